@@ -1,0 +1,16 @@
+//! A model as operators and tensors with lasting ids, and the patches that change it.
+
+mod constant;
+mod model;
+mod node;
+pub mod notation;
+mod patch;
+mod subgraph;
+mod tensor;
+
+pub use constant::Unreadable;
+pub use model::{Metadata, Model, Port, Signature};
+pub use node::{Activation, Node, NodeId};
+pub use patch::{Change, Flaw, Patch};
+pub use subgraph::Graph;
+pub use tensor::{Encoding, Quantization, Tensor, TensorId};

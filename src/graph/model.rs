@@ -1,0 +1,57 @@
+use super::{Graph, TensorId};
+use crate::data::Data;
+use crate::schema::{Format, Text};
+
+#[derive(Clone)]
+pub struct Model {
+    /// The format that it was read from.
+    pub format: Format,
+    pub description: Text,
+    pub subgraphs: Vec<Graph>,
+    pub signatures: Vec<Signature>,
+    pub metadata: Vec<Metadata>,
+}
+
+/// A named way to call one subgraph.
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub key: Text,
+    pub subgraph: usize,
+    pub inputs: Vec<Port>,
+    pub outputs: Vec<Port>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub name: Text,
+    pub tensor: TensorId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Metadata {
+    pub name: Text,
+    pub data: Data,
+}
+
+impl Model {
+    /// The signatures' subgraph indices and tensor ids must be in range.
+    pub fn new(format: Format, mut subgraphs: Vec<Graph>, signatures: Vec<Signature>) -> Model {
+        for signature in &signatures {
+            for port in signature.inputs.iter().chain(&signature.outputs) {
+                subgraphs[signature.subgraph].expose(port.tensor);
+            }
+        }
+        Model { format, description: Text::default(), subgraphs, signatures, metadata: Vec::new() }
+    }
+
+    pub fn operator_count(&self) -> usize {
+        self.subgraphs.iter().map(Graph::node_count).sum()
+    }
+
+    /// What signatures call a tensor.
+    pub fn port_names(&self, subgraph: usize, tensor: TensorId) -> impl Iterator<Item = &Text> {
+        let signatures = self.signatures.iter().filter(move |signature| signature.subgraph == subgraph);
+        let ports = signatures.flat_map(|signature| signature.inputs.iter().chain(&signature.outputs));
+        ports.filter(move |port| port.tensor == tensor).map(|port| &port.name)
+    }
+}

@@ -1,0 +1,219 @@
+use std::borrow::Cow;
+use std::fmt;
+
+use super::TensorId;
+use crate::data::Data;
+use crate::schema::{Op, Record, Text, Value};
+
+/// The operator's index in the file, or a later number for one that a rewrite made. Never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(pub u32);
+
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One use of an operator.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub op: Op,
+    /// A custom operator's name.
+    pub custom_code: Text,
+    /// As stored. Saving raises it if a rewrite needs a later one.
+    pub version: i32,
+    /// `None` is an optional operand that was left out.
+    pub inputs: Vec<Option<TensorId>>,
+    pub outputs: Vec<TensorId>,
+    /// Tensors off the data flow that carry quantization for the operator's inner values.
+    pub intermediates: Vec<TensorId>,
+    /// The member of either options union.
+    pub options: Option<Record>,
+    pub custom_options: Option<Data>,
+    /// What the file says of this node that is newer than our tables, in words.
+    pub unknown: Vec<String>,
+}
+
+/// An operator's `fused_activation_function`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Activation(i64);
+
+const ACTIVATION: &str = "fused_activation_function";
+
+/// Option fields that hold the index of a subgraph, and what each is to the caller.
+const CALLEE_FIELDS: [(&str, &str); 11] = [
+    ("cond_subgraph_index", "condition"),
+    ("body_subgraph_index", "body"),
+    ("then_subgraph_index", "then"),
+    ("else_subgraph_index", "else"),
+    ("init_subgraph_index", "init"),
+    ("decomposition_subgraph_index", "decomposition"),
+    ("comparator_subgraph_index", "comparator"),
+    ("update_computation_subgraph_index", "update"),
+    ("branch_subgraph_indices", "branch"),
+    ("called_computations", "computation"),
+    ("subgraph", "callee"),
+];
+
+impl Node {
+    /// A node with default options.
+    pub fn new(op: Op, inputs: &[TensorId], outputs: &[TensorId]) -> Node {
+        Node {
+            op,
+            custom_code: Text::default(),
+            version: 1,
+            inputs: inputs.iter().copied().map(Some).collect(),
+            outputs: outputs.to_vec(),
+            intermediates: Vec::new(),
+            options: op.options_table().map(Record::new),
+            custom_options: None,
+            unknown: Vec::new(),
+        }
+    }
+
+    /// `CONV_2D`, or a custom operator's own name.
+    pub fn title(&self) -> Cow<'_, str> {
+        match self.op.name() {
+            _ if self.op == Op::CUSTOM && !self.custom_code.is_empty() => self.custom_code.to_str(),
+            Some(name) => name.into(),
+            None => self.op.to_string().into(),
+        }
+    }
+
+    pub fn input(&self, position: usize) -> Option<TensorId> {
+        self.inputs.get(position).copied().flatten()
+    }
+
+    /// The operands that are present.
+    pub fn reads(&self) -> impl Iterator<Item = TensorId> {
+        self.inputs.iter().copied().flatten()
+    }
+
+    /// The options, if they are this operator's kind. LiteRT ignores any other.
+    pub fn own_options(&self) -> Option<&Record> {
+        let expected = self.op.options_table()?.name;
+        self.options.as_ref().filter(|options| options.table.name == expected)
+    }
+
+    /// An integer option; 0 if there is none, as in LiteRT.
+    pub fn int(&self, name: &str) -> i64 {
+        self.own_options().map_or(0, |options| options.int(name))
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.int(name) != 0
+    }
+
+    pub fn float(&self, name: &str) -> f32 {
+        self.own_options().map_or(0.0, |options| options.float(name))
+    }
+
+    pub fn ints(&self, name: &str) -> &[i64] {
+        self.own_options().map_or(&[], |options| options.ints(name))
+    }
+
+    /// The name of an enum option's value, such as `SAME`.
+    pub fn member(&self, name: &str) -> Option<&'static str> {
+        self.own_options()?.member(name)
+    }
+
+    pub fn activation(&self) -> Activation {
+        Activation(self.int(ACTIVATION))
+    }
+
+    /// # Panics
+    /// If the operator has no such option.
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Node {
+        self.options_mut().set(name, value);
+        self
+    }
+
+    pub fn with_member(mut self, name: &str, member: &str) -> Node {
+        self.options_mut().set_member(name, member);
+        self
+    }
+
+    pub fn with_activation(self, activation: Activation) -> Node {
+        self.with(ACTIVATION, activation.0)
+    }
+
+    pub fn with_input(mut self, position: usize, tensor: TensorId) -> Node {
+        self.inputs.resize(self.inputs.len().max(position + 1), None);
+        self.inputs[position] = Some(tensor);
+        self
+    }
+
+    pub fn with_output(self, tensor: TensorId) -> Node {
+        Node { outputs: vec![tensor], ..self }
+    }
+
+    fn options_mut(&mut self) -> &mut Record {
+        if self.own_options().is_none() {
+            // Without its table, LiteRT reads every option as zero rather than as the default.
+            let mut zeroed = Record::new(self.op.options_table().expect("an operator with options"));
+            for field in zeroed.table.fields.iter().filter(|field| field.default != 0) {
+                zeroed.push(field, Value::Int(0));
+            }
+            self.options = Some(zeroed);
+        }
+        self.options.as_mut().expect("set above")
+    }
+
+    /// The subgraphs that this node runs, each with its role. An index may be out of range.
+    pub fn callees(&self) -> Vec<(&'static str, i64)> {
+        let Some(options) = &self.options else { return Vec::new() };
+        let mut callees = Vec::new();
+        for (name, role) in CALLEE_FIELDS {
+            match options.table.field(name).map(|field| field.kind) {
+                Some(crate::schema::Kind::Scalar(_)) => callees.push((role, options.int(name))),
+                Some(_) => callees.extend(options.ints(name).iter().map(|&index| (role, index))),
+                None => {}
+            }
+        }
+        callees
+    }
+}
+
+impl Activation {
+    pub const NONE: Activation = Activation(0);
+    pub const RELU: Activation = Activation(1);
+    pub const RELU_N1_TO_1: Activation = Activation(2);
+    pub const RELU6: Activation = Activation(3);
+
+    /// The option that does what a standalone operator does.
+    pub fn of(op: Op) -> Option<Activation> {
+        match op {
+            Op::RELU => Some(Activation::RELU),
+            Op::RELU_N1_TO_1 => Some(Activation::RELU_N1_TO_1),
+            Op::RELU6 => Some(Activation::RELU6),
+            _ => None,
+        }
+    }
+
+    /// The bounds of NONE and the three clamps. Kernels ignore or refuse every other activation.
+    pub fn bounds(self) -> Option<(f32, f32)> {
+        match self {
+            Activation::NONE => Some((f32::NEG_INFINITY, f32::INFINITY)),
+            Activation::RELU => Some((0.0, f32::INFINITY)),
+            Activation::RELU_N1_TO_1 => Some((-1.0, 1.0)),
+            Activation::RELU6 => Some((0.0, 6.0)),
+            _ => None,
+        }
+    }
+
+    pub fn is_none(self) -> bool {
+        self == Activation::NONE
+    }
+}
+
+impl fmt::Display for Activation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match crate::schema::Schema::either(|schema| {
+            schema.enumeration("ActivationFunctionType")?.name(self.0)
+        }) {
+            Some(name) => f.write_str(name),
+            None => write!(f, "UNKNOWN({})", self.0),
+        }
+    }
+}

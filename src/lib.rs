@@ -1,0 +1,9 @@
+//! Look inside a `.tflite` or `.circle` model: inferred shapes, and a compiler's fusions one step at a time.
+#![allow(dead_code, unused_imports)]
+
+mod data;
+mod graph;
+mod schema;
+
+pub use data::Source;
+pub use schema::Format;
