@@ -1,0 +1,12 @@
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  // Relative addresses, so that the site works from any path.
+  base: './',
+  // The samples, which the build assembles.
+  publicDir: 'target/public',
+  // A missing file is a 404, not the page again.
+  appType: 'mpa',
+  worker: { format: 'es' },
+  build: { target: 'es2022', assetsInlineLimit: 0, modulePreload: { polyfill: false } },
+});
