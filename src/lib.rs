@@ -3,6 +3,7 @@
 
 mod data;
 mod graph;
+mod layout;
 mod schema;
 
 pub use data::Source;

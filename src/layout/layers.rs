@@ -1,0 +1,58 @@
+//! Which layer each block is in.
+
+use super::Net;
+use super::lists::Lists;
+
+/// A branch with more room than this moves down to its reader. Shorter ones start side by side.
+const SHORT_SLACK: usize = 6;
+/// A net with this many sinks keeps its lane whether or not one of them moves.
+const HUB_SINKS: usize = 4;
+
+/// Layers count from 1, which leaves a channel above the first for edges that close a cycle.
+pub fn assign(count: usize, nets: &[Net]) -> Vec<usize> {
+    let edges = nets.iter().zip(0..).flat_map(|(net, id)| net.sinks.iter().map(move |sink| (id, sink.block)));
+    let inputs = Lists::new(count, edges.clone().map(|(net, sink)| (sink, net)));
+    let readers = Lists::new(count, edges.map(|(net, sink)| (nets[net].source, sink)));
+    let order = topological_order(count, &inputs, &readers);
+
+    let mut layers = vec![0usize; count];
+    // Such a block hangs from its reader alone: nothing above it feeds anything else.
+    let mut hangs = vec![false; count];
+    for &block in &order {
+        let sources = || inputs[block].iter().map(|&net| nets[net].source);
+        layers[block] = 1 + sources().map(|source| layers[source]).max().unwrap_or(0);
+        hangs[block] = sources().all(|source| hangs[source] && readers[source].len() == 1);
+    }
+    for &block in order.iter().rev() {
+        let Some(first_reader) = readers[block].iter().map(|&reader| layers[reader]).min() else { continue };
+        let slack = first_reader.saturating_sub(layers[block] + 1);
+        let stretched = inputs[block].iter().filter(|&&net| (2..HUB_SINKS).contains(&nets[net].sinks.len()));
+        if hangs[block] || (slack > SHORT_SLACK && stretched.count() <= 1) {
+            layers[block] += slack;
+        }
+    }
+    layers
+}
+
+/// Where a cycle leaves no block ready, the first one not yet listed goes next.
+fn topological_order(count: usize, inputs: &Lists, readers: &Lists) -> Vec<usize> {
+    let mut waiting: Vec<_> = (0..count).map(|block| inputs[block].len()).collect();
+    let mut order: Vec<_> = (0..count).filter(|&block| waiting[block] == 0).collect();
+    let mut first_unlisted = 0;
+    for position in 0..count {
+        if position == order.len() {
+            while waiting[first_unlisted] == 0 {
+                first_unlisted += 1;
+            }
+            waiting[first_unlisted] = 0;
+            order.push(first_unlisted);
+        }
+        for &reader in &readers[order[position]] {
+            if waiting[reader] == 1 {
+                order.push(reader);
+            }
+            waiting[reader] = waiting[reader].saturating_sub(1);
+        }
+    }
+    order
+}

@@ -1,0 +1,85 @@
+//! Positions and edge routes for boxes joined by nets, from top to bottom. Knows nothing of operators.
+//!
+//! Boxes sit in layers, and edges turn only in the channels between layers, so none passes through a box or
+//! a label. A net that crosses layers gets one lane, however many it crosses and however many boxes read it.
+//! Nothing recurses, and nothing is done per crossed layer, so the whole takes O(n log n).
+
+mod columns;
+mod geometry;
+mod layers;
+mod lists;
+mod order;
+mod ports;
+mod routes;
+mod skeleton;
+#[cfg(test)]
+mod tests;
+mod tracks;
+
+pub use geometry::{Curve, Point, Rect};
+
+/// A box to place. One with many outputs is widened to hold their labels.
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    pub width: i32,
+    pub height: i32,
+    /// The straight main path avoids it where it can.
+    pub is_minor: bool,
+}
+
+/// One source and all that read it. A block's nets leave it from left to right in the order given.
+#[derive(Clone, Debug)]
+pub struct Net {
+    pub source: usize,
+    pub label_width: i32,
+    pub sinks: Vec<Sink>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sink {
+    pub block: usize,
+    /// Branches that meet at a block lie in this order, unless that costs crossings.
+    pub operand: usize,
+}
+
+/// Everything lies within `0..width` and `0..height`.
+#[derive(Debug)]
+pub struct Layout {
+    pub width: i32,
+    pub height: i32,
+    /// By block.
+    pub boxes: Vec<Rect>,
+    /// By net.
+    pub routes: Vec<Route>,
+}
+
+#[derive(Debug)]
+pub struct Route {
+    /// Where the net leaves its source.
+    pub port: Point,
+    pub label: Rect,
+    /// From the port into the net's lane, if it has one.
+    feed: Option<Curve>,
+    /// By sink: from the port or the lane to the top of the sink.
+    pub taps: Vec<Curve>,
+}
+
+impl Route {
+    /// The line from the port down the lane, as far as the given taps need it.
+    pub fn trunk(&self, taps: impl IntoIterator<Item = usize>) -> Option<Curve> {
+        let starts = taps.into_iter().map(|tap| self.taps[tap].from);
+        let end = starts.filter(|&start| start != self.port).max_by_key(|start| start.y)?;
+        Some(Curve { to: end, ..self.feed? })
+    }
+}
+
+/// Cycles are allowed: an edge that closes one runs back up its net's lane.
+pub fn lay_out(blocks: &[Block], nets: &[Net]) -> Layout {
+    let layers = layers::assign(blocks.len(), nets);
+    let ports = ports::Ports::new(blocks, nets);
+    let skeleton = skeleton::Skeleton::new(blocks, nets, &layers, &ports);
+    let tracks = tracks::Tracks::new(&skeleton);
+    let order = order::Order::new(&skeleton, &tracks);
+    let columns = columns::assign(&skeleton, &tracks, &order);
+    routes::draw(blocks, nets, &ports, &skeleton, &tracks, &columns)
+}

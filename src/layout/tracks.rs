@@ -1,0 +1,103 @@
+//! Splits the items into tracks: paths that are drawn as straight vertical lines, the longest first.
+
+use std::cmp::Reverse;
+
+use super::skeleton::{Role, Skeleton};
+
+pub struct Track {
+    pub head: usize,
+    pub tail: usize,
+    pub top: usize,
+    pub bottom: usize,
+}
+
+pub struct Tracks {
+    /// The main path is the first.
+    pub all: Vec<Track>,
+    /// By item.
+    pub track_of: Vec<usize>,
+    /// By item: the links along its track.
+    pub link_above: Vec<Option<usize>>,
+    pub link_below: Vec<Option<usize>>,
+}
+
+const UNASSIGNED: usize = usize::MAX;
+
+/// A lane outweighs any run of minor blocks beside it, and a major block outweighs lanes.
+fn weight(role: Role) -> u64 {
+    match role {
+        Role::Major => 1 << 20,
+        Role::Lane => 1 << 6,
+        Role::Minor => 1,
+    }
+}
+
+impl Tracks {
+    pub fn new(skeleton: &Skeleton) -> Tracks {
+        let Skeleton { items, links, incoming, outgoing, .. } = skeleton;
+        let mut seeds: Vec<_> = (0..items.len()).collect();
+        seeds.sort_by_key(|&item| items[item].top);
+        let (above, below) = heaviest_paths(skeleton, &seeds);
+        seeds.sort_by_key(|&item| Reverse(above[item] + below[item] - weight(items[item].role)));
+
+        let mut all = Vec::new();
+        let mut track_of = vec![UNASSIGNED; items.len()];
+        let (mut link_above, mut link_below) = (vec![None; items.len()], vec![None; items.len()]);
+        let mut join = |link: usize| {
+            link_below[links[link].from] = Some(link);
+            link_above[links[link].to] = Some(link);
+        };
+        for seed in seeds {
+            if track_of[seed] != UNASSIGNED {
+                continue;
+            }
+            track_of[seed] = all.len();
+            let (mut head, mut tail) = (seed, seed);
+            while let Some(link) = middle_of_best(&outgoing[tail], |link| {
+                let next = links[link].to;
+                (track_of[next] == UNASSIGNED && skeleton.is_end_to_end(link)).then_some(below[next])
+            }) {
+                join(link);
+                tail = links[link].to;
+                track_of[tail] = all.len();
+            }
+            while let Some(link) = middle_of_best(&incoming[head], |link| {
+                let previous = links[link].from;
+                // A branch starts where it forks, and not at its first block's weights.
+                let is_aside = items[head].role == Role::Major && items[previous].role == Role::Minor;
+                (track_of[previous] == UNASSIGNED && skeleton.is_end_to_end(link) && !is_aside)
+                    .then_some(above[previous])
+            }) {
+                join(link);
+                head = links[link].from;
+                track_of[head] = all.len();
+            }
+            all.push(Track { head, tail, top: items[head].top, bottom: items[tail].bottom });
+        }
+        Tracks { all, track_of, link_above, link_below }
+    }
+}
+
+/// By item, the weight of the heaviest path that ends there, and of the heaviest that starts there.
+fn heaviest_paths(skeleton: &Skeleton, downwards: &[usize]) -> (Vec<u64>, Vec<u64>) {
+    let Skeleton { items, links, incoming, outgoing, .. } = skeleton;
+    let (mut above, mut below) = (vec![0; items.len()], vec![0; items.len()]);
+    let can_align = |link: &&usize| skeleton.is_end_to_end(**link);
+    for &item in downwards {
+        let best = incoming[item].iter().filter(can_align).map(|&link| above[links[link].from]).max();
+        above[item] = best.unwrap_or(0) + weight(items[item].role);
+    }
+    for &item in downwards.iter().rev() {
+        let best = outgoing[item].iter().filter(can_align).map(|&link| below[links[link].to]).max();
+        below[item] = best.unwrap_or(0) + weight(items[item].role);
+    }
+    (above, below)
+}
+
+/// The middle one of equals, so that like branches spread to both sides.
+fn middle_of_best(links: &[usize], score: impl Fn(usize) -> Option<u64>) -> Option<usize> {
+    let best = links.iter().filter_map(|&link| score(link)).max()?;
+    let mut equals = links.iter().copied().filter(|&link| score(link) == Some(best));
+    let count = equals.clone().count();
+    equals.nth((count - 1) / 2)
+}
