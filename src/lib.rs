@@ -4,6 +4,7 @@
 mod data;
 mod graph;
 mod layout;
+mod infer;
 mod schema;
 
 pub use data::Source;

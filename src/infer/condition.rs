@@ -1,0 +1,131 @@
+//! What a rule demands of sizes. Numbers are checked at once; a demand on symbols is noted.
+
+use std::fmt::{self, Display};
+
+use super::{Call, Dim, Halt, Inferred, shape_text};
+
+/// Something that must hold of the symbols for the model to run.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Condition {
+    Equal(Dim, Dim),
+    /// Equal, or one of them is 1.
+    Broadcasts(Dim, Dim),
+    Divisible(Dim, Dim),
+    AtLeast(Dim, Dim),
+}
+
+impl Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Condition::Equal(a, b) => write!(f, "{a} == {b}"),
+            Condition::Broadcasts(a, b) => write!(f, "{a} == {b}, or one of them is 1"),
+            Condition::Divisible(a, b) => write!(f, "{} % {} == 0", a.operand_text(), b.operand_text()),
+            Condition::AtLeast(a, b) => write!(f, "{a} >= {b}"),
+        }
+    }
+}
+
+/// Refuses the node unless `holds`.
+pub fn require(holds: bool, message: impl FnOnce() -> String) -> Inferred<()> {
+    if holds { Ok(()) } else { Err(Halt::Invalid(message())) }
+}
+
+/// An axis that may count from the end.
+pub fn axis_in(axis: i64, rank: usize) -> Inferred<usize> {
+    let from_start = if axis < 0 { axis.saturating_add(rank as i64) } else { axis };
+    let inside = usize::try_from(from_start).ok().filter(|&axis| axis < rank);
+    inside.ok_or_else(|| Halt::Invalid(format!("axis {axis} is outside rank {rank}")))
+}
+
+impl Call<'_> {
+    fn note(&self, condition: fn(Dim, Dim) -> Condition, a: &Dim, b: &Dim) {
+        if !a.is_unknown() && !b.is_unknown() {
+            self.notes.borrow_mut().conditions.push(condition(a.clone(), b.clone()));
+        }
+    }
+
+    /// Demands `a == b`, and returns the plainer of the two. `what` is their subject: "the channels".
+    pub fn equal(&self, a: &Dim, b: &Dim, what: impl Display) -> Inferred<Dim> {
+        if a != b {
+            require(!a.surely_differs(b), || format!("{what} must be equal, but are {a} and {b}"))?;
+            self.note(Condition::Equal, a, b);
+        }
+        Ok(plainer(a, b).clone())
+    }
+
+    /// Demands equal shapes, and returns the plainer dimension of each pair.
+    pub fn equal_shapes(&self, a: &[Dim], b: &[Dim], what: impl Display) -> Inferred {
+        let differ =
+            || format!("{what} must have one shape, but are {} and {}", shape_text(a), shape_text(b));
+        require(a.len() == b.len(), differ)?;
+        a.iter().zip(b).map(|(a, b)| self.equal(a, b, "").map_err(|_| Halt::Invalid(differ()))).collect()
+    }
+
+    /// Demands `size >= least`. `what` names the size: "the input's height".
+    pub fn at_least(&self, size: &Dim, least: impl Into<Dim>, what: impl Display) -> Inferred<()> {
+        let least = least.into();
+        if !size.surely_at_least(&least) {
+            require(!size.surely_below(&least), || {
+                format!("{what} must be at least {least}, but is {size}")
+            })?;
+            self.note(Condition::AtLeast, size, &least);
+        }
+        Ok(())
+    }
+
+    /// Demands that `divisor` divides `size`, and returns the quotient. `what` names the size.
+    pub fn divide(&self, size: &Dim, divisor: impl Into<Dim>, what: impl Display) -> Inferred<Dim> {
+        let divisor = divisor.into();
+        let remainder = size.floor_mod(&divisor);
+        if remainder != 0 {
+            let may_divide = divisor != 0 && !remainder.surely_differs(0);
+            require(may_divide, || format!("{what} must be a multiple of {divisor}, but is {size}"))?;
+            self.note(Condition::Divisible, size, &divisor);
+        }
+        Ok(size.floor_div(divisor))
+    }
+
+    /// NumPy's broadcasting.
+    pub fn broadcast(&self, a: &[Dim], b: &[Dim]) -> Inferred {
+        let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+        let (leading, paired) = long.split_at(long.len() - short.len());
+        let pairs = paired.iter().zip(short).map(|(x, y)| self.broadcast_sizes(x, y));
+        let dims: Option<_> = leading.iter().cloned().map(Some).chain(pairs).collect();
+        dims.ok_or_else(|| Halt::Invalid(format!("{} and {} do not broadcast", shape_text(a), shape_text(b))))
+    }
+
+    fn broadcast_sizes(&self, a: &Dim, b: &Dim) -> Option<Dim> {
+        if a == b || *b == 1 {
+            return Some(a.clone());
+        } else if *a == 1 {
+            return Some(b.clone());
+        }
+        let result = match (a.surely_differs(1), b.surely_differs(1)) {
+            (true, true) => return self.equal(a, b, "").ok(),
+            (true, false) => a.clone(),
+            (false, true) => b.clone(),
+            // With a 0 against a 1, the result is the smaller one.
+            _ if a.surely_above(0) && b.surely_above(0) => a.at_least(b),
+            _ => {
+                self.note_gap(super::Gap::ValuesOf(self.node.input(0)?));
+                Dim::Unknown
+            }
+        };
+        self.note(Condition::Broadcasts, a, b);
+        Some(result)
+    }
+}
+
+/// Of two equal sizes: a number before the inputs' symbols, before any other, and then the shorter.
+fn plainer<'a>(a: &'a Dim, b: &'a Dim) -> &'a Dim {
+    let cost = |dim: &Dim| {
+        let symbols = dim.symbols();
+        (
+            !dim.is_expressible(),
+            symbols.iter().any(|symbol| !symbol.is_input()),
+            symbols.len(),
+            dim.to_string().len(),
+        )
+    };
+    if a == b || cost(a) <= cost(b) { a } else { b }
+}

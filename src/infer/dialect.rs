@@ -1,0 +1,66 @@
+//! Finds the rule for a node.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use super::{Category, Rule, Type, builtin, circle};
+use crate::graph::{Graph, Model, Node};
+use crate::schema::Op;
+
+/// Nothing can be assumed of an operator that we do not know.
+static NO_RULE: Rule =
+    Rule::new(Op::CUSTOM, Category::Other, &["input"]).types(&[Type::Stored]).with_effects();
+
+pub fn rule_for(op: Op) -> &'static Rule {
+    static RULES: LazyLock<BTreeMap<Op, &Rule>> = LazyLock::new(|| {
+        let families = builtin::FAMILIES.iter().chain([&circle::RULES]);
+        families.flat_map(|family| family.iter()).map(|rule| (rule.op, rule)).collect()
+    });
+    RULES.get(&op).copied().unwrap_or(&NO_RULE)
+}
+
+pub fn category(op: Op) -> Category {
+    rule_for(op).category
+}
+
+pub fn operand_name(op: Op, position: usize) -> String {
+    rule_for(op).operand_name(position)
+}
+
+impl Rule {
+    /// `filter`, or `values 3` past the end of the list.
+    pub fn operand_name(&self, position: usize) -> String {
+        match (self.operands.get(position), self.operands.last()) {
+            (Some(name), _) => (*name).into(),
+            (None, Some(last)) => format!("{last} {}", position + 2 - self.operands.len()),
+            (None, None) => format!("input {}", position + 1),
+        }
+    }
+}
+
+/// Which nodes do more than compute their outputs from their operands.
+pub struct Effects {
+    /// For each subgraph, whether running it does.
+    subgraphs: Vec<bool>,
+}
+
+impl Effects {
+    pub fn of(model: &Model) -> Effects {
+        let mut effects = Effects { subgraphs: vec![true; model.subgraphs.len()] };
+        // Callees usually follow their callers. One that does not keeps the cautious answer.
+        for (index, graph) in model.subgraphs.iter().enumerate().rev() {
+            effects.subgraphs[index] = graph.order().into_iter().any(|id| effects.has(graph, graph.node(id)));
+        }
+        effects
+    }
+
+    pub fn has(&self, graph: &Graph, node: &Node) -> bool {
+        let is_impure = |(_, index): (_, i64)| {
+            usize::try_from(index).ok().and_then(|index| self.subgraphs.get(index)) != Some(&false)
+        };
+        rule_for(node.op).has_effects
+            || node.outputs.is_empty()
+            || node.reads().chain(node.outputs.iter().copied()).any(|id| graph.tensor(id).is_variable)
+            || node.callees().into_iter().any(is_impure)
+    }
+}

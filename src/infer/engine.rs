@@ -1,0 +1,228 @@
+//! Runs the rules: over one node, over a subgraph, and into the subgraphs that it calls.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+
+use super::call::Notes;
+use super::dim::{Birthplace, Symbol};
+use super::rule::Shapes;
+use super::{Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_for};
+use crate::graph::{Graph, Model, NodeId, Tensor, TensorId};
+use crate::schema::DType;
+
+/// Values are followed in tensors of up to this many elements, which covers any shape arithmetic.
+const MOST_FOLLOWED: i64 = 64;
+const DEEPEST_CALL: usize = 32;
+/// Loops inside loops multiply the work, so calls may visit each operator this often on average.
+const VISITS_PER_OPERATOR: usize = 64;
+const HIGHEST_RANK: usize = 64;
+
+pub struct Engine<'a> {
+    model: &'a Model,
+    depth: Cell<usize>,
+    fuel: Cell<Option<usize>>,
+}
+
+/// What one node's rule gave.
+pub(super) struct Outcome {
+    pub outputs: Vec<Fact>,
+    pub notes: Notes,
+}
+
+/// The sizes of a tensor whose values are worth following.
+pub(super) fn follows_values(fact: &Fact) -> Option<Vec<i64>> {
+    fact.element_count().as_int().filter(|&count| count <= MOST_FOLLOWED).and_then(|_| fact.sizes())
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(model: &'a Model) -> Engine<'a> {
+        Engine { model, depth: Cell::new(0), fuel: Cell::new(None) }
+    }
+
+    /// The fact of every tensor of a subgraph. `observe` sees what each node's rule noted.
+    pub(super) fn subgraph(
+        &self,
+        index: usize,
+        arguments: &[Fact],
+        observe: &mut dyn FnMut(NodeId, Notes),
+    ) -> Vec<Fact> {
+        let graph = &self.model.subgraphs[index];
+        let ids = (0..graph.tensor_id_limit() as u32).map(TensorId);
+        let mut facts: Vec<_> = ids.map(|id| declared(graph, index, id)).collect();
+        for (&id, argument) in graph.inputs().iter().zip(arguments) {
+            facts[id.index()] = named(argument.clone(), index, id, Some(Gap::Varies), graph.tensor(id));
+        }
+        for id in graph.order() {
+            let Outcome { outputs, notes } = self.node(index, &facts, id);
+            for (output, fact) in graph.node(id).outputs.iter().zip(outputs) {
+                facts[output.index()] = fact;
+            }
+            observe(id, notes);
+        }
+        facts
+    }
+
+    /// The outputs of a subgraph for one caller.
+    pub(super) fn call(&self, index: i64, arguments: &[Fact]) -> Inferred<Vec<Fact>> {
+        let callee =
+            usize::try_from(index).ok().and_then(|index| Some((index, self.model.subgraphs.get(index)?)));
+        let (index, graph) = callee.ok_or_else(|| Halt::Invalid(format!("there is no subgraph {index}")))?;
+        let (taken, given) = (graph.inputs().len(), arguments.len());
+        require(taken == given, || format!("subgraph {index} takes {taken} inputs, but is given {given}"))?;
+
+        let size = |graph: &Graph| graph.node_count() + graph.tensor_id_limit() + 16;
+        let whole =
+            || self.model.subgraphs.iter().map(size).sum::<usize>().saturating_mul(VISITS_PER_OPERATOR);
+        let fuel = self.fuel.get().unwrap_or_else(whole).checked_sub(size(graph));
+        self.fuel.set(Some(fuel.filter(|_| self.depth.get() < DEEPEST_CALL).ok_or(Halt::Unknown)?));
+        self.depth.set(self.depth.get() + 1);
+        let facts = self.subgraph(index, arguments, &mut |_, _| {});
+        self.depth.set(self.depth.get() - 1);
+
+        // A symbol born in the callee stands for another number on each call.
+        let passed: HashSet<_> = arguments.iter().flat_map(symbols_in).collect();
+        let outside = |dim: &Dim| {
+            if dim.symbols().iter().all(|symbol| passed.contains(*symbol)) {
+                dim.clone()
+            } else {
+                Dim::Unknown
+            }
+        };
+        let result = |id: &TensorId| {
+            let fact = &facts[id.index()];
+            let element = |element: &Element| match element {
+                Element::Int(dim) => Element::Int(outside(dim)),
+                other => other.clone(),
+            };
+            Fact {
+                shape: fact.shape.as_ref().map(|shape| shape.iter().map(outside).collect()),
+                values: fact.values.as_ref().map(|values| values.iter().map(element).collect()),
+                gap: None,
+                ..fact.clone()
+            }
+        };
+        Ok(graph.outputs().iter().map(result).collect())
+    }
+
+    pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> Outcome {
+        let graph = &self.model.subgraphs[subgraph];
+        let node = graph.node(id);
+        let call =
+            Call { node, rule: rule_for(node.op), engine: self, graph, facts, notes: RefCell::default() };
+        let mut outputs = apply_rule(&call);
+        let notes = call.notes.into_inner();
+        let rests_on_stored = node.reads().any(|input| facts[input.index()].rests_on_stored);
+        for (fact, &id) in outputs.iter_mut().zip(&node.outputs) {
+            fact.rests_on_stored |= rests_on_stored;
+            let gap = fact.gap.take().or_else(|| notes.gap.clone());
+            *fact = named(fact.clone(), subgraph, id, gap, graph.tensor(id));
+        }
+        Outcome { outputs, notes }
+    }
+}
+
+/// One fact for each output, whatever the rule says.
+fn apply_rule(call: &Call) -> Vec<Fact> {
+    let stored = |position| call.graph.tensor(call.node.outputs[position]);
+    let dtype = |position: usize| match call.rule.types[position.min(call.rule.types.len() - 1)] {
+        Type::Like(operand) => call.dtype(operand).unwrap_or(stored(position).dtype),
+        Type::Is(dtype) => dtype,
+        Type::Option(name) => {
+            call.node.own_options().map_or(stored(position).dtype, |options| options.dtype(name))
+        }
+        Type::Stored => stored(position).dtype,
+        Type::By(rule) => rule(call),
+    };
+    let count = call.output_count();
+    let shaped = |shapes: Vec<Vec<Dim>>| {
+        require_count(shapes.len(), count)?;
+        Ok((0..).zip(shapes).map(|(at, dims)| Fact::new(dtype(at), Some(dims.into()), Basis::Rule)).collect())
+    };
+    let result = match call.rule.shapes {
+        Shapes::One(rule) => rule(call).and_then(|dims| shaped(vec![dims])),
+        Shapes::Each(rule) => rule(call).and_then(shaped),
+        Shapes::Facts(rule) => rule(call).and_then(|facts| {
+            require_count(facts.len(), count)?;
+            Ok(facts.into_iter().map(|fact| Fact { basis: Basis::Rule, gap: None, ..fact }).collect())
+        }),
+    };
+    let unranked = |gap: Option<Gap>| {
+        (0..count).map(|at| Fact { gap: gap.clone(), ..Fact::new(dtype(at), None, Basis::Rule) }).collect()
+    };
+    match result.and_then(|facts: Vec<Fact>| facts.iter().try_for_each(require_sane).map(|()| facts)) {
+        Ok(mut facts) => {
+            if let (Some(rule), Some(first)) = (call.rule.values, facts.first_mut()) {
+                first.values = follows_values(first).and_then(|sizes| rule(call, &sizes)).map(Into::into);
+            }
+            facts
+        }
+        Err(Halt::Unknown) => unranked(None),
+        Err(Halt::Invalid(message)) => unranked(Some(Gap::Failed(message.into()))),
+        Err(Halt::OnlyStored) => {
+            (0..count).map(|at| Fact { dtype: dtype(at), ..repeated(stored(at)) }).collect()
+        }
+    }
+}
+
+fn require_count(made: usize, listed: usize) -> Inferred<()> {
+    require(made == listed, || format!("it has {made} outputs, but the file lists {listed}"))
+}
+
+fn require_sane(fact: &Fact) -> Inferred<()> {
+    let dims = fact.shape.as_deref().unwrap_or_default();
+    require(dims.len() <= HIGHEST_RANK, || format!("its output would have rank {}", dims.len()))?;
+    let is_negative = |dim: &Dim| dim.as_int().is_some_and(|size| size < 0);
+    require(!dims.iter().any(is_negative), || format!("its output would be {}", fact.shape_text()))
+}
+
+/// An operator's output as the file states it.
+fn repeated(tensor: &Tensor) -> Fact {
+    let shape = Fact::stored_output_dims(tensor).map(Into::into);
+    Fact { gap: Some(Gap::NotStored), rests_on_stored: true, ..Fact::new(tensor.dtype, shape, Basis::Stored) }
+}
+
+/// A tensor's fact before any operator has run.
+pub(super) fn declared(graph: &Graph, subgraph: usize, id: TensorId) -> Fact {
+    match graph.get_tensor(id) {
+        Some(tensor) if graph.producer(id).is_none() || tensor.is_variable => {
+            let dims = match graph.is_constant(id) {
+                true => tensor
+                    .shape
+                    .iter()
+                    .map(|&size| Dim::from((size >= 0).then_some(Dim::Int(size.into()))))
+                    .collect(),
+                false => Fact::stored_dims(tensor),
+            };
+            named(
+                Fact::new(tensor.dtype, Some(dims.into()), Basis::Declared),
+                subgraph,
+                id,
+                Some(Gap::NotStored),
+                tensor,
+            )
+        }
+        tensor => Fact::new(tensor.map_or(DType::F32, |tensor| tensor.dtype), None, Basis::Stored),
+    }
+}
+
+/// Gives each unknown dimension a symbol, so that later rules can tell that it equals itself.
+fn named(fact: Fact, subgraph: usize, id: TensorId, gap: Option<Gap>, stored: &Tensor) -> Fact {
+    if fact.shape.as_ref().is_some_and(|shape| !shape.iter().any(Dim::is_unknown)) {
+        return Fact { gap: None, ..fact };
+    }
+    let name = |(axis, dim): (usize, &Dim)| match dim {
+        Dim::Unknown => {
+            let placeholder = stored.shape.get(axis).map_or(1, |&size| size.max(0).into());
+            Symbol::new(Birthplace::Axis { subgraph, tensor: id, axis }, None, placeholder).into()
+        }
+        known => known.clone(),
+    };
+    let shape = fact.shape.as_ref().map(|shape| shape.iter().enumerate().map(name).collect());
+    Fact { shape, gap: gap.or(Some(Gap::TooComplex)), ..fact }
+}
+
+fn symbols_in(fact: &Fact) -> Vec<Symbol> {
+    let values = fact.values.iter().flat_map(|values| values.iter()).map(Element::to_dim);
+    let dims = fact.shape.iter().flat_map(|shape| shape.iter().cloned()).chain(values);
+    dims.flat_map(|dim| dim.symbols().into_iter().cloned().collect::<Vec<_>>()).collect()
+}

@@ -1,0 +1,28 @@
+//! Every tensor's shape and type, computed from the inputs and constants alone.
+//!
+//! To add an operator, add its `Rule` to a family in `builtin/`, or to `circle.rs`.
+
+mod builtin;
+mod call;
+mod circle;
+mod condition;
+mod dialect;
+mod dim;
+mod engine;
+mod fact;
+mod facts;
+mod inputs;
+mod restate;
+mod rule;
+#[cfg(test)]
+mod testing;
+
+use call::Call;
+use condition::{Condition, axis_in, require};
+pub use dialect::{Effects, category, operand_name, rule_for};
+pub use dim::Dim;
+pub use fact::{Basis, Element, Fact, Gap, Shape, shape_text};
+pub use facts::{FactChange, Facts};
+pub use inputs::{InputShapes, Size};
+pub use rule::{Category, Fusing, Rule};
+use rule::{Halt, Inferred, Type};
