@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod data;
+mod format;
 mod graph;
 mod layout;
 mod infer;

@@ -10,6 +10,8 @@ pub struct Model {
     pub subgraphs: Vec<Graph>,
     pub signatures: Vec<Signature>,
     pub metadata: Vec<Metadata>,
+    /// What the file holds that is newer than our tables, in words, each once.
+    pub unknown: Vec<String>,
 }
 
 /// A named way to call one subgraph.
@@ -41,7 +43,14 @@ impl Model {
                 subgraphs[signature.subgraph].expose(port.tensor);
             }
         }
-        Model { format, description: Text::default(), subgraphs, signatures, metadata: Vec::new() }
+        Model {
+            format,
+            description: Text::default(),
+            subgraphs,
+            signatures,
+            metadata: Vec::new(),
+            unknown: Vec::new(),
+        }
     }
 
     pub fn operator_count(&self) -> usize {

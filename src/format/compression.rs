@@ -1,0 +1,53 @@
+//! TFLite Micro's `COMPRESSION_METADATA`: a FlatBuffer that lists the tensors stored as indices into a
+//! table of values.
+
+use super::error::ReadError;
+use super::flat::Reader;
+use crate::data::Data;
+
+pub const NAME: &str = "COMPRESSION_METADATA";
+
+#[derive(Debug, PartialEq)]
+pub struct Compression {
+    pub subgraphs: Vec<Vec<Lookup>>,
+    /// It has a later version or further fields, which may hold indices that we cannot see.
+    pub is_newer: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Lookup {
+    pub tensor: u32,
+    pub value_buffer: u32,
+    pub index_bits: u8,
+}
+
+impl Compression {
+    pub fn read(data: &Data) -> Result<Compression, ReadError> {
+        Compression::parse(&mut Reader::new(data)).map_err(|error| error.within(NAME))
+    }
+
+    fn parse(reader: &mut Reader) -> Result<Compression, ReadError> {
+        let root = reader.root()?;
+        let version =
+            reader.field(root, 0)?.map(|at| reader.array(at)).transpose()?.map_or(1, i32::from_le_bytes);
+        let mut compression = Compression { subgraphs: Vec::new(), is_newer: version > 1 || root.slots > 2 };
+        for at in reader.elements(root, 1)? {
+            let subgraph = reader.table(at)?;
+            compression.is_newer |= subgraph.slots > 1;
+            let mut lookups = Vec::new();
+            for at in reader.elements(subgraph, 0)? {
+                let table = reader.table(at)?;
+                compression.is_newer |= table.slots > 3;
+                let mut number = |slot| match reader.field(table, slot)? {
+                    Some(at) => reader.array(at).map(u32::from_le_bytes),
+                    None => Ok(0),
+                };
+                let (tensor, value_buffer) = (number(0)?, number(1)?);
+                let [index_bits] = reader.field(table, 2)?.map_or(Ok([0]), |at| reader.array(at))?;
+                lookups.push(Lookup { tensor, value_buffer, index_bits });
+            }
+            compression.subgraphs.push(lookups);
+        }
+        Ok(compression)
+    }
+}

@@ -1,0 +1,91 @@
+//! Why a file cannot be read, or a model cannot be written.
+
+use std::{fmt, io};
+
+/// Boxed, since every read of a number returns a `Result`.
+#[derive(Debug)]
+pub struct ReadError(Box<(Cause, String)>);
+
+#[derive(Debug)]
+pub enum Cause {
+    Empty,
+    NotAModel,
+    /// Something reaches this many bytes past the end.
+    CutShort(u64),
+    Damaged(&'static str),
+    OutOfRange {
+        kind: &'static str,
+        index: i64,
+        count: usize,
+    },
+    /// Decoding would take more than this many bytes of memory.
+    TooLarge(u64),
+    Io(io::Error),
+}
+
+impl ReadError {
+    pub fn cause(&self) -> &Cause {
+        &self.0.0
+    }
+
+    /// Adds an outer step to the path of the faulty field, such as `subgraphs[0].tensors[3].name`.
+    #[cold]
+    pub(super) fn within(mut self, step: impl fmt::Display) -> ReadError {
+        let place = &mut self.0.1;
+        let dot = if place.is_empty() || place.starts_with('[') { "" } else { "." };
+        *place = format!("{step}{dot}{place}");
+        self
+    }
+
+    pub(super) fn in_item(self, list: &str, index: usize) -> ReadError {
+        self.within(format_args!("{list}[{index}]"))
+    }
+}
+
+impl From<Cause> for ReadError {
+    #[cold]
+    fn from(cause: Cause) -> ReadError {
+        ReadError(Box::new((cause, String::new())))
+    }
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> ReadError {
+        Cause::Io(error).into()
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let place = if self.0.1.is_empty() { "the model's main table" } else { &self.0.1 };
+        match self.cause() {
+            Cause::Empty => write!(f, "The file is empty."),
+            Cause::NotAModel => {
+                write!(f, "The file is not a TFLite or Circle model: bytes 4 to 7 are neither TFL3 nor CIR0.")
+            }
+            Cause::CutShort(bytes) => {
+                let unit = if *bytes == 1 { "byte" } else { "bytes" };
+                write!(f, "The file is cut short, or damaged: {place} reaches {bytes} {unit} past its end.")
+            }
+            Cause::Damaged(fault) => write!(f, "The file is damaged: {place} {fault}."),
+            Cause::OutOfRange { kind, index, count } => write!(
+                f,
+                "The file is damaged: {place} refers to {kind} {index}, which is out of range (there are {count})."
+            ),
+            Cause::TooLarge(limit) => write!(
+                f,
+                "The file is damaged, or too large: its tables would take over {} MB to hold, at {place}.",
+                limit >> 20
+            ),
+            Cause::Io(error) => write!(f, "The file could not be read: {error}."),
+        }
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+/// `index` as a position in a list of `count` things of a `kind`.
+pub(super) fn in_range(kind: &'static str, index: i64, count: usize) -> Result<usize, ReadError> {
+    let position = usize::try_from(index).ok().filter(|&position| position < count);
+    position.ok_or_else(|| Cause::OutOfRange { kind, index, count }.into())
+}

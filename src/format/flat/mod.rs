@@ -1,0 +1,17 @@
+//! FlatBuffers to records and back, by walking the schema. It knows no table by name.
+
+mod decode;
+mod reader;
+
+pub use reader::{Reader, TableAt};
+
+use crate::schema::Scalar;
+
+fn width(scalar: Scalar) -> usize {
+    match scalar {
+        Scalar::Bool | Scalar::I8 | Scalar::U8 => 1,
+        Scalar::I16 | Scalar::U16 => 2,
+        Scalar::I32 | Scalar::U32 | Scalar::F32 => 4,
+        Scalar::I64 | Scalar::U64 => 8,
+    }
+}

@@ -1,0 +1,153 @@
+//! Checked access to a FlatBuffer's tables and vectors, by position.
+
+use crate::data::Data;
+use crate::format::error::{Cause, ReadError};
+
+type Result<T> = std::result::Result<T, ReadError>;
+
+const PAGE: u64 = 4096;
+const PAGES: u64 = 64;
+
+/// Tables may share vectors, so a small file can describe a huge model. Decoding may allocate this many
+/// times the file's size, within these bounds.
+const MEMORY_PER_BYTE: u64 = 32;
+const LEAST_MEMORY: u64 = 16 << 20;
+const MOST_MEMORY: u64 = 1 << 30;
+
+pub struct Reader<'a> {
+    file: &'a Data,
+    /// Recent pages with their numbers, so that reading a field is rarely a call to the source.
+    pages: Vec<(u64, Vec<u8>)>,
+    memory_used: u64,
+    memory_limit: u64,
+    extent: u64,
+}
+
+/// A table whose list of fields lies within the file.
+#[derive(Clone, Copy)]
+pub struct TableAt {
+    start: u64,
+    vtable: u64,
+    pub slots: u16,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(file: &'a Data) -> Reader<'a> {
+        let memory_limit = file.len().saturating_mul(MEMORY_PER_BYTE).clamp(LEAST_MEMORY, MOST_MEMORY);
+        let pages = vec![(u64::MAX, Vec::new()); PAGES as usize];
+        Reader { file, pages, memory_used: 0, memory_limit, extent: 0 }
+    }
+
+    /// Where the furthest thing read so far ends.
+    pub fn extent(&self) -> u64 {
+        self.extent
+    }
+
+    pub fn root(&mut self) -> Result<TableAt> {
+        self.table(0)
+    }
+
+    /// The table that the offset stored at `at` points to.
+    pub fn table(&mut self, at: u64) -> Result<TableAt> {
+        let start = self.follow(at)?;
+        let back = i32::from_le_bytes(self.array(start)?);
+        let vtable = start.checked_add_signed(-i64::from(back));
+        let vtable = vtable.ok_or(Cause::Damaged("has its list of fields before the start of the file"))?;
+        let size = u16::from_le_bytes(self.array(vtable)?);
+        if size < 4 || size % 2 == 1 {
+            return Err(Cause::Damaged("has a list of fields of an impossible size").into());
+        }
+        self.reach(vtable, size.into())?;
+        self.spend(64 + 4 * u64::from(size))?;
+        Ok(TableAt { start, vtable, slots: size / 2 - 2 })
+    }
+
+    /// Where a field's value is, if it is present.
+    #[inline]
+    pub fn field(&mut self, table: TableAt, slot: u16) -> Result<Option<u64>> {
+        if slot >= table.slots {
+            return Ok(None);
+        }
+        let offset = u16::from_le_bytes(self.array(table.vtable + 4 + 2 * u64::from(slot))?);
+        Ok((offset != 0).then(|| table.start + u64::from(offset)))
+    }
+
+    /// Where each element of a field's vector of tables is, for `table`. An absent vector has none.
+    pub fn elements(&mut self, table: TableAt, slot: u16) -> Result<impl Iterator<Item = u64> + use<>> {
+        let (start, count) = match self.field(table, slot)? {
+            Some(at) => self.vector(at, 4)?,
+            None => (0, 0),
+        };
+        Ok((0..count).map(move |index| start + 4 * index))
+    }
+
+    /// The start and the element count of the vector that the offset stored at `at` points to.
+    pub fn vector(&mut self, at: u64, width: usize) -> Result<(u64, u64)> {
+        let start = self.follow(at)?;
+        let count = u64::from(u32::from_le_bytes(self.array(start)?));
+        self.reach(start + 4, count * width as u64)?;
+        Ok((start + 4, count))
+    }
+
+    /// A range of the file, unread.
+    pub fn range(&mut self, start: u64, len: u64) -> Result<Data> {
+        self.reach(start, len)?;
+        self.file.slice(start, len).ok_or_else(|| Cause::CutShort(len).into())
+    }
+
+    #[inline]
+    pub fn array<const N: usize>(&mut self, at: u64) -> Result<[u8; N]> {
+        self.with_bytes(at, N as u64, |bytes| std::array::from_fn(|index| bytes[index]))
+    }
+
+    /// Hands `len` bytes to `parse`. The caller must have paid for a `len` that came from the file.
+    #[inline]
+    pub fn with_bytes<T>(&mut self, at: u64, len: u64, parse: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        self.reach(at, len)?;
+        let (number, within) = (at / PAGE, at % PAGE);
+        if within + len > PAGE {
+            return Ok(parse(&self.range(at, len)?.read()?));
+        }
+        let index = (number % PAGES) as usize;
+        if self.pages[index].0 != number {
+            self.load(index, number)?;
+        }
+        Ok(parse(&self.pages[index].1[within as usize..][..len as usize]))
+    }
+
+    /// Accounts for memory that is about to be allocated.
+    pub fn spend(&mut self, bytes: u64) -> Result<()> {
+        self.memory_used = self.memory_used.saturating_add(bytes);
+        if self.memory_used > self.memory_limit {
+            return Err(Cause::TooLarge(self.memory_limit).into());
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn load(&mut self, index: usize, number: u64) -> Result<()> {
+        let (held, bytes) = &mut self.pages[index];
+        *held = u64::MAX;
+        bytes.resize((self.file.len() - number * PAGE).min(PAGE) as usize, 0);
+        self.file.read_at(number * PAGE, bytes)?;
+        *held = number;
+        Ok(())
+    }
+
+    fn follow(&mut self, at: u64) -> Result<u64> {
+        match u32::from_le_bytes(self.array(at)?) {
+            offset @ 1..0x8000_0000 => Ok(at + u64::from(offset)),
+            _ => Err(Cause::Damaged("has an impossible offset").into()),
+        }
+    }
+
+    #[inline]
+    fn reach(&mut self, start: u64, len: u64) -> Result<()> {
+        let end = start.saturating_add(len);
+        if end > self.file.len() {
+            return Err(Cause::CutShort(end - self.file.len()).into());
+        }
+        self.extent = self.extent.max(end);
+        Ok(())
+    }
+}

@@ -1,0 +1,30 @@
+//! The `OperatorCode` table, whose code has two fields for historical reasons.
+
+use crate::schema::{Format, Op, Record, Text};
+
+/// In the one-byte field, it says that the code is in the four-byte one.
+const SEE_LONG_FIELD: i64 = 127;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Opcode {
+    pub op: Op,
+    pub custom_code: Text,
+    pub version: i32,
+}
+
+impl Opcode {
+    pub fn of(record: &Record) -> Opcode {
+        let (short, long) = (record.int("deprecated_builtin_code"), record.int("builtin_code"));
+        let code = match record.table.format {
+            Format::Tflite => short.max(long),
+            // Circle's own codes are negative, so the larger field would be the one left at 0.
+            Format::Circle if short == SEE_LONG_FIELD || short == 0 => long,
+            Format::Circle => short,
+        };
+        Opcode {
+            op: Op(code as i32),
+            custom_code: record.text("custom_code"),
+            version: record.int("version") as i32,
+        }
+    }
+}
