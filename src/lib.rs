@@ -4,8 +4,8 @@
 mod data;
 mod format;
 mod graph;
-mod layout;
 mod infer;
+mod layout;
 mod schema;
 
 pub use data::Source;

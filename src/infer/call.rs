@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::engine::Engine;
-use super::{Condition, Dim, Element, Fact, Gap, Halt, Inferred, Rule, shape_text};
+use super::{Condition, Dim, Element, Fact, Gap, Halt, Inferred, Rule, if_known, require, shape_text};
 use crate::graph::{Graph, Node, Tensor, TensorId};
 use crate::schema::DType;
 
@@ -135,6 +135,15 @@ impl Call<'_> {
     /// An integer operand's elements, as `elements` gives them. They may be negative.
     pub fn sizes(&self, operand: usize) -> Inferred {
         Ok(self.elements(operand)?.iter().map(Element::to_dim).collect())
+    }
+
+    /// Like `sizes`, for an operand that must hold `count` values.
+    pub fn counted_sizes(&self, operand: usize, count: usize) -> Inferred {
+        let sizes = if_known(self.sizes(operand))?.unwrap_or_else(|| vec![Dim::Unknown; count]);
+        require(sizes.len() == count, || {
+            format!("{} must hold {count} values, but holds {}", self.name(operand), sizes.len())
+        })?;
+        Ok(sizes)
     }
 
     /// The one element of an integer operand, of any rank. It may be unknown.

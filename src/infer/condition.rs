@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::{Call, Dim, Halt, Inferred, shape_text};
+use crate::schema::DType;
 
 /// Something that must hold of the symbols for the model to run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +29,14 @@ impl Display for Condition {
 /// Refuses the node unless `holds`.
 pub fn require(holds: bool, message: impl FnOnce() -> String) -> Inferred<()> {
     if holds { Ok(()) } else { Err(Halt::Invalid(message())) }
+}
+
+/// For a rule that can go on without knowing this.
+pub fn if_known<T>(result: Inferred<T>) -> Inferred<Option<T>> {
+    match result {
+        Err(Halt::Unknown) => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 /// An axis that may count from the end.
@@ -83,6 +92,50 @@ impl Call<'_> {
             self.note(Condition::Divisible, size, &divisor);
         }
         Ok(size.floor_div(divisor))
+    }
+
+    /// Demands that the operands have one type.
+    pub fn same_type(&self, operands: impl IntoIterator<Item = usize>) -> Inferred<()> {
+        let mut operands = operands.into_iter();
+        let Some(first) = operands.next() else { return Ok(()) };
+        let wanted = self.dtype(first)?;
+        operands.try_for_each(|operand| {
+            let found = self.dtype(operand)?;
+            require(found == wanted, || {
+                let (a, b) = (self.name(first), self.name(operand));
+                format!(
+                    "{a} and {b} must have one type, but are {} and {}",
+                    wanted.short_name(),
+                    found.short_name()
+                )
+            })
+        })
+    }
+
+    /// Demands that the operand has one of these types.
+    pub fn typed(&self, operand: usize, allowed: &[DType]) -> Inferred<()> {
+        let found = self.dtype(operand)?;
+        require(allowed.contains(&found), || {
+            let names: Vec<_> = allowed.iter().map(|dtype| dtype.short_name()).collect();
+            format!("{} must be {}, but is {}", self.name(operand), names.join(" or "), found.short_name())
+        })
+    }
+
+    /// The shape of an operand whose rank must be in this range. `usize::MAX` leaves it open.
+    pub fn rank_within(&self, operand: usize, least: usize, most: usize) -> Inferred<&[Dim]> {
+        let dims = self.shape(operand)?;
+        require((least..=most).contains(&dims.len()), || {
+            let bound = if dims.len() < least { format!("least {least}") } else { format!("most {most}") };
+            format!("{} must have a rank of at {bound}, but is {}", self.name(operand), shape_text(dims))
+        })?;
+        Ok(dims)
+    }
+
+    /// An integer option that must be positive.
+    pub fn positive_option(&self, name: &str) -> Inferred<i64> {
+        let value = self.node.int(name);
+        require(value > 0, || format!("{name} must be positive, but is {value}"))?;
+        Ok(value)
     }
 
     /// NumPy's broadcasting.

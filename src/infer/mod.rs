@@ -18,7 +18,7 @@ mod rule;
 mod testing;
 
 use call::Call;
-use condition::{Condition, axis_in, require};
+use condition::{Condition, axis_in, if_known, require};
 pub use dialect::{Effects, category, operand_name, rule_for};
 pub use dim::Dim;
 pub use fact::{Basis, Element, Fact, Gap, Shape, shape_text};

@@ -1,0 +1,84 @@
+//! Matrix products and diagonals.
+
+use super::requantized;
+use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, Type, if_known};
+use crate::schema::{DType, Op};
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::FULLY_CONNECTED, Category::Layer, &["input", "weights", "bias"])
+        .shapes(fully_connected, "The input as rows of the weights' depth, or its leading dimensions with keep_num_dims, and then the units.")
+        .types(&[Type::By(fully_connected_type), Type::Stored])
+        .fusing(Fusing::ClampsOnly),
+    Rule::new(Op::BATCH_MATMUL, Category::Layer, &["left", "right"])
+        .shape(batch_matmul, "The batch dimensions broadcast together, then the left's rows and the right's columns.")
+        .types(&[Type::By(|call| requantized(call, &[DType::I8], &[DType::I32]))]),
+    Rule::new(Op::MATRIX_DIAG, Category::Transform, &["diagonal"])
+        .shape(matrix_diag, "The diagonal's shape, with its last dimension repeated."),
+    Rule::new(Op::MATRIX_SET_DIAG, Category::Transform, &["input", "diagonal"])
+        .shape(matrix_set_diag, super::LIKE_INPUT),
+];
+
+const QUANTIZED: &[DType] = &[DType::U8, DType::I8, DType::I16];
+
+fn fully_connected(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let [mut units, depth] = call.ranked(1)?;
+    if call.has(2) && depth != 0 {
+        units = call.equal(&units, &call.fact(2)?.element_count(), "the numbers of units and biases")?;
+    }
+    let mut dims = if call.node.flag("keep_num_dims") {
+        let input = call.rank_within(0, 1, usize::MAX)?;
+        let (leading, last) = input.split_at(input.len() - 1);
+        if depth != 0 {
+            call.equal(&last[0], &depth, "the depths of the input and the weights")?;
+        }
+        leading.to_vec()
+    } else {
+        vec![if_known(call.shape(0))?.map(|input| rows(input, &depth)).into()]
+    };
+    dims.push(units);
+    let mut outputs = vec![dims];
+    // Shuffled weights come with a workspace, which the kernel leaves as the file has it.
+    if call.node.int("weights_format") != 0 {
+        outputs.push(call.stored_output(1).map(crate::infer::Fact::stored_dims).unwrap_or_default());
+    }
+    Ok(outputs)
+}
+
+/// The kernel drops elements that do not fill a row.
+fn rows(input: &[Dim], depth: &Dim) -> Dim {
+    match input.split_last() {
+        Some((last, leading)) if *depth == 0 || last.equals(depth) => leading.iter().product(),
+        _ => input.iter().product::<Dim>().floor_div(depth),
+    }
+}
+
+fn fully_connected_type(call: &Call) -> DType {
+    requantized(call, QUANTIZED, QUANTIZED)
+}
+
+fn batch_matmul(call: &Call) -> Inferred {
+    // Float and 16-bit values may meet 8-bit weights.
+    if !matches!((call.dtype(0)?, call.dtype(1)?), (DType::F32 | DType::I16, DType::I8)) {
+        call.same_type([0, 1])?;
+    }
+    let matrices = |operand, adjoint| -> Inferred<_> {
+        let dims = call.rank_within(operand, 2, 5)?;
+        let (batch, matrix) = dims.split_at(dims.len() - 2);
+        let first = usize::from(call.node.flag(adjoint));
+        Ok((batch, &matrix[first], &matrix[1 - first]))
+    };
+    let (left_batch, rows, left_depth) = matrices(0, "adj_x")?;
+    let (right_batch, right_depth, columns) = matrices(1, "adj_y")?;
+    call.equal(left_depth, right_depth, "the left's columns and the right's rows")?;
+    Ok([call.broadcast(left_batch, right_batch)?, vec![rows.clone(), columns.clone()]].concat())
+}
+
+fn matrix_diag(call: &Call) -> Inferred {
+    let dims = call.rank_within(0, 1, usize::MAX)?;
+    Ok(dims.iter().chain(dims.last()).cloned().collect())
+}
+
+fn matrix_set_diag(call: &Call) -> Inferred {
+    call.fact(1)?;
+    Ok(call.rank_within(0, 2, usize::MAX)?.to_vec())
+}

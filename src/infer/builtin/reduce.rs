@@ -1,0 +1,72 @@
+//! Operators that collapse axes.
+
+use super::INDEX_TYPES;
+use crate::infer::{Call, Category, Dim, Halt, Inferred, Rule, Type, axis_in, if_known};
+use crate::schema::{DType, Op};
+
+const REDUCER: Rule = Rule::new(Op::SUM, Category::Math, &["input", "axes"])
+    .shape(reduce, "The input's shape without the axes, or with 1 in their place with keep_dims.");
+const POSITION: Rule = Rule::new(Op::ARG_MAX, Category::Math, &["input", "axis"])
+    .shape(position, "The input's shape without the axis.")
+    .types(&[Type::Option("output_type")]);
+
+pub const RULES: &[Rule] = &[
+    REDUCER.for_op(Op::MEAN),
+    REDUCER.for_op(Op::REDUCE_ANY),
+    REDUCER.for_op(Op::REDUCE_MAX),
+    REDUCER.for_op(Op::REDUCE_MIN),
+    REDUCER.for_op(Op::REDUCE_PROD),
+    REDUCER.for_op(Op::SUM),
+    POSITION.for_op(Op::ARG_MAX),
+    POSITION.for_op(Op::ARG_MIN),
+];
+
+fn reduce(call: &Call) -> Inferred {
+    call.typed(1, &[DType::I32])?;
+    let input = call.shape(0)?;
+    // The kernel does not look at a scalar's axes.
+    if input.is_empty() {
+        return Ok(Vec::new());
+    }
+    let axes = if_known(call.sizes(1))?;
+    let mut is_reduced = vec![false; input.len()];
+    for axis in axes.iter().flatten().filter_map(Dim::as_int) {
+        is_reduced[axis_in(axis, input.len())?] = true;
+    }
+    let is_settled = axes.iter().any(|axes| axes.iter().all(|axis| axis.as_int().is_some()));
+    let dims = input.iter().zip(is_reduced);
+    if call.node.flag("keep_dims") {
+        let size = |(dim, is_reduced): (&Dim, bool)| match is_reduced || *dim == 1 {
+            true => 1.into(),
+            false if is_settled => dim.clone(),
+            false => call.decided_by(1),
+        };
+        return Ok(dims.map(size).collect());
+    }
+    match axes.as_deref() {
+        _ if is_settled => {
+            Ok(dims.filter(|(_, is_reduced)| !is_reduced).map(|(dim, _)| dim.clone()).collect())
+        }
+        Some([_]) => Ok(without_some_axis(call, input)),
+        // Axes may repeat, so their number does not tell the rank.
+        _ => {
+            call.decided_by(1);
+            Err(Halt::Unknown)
+        }
+    }
+}
+
+fn position(call: &Call) -> Inferred {
+    call.typed(1, INDEX_TYPES)?;
+    let mut dims = call.rank_within(0, 1, usize::MAX)?.to_vec();
+    let Some(axis) = call.size(1)?.as_int() else { return Ok(without_some_axis(call, &dims)) };
+    dims.remove(axis_in(axis, dims.len())?);
+    Ok(dims)
+}
+
+/// Whichever axis goes, each place holds its own dimension or the next.
+fn without_some_axis(call: &Call, dims: &[Dim]) -> Vec<Dim> {
+    dims.windows(2)
+        .map(|pair| if pair[0] == pair[1] { pair[0].clone() } else { call.decided_by(1) })
+        .collect()
+}

@@ -1,0 +1,115 @@
+//! Operators that read the shape, or arrange the same elements in another one.
+
+use super::INDEX_TYPES;
+use crate::infer::{
+    Call, Category, Dim, Element, Inferred, Rule, Type, axis_in, if_known, require, shape_text,
+};
+use crate::schema::{DType, Op};
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::RESHAPE, Category::Shape, &["input", "shape"])
+        .shape(reshape, "The values of the shape, where -1 takes whatever keeps the number of elements."),
+    Rule::new(Op::EXPAND_DIMS, Category::Shape, &["input", "axis"])
+        .shape(expand_dims, "The input's shape, with 1 inserted at the axis."),
+    Rule::new(Op::SQUEEZE, Category::Shape, &["input"])
+        .shape(squeeze, "The input's shape without the listed axes, or without every 1 if none is listed."),
+    Rule::new(Op::TRANSPOSE, Category::Transform, &["input", "permutation"])
+        .shape(transpose, "The input's dimensions, in the order of the permutation."),
+    Rule::new(Op::SHAPE, Category::Shape, &["input"])
+        .shape(|call| Ok(vec![rank(call)?]), "One element for each axis of the input.")
+        .types(&[Type::Option("out_type")])
+        .values(|call, _| Some(call.shape(0).ok()?.iter().cloned().map(Element::Int).collect())),
+    Rule::new(Op::RANK, Category::Shape, &["input"])
+        .shape(|call| call.fact(0).map(|_| Vec::new()), "A scalar.")
+        .types(&[Type::Is(DType::I32)])
+        .values(|call, _| Some(vec![Element::Int(rank(call).ok()?)])),
+];
+
+fn rank(call: &Call) -> Inferred<Dim> {
+    Ok(if_known(call.shape(0))?.map(|dims| Dim::Int(dims.len() as i64)).into())
+}
+
+fn reshape(call: &Call) -> Inferred {
+    let mut dims = requested_shape(call)?;
+    let count = call.fact(0)?.element_count();
+    let request = || dims.iter().map(Dim::to_string).collect::<Vec<_>>().join(", ");
+    let stretched: Vec<_> = (0..dims.len()).filter(|&axis| dims[axis] == -1).collect();
+    require(stretched.len() <= 1 && !dims.iter().any(|dim| dim.surely_below(-1)), || {
+        format!("the shape may hold one -1 and no other negative size, but is [{}]", request())
+    })?;
+    // An unknown entry is either -1 or the size itself, which comes to the same.
+    let open: Vec<_> = (0..dims.len()).filter(|&axis| dims[axis] == -1 || dims[axis].is_unknown()).collect();
+    let rest: Dim = dims.iter().filter(|dim| **dim != -1 && !dim.is_unknown()).product();
+    let misfit = |_| {
+        let input = call.fact(0).map(|fact| fact.shape_text()).unwrap_or_default();
+        crate::infer::Halt::Invalid(format!(
+            "the input, {input}, has {count} elements, which do not fit [{}]",
+            request()
+        ))
+    };
+    match open[..] {
+        [] => drop(call.equal(&count, &rest, "").map_err(misfit)?),
+        [axis] if rest != 0 => dims[axis] = call.divide(&count, rest, "").map_err(misfit)?,
+        _ => open.into_iter().for_each(|axis| dims[axis] = Dim::Unknown),
+    }
+    if dims.contains(&Dim::Unknown) {
+        if_known(call.shape(0))?;
+    }
+    Ok(dims)
+}
+
+/// The kernel uses the operand only if it is an INT32 vector.
+fn requested_shape(call: &Call) -> Inferred {
+    if call.has(1) && call.dtype(1)? == DType::I32 && call.shape(1)?.len() == 1 {
+        return call.sizes(1);
+    }
+    match call.node.ints("new_shape") {
+        [0] => Ok(Vec::new()),
+        sizes => Ok(sizes.iter().map(|&size| size.into()).collect()),
+    }
+}
+
+fn expand_dims(call: &Call) -> Inferred {
+    call.typed(1, INDEX_TYPES)?;
+    let input = call.shape(0)?;
+    let with_one_at = |axis| [&input[..axis], &[1.into()], &input[axis..]].concat();
+    match call.size(1)?.as_int() {
+        Some(axis) => Ok(with_one_at(axis_in(axis, input.len() + 1)?)),
+        None => {
+            let size = |(a, b): (Dim, Dim)| if a == 1 && b == 1 { a } else { call.decided_by(1) };
+            Ok(with_one_at(0).into_iter().zip(with_one_at(input.len())).map(size).collect())
+        }
+    }
+}
+
+fn squeeze(call: &Call) -> Inferred {
+    let input = call.rank_within(0, 0, 8)?;
+    let listed = call.node.ints("squeeze_dims");
+    if listed.is_empty() {
+        if input.iter().any(|dim| *dim != 1 && !dim.surely_differs(1)) {
+            call.node.input(0).into_iter().for_each(|id| call.note_gap(crate::infer::Gap::ShapeOf(id)));
+            return Err(crate::infer::Halt::Unknown);
+        }
+        return Ok(input.iter().filter(|dim| **dim != 1).cloned().collect());
+    }
+    let mut kept: Vec<_> = input.iter().cloned().map(Some).collect();
+    for &axis in listed {
+        let at = axis_in(axis, input.len())?;
+        call.equal(&input[at], &1.into(), format_args!("axis {axis} of {} and 1", shape_text(input)))?;
+        kept[at] = None;
+    }
+    Ok(kept.into_iter().flatten().collect())
+}
+
+fn transpose(call: &Call) -> Inferred {
+    call.ranked::<1>(1)?;
+    let Some(input) = if_known(call.rank_within(0, 0, 8))? else {
+        return Ok(vec![Dim::Unknown; call.sizes(1)?.len()]);
+    };
+    let size = |axis: &Dim| match axis.as_int() {
+        Some(axis) => Ok(input[axis_in(axis, input.len())?].clone()),
+        None if input.iter().all(|dim| *dim == input[0]) => Ok(input[0].clone()),
+        None => Ok(call.decided_by(1)),
+    };
+    call.counted_sizes(1, input.len())?.iter().map(size).collect()
+}
