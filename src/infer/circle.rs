@@ -1,13 +1,43 @@
-//! The operators that only Circle has.
+//! The operators that only Circle has. They follow ONE's compiler and runtime.
 
-use super::{Call, Category, Fusing, Inferred, Rule};
-use crate::schema::Op;
+use super::builtin::{LIKE_INPUT, like_input};
+use super::{Call, Category, Dim, Fusing, Inferred, Rule, Type, axis_in, if_known};
+use crate::schema::{DType, Op};
 
-pub const RULES: &[Rule] =
-    &[Rule::new(Op::INSTANCE_NORM, Category::Normalization, &["input", "gamma", "beta"])
-        .shape(like_input, "The shape of the input.")
-        .fusing(Fusing::Clamps)];
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::INSTANCE_NORM, Category::Normalization, &["input", "gamma", "beta"])
+        .shape(like_input, LIKE_INPUT)
+        .fusing(Fusing::Clamps),
+    Rule::new(Op::BCQ_FULLY_CONNECTED, Category::Layer, &["input", "scales", "bits", "bias", "clusters"])
+        .shape(bcq_fully_connected, "A row for each row in the clusters, and the input's columns.")
+        .types(&[Type::Is(DType::F32)])
+        .fusing(Fusing::Clamps),
+    Rule::new(Op::BCQ_GATHER, Category::Transform, &["scales", "bits", "indices", "clusters"])
+        .shape(
+            bcq_gather,
+            "The clusters' rows by the hidden size, with the indices' shape in place of the axis.",
+        )
+        .types(&[Type::Is(DType::F32)]),
+];
 
-fn like_input(call: &Call) -> Inferred {
-    Ok(call.shape(0)?.to_vec())
+/// Unlike FULLY_CONNECTED, it has the batch last.
+fn bcq_fully_connected(call: &Call) -> Inferred {
+    let [_, batch] = call.ranked(0)?;
+    Ok(vec![clustered_rows(call, 4)?, batch])
+}
+
+/// ONE's runtime goes by the option. Its compiler counts the bits, which are padded to words of 32.
+fn bcq_gather(call: &Call) -> Inferred {
+    let [_, words] = call.ranked(1)?;
+    let stated = call.node.int("input_hidden_size");
+    let table = [clustered_rows(call, 3)?, if stated > 0 { stated.into() } else { words * 32 }];
+    let axis = axis_in(call.node.int("axis"), table.len())?;
+    Ok([&table[..axis], call.shape(2)?, &table[axis + 1..]].concat())
+}
+
+/// Each cluster is a pair: the bits of a weight, and the number of rows that have so many.
+fn clustered_rows(call: &Call, operand: usize) -> Inferred<Dim> {
+    let [_, columns] = call.ranked(operand)?;
+    call.equal(&columns, &2.into(), "the length of a cluster and 2")?;
+    Ok(if_known(call.sizes(operand))?.map(|pairs| pairs.iter().skip(1).step_by(2).sum::<Dim>()).into())
 }

@@ -1,6 +1,6 @@
 //! Activations and normalizations, which keep their input's shape.
 
-use super::{LIKE_INPUT, like_input, requantized};
+use super::shared::{LIKE_INPUT, like_input, requantized};
 use crate::infer::{Call, Category, Fusing, Inferred, Rule, Type, if_known, require, shape_text};
 use crate::schema::{DType, Op};
 
@@ -36,7 +36,6 @@ fn softmax_type(call: &Call) -> DType {
 }
 
 fn prelu(call: &Call) -> Inferred {
-    call.same_type([0, 1])?;
     let input = call.shape(0)?;
     let Some(alpha) = if_known(call.shape(1))? else { return Ok(input.to_vec()) };
     require(alpha.len() <= input.len(), || {

@@ -1,6 +1,6 @@
 //! Convolutions over the height and width of an image.
 
-use super::window::{Axis, HEIGHT, WIDTH, is_padded};
+use super::window::{Axis, HEIGHT, WIDTH};
 use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, Type};
 use crate::schema::{DType, Op};
 
@@ -43,33 +43,35 @@ fn depthwise(call: &Call) -> Inferred {
     Ok(vec![batch, slide(call, HEIGHT, &height, &rows)?, slide(call, WIDTH, &width, &columns)?, filters])
 }
 
+/// The kernel demands that a convolution of the output would give the input's size back.
 fn transposed(call: &Call) -> Inferred {
     call.typed(0, &[DType::I32])?;
     call.ranked::<1>(0)?;
-    let [filters, _, _, depth] = call.ranked(1)?;
-    let [batch, _, _, channels] = call.ranked(2)?;
-    call.positive_option(HEIGHT.stride)?;
-    call.positive_option(WIDTH.stride)?;
+    let [filters, rows, columns, depth] = call.ranked(1)?;
+    let [batch, height, width, channels] = call.ranked(2)?;
     call.equal(&channels, &depth, "the channels of the input and the filter")?;
     let filters = if call.has(3) { biased(call, 2, 3, &filters)? } else { filters };
     let mut dims = call.counted_sizes(0, 4)?;
-    if dims[0].is_unknown() {
-        dims[0] = batch;
-    }
-    if dims[3].is_unknown() {
-        dims[3] = filters;
+    dims[0] = call.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
+    dims[3] = call.equal(&dims[3], &filters, "the output shape's channels and the number of filters")?;
+    for (axis, output, taps, input) in [(HEIGHT, &dims[1], rows, height), (WIDTH, &dims[2], columns, width)] {
+        call.at_least(output, 1, "each size in the output shape")?;
+        let implied = axis.positions(call, output, &taps)?;
+        call.equal(
+            &input,
+            &implied,
+            format_args!("{} and the one that the output shape implies", axis.size),
+        )?;
     }
     Ok(dims)
 }
 
 fn slide(call: &Call, axis: Axis, size: &Dim, taps: &Dim) -> Inferred<Dim> {
-    let (stride, dilation) = (call.positive_option(axis.stride)?, call.positive_option(axis.dilation)?);
+    let dilation = call.positive_option(axis.dilation)?;
     call.at_least(taps, 1, "the filter's size")?;
     call.at_least(size, 1, axis.size)?;
     let span = (taps - 1) * dilation + 1;
-    // The kernel rounds towards zero, so a filter that overhangs by a little gives an empty output.
-    let least = &span - 2 * stride + 1;
-    if !is_padded(call)? && size.surely_below(&least) {
+    if axis.is_overrun(call, size, &span)? {
         call.at_least(size, &span, axis.size)?;
     }
     axis.positions(call, size, &span)

@@ -1,7 +1,7 @@
 //! Operators that compute each element from the same place in their operands.
 
-use super::{LIKE_INPUT, like_input, requantized};
-use crate::infer::{Call, Category, Fusing, Inferred, Rule, Type, if_known, require, shape_text};
+use super::shared::{LIKE_INPUT, common_shape, like_input, requantized};
+use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, Type, if_known, require, shape_text};
 use crate::schema::{DType, Op};
 
 const UNARY: Rule = Rule::new(Op::ABS, Category::Math, &["input"]).shape(like_input, LIKE_INPUT);
@@ -70,14 +70,14 @@ fn product_type(call: &Call) -> DType {
 
 fn add_n(call: &Call) -> Inferred {
     call.same_type(0..call.operand_count().max(2))?;
-    super::common_shape(call, 0..call.operand_count())
+    common_shape(call, 0..call.operand_count())
 }
 
 fn select(call: &Call) -> Inferred {
     if let Some(kept) = single_choice(call)? {
         return Ok(kept);
     }
-    let dims = super::common_shape(call, 1..3)?;
+    let dims = common_shape(call, 1..3)?;
     match (if_known(call.shape(0))?, dims.split_first()) {
         (None | Some([]), _) => Ok(dims),
         (Some([rows]), Some((first, rest))) => {
@@ -100,7 +100,7 @@ fn select_v2(call: &Call) -> Inferred {
 }
 
 /// Checks the types. If all four tensors hold one element, the kernel keeps the output's stored shape.
-fn single_choice(call: &Call) -> Inferred<Option<Vec<crate::infer::Dim>>> {
+fn single_choice(call: &Call) -> Inferred<Option<Vec<Dim>>> {
     call.typed(0, &[DType::Bool])?;
     call.same_type([1, 2])?;
     let is_single = |operand| call.fact(operand).is_ok_and(|fact| fact.element_count() == 1);

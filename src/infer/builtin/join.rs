@@ -1,6 +1,6 @@
 //! Operators that join tensors along an axis.
 
-use super::common_shape;
+use super::shared::common_shape;
 use crate::infer::{
     Call, Category, Dim, Fusing, Halt, Inferred, Rule, axis_in, if_known, require, shape_text,
 };

@@ -1,7 +1,7 @@
 //! Matrix products and diagonals.
 
-use super::requantized;
-use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, Type, if_known};
+use super::shared::{LIKE_INPUT, requantized};
+use crate::infer::{Call, Category, Dim, Fact, Fusing, Inferred, Rule, Type, if_known};
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
@@ -15,7 +15,7 @@ pub const RULES: &[Rule] = &[
     Rule::new(Op::MATRIX_DIAG, Category::Transform, &["diagonal"])
         .shape(matrix_diag, "The diagonal's shape, with its last dimension repeated."),
     Rule::new(Op::MATRIX_SET_DIAG, Category::Transform, &["input", "diagonal"])
-        .shape(matrix_set_diag, super::LIKE_INPUT),
+        .shape(matrix_set_diag, LIKE_INPUT),
 ];
 
 const QUANTIZED: &[DType] = &[DType::U8, DType::I8, DType::I16];
@@ -39,7 +39,7 @@ fn fully_connected(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
     let mut outputs = vec![dims];
     // Shuffled weights come with a workspace, which the kernel leaves as the file has it.
     if call.node.int("weights_format") != 0 {
-        outputs.push(call.stored_output(1).map(crate::infer::Fact::stored_dims).unwrap_or_default());
+        outputs.push(call.stored_output(1).map(Fact::stored_dims).unwrap_or_default());
     }
     Ok(outputs)
 }

@@ -1,6 +1,6 @@
 //! Operators that collapse axes.
 
-use super::INDEX_TYPES;
+use super::shared::{INDEX_TYPES, index_option};
 use crate::infer::{Call, Category, Dim, Halt, Inferred, Rule, Type, axis_in, if_known};
 use crate::schema::{DType, Op};
 
@@ -58,9 +58,11 @@ fn reduce(call: &Call) -> Inferred {
 
 fn position(call: &Call) -> Inferred {
     call.typed(1, INDEX_TYPES)?;
+    index_option(call, "output_type")?;
     let mut dims = call.rank_within(0, 1, usize::MAX)?.to_vec();
     let Some(axis) = call.size(1)?.as_int() else { return Ok(without_some_axis(call, &dims)) };
-    dims.remove(axis_in(axis, dims.len())?);
+    let searched = dims.remove(axis_in(axis, dims.len())?);
+    call.at_least(&searched, 1, "the size of the axis")?;
     Ok(dims)
 }
 

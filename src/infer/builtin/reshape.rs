@@ -1,8 +1,8 @@
 //! Operators that read the shape, or arrange the same elements in another one.
 
-use super::INDEX_TYPES;
+use super::shared::{INDEX_TYPES, list_text, open_places};
 use crate::infer::{
-    Call, Category, Dim, Element, Inferred, Rule, Type, axis_in, if_known, require, shape_text,
+    Call, Category, Dim, Element, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, require, shape_text,
 };
 use crate::schema::{DType, Op};
 
@@ -31,29 +31,29 @@ fn rank(call: &Call) -> Inferred<Dim> {
 
 fn reshape(call: &Call) -> Inferred {
     let mut dims = requested_shape(call)?;
-    let count = call.fact(0)?.element_count();
-    let request = || dims.iter().map(Dim::to_string).collect::<Vec<_>>().join(", ");
-    let stretched: Vec<_> = (0..dims.len()).filter(|&axis| dims[axis] == -1).collect();
-    require(stretched.len() <= 1 && !dims.iter().any(|dim| dim.surely_below(-1)), || {
-        format!("the shape may hold one -1 and no other negative size, but is [{}]", request())
-    })?;
-    // An unknown entry is either -1 or the size itself, which comes to the same.
-    let open: Vec<_> = (0..dims.len()).filter(|&axis| dims[axis] == -1 || dims[axis].is_unknown()).collect();
-    let rest: Dim = dims.iter().filter(|dim| **dim != -1 && !dim.is_unknown()).product();
+    let input = if_known(call.shape(0))?.unwrap_or(&[Dim::Unknown]);
+    let count: Dim = input.iter().product();
+    let open = open_places(&dims, input, "the shape")?;
+    let fixed =
+        || dims.iter().enumerate().filter(|(axis, _)| open.binary_search(axis).is_err()).map(|(_, dim)| dim);
+    let rest: Dim = fixed().product();
     let misfit = |_| {
-        let input = call.fact(0).map(|fact| fact.shape_text()).unwrap_or_default();
-        crate::infer::Halt::Invalid(format!(
-            "the input, {input}, has {count} elements, which do not fit [{}]",
-            request()
-        ))
+        let (input, request) = (shape_text(input), list_text(&dims));
+        Halt::Invalid(format!("the input, {input}, has {count} elements, which do not fit {request}"))
     };
-    match open[..] {
-        [] => drop(call.equal(&count, &rest, "").map_err(misfit)?),
-        [axis] if rest != 0 => dims[axis] = call.divide(&count, rest, "").map_err(misfit)?,
-        _ => open.into_iter().for_each(|axis| dims[axis] = Dim::Unknown),
+    if open.is_empty() || rest == 0 {
+        call.equal(&count, &rest, "").map_err(misfit)?;
     }
-    if dims.contains(&Dim::Unknown) {
-        if_known(call.shape(0))?;
+    match open[..] {
+        // If the sizes multiply to the count, none of them was -1.
+        _ if !dims.contains(&Dim::Int(-1)) && count != 0 && count.equals(&dims.iter().product()) => {}
+        [axis] if rest != 0 => dims[axis] = call.divide(&count, rest, "").map_err(misfit)?,
+        // The kernel leaves the zeros out of both sides.
+        [axis] if dims[axis] == -1 => {
+            let filled: Dim = input.iter().filter(|dim| **dim != 0).product();
+            dims[axis] = filled.floor_div(fixed().filter(|dim| **dim != 0).product::<Dim>());
+        }
+        _ => open.into_iter().for_each(|axis| dims[axis] = call.decided_by(1)),
     }
     Ok(dims)
 }
@@ -87,8 +87,8 @@ fn squeeze(call: &Call) -> Inferred {
     let listed = call.node.ints("squeeze_dims");
     if listed.is_empty() {
         if input.iter().any(|dim| *dim != 1 && !dim.surely_differs(1)) {
-            call.node.input(0).into_iter().for_each(|id| call.note_gap(crate::infer::Gap::ShapeOf(id)));
-            return Err(crate::infer::Halt::Unknown);
+            call.node.input(0).into_iter().for_each(|id| call.note_gap(Gap::ShapeOf(id)));
+            return Err(Halt::Unknown);
         }
         return Ok(input.iter().filter(|dim| **dim != 1).cloned().collect());
     }

@@ -24,6 +24,13 @@ pub const WIDTH: Axis = Axis {
 };
 
 impl Axis {
+    /// Whether the count of positions comes out negative. The kernel rounds it towards zero, so a window
+    /// may overhang the input by a little.
+    pub fn is_overrun(&self, call: &Call, size: &Dim, span: &Dim) -> Inferred<bool> {
+        let stride = call.positive_option(self.stride)?;
+        Ok(!is_padded(call)? && size.surely_at_most(span - 2 * stride))
+    }
+
     /// The positions of a window that spans `span` elements, which is 0 if it overhangs the input.
     pub fn positions(&self, call: &Call, size: &Dim, span: &Dim) -> Inferred<Dim> {
         let stride = call.positive_option(self.stride)?;
@@ -39,7 +46,7 @@ impl Axis {
 }
 
 /// Whether the padding is SAME rather than VALID.
-pub fn is_padded(call: &Call) -> Inferred<bool> {
+fn is_padded(call: &Call) -> Inferred<bool> {
     match call.node.member("padding") {
         Some("SAME") => Ok(true),
         Some("VALID") => Ok(false),

@@ -1,0 +1,79 @@
+//! Operators that make a tensor from a description of it.
+
+use super::shared::{INDEX_TYPES, LIKE_INPUT, like_input, spelled_shape};
+use crate::infer::{Call, Category, Dim, Element, Inferred, Rule, Type, axis_in, require};
+use crate::schema::{DType, Op};
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::FILL, Category::Transform, &["shape", "value"])
+        .shape(fill, "The values of the shape.")
+        .types(&[Type::Like(1)]),
+    Rule::new(Op::ZEROS_LIKE, Category::Transform, &["input"]).shape(like_input, LIKE_INPUT),
+    Rule::new(Op::RANGE, Category::Transform, &["start", "limit", "delta"])
+        .shape(range, "The number of steps of delta from the start to the limit."),
+    Rule::new(Op::ONE_HOT, Category::Transform, &["indices", "depth", "on value", "off value"])
+        .shape(one_hot, "The indices' shape, with the depth inserted at the axis.")
+        .types(&[Type::Like(2)]),
+];
+
+fn fill(call: &Call) -> Inferred {
+    call.ranked::<0>(1)?;
+    spelled_shape(call, 0)
+}
+
+fn range(call: &Call) -> Inferred {
+    call.typed(0, &[DType::F32, DType::I32, DType::I64])?;
+    call.same_type(0..3)?;
+    let scalar = |operand| -> Inferred<Element> {
+        call.ranked::<0>(operand)?;
+        let known = call.known_elements(operand).and_then(|elements| elements.into_iter().next());
+        Ok(known
+            .filter(|element| *element != Element::UNKNOWN)
+            .unwrap_or_else(|| Element::Int(call.decided_by(operand))))
+    };
+    let count = match [scalar(0)?, scalar(1)?, scalar(2)?] {
+        [Element::Float(start), Element::Float(limit), Element::Float(delta)] => {
+            float_steps(start as f32, limit as f32, delta as f32)?
+        }
+        [start, limit, delta] => integer_steps(call, start.to_dim(), limit.to_dim(), delta.to_dim())?,
+    };
+    Ok(vec![count])
+}
+
+/// In single precision, as the kernel counts: 0 to 0.3 by 0.1 takes 3 steps, where doubles would take 4.
+fn float_steps(start: f32, limit: f32, delta: f32) -> Inferred<Dim> {
+    let count = ((limit - start) / delta).abs().ceil();
+    let approaches = (delta > 0.0 && start <= limit) || (delta < 0.0 && start >= limit);
+    require(approaches && count.is_finite(), || {
+        format!("steps of {delta} never lead from {start} to {limit}")
+    })?;
+    Ok(Dim::Int(count as i64))
+}
+
+fn integer_steps(call: &Call, start: Dim, limit: Dim, delta: Dim) -> Inferred<Dim> {
+    require(delta != 0, || "delta must not be 0".into())?;
+    if delta.surely_at_least(0) {
+        call.at_least(&limit, &start, "the limit of a rising range")?;
+        Ok((limit - start).ceil_div(delta))
+    } else if delta.surely_at_most(0) {
+        call.at_least(&start, &limit, "the start of a falling range")?;
+        Ok((start - limit).ceil_div(-&delta))
+    } else {
+        Ok(call.decided_by(2))
+    }
+}
+
+fn one_hot(call: &Call) -> Inferred {
+    call.typed(0, INDEX_TYPES)?;
+    call.same_type([2, 3])?;
+    for operand in [2, 3] {
+        let what = format_args!("the {}'s elements and 1", call.name(operand));
+        call.equal(&call.fact(operand)?.element_count(), &1.into(), what)?;
+    }
+    let (depth, axis) = (call.size(1)?, call.node.int("axis"));
+    call.at_least(&depth, 0, "the depth")?;
+    call.at_least(&axis.into(), -1, "the axis")?;
+    let mut dims = call.shape(0)?.to_vec();
+    dims.insert(axis_in(axis, dims.len() + 1)?, depth);
+    Ok(dims)
+}

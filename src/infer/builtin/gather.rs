@@ -1,0 +1,124 @@
+//! Operators that read or write elements at indices, or reverse their order.
+
+use super::shared::{INDEX_TYPES, LIKE_INPUT, spelled_shape};
+use crate::infer::{Call, Category, Dim, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, require};
+use crate::schema::{DType, Op};
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::GATHER, Category::Transform, &["input", "indices"]).shape(
+        gather,
+        "The input's shape, with the indices' shape after its batch dimensions in place of the axis.",
+    ),
+    Rule::new(Op::GATHER_ND, Category::Transform, &["input", "indices"]).shape(
+        gather_nd,
+        "The indices' leading dimensions, then the input's dimensions that an index does not reach.",
+    ),
+    Rule::new(Op::SCATTER_ND, Category::Transform, &["indices", "updates", "shape"])
+        .shape(scatter_nd, "The values of the shape.")
+        .types(&[Type::Like(1)]),
+    Rule::new(Op::SPARSE_TO_DENSE, Category::Transform, &["indices", "shape", "values", "default"])
+        .shape(sparse_to_dense, "The values of the shape.")
+        .types(&[Type::Like(2)]),
+    Rule::new(Op::REVERSE_V2, Category::Transform, &["input", "axes"]).shape(reverse, LIKE_INPUT),
+    Rule::new(Op::REVERSE_SEQUENCE, Category::Transform, &["input", "lengths"])
+        .shape(reverse_sequence, LIKE_INPUT),
+];
+
+const GATHER_INDEX_TYPES: &[DType] = &[DType::I16, DType::I32, DType::I64];
+
+fn gather(call: &Call) -> Inferred {
+    call.typed(1, GATHER_INDEX_TYPES)?;
+    let (input, indices) = (call.shape(0)?, call.shape(1)?);
+    let axis = axis_in(call.node.int("axis"), input.len())?;
+    let (stated, most) = (call.node.int("batch_dims"), axis.min(indices.len()));
+    let from_start = if stated < 0 { stated + indices.len() as i64 } else { stated };
+    require((0..=most as i64).contains(&from_start), || {
+        format!(
+            "batch_dims is {stated}, but axis {axis} and indices of rank {} allow 0 to {most}",
+            indices.len()
+        )
+    })?;
+    let shared = from_start as usize;
+    let batch =
+        call.equal_shapes(&input[..shared], &indices[..shared], "the batches of the input and the indices")?;
+    Ok([&batch, &input[shared..axis], &indices[shared..], &input[axis + 1..]].concat())
+}
+
+fn gather_nd(call: &Call) -> Inferred {
+    call.typed(1, GATHER_INDEX_TYPES)?;
+    let input = call.rank_within(0, 1, usize::MAX)?;
+    let (leading, depth) = index_lists(call, 1, input.len())?;
+    let Some(depth) = depth else {
+        call.node.input(1).into_iter().for_each(|id| call.note_gap(Gap::ShapeOf(id)));
+        return Err(Halt::Unknown);
+    };
+    Ok([leading, &input[depth..]].concat())
+}
+
+fn scatter_nd(call: &Call) -> Inferred {
+    call.typed(0, &[DType::I32])?;
+    call.same_type([0, 2])?;
+    let mut dims = spelled_shape(call, 2)?;
+    let (indices, updates) = (index_lists(call, 0, dims.len()), call.rank_within(1, 1, usize::MAX));
+    if let (Some((leading, Some(depth))), Some(updates)) = (if_known(indices)?, if_known(updates)?) {
+        let reached = [leading, &dims[depth..]].concat();
+        let agreed = call.equal_shapes(updates, &reached, "the updates and what the indices reach")?;
+        dims[depth..].clone_from_slice(&agreed[leading.len()..]);
+    }
+    Ok(dims)
+}
+
+/// The leading dimensions of indices into a tensor of this rank, and the length of each index.
+fn index_lists<'a>(call: &'a Call, operand: usize, rank: usize) -> Inferred<(&'a [Dim], Option<usize>)> {
+    let dims = call.rank_within(operand, 1, usize::MAX)?;
+    let (leading, last) = dims.split_at(dims.len() - 1);
+    call.at_least(&Dim::Int(rank as i64), &last[0], "the rank that the indices point into")?;
+    Ok((leading, last[0].as_int().and_then(|depth| usize::try_from(depth).ok())))
+}
+
+fn sparse_to_dense(call: &Call) -> Inferred {
+    call.typed(0, INDEX_TYPES)?;
+    call.same_type([2, 3])?;
+    call.equal(&call.fact(3)?.element_count(), &1.into(), "the default's elements and 1")?;
+    let dims = spelled_shape(call, 1)?;
+    let (count, depth) = match if_known(call.rank_within(0, 0, 2))? {
+        Some([count, depth]) => (count.clone(), depth.clone()),
+        Some(flat) => (flat.iter().product(), 1.into()),
+        None => (Dim::Unknown, Dim::Unknown),
+    };
+    call.equal(&depth, &Dim::Int(dims.len() as i64), "the lengths of an index and the shape")?;
+    if let Some([values]) = if_known(call.rank_within(2, 0, 1))? {
+        call.equal(&count, values, "the numbers of indices and values")?;
+    }
+    Ok(dims)
+}
+
+fn reverse(call: &Call) -> Inferred {
+    call.typed(1, &[DType::I32])?;
+    call.ranked::<1>(1)?;
+    let input = call.rank_within(0, 0, 8)?;
+    if let Some(listed) = if_known(call.ints(1))? {
+        let mut axes: Vec<_> =
+            listed.iter().map(|&axis| axis_in(axis, input.len())).collect::<Inferred<_>>()?;
+        axes.sort();
+        require(axes.windows(2).all(|pair| pair[0] + 1 == pair[1]), || {
+            format!("the axes must be neighbours, but are {listed:?}")
+        })?;
+    }
+    Ok(input.to_vec())
+}
+
+fn reverse_sequence(call: &Call) -> Inferred {
+    call.typed(1, INDEX_TYPES)?;
+    let ([lengths], input) = (call.ranked(1)?, call.shape(0)?);
+    let (sequence, batch) = (call.node.int("seq_dim"), call.node.int("batch_dim"));
+    require(sequence >= 0 && batch >= 0 && sequence != batch, || {
+        format!("seq_dim and batch_dim must differ and not be negative, but are {sequence} and {batch}")
+    })?;
+    let (sequence, batch) = (axis_in(sequence, input.len())?, axis_in(batch, input.len())?);
+    call.equal(&input[batch], &lengths, "the batch and the number of lengths")?;
+    if let Some(longest) = if_known(call.ints(1))?.into_iter().flatten().max() {
+        call.at_least(&input[sequence], longest, format_args!("axis {sequence} of the input"))?;
+    }
+    Ok(input.to_vec())
+}

@@ -1,0 +1,96 @@
+//! Operators that resize an image, or trade its height and width for channels or batch.
+
+use super::shared::margins;
+use crate::infer::{Call, Category, Dim, Inferred, Rule, require};
+use crate::schema::{DType, Op};
+
+const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::RESIZE_BILINEAR, Category::Transform, &["input", "size"]).shape(resize_bilinear, RESIZED),
+    Rule::new(Op::RESIZE_NEAREST_NEIGHBOR, Category::Transform, &["input", "size"])
+        .shape(|call| resize(call, 0), RESIZED),
+    Rule::new(Op::SPACE_TO_DEPTH, Category::Transform, &["input"]).shape(
+        space_to_depth,
+        "Height and width divided by the block size, and channels multiplied by its square.",
+    ),
+    Rule::new(Op::DEPTH_TO_SPACE, Category::Transform, &["input"]).shape(
+        depth_to_space,
+        "Height and width multiplied by the block size, and channels divided by its square.",
+    ),
+    Rule::new(Op::SPACE_TO_BATCH_ND, Category::Transform, &["input", "block shape", "paddings"]).shape(
+        space_to_batch,
+        "Each spatial axis padded and divided by its block, and the batch multiplied by all blocks.",
+    ),
+    Rule::new(Op::BATCH_TO_SPACE_ND, Category::Transform, &["input", "block shape", "crops"]).shape(
+        batch_to_space,
+        "Each spatial axis multiplied by its block and cropped, and the batch divided by all blocks.",
+    ),
+];
+
+fn resize_bilinear(call: &Call) -> Inferred {
+    // The kernel checks this only if it can size the output beforehand.
+    let is_both = call.node.flag("align_corners") && call.node.flag("half_pixel_centers");
+    require(!(is_both && call.is_constant(1)), || {
+        "align_corners and half_pixel_centers exclude each other".into()
+    })?;
+    resize(call, 1)
+}
+
+fn resize(call: &Call, least: i64) -> Inferred {
+    call.typed(1, &[DType::I32])?;
+    call.ranked::<1>(1)?;
+    let [batch, _, _, channels] = call.ranked(0)?;
+    let sizes = call.counted_sizes(1, 2)?;
+    sizes.iter().try_for_each(|size| call.at_least(size, least, "each size"))?;
+    Ok([vec![batch], sizes, vec![channels]].concat())
+}
+
+fn space_to_depth(call: &Call) -> Inferred {
+    let ([batch, height, width, channels], block) = (call.ranked(0)?, call.positive_option("block_size")?);
+    let rows = call.divide(&height, block, "the input's height")?;
+    let columns = call.divide(&width, block, "the input's width")?;
+    Ok(vec![batch, rows, columns, channels * block * block])
+}
+
+fn depth_to_space(call: &Call) -> Inferred {
+    let ([batch, height, width, channels], block) = (call.ranked(0)?, call.positive_option("block_size")?);
+    Ok(vec![
+        batch,
+        height * block,
+        width * block,
+        call.divide(&channels, block * block, "the input's channels")?,
+    ])
+}
+
+fn space_to_batch(call: &Call) -> Inferred {
+    let (mut dims, blocks) = blocked(call)?;
+    for (axis, (block, [before, after])) in (1..).zip(blocks.iter().zip(margins(call, 2, blocks.len())?)) {
+        let padded = &dims[axis] + before + after;
+        dims[axis] =
+            call.divide(&padded, block, format_args!("axis {axis} of the input, with its paddings,"))?;
+    }
+    dims[0] = &dims[0] * blocks.iter().product::<Dim>();
+    Ok(dims)
+}
+
+fn batch_to_space(call: &Call) -> Inferred {
+    let (mut dims, blocks) = blocked(call)?;
+    for (axis, (block, crops)) in (1..).zip(blocks.iter().zip(margins(call, 2, blocks.len())?)) {
+        crops.iter().try_for_each(|crop| call.at_least(crop, 0, "each crop"))?;
+        let (whole, cropped) = (&dims[axis] * block, crops.iter().sum::<Dim>());
+        call.at_least(&whole, &cropped, format_args!("axis {axis} before cropping"))?;
+        dims[axis] = whole - cropped;
+    }
+    dims[0] = call.divide(&dims[0], blocks.iter().product::<Dim>(), "the input's batch")?;
+    Ok(dims)
+}
+
+/// The input's shape, and a block for each axis between the batch and the channels.
+fn blocked(call: &Call) -> Inferred<(Vec<Dim>, Vec<Dim>)> {
+    let dims = call.rank_within(0, 3, 4)?;
+    call.ranked::<1>(1)?;
+    let blocks = call.counted_sizes(1, dims.len() - 2)?;
+    blocks.iter().try_for_each(|block| call.at_least(block, 1, "each block"))?;
+    Ok((dims.to_vec(), blocks))
+}

@@ -1,0 +1,66 @@
+//! Operators that grow a tensor with margins or with copies of itself.
+
+use super::shared::{INDEX_TYPES, margins};
+use crate::infer::{Call, Category, Dim, Halt, Inferred, Rule, if_known};
+use crate::schema::Op;
+
+const PADDED: &str = "The input's shape, with the paddings added before and after each axis.";
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::PAD, Category::Transform, &["input", "paddings", "value"]).shape(pad, PADDED),
+    Rule::new(Op::MIRROR_PAD, Category::Transform, &["input", "paddings"]).shape(mirror_pad, PADDED),
+    Rule::new(Op::TILE, Category::Transform, &["input", "multiples"])
+        .shape(tile, "Each dimension of the input times its multiple."),
+];
+
+fn pad(call: &Call) -> Inferred {
+    if call.has(2) {
+        call.same_type([0, 2])?;
+        call.equal(&call.fact(2)?.element_count(), &1.into(), "the value's elements and 1")?;
+    }
+    padded(call, |_, _, _| Ok(()))
+}
+
+fn mirror_pad(call: &Call) -> Inferred {
+    call.typed(1, INDEX_TYPES)?;
+    // REFLECT does not repeat the edge, so it has one element less to copy.
+    let edge = match call.node.member("mode") {
+        Some("REFLECT") => 1,
+        Some("SYMMETRIC") => 0,
+        _ => return Err(Halt::Invalid("mode must be REFLECT or SYMMETRIC".into())),
+    };
+    padded(call, |axis, size, padding| {
+        call.at_least(size, padding + edge, format_args!("axis {axis} of the input"))
+    })
+}
+
+/// `check` sees each padding, with its axis and that axis's size.
+fn padded(call: &Call, check: impl Fn(usize, &Dim, &Dim) -> Inferred<()>) -> Inferred {
+    let input = input_dims(call, 2)?;
+    let grow = |(axis, (size, paddings)): (usize, (&Dim, [Dim; 2]))| {
+        for padding in &paddings {
+            call.at_least(padding, 0, "each padding")?;
+            check(axis, size, padding)?;
+        }
+        Ok(size + paddings.into_iter().sum::<Dim>())
+    };
+    input.iter().zip(margins(call, 1, input.len())?).enumerate().map(grow).collect()
+}
+
+fn tile(call: &Call) -> Inferred {
+    call.typed(1, INDEX_TYPES)?;
+    let input = input_dims(call, 1)?;
+    let repeat = |(size, multiple): (&Dim, Dim)| {
+        call.at_least(&multiple, 0, "each multiple")?;
+        Ok(size * multiple)
+    };
+    input.iter().zip(call.counted_sizes(1, input.len())?).map(repeat).collect()
+}
+
+/// The second operand holds `per_axis` values for each axis, so it tells the rank if the input does not.
+fn input_dims(call: &Call, per_axis: usize) -> Inferred {
+    match if_known(call.shape(0))? {
+        Some(dims) => Ok(dims.to_vec()),
+        None => Ok(vec![Dim::Unknown; call.sizes(1)?.len() / per_axis]),
+    }
+}

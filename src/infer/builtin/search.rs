@@ -1,0 +1,105 @@
+//! Operators that pick or group elements by their values.
+
+use std::collections::HashSet;
+
+use super::shared::index_option;
+use crate::infer::{Call, Category, Dim, Element, Inferred, Rule, Type, if_known, require};
+use crate::schema::{DType, Op};
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::TOPK_V2, Category::Transform, &["input", "k"])
+        .shapes(top_k, "The input's shape, with k as its last dimension.")
+        .types(&[Type::Like(0), Type::By(top_k_index_type)]),
+    Rule::new(Op::UNIQUE, Category::Transform, &["input"])
+        .shapes(unique, "One element for each distinct value, and an index for each element of the input.")
+        .types(&[Type::Like(0), Type::Option("idx_out_type")]),
+    Rule::new(Op::WHERE, Category::Transform, &["condition"])
+        .shape(positions, "A row for each true element, and a column for each axis of the condition.")
+        .types(&[Type::Is(DType::I64)]),
+    Rule::new(Op::SEGMENT_SUM, Category::Math, &["input", "segment ids"])
+        .shape(segment_sum, "The input's shape, with a row for each segment."),
+    Rule::new(
+        Op::NON_MAX_SUPPRESSION_V4,
+        Category::Transform,
+        &["boxes", "scores", "most boxes", "overlap threshold", "score threshold"],
+    )
+    .shapes(suppress, "An index for each of the most boxes that it may keep, and their number as a scalar.")
+    .types(&[Type::Is(DType::I32)]),
+];
+
+fn top_k(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    call.typed(1, &[DType::I16, DType::I32])?;
+    let (mut dims, k) = (call.rank_within(0, 1, usize::MAX)?.to_vec(), call.size(1)?);
+    let last = dims.len() - 1;
+    call.at_least(&dims[last], &k, "the input's last dimension")?;
+    dims[last] = k.at_least(0);
+    Ok(vec![dims; 2])
+}
+
+/// The kernel writes whichever of the two types the file asks for.
+fn top_k_index_type(call: &Call) -> DType {
+    match call.stored_output(1).map(|indices| indices.dtype) {
+        Some(DType::I16) => DType::I16,
+        _ => DType::I32,
+    }
+}
+
+fn unique(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    index_option(call, "idx_out_type")?;
+    let [length] = call.ranked(0)?;
+    let distinct = match numbers(call, 0) {
+        Some(numbers) => Dim::Int(numbers.into_iter().collect::<HashSet<_>>().len() as i64),
+        None if length.surely_at_most(1) => length.clone(),
+        None => call.decided_by(0),
+    };
+    Ok(vec![vec![distinct], vec![length]])
+}
+
+fn positions(call: &Call) -> Inferred {
+    let rank = if_known(call.shape(0))?.map(|dims| Dim::Int(dims.len() as i64));
+    let count = numbers(call, 0).map(|numbers| numbers.into_iter().filter(|&number| number != 0).count());
+    Ok(vec![count.map_or_else(|| call.decided_by(0), |count| Dim::Int(count as i64)), rank.into()])
+}
+
+/// The operand's elements, if all are known, as integers that are equal or zero where the elements are.
+fn numbers(call: &Call, operand: usize) -> Option<Vec<i64>> {
+    let number = |element: Element| match element {
+        Element::Int(dim) => dim.as_int(),
+        // Adding zero turns -0 into 0.
+        Element::Float(value) => (!value.is_nan()).then(|| (value + 0.0).to_bits() as i64),
+    };
+    call.known_elements(operand)?.into_iter().map(number).collect()
+}
+
+fn segment_sum(call: &Call) -> Inferred {
+    call.typed(1, &[DType::I32])?;
+    let (mut dims, [listed]) = (call.rank_within(0, 1, usize::MAX)?.to_vec(), call.ranked(1)?);
+    call.equal(&dims[0], &listed, "the numbers of rows and segment ids")?;
+    let Some(ids) = if_known(call.ints(1))? else {
+        dims[0] = Dim::Unknown;
+        return Ok(dims);
+    };
+    let mut last = -1;
+    for id in ids {
+        require(id == last + 1 || (id == last && id >= 0), || {
+            format!(
+                "segment ids must count up from 0 without gaps, but {id} stands where {} is next",
+                last + 1
+            )
+        })?;
+        last = id;
+    }
+    dims[0] = Dim::Int(last + 1);
+    Ok(dims)
+}
+
+fn suppress(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    [0, 1, 3, 4].into_iter().try_for_each(|operand| call.typed(operand, &[DType::F32]))?;
+    call.typed(2, &[DType::I32])?;
+    (2..5).try_for_each(|operand| call.ranked::<0>(operand).map(drop))?;
+    let ([boxes, corners], [scores], most) = (call.ranked(0)?, call.ranked(1)?, call.size(2)?);
+    call.equal(&corners, &4.into(), "the coordinates of a box and 4")?;
+    call.equal(&boxes, &scores, "the numbers of boxes and scores")?;
+    call.at_least(&most, 0, "the most boxes")?;
+    Ok(vec![vec![most], Vec::new()])
+}

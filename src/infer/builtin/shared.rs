@@ -1,0 +1,81 @@
+//! What rules of several families have in common.
+
+use std::ops::Range;
+
+use crate::infer::{Call, Dim, Halt, Inferred, if_known, require};
+use crate::schema::DType;
+
+/// The types in which most kernels accept sizes and indices.
+pub const INDEX_TYPES: &[DType] = &[DType::I32, DType::I64];
+
+pub const LIKE_INPUT: &str = "The shape of the input.";
+
+pub fn like_input(call: &Call) -> Inferred {
+    Ok(call.shape(0)?.to_vec())
+}
+
+/// The first operand's type, unless that is among `inputs` and the file asks for one of `outputs`.
+pub fn requantized(call: &Call, inputs: &[DType], outputs: &[DType]) -> DType {
+    let stored = call.stored_output(0).map_or(DType::F32, |output| output.dtype);
+    let is_kept = |input: &DType| !(inputs.contains(input) && outputs.contains(&stored));
+    call.dtype(0).ok().filter(is_kept).unwrap_or(stored)
+}
+
+/// Demands that an option names one of the index types.
+pub fn index_option(call: &Call, name: &str) -> Inferred<()> {
+    let dtype = call.node.own_options().map_or(DType::F32, |options| options.dtype(name));
+    require(INDEX_TYPES.contains(&dtype), || {
+        format!("{name} must be i32 or i64, but is {}", dtype.short_name())
+    })
+}
+
+/// Demands that the operands have one shape. One of known rank is enough to tell it.
+pub fn common_shape(call: &Call, operands: Range<usize>) -> Inferred {
+    let mut common: Option<Vec<_>> = None;
+    for operand in operands {
+        common = match (common, if_known(call.shape(operand))?) {
+            (Some(common), Some(dims)) => Some(call.equal_shapes(&common, dims, "the operands")?),
+            (common, dims) => common.or(dims.map(<[_]>::to_vec)),
+        };
+    }
+    common.ok_or(Halt::Unknown)
+}
+
+/// The shape that a vector of sizes spells out.
+pub fn spelled_shape(call: &Call, operand: usize) -> Inferred {
+    call.typed(operand, INDEX_TYPES)?;
+    call.ranked::<1>(operand)?;
+    let dims = call.sizes(operand)?;
+    dims.iter().try_for_each(|dim| call.at_least(dim, 0, "each size"))?;
+    Ok(dims)
+}
+
+/// The rows of a matrix that holds an amount before and after each of `count` axes.
+pub fn margins(call: &Call, operand: usize, count: usize) -> Inferred<Vec<[Dim; 2]>> {
+    let wanted = [Dim::Int(count as i64), 2.into()];
+    let what = format_args!("{} and a pair for each axis", call.name(operand));
+    call.equal_shapes(&call.ranked::<2>(operand)?, &wanted, what)?;
+    let amounts = call.counted_sizes(operand, 2 * count)?;
+    Ok(amounts.chunks(2).map(|pair| [pair[0].clone(), pair[1].clone()]).collect())
+}
+
+/// Whether the value is provably not negative. Bounds cannot show that of every dimension of `input`.
+pub fn is_size(value: &Dim, input: &[Dim]) -> bool {
+    value.surely_at_least(0) || input.iter().any(|dim| dim.equals(value))
+}
+
+/// In a list of sizes where one -1 stands for the rest, the places that are unknown or may be that -1.
+pub fn open_places(sizes: &[Dim], input: &[Dim], what: &str) -> Inferred<Vec<usize>> {
+    let marks = sizes.iter().filter(|size| **size == -1).count();
+    require(marks <= 1 && !sizes.iter().any(|size| size.surely_below(-1)), || {
+        format!("{what} may hold one -1 and no other negative size, but is {}", list_text(sizes))
+    })?;
+    let is_open =
+        |size: &Dim| if marks == 1 { *size == -1 || size.is_unknown() } else { !is_size(size, input) };
+    Ok((0..sizes.len()).filter(|&place| is_open(&sizes[place])).collect())
+}
+
+/// `[1, -1, N]`, for messages.
+pub fn list_text(values: &[Dim]) -> String {
+    format!("[{}]", values.iter().map(Dim::to_string).collect::<Vec<_>>().join(", "))
+}

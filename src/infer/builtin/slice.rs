@@ -1,0 +1,156 @@
+//! Operators that cut a box out of a tensor.
+
+use super::shared::{INDEX_TYPES, is_size};
+use crate::infer::{Call, Category, Dim, Gap, Halt, Inferred, Rule, if_known, require};
+use crate::schema::{DType, Op};
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::SLICE, Category::Transform, &["input", "begin", "size"])
+        .shape(slice, "The values of the size, where -1 takes the rest of the axis."),
+    Rule::new(Op::STRIDED_SLICE, Category::Transform, &["input", "begin", "end", "strides"]).shape(
+        strided_slice,
+        "The steps from begin to end along each axis, with axes added and dropped as the masks say.",
+    ),
+];
+
+fn slice(call: &Call) -> Inferred {
+    let listed = common_length(call, INDEX_TYPES)?;
+    let input = match if_known(call.shape(0))? {
+        Some(input) => input.to_vec(),
+        None => vec![Dim::Unknown; call.sizes(2)?.len()],
+    };
+    call.at_least(&listed, input.len() as i64, "the length of begin")?;
+    let values = |operand| Ok(if_known(call.sizes(operand))?.unwrap_or_default());
+    let (begins, sizes) = (values(1)?, values(2)?);
+    let extent = |(axis, whole): (usize, &Dim)| {
+        let (begin, size) = (entry(&begins, axis), entry(&sizes, axis));
+        call.at_least(&size, -1, "each size")?;
+        if size == -1 {
+            call.at_least(whole, &begin, format_args!("axis {axis} of the input"))?;
+            Ok(whole - begin)
+        } else if is_size(&size, &input) {
+            call.at_least(whole, begin + &size, format_args!("axis {axis} of the input"))?;
+            Ok(size)
+        } else {
+            Ok(call.decided_by(2))
+        }
+    };
+    input.iter().enumerate().map(extent).collect()
+}
+
+/// Checks the second and third operands, which are vectors of one length, and returns that.
+fn common_length(call: &Call, types: &[DType]) -> Inferred<Dim> {
+    call.typed(1, types)?;
+    call.typed(2, types)?;
+    let ([first], [second]) = (call.ranked(1)?, call.ranked(2)?);
+    call.equal(&first, &second, format_args!("the lengths of begin and {}", call.name(2)))
+}
+
+fn entry(values: &[Dim], index: usize) -> Dim {
+    values.get(index).cloned().into()
+}
+
+/// What a strided slice does at one place in its output, before axes are dropped.
+#[derive(Clone, Copy, PartialEq)]
+enum Cut {
+    Whole,
+    NewAxis,
+    /// As this entry of begin, end and strides says.
+    Entry(usize),
+}
+
+fn strided_slice(call: &Call) -> Inferred {
+    let listed = common_length(call, &[DType::I32])?;
+    call.typed(3, &[DType::I32])?;
+    call.ranked::<1>(3)?;
+    let input = call.shape(0)?;
+    let (begins, ends, strides) = (call.sizes(1)?, call.sizes(2)?, call.sizes(3)?);
+    require(begins.len() <= 31, || format!("begin may hold 31 values, but holds {listed}"))?;
+
+    let mut axes = input.iter();
+    let mut dims = Vec::new();
+    for (place, cut) in cuts(call, input.len(), begins.len())?.into_iter().enumerate() {
+        let size = if cut == Cut::NewAxis { Dim::Int(1) } else { axes.next().cloned().into() };
+        let stride = if let Cut::Entry(index) = cut { entry(&strides, index) } else { 1.into() };
+        require(stride != 0, || "a stride must not be 0".into())?;
+        if matches!(cut, Cut::Entry(index) if is_masked(call, "shrink_axis_mask", index)) {
+            continue;
+        }
+        require(stride != i64::from(i32::MIN), || format!("a stride must not be {stride}"))?;
+        let count = match cut {
+            // The kernel then goes by the place in the output, and heeds neither the masks nor the input.
+            _ if call.node.flag("offset") => offset_steps(entry(&ends, place), &stride),
+            Cut::Entry(index) => {
+                let bound = |mask, values| (!is_masked(call, mask, index)).then(|| entry(values, index));
+                steps(&size, bound("begin_mask", &begins), bound("end_mask", &ends), &stride, input)
+            }
+            _ => Some(size),
+        };
+        dims.push(count.unwrap_or_else(|| call.decided_by(2)));
+    }
+    Ok(dims)
+}
+
+fn is_masked(call: &Call, mask: &str, index: usize) -> bool {
+    index < 32 && call.node.int(mask) >> index & 1 == 1
+}
+
+/// Spells out the ellipsis and the axes that have no entry.
+fn cuts(call: &Call, rank: usize, listed: usize) -> Inferred<Vec<Cut>> {
+    let is_ellipsis = |index| is_masked(call, "ellipsis_mask", index);
+    let is_new = |index| !is_ellipsis(index) && is_masked(call, "new_axis_mask", index);
+    let places = rank + (0..listed).filter(|&index| is_new(index)).count();
+    // No converter writes such masks, and the kernel reads outside its arrays for some.
+    if (0..places).filter(|&index| is_ellipsis(index)).count() > 1 || (listed..places).any(is_new) {
+        call.note_gap(Gap::TooComplex);
+        return Err(Halt::Unknown);
+    }
+    let mut cuts = Vec::new();
+    for index in 0..listed {
+        if is_ellipsis(index) {
+            // Unlike NumPy's, it never stands for no axis.
+            cuts.extend(vec![Cut::Whole; places.saturating_sub(listed) + 1]);
+        } else {
+            cuts.push(if is_new(index) { Cut::NewAxis } else { Cut::Entry(index) });
+        }
+    }
+    cuts.resize(places, Cut::Whole);
+    Ok(cuts)
+}
+
+fn offset_steps(length: Dim, stride: &Dim) -> Option<Dim> {
+    let sign = direction(stride)?;
+    Some((length * sign).at_least(0).ceil_div(stride * sign))
+}
+
+fn direction(stride: &Dim) -> Option<i64> {
+    [1, -1].into_iter().find(|&sign| (stride * sign).surely_above(0))
+}
+
+/// The length of Python's `range(size)[begin:end:stride]`, if the signs can be proved.
+fn steps(size: &Dim, begin: Option<Dim>, end: Option<Dim>, stride: &Dim, input: &[Dim]) -> Option<Dim> {
+    let sign = direction(stride)?;
+    // A backward slice is a forward one of the mirrored axis.
+    let distance = |index: Dim| {
+        let index =
+            if is_size(&index, input) { index } else { index.surely_below(0).then(|| size + index)? };
+        Some(if sign > 0 { index } else { size - index - 1 })
+    };
+    let begin = begin.map_or(Some(0.into()), distance)?;
+    let end = end.map_or(Some(size.clone()), distance)?;
+    // Converters write the largest INT32 for an open end.
+    let end = if end.surely_at_least(i64::from(i32::MAX)) { size.clone() } else { end };
+
+    // The overlap of begin..end and 0..size. As one minimum, it sheds each clamp that cannot bind.
+    let mut limits: Vec<Dim> = Vec::new();
+    for limit in [&end - &begin, size - &begin, end, size.clone()] {
+        if !limits.iter().any(|kept| kept.surely_at_most(&limit)) {
+            limits.retain(|kept| !limit.surely_at_most(kept));
+            limits.push(limit);
+        }
+    }
+    let may_be_negative = !limits.iter().all(|limit| is_size(limit, input));
+    let span = limits.into_iter().reduce(|a, b| a.at_most(b))?;
+    let count = span.ceil_div(stride * sign);
+    Some(if may_be_negative { count.at_least(0) } else { count })
+}

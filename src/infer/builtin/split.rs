@@ -1,0 +1,83 @@
+//! Operators that take a tensor apart along an axis.
+
+use super::shared::{INDEX_TYPES, open_places};
+use crate::infer::{Call, Category, Dim, Inferred, Rule, Type, axis_in, if_known, require};
+use crate::schema::Op;
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::SPLIT, Category::Transform, &["axis", "input"])
+        .shapes(split, "The input's shape, with the axis divided into equal parts.")
+        .types(&[Type::Like(1)]),
+    Rule::new(Op::SPLIT_V, Category::Transform, &["input", "sizes", "axis"]).shapes(
+        split_by_sizes,
+        "The input's shape, with one of the sizes along the axis, where -1 takes the rest.",
+    ),
+    Rule::new(Op::UNPACK, Category::Transform, &["input"])
+        .shapes(unpack, "The input's shape without the axis."),
+];
+
+fn split(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(call, "num_splits")?;
+    let mut dims = call.rank_within(1, 1, usize::MAX)?.to_vec();
+    match split_axis(call, 0, dims.len())? {
+        Some(axis) => {
+            dims[axis] = call.divide(&dims[axis], count as i64, format_args!("axis {axis} of the input"))?
+        }
+        None if count > 1 => dims.fill(call.decided_by(0)),
+        None => {}
+    }
+    Ok(vec![dims; count])
+}
+
+fn split_by_sizes(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(call, "num_splits")?;
+    call.typed(1, INDEX_TYPES)?;
+    call.ranked::<1>(1)?;
+    let input = call.rank_within(0, 1, usize::MAX)?;
+    let mut sizes = call.counted_sizes(1, count)?;
+    let open = open_places(&sizes, input, "the list of sizes")?;
+    let Some(axis) = split_axis(call, 2, input.len())? else {
+        return Ok(vec![vec![call.decided_by(2); input.len()]; count]);
+    };
+    open.iter().for_each(|&place| sizes[place] = Dim::Unknown);
+    let taken: Dim = sizes.iter().filter(|size| !size.is_unknown()).sum();
+    if open.is_empty() {
+        call.equal(&input[axis], &taken, format_args!("axis {axis} of the input and the sum of the sizes"))?;
+    } else {
+        call.at_least(&input[axis], &taken, format_args!("axis {axis} of the input"))?;
+    }
+    match open[..] {
+        [] => {}
+        [place] => sizes[place] = &input[axis] - taken,
+        _ => drop(call.decided_by(1)),
+    }
+    Ok(sizes.into_iter().map(|size| [&input[..axis], &[size], &input[axis + 1..]].concat()).collect())
+}
+
+fn unpack(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(call, "num")?;
+    let mut dims = call.shape(0)?.to_vec();
+    call.at_least(&call.fact(0)?.element_count(), 1, "the number of the input's elements")?;
+    let axis = axis_in(call.node.int("axis"), dims.len())?;
+    call.equal(
+        &dims.remove(axis),
+        &Dim::Int(count as i64),
+        format_args!("axis {axis} of the input and num"),
+    )?;
+    Ok(vec![dims; count])
+}
+
+/// The number of outputs, which the option must repeat.
+fn parts(call: &Call, option: &str) -> Inferred<usize> {
+    let (stated, count) = (call.positive_option(option)?, call.output_count());
+    require(stated == count as i64, || format!("{option} is {stated}, but it has {count} outputs"))?;
+    Ok(count)
+}
+
+/// The kernels read only the operand's first element. A vector has one axis to choose from.
+fn split_axis(call: &Call, operand: usize, rank: usize) -> Inferred<Option<usize>> {
+    match if_known(call.sizes(operand))?.and_then(|values| values.first()?.as_int()) {
+        Some(axis) => axis_in(axis, rank).map(Some),
+        None => Ok((rank == 1).then_some(0)),
+    }
+}
