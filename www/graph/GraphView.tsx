@@ -1,0 +1,83 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Scene, SceneMode } from '../wasm/fuselens';
+import { ZOOM_STEP } from './gestures';
+import type { Focus, Selection } from './selection';
+import { Viewer } from './viewer';
+import './graph.css';
+
+export type { Focus, Selection };
+
+export interface GraphViewProps {
+  scene: Scene;
+  selection: Selection | null;
+  onSelect(selection: Selection | null): void;
+  /** Where the camera goes when this or the scene changes. A new object moves it again. */
+  focus: Focus;
+  /** Called once for each scene. */
+  onPainted(): void;
+}
+
+const TITLES: Record<SceneMode, string[]> = {
+  single: [],
+  step: ['Before', 'After'],
+  inference: ['Stored', 'Inferred'],
+};
+
+export function GraphView(props: GraphViewProps) {
+  const { scene, selection, focus } = props;
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const viewer = useRef<Viewer | null>(null);
+  const latest = useRef(props);
+  const shown = useRef<Pick<GraphViewProps, 'scene' | 'focus'> | null>(null);
+  latest.current = props;
+
+  useLayoutEffect(() => {
+    if (!canvas.current) return;
+    viewer.current ??= new Viewer(canvas.current, scene, (picked) => latest.current.onSelect(picked));
+    const isNewScene = shown.current?.scene !== scene;
+    viewer.current.show(scene, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
+    viewer.current.paint();
+    shown.current = { scene, focus };
+    if (isNewScene) latest.current.onPainted();
+  }, [scene, selection, focus]);
+  useLayoutEffect(() => () => viewer.current?.dispose(), []);
+
+  return (
+    <div class="graph">
+      {TITLES[scene.mode].length > 0 && (
+        <div class="graph-titles">
+          {TITLES[scene.mode].map((title) => (
+            <h2 key={title}>{title}</h2>
+          ))}
+        </div>
+      )}
+      <div key="panes" class={`graph-panes graph-${scene.mode}`}>
+        <canvas ref={canvas} tabIndex={0} aria-label="The graph. Up and down scroll; plus and minus zoom." />
+        {scene.nodeIds.length === 0 && <p class="graph-empty">This subgraph is empty.</p>}
+      </div>
+      <div class="graph-zoom">
+        <ZoomButton
+          label="Zoom in"
+          path="M3.5 8h9M8 3.5v9"
+          onClick={() => viewer.current?.zoomBy(ZOOM_STEP)}
+        />
+        <ZoomButton label="Zoom out" path="M3.5 8h9" onClick={() => viewer.current?.zoomBy(1 / ZOOM_STEP)} />
+        <ZoomButton
+          label="Zoom to fit"
+          path="M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3"
+          onClick={() => viewer.current?.fit()}
+        />
+      </div>
+    </div>
+  );
+}
+
+function ZoomButton({ label, path, onClick }: { label: string; path: string; onClick: () => void }) {
+  return (
+    <button type="button" class="icon-button" aria-label={label} title={label} onClick={onClick}>
+      <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+        <path d={path} />
+      </svg>
+    </button>
+  );
+}

@@ -1,0 +1,87 @@
+import { type Bounds, clamp } from './bounds';
+
+const MOST_ZOOM = 4;
+const MARGIN = 32;
+/** A graph is far taller than wide, so below this zoom it shrinks only in height, and never to a hairline. */
+export const LEAST_DETAILED_ZOOM = 0.3;
+/** How much of the graph stays in view, however far it is dragged. */
+const KEPT_IN_VIEW = 60;
+
+interface Size {
+  width: number;
+  height: number;
+}
+
+/** What part of a scene a pane shows. Both panes share one. */
+export class Camera {
+  /** The point of the scene at the middle of the pane. */
+  x = 0;
+  y = 0;
+  zoom = 1;
+  pane: Size = { width: 0, height: 0 };
+  scene: Size = { width: 0, height: 0 };
+
+  get zoomX(): number {
+    const fitsWidth = (this.pane.width - 2 * MARGIN) / this.scene.width;
+    return Math.max(this.zoom, Math.min(LEAST_DETAILED_ZOOM, fitsWidth));
+  }
+
+  resize(pane: Size, scene: Size): void {
+    this.pane = pane;
+    this.scene = scene;
+  }
+
+  /** What is in view, starting on a whole pixel of the screen so that outlines are sharp. */
+  viewOnPixels(pixelRatio: number): Bounds {
+    const snap = (value: number, zoom: number): number =>
+      Math.round(value * zoom * pixelRatio) / (zoom * pixelRatio);
+    const [left, top] = this.toScene(0, 0);
+    const [right, bottom] = this.toScene(this.pane.width, this.pane.height);
+    return { left: snap(left, this.zoomX), top: snap(top, this.zoom), right, bottom };
+  }
+
+  toScene(x: number, y: number): [number, number] {
+    return [this.x + (x - this.pane.width / 2) / this.zoomX, this.y + (y - this.pane.height / 2) / this.zoom];
+  }
+
+  /** The largest zoom at which `bounds` fits. */
+  zoomToFit({ left, top, right, bottom }: Bounds): number {
+    const room = (size: number): number => Math.max(size - 2 * MARGIN, MARGIN);
+    return Math.min(room(this.pane.width) / (right - left), room(this.pane.height) / (bottom - top));
+  }
+
+  centreOn(bounds: Bounds, zoom: number): void {
+    this.zoom = zoom;
+    this.x = (bounds.left + bounds.right) / 2;
+    this.y = (bounds.top + bounds.bottom) / 2;
+  }
+
+  /** Moves no further than it must to show as much of the scene as the pane can hold. */
+  avoidEmptySpace(): void {
+    const settle = (centre: number, size: number, pane: number, zoom: number): number => {
+      const half = (pane / 2 - MARGIN) / zoom;
+      return size <= 2 * half ? size / 2 : clamp(centre, half, size - half);
+    };
+    this.x = settle(this.x, this.scene.width, this.pane.width, this.zoomX);
+    this.y = settle(this.y, this.scene.height, this.pane.height, this.zoom);
+  }
+
+  /** Moves the picture by pixels on the screen. */
+  panBy(dx: number, dy: number): void {
+    const reachX = Math.max(this.pane.width / 2 - KEPT_IN_VIEW, 0) / this.zoomX;
+    const reachY = Math.max(this.pane.height / 2 - KEPT_IN_VIEW, 0) / this.zoom;
+    this.x = clamp(this.x - dx / this.zoomX, -reachX, this.scene.width + reachX);
+    this.y = clamp(this.y - dy / this.zoom, -reachY, this.scene.height + reachY);
+  }
+
+  /** Keeps what is at the pane's point `x, y` there. */
+  zoomBy(factor: number, x = this.pane.width / 2, y = this.pane.height / 2): void {
+    const whole = this.zoomToFit({ left: 0, top: 0, right: this.scene.width, bottom: this.scene.height });
+    const [oldX, oldY] = this.toScene(x, y);
+    this.zoom = clamp(this.zoom * factor, Math.min(whole, 1) * 0.7, MOST_ZOOM);
+    const [newX, newY] = this.toScene(x, y);
+    this.x += oldX - newX;
+    this.y += oldY - newY;
+    this.panBy(0, 0);
+  }
+}

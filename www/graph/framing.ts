@@ -1,0 +1,70 @@
+// Where the camera goes for each kind of focus.
+import { around, type Bounds, clamp, enclose } from './bounds';
+import type { Camera } from './camera';
+import { isInPane, type Picture } from './picture';
+import type { Focus, Selection } from './selection';
+
+const READABLE_ZOOM = 0.7;
+/** Titles can still be read. */
+const LEAST_CHANGE_ZOOM = 0.45;
+
+export function frame(camera: Camera, picture: Picture, focus: Focus): void {
+  const places = focus === 'start' ? [] : focus === 'change' ? changed(picture) : selected(picture, focus);
+  if (places.length === 0) frameStart(camera, picture);
+  else if (focus === 'change') frameChange(camera, picture, places);
+  else camera.centreOn(places[0], camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
+}
+
+export function frameWhole(camera: Camera, picture: Picture): void {
+  camera.centreOn(picture.bounds, Math.min(camera.zoomToFit(picture.bounds), 1));
+}
+
+function frameStart(camera: Camera, picture: Picture): void {
+  if (picture.nodes.count === 0) return;
+  // Inputs come first in a scene, but one that is read late lies far down.
+  let first = picture.nodes.bounds(0);
+  for (let node = 1; node < picture.nodes.count && picture.nodeLook(node).kind === 'input'; node++) {
+    if (picture.nodes.bounds(node).top < first.top) first = picture.nodes.bounds(node);
+  }
+  const whole = camera.zoomToFit(picture.bounds);
+  camera.centreOn(first, whole >= READABLE_ZOOM ? Math.min(whole, 1) : 1);
+  camera.avoidEmptySpace();
+}
+
+function frameChange(camera: Camera, picture: Picture, places: Bounds[]): void {
+  const all = places.reduce(enclose);
+  const fitting = camera.zoomToFit(all);
+  if (fitting >= LEAST_CHANGE_ZOOM && (picture.scene.mode === 'step' || fitting >= READABLE_ZOOM)) {
+    camera.centreOn(all, clamp(fitting, LEAST_CHANGE_ZOOM, 1));
+  } else {
+    // Too much for one view: where a step's result is, or where shapes first differ.
+    const isStep = picture.scene.mode === 'step';
+    const place = places.reduce((best, next) =>
+      (isStep ? next.top > best.top : next.top < best.top) ? next : best,
+    );
+    camera.centreOn(place, isStep ? LEAST_CHANGE_ZOOM : 1);
+    if (isStep) camera.panBy(0, camera.pane.height / 3);
+  }
+  camera.avoidEmptySpace();
+}
+
+function changed(picture: Picture): Bounds[] {
+  const { nodes, edges, labels } = picture.changes;
+  const arrowheads = (): Bounds[] =>
+    edges.map((edge) => picture.curve(edge)).map(({ x1, y1 }) => around(x1, y1, 40));
+  if (nodes.length > 0) return nodes.map((node) => picture.nodes.bounds(node));
+  return labels.length > 0 ? labels.map((label) => picture.labels.bounds(label)) : arrowheads();
+}
+
+/** The best place comes first. */
+function selected(picture: Picture, selection: Selection): Bounds[] {
+  const { nodes, labels, rows, edges } = picture.partsOf(selection);
+  const holders = [...nodes, ...rows.slice(0, 1).map((row) => picture.nodeOfRow(row))];
+  const places = [
+    ...holders.map((node) => ({ look: picture.nodeLook(node), bounds: picture.nodes.bounds(node) })),
+    ...labels.map((label) => ({ look: picture.labelLook(label), bounds: picture.labels.bounds(label) })),
+    ...edges.map((edge) => ({ look: picture.edgeLook(edge), bounds: picture.edges.bounds(edge) })),
+  ];
+  const onSide = places.filter(({ look }) => isInPane(look, selection.side));
+  return (onSide.length > 0 ? onSide : places).map(({ bounds }) => bounds);
+}

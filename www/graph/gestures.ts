@@ -1,0 +1,72 @@
+import { pointer, pointers, select } from 'd3-selection';
+import { type D3ZoomEvent, zoom, zoomIdentity } from 'd3-zoom';
+import { clamp } from './bounds';
+
+/** Positions and distances are in CSS pixels on the canvas. */
+export interface GestureHandlers {
+  pan(dx: number, dy: number): void;
+  zoom(factor: number, about?: [number, number]): void;
+  /** The pointer is resting at a point, or is gone. */
+  hover(point: [number, number] | null): void;
+  click(point: [number, number]): void;
+}
+
+export const ZOOM_STEP = 1.4;
+const LINE_PIXELS = 16;
+const KEY_PIXELS = 80;
+
+export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers, signal: AbortSignal): void {
+  const target = select(canvas);
+  const pixels = (event: WheelEvent): number => [1, LINE_PIXELS, canvas.clientHeight][event.deltaMode];
+
+  // The camera is not a uniform transform, so it takes only the differences between d3's.
+  let last = zoomIdentity;
+  const behaviour = zoom<HTMLCanvasElement, unknown>()
+    .clickDistance(4)
+    .filter((event: MouseEvent) => (event.type === 'wheel' ? isZooming(event) : !event.button))
+    // A pinch sends many small steps, and a mouse wheel a few large ones.
+    .wheelDelta((event: WheelEvent) => clamp(-event.deltaY * pixels(event) * 0.015, -0.4, 0.4))
+    .on('zoom', ({ transform, sourceEvent }: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
+      const [x, y] = (sourceEvent && pointers(sourceEvent, canvas)[0]) ?? [0, 0];
+      const [oldX, oldY] = last.apply(transform.invert([x, y]));
+      const factor = transform.k / last.k;
+      last = transform;
+      if (factor !== 1) on.zoom(factor, [oldX, oldY]);
+      on.pan(x - oldX, y - oldY);
+    });
+  target.call(behaviour).on('dblclick.zoom', null);
+  signal.addEventListener('abort', () => target.on('.zoom', null));
+
+  const onWheel = (event: WheelEvent): void => {
+    event.preventDefault();
+    if (isZooming(event)) return;
+    const [dx, dy] = [event.deltaX * pixels(event), event.deltaY * pixels(event)];
+    if (event.shiftKey && dx === 0) on.pan(-dy, 0);
+    else on.pan(-dx, -dy);
+  };
+  const onKey = (event: KeyboardEvent): void => {
+    const page = 0.8 * canvas.clientHeight;
+    const actions: Record<string, (() => void) | undefined> = {
+      ArrowUp: () => on.pan(0, KEY_PIXELS),
+      ArrowDown: () => on.pan(0, -KEY_PIXELS),
+      PageUp: () => on.pan(0, page),
+      PageDown: () => on.pan(0, -page),
+      '+': () => on.zoom(ZOOM_STEP),
+      '=': () => on.zoom(ZOOM_STEP),
+      '-': () => on.zoom(1 / ZOOM_STEP),
+    };
+    const action = isZooming(event) || event.altKey ? undefined : actions[event.key];
+    if (action) event.preventDefault();
+    action?.();
+  };
+  const onMove = (event: PointerEvent): void => on.hover(event.buttons ? null : pointer(event, canvas));
+  canvas.addEventListener('wheel', onWheel, { signal, passive: false });
+  canvas.addEventListener('keydown', onKey, { signal });
+  canvas.addEventListener('pointermove', onMove, { signal });
+  canvas.addEventListener('pointerleave', () => on.hover(null), { signal });
+  canvas.addEventListener('click', (event) => on.click(pointer(event, canvas)), { signal });
+}
+
+function isZooming(event: MouseEvent | KeyboardEvent): boolean {
+  return event.ctrlKey || event.metaKey;
+}

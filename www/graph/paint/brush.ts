@@ -1,0 +1,38 @@
+import type { Bounds } from '../bounds';
+import type { Parts, Picture } from '../picture';
+import type { Side } from '../selection';
+import type { Theme } from '../theme';
+import type { Lettering } from './lettering';
+
+export type Marks = { [Part in keyof Parts]: Set<number> };
+
+/**
+ * What painting one pane needs. The context counts from the corner of `view`, since a canvas keeps too few
+ * digits for the coordinates of a tall scene.
+ */
+export interface Brush {
+  context: CanvasRenderingContext2D;
+  lettering: Lettering;
+  theme: Theme;
+  picture: Picture;
+  side: Side;
+  view: Bounds;
+  zoom: number;
+  zoomX: number;
+  selected: Marks;
+  hovered: Marks;
+}
+
+export function toMarks({ nodes, rows, edges, labels }: Parts): Marks {
+  return { nodes: new Set(nodes), rows: new Set(rows), edges: new Set(edges), labels: new Set(labels) };
+}
+
+/** Smaller text is a smudge. */
+export function isLegible(brush: Brush, fontSize: number): boolean {
+  return fontSize * brush.zoom >= 4.6;
+}
+
+/** The view, and enough around it for outlines and badges that reach in. */
+export function paintedArea({ view }: Brush): Bounds {
+  return { left: view.left - 16, top: view.top - 16, right: view.right + 16, bottom: view.bottom + 16 };
+}

@@ -1,0 +1,59 @@
+import { clamp } from '../bounds';
+import { isInPane } from '../picture';
+import { type Brush, paintedArea } from './brush';
+
+const ARROW_LENGTH = 7;
+const ARROW_HALF_WIDTH = 3.5;
+const LEAST_ARROW_ZOOM = 0.35;
+const DASHES = [5, 3];
+
+/** Paints in screen pixels, so that lines keep their width when the two axes zoom differently. */
+export function paintEdges(brush: Brush): void {
+  const { picture, theme, side, zoom, zoomX } = brush;
+  const found = picture.edges.sample(paintedArea(brush), 3 / zoom, 4 / zoomX);
+  const edges = found.filter((edge) => isInPane(picture.edgeLook(edge), side));
+  const having = (status: string): number[] =>
+    edges.filter((edge) => picture.edgeLook(edge).status === status);
+  const width = Math.max(zoom, 0.8);
+  stroke(brush, having('same'), theme('line'), 1.2 * width);
+  stroke(brush, having('removed'), theme('removed'), 1.4 * width, DASHES);
+  stroke(brush, having('added'), theme('added'), 2 * width);
+  const marked = (marks: Set<number>): number[] => edges.filter((edge) => marks.has(edge));
+  stroke(brush, marked(brush.hovered.edges), theme('text'), 2 * width);
+  stroke(brush, marked(brush.selected.edges), theme('selected'), 2.6 * width);
+}
+
+function stroke(brush: Brush, edges: number[], colour: string, width: number, dashes: number[] = []): void {
+  const { context, picture, view, zoom, zoomX } = brush;
+  const x = (sceneX: number): number => (sceneX - view.left) * zoomX;
+  const y = (sceneY: number): number => (sceneY - view.top) * zoom;
+  // A lane may be millions of pixels long.
+  const yNear = (sceneY: number): number => y(clamp(sceneY, view.top - 200, view.bottom + 200));
+  const hasArrow = (edge: number): boolean =>
+    zoom >= LEAST_ARROW_ZOOM && picture.edgeLook(edge).kind === 'arrow';
+
+  context.strokeStyle = colour;
+  context.fillStyle = colour;
+  context.lineWidth = width;
+  context.setLineDash(dashes.map((length) => length * Math.max(zoom, 0.6)));
+  for (const edge of edges) {
+    const { x0, y0, bendTop, bendBottom, x1, y1 } = picture.curve(edge);
+    const middle = yNear((bendTop + bendBottom) / 2);
+    // One path each: a software canvas fills the whole box around a path.
+    context.beginPath();
+    context.moveTo(x(x0), yNear(y0));
+    if (x0 !== x1) {
+      context.lineTo(x(x0), yNear(bendTop));
+      context.bezierCurveTo(x(x0), middle, x(x1), middle, x(x1), yNear(bendBottom));
+    }
+    context.lineTo(x(x1), yNear(hasArrow(edge) ? y1 - ARROW_LENGTH + 1 : y1));
+    context.stroke();
+    if (!hasArrow(edge)) continue;
+    context.beginPath();
+    context.moveTo(x(x1), y(y1));
+    context.lineTo(x(x1 - ARROW_HALF_WIDTH), y(y1 - ARROW_LENGTH));
+    context.lineTo(x(x1 + ARROW_HALF_WIDTH), y(y1 - ARROW_LENGTH));
+    context.fill();
+  }
+  context.setLineDash([]);
+}

@@ -1,0 +1,26 @@
+import { LEAST_DETAILED_ZOOM } from '../camera';
+import type { Brush } from './brush';
+import { paintEdges } from './edges';
+import { paintLabels } from './labels';
+import { paintNodes } from './nodes';
+import { paintOverview } from './overview';
+
+export function paintPane(brush: Brush, left: number, width: number, height: number): void {
+  const { context, zoom } = brush;
+  context.save();
+  context.translate(left, 0);
+  context.beginPath();
+  context.rect(0, 0, width, height);
+  context.clip();
+  context.textBaseline = 'middle';
+  brush.lettering.forgetFont();
+  paintEdges(brush);
+  if (zoom < LEAST_DETAILED_ZOOM) {
+    paintOverview(brush);
+  } else {
+    context.scale(zoom, zoom);
+    paintLabels(brush);
+    paintNodes(brush);
+  }
+  context.restore();
+}

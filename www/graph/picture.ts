@@ -1,0 +1,110 @@
+import type { Scene, SceneKind, SceneLook } from '../wasm/fuselens';
+import type { Bounds } from './bounds';
+import type { Selection, Side } from './selection';
+import { SpatialIndex } from './spatial';
+
+export interface Curve {
+  x0: number;
+  y0: number;
+  bendTop: number;
+  bendBottom: number;
+  x1: number;
+  y1: number;
+}
+
+/** Indices into the scene's columns. */
+export interface Parts {
+  nodes: number[];
+  rows: number[];
+  edges: number[];
+  labels: number[];
+}
+
+export function isPill(kind: SceneKind): boolean {
+  return kind === 'input' || kind === 'output' || kind === 'constant';
+}
+
+export function isInPane(look: SceneLook, side: Side): boolean {
+  return look.pane === 'both' || look.pane === side;
+}
+
+/** A scene, with the means to find things in it. */
+export class Picture {
+  readonly nodes: SpatialIndex;
+  readonly edges: SpatialIndex;
+  readonly labels: SpatialIndex;
+  readonly sides: Side[];
+  /** The nodes, edges and labels that differ between the panes. */
+  readonly changes: Omit<Parts, 'rows'>;
+
+  constructor(readonly scene: Scene) {
+    this.nodes = SpatialIndex.ofBoxes(scene.nodeBoxes);
+    this.edges = SpatialIndex.ofCurves(scene.edgeCurves);
+    this.labels = SpatialIndex.ofBoxes(scene.labelBoxes);
+    this.sides = scene.mode === 'single' ? ['after'] : ['before', 'after'];
+    const differing = (column: Int32Array): number[] =>
+      scene.looks.flatMap((look, index) => (look.status === 'same' ? [] : positionsOf(column, index)));
+    this.changes = {
+      nodes: differing(scene.nodeLooks),
+      edges: differing(scene.edgeLooks),
+      labels: differing(scene.labelLooks),
+    };
+  }
+
+  get bounds(): Bounds {
+    return { left: 0, top: 0, right: this.scene.width, bottom: this.scene.height };
+  }
+
+  nodeLook(node: number): SceneLook {
+    return this.scene.looks[this.scene.nodeLooks[node]];
+  }
+
+  edgeLook(edge: number): SceneLook {
+    return this.scene.looks[this.scene.edgeLooks[edge]];
+  }
+
+  labelLook(label: number): SceneLook {
+    return this.scene.looks[this.scene.labelLooks[label]];
+  }
+
+  curve(edge: number): Curve {
+    const [c, at] = [this.scene.edgeCurves, 6 * edge];
+    return {
+      x0: c[at],
+      y0: c[at + 1],
+      bendTop: c[at + 2],
+      bendBottom: c[at + 3],
+      x1: c[at + 4],
+      y1: c[at + 5],
+    };
+  }
+
+  /** Its first row, and one past its last. */
+  rowsOf(node: number): [number, number] {
+    return [this.scene.nodeRowEnds[node - 1] ?? 0, this.scene.nodeRowEnds[node]];
+  }
+
+  nodeOfRow(row: number): number {
+    return this.scene.nodeRowEnds.findIndex((end) => end > row);
+  }
+
+  /** Everything that shows it, in either pane. */
+  partsOf(selection: Selection | null): Parts {
+    const { scene } = this;
+    const isTensor = selection?.kind === 'tensor';
+    const showing = (column: Int32Array): number[] => (isTensor ? positionsOf(column, selection.id) : []);
+    const nodes = selection ? positionsOf(scene.nodeIds, selection.id) : [];
+    return {
+      nodes: nodes.filter((node) => isPill(this.nodeLook(node).kind) === isTensor),
+      rows: showing(scene.rowTensors),
+      edges: showing(scene.edgeTensors),
+      labels: showing(scene.labelTensors),
+    };
+  }
+}
+
+function positionsOf(column: Int32Array, value: number): number[] {
+  const positions: number[] = [];
+  for (let at = column.indexOf(value); at >= 0; at = column.indexOf(value, at + 1)) positions.push(at);
+  return positions;
+}
