@@ -1,0 +1,172 @@
+//! Writes the laid-out panes as columns. What looks the same in both is written once.
+
+use super::cards::{Card, Output};
+use super::strings::{Strings, TextId};
+use super::union::{Hop, Pane, Union};
+use super::view::{Scene, SceneColumn, SceneKind, SceneLook, SceneMode, ScenePane, SceneStatus};
+use crate::graph::TensorId;
+use crate::layout::{Curve, Layout, Point, Rect};
+
+#[derive(Clone, Copy, PartialEq)]
+struct Stroke {
+    curve: Curve,
+    tensor: TensorId,
+    kind: SceneKind,
+    status: SceneStatus,
+}
+
+/// Names a stroke within its net, in both panes alike.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Trunk,
+    Tap(usize),
+    /// Across the empty slot that a tap reaches, to the port of a net.
+    Passage(usize, usize),
+}
+
+pub fn flatten(union: &Union, layout: &Layout, strings: Strings, mode: SceneMode) -> Scene {
+    let (width, height) = (layout.width, layout.height);
+    let mut scene = Scene { width, height, strings: strings.into_table(), ..Scene::empty(mode) };
+    write_nodes(&mut scene, union, layout);
+    write_labels(&mut scene, union, layout);
+    pair_up(
+        union,
+        |pane| strokes(union, pane, layout),
+        |_, pair| {
+            for (pane, Stroke { curve, tensor, kind, status }) in merged(pair, |a, b| a == b) {
+                let Curve { from, bend_top, bend_bottom, to } = curve;
+                scene.edge_curves.0.extend([from.x, from.y, bend_top, bend_bottom, to.x, to.y]);
+                scene.edge_tensors.0.push(tensor.0 as i32);
+                scene.edge_looks.0.push(look(&mut scene.looks, SceneLook { kind, status, pane }));
+            }
+        },
+    );
+    scene
+}
+
+fn write_nodes(scene: &mut Scene, union: &Union, layout: &Layout) {
+    let is_alike = |a: &(&Card, SceneStatus), b: &(&Card, _)| a.1 == SceneStatus::Same && a.0.id == b.0.id;
+    pair_up(
+        union,
+        |pane| {
+            pane.slots
+                .iter()
+                .copied()
+                .zip(pane.deck.cards.iter().zip(pane.statuses.iter().copied()))
+                .collect()
+        },
+        |slot, pair| {
+            for (pane, (card, status)) in merged(pair, is_alike) {
+                push_rect(&mut scene.node_boxes, Rect { height: card.height(), ..layout.boxes[slot] });
+                scene.node_ids.0.push(card.id as i32);
+                scene.node_looks.0.push(look(&mut scene.looks, SceneLook { kind: card.kind, status, pane }));
+                scene.node_titles.0.push(card.title.0);
+                scene.node_footers.0.push(card.footer.0);
+                for row in &card.rows {
+                    scene.row_names.0.push(row.name.0);
+                    scene.row_values.0.push(row.value.0);
+                    scene.row_tensors.0.push(row.tensor.map_or(-1, |tensor| tensor.0 as i32));
+                }
+                scene.node_row_ends.0.push(scene.row_names.0.len() as i32);
+            }
+        },
+    );
+}
+
+fn write_labels(scene: &mut Scene, union: &Union, layout: &Layout) {
+    let outputs = |pane: &Pane| {
+        let cards = pane.deck.cards.iter().zip(&pane.slots);
+        cards.flat_map(|(card, &slot)| (union.first_nets[slot]..).zip(card.outputs.iter().copied())).collect()
+    };
+    pair_up(union, outputs, |net, pair: [Option<Output>; 2]| {
+        // A shape that is only repeated does not differ from itself.
+        let differs = matches!(pair, [Some(a), Some(b)] if a.label != b.label && b.kind == SceneKind::Label);
+        let status = if differs { SceneStatus::Changed } else { SceneStatus::Same };
+        for (pane, output) in merged(pair, |a, b| a == b).filter(|(_, output)| output.label != TextId::EMPTY)
+        {
+            push_rect(&mut scene.label_boxes, layout.routes[net].label);
+            scene.label_texts.0.push(output.label.0);
+            scene.label_tensors.0.push(output.tensor.0 as i32);
+            scene.label_looks.0.push(look(&mut scene.looks, SceneLook { kind: output.kind, status, pane }));
+        }
+    });
+}
+
+fn strokes(union: &Union, pane: &Pane, layout: &Layout) -> Vec<((usize, Part), Stroke)> {
+    let mut hops = pane.hops.clone();
+    hops.sort_by_key(|hop| hop.net);
+    let mut strokes = Vec::with_capacity(hops.len());
+    for hops in hops.chunk_by(|a, b| a.net == b.net) {
+        let Hop { net, source, status, .. } = hops[0];
+        let (route, card) = (&layout.routes[net], &pane.deck.cards[source.card]);
+        let slot = union.nets[net].source;
+        // A card may be shorter than its slot.
+        let is_own = pane.slots[source.card] == slot;
+        let start =
+            if is_own { Point { y: layout.boxes[slot].y + card.height(), ..route.port } } else { route.port };
+        let mut add = |part, curve: Curve, kind, status| {
+            let curve = if curve.from == route.port { Curve { from: start, ..curve } } else { curve };
+            let tensor = card.outputs[source.output].tensor;
+            strokes.push(((net, part), Stroke { curve, tensor, kind, status }));
+        };
+        if let Some(trunk) = route.trunk(hops.iter().map(|hop| hop.tap)) {
+            let mut on_lane = hops.iter().filter(|hop| route.taps[hop.tap].from != route.port);
+            let first = on_lane.next().map_or(status, |hop| hop.status);
+            let status = if on_lane.all(|hop| hop.status == first) { first } else { SceneStatus::Same };
+            add(Part::Trunk, trunk, SceneKind::Line, status);
+        }
+        for hop in hops {
+            let tap = route.taps[hop.tap];
+            let kind = if hop.onward.is_some() { SceneKind::Line } else { SceneKind::Arrow };
+            add(Part::Tap(hop.tap), tap, kind, hop.status);
+            if let Some(onward) = hop.onward {
+                let (from, to) = (tap.to, layout.routes[onward].port);
+                let passage = Curve { from, bend_top: from.y, bend_bottom: to.y, to };
+                add(Part::Passage(hop.tap, onward), passage, SceneKind::Line, hop.status);
+            }
+        }
+    }
+    strokes
+}
+
+/// Calls `write` once for each key, with what each pane has under it. A lone pane counts as both.
+fn pair_up<'a, K: Ord + Copy, T: Copy>(
+    union: &'a Union,
+    items: impl Fn(&'a Pane) -> Vec<(K, T)>,
+    mut write: impl FnMut(K, [Option<T>; 2]),
+) {
+    if let [only] = &union.panes[..] {
+        return items(only).into_iter().for_each(|(key, item)| write(key, [Some(item); 2]));
+    }
+    let sided = |(side, pane)| items(pane).into_iter().map(move |(key, item)| (key, side, item));
+    let mut all: Vec<(K, usize, T)> = union.panes.iter().enumerate().flat_map(sided).collect();
+    all.sort_by_key(|&(key, ..)| key);
+    for group in all.chunk_by(|a, b| a.0 == b.0) {
+        let mut pair = [None; 2];
+        group.iter().for_each(|&(_, side, item)| pair[side] = Some(item));
+        write(group[0].0, pair);
+    }
+}
+
+fn merged<T>(
+    pair: [Option<T>; 2],
+    is_alike: impl Fn(&T, &T) -> bool,
+) -> impl Iterator<Item = (ScenePane, T)> {
+    let items = match pair {
+        [Some(a), Some(b)] if is_alike(&a, &b) => [Some((ScenePane::Both, b)), None],
+        [a, b] => [a.map(|a| (ScenePane::Before, a)), b.map(|b| (ScenePane::After, b))],
+    };
+    items.into_iter().flatten()
+}
+
+fn look(looks: &mut Vec<SceneLook>, wanted: SceneLook) -> i32 {
+    let index = looks.iter().position(|&known| known == wanted).unwrap_or_else(|| {
+        looks.push(wanted);
+        looks.len() - 1
+    });
+    index as i32
+}
+
+fn push_rect(column: &mut SceneColumn, rect: Rect) {
+    column.0.extend([rect.x, rect.y, rect.width, rect.height]);
+}

@@ -1,0 +1,45 @@
+//! The picture of one subgraph, in one pane or two, ready to paint.
+//!
+//! Each pane's graph becomes cards (`cards`), the two sets share slots and wires (`union`), that is laid out
+//! once, and the result is written as flat arrays (`flatten`, `view`).
+
+mod cards;
+mod flatten;
+mod names;
+mod strings;
+#[cfg(test)]
+mod tests;
+mod union;
+mod view;
+
+use super::Inspector;
+use crate::layout::lay_out;
+use cards::{Labels, Subject};
+use strings::Strings;
+use union::Union;
+pub use view::{Scene, SceneMode};
+
+impl Inspector {
+    /// A subgraph that does not exist gives an empty scene.
+    pub(crate) fn scene(&self, subgraph: usize, mode: SceneMode) -> Scene {
+        let Some(after) = Subject::of(&self.shown().model, &self.shown().facts, subgraph) else {
+            return Scene::empty(mode);
+        };
+        let before = match mode {
+            SceneMode::Step => Subject::of(&self.previous().model, &self.previous().facts, subgraph),
+            SceneMode::Inference => Some(after),
+            SceneMode::Single => None,
+        };
+        compose(before, after, mode)
+    }
+}
+
+fn compose(before: Option<Subject>, after: Subject, mode: SceneMode) -> Scene {
+    let mut strings = Strings::new();
+    let labels = if mode == SceneMode::Inference { Labels::Stored } else { Labels::Inferred };
+    let before = before.map(|subject| cards::deal(subject, labels, &mut strings));
+    let after = cards::deal(after, Labels::Inferred, &mut strings);
+    let union = Union::new(before, after, &strings);
+    let layout = lay_out(&union.blocks, &union.nets);
+    flatten::flatten(&union, &layout, strings, mode)
+}

@@ -1,0 +1,58 @@
+//! Each distinct text once, with a guess at its width. The page shortens what turns out not to fit.
+
+use std::collections::HashMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TextId(pub i32);
+
+impl TextId {
+    pub const EMPTY: TextId = TextId(0);
+}
+
+pub struct Strings {
+    ids: HashMap<String, TextId>,
+    /// In hundredths of the font size.
+    widths: Vec<i32>,
+}
+
+/// No box shows more, and a file may hold a name of any length.
+const MOST_CHARS: usize = 120;
+
+impl Strings {
+    pub fn new() -> Strings {
+        Strings { ids: HashMap::from([(String::new(), TextId::EMPTY)]), widths: vec![0] }
+    }
+
+    pub fn intern(&mut self, text: &str) -> TextId {
+        let text = text.char_indices().nth(MOST_CHARS).map_or(text, |(end, _)| &text[..end]);
+        if let Some(&id) = self.ids.get(text) {
+            return id;
+        }
+        let id = TextId(self.widths.len() as i32);
+        self.widths.push(text.chars().map(char_width).sum());
+        self.ids.insert(text.into(), id);
+        id
+    }
+
+    pub fn width(&self, text: TextId, font_size: i32) -> i32 {
+        (self.widths[text.0 as usize] * font_size + 99) / 100
+    }
+
+    pub fn into_table(self) -> Vec<String> {
+        let mut table = vec![String::new(); self.widths.len()];
+        self.ids.into_iter().for_each(|(text, id)| table[id.0 as usize] = text);
+        table
+    }
+}
+
+/// A little wider than in most system fonts.
+fn char_width(c: char) -> i32 {
+    match c {
+        ' ' | ',' | '.' | ':' | ';' | 'i' | 'j' | 'l' | 'I' => 30,
+        'f' | 'r' | 't' | '(' | ')' | '[' | ']' | '/' | '-' => 40,
+        'm' | 'w' | 'M' | 'W' | '%' => 90,
+        'A'..='Z' | '×' | '+' => 70,
+        _ if c.is_ascii() => 60,
+        _ => 100,
+    }
+}
