@@ -1,20 +1,22 @@
 //! TFLite Micro's `COMPRESSION_METADATA`: a FlatBuffer that lists the tensors stored as indices into a
 //! table of values.
 
+use flatbuffers::{FlatBufferBuilder, field_index_to_field_offset};
+
 use super::error::ReadError;
 use super::flat::Reader;
 use crate::data::Data;
 
 pub const NAME: &str = "COMPRESSION_METADATA";
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Compression {
     pub subgraphs: Vec<Vec<Lookup>>,
     /// It has a later version or further fields, which may hold indices that we cannot see.
     pub is_newer: bool,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Lookup {
     pub tensor: u32,
     pub value_buffer: u32,
@@ -29,7 +31,7 @@ impl Compression {
     fn parse(reader: &mut Reader) -> Result<Compression, ReadError> {
         let root = reader.root()?;
         let version =
-            reader.field(root, 0)?.map(|at| reader.array(at)).transpose()?.map_or(1, i32::from_le_bytes);
+            reader.field(root, 0)?.map(|at| reader.array(at)).transpose()?.map_or(1, u32::from_le_bytes);
         let mut compression = Compression { subgraphs: Vec::new(), is_newer: version > 1 || root.slots > 2 };
         for at in reader.elements(root, 1)? {
             let subgraph = reader.table(at)?;
@@ -49,5 +51,31 @@ impl Compression {
             compression.subgraphs.push(lookups);
         }
         Ok(compression)
+    }
+
+    pub fn encode(&self) -> Data {
+        let slot = field_index_to_field_offset;
+        let mut builder = FlatBufferBuilder::new();
+        let mut subgraphs = Vec::new();
+        for lookups in &self.subgraphs {
+            let mut tables = Vec::new();
+            for lookup in lookups {
+                let table = builder.start_table();
+                builder.push_slot_always(slot(0), lookup.tensor);
+                builder.push_slot_always(slot(1), lookup.value_buffer);
+                builder.push_slot_always(slot(2), lookup.index_bits);
+                tables.push(builder.end_table(table));
+            }
+            let tables = builder.create_vector(&tables);
+            let subgraph = builder.start_table();
+            builder.push_slot_always(slot(0), tables);
+            subgraphs.push(builder.end_table(subgraph));
+        }
+        let subgraphs = builder.create_vector(&subgraphs);
+        let root = builder.start_table();
+        builder.push_slot_always(slot(1), subgraphs);
+        let root = builder.end_table(root);
+        builder.finish_minimal(root);
+        builder.finished_data().to_vec().into()
     }
 }

@@ -1,6 +1,9 @@
 //! Why a file cannot be read, or a model cannot be written.
 
+use std::collections::BTreeSet;
 use std::{fmt, io};
+
+use crate::schema::Format;
 
 /// Boxed, since every read of a number returns a `Result`.
 #[derive(Debug)]
@@ -88,4 +91,31 @@ impl std::error::Error for ReadError {}
 pub(super) fn in_range(kind: &'static str, index: i64, count: usize) -> Result<usize, ReadError> {
     let position = usize::try_from(index).ok().filter(|&position| position < count);
     position.ok_or_else(|| Cause::OutOfRange { kind, index, count }.into())
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error("Saving would lose what is newer than this version of Fuselens: {}.", list(.0))]
+    Unknown(BTreeSet<String>),
+    #[error("{} cannot hold {}.", .0, list(.1))]
+    TargetLacks(Format, BTreeSet<String>),
+    #[error("The model cannot be saved: {0}.")]
+    Refused(String),
+}
+
+impl From<io::Error> for WriteError {
+    fn from(error: io::Error) -> WriteError {
+        WriteError::Read(error.into())
+    }
+}
+
+fn list(items: &BTreeSet<String>) -> String {
+    const MOST: usize = 8;
+    let shown: Vec<&str> = items.iter().take(MOST).map(String::as_str).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

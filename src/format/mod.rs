@@ -8,7 +8,9 @@ mod opcode;
 mod read;
 mod storage;
 mod unknown;
+mod write;
 
 pub use cache::Cached;
-pub use error::ReadError;
+pub use error::{ReadError, WriteError};
 pub use read::read;
+pub use write::{Written, write};

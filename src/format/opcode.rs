@@ -1,6 +1,6 @@
 //! The `OperatorCode` table, whose code has two fields for historical reasons.
 
-use crate::schema::{Format, Op, Record, Text};
+use crate::schema::{Format, Op, Record, Text, Value};
 
 /// In the one-byte field, it says that the code is in the four-byte one.
 const SEE_LONG_FIELD: i64 = 127;
@@ -25,6 +25,18 @@ impl Opcode {
             op: Op(code as i32),
             custom_code: record.text("custom_code"),
             version: record.int("version") as i32,
+        }
+    }
+
+    /// Sets both code fields, as every reader of either format accepts.
+    pub fn store(&self, record: &mut Record) {
+        record.set("deprecated_builtin_code", i64::from(self.op.0).min(SEE_LONG_FIELD));
+        record.set("builtin_code", i64::from(self.op.0));
+        if !self.custom_code.is_empty() {
+            record.set("custom_code", Value::Text(self.custom_code.clone()));
+        }
+        if self.version != 1 {
+            record.set("version", i64::from(self.version));
         }
     }
 }

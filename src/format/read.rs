@@ -179,7 +179,7 @@ impl Shared {
 }
 
 /// `None` for the empty table that converters give every tensor.
-pub(super) fn quantization(mut record: Record) -> Option<Quantization> {
+fn quantization(mut record: Record) -> Option<Quantization> {
     let [scale, min, max] = ["scale", "min", "max"].map(|name| match record.take(name) {
         Some(Value::Floats(values)) => values,
         _ => Vec::new(),

@@ -5,6 +5,8 @@ use super::flat::Reader;
 use crate::data::Data;
 use crate::schema::{Record, Value};
 
+const UNPLACED: i64 = -1;
+
 /// The names of the three fields.
 pub struct Storage {
     pub inside: &'static str,
@@ -40,5 +42,25 @@ impl Storage {
             Some(Value::Bytes(data)) if !data.is_empty() => Some(data),
             _ => None,
         }
+    }
+
+    /// While a model is being written, the vector field holds the bytes wherever they will go, and an offset
+    /// marks those that go after the FlatBuffer.
+    pub fn hold(&self, record: &mut Record, data: Option<Data>, goes_after: bool) {
+        for name in [self.inside, self.offset, self.size] {
+            record.take(name);
+        }
+        if let Some(data) = data {
+            if goes_after {
+                record.set(self.offset, UNPLACED);
+                record.set(self.size, data.len() as i64);
+            }
+            record.set(self.inside, Value::Bytes(data));
+        }
+    }
+
+    /// For a record that `hold` prepared.
+    pub fn goes_after(&self, record: &Record) -> bool {
+        record.int(self.offset) == UNPLACED
     }
 }

@@ -42,6 +42,14 @@ impl Record {
         self.values.iter().map(|(field, value)| (*field, value))
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = (&'static Field, &mut Value)> {
+        self.values.iter_mut().map(|(field, value)| (*field, value))
+    }
+
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Value> {
+        self.values_mut().find(|(field, _)| field.name == name).map(|(_, value)| value)
+    }
+
     /// Adds a field that is not yet present.
     pub fn push(&mut self, field: &'static Field, value: Value) {
         self.values.push((field, value));

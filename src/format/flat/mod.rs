@@ -1,8 +1,12 @@
 //! FlatBuffers to records and back, by walking the schema. It knows no table by name.
 
 mod decode;
+mod encode;
+mod parts;
 mod reader;
 
+pub use encode::encode;
+pub use parts::{ALIGNMENT, Parts};
 pub use reader::{Reader, TableAt};
 
 use crate::schema::Scalar;

@@ -1,0 +1,71 @@
+//! A model as a file. The original is read again as records, and the graph is laid over them, so whatever
+//! the graph does not carry survives.
+
+mod buffers;
+mod convert;
+mod edit;
+mod metadata;
+mod npu;
+mod numbering;
+mod opcodes;
+mod original;
+mod overlay;
+mod placement;
+mod versions;
+mod zip;
+
+use self::buffers::Buffers;
+use self::opcodes::Opcodes;
+use self::original::Original;
+use self::overlay::Overlay;
+use super::error::WriteError;
+use super::unknown::unreadable;
+use crate::data::Data;
+use crate::graph::Model;
+use crate::schema::Format;
+
+type Result<T> = std::result::Result<T, WriteError>;
+
+/// A FlatBuffer's offsets have 31 bits.
+const LARGEST_FLATBUFFER: u64 = i32::MAX as u64;
+
+#[derive(Debug)]
+pub struct Written {
+    /// The file is these in order. Untouched weights are ranges of the original.
+    pub parts: Vec<Data>,
+    pub warnings: Vec<String>,
+}
+
+/// `original` is the file that `model` was read from, if there is one.
+pub fn write(model: &Model, original: Option<&Data>, target: Format) -> Result<Written> {
+    write_within(model, original, target, LARGEST_FLATBUFFER)
+}
+
+pub(super) fn write_within(
+    model: &Model,
+    file: Option<&Data>,
+    target: Format,
+    limit: u64,
+) -> Result<Written> {
+    let (mut root, original) = file.map_or_else(|| Ok(Original::none(target)), Original::read)?;
+    let mut warnings = Vec::new();
+    let mut buffers = Buffers::take_from(&mut root, model)?;
+    let mut opcodes = Opcodes::take_from(&mut root, target);
+
+    let overlay = Overlay { buffers: &mut buffers, opcodes: &mut opcodes, source: model.format, target };
+    let numberings = overlay.model(&mut root, model)?;
+    numbering::apply(&mut root, &numberings)?;
+    let entries = metadata::revise(model, &numberings, opcodes.newest_release(), &mut warnings)?;
+    metadata::store(&mut root, entries, &mut buffers);
+    buffers.put_back(&mut root, model, &numberings)?;
+    opcodes.put_back(&mut root, numberings.iter().any(|numbering| numbering.is_rewritten()));
+
+    let mut lost = Vec::new();
+    unreadable(&root, &mut lost);
+    if !lost.is_empty() {
+        return Err(WriteError::Unknown(lost.into_iter().collect()));
+    }
+    convert::convert(&mut root, target)?;
+    let parts = placement::place(root, &original, limit, &mut warnings)?;
+    Ok(Written { parts, warnings })
+}

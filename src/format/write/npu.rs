@@ -1,0 +1,111 @@
+//! A model compiled for an NPU keeps its bytecode after the FlatBuffer. No buffer points to it: its offset
+//! stands in an operator's FlexBuffers options or, in older files, in a metadata entry.
+
+use std::ops::Range;
+
+use super::Result;
+use super::edit::{in_subgraphs, records_mut};
+use crate::data::Data;
+use crate::format::error::WriteError;
+use crate::format::storage::{BUFFER, CUSTOM_OPTIONS, Storage};
+use crate::schema::Record;
+
+/// Both kinds of pointer are far shorter, so longer options need not be read.
+const LONGEST_HOLDER: u64 = 64 << 10;
+const MARK: &[u8] = b"<npu_byte_code>";
+
+/// Gives `place` the range of each piece of bytecode, and stores the offset that it returns.
+pub fn relocate(root: &mut Record, mut place: impl FnMut(Range<u64>) -> Result<u64>) -> Result<()> {
+    let mut correct = |storage: &Storage, record: &mut Record, find: fn(&[u8]) -> Option<Pointer>| {
+        let holder = storage.inside(record).filter(|data| data.len() <= LONGEST_HOLDER);
+        let Some(mut bytes) = holder.map(Data::read).transpose()? else { return Ok(()) };
+        let Some(pointer) = find(&bytes).filter(|pointer| !pointer.bytecode.is_empty()) else {
+            return Ok(());
+        };
+        let offset = place(pointer.bytecode)?;
+        (pointer.store)(&mut bytes[pointer.field], offset).ok_or_else(|| {
+            WriteError::Refused(format!("its NPU bytecode moves to {offset}, which its field cannot hold"))
+        })?;
+        let goes_after = storage.goes_after(record);
+        storage.hold(record, Some(bytes.into()), goes_after);
+        Ok::<(), WriteError>(())
+    };
+    in_subgraphs(root, "operators")
+        .try_for_each(|operator| correct(&CUSTOM_OPTIONS, operator, in_options))?;
+    let mut buffers: Vec<_> =
+        root.records("metadata").iter().map(|entry| entry.int("buffer") as usize).collect();
+    buffers.sort_unstable();
+    buffers.dedup();
+    for index in buffers {
+        if let Some(buffer) = records_mut(root, "buffers").get_mut(index) {
+            correct(&BUFFER, buffer, in_metadata)?;
+        }
+    }
+    Ok(())
+}
+
+struct Pointer {
+    bytecode: Range<u64>,
+    /// Where the offset stands in its holder.
+    field: Range<usize>,
+    store: fn(&mut [u8], u64) -> Option<()>,
+}
+
+/// The mark, then the offset and the size in decimal, each padded with NULs.
+fn in_metadata(bytes: &[u8]) -> Option<Pointer> {
+    let text = std::str::from_utf8(bytes.strip_prefix(MARK)?).ok()?;
+    let (offset, rest) = text.split_once('\0')?;
+    let rest = rest.trim_start_matches('\0');
+    let (offset, size): (u64, u64) = (offset.parse().ok()?, rest.split('\0').next()?.parse().ok()?);
+    let store = |field: &mut [u8], offset: u64| {
+        let padded = format!("{offset:\0<0$}\0", field.len() - 1);
+        (padded.len() == field.len()).then(|| field.copy_from_slice(padded.as_bytes()))
+    };
+    Some(Pointer {
+        bytecode: offset..offset.checked_add(size)?,
+        field: MARK.len()..bytes.len() - rest.len(),
+        store,
+    })
+}
+
+fn in_options(bytes: &[u8]) -> Option<Pointer> {
+    let field = flex_integer(bytes, b"bytecode_offset\0")?;
+    let (offset, size) =
+        (number(bytes, field.clone())?, number(bytes, flex_integer(bytes, b"bytecode_size\0")?)?);
+    // The top bit stays clear, since the field may be signed.
+    let store = |field: &mut [u8], offset: u64| {
+        (offset >> (field.len() * 8 - 1) == 0)
+            .then(|| field.copy_from_slice(&offset.to_le_bytes()[..field.len()]))
+    };
+    Some(Pointer { bytecode: offset..offset.checked_add(size)?, field, store })
+}
+
+/// Where the integer under `key` stands, in FlexBuffers whose root is a map.
+fn flex_integer(bytes: &[u8], key: &[u8]) -> Option<Range<usize>> {
+    const MAP: u8 = 9;
+    let size = |at: usize, width: usize| usize::try_from(number(bytes, at..at.checked_add(width)?)?).ok();
+    let follow = |at: usize, width: usize| at.checked_sub(size(at, width)?);
+    let (before, &[root_type, root_width]) =
+        bytes.split_last_chunk().filter(|(_, end)| end[0] >> 2 == MAP)?;
+    let values = follow(before.len().checked_sub(root_width.into())?, root_width.into())?;
+    let width = 1 << (root_type & 3);
+    let header = values.checked_sub(3 * width)?;
+    let (keys, key_width) =
+        (follow(header, width)?, size(header + width, width).filter(|&width| width <= 8)?);
+    let count = size(header + 2 * width, width).filter(|&count| count <= bytes.len())?;
+    let index = (0..count).find(|index| {
+        follow(keys + index * key_width, key_width).is_some_and(|at| bytes[at..].starts_with(key))
+    })?;
+    let (at, value_type) = (values + index * width, *bytes.get(values + count * width + index)?);
+    match value_type >> 2 {
+        // Signed and unsigned, in place or indirect.
+        1 | 2 => Some(at..at + width),
+        6 | 7 => follow(at, width).map(|at| at..at + (1 << (value_type & 3))),
+        _ => None,
+    }
+}
+
+fn number(bytes: &[u8], field: Range<usize>) -> Option<u64> {
+    let field = bytes.get(field).filter(|field| (1..=8).contains(&field.len()))?;
+    Some(field.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)))
+}
