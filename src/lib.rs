@@ -1,12 +1,23 @@
 //! Look inside a `.tflite` or `.circle` model: inferred shapes, and a compiler's fusions one step at a time.
+//!
+//! Start at [`Inspector`].
 #![allow(dead_code, unused_imports)]
 
+mod assemble;
 mod data;
 mod format;
 mod graph;
 mod infer;
+mod inspector;
 mod layout;
+mod passes;
 mod schema;
 
+#[doc(hidden)]
+pub use assemble::assemble;
 pub use data::Source;
+pub use inspector::{
+    Blocked, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization, PassInfo,
+    Report, Settings, Severity, Step, SubgraphReport, TensorReport,
+};
 pub use schema::Format;

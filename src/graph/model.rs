@@ -57,6 +57,11 @@ impl Model {
         self.subgraphs.iter().map(Graph::node_count).sum()
     }
 
+    /// Whether an application can run the subgraph.
+    pub fn is_entry(&self, subgraph: usize) -> bool {
+        subgraph == 0 || self.signatures.iter().any(|signature| signature.subgraph == subgraph)
+    }
+
     /// What signatures call a tensor.
     pub fn port_names(&self, subgraph: usize, tensor: TensorId) -> impl Iterator<Item = &Text> {
         let signatures = self.signatures.iter().filter(move |signature| signature.subgraph == subgraph);

@@ -35,7 +35,7 @@ impl Patch {
         TensorId(self.first_new_tensor + self.new_tensors.len() as u32 - 1)
     }
 
-    /// Replaces a tensor under its id. If it now has data, its producer goes.
+    /// Replaces a tensor under its id.
     pub fn restate_tensor(&mut self, id: TensorId, tensor: Tensor) {
         self.restated.push((id, tensor));
     }
@@ -211,14 +211,10 @@ impl Change {
     }
 }
 
-/// The nodes that the patch removes, or whose outputs it gives to another node or makes constant.
+/// The nodes that the patch removes, or whose outputs it gives to another node.
 fn displaced_nodes(graph: &Graph, patch: &Patch) -> Vec<NodeId> {
     let rewritten = patch.written.iter().flat_map(|(_, node)| node.outputs.iter().copied());
-    let folded = patch.restated.iter().filter(|(_, tensor)| tensor.data.is_some()).map(|(id, _)| *id);
-    let producers = rewritten
-        .chain(folded)
-        .filter(|id| id.0 < patch.first_new_tensor)
-        .filter_map(|id| graph.producer(id));
+    let producers = rewritten.filter(|id| id.0 < patch.first_new_tensor).filter_map(|id| graph.producer(id));
     let is_edited = |id: &NodeId| patch.written.iter().any(|(edited, _)| *edited == Some(*id));
     producers.filter(|id| !is_edited(id)).chain(patch.removed.iter().copied()).collect()
 }

@@ -25,7 +25,8 @@ pub(super) struct Placed {
 /// A position in the order of execution. There is always room for more between two.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
-    pub(super) file_index: u32,
+    /// Of the operator in the file that it stands at.
+    pub file_index: u32,
     pub(super) inserted: Vec<u32>,
 }
 

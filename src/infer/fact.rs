@@ -78,6 +78,14 @@ impl Fact {
         self.basis != Basis::Stored
     }
 
+    /// Why the producer cannot run, if it cannot.
+    pub fn failure(&self) -> Option<&str> {
+        match &self.gap {
+            Some(Gap::Failed(message)) => Some(message),
+            _ => None,
+        }
+    }
+
     pub fn rank(&self) -> Option<usize> {
         self.shape.as_ref().map(|shape| shape.len())
     }

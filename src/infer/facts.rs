@@ -26,9 +26,8 @@ impl Facts {
         let mut passed: BTreeMap<usize, Vec<Fact>> = BTreeMap::new();
         for index in callers_first(model) {
             let graph = &model.subgraphs[index];
-            let is_entry = index == 0 || model.signatures.iter().any(|signature| signature.subgraph == index);
             let arguments = match passed.remove(&index).filter(|facts| facts.len() == graph.inputs().len()) {
-                Some(facts) if is_entry => join_each(&symbols.facts(index, graph), &facts),
+                Some(facts) if model.is_entry(index) => join_each(&symbols.facts(index, graph), &facts),
                 Some(facts) => facts.into_iter().map(|fact| Fact { basis: Basis::Passed, ..fact }).collect(),
                 None => symbols.facts(index, graph),
             };

@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use fuselens::Format;
+
+/// Look inside a .tflite or .circle model: inferred shapes, and a compiler's fusions one step at a time.
+#[derive(Parser)]
+#[command(name = "fuselens", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print JSON instead of tables
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show every operator with its inferred shapes and types
+    Inspect {
+        #[command(flatten)]
+        model: ModelArguments,
+        /// Exit with 1 if the model has errors
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Apply passes until none applies, and save the result
+    Optimize(Optimize),
+    /// List the passes
+    Passes,
+}
+
+#[derive(Args)]
+pub struct ModelArguments {
+    /// A .tflite or .circle file
+    pub model: PathBuf,
+    /// Give an input another shape, as in image=1x96x96x3 or '#0=N,96,96,3'
+    #[arg(long = "input", value_name = "NAME=SHAPE", value_parser = name_and_shape)]
+    pub inputs: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Optimize {
+    #[command(flatten)]
+    pub model: ModelArguments,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Pass names, `default` or `none`, joined by commas
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "default")]
+    pub passes: Vec<String>,
+    /// The format to write, which also decides what a pass may make [default: the model's own]
+    #[arg(long)]
+    pub target: Option<Target>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Target {
+    Tflite,
+    Circle,
+}
+
+impl From<Target> for Format {
+    fn from(target: Target) -> Format {
+        match target {
+            Target::Tflite => Format::Tflite,
+            Target::Circle => Format::Circle,
+        }
+    }
+}
+
+/// A name may hold `=` itself; a shape cannot.
+fn name_and_shape(text: &str) -> Result<(String, String), &'static str> {
+    let (name, shape) = text.rsplit_once('=').ok_or("expected NAME=SHAPE, such as image=1x96x96x3")?;
+    Ok((name.into(), shape.into()))
+}

@@ -1,0 +1,102 @@
+//! The `fuselens` command: a shell over the library's public interface.
+
+mod arguments;
+mod files;
+mod tables;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command, ModelArguments, Optimize};
+use clap::Parser;
+use fuselens::{ErrorKind, Inspector, Settings, Severity};
+use serde::Serialize;
+
+struct Failure {
+    status: u8,
+    message: String,
+}
+
+impl Failure {
+    fn at(path: &Path, cause: impl Display) -> Failure {
+        Failure { status: 1, message: format!("{}: {cause}", path.display()) }
+    }
+}
+
+impl From<fuselens::Error> for Failure {
+    fn from(error: fuselens::Error) -> Failure {
+        Failure {
+            status: if error.kind() == ErrorKind::WrongCall { 2 } else { 1 },
+            message: error.to_string(),
+        }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    let result = match command {
+        Command::Inspect { model, strict } => inspect(&model, strict, json),
+        Command::Optimize(arguments) => optimize(arguments, json),
+        Command::Passes => print(&Inspector::passes()[..], json, tables::passes),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure { status, message }) => {
+            tell("error", &message);
+            ExitCode::from(status)
+        }
+    }
+}
+
+fn open(arguments: &ModelArguments) -> Result<Inspector, Failure> {
+    let path = &arguments.model;
+    let source = files::FileSource::open(path).map_err(|cause| Failure::at(path, cause))?;
+    let mut inspector = Inspector::open(source).map_err(|cause| Failure::at(path, cause))?;
+    inspector.resize(arguments.inputs.iter().map(|(name, shape)| (name.as_str(), shape.as_str())))?;
+    Ok(inspector)
+}
+
+fn inspect(arguments: &ModelArguments, strict: bool, json: bool) -> Result<(), Failure> {
+    let report = open(arguments)?.report();
+    print(&report, json, tables::report)?;
+    match report.diagnostics.iter().find(|found| found.severity == Severity::Error) {
+        Some(error) if strict => Err(Failure::at(&arguments.model, &error.message)),
+        _ => Ok(()),
+    }
+}
+
+fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
+    let mut settings = Settings::default();
+    settings.passes = arguments.passes.iter().map(|name| name.trim().to_owned()).collect();
+    settings.target = arguments.target.map(Into::into);
+    let mut inspector = open(&arguments.model)?;
+    let optimization = inspector.optimize(&settings)?;
+    let saved = files::write_whole(&arguments.output, |out| inspector.save(out).map_err(io::Error::other));
+    for warning in
+        saved.map_err(|cause| Failure::at(&arguments.output, format_args!("Not written. {cause}")))?
+    {
+        tell("warning", &warning);
+    }
+    print(&optimization, json, tables::optimization)
+}
+
+fn print<T: Serialize + ?Sized>(value: &T, json: bool, for_people: fn(&T) -> String) -> Result<(), Failure> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    let written = match json {
+        true => serde_json::to_writer(&mut out, value).map_err(io::Error::from).and_then(|()| writeln!(out)),
+        false => out.write_all(for_people(value).as_bytes()),
+    };
+    match written.and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::at(Path::new("standard output"), cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn tell(severity: &str, message: &str) {
+    // With standard error gone, there is nobody left to tell.
+    writeln!(io::stderr(), "{severity}: {}", tables::printable(message)).ok();
+}

@@ -1,0 +1,139 @@
+//! What the commands print for people.
+
+use comfy_table::{Table, presets};
+use fuselens::{Dimension, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorReport};
+
+/// A model's text must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|c| if c.is_control() || reorders(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}
+
+fn table<const COLUMNS: usize>(
+    header: [&str; COLUMNS],
+    rows: impl IntoIterator<Item = [String; COLUMNS]>,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header);
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
+    table.trim_fmt() + "\n"
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn report(report: &Report) -> String {
+    let operators = report.subgraphs.iter().map(|graph| graph.operators.len()).sum();
+    let mut text = format!(
+        "{}, {}, {}\n",
+        report.format,
+        count(report.subgraphs.len(), "subgraph"),
+        count(operators, "operator")
+    );
+    for (index, graph) in report.subgraphs.iter().enumerate() {
+        text += format!("\nSubgraph {index} {}", printable(&graph.name)).trim_end();
+        text += "\n";
+        text += &table(["#", "OPERATOR", "READS", "TENSOR", "TYPE", "SHAPE", "NAME"], rows(graph));
+    }
+    if report.subgraphs.iter().flat_map(|graph| &graph.tensors).any(|tensor| !tensor.inferred) {
+        text += "\n* Not inferred: this is the shape stored in the file.\n";
+    }
+    if !report.diagnostics.is_empty() {
+        let rows = report.diagnostics.iter().map(|found| {
+            let severity = if found.severity == Severity::Error { "error" } else { "warning" };
+            let operator = found.operator.map(|index| index.to_string()).unwrap_or_default();
+            [severity.into(), found.subgraph.to_string(), operator, found.message.clone()]
+        });
+        text += &format!("\nProblems\n{}", table(["SEVERITY", "SUBGRAPH", "#", "MESSAGE"], rows));
+    }
+    text
+}
+
+/// A row for each input, each result of an operator, and each output.
+fn rows(graph: &SubgraphReport) -> Vec<[String; 7]> {
+    let row = |[number, operator, reads]: [String; 3], index: Option<usize>| match index {
+        Some(index) => {
+            let tensor = &graph.tensors[index];
+            [
+                number,
+                operator,
+                reads,
+                format!("t{index}"),
+                tensor.dtype.clone(),
+                shape(tensor),
+                shortened(&tensor.name),
+            ]
+        }
+        None => [number, operator, reads, String::new(), String::new(), String::new(), String::new()],
+    };
+    let port = |role: &'static str| {
+        move |&index: &usize| row([String::new(), role.into(), String::new()], Some(index))
+    };
+    let mut rows: Vec<_> = graph.inputs.iter().map(port("input")).collect();
+    for (number, operator) in graph.operators.iter().enumerate() {
+        let reads: Vec<_> = operator
+            .inputs
+            .iter()
+            .map(|&index| if index < 0 { "-".into() } else { format!("t{index}") })
+            .collect();
+        let reads = if reads.len() > 5 {
+            format!("{} +{}", reads[..4].join(" "), reads.len() - 4)
+        } else {
+            reads.join(" ")
+        };
+        let title = operator.custom_code.as_ref().unwrap_or(&operator.op);
+        rows.push(row([number.to_string(), title.clone(), reads], operator.outputs.first().copied()));
+        rows.extend(operator.outputs.iter().skip(1).map(port("")));
+    }
+    rows.extend(graph.outputs.iter().map(port("output")));
+    rows
+}
+
+fn shape(tensor: &TensorReport) -> String {
+    let dimension = |dimension: &Dimension| match dimension {
+        Dimension::Size(size) => size.to_string(),
+        Dimension::Expression(text) => text.clone(),
+        _ => "?".into(),
+    };
+    let dims = tensor
+        .shape
+        .as_ref()
+        .map(|dims| format!("[{}]", dims.iter().map(dimension).collect::<Vec<_>>().join(", ")));
+    dims.unwrap_or_else(|| "unknown rank".into()) + if tensor.inferred { "" } else { " *" }
+}
+
+fn shortened(name: &str) -> String {
+    const LONGEST: usize = 60;
+    name.char_indices().nth(LONGEST).map_or_else(|| name.into(), |(cut, _)| format!("{}…", &name[..cut]))
+}
+
+pub fn optimization(done: &Optimization) -> String {
+    let mut text = String::new();
+    if !done.steps.is_empty() {
+        let rows = done
+            .steps
+            .iter()
+            .zip(1..)
+            .map(|(step, number)| [format!("{number}"), step.pass.into(), step.summary.clone()]);
+        text += &format!("Steps\n{}\n", table(["#", "PASS", "WHAT HAPPENED"], rows));
+    }
+    if !done.blocked.is_empty() {
+        let rows = done
+            .blocked
+            .iter()
+            .map(|blocked| [blocked.pass.into(), blocked.at.clone(), blocked.reason.clone()]);
+        text += &format!("Not applied\n{}\n", table(["PASS", "AT", "WHY"], rows));
+    }
+    let (steps, after) = (count(done.steps.len(), "step"), count(done.operators_after, "operator"));
+    text + &format!("{} → {after} in {steps}\n", done.operators_before)
+}
+
+pub fn passes(passes: &[PassInfo]) -> String {
+    let rows = passes
+        .iter()
+        .map(|pass| [pass.name, if pass.default { "yes" } else { "no" }, pass.summary].map(String::from));
+    table(["PASS", "DEFAULT", "WHAT IT DOES"], rows)
+}

@@ -1,0 +1,99 @@
+//! The one facade: open, resize, step, query, save. The page and the command are shells over it.
+
+mod error;
+mod report;
+mod resize;
+mod save;
+mod shape_syntax;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+mod stepping;
+mod timeline;
+mod views;
+
+use std::rc::Rc;
+
+pub use error::{Error, ErrorKind};
+pub use report::{Diagnostic, Dimension, OperatorReport, Report, Severity, SubgraphReport, TensorReport};
+use timeline::Timeline;
+pub use views::{Blocked, Optimization, PassInfo, Settings, Step};
+
+use crate::data::{Data, Source};
+use crate::format;
+use crate::infer::{Facts, InputShapes};
+use crate::passes::{self, State};
+use crate::schema::Format;
+
+/// An open model.
+///
+/// ```no_run
+/// use fuselens::{Inspector, Settings};
+///
+/// let mut model = Inspector::open(std::fs::read("model.tflite")?)?;
+/// for step in model.optimize(&Settings::default())?.steps {
+///     println!("{}", step.summary);
+/// }
+/// model.save(&mut std::fs::File::create("optimized.tflite")?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Inspector {
+    file: Data,
+    input_shapes: InputShapes,
+    timeline: Timeline,
+}
+
+impl Inspector {
+    /// Reads a model's structure and infers its shapes. Weights stay in `source` until they are needed.
+    pub fn open(source: impl Source + 'static) -> Result<Inspector, Error> {
+        let file = Data::new(format::Cached::new(source));
+        let model = format::read(&file).map_err(|cause| Error::new(ErrorKind::Unreadable, cause))?;
+        let input_shapes = InputShapes::new();
+        let (facts, target) = (Facts::infer(&model, &input_shapes), model.format);
+        let timeline = Timeline::new(Rc::new(State { model, facts }), Vec::new(), target);
+        let mut inspector = Inspector { file, input_shapes, timeline };
+        inspector.configure(&Settings::default())?;
+        Ok(inspector)
+    }
+
+    /// The format that the model was read from.
+    pub fn format(&self) -> Format {
+        self.shown().model.format
+    }
+
+    /// Every pass, in the order that they are tried.
+    pub fn passes() -> Vec<PassInfo> {
+        passes::CATALOG.iter().map(PassInfo::of).collect()
+    }
+
+    /// Applies passes to the model as it was opened, until none applies.
+    pub fn optimize(&mut self, settings: &Settings) -> Result<Optimization, Error> {
+        self.configure(settings)?;
+        self.timeline.finish();
+        let [operators_before, operators_after] =
+            [self.timeline.start(), self.shown()].map(|state| state.model.operator_count());
+        let steps = self.steps(0..self.timeline.steps().len());
+        Ok(Optimization { steps, blocked: self.blocked(), operators_before, operators_after })
+    }
+
+    /// Chooses the passes and the target. The steps are forgotten, and step 0 is shown.
+    pub(crate) fn configure(&mut self, settings: &Settings) -> Result<(), Error> {
+        let target = settings.target.unwrap_or(self.format());
+        self.timeline = Timeline::new(self.timeline.start().clone(), settings.select()?, target);
+        Ok(())
+    }
+
+    /// The model at the step shown.
+    pub(crate) fn shown(&self) -> &State {
+        self.timeline.shown()
+    }
+
+    /// Steps by index, where index 0 is step 1. The range is cut to the steps found so far.
+    pub(crate) fn steps(&self, range: std::ops::Range<usize>) -> Vec<Step> {
+        self.timeline.steps().iter().take(range.end).skip(range.start).map(Step::of).collect()
+    }
+
+    /// The rewrites that are not safe in the final graph. Empty until the steps have settled.
+    pub(crate) fn blocked(&self) -> Vec<Blocked> {
+        let Some(driver) = self.timeline.settled_driver() else { return Vec::new() };
+        driver.blocked().iter().map(|blocked| Blocked::of(blocked, &driver.state().model)).collect()
+    }
+}

@@ -1,0 +1,151 @@
+//! The whole model with its inferred shapes, as `inspect --json` prints it.
+
+use serde::Serialize;
+
+use super::Inspector;
+use crate::graph::{Graph, TensorId};
+use crate::infer::{Dim, Fact};
+use crate::schema::{Format, Op};
+
+/// Subgraphs, operators and tensors keep the file's order.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub format: Format,
+    pub subgraphs: Vec<SubgraphReport>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Every index in it is into `tensors`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SubgraphReport {
+    pub name: String,
+    pub inputs: Vec<usize>,
+    pub outputs: Vec<usize>,
+    pub operators: Vec<OperatorReport>,
+    pub tensors: Vec<TensorReport>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OperatorReport {
+    /// The name in the schema, such as `CONV_2D`.
+    pub op: String,
+    /// The name of a `CUSTOM` operator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub custom_code: Option<String>,
+    /// -1 is an omitted operand.
+    pub inputs: Vec<i64>,
+    pub outputs: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TensorReport {
+    pub name: String,
+    /// The name in the schema, such as `FLOAT32`.
+    pub dtype: String,
+    /// `None` if the rank is unknown.
+    pub shape: Option<Vec<Dimension>>,
+    /// False where an operator has no rule, so that the stored shape is repeated.
+    pub inferred: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Dimension {
+    Size(i64),
+    /// In Python's syntax.
+    Expression(String),
+    Unknown,
+}
+
+/// Something that is wrong with the model.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub subgraph: usize,
+    /// An index into the subgraph's operators.
+    pub operator: Option<usize>,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl Inspector {
+    /// The model as it would be saved now, with every tensor's inferred shape and type.
+    pub fn report(&self) -> Report {
+        let state = self.shown();
+        let graphs = state.model.subgraphs.iter().enumerate();
+        let subgraphs = graphs.map(|(index, graph)| subgraph(graph, state.facts.of(index))).collect();
+        Report { format: state.model.format, subgraphs, diagnostics: self.diagnostics() }
+    }
+
+    pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
+        let state = self.shown();
+        let mut found = Vec::new();
+        for (subgraph, graph) in state.model.subgraphs.iter().enumerate() {
+            for (position, id) in graph.order().into_iter().enumerate() {
+                let failure = graph
+                    .node(id)
+                    .outputs
+                    .iter()
+                    .find_map(|output| state.facts.of(subgraph)[output.index()].failure());
+                found.extend(failure.map(|cause| Diagnostic {
+                    severity: Severity::Error,
+                    subgraph,
+                    operator: Some(position),
+                    message: format!("{} cannot run: {cause}.", graph.describe_node(id)),
+                }));
+            }
+        }
+        found
+    }
+}
+
+fn subgraph(graph: &Graph, facts: &[Fact]) -> SubgraphReport {
+    let mut positions = vec![0; graph.tensor_id_limit()];
+    graph.tensors().enumerate().for_each(|(position, (id, _))| positions[id.index()] = position);
+    let indices = |ids: &[TensorId]| ids.iter().map(|id| positions[id.index()]).collect();
+    let operators = graph.order().into_iter().map(|id| graph.node(id)).map(|node| OperatorReport {
+        op: node.op.to_string(),
+        custom_code: (node.op == Op::CUSTOM).then(|| node.custom_code.to_string()),
+        inputs: node.inputs.iter().map(|input| input.map_or(-1, |id| positions[id.index()] as i64)).collect(),
+        outputs: indices(&node.outputs),
+    });
+    let tensors = graph.tensors().map(|(id, tensor)| {
+        let fact = &facts[id.index()];
+        TensorReport {
+            name: tensor.name.to_string(),
+            dtype: fact.dtype.to_string(),
+            shape: fact.shape.as_ref().map(|shape| shape.iter().map(Dimension::of).collect()),
+            inferred: fact.is_inferred(),
+        }
+    });
+    SubgraphReport {
+        name: graph.name.to_string(),
+        inputs: indices(graph.inputs()),
+        outputs: indices(graph.outputs()),
+        operators: operators.collect(),
+        tensors: tensors.collect(),
+    }
+}
+
+impl Dimension {
+    fn of(dim: &Dim) -> Dimension {
+        match dim {
+            Dim::Int(size) => Dimension::Size(*size),
+            _ if dim.is_expressible() => Dimension::Expression(dim.to_string()),
+            _ => Dimension::Unknown,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Trying the model at other input sizes.
+
+use std::rc::Rc;
+
+use super::timeline::Timeline;
+use super::{Error, ErrorKind, Inspector, shape_syntax};
+use crate::graph::{Model, TensorId};
+use crate::infer::Facts;
+use crate::passes::State;
+
+impl Inspector {
+    /// Gives inputs new shapes, such as `1x96x96x3` or `N,96,96,3`, and infers everything again.
+    ///
+    /// An input goes by its tensor's name, by its name in a signature, or by `#0` for the first.
+    /// Steps that were taken are forgotten.
+    pub fn resize<'a>(&mut self, shapes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<(), Error> {
+        let mut input_shapes = self.input_shapes.clone();
+        for (name, shape) in shapes {
+            let wrong_call = |cause| Error::new(ErrorKind::WrongCall, cause);
+            let inputs = find_inputs(&self.timeline.start().model, name).map_err(wrong_call)?;
+            let shape = shape_syntax::parse(shape).map_err(wrong_call)?;
+            input_shapes.extend(inputs.into_iter().map(|input| (input, shape.clone())));
+        }
+        if input_shapes != self.input_shapes {
+            self.input_shapes = input_shapes;
+            self.infer_again();
+        }
+        Ok(())
+    }
+
+    fn infer_again(&mut self) {
+        let model = self.timeline.start().model.clone();
+        let facts = Facts::infer(&model, &self.input_shapes);
+        self.timeline = Timeline::new(
+            Rc::new(State { model, facts }),
+            self.timeline.passes.clone(),
+            self.timeline.target,
+        );
+    }
+}
+
+/// Signatures may share a name for their inputs, and then it means them all.
+fn find_inputs(model: &Model, name: &str) -> Result<Vec<(usize, TensorId)>, String> {
+    let entries = model.subgraphs.iter().enumerate().filter(|(index, _)| model.is_entry(*index));
+    let inputs: Vec<_> =
+        entries.flat_map(|(index, graph)| graph.inputs().iter().map(move |&id| (index, id))).collect();
+    let tensor_name = |&(subgraph, id): &(usize, TensorId)| &model.subgraphs[subgraph].tensor(id).name;
+    let matching =
+        |fits: &dyn Fn(&(usize, TensorId)) -> bool| inputs.iter().copied().filter(fits).collect::<Vec<_>>();
+
+    let position = name.strip_prefix('#').and_then(|digits| digits.parse::<usize>().ok());
+    let by_position =
+        position.and_then(|position| inputs.get(position)).filter(|(subgraph, _)| *subgraph == 0);
+    let by_tensor = matching(&|input| *tensor_name(input) == name);
+    let by_signature = matching(&|&(subgraph, id)| model.port_names(subgraph, id).any(|port| *port == name));
+    [by_position.into_iter().copied().collect(), by_tensor, by_signature]
+        .into_iter()
+        .find(|found: &Vec<_>| !found.is_empty())
+        .ok_or_else(|| {
+            let names: Vec<_> = inputs.iter().map(|input| format!("{:?}", tensor_name(input))).collect();
+            format!(
+                "The model has no input {name:?}. Its inputs are: {}.",
+                if names.is_empty() { "none".into() } else { names.join(", ") }
+            )
+        })
+}

@@ -1,0 +1,46 @@
+use std::io::Write;
+
+use super::{Error, ErrorKind, Inspector};
+use crate::format::{self, Written};
+use crate::graph::{Model, Tensor};
+use crate::infer::Basis;
+
+impl Inspector {
+    /// Writes the model, as resized and optimized so far, in the target format. Returns warnings.
+    pub fn save(&self, out: &mut impl Write) -> Result<Vec<String>, Error> {
+        let Written { parts, warnings } = self.written()?;
+        let result = parts.iter().try_for_each(|part| part.write_to(out)).and_then(|()| out.flush());
+        result.map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
+        Ok(warnings)
+    }
+
+    /// The file's parts. Untouched weights are still ranges of the original.
+    pub(crate) fn written(&self) -> Result<Written, Error> {
+        let resized = (!self.input_shapes.is_empty()).then(|| self.with_new_shapes()).transpose()?;
+        let model = resized.as_ref().unwrap_or(&self.shown().model);
+        format::write(model, Some(&self.file), self.timeline.target)
+            .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))
+    }
+
+    /// The model with its inferred shapes stored. A shape that inference cannot give stays as it was.
+    fn with_new_shapes(&self) -> Result<Model, Error> {
+        if let Some(failure) = self.diagnostics().first() {
+            return Err(Error::new(
+                ErrorKind::Unsavable,
+                format!("The model does not work at this size. {}", failure.message),
+            ));
+        }
+        let state = self.shown();
+        let mut model = state.model.clone();
+        for (index, graph) in model.subgraphs.iter_mut().enumerate() {
+            for (id, stored) in state.model.subgraphs[index].tensors() {
+                let fact = &state.facts.of(index)[id.index()];
+                let is_given = self.input_shapes.contains_key(&(index, id));
+                if fact.shape.is_some() && (is_given || matches!(fact.basis, Basis::Rule | Basis::Passed)) {
+                    graph.restate_tensor(id, Tensor { dtype: stored.dtype, ..fact.restate(stored) });
+                }
+            }
+        }
+        Ok(model)
+    }
+}

@@ -1,0 +1,50 @@
+use ndarray::ArrayViewD;
+
+use crate::graph::Unreadable;
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Site, ensure};
+use crate::schema::Op;
+
+pub const PASS: Pass = Pass {
+    name: "fold-transpose-of-const",
+    summary: "A TRANSPOSE of a constant becomes a constant with its data permuted.",
+    is_default: true,
+    anchors: &[Op::TRANSPOSE],
+    rewrite,
+};
+
+fn rewrite(site: &Site) -> Attempt {
+    let [input, order] =
+        site.anchor.operands().filter(|&[input, _]| site.graph.is_constant(input)).ok_or(NoMatch)?;
+    let constant = site.tensor(input);
+    let rank = constant.shape.len();
+    let mut permutation = site.permutation(order, rank)?;
+    ensure(permutation.len() == rank && site.axes(order, rank)?.len() == rank, order, "is no permutation")?;
+    let width = constant.dtype.width().ok_or_else(|| Reason::new(input, Unreadable::Type(constant.dtype)))?;
+    let bytes = constant.bytes().map_err(|cause| Reason::new(input, cause))?;
+
+    // The bytes of an element are one more axis, which stays last.
+    let shape: Vec<_> = constant.shape.iter().map(|&size| size as usize).chain([width]).collect();
+    permutation.push(rank);
+    let array = ArrayViewD::from_shape(shape, &bytes).map_err(|_| Reason::new(input, "is too large"))?;
+    let permuted: Vec<u8> = array.permuted_axes(permutation).iter().copied().collect();
+    super::into_constant(site, permuted.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::passes::testing::check;
+
+    #[test]
+    fn axes_may_count_from_the_end() {
+        let model = "in x: i32[3,1,2]; c = TRANSPOSE([[[1,2,3],[4,5,6]]], [-1,0,1]); y = ADD(x, c); out y";
+        check(super::PASS.name, model, expect!["y = ADD(x, [[[1,4]],[[2,5]],[[3,6]]])"]);
+    }
+
+    #[test]
+    fn packed_elements_block() {
+        let model = "const c: i4[2,2] = 1 2 3 4; y = TRANSPOSE(c, [1,0]); out y";
+        check(super::PASS.name, model, expect![[r#"blocked: Tensor "c" has type INT4."#]]);
+    }
+}

@@ -1,0 +1,98 @@
+use crate::graph::Tensor;
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site, ensure};
+use crate::schema::Op;
+
+pub const PASS: Pass = Pass {
+    name: "fuse-bias-add",
+    summary: "Adding or subtracting a constant for each channel goes into the bias of the layer before it.",
+    is_default: true,
+    anchors: &[Op::ADD, Op::SUB],
+    rewrite,
+};
+
+fn bias_position(op: Op) -> Option<usize> {
+    match op {
+        Op::CONV_2D | Op::DEPTHWISE_CONV_2D | Op::FULLY_CONNECTED => Some(2),
+        Op::TRANSPOSE_CONV => Some(3),
+        _ => None,
+    }
+}
+
+fn rewrite(site: &Site) -> Attempt {
+    let add = site.anchor;
+    let found = add.either_way().find_map(|[between, shift]| {
+        let layer = site.producer(between).filter(|_| site.is_constant(shift))?;
+        Some((layer, bias_position(layer.op)?, between, shift))
+    });
+    let (layer, position, between, shift) = found.ok_or(NoMatch)?;
+
+    ensure(
+        add.op == Op::ADD || add.input(1) == Some(shift),
+        add.id,
+        "subtracts the layer from the constant, which no bias can do",
+    )?;
+    site.ensure_no_activation(layer)?;
+    ensure(add.activation().bounds().is_some(), add.id, "has an activation that kernels treat differently")?;
+    site.ensure_only_read_by(between, add)?;
+    site.ensure_float32(between)?;
+    let sign = if add.op == Op::ADD { 1.0 } else { -1.0 };
+    let mut bias: Vec<_> = site.per_channel(shift, between)?.into_iter().map(|value| sign * value).collect();
+    if let Some(old) = layer.input(position) {
+        let values = site.floats(old)?;
+        ensure(values.len() == bias.len(), old, "does not have one value for each channel")?;
+        bias.iter_mut().zip(values).for_each(|(new, old)| *new += old);
+    }
+
+    let mut patch = site.patch();
+    let bias = patch.add_tensor(Tensor::from_f32(&site.name("bias"), &[bias.len() as i32], &bias));
+    let fused = layer.to_node().with_input(position, bias).with_activation(add.activation());
+    patch.edit_node(layer.id, fused.with_output(add.output()));
+    Ok(Rewrite { patch, summary: format!("{} fused into the bias of {}", add.op, site.describe(layer)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(rest: &str, expected: Expect) {
+        let model = format!("in x: f32[2,5]; const w: f32[2,5] = random; {rest}; out y");
+        crate::passes::testing::check(super::PASS.name, &model, expected);
+    }
+
+    #[test]
+    fn shifts_accumulate_and_the_activation_moves() {
+        check(
+            "a = FULLY_CONNECTED(x, w, [1.0,2.0]); b = ADD([[10.0,20.0]], a); y = SUB(b, 0.5) act=RELU",
+            expect!["y = FULLY_CONNECTED(x, w, [10.5,21.5]) act=RELU"],
+        );
+    }
+
+    #[test]
+    fn a_missing_bias_is_made_even_from_float16() {
+        check(
+            "a = FULLY_CONNECTED(x, w, _); c = DEQUANTIZE(f16[3,4]); y = ADD(a, c)",
+            expect!["y = FULLY_CONNECTED(x, w, [3.0,4.0])"],
+        );
+    }
+
+    #[test]
+    fn what_is_no_bias_blocks() {
+        let layer = "a = FULLY_CONNECTED(x, w, _)";
+        check(
+            &format!("{layer}; const c: f32[2,1] = 1 2; y = ADD(a, c)"),
+            expect![[r#"blocked: Tensor "c" varies along an axis other than the channels."#]],
+        );
+        check(
+            &format!("{layer}; const c: f32[1,1,2] = 1 2; y = ADD(a, c)"),
+            expect![[r#"blocked: Tensor "c" may enlarge the result by broadcasting."#]],
+        );
+        check(
+            &format!("{layer}; y = SUB(1.0, a)"),
+            expect![[r#"blocked: SUB "y" subtracts the layer from the constant, which no bias can do."#]],
+        );
+        check(
+            &format!("{layer}; y = ADD(a, 1.0) act=TANH"),
+            expect![[r#"blocked: ADD "y" has an activation that kernels treat differently."#]],
+        );
+    }
+}

@@ -1,0 +1,3 @@
+//! Passes that spell an operator out, for back ends that lack it. None is in the default set.
+
+pub mod squared_difference;

@@ -1,0 +1,53 @@
+use crate::graph::{Node, Tensor};
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site};
+use crate::schema::{DType, Op};
+
+pub const PASS: Pass = Pass {
+    name: "resolve-squared-difference",
+    summary: "SQUARED_DIFFERENCE becomes a SUB, and a MUL of it by itself.",
+    is_default: false,
+    anchors: &[Op::SQUARED_DIFFERENCE],
+    rewrite,
+};
+
+fn rewrite(site: &Site) -> Attempt {
+    let node = site.anchor;
+    let [a, b] = node.operands().ok_or(NoMatch)?;
+    site.ensure_type(a, &[DType::F32, DType::I32])?;
+
+    let mut patch = site.patch();
+    let difference = patch.add_tensor(Tensor::new(&site.name("difference"), site.fact(a).dtype));
+    patch.add_node(Node::new(Op::SUB, &[a, b], &[difference]));
+    patch.add_node(Node::new(Op::MUL, &[difference, difference], &node.outputs));
+    Ok(Rewrite { patch, summary: format!("{} spelled out as SUB and MUL", site.describe(node)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::passes::testing::check;
+
+    #[test]
+    fn one_operator_becomes_two_in_its_place() {
+        check(
+            super::PASS.name,
+            "in x: f32[2]; a = EXP(x); s = SQUARED_DIFFERENCE(a, x); y = NEG(s); out y",
+            expect![[r#"
+            a = EXP(x)
+            s/difference = SUB(a, x)
+            s = MUL(s/difference, s/difference)
+            y = NEG(s)
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_quantized_one_has_no_scale_for_the_middle() {
+        check(
+            super::PASS.name,
+            "in x: i8[2]@0.1,0; y: i8@0.5,0 = SQUARED_DIFFERENCE(x, x); out y",
+            expect![[r#"blocked: Tensor "x" is quantized, so the rewrite would round differently."#]],
+        );
+    }
+}

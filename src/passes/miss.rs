@@ -1,0 +1,64 @@
+//! Why a rewrite did not happen.
+
+use crate::graph::{Graph, NodeId, TensorId};
+
+#[derive(Debug)]
+pub enum Miss {
+    /// The pattern's operators are not there. Nobody needs to hear of it.
+    NoMatch,
+    /// They are there, but a condition fails.
+    Blocked(Reason),
+}
+
+/// What is in the way.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(tag = "kind", content = "id", rename_all = "lowercase")]
+pub enum Culprit {
+    Node(u32),
+    Tensor(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Reason {
+    pub culprit: Culprit,
+    /// Completes a sentence about the culprit: "is also an output of the model".
+    pub predicate: String,
+}
+
+impl Reason {
+    pub fn new(culprit: impl Into<Culprit>, predicate: impl ToString) -> Reason {
+        Reason { culprit: culprit.into(), predicate: predicate.to_string() }
+    }
+
+    pub fn describe(&self, graph: &Graph) -> String {
+        let subject = match self.culprit {
+            Culprit::Node(id) => graph.describe_node(NodeId(id)),
+            Culprit::Tensor(id) => format!("Tensor {}", graph.describe_tensor(TensorId(id))),
+        };
+        format!("{subject} {}.", self.predicate)
+    }
+}
+
+/// Blocks the rewrite unless `holds`.
+pub fn ensure(holds: bool, culprit: impl Into<Culprit>, predicate: impl ToString) -> Result<(), Miss> {
+    if holds { Ok(()) } else { Err(Reason::new(culprit, predicate).into()) }
+}
+
+impl From<Reason> for Miss {
+    fn from(reason: Reason) -> Miss {
+        Miss::Blocked(reason)
+    }
+}
+
+impl From<NodeId> for Culprit {
+    fn from(id: NodeId) -> Culprit {
+        Culprit::Node(id.0)
+    }
+}
+
+impl From<TensorId> for Culprit {
+    fn from(id: TensorId) -> Culprit {
+        Culprit::Tensor(id.0)
+    }
+}

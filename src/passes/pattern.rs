@@ -1,0 +1,64 @@
+//! Walking a pattern from its last operator towards its inputs.
+
+use std::ops::Deref;
+
+use super::Site;
+use crate::graph::{Node, NodeId, TensorId};
+use crate::schema::Op;
+
+/// A node of a pattern. It has at least one output.
+#[derive(Clone, Copy)]
+pub struct Found<'a> {
+    pub id: NodeId,
+    node: &'a Node,
+}
+
+impl<'a> Found<'a> {
+    pub fn new(id: NodeId, node: &'a Node) -> Option<Found<'a>> {
+        (!node.outputs.is_empty()).then_some(Found { id, node })
+    }
+
+    pub fn output(self) -> TensorId {
+        self.node.outputs[0]
+    }
+
+    /// The operands, if there are exactly this many and none is omitted.
+    pub fn operands<const COUNT: usize>(self) -> Option<[TensorId; COUNT]> {
+        let all: &[Option<TensorId>; COUNT] = self.node.inputs[..].try_into().ok()?;
+        all.iter().all(Option::is_some).then(|| all.map(|input| input.unwrap_or(TensorId(0))))
+    }
+
+    /// The two operands of a commutative operator, in one order and then the other.
+    pub fn either_way(self) -> impl Iterator<Item = [TensorId; 2]> {
+        self.operands().into_iter().flat_map(|[a, b]| [[a, b], [b, a]])
+    }
+
+    /// The operand that is not `known`, if that is one of the two.
+    pub fn other_than(self, known: TensorId) -> Option<TensorId> {
+        self.either_way().find(|[first, _]| *first == known).map(|[_, other]| other)
+    }
+
+    pub fn to_node(self) -> Node {
+        self.node.clone()
+    }
+}
+
+impl Deref for Found<'_> {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        self.node
+    }
+}
+
+impl<'a> Site<'a> {
+    /// The node that computes a tensor.
+    pub fn producer(&self, tensor: TensorId) -> Option<Found<'a>> {
+        let id = self.graph.producer(tensor)?;
+        Found::new(id, self.graph.node(id))
+    }
+
+    pub fn made_by(&self, tensor: TensorId, op: Op) -> Option<Found<'a>> {
+        self.producer(tensor).filter(|found| found.op == op)
+    }
+}

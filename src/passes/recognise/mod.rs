@@ -1,0 +1,5 @@
+//! Passes that replace a spelled-out formula by the operator for it.
+
+pub mod instance_norm;
+pub mod rsqrt;
+pub mod squared_difference;

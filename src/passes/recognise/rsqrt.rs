@@ -1,0 +1,63 @@
+use crate::graph::Node;
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site, ensure};
+use crate::schema::Op;
+
+pub const PASS: Pass = Pass {
+    name: "fuse-rsqrt",
+    summary: "One divided by a square root becomes RSQRT.",
+    is_default: true,
+    anchors: &[Op::DIV],
+    rewrite,
+};
+
+fn rewrite(site: &Site) -> Attempt {
+    let div = site.anchor;
+    let [one, root] = div.operands().filter(|&[one, _]| site.is_constant(one)).ok_or(NoMatch)?;
+    let [x] = site.made_by(root, Op::SQRT).and_then(|sqrt| sqrt.operands()).ok_or(NoMatch)?;
+
+    site.ensure_float32(x)?;
+    ensure(site.floats(one)?.iter().all(|&value| value == 1.0), one, "is not all ones")?;
+    site.ensure_no_activation(div)?;
+    site.ensure_no_broadcast(one, x)?;
+
+    let mut patch = site.patch();
+    patch.add_node(Node::new(Op::RSQRT, &[x], &div.outputs));
+    Ok(Rewrite { patch, summary: format!("{} of 1 by a square root became RSQRT", site.describe(div)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(rest: &str, expected: Expect) {
+        crate::passes::testing::check(
+            super::PASS.name,
+            &format!("in x: f32[?,3]; root = SQRT(x); {rest}"),
+            expected,
+        );
+    }
+
+    #[test]
+    fn the_root_stays_only_for_another_reader() {
+        check("y = DIV([1.0,1.0,1.0], root); out y", expect!["y = RSQRT(x)"]);
+        check(
+            "y = DIV(1.0, root); out y, root",
+            expect![[r#"
+            root = SQRT(x)
+            y = RSQRT(x)
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_numerator_that_is_not_just_one_blocks() {
+        check(
+            "const c: f32[3] = 1 1 2; y = DIV(c, root); out y",
+            expect![[r#"blocked: Tensor "c" is not all ones."#]],
+        );
+        check(
+            "const c: f32[2,3] = 1; y = DIV(c, root); out y",
+            expect![[r#"blocked: Tensor "c" may enlarge the result by broadcasting."#]],
+        );
+    }
+}

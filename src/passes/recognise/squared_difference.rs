@@ -1,0 +1,55 @@
+use crate::graph::Node;
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site};
+use crate::schema::{DType, Op};
+
+pub const PASS: Pass = Pass {
+    name: "fuse-squared-difference",
+    summary: "A difference multiplied by itself becomes SQUARED_DIFFERENCE.",
+    is_default: true,
+    anchors: &[Op::MUL],
+    rewrite,
+};
+
+fn rewrite(site: &Site) -> Attempt {
+    let mul = site.anchor;
+    let [difference, _] = mul.operands().filter(|[a, b]| a == b).ok_or(NoMatch)?;
+    let sub = site.made_by(difference, Op::SUB).ok_or(NoMatch)?;
+    let [a, b] = sub.operands().ok_or(NoMatch)?;
+
+    site.ensure_no_activation(sub)?;
+    site.ensure_no_activation(mul)?;
+    site.ensure_type(difference, &[DType::F32, DType::I32])?;
+
+    let mut patch = site.patch();
+    patch.add_node(Node::new(Op::SQUARED_DIFFERENCE, &[a, b], &mul.outputs));
+    Ok(Rewrite {
+        patch,
+        summary: format!("{} of a difference by itself became SQUARED_DIFFERENCE", site.describe(mul)),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(dtype: &str, options: &str, expected: Expect) {
+        let model =
+            format!("in a: {dtype}[2,3]; in b: {dtype}[3]; d = SUB(a, b) {options}; y = MUL(d, d); out y");
+        crate::passes::testing::check(super::PASS.name, &model, expected);
+    }
+
+    #[test]
+    fn two_operators_become_one() {
+        check("f32", "", expect!["y = SQUARED_DIFFERENCE(a, b)"]);
+    }
+
+    #[test]
+    fn a_clamp_or_a_type_without_a_kernel_blocks() {
+        check("f32", "act=RELU", expect![[r#"blocked: SUB "d" already applies the activation RELU."#]]);
+        check(
+            "i64",
+            "",
+            expect![[r#"blocked: Tensor "d" has type INT64, for which the result has no kernel."#]],
+        );
+    }
+}

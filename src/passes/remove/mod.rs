@@ -1,0 +1,3 @@
+//! Passes that drop what has no effect.
+
+pub mod dead_nodes;

@@ -1,0 +1,159 @@
+//! What a rewrite sees, and the conditions that many rewrites share.
+
+use super::pattern::Found;
+use super::{Attempt, Reason, ensure};
+use crate::graph::{Graph, Patch, Tensor, TensorId};
+use crate::infer::{Dim, Effects, Fact};
+use crate::schema::{DType, Op};
+
+/// One place in a graph, which a rewrite can read but not change.
+pub struct Site<'a> {
+    pub graph: &'a Graph,
+    pub facts: &'a [Fact],
+    /// The last operator of the pattern.
+    pub anchor: Found<'a>,
+    pub effects: &'a Effects,
+    /// Whether the subgraph's outputs go to the application, rather than to other operators.
+    pub is_entry: bool,
+}
+
+impl<'a> Site<'a> {
+    pub fn patch(&self) -> Patch {
+        Patch::new(self.graph)
+    }
+
+    pub fn tensor(&self, id: TensorId) -> &'a Tensor {
+        self.graph.tensor(id)
+    }
+
+    pub fn fact(&self, id: TensorId) -> &'a Fact {
+        &self.facts[id.index()]
+    }
+
+    pub fn describe(&self, node: Found) -> String {
+        self.graph.describe_node(node.id)
+    }
+
+    /// A name for a new tensor, after the anchor's output.
+    pub fn name(&self, role: &str) -> String {
+        let output = self.anchor.output();
+        match self.tensor(output).name.to_str().split(';').find(|part| !part.is_empty()) {
+            Some(stem) => format!("{stem}/{role}"),
+            None => format!("{role}_{}", output.0),
+        }
+    }
+
+    pub fn shape(&self, id: TensorId) -> Attempt<&'a [Dim]> {
+        Ok(self.fact(id).shape.as_deref().ok_or_else(|| Reason::new(id, "has an unknown rank"))?)
+    }
+
+    /// The shape as numbers that may be written into the model.
+    pub fn fixed_shape(&self, id: TensorId) -> Attempt<Vec<i32>> {
+        let fact = self.fact(id);
+        ensure(!fact.rests_on_stored, id, "has a shape that rests on a stored one, which cannot be checked")?;
+        let sizes = self.shape(id)?.iter().map(|dim| i32::try_from(dim.as_int()?).ok());
+        Ok(sizes.collect::<Option<_>>().ok_or_else(|| Reason::new(id, "has a dynamic shape"))?)
+    }
+
+    /// Whether the tensor is a constant, or a float16 one that DEQUANTIZE widens.
+    pub fn is_constant(&self, id: TensorId) -> bool {
+        self.constant_behind(id).is_some()
+    }
+
+    fn constant_behind(&self, id: TensorId) -> Option<TensorId> {
+        let widened = self.made_by(id, Op::DEQUANTIZE).and_then(|node| node.input(0));
+        let stored = widened.filter(|&stored| self.tensor(stored).dtype == DType::F16).unwrap_or(id);
+        self.graph.is_constant(stored).then_some(stored)
+    }
+
+    /// The values of a float tensor that `is_constant`.
+    pub fn floats(&self, id: TensorId) -> Attempt<Vec<f32>> {
+        let stored = self.constant_behind(id).ok_or_else(|| Reason::new(id, "is not a constant"))?;
+        Ok(self.tensor(stored).floats().map_err(|cause| Reason::new(stored, cause))?)
+    }
+
+    /// The values of an integer tensor, if they are the same on every run.
+    pub fn ints(&self, id: TensorId) -> Attempt<Vec<i64>> {
+        if self.graph.is_constant(id) {
+            return Ok(self.tensor(id).ints().map_err(|cause| Reason::new(id, cause))?);
+        }
+        let fact = self.fact(id);
+        let followed = fact.values.as_ref().filter(|_| !fact.rests_on_stored);
+        let numbers =
+            followed.and_then(|values| values.iter().map(|value| value.to_dim().as_int()).collect());
+        Ok(numbers.ok_or_else(|| Reason::new(id, "is not a constant"))?)
+    }
+
+    /// The distinct axes that a tensor lists, counted from the start and sorted.
+    pub fn axes(&self, id: TensorId, rank: usize) -> Attempt<Vec<usize>> {
+        let mut axes = self.permutation(id, rank)?;
+        axes.sort_unstable();
+        axes.dedup();
+        Ok(axes)
+    }
+
+    /// The axes that a tensor lists, in its order, counted from the start.
+    pub fn permutation(&self, id: TensorId, rank: usize) -> Attempt<Vec<usize>> {
+        let axes: Option<_> = self.ints(id)?.into_iter().map(|axis| from_start(axis, rank)).collect();
+        Ok(axes.ok_or_else(|| Reason::new(id, "names an axis that does not exist"))?)
+    }
+
+    /// Demands that nothing but `reader` sees the tensor, so that its values may change.
+    pub fn ensure_only_read_by(&self, id: TensorId, reader: Found) -> Attempt<()> {
+        ensure(!self.graph.is_exposed(id), id, "is also an output, so its values must stay as they are")?;
+        match self.graph.readers(id).iter().find(|&&other| other != reader.id) {
+            Some(&other) => ensure(false, other, "also reads the value in between, and needs it as it is"),
+            None => Ok(()),
+        }
+    }
+
+    pub fn ensure_no_activation(&self, node: Found) -> Attempt<()> {
+        let activation = node.activation();
+        ensure(activation.is_none(), node.id, format_args!("already applies the activation {activation}"))
+    }
+
+    pub fn ensure_float32(&self, id: TensorId) -> Attempt<()> {
+        self.ensure_type(id, &[DType::F32])
+    }
+
+    /// Demands one of `types`, unquantized.
+    pub fn ensure_type(&self, id: TensorId, types: &[DType]) -> Attempt<()> {
+        ensure(!self.tensor(id).is_quantized(), id, "is quantized, so the rewrite would round differently")?;
+        let dtype = self.fact(id).dtype;
+        ensure(
+            types.contains(&dtype),
+            id,
+            format_args!("has type {dtype}, for which the result has no kernel"),
+        )
+    }
+
+    /// Demands that broadcasting `operand` against `x` gives the shape of `x`.
+    pub fn ensure_no_broadcast(&self, operand: TensorId, x: TensorId) -> Attempt<()> {
+        let small = self.shape(operand)?;
+        let large = if small.is_empty() { &[] } else { self.shape(x)? };
+        let fits = small.len() <= large.len()
+            && small.iter().rev().zip(large.iter().rev()).all(|(a, b)| *a == 1 || a == b);
+        ensure(fits, operand, "may enlarge the result by broadcasting")
+    }
+
+    /// The value for each channel of a constant that is a scalar, or varies along the last axis of `x` only.
+    pub fn per_channel(&self, constant: TensorId, x: TensorId) -> Attempt<Vec<f32>> {
+        let is_per_channel = self.shape(constant)?.iter().rev().skip(1).all(|dim| *dim == 1);
+        ensure(is_per_channel, constant, "varies along an axis other than the channels")?;
+        self.ensure_no_broadcast(constant, x)?;
+        let channels =
+            self.shape(x)?.last().and_then(Dim::as_int).filter(|count| (1..=MOST_CHANNELS).contains(count));
+        let channels = channels.ok_or_else(|| Reason::new(x, "has no fixed number of channels"))?;
+        Ok(self.floats(constant)?.into_iter().cycle().take(channels as usize).collect())
+    }
+}
+
+/// Far above any vocabulary. A scalar is widened to this many values at most.
+const MOST_CHANNELS: i64 = 1 << 24;
+
+/// An axis that may count from the end.
+pub fn from_start(axis: i64, rank: usize) -> Option<usize> {
+    usize::try_from(if axis < 0 { axis.checked_add(rank as i64)? } else { axis })
+        .ok()
+        .filter(|&axis| axis < rank)
+}

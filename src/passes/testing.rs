@@ -1,0 +1,33 @@
+use expect_test::Expect;
+
+use super::{Driver, State, select};
+use crate::graph::notation;
+use crate::infer::{Facts, InputShapes};
+use crate::schema::Format;
+
+/// Runs `passes` on a model in the notation, for the target Circle, and compares what is left and
+/// what is blocked. Also checks that the steps, undone, give the model back.
+#[track_caller]
+pub fn check(passes: &str, model: &str, expected: Expect) {
+    check_for(Format::Circle, passes, model, expected);
+}
+
+#[track_caller]
+pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
+    let model = crate::assemble::typed_model(&model.replace("; ", "\n")).unwrap();
+    let original = notation::print(&model);
+    let facts = Facts::infer(&model, &InputShapes::new());
+    let names: Vec<_> = passes.split(',').map(String::from).collect();
+    let mut driver = Driver::new(State { model, facts }, select(&names).unwrap(), target);
+    let steps: Vec<_> = driver.by_ref().collect();
+
+    let mut state = driver.state().clone();
+    let mut text = if steps.is_empty() { String::new() } else { notation::print(&state.model) };
+    for blocked in driver.blocked() {
+        text += &format!("blocked: {}\n", blocked.reason.describe(&state.model.subgraphs[blocked.subgraph]));
+    }
+    expected.assert_eq(if text.lines().count() > 1 { &text } else { text.trim_end() });
+
+    steps.iter().rev().for_each(|step| state.undo(step));
+    assert_eq!(notation::print(&state.model), original);
+}
