@@ -41,3 +41,29 @@ fn clustered_rows(call: &Call, operand: usize) -> Inferred<Dim> {
     call.equal(&columns, &2.into(), "the length of a cluster and 2")?;
     Ok(if_known(call.sizes(operand))?.map(|pairs| pairs.iter().skip(1).step_by(2).sum::<Dim>()).into())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn instance_norm_keeps_the_shape() {
+        check("in x: f32[?,4,4,1]; y = INSTANCE_NORM(x, [1.0], [0.0])", "f32 N×4×4×1");
+    }
+
+    #[test]
+    fn clusters_give_the_rows() {
+        check(
+            "in x: f32[40,3]; in s: f32[16]; in b: i32[16,2]; y = BCQ_FULLY_CONNECTED(x, s, b, _, [[2,5],[3,2]])",
+            "f32 7×3",
+        );
+        check(
+            "in s: f32[16]; in b: i32[16,2]; y = BCQ_GATHER(s, b, [0,1,2], [[2,5],[3,2]]) input_hidden_size=40",
+            "f32 3×40",
+        );
+        check(
+            "in s: f32[16]; in b: i32[16,2]; y = BCQ_GATHER(s, b, [0,1,2], [[2,5],[3,2]]) axis=1",
+            "f32 7×3",
+        );
+    }
+}

@@ -16,17 +16,17 @@ pub const RULES: &[Rule] = &[
     ACTIVATION.for_op(Op::RELU6),
     ACTIVATION.for_op(Op::RELU_N1_TO_1),
     ACTIVATION.for_op(Op::TANH),
-    ACTIVATION.for_op(Op::SOFTMAX).shape(softmax, LIKE_INPUT).types(&[Type::By(softmax_type)]),
+    ACTIVATION.for_op(Op::SOFTMAX).shape(along_last_axis, LIKE_INPUT).types(&[Type::By(softmax_type)]),
     Rule::new(Op::PRELU, Category::Activation, &["input", "alpha"])
         .shape(prelu, "The shape of the input, to which alpha must broadcast."),
     Rule::new(Op::L2_NORMALIZATION, Category::Normalization, &["input"])
-        .shape(|call| Ok(call.rank_within(0, 0, 4)?.to_vec()), LIKE_INPUT)
+        .shape(along_last_axis, LIKE_INPUT)
         .fusing(Fusing::Refuses),
     Rule::new(Op::LOCAL_RESPONSE_NORMALIZATION, Category::Normalization, &["input"])
         .shape(|call| Ok(call.ranked::<4>(0)?.into()), LIKE_INPUT),
 ];
 
-fn softmax(call: &Call) -> Inferred {
+fn along_last_axis(call: &Call) -> Inferred {
     Ok(call.rank_within(0, 1, usize::MAX)?.to_vec())
 }
 
@@ -42,4 +42,33 @@ fn prelu(call: &Call) -> Inferred {
         format!("an alpha of {} would enlarge the input, {}", shape_text(alpha), shape_text(input))
     })?;
     call.equal_shapes(input, &call.broadcast(input, alpha)?, "the input and its product with alpha")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn the_shape_is_kept() {
+        check("in x: f32[?,3]; y = HARD_SWISH(x)", "f32 N×3");
+        check("in x: i8[2,3]@0.5,0; y: i16@0.00001526,-32768 = SOFTMAX(x) beta=1", "i16 2×3");
+        check("in x: f32[2,3]; y = PRELU(x, [0.5])", "f32 2×3");
+    }
+
+    #[test]
+    fn unfit_operands_are_refused() {
+        check(
+            "in x: f32[1,3]; in a: f32[2,3]; y = PRELU(x, a)",
+            "error: the input and its product with alpha must have one shape, but are 1×3 and 2×3",
+        );
+        check("in x: f32[]; y = SOFTMAX(x)", "error: input must have a rank of at least 1, but is scalar");
+        check(
+            "in x: f32[]; y = L2_NORMALIZATION(x)",
+            "error: input must have a rank of at least 1, but is scalar",
+        );
+        check(
+            "in x: f32[2,3]; y = LOCAL_RESPONSE_NORMALIZATION(x)",
+            "error: input must have rank 4, but is 2×3",
+        );
+    }
 }

@@ -49,12 +49,15 @@ fn transposed(call: &Call) -> Inferred {
     call.ranked::<1>(0)?;
     let [filters, rows, columns, depth] = call.ranked(1)?;
     let [batch, height, width, channels] = call.ranked(2)?;
+    call.at_least(&channels, 1, "the input's channels")?;
     call.equal(&channels, &depth, "the channels of the input and the filter")?;
     let filters = if call.has(3) { biased(call, 2, 3, &filters)? } else { filters };
     let mut dims = call.counted_sizes(0, 4)?;
     dims[0] = call.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
     dims[3] = call.equal(&dims[3], &filters, "the output shape's channels and the number of filters")?;
     for (axis, output, taps, input) in [(HEIGHT, &dims[1], rows, height), (WIDTH, &dims[2], columns, width)] {
+        call.at_least(&input, 1, axis.size)?;
+        call.at_least(&taps, 1, "the filter's size")?;
         call.at_least(output, 1, "each size in the output shape")?;
         let implied = axis.positions(call, output, &taps)?;
         call.equal(
@@ -85,4 +88,66 @@ fn biased(call: &Call, input: usize, bias: usize, filters: &Dim) -> Inferred<Dim
         _ => call.same_type([input, bias])?,
     }
     call.equal(filters, &call.fact(bias)?.element_count(), "the numbers of filters and biases")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn a_filter_slides() {
+        check(
+            "in x: f32[?,?,9,3]; in w: f32[2,3,3,3]; y = CONV_2D(x, w, [0.0,0.0]) stride=2",
+            "f32 N×((H + 1) // 2)×5×2",
+        );
+        check(
+            "in x: f32[1,?9,9,3]; in w: f32[2,3,3,3]; y = CONV_2D(x, w, [0.0,0.0]) padding=VALID dilation_w_factor=2",
+            "f32 1×(H - 2)×5×2",
+        );
+        check("in x: f32[1,4,4,6]; in w: f32[2,1,1,3]; y = CONV_2D(x, w, [0.0,0.0])", "f32 1×4×4×2");
+        check(
+            "in x: f32[1,2,5,1]; in w: f32[1,5,5,1]; y = CONV_2D(x, w, [0.0]) padding=VALID stride=2",
+            "f32 1×0×1×1",
+        );
+        check(
+            "in x: f32[1,8,8,1]; in w: f32[1,3,3,2]; y = DEPTHWISE_CONV_2D(x, w, [0.0,0.0]) depth_multiplier=7",
+            "f32 1×8×8×2",
+        );
+    }
+
+    #[test]
+    fn unfit_operands_are_refused() {
+        check(
+            "in x: f32[1,2,5,1]; in w: f32[1,5,5,1]; y = CONV_2D(x, w, [0.0]) padding=VALID",
+            "error: the input's height must be at least 5, but is 2",
+        );
+        check(
+            "in x: f32[1,4,4,4]; in w: f32[1,1,1,3]; y = CONV_2D(x, w, [0.0])",
+            "error: the input's channels must be a multiple of 3, but is 4",
+        );
+        check(
+            "in x: f32[1,4,4,1]; in w: f32[1,1,1,1]; y = CONV_2D(x, w, _)",
+            "error: the operand bias is missing",
+        );
+        check(
+            "in x: f32[1,4,4,1]; in w: f32[1,1,1,1]; y = CONV_2D(x, w, [0.0]) stride=0",
+            "error: stride_h must be positive, but is 0",
+        );
+    }
+
+    #[test]
+    fn a_transposed_convolution_is_told_its_shape() {
+        check(
+            "in x: f32[1,4,4,3]; in w: f32[2,3,3,3]; y = TRANSPOSE_CONV([1,8,7,2], w, x) stride=2",
+            "f32 1×8×7×2",
+        );
+        check(
+            "in x: f32[1,4,4,3]; in w: f32[2,3,3,3]; in s: i32[4]; y = TRANSPOSE_CONV(s, w, x)",
+            "f32 1×?×?×2",
+        );
+        check(
+            "in x: f32[1,5,4,3]; in w: f32[2,3,3,3]; y = TRANSPOSE_CONV([1,8,8,2], w, x) stride=2",
+            "error: the input's height and the one that the output shape implies must be equal, but are 5 and 4",
+        );
+    }
 }

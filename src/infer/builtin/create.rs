@@ -77,3 +77,28 @@ fn one_hot(call: &Call) -> Inferred {
     dims.insert(axis_in(axis, dims.len() + 1)?, depth);
     Ok(dims)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn a_range_counts_its_steps() {
+        check("y = RANGE(0.0, 0.3, 0.1)", "f32 3");
+        check("y = RANGE(7, 0, -3)", "i32 3");
+        check("in n: i32[]; y = RANGE(0, n, 1)", "i32 ?");
+        check("y = RANGE(0, 5, -1)", "error: the start of a falling range must be at least 5, but is 0");
+        check("y = RANGE(0.0, 1.0, 0.0)", "error: steps of 0 never lead from 0 to 1");
+    }
+
+    #[test]
+    fn values_give_the_type() {
+        check("y = FILL(i64[2,3], 1.5)", "f32 2×3");
+        check("y = FILL([-2], 1)", "error: each size must be at least 0, but is -2");
+        check("in i: i32[?,2]; y = ONE_HOT(i, [5], 1.0, 0.0) axis=-1", "f32 N×2×5");
+        check(
+            "in i: i32[2]; y = ONE_HOT(i, 5, 1.0, 0.0) axis=-2",
+            "error: the axis must be at least -1, but is -2",
+        );
+    }
+}

@@ -4,11 +4,14 @@ use super::shared::{LIKE_INPUT, common_shape, like_input, requantized};
 use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, Type, if_known, require, shape_text};
 use crate::schema::{DType, Op};
 
+const BROADCAST: &str = "The operands' shapes, broadcast together.";
+
 const UNARY: Rule = Rule::new(Op::ABS, Category::Math, &["input"]).shape(like_input, LIKE_INPUT);
-const BINARY: Rule = Rule::new(Op::ADD, Category::Math, &["left", "right"])
-    .shape(binary, "The operands' shapes, broadcast together.");
+const BINARY: Rule = Rule::new(Op::ADD, Category::Math, &["left", "right"]).shape(binary, BROADCAST);
 const ARITHMETIC: Rule = BINARY.fusing(Fusing::Clamps);
 const COMPARISON: Rule = BINARY.types(&[Type::Is(DType::Bool)]);
+const LOGICAL: Rule =
+    COMPARISON.shape(|call| call.typed(0, &[DType::Bool]).and_then(|()| binary(call)), BROADCAST);
 
 pub const RULES: &[Rule] = &[
     UNARY.for_op(Op::ABS),
@@ -40,8 +43,8 @@ pub const RULES: &[Rule] = &[
     COMPARISON.for_op(Op::GREATER_EQUAL),
     COMPARISON.for_op(Op::LESS),
     COMPARISON.for_op(Op::LESS_EQUAL),
-    COMPARISON.for_op(Op::LOGICAL_AND),
-    COMPARISON.for_op(Op::LOGICAL_OR),
+    LOGICAL.for_op(Op::LOGICAL_AND),
+    LOGICAL.for_op(Op::LOGICAL_OR),
     Rule::new(Op::ADD_N, Category::Math, &["input"]).shape(add_n, "The shape that all operands share."),
     Rule::new(Op::SELECT, Category::Math, &["condition", "if true", "if false"])
         .shape(select, "The shape that both choices share.")
@@ -107,4 +110,44 @@ fn single_choice(call: &Call) -> Inferred<Option<Vec<Dim>>> {
     let stored = call.stored_output(0).filter(|output| output.element_count() == Some(1));
     let Some(stored) = stored.filter(|_| (0..3).all(is_single)) else { return Ok(None) };
     Ok(Some(vec![1.into(); stored.shape.len()]))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn operands_broadcast() {
+        check("in a: f32[?,1,3]; in b: f32[4,1]; y = ADD(a, b)", "f32 N×4×3");
+        check("in a: f32[0,3]; in b: f32[1,3]; y = MUL(a, b)", "f32 0×3");
+        check("in a: bool[1,3]; in b: bool[2,1]; y = LOGICAL_AND(a, b)", "bool 2×3");
+        check("y = LOGICAL_OR(1, 0)", "error: left must be bool, but is i32");
+        check("in a: i32[2]; y = LESS(a, 1)", "bool 2");
+        check("in a: f32[2,3]; in b: f32[4]; y = SUB(a, b)", "error: 2×3 and 4 do not broadcast");
+        check("in a: f32[2]; y = DIV(a, 1)", "error: left and right must have one type, but are f32 and i32");
+        check("in a: f32[?,3]; in b: f32[2,3]; y = ADD_N(a, b)", "f32 2×3");
+        check(
+            "in a: f32[1,3]; in b: f32[2,3]; y = ADD_N(a, b)",
+            "error: the operands must have one shape, but are 1×3 and 2×3",
+        );
+    }
+
+    #[test]
+    fn select_broadcasts_only_in_its_second_version() {
+        check("in c: bool[2]; in a: i32[2,3]; y = SELECT(c, a, a)", "i32 2×3");
+        check(
+            "in c: bool[2,1]; in a: f32[2,3]; y = SELECT(c, a, a)",
+            "error: the condition and the choices must have one shape, but are 2×1 and 2×3",
+        );
+        check("in c: bool[2,1]; in a: f32[3]; y = SELECT_V2(c, a, 0.0)", "f32 2×3");
+        check("in c: bool[1]; in a: f32[1]; y: f32[1,1] = SELECT(c, a, a)", "f32 1×1");
+    }
+
+    #[test]
+    fn conversions_change_the_type() {
+        check("in a: f32[2]; y: i64 = CAST(a)", "i64 2");
+        check("in a: f32[2]; y: i8@0.5,0 = QUANTIZE(a)", "i8 2");
+        check("in a: f16[2]; y = DEQUANTIZE(a)", "f32 2");
+        check("in a: i16[2]@0.5,0; y: i8@0.5,0 = MUL(a, a)", "i8 2");
+    }
 }

@@ -117,8 +117,50 @@ fn reverse_sequence(call: &Call) -> Inferred {
     })?;
     let (sequence, batch) = (axis_in(sequence, input.len())?, axis_in(batch, input.len())?);
     call.equal(&input[batch], &lengths, "the batch and the number of lengths")?;
-    if let Some(longest) = if_known(call.ints(1))?.into_iter().flatten().max() {
-        call.at_least(&input[sequence], longest, format_args!("axis {sequence} of the input"))?;
+    // The kernel checks only the first length.
+    if let Some(first) = call.known_elements(1).and_then(|lengths| Some(lengths.first()?.to_dim())) {
+        call.at_least(&input[sequence], first, format_args!("axis {sequence} of the input"))?;
     }
     Ok(input.to_vec())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn indices_replace_an_axis() {
+        check("in x: f32[2,5,3]; in i: i32[2,4]; y = GATHER(x, i) axis=1 batch_dims=1", "f32 2×4×3");
+        check("in x: f32[?,5,3]; y = GATHER(x, 0) axis=-2", "f32 N×3");
+        check("in x: f32[4,5,3]; in i: i64[?,2]; y = GATHER_ND(x, i)", "f32 N×3");
+        check(
+            "in x: f32[4]; y = GATHER_ND(x, [[0,0]])",
+            "error: the rank that the indices point into must be at least 2, but is 1",
+        );
+    }
+
+    #[test]
+    fn scattering_is_told_its_shape() {
+        check("in u: f32[2,3]; y = SCATTER_ND([[0],[2]], u, [4,3])", "f32 4×3");
+        check("in u: f32[2,3]; in s: i32[2]; y = SCATTER_ND([[0],[2]], u, s)", "f32 ?×3");
+        check(
+            "in u: f32[2,3]; y = SCATTER_ND([[0],[2]], u, [4,5])",
+            "error: the updates and what the indices reach must have one shape, but are 2×3 and 2×5",
+        );
+        check("y = SPARSE_TO_DENSE([[0,1]], i64[2,3], 1.0, 0.0)", "f32 2×3");
+    }
+
+    #[test]
+    fn reversing_keeps_the_shape() {
+        check("in x: f32[2,3,4]; y = REVERSE_V2(x, [-1,1])", "f32 2×3×4");
+        check(
+            "in x: f32[2,3,4]; y = REVERSE_V2(x, [0,2])",
+            "error: the axes must be neighbours, but are [0, 2]",
+        );
+        check("in x: f32[2,3]; y = REVERSE_SEQUENCE(x, [1,3]) seq_dim=1", "f32 2×3");
+        check(
+            "in x: f32[2,3]; y = REVERSE_SEQUENCE(x, [4,1]) seq_dim=1",
+            "error: axis 1 of the input must be at least 4, but is 3",
+        );
+    }
 }

@@ -94,3 +94,30 @@ fn blocked(call: &Call) -> Inferred<(Vec<Dim>, Vec<Dim>)> {
     blocks.iter().try_for_each(|block| call.at_least(block, 1, "each block"))?;
     Ok((dims.to_vec(), blocks))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn a_resize_is_told_its_size() {
+        check("in x: f32[?,4,4,3]; y = RESIZE_BILINEAR(x, [8,6])", "f32 N×8×6×3");
+        check("in x: f32[1,4,4,3]; in s: i32[2]; y = RESIZE_NEAREST_NEIGHBOR(x, s)", "f32 1×?×?×3");
+        check(
+            "in x: f32[1,4,4,3]; y = RESIZE_BILINEAR(x, [8,0])",
+            "error: each size must be at least 1, but is 0",
+        );
+    }
+
+    #[test]
+    fn blocks_move_between_axes() {
+        check("in x: f32[1,?4,6,3]; y = SPACE_TO_DEPTH(x) block_size=2", "f32 1×(H // 2)×3×12");
+        check("in x: f32[1,2,3,4]; y = DEPTH_TO_SPACE(x) block_size=1", "f32 1×2×3×4");
+        check(
+            "in x: f32[1,2,3,6]; y = DEPTH_TO_SPACE(x) block_size=2",
+            "error: the input's channels must be a multiple of 4, but is 6",
+        );
+        check("in x: f32[?,5,6,3]; y = SPACE_TO_BATCH_ND(x, [2,3], [[1,0],[0,0]])", "f32 (6 * N)×3×2×3");
+        check("in x: f32[4,3,5]; y = BATCH_TO_SPACE_ND(x, [2], [[1,0]])", "f32 2×5×5");
+    }
+}

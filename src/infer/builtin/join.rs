@@ -2,7 +2,7 @@
 
 use super::shared::common_shape;
 use crate::infer::{
-    Call, Category, Dim, Fusing, Halt, Inferred, Rule, axis_in, if_known, require, shape_text,
+    Basis, Call, Category, Dim, Fusing, Halt, Inferred, Rule, axis_in, if_known, require, shape_text,
 };
 use crate::schema::Op;
 
@@ -19,8 +19,7 @@ fn concatenate(call: &Call) -> Inferred {
     call.same_type(operands.clone())?;
     let shapes: Vec<_> = operands.map(|operand| if_known(call.shape(operand))).collect::<Inferred<_>>()?;
     let first = *shapes.iter().flatten().next().ok_or(Halt::Unknown)?;
-    // Scalars are joined as if each were a vector of one.
-    let mut dims = if first.is_empty() { vec![1.into()] } else { first.to_vec() };
+    let mut dims = if first.is_empty() { scalar_as_vector(call)? } else { first.to_vec() };
     let axis = axis_in(call.node.int("axis"), dims.len())?;
     for other in shapes.iter().flatten() {
         let misfit =
@@ -35,6 +34,17 @@ fn concatenate(call: &Call) -> Inferred {
     Ok(dims)
 }
 
+/// The kernel joins scalars that it knows before the model runs, as computed ones may be.
+fn scalar_as_vector(call: &Call) -> Inferred {
+    let is_fed = |operand| {
+        !call.is_constant(operand) && call.fact(operand).is_ok_and(|fact| fact.basis == Basis::Declared)
+    };
+    require(call.node.int("axis") == 0 && !(0..call.operand_count()).any(is_fed), || {
+        "scalars can be joined only if they are constant, along axis 0".into()
+    })?;
+    Ok(vec![1.into()])
+}
+
 fn pack(call: &Call) -> Inferred {
     let (count, given) = (call.positive_option("values_count")?, call.operand_count());
     require(count == given as i64, || format!("values_count is {count}, but it has {given} operands"))?;
@@ -42,4 +52,32 @@ fn pack(call: &Call) -> Inferred {
     let mut dims = common_shape(call, 0..given)?;
     dims.insert(axis_in(call.node.int("axis"), dims.len() + 1)?, count.into());
     Ok(dims)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn sizes_add_up() {
+        check("in x: f32[2,?]; y = CONCATENATION(x, x, [[1.0],[2.0]]) axis=-1", "f32 2×(2 * S + 1)");
+        check("y = CONCATENATION(1, 2, 3)", "i32 3");
+        check(
+            "in x: f32[]; y = CONCATENATION(x, x)",
+            "error: scalars can be joined only if they are constant, along axis 0",
+        );
+        check(
+            "in a: f32[2,3]; in b: f32[3,3]; y = CONCATENATION(a, b) axis=1",
+            "error: 2×3 and 3×3 cannot be joined along axis 1",
+        );
+    }
+
+    #[test]
+    fn pack_adds_an_axis() {
+        check("in x: f32[?,3]; y = PACK(x, x) values_count=2 axis=-1", "f32 N×3×2");
+        check(
+            "in x: f32[3]; y = PACK(x, x) values_count=3",
+            "error: values_count is 3, but it has 2 operands",
+        );
+    }
 }

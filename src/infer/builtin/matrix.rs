@@ -82,3 +82,42 @@ fn matrix_set_diag(call: &Call) -> Inferred {
     call.fact(1)?;
     Ok(call.rank_within(0, 2, usize::MAX)?.to_vec())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn fully_connected_flattens_unless_told_not_to() {
+        check("in x: f32[?,3,4]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w, _)", "f32 (3 * N)×5");
+        check("in x: f32[2,3,4]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w) keep_num_dims=true", "f32 2×3×5");
+        check("in x: f32[4]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w)", "f32 1×5");
+        check("in x: f32[2,5]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w)", "f32 2×5");
+        check(
+            "in x: f32[2,8]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w) keep_num_dims=true",
+            "error: the depths of the input and the weights must be equal, but are 8 and 4",
+        );
+    }
+
+    #[test]
+    fn batches_of_matrices_broadcast() {
+        check(
+            "in a: f32[?,1,3,2]; in b: f32[4,5,3]; y = BATCH_MATMUL(a, b) adj_x=true adj_y=true",
+            "f32 N×4×2×5",
+        );
+        check(
+            "in a: f32[2,3]; y = BATCH_MATMUL(a, a)",
+            "error: the left's columns and the right's rows must be equal, but are 3 and 2",
+        );
+        check(
+            "in a: f32[1,1,1,1,2,2]; y = BATCH_MATMUL(a, a)",
+            "error: left must have a rank of at most 5, but is 1×1×1×1×2×2",
+        );
+    }
+
+    #[test]
+    fn diagonals() {
+        check("in x: f32[2,3]; y = MATRIX_DIAG(x)", "f32 2×3×3");
+        check("in x: f32[2,3]; y = MATRIX_SET_DIAG(x, [1.0,1.0])", "f32 2×3");
+    }
+}

@@ -14,6 +14,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 fn pad(call: &Call) -> Inferred {
+    if_known(call.rank_within(0, 0, 5))?;
     if call.has(2) {
         call.same_type([0, 2])?;
         call.equal(&call.fact(2)?.element_count(), &1.into(), "the value's elements and 1")?;
@@ -62,5 +63,31 @@ fn input_dims(call: &Call, per_axis: usize) -> Inferred {
     match if_known(call.shape(0))? {
         Some(dims) => Ok(dims.to_vec()),
         None => Ok(vec![Dim::Unknown; call.sizes(1)?.len() / per_axis]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn paddings_add() {
+        check("in x: f32[?,3]; y = PAD(x, i64[[1,2],[0,1]])", "f32 (N + 3)×4");
+        check("in x: f32[3]; y = PAD(x, [[-1,2]])", "error: each padding must be at least 0, but is -1");
+        check(
+            "in x: f32[1,1,1,1,1,1]; in p: i32[6,2]; y = PAD(x, p)",
+            "error: input must have a rank of at most 5, but is 1×1×1×1×1×1",
+        );
+        check("in x: f32[3]; y = MIRROR_PAD(x, [[3,0]]) mode=SYMMETRIC", "f32 6");
+        check(
+            "in x: f32[3]; y = MIRROR_PAD(x, [[3,0]]) mode=REFLECT",
+            "error: axis 0 of the input must be at least 4, but is 3",
+        );
+    }
+
+    #[test]
+    fn multiples_multiply() {
+        check("in x: f32[?,3]; y = TILE(x, [2,0])", "f32 (2 * N)×0");
+        check("in x: f32[2,3]; in m: i32[2]; y = TILE(x, m)", "f32 ?×?");
     }
 }

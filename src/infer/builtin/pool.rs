@@ -26,3 +26,23 @@ fn along(call: &Call, axis: Axis, size: &Dim) -> Inferred<Option<Dim>> {
     }
     axis.positions(call, size, &span).map(Some)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn a_window_slides() {
+        check(
+            "in x: f32[?,?8,7,3]; y = MAX_POOL_2D(x) filter=2 stride=2 padding=VALID",
+            "f32 N×(H // 2)×3×3",
+        );
+        check("in x: f32[1,7,7,3]; y = L2_POOL_2D(x) filter=3 stride=2", "f32 1×4×4×3");
+    }
+
+    #[test]
+    fn a_window_that_does_not_fit_gives_an_empty_output() {
+        check("in x: f32[1,2,6,3]; y = AVERAGE_POOL_2D(x) filter=5 padding=VALID", "f32 1×0×2×3");
+        check("in x: f32[1,6,2,3]; y = AVERAGE_POOL_2D(x) filter=5 padding=VALID", "f32 1×0×0×3");
+    }
+}

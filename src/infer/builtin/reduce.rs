@@ -72,3 +72,24 @@ fn without_some_axis(call: &Call, dims: &[Dim]) -> Vec<Dim> {
         .map(|pair| if pair[0] == pair[1] { pair[0].clone() } else { call.decided_by(1) })
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn axes_collapse() {
+        check("in x: f32[?,3,4]; y = MEAN(x, [1,-2])", "f32 N×4");
+        check("in x: f32[2,3,4]; y = SUM(x, -1) keep_dims=true", "f32 2×3×1");
+        check("in x: f32[]; y = REDUCE_MAX(x, [5])", "f32 scalar");
+        check("in x: f32[2,3]; y = ARG_MAX(x, i64[-1]) output_type=INT64", "i64 2");
+        check("in x: f32[2,3]; y = REDUCE_MIN(x, [2])", "error: axis 2 is outside rank 2");
+    }
+
+    #[test]
+    fn unknown_axes_leave_what_holds_for_any() {
+        check("in x: f32[1,3]; in a: i32[2]; y = SUM(x, a) keep_dims=true", "f32 1×?");
+        check("in x: f32[3,3,4]; in a: i32[]; y = ARG_MIN(x, a) output_type=INT32", "i32 3×?");
+        check("in x: f32[2,3]; in a: i32[2]; y = SUM(x, a)", "f32 unknown rank");
+    }
+}

@@ -113,3 +113,50 @@ fn transpose(call: &Call) -> Inferred {
     };
     call.counted_sizes(1, input.len())?.iter().map(size).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn reshape_keeps_the_count() {
+        check("in x: f32[?,4,6]; y = RESHAPE(x, [-1,8])", "f32 (3 * N)×8");
+        check(
+            "in x: f32[?,6]; in like: f32[?,2,3]; s = SHAPE(like) out_type=INT32; y = RESHAPE(x, s)",
+            "f32 N2×2×3",
+        );
+        check("in x: f32[0,6]; y = RESHAPE(x, [0,-1,2])", "f32 0×3×2");
+        check("in x: f32[2,3]; in s: i32[1]; y = RESHAPE(x, s)", "f32 6");
+        check("in x: f32[2,3]; in s: i32[2]; y = RESHAPE(x, s)", "f32 ?×?");
+        check(
+            "in x: f32[2,3]; y = RESHAPE(x, [4,-1])",
+            "error: the input, 2×3, has 6 elements, which do not fit [4, -1]",
+        );
+        check(
+            "in x: f32[2,3]; y = RESHAPE(x, [-1,-1])",
+            "error: the shape may hold one -1 and no other negative size, but is [-1, -1]",
+        );
+    }
+
+    #[test]
+    fn reshape_falls_back_on_its_option() {
+        check("in x: f32[2,3]; y = RESHAPE(x, i64[6]) new_shape=[3,2]", "f32 3×2");
+        check("in x: f32[1,1]; y = RESHAPE(x) new_shape=[0]", "f32 scalar");
+    }
+
+    #[test]
+    fn axes_come_go_and_move() {
+        check("in x: f32[]; y = EXPAND_DIMS(x, -1)", "f32 1");
+        check("in x: f32[1,3,1]; y = SQUEEZE(x)", "f32 3");
+        check("in x: f32[?,3,1]; y = SQUEEZE(x) squeeze_dims=[-1]", "f32 N×3");
+        check("in x: f32[?,3,1]; y = SQUEEZE(x)", "f32 unknown rank");
+        check("in x: f32[?,3,4]; y = TRANSPOSE(x, [-1,0,1])", "f32 4×N×3");
+        check("in x: f32[2,3]; y = TRANSPOSE(x, [0])", "error: permutation must hold 2 values, but holds 1");
+    }
+
+    #[test]
+    fn shape_and_rank_give_their_values() {
+        check("in x: f32[?,3]; s = SHAPE(x) out_type=INT64; y = FILL(s, 1)", "i32 N×3");
+        check("in x: f32[?,3]; r = RANK(x); y = RANGE(0, r, 1)", "i32 2");
+    }
+}

@@ -56,7 +56,7 @@ fn unique(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
 }
 
 fn positions(call: &Call) -> Inferred {
-    let rank = if_known(call.shape(0))?.map(|dims| Dim::Int(dims.len() as i64));
+    let rank = if_known(call.rank_within(0, 1, usize::MAX))?.map(|dims| Dim::Int(dims.len() as i64));
     let count = numbers(call, 0).map(|numbers| numbers.into_iter().filter(|&number| number != 0).count());
     Ok(vec![count.map_or_else(|| call.decided_by(0), |count| Dim::Int(count as i64)), rank.into()])
 }
@@ -102,4 +102,40 @@ fn suppress(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
     call.equal(&boxes, &scores, "the numbers of boxes and scores")?;
     call.at_least(&most, 0, "the most boxes")?;
     Ok(vec![vec![most], Vec::new()])
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn data_decides_a_count() {
+        check("in x: f32[5]; v, i = UNIQUE(x) idx_out_type=INT64", "f32 ?, i64 5");
+        check("in x: bool[2,3]; y = WHERE(x)", "i64 ?×2");
+        check("in x: f32[3,2]; in s: i32[3]; y = SEGMENT_SUM(x, s)", "f32 ?×2");
+    }
+
+    #[test]
+    fn constants_are_counted() {
+        check("v, i = UNIQUE([3,1,3])", "i32 2, i32 3");
+        check("y = WHERE([[0.0,1.5],[-0.0,2.0]])", "i64 2×2");
+        check("in x: f32[3,4]; y = SEGMENT_SUM(x, [0,0,1])", "f32 2×4");
+        check(
+            "in x: f32[2,4]; y = SEGMENT_SUM(x, [0,2])",
+            "error: segment ids must count up from 0 without gaps, but 2 stands where 1 is next",
+        );
+    }
+
+    #[test]
+    fn an_operand_limits_the_count() {
+        check("in x: f32[?,9]; v, i = TOPK_V2(x, 3)", "f32 N×3, i32 N×3");
+        check(
+            "in x: f32[2]; v, i = TOPK_V2(x, i16[3])",
+            "error: the input's last dimension must be at least 3, but is 2",
+        );
+        check(
+            "in b: f32[6,4]; in s: f32[6]; i, n = NON_MAX_SUPPRESSION_V4(b, s, 10, 0.5, 0.5)",
+            "i32 10, i32 scalar",
+        );
+    }
 }

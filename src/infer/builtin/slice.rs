@@ -154,3 +154,48 @@ fn steps(size: &Dim, begin: Option<Dim>, end: Option<Dim>, stride: &Dim, input: 
     let count = span.ceil_div(stride * sign);
     Some(if may_be_negative { count.at_least(0) } else { count })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn a_slice_takes_its_sizes() {
+        check("in x: f32[?3,6]; y = SLICE(x, [1,2], [-1,3])", "f32 (N - 1)×3");
+        check("in x: f32[4,6]; in b: i32[2]; y = SLICE(x, b, [2,-1])", "f32 2×?");
+        check(
+            "in x: f32[4]; y = SLICE(x, [2], [3])",
+            "error: axis 0 of the input must be at least 5, but is 4",
+        );
+    }
+
+    #[test]
+    fn strides_count_as_in_python() {
+        check("in x: f32[10,10,10]; y = STRIDED_SLICE(x, [1,-2,7], [99,-99,3], [4,-3,1])", "f32 3×3×0");
+        check("in x: f32[4]; y = STRIDED_SLICE(x, [0], [4], [0])", "error: a stride must not be 0");
+        check("in x: f32[8,8]; in b: i32[2]; y = STRIDED_SLICE(x, b, [3,4], [1,2]) offset=true", "f32 3×2");
+    }
+
+    #[test]
+    fn masks_add_and_drop_axes() {
+        check(
+            "in x: f32[2,3,4,5]; y = STRIDED_SLICE(x, [0,0,0,1], [1,0,0,3], [1,1,1,1]) shrink_axis_mask=1 ellipsis_mask=2 new_axis_mask=4",
+            "f32 3×4×1×2",
+        );
+        check("in x: f32[4]; y = STRIDED_SLICE(x, [0,0], [0,2], [1,1]) ellipsis_mask=1", "f32 4");
+    }
+
+    #[test]
+    fn only_clamps_that_can_bind_remain() {
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [1], [0], [1]) end_mask=1", "f32 N - 1");
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [0], [2147483647], [2])", "f32 (N + 1) // 2");
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [0], [0], [-1]) begin_mask=1 end_mask=1", "f32 N");
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [-3], [0], [1]) end_mask=1", "f32 min(N, 3)");
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [1], [-1], [1])", "f32 max(N - 2, 0)");
+        check(
+            "in x: f32[?5]; in t: f32[64]; s = SHAPE(x) out_type=INT32; y = STRIDED_SLICE(t, [0], s, [1])",
+            "f32 min(N, 64)",
+        );
+        check("in x: f32[4,6]; in e: i32[1]; y = STRIDED_SLICE(x, [0], e, [1])", "f32 ?×6");
+    }
+}

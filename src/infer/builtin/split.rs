@@ -81,3 +81,35 @@ fn split_axis(call: &Call, operand: usize, rank: usize) -> Inferred<Option<usize
         None => Ok((rank == 1).then_some(0)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    #[test]
+    fn parts_share_the_axis() {
+        check("in x: f32[?,6]; a, b = SPLIT(-1, x) num_splits=2", "f32 N×3, f32 N×3");
+        check("in x: f32[?3,6]; a, b = SPLIT_V(x, i64[-1,1], 0) num_splits=2", "f32 (N - 1)×6, f32 1×6");
+        check("in x: f32[?,2]; a, b = UNPACK(x) num=2 axis=1", "f32 N, f32 N");
+    }
+
+    #[test]
+    fn uneven_parts_are_refused() {
+        check(
+            "in x: f32[5]; a, b = SPLIT(0, x) num_splits=2",
+            "error: axis 0 of the input must be a multiple of 2, but is 5",
+        );
+        check(
+            "in x: f32[5]; a, b = SPLIT_V(x, [2,2], 0) num_splits=2",
+            "error: axis 0 of the input and the sum of the sizes must be equal, but are 5 and 4",
+        );
+        check(
+            "in x: f32[4]; a = SPLIT(0, x) num_splits=2147483647",
+            "error: num_splits is 2147483647, but it has 1 outputs",
+        );
+        check(
+            "in x: f32[1,0]; a = UNPACK(x) num=1",
+            "error: the number of the input's elements must be at least 1, but is 0",
+        );
+    }
+}
