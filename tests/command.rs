@@ -1,0 +1,138 @@
+//! The `fuselens` command, run as a user runs it.
+#![cfg(not(target_arch = "wasm32"))]
+
+use std::fs;
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const CLASSIFIER: &str = "
+    in image: f32[?,8,8,3]
+    const filter: f32[4,3,3,3] = random
+    conv = CONV_2D(image, filter, [0.1,0.2,0.3,0.4]) stride=2
+    relu = RELU(conv)
+    flat = RESHAPE(relu, [-1,64])
+    out flat";
+
+struct Folder(TempDir);
+
+impl Folder {
+    /// A scratch folder that holds `model.tflite`.
+    fn with(model: &str) -> Folder {
+        let folder = Folder(TempDir::new().unwrap());
+        folder.write("model.tflite", &fuselens::assemble(model).unwrap());
+        folder
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) {
+        fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn run(&self, line: &str) -> Output {
+        Command::new(env!("CARGO_BIN_EXE_fuselens")).args(line.split(' ')).current_dir(&self.0).output().unwrap()
+    }
+
+    fn text(&self, line: &str) -> String {
+        let output = self.run(line);
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.text(&format!("{line} --json"))).unwrap()
+    }
+
+    #[track_caller]
+    fn fails(&self, line: &str, status: i32, cause: &str) {
+        let output = self.run(line);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(status), "{message}");
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+fn shape_of<'a>(report: &'a Value, name: &str) -> &'a Value {
+    let tensors = report["subgraphs"][0]["tensors"].as_array().unwrap();
+    &tensors.iter().find(|tensor| tensor["name"] == name).unwrap()["shape"]
+}
+
+#[test]
+fn inspect_gives_inferred_shapes_at_any_size() {
+    let folder = Folder::with(CLASSIFIER);
+    let report = folder.json("inspect model.tflite");
+    assert_eq!(report["format"], "tflite");
+    assert_eq!(report["subgraphs"][0]["operators"][0], json!({"op": "CONV_2D", "inputs": [0, 1, 2], "outputs": [3]}));
+    assert_eq!(shape_of(&report, "flat"), &json!(["N", 64]));
+
+    let report = folder.json("inspect model.tflite --input image=2,H,8,3");
+    assert_eq!(shape_of(&report, "conv"), &json!([2, "(H + 1) // 2", 4, 4]));
+    assert!(folder.text("inspect model.tflite --input #0=3x16x16x3").contains("[12, 64]"));
+}
+
+#[test]
+fn optimize_writes_the_result_and_lists_the_steps() {
+    let folder = Folder::with(CLASSIFIER);
+    let done = folder.json("optimize model.tflite -o out.circle --target circle");
+    assert_eq!(done["steps"].as_array().unwrap().len(), 1);
+    assert_eq!(done["steps"][0]["pass"], "fuse-relu");
+    let result = folder.json("inspect out.circle");
+    assert_eq!(result["format"], "circle");
+    assert_eq!(result["subgraphs"][0]["operators"].as_array().unwrap().len(), 2);
+    assert!(folder.text("optimize model.tflite -o model.tflite").contains("3 → 2 operators in 1 step"));
+    assert!(folder.text("optimize model.tflite -o model.tflite").contains("2 → 2 operators in 0 steps"));
+}
+
+#[test]
+fn a_new_size_is_saved_unless_the_model_fails_at_it() {
+    let folder = Folder::with(CLASSIFIER);
+    folder.text("optimize model.tflite -o out.tflite --input image=5x8x8x3");
+    assert_eq!(shape_of(&folder.json("inspect out.tflite"), "flat"), &json!([5, 64]));
+
+    let before = folder.read("out.tflite");
+    folder.fails("optimize model.tflite -o out.tflite --input image=1x6x6x3", 1, "RESHAPE");
+    assert_eq!(folder.read("out.tflite"), before);
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 2);
+    folder.fails("inspect model.tflite --strict --input image=1x6x6x3", 1, "RESHAPE");
+}
+
+#[test]
+fn a_wrong_call_exits_with_2() {
+    let folder = Folder::with(CLASSIFIER);
+    folder.fails("optimize model.tflite", 2, "--output");
+    folder.fails("optimize model.tflite -o out --passes fuse-all", 2, "no pass called \"fuse-all\"");
+    folder.fails("optimize model.tflite -o out --passes default,resolve-squared-difference", 2, "undo each other");
+    folder.fails("inspect model.tflite --input photo=1x2", 2, "Its inputs are: \"image\"");
+    folder.fails("inspect model.tflite --input image=1x2.5", 2, "not a shape");
+}
+
+#[test]
+fn a_bad_file_exits_with_1_and_names_the_cause() {
+    let folder = Folder::with(CLASSIFIER);
+    let model = folder.read("model.tflite");
+    folder.write("empty", b"");
+    folder.write("short", &model[..model.len() / 2]);
+    folder.fails("inspect empty", 1, "empty");
+    folder.fails("inspect short", 1, "cut short");
+    folder.fails("inspect .", 1, "folder");
+    folder.fails("inspect absent", 1, "absent");
+    folder.fails("optimize model.tflite -o absent/out", 1, "Not written");
+}
+
+#[test]
+fn a_name_cannot_steer_the_terminal() {
+    let text = Folder::with("in \u{1b}c: f32[1]\ny = NEG(\u{1b}c)\nout y").text("inspect model.tflite");
+    assert!(text.contains("\\u{1b}c") && !text.contains('\u{1b}'));
+}
+
+#[test]
+fn every_pass_is_in_the_manual() {
+    let manual = include_str!("../docs/passes.md");
+    for pass in Folder::with(CLASSIFIER).json("passes").as_array().unwrap() {
+        assert!(manual.contains(&format!("`{}`", pass["name"].as_str().unwrap())), "{pass}");
+    }
+}
