@@ -79,7 +79,7 @@ struct Seating<'a> {
     /// By track, the links between it and another.
     links: Lists,
     seats: Vec<Option<Seat>>,
-    /// The track, side and channel of each end of a link between seated tracks.
+    /// The track, side and level of each end of a link between seated tracks.
     link_ends: BTreeSet<(usize, Side, usize)>,
 }
 
@@ -92,12 +92,13 @@ impl<'a> Seating<'a> {
         Seating { skeleton, tracks, links, seats: vec![None; count], link_ends: BTreeSet::new() }
     }
 
-    /// The track at the far end of each link, and the link's channel.
+    /// The track at the far end of each link, and the level there: channel `n` has the levels `2n`, where
+    /// links leave, and `2n + 1`, where they arrive.
     fn neighbours(&self, track: usize) -> impl Iterator<Item = (usize, usize)> {
         self.links[track].iter().map(move |&link| {
             let link = &self.skeleton.links[link];
             let [from, to] = [link.from, link.to].map(|item| self.tracks.track_of[item]);
-            (if from == track { to } else { from }, link.channel)
+            if from == track { (to, 2 * link.channel + 1) } else { (from, 2 * link.channel) }
         })
     }
 
@@ -121,9 +122,9 @@ impl<'a> Seating<'a> {
         self.seats[track] = Some(Seat { host, side: side.unwrap_or(Side::Right), turn });
 
         let neighbours: Vec<_> = self.seated_neighbours(track).collect();
-        for (other, channel) in neighbours {
+        for (other, level) in neighbours {
             if let Some(side) = self.side_of(other, track) {
-                self.link_ends.extend([(track, side, channel), (other, side.opposite(), channel)]);
+                self.link_ends.extend([(track, side, level ^ 1), (other, side.opposite(), level)]);
             }
         }
     }
@@ -135,9 +136,11 @@ impl<'a> Seating<'a> {
     /// The host's links that the track would cross, and its own that would cross the host.
     fn cuts(&self, track: usize, host: usize, side: Side) -> usize {
         let (own, hosts) = (&self.tracks.all[track], &self.tracks.all[host]);
-        let blocked = self.link_ends.range((host, side, own.top)..(host, side, own.bottom)).take(MOST_CUTS);
-        let across = self.seated_neighbours(track).filter(|&(other, channel)| {
-            let passes_host = (hosts.top.saturating_sub(1)..=hosts.bottom).contains(&channel);
+        let first = 2 * own.top - usize::from(!self.skeleton.incoming[own.head].is_empty());
+        let end = 2 * own.bottom + usize::from(!self.skeleton.outgoing[own.tail].is_empty());
+        let blocked = self.link_ends.range((host, side, first)..(host, side, end)).take(MOST_CUTS);
+        let across = self.seated_neighbours(track).filter(|&(other, level)| {
+            let passes_host = (hosts.top.saturating_sub(1)..=hosts.bottom).contains(&(level / 2));
             other != host && passes_host && self.side_of(other, host) == Some(side.opposite())
         });
         blocked.count() + across.take(MOST_CUTS).count()

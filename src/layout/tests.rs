@@ -148,6 +148,12 @@ fn interleaved_skips_take_opposite_sides() {
 }
 
 #[test]
+fn a_lane_avoids_the_side_that_the_next_block_is_fed_from() {
+    // The mean (1) of a normalization starts its lane just where the input's lane feeds block 2.
+    assert_eq!(crossings(&checked(&[&[], &[0], &[0, 1], &[2], &[3], &[1, 4], &[5], &[0, 6]])), 0);
+}
+
+#[test]
 fn three_by_three_cannot_avoid_crossing() {
     assert!(crossings(&checked(&[&[], &[], &[], &[0, 1, 2], &[0, 1, 2], &[0, 1, 2]])) > 0);
 }

@@ -40,6 +40,11 @@ impl Tracks {
         let (above, below) = heaviest_paths(skeleton, &seeds);
         seeds.sort_by_key(|&item| Reverse(above[item] + below[item] - weight(items[item].role)));
 
+        let sources = |item: usize| incoming[item].iter().filter(|&&link| skeleton.is_end_to_end(link));
+        let heaviest_source: Vec<_> = (0..items.len())
+            .map(|item| sources(item).map(|&link| links[link].from).max_by_key(|&source| above[source]))
+            .collect();
+
         let mut all = Vec::new();
         let mut track_of = vec![UNASSIGNED; items.len()];
         let (mut link_above, mut link_below) = (vec![None; items.len()], vec![None; items.len()]);
@@ -55,7 +60,11 @@ impl Tracks {
             let (mut head, mut tail) = (seed, seed);
             while let Some(link) = middle_of_best(&outgoing[tail], |link| {
                 let next = links[link].to;
-                (track_of[next] == UNASSIGNED && skeleton.is_end_to_end(link)).then_some(below[next])
+                // An item waits for its heaviest source, as long as that is free.
+                let is_promised = heaviest_source[next]
+                    .is_some_and(|source| track_of[source] == UNASSIGNED && above[source] > above[tail]);
+                (track_of[next] == UNASSIGNED && skeleton.is_end_to_end(link) && !is_promised)
+                    .then_some(below[next])
             }) {
                 join(link);
                 tail = links[link].to;

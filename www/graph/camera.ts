@@ -56,14 +56,14 @@ export class Camera {
     this.y = (bounds.top + bounds.bottom) / 2;
   }
 
-  /** Moves no further than it must to show as much of the scene as the pane can hold. */
-  avoidEmptySpace(): void {
-    const settle = (centre: number, size: number, pane: number, zoom: number): number => {
+  /** Moves no further than it must to show as much of `content` as the pane can hold. */
+  fillWith(content: Bounds): void {
+    const settle = (centre: number, start: number, end: number, pane: number, zoom: number): number => {
       const half = (pane / 2 - MARGIN) / zoom;
-      return size <= 2 * half ? size / 2 : clamp(centre, half, size - half);
+      return end - start <= 2 * half ? (start + end) / 2 : clamp(centre, start + half, end - half);
     };
-    this.x = settle(this.x, this.scene.width, this.pane.width, this.zoomX);
-    this.y = settle(this.y, this.scene.height, this.pane.height, this.zoom);
+    this.x = settle(this.x, content.left, content.right, this.pane.width, this.zoomX);
+    this.y = settle(this.y, content.top, content.bottom, this.pane.height, this.zoom);
   }
 
   /** Moves the picture by pixels on the screen. */

@@ -28,7 +28,7 @@ function frameStart(camera: Camera, picture: Picture): void {
   }
   const whole = camera.zoomToFit(picture.bounds);
   camera.centreOn(first, whole >= READABLE_ZOOM ? Math.min(whole, 1) : 1);
-  camera.avoidEmptySpace();
+  avoidEmptySpace(camera, picture);
 }
 
 function frameChange(camera: Camera, picture: Picture, places: Bounds[]): void {
@@ -45,7 +45,22 @@ function frameChange(camera: Camera, picture: Picture, places: Bounds[]): void {
     camera.centreOn(place, isStep ? LEAST_CHANGE_ZOOM : 1);
     if (isStep) camera.panBy(0, camera.pane.height / 3);
   }
-  camera.avoidEmptySpace();
+  avoidEmptySpace(camera, picture);
+}
+
+/** A graph is seldom as wide where the camera is as at its widest. */
+function avoidEmptySpace(camera: Camera, picture: Picture): void {
+  const { x } = camera;
+  camera.fillWith(picture.bounds);
+  const { top, bottom } = camera.viewOnPixels(1);
+  const band = { ...picture.bounds, top, bottom };
+  const boxes = [picture.nodes, picture.labels].flatMap((index) =>
+    index.search(band).map((item) => index.bounds(item)),
+  );
+  if (boxes.length === 0) return;
+  const { left, right } = boxes.reduce(enclose);
+  camera.x = x;
+  camera.fillWith({ ...picture.bounds, left, right });
 }
 
 function changed(picture: Picture): Bounds[] {

@@ -52,12 +52,16 @@ export class SpatialIndex {
     return { left: items[at], top: items[at + 1], right: items[at + 2], bottom: items[at + 3] };
   }
 
-  search(area: Bounds): number[] {
+  search(area: Bounds, leastHeight = 0): number[] {
+    const items = this.#items;
     const found: number[] = [];
     for (let first = 0; first < this.count; first += RUN) {
       if (!meets(this.#runs, first / RUN, area)) continue;
       const end = Math.min(first + RUN, this.count);
-      for (let item = first; item < end; item++) if (meets(this.#items, item, area)) found.push(item);
+      for (let item = first; item < end; item++) {
+        if (items[4 * item + 3] - items[4 * item + 1] >= leastHeight && meets(items, item, area))
+          found.push(item);
+      }
     }
     return found;
   }

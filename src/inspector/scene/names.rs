@@ -51,7 +51,8 @@ pub fn small_values(tensor: &Tensor) -> Option<String> {
     for &size in tensor.shape.iter().rev() {
         texts = texts.chunks(size as usize).map(|items| format!("[{}]", items.join(", "))).collect();
     }
-    texts.pop().filter(|text| text.chars().count() <= MOST_VALUE_CHARS)
+    // Several rounded numbers are weights, whose shape says more.
+    texts.pop().filter(|text| text.chars().count() <= MOST_VALUE_CHARS && text.matches('≈').count() <= 1)
 }
 
 /// Exact where that is short, and otherwise four digits marked as rounded.

@@ -29,7 +29,7 @@ export function toMarks({ nodes, rows, edges, labels }: Parts): Marks {
 
 /** Smaller text is a smudge. */
 export function isLegible(brush: Brush, fontSize: number): boolean {
-  return fontSize * brush.zoom >= 4.6;
+  return fontSize * brush.zoom >= 4;
 }
 
 /** The view, and enough around it for outlines and badges that reach in. */

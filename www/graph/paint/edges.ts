@@ -5,12 +5,14 @@ import { type Brush, paintedArea } from './brush';
 const ARROW_LENGTH = 7;
 const ARROW_HALF_WIDTH = 3.5;
 const LEAST_ARROW_ZOOM = 0.35;
+/** Shorter edges only blur the nodes. */
+const LEAST_PIXELS = 1.5;
 const DASHES = [5, 3];
 
 /** Paints in screen pixels, so that lines keep their width when the two axes zoom differently. */
 export function paintEdges(brush: Brush): void {
-  const { picture, theme, side, zoom, zoomX } = brush;
-  const found = picture.edges.sample(paintedArea(brush), 3 / zoom, 4 / zoomX);
+  const { picture, theme, side, zoom } = brush;
+  const found = picture.edges.search(paintedArea(brush), LEAST_PIXELS / zoom);
   const edges = found.filter((edge) => isInPane(picture.edgeLook(edge), side));
   const having = (status: string): number[] =>
     edges.filter((edge) => picture.edgeLook(edge).status === status);
