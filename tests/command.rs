@@ -34,7 +34,11 @@ impl Folder {
     }
 
     fn run(&self, line: &str) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_fuselens")).args(line.split(' ')).current_dir(&self.0).output().unwrap()
+        Command::new(env!("CARGO_BIN_EXE_fuselens"))
+            .args(line.split(' '))
+            .current_dir(&self.0)
+            .output()
+            .unwrap()
     }
 
     fn text(&self, line: &str) -> String {
@@ -66,7 +70,10 @@ fn inspect_gives_inferred_shapes_at_any_size() {
     let folder = Folder::with(CLASSIFIER);
     let report = folder.json("inspect model.tflite");
     assert_eq!(report["format"], "tflite");
-    assert_eq!(report["subgraphs"][0]["operators"][0], json!({"op": "CONV_2D", "inputs": [0, 1, 2], "outputs": [3]}));
+    assert_eq!(
+        report["subgraphs"][0]["operators"][0],
+        json!({"op": "CONV_2D", "inputs": [0, 1, 2], "outputs": [3]})
+    );
     assert_eq!(shape_of(&report, "flat"), &json!(["N", 64]));
 
     let report = folder.json("inspect model.tflite --input image=2,H,8,3");
@@ -105,7 +112,11 @@ fn a_wrong_call_exits_with_2() {
     let folder = Folder::with(CLASSIFIER);
     folder.fails("optimize model.tflite", 2, "--output");
     folder.fails("optimize model.tflite -o out --passes fuse-all", 2, "no pass called \"fuse-all\"");
-    folder.fails("optimize model.tflite -o out --passes default,resolve-squared-difference", 2, "undo each other");
+    folder.fails(
+        "optimize model.tflite -o out --passes default,resolve-squared-difference",
+        2,
+        "undo each other",
+    );
     folder.fails("inspect model.tflite --input photo=1x2", 2, "Its inputs are: \"image\"");
     folder.fails("inspect model.tflite --input image=1x2.5", 2, "not a shape");
 }

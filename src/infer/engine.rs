@@ -15,7 +15,7 @@ const MOST_FOLLOWED: i64 = 64;
 const DEEPEST_CALL: usize = 32;
 /// Loops inside loops multiply the work, so calls may visit each operator this often on average.
 const VISITS_PER_OPERATOR: usize = 64;
-const HIGHEST_RANK: usize = 64;
+pub(super) const HIGHEST_RANK: usize = 64;
 
 pub struct Engine<'a> {
     model: &'a Model,

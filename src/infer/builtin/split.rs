@@ -1,6 +1,7 @@
 //! Operators that take a tensor apart along an axis.
 
 use super::shared::{INDEX_TYPES, open_places};
+use crate::infer::engine::HIGHEST_RANK;
 use crate::infer::{Call, Category, Dim, Inferred, Rule, Type, axis_in, if_known, require};
 use crate::schema::Op;
 
@@ -18,7 +19,7 @@ pub const RULES: &[Rule] = &[
 
 fn split(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
     let count = parts(call, "num_splits")?;
-    let mut dims = call.rank_within(1, 1, usize::MAX)?.to_vec();
+    let mut dims = call.rank_within(1, 1, HIGHEST_RANK)?.to_vec();
     match split_axis(call, 0, dims.len())? {
         Some(axis) => {
             dims[axis] = call.divide(&dims[axis], count as i64, format_args!("axis {axis} of the input"))?
@@ -33,7 +34,7 @@ fn split_by_sizes(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
     let count = parts(call, "num_splits")?;
     call.typed(1, INDEX_TYPES)?;
     call.ranked::<1>(1)?;
-    let input = call.rank_within(0, 1, usize::MAX)?;
+    let input = call.rank_within(0, 1, HIGHEST_RANK)?;
     let mut sizes = call.counted_sizes(1, count)?;
     let open = open_places(&sizes, input, "the list of sizes")?;
     let Some(axis) = split_axis(call, 2, input.len())? else {
@@ -56,7 +57,7 @@ fn split_by_sizes(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
 
 fn unpack(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
     let count = parts(call, "num")?;
-    let mut dims = call.shape(0)?.to_vec();
+    let mut dims = call.rank_within(0, 1, HIGHEST_RANK)?.to_vec();
     call.at_least(&call.fact(0)?.element_count(), 1, "the number of the input's elements")?;
     let axis = axis_in(call.node.int("axis"), dims.len())?;
     call.equal(
