@@ -7,6 +7,8 @@ mod flat;
 mod opcode;
 mod read;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod unknown;
 mod write;
 

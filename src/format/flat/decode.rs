@@ -48,7 +48,10 @@ impl Reader<'_> {
         let table = child(parent, table);
         let elements = self.elements(at, slot).map_err(|error| error.within(name))?;
         let items = elements.enumerate().map(|(index, element)| {
-            let item = self.table(element).and_then(|at| map(self, at, table));
+            let item = self
+                .spend(size_of::<T>() as u64)
+                .and_then(|()| self.table(element))
+                .and_then(|at| map(self, at, table));
             item.map_err(|error| error.in_item(name, index))
         });
         items.collect()

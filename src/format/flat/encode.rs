@@ -60,7 +60,10 @@ impl Encoder {
     fn record(&mut self, record: &Record) -> Result<Offset> {
         self.make_room(0)?;
         let mut slots = Vec::new();
-        for (field, value) in record.values() {
+        // The bytes do not depend on the order in which fields were set.
+        let mut values: Vec<_> = record.values().collect();
+        values.sort_by_key(|(field, _)| field.slot);
+        for (field, value) in values {
             if let Kind::Union(union) = field.kind {
                 slots.push((field.slot - 1, Inline::Bits(tag(record, union, value)? as u64, 1)));
                 if matches!(value, Value::Int(_)) {
