@@ -5,7 +5,7 @@ use super::skeleton::{Role, Skeleton};
 use super::tracks::Tracks;
 use super::{Block, Curve, Layout, Net, Point, Rect, Route};
 
-const LABEL_DROP: i32 = 4;
+const LABEL_DROP: i32 = 6;
 const LABEL_HEIGHT: i32 = 14;
 /// Edges end straight, to carry an arrowhead.
 const ARROW_ROOM: i32 = 8;
@@ -14,7 +14,7 @@ const CORNER_ROOM: i32 = 10;
 
 /// A channel deepens with the widest turn in it, so that turns stay distinct.
 fn channel_depth(widest_turn: i32) -> i32 {
-    if widest_turn == 0 { 6 } else { (16 + widest_turn / 9).min(120) }
+    if widest_turn == 0 { 5 } else { (15 + widest_turn / 9).min(120) }
 }
 
 /// The heights at which a layer's boxes start, and the channel below it starts and ends.

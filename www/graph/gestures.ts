@@ -27,12 +27,18 @@ export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers
     // A pinch sends many small steps, and a mouse wheel a few large ones.
     .wheelDelta((event: WheelEvent) => clamp(-event.deltaY * pixels(event) * 0.015, -0.4, 0.4))
     .on('zoom', ({ transform, sourceEvent }: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
-      const [x, y] = (sourceEvent && pointers(sourceEvent, canvas)[0]) ?? [0, 0];
+      if (!sourceEvent) return;
+      const [[x, y] = [0, 0]] = pointers(sourceEvent, canvas);
       const [oldX, oldY] = last.apply(transform.invert([x, y]));
       const factor = transform.k / last.k;
       last = transform;
       if (factor !== 1) on.zoom(factor, [oldX, oldY]);
       on.pan(x - oldX, y - oldY);
+    })
+    // Left to grow from gesture to gesture, d3's transform would lose its precision.
+    .on('end', ({ sourceEvent }: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
+      last = zoomIdentity;
+      if (sourceEvent) behaviour.transform(target, zoomIdentity);
     });
   target.call(behaviour).on('dblclick.zoom', null);
   signal.addEventListener('abort', () => target.on('.zoom', null));

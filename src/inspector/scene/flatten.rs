@@ -75,16 +75,22 @@ fn write_nodes(scene: &mut Scene, union: &Union, layout: &Layout) {
 
 fn write_labels(scene: &mut Scene, union: &Union, layout: &Layout) {
     let outputs = |pane: &Pane| {
-        let cards = pane.deck.cards.iter().zip(&pane.slots);
-        cards.flat_map(|(card, &slot)| (union.first_nets[slot]..).zip(card.outputs.iter().copied())).collect()
+        let labels = pane.deck.cards.iter().zip(&pane.slots).flat_map(|(card, &slot)| {
+            // A card may be shorter than its slot.
+            let lift = layout.boxes[slot].height - card.height();
+            (union.first_nets[slot]..).zip(card.outputs.iter().map(move |&output| (output, lift)))
+        });
+        labels.collect()
     };
-    pair_up(union, outputs, |net, pair: [Option<Output>; 2]| {
-        // A shape that is only repeated does not differ from itself.
-        let differs = matches!(pair, [Some(a), Some(b)] if a.label != b.label && b.kind == SceneKind::Label);
-        let status = if differs { SceneStatus::Changed } else { SceneStatus::Same };
-        for (pane, output) in merged(pair, |a, b| a == b).filter(|(_, output)| output.label != TextId::EMPTY)
-        {
-            push_rect(&mut scene.label_boxes, layout.routes[net].label);
+    pair_up(union, outputs, |net, pair: [Option<(Output, i32)>; 2]| {
+        let status = match pair {
+            // A shape that is only repeated does not differ from itself.
+            [Some((a, _)), Some((b, _))] if a.label != b.label && b.kind == SceneKind::Label => SceneStatus::Changed,
+            _ => SceneStatus::Same,
+        };
+        let (labels, rect) = (merged(pair, |a, b| a == b), layout.routes[net].label);
+        for (pane, (output, lift)) in labels.filter(|(_, (output, _))| output.label != TextId::EMPTY) {
+            push_rect(&mut scene.label_boxes, Rect { y: rect.y - lift, ..rect });
             scene.label_texts.0.push(output.label.0);
             scene.label_tensors.0.push(output.tensor.0 as i32);
             scene.label_looks.0.push(look(&mut scene.looks, SceneLook { kind: output.kind, status, pane }));
@@ -100,7 +106,6 @@ fn strokes(union: &Union, pane: &Pane, layout: &Layout) -> Vec<((usize, Part), S
         let Hop { net, source, status, .. } = hops[0];
         let (route, card) = (&layout.routes[net], &pane.deck.cards[source.card]);
         let slot = union.nets[net].source;
-        // A card may be shorter than its slot.
         let is_own = pane.slots[source.card] == slot;
         let start =
             if is_own { Point { y: layout.boxes[slot].y + card.height(), ..route.port } } else { route.port };

@@ -14,19 +14,35 @@ interface Box {
   corner: number;
 }
 
-/** Goes pass by pass, since changing the font is slow. */
-export function paintNodes(brush: Brush): void {
-  const { picture, lettering, theme, view } = brush;
-  const { titleSize, textSize } = picture.scene.metrics;
+function nodesInView(brush: Brush): [number, Box][] {
+  const { picture, view } = brush;
   const found = picture.nodes.search(paintedArea(brush));
-  const placed = found
+  return found
     .filter((node) => isInPane(picture.nodeLook(node), brush.side))
-    .map((node): [number, Box] => {
+    .map((node) => {
       const { left, top, right, bottom } = picture.nodes.bounds(node);
       const [width, height] = [right - left, bottom - top];
       const corner = isPill(picture.nodeLook(node).kind) ? height / 2 : CORNER;
       return [node, { x: left - view.left, y: top - view.top, width, height, corner }];
     });
+}
+
+/** The frames around what a step touched. They go under the edges, to leave the arrowheads whole. */
+export function paintHalos(brush: Brush): void {
+  for (const [node, box] of nodesInView(brush)) {
+    const { status } = brush.picture.nodeLook(node);
+    if (status === 'same') continue;
+    trace(brush, box, 4);
+    fill(brush, brush.theme(`${status}-soft`));
+    outline(brush, brush.theme(status), 1.5, status === 'removed' ? [5, 3] : []);
+  }
+}
+
+/** Goes pass by pass, since changing the font is slow. */
+export function paintNodes(brush: Brush): void {
+  const { picture, lettering, theme } = brush;
+  const { titleSize, textSize } = picture.scene.metrics;
+  const placed = nodesInView(brush);
   for (const [node, box] of placed) paintCard(brush, node, box);
   if (isLegible(brush, textSize - 1)) {
     lettering.setFont(`${textSize}px ${theme('font')}`);
@@ -61,12 +77,7 @@ function outline({ context }: Brush, colour: string, width: number, dashes: numb
 function paintCard(brush: Brush, node: number, box: Box): void {
   const { context, picture, theme } = brush;
   const { headerHeight, footerHeight } = picture.scene.metrics;
-  const { kind, status } = picture.nodeLook(node);
-  if (status !== 'same') {
-    trace(brush, box, 4);
-    fill(brush, theme(`${status}-soft`));
-    outline(brush, theme(status), 1.5, status === 'removed' ? [5, 3] : []);
-  }
+  const { kind } = picture.nodeLook(node);
   const hasBody = box.height > headerHeight;
   trace(brush, box, -0.5);
   fill(brush, theme(hasBody ? 'card' : kind));

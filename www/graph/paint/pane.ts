@@ -2,7 +2,7 @@ import { LEAST_DETAILED_ZOOM } from '../camera';
 import type { Brush } from './brush';
 import { paintEdges } from './edges';
 import { paintLabels } from './labels';
-import { paintNodes } from './nodes';
+import { paintHalos, paintNodes } from './nodes';
 import { paintOverview } from './overview';
 
 export function paintPane(brush: Brush, left: number, width: number, height: number): void {
@@ -14,10 +14,15 @@ export function paintPane(brush: Brush, left: number, width: number, height: num
   context.clip();
   context.textBaseline = 'middle';
   brush.lettering.forgetFont();
-  paintEdges(brush);
   if (zoom < LEAST_DETAILED_ZOOM) {
+    paintEdges(brush);
     paintOverview(brush);
   } else {
+    context.save();
+    context.scale(zoom, zoom);
+    paintHalos(brush);
+    context.restore();
+    paintEdges(brush);
     context.scale(zoom, zoom);
     paintLabels(brush);
     paintNodes(brush);
