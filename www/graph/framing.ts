@@ -4,15 +4,23 @@ import type { Camera } from './camera';
 import { isInPane, type Picture } from './picture';
 import type { Focus, Selection } from './selection';
 
+/** Enough of a step's operators to find its place by. */
+const MOST_WRITTEN = 8;
 const READABLE_ZOOM = 0.7;
 /** Titles can still be read. */
 const LEAST_CHANGE_ZOOM = 0.45;
 
 export function frame(camera: Camera, picture: Picture, focus: Focus): void {
-  const places = focus === 'start' ? [] : focus === 'change' ? changed(picture) : selected(picture, focus);
-  if (places.length === 0) frameStart(camera, picture);
-  else if (focus === 'change') frameChange(camera, picture, places);
-  else camera.centreOn(places[0], camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
+  if (typeof focus === 'object') {
+    const [place] = selected(picture, focus);
+    if (place) camera.centreOn(place, camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
+    else frameStart(camera, picture);
+    return;
+  }
+  // Stored beside inferred starts where the two first differ.
+  const places = focus === 'change' || picture.scene.mode === 'inference' ? changed(picture) : [];
+  if (places.length > 0) frameChange(camera, picture, places);
+  else frameStart(camera, picture);
 }
 
 export function frameWhole(camera: Camera, picture: Picture): void {
@@ -32,18 +40,19 @@ function frameStart(camera: Camera, picture: Picture): void {
 }
 
 function frameChange(camera: Camera, picture: Picture, places: Bounds[]): void {
+  const isInference = picture.scene.mode === 'inference';
   const all = places.reduce(enclose);
   const fitting = camera.zoomToFit(all);
-  if (fitting >= LEAST_CHANGE_ZOOM && (picture.scene.mode === 'step' || fitting >= READABLE_ZOOM)) {
-    camera.centreOn(all, clamp(fitting, LEAST_CHANGE_ZOOM, 1));
+  if (fitting >= (isInference ? READABLE_ZOOM : LEAST_CHANGE_ZOOM)) {
+    camera.centreOn(all, Math.min(fitting, 1));
+  } else if (isInference) {
+    const first = places.reduce((best, next) => (next.top < best.top ? next : best));
+    camera.centreOn(first, 1);
   } else {
-    // Too much for one view: where a step's result is, or where shapes first differ.
-    const isStep = picture.scene.mode === 'step';
-    const place = places.reduce((best, next) =>
-      (isStep ? next.top > best.top : next.top < best.top) ? next : best,
-    );
-    camera.centreOn(place, isStep ? LEAST_CHANGE_ZOOM : 1);
-    if (isStep) camera.panBy(0, camera.pane.height / 3);
+    // Too much for one view. A step's result is at its lower end.
+    const last = places.reduce((best, next) => (next.top > best.top ? next : best));
+    camera.centreOn(last, LEAST_CHANGE_ZOOM);
+    camera.panBy(0, camera.pane.height / 3);
   }
   avoidEmptySpace(camera, picture);
 }
@@ -67,6 +76,10 @@ function changed(picture: Picture): Bounds[] {
   const { nodes, edges, labels } = picture.changes;
   const arrowheads = (): Bounds[] =>
     edges.map((edge) => picture.curve(edge)).map(({ x1, y1 }) => around(x1, y1, 40));
+  if (picture.scene.mode === 'single') {
+    const ids = [...picture.scene.writtenIds.subarray(0, MOST_WRITTEN)];
+    return ids.flatMap((id) => selected(picture, { kind: 'node', id, side: 'after' }));
+  }
   if (nodes.length > 0) return nodes.map((node) => picture.nodes.bounds(node));
   return labels.length > 0 ? labels.map((label) => picture.labels.bounds(label)) : arrowheads();
 }

@@ -13,10 +13,12 @@ mod union;
 mod view;
 
 use super::Inspector;
+use crate::graph::{Graph, NodeId};
 use crate::layout::lay_out;
 use cards::{Labels, Subject};
 use strings::Strings;
 use union::Union;
+use view::SceneColumn;
 pub use view::{Scene, SceneMode};
 
 impl Inspector {
@@ -25,13 +27,25 @@ impl Inspector {
         let Some(after) = Subject::of(&self.shown().model, &self.shown().facts, subgraph) else {
             return Scene::empty(mode);
         };
-        let before = match mode {
-            SceneMode::Step => Subject::of(&self.previous().model, &self.previous().facts, subgraph),
-            SceneMode::Inference => Some(after),
-            SceneMode::Single => None,
-        };
-        compose(before, after, mode)
+        let previous = Subject::of(&self.previous().model, &self.previous().facts, subgraph);
+        match mode {
+            SceneMode::Step => compose(previous, after, mode),
+            SceneMode::Inference => compose(Some(after), after, mode),
+            SceneMode::Single => {
+                let written = previous.map(|previous| written_ids(previous.graph, after.graph));
+                Scene { written_ids: written.unwrap_or_default(), ..compose(None, after, mode) }
+            }
+        }
     }
+}
+
+/// Two states of a graph share the nodes that no step between them wrote.
+fn written_ids(before: &Graph, after: &Graph) -> SceneColumn {
+    let is_written = |&id: &u32| match (before.get_node(NodeId(id)), after.get_node(NodeId(id))) {
+        (Some(old), Some(new)) => !std::ptr::eq(old, new),
+        (_, new) => new.is_some(),
+    };
+    SceneColumn((0..after.node_id_limit() as u32).filter(is_written).map(|id| id as i32).collect())
 }
 
 fn compose(before: Option<Subject>, after: Subject, mode: SceneMode) -> Scene {

@@ -172,6 +172,15 @@ fn a_reader_that_is_only_rewired_is_not_changed() {
 }
 
 #[test]
+fn a_lone_pane_tells_which_operators_a_step_wrote() {
+    let before = model("in x: f32[4]; a = ABS(x); b = NEG(a); c = EXP(b); out c").subgraphs.remove(0);
+    let (mut after, mut patch) = (before.clone(), Patch::new(&before));
+    patch.add_node(Node::new(Op::SQRT, &[output(&before, 0)], &[output(&before, 1)]));
+    Change::apply(&mut after, patch, NodeId(1), |_, _| false).unwrap();
+    assert_eq!(written_ids(&before, &after).0, [3]);
+}
+
+#[test]
 fn an_output_that_nothing_computes_has_a_source() {
     check(
         &single("const k: i32[2] = 1 2; out k"),

@@ -28,6 +28,8 @@ pub struct Scene {
     pub metrics: SceneMetrics,
     pub strings: Vec<String>,
     pub looks: Vec<SceneLook>,
+    /// For a lone pane, which marks no changes: the ids of the operators that the current step wrote.
+    pub written_ids: SceneColumn,
 
     pub node_boxes: SceneColumn,
     /// A node's id; for an input, an output or a constant, its tensor's.
