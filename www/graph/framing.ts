@@ -1,5 +1,5 @@
 // Where the camera goes for each kind of focus.
-import { around, type Bounds, clamp, enclose } from './bounds';
+import { around, type Bounds, enclose } from './bounds';
 import type { Camera } from './camera';
 import { isInPane, type Picture } from './picture';
 import type { Focus, Selection } from './selection';

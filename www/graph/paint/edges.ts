@@ -37,6 +37,8 @@ function stroke(brush: Brush, edges: number[], colour: string, width: number, da
   context.strokeStyle = colour;
   context.fillStyle = colour;
   context.lineWidth = width;
+  // Caps close the hairline between the pieces of one edge.
+  context.lineCap = dashes.length > 0 ? 'butt' : 'square';
   context.setLineDash(dashes.map((length) => length * Math.max(zoom, 0.6)));
   for (const edge of edges) {
     const { x0, y0, bendTop, bendBottom, x1, y1 } = picture.curve(edge);
@@ -58,4 +60,5 @@ function stroke(brush: Brush, edges: number[], colour: string, width: number, da
     context.fill();
   }
   context.setLineDash([]);
+  context.lineCap = 'butt';
 }
