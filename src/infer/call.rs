@@ -109,9 +109,7 @@ impl Call<'_> {
         fact.element_count().as_int().filter(|&count| count <= MOST_READ)?;
         let tensor = self.tensor(operand).ok().filter(|tensor| !tensor.is_quantized())?;
         match tensor.dtype.is_float() {
-            true => {
-                Some(tensor.floats().ok()?.into_iter().map(|value| Element::Float(value.into())).collect())
-            }
+            true => Some(tensor.floats().ok()?.into_iter().map(Element::Float).collect()),
             false => Some(tensor.ints().ok()?.into_iter().map(|value| Element::Int(value.into())).collect()),
         }
     }
@@ -193,7 +191,7 @@ impl Call<'_> {
     pub fn arguments(&self, first: usize) -> Inferred<Vec<Fact>> {
         let argument = |operand| {
             let fact = self.fact(operand)?;
-            let values = super::engine::follows_values(fact).and_then(|_| self.known_elements(operand));
+            let values = super::values::followed_sizes(fact).and_then(|_| self.known_elements(operand));
             Ok(Fact { values: values.map(Into::into), ..fact.clone() })
         };
         (first..self.operand_count()).map(argument).collect()

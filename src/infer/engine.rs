@@ -6,12 +6,10 @@ use std::collections::HashSet;
 use super::call::Notes;
 use super::dim::{Birthplace, Symbol};
 use super::rule::Shapes;
-use super::{Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_for};
+use super::{Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_for, values};
 use crate::graph::{Graph, Model, NodeId, Tensor, TensorId};
 use crate::schema::DType;
 
-/// Values are followed in tensors of up to this many elements, which covers any shape arithmetic.
-const MOST_FOLLOWED: i64 = 64;
 const DEEPEST_CALL: usize = 32;
 /// Loops inside loops multiply the work, so calls may visit each operator this often on average.
 const VISITS_PER_OPERATOR: usize = 64;
@@ -27,11 +25,6 @@ pub struct Engine<'a> {
 pub(super) struct Outcome {
     pub outputs: Vec<Fact>,
     pub notes: Notes,
-}
-
-/// The sizes of a tensor whose values are worth following.
-pub(super) fn follows_values(fact: &Fact) -> Option<Vec<i64>> {
-    fact.element_count().as_int().filter(|&count| count <= MOST_FOLLOWED).and_then(|_| fact.sizes())
 }
 
 impl<'a> Engine<'a> {
@@ -91,7 +84,7 @@ impl<'a> Engine<'a> {
         let result = |id: &TensorId| {
             let fact = &facts[id.index()];
             let element = |element: &Element| match element {
-                Element::Int(dim) => Element::Int(outside(dim)),
+                Element::Int(dim) | Element::Ratio(dim, _) if outside(dim).is_unknown() => Element::UNKNOWN,
                 other => other.clone(),
             };
             Fact {
@@ -151,8 +144,8 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
     };
     match result.and_then(|facts: Vec<Fact>| facts.iter().try_for_each(require_sane).map(|()| facts)) {
         Ok(mut facts) => {
-            if let (Some(rule), Some(first)) = (call.rule.values, facts.first_mut()) {
-                first.values = follows_values(first).and_then(|sizes| rule(call, &sizes)).map(Into::into);
+            for (output, fact) in facts.iter_mut().enumerate().filter(|_| call.rule.values.is_some()) {
+                fact.values = values::follow(call, output, fact).map(Into::into);
             }
             facts
         }
@@ -222,7 +215,7 @@ fn named(fact: Fact, subgraph: usize, id: TensorId, gap: Option<Gap>, stored: &T
 }
 
 fn symbols_in(fact: &Fact) -> Vec<Symbol> {
-    let values = fact.values.iter().flat_map(|values| values.iter()).map(Element::to_dim);
+    let values = fact.values.iter().flat_map(|values| values.iter()).filter_map(Element::dim).cloned();
     let dims = fact.shape.iter().flat_map(|shape| shape.iter().cloned()).chain(values);
     dims.flat_map(|dim| dim.symbols().into_iter().cloned().collect::<Vec<_>>()).collect()
 }

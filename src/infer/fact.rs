@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use super::Dim;
+use super::{Dim, Element};
 use crate::graph::{Graph, Tensor, TensorId};
 use crate::schema::DType;
 
@@ -20,13 +20,6 @@ pub struct Fact {
     pub gap: Option<Gap>,
     /// Somewhere upstream, an operator's stored shape was taken on trust.
     pub rests_on_stored: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Element {
-    /// Also a bool.
-    Int(Dim),
-    Float(f64),
 }
 
 /// Where a fact comes from.
@@ -129,17 +122,6 @@ pub fn shape_text(dims: &[Dim]) -> String {
         [] => "scalar".into(),
         [only] => only.to_string(),
         _ => dims.iter().map(Dim::operand_text).collect::<Vec<_>>().join("×"),
-    }
-}
-
-impl Element {
-    pub const UNKNOWN: Element = Element::Int(Dim::Unknown);
-
-    pub fn to_dim(&self) -> Dim {
-        match self {
-            Element::Int(dim) => dim.clone(),
-            _ => Dim::Unknown,
-        }
     }
 }
 

@@ -16,13 +16,16 @@ mod restate;
 mod rule;
 #[cfg(test)]
 mod testing;
+mod values;
 
 use call::Call;
 use condition::{Condition, axis_in, if_known, require};
 pub use dialect::{Effects, category, operand_name, rule_for};
 pub use dim::Dim;
-pub use fact::{Basis, Element, Fact, Gap, Shape, shape_text};
+pub use fact::{Basis, Fact, Gap, Shape, shape_text};
 pub use facts::{FactChange, Facts};
 pub use inputs::{InputShapes, Size};
 pub use rule::{Category, Fusing, Rule};
 use rule::{Halt, Inferred, Type};
+pub use values::Element;
+use values::{Pick, arithmetic, movement};

@@ -1,5 +1,6 @@
 //! All that is known of one operator.
 
+use super::values::{Mover, Values};
 use super::{Call, Dim, Element, Fact};
 use crate::schema::{DType, Op};
 
@@ -71,9 +72,6 @@ pub enum Category {
     Other,
 }
 
-/// The first output's elements, given its shape.
-pub type ValueRule = fn(&Call, &[i64]) -> Option<Vec<Element>>;
-
 #[derive(Clone, Copy)]
 pub struct Rule {
     pub op: Op,
@@ -88,7 +86,7 @@ pub struct Rule {
     pub(super) shapes: Shapes,
     /// The last one serves any further outputs.
     pub(super) types: &'static [Type],
-    pub(super) values: Option<ValueRule>,
+    pub(super) values: Option<Values>,
 }
 
 impl Rule {
@@ -131,8 +129,19 @@ impl Rule {
         Rule { types, ..self }
     }
 
-    pub const fn values(self, rule: ValueRule) -> Rule {
-        Rule { values: Some(rule), ..self }
+    /// The first output's elements, given its shape.
+    pub const fn values(self, rule: fn(&Call, &[i64]) -> Option<Vec<Element>>) -> Rule {
+        Rule { values: Some(Values::Whole(rule)), ..self }
+    }
+
+    /// Each element, from the operands' at the same place.
+    pub const fn pointwise(self, rule: fn(&[Element]) -> Element) -> Rule {
+        Rule { values: Some(Values::Pointwise(rule)), ..self }
+    }
+
+    /// Where each element is copied from.
+    pub const fn moves(self, rule: Mover) -> Rule {
+        Rule { values: Some(Values::Moved(rule)), ..self }
     }
 
     pub const fn fusing(self, fusing: Fusing) -> Rule {

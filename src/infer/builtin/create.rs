@@ -1,16 +1,22 @@
 //! Operators that make a tensor from a description of it.
 
 use super::shared::{INDEX_TYPES, LIKE_INPUT, like_input, spelled_shape};
-use crate::infer::{Call, Category, Dim, Element, Inferred, Rule, Type, axis_in, require};
+use crate::infer::{
+    Call, Category, Dim, Element, Inferred, Rule, Type, arithmetic, axis_in, movement, require,
+};
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::FILL, Category::Transform, &["shape", "value"])
         .shape(fill, "The values of the shape.")
-        .types(&[Type::Like(1)]),
-    Rule::new(Op::ZEROS_LIKE, Category::Transform, &["input"]).shape(like_input, LIKE_INPUT),
+        .types(&[Type::Like(1)])
+        .moves(movement::fill),
+    Rule::new(Op::ZEROS_LIKE, Category::Transform, &["input"])
+        .shape(like_input, LIKE_INPUT)
+        .moves(movement::zeros),
     Rule::new(Op::RANGE, Category::Transform, &["start", "limit", "delta"])
-        .shape(range, "The number of steps of delta from the start to the limit."),
+        .shape(range, "The number of steps of delta from the start to the limit.")
+        .values(arithmetic::range),
     Rule::new(Op::ONE_HOT, Category::Transform, &["indices", "depth", "on value", "off value"])
         .shape(one_hot, "The indices' shape, with the depth inserted at the axis.")
         .types(&[Type::Like(2)]),
@@ -33,7 +39,7 @@ fn range(call: &Call) -> Inferred {
     };
     let count = match [scalar(0)?, scalar(1)?, scalar(2)?] {
         [Element::Float(start), Element::Float(limit), Element::Float(delta)] => {
-            float_steps(start as f32, limit as f32, delta as f32)?
+            float_steps(start, limit, delta)?
         }
         [start, limit, delta] => integer_steps(call, start.to_dim(), limit.to_dim(), delta.to_dim())?,
     };

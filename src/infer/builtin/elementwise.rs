@@ -1,7 +1,9 @@
 //! Operators that compute each element from the same place in their operands.
 
 use super::shared::{LIKE_INPUT, common_shape, like_input, requantized};
-use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, Type, if_known, require, shape_text};
+use crate::infer::{
+    Call, Category, Dim, Fusing, Inferred, Rule, Type, arithmetic, if_known, require, shape_text,
+};
 use crate::schema::{DType, Op};
 
 const BROADCAST: &str = "The operands' shapes, broadcast together.";
@@ -14,45 +16,52 @@ const LOGICAL: Rule =
     COMPARISON.shape(|call| call.typed(0, &[DType::Bool]).and_then(|()| binary(call)), BROADCAST);
 
 pub const RULES: &[Rule] = &[
-    UNARY.for_op(Op::ABS),
-    UNARY.for_op(Op::CEIL),
+    UNARY.for_op(Op::ABS).pointwise(arithmetic::absolute),
+    UNARY.for_op(Op::CEIL).pointwise(arithmetic::ceil),
     UNARY.for_op(Op::COS),
     UNARY.for_op(Op::EXP),
-    UNARY.for_op(Op::FLOOR),
+    UNARY.for_op(Op::FLOOR).pointwise(arithmetic::floor),
     UNARY.for_op(Op::LOG),
-    UNARY.for_op(Op::LOGICAL_NOT),
-    UNARY.for_op(Op::NEG),
-    UNARY.for_op(Op::ROUND),
+    UNARY.for_op(Op::LOGICAL_NOT).pointwise(arithmetic::not),
+    UNARY.for_op(Op::NEG).pointwise(arithmetic::negate),
+    UNARY.for_op(Op::ROUND).pointwise(arithmetic::round),
     UNARY.for_op(Op::RSQRT),
     UNARY.for_op(Op::SIN),
-    UNARY.for_op(Op::SQRT),
-    UNARY.for_op(Op::SQUARE),
-    ARITHMETIC.for_op(Op::ADD),
-    ARITHMETIC.for_op(Op::SUB),
-    ARITHMETIC.for_op(Op::MUL).types(&[Type::By(product_type)]),
-    ARITHMETIC.for_op(Op::DIV),
-    BINARY.for_op(Op::FLOOR_DIV),
-    BINARY.for_op(Op::FLOOR_MOD),
-    BINARY.for_op(Op::MAXIMUM),
-    BINARY.for_op(Op::MINIMUM),
-    BINARY.for_op(Op::POW),
+    UNARY.for_op(Op::SQRT).pointwise(arithmetic::square_root),
+    UNARY.for_op(Op::SQUARE).pointwise(arithmetic::square),
+    ARITHMETIC.for_op(Op::ADD).pointwise(arithmetic::add),
+    ARITHMETIC.for_op(Op::SUB).pointwise(arithmetic::subtract),
+    ARITHMETIC.for_op(Op::MUL).types(&[Type::By(product_type)]).pointwise(arithmetic::multiply),
+    ARITHMETIC.for_op(Op::DIV).pointwise(arithmetic::divide),
+    BINARY.for_op(Op::FLOOR_DIV).pointwise(arithmetic::floor_divide),
+    BINARY.for_op(Op::FLOOR_MOD).pointwise(arithmetic::floor_modulo),
+    BINARY.for_op(Op::MAXIMUM).pointwise(arithmetic::maximum),
+    BINARY.for_op(Op::MINIMUM).pointwise(arithmetic::minimum),
+    BINARY.for_op(Op::POW).pointwise(arithmetic::power),
     BINARY.for_op(Op::SQUARED_DIFFERENCE),
-    COMPARISON.for_op(Op::EQUAL),
-    COMPARISON.for_op(Op::NOT_EQUAL),
-    COMPARISON.for_op(Op::GREATER),
-    COMPARISON.for_op(Op::GREATER_EQUAL),
-    COMPARISON.for_op(Op::LESS),
-    COMPARISON.for_op(Op::LESS_EQUAL),
-    LOGICAL.for_op(Op::LOGICAL_AND),
-    LOGICAL.for_op(Op::LOGICAL_OR),
-    Rule::new(Op::ADD_N, Category::Math, &["input"]).shape(add_n, "The shape that all operands share."),
+    COMPARISON.for_op(Op::EQUAL).pointwise(arithmetic::equal),
+    COMPARISON.for_op(Op::NOT_EQUAL).pointwise(arithmetic::not_equal),
+    COMPARISON.for_op(Op::GREATER).pointwise(arithmetic::greater),
+    COMPARISON.for_op(Op::GREATER_EQUAL).pointwise(arithmetic::greater_or_equal),
+    COMPARISON.for_op(Op::LESS).pointwise(arithmetic::less),
+    COMPARISON.for_op(Op::LESS_EQUAL).pointwise(arithmetic::less_or_equal),
+    LOGICAL.for_op(Op::LOGICAL_AND).pointwise(arithmetic::and),
+    LOGICAL.for_op(Op::LOGICAL_OR).pointwise(arithmetic::or),
+    Rule::new(Op::ADD_N, Category::Math, &["input"])
+        .shape(add_n, "The shape that all operands share.")
+        .pointwise(arithmetic::add),
     Rule::new(Op::SELECT, Category::Math, &["condition", "if true", "if false"])
         .shape(select, "The shape that both choices share.")
-        .types(&[Type::Like(1)]),
+        .types(&[Type::Like(1)])
+        .pointwise(arithmetic::select),
     Rule::new(Op::SELECT_V2, Category::Math, &["condition", "if true", "if false"])
         .shape(select_v2, "The shapes of the condition and both choices, broadcast together.")
-        .types(&[Type::Like(1)]),
-    Rule::new(Op::CAST, Category::Transform, &["input"]).shape(like_input, LIKE_INPUT).types(&[Type::Stored]),
+        .types(&[Type::Like(1)])
+        .pointwise(arithmetic::select),
+    Rule::new(Op::CAST, Category::Transform, &["input"])
+        .shape(like_input, LIKE_INPUT)
+        .types(&[Type::Stored])
+        .pointwise(arithmetic::same),
     Rule::new(Op::QUANTIZE, Category::Quantization, &["input"])
         .shape(like_input, LIKE_INPUT)
         .types(&[Type::Stored]),

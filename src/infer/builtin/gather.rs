@@ -1,25 +1,34 @@
 //! Operators that read or write elements at indices, or reverse their order.
 
 use super::shared::{INDEX_TYPES, LIKE_INPUT, spelled_shape};
-use crate::infer::{Call, Category, Dim, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, require};
+use crate::infer::{
+    Call, Category, Dim, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, movement, require,
+};
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
-    Rule::new(Op::GATHER, Category::Transform, &["input", "indices"]).shape(
-        gather,
-        "The input's shape, with the indices' shape after its batch dimensions in place of the axis.",
-    ),
-    Rule::new(Op::GATHER_ND, Category::Transform, &["input", "indices"]).shape(
-        gather_nd,
-        "The indices' leading dimensions, then the input's dimensions that an index does not reach.",
-    ),
+    Rule::new(Op::GATHER, Category::Transform, &["input", "indices"])
+        .shape(
+            gather,
+            "The input's shape, with the indices' shape after its batch dimensions in place of the axis.",
+        )
+        .moves(movement::gather),
+    Rule::new(Op::GATHER_ND, Category::Transform, &["input", "indices"])
+        .shape(
+            gather_nd,
+            "The indices' leading dimensions, then the input's dimensions that an index does not reach.",
+        )
+        .moves(movement::gather_nd),
     Rule::new(Op::SCATTER_ND, Category::Transform, &["indices", "updates", "shape"])
         .shape(scatter_nd, "The values of the shape.")
         .types(&[Type::Like(1)]),
     Rule::new(Op::SPARSE_TO_DENSE, Category::Transform, &["indices", "shape", "values", "default"])
         .shape(sparse_to_dense, "The values of the shape.")
-        .types(&[Type::Like(2)]),
-    Rule::new(Op::REVERSE_V2, Category::Transform, &["input", "axes"]).shape(reverse, LIKE_INPUT),
+        .types(&[Type::Like(2)])
+        .moves(movement::sparse_to_dense),
+    Rule::new(Op::REVERSE_V2, Category::Transform, &["input", "axes"])
+        .shape(reverse, LIKE_INPUT)
+        .moves(movement::reverse),
     Rule::new(Op::REVERSE_SEQUENCE, Category::Transform, &["input", "lengths"])
         .shape(reverse_sequence, LIKE_INPUT),
 ];

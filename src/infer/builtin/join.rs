@@ -2,16 +2,19 @@
 
 use super::shared::common_shape;
 use crate::infer::{
-    Basis, Call, Category, Dim, Fusing, Halt, Inferred, Rule, axis_in, if_known, require, shape_text,
+    Basis, Call, Category, Dim, Fusing, Halt, Inferred, Rule, axis_in, if_known, movement, require,
+    shape_text,
 };
 use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::CONCATENATION, Category::Transform, &["input"])
         .shape(concatenate, "The operands' shape, with their sizes along the axis added up.")
-        .fusing(Fusing::Refuses),
+        .fusing(Fusing::Refuses)
+        .moves(movement::concatenate),
     Rule::new(Op::PACK, Category::Transform, &["input"])
-        .shape(pack, "The operands' shape, with their number inserted at the axis."),
+        .shape(pack, "The operands' shape, with their number inserted at the axis.")
+        .moves(movement::pack),
 ];
 
 fn concatenate(call: &Call) -> Inferred {

@@ -1,16 +1,19 @@
 //! Operators that grow a tensor with margins or with copies of itself.
 
 use super::shared::{INDEX_TYPES, margins};
-use crate::infer::{Call, Category, Dim, Halt, Inferred, Rule, if_known};
+use crate::infer::{Call, Category, Dim, Halt, Inferred, Rule, if_known, movement};
 use crate::schema::Op;
 
 const PADDED: &str = "The input's shape, with the paddings added before and after each axis.";
 
 pub const RULES: &[Rule] = &[
-    Rule::new(Op::PAD, Category::Transform, &["input", "paddings", "value"]).shape(pad, PADDED),
+    Rule::new(Op::PAD, Category::Transform, &["input", "paddings", "value"])
+        .shape(pad, PADDED)
+        .moves(movement::pad),
     Rule::new(Op::MIRROR_PAD, Category::Transform, &["input", "paddings"]).shape(mirror_pad, PADDED),
     Rule::new(Op::TILE, Category::Transform, &["input", "multiples"])
-        .shape(tile, "Each dimension of the input times its multiple."),
+        .shape(tile, "Each dimension of the input times its multiple.")
+        .moves(movement::tile),
 ];
 
 fn pad(call: &Call) -> Inferred {

@@ -1,7 +1,7 @@
 //! Operators that collapse axes.
 
 use super::shared::{INDEX_TYPES, index_option};
-use crate::infer::{Call, Category, Dim, Halt, Inferred, Rule, Type, axis_in, if_known};
+use crate::infer::{Call, Category, Dim, Halt, Inferred, Rule, Type, arithmetic, axis_in, if_known};
 use crate::schema::{DType, Op};
 
 const REDUCER: Rule = Rule::new(Op::SUM, Category::Math, &["input", "axes"])
@@ -12,11 +12,11 @@ const POSITION: Rule = Rule::new(Op::ARG_MAX, Category::Math, &["input", "axis"]
 
 pub const RULES: &[Rule] = &[
     REDUCER.for_op(Op::MEAN),
-    REDUCER.for_op(Op::REDUCE_ANY),
-    REDUCER.for_op(Op::REDUCE_MAX),
-    REDUCER.for_op(Op::REDUCE_MIN),
-    REDUCER.for_op(Op::REDUCE_PROD),
-    REDUCER.for_op(Op::SUM),
+    REDUCER.for_op(Op::REDUCE_ANY).values(|call, _| arithmetic::reduce(call, arithmetic::or, Some(0))),
+    REDUCER.for_op(Op::REDUCE_MAX).values(|call, _| arithmetic::reduce(call, arithmetic::maximum, None)),
+    REDUCER.for_op(Op::REDUCE_MIN).values(|call, _| arithmetic::reduce(call, arithmetic::minimum, None)),
+    REDUCER.for_op(Op::REDUCE_PROD).values(|call, _| arithmetic::reduce(call, arithmetic::multiply, Some(1))),
+    REDUCER.for_op(Op::SUM).values(|call, _| arithmetic::reduce(call, arithmetic::add, Some(0))),
     POSITION.for_op(Op::ARG_MAX),
     POSITION.for_op(Op::ARG_MIN),
 ];

@@ -2,19 +2,24 @@
 
 use super::shared::{INDEX_TYPES, list_text, open_places};
 use crate::infer::{
-    Call, Category, Dim, Element, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, require, shape_text,
+    Call, Category, Dim, Element, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, movement, require,
+    shape_text,
 };
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::RESHAPE, Category::Shape, &["input", "shape"])
-        .shape(reshape, "The values of the shape, where -1 takes whatever keeps the number of elements."),
+        .shape(reshape, "The values of the shape, where -1 takes whatever keeps the number of elements.")
+        .moves(movement::in_order),
     Rule::new(Op::EXPAND_DIMS, Category::Shape, &["input", "axis"])
-        .shape(expand_dims, "The input's shape, with 1 inserted at the axis."),
+        .shape(expand_dims, "The input's shape, with 1 inserted at the axis.")
+        .moves(movement::in_order),
     Rule::new(Op::SQUEEZE, Category::Shape, &["input"])
-        .shape(squeeze, "The input's shape without the listed axes, or without every 1 if none is listed."),
+        .shape(squeeze, "The input's shape without the listed axes, or without every 1 if none is listed.")
+        .moves(movement::in_order),
     Rule::new(Op::TRANSPOSE, Category::Transform, &["input", "permutation"])
-        .shape(transpose, "The input's dimensions, in the order of the permutation."),
+        .shape(transpose, "The input's dimensions, in the order of the permutation.")
+        .moves(movement::transpose),
     Rule::new(Op::SHAPE, Category::Shape, &["input"])
         .shape(|call| Ok(vec![rank(call)?]), "One element for each axis of the input.")
         .types(&[Type::Option("out_type")])

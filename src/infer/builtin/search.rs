@@ -66,7 +66,8 @@ fn numbers(call: &Call, operand: usize) -> Option<Vec<i64>> {
     let number = |element: Element| match element {
         Element::Int(dim) => dim.as_int(),
         // Adding zero turns -0 into 0.
-        Element::Float(value) => (!value.is_nan()).then(|| (value + 0.0).to_bits() as i64),
+        Element::Float(value) => (!value.is_nan()).then(|| (value + 0.0).to_bits().into()),
+        Element::Ratio(..) => None,
     };
     call.known_elements(operand)?.into_iter().map(number).collect()
 }

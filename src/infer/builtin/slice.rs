@@ -1,16 +1,19 @@
 //! Operators that cut a box out of a tensor.
 
 use super::shared::{INDEX_TYPES, is_size};
-use crate::infer::{Call, Category, Dim, Gap, Halt, Inferred, Rule, if_known, require};
+use crate::infer::{Call, Category, Dim, Gap, Halt, Inferred, Pick, Rule, if_known, movement, require};
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::SLICE, Category::Transform, &["input", "begin", "size"])
-        .shape(slice, "The values of the size, where -1 takes the rest of the axis."),
-    Rule::new(Op::STRIDED_SLICE, Category::Transform, &["input", "begin", "end", "strides"]).shape(
-        strided_slice,
-        "The steps from begin to end along each axis, with axes added and dropped as the masks say.",
-    ),
+        .shape(slice, "The values of the size, where -1 takes the rest of the axis.")
+        .moves(movement::slice),
+    Rule::new(Op::STRIDED_SLICE, Category::Transform, &["input", "begin", "end", "strides"])
+        .shape(
+            strided_slice,
+            "The steps from begin to end along each axis, with axes added and dropped as the masks say.",
+        )
+        .moves(strided_picks),
 ];
 
 fn slice(call: &Call) -> Inferred {
@@ -89,6 +92,41 @@ fn strided_slice(call: &Call) -> Inferred {
         dims.push(count.unwrap_or_else(|| call.decided_by(2)));
     }
     Ok(dims)
+}
+
+fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let sizes = movement::sizes_of(call, 0).filter(|_| !call.node.flag("offset"))?;
+    let (begins, strides) = (call.ints(1).ok()?, call.ints(3).ok()?);
+    // For each axis of the input: where it starts, its stride, and the axis of the output that it becomes.
+    let (mut walks, mut output_axes) = (Vec::new(), 0..);
+    for cut in cuts(call, sizes.len(), begins.len()).ok()? {
+        let Cut::Entry(index) = cut else {
+            let axis = output_axes.next();
+            walks.extend((cut == Cut::Whole).then_some((0, 1, axis)));
+            continue;
+        };
+        let (size, begin, stride) = (*sizes.get(walks.len())?, begins[index], *strides.get(index)?);
+        let (first, last) = if stride > 0 { (0, size) } else { (-1, size - 1) };
+        let start = match is_masked(call, "begin_mask", index) {
+            true => {
+                if stride > 0 {
+                    first
+                } else {
+                    last
+                }
+            }
+            false => (if begin < 0 { begin + size } else { begin }).clamp(first, last),
+        };
+        let axis = if is_masked(call, "shrink_axis_mask", index) { None } else { output_axes.next() };
+        walks.push((start, stride, axis));
+    }
+    movement::from_operand(call, 0, shape, |place| {
+        let along = |&(start, stride, axis): &(i64, i64, Option<usize>)| {
+            Some(start + stride * axis.map_or(Some(&0), |axis| place.get(axis))?)
+        };
+        *place = walks.iter().map(along).collect::<Option<_>>()?;
+        Some(())
+    })
 }
 
 fn is_masked(call: &Call, mask: &str, index: usize) -> bool {

@@ -2,19 +2,23 @@
 
 use super::shared::{INDEX_TYPES, open_places};
 use crate::infer::engine::HIGHEST_RANK;
-use crate::infer::{Call, Category, Dim, Inferred, Rule, Type, axis_in, if_known, require};
+use crate::infer::{Call, Category, Dim, Inferred, Rule, Type, axis_in, if_known, movement, require};
 use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::SPLIT, Category::Transform, &["axis", "input"])
         .shapes(split, "The input's shape, with the axis divided into equal parts.")
-        .types(&[Type::Like(1)]),
-    Rule::new(Op::SPLIT_V, Category::Transform, &["input", "sizes", "axis"]).shapes(
-        split_by_sizes,
-        "The input's shape, with one of the sizes along the axis, where -1 takes the rest.",
-    ),
+        .types(&[Type::Like(1)])
+        .moves(movement::split),
+    Rule::new(Op::SPLIT_V, Category::Transform, &["input", "sizes", "axis"])
+        .shapes(
+            split_by_sizes,
+            "The input's shape, with one of the sizes along the axis, where -1 takes the rest.",
+        )
+        .moves(movement::split_by_sizes),
     Rule::new(Op::UNPACK, Category::Transform, &["input"])
-        .shapes(unpack, "The input's shape without the axis."),
+        .shapes(unpack, "The input's shape without the axis.")
+        .moves(movement::unpack),
 ];
 
 fn split(call: &Call) -> Inferred<Vec<Vec<Dim>>> {

@@ -1,0 +1,250 @@
+//! Arithmetic on followed elements. Integers stay exact, and floats round as float32 does.
+
+use super::Element::{self, Float, Int, Ratio};
+use super::element::truth;
+use super::movement::{broadcast_index, flat_index, places};
+use crate::infer::{Call, Dim, axis_in};
+use crate::schema::Op;
+
+pub(super) fn pointwise(call: &Call, shape: &[i64], rule: fn(&[Element]) -> Element) -> Option<Vec<Element>> {
+    let operand = |position| Some((call.known_elements(position), call.fact(position).ok()?.sizes()?));
+    let operands: Vec<_> = (0..call.operand_count()).map(operand).collect::<Option<_>>()?;
+    // SELECT pairs a vector of conditions with the rows, which is not how broadcasting pairs them.
+    if call.node.op == Op::SELECT && shape.len() > 1 && operands.first()?.1.len() == 1 {
+        return None;
+    }
+    let (low, high) = call.node.activation().bounds()?;
+    places(shape, |place| {
+        let at = |(elements, sizes): &(Option<Vec<Element>>, Vec<i64>)| {
+            elements.as_ref()?.get(broadcast_index(place, sizes)?).cloned()
+        };
+        let result =
+            rule(&operands.iter().map(|operand| at(operand).unwrap_or(Element::UNKNOWN)).collect::<Vec<_>>());
+        let bound =
+            |value: f32| if matches!(result, Int(_)) { Int((value as i64).into()) } else { Float(value) };
+        let raised = if low.is_finite() { maximum(&[result.clone(), bound(low)]) } else { result.clone() };
+        Some(if high.is_finite() { minimum(&[raised, bound(high)]) } else { raised })
+    })
+}
+
+type Fraction = (Dim, i64);
+
+/// Applies whichever of the three fits the operands.
+fn binary(
+    operands: &[Element],
+    ints: impl Fn(&Dim, &Dim) -> Dim,
+    floats: fn(f32, f32) -> f32,
+    fractions: impl Fn(Fraction, Fraction) -> Option<Fraction>,
+) -> Element {
+    match operands {
+        [Int(a), Int(b)] => Int(ints(a, b)),
+        [Float(a), Float(b)] => {
+            Some(floats(*a, *b)).filter(|result| result.is_finite()).map_or(Element::UNKNOWN, Float)
+        }
+        [a, b] => {
+            let result = a.as_exact_fraction().zip(b.as_exact_fraction()).and_then(|(a, b)| fractions(a, b));
+            result.map_or(Element::UNKNOWN, |(numerator, denominator)| Element::ratio(numerator, denominator))
+        }
+        _ => Element::UNKNOWN,
+    }
+}
+
+/// For operations that scaling both operands scales the result of.
+fn linear(operands: &[Element], ints: fn(&Dim, &Dim) -> Dim, floats: fn(f32, f32) -> f32) -> Element {
+    binary(operands, ints, floats, |(a, p), (b, q)| {
+        Some((ints(&(a * (p.max(q) / p)), &(b * (p.max(q) / q))), p.max(q)))
+    })
+}
+
+pub fn same(operands: &[Element]) -> Element {
+    operands.first().cloned().unwrap_or(Element::UNKNOWN)
+}
+
+/// Of any number of operands.
+pub fn add(operands: &[Element]) -> Element {
+    let sum = operands.iter().cloned().reduce(|a, b| linear(&[a, b], |a, b| a + b, |a, b| a + b));
+    sum.unwrap_or(Int(0.into()))
+}
+
+pub fn subtract(operands: &[Element]) -> Element {
+    linear(operands, |a, b| a - b, |a, b| a - b)
+}
+
+pub fn maximum(operands: &[Element]) -> Element {
+    linear(operands, |a, b| a.at_least(b), f32::max)
+}
+
+pub fn minimum(operands: &[Element]) -> Element {
+    linear(operands, |a, b| a.at_most(b), f32::min)
+}
+
+pub fn multiply(operands: &[Element]) -> Element {
+    binary(operands, |a, b| a * b, |a, b| a * b, |(a, p), (b, q)| Some((a * b, p * q)))
+}
+
+/// Integers divide towards zero.
+pub fn divide(operands: &[Element]) -> Element {
+    let truncated = |a: &Dim, b: &Dim| match (a.as_int(), b.as_int()) {
+        (Some(a), Some(b)) => a.checked_div(b).map(Dim::Int).into(),
+        _ => (a.surely_at_least(0) && b.surely_at_least(0)).then(|| a.floor_div(b)).into(),
+    };
+    binary(
+        operands,
+        truncated,
+        |a, b| a / b,
+        |(a, p), (b, q)| Some((a * q, b.as_int().filter(|&b| b > 0)? * p)),
+    )
+}
+
+pub fn floor_divide(operands: &[Element]) -> Element {
+    match operands {
+        [Int(a), Int(b)] => Int(a.floor_div(b)),
+        _ => floor(&[divide(operands)]),
+    }
+}
+
+pub fn floor_modulo(operands: &[Element]) -> Element {
+    linear(
+        operands,
+        |a, b| a.floor_mod(b),
+        |a, b| if a % b != 0.0 && (a % b < 0.0) != (b < 0.0) { a % b + b } else { a % b },
+    )
+}
+
+pub fn power(operands: &[Element]) -> Element {
+    let repeated = |a: &Dim, b: &Dim| {
+        b.as_int().filter(|b| (0..64).contains(b)).map(|b| (0..b).map(|_| a).product::<Dim>()).into()
+    };
+    binary(operands, repeated, f32::powf, |_, _| None)
+}
+
+pub fn square(operands: &[Element]) -> Element {
+    multiply(&[same(operands), same(operands)])
+}
+
+pub fn negate(operands: &[Element]) -> Element {
+    match same(operands) {
+        Int(dim) => Int(-&dim),
+        Float(value) => Float(-value),
+        Ratio(dim, denominator) => Ratio(-&dim, denominator),
+    }
+}
+
+pub fn absolute(operands: &[Element]) -> Element {
+    maximum(&[same(operands), negate(operands)])
+}
+
+fn unary_float(operands: &[Element], floats: fn(f32) -> f32, ratios: fn(&Dim, i64) -> Dim) -> Element {
+    match operands {
+        [Float(value)] => {
+            Some(floats(*value)).filter(|result| result.is_finite()).map_or(Element::UNKNOWN, Float)
+        }
+        [Ratio(dim, denominator)] => Element::ratio(ratios(dim, *denominator), 1),
+        _ => Element::UNKNOWN,
+    }
+}
+
+pub fn floor(operands: &[Element]) -> Element {
+    unary_float(operands, f32::floor, |dim, denominator| dim.floor_div(denominator))
+}
+
+pub fn ceil(operands: &[Element]) -> Element {
+    unary_float(operands, f32::ceil, |dim, denominator| dim.ceil_div(denominator))
+}
+
+/// Halves go to the even neighbour.
+pub fn round(operands: &[Element]) -> Element {
+    unary_float(operands, f32::round_ties_even, |dim, denominator| {
+        // Counts the even and the odd integers passed: a tie reaches an even one, but not an odd one.
+        let twice = dim * 2;
+        (&twice + denominator).floor_div(4 * denominator)
+            + (twice + (3 * denominator - 1)).floor_div(4 * denominator)
+    })
+}
+
+pub fn square_root(operands: &[Element]) -> Element {
+    unary_float(operands, f32::sqrt, |_, _| Dim::Unknown)
+}
+
+/// Whether the first operand is below the second, and whether it is above: 1, 0 or unknown each.
+fn order(operands: &[Element]) -> [Dim; 2] {
+    match (operands, subtract(operands)) {
+        ([Float(a), Float(b)], _) if !a.is_nan() && !b.is_nan() => {
+            [a < b, a > b].map(|holds| i64::from(holds).into())
+        }
+        (_, Float(gap)) => [gap < 0.0, gap > 0.0].map(|holds| i64::from(holds).into()),
+        (_, Int(gap) | Ratio(gap, _)) => [
+            truth(gap.surely_below(0), gap.surely_at_least(0)),
+            truth(gap.surely_above(0), gap.surely_at_most(0)),
+        ],
+    }
+}
+
+pub fn less(operands: &[Element]) -> Element {
+    Int(order(operands)[0].clone())
+}
+
+pub fn greater(operands: &[Element]) -> Element {
+    Int(order(operands)[1].clone())
+}
+
+pub fn not_equal(operands: &[Element]) -> Element {
+    or(&order(operands).map(Int))
+}
+
+pub fn equal(operands: &[Element]) -> Element {
+    not(&[not_equal(operands)])
+}
+
+pub fn less_or_equal(operands: &[Element]) -> Element {
+    not(&[greater(operands)])
+}
+
+pub fn greater_or_equal(operands: &[Element]) -> Element {
+    not(&[less(operands)])
+}
+
+pub fn not(operands: &[Element]) -> Element {
+    Int(Dim::Int(1) - same(operands).to_dim())
+}
+
+pub fn or(operands: &[Element]) -> Element {
+    Int(truth(operands.iter().any(|x| x.to_dim() == 1), operands.iter().all(|x| x.to_dim() == 0)))
+}
+
+pub fn and(operands: &[Element]) -> Element {
+    Int(truth(operands.iter().all(|x| x.to_dim() == 1), operands.iter().any(|x| x.to_dim() == 0)))
+}
+
+pub fn select(operands: &[Element]) -> Element {
+    match operands {
+        [Int(Dim::Int(0)), _, chosen] | [Int(Dim::Int(_)), chosen, _] => chosen.clone(),
+        [_, a, b] if a == b => a.clone(),
+        _ => Element::UNKNOWN,
+    }
+}
+
+/// Folds the first operand along the axes in the second. With none to fold, the result is `empty`.
+pub fn reduce(call: &Call, combine: fn(&[Element]) -> Element, empty: Option<i64>) -> Option<Vec<Element>> {
+    let (elements, sizes) = (call.known_elements(0)?, call.fact(0).ok()?.sizes()?);
+    let mut kept = sizes.clone();
+    for axis in call.ints(1).ok()?.into_iter().filter(|_| !sizes.is_empty()) {
+        kept[axis_in(axis, sizes.len()).ok()?] = 1;
+    }
+    let mut results = places(&kept, |_| Some(None::<Element>))?;
+    for (target, source) in
+        places(&sizes, |place| broadcast_index(place, &kept).zip(flat_index(place, &sizes)))?
+    {
+        let (result, next) = (results.get_mut(target)?, elements.get(source)?.clone());
+        *result = Some(result.take().map_or(next.clone(), |so_far| combine(&[so_far, next])));
+    }
+    results.into_iter().map(|result| result.or(empty.map(|value| Int(value.into())))).collect()
+}
+
+/// The kernel adds delta again and again, rather than multiplying it.
+pub fn range(call: &Call, shape: &[i64]) -> Option<Vec<Element>> {
+    let [start, delta] = [0, 2].map(|operand| call.known_elements(operand)?.pop());
+    let (start, delta) = start.zip(delta)?;
+    let steps = std::iter::successors(Some(start), |value| Some(add(&[value.clone(), delta.clone()])));
+    Some(steps.take(*shape.first()? as usize).collect())
+}

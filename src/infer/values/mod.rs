@@ -1,0 +1,62 @@
+//! Follows the elements of small tensors, so that a shape computed from other shapes stays exact.
+
+pub mod arithmetic;
+mod element;
+pub mod movement;
+#[cfg(test)]
+mod tests;
+
+pub use element::Element;
+pub use movement::{Mover, Pick};
+
+use super::{Call, Fact};
+use crate::schema::DType;
+
+/// Covers any shape arithmetic, and keeps inference from running the model.
+const MOST_FOLLOWED: i64 = 64;
+
+/// How an operator's elements follow from its operands'.
+#[derive(Clone, Copy)]
+pub enum Values {
+    /// Each is a copy of one of the operands' elements.
+    Moved(Mover),
+    /// Each follows from the operands' elements at the same place, after broadcasting.
+    Pointwise(fn(&[Element]) -> Element),
+    /// All of the first output's, given its shape.
+    Whole(fn(&Call, &[i64]) -> Option<Vec<Element>>),
+}
+
+/// The sizes of a tensor whose elements are worth following.
+pub fn followed_sizes(fact: &Fact) -> Option<Vec<i64>> {
+    fact.element_count().as_int().filter(|&count| count <= MOST_FOLLOWED).and_then(|_| fact.sizes())
+}
+
+/// The elements of an output, if any of them is known.
+pub fn follow(call: &Call, output: usize, fact: &Fact) -> Option<Vec<Element>> {
+    let (rule, sizes) = (call.rule.values?, followed_sizes(fact)?);
+    let is_given =
+        |operand| call.is_constant(operand) || call.fact(operand).is_ok_and(|fact| fact.values.is_some());
+    let is_followed = match fact.dtype {
+        // Floats are mostly data, so weights are read only where the result will be known.
+        DType::F32 => (0..call.operand_count()).all(is_given),
+        dtype => (dtype.is_integer() || dtype == DType::Bool) && !call.stored_output(output)?.is_quantized(),
+    };
+    let elements = match rule {
+        _ if !is_followed => return None,
+        Values::Moved(mover) => picked(call, mover(call, output, &sizes)?),
+        Values::Pointwise(rule) => arithmetic::pointwise(call, &sizes, rule)?,
+        Values::Whole(rule) => rule(call, &sizes)?,
+    };
+    let elements: Vec<_> = elements.into_iter().map(|element| element.stored_as(fact.dtype)).collect();
+    let is_whole = fact.element_count() == elements.len() as i64;
+    (is_whole && elements.iter().any(|element| *element != Element::UNKNOWN)).then_some(elements)
+}
+
+fn picked(call: &Call, picks: Vec<Pick>) -> Vec<Element> {
+    let operands: Vec<_> = (0..call.operand_count()).map(|operand| call.known_elements(operand)).collect();
+    let element = |pick| match pick {
+        Pick::Zero => Some(Element::Int(0.into())),
+        Pick::From { operand, index } => operands.get(operand)?.as_ref()?.get(index).cloned(),
+    };
+    picks.into_iter().map(|pick| element(pick).unwrap_or(Element::UNKNOWN)).collect()
+}
