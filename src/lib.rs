@@ -12,6 +12,8 @@ mod inspector;
 mod layout;
 mod passes;
 mod schema;
+#[cfg(target_arch = "wasm32")]
+mod web;
 
 #[doc(hidden)]
 pub use assemble::assemble;

@@ -1,12 +1,16 @@
 //! The one facade: open, resize, step, query, save. The page and the command are shells over it.
 
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+pub(crate) mod details;
 mod error;
 mod report;
 mod resize;
 mod save;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+pub(crate) mod scene;
 mod shape_syntax;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
-mod stepping;
+pub(crate) mod stepping;
 mod timeline;
 mod views;
 

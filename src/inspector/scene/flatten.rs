@@ -85,7 +85,9 @@ fn write_labels(scene: &mut Scene, union: &Union, layout: &Layout) {
     pair_up(union, outputs, |net, pair: [Option<(Output, i32)>; 2]| {
         let status = match pair {
             // A shape that is only repeated does not differ from itself.
-            [Some((a, _)), Some((b, _))] if a.label != b.label && b.kind == SceneKind::Label => SceneStatus::Changed,
+            [Some((a, _)), Some((b, _))] if a.label != b.label && b.kind == SceneKind::Label => {
+                SceneStatus::Changed
+            }
             _ => SceneStatus::Same,
         };
         let (labels, rect) = (merged(pair, |a, b| a == b), layout.routes[net].label);

@@ -1,0 +1,156 @@
+use serde::Serialize;
+
+use super::node::fields;
+use super::values::{Values, list};
+use super::{Property, Scope};
+use crate::graph::{NodeId, Quantization, Tensor, TensorId};
+use crate::infer::{Basis, Fact, operand_name, shape_text};
+
+/// A constant with no more elements than this shows them wherever it is an operand.
+const MOST_PREVIEWED: u64 = 8;
+
+/// What is shown wherever a tensor is named.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct TensorSummary {
+    pub id: u32,
+    pub name: String,
+    pub dtype: String,
+    pub shape: String,
+    /// False where the file's shape is merely repeated for an operator's output.
+    pub is_inferred: bool,
+    pub is_constant: bool,
+    pub quantization: Option<String>,
+    pub preview: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct TensorDetails {
+    pub summary: TensorSummary,
+    /// Such as `input` and `constant`.
+    pub roles: Vec<String>,
+    pub signature_names: Vec<String>,
+    /// Whether the summary's shape and type were worked out, rather than declared by the file.
+    pub is_computed: bool,
+    pub stored_dtype: String,
+    /// `None` if the file stores none.
+    pub stored_shape: Option<String>,
+    /// Why the shape is unknown, or how far it can be trusted.
+    pub caveats: Vec<String>,
+    pub quantization: Vec<Property>,
+    pub bytes: Option<u64>,
+    pub values: Option<Values>,
+    pub producer: Option<NodeLink>,
+    pub readers: Vec<NodeLink>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct NodeLink {
+    pub id: u32,
+    pub label: String,
+    /// What the tensor is to a node that reads it.
+    pub role: Option<String>,
+}
+
+impl Scope<'_> {
+    pub(super) fn summary(&self, id: TensorId) -> TensorSummary {
+        let (tensor, fact) = (self.graph.tensor(id), &self.facts[id.index()]);
+        let is_small = fact.element_count().as_int().is_some_and(|count| count as u64 <= MOST_PREVIEWED);
+        TensorSummary {
+            id: id.0,
+            name: tensor.name.to_string(),
+            dtype: fact.dtype.to_string(),
+            shape: fact.shape_text(),
+            is_inferred: fact.is_inferred(),
+            is_constant: self.graph.is_constant(id),
+            quantization: tensor.effective_quantization().map(quantization_in_brief),
+            preview: is_small.then(|| self.values(id)?.preview()).flatten(),
+        }
+    }
+
+    pub(super) fn tensor(&self, id: TensorId) -> Option<TensorDetails> {
+        let (graph, tensor) = (self.graph, self.graph.get_tensor(id)?);
+        let fact = &self.facts[id.index()];
+        let roles = [
+            (graph.is_input(id), "input"),
+            (graph.is_exposed(id), "output"),
+            (graph.is_constant(id), "constant"),
+            (tensor.is_variable, "variable"),
+        ];
+        let stored_dims = match graph.producer(id) {
+            Some(_) => Fact::stored_output_dims(tensor),
+            None => Some(Fact::stored_dims(tensor)),
+        };
+        Some(TensorDetails {
+            summary: self.summary(id),
+            roles: roles.into_iter().filter(|(holds, _)| *holds).map(|(_, role)| role.into()).collect(),
+            signature_names: self.model.port_names(self.index, id).map(ToString::to_string).collect(),
+            is_computed: matches!(fact.basis, Basis::Rule | Basis::Passed),
+            stored_dtype: tensor.dtype.to_string(),
+            stored_shape: stored_dims.as_deref().map(shape_text),
+            caveats: self.caveats(fact),
+            quantization: quantization_in_full(tensor),
+            bytes: tensor.data.as_ref().map(|data| data.len()),
+            values: self.values(id),
+            producer: graph.producer(id).map(|node| self.link(node, None)),
+            readers: graph.readers(id).iter().map(|&node| self.link(node, Some(id))).collect(),
+        })
+    }
+
+    fn values(&self, id: TensorId) -> Option<Values> {
+        match self.graph.is_constant(id) {
+            true => Some(Values::stored(self.graph.tensor(id))),
+            false => Values::followed(&self.facts[id.index()]),
+        }
+    }
+
+    fn caveats(&self, fact: &Fact) -> Vec<String> {
+        let trust = match fact.basis {
+            Basis::Stored => Some("No rule gives this shape, so it is the one that the file stores."),
+            _ if fact.rests_on_stored => {
+                Some("It rests on a stored shape upstream, which could not be inferred.")
+            }
+            _ => None,
+        };
+        let gap = fact
+            .gap
+            .as_ref()
+            .map(|gap| format!("The shape is not fully known. {}", gap.describe(self.graph)));
+        trust.map(Into::into).into_iter().chain(gap).collect()
+    }
+
+    fn link(&self, id: NodeId, read: Option<TensorId>) -> NodeLink {
+        let node = self.graph.node(id);
+        let position = read.and_then(|_| node.inputs.iter().position(|input| *input == read));
+        NodeLink {
+            id: id.0,
+            label: self.graph.describe_node(id),
+            role: position.map(|position| operand_name(node.op, position)),
+        }
+    }
+}
+
+fn quantization_in_brief(quantization: &Quantization) -> String {
+    match (quantization.uniform(), &quantization.details) {
+        (Some((scale, zero_point)), _) => format!("scale {scale:?}, zero point {zero_point}"),
+        (None, Some(details)) => details.table.name.into(),
+        (None, None) => format!("{} scales along axis {}", quantization.scale.len(), quantization.axis),
+    }
+}
+
+fn quantization_in_full(tensor: &Tensor) -> Vec<Property> {
+    let Some(quantization) = &tensor.quantization else { return Vec::new() };
+    let axis = (quantization.scale.len() > 1).then(|| quantization.axis.to_string());
+    let plain = [
+        ("scale", list(&quantization.scale)),
+        ("zero point", list(&quantization.zero_point)),
+        ("axis", axis),
+        ("min", list(&quantization.min)),
+        ("max", list(&quantization.max)),
+        ("scheme", quantization.details.as_ref().map(|details| details.table.name.into())),
+    ];
+    let plain = plain.into_iter().filter_map(|(name, value)| Some(Property::new(name, value?)));
+    plain.chain(quantization.details.iter().flat_map(fields)).collect()
+}

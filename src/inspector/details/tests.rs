@@ -1,0 +1,96 @@
+use super::values::Values;
+use super::*;
+
+const MODEL: &str = "
+    in x: f32[?,8,8,3]
+    const w: f32[40,1,1,3] = 0.5 -2
+    const q: i8[2,2]@0.5/0.25,0,1 = 3 -4
+    conv: f32[1,9,9,40] = CONV_2D(x, w, _) padding=VALID stride=2
+    y = RELU6(conv)
+    z: f32[2,3] = CUSTOM:Mystery(y, q)
+    last = ABS(z)
+    out last";
+const CONV: Subject = Subject::Node(0);
+const RELU6: Subject = Subject::Node(1);
+
+fn open() -> Inspector {
+    Inspector::open(crate::assemble(MODEL).unwrap()).unwrap()
+}
+
+fn node(inspector: &Inspector, subject: Subject, is_before: bool) -> Option<NodeDetails> {
+    match inspector.details(0, subject, is_before)? {
+        Details::Node(node) => Some(node),
+        other => panic!("{other:?}"),
+    }
+}
+
+fn tensor(name: &str) -> TensorDetails {
+    let inspector = open();
+    let (id, _) =
+        inspector.shown().model.subgraphs[0].tensors().find(|(_, tensor)| tensor.name == name).unwrap();
+    match inspector.details(0, Subject::Tensor(id.0), false) {
+        Some(Details::Tensor(tensor)) => *tensor,
+        other => panic!("{other:?}"),
+    }
+}
+
+fn value<'a>(properties: &'a [Property], name: &str) -> &'a str {
+    &properties.iter().find(|property| property.name == name).unwrap().value
+}
+
+#[test]
+fn a_node_shows_its_operands_and_options() {
+    let conv = node(&open(), CONV, false).unwrap();
+    let shape = |operand: &Operand| operand.tensor.as_ref().map(|tensor| tensor.shape.clone());
+    let shapes: Vec<_> = conv.inputs.iter().chain(&conv.outputs).map(shape).collect();
+    assert_eq!(shapes, [Some("N×8×8×3".into()), Some("40×1×1×3".into()), None, Some("N×4×4×40".into())]);
+    assert_eq!(conv.inputs[2].role, "bias");
+    assert_eq!(value(&conv.options, "padding"), "VALID");
+    assert_eq!(value(&conv.options, "dilation_w_factor"), "1");
+}
+
+#[test]
+fn a_step_is_described_from_either_side() {
+    let mut inspector = open();
+    assert!(inspector.find_steps(100));
+    inspector.seek(1);
+    let [before, after] = [true, false].map(|is_before| node(&inspector, CONV, is_before).unwrap());
+    assert_eq!((value(&before.options, "fused_activation_function"), before.origin_step), ("NONE", None));
+    assert_eq!((value(&after.options, "fused_activation_function"), after.origin_step), ("RELU6", Some(1)));
+    assert!(node(&inspector, RELU6, true).is_some());
+    assert!(node(&inspector, RELU6, false).is_none());
+}
+
+#[test]
+fn a_stale_shape_stands_beside_the_inferred_one() {
+    let conv = tensor("conv");
+    assert_eq!((&*conv.summary.shape, conv.stored_shape.as_deref()), ("N×4×4×40", Some("1×9×9×40")));
+    assert_eq!(conv.producer.unwrap().id, 0);
+    assert_eq!(conv.readers.iter().map(|reader| reader.id).collect::<Vec<_>>(), [1]);
+}
+
+#[test]
+fn a_shape_taken_on_trust_says_so() {
+    let (custom, downstream) = (tensor("z"), tensor("last"));
+    assert!(!custom.summary.is_inferred && !custom.is_computed);
+    assert!(downstream.summary.is_inferred && downstream.caveats[0].contains("upstream"));
+    assert!(tensor("y").caveats.is_empty());
+}
+
+#[test]
+fn a_constant_shows_its_first_values_and_its_quantization() {
+    let Some(Values::Known { first, count }) = tensor("w").values else { panic!("no values") };
+    assert_eq!((first.len(), count, first[..3].join(" ")), (96, 120, "0.5 -2.0 0.5".into()));
+    let quantized = tensor("q");
+    assert_eq!(quantized.summary.preview.as_deref(), Some("3, -4, 3, -4"));
+    assert_eq!(quantized.summary.quantization.as_deref(), Some("2 scales along axis 1"));
+    assert_eq!(value(&quantized.quantization, "scale"), "0.5, 0.25");
+}
+
+#[test]
+fn what_does_not_exist_has_no_details() {
+    let inspector = open();
+    assert!(inspector.details(1, Subject::Subgraph, false).is_none());
+    assert!(inspector.details(0, Subject::Node(99), false).is_none());
+    assert!(inspector.details(0, Subject::Tensor(99), false).is_none());
+}

@@ -1,0 +1,58 @@
+//! Reads from a `Blob` and builds one, without holding a model's weights in memory.
+
+use std::io;
+
+use js_sys::{Array, Uint8Array};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Blob, FileReaderSync};
+
+use crate::data::{Data, Source};
+
+/// Only a worker can read synchronously.
+pub struct BlobSource {
+    blob: Blob,
+    size: u64,
+    reader: FileReaderSync,
+}
+
+impl BlobSource {
+    pub fn new(blob: Blob) -> io::Result<BlobSource> {
+        Ok(BlobSource { size: blob.size() as u64, blob, reader: FileReaderSync::new().map_err(io_error)? })
+    }
+}
+
+impl Source for BlobSource {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let part = slice(&self.blob, offset, offset.saturating_add(buffer.len() as u64))?;
+        let bytes = Uint8Array::new(&self.reader.read_as_array_buffer(&part).map_err(io_error)?.into());
+        if bytes.length() as usize != buffer.len() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        bytes.copy_to(buffer);
+        Ok(())
+    }
+}
+
+/// The parts, one after another. Those that lie in `file`, which reads from `blob`, are not copied.
+pub fn join(parts: &[Data], file: &Data, blob: &Blob) -> io::Result<Blob> {
+    let pieces = Array::new();
+    for part in parts {
+        match part.range_in(file) {
+            Some(range) => pieces.push(&slice(blob, range.start, range.end)?.into()),
+            None => pieces.push(&Uint8Array::from(&part.read()?[..])),
+        };
+    }
+    Blob::new_with_blob_sequence(&pieces).map_err(io_error)
+}
+
+fn slice(blob: &Blob, start: u64, end: u64) -> io::Result<Blob> {
+    blob.slice_with_f64_and_f64(start as f64, end as f64).map_err(io_error)
+}
+
+fn io_error(exception: JsValue) -> io::Error {
+    io::Error::other(String::from(exception.unchecked_into::<js_sys::Error>().message()))
+}

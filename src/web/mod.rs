@@ -1,0 +1,122 @@
+//! The facade as JavaScript sees it. It runs in a worker: see `www/core/worker.ts`.
+
+mod blob;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Display;
+
+use serde::Serialize;
+use tsify::{Ts, Tsify};
+use wasm_bindgen::prelude::*;
+use web_sys::Blob;
+
+use crate::inspector::details::{Details, Subject};
+use crate::inspector::scene::{Scene, SceneMode};
+use crate::inspector::stepping::Overview;
+use crate::inspector::{Blocked, Inspector, PassInfo, Settings, Step};
+use blob::BlobSource;
+
+/// An `Error` named `Refusal`. After any other exception, the page no longer trusts this instance.
+#[derive(Debug)]
+pub struct Refusal(String);
+
+impl<Cause: Display> From<Cause> for Refusal {
+    fn from(cause: Cause) -> Refusal {
+        Refusal(cause.to_string())
+    }
+}
+
+impl From<Refusal> for JsValue {
+    fn from(Refusal(message): Refusal) -> JsValue {
+        let error = js_sys::Error::new(&message);
+        error.set_name("Refusal");
+        error.into()
+    }
+}
+
+#[derive(Serialize, Tsify)]
+pub struct Saved {
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    #[tsify(type = "Blob")]
+    file: Blob,
+    warnings: Vec<String>,
+}
+
+/// A panic would otherwise reach the page as "unreachable", with no word of its cause.
+#[cfg(not(test))]
+#[wasm_bindgen(start)]
+fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&format!("a bug in Fuselens: {panic}"))));
+}
+
+#[wasm_bindgen]
+pub fn passes() -> Result<Vec<Ts<PassInfo>>, Refusal> {
+    each_to_js(&Inspector::passes())
+}
+
+#[wasm_bindgen]
+pub struct OpenModel {
+    inspector: Inspector,
+    blob: Blob,
+}
+
+#[wasm_bindgen]
+impl OpenModel {
+    #[wasm_bindgen(constructor)]
+    pub fn new(blob: Blob) -> Result<OpenModel, Refusal> {
+        Ok(OpenModel { inspector: Inspector::open(BlobSource::new(blob.clone())?)?, blob })
+    }
+
+    pub fn overview(&self) -> Result<Ts<Overview>, Refusal> {
+        Ok(self.inspector.overview().into_ts()?)
+    }
+
+    pub fn configure(&mut self, settings: Ts<Settings>) -> Result<(), Refusal> {
+        Ok(self.inspector.configure(&settings.to_rust()?)?)
+    }
+
+    /// Whether there are no more.
+    #[wasm_bindgen(js_name = findSteps)]
+    pub fn find_steps(&mut self, limit: usize) -> bool {
+        self.inspector.find_steps(limit)
+    }
+
+    /// The steps found so far, after the first `known`.
+    #[wasm_bindgen(js_name = stepsFrom)]
+    pub fn steps_from(&self, known: usize) -> Result<Vec<Ts<Step>>, Refusal> {
+        each_to_js(&self.inspector.steps(known..self.inspector.step_count()))
+    }
+
+    pub fn blocked(&self) -> Result<Vec<Ts<Blocked>>, Refusal> {
+        each_to_js(&self.inspector.blocked())
+    }
+
+    pub fn seek(&mut self, step: usize) {
+        self.inspector.seek(step);
+    }
+
+    pub fn scene(&self, subgraph: usize, mode: Ts<SceneMode>) -> Result<Ts<Scene>, Refusal> {
+        Ok(Ts::new_unchecked(self.inspector.scene(subgraph, mode.to_rust()?).to_js()?))
+    }
+
+    pub fn details(
+        &self,
+        subgraph: usize,
+        subject: Ts<Subject>,
+        is_before: bool,
+    ) -> Result<Option<Ts<Details>>, Refusal> {
+        let details = self.inspector.details(subgraph, subject.to_rust()?, is_before);
+        Ok(details.map(|details| details.into_ts()).transpose()?)
+    }
+
+    pub fn save(&self) -> Result<Ts<Saved>, Refusal> {
+        let written = self.inspector.written()?;
+        let file = blob::join(&written.parts, self.inspector.file(), &self.blob)?;
+        Ok(Saved { file, warnings: written.warnings }.into_ts()?)
+    }
+}
+
+fn each_to_js<View: Tsify + Serialize>(views: &[View]) -> Result<Vec<Ts<View>>, Refusal> {
+    views.iter().map(|view| Ok(view.into_ts()?)).collect()
+}
