@@ -1,3 +1,10 @@
 import { render } from 'preact';
+import { App } from './App';
+import { openUrl, prepare } from './state/app';
+import { reflectInDocument } from './state/document';
 
-render(<h1>Fuselens</h1>, document.body);
+prepare();
+reflectInDocument();
+const url = new URLSearchParams(location.search).get('url');
+if (url) openUrl(url);
+render(<App />, document.body);

@@ -1,0 +1,45 @@
+import type { ReadonlySignal } from '@preact/signals';
+import type { NodeDetails, Step } from '../wasm/fuselens';
+import { Cautions, Link, type Links, Operands, Properties, Rows } from './parts';
+
+interface Props {
+  node: NodeDetails;
+  steps: ReadonlySignal<readonly Step[]>;
+  links: Links;
+}
+
+export function NodeView({ node, steps, links }: Props) {
+  const origin = node.origin_step;
+  return (
+    <>
+      <header>
+        <h2>{node.operator}</h2>
+        <p class="muted">
+          {node.is_custom ? 'Custom operator' : 'Operator'} {node.id}
+          {node.version !== undefined && ` · version ${node.version}`}
+        </p>
+        {origin !== undefined && (
+          <p class="muted">
+            Written by <Link onClick={() => links.step(origin)}>step {origin}</Link>,{' '}
+            {steps.value[origin - 1]?.pass}
+          </p>
+        )}
+        <Cautions lines={node.unknown.map((what) => `Newer than Fuselens knows: ${what}`)} />
+      </header>
+      <Operands title="Inputs" operands={node.inputs} links={links} />
+      <Operands title="Outputs" operands={node.outputs} links={links} />
+      <Properties title="Options" properties={node.options} />
+      <Rows title="Runs" items={node.callees}>
+        {({ role, subgraph, name }) => (
+          <>
+            {role}
+            <Link onClick={() => links.subgraph(subgraph)}>
+              {subgraph}: {name || 'unnamed'}
+            </Link>
+          </>
+        )}
+      </Rows>
+      <Operands title="Intermediates" operands={node.intermediates} links={links} />
+    </>
+  );
+}

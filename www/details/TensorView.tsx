@@ -1,0 +1,78 @@
+import { counted, grouped } from '../ui/text';
+import type { NodeLink, TensorDetails, Values } from '../wasm/fuselens';
+import { Cautions, Link, type Links, Properties, Rows, Section, TensorType, tensorName } from './parts';
+
+export function TensorView({ tensor, links }: { tensor: TensorDetails; links: Links }) {
+  const { summary } = tensor;
+  const facts = [
+    `Tensor ${summary.id}`,
+    ...tensor.roles,
+    ...(tensor.bytes ? [counted(tensor.bytes, 'byte')] : []),
+  ];
+  const nodeLink = ({ id, label, role }: NodeLink) => (
+    <>
+      <Link onClick={() => links.select('node', id)}>{label}</Link>
+      {role && <span class="muted"> as {role}</span>}
+    </>
+  );
+  return (
+    <>
+      <header>
+        <h2 class="tensor-name">{tensorName(summary)}</h2>
+        <p class="muted">{facts.join(' · ')}</p>
+        {tensor.signature_names.length > 0 && (
+          <p class="muted">In signatures: {tensor.signature_names.join(', ')}</p>
+        )}
+      </header>
+      <Section title="Shape and type">
+        <dl class="properties">
+          <div>
+            <dt>{tensor.is_computed ? 'Inferred' : 'Stored'}</dt>
+            <dd>
+              <TensorType tensor={summary} />
+            </dd>
+          </div>
+          {tensor.is_computed && (
+            <div>
+              <dt>Stored</dt>
+              <dd>
+                {tensor.stored_shape ?? 'no shape'} <span class="muted">{tensor.stored_dtype}</span>
+              </dd>
+            </div>
+          )}
+        </dl>
+        <Cautions lines={tensor.caveats} />
+      </Section>
+      <Properties title="Quantization" properties={tensor.quantization} />
+      <Rows title="Produced by" items={tensor.producer ? [tensor.producer] : []}>
+        {nodeLink}
+      </Rows>
+      <Rows title="Read by" items={tensor.readers}>
+        {nodeLink}
+      </Rows>
+      {tensor.values && (
+        <Section title={summary.quantization ? 'Values, not dequantized' : 'Values'}>
+          <FirstValues values={tensor.values} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function FirstValues({ values }: { values: Values }) {
+  if (values.kind === 'unreadable') return <p class="muted">{values.reason}</p>;
+  const { first, count } = values;
+  const widest = Math.max(3, ...first.map((value) => value.length));
+  return (
+    <>
+      <code class="values" style={{ '--cell': `${widest}ch` }}>
+        {first.map((value, index) => (
+          <span key={index}>{value} </span>
+        ))}
+      </code>
+      <p class="muted">
+        {count > first.length ? `The first ${first.length} of ${grouped(count)}` : counted(count, 'value')}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,114 @@
+import { useSignal } from '@preact/signals';
+import type { ComponentChildren } from 'preact';
+import { grouped } from '../ui/text';
+import type { Operand, Property, TensorSummary } from '../wasm/fuselens';
+
+/** Where the details can lead. */
+export interface Links {
+  select(kind: 'node' | 'tensor', id: number): void;
+  step(step: number): void;
+  subgraph(index: number): void;
+}
+
+const ROWS_AT_A_TIME = 50;
+
+export function Section({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <section aria-label={title}>
+      <h3 class="heading">{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+export function Link({ onClick, children }: { onClick: () => void; children: ComponentChildren }) {
+  return (
+    <button type="button" class="link" onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+/** A titled list, or nothing if it is empty. A tensor can have thousands of readers, so it grows on request. */
+export function Rows<Item>(props: {
+  title: string;
+  items: Item[];
+  children: (item: Item) => ComponentChildren;
+}) {
+  const { title, items, children } = props;
+  const limit = useSignal(ROWS_AT_A_TIME);
+  const showMore = (): void => {
+    limit.value *= 4;
+  };
+  if (items.length === 0) return null;
+  return (
+    <Section title={title}>
+      <ul class="rows">
+        {items.slice(0, limit.value).map((item, index) => (
+          <li key={index}>{children(item)}</li>
+        ))}
+      </ul>
+      {items.length > limit.value && <Link onClick={showMore}>Show more of {grouped(items.length)}</Link>}
+    </Section>
+  );
+}
+
+export function Properties({ title, properties }: { title: string; properties: Property[] }) {
+  if (properties.length === 0) return null;
+  return (
+    <Section title={title}>
+      <dl class="properties">
+        {properties.map(({ name, value }) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value || '–'}</dd>
+          </div>
+        ))}
+      </dl>
+    </Section>
+  );
+}
+
+export function Cautions({ lines }: { lines: string[] }) {
+  return lines.map((line) => (
+    <p key={line} class="caution">
+      {line}
+    </p>
+  ));
+}
+
+export function TensorType({ tensor }: { tensor: TensorSummary }) {
+  return (
+    <span class="tensor-type">
+      <b>{tensor.shape}</b> <span class="muted">{tensor.dtype}</span>{' '}
+      {!tensor.is_inferred && <span class="tag tag-warning">not inferred</span>}
+    </span>
+  );
+}
+
+export function tensorName({ name, id }: TensorSummary): string {
+  return name || `#${id}`;
+}
+
+export function Operands({ title, operands, links }: { title: string; operands: Operand[]; links: Links }) {
+  return (
+    <Rows title={title} items={operands}>
+      {({ role, tensor }) => (
+        <>
+          <div class="operand-head">
+            <span>{role}</span> {tensor ? <TensorType tensor={tensor} /> : <span class="muted">omitted</span>}
+          </div>
+          {tensor && (
+            <Link onClick={() => links.select('tensor', tensor.id)}>
+              <span class="clamped" title={tensor.name}>
+                {tensorName(tensor)}
+              </span>
+            </Link>
+          )}
+          {tensor?.preview && <code>= {tensor.preview}</code>}
+          {tensor?.quantization && <span class="muted">{tensor.quantization}</span>}
+        </>
+      )}
+    </Rows>
+  );
+}

@@ -1,0 +1,54 @@
+import { useSignal } from '@preact/signals';
+import { createRef } from 'preact';
+import { openFile } from '../state/app';
+import { useWindowEvent } from '../ui/useWindowEvent';
+
+const input = createRef<HTMLInputElement>();
+
+export function pickFile(): void {
+  input.current?.click();
+}
+
+const holdsFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
+
+/** Takes a file from the picker, from Ctrl+O, or from a drop anywhere in the window. */
+export function FileIntake() {
+  // Crossing into a child fires its enter before its parent's leave, so only a count tells inside from outside.
+  const dragDepth = useSignal(0);
+
+  useWindowEvent('dragenter', (event) => {
+    if (holdsFiles(event)) dragDepth.value += 1;
+  });
+  useWindowEvent('dragleave', () => {
+    dragDepth.value = Math.max(dragDepth.value - 1, 0);
+  });
+  useWindowEvent('dragover', (event) => {
+    if (holdsFiles(event)) event.preventDefault();
+  });
+  useWindowEvent('drop', (event) => {
+    dragDepth.value = 0;
+    const file = event.dataTransfer?.files[0];
+    if (!file) return;
+    event.preventDefault();
+    openFile(file);
+  });
+  useWindowEvent('keydown', (event) => {
+    if (!(event.ctrlKey || event.metaKey) || event.key !== 'o') return;
+    event.preventDefault();
+    pickFile();
+  });
+
+  function onChange({ currentTarget }: { currentTarget: HTMLInputElement }): void {
+    const file = currentTarget.files?.[0];
+    if (file) openFile(file);
+    // Otherwise picking the same file again is no change.
+    currentTarget.value = '';
+  }
+
+  return (
+    <>
+      <input ref={input} id="model-file" type="file" aria-label="Model file" hidden onChange={onChange} />
+      {dragDepth.value > 0 && <div class="drop-veil">Drop to open</div>}
+    </>
+  );
+}

@@ -1,0 +1,85 @@
+import logo from '../icon.svg';
+import { closeModel } from '../state/app';
+import type { Session } from '../state/session';
+import { Icon } from '../ui/Icon';
+import { counted, FORMAT_NAMES, grouped } from '../ui/text';
+import type { Format } from '../wasm/fuselens';
+import { pickFile } from './FileIntake';
+import './header.css';
+
+export function Header({ session }: { session?: Session }) {
+  return (
+    <header class="header">
+      <button
+        type="button"
+        class="brand"
+        aria-label="Fuselens"
+        title="Back to the start"
+        onClick={closeModel}
+      >
+        <img src={logo} alt="" width="22" height="22" />
+        <span class="wide-only">Fuselens</span>
+      </button>
+      {session && (
+        <>
+          <ModelSummary session={session} />
+          <Target session={session} />
+          <button
+            type="button"
+            class="button"
+            aria-label="Open"
+            title="Open another model (Ctrl+O)"
+            onClick={pickFile}
+          >
+            <Icon name="open" />
+            <span class="wide-only">Open</span>
+          </button>
+          <button
+            type="button"
+            class="button button-primary"
+            title="Download the model as of the current step"
+            aria-busy={session.isSaving.value}
+            onClick={() => session.save()}
+          >
+            <Icon name="save" />
+            Save model
+          </button>
+        </>
+      )}
+    </header>
+  );
+}
+
+function ModelSummary({ session }: { session: Session }) {
+  const { format, operators } = session.overview;
+  const step = session.stage.frame.value?.step ?? 0;
+  return (
+    <div class="model-summary">
+      <h1 title={session.name}>{session.name}</h1>
+      <span class="tag wide-only">{FORMAT_NAMES[format]}</span>
+      <span class="muted wide-only" data-testid="operators">
+        {step > 0 && `${grouped(operators)} → `}
+        {counted(session.operatorsAt(step), 'operator')}
+      </span>
+    </div>
+  );
+}
+
+function Target({ session }: { session: Session }) {
+  return (
+    <label class="field" title="The format to save in. It decides which operators a rewrite may use.">
+      <span>Target</span>
+      <select
+        aria-label="Target"
+        value={session.settings.value.target}
+        onChange={({ currentTarget }) => session.change({ target: currentTarget.value as Format })}
+      >
+        {Object.entries(FORMAT_NAMES).map(([format, name]) => (
+          <option key={format} value={format}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}

@@ -1,0 +1,92 @@
+import type { Session } from '../state/session';
+import { IconButton } from '../ui/Icon';
+import { counted, grouped } from '../ui/text';
+import './transport.css';
+
+export function Transport({ session }: { session: Session }) {
+  const { steps, isSettled } = session.search.value;
+  const count = steps.value.length;
+  const step = session.timeline.step.value;
+  const shown = session.stage.frame.value?.step ?? 0;
+  const isPlaying = session.isPlaying.value;
+  return (
+    <footer class="transport">
+      <div class="transport-buttons">
+        <IconButton
+          icon="first"
+          label="First step"
+          shortcut="Home"
+          onClick={() => session.navigate((timeline) => timeline.goTo(0))}
+        />
+        <IconButton
+          icon="previous"
+          label="Previous step"
+          shortcut="←"
+          isDisabled={step === 0}
+          onClick={() => session.navigate((timeline) => timeline.move(-1))}
+        />
+        <IconButton
+          icon={isPlaying ? 'pause' : 'play'}
+          label={isPlaying ? 'Pause' : 'Play'}
+          shortcut="P"
+          isDisabled={isSettled.value && count === 0}
+          onClick={() => session.togglePlay()}
+        />
+        <IconButton
+          icon="next"
+          label="Next step"
+          shortcut="→"
+          isDisabled={session.timeline.isAtEnd.value}
+          onClick={() => session.navigate((timeline) => timeline.move(1))}
+        />
+        <IconButton
+          icon="last"
+          label="Last step"
+          shortcut="End"
+          onClick={() => session.navigate((timeline) => timeline.goToEnd())}
+        />
+      </div>
+      <input
+        type="range"
+        class="wide-only"
+        aria-label="Step"
+        max={count}
+        value={step ?? count}
+        disabled={count === 0}
+        onInput={({ currentTarget }) =>
+          session.navigate((timeline) => timeline.goTo(currentTarget.valueAsNumber))
+        }
+      />
+      <span class="transport-position">
+        Step {grouped(shown)} of {grouped(count)}
+        {!isSettled.value && '…'}
+      </span>
+      <p class="transport-sentence" aria-live="polite">
+        <Sentence session={session} />
+      </p>
+    </footer>
+  );
+}
+
+function Sentence({ session }: { session: Session }) {
+  const { steps, isSettled } = session.search.value;
+  const frame = session.stage.frame.value;
+  const step = frame && steps.value[frame.step - 1];
+  if (session.timeline.step.value === null) return <>Finding steps…</>;
+  if (step) {
+    return (
+      <>
+        <code class="tag">{step.pass}</code> {step.summary}
+      </>
+    );
+  }
+  if (frame?.mode === 'inference')
+    return <>The shapes and types that the file stores, beside those inferred from its inputs.</>;
+  if (!isSettled.value) return <>The model as opened.</>;
+  if (steps.value.length === 0) return <>The model as opened. None of the ticked passes applies to it.</>;
+  return (
+    <>
+      The model as opened. Press <kbd>→</kbd> to walk through {counted(steps.value.length, 'rewrite')}.
+    </>
+  );
+}

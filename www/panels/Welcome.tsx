@@ -1,0 +1,62 @@
+import { SAMPLES } from '../samples/catalog';
+import { closeModel, openUrl } from '../state/app';
+import { Callout } from '../ui/Callout';
+import { Icon } from '../ui/Icon';
+import { pickFile } from './FileIntake';
+import { FusionPicture } from './FusionPicture';
+import './welcome.css';
+
+export function Welcome({ failure }: { failure?: { title: string; cause: string } }) {
+  return (
+    <main class="welcome">
+      <div class="welcome-column">
+        <section class="pitch">
+          <div>
+            <h1>See what a compiler would do to your model</h1>
+            <p>
+              Fuselens works out every tensor's shape and type, then applies fusions one step at a time,
+              before beside after. Learn why a fusion did not happen, and save the result.
+            </p>
+          </div>
+          <FusionPicture />
+        </section>
+        {failure && <Callout tone="error" title={failure.title} lines={[failure.cause]} />}
+        <section class="drop-zone">
+          <p>
+            Drop {failure ? 'another' : 'a'} <code>.tflite</code> or <code>.circle</code> file anywhere
+          </p>
+          <button type="button" class="button button-primary" title="Ctrl+O" onClick={pickFile}>
+            <Icon name="open" />
+            Choose a file
+          </button>
+          <small>
+            <Icon name="lock" />
+            The model never leaves your browser.
+          </small>
+        </section>
+        <h2 class="heading">Or try a sample</h2>
+        <ul class="samples">
+          {SAMPLES.map(({ name, title, shows, target }) => (
+            <li key={name}>
+              <button type="button" onClick={() => openUrl(`samples/${name}.tflite`, target)}>
+                <strong>{title}</strong> <span>{shows}</span>
+              </button>
+            </li>
+          ))}
+        </ul>
+      </div>
+    </main>
+  );
+}
+
+export function Loading({ name }: { name: string }) {
+  return (
+    <main class="loading">
+      <span class="spinner" />
+      <p role="status">Opening {name}…</p>
+      <button type="button" class="button" onClick={closeModel}>
+        Cancel
+      </button>
+    </main>
+  );
+}

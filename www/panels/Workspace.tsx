@@ -1,0 +1,66 @@
+import { DetailsPanel } from '../details/DetailsPanel';
+import { GraphView, type Selection } from '../graph/GraphView';
+import { isDetailsOpen, isSidebarOpen } from '../state/panels';
+import type { Session } from '../state/session';
+import { Callout } from '../ui/Callout';
+import { Sidebar } from './Sidebar';
+import { Toolbar } from './Toolbar';
+import { Transport } from './Transport';
+import { useShortcuts } from './useShortcuts';
+import './workspace.css';
+
+export function Workspace({ session }: { session: Session }) {
+  useShortcuts(session);
+  return (
+    <>
+      <main class="workspace">
+        {isSidebarOpen.value && <Sidebar session={session} />}
+        <section class="stage" aria-label="Graph">
+          <Toolbar session={session} />
+          <div class="stage-graph">
+            <Graph session={session} />
+            <SessionNotice session={session} />
+          </div>
+        </section>
+        {isDetailsOpen.value && <DetailsPanel session={session} />}
+      </main>
+      <Transport session={session} />
+    </>
+  );
+}
+
+function Graph({ session: { stage } }: { session: Session }) {
+  const frame = stage.frame.value;
+  if (!frame) {
+    return (
+      <div class="loading">
+        <span class="spinner" />
+        <p>Laying out the graph…</p>
+      </div>
+    );
+  }
+
+  function onSelect(selection: Selection | null): void {
+    stage.selection.value = selection;
+    if (selection) isDetailsOpen.value = true;
+  }
+
+  return (
+    <GraphView
+      scene={frame.scene}
+      selection={stage.selection.value}
+      focus={stage.focus.value}
+      onSelect={onSelect}
+      onPainted={() => {
+        stage.painted.value = frame;
+      }}
+    />
+  );
+}
+
+function SessionNotice({ session: { notice } }: { session: Session }) {
+  const dismiss = (): void => {
+    notice.value = null;
+  };
+  return notice.value && <Callout {...notice.value} onDismiss={dismiss} />;
+}

@@ -1,0 +1,31 @@
+import { isDetailsOpen } from '../state/panels';
+import type { Session } from '../state/session';
+import { useWindowEvent } from '../ui/useWindowEvent';
+
+/** Controls that have their own use for the arrow keys. */
+const TAKES_KEYS = 'select, textarea, input:not([type=checkbox])';
+
+export function useShortcuts(session: Session): void {
+  const plain: Record<string, (() => void) | undefined> = {
+    ArrowRight: () => session.navigate((timeline) => timeline.move(1)),
+    ArrowLeft: () => session.navigate((timeline) => timeline.move(-1)),
+    Home: () => session.navigate((timeline) => timeline.goTo(0)),
+    End: () => session.navigate((timeline) => timeline.goToEnd()),
+    p: () => session.togglePlay(),
+    Escape: () => {
+      session.stage.selection.value = null;
+      session.notice.value = null;
+      isDetailsOpen.value = false;
+    },
+  };
+  const withControl: typeof plain = { s: () => session.save() };
+
+  useWindowEvent('keydown', (event) => {
+    const hasControl = event.ctrlKey || event.metaKey;
+    const isTaken = !hasControl && event.target instanceof Element && event.target.matches(TAKES_KEYS);
+    const action = (hasControl ? withControl : plain)[event.key];
+    if (!action || isTaken || event.defaultPrevented || event.altKey || event.shiftKey) return;
+    event.preventDefault();
+    action();
+  });
+}

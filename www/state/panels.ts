@@ -1,0 +1,7 @@
+import { signal } from '@preact/signals';
+
+/** Narrower than this, a side panel covers the graph, so none starts open. Matches workspace.css. */
+const isWide = matchMedia('(min-width: 860px)').matches;
+
+export const isSidebarOpen = signal(isWide);
+export const isDetailsOpen = signal(false);

@@ -1,0 +1,173 @@
+import { batch, computed, effect, type Signal, signal, untracked } from '@preact/signals';
+import { type CoreApi, isRefusal } from '../core/client';
+import type { Overview, PassInfo } from '../wasm/fuselens';
+import { saveAs, savedName } from './saving';
+import { type Choices, StepSearch } from './search';
+import { Stage } from './stage';
+import { Timeline } from './timeline';
+
+export interface Notice {
+  tone: 'warning' | 'error';
+  title: string;
+  lines: readonly string[];
+}
+
+export interface Opened {
+  name: string;
+  overview: Overview;
+  passes: PassInfo[];
+  settings: Choices;
+}
+
+type Task = () => Promise<void>;
+
+const PLAY_PAUSE_MS = 1100;
+
+/**
+ * One open model. The user's actions only set signals; `#nextTask` compares them with what the worker has
+ * delivered, and one request runs at a time. So no answer is ever out of date, and a burst of clicks costs
+ * one scene rather than one each.
+ */
+export class Session {
+  readonly name: string;
+  readonly overview: Overview;
+  readonly passes: readonly PassInfo[];
+  /** As ticked, which the search may not have taken up yet. */
+  readonly settings: Signal<Choices>;
+  readonly search: Signal<StepSearch>;
+  readonly timeline: Timeline;
+  readonly stage: Stage;
+  readonly notice = signal<Notice | null>(null);
+  readonly isPlaying = signal(false);
+  readonly isSaving = signal(false);
+  readonly #isWaitingForWorker = signal(false);
+  readonly #hasPainted = computed(() => this.stage.painted.value !== null);
+  readonly #disposers: (() => void)[];
+
+  constructor(
+    private readonly api: CoreApi,
+    { name, overview, passes, settings }: Opened,
+    onCrash: (error: unknown) => void,
+  ) {
+    this.name = name;
+    this.overview = overview;
+    this.passes = passes;
+    this.settings = signal(settings);
+    this.search = signal(new StepSearch(settings));
+    this.timeline = new Timeline(this.search);
+    this.stage = new Stage(api);
+    if (overview.notes.length > 0) {
+      const title = 'Parts of this model are newer than Fuselens, so it can be viewed but not saved';
+      this.notice.value = { tone: 'warning', title, lines: overview.notes };
+    }
+    this.#disposers = [effect(() => this.#work(onCrash)), effect(() => this.#play())];
+  }
+
+  close(): void {
+    for (const dispose of this.#disposers) dispose();
+  }
+
+  /** The operators in the whole model after a step that has been found. */
+  operatorsAt(step: number): number {
+    return this.search.value.steps.value[step - 1]?.operators ?? this.overview.operators;
+  }
+
+  change(changes: Partial<Choices>): void {
+    batch(() => {
+      this.isPlaying.value = false;
+      this.settings.value = { ...this.settings.value, ...changes };
+      this.timeline.goTo(0);
+    });
+  }
+
+  /** Moves on the timeline by hand, which ends play. */
+  navigate(action: (timeline: Timeline) => void): void {
+    batch(() => {
+      this.isPlaying.value = false;
+      action(this.timeline);
+    });
+  }
+
+  togglePlay(): void {
+    batch(() => {
+      this.isPlaying.value = !this.isPlaying.value;
+      if (!this.isPlaying.value) return;
+      if (this.timeline.isAtEnd.value) this.timeline.goTo(1);
+      else this.timeline.move(1);
+    });
+  }
+
+  save(): void {
+    this.isSaving.value = true;
+  }
+
+  #work(onCrash: (error: unknown) => void): void {
+    const task = this.#isWaitingForWorker.value ? null : this.#nextTask();
+    if (!task) return;
+    this.#isWaitingForWorker.value = true;
+    untracked(task).then(() => {
+      this.#isWaitingForWorker.value = false;
+    }, onCrash);
+  }
+
+  /** The most urgent thing that the worker has yet to do. */
+  #nextTask(): Task | null {
+    const { stage } = this;
+    const search = this.search.value;
+    const destination = this.timeline.destination.value;
+    // The stage goes back to step 0 first, since new settings make the worker forget the other steps.
+    if (this.settings.value !== search.settings) {
+      return stage.frame.value?.step
+        ? () => stage.show({ step: 0, subgraph: 0, mode: 'single' })
+        : () => this.#configure();
+    }
+    if (destination && this.isSaving.value) return () => this.#save(destination.step);
+    if (destination && !stage.hasReached(destination)) return () => stage.show(destination);
+    // Nothing else competes with the first picture.
+    if (!this.#hasPainted.value) return null;
+    if (stage.hasStaleDetails.value) return () => stage.describe();
+    return search.isSettled.value ? null : () => search.advance(this.api);
+  }
+
+  async #configure(): Promise<void> {
+    const settings = this.settings.value;
+    try {
+      await this.api.configure(settings);
+      batch(() => {
+        this.search.value = new StepSearch(settings);
+        this.notice.value = null;
+      });
+    } catch (error) {
+      this.#report('That choice was not applied', error);
+      this.settings.value = this.search.value.settings;
+    }
+  }
+
+  async #save(step: number): Promise<void> {
+    try {
+      const { file, warnings } = await this.api.save(step);
+      const name = savedName(this.name, step, this.search.value.settings.target);
+      saveAs(file, name);
+      this.notice.value =
+        warnings.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines: warnings } : null;
+    } catch (error) {
+      this.#report('The model was not saved', error);
+    } finally {
+      this.isSaving.value = false;
+    }
+  }
+
+  #report(title: string, error: unknown): void {
+    if (!isRefusal(error)) throw error;
+    this.notice.value = { tone: 'error', title, lines: [error.message] };
+  }
+
+  #play(): (() => void) | undefined {
+    if (!this.isPlaying.value) return;
+    if (this.timeline.isAtEnd.value) this.isPlaying.value = false;
+    else if (this.stage.painted.value?.step === this.timeline.step.value) {
+      const timer = setTimeout(() => this.timeline.move(1), PLAY_PAUSE_MS);
+      return () => clearTimeout(timer);
+    }
+  }
+}

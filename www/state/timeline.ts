@@ -1,0 +1,91 @@
+import { computed, type ReadonlySignal, signal } from '@preact/signals';
+import type { View } from '../core/worker';
+import type { Selection } from '../graph/selection';
+import type { StepSearch } from './search';
+
+/** Where the user asked to go. It may lie beyond the steps found so far. */
+interface Goal {
+  from: 'start' | 'end';
+  distance: number;
+  /** In place of the one that the step changes. */
+  subgraph?: number;
+  /** In place of the usual number of panes. */
+  compare?: boolean;
+  /** To select and bring into view. */
+  reveal?: Selection;
+}
+
+export interface Destination extends View {
+  reveal?: Selection;
+}
+
+const START: Goal = { from: 'start', distance: 0 };
+
+/** Turns what the user asked for into a view, as soon as the search has come far enough. */
+export class Timeline {
+  readonly #goal = signal(START);
+  readonly #comparesSteps = signal(true);
+
+  constructor(private readonly search: ReadonlySignal<StepSearch>) {}
+
+  /** Null while the search has yet to reach it. */
+  readonly step = computed(() => {
+    const { from, distance } = this.#goal.value;
+    const { steps, isSettled } = this.search.value;
+    const found = steps.value.length;
+    if (from === 'end') return isSettled.value ? Math.max(found - distance, 0) : null;
+    return distance <= found || isSettled.value ? Math.min(distance, found) : null;
+  });
+
+  readonly isAtEnd = computed(() => {
+    const { steps, isSettled } = this.search.value;
+    return isSettled.value && this.step.value === steps.value.length;
+  });
+
+  readonly destination = computed((): Destination | null => {
+    const step = this.step.value;
+    if (step === null) return null;
+    const goal = this.#goal.value;
+    // Peeked, since finding later steps does not change this one.
+    const changed = step === 0 ? undefined : this.search.value.steps.peek()[step - 1].subgraph;
+    const subgraph = goal.subgraph ?? changed ?? 0;
+    const compare = goal.compare ?? (subgraph === changed && this.#comparesSteps.value);
+    const mode = !compare ? 'single' : step === 0 ? 'inference' : 'step';
+    return { step, subgraph, mode, reveal: goal.reveal };
+  });
+
+  goTo(step: number): void {
+    this.#goal.value = { from: 'start', distance: step };
+  }
+
+  goToEnd(): void {
+    this.#goal.value = { from: 'end', distance: 0 };
+  }
+
+  move(by: 1 | -1): void {
+    const step = this.step.value;
+    const { from, distance }: Goal = step === null ? this.#goal.value : { from: 'start', distance: step };
+    this.#goal.value = { from, distance: Math.max(distance + (from === 'start' ? by : -by), 0) };
+  }
+
+  /** Stored shapes beside inferred ones. */
+  showInference(): void {
+    this.#goal.value = { ...START, subgraph: this.destination.value?.subgraph, compare: true };
+  }
+
+  showSubgraph(subgraph: number): void {
+    const { from, distance, compare } = this.#goal.value;
+    this.#goal.value = { from, distance, subgraph, compare: this.step.value === 0 ? compare : undefined };
+  }
+
+  /** Shows a node or tensor of the graph that the last step leaves. */
+  showInResult(subgraph: number, reveal: Selection): void {
+    this.#goal.value = { from: 'end', distance: 0, subgraph, compare: false, reveal };
+  }
+
+  /** Chooses two panes or one. A choice made on a step holds for the other steps too. */
+  setCompare(compare: boolean): void {
+    if (this.step.value !== 0) this.#comparesSteps.value = compare;
+    this.#goal.value = { ...this.#goal.value, compare };
+  }
+}

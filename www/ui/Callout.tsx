@@ -1,0 +1,18 @@
+import type { Notice } from '../state/session';
+import { Icon, IconButton } from './Icon';
+import { sentence } from './text';
+
+export function Callout({ tone, title, lines, onDismiss }: Notice & { onDismiss?: () => void }) {
+  return (
+    <div class={`callout callout-${tone}`} role={tone === 'error' ? 'alert' : 'status'}>
+      <Icon name="warning" />
+      <div class="callout-text">
+        <strong>{title}</strong>
+        {lines.map((line) => (
+          <p key={line}> {sentence(line)}</p>
+        ))}
+      </div>
+      {onDismiss && <IconButton icon="close" label="Dismiss" onClick={onDismiss} />}
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+/** Strokes on a 16 by 16 grid. */
+const PATHS = {
+  first: 'M4 3.5v9M12 3.5 7.5 8l4.5 4.5',
+  previous: 'M10 3.5 5.5 8l4.5 4.5',
+  next: 'M6 3.5 10.5 8 6 12.5',
+  last: 'M12 3.5v9M4 3.5 8.5 8 4 12.5',
+  play: 'M5 3v10l8-5z',
+  pause: 'M5.5 3.5v9M10.5 3.5v9',
+  close: 'M4 4l8 8M12 4l-8 8',
+  open: 'M2 12.5v-9h4L7.5 5H13v2M2 12.5 4 7h10.5l-2 5.5z',
+  save: 'M8 2.5V10M5 7l3 3 3-3M3 11v2.5h10V11',
+  sidebar: 'M2 3h12v10H2zM6 3v10',
+  details: 'M2 3h12v10H2zM10 3v10',
+  warning: 'M8 2.5 14 13H2zM8 6.5v3M8 11.3v.1',
+  lock: 'M3.5 7.5h9v6h-9zM5.5 7.5V5a2.5 2.5 0 0 1 5 0v2.5',
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class={`icon icon-${name}`} viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+interface IconButtonProps {
+  icon: IconName;
+  label: string;
+  shortcut?: string;
+  /** Unlike `disabled`, this keeps the keyboard's focus on the button. */
+  isDisabled?: boolean;
+  isExpanded?: boolean;
+  onClick: () => void;
+}
+
+export function IconButton({ icon, label, shortcut, isDisabled, isExpanded, onClick }: IconButtonProps) {
+  return (
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={label}
+      aria-disabled={isDisabled}
+      aria-expanded={isExpanded}
+      title={shortcut ? `${label} (${shortcut})` : label}
+      onClick={isDisabled ? undefined : onClick}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}
