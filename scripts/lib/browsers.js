@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import which from 'which';
+import { installFromSystem } from './toolchain.js';
+
+const CHROMIUM = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
+const CHROMIUM_APPS = [
+  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+  '/Applications/Chromium.app/Contents/MacOS/Chromium',
+  'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
+];
+
+/**
+ * The first of the commands that is on PATH, or else the first of the files that exists.
+ * @param {string[]} commands
+ * @param {string[]} [files]
+ */
+function find(commands, files = []) {
+  return (
+    commands.map((command) => which.sync(command, { nothrow: true })).find(Boolean) ?? files.find(existsSync)
+  );
+}
+
+/** The system's Chromium or Chrome, or the one that CHROMIUM names. */
+export function findChromium() {
+  return process.env.CHROMIUM ?? find(CHROMIUM, CHROMIUM_APPS);
+}
+
+/** Chromium and its driver. Without a driver on PATH, wasm-pack would download one of another version. */
+export function ensureChromium() {
+  const findDriver = () => process.env.CHROMEDRIVER ?? find(['chromedriver']);
+  if (!findChromium() || !findDriver()) {
+    installFromSystem('Chromium or its driver', {
+      apt: ['chromium', 'chromium-driver'],
+      macos: 'brew install --cask google-chrome chromedriver',
+      other: 'Put Chromium and chromedriver on PATH, or name them in CHROMIUM and CHROMEDRIVER.',
+    });
+  }
+  return { binary: findChromium(), driver: findDriver() };
+}
+
+/** Null if Firefox is not installed. Without a driver on PATH, wasm-pack downloads one. */
+export function findFirefox() {
+  const binary = find(['firefox', 'firefox-esr'], ['/Applications/Firefox.app/Contents/MacOS/firefox']);
+  return binary ? { binary, driver: process.env.GECKODRIVER ?? find(['geckodriver']) } : null;
+}

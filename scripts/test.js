@@ -1,0 +1,39 @@
+// npm test [-- rust wasm page --quick]
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { root, run, stop } from './lib/shell.js';
+import { buildSite } from './lib/site.js';
+import { ensureToolchain } from './lib/toolchain.js';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { quick: { type: 'boolean', default: false } },
+});
+
+ensureToolchain();
+// These need the packages that were installed just now.
+const { ensureChromium } = await import('./lib/browsers.js');
+const { runWasmTests } = await import('./lib/wasm-tests.js');
+
+/** @type {Record<string, () => void | Promise<void>>} */
+const SUITES = {
+  rust: () => run('cargo', ['test']),
+  wasm: runWasmTests,
+  async page() {
+    ensureChromium();
+    await buildSite(values);
+    const files = readdirSync(join(root, 'tests/browser')).filter((name) => name.endsWith('.test.js'));
+    run(process.execPath, [
+      '--test',
+      '--test-reporter=spec',
+      ...files.map((name) => `tests/browser/${name}`),
+    ]);
+  },
+};
+
+const chosen = positionals.length > 0 ? positionals : Object.keys(SUITES);
+const unknown = chosen.find((name) => !Object.hasOwn(SUITES, name));
+if (unknown) stop(`There is no suite "${unknown}". There are: ${Object.keys(SUITES).join(', ')}.`);
+for (const name of chosen) await SUITES[name]();
+console.log(`\nPassed: ${chosen.join(', ')}`);

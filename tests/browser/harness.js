@@ -1,0 +1,139 @@
+// Serves the built page, and gives each test a fresh tab of it. Run `npm run build` first.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, before, test } from 'node:test';
+import { chromium } from 'playwright-core';
+import { preview } from 'vite';
+import { findChromium } from '../../scripts/lib/browsers.js';
+import { root } from '../../scripts/lib/shell.js';
+
+let server;
+let browser;
+
+before(async () => {
+  // Not at the root, since the site must work from any path.
+  server = await preview({ root, base: '/some/path/', preview: { host: '127.0.0.1', port: 0 } });
+  browser = await chromium.launch({ executablePath: findChromium() });
+});
+
+after(async () => {
+  await browser?.close();
+  await server?.close();
+});
+
+export function sample(name) {
+  return { name: `${name}.tflite`, buffer: readFileSync(join(root, 'dist/samples', `${name}.tflite`)) };
+}
+
+/** A model file, from the text notation. */
+export function assemble(notation) {
+  const folder = mkdtempSync(join(tmpdir(), 'fuselens-'));
+  try {
+    writeFileSync(join(folder, 'model.graph'), notation);
+    execFileSync('cargo', ['run', '-q', '--example', 'assemble', '--', join(folder, 'model.graph'), folder], {
+      cwd: root,
+    });
+    return { name: 'model.tflite', buffer: readFileSync(join(folder, 'model.tflite')) };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** A test that also fails on an uncaught exception, or on a request that leaves the site. */
+export function pageTest(name, body) {
+  test(name, async () => {
+    const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+    const page = await context.newPage();
+    const site = server.resolvedUrls.local[0];
+    const faults = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    context.on('request', (request) => {
+      if (/^https?:/.test(request.url()) && !request.url().startsWith(site)) faults.push(request.url());
+    });
+    try {
+      await page.goto(site);
+      await body(new App(page), page);
+      assert.deepEqual(faults, []);
+    } finally {
+      await context.close();
+    }
+  });
+}
+
+/** The page, as a user handles it. */
+class App {
+  constructor(page) {
+    this.page = page;
+    this.details = page.getByRole('complementary', { name: 'Details' });
+  }
+
+  state(name) {
+    return this.page.locator(`:root[data-state=${name}]`).waitFor();
+  }
+
+  painted(step) {
+    return this.page.locator(`:root[data-state=drawn][data-step="${step}"]`).waitFor();
+  }
+
+  shows(text, within = this.page) {
+    return within.getByText(text).first().waitFor();
+  }
+
+  button(name) {
+    return this.page.getByRole('button', { name, exact: true });
+  }
+
+  rows(list) {
+    return this.page.getByRole('listbox', { name: list }).getByRole('option');
+  }
+
+  operators() {
+    return this.page.getByTestId('operators').textContent();
+  }
+
+  pick({ name, buffer }) {
+    return this.page.setInputFiles('#model-file', { name, buffer, mimeType: 'application/octet-stream' });
+  }
+
+  async drop({ name, buffer }) {
+    const dataTransfer = await this.page.evaluateHandle(
+      ([name, bytes]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], name));
+        return transfer;
+      },
+      [name, [...buffer]],
+    );
+    await this.page.dispatchEvent('header', 'dragenter', { dataTransfer });
+    await this.shows('Drop to open');
+    await this.page.dispatchEvent('header', 'drop', { dataTransfer });
+  }
+
+  async open(file) {
+    await this.pick(file);
+    await this.painted(0);
+  }
+
+  /** Waits until every step has been found, and gives their number. */
+  async stepCount() {
+    const text = await this.page.getByText(/^Step [\d,]+ of [\d,]+$/).textContent();
+    return Number(text.split(' ').at(-1).replaceAll(',', ''));
+  }
+
+  async save() {
+    const [download] = await Promise.all([
+      this.page.waitForEvent('download'),
+      this.button('Save model').click(),
+    ]);
+    return { name: download.suggestedFilename(), buffer: readFileSync(await download.path()) };
+  }
+
+  /** The message of the failed state. */
+  async failure() {
+    await this.state('failed');
+    return this.page.getByRole('alert').textContent();
+  }
+}

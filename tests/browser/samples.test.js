@@ -1,0 +1,76 @@
+import assert from 'node:assert/strict';
+import { pageTest, sample } from './harness.js';
+
+const SAMPLES = ['Image classifier', 'Segmentation net', 'Style transfer', 'Keyword spotter'];
+const CORE_PASSES = [
+  'fold-reshape-of-const',
+  'fold-transpose-of-const',
+  'fuse-bias-add',
+  'fuse-instance-norm',
+  'fuse-relu',
+  'fuse-rsqrt',
+  'fuse-squared-difference',
+  'merge-concat',
+  'remove-dead-nodes',
+  'resolve-squared-difference',
+];
+
+async function openSample(app, title) {
+  await app.button('Fuselens').click();
+  await app.page.getByRole('button', { name: title }).click();
+  await app.painted(0);
+}
+
+pageTest('between them, the samples fire every core pass', async (app, page) => {
+  const fired = new Set();
+  const collect = async () => {
+    await app.stepCount();
+    for (const name of await page.locator('.passes .applied label').allTextContents()) fired.add(name);
+  };
+  for (const title of SAMPLES) {
+    await openSample(app, title);
+    await collect();
+  }
+  // It is off by default, and rules out its inverse.
+  await app.open(sample('style-transfer'));
+  await page.getByLabel('fuse-squared-difference').uncheck();
+  await page.getByLabel('resolve-squared-difference').check();
+  await app.rows('Steps').filter({ hasText: 'resolve-squared-difference' }).waitFor();
+  await collect();
+  assert.deepEqual(
+    CORE_PASSES.filter((pass) => !fired.has(pass)),
+    [],
+  );
+});
+
+pageTest("the segmenter's output has its input's size, whatever that is", async (app) => {
+  await openSample(app, 'Segmentation net');
+  await app.button('Details').click();
+  await app.shows('N×H×W×3', app.details.getByRole('region', { name: 'Outputs' }));
+});
+
+pageTest('instance norms fuse for Circle, and that model cannot be saved as TFLite', async (app, page) => {
+  await openSample(app, 'Style transfer');
+  const count = await app.stepCount();
+  assert.equal(await app.rows('Steps').filter({ hasText: 'fuse-instance-norm' }).count(), 2);
+  await app.button('Last step').click();
+  await app.painted(count);
+  const saved = await app.save();
+  assert.equal(saved.name, `style-transfer.step${count}.circle`);
+  assert.equal(saved.buffer.toString('latin1', 4, 8), 'CIR0');
+
+  await app.open(saved);
+  // A pad, three convolutions, two norms, a resize and a TANH, and the RELU unless the norm took it.
+  assert.match(await app.operators(), /^[89] operators$/);
+  await page.getByRole('combobox', { name: 'Target' }).selectOption('tflite');
+  await app.button('Save model').click();
+  await app.shows('INSTANCE_NORM', page.getByRole('alert'));
+  await app.painted(0);
+});
+
+pageTest('for TFLite, the instance norms are listed as not applied', async (app, page) => {
+  await app.open(sample('style-transfer'));
+  await app.stepCount();
+  await page.getByRole('button', { name: 'Not applied' }).click();
+  await app.shows('Circle', app.rows('Not applied').filter({ hasText: 'fuse-instance-norm' }).nth(1));
+});
