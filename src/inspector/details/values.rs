@@ -39,6 +39,8 @@ impl Values {
         let elements = fact.values.as_ref().filter(|all| all.iter().any(|one| *one != Element::UNKNOWN))?;
         let text = |element: &Element| match element {
             Element::Int(dim) => dim.to_string(),
+            Element::Ratio(dim, 1) => dim.to_string(),
+            Element::Ratio(dim, divisor) => format!("{} / {divisor}", dim.operand_text()),
             Element::Float(value) if fact.dtype == DType::F64 => format!("{value:?}"),
             Element::Float(value) => format!("{:?}", *value as f32),
         };
