@@ -13,6 +13,6 @@ mod unknown;
 mod write;
 
 pub use cache::Cached;
-pub use error::{ReadError, WriteError};
+use error::{ReadError, WriteError};
 pub use read::read;
 pub use write::{Written, write};

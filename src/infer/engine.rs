@@ -6,7 +6,9 @@ use std::collections::HashSet;
 use super::call::Notes;
 use super::dim::{Birthplace, Symbol};
 use super::rule::Shapes;
-use super::{Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_for, values};
+use super::{
+    Assumptions, Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_for, values,
+};
 use crate::graph::{Graph, Model, NodeId, Tensor, TensorId};
 use crate::schema::DType;
 
@@ -17,6 +19,7 @@ pub(super) const HIGHEST_RANK: usize = 64;
 
 pub struct Engine<'a> {
     model: &'a Model,
+    pub(super) assumptions: &'a Assumptions,
     depth: Cell<usize>,
     fuel: Cell<Option<usize>>,
 }
@@ -28,8 +31,8 @@ pub(super) struct Outcome {
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(model: &'a Model) -> Engine<'a> {
-        Engine { model, depth: Cell::new(0), fuel: Cell::new(None) }
+    pub fn new(model: &'a Model, assumptions: &'a Assumptions) -> Engine<'a> {
+        Engine { model, assumptions, depth: Cell::new(0), fuel: Cell::new(None) }
     }
 
     /// The fact of every tensor of a subgraph. `observe` sees what each node's rule noted.

@@ -1,14 +1,22 @@
 //! The facts of a whole model, and how they follow a change to it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use super::engine::{Engine, declared};
-use super::inputs::InputSymbols;
-use super::{Basis, Fact, InputShapes};
+use super::inputs::{InputShapes, InputSymbols};
+use super::{Basis, Fact};
 use crate::graph::{Change, Model, TensorId};
+
+/// What the user adds to the file.
+#[derive(Clone, Default)]
+pub struct Assumptions {
+    pub input_shapes: InputShapes,
+}
 
 #[derive(Clone)]
 pub struct Facts {
+    pub assumptions: Rc<Assumptions>,
     /// By subgraph, then by tensor id.
     subgraphs: Vec<Vec<Fact>>,
 }
@@ -19,9 +27,9 @@ pub struct FactChange(BTreeMap<TensorId, (Option<Fact>, Fact)>);
 
 impl Facts {
     /// A subgraph that is called gets what holds for all its callers; any other, its declared inputs.
-    pub fn infer(model: &Model, given: &InputShapes) -> Facts {
-        let engine = Engine::new(model);
-        let mut symbols = InputSymbols::new(given);
+    pub fn infer(model: &Model, assumptions: Assumptions) -> Facts {
+        let engine = Engine::new(model, &assumptions);
+        let mut symbols = InputSymbols::new(&assumptions.input_shapes);
         let mut subgraphs = vec![Vec::new(); model.subgraphs.len()];
         let mut passed: BTreeMap<usize, Vec<Fact>> = BTreeMap::new();
         for index in callers_first(model) {
@@ -40,7 +48,7 @@ impl Facts {
                 }
             });
         }
-        Facts { subgraphs }
+        Facts { assumptions: assumptions.into(), subgraphs }
     }
 
     /// By tensor id.
@@ -51,7 +59,7 @@ impl Facts {
     /// Infers again what `change` touched, and downstream of that as far as facts differ.
     pub fn follow(&mut self, model: &Model, subgraph: usize, change: &Change) -> FactChange {
         let (graph, facts) = (&model.subgraphs[subgraph], &mut self.subgraphs[subgraph]);
-        let (engine, mut altered) = (Engine::new(model), FactChange::default());
+        let (engine, mut altered) = (Engine::new(model, &self.assumptions), FactChange::default());
         let known = facts.len();
         facts.extend(
             (known..graph.tensor_id_limit()).map(|id| declared(graph, subgraph, TensorId(id as u32))),

@@ -1,4 +1,4 @@
-use super::{Facts, Gap, InputShapes};
+use super::{Assumptions, Facts, Gap};
 use crate::graph::notation;
 
 /// Infers a model in the notation, and compares the outputs of its first subgraph's last operator.
@@ -6,7 +6,7 @@ use crate::graph::notation;
 #[track_caller]
 pub fn check(model: &str, expected: &str) {
     let model = notation::parse(&model.replace("; ", "\n")).unwrap().model;
-    let facts = Facts::infer(&model, &InputShapes::new());
+    let facts = Facts::infer(&model, Assumptions::default());
     let (graph, facts) = (&model.subgraphs[0], facts.of(0));
     let failure = facts.iter().find_map(|fact| match &fact.gap {
         Some(Gap::Failed(message)) => Some(format!("error: {message}")),

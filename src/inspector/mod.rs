@@ -23,7 +23,7 @@ pub use views::{Blocked, Optimization, PassInfo, Settings, Step};
 
 use crate::data::{Data, Source};
 use crate::format;
-use crate::infer::{Facts, InputShapes};
+use crate::infer::{Assumptions, Facts};
 use crate::passes::{self, State};
 use crate::schema::Format;
 
@@ -41,7 +41,6 @@ use crate::schema::Format;
 /// ```
 pub struct Inspector {
     file: Data,
-    input_shapes: InputShapes,
     timeline: Timeline,
 }
 
@@ -50,10 +49,9 @@ impl Inspector {
     pub fn open(source: impl Source + 'static) -> Result<Inspector, Error> {
         let file = Data::new(format::Cached::new(source));
         let model = format::read(&file).map_err(|cause| Error::new(ErrorKind::Unreadable, cause))?;
-        let input_shapes = InputShapes::new();
-        let (facts, target) = (Facts::infer(&model, &input_shapes), model.format);
+        let (facts, target) = (Facts::infer(&model, Assumptions::default()), model.format);
         let timeline = Timeline::new(Rc::new(State { model, facts }), Vec::new(), target);
-        let mut inspector = Inspector { file, input_shapes, timeline };
+        let mut inspector = Inspector { file, timeline };
         inspector.configure(&Settings::default())?;
         Ok(inspector)
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::timeline::Timeline;
 use super::{Error, ErrorKind, Inspector, shape_syntax};
 use crate::graph::{Model, TensorId};
-use crate::infer::Facts;
+use crate::infer::{Assumptions, Facts};
 use crate::passes::State;
 
 impl Inspector {
@@ -14,23 +14,27 @@ impl Inspector {
     /// An input goes by its tensor's name, by its name in a signature, or by `#0` for the first.
     /// Steps that were taken are forgotten.
     pub fn resize<'a>(&mut self, shapes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<(), Error> {
-        let mut input_shapes = self.input_shapes.clone();
+        let mut assumptions = self.assumptions().clone();
         for (name, shape) in shapes {
             let wrong_call = |cause| Error::new(ErrorKind::WrongCall, cause);
             let inputs = find_inputs(&self.timeline.start().model, name).map_err(wrong_call)?;
             let shape = shape_syntax::parse(shape).map_err(wrong_call)?;
-            input_shapes.extend(inputs.into_iter().map(|input| (input, shape.clone())));
+            assumptions.input_shapes.extend(inputs.into_iter().map(|input| (input, shape.clone())));
         }
-        if input_shapes != self.input_shapes {
-            self.input_shapes = input_shapes;
-            self.infer_again();
+        if assumptions.input_shapes != self.assumptions().input_shapes {
+            self.assume(assumptions);
         }
         Ok(())
     }
 
-    fn infer_again(&mut self) {
+    pub(crate) fn assumptions(&self) -> &Assumptions {
+        &self.timeline.start().facts.assumptions
+    }
+
+    /// Infers everything again, and forgets the steps.
+    pub(super) fn assume(&mut self, assumptions: Assumptions) {
         let model = self.timeline.start().model.clone();
-        let facts = Facts::infer(&model, &self.input_shapes);
+        let facts = Facts::infer(&model, assumptions);
         self.timeline = Timeline::new(
             Rc::new(State { model, facts }),
             self.timeline.passes.clone(),

@@ -16,7 +16,8 @@ impl Inspector {
 
     /// The file's parts. Untouched weights are still ranges of the original.
     pub(crate) fn written(&self) -> Result<Written, Error> {
-        let resized = (!self.input_shapes.is_empty()).then(|| self.with_new_shapes()).transpose()?;
+        let resized =
+            (!self.assumptions().input_shapes.is_empty()).then(|| self.with_new_shapes()).transpose()?;
         let model = resized.as_ref().unwrap_or(&self.shown().model);
         format::write(model, Some(&self.file), self.timeline.target)
             .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))
@@ -35,7 +36,7 @@ impl Inspector {
         for (index, graph) in model.subgraphs.iter_mut().enumerate() {
             for (id, stored) in state.model.subgraphs[index].tensors() {
                 let fact = &state.facts.of(index)[id.index()];
-                let is_given = self.input_shapes.contains_key(&(index, id));
+                let is_given = self.assumptions().input_shapes.contains_key(&(index, id));
                 if fact.shape.is_some() && (is_given || matches!(fact.basis, Basis::Rule | Basis::Passed)) {
                     graph.restate_tensor(id, Tensor { dtype: stored.dtype, ..fact.restate(stored) });
                 }

@@ -2,7 +2,7 @@ use expect_test::Expect;
 
 use super::{Driver, State, select};
 use crate::graph::notation;
-use crate::infer::{Facts, InputShapes};
+use crate::infer::{Assumptions, Facts};
 use crate::schema::Format;
 
 /// Runs `passes` on a model in the notation, for the target Circle, and compares what is left and
@@ -16,7 +16,7 @@ pub fn check(passes: &str, model: &str, expected: Expect) {
 pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
     let model = crate::assemble::typed_model(&model.replace("; ", "\n")).unwrap();
     let original = notation::print(&model);
-    let facts = Facts::infer(&model, &InputShapes::new());
+    let facts = Facts::infer(&model, Assumptions::default());
     let names: Vec<_> = passes.split(',').map(String::from).collect();
     let mut driver = Driver::new(State { model, facts }, select(&names).unwrap(), target);
     let steps: Vec<_> = driver.by_ref().collect();

@@ -2,8 +2,7 @@
 
 use super::shared::{INDEX_TYPES, list_text, open_places};
 use crate::infer::{
-    Call, Category, Dim, Element, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, movement, require,
-    shape_text,
+    Call, Category, Dim, Element, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, movement, shape_text,
 };
 use crate::schema::{DType, Op};
 

@@ -70,10 +70,14 @@ impl Dim {
 
     /// Every symbol in the expression, with repeats.
     pub fn symbols(&self) -> Vec<&Symbol> {
-        let of_atom = |atom| match atom {
-            &Atom::Symbol(ref symbol) => vec![symbol],
-            Atom::Quotient(a, b) | Atom::Min(a, b) | Atom::Max(a, b) => [a.symbols(), b.symbols()].concat(),
-        };
+        fn of_atom(atom: &Atom) -> Vec<&Symbol> {
+            match atom {
+                Atom::Symbol(symbol) => vec![symbol],
+                Atom::Quotient(a, b) | Atom::Min(a, b) | Atom::Max(a, b) => {
+                    [a.symbols(), b.symbols()].concat()
+                }
+            }
+        }
         self.atoms().flat_map(of_atom).collect()
     }
 
