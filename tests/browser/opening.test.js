@@ -59,8 +59,11 @@ pageTest('?url= opens a model, or says why it could not', async (app, page) => {
 });
 
 pageTest('Ctrl+O opens the file picker', async (app, page) => {
+  // Listening takes a round trip to the browser, which must be over before the key goes down.
+  const opened = page.waitForEvent('filechooser');
   await app.shows('Choose a file');
-  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.keyboard.press('Control+o')]);
+  await page.keyboard.press('Control+o');
+  const chooser = await opened;
   await chooser.setFiles({ ...sample('classifier'), mimeType: 'application/octet-stream' });
   await app.painted(0);
 });

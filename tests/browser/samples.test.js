@@ -60,8 +60,8 @@ pageTest('instance norms fuse for Circle, and that model cannot be saved as TFLi
   assert.equal(saved.buffer.toString('latin1', 4, 8), 'CIR0');
 
   await app.open(saved);
-  // A pad, three convolutions, two norms, a resize and a TANH, and the RELU unless the norm took it.
-  assert.match(await app.operators(), /^[89] operators$/);
+  // A pad, three convolutions, two norms (the first with the RELU), a resize and a TANH.
+  assert.equal(await app.operators(), '8 operators');
   await page.getByRole('combobox', { name: 'Target' }).selectOption('tflite');
   await app.button('Save model').click();
   await app.shows('INSTANCE_NORM', page.getByRole('alert'));

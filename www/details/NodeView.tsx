@@ -15,7 +15,7 @@ export function NodeView({ node, steps, links }: Props) {
       <header>
         <h2>{node.operator}</h2>
         <p class="muted">
-          {node.is_custom ? 'Custom operator' : 'Operator'} {node.id}
+          {node.is_custom ? 'Custom' : 'Builtin'} · #{node.id}
           {node.version !== undefined && ` · version ${node.version}`}
         </p>
         {origin !== undefined && (

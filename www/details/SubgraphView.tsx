@@ -8,7 +8,7 @@ export function SubgraphView({ subgraph, links }: { subgraph: SubgraphDetails; l
       <header>
         <h2>{subgraph.name || 'Unnamed'}</h2>
         <p class="muted">
-          Subgraph {subgraph.index} · {counted(subgraph.operators, 'operator')}
+          #{subgraph.index} · {counted(subgraph.operators, 'operator')}
         </p>
         {subgraph.signatures.length > 0 && <p class="muted">Signatures: {subgraph.signatures.join(', ')}</p>}
       </header>

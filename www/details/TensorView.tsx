@@ -4,11 +4,7 @@ import { Cautions, Link, type Links, Properties, Rows, Section, TensorType, tens
 
 export function TensorView({ tensor, links }: { tensor: TensorDetails; links: Links }) {
   const { summary } = tensor;
-  const facts = [
-    `Tensor ${summary.id}`,
-    ...tensor.roles,
-    ...(tensor.bytes ? [counted(tensor.bytes, 'byte')] : []),
-  ];
+  const facts = [`#${summary.id}`, ...tensor.roles, ...(tensor.bytes ? [counted(tensor.bytes, 'byte')] : [])];
   const nodeLink = ({ id, label, role }: NodeLink) => (
     <>
       <Link onClick={() => links.select('node', id)}>{label}</Link>

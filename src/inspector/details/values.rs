@@ -41,8 +41,7 @@ impl Values {
             Element::Int(dim) => dim.to_string(),
             Element::Ratio(dim, 1) => dim.to_string(),
             Element::Ratio(dim, divisor) => format!("{} / {divisor}", dim.operand_text()),
-            Element::Float(value) if fact.dtype == DType::F64 => format!("{value:?}"),
-            Element::Float(value) => format!("{:?}", value),
+            Element::Float(value) => format!("{value:?}"),
         };
         Some(Values::Known { first: elements.iter().map(text).collect(), count: elements.len() as u64 })
     }
