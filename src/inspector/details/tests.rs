@@ -4,10 +4,11 @@ use super::*;
 const MODEL: &str = "
     in x: f32[?,8,8,3]
     const w: f32[40,1,1,3] = 0.5 -2
+    const b: f32[40] = 0
     const q: i8[2,2]@0.5/0.25,0,1 = 3 -4
-    conv: f32[1,9,9,40] = CONV_2D(x, w, _) padding=VALID stride=2
+    conv: f32[1,9,9,40] = CONV_2D(x, w, b) padding=VALID stride=2
     y = RELU6(conv)
-    z: f32[2,3] = CUSTOM:Mystery(y, q)
+    z: f32[2,3] = CUSTOM:Mystery(y, q, _)
     last = ABS(z)
     out last";
 const CONV: Subject = Subject::Node(0);
@@ -41,12 +42,14 @@ fn value<'a>(properties: &'a [Property], name: &str) -> &'a str {
 #[test]
 fn a_node_shows_its_operands_and_options() {
     let conv = node(&open(), CONV, false).unwrap();
-    let shape = |operand: &Operand| operand.tensor.as_ref().map(|tensor| tensor.shape.clone());
+    let shape = |operand: &Operand| operand.tensor.as_ref().unwrap().shape.clone();
     let shapes: Vec<_> = conv.inputs.iter().chain(&conv.outputs).map(shape).collect();
-    assert_eq!(shapes, [Some("N×8×8×3".into()), Some("40×1×1×3".into()), None, Some("N×4×4×40".into())]);
+    assert_eq!(shapes, ["N×8×8×3", "40×1×1×3", "40", "N×4×4×40"]);
     assert_eq!(conv.inputs[2].role, "bias");
     assert_eq!(value(&conv.options, "padding"), "VALID");
     assert_eq!(value(&conv.options, "dilation_w_factor"), "1");
+    let custom = node(&open(), Subject::Node(2), false).unwrap();
+    assert!(custom.is_custom && custom.operator == "Mystery" && custom.inputs[2].tensor.is_none());
 }
 
 #[test]
