@@ -1,6 +1,6 @@
 //! Operators that run other subgraphs.
 
-use crate::infer::{Call, Category, Fact, Gap, Inferred, Rule, require};
+use crate::infer::{Call, Category, Fact, Gap, Halt, Inferred, Rule, require};
 use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
@@ -10,19 +10,33 @@ pub const RULES: &[Rule] = &[
 ];
 
 fn branch(call: &Call) -> Inferred<Vec<Fact>> {
-    call.equal(&call.fact(0)?.element_count(), &1.into(), "the condition's elements and 1")?;
-    let run = |option| call.run_subgraph(call.node.int(option), call.arguments(1)?);
-    let (then, otherwise) = (run("then_subgraph_index"), run("else_subgraph_index"));
-    let (then, otherwise) = (then?, otherwise?);
-    require(then.len() == otherwise.len(), || {
-        format!("its branches have {} and {} outputs", then.len(), otherwise.len())
-    })?;
+    one_of(call, &["then_subgraph_index", "else_subgraph_index"].map(|option| call.node.int(option)))
+}
+
+/// The first operand picks one of these subgraphs, which gets the other operands.
+pub(super) fn one_of(call: &Call, branches: &[i64]) -> Inferred<Vec<Fact>> {
+    call.equal(
+        &call.fact(0)?.element_count(),
+        &1.into(),
+        format_args!("the {}'s elements and 1", call.name(0)),
+    )?;
+    let results: Vec<_> =
+        branches.iter().map(|&index| call.run_subgraph(index, call.arguments(1)?)).collect();
+    let mut results = results.into_iter();
+    let mut joined = results.next().ok_or_else(|| Halt::Invalid("it has no branch".into()))??;
+    for result in results {
+        let other = result?;
+        require(joined.len() == other.len(), || {
+            format!("its branches have {} and {} outputs", joined.len(), other.len())
+        })?;
+        joined = joined.iter().zip(&other).map(|(a, b)| a.join(b)).collect();
+    }
     call.note_gap(Gap::Varies);
-    Ok(then.iter().zip(&otherwise).map(|(a, b)| a.join(b)).collect())
+    Ok(joined)
 }
 
 /// Each round can only forget something, so this reaches a fixed point.
-fn repeat(call: &Call) -> Inferred<Vec<Fact>> {
+pub(super) fn repeat(call: &Call) -> Inferred<Vec<Fact>> {
     let mut state = call.arguments(0)?;
     loop {
         let next = call.run_subgraph(call.node.int("body_subgraph_index"), state.clone())?;

@@ -17,6 +17,7 @@ mod search;
 mod shared;
 mod slice;
 mod split;
+mod stablehlo;
 mod window;
 
 use super::Rule;
@@ -39,4 +40,9 @@ pub const FAMILIES: &[&[Rule]] = &[
     search::RULES,
     slice::RULES,
     split::RULES,
+    stablehlo::contraction::RULES,
+    stablehlo::elementwise::RULES,
+    stablehlo::indexing::RULES,
+    stablehlo::layout::RULES,
+    stablehlo::regions::RULES,
 ];
