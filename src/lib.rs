@@ -11,6 +11,7 @@ mod infer;
 mod inspector;
 mod layout;
 mod passes;
+mod problems;
 mod schema;
 #[cfg(target_arch = "wasm32")]
 mod web;
@@ -20,6 +21,7 @@ pub use assemble::assemble;
 pub use data::Source;
 pub use inspector::{
     Blocked, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization, PassInfo,
-    Report, Settings, Severity, Step, SubgraphReport, TensorReport,
+    Report, Settings, Step, SubgraphReport, TensorReport,
 };
+pub use problems::Severity;
 pub use schema::Format;

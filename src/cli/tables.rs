@@ -37,9 +37,15 @@ pub fn report(report: &Report) -> String {
         text += format!("\nSubgraph {index} {}", printable(&graph.name)).trim_end();
         text += "\n";
         text += &table(["#", "OPERATOR", "READS", "TENSOR", "TYPE", "SHAPE", "NAME"], rows(graph));
+        if !graph.conditions.is_empty() {
+            text += &format!("\nRuns only if\n {}\n", graph.conditions.join("\n "));
+        }
     }
     if report.subgraphs.iter().flat_map(|graph| &graph.tensors).any(|tensor| !tensor.inferred) {
         text += "\n* Not inferred: this is the shape stored in the file.\n";
+    }
+    if report.subgraphs.iter().flat_map(|graph| &graph.tensors).any(|tensor| tensor.possibly_stale) {
+        text += "\n! Possibly stale: this rests on a stored shape, which was meant for another input size.\n";
     }
     if !report.diagnostics.is_empty() {
         let rows = report.diagnostics.iter().map(|found| {
@@ -102,7 +108,9 @@ fn shape(tensor: &TensorReport) -> String {
         .shape
         .as_ref()
         .map(|dims| format!("[{}]", dims.iter().map(dimension).collect::<Vec<_>>().join(", ")));
-    dims.unwrap_or_else(|| "unknown rank".into()) + if tensor.inferred { "" } else { " *" }
+    dims.unwrap_or_else(|| "unknown rank".into())
+        + if tensor.inferred { "" } else { " *" }
+        + if tensor.possibly_stale { " !" } else { "" }
 }
 
 fn shortened(name: &str) -> String {

@@ -47,6 +47,11 @@ impl Tensor {
         Tensor::constant(name, dtype, shape, bytes.collect())
     }
 
+    /// The bytes that its shape and type take, if that is fixed and does not overflow.
+    pub fn dense_size(&self) -> Option<u64> {
+        Some(self.element_count()?.checked_mul(self.dtype.bits()?)?.div_ceil(8))
+    }
+
     /// The data, once it is known to be one plain element after another. Nothing is read.
     pub fn dense_data(&self) -> Result<Data, Unreadable> {
         match self.encoding {
@@ -55,12 +60,13 @@ impl Tensor {
             Encoding::Compressed => return Err(Unreadable::Compressed),
             Encoding::External => return Err(Unreadable::External),
         }
-        let bits = self.dtype.bits().ok_or(Unreadable::Type(self.dtype))?;
-        let needed =
-            self.element_count().and_then(|count| count.checked_mul(bits)).map(|bits| bits.div_ceil(8));
+        self.dtype.bits().ok_or(Unreadable::Type(self.dtype))?;
+        let needed = self.dense_size();
         match &self.data {
-            Some(data) if Some(data.len()) == needed => Ok(data.clone()),
-            Some(data) => Err(Unreadable::Size { found: data.len() }),
+            // LiteRT accepts a buffer that is too long.
+            Some(data) => {
+                needed.and_then(|needed| data.slice(0, needed)).ok_or(Unreadable::Size { found: data.len() })
+            }
             None if needed == Some(0) => Ok(Vec::new().into()),
             None => Err(Unreadable::NoData),
         }

@@ -14,6 +14,7 @@ pub struct Call<'a> {
     pub node: &'a Node,
     pub(super) rule: &'a Rule,
     pub(super) engine: &'a Engine<'a>,
+    pub(super) subgraph: usize,
     pub(super) graph: &'a Graph,
     pub(super) facts: &'a [Fact],
     pub(super) notes: RefCell<Notes>,
@@ -27,6 +28,11 @@ pub(super) struct Notes {
     pub conditions: Vec<Condition>,
     /// The last arguments to each subgraph that it ran.
     pub calls: Vec<(usize, Vec<Fact>)>,
+    /// The variable that it assigns, if that is known, and the value.
+    pub assigned: Option<(Option<i64>, Fact)>,
+    /// The constants whose values the shape rule read.
+    pub consulted: Vec<TensorId>,
+    pub failure: Option<std::rc::Rc<str>>,
 }
 
 impl Call<'_> {
@@ -106,6 +112,7 @@ impl Call<'_> {
         if !self.is_constant(operand) {
             return fact.values.as_deref().map(<[_]>::to_vec);
         }
+        self.notes.borrow_mut().consulted.extend(self.node.input(operand));
         fact.element_count().as_int().filter(|&count| count <= MOST_READ)?;
         let tensor = self.tensor(operand).ok().filter(|tensor| !tensor.is_quantized())?;
         match tensor.dtype.is_float() {

@@ -1,8 +1,9 @@
 //! What a rule demands of sizes. Numbers are checked at once; a demand on symbols is noted.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use super::{Call, Dim, Halt, Inferred, shape_text};
+use super::{Call, Dim, Halt, Inferred, Symbol, shape_text};
 use crate::schema::DType;
 
 /// Something that must hold of the symbols for the model to run.
@@ -15,11 +16,37 @@ pub enum Condition {
     AtLeast(Dim, Dim),
 }
 
+impl Condition {
+    pub fn sides(&self) -> [&Dim; 2] {
+        let (Self::Equal(a, b) | Self::Broadcasts(a, b) | Self::Divisible(a, b) | Self::AtLeast(a, b)) = self;
+        [a, b]
+    }
+
+    pub fn symbols(&self) -> BTreeSet<&Symbol> {
+        self.sides().into_iter().flat_map(Dim::symbols).collect()
+    }
+
+    /// Whether it holds when every symbol has this value.
+    pub fn holds_at(&self, value: i64) -> bool {
+        let [Some(a), Some(b)] = self.sides().map(|side| side.evaluate(&|_| value)) else { return false };
+        match self {
+            Condition::Equal(..) => a == b,
+            Condition::Broadcasts(..) => a == b || a == 1 || b == 1,
+            Condition::Divisible(..) => a.checked_rem(b) == Some(0),
+            Condition::AtLeast(..) => a >= b,
+        }
+    }
+}
+
 impl Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Condition::Equal(a, b) => write!(f, "{a} == {b}"),
-            Condition::Broadcasts(a, b) => write!(f, "{a} == {b}, or one of them is 1"),
+            Condition::Broadcasts(a, b) => match (a.surely_differs(1), b.surely_differs(1)) {
+                (true, _) => write!(f, "{b} == {a} or {b} == 1"),
+                (_, true) => write!(f, "{a} == {b} or {a} == 1"),
+                _ => write!(f, "{a} == {b} or {a} == 1 or {b} == 1"),
+            },
             Condition::Divisible(a, b) => write!(f, "{} % {} == 0", a.operand_text(), b.operand_text()),
             Condition::AtLeast(a, b) => write!(f, "{a} >= {b}"),
         }

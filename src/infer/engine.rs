@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::call::Notes;
 use super::dim::{Birthplace, Symbol};
 use super::rule::Shapes;
+use super::variables::Variables;
 use super::{
     Assumptions, Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_for, values,
 };
@@ -20,6 +21,7 @@ pub(super) const HIGHEST_RANK: usize = 64;
 pub struct Engine<'a> {
     model: &'a Model,
     pub(super) assumptions: &'a Assumptions,
+    pub(super) variables: &'a Variables,
     depth: Cell<usize>,
     fuel: Cell<Option<usize>>,
 }
@@ -31,8 +33,8 @@ pub(super) struct Outcome {
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(model: &'a Model, assumptions: &'a Assumptions) -> Engine<'a> {
-        Engine { model, assumptions, depth: Cell::new(0), fuel: Cell::new(None) }
+    pub fn new(model: &'a Model, assumptions: &'a Assumptions, variables: &'a Variables) -> Engine<'a> {
+        Engine { model, assumptions, variables, depth: Cell::new(0), fuel: Cell::new(None) }
     }
 
     /// The fact of every tensor of a subgraph. `observe` sees what each node's rule noted.
@@ -103,8 +105,15 @@ impl<'a> Engine<'a> {
     pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> Outcome {
         let graph = &self.model.subgraphs[subgraph];
         let node = graph.node(id);
-        let call =
-            Call { node, rule: rule_for(node.op), engine: self, graph, facts, notes: RefCell::default() };
+        let call = Call {
+            node,
+            rule: rule_for(node.op),
+            engine: self,
+            subgraph,
+            graph,
+            facts,
+            notes: RefCell::default(),
+        };
         let mut outputs = apply_rule(&call);
         let notes = call.notes.into_inner();
         let rests_on_stored = node.reads().any(|input| facts[input.index()].rests_on_stored);
@@ -147,13 +156,19 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
     };
     match result.and_then(|facts: Vec<Fact>| facts.iter().try_for_each(require_sane).map(|()| facts)) {
         Ok(mut facts) => {
+            // What following the values reads or misses says nothing about the shape.
+            let notes = call.notes.take();
             for (output, fact) in facts.iter_mut().enumerate().filter(|_| call.rule.values.is_some()) {
                 fact.values = values::follow(call, output, fact).map(Into::into);
             }
+            call.notes.replace(notes);
             facts
         }
         Err(Halt::Unknown) => unranked(None),
-        Err(Halt::Invalid(message)) => unranked(Some(Gap::Failed(message.into()))),
+        Err(Halt::Invalid(message)) => {
+            let message = call.notes.borrow_mut().failure.insert(message.into()).clone();
+            unranked(Some(Gap::Failed(message)))
+        }
         Err(Halt::OnlyStored) => {
             (0..count).map(|at| Fact { dtype: dtype(at), ..repeated(stored(at)) }).collect()
         }
@@ -209,7 +224,13 @@ fn named(fact: Fact, subgraph: usize, id: TensorId, gap: Option<Gap>, stored: &T
     let name = |(axis, dim): (usize, &Dim)| match dim {
         Dim::Unknown => {
             let placeholder = stored.shape.get(axis).map_or(1, |&size| size.max(0).into());
-            Symbol::new(Birthplace::Axis { subgraph, tensor: id, axis }, None, placeholder).into()
+            let birthplace = Birthplace::Axis { subgraph, tensor: id, axis };
+            match gap {
+                Some(Gap::ValuesOf(_) | Gap::Varies) => {
+                    Symbol::decided_by_data(birthplace, placeholder).into()
+                }
+                _ => Symbol::new(birthplace, None, placeholder).into(),
+            }
         }
         known => known.clone(),
     };

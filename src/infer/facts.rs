@@ -3,10 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::dim::{Birthplace, Symbol};
 use super::engine::{Engine, declared};
-use super::inputs::{InputShapes, InputSymbols};
-use super::{Basis, Fact};
-use crate::graph::{Change, Model, TensorId};
+use super::inputs::{Aliases, InputShapes, InputSymbols};
+use super::requirements::summarise;
+use super::round::{Round, callers_first};
+use super::variables::Variables;
+use super::{Condition, Fact};
+use crate::graph::{Change, Model, NodeId, TensorId};
 
 /// What the user adds to the file.
 #[derive(Clone, Default)]
@@ -14,9 +18,24 @@ pub struct Assumptions {
     pub input_shapes: InputShapes,
 }
 
+impl Assumptions {
+    pub fn is_resized(&self) -> bool {
+        !self.input_shapes.is_empty()
+    }
+}
+
+/// How one node's rule went.
+pub struct Trace {
+    pub failure: Option<Rc<str>>,
+    /// The constants whose values it read.
+    pub consulted: Vec<TensorId>,
+}
+
 #[derive(Clone)]
 pub struct Facts {
     pub assumptions: Rc<Assumptions>,
+    variables: Rc<Variables>,
+    conditions: Rc<[Condition]>,
     /// By subgraph, then by tensor id.
     subgraphs: Vec<Vec<Fact>>,
 }
@@ -26,29 +45,50 @@ pub struct Facts {
 pub struct FactChange(BTreeMap<TensorId, (Option<Fact>, Fact)>);
 
 impl Facts {
-    /// A subgraph that is called gets what holds for all its callers; any other, its declared inputs.
+    /// Some of what inference learns bears on what it has already done, so it may take a few rounds.
     pub fn infer(model: &Model, assumptions: Assumptions) -> Facts {
-        let engine = Engine::new(model, &assumptions);
-        let mut symbols = InputSymbols::new(&assumptions.input_shapes);
-        let mut subgraphs = vec![Vec::new(); model.subgraphs.len()];
-        let mut passed: BTreeMap<usize, Vec<Fact>> = BTreeMap::new();
-        for index in callers_first(model) {
-            let graph = &model.subgraphs[index];
-            let arguments = match passed.remove(&index).filter(|facts| facts.len() == graph.inputs().len()) {
-                Some(facts) if model.is_entry(index) => join_each(&symbols.facts(index, graph), &facts),
-                Some(facts) => facts.into_iter().map(|fact| Fact { basis: Basis::Passed, ..fact }).collect(),
-                None => symbols.facts(index, graph),
-            };
-            subgraphs[index] = engine.subgraph(index, &arguments, &mut |_, notes| {
-                for (callee, facts) in notes.calls {
-                    let joined = passed
-                        .get(&callee)
-                        .map_or_else(|| facts.clone(), |earlier| join_each(earlier, &facts));
-                    passed.insert(callee, joined);
-                }
-            });
+        const MOST_ROUNDS: usize = 8;
+        let order = callers_first(model);
+        let (mut aliases, mut variables) = (Aliases::default(), Variables::of(model));
+        for rounds_left in (0..MOST_ROUNDS).rev() {
+            let engine = Engine::new(model, &assumptions, &variables);
+            let round =
+                Round::run(&engine, model, &order, InputSymbols::new(&assumptions.input_shapes, &aliases));
+            let binding = round.conditions.iter().filter(|(subgraph, _)| model.is_entry(*subgraph));
+            let merged = binding.filter(|(_, condition)| aliases.learn(condition)).count();
+            if !variables.learn(round.assignments) && merged == 0 || rounds_left == 0 {
+                let conditions = round.conditions.into_iter().map(|(_, condition)| condition).collect();
+                return Facts {
+                    assumptions: assumptions.into(),
+                    variables: variables.into(),
+                    conditions,
+                    subgraphs: round.subgraphs,
+                };
+            }
+            if rounds_left == 1 {
+                variables.give_up();
+            }
         }
-        Facts { assumptions: assumptions.into(), subgraphs }
+        unreachable!("the last round returns")
+    }
+
+    /// What must hold of a subgraph's dynamic input dimensions for the model to run.
+    pub fn conditions(&self, subgraph: usize) -> Vec<String> {
+        let is_own = |symbol: &Symbol| matches!(symbol.birthplace(), Birthplace::Input { subgraph: own, .. } if own == subgraph);
+        summarise(self.conditions.iter().filter(|condition| condition.symbols().into_iter().all(is_own)))
+    }
+
+    /// Whether a fact rests on a stored shape that was meant for another input size.
+    pub fn may_be_stale(&self, fact: &Fact) -> bool {
+        fact.rests_on_stored && self.assumptions.is_resized()
+    }
+
+    /// Runs a node's rule again, to see how it went.
+    pub fn trace(&self, model: &Model, subgraph: usize, node: NodeId) -> Trace {
+        let notes = Engine::new(model, &self.assumptions, &self.variables)
+            .node(subgraph, self.of(subgraph), node)
+            .notes;
+        Trace { failure: notes.failure, consulted: notes.consulted }
     }
 
     /// By tensor id.
@@ -59,7 +99,8 @@ impl Facts {
     /// Infers again what `change` touched, and downstream of that as far as facts differ.
     pub fn follow(&mut self, model: &Model, subgraph: usize, change: &Change) -> FactChange {
         let (graph, facts) = (&model.subgraphs[subgraph], &mut self.subgraphs[subgraph]);
-        let (engine, mut altered) = (Engine::new(model, &self.assumptions), FactChange::default());
+        let (engine, mut altered) =
+            (Engine::new(model, &self.assumptions, &self.variables), FactChange::default());
         let known = facts.len();
         facts.extend(
             (known..graph.tensor_id_limit()).map(|id| declared(graph, subgraph, TensorId(id as u32))),
@@ -110,34 +151,4 @@ impl FactChange {
     pub fn iter(&self) -> impl Iterator<Item = (TensorId, Option<&Fact>, &Fact)> {
         self.0.iter().map(|(&id, (before, after))| (id, before.as_ref(), after))
     }
-}
-
-fn join_each(a: &[Fact], b: &[Fact]) -> Vec<Fact> {
-    a.iter().zip(b).map(|(a, b)| a.join(b)).collect()
-}
-
-/// Every subgraph after its callers. Those in a cycle of calls come last.
-fn callers_first(model: &Model) -> Vec<usize> {
-    let count = model.subgraphs.len();
-    let callees: Vec<BTreeSet<usize>> = (model.subgraphs.iter())
-        .map(|graph| {
-            let calls = graph.order().into_iter().flat_map(|id| graph.node(id).callees());
-            calls
-                .filter_map(|(_, index)| usize::try_from(index).ok().filter(|&index| index < count))
-                .collect()
-        })
-        .collect();
-    let mut callers_left = vec![0; count];
-    callees.iter().flatten().for_each(|&callee| callers_left[callee] += 1);
-    let mut order: Vec<_> = (0..count).filter(|&index| callers_left[index] == 0).collect();
-    let mut done = 0;
-    while let Some(&index) = order.get(done) {
-        done += 1;
-        for &callee in &callees[index] {
-            callers_left[callee] -= 1;
-            order.extend((callers_left[callee] == 0).then_some(callee));
-        }
-    }
-    order.extend((0..count).filter(|&index| callers_left[index] > 0));
-    order
 }

@@ -1,10 +1,10 @@
 //! The dialect of graph inputs: their shapes come from the file or the user, and are where symbols start.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::dim::{Birthplace, Symbol};
-use super::{Basis, Dim, Fact};
-use crate::graph::{Graph, TensorId};
+use super::{Basis, Condition, Dim, Fact};
+use crate::graph::{Graph, Tensor, TensorId};
 
 /// One dimension of a shape that the user gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,27 +14,61 @@ pub enum Size {
     Dynamic,
 }
 
+impl Size {
+    pub fn stored(tensor: &Tensor) -> Vec<Size> {
+        let size = |dim: Dim| dim.as_int().map_or(Size::Dynamic, |size| Size::Fixed(size as i32));
+        Fact::stored_dims(tensor).into_iter().map(size).collect()
+    }
+}
+
+/// Input dimensions that the graph forces to equal an earlier one, and so go by its name.
+#[derive(Default)]
+pub(super) struct Aliases(BTreeMap<Symbol, Symbol>);
+
+impl Aliases {
+    /// Takes note if the condition holds only when two input dimensions are equal. Says whether it does.
+    pub fn learn(&mut self, condition: &Condition) -> bool {
+        let Condition::Equal(a, b) = condition else { return false };
+        let gap = a - b;
+        let symbols: BTreeSet<_> = gap.symbols().into_iter().filter(|symbol| symbol.is_input()).collect();
+        let mut pairs = symbols
+            .iter()
+            .flat_map(|&later| symbols.range::<&Symbol, _>(..later).map(move |&earlier| (earlier, later)));
+        let forced = pairs.find(|&(earlier, later)| {
+            let difference = Dim::from(earlier.clone()) - Dim::from(later.clone());
+            let factor = gap.floor_div(&difference);
+            factor.surely_differs(0) && factor * difference == gap
+        });
+        let Some((a, b)) = forced.map(|(a, b)| (self.resolve(a).clone(), self.resolve(b).clone())) else {
+            return false;
+        };
+        a != b && self.0.insert(a.clone().max(b.clone()), a.min(b)).is_none()
+    }
+
+    fn resolve<'a>(&'a self, symbol: &'a Symbol) -> &'a Symbol {
+        std::iter::successors(Some(symbol), |symbol| self.0.get(*symbol)).last().unwrap_or(symbol)
+    }
+}
+
 /// Shapes that replace the stored ones, by subgraph and input.
 pub type InputShapes = BTreeMap<(usize, TensorId), Vec<Size>>;
 
 /// Hands out the symbols of one model's inputs.
 pub(super) struct InputSymbols<'a> {
     given: &'a InputShapes,
+    aliases: &'a Aliases,
     /// Of the subgraph being named: each entry point starts again at `N`.
     by_name: BTreeMap<String, Symbol>,
     count: usize,
 }
 
 impl<'a> InputSymbols<'a> {
-    pub fn new(given: &'a InputShapes) -> InputSymbols<'a> {
-        InputSymbols { given, by_name: BTreeMap::new(), count: 0 }
+    pub fn new(given: &'a InputShapes, aliases: &'a Aliases) -> InputSymbols<'a> {
+        InputSymbols { given, aliases, by_name: BTreeMap::new(), count: 0 }
     }
 
     pub fn facts(&mut self, subgraph: usize, graph: &Graph) -> Vec<Fact> {
-        let stored = |id| {
-            let size = |dim: Dim| dim.as_int().map_or(Size::Dynamic, |size| Size::Fixed(size as i32));
-            Fact::stored_dims(graph.tensor(id)).into_iter().map(size).collect()
-        };
+        let stored = |id| Size::stored(graph.tensor(id));
         let shapes: Vec<Vec<Size>> = graph
             .inputs()
             .iter()
@@ -52,7 +86,7 @@ impl<'a> InputSymbols<'a> {
                     Size::Named(name) => name.clone(),
                     Size::Dynamic => self.unused_name(customary_name(axis, shape.len()), &shapes),
                 };
-                self.symbol(name, placeholder.map_or(1, |&size| size.into())).into()
+                self.symbol(subgraph, name, placeholder.map_or(1, |&size| size.into())).into()
             };
             facts.push(Fact::new(
                 tensor.dtype,
@@ -72,10 +106,12 @@ impl<'a> InputSymbols<'a> {
         candidates.find(|name| !self.by_name.contains_key(name) && !is_given(name)).unwrap_or_default()
     }
 
-    fn symbol(&mut self, name: String, placeholder: i64) -> Symbol {
+    fn symbol(&mut self, subgraph: usize, name: String, placeholder: i64) -> Symbol {
         self.count += 1;
-        let fresh = Symbol::new(Birthplace::Input(self.count), Some(name.clone()), placeholder);
-        self.by_name.entry(name).or_insert(fresh).clone()
+        let fresh =
+            Symbol::new(Birthplace::Input { subgraph, number: self.count }, Some(name.clone()), placeholder);
+        let symbol = &*self.by_name.entry(name).or_insert(fresh);
+        self.aliases.resolve(symbol).clone()
     }
 }
 

@@ -12,16 +12,19 @@ mod engine;
 mod fact;
 mod facts;
 mod inputs;
+mod requirements;
 mod restate;
+mod round;
 mod rule;
 #[cfg(test)]
 mod testing;
 mod values;
+mod variables;
 
 use call::Call;
 use condition::{Condition, axis_in, if_known, require};
 pub use dialect::{Effects, category, operand_name, rule_for};
-pub use dim::Dim;
+pub use dim::{Birthplace, Dim, Symbol};
 pub use fact::{Basis, Fact, Gap, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;

@@ -8,9 +8,8 @@ impl Fact {
     pub fn restate(&self, tensor: &Tensor) -> Tensor {
         let dims = self.shape.as_deref().unwrap_or_default();
         let fixed = |dim: &Dim| dim.as_int().and_then(|size| i32::try_from(size).ok());
-        let placeholder = |dim: &Dim| {
-            fixed(&dim.substitute(&|symbol| symbol.placeholder().into())).filter(|&size| size > 0)
-        };
+        let placeholder =
+            |dim: &Dim| fixed(&dim.evaluate(&|symbol| symbol.placeholder())?.into()).filter(|&size| size > 0);
         let is_dynamic = dims.iter().any(|dim| fixed(dim).is_none());
         Tensor {
             dtype: self.dtype,

@@ -1,8 +1,9 @@
-use super::{Assumptions, Facts, Gap};
+use super::{Assumptions, Dim, Fact, Facts, Gap};
 use crate::graph::notation;
 
 /// Infers a model in the notation, and compares the outputs of its first subgraph's last operator.
-/// They read `f32 N×3`, joined by `, `. If an operator fails, the text is `error: ` and its message.
+/// They read `f32 N×3`, joined by `, `, with `?` for any size that does not follow from the inputs'.
+/// If an operator fails, the text is `error: ` and its message.
 #[track_caller]
 pub fn check(model: &str, expected: &str) {
     let model = notation::parse(&model.replace("; ", "\n")).unwrap().model;
@@ -14,6 +15,13 @@ pub fn check(model: &str, expected: &str) {
     });
     let outputs = graph.node(*graph.order().last().unwrap()).outputs.iter().map(|id| &facts[id.index()]);
     let texts: Vec<_> =
-        outputs.map(|fact| format!("{} {}", fact.dtype.short_name(), fact.shape_text())).collect();
+        outputs.map(|fact| format!("{} {}", fact.dtype.short_name(), shape_without_names(fact))).collect();
     assert_eq!(failure.unwrap_or(texts.join(", ")), expected);
+}
+
+fn shape_without_names(fact: &Fact) -> String {
+    let hidden =
+        |dim: &Dim| dim.substitute(&|symbol| symbol.is_input().then(|| Dim::from(symbol.clone())).into());
+    Fact { shape: fact.shape.as_ref().map(|dims| dims.iter().map(hidden).collect()), ..fact.clone() }
+        .shape_text()
 }

@@ -17,7 +17,7 @@ mod views;
 use std::rc::Rc;
 
 pub use error::{Error, ErrorKind};
-pub use report::{Diagnostic, Dimension, OperatorReport, Report, Severity, SubgraphReport, TensorReport};
+pub use report::{Diagnostic, Dimension, OperatorReport, Report, SubgraphReport, TensorReport};
 use timeline::Timeline;
 pub use views::{Blocked, Optimization, PassInfo, Settings, Step};
 

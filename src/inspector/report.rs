@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::Inspector;
 use crate::graph::{Graph, TensorId};
-use crate::infer::{Dim, Fact};
+use crate::infer::{Dim, Facts};
+use crate::problems::{self, Severity};
 use crate::schema::{Format, Op};
 
 /// Subgraphs, operators and tensors keep the file's order.
@@ -23,6 +24,8 @@ pub struct SubgraphReport {
     pub name: String,
     pub inputs: Vec<usize>,
     pub outputs: Vec<usize>,
+    /// What must hold of the dynamic input dimensions, in Python's syntax, such as `H % 32 == 0`.
+    pub conditions: Vec<String>,
     pub operators: Vec<OperatorReport>,
     pub tensors: Vec<TensorReport>,
 }
@@ -50,6 +53,8 @@ pub struct TensorReport {
     pub shape: Option<Vec<Dimension>>,
     /// False where an operator has no rule, so that the stored shape is repeated.
     pub inferred: bool,
+    /// It rests on a stored shape, and the inputs have been resized.
+    pub possibly_stale: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -70,15 +75,9 @@ pub struct Diagnostic {
     pub subgraph: usize,
     /// An index into the subgraph's operators.
     pub operator: Option<usize>,
+    /// An index into the subgraph's tensors: the one at fault, or the constant that pins a size.
+    pub tensor: Option<usize>,
     pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Severity {
-    Error,
-    Warning,
 }
 
 impl Inspector {
@@ -86,35 +85,40 @@ impl Inspector {
     pub fn report(&self) -> Report {
         let state = self.shown();
         let graphs = state.model.subgraphs.iter().enumerate();
-        let subgraphs = graphs.map(|(index, graph)| subgraph(graph, state.facts.of(index))).collect();
-        Report { format: state.model.format, subgraphs, diagnostics: self.diagnostics() }
-    }
-
-    pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
-        let state = self.shown();
-        let mut found = Vec::new();
-        for (subgraph, graph) in state.model.subgraphs.iter().enumerate() {
-            for (position, id) in graph.order().into_iter().enumerate() {
-                let failure = graph
-                    .node(id)
-                    .outputs
-                    .iter()
-                    .find_map(|output| state.facts.of(subgraph)[output.index()].failure());
-                found.extend(failure.map(|cause| Diagnostic {
-                    severity: Severity::Error,
-                    subgraph,
-                    operator: Some(position),
-                    message: format!("{} cannot run: {cause}.", graph.describe_node(id)),
-                }));
-            }
+        let positions: Vec<_> = state.model.subgraphs.iter().map(Positions::of).collect();
+        let subgraphs =
+            graphs.map(|(index, graph)| subgraph(graph, &positions[index].tensors, &state.facts, index));
+        let diagnostics = problems::find(&state.model, &state.facts).into_iter().map(|problem| Diagnostic {
+            severity: problem.severity,
+            subgraph: problem.subgraph,
+            operator: problem.node.map(|id| positions[problem.subgraph].nodes[id.index()]),
+            tensor: problem.tensor.map(|id| positions[problem.subgraph].tensors[id.index()]),
+            message: problem.message,
+        });
+        Report {
+            format: state.model.format,
+            subgraphs: subgraphs.collect(),
+            diagnostics: diagnostics.collect(),
         }
-        found
     }
 }
 
-fn subgraph(graph: &Graph, facts: &[Fact]) -> SubgraphReport {
-    let mut positions = vec![0; graph.tensor_id_limit()];
-    graph.tensors().enumerate().for_each(|(position, (id, _))| positions[id.index()] = position);
+/// By id, the index that a node or tensor would have in a saved file.
+struct Positions {
+    nodes: Vec<usize>,
+    tensors: Vec<usize>,
+}
+
+impl Positions {
+    fn of(graph: &Graph) -> Positions {
+        let (mut nodes, mut tensors) = (vec![0; graph.node_id_limit()], vec![0; graph.tensor_id_limit()]);
+        graph.order().into_iter().enumerate().for_each(|(position, id)| nodes[id.index()] = position);
+        graph.tensors().enumerate().for_each(|(position, (id, _))| tensors[id.index()] = position);
+        Positions { nodes, tensors }
+    }
+}
+
+fn subgraph(graph: &Graph, positions: &[usize], facts: &Facts, index: usize) -> SubgraphReport {
     let indices = |ids: &[TensorId]| ids.iter().map(|id| positions[id.index()]).collect();
     let operators = graph.order().into_iter().map(|id| graph.node(id)).map(|node| OperatorReport {
         op: node.op.to_string(),
@@ -123,18 +127,20 @@ fn subgraph(graph: &Graph, facts: &[Fact]) -> SubgraphReport {
         outputs: indices(&node.outputs),
     });
     let tensors = graph.tensors().map(|(id, tensor)| {
-        let fact = &facts[id.index()];
+        let fact = &facts.of(index)[id.index()];
         TensorReport {
             name: tensor.name.to_string(),
             dtype: fact.dtype.to_string(),
             shape: fact.shape.as_ref().map(|shape| shape.iter().map(Dimension::of).collect()),
             inferred: fact.is_inferred(),
+            possibly_stale: facts.may_be_stale(fact),
         }
     });
     SubgraphReport {
         name: graph.name.to_string(),
         inputs: indices(graph.inputs()),
         outputs: indices(graph.outputs()),
+        conditions: facts.conditions(index),
         operators: operators.collect(),
         tensors: tensors.collect(),
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::timeline::Timeline;
 use super::{Error, ErrorKind, Inspector, shape_syntax};
 use crate::graph::{Model, TensorId};
-use crate::infer::{Assumptions, Facts};
+use crate::infer::{Assumptions, Facts, Size};
 use crate::passes::State;
 
 impl Inspector {
@@ -19,12 +19,26 @@ impl Inspector {
             let wrong_call = |cause| Error::new(ErrorKind::WrongCall, cause);
             let inputs = find_inputs(&self.timeline.start().model, name).map_err(wrong_call)?;
             let shape = shape_syntax::parse(shape).map_err(wrong_call)?;
-            assumptions.input_shapes.extend(inputs.into_iter().map(|input| (input, shape.clone())));
+            inputs.into_iter().for_each(|input| self.give_shape(&mut assumptions, input, shape.clone()));
         }
         if assumptions.input_shapes != self.assumptions().input_shapes {
             self.assume(assumptions);
         }
         Ok(())
+    }
+
+    /// The stored shape is no resize, so giving it takes one back.
+    pub(super) fn give_shape(
+        &self,
+        assumptions: &mut Assumptions,
+        input: (usize, TensorId),
+        shape: Vec<Size>,
+    ) {
+        if shape == Size::stored(self.timeline.start().model.subgraphs[input.0].tensor(input.1)) {
+            assumptions.input_shapes.remove(&input);
+        } else {
+            assumptions.input_shapes.insert(input, shape);
+        }
     }
 
     pub(crate) fn assumptions(&self) -> &Assumptions {

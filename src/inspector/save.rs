@@ -16,8 +16,7 @@ impl Inspector {
 
     /// The file's parts. Untouched weights are still ranges of the original.
     pub(crate) fn written(&self) -> Result<Written, Error> {
-        let resized =
-            (!self.assumptions().input_shapes.is_empty()).then(|| self.with_new_shapes()).transpose()?;
+        let resized = self.assumptions().is_resized().then(|| self.with_new_shapes()).transpose()?;
         let model = resized.as_ref().unwrap_or(&self.shown().model);
         format::write(model, Some(&self.file), self.timeline.target)
             .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))
@@ -25,13 +24,10 @@ impl Inspector {
 
     /// The model with its inferred shapes stored. A shape that inference cannot give stays as it was.
     fn with_new_shapes(&self) -> Result<Model, Error> {
-        if let Some(failure) = self.diagnostics().first() {
-            return Err(Error::new(
-                ErrorKind::Unsavable,
-                format!("The model does not work at this size. {}", failure.message),
-            ));
-        }
         let state = self.shown();
+        if let Some(failure) = crate::problems::first_failure(&state.model, &state.facts) {
+            return Err(Error::new(ErrorKind::Unsavable, failure.message));
+        }
         let mut model = state.model.clone();
         for (index, graph) in model.subgraphs.iter_mut().enumerate() {
             for (id, stored) in state.model.subgraphs[index].tensors() {

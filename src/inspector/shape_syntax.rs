@@ -1,6 +1,6 @@
 //! Shapes as people type them: `1x224x224x3`, `1×224×224×3`, `[N, 224, 224, 3]`, `(None, 224, 224, 3)`.
 
-use crate::infer::Size;
+use crate::infer::{Size, Symbol};
 
 const HIGHEST_RANK: usize = 64;
 /// A name ends up in expressions in Python's syntax, where these mean something else.
@@ -57,7 +57,7 @@ fn size(word: &str) -> Result<Size, String> {
     match word {
         "" => Err("a dimension is missing; write one as 1x96x96x3 or N,96,96,3, and a scalar as []".into()),
         "-1" | "?" | "None" | "none" | "null" => Ok(Size::Dynamic),
-        _ if RESERVED.split(' ').any(|reserved| reserved == word) => {
+        _ if RESERVED.split(' ').any(|reserved| reserved == word) || Symbol::is_reserved(word) => {
             Err(format!("{word} cannot be used as a name"))
         }
         _ if is_name => Ok(Size::Named(word.into())),

@@ -1,12 +1,22 @@
 //! Operators that run other subgraphs.
 
-use crate::infer::{Call, Category, Fact, Gap, Halt, Inferred, Rule, require};
+use crate::infer::{Birthplace, Call, Category, Element, Fact, Gap, Halt, Inferred, Rule, Symbol, require};
 use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::IF, Category::Control, &["condition", "input"])
         .facts(branch, "What both branches agree on."),
     Rule::new(Op::WHILE, Category::Control, &["input"]).facts(repeat, "What no round of the body changes."),
+    Rule::new(Op::CALL, Category::Control, &["input"]).facts(
+        |call| call.run_subgraph(call.node.int("subgraph"), call.arguments(0)?),
+        "What the subgraph returns.",
+    ),
+    Rule::new(Op::CALL_ONCE, Category::Control, &[])
+        .facts(
+            |call| call.run_subgraph(call.node.int("init_subgraph_index"), Vec::new()),
+            "It has no outputs. Its subgraph gives variables their shapes.",
+        )
+        .with_effects(),
 ];
 
 fn branch(call: &Call) -> Inferred<Vec<Fact>> {
@@ -43,7 +53,8 @@ pub(super) fn repeat(call: &Call) -> Inferred<Vec<Fact>> {
         require(next.len() == state.len(), || {
             format!("its body takes {} values, but returns {}", state.len(), next.len())
         })?;
-        let widened: Vec<_> = state.iter().zip(&next).map(|(before, after)| before.join(after)).collect();
+        let widen = |(output, (before, after))| widen(call, output, before, after);
+        let widened: Vec<_> = state.iter().zip(&next).enumerate().map(widen).collect();
         if widened == state {
             break;
         }
@@ -52,4 +63,50 @@ pub(super) fn repeat(call: &Call) -> Inferred<Vec<Fact>> {
     call.run_subgraph(call.node.int("cond_subgraph_index"), state.clone())?;
     call.note_gap(Gap::Varies);
     Ok(state)
+}
+
+/// A counter that cannot turn negative gets a symbol. A loop that writes row `i` by joining the rows before
+/// and after it is then seen to keep its size.
+fn widen(call: &Call, output: usize, before: &Fact, after: &Fact) -> Fact {
+    let is_count = |fact: &Fact| matches!(fact.values.as_deref(), Some([Element::Int(value)]) if value.surely_at_least(0));
+    let joined = before.join(after);
+    match call.node.outputs.get(output) {
+        Some(&tensor)
+            if is_count(before)
+                && is_count(after)
+                && before.values != after.values
+                && joined.values.is_some() =>
+        {
+            let counter = Symbol::decided_by_data(Birthplace::Counter { subgraph: call.subgraph, tensor }, 1);
+            Fact { values: Some([Element::Int(counter.into())].into()), ..joined }
+        }
+        _ => joined,
+    }
+}
+
+#[cfg(test)]
+mod loop_tests {
+    use crate::infer::testing::check;
+
+    fn looped(body: &str) -> String {
+        format!(
+            "in x: f32[6,4]; in row: f32[1,4]; a, b, c = WHILE(0, x, row) cond_subgraph_index=1 body_subgraph_index=2
+            y = NEG(b); out y
+            graph cond; in i: i32[]; in x: f32[6,4]; in row: f32[1,4]; go = LESS(i, 6); out go
+            graph body; in i: i32[]; in x: f32[6,4]; in row: f32[1,4]; next = ADD(i, 1); {body}; out next, y, row"
+        )
+    }
+
+    #[test]
+    fn what_grows_is_widened() {
+        check(&looped("y = ADD(x, row)"), "f32 6×4");
+        check(&looped("y = CONCATENATION(x, row)"), "f32 ?×4");
+    }
+
+    #[test]
+    fn writing_one_row_keeps_the_size() {
+        let body = "size = PACK(i, -1) values_count=2; begin = PACK(next, 0) values_count=2
+            above = SLICE(x, [0,0], size); below = SLICE(x, begin, [-1,-1]); y = CONCATENATION(above, row, below)";
+        check(&looped(body), "f32 6×4");
+    }
 }

@@ -18,6 +18,7 @@ mod shared;
 mod slice;
 mod split;
 mod stablehlo;
+mod state;
 mod window;
 
 use super::Rule;
@@ -40,6 +41,7 @@ pub const FAMILIES: &[&[Rule]] = &[
     search::RULES,
     slice::RULES,
     split::RULES,
+    state::RULES,
     stablehlo::contraction::RULES,
     stablehlo::elementwise::RULES,
     stablehlo::indexing::RULES,

@@ -127,7 +127,7 @@ mod tests {
         check("in x: f32[?,4,6]; y = RESHAPE(x, [-1,8])", "f32 (3 * N)×8");
         check(
             "in x: f32[?,6]; in like: f32[?,2,3]; s = SHAPE(like) out_type=INT32; y = RESHAPE(x, s)",
-            "f32 N2×2×3",
+            "f32 N×2×3",
         );
         check("in x: f32[0,6]; y = RESHAPE(x, [0,-1,2])", "f32 0×3×2");
         check("in x: f32[2,3]; in s: i32[1]; y = RESHAPE(x, s)", "f32 6");

@@ -93,6 +93,23 @@ impl Dim {
         terms.iter().map(|term| term.factors.iter().map(of_atom).product::<Dim>() * term.coefficient).sum()
     }
 
+    /// The number that it is when each symbol has a value. Quicker than `substitute`, for use in loops.
+    pub fn evaluate(&self, value: &dyn Fn(&Symbol) -> i64) -> Option<i64> {
+        let Dim::Sum(terms) = self else { return self.as_int() };
+        let of_atom = |atom: &Atom| match atom {
+            Atom::Symbol(symbol) => Some(value(symbol)),
+            Atom::Quotient(a, b) => Dim::Int(a.evaluate(value)?).floor_div(b.evaluate(value)?).as_int(),
+            Atom::Min(a, b) => Some(a.evaluate(value)?.min(b.evaluate(value)?)),
+            Atom::Max(a, b) => Some(a.evaluate(value)?.max(b.evaluate(value)?)),
+        };
+        let of_term = |term: &Term| {
+            term.factors
+                .iter()
+                .try_fold(term.coefficient, |product, atom| product.checked_mul(of_atom(atom)?))
+        };
+        terms.iter().try_fold(0i64, |sum, term| sum.checked_add(of_term(term)?))
+    }
+
     /// The smaller of the two. (`min` is the structural order's.)
     pub fn at_most(&self, other: impl Into<Dim>) -> Dim {
         self.extreme(other.into(), false)

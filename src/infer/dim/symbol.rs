@@ -18,15 +18,40 @@ struct Details {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Birthplace {
     /// A dynamic dimension of an input, numbered in order of appearance.
-    Input(usize),
+    Input { subgraph: usize, number: usize },
     /// An axis that inference could not tie to the inputs.
     Axis { subgraph: usize, tensor: TensorId, axis: usize },
+    /// The value of a loop's counter, named after the output that it ends in.
+    Counter { subgraph: usize, tensor: TensorId },
 }
 
 impl Symbol {
     /// A symbol without a name can be reasoned about, but is shown as unknown.
     pub fn new(birthplace: Birthplace, name: Option<String>, placeholder: i64) -> Symbol {
         Symbol(Rc::new(Details { birthplace, name, placeholder }))
+    }
+
+    /// A size that data decides is named after its tensor: `n12`, or `n12_1` for axis 1. A counter is `i12`.
+    /// In subgraph 2 they are `g2n12` and `g2i12`.
+    pub fn decided_by_data(birthplace: Birthplace, placeholder: i64) -> Symbol {
+        let (subgraph, name) = match birthplace {
+            Birthplace::Axis { subgraph, tensor, axis: 0 } => (subgraph, format!("n{}", tensor.0)),
+            Birthplace::Axis { subgraph, tensor, axis } => (subgraph, format!("n{}_{axis}", tensor.0)),
+            Birthplace::Counter { subgraph, tensor } => (subgraph, format!("i{}", tensor.0)),
+            Birthplace::Input { .. } => return Symbol::new(birthplace, None, placeholder),
+        };
+        Symbol::new(
+            birthplace,
+            Some(if subgraph == 0 { name } else { format!("g{subgraph}{name}") }),
+            placeholder,
+        )
+    }
+
+    /// Whether `decided_by_data` could give this name, which an input's dimension then must not have.
+    pub fn is_reserved(name: &str) -> bool {
+        let pattern: String = name.chars().filter(|c| !c.is_ascii_digit()).collect();
+        ["n", "n_", "i", "gn", "gn_", "gi"].contains(&pattern.as_str())
+            && name.ends_with(|c: char| c.is_ascii_digit())
     }
 
     pub fn birthplace(&self) -> Birthplace {
@@ -38,7 +63,7 @@ impl Symbol {
     }
 
     pub fn is_input(&self) -> bool {
-        matches!(self.birthplace(), Birthplace::Input(_))
+        matches!(self.birthplace(), Birthplace::Input { .. })
     }
 
     /// The number that a file stores in its place.

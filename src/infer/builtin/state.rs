@@ -1,0 +1,68 @@
+//! Operators on resource variables.
+
+use crate::infer::{Basis, Call, Category, Dim, Element, Fact, Gap, Halt, Inferred, Rule};
+use crate::schema::{DType, Op};
+
+pub const RULES: &[Rule] = &[
+    Rule::new(Op::VAR_HANDLE, Category::Control, &[])
+        .facts(handle, "A handle, shaped as the file says.")
+        .with_effects(),
+    Rule::new(Op::READ_VARIABLE, Category::Control, &["handle"])
+        .facts(read, "What every assignment to the variable agrees on, if CALL_ONCE gives it a first value.")
+        .with_effects(),
+    Rule::new(Op::ASSIGN_VARIABLE, Category::Control, &["handle", "value"])
+        .facts(assign, "It has no outputs.")
+        .with_effects(),
+];
+
+fn handle(call: &Call) -> Inferred<Vec<Fact>> {
+    // Old files type a handle as INT32, where its number would pass for a value.
+    let stored =
+        call.stored_output(0).filter(|stored| stored.dtype == DType::Resource).ok_or(Halt::OnlyStored)?;
+    let values = call.engine.variables.number(call.node).map(|number| [Element::Int(number.into())].into());
+    Ok(vec![Fact { values, ..Fact::new(stored.dtype, Some(Fact::stored_dims(stored).into()), Basis::Rule) }])
+}
+
+fn number(call: &Call) -> Inferred<Option<i64>> {
+    let handle = call.fact(0)?;
+    let element = handle.values.as_deref().and_then(<[_]>::first).filter(|_| handle.dtype == DType::Resource);
+    Ok(element.map(Element::to_dim).as_ref().and_then(Dim::as_int))
+}
+
+/// The kernel resizes its output only if the file gives that no dimensions.
+fn read(call: &Call) -> Inferred<Vec<Fact>> {
+    let value = number(call)?.and_then(|number| call.engine.variables.value(number));
+    let (value, stored) = value.zip(call.stored_output(0)).ok_or(Halt::OnlyStored)?;
+    let is_heeded = stored.shape.is_empty()
+        || value.sizes() == Some(stored.shape.iter().map(|&size| size.into()).collect());
+    if !is_heeded {
+        return Err(Halt::OnlyStored);
+    }
+    call.note_gap(Gap::Varies);
+    Ok(vec![value.clone()])
+}
+
+fn assign(call: &Call) -> Inferred<Vec<Fact>> {
+    let assigned = (number(call)?, call.fact(1)?.clone());
+    call.notes.borrow_mut().assigned = Some(assigned);
+    Ok(Vec::new())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::testing::check;
+
+    fn model(update: &str) -> String {
+        format!(
+            "in x: f32[1,4]; CALL_ONCE() init_subgraph_index=1; h: resource[] = VAR_HANDLE() shared_name=v
+            old = READ_VARIABLE(h); new = {update}; ASSIGN_VARIABLE(h, new); y = NEG(old); out y
+            graph init; const zeros: f32[3,4] = 0; h: resource[] = VAR_HANDLE() shared_name=v; ASSIGN_VARIABLE(h, zeros)"
+        )
+    }
+
+    #[test]
+    fn a_variable_keeps_what_every_assignment_agrees_on() {
+        check(&model("ADD(old, x)"), "f32 3×4");
+        check(&model("CONCATENATION(old, x)"), "f32 ?×4");
+    }
+}

@@ -1,0 +1,126 @@
+//! Puts the conditions on input sizes as a person would: `H % 32 == 0`, not one line for each layer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Condition, Symbol};
+
+/// Conditions on one symbol are solved by trying these sizes. The answer is confirmed on a second stretch
+/// far above them, and a pattern that does not fit leaves the conditions as they are.
+const TRIED: i64 = 8192;
+const FAR: i64 = 1 << 24;
+
+pub fn summarise<'a>(conditions: impl Iterator<Item = &'a Condition>) -> Vec<String> {
+    let mut by_symbols: BTreeMap<(usize, BTreeSet<&Symbol>), BTreeSet<&Condition>> = BTreeMap::new();
+    for condition in conditions {
+        let symbols = condition.symbols();
+        by_symbols.entry((symbols.len(), symbols)).or_default().insert(condition);
+    }
+    let mut lines = Vec::new();
+    for ((count, symbols), conditions) in by_symbols {
+        let name = symbols.first().and_then(|symbol| symbol.name()).filter(|_| count == 1);
+        let solved = name
+            .and_then(|name| solve(name, |size| conditions.iter().all(|condition| condition.holds_at(size))));
+        for line in solved.unwrap_or_else(|| conditions.iter().map(ToString::to_string).collect()) {
+            if !lines.contains(&line) {
+                lines.push(line);
+            }
+        }
+    }
+    lines
+}
+
+fn solve(name: &str, holds: impl Fn(i64) -> bool) -> Option<Vec<String>> {
+    let sizes: Vec<_> = (1..=TRIED).filter(|&size| holds(size)).collect();
+    let (&least, &greatest) = sizes.first().zip(sizes.last())?;
+    let far: Vec<_> = (FAR..FAR + TRIED).filter(|&size| holds(size)).collect();
+    if far.is_empty() && greatest > TRIED / 2 {
+        return None;
+    }
+    if far.is_empty() && sizes.len() <= 3 {
+        return Some(vec![
+            sizes.iter().map(|size| format!("{name} == {size}")).collect::<Vec<_>>().join(" or "),
+        ]);
+    }
+
+    // The sizes must be runs of one length, at one distance.
+    let run = sizes.iter().zip(least..).take_while(|(size, expected)| *size == expected).count() as i64;
+    let period = sizes.get(run as usize).map_or(1, |next| next - least);
+    let fits = |size: &i64| (size - least) % period < run;
+    let expected_far = (FAR..FAR + TRIED).filter(fits);
+    let last = if far.is_empty() { greatest } else { TRIED };
+    if !(least..=last).filter(fits).eq(sizes.iter().copied())
+        || !(far.is_empty() || expected_far.eq(far.iter().copied()))
+    {
+        return None;
+    }
+
+    let (first, final_one) = (least % period, (least + run - 1) % period);
+    let remainder = match run {
+        _ if period == 1 => None,
+        1 => Some(format!("{name} % {period} == {first}")),
+        _ if first < final_one => Some(format!("{first} <= {name} % {period} <= {final_one}")),
+        _ => Some(format!("({name} + {}) % {period} < {run}", period - first)),
+    };
+    let has_floor = (1..least).any(|size| (size - least).rem_euclid(period) < run);
+    let range = match (has_floor, far.is_empty()) {
+        (true, true) => Some(format!("{least} <= {name} <= {greatest}")),
+        (true, false) => Some(format!("{name} >= {least}")),
+        (false, true) => Some(format!("{name} <= {greatest}")),
+        (false, false) => None,
+    };
+    Some(remainder.into_iter().chain(range).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::graph::notation;
+    use crate::infer::{Assumptions, Facts};
+
+    #[track_caller]
+    fn requires(model: &str, expected: &[&str]) {
+        let model = notation::parse(&model.replace("; ", "\n")).unwrap().model;
+        assert_eq!(Facts::infer(&model, Assumptions::default()).conditions(0), expected);
+    }
+
+    #[test]
+    fn skip_connections_add_up_to_one_multiple() {
+        let down = |from, to| {
+            format!("{to} = MAX_POOL_2D({from}) stride_h=2 filter_height=2 filter_width=1 padding=VALID")
+        };
+        let join = |low, high| {
+            format!("{low}2 = TILE({low}, [1,2,1,1]); {high}j = CONCATENATION({low}2, {high}) axis=3")
+        };
+        let steps = [
+            down("x", "a"),
+            down("a", "b"),
+            down("b", "c"),
+            join("c", "b"),
+            join("bj", "a"),
+            join("aj", "x"),
+        ];
+        requires(&format!("in x: f32[1,?,4,1]; {}", steps.join("; ")), &["H % 8 == 0"]);
+    }
+
+    #[test]
+    fn a_fixed_reshape_leaves_a_range() {
+        requires(
+            "in x: f32[1,?,1,1]; a = MAX_POOL_2D(x) stride=32 filter=1; y = RESHAPE(a, [7])",
+            &["193 <= H <= 224"],
+        );
+        requires("in x: f32[1,?]; y = RESHAPE(x, [4,4])", &["S == 16"]);
+        requires("in x: f32[?]; y = ADD(x, [1.0,2.0,3.0])", &["N == 1 or N == 3"]);
+    }
+
+    #[test]
+    fn conditions_on_several_sizes_are_listed() {
+        requires("in x: f32[?,?]; y = RESHAPE(x, [12])", &["N * S == 12"]);
+        requires("in a: f32[?]; in b: f32[?]; y = ADD(a, b)", &["N == N2 or N == 1 or N2 == 1"]);
+    }
+
+    #[test]
+    fn sizes_forced_to_be_equal_share_a_name() {
+        let model = "in a: f32[?,2]; in b: f32[?,3]; c = CONCATENATION(a, b) axis=1; y = NEG(b)";
+        crate::infer::testing::check(model, "f32 N×3");
+        requires(model, &[]);
+    }
+}

@@ -1,0 +1,84 @@
+//! Resource variables, whose shapes flow from wherever they are assigned to wherever they are read.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{Dim, Fact};
+use crate::graph::{Model, Node};
+use crate::schema::{Op, Text};
+
+#[derive(Default)]
+pub(super) struct Variables {
+    /// A handle's one element is its variable's number, so handles can be passed to subgraphs.
+    numbers: HashMap<[Text; 2], i64>,
+    /// The subgraphs that CALL_ONCE runs.
+    initializers: BTreeSet<i64>,
+    /// What holds of each initialized variable at any time. It only ever loses detail.
+    values: BTreeMap<i64, Fact>,
+    is_hopeless: bool,
+}
+
+fn name_of(handle: &Node) -> [Text; 2] {
+    ["container", "shared_name"]
+        .map(|field| handle.own_options().map(|options| options.text(field)).unwrap_or_default())
+}
+
+impl Variables {
+    pub fn of(model: &Model) -> Variables {
+        let mut variables = Variables::default();
+        for node in
+            model.subgraphs.iter().flat_map(|graph| graph.order().into_iter().map(|id| graph.node(id)))
+        {
+            let next = variables.numbers.len() as i64;
+            match node.op {
+                Op::VAR_HANDLE => drop(variables.numbers.entry(name_of(node)).or_insert(next)),
+                Op::CALL_ONCE => drop(variables.initializers.insert(node.int("init_subgraph_index"))),
+                _ => {}
+            }
+        }
+        variables
+    }
+
+    pub fn number(&self, handle: &Node) -> Option<i64> {
+        self.numbers.get(&name_of(handle)).copied()
+    }
+
+    pub fn value(&self, number: i64) -> Option<&Fact> {
+        self.values.get(&number)
+    }
+
+    /// Takes in one round's assignments, and says whether that changed anything.
+    pub fn learn(&mut self, assignments: Vec<(usize, Option<i64>, Fact)>) -> bool {
+        let before = self.values.clone();
+        if self.is_hopeless || assignments.iter().any(|(_, number, _)| number.is_none()) {
+            self.give_up();
+            return !before.is_empty();
+        }
+        for (subgraph, number, value) in assignments {
+            let Some(number) = number else { continue };
+            // A variable outlives the run that gave the symbols their values.
+            let shape = value
+                .shape
+                .as_ref()
+                .map(|dims| dims.iter().map(|dim| dim.as_int().map(Dim::Int).into()).collect());
+            let value = Fact { shape, values: None, gap: None, ..value };
+            // Other assignments wait a round, since they were inferred without the initial value.
+            match self.values.get_mut(&number) {
+                Some(known)
+                    if before.contains_key(&number) || self.initializers.contains(&(subgraph as i64)) =>
+                {
+                    *known = known.join(&value)
+                }
+                None if self.initializers.contains(&(subgraph as i64)) => {
+                    drop(self.values.insert(number, value))
+                }
+                _ => {}
+            }
+        }
+        self.values != before
+    }
+
+    pub fn give_up(&mut self) {
+        self.is_hopeless = true;
+        self.values.clear();
+    }
+}

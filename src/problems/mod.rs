@@ -1,0 +1,85 @@
+//! What is wrong with a model. An error is something that LiteRT refuses, or a stored shape or type that
+//! contradicts inference. A warning is something that runs, but probably not as its author meant.
+
+mod failures;
+mod operators;
+mod stored;
+mod tensors;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
+
+use crate::graph::{Graph, Model, NodeId, TensorId};
+use crate::infer::Facts;
+
+/// Whether the model is broken, or only suspect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    pub severity: Severity,
+    pub subgraph: usize,
+    pub node: Option<NodeId>,
+    /// The tensor at fault, or the constant that pins a size.
+    pub tensor: Option<TensorId>,
+    pub message: String,
+}
+
+/// One subgraph under examination.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    model: &'a Model,
+    facts: &'a Facts,
+    subgraph: usize,
+    graph: &'a Graph,
+}
+
+impl Scope<'_> {
+    /// `predicate` completes a sentence about the node.
+    fn at_node(self, severity: Severity, id: NodeId, predicate: impl std::fmt::Display) -> Problem {
+        let message = format!("{} {predicate}.", self.graph.describe_node(id));
+        Problem { severity, subgraph: self.subgraph, node: Some(id), tensor: None, message }
+    }
+
+    /// The problem is marked on the tensor's producer, or else on its first reader.
+    fn at_tensor(self, severity: Severity, id: TensorId, predicate: impl std::fmt::Display) -> Problem {
+        let node = self.graph.producer(id).or(self.graph.readers(id).first().copied());
+        let message = format!("Tensor {} {predicate}.", self.graph.describe_tensor(id));
+        Problem { severity, subgraph: self.subgraph, node, tensor: Some(id), message }
+    }
+}
+
+fn scopes<'a>(model: &'a Model, facts: &'a Facts) -> impl Iterator<Item = Scope<'a>> {
+    model.subgraphs.iter().enumerate().map(move |(subgraph, graph)| Scope { model, facts, subgraph, graph })
+}
+
+/// Errors first, and then in the order of execution.
+pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
+    let mut found = failures::find(model, facts);
+    for scope in scopes(model, facts) {
+        found.extend(scope.graph.order().into_iter().flat_map(|id| operators::check(scope, id)));
+        found.extend(scope.graph.tensors().flat_map(|(id, _)| tensors::check(scope, id)));
+        found.extend(stored::check(scope));
+    }
+    found.sort_by_key(|problem| {
+        (
+            problem.severity,
+            problem.subgraph,
+            problem.node.map(|id| model.subgraphs[problem.subgraph].place(id)),
+        )
+    });
+    found
+}
+
+/// The first operator that cannot run with the shapes that reach it.
+pub fn first_failure(model: &Model, facts: &Facts) -> Option<Problem> {
+    failures::find(model, facts).into_iter().next()
+}

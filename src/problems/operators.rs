@@ -1,0 +1,72 @@
+//! What is wrong with a node, apart from its shapes.
+
+use super::Severity::{Error, Warning};
+use super::{Problem, Scope};
+use crate::graph::{NodeId, TensorId};
+use crate::infer::{Fusing, rule_for};
+use crate::schema::{DType, Op};
+
+pub fn check(scope: Scope, id: NodeId) -> impl Iterator<Item = Problem> {
+    [existence, activation, early_read].into_iter().filter_map(move |check| check(scope, id))
+}
+
+fn existence(scope: Scope, id: NodeId) -> Option<Problem> {
+    let (node, format) = (scope.graph.node(id), scope.model.format);
+    if node.op.name().is_some() && !node.op.exists_in(format) {
+        return Some(scope.at_node(Error, id, format_args!("does not exist in {format}")));
+    }
+    let predicate = format_args!("is newer than Fuselens knows: {}", node.unknown.join("; "));
+    (!node.unknown.is_empty()).then(|| scope.at_node(Warning, id, predicate))
+}
+
+fn activation(scope: Scope, id: NodeId) -> Option<Problem> {
+    let node = scope.graph.node(id);
+    let (activation, fusing) = (node.activation(), rule_for(node.op).fusing);
+    let dtype = |operand| {
+        node.input(operand).map(|input: TensorId| scope.facts.of(scope.subgraph)[input.index()].dtype)
+    };
+    let is_hybrid = || dtype(0) == Some(DType::F32) && dtype(1) != Some(DType::F32);
+    let is_clamp = activation.bounds().is_some();
+    let is_refused = match fusing {
+        _ if activation.is_none() => return None,
+        Fusing::Nothing => return None,
+        Fusing::Refuses => true,
+        Fusing::Clamps if dtype(0) == Some(DType::Complex64) => true,
+        _ if is_clamp => return None,
+        Fusing::ClampsOnly if is_hybrid() => return None,
+        _ => fusing == Fusing::ClampsOnly,
+    };
+    let (severity, fate) = if is_refused { (Error, "refuses") } else { (Warning, "silently ignores") };
+    Some(scope.at_node(
+        severity,
+        id,
+        format_args!("has the fused activation {activation}, which LiteRT {fate}"),
+    ))
+}
+
+fn early_read(scope: Scope, id: NodeId) -> Option<Problem> {
+    let (graph, node) = (scope.graph, scope.graph.node(id));
+    // RESHAPE goes by its option unless its second operand is a vector. A custom operator may take scratch space.
+    let is_ignored = |input| {
+        node.op == Op::RESHAPE && node.input(1) == Some(input) && graph.tensor(input).shape.len() != 1
+    };
+    let has_value =
+        |input| graph.is_input(input) || graph.is_constant(input) || graph.tensor(input).is_variable;
+    let (input, predicate) = node
+        .reads()
+        .filter(|&input| !has_value(input) && !graph.is_written_twice(input))
+        .find_map(|input| {
+            let name = || graph.describe_tensor(input);
+            match graph.producer(input) {
+                Some(writer) if graph.place(writer) < graph.place(id) => None,
+                Some(writer) => Some((
+                    input,
+                    format!("reads {} before {} writes it", name(), graph.describe_node(writer)),
+                )),
+                None => (!is_ignored(input)).then(|| {
+                    (input, format!("reads {}, which has no data and which nothing writes", name()))
+                }),
+            }
+        })?;
+    Some(Problem { tensor: Some(input), ..scope.at_node(Error, id, predicate) })
+}
