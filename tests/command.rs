@@ -147,3 +147,32 @@ fn every_pass_is_in_the_manual() {
         assert!(manual.contains(&format!("`{}`", pass["name"].as_str().unwrap())), "{pass}");
     }
 }
+
+#[test]
+fn a_size_that_data_decides_has_a_name_that_follows_it() {
+    let folder =
+        Folder::with("in mask: bool[?,4]\nplaces = WHERE(mask)\nflat = RESHAPE(places, [-1])\nout flat");
+    assert_eq!(shape_of(&folder.json("inspect model.tflite"), "flat"), &json!(["2 * n1"]));
+    folder.fails("inspect model.tflite --input mask=n1,4", 2, "cannot be used as a name");
+}
+
+#[test]
+fn what_rests_on_a_stored_shape_may_be_stale_after_a_resize() {
+    let folder = Folder::with("in x: f32[2]\na: f32[2] = CUSTOM:Mystery(x)\ny = NEG(a)\nout y");
+    let marks = |line| {
+        folder.json(line)["subgraphs"][0]["tensors"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|tensor| json!([tensor["inferred"], tensor["possibly_stale"]]))
+            .collect::<Value>()
+    };
+    assert_eq!(
+        marks("inspect model.tflite --input x=2"),
+        json!([[true, false], [false, false], [true, false]])
+    );
+    assert_eq!(
+        marks("inspect model.tflite --input x=3"),
+        json!([[true, false], [false, true], [true, true]])
+    );
+}

@@ -47,8 +47,9 @@ fn activation(scope: Scope, id: NodeId) -> Option<Problem> {
 fn early_read(scope: Scope, id: NodeId) -> Option<Problem> {
     let (graph, node) = (scope.graph, scope.graph.node(id));
     // RESHAPE goes by its option unless its second operand is a vector. A custom operator may take scratch space.
-    let is_ignored = |input| {
-        node.op == Op::RESHAPE && node.input(1) == Some(input) && graph.tensor(input).shape.len() != 1
+    let is_ignored = |input| match node.op {
+        Op::RESHAPE => node.input(1) == Some(input) && graph.tensor(input).shape.len() != 1,
+        op => op == Op::CUSTOM,
     };
     let has_value =
         |input| graph.is_input(input) || graph.is_constant(input) || graph.tensor(input).is_variable;
