@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use super::{Call, Dim, Halt, Inferred, Symbol, shape_text};
-use crate::schema::DType;
+use crate::schema::{DType, Format};
 
 /// Something that must hold of the symbols for the model to run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -146,6 +146,19 @@ impl Call<'_> {
             let names: Vec<_> = allowed.iter().map(|dtype| dtype.short_name()).collect();
             format!("{} must be {}, but is {}", self.name(operand), names.join(" or "), found.short_name())
         })
+    }
+
+    /// Whether LiteRT is what runs the model. ONE has kernels for more types.
+    pub fn is_for_litert(&self) -> bool {
+        self.engine.model.format == Format::Tflite
+    }
+
+    /// Demands that the first operand has a type which the rule accepts.
+    pub(super) fn accepted_type(&self) -> Inferred<()> {
+        if self.rule.accepted.is_empty() || !self.is_for_litert() {
+            return Ok(());
+        }
+        self.typed(0, self.rule.accepted)
     }
 
     /// The shape of an operand whose rank must be in this range. `usize::MAX` leaves it open.

@@ -19,7 +19,7 @@ const VISITS_PER_OPERATOR: usize = 64;
 pub(super) const HIGHEST_RANK: usize = 64;
 
 pub struct Engine<'a> {
-    model: &'a Model,
+    pub(super) model: &'a Model,
     pub(super) assumptions: &'a Assumptions,
     pub(super) variables: &'a Variables,
     depth: Cell<usize>,
@@ -143,14 +143,14 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
         require_count(shapes.len(), count)?;
         Ok((0..).zip(shapes).map(|(at, dims)| Fact::new(dtype(at), Some(dims.into()), Basis::Rule)).collect())
     };
-    let result = match call.rule.shapes {
+    let result = call.accepted_type().and_then(|()| match call.rule.shapes {
         Shapes::One(rule) => rule(call).and_then(|dims| shaped(vec![dims])),
         Shapes::Each(rule) => rule(call).and_then(shaped),
         Shapes::Facts(rule) => rule(call).and_then(|facts| {
             require_count(facts.len(), count)?;
             Ok(facts.into_iter().map(|fact| Fact { basis: Basis::Rule, gap: None, ..fact }).collect())
         }),
-    };
+    });
     let unranked = |gap: Option<Gap>| {
         (0..count).map(|at| Fact { gap: gap.clone(), ..Fact::new(dtype(at), None, Basis::Rule) }).collect()
     };

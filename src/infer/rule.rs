@@ -83,6 +83,8 @@ pub struct Rule {
     pub fusing: Fusing,
     /// It matters although nothing reads its outputs, or gives other results each time that it runs.
     pub has_effects: bool,
+    /// The types of the first operand that LiteRT has a kernel for. Empty if any will do.
+    pub(super) accepted: &'static [DType],
     pub(super) shapes: Shapes,
     /// The last one serves any further outputs.
     pub(super) types: &'static [Type],
@@ -99,6 +101,7 @@ impl Rule {
             explanation: "Only the file can know.",
             fusing: Fusing::Nothing,
             has_effects: false,
+            accepted: &[],
             shapes: Shapes::One(|_| Err(Halt::OnlyStored)),
             types: &[Type::Like(0)],
             values: None,
@@ -123,6 +126,10 @@ impl Rule {
     /// The shape, type and values of each output.
     pub const fn facts(self, rule: fn(&Call) -> Inferred<Vec<Fact>>, explanation: &'static str) -> Rule {
         Rule { shapes: Shapes::Facts(rule), explanation, types: &[Type::Stored], ..self }
+    }
+
+    pub const fn accepts(self, accepted: &'static [DType]) -> Rule {
+        Rule { accepted, ..self }
     }
 
     pub const fn types(self, types: &'static [Type]) -> Rule {

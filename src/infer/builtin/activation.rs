@@ -1,20 +1,22 @@
 //! Activations and normalizations, which keep their input's shape.
 
 use super::shared::{LIKE_INPUT, like_input, requantized};
-use crate::infer::{Call, Category, Fusing, Inferred, Rule, Type, if_known, require, shape_text};
+use crate::infer::{Call, Category, Fusing, Inferred, Rule, Type, arithmetic, if_known, require, shape_text};
 use crate::schema::{DType, Op};
 
 const ACTIVATION: Rule = Rule::new(Op::RELU, Category::Activation, &["input"]).shape(like_input, LIKE_INPUT);
 
 pub const RULES: &[Rule] = &[
     ACTIVATION.for_op(Op::ELU),
+    ACTIVATION.for_op(Op::GELU),
     ACTIVATION.for_op(Op::HARD_SWISH),
     ACTIVATION.for_op(Op::LEAKY_RELU),
     ACTIVATION.for_op(Op::LOGISTIC),
     ACTIVATION.for_op(Op::LOG_SOFTMAX),
-    ACTIVATION.for_op(Op::RELU),
-    ACTIVATION.for_op(Op::RELU6),
-    ACTIVATION.for_op(Op::RELU_N1_TO_1),
+    ACTIVATION.for_op(Op::RELU).pointwise(|input| arithmetic::clamp(input, 0, None)),
+    ACTIVATION.for_op(Op::RELU6).pointwise(|input| arithmetic::clamp(input, 0, Some(6))),
+    ACTIVATION.for_op(Op::RELU_0_TO_1).pointwise(|input| arithmetic::clamp(input, 0, Some(1))),
+    ACTIVATION.for_op(Op::RELU_N1_TO_1).pointwise(|input| arithmetic::clamp(input, -1, Some(1))),
     ACTIVATION.for_op(Op::TANH),
     ACTIVATION.for_op(Op::SOFTMAX).shape(along_last_axis, LIKE_INPUT).types(&[Type::By(softmax_type)]),
     Rule::new(Op::PRELU, Category::Activation, &["input", "alpha"])

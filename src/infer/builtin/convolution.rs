@@ -1,6 +1,6 @@
-//! Convolutions over the height and width of an image.
+//! Convolutions over the height and width of an image, or over a volume.
 
-use super::window::{Axis, HEIGHT, WIDTH};
+use super::window::{Axis, DEPTH, HEIGHT, WIDTH};
 use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, Type};
 use crate::schema::{DType, Op};
 
@@ -15,6 +15,12 @@ pub const RULES: &[Rule] = &[
         .shape(transposed, "The values of the output shape.")
         .types(&[Type::Like(2)])
         .fusing(Fusing::Clamps),
+    Rule::new(Op::CONV_3D, Category::Layer, &["input", "filter", "bias"])
+    .shape(convolve_volume, "The input's batch, each position of the filter along three axes, and a channel for each filter.")
+    .accepts(&[DType::F32]).fusing(Fusing::Clamps),
+    Rule::new(Op::CONV_3D_TRANSPOSE, Category::Layer, &["output shape", "filter", "input", "bias"])
+    .shape(transposed_volume, "The values of the output shape.").accepts(&[DType::I32])
+    .types(&[Type::Like(2)]).fusing(Fusing::Clamps),
 ];
 
 fn convolve(call: &Call) -> Inferred {
@@ -65,6 +71,41 @@ fn transposed(call: &Call) -> Inferred {
             &implied,
             format_args!("{} and the one that the output shape implies", axis.size),
         )?;
+    }
+    Ok(dims)
+}
+
+/// Unlike those of CONV_2D, the filters are along the last axis, and the bias is optional.
+fn convolve_volume(call: &Call) -> Inferred {
+    call.same_type([0, 1])?;
+    let ([batch, sizes @ .., channels], [taps @ .., depth, filters]) =
+        (call.ranked::<5>(0)?, call.ranked::<5>(1)?);
+    call.at_least(&channels, 1, "the input's channels")?;
+    call.at_least(&filters, 1, "the number of filters")?;
+    call.equal(&channels, &depth, "the channels of the input and the filter")?;
+    let mut dims = vec![batch];
+    for (at, axis) in [DEPTH, HEIGHT, WIDTH].into_iter().enumerate() {
+        dims.push(slide(call, axis, &sizes[at], &taps[at])?);
+    }
+    dims.push(if call.has(2) { biased(call, 0, 2, &filters)? } else { filters });
+    Ok(dims)
+}
+
+fn transposed_volume(call: &Call) -> Inferred {
+    call.typed(2, &[DType::F32])?;
+    call.same_type([2, 1])?;
+    call.ranked::<1>(0)?;
+    let ([batch, sizes @ .., channels], [taps @ .., filters, depth]) =
+        (call.ranked::<5>(2)?, call.ranked::<5>(1)?);
+    call.equal(&channels, &depth, "the channels of the input and the filter")?;
+    let filters = if call.has(3) { biased(call, 2, 3, &filters)? } else { filters };
+    let mut dims = call.counted_sizes(0, 5)?;
+    dims[0] = call.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
+    dims[4] = call.equal(&dims[4], &filters, "the output shape's channels and the number of filters")?;
+    for (at, axis) in [DEPTH, HEIGHT, WIDTH].into_iter().enumerate() {
+        let span = (&taps[at] - 1) * call.positive_option(axis.dilation)? + 1;
+        let what = format_args!("{} and the one that the output shape implies", axis.size);
+        call.equal(&sizes[at], &axis.positions(call, &dims[at + 1], &span)?, what)?;
     }
     Ok(dims)
 }
@@ -148,6 +189,26 @@ mod tests {
         check(
             "in x: f32[1,5,4,3]; in w: f32[2,3,3,3]; y = TRANSPOSE_CONV([1,8,8,2], w, x) stride=2",
             "error: the input's height and the one that the output shape implies must be equal, but are 5 and 4",
+        );
+    }
+
+    #[test]
+    fn volumes_have_their_filters_last() {
+        check(
+            "in x: f32[?,7,8,9,3]; in w: f32[2,3,3,3,5]; y = CONV_3D(x, w, _) padding=VALID stride_d=2 dilation_w_factor=2",
+            "f32 N×3×6×5×5",
+        );
+        check(
+            "in x: f32[1,4,4,4,6]; in w: f32[1,1,1,3,2]; y = CONV_3D(x, w)",
+            "error: the channels of the input and the filter must be equal, but are 6 and 3",
+        );
+        check(
+            "in x: f32[1,2,3,4,3]; in w: f32[2,2,2,5,3]; y = CONV_3D_TRANSPOSE([1,4,4,5,5], w, x) padding=VALID dilation_d_factor=2",
+            "f32 1×4×4×5×5",
+        );
+        check(
+            "in x: f32[1,2,3,4,3]; in w: f32[2,2,2,5,3]; y = CONV_3D_TRANSPOSE([1,5,3,4,5], w, x) stride_d=2",
+            "error: the input's depth and the one that the output shape implies must be equal, but are 2 and 3",
         );
     }
 }

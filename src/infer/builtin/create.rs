@@ -2,7 +2,7 @@
 
 use super::shared::{INDEX_TYPES, LIKE_INPUT, like_input, spelled_shape};
 use crate::infer::{
-    Call, Category, Dim, Element, Inferred, Rule, Type, arithmetic, axis_in, movement, require,
+    Call, Category, Dim, Element, Inferred, Pick, Rule, Type, arithmetic, axis_in, movement, require,
 };
 use crate::schema::{DType, Op};
 
@@ -19,7 +19,8 @@ pub const RULES: &[Rule] = &[
         .values(arithmetic::range),
     Rule::new(Op::ONE_HOT, Category::Transform, &["indices", "depth", "on value", "off value"])
         .shape(one_hot, "The indices' shape, with the depth inserted at the axis.")
-        .types(&[Type::Like(2)]),
+        .types(&[Type::Like(2)])
+        .moves(one_hot_picks),
 ];
 
 fn fill(call: &Call) -> Inferred {
@@ -82,6 +83,16 @@ fn one_hot(call: &Call) -> Inferred {
     let mut dims = call.shape(0)?.to_vec();
     dims.insert(axis_in(axis, dims.len() + 1)?, depth);
     Ok(dims)
+}
+
+fn one_hot_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (indices, sizes) = (call.ints(0).ok()?, movement::sizes_of(call, 0)?);
+    let axis = axis_in(call.node.int("axis"), shape.len()).ok()?;
+    movement::places(shape, |place| {
+        let index =
+            indices.get(movement::flat_index(&[&place[..axis], &place[axis + 1..]].concat(), &sizes)?)?;
+        Some(Pick::From { operand: if *index == place[axis] { 2 } else { 3 }, index: 0 })
+    })
 }
 
 #[cfg(test)]

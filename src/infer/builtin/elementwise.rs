@@ -4,7 +4,8 @@ use super::shared::{LIKE_INPUT, common_shape, like_input, requantized};
 use crate::infer::{
     Call, Category, Dim, Fusing, Inferred, Rule, Type, arithmetic, if_known, require, shape_text,
 };
-use crate::schema::{DType, Op};
+use crate::schema::DType::{Bf16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
+use crate::schema::{DType, Op, Value};
 
 const BROADCAST: &str = "The operands' shapes, broadcast together.";
 
@@ -12,6 +13,7 @@ const UNARY: Rule = Rule::new(Op::ABS, Category::Math, &["input"]).shape(like_in
 const BINARY: Rule = Rule::new(Op::ADD, Category::Math, &["left", "right"]).shape(binary, BROADCAST);
 const ARITHMETIC: Rule = BINARY.fusing(Fusing::Clamps);
 const COMPARISON: Rule = BINARY.types(&[Type::Is(DType::Bool)]);
+const BITWISE: Rule = BINARY.accepts(&[I8, U8, I16, U16, I32, U32]);
 const LOGICAL: Rule =
     COMPARISON.shape(|call| call.typed(0, &[DType::Bool]).and_then(|()| binary(call)), BROADCAST);
 
@@ -26,6 +28,7 @@ pub const RULES: &[Rule] = &[
     UNARY.for_op(Op::NEG).pointwise(arithmetic::negate),
     UNARY.for_op(Op::ROUND).pointwise(arithmetic::round),
     UNARY.for_op(Op::RSQRT),
+    UNARY.for_op(Op::SIGN).accepts(&[F32, F64, I32]).pointwise(arithmetic::sign),
     UNARY.for_op(Op::SIN),
     UNARY.for_op(Op::SQRT).pointwise(arithmetic::square_root),
     UNARY.for_op(Op::SQUARE).pointwise(arithmetic::square),
@@ -38,7 +41,16 @@ pub const RULES: &[Rule] = &[
     BINARY.for_op(Op::MAXIMUM).pointwise(arithmetic::maximum),
     BINARY.for_op(Op::MINIMUM).pointwise(arithmetic::minimum),
     BINARY.for_op(Op::POW).pointwise(arithmetic::power),
-    BINARY.for_op(Op::SQUARED_DIFFERENCE),
+    BINARY.for_op(Op::SQUARED_DIFFERENCE).pointwise(arithmetic::squared_difference),
+    BITWISE.for_op(Op::BITWISE_XOR),
+    BITWISE.for_op(Op::RIGHT_SHIFT),
+    Rule::new(Op::ATAN2, Category::Math, &["y", "x"])
+        .shape(angle, "The shape of y.")
+        .accepts(&[F32, F64, F16, Bf16]),
+    Rule::new(Op::BUCKETIZE, Category::Math, &["input"])
+        .shape(bucketize, LIKE_INPUT)
+        .accepts(&[F32, F64, I32, I64])
+        .types(&[Type::Is(I32)]),
     COMPARISON.for_op(Op::EQUAL).pointwise(arithmetic::equal),
     COMPARISON.for_op(Op::NOT_EQUAL).pointwise(arithmetic::not_equal),
     COMPARISON.for_op(Op::GREATER).pointwise(arithmetic::greater),
@@ -58,16 +70,6 @@ pub const RULES: &[Rule] = &[
         .shape(select_v2, "The shapes of the condition and both choices, broadcast together.")
         .types(&[Type::Like(1)])
         .pointwise(arithmetic::select),
-    Rule::new(Op::CAST, Category::Transform, &["input"])
-        .shape(like_input, LIKE_INPUT)
-        .types(&[Type::Stored])
-        .pointwise(arithmetic::same),
-    Rule::new(Op::QUANTIZE, Category::Quantization, &["input"])
-        .shape(like_input, LIKE_INPUT)
-        .types(&[Type::Stored]),
-    Rule::new(Op::DEQUANTIZE, Category::Quantization, &["input"])
-        .shape(like_input, LIKE_INPUT)
-        .types(&[Type::Is(DType::F32)]),
 ];
 
 fn binary(call: &Call) -> Inferred {
@@ -121,6 +123,25 @@ fn single_choice(call: &Call) -> Inferred<Option<Vec<Dim>>> {
     Ok(Some(vec![1.into(); stored.shape.len()]))
 }
 
+/// The kernel compares only the ranks, and does not broadcast.
+fn angle(call: &Call) -> Inferred {
+    call.same_type([0, 1])?;
+    let dims = call.shape(0)?;
+    if_known(call.rank_within(1, dims.len(), dims.len()))?;
+    Ok(dims.to_vec())
+}
+
+fn bucketize(call: &Call) -> Inferred {
+    if let Some(Value::Floats(boundaries)) =
+        call.node.own_options().and_then(|options| options.get("boundaries"))
+    {
+        require(!boundaries.windows(2).any(|pair| pair[1] < pair[0]), || {
+            "the boundaries must be sorted".into()
+        })?;
+    }
+    like_input(call)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::infer::testing::check;
@@ -131,6 +152,7 @@ mod tests {
         check("in a: f32[0,3]; in b: f32[1,3]; y = MUL(a, b)", "f32 0×3");
         check("in a: bool[1,3]; in b: bool[2,1]; y = LOGICAL_AND(a, b)", "bool 2×3");
         check("y = LOGICAL_OR(1, 0)", "error: left must be bool, but is i32");
+        check("in a: i16[2]@0.5,0; y: i8@0.5,0 = MUL(a, a)", "i8 2");
         check("in a: i32[2]; y = LESS(a, 1)", "bool 2");
         check("in a: f32[2,3]; in b: f32[4]; y = SUB(a, b)", "error: 2×3 and 4 do not broadcast");
         check("in a: f32[2]; y = DIV(a, 1)", "error: left and right must have one type, but are f32 and i32");
@@ -153,10 +175,18 @@ mod tests {
     }
 
     #[test]
-    fn conversions_change_the_type() {
-        check("in a: f32[2]; y: i64 = CAST(a)", "i64 2");
-        check("in a: f32[2]; y: i8@0.5,0 = QUANTIZE(a)", "i8 2");
-        check("in a: f16[2]; y = DEQUANTIZE(a)", "f32 2");
-        check("in a: i16[2]@0.5,0; y: i8@0.5,0 = MUL(a, a)", "i8 2");
+    fn each_kernel_has_its_own_types() {
+        check("in a: u8[2,1]; in b: u8[3]; y = RIGHT_SHIFT(a, b)", "u8 2×3");
+        check(
+            "in a: i64[2]; y = BITWISE_XOR(a, a)",
+            "error: left must be i8 or u8 or i16 or u16 or i32 or u32, but is i64",
+        );
+        check("in a: f64[2,3]; y = ATAN2(a, a)", "f64 2×3");
+        check("in a: f32[2,3]; y = ATAN2(a, 1.0)", "error: x must have a rank of at least 2, but is scalar");
+        check("in a: f32[2,3]; y = BUCKETIZE(a) boundaries=[0.5,1.5]", "i32 2×3");
+        check(
+            "in a: f32[2,3]; y = BUCKETIZE(a) boundaries=[2.5,1.5]",
+            "error: the boundaries must be sorted",
+        );
     }
 }

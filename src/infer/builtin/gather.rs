@@ -2,7 +2,8 @@
 
 use super::shared::{INDEX_TYPES, LIKE_INPUT, spelled_shape};
 use crate::infer::{
-    Call, Category, Dim, Gap, Halt, Inferred, Rule, Type, axis_in, if_known, movement, require,
+    Call, Category, Dim, Element, Gap, Halt, Inferred, Rule, Type, arithmetic, axis_in, if_known, movement,
+    require,
 };
 use crate::schema::{DType, Op};
 
@@ -21,7 +22,8 @@ pub const RULES: &[Rule] = &[
         .moves(movement::gather_nd),
     Rule::new(Op::SCATTER_ND, Category::Transform, &["indices", "updates", "shape"])
         .shape(scatter_nd, "The values of the shape.")
-        .types(&[Type::Like(1)]),
+        .types(&[Type::Like(1)])
+        .values(scattered),
     Rule::new(Op::SPARSE_TO_DENSE, Category::Transform, &["indices", "shape", "values", "default"])
         .shape(sparse_to_dense, "The values of the shape.")
         .types(&[Type::Like(2)])
@@ -131,6 +133,14 @@ fn reverse_sequence(call: &Call) -> Inferred {
         call.at_least(&input[sequence], first, format_args!("axis {sequence} of the input"))?;
     }
     Ok(input.to_vec())
+}
+
+/// Updates at the same index add up.
+fn scattered(call: &Call, shape: &[i64]) -> Option<Vec<Element>> {
+    let depth = usize::try_from(*movement::sizes_of(call, 0)?.last()?).ok().filter(|&depth| depth > 0)?;
+    let row = |index: &[i64]| movement::flat_index(index, shape.get(..depth)?).map(Some);
+    let rows = call.ints(0).ok()?.chunks(depth).map(row).collect::<Option<_>>()?;
+    arithmetic::fold_rows(call.known_elements(1)?, rows, shape, arithmetic::add, Element::Int(0.into()))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Operators that resize an image, or trade its height and width for channels or batch.
 
 use super::shared::margins;
-use crate::infer::{Call, Category, Dim, Inferred, Rule, require};
+use crate::infer::{Call, Category, Dim, Inferred, Pick, Rule, movement, require};
 use crate::schema::{DType, Op};
 
 const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
@@ -10,22 +10,30 @@ pub const RULES: &[Rule] = &[
     Rule::new(Op::RESIZE_BILINEAR, Category::Transform, &["input", "size"]).shape(resize_bilinear, RESIZED),
     Rule::new(Op::RESIZE_NEAREST_NEIGHBOR, Category::Transform, &["input", "size"])
         .shape(|call| resize(call, 0), RESIZED),
-    Rule::new(Op::SPACE_TO_DEPTH, Category::Transform, &["input"]).shape(
-        space_to_depth,
-        "Height and width divided by the block size, and channels multiplied by its square.",
-    ),
-    Rule::new(Op::DEPTH_TO_SPACE, Category::Transform, &["input"]).shape(
-        depth_to_space,
-        "Height and width multiplied by the block size, and channels divided by its square.",
-    ),
-    Rule::new(Op::SPACE_TO_BATCH_ND, Category::Transform, &["input", "block shape", "paddings"]).shape(
-        space_to_batch,
-        "Each spatial axis padded and divided by its block, and the batch multiplied by all blocks.",
-    ),
-    Rule::new(Op::BATCH_TO_SPACE_ND, Category::Transform, &["input", "block shape", "crops"]).shape(
-        batch_to_space,
-        "Each spatial axis multiplied by its block and cropped, and the batch divided by all blocks.",
-    ),
+    Rule::new(Op::SPACE_TO_DEPTH, Category::Transform, &["input"])
+        .shape(
+            space_to_depth,
+            "Height and width divided by the block size, and channels multiplied by its square.",
+        )
+        .moves(depth_picks),
+    Rule::new(Op::DEPTH_TO_SPACE, Category::Transform, &["input"])
+        .shape(
+            depth_to_space,
+            "Height and width multiplied by the block size, and channels divided by its square.",
+        )
+        .moves(space_picks),
+    Rule::new(Op::SPACE_TO_BATCH_ND, Category::Transform, &["input", "block shape", "paddings"])
+        .shape(
+            space_to_batch,
+            "Each spatial axis padded and divided by its block, and the batch multiplied by all blocks.",
+        )
+        .moves(batch_picks),
+    Rule::new(Op::BATCH_TO_SPACE_ND, Category::Transform, &["input", "block shape", "crops"])
+        .shape(
+            batch_to_space,
+            "Each spatial axis multiplied by its block and cropped, and the batch divided by all blocks.",
+        )
+        .moves(cropped_picks),
 ];
 
 fn resize_bilinear(call: &Call) -> Inferred {
@@ -93,6 +101,62 @@ fn blocked(call: &Call) -> Inferred<(Vec<Dim>, Vec<Dim>)> {
     let blocks = call.counted_sizes(1, dims.len() - 2)?;
     blocks.iter().try_for_each(|block| call.at_least(block, 1, "each block"))?;
     Ok((dims.to_vec(), blocks))
+}
+
+fn depth_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (block, channels) = (call.node.int("block_size"), *movement::sizes_of(call, 0)?.last()?);
+    movement::from_operand(call, 0, shape, |place| {
+        let &[batch, row, column, channel] = place.as_slice() else { return None };
+        let cell = channel / channels;
+        place.copy_from_slice(&[
+            batch,
+            row * block + cell / block,
+            column * block + cell % block,
+            channel % channels,
+        ]);
+        Some(())
+    })
+}
+
+fn space_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (block, channels) = (call.node.int("block_size"), *shape.last()?);
+    movement::from_operand(call, 0, shape, |place| {
+        let &[batch, row, column, channel] = place.as_slice() else { return None };
+        let cell = row % block * block + column % block;
+        place.copy_from_slice(&[batch, row / block, column / block, cell * channels + channel]);
+        Some(())
+    })
+}
+
+/// The output's batch counts through the input's batch fastest, and then through the cells of a block.
+fn batch_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, blocks, paddings) = (movement::sizes_of(call, 0)?, call.ints(1).ok()?, call.ints(2).ok()?);
+    movement::places(shape, |place| {
+        let (mut source, mut cell) = (place.to_vec(), place[0] / sizes[0]);
+        source[0] %= sizes[0];
+        for (axis, block) in blocks.iter().enumerate().rev() {
+            source[axis + 1] = (place[axis + 1] * block + cell % block).checked_sub(paddings[2 * axis])?;
+            cell /= block;
+        }
+        Some(
+            movement::flat_index(&source, &sizes)
+                .map_or(Pick::Zero, |index| Pick::From { operand: 0, index }),
+        )
+    })
+}
+
+fn cropped_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (blocks, crops) = (call.ints(1).ok()?, call.ints(2).ok()?);
+    movement::from_operand(call, 0, shape, |place| {
+        let mut cell = 0;
+        for (axis, block) in blocks.iter().enumerate() {
+            let uncropped = place[axis + 1].checked_add(crops[2 * axis])?;
+            place[axis + 1] = uncropped / block;
+            cell = cell * block + uncropped % block;
+        }
+        place[0] += cell * shape[0];
+        Some(())
+    })
 }
 
 #[cfg(test)]

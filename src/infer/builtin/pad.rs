@@ -1,19 +1,26 @@
-//! Operators that grow a tensor with margins or with copies of itself.
+//! Operators that grow a tensor with margins, with gaps or with copies of itself.
 
 use super::shared::{INDEX_TYPES, margins};
-use crate::infer::{Call, Category, Dim, Halt, Inferred, Rule, if_known, movement};
-use crate::schema::Op;
+use crate::infer::{Call, Category, Dim, Halt, Inferred, Pick, Rule, if_known, movement};
+use crate::schema::{DType, Op};
 
 const PADDED: &str = "The input's shape, with the paddings added before and after each axis.";
 
+const PAD: Rule = Rule::new(Op::PAD, Category::Transform, &["input", "paddings", "value"])
+    .shape(pad, PADDED)
+    .moves(movement::pad);
+
 pub const RULES: &[Rule] = &[
-    Rule::new(Op::PAD, Category::Transform, &["input", "paddings", "value"])
-        .shape(pad, PADDED)
-        .moves(movement::pad),
-    Rule::new(Op::MIRROR_PAD, Category::Transform, &["input", "paddings"]).shape(mirror_pad, PADDED),
+    PAD.for_op(Op::PAD),
+    PAD.for_op(Op::PADV2),
+    Rule::new(Op::MIRROR_PAD, Category::Transform, &["input", "paddings"])
+        .shape(mirror_pad, PADDED)
+        .moves(mirrored_picks),
     Rule::new(Op::TILE, Category::Transform, &["input", "multiples"])
         .shape(tile, "Each dimension of the input times its multiple.")
         .moves(movement::tile),
+    Rule::new(Op::DILATE, Category::Transform, &["input", "dilations", "value"])
+        .shape(dilate, "The input's shape, with gaps of the dilation less 1 between elements."),
 ];
 
 fn pad(call: &Call) -> Inferred {
@@ -36,6 +43,32 @@ fn mirror_pad(call: &Call) -> Inferred {
     padded(call, |axis, size, padding| {
         call.at_least(size, padding + edge, format_args!("axis {axis} of the input"))
     })
+}
+
+fn mirrored_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, paddings) = (movement::sizes_of(call, 0)?, call.ints(1).ok()?);
+    let edge = i64::from(call.node.member("mode") == Some("REFLECT"));
+    movement::from_operand(call, 0, shape, |place| {
+        for ((at, &size), before) in place.iter_mut().zip(&sizes).zip(paddings.iter().step_by(2)) {
+            *at = match *at - before {
+                inside if inside < 0 => edge - 1 - inside,
+                inside if inside >= size => 2 * size - 1 - edge - inside,
+                inside => inside,
+            };
+        }
+        Some(())
+    })
+}
+
+fn dilate(call: &Call) -> Inferred {
+    call.same_type([0, 2])?;
+    call.typed(1, &[DType::I32])?;
+    let input = call.rank_within(0, 1, usize::MAX)?;
+    Ok(input
+        .iter()
+        .zip(call.counted_sizes(1, input.len())?)
+        .map(|(size, factor)| (size - 1) * factor + 1)
+        .collect())
 }
 
 /// `check` sees each padding, with its axis and that axis's size.
@@ -92,5 +125,11 @@ mod tests {
     fn multiples_multiply() {
         check("in x: f32[?,3]; y = TILE(x, [2,0])", "f32 (2 * N)×0");
         check("in x: f32[2,3]; in m: i32[2]; y = TILE(x, m)", "f32 ?×?");
+    }
+
+    #[test]
+    fn a_value_fills_margins_or_gaps() {
+        check("in x: f32[?,3]; y = PADV2(x, [[0,0],[1,1]], 0.5)", "f32 N×5");
+        check("in x: f32[?,3]; y = DILATE(x, [2,3], 0.0)", "f32 (2 * N - 1)×7");
     }
 }

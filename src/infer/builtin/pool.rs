@@ -1,15 +1,24 @@
-//! Pools over the height and width of an image.
+//! Pools over the height and width of an image, or over every axis.
 
 use super::window::{Axis, HEIGHT, WIDTH};
-use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule};
-use crate::schema::Op;
+use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, require};
+use crate::schema::{DType, Op};
 
 const POOL: Rule = Rule::new(Op::MAX_POOL_2D, Category::Pool, &["input"])
     .shape(pool, "The input's batch and channels, with a row and a column for each position of the window.")
     .fusing(Fusing::Clamps);
 
-pub const RULES: &[Rule] =
-    &[POOL.for_op(Op::AVERAGE_POOL_2D), POOL.for_op(Op::L2_POOL_2D), POOL.for_op(Op::MAX_POOL_2D)];
+pub const RULES: &[Rule] = &[
+    POOL.for_op(Op::AVERAGE_POOL_2D),
+    POOL.for_op(Op::L2_POOL_2D),
+    POOL.for_op(Op::MAX_POOL_2D),
+    Rule::new(
+        Op::REDUCE_WINDOW,
+        Category::Pool,
+        &["input", "initial value", "window", "strides", "dilations"],
+    )
+    .shape(reduce_window, "The positions of the dilated window along each axis, without padding."),
+];
 
 fn pool(call: &Call) -> Inferred {
     let [batch, height, width, channels] = call.ranked(0)?;
@@ -25,6 +34,23 @@ fn along(call: &Call, axis: Axis, size: &Dim) -> Inferred<Option<Dim>> {
         return Ok(None);
     }
     axis.positions(call, size, &span).map(Some)
+}
+
+fn reduce_window(call: &Call) -> Inferred {
+    call.same_type([0, 1])?;
+    let input = call.rank_within(0, 1, 6)?;
+    let per_axis = |operand| {
+        call.typed(operand, &[DType::I64])?;
+        require(call.is_constant(operand), || format!("{} must be a constant", call.name(operand)))?;
+        call.counted_sizes(operand, input.len())
+    };
+    let (window, strides, dilations) = (per_axis(2)?, per_axis(3)?, per_axis(4)?);
+    let positions = |axis: usize| {
+        call.at_least(&strides[axis], 1, "each stride")?;
+        let span = (&window[axis] - 1) * &dilations[axis] + 1;
+        Ok(((&input[axis] - span).floor_div(&strides[axis]) + 1).at_least(0))
+    };
+    (0..input.len()).map(positions).collect()
 }
 
 #[cfg(test)]
@@ -44,5 +70,17 @@ mod tests {
     fn a_window_that_does_not_fit_gives_an_empty_output() {
         check("in x: f32[1,2,6,3]; y = AVERAGE_POOL_2D(x) filter=5 padding=VALID", "f32 1×0×2×3");
         check("in x: f32[1,6,2,3]; y = AVERAGE_POOL_2D(x) filter=5 padding=VALID", "f32 1×0×0×3");
+    }
+
+    #[test]
+    fn a_window_may_span_every_axis() {
+        check(
+            "in x: f32[9,4]; y = REDUCE_WINDOW(x, 0.0, i64[3,2], i64[2,1], i64[2,1]) reduce_function=ADD",
+            "f32 3×3",
+        );
+        check(
+            "in x: f32[2,4]; y = REDUCE_WINDOW(x, 0.0, i64[5,1], i64[1,1], i64[1,1]) reduce_function=ADD",
+            "f32 0×4",
+        );
     }
 }

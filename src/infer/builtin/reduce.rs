@@ -12,6 +12,7 @@ const POSITION: Rule = Rule::new(Op::ARG_MAX, Category::Math, &["input", "axis"]
 
 pub const RULES: &[Rule] = &[
     REDUCER.for_op(Op::MEAN),
+    REDUCER.for_op(Op::REDUCE_ALL).values(|call, _| arithmetic::reduce(call, arithmetic::and, Some(1))),
     REDUCER.for_op(Op::REDUCE_ANY).values(|call, _| arithmetic::reduce(call, arithmetic::or, Some(0))),
     REDUCER.for_op(Op::REDUCE_MAX).values(|call, _| arithmetic::reduce(call, arithmetic::maximum, None)),
     REDUCER.for_op(Op::REDUCE_MIN).values(|call, _| arithmetic::reduce(call, arithmetic::minimum, None)),

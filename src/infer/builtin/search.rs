@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::shared::index_option;
-use crate::infer::{Call, Category, Dim, Element, Inferred, Rule, Type, if_known, require};
+use crate::infer::{Call, Category, Dim, Element, Inferred, Rule, Type, if_known, movement};
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
@@ -15,9 +15,8 @@ pub const RULES: &[Rule] = &[
         .types(&[Type::Like(0), Type::Option("idx_out_type")]),
     Rule::new(Op::WHERE, Category::Transform, &["condition"])
         .shape(positions, "A row for each true element, and a column for each axis of the condition.")
-        .types(&[Type::Is(DType::I64)]),
-    Rule::new(Op::SEGMENT_SUM, Category::Math, &["input", "segment ids"])
-        .shape(segment_sum, "The input's shape, with a row for each segment."),
+        .types(&[Type::Is(DType::I64)])
+        .values(|call, _| true_places(call)),
     Rule::new(
         Op::NON_MAX_SUPPRESSION_V4,
         Category::Transform,
@@ -25,6 +24,16 @@ pub const RULES: &[Rule] = &[
     )
     .shapes(suppress, "An index for each of the most boxes that it may keep, and their number as a scalar.")
     .types(&[Type::Is(DType::I32)]),
+    Rule::new(
+        Op::NON_MAX_SUPPRESSION_V5,
+        Category::Transform,
+        &["boxes", "scores", "most boxes", "overlap threshold", "score threshold", "sigma"],
+    )
+    .shapes(
+        suppress_softly,
+        "An index and a score for each of the most boxes that it may keep, and their number as a scalar.",
+    )
+    .types(&[Type::Is(DType::I32), Type::Is(DType::F32), Type::Is(DType::I32)]),
 ];
 
 fn top_k(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
@@ -61,6 +70,13 @@ fn positions(call: &Call) -> Inferred {
     Ok(vec![count.map_or_else(|| call.decided_by(0), |count| Dim::Int(count as i64)), rank.into()])
 }
 
+fn true_places(call: &Call) -> Option<Vec<Element>> {
+    let numbers = numbers(call, 0)?;
+    let places = movement::places(&movement::sizes_of(call, 0)?, |place| Some(place.to_vec()))?;
+    let kept = places.into_iter().zip(numbers).filter(|(_, number)| *number != 0);
+    Some(kept.flat_map(|(place, _)| place).map(|coordinate| Element::Int(coordinate.into())).collect())
+}
+
 /// The operand's elements, if all are known, as integers that are equal or zero where the elements are.
 fn numbers(call: &Call, operand: usize) -> Option<Vec<i64>> {
     let number = |element: Element| match element {
@@ -70,28 +86,6 @@ fn numbers(call: &Call, operand: usize) -> Option<Vec<i64>> {
         Element::Ratio(..) => None,
     };
     call.known_elements(operand)?.into_iter().map(number).collect()
-}
-
-fn segment_sum(call: &Call) -> Inferred {
-    call.typed(1, &[DType::I32])?;
-    let (mut dims, [listed]) = (call.rank_within(0, 1, usize::MAX)?.to_vec(), call.ranked(1)?);
-    call.equal(&dims[0], &listed, "the numbers of rows and segment ids")?;
-    let Some(ids) = if_known(call.ints(1))? else {
-        dims[0] = Dim::Unknown;
-        return Ok(dims);
-    };
-    let mut last = -1;
-    for id in ids {
-        require(id == last + 1 || (id == last && id >= 0), || {
-            format!(
-                "segment ids must count up from 0 without gaps, but {id} stands where {} is next",
-                last + 1
-            )
-        })?;
-        last = id;
-    }
-    dims[0] = Dim::Int(last + 1);
-    Ok(dims)
 }
 
 fn suppress(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
@@ -105,6 +99,14 @@ fn suppress(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
     Ok(vec![vec![most], Vec::new()])
 }
 
+fn suppress_softly(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    call.typed(5, &[DType::F32])?;
+    call.ranked::<0>(5)?;
+    let mut shapes = suppress(call)?;
+    shapes.insert(1, shapes[0].clone());
+    Ok(shapes)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::infer::testing::check;
@@ -113,18 +115,12 @@ mod tests {
     fn data_decides_a_count() {
         check("in x: f32[5]; v, i = UNIQUE(x) idx_out_type=INT64", "f32 ?, i64 5");
         check("in x: bool[2,3]; y = WHERE(x)", "i64 ?×2");
-        check("in x: f32[3,2]; in s: i32[3]; y = SEGMENT_SUM(x, s)", "f32 ?×2");
     }
 
     #[test]
     fn constants_are_counted() {
         check("v, i = UNIQUE([3,1,3])", "i32 2, i32 3");
         check("y = WHERE([[0.0,1.5],[-0.0,2.0]])", "i64 2×2");
-        check("in x: f32[3,4]; y = SEGMENT_SUM(x, [0,0,1])", "f32 2×4");
-        check(
-            "in x: f32[2,4]; y = SEGMENT_SUM(x, [0,2])",
-            "error: segment ids must count up from 0 without gaps, but 2 stands where 1 is next",
-        );
     }
 
     #[test]
@@ -137,6 +133,14 @@ mod tests {
         check(
             "in b: f32[6,4]; in s: f32[6]; i, n = NON_MAX_SUPPRESSION_V4(b, s, 10, 0.5, 0.5)",
             "i32 10, i32 scalar",
+        );
+    }
+
+    #[test]
+    fn soft_suppression_adds_scores() {
+        check(
+            "in b: f32[9,4]; in s: f32[9]; i, t, n = NON_MAX_SUPPRESSION_V5(b, s, 5, 0.5, 0.1, 0.2)",
+            "i32 5, f32 5, i32 scalar",
         );
     }
 }

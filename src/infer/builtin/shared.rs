@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::infer::{Call, Dim, Halt, Inferred, if_known, require};
+use crate::infer::{Call, Dim, Halt, Inferred, if_known, require, shape_text};
 use crate::schema::DType;
 
 /// The types in which most kernels accept sizes and indices.
@@ -39,6 +39,27 @@ pub fn common_shape(call: &Call, operands: Range<usize>) -> Inferred {
         };
     }
     common.ok_or(Halt::Unknown)
+}
+
+/// Demands that the operand has the shape that the others ask of it.
+pub fn fits(call: &Call, operand: usize, wanted: &[Dim]) -> Inferred<()> {
+    let Some(found) = if_known(call.shape(operand))? else { return Ok(()) };
+    call.equal_shapes(found, wanted, "").map(drop).map_err(|_| {
+        Halt::Invalid(format!(
+            "{} must be {}, but is {}",
+            call.name(operand),
+            shape_text(wanted),
+            shape_text(found)
+        ))
+    })
+}
+
+/// Demands one of these numbers of operands, counting the omitted ones.
+pub fn operand_count(call: &Call, allowed: &[usize]) -> Inferred<()> {
+    require(allowed.contains(&call.operand_count()), || {
+        let counts: Vec<_> = allowed.iter().map(usize::to_string).collect();
+        format!("it takes {} operands, but is given {}", counts.join(" or "), call.operand_count())
+    })
 }
 
 /// The shape that a vector of sizes spells out.

@@ -1,6 +1,6 @@
-//! Operators that cut a box out of a tensor.
+//! Operators that cut a box out of a tensor, or write one into it.
 
-use super::shared::{INDEX_TYPES, is_size};
+use super::shared::{INDEX_TYPES, LIKE_INPUT, is_size};
 use crate::infer::{Call, Category, Dim, Gap, Halt, Inferred, Pick, Rule, if_known, movement, require};
 use crate::schema::{DType, Op};
 
@@ -14,6 +14,9 @@ pub const RULES: &[Rule] = &[
             "The steps from begin to end along each axis, with axes added and dropped as the masks say.",
         )
         .moves(strided_picks),
+    Rule::new(Op::DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "begin"])
+        .shape(update_slice, LIKE_INPUT)
+        .moves(updated_picks),
 ];
 
 fn slice(call: &Call) -> Inferred {
@@ -193,6 +196,30 @@ fn steps(size: &Dim, begin: Option<Dim>, end: Option<Dim>, stride: &Dim, input: 
     Some(if may_be_negative { count.at_least(0) } else { count })
 }
 
+fn update_slice(call: &Call) -> Inferred {
+    call.same_type([0, 1])?;
+    call.typed(2, INDEX_TYPES)?;
+    let (dims, [begins]) = (call.shape(0)?, call.ranked(2)?);
+    call.equal(&begins, &Dim::Int(dims.len() as i64), "the length of begin and the input's rank")?;
+    let update = if_known(call.rank_within(1, dims.len(), dims.len()))?.unwrap_or_default();
+    for (axis, (size, written)) in dims.iter().zip(update).enumerate() {
+        call.at_least(size, written, format_args!("axis {axis} of the input"))?;
+    }
+    Ok(dims.to_vec())
+}
+
+/// An update that would stick out is shifted back inside.
+fn updated_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, begins) = (movement::sizes_of(call, 1)?, call.ints(2).ok()?);
+    movement::places(shape, |place| {
+        let within = |axis: usize| place[axis] - begins[axis].min(shape[axis] - sizes[axis]).max(0);
+        Some(match movement::flat_index(&(0..shape.len()).map(within).collect::<Vec<_>>(), &sizes) {
+            Some(index) => Pick::From { operand: 1, index },
+            None => Pick::From { operand: 0, index: movement::flat_index(place, shape)? },
+        })
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use crate::infer::testing::check;
@@ -235,5 +262,14 @@ mod tests {
             "f32 min(N, 64)",
         );
         check("in x: f32[4,6]; in e: i32[1]; y = STRIDED_SLICE(x, [0], e, [1])", "f32 ?×6");
+    }
+
+    #[test]
+    fn an_update_must_fit() {
+        check("in x: f32[?,4]; in u: f32[1,2]; y = DYNAMIC_UPDATE_SLICE(x, u, [0,1])", "f32 N×4");
+        check(
+            "in x: f32[2,4]; in u: f32[1,5]; y = DYNAMIC_UPDATE_SLICE(x, u, [0,0])",
+            "error: axis 1 of the input must be at least 5, but is 4",
+        );
     }
 }

@@ -10,6 +10,12 @@ pub struct Axis {
     pub filter: &'static str,
 }
 
+pub const DEPTH: Axis = Axis {
+    size: "the input's depth",
+    stride: "stride_d",
+    dilation: "dilation_d_factor",
+    filter: "filter_depth",
+};
 pub const HEIGHT: Axis = Axis {
     size: "the input's height",
     stride: "stride_h",

@@ -122,6 +122,28 @@ pub fn square(operands: &[Element]) -> Element {
     multiply(&[same(operands), same(operands)])
 }
 
+pub fn squared_difference(operands: &[Element]) -> Element {
+    square(&[subtract(operands)])
+}
+
+/// The first operand, kept between the bounds.
+pub fn clamp(operands: &[Element], low: i8, high: Option<i8>) -> Element {
+    let value = same(operands);
+    let raised = maximum(&[value.clone(), number_like(&value, low)]);
+    high.map_or(raised.clone(), |high| minimum(&[raised, number_like(&value, high)]))
+}
+
+pub fn sign(operands: &[Element]) -> Element {
+    let value = same(operands);
+    let zero = number_like(&value, 0);
+    let [is_below, is_above] = order(&[value, zero]);
+    Int(is_above - is_below)
+}
+
+fn number_like(other: &Element, number: i8) -> Element {
+    if matches!(other, Int(_)) { Int(i64::from(number).into()) } else { Float(number.into()) }
+}
+
 pub fn negate(operands: &[Element]) -> Element {
     match same(operands) {
         Int(dim) => Int(-&dim),
@@ -239,6 +261,25 @@ pub fn reduce(call: &Call, combine: fn(&[Element]) -> Element, empty: Option<i64
         *result = Some(result.take().map_or(next.clone(), |so_far| combine(&[so_far, next])));
     }
     results.into_iter().map(|result| result.or(empty.map(|value| Int(value.into())))).collect()
+}
+
+/// Cuts `elements` into a row for each target, and folds each into that row of a result of this shape.
+pub fn fold_rows(
+    elements: Vec<Element>,
+    targets: Vec<Option<usize>>,
+    shape: &[i64],
+    combine: fn(&[Element]) -> Element,
+    empty: Element,
+) -> Option<Vec<Element>> {
+    let mut results = places(shape, |_| Some(None::<Element>))?;
+    let width = elements.len().checked_div(targets.len()).unwrap_or(0).max(1);
+    for (row, target) in elements.chunks(width).zip(targets) {
+        let Some(target) = target else { continue };
+        for (result, next) in results.chunks_mut(width).nth(target)?.iter_mut().zip(row) {
+            *result = Some(result.take().map_or(next.clone(), |so_far| combine(&[so_far, next.clone()])));
+        }
+    }
+    Some(results.into_iter().map(|result| result.unwrap_or(empty.clone())).collect())
 }
 
 /// The kernel adds delta again and again, rather than multiplying it.

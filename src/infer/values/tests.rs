@@ -70,3 +70,49 @@ fn what_would_round_or_wrap_is_not_guessed() {
         follows(text, "?");
     }
 }
+
+#[test]
+fn folded_elements_stay_exact() {
+    for (text, expected) in [
+        ("v = UNSORTED_SEGMENT_PROD(shape, [0,2,2,-1], 3)", "N×1×(H * W)"),
+        ("v = UNSORTED_SEGMENT_SUM(shape, [1,0,0,1], 2)", "(H + W)×(N + 3)"),
+        ("v = UNSORTED_SEGMENT_MAX([4,7,5], [0,0,1], 2)", "7×5"),
+        ("v = UNSORTED_SEGMENT_MIN([4,7,5], [0,0,1], 2)", "4×5"),
+        ("v = SEGMENT_SUM(shape, [0,1,1,2])", "N×(H + W)×3"),
+        ("v = CUMSUM([1,2,3], 0)", "1×3×6"),
+        ("v = CUMSUM([[1,2,3],[4,5,6]], 1) exclusive=true reverse=true", "5×3×0×11×6×0"),
+        ("v = SCATTER_ND([[2],[0],[2],[3]], shape, [5])", "H×0×(N + W)×3×0"),
+        ("v = SIGN([5,0])", "1×0"),
+        ("v = SQUARED_DIFFERENCE([2,9], 5)", "9×16"),
+        ("a = RELU6([-1.0,2.0,9.0]); v: i32 = CAST(a)", "0×2×6"),
+        ("a = WHERE([[0,1],[1,1]]); v: i32 = CAST(a)", "0×1×1×0×1×1"),
+        ("a = GREATER([[1,0],[1,1]], 0); b = REDUCE_ALL(a, [1]); v: i32 = CAST(b)", "0×1"),
+        ("v = BROADCAST_ARGS(shape, [2,1,1,1,3])", "2×N×H×W×3"),
+    ] {
+        follows(text, expected);
+    }
+}
+
+#[test]
+fn elements_move_through_margins_and_blocks() {
+    for (text, expected) in [
+        ("v = BROADCAST_TO(h, [2])", "H×H"),
+        ("v = PADV2(shape, [[1,0]], w)", "W×N×H×W×3"),
+        ("v = MIRROR_PAD(shape, [[2,1]]) mode=REFLECT", "W×H×N×H×W×3×W"),
+        ("v = MIRROR_PAD(shape, [[2,1]]) mode=SYMMETRIC", "H×N×N×H×W×3×3"),
+        ("v = DYNAMIC_UPDATE_SLICE(shape, [7,8], [3])", "N×H×7×8"),
+        ("v = ONE_HOT([2,0], 3, h, 1) axis=0", "1×H×1×1×H×1"),
+        ("a = RESHAPE([1,2,3,4,5,6,7,8], [1,2,4,1]); v = SPACE_TO_DEPTH(a) block_size=2", "1×2×5×6×3×4×7×8"),
+        ("a = RESHAPE([1,2,3,4,5,6,7,8], [1,1,2,4]); v = DEPTH_TO_SPACE(a) block_size=2", "1×2×5×6×3×4×7×8"),
+        (
+            "a = RESHAPE([1,2,3,4,5,6], [1,2,3,1]); v = SPACE_TO_BATCH_ND(a, [2,2], [[0,0],[1,0]])",
+            "0×2×1×3×0×5×4×6",
+        ),
+        (
+            "a = RESHAPE([1,2,3,4,5,6,7,8], [4,1,2,1]); v = BATCH_TO_SPACE_ND(a, [2,2], [[0,0],[1,0]])",
+            "3×2×4×7×6×8",
+        ),
+    ] {
+        follows(text, expected);
+    }
+}
