@@ -97,7 +97,7 @@ fn rope(call: &Call) -> Inferred {
     Ok(dims.into())
 }
 
-/// ONE takes the first axis as time, whatever `time_major` says.
+/// As ONE's compiler has it: the first axis is time, whatever `time_major` says.
 fn gru(call: &Call) -> Inferred {
     let (input, [_, units]) = (call.rank_within(0, 2, usize::MAX)?, call.ranked(5)?);
     let mut dims = [&input[..input.len() - 1], &[units]].concat();
@@ -172,5 +172,10 @@ mod tests {
             "in x: f32[7,1,3]; in r: f32[12,4]; in w: f32[12,3]; in b: f32[12]; in s: f32[1,4]; y = GRU(x, r, b, w, b, s) return_sequences=true",
             "f32 7×1×4",
         );
+    }
+
+    #[test]
+    fn circle_is_not_held_to_the_types_of_litert() {
+        check("in x: f32[1,2]; in i: i64[2]; a = RMS_NORM(x, [1.0]); y = POW(i, i)", "i64 2");
     }
 }

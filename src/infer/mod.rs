@@ -12,6 +12,8 @@ mod engine;
 mod fact;
 mod facts;
 mod inputs;
+#[cfg(test)]
+mod reference;
 mod requirements;
 mod restate;
 mod round;

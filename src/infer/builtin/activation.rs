@@ -1,10 +1,12 @@
 //! Activations and normalizations, which keep their input's shape.
 
-use super::shared::{LIKE_INPUT, like_input, requantized};
+use super::shared::{FLOATS_OR_QUANTIZED, LIKE_INPUT, like_input, requantized};
 use crate::infer::{Call, Category, Fusing, Inferred, Rule, Type, arithmetic, if_known, require, shape_text};
 use crate::schema::{DType, Op};
 
-const ACTIVATION: Rule = Rule::new(Op::RELU, Category::Activation, &["input"]).shape(like_input, LIKE_INPUT);
+const ACTIVATION: Rule = Rule::new(Op::RELU, Category::Activation, &["input"])
+    .shape(like_input, LIKE_INPUT)
+    .accepts(FLOATS_OR_QUANTIZED);
 
 pub const RULES: &[Rule] = &[
     ACTIVATION.for_op(Op::ELU),
@@ -20,12 +22,15 @@ pub const RULES: &[Rule] = &[
     ACTIVATION.for_op(Op::TANH),
     ACTIVATION.for_op(Op::SOFTMAX).shape(along_last_axis, LIKE_INPUT).types(&[Type::By(softmax_type)]),
     Rule::new(Op::PRELU, Category::Activation, &["input", "alpha"])
-        .shape(prelu, "The shape of the input, to which alpha must broadcast."),
+        .shape(prelu, "The shape of the input, to which alpha must broadcast.")
+        .accepts(FLOATS_OR_QUANTIZED),
     Rule::new(Op::L2_NORMALIZATION, Category::Normalization, &["input"])
         .shape(along_last_axis, LIKE_INPUT)
+        .accepts(&[DType::F32, DType::I8, DType::U8])
         .fusing(Fusing::Refuses),
     Rule::new(Op::LOCAL_RESPONSE_NORMALIZATION, Category::Normalization, &["input"])
-        .shape(|call| Ok(call.ranked::<4>(0)?.into()), LIKE_INPUT),
+        .shape(|call| Ok(call.ranked::<4>(0)?.into()), LIKE_INPUT)
+        .accepts(&[DType::F32]),
 ];
 
 fn along_last_axis(call: &Call) -> Inferred {

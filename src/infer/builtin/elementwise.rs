@@ -1,47 +1,56 @@
 //! Operators that compute each element from the same place in their operands.
 
-use super::shared::{LIKE_INPUT, common_shape, like_input, requantized};
+use super::shared::{FLOATS, LIKE_INPUT, common_shape, like_input, requantized};
 use crate::infer::{
     Call, Category, Dim, Fusing, Inferred, Rule, Type, arithmetic, if_known, require, shape_text,
 };
-use crate::schema::DType::{Bf16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
+use crate::schema::DType::{Bf16, Bool, Complex64, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
 use crate::schema::{DType, Op, Value};
 
 const BROADCAST: &str = "The operands' shapes, broadcast together.";
 
+const FLOATS_OR_SIGNED: &[DType] = &[F32, F16, Bf16, I8, I16];
+const NUMBERS: &[DType] = &[F32, F16, Bf16, I8, U8, I16, I32, I64];
+
 const UNARY: Rule = Rule::new(Op::ABS, Category::Math, &["input"]).shape(like_input, LIKE_INPUT);
 const BINARY: Rule = Rule::new(Op::ADD, Category::Math, &["left", "right"]).shape(binary, BROADCAST);
 const ARITHMETIC: Rule = BINARY.fusing(Fusing::Clamps);
-const COMPARISON: Rule = BINARY.types(&[Type::Is(DType::Bool)]);
+const COMPARISON: Rule = BINARY.types(&[Type::Is(Bool)]);
 const BITWISE: Rule = BINARY.accepts(&[I8, U8, I16, U16, I32, U32]);
-const LOGICAL: Rule =
-    COMPARISON.shape(|call| call.typed(0, &[DType::Bool]).and_then(|()| binary(call)), BROADCAST);
+const LOGICAL: Rule = COMPARISON.shape(|call| call.typed(0, &[Bool]).and_then(|()| binary(call)), BROADCAST);
 
 pub const RULES: &[Rule] = &[
-    UNARY.for_op(Op::ABS).pointwise(arithmetic::absolute),
-    UNARY.for_op(Op::CEIL).pointwise(arithmetic::ceil),
-    UNARY.for_op(Op::COS),
-    UNARY.for_op(Op::EXP),
-    UNARY.for_op(Op::FLOOR).pointwise(arithmetic::floor),
-    UNARY.for_op(Op::LOG),
-    UNARY.for_op(Op::LOGICAL_NOT).pointwise(arithmetic::not),
-    UNARY.for_op(Op::NEG).pointwise(arithmetic::negate),
-    UNARY.for_op(Op::ROUND).pointwise(arithmetic::round),
-    UNARY.for_op(Op::RSQRT),
+    UNARY.for_op(Op::ABS).accepts(&[F32, F16, Bf16, I8, I16, I32]).pointwise(arithmetic::absolute),
+    UNARY.for_op(Op::CEIL).accepts(FLOATS).pointwise(arithmetic::ceil),
+    UNARY.for_op(Op::COS).accepts(FLOATS),
+    UNARY.for_op(Op::EXP).accepts(FLOATS_OR_SIGNED),
+    UNARY.for_op(Op::FLOOR).accepts(FLOATS).pointwise(arithmetic::floor),
+    UNARY.for_op(Op::LOG).accepts(FLOATS_OR_SIGNED),
+    UNARY.for_op(Op::LOGICAL_NOT).accepts(&[Bool]).pointwise(arithmetic::not),
+    UNARY.for_op(Op::NEG).accepts(&[F32, F16, Bf16, I8, I16, I32, I64]).pointwise(arithmetic::negate),
+    UNARY.for_op(Op::ROUND).accepts(FLOATS).pointwise(arithmetic::round),
+    UNARY.for_op(Op::RSQRT).accepts(FLOATS_OR_SIGNED),
     UNARY.for_op(Op::SIGN).accepts(&[F32, F64, I32]).pointwise(arithmetic::sign),
-    UNARY.for_op(Op::SIN),
-    UNARY.for_op(Op::SQRT).pointwise(arithmetic::square_root),
-    UNARY.for_op(Op::SQUARE).pointwise(arithmetic::square),
-    ARITHMETIC.for_op(Op::ADD).pointwise(arithmetic::add),
-    ARITHMETIC.for_op(Op::SUB).pointwise(arithmetic::subtract),
-    ARITHMETIC.for_op(Op::MUL).types(&[Type::By(product_type)]).pointwise(arithmetic::multiply),
-    ARITHMETIC.for_op(Op::DIV).pointwise(arithmetic::divide),
-    BINARY.for_op(Op::FLOOR_DIV).pointwise(arithmetic::floor_divide),
-    BINARY.for_op(Op::FLOOR_MOD).pointwise(arithmetic::floor_modulo),
-    BINARY.for_op(Op::MAXIMUM).pointwise(arithmetic::maximum),
-    BINARY.for_op(Op::MINIMUM).pointwise(arithmetic::minimum),
-    BINARY.for_op(Op::POW).pointwise(arithmetic::power),
-    BINARY.for_op(Op::SQUARED_DIFFERENCE).pointwise(arithmetic::squared_difference),
+    UNARY.for_op(Op::SIN).accepts(FLOATS),
+    UNARY.for_op(Op::SQRT).accepts(FLOATS_OR_SIGNED).pointwise(arithmetic::square_root),
+    UNARY.for_op(Op::SQUARE).accepts(FLOATS).pointwise(arithmetic::square),
+    ARITHMETIC.for_op(Op::ADD).accepts(NUMBERS).pointwise(arithmetic::add),
+    ARITHMETIC.for_op(Op::SUB).accepts(NUMBERS).pointwise(arithmetic::subtract),
+    ARITHMETIC
+        .for_op(Op::MUL)
+        .accepts(&[F32, F16, Bf16, I8, U8, I16, I32, U32, I64, Complex64])
+        .types(&[Type::By(product_type)])
+        .pointwise(arithmetic::multiply),
+    ARITHMETIC.for_op(Op::DIV).accepts(&[F32, F16, Bf16, I8, U8, I16, I32]).pointwise(arithmetic::divide),
+    BINARY.for_op(Op::FLOOR_DIV).accepts(&[F32, I8, I16, I32]).pointwise(arithmetic::floor_divide),
+    BINARY.for_op(Op::FLOOR_MOD).accepts(&[F32, I8, I16, I32, I64]).pointwise(arithmetic::floor_modulo),
+    BINARY.for_op(Op::MAXIMUM).accepts(NUMBERS).pointwise(arithmetic::maximum),
+    BINARY.for_op(Op::MINIMUM).accepts(NUMBERS).pointwise(arithmetic::minimum),
+    BINARY.for_op(Op::POW).accepts(&[F32, I32]).pointwise(arithmetic::power),
+    BINARY
+        .for_op(Op::SQUARED_DIFFERENCE)
+        .accepts(&[F32, F16, Bf16, I8, I32])
+        .pointwise(arithmetic::squared_difference),
     BITWISE.for_op(Op::BITWISE_XOR),
     BITWISE.for_op(Op::RIGHT_SHIFT),
     Rule::new(Op::ATAN2, Category::Math, &["y", "x"])
@@ -61,6 +70,7 @@ pub const RULES: &[Rule] = &[
     LOGICAL.for_op(Op::LOGICAL_OR).pointwise(arithmetic::or),
     Rule::new(Op::ADD_N, Category::Math, &["input"])
         .shape(add_n, "The shape that all operands share.")
+        .accepts(&[F32, I32])
         .pointwise(arithmetic::add),
     Rule::new(Op::SELECT, Category::Math, &["condition", "if true", "if false"])
         .shape(select, "The shape that both choices share.")
@@ -79,7 +89,7 @@ fn binary(call: &Call) -> Inferred {
 
 /// A product of 16-bit values may be narrowed to 8 bits.
 fn product_type(call: &Call) -> DType {
-    requantized(call, &[DType::I16], &[DType::I8, DType::U8])
+    requantized(call, &[I16], &[I8, U8])
 }
 
 fn add_n(call: &Call) -> Inferred {
@@ -115,7 +125,7 @@ fn select_v2(call: &Call) -> Inferred {
 
 /// Checks the types. If all four tensors hold one element, the kernel keeps the output's stored shape.
 fn single_choice(call: &Call) -> Inferred<Option<Vec<Dim>>> {
-    call.typed(0, &[DType::Bool])?;
+    call.typed(0, &[Bool])?;
     call.same_type([1, 2])?;
     let is_single = |operand| call.fact(operand).is_ok_and(|fact| fact.element_count() == 1);
     let stored = call.stored_output(0).filter(|output| output.element_count() == Some(1));
@@ -176,6 +186,8 @@ mod tests {
 
     #[test]
     fn each_kernel_has_its_own_types() {
+        check("in a: f16[2]; y = SUB(a, a)", "f16 2");
+        check("in a: i64[2]; y = POW(a, a)", "error: left must be f32 or i32, but is i64");
         check("in a: u8[2,1]; in b: u8[3]; y = RIGHT_SHIFT(a, b)", "u8 2×3");
         check(
             "in a: i64[2]; y = BITWISE_XOR(a, a)",

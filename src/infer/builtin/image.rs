@@ -1,13 +1,15 @@
 //! Operators that resize an image, or trade its height and width for channels or batch.
 
-use super::shared::margins;
+use super::shared::{FLOATS_OR_QUANTIZED, margins};
 use crate::infer::{Call, Category, Dim, Inferred, Pick, Rule, movement, require};
 use crate::schema::{DType, Op};
 
 const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
 
 pub const RULES: &[Rule] = &[
-    Rule::new(Op::RESIZE_BILINEAR, Category::Transform, &["input", "size"]).shape(resize_bilinear, RESIZED),
+    Rule::new(Op::RESIZE_BILINEAR, Category::Transform, &["input", "size"])
+        .shape(resize_bilinear, RESIZED)
+        .accepts(FLOATS_OR_QUANTIZED),
     Rule::new(Op::RESIZE_NEAREST_NEIGHBOR, Category::Transform, &["input", "size"])
         .shape(|call| resize(call, 0), RESIZED),
     Rule::new(Op::SPACE_TO_DEPTH, Category::Transform, &["input"])

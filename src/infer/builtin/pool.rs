@@ -1,16 +1,18 @@
 //! Pools over the height and width of an image, or over every axis.
 
+use super::shared::FLOATS_OR_QUANTIZED;
 use super::window::{Axis, HEIGHT, WIDTH};
 use crate::infer::{Call, Category, Dim, Fusing, Inferred, Rule, require};
 use crate::schema::{DType, Op};
 
 const POOL: Rule = Rule::new(Op::MAX_POOL_2D, Category::Pool, &["input"])
     .shape(pool, "The input's batch and channels, with a row and a column for each position of the window.")
+    .accepts(FLOATS_OR_QUANTIZED)
     .fusing(Fusing::Clamps);
 
 pub const RULES: &[Rule] = &[
     POOL.for_op(Op::AVERAGE_POOL_2D),
-    POOL.for_op(Op::L2_POOL_2D),
+    POOL.for_op(Op::L2_POOL_2D).accepts(&[DType::F32]),
     POOL.for_op(Op::MAX_POOL_2D),
     Rule::new(
         Op::REDUCE_WINDOW,
