@@ -1,11 +1,12 @@
 //! The `fuselens` command, run as a user runs it.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod support;
+
 use std::fs;
-use std::process::{Command, Output};
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
+use support::{Folder, shape_of};
 
 const CLASSIFIER: &str = "
     in image: f32[?,8,8,3]
@@ -14,56 +15,6 @@ const CLASSIFIER: &str = "
     relu = RELU(conv)
     flat = RESHAPE(relu, [-1,64])
     out flat";
-
-struct Folder(TempDir);
-
-impl Folder {
-    /// A scratch folder that holds `model.tflite`.
-    fn with(model: &str) -> Folder {
-        let folder = Folder(TempDir::new().unwrap());
-        folder.write("model.tflite", &fuselens::assemble(model).unwrap());
-        folder
-    }
-
-    fn write(&self, name: &str, bytes: &[u8]) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn run(&self, line: &str) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_fuselens"))
-            .args(line.split(' '))
-            .current_dir(&self.0)
-            .output()
-            .unwrap()
-    }
-
-    fn text(&self, line: &str) -> String {
-        let output = self.run(line);
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    fn json(&self, line: &str) -> Value {
-        serde_json::from_str(&self.text(&format!("{line} --json"))).unwrap()
-    }
-
-    #[track_caller]
-    fn fails(&self, line: &str, status: i32, cause: &str) {
-        let output = self.run(line);
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(output.status.code(), Some(status), "{message}");
-        assert!(message.contains(cause), "{message}");
-    }
-}
-
-fn shape_of<'a>(report: &'a Value, name: &str) -> &'a Value {
-    let tensors = report["subgraphs"][0]["tensors"].as_array().unwrap();
-    &tensors.iter().find(|tensor| tensor["name"] == name).unwrap()["shape"]
-}
 
 #[test]
 fn inspect_gives_inferred_shapes_at_any_size() {

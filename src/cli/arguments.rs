@@ -37,6 +37,9 @@ pub struct ModelArguments {
     /// Give an input another shape, as in image=1x96x96x3 or '#0=N,96,96,3'
     #[arg(long = "input", value_name = "NAME=SHAPE", value_parser = name_and_shape)]
     pub inputs: Vec<(String, String)>,
+    /// Add shape rules for custom operators from a JSON file
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
 }
 
 #[derive(Args)]

@@ -54,6 +54,11 @@ fn open(arguments: &ModelArguments) -> Result<Inspector, Failure> {
     let path = &arguments.model;
     let source = files::FileSource::open(path).map_err(|cause| Failure::at(path, cause))?;
     let mut inspector = Inspector::open(source).map_err(|cause| Failure::at(path, cause))?;
+    for path in &arguments.rules {
+        let wrong_call = |cause: &dyn Display| Failure { status: 2, ..Failure::at(path, cause) };
+        let json = std::fs::read(path).map_err(|cause| wrong_call(&cause))?;
+        inspector.add_rules(&json).map_err(|cause| wrong_call(&cause))?;
+    }
     inspector.resize(arguments.inputs.iter().map(|(name, shape)| (name.as_str(), shape.as_str())))?;
     Ok(inspector)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use super::{Category, Rule, Type, builtin, circle};
+use super::{Assumptions, Category, Rule, Type, builtin, circle, custom};
 use crate::graph::{Graph, Model, Node};
 use crate::schema::Op;
 
@@ -11,6 +11,7 @@ use crate::schema::Op;
 static NO_RULE: Rule =
     Rule::new(Op::CUSTOM, Category::Other, &["input"]).types(&[Type::Stored]).with_effects();
 
+/// What holds for every node with this code. It knows nothing of any one custom operator.
 pub fn rule_for(op: Op) -> &'static Rule {
     static RULES: LazyLock<BTreeMap<Op, &Rule>> = LazyLock::new(|| {
         let families = builtin::FAMILIES.iter().chain([&circle::RULES]);
@@ -19,12 +20,11 @@ pub fn rule_for(op: Op) -> &'static Rule {
     RULES.get(&op).copied().unwrap_or(&NO_RULE)
 }
 
-pub fn category(op: Op) -> Category {
-    rule_for(op).category
-}
-
-pub fn operand_name(op: Op, position: usize) -> String {
-    rule_for(op).operand_name(position)
+/// A custom operator goes by its name: the user's rule comes first, and then ours.
+pub fn rule_of<'a>(node: &Node, assumptions: &'a Assumptions) -> &'a Rule {
+    let name = (node.op == Op::CUSTOM).then(|| node.custom_code.to_str());
+    let named = name.and_then(|name| assumptions.rules.get(&name).or_else(|| custom::built_in(&name)));
+    named.unwrap_or_else(|| rule_for(node.op))
 }
 
 impl Rule {

@@ -8,7 +8,7 @@ use super::dim::{Birthplace, Symbol};
 use super::rule::Shapes;
 use super::variables::Variables;
 use super::{
-    Assumptions, Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_for, values,
+    Assumptions, Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_of, values,
 };
 use crate::graph::{Graph, Model, NodeId, Tensor, TensorId};
 use crate::schema::DType;
@@ -107,7 +107,7 @@ impl<'a> Engine<'a> {
         let node = graph.node(id);
         let call = Call {
             node,
-            rule: rule_for(node.op),
+            rule: rule_of(node, self.assumptions),
             engine: self,
             subgraph,
             graph,

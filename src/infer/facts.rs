@@ -16,6 +16,7 @@ use crate::graph::{Change, Model, NodeId, TensorId};
 #[derive(Clone, Default)]
 pub struct Assumptions {
     pub input_shapes: InputShapes,
+    pub rules: super::custom::UserRules,
 }
 
 impl Assumptions {

@@ -1,11 +1,12 @@
 //! Every tensor's shape and type, computed from the inputs and constants alone.
 //!
-//! To add an operator, add its `Rule` to a family in `builtin/`, or to `circle.rs`.
+//! To add an operator, add its `Rule` to a family in `builtin/`, to `circle.rs` or to `custom/`.
 
 mod builtin;
 mod call;
 mod circle;
 mod condition;
+mod custom;
 mod dialect;
 mod dim;
 mod engine;
@@ -25,7 +26,7 @@ mod variables;
 
 use call::Call;
 use condition::{Condition, axis_in, if_known, require};
-pub use dialect::{Effects, category, operand_name, rule_for};
+pub use dialect::{Effects, rule_for, rule_of};
 pub use dim::{Birthplace, Dim, Symbol};
 pub use fact::{Basis, Fact, Gap, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};

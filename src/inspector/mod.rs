@@ -5,6 +5,7 @@ pub(crate) mod details;
 mod error;
 mod report;
 mod resize;
+mod rules;
 mod save;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod scene;

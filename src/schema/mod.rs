@@ -1,6 +1,7 @@
 //! What the two formats define, as data: tables, fields, enums, operator codes and tensor types.
 
 mod dtype;
+pub(crate) mod flex;
 mod op;
 mod record;
 mod tables;

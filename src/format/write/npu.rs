@@ -8,7 +8,7 @@ use super::edit::{in_subgraphs, records_mut};
 use crate::data::Data;
 use crate::format::error::WriteError;
 use crate::format::storage::{BUFFER, CUSTOM_OPTIONS, Storage};
-use crate::schema::Record;
+use crate::schema::{Record, flex};
 
 /// Both kinds of pointer are far shorter, so longer options need not be read.
 const LONGEST_HOLDER: u64 = 64 << 10;
@@ -69,43 +69,12 @@ fn in_metadata(bytes: &[u8]) -> Option<Pointer> {
 }
 
 fn in_options(bytes: &[u8]) -> Option<Pointer> {
-    let field = flex_integer(bytes, b"bytecode_offset\0")?;
-    let (offset, size) =
-        (number(bytes, field.clone())?, number(bytes, flex_integer(bytes, b"bytecode_size\0")?)?);
+    let (offset, field) = flex::integer_field(bytes, "bytecode_offset")?;
+    let (size, _) = flex::integer_field(bytes, "bytecode_size")?;
     // The top bit stays clear, since the field may be signed.
     let store = |field: &mut [u8], offset: u64| {
         (offset >> (field.len() * 8 - 1) == 0)
             .then(|| field.copy_from_slice(&offset.to_le_bytes()[..field.len()]))
     };
     Some(Pointer { bytecode: offset..offset.checked_add(size)?, field, store })
-}
-
-/// Where the integer under `key` stands, in FlexBuffers whose root is a map.
-fn flex_integer(bytes: &[u8], key: &[u8]) -> Option<Range<usize>> {
-    const MAP: u8 = 9;
-    let size = |at: usize, width: usize| usize::try_from(number(bytes, at..at.checked_add(width)?)?).ok();
-    let follow = |at: usize, width: usize| at.checked_sub(size(at, width)?);
-    let (before, &[root_type, root_width]) =
-        bytes.split_last_chunk().filter(|(_, end)| end[0] >> 2 == MAP)?;
-    let values = follow(before.len().checked_sub(root_width.into())?, root_width.into())?;
-    let width = 1 << (root_type & 3);
-    let header = values.checked_sub(3 * width)?;
-    let (keys, key_width) =
-        (follow(header, width)?, size(header + width, width).filter(|&width| width <= 8)?);
-    let count = size(header + 2 * width, width).filter(|&count| count <= bytes.len())?;
-    let index = (0..count).find(|index| {
-        follow(keys + index * key_width, key_width).is_some_and(|at| bytes[at..].starts_with(key))
-    })?;
-    let (at, value_type) = (values + index * width, *bytes.get(values + count * width + index)?);
-    match value_type >> 2 {
-        // Signed and unsigned, in place or indirect.
-        1 | 2 => Some(at..at + width),
-        6 | 7 => follow(at, width).map(|at| at..at + (1 << (value_type & 3))),
-        _ => None,
-    }
-}
-
-fn number(bytes: &[u8], field: Range<usize>) -> Option<u64> {
-    let field = bytes.get(field).filter(|field| (1..=8).contains(&field.len()))?;
-    Some(field.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)))
 }

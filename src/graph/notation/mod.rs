@@ -15,12 +15,14 @@
 //!
 //! `_` is an omitted operand, and a literal is a constant: INT32, or FLOAT32 if it has a point. An output
 //! without an annotation has no stored shape. Strides are 1 unless given, and `stride` and `filter` set
-//! both directions.
+//! both directions. `bytes=01ff` gives a custom operator's options.
 
 mod parse;
 #[cfg(test)]
 mod print;
 
+#[cfg(test)]
+pub use parse::from_hex;
 pub use parse::{Parsed, parse};
 #[cfg(test)]
 pub use print::print;

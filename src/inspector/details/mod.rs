@@ -65,6 +65,7 @@ struct Scope<'a> {
     index: usize,
     graph: &'a Graph,
     facts: &'a [Fact],
+    assumptions: &'a crate::infer::Assumptions,
 }
 
 impl Inspector {
@@ -73,7 +74,13 @@ impl Inspector {
         let state = if is_before { self.previous() } else { self.shown() };
         let step = self.shown_step().saturating_sub(is_before.into());
         let graph = state.model.subgraphs.get(subgraph)?;
-        let scope = Scope { model: &state.model, index: subgraph, graph, facts: state.facts.of(subgraph) };
+        let scope = Scope {
+            model: &state.model,
+            index: subgraph,
+            graph,
+            facts: state.facts.of(subgraph),
+            assumptions: &state.facts.assumptions,
+        };
         Some(match subject {
             Subject::Subgraph => Details::Subgraph(scope.subgraph()),
             Subject::Node(id) => {

@@ -3,7 +3,7 @@ use serde::Serialize;
 use super::tensor::TensorSummary;
 use super::{Property, Scope};
 use crate::graph::{Node, NodeId, TensorId};
-use crate::infer::operand_name;
+use crate::infer::rule_of;
 use crate::schema::{Op, Record};
 
 #[derive(Debug, Serialize)]
@@ -45,8 +45,9 @@ pub struct Callee {
 impl Scope<'_> {
     pub(super) fn node(&self, id: NodeId, origin_step: Option<usize>) -> Option<NodeDetails> {
         let node = self.graph.get_node(id)?;
-        let input =
-            |(position, &id): (usize, &Option<TensorId>)| self.operand(operand_name(node.op, position), id);
+        let input = |(position, &id): (usize, &Option<TensorId>)| {
+            self.operand(rule_of(node, self.assumptions).operand_name(position), id)
+        };
         Some(NodeDetails {
             id: id.0,
             operator: node.title().into(),

@@ -4,7 +4,7 @@ use super::node::fields;
 use super::values::{Values, list};
 use super::{Property, Scope};
 use crate::graph::{NodeId, Quantization, Tensor, TensorId};
-use crate::infer::{Basis, Fact, operand_name, shape_text};
+use crate::infer::{Basis, Fact, rule_of, shape_text};
 
 /// A constant with no more elements than this shows them wherever it is an operand.
 const MOST_PREVIEWED: u64 = 8;
@@ -127,7 +127,7 @@ impl Scope<'_> {
         NodeLink {
             id: id.0,
             label: self.graph.describe_node(id),
-            role: position.map(|position| operand_name(node.op, position)),
+            role: position.map(|position| rule_of(node, self.assumptions).operand_name(position)),
         }
     }
 }

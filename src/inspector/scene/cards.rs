@@ -20,11 +20,16 @@ const ROW_GAP: i32 = 12;
 pub struct Subject<'a> {
     pub graph: &'a Graph,
     pub facts: &'a [Fact],
+    pub assumptions: &'a infer::Assumptions,
 }
 
 impl<'a> Subject<'a> {
     pub fn of(model: &'a Model, facts: &'a Facts, subgraph: usize) -> Option<Subject<'a>> {
-        Some(Subject { graph: model.subgraphs.get(subgraph)?, facts: facts.of(subgraph) })
+        Some(Subject {
+            graph: model.subgraphs.get(subgraph)?,
+            facts: facts.of(subgraph),
+            assumptions: &facts.assumptions,
+        })
     }
 }
 
@@ -192,7 +197,8 @@ impl Dealer<'_> {
     fn add_operator(&mut self, id: NodeId) {
         let node = self.subject.graph.node(id);
         let is_known = node.op.name().is_some() && node.unknown.is_empty();
-        let kind = if is_known { infer::category(node.op).into() } else { SceneKind::Unknown };
+        let rule = infer::rule_of(node, self.subject.assumptions);
+        let kind = if is_known { rule.category.into() } else { SceneKind::Unknown };
         let mut card = Card::new(Key::Operator(id), id.0, kind, self.title(node));
         if !node.activation().is_none() {
             card.footer = self.strings.intern(&names::camel_case(&node.activation().to_string()));
@@ -204,7 +210,7 @@ impl Dealer<'_> {
                 Some(source) => card.inputs.push(Operand { position, source }),
                 None if card.rows.len() == MOST_ROWS => left_out += 1,
                 None => {
-                    let name = self.strings.intern(&infer::operand_name(node.op, position));
+                    let name = self.strings.intern(&rule.operand_name(position));
                     card.rows.push(Row { name, value: self.row_value(tensor), tensor: Some(tensor) });
                 }
             }
@@ -232,7 +238,7 @@ impl Dealer<'_> {
     }
 
     fn row_value(&mut self, id: TensorId) -> TextId {
-        let Subject { graph, facts } = self.subject;
+        let Subject { graph, facts, .. } = self.subject;
         *self.row_values[id.index()].get_or_insert_with(|| {
             let (tensor, described) = (graph.tensor(id), || names::inferred_type(&facts[id.index()]));
             let text = match graph.is_constant(id) {
