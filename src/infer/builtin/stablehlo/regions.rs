@@ -52,7 +52,7 @@ fn fold(call: &Call, shape: impl FnOnce(&[Dim]) -> Inferred) -> Inferred<Vec<Fac
 }
 
 pub(super) fn half_of(operands: usize) -> Inferred<usize> {
-    require(operands > 0 && operands % 2 == 0, || "its operands do not come in pairs".into())?;
+    require(operands > 0 && operands.is_multiple_of(2), || "its operands do not come in pairs".into())?;
     Ok(operands / 2)
 }
 
