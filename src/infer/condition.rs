@@ -144,7 +144,9 @@ impl Call<'_> {
         let found = self.dtype(operand)?;
         require(allowed.contains(&found), || {
             let names: Vec<_> = allowed.iter().map(|dtype| dtype.short_name()).collect();
-            format!("{} must be {}, but is {}", self.name(operand), names.join(" or "), found.short_name())
+            let choices =
+                if names.len() > 2 { format!("one of {}", names.join(", ")) } else { names.join(" or ") };
+            format!("{} must be {choices}, but is {}", self.name(operand), found.short_name())
         })
     }
 

@@ -128,7 +128,9 @@ fn single_choice(call: &Call) -> Inferred<Option<Vec<Dim>>> {
     call.typed(0, &[Bool])?;
     call.same_type([1, 2])?;
     let is_single = |operand| call.fact(operand).is_ok_and(|fact| fact.element_count() == 1);
-    let stored = call.stored_output(0).filter(|output| output.element_count() == Some(1));
+    let stored = call
+        .stored_output(0)
+        .filter(|output| output.element_count() == Some(1) && (output.has_rank || !output.shape.is_empty()));
     let Some(stored) = stored.filter(|_| (0..3).all(is_single)) else { return Ok(None) };
     Ok(Some(vec![1.into(); stored.shape.len()]))
 }
@@ -182,6 +184,7 @@ mod tests {
         );
         check("in c: bool[2,1]; in a: f32[3]; y = SELECT_V2(c, a, 0.0)", "f32 2×3");
         check("in c: bool[1]; in a: f32[1]; y: f32[1,1] = SELECT(c, a, a)", "f32 1×1");
+        check("in c: bool[1]; in a: f32[1]; y = SELECT(c, a, a)", "f32 1");
     }
 
     #[test]
@@ -191,7 +194,7 @@ mod tests {
         check("in a: u8[2,1]; in b: u8[3]; y = RIGHT_SHIFT(a, b)", "u8 2×3");
         check(
             "in a: i64[2]; y = BITWISE_XOR(a, a)",
-            "error: left must be i8 or u8 or i16 or u16 or i32 or u32, but is i64",
+            "error: left must be one of i8, u8, i16, u16, i32, u32, but is i64",
         );
         check("in a: f64[2,3]; y = ATAN2(a, a)", "f64 2×3");
         check("in a: f32[2,3]; y = ATAN2(a, 1.0)", "error: x must have a rank of at least 2, but is scalar");
