@@ -12,8 +12,12 @@ pub(crate) mod scene;
 mod shape_syntax;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod stepping;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+pub(crate) mod survey;
 mod timeline;
 mod views;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+pub(crate) mod what_if;
 
 use std::rc::Rc;
 

@@ -11,9 +11,12 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
+use crate::data::Data;
 use crate::inspector::details::{Details, Subject};
 use crate::inspector::scene::{Scene, SceneMode};
 use crate::inspector::stepping::Overview;
+use crate::inspector::survey::Survey;
+use crate::inspector::what_if::ModelInput;
 use crate::inspector::{Blocked, Inspector, PassInfo, Settings, Step};
 use blob::BlobSource;
 
@@ -70,6 +73,25 @@ impl OpenModel {
 
     pub fn overview(&self) -> Result<Ts<Overview>, Refusal> {
         Ok(self.inspector.overview().into_ts()?)
+    }
+
+    pub fn survey(&self) -> Result<Ts<Survey>, Refusal> {
+        Ok(self.inspector.survey().into_ts()?)
+    }
+
+    pub fn inputs(&self) -> Result<Vec<Ts<ModelInput>>, Refusal> {
+        each_to_js(&self.inspector.inputs())
+    }
+
+    /// No shape means the stored one.
+    pub fn resize(&mut self, subgraph: usize, input: u32, shape: Option<String>) -> Result<(), Refusal> {
+        Ok(self.inspector.resize_input(subgraph, input, shape.as_deref())?)
+    }
+
+    /// Gives the names of the operators that the file has rules for.
+    #[wasm_bindgen(js_name = addRules)]
+    pub fn add_rules(&mut self, json: Blob) -> Result<Vec<String>, Refusal> {
+        Ok(self.inspector.add_rules(&Data::new(BlobSource::new(json)?).read()?)?)
     }
 
     pub fn configure(&mut self, settings: Ts<Settings>) -> Result<(), Refusal> {

@@ -1,5 +1,6 @@
 //! What the page says of one node, tensor or subgraph.
 
+mod derivation;
 mod node;
 mod tensor;
 #[cfg(test)]
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Inspector;
 use crate::graph::{Graph, Model, NodeId, TensorId};
-use crate::infer::Fact;
+use crate::infer::{Fact, Facts};
 use node::{NodeDetails, Operand};
 use tensor::TensorDetails;
 
@@ -65,7 +66,7 @@ struct Scope<'a> {
     index: usize,
     graph: &'a Graph,
     facts: &'a [Fact],
-    assumptions: &'a crate::infer::Assumptions,
+    all_facts: &'a Facts,
 }
 
 impl Inspector {
@@ -79,7 +80,7 @@ impl Inspector {
             index: subgraph,
             graph,
             facts: state.facts.of(subgraph),
-            assumptions: &state.facts.assumptions,
+            all_facts: &state.facts,
         };
         Some(match subject {
             Subject::Subgraph => Details::Subgraph(scope.subgraph()),

@@ -4,6 +4,7 @@ use super::tensor::TensorSummary;
 use super::{Property, Scope};
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::rule_of;
+use crate::inspector::survey::existing_callees;
 use crate::schema::{Op, Record};
 
 #[derive(Debug, Serialize)]
@@ -46,7 +47,7 @@ impl Scope<'_> {
     pub(super) fn node(&self, id: NodeId, origin_step: Option<usize>) -> Option<NodeDetails> {
         let node = self.graph.get_node(id)?;
         let input = |(position, &id): (usize, &Option<TensorId>)| {
-            self.operand(rule_of(node, self.assumptions).operand_name(position), id)
+            self.operand(rule_of(node, &self.all_facts.assumptions).operand_name(position), id)
         };
         Some(NodeDetails {
             id: id.0,
@@ -58,10 +59,8 @@ impl Scope<'_> {
             outputs: self.numbered("output", &node.outputs),
             intermediates: self.numbered("intermediate", &node.intermediates),
             options: options(node),
-            callees: node
-                .callees()
-                .into_iter()
-                .filter_map(|(role, index)| self.callee(role, index))
+            callees: existing_callees(self.model, node)
+                .map(|(role, index)| self.callee(role, index))
                 .collect(),
             unknown: node.unknown.clone(),
         })
@@ -76,13 +75,8 @@ impl Scope<'_> {
         (1..).zip(ids).map(|(number, &id): (usize, _)| self.operand(role(number), Some(id))).collect()
     }
 
-    fn callee(&self, role: &str, index: i64) -> Option<Callee> {
-        let subgraph = usize::try_from(index).ok()?;
-        Some(Callee {
-            role: role.into(),
-            subgraph,
-            name: self.model.subgraphs.get(subgraph)?.name.to_string(),
-        })
+    fn callee(&self, role: &str, subgraph: usize) -> Callee {
+        Callee { role: role.into(), subgraph, name: self.model.subgraphs[subgraph].name.to_string() }
     }
 }
 

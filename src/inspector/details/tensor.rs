@@ -1,5 +1,6 @@
 use serde::Serialize;
 
+use super::derivation::Derivation;
 use super::node::fields;
 use super::values::{Values, list};
 use super::{Property, Scope};
@@ -19,6 +20,7 @@ pub struct TensorSummary {
     pub shape: String,
     /// False where the file's shape is merely repeated for an operator's output.
     pub is_inferred: bool,
+    pub may_be_stale: bool,
     pub is_constant: bool,
     pub quantization: Option<String>,
     pub preview: Option<String>,
@@ -33,11 +35,14 @@ pub struct TensorDetails {
     pub signature_names: Vec<String>,
     /// Whether the summary's shape and type were worked out, rather than declared by the file.
     pub is_computed: bool,
+    /// Whether the user gave this input its shape.
+    pub is_given: bool,
     pub stored_dtype: String,
     /// `None` if the file stores none.
     pub stored_shape: Option<String>,
-    /// Why the shape is unknown, or how far it can be trusted.
-    pub caveats: Vec<String>,
+    /// How far the shape can be trusted.
+    pub caveat: Option<String>,
+    pub derivation: Derivation,
     pub quantization: Vec<Property>,
     pub bytes: Option<u64>,
     pub values: Option<Values>,
@@ -64,6 +69,7 @@ impl Scope<'_> {
             dtype: fact.dtype.to_string(),
             shape: fact.shape_text(),
             is_inferred: fact.is_inferred(),
+            may_be_stale: self.all_facts.may_be_stale(fact),
             is_constant: self.graph.is_constant(id),
             quantization: tensor.effective_quantization().map(quantization_in_brief),
             preview: is_small.then(|| self.values(id)?.preview()).flatten(),
@@ -88,9 +94,11 @@ impl Scope<'_> {
             roles: roles.into_iter().filter(|(holds, _)| *holds).map(|(_, role)| role.into()).collect(),
             signature_names: self.model.port_names(self.index, id).map(ToString::to_string).collect(),
             is_computed: matches!(fact.basis, Basis::Rule | Basis::Passed),
+            is_given: self.is_given(id),
             stored_dtype: tensor.dtype.to_string(),
             stored_shape: stored_dims.as_deref().map(shape_text),
-            caveats: self.caveats(fact),
+            caveat: self.caveat(fact).map(Into::into),
+            derivation: self.derivation(id),
             quantization: quantization_in_full(tensor),
             bytes: tensor.data.as_ref().map(|data| data.len()),
             values: self.values(id),
@@ -99,35 +107,34 @@ impl Scope<'_> {
         })
     }
 
-    fn values(&self, id: TensorId) -> Option<Values> {
+    pub(super) fn values(&self, id: TensorId) -> Option<Values> {
         match self.graph.is_constant(id) {
             true => Some(Values::stored(self.graph.tensor(id))),
             false => Values::followed(&self.facts[id.index()]),
         }
     }
 
-    fn caveats(&self, fact: &Fact) -> Vec<String> {
-        let trust = match fact.basis {
-            Basis::Stored => Some("No rule gives this shape, so it is the one that the file stores."),
-            _ if fact.rests_on_stored => {
-                Some("It rests on a stored shape upstream, which could not be inferred.")
-            }
-            _ => None,
-        };
-        let gap = fact
-            .gap
-            .as_ref()
-            .map(|gap| format!("The shape is not fully known. {}", gap.describe(self.graph)));
-        trust.map(Into::into).into_iter().chain(gap).collect()
+    pub(super) fn is_given(&self, id: TensorId) -> bool {
+        self.all_facts.assumptions.input_shapes.contains_key(&(self.index, id))
     }
 
-    fn link(&self, id: NodeId, read: Option<TensorId>) -> NodeLink {
+    fn caveat(&self, fact: &Fact) -> Option<&'static str> {
+        match self.all_facts.may_be_stale(fact) {
+            true => Some("It rests on a stored shape that was meant for another input size."),
+            false if fact.rests_on_stored && fact.is_inferred() => {
+                Some("It rests on a stored shape upstream, which could not be inferred.")
+            }
+            false => None,
+        }
+    }
+
+    pub(super) fn link(&self, id: NodeId, read: Option<TensorId>) -> NodeLink {
         let node = self.graph.node(id);
         let position = read.and_then(|_| node.inputs.iter().position(|input| *input == read));
         NodeLink {
             id: id.0,
             label: self.graph.describe_node(id),
-            role: position.map(|position| rule_of(node, self.assumptions).operand_name(position)),
+            role: position.map(|position| rule_of(node, &self.all_facts.assumptions).operand_name(position)),
         }
     }
 }

@@ -76,8 +76,8 @@ fn a_stale_shape_stands_beside_the_inferred_one() {
 fn a_shape_taken_on_trust_says_so() {
     let (custom, downstream) = (tensor("z"), tensor("last"));
     assert!(!custom.summary.is_inferred && !custom.is_computed);
-    assert!(downstream.summary.is_inferred && downstream.caveats[0].contains("upstream"));
-    assert!(tensor("y").caveats.is_empty());
+    assert!(downstream.summary.is_inferred && downstream.caveat.unwrap().contains("upstream"));
+    assert!(tensor("y").caveat.is_none());
 }
 
 #[test]

@@ -48,7 +48,9 @@ impl Values {
 
     pub(super) fn preview(self) -> Option<String> {
         match self {
-            Values::Known { first, .. } if !first.is_empty() => Some(first.join(", ")),
+            Values::Known { first, count } if !first.is_empty() => {
+                Some(first.join(", ") + if count > first.len() as u64 { ", …" } else { "" })
+            }
             _ => None,
         }
     }

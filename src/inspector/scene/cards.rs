@@ -7,6 +7,7 @@ use super::strings::{Strings, TextId};
 use super::view::{METRICS, SceneKind};
 use crate::graph::{Graph, Model, Node, NodeId, TensorId};
 use crate::infer::{self, Fact, Facts};
+use crate::inspector::survey::existing_callees;
 use crate::schema::Op;
 
 const MOST_ROWS: usize = 18;
@@ -20,7 +21,8 @@ const ROW_GAP: i32 = 12;
 pub struct Subject<'a> {
     pub graph: &'a Graph,
     pub facts: &'a [Fact],
-    pub assumptions: &'a infer::Assumptions,
+    model: &'a Model,
+    all_facts: &'a Facts,
 }
 
 impl<'a> Subject<'a> {
@@ -28,7 +30,8 @@ impl<'a> Subject<'a> {
         Some(Subject {
             graph: model.subgraphs.get(subgraph)?,
             facts: facts.of(subgraph),
-            assumptions: &facts.assumptions,
+            model,
+            all_facts: facts,
         })
     }
 }
@@ -69,6 +72,8 @@ pub struct Row {
     pub name: TextId,
     pub value: TextId,
     pub tensor: Option<TensorId>,
+    /// The subgraph that the row opens.
+    pub callee: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -197,7 +202,7 @@ impl Dealer<'_> {
     fn add_operator(&mut self, id: NodeId) {
         let node = self.subject.graph.node(id);
         let is_known = node.op.name().is_some() && node.unknown.is_empty();
-        let rule = infer::rule_of(node, self.subject.assumptions);
+        let rule = infer::rule_of(node, &self.subject.all_facts.assumptions);
         let kind = if is_known { rule.category.into() } else { SceneKind::Unknown };
         let mut card = Card::new(Key::Operator(id), id.0, kind, self.title(node));
         if !node.activation().is_none() {
@@ -211,13 +216,25 @@ impl Dealer<'_> {
                 None if card.rows.len() == MOST_ROWS => left_out += 1,
                 None => {
                     let name = self.strings.intern(&rule.operand_name(position));
-                    card.rows.push(Row { name, value: self.row_value(tensor), tensor: Some(tensor) });
+                    card.rows.push(Row {
+                        name,
+                        value: self.row_value(tensor),
+                        tensor: Some(tensor),
+                        callee: None,
+                    });
                 }
             }
         }
         if left_out > 0 {
             let name = self.strings.intern(&format!("and {left_out} more"));
-            card.rows.push(Row { name, value: TextId::EMPTY, tensor: None });
+            card.rows.push(Row { name, value: TextId::EMPTY, tensor: None, callee: None });
+        }
+        for (role, callee) in existing_callees(self.subject.model, node) {
+            let name = self.subject.model.subgraphs[callee].name.to_str();
+            let value =
+                if name.is_empty() { format!("subgraph {callee} ›") } else { format!("{name} ›") };
+            let (name, value) = (self.strings.intern(role), self.strings.intern(&value));
+            card.rows.push(Row { name, value, tensor: None, callee: Some(callee) });
         }
         if node.op != Op::SHAPE {
             card.depth = self.depth_after(&card.inputs);
@@ -254,6 +271,11 @@ impl Dealer<'_> {
         let fact = &self.subject.facts[tensor.index()];
         let (text, kind) = match self.labels {
             Labels::Stored => (names::stored_type(self.subject.graph.tensor(tensor), fact), SceneKind::Label),
+            Labels::Inferred if self.subject.all_facts.may_be_stale(fact) => {
+                let mark =
+                    if fact.is_inferred() { " (possibly stale)" } else { " (not inferred, possibly stale)" };
+                (names::inferred_type(fact) + mark, SceneKind::Repeated)
+            }
             Labels::Inferred if fact.is_inferred() => (names::inferred_type(fact), SceneKind::Label),
             Labels::Inferred => (names::inferred_type(fact) + " (not inferred)", SceneKind::Repeated),
         };

@@ -66,6 +66,7 @@ fn write_nodes(scene: &mut Scene, union: &Union, layout: &Layout) {
                     scene.row_names.0.push(row.name.0);
                     scene.row_values.0.push(row.value.0);
                     scene.row_tensors.0.push(row.tensor.map_or(-1, |tensor| tensor.0 as i32));
+                    scene.row_callees.0.push(row.callee.map_or(-1, |callee| callee as i32));
                 }
                 scene.node_row_ends.0.push(scene.row_names.0.len() as i32);
             }

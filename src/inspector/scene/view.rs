@@ -42,8 +42,10 @@ pub struct Scene {
 
     pub row_names: SceneColumn,
     pub row_values: SceneColumn,
-    /// -1 for a row that stands for several tensors.
+    /// -1 for a row that stands for several tensors, or for a subgraph.
     pub row_tensors: SceneColumn,
+    /// The subgraph that a row opens, or -1.
+    pub row_callees: SceneColumn,
 
     /// `x0, y0, bendTop, bendBottom, x1, y1`: vertical, an S between the two bend heights, vertical.
     pub edge_curves: SceneColumn,
@@ -147,7 +149,7 @@ pub enum SceneKind {
     Arrow,
     // Labels
     Label,
-    /// The stored shape, where no rule could infer one.
+    /// The stored shape, where no rule could infer one, or a shape that a resize may have left behind.
     Repeated,
 }
 

@@ -1,0 +1,127 @@
+//! Why a tensor has its shape.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::Scope;
+use super::node::Operand;
+use super::tensor::NodeLink;
+use super::values::Values;
+use crate::graph::{NodeId, TensorId};
+use crate::infer::{Basis, Birthplace, Dim, Fact, Gap, Symbol, rule_of};
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Derivation {
+    /// The operator whose rule gave it.
+    pub rule: Option<NodeLink>,
+    pub explanation: String,
+    /// Only those whose values may bear on the shape have a preview.
+    pub operands: Vec<Operand>,
+    /// Each symbol and each unknown in the shape.
+    pub terms: Vec<Term>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Term {
+    pub name: String,
+    /// Words that lead up to the tensor's name.
+    pub meaning: String,
+    pub subgraph: usize,
+    pub tensor: u32,
+    pub tensor_name: String,
+    pub cause: Option<String>,
+}
+
+impl Scope<'_> {
+    pub(super) fn derivation(&self, id: TensorId) -> Derivation {
+        let fact = &self.facts[id.index()];
+        let producer = self.graph.producer(id).filter(|_| fact.basis == Basis::Rule);
+        let explanation = match (producer, fact.basis) {
+            (Some(producer), _) => {
+                rule_of(self.graph.node(producer), &self.all_facts.assumptions).explanation
+            }
+            (None, _) if self.is_given(id) => "You gave this input its shape.",
+            (None, Basis::Passed) => "The operator that runs this subgraph passes it in.",
+            (None, Basis::Stored) => "No rule gives this shape, so it is the one that the file stores.",
+            (None, _) => "No operator computes it, so the file states it.",
+        };
+        Derivation {
+            rule: producer.map(|node| self.link(node, None)),
+            explanation: explanation.into(),
+            operands: producer.map(|node| self.grounds(node)).unwrap_or_default(),
+            terms: self.terms(id, fact),
+        }
+    }
+
+    fn grounds(&self, id: NodeId) -> Vec<Operand> {
+        let node = self.graph.node(id);
+        let consulted = self.all_facts.trace(self.model, self.index, id).consulted;
+        let ground = |(position, input): (usize, &Option<TensorId>)| {
+            let input = (*input)?;
+            let mut summary = self.summary(input);
+            let may_matter = consulted.contains(&input) || !summary.is_constant;
+            summary.preview = may_matter.then(|| self.values(input).and_then(Values::preview)).flatten();
+            summary.quantization = None;
+            Some(Operand {
+                role: rule_of(node, &self.all_facts.assumptions).operand_name(position),
+                tensor: Some(summary),
+            })
+        };
+        node.inputs.iter().enumerate().filter_map(ground).collect()
+    }
+
+    fn terms(&self, id: TensorId, fact: &Fact) -> Vec<Term> {
+        let Some(shape) = &fact.shape else { return self.lost_rank(id).into_iter().collect() };
+        let symbols: BTreeSet<_> = shape.iter().flat_map(Dim::symbols).collect();
+        symbols.into_iter().filter_map(|symbol| self.symbol(symbol)).collect()
+    }
+
+    /// The tensor upstream at which the rank was lost.
+    fn lost_rank(&self, id: TensorId) -> Option<Term> {
+        let upstream = |id: &TensorId| match self.facts[id.index()].gap {
+            Some(Gap::ShapeOf(source)) if self.graph.get_tensor(source).is_some() => Some(source),
+            _ => None,
+        };
+        // A file may read a tensor before it writes it, and so go round in a circle.
+        let first = std::iter::successors(Some(id), upstream).take(self.facts.len()).last()?;
+        self.term("rank", "unknown from".into(), self.index, first)
+    }
+
+    fn symbol(&self, symbol: &Symbol) -> Option<Term> {
+        let name = symbol.name().unwrap_or("?");
+        match symbol.birthplace() {
+            Birthplace::Input { subgraph, .. } => {
+                let (input, axis) =
+                    self.model.subgraphs.get(subgraph)?.inputs().iter().find_map(|&input| {
+                        let shape = self.all_facts.of(subgraph)[input.index()].shape.as_ref()?;
+                        Some((input, shape.iter().position(|dim| dim.as_symbol() == Some(symbol))?))
+                    })?;
+                self.term(name, format!("axis {axis} of the input"), subgraph, input)
+            }
+            Birthplace::Axis { subgraph, tensor, axis } => {
+                self.term(name, format!("axis {axis} of"), subgraph, tensor)
+            }
+            Birthplace::Counter { subgraph, tensor } => {
+                let term = self.term(name, "the loop counter that ends in".into(), subgraph, tensor)?;
+                Some(Term { cause: None, ..term })
+            }
+        }
+    }
+
+    fn term(&self, name: &str, meaning: String, subgraph: usize, tensor: TensorId) -> Option<Term> {
+        let graph = self.model.subgraphs.get(subgraph)?;
+        graph.get_tensor(tensor)?;
+        let gap = self.all_facts.of(subgraph).get(tensor.index())?.gap.as_ref();
+        Some(Term {
+            name: name.into(),
+            meaning,
+            subgraph,
+            tensor: tensor.0,
+            tensor_name: graph.describe_tensor(tensor),
+            cause: gap.map(|gap| gap.describe(graph)),
+        })
+    }
+}

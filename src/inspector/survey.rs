@@ -1,0 +1,103 @@
+//! What takes a walk over the whole model. The page asks after its first picture, and again only after a
+//! resize or new rules. It describes step 0, whose ids last through the steps.
+
+use serde::Serialize;
+
+use super::Inspector;
+use crate::graph::{Model, Node};
+use crate::passes::State;
+use crate::problems::{self, Problem, Severity};
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Survey {
+    /// Errors first.
+    pub problems: Vec<Finding>,
+    /// After a resize, the index of the problem that keeps the model from running.
+    pub failure: Option<usize>,
+    /// By subgraph: what must hold of its inputs' sizes.
+    pub conditions: Vec<Vec<String>>,
+    pub calls: Vec<SubgraphCall>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Finding {
+    pub severity: Severity,
+    pub message: String,
+    pub subgraph: usize,
+    pub node: Option<Mention>,
+    /// The tensor at fault, or the constant that pins a size.
+    pub tensor: Option<Mention>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Mention {
+    pub id: u32,
+    pub label: String,
+}
+
+/// A node of the subgraph `caller` runs the subgraph `callee`.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct SubgraphCall {
+    pub caller: usize,
+    pub node: Mention,
+    pub role: String,
+    pub callee: usize,
+}
+
+impl Inspector {
+    pub(crate) fn survey(&self) -> Survey {
+        let State { model, facts } = &**self.timeline.start();
+        let found = problems::find(model, facts);
+        let may_fail = facts.assumptions.is_resized() && !found.is_empty();
+        let failure = may_fail.then(|| problems::first_failure(model, facts)).flatten();
+        let conditions = |index| if model.is_entry(index) { facts.conditions(index) } else { Vec::new() };
+        Survey {
+            failure: failure.and_then(|failure| found.iter().position(|problem| *problem == failure)),
+            problems: found.into_iter().map(|problem| Finding::of(problem, model)).collect(),
+            conditions: (0..model.subgraphs.len()).map(conditions).collect(),
+            calls: calls(model),
+        }
+    }
+}
+
+impl Finding {
+    fn of(problem: Problem, model: &Model) -> Finding {
+        let graph = &model.subgraphs[problem.subgraph];
+        Finding {
+            severity: problem.severity,
+            message: problem.message,
+            subgraph: problem.subgraph,
+            node: problem.node.map(|id| Mention { id: id.0, label: graph.describe_node(id) }),
+            tensor: problem.tensor.map(|id| Mention { id: id.0, label: graph.describe_tensor(id) }),
+        }
+    }
+}
+
+fn calls(model: &Model) -> Vec<SubgraphCall> {
+    let mut calls = Vec::new();
+    for (caller, graph) in model.subgraphs.iter().enumerate() {
+        for id in graph.order() {
+            calls.extend(existing_callees(model, graph.node(id)).map(|(role, callee)| SubgraphCall {
+                caller,
+                node: Mention { id: id.0, label: graph.describe_node(id) },
+                role: role.into(),
+                callee,
+            }));
+        }
+    }
+    calls
+}
+
+/// A damaged file may name a subgraph that it does not have.
+pub(super) fn existing_callees(
+    model: &Model,
+    node: &Node,
+) -> impl Iterator<Item = (&'static str, usize)> + use<> {
+    let count = model.subgraphs.len();
+    let existing = move |index| usize::try_from(index).ok().filter(|&index| index < count);
+    node.callees().into_iter().filter_map(move |(role, index)| Some((role, existing(index)?)))
+}
