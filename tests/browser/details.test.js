@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
 import { assemble, pageTest } from './harness.js';
 
-const follow = (app, name) => app.details.getByRole('button', { name }).click();
-const section = (app, name) => app.details.getByRole('region', { name, exact: true });
-
 pageTest('links walk the graph, and show shapes, options and values on the way', async (app) => {
   await app.open(
     assemble(`
@@ -15,27 +12,27 @@ pageTest('links walk the graph, and show shapes, options and values on the way',
       out boxes`),
   );
   await app.button('Details').click();
-  await app.shows('not inferred', section(app, 'Outputs'));
-  await follow(app, 'image');
-  await follow(app, 'CONV_2D');
-  await app.shows('N×4×4×2', section(app, 'Outputs'));
-  await app.shows('1.5, 2.5', section(app, 'Inputs'));
-  await app.shows('VALID', section(app, 'Options'));
-  await follow(app, 'weights');
-  await app.shows('0.25 -8.0 0.25', section(app, 'Values'));
-  await follow(app, 'CONV_2D');
-  await follow(app, 'features');
-  assert.match(await section(app, 'Shape and type').textContent(), /Inferred.*N×4×4×2.*Stored.*1×7×7×2/);
+  await app.shows('not inferred', app.section('Outputs'));
+  await app.follow('image');
+  await app.follow('CONV_2D');
+  await app.shows('N×4×4×2', app.section('Outputs'));
+  await app.shows('1.5, 2.5', app.section('Inputs'));
+  await app.shows('VALID', app.section('Options'));
+  await app.follow('weights');
+  await app.shows('0.25 -8.0 0.25', app.section('Values'));
+  await app.follow('CONV_2D');
+  await app.follow('features');
+  assert.match(await app.section('Shape and type').textContent(), /Inferred.*N×4×4×2.*Stored.*1×7×7×2/);
 });
 
 pageTest('a selection follows its node through a step, which it then names', async (app) => {
   await app.open(assemble('in x: f32[4]\nsum = ADD(x, x)\ny = RELU6(sum)\nout y'));
   await app.button('Details').click();
-  await follow(app, /^x$/);
-  await follow(app, 'ADD');
-  await app.shows('NONE', section(app, 'Options'));
+  await app.follow(/^x$/);
+  await app.follow('ADD');
+  await app.shows('NONE', app.section('Options'));
   await app.button('Next step').click();
-  await app.shows('RELU6', section(app, 'Options'));
+  await app.shows('RELU6', app.section('Options'));
   await app.shows('Written by step 1, fuse-relu', app.details);
 });
 
@@ -46,4 +43,27 @@ pageTest("a model's text stays text", async (app, page) => {
   await app.button('Details').click();
   await app.shows(markup, app.details);
   assert.equal(await page.locator('marquee').count(), 0);
+});
+
+pageTest('a tensor says why it has its shape, and where each symbol comes from', async (app) => {
+  await app.open(
+    assemble(`
+      in x: f32[?,6]
+      in count: i32[]
+      const shape: i32[2] = -1 2
+      pairs = RESHAPE(x, shape)
+      steps = RANGE(0, count, 1)
+      out pairs, steps`),
+  );
+  await app.button('Details').click();
+  await app.follow('pairs');
+  const why = app.section('Why this shape');
+  assert.match(await why.textContent(), /RESHAPE "pairs".*N×6.*= -1, 2.*N is axis 0 of the input "x"/);
+  await app.follow('"x"');
+  await app.shows('the file states it', why);
+
+  await app.page.keyboard.press('Escape');
+  await app.button('Details').click();
+  await app.follow('steps');
+  await app.shows(/is axis 0 of "steps".*the values of "count"/, why);
 });

@@ -68,6 +68,7 @@ class App {
   constructor(page) {
     this.page = page;
     this.details = page.getByRole('complementary', { name: 'Details' });
+    this.sidebar = page.getByRole('complementary', { name: 'Passes and steps' });
   }
 
   state(name) {
@@ -94,8 +95,28 @@ class App {
     return this.page.getByTestId('operators').textContent();
   }
 
-  pick({ name, buffer }) {
-    return this.page.setInputFiles('#model-file', { name, buffer, mimeType: 'application/octet-stream' });
+  section(name) {
+    return this.details.getByRole('region', { name, exact: true });
+  }
+
+  /** Clicks a link in the details. */
+  follow(name) {
+    return this.details.getByRole('button', { name }).click();
+  }
+
+  unfoldPasses() {
+    return this.page.getByRole('heading', { name: 'Passes' }).click();
+  }
+
+  async resize(input, shape, within = this.sidebar) {
+    const field = within.getByLabel(`Shape of ${input}`);
+    await field.fill(shape);
+    await field.press('Enter');
+  }
+
+  pick(...files) {
+    const typed = files.map((file) => ({ ...file, mimeType: 'application/octet-stream' }));
+    return this.page.setInputFiles('#model-file', typed);
   }
 
   async drop({ name, buffer }) {

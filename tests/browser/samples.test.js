@@ -33,6 +33,7 @@ pageTest('between them, the samples fire every core pass', async (app, page) => 
   }
   // It is off by default, and rules out its inverse.
   await app.open(sample('style-transfer'));
+  await app.unfoldPasses();
   await page.getByLabel('fuse-squared-difference').uncheck();
   await page.getByLabel('resolve-squared-difference').check();
   await app.rows('Steps').filter({ hasText: 'resolve-squared-difference' }).waitFor();

@@ -77,6 +77,7 @@ pageTest(
     await app.open(chain(2));
     await app.button('Last step').click();
     await app.painted(2);
+    await app.unfoldPasses();
     await page.getByLabel('fuse-relu').uncheck();
     await app.painted(0);
     await app.shows(/^Step 0 of 0$/);

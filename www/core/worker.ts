@@ -36,11 +36,29 @@ const api = {
 
   open(file: Blob) {
     model = new OpenModel(file);
-    return { overview: model.overview(), passes: passes() };
+    return { overview: model.overview(), passes: passes(), inputs: model.inputs() };
   },
 
   configure(settings: Settings) {
     model.configure(settings);
+  },
+
+  /** No shape means the stored one. The steps are forgotten. */
+  resize(subgraph: number, input: number, shape?: string) {
+    model.resize(subgraph, input, shape);
+  },
+
+  /** The steps are forgotten. */
+  addRules(file: Blob) {
+    return model.addRules(file);
+  },
+
+  inputs() {
+    return model.inputs();
+  },
+
+  survey() {
+    return model.survey();
   },
 
   /** Searches for a moment. Gives the steps after the first `known`, and once there are no more, what is blocked. */

@@ -1,4 +1,8 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Selection } from '../graph/selection';
+import { ShapeField } from '../inputs/ShapeField';
+import { Conditions, SizeFailure } from '../inputs/SizeVerdict';
+import { ProblemNote } from '../problems/ProblemNote';
 import { isDetailsOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { IconButton } from '../ui/Icon';
@@ -27,7 +31,8 @@ export function DetailsPanel({ session }: { session: Session }) {
   const links: Links = {
     select: (kind, id) => follow(() => stage.reveal({ kind, id, side: selection?.side ?? 'after' })),
     step: (step) => follow(() => session.navigate((timeline) => timeline.goTo(step))),
-    subgraph: (index) => follow(() => session.navigate((timeline) => timeline.showSubgraph(index))),
+    enter: (callee, node) => follow(() => session.enter(callee, node)),
+    reveal: (subgraph, kind, id) => follow(() => session.reveal(subgraph, kind, id)),
   };
   const close = (): void => {
     isDetailsOpen.value = false;
@@ -42,12 +47,48 @@ export function DetailsPanel({ session }: { session: Session }) {
         <IconButton icon="close" label="Close details" shortcut="Esc" onClick={close} />
       </div>
       <div ref={body} class="details-body" tabIndex={-1}>
-        {details?.kind === 'subgraph' && <SubgraphView subgraph={details} links={links} />}
-        {details?.kind === 'node' && (
-          <NodeView node={details} steps={session.search.value.steps} links={links} />
+        {details?.kind === 'subgraph' && (
+          <SubgraphView subgraph={details} calls={session.survey.value?.calls ?? []} links={links} />
         )}
-        {details?.kind === 'tensor' && <TensorView tensor={details} links={links} />}
+        {details?.kind === 'node' && (
+          <NodeView
+            node={details}
+            steps={session.search.value.steps}
+            links={links}
+            problems={problemsAt(session, 'node', details.id)}
+          />
+        )}
+        {details?.kind === 'tensor' && (
+          <TensorView
+            tensor={details}
+            links={links}
+            problems={problemsAt(session, 'tensor', details.summary.id)}
+            resizer={resizerOf(session, details.summary.id)}
+          />
+        )}
       </div>
     </aside>
+  );
+}
+
+function problemsAt(session: Session, kind: Selection['kind'], id: number) {
+  const problems = session.problemsHere.value.filter((problem) => problem[kind]?.id === id);
+  return problems.map((problem, index) => (
+    <ProblemNote key={index} problem={problem} session={session} at={{ kind, id, side: 'after' }} />
+  ));
+}
+
+function resizerOf(session: Session, id: number) {
+  const subgraph = session.stage.frame.value?.subgraph;
+  const input = session.assumptions.inputs.value.find(
+    (input) => input.subgraph === subgraph && input.id === id,
+  );
+  if (!input) return null;
+  return (
+    <>
+      <ShapeField key={`${subgraph} ${id}`} input={input} session={session} />
+      <SizeFailure session={session} />
+      <Conditions session={session} subgraph={input.subgraph} />
+    </>
   );
 }

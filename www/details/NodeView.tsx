@@ -1,4 +1,5 @@
 import type { ReadonlySignal } from '@preact/signals';
+import type { ComponentChildren } from 'preact';
 import type { NodeDetails, Step } from '../wasm/fuselens';
 import { Cautions, Link, type Links, Operands, Properties, Rows } from './parts';
 
@@ -6,9 +7,10 @@ interface Props {
   node: NodeDetails;
   steps: ReadonlySignal<readonly Step[]>;
   links: Links;
+  problems: ComponentChildren;
 }
 
-export function NodeView({ node, steps, links }: Props) {
+export function NodeView({ node, steps, links, problems }: Props) {
   const origin = node.origin_step;
   return (
     <>
@@ -25,20 +27,21 @@ export function NodeView({ node, steps, links }: Props) {
           </p>
         )}
         <Cautions lines={node.unknown.map((what) => `Newer than Fuselens knows: ${what}`)} />
+        {problems}
       </header>
-      <Operands title="Inputs" operands={node.inputs} links={links} />
-      <Operands title="Outputs" operands={node.outputs} links={links} />
-      <Properties title="Options" properties={node.options} />
       <Rows title="Runs" items={node.callees}>
         {({ role, subgraph, name }) => (
           <>
             {role}
-            <Link onClick={() => links.subgraph(subgraph)}>
+            <Link onClick={() => links.enter(subgraph, node.id)}>
               {subgraph}: {name || 'unnamed'}
             </Link>
           </>
         )}
       </Rows>
+      <Operands title="Inputs" operands={node.inputs} links={links} />
+      <Operands title="Outputs" operands={node.outputs} links={links} />
+      <Properties title="Options" properties={node.options} />
       <Operands title="Intermediates" operands={node.intermediates} links={links} />
     </>
   );

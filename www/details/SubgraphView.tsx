@@ -1,8 +1,14 @@
 import { counted } from '../ui/text';
-import type { SubgraphDetails } from '../wasm/fuselens';
-import { type Links, Operands, Section } from './parts';
+import type { SubgraphCall, SubgraphDetails } from '../wasm/fuselens';
+import { Link, type Links, Operands, Rows, Section } from './parts';
 
-export function SubgraphView({ subgraph, links }: { subgraph: SubgraphDetails; links: Links }) {
+interface Props {
+  subgraph: SubgraphDetails;
+  calls: SubgraphCall[];
+  links: Links;
+}
+
+export function SubgraphView({ subgraph, calls, links }: Props) {
   return (
     <>
       <header>
@@ -12,6 +18,14 @@ export function SubgraphView({ subgraph, links }: { subgraph: SubgraphDetails; l
         </p>
         {subgraph.signatures.length > 0 && <p class="muted">Signatures: {subgraph.signatures.join(', ')}</p>}
       </header>
+      <Rows title="Run by" items={calls.filter((call) => call.callee === subgraph.index)}>
+        {({ caller, node, role }) => (
+          <>
+            <Link onClick={() => links.reveal(caller, 'node', node.id)}>{node.label}</Link>
+            <span class="muted"> as {role}</span>
+          </>
+        )}
+      </Rows>
       <Operands title="Inputs" operands={subgraph.inputs} links={links} />
       <Operands title="Outputs" operands={subgraph.outputs} links={links} />
       {subgraph.description && (

@@ -1,9 +1,20 @@
+import type { ComponentChildren } from 'preact';
 import { counted, grouped } from '../ui/text';
 import type { NodeLink, TensorDetails, Values } from '../wasm/fuselens';
 import { Cautions, Link, type Links, Properties, Rows, Section, TensorType, tensorName } from './parts';
+import { WhyThisShape } from './WhyThisShape';
 
-export function TensorView({ tensor, links }: { tensor: TensorDetails; links: Links }) {
+interface Props {
+  tensor: TensorDetails;
+  links: Links;
+  problems: ComponentChildren;
+  /** For an input of the model. */
+  resizer: ComponentChildren;
+}
+
+export function TensorView({ tensor, links, problems, resizer }: Props) {
   const { summary } = tensor;
+  const isAsStored = !tensor.is_computed && !tensor.is_given;
   const facts = [`#${summary.id}`, ...tensor.roles, ...(tensor.bytes ? [counted(tensor.bytes, 'byte')] : [])];
   const nodeLink = ({ id, label, role }: NodeLink) => (
     <>
@@ -19,16 +30,17 @@ export function TensorView({ tensor, links }: { tensor: TensorDetails; links: Li
         {tensor.signature_names.length > 0 && (
           <p class="muted">In signatures: {tensor.signature_names.join(', ')}</p>
         )}
+        {problems}
       </header>
       <Section title="Shape and type">
         <dl class="properties">
           <div>
-            <dt>{tensor.is_computed ? 'Inferred' : 'Stored'}</dt>
+            <dt>{isAsStored ? 'Stored' : tensor.is_given ? 'Given' : 'Inferred'}</dt>
             <dd>
               <TensorType tensor={summary} />
             </dd>
           </div>
-          {tensor.is_computed && (
+          {!isAsStored && (
             <div>
               <dt>Stored</dt>
               <dd>
@@ -37,10 +49,12 @@ export function TensorView({ tensor, links }: { tensor: TensorDetails; links: Li
             </div>
           )}
         </dl>
-        <Cautions lines={tensor.caveats} />
+        <Cautions lines={tensor.caveat ? [tensor.caveat] : []} />
       </Section>
+      {resizer && <Section title="Try another size">{resizer}</Section>}
+      <WhyThisShape derivation={tensor.derivation} links={links} />
       <Properties title="Quantization" properties={tensor.quantization} />
-      <Rows title="Produced by" items={tensor.producer ? [tensor.producer] : []}>
+      <Rows title="Produced by" items={tensor.producer && !tensor.derivation.rule ? [tensor.producer] : []}>
         {nodeLink}
       </Rows>
       <Rows title="Read by" items={tensor.readers}>

@@ -7,7 +7,10 @@ import type { Operand, Property, TensorSummary } from '../wasm/fuselens';
 export interface Links {
   select(kind: 'node' | 'tensor', id: number): void;
   step(step: number): void;
-  subgraph(index: number): void;
+  /** Opens a subgraph that a node runs. */
+  enter(callee: number, node: number): void;
+  /** Like `select`, in any subgraph. */
+  reveal(subgraph: number, kind: 'node' | 'tensor', id: number): void;
 }
 
 const ROWS_AT_A_TIME = 50;
@@ -29,27 +32,42 @@ export function Link({ onClick, children }: { onClick: () => void; children: Com
   );
 }
 
-/** A titled list, or nothing if it is empty. A tensor can have thousands of readers, so it grows on request. */
+/** A titled list, or nothing if it is empty. */
 export function Rows<Item>(props: {
   title: string;
   items: Item[];
   children: (item: Item) => ComponentChildren;
 }) {
-  const { title, items, children } = props;
+  if (props.items.length === 0) return null;
+  return (
+    <Section title={props.title}>
+      <GrowingList items={props.items}>{props.children}</GrowingList>
+    </Section>
+  );
+}
+
+/** A tensor can have thousands of readers, so a list grows on request. */
+export function GrowingList<Item>({
+  items,
+  children,
+}: {
+  items: Item[];
+  children: (item: Item) => ComponentChildren;
+}) {
   const limit = useSignal(ROWS_AT_A_TIME);
   const showMore = (): void => {
     limit.value *= 4;
   };
   if (items.length === 0) return null;
   return (
-    <Section title={title}>
+    <>
       <ul class="rows">
         {items.slice(0, limit.value).map((item, index) => (
           <li key={index}>{children(item)}</li>
         ))}
       </ul>
       {items.length > limit.value && <Link onClick={showMore}>Show more of {grouped(items.length)}</Link>}
-    </Section>
+    </>
   );
 }
 
@@ -81,7 +99,8 @@ export function TensorType({ tensor }: { tensor: TensorSummary }) {
   return (
     <span class="tensor-type">
       <b>{tensor.shape}</b> <span class="muted">{tensor.dtype}</span>{' '}
-      {!tensor.is_inferred && <span class="tag tag-warning">not inferred</span>}
+      {!tensor.is_inferred && <span class="tag tag-warning">not inferred</span>}{' '}
+      {tensor.may_be_stale && <span class="tag tag-warning">possibly stale</span>}
     </span>
   );
 }
@@ -93,22 +112,26 @@ export function tensorName({ name, id }: TensorSummary): string {
 export function Operands({ title, operands, links }: { title: string; operands: Operand[]; links: Links }) {
   return (
     <Rows title={title} items={operands}>
-      {({ role, tensor }) => (
-        <>
-          <div class="operand-head">
-            <span>{role}</span> {tensor ? <TensorType tensor={tensor} /> : <span class="muted">omitted</span>}
-          </div>
-          {tensor && (
-            <Link onClick={() => links.select('tensor', tensor.id)}>
-              <span class="clamped" title={tensor.name}>
-                {tensorName(tensor)}
-              </span>
-            </Link>
-          )}
-          {tensor?.preview && <code>= {tensor.preview}</code>}
-          {tensor?.quantization && <span class="muted">{tensor.quantization}</span>}
-        </>
-      )}
+      {(operand) => <OperandRow {...operand} links={links} />}
     </Rows>
+  );
+}
+
+export function OperandRow({ role, tensor, links }: Operand & { links: Links }) {
+  return (
+    <>
+      <div class="operand-head">
+        <span>{role}</span> {tensor ? <TensorType tensor={tensor} /> : <span class="muted">omitted</span>}
+      </div>
+      {tensor && (
+        <Link onClick={() => links.select('tensor', tensor.id)}>
+          <span class="clamped" title={tensor.name}>
+            {tensorName(tensor)}
+          </span>
+        </Link>
+      )}
+      {tensor?.preview && <code>= {tensor.preview}</code>}
+      {tensor?.quantization && <span class="muted">{tensor.quantization}</span>}
+    </>
   );
 }

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Scene, SceneMode } from '../wasm/fuselens';
+import type { Finding, Scene, SceneMode } from '../wasm/fuselens';
 import { ZOOM_STEP } from './gestures';
 import type { Focus, Selection } from './selection';
 import { Viewer } from './viewer';
@@ -10,7 +10,10 @@ export type { Focus, Selection };
 export interface GraphViewProps {
   scene: Scene;
   selection: Selection | null;
+  problems: readonly Finding[];
   onSelect(selection: Selection | null): void;
+  /** A click on the row of a node that names a subgraph. */
+  onEnter(callee: number, node: number): void;
   /** Where the camera goes when this or the scene changes. A new object moves it again. */
   focus: Focus;
   /** Called once for each scene. */
@@ -24,7 +27,7 @@ const TITLES: Record<SceneMode, string[]> = {
 };
 
 export function GraphView(props: GraphViewProps) {
-  const { scene, selection, focus } = props;
+  const { scene, selection, focus, problems } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
   const viewer = useRef<Viewer | null>(null);
   const latest = useRef(props);
@@ -33,13 +36,14 @@ export function GraphView(props: GraphViewProps) {
 
   useLayoutEffect(() => {
     if (!canvas.current) return;
-    viewer.current ??= new Viewer(canvas.current, scene, (picked) => latest.current.onSelect(picked));
+    viewer.current ??= new Viewer(canvas.current, scene, () => latest.current);
     const isNewScene = shown.current?.scene !== scene;
     viewer.current.show(scene, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
+    viewer.current.flag(problems);
     viewer.current.paint();
     shown.current = { scene, focus };
     if (isNewScene) latest.current.onPainted();
-  }, [scene, selection, focus]);
+  }, [scene, selection, focus, problems]);
   useLayoutEffect(() => () => viewer.current?.dispose(), []);
 
   return (

@@ -1,11 +1,11 @@
 import { around } from './bounds';
 import { type Curve, isInPane, isPill, type Picture } from './picture';
-import type { Selection, Side } from './selection';
+import type { Selection, Side, Target } from './selection';
 
 const BEND_SEGMENTS = 12;
 
 /** What is at a point of the scene, or for an edge, within `reach` of it. */
-export function hitTest(picture: Picture, side: Side, x: number, y: number, reach: number): Selection | null {
+export function hitTest(picture: Picture, side: Side, x: number, y: number, reach: number): Target | null {
   const { scene } = picture;
   const tensor = (id: number): Selection => ({ kind: 'tensor', id, side });
   const point = around(x, y, 0);
@@ -17,8 +17,11 @@ export function hitTest(picture: Picture, side: Side, x: number, y: number, reac
     const [first, end] = picture.rowsOf(node);
     const row =
       first + Math.floor((y - picture.nodes.bounds(node).top - headerHeight - rowMargin) / rowHeight);
-    const isOnRow = row >= first && row < end && scene.rowTensors[row] >= 0;
-    return isOnRow ? tensor(scene.rowTensors[row]) : { kind: 'node', id: scene.nodeIds[node], side };
+    const isOnRow = row >= first && row < end;
+    if (isOnRow && scene.rowCallees[row] >= 0) return { kind: 'call', id: row, side };
+    return isOnRow && scene.rowTensors[row] >= 0
+      ? tensor(scene.rowTensors[row])
+      : { kind: 'node', id: scene.nodeIds[node], side };
   }
 
   const label = picture.labels.search(point).find((label) => isInPane(picture.labelLook(label), side));

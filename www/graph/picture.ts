@@ -1,6 +1,6 @@
 import type { Scene, SceneKind, SceneLook } from '../wasm/fuselens';
 import type { Bounds } from './bounds';
-import type { Selection, Side } from './selection';
+import type { Side, Target } from './selection';
 import { SpatialIndex } from './spatial';
 
 export interface Curve {
@@ -89,7 +89,8 @@ export class Picture {
   }
 
   /** Everything that shows it, in either pane. */
-  partsOf(selection: Selection | null): Parts {
+  partsOf(selection: Target | null): Parts {
+    if (selection?.kind === 'call') return { nodes: [], rows: [selection.id], edges: [], labels: [] };
     const { scene } = this;
     const isTensor = selection?.kind === 'tensor';
     const showing = (column: Int32Array): number[] => (isTensor ? positionsOf(column, selection.id) : []);

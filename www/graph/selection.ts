@@ -7,9 +7,12 @@ export interface Selection {
   side: Side;
 }
 
+/** What the pointer can be on. A `call` is a row that opens a subgraph, by its index in the scene. */
+export type Target = Selection | { kind: 'call'; id: number; side: Side };
+
 /** Where the camera goes. */
 export type Focus = Selection | 'change' | 'start';
 
-export function isSameSelection(a: Selection | null, b: Selection | null): boolean {
+export function isSameTarget(a: Target | null, b: Target | null): boolean {
   return a?.kind === b?.kind && a?.id === b?.id && a?.side === b?.side;
 }

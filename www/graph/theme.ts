@@ -1,7 +1,8 @@
-import type { SceneKind, SceneStatus } from '../wasm/fuselens';
+import type { SceneKind, SceneStatus, Severity } from '../wasm/fuselens';
 
 type Token =
   | SceneKind
+  | Severity
   | Exclude<SceneStatus, 'same'>
   | `${Exclude<SceneStatus, 'same'>}-soft`
   | 'background'

@@ -1,5 +1,6 @@
-import type { Scene } from '../wasm/fuselens';
+import type { Finding, Scene } from '../wasm/fuselens';
 import { Camera } from './camera';
+import { type Flags, flagNodes } from './flags';
 import { frame, frameWhole } from './framing';
 import { listenForGestures } from './gestures';
 import { hitTest } from './hit';
@@ -7,10 +8,15 @@ import { type Marks, toMarks } from './paint/brush';
 import { Lettering } from './paint/lettering';
 import { paintPane } from './paint/pane';
 import { Picture } from './picture';
-import { type Focus, isSameSelection, type Selection } from './selection';
+import { type Focus, isSameTarget, type Selection, type Target } from './selection';
 import { readTheme, type Theme } from './theme';
 
 const EDGE_REACH = 6;
+
+interface Clicks {
+  onSelect(selection: Selection | null): void;
+  onEnter(callee: number, node: number): void;
+}
 
 /** Keeps a canvas showing a scene, through gestures, resizes and changes of theme. */
 export class Viewer {
@@ -23,14 +29,15 @@ export class Viewer {
   #theme: Theme;
   #selected: Marks;
   #hovered: Marks;
-  #hover: Selection | null = null;
+  #hover: Target | null = null;
+  #flagged: { picture: Picture; problems: readonly Finding[]; flags: Flags } | null = null;
   #pendingFocus: Focus | null = null;
   #pendingFrame = 0;
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
     scene: Scene,
-    onSelect: (selection: Selection | null) => void,
+    clicks: () => Clicks,
   ) {
     const context = canvas.getContext('2d');
     if (!context) throw new Error('This browser cannot draw on a canvas.');
@@ -59,7 +66,7 @@ export class Viewer {
         pan,
         zoom: (factor, about) => this.zoomBy(factor, about),
         hover: (point) => this.#setHover(point && this.#pick(point)),
-        click: (point) => onSelect(this.#pick(point)),
+        click: (point) => this.#click(this.#pick(point), clicks()),
       },
       signal,
     );
@@ -73,6 +80,13 @@ export class Viewer {
     }
     this.#selected = this.#marks(selection);
     this.#pendingFocus = focus ?? this.#pendingFocus;
+  }
+
+  /** Takes effect at the next `paint`. */
+  flag(problems: readonly Finding[]): void {
+    const picture = this.#picture;
+    if (this.#flagged?.picture === picture && this.#flagged.problems === problems) return;
+    this.#flagged = { picture, problems, flags: flagNodes(picture, problems) };
   }
 
   zoomBy(factor: number, about?: [number, number]): void {
@@ -112,6 +126,7 @@ export class Viewer {
       zoomX,
       selected: this.#selected,
       hovered: this.#hovered,
+      flags: this.#flagged?.flags ?? new Map(),
     };
     for (const [index, side] of picture.sides.entries()) {
       paintPane({ ...brush, side }, Math.round(index * pane.width), pane.width, pane.height);
@@ -140,19 +155,26 @@ export class Viewer {
     });
   }
 
-  #marks(selection: Selection | null): Marks {
+  #click(target: Target | null, clicks: Clicks): void {
+    const { rowCallees, nodeIds } = this.#picture.scene;
+    if (target?.kind === 'call')
+      clicks.onEnter(rowCallees[target.id], nodeIds[this.#picture.nodeOfRow(target.id)]);
+    else clicks.onSelect(target);
+  }
+
+  #marks(selection: Target | null): Marks {
     return toMarks(this.#picture.partsOf(selection));
   }
 
-  #pick([x, y]: [number, number]): Selection | null {
+  #pick([x, y]: [number, number]): Target | null {
     const { pane, zoomX } = this.#camera;
     const side = this.#picture.sides[Math.floor(x / pane.width)];
     const [sceneX, sceneY] = this.#camera.toScene(x % pane.width, y);
     return side ? hitTest(this.#picture, side, sceneX, sceneY, EDGE_REACH / zoomX) : null;
   }
 
-  #setHover(hover: Selection | null): void {
-    if (isSameSelection(hover, this.#hover)) return;
+  #setHover(hover: Target | null): void {
+    if (isSameTarget(hover, this.#hover)) return;
     this.#hover = hover;
     this.#hovered = this.#marks(hover);
     this.canvas.classList.toggle('is-pointing', hover !== null);

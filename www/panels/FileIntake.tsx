@@ -1,6 +1,6 @@
 import { useSignal } from '@preact/signals';
 import { createRef } from 'preact';
-import { openFile } from '../state/app';
+import { takeFiles } from '../state/app';
 import { useWindowEvent } from '../ui/useWindowEvent';
 
 const input = createRef<HTMLInputElement>();
@@ -11,7 +11,7 @@ export function pickFile(): void {
 
 const holdsFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
 
-/** Takes a file from the picker, from Ctrl+O, or from a drop anywhere in the window. */
+/** Takes a model and rules from the picker, from Ctrl+O, or from a drop anywhere in the window. */
 export function FileIntake() {
   // Crossing into a child fires its enter before its parent's leave, so only a count tells inside from outside.
   const dragDepth = useSignal(0);
@@ -27,10 +27,10 @@ export function FileIntake() {
   });
   useWindowEvent('drop', (event) => {
     dragDepth.value = 0;
-    const file = event.dataTransfer?.files[0];
-    if (!file) return;
+    const files = [...(event.dataTransfer?.files ?? [])];
+    if (files.length === 0) return;
     event.preventDefault();
-    openFile(file);
+    takeFiles(files);
   });
   useWindowEvent('keydown', (event) => {
     if (!(event.ctrlKey || event.metaKey) || event.key !== 'o') return;
@@ -39,15 +39,22 @@ export function FileIntake() {
   });
 
   function onChange({ currentTarget }: { currentTarget: HTMLInputElement }): void {
-    const file = currentTarget.files?.[0];
-    if (file) openFile(file);
+    takeFiles([...(currentTarget.files ?? [])]);
     // Otherwise picking the same file again is no change.
     currentTarget.value = '';
   }
 
   return (
     <>
-      <input ref={input} id="model-file" type="file" aria-label="Model file" hidden onChange={onChange} />
+      <input
+        ref={input}
+        id="model-file"
+        type="file"
+        aria-label="Model file"
+        multiple
+        hidden
+        onChange={onChange}
+      />
       {dragDepth.value > 0 && <div class="drop-veil">Drop to open</div>}
     </>
   );

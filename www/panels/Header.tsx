@@ -28,7 +28,7 @@ export function Header({ session }: { session?: Session }) {
             type="button"
             class="button"
             aria-label="Open"
-            title="Open another model (Ctrl+O)"
+            title="Open another model, or rules for custom operators (Ctrl+O)"
             onClick={pickFile}
           >
             <Icon name="open" />

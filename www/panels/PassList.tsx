@@ -1,5 +1,5 @@
 import type { Session } from '../state/session';
-import { Icon } from '../ui/Icon';
+import { Fold } from '../ui/Fold';
 import { grouped } from '../ui/text';
 
 export function PassList({ session }: { session: Session }) {
@@ -12,15 +12,8 @@ export function PassList({ session }: { session: Session }) {
   }
 
   return (
-    <details class="passes" open>
-      <summary>
-        <Icon name="next" />
-        <h2 class="heading">Passes</h2>
-        <span class="muted">
-          {ticked.length} of {session.passes.length} on
-        </span>
-      </summary>
-      <ul>
+    <Fold title="Passes" note={`${ticked.length} of ${session.passes.length} on`}>
+      <ul class="passes">
         {session.passes.map(({ name, summary }) => {
           const count = counts.get(name);
           return (
@@ -38,6 +31,6 @@ export function PassList({ session }: { session: Session }) {
           );
         })}
       </ul>
-    </details>
+    </Fold>
   );
 }

@@ -1,4 +1,6 @@
-import { useSignal } from '@preact/signals';
+import { InputList } from '../inputs/InputList';
+import { ProblemList } from '../problems/ProblemList';
+import { type SidebarList, sidebarList } from '../state/panels';
 import type { Session } from '../state/session';
 import { Choice } from '../ui/Choice';
 import { grouped } from '../ui/text';
@@ -7,30 +9,31 @@ import { PassList } from './PassList';
 import { StepList } from './StepList';
 import './sidebar.css';
 
-type List = 'steps' | 'blocked';
+const LISTS = { steps: StepList, blocked: BlockedList, problems: ProblemList };
+
+const countOf = (items?: readonly unknown[] | null): string => (items ? grouped(items.length) : '…');
 
 export function Sidebar({ session }: { session: Session }) {
-  const list = useSignal<List>('steps');
   const { steps, blocked } = session.search.value;
+  const problems = session.survey.value?.problems;
+  const List = LISTS[sidebarList.value];
   return (
     <aside class="sidebar" aria-label="Passes and steps">
+      <InputList session={session} />
       <PassList session={session} />
-      <Choice<List>
+      <Choice<SidebarList>
         label="List"
         options={[
-          { value: 'steps', label: 'Steps', count: grouped(steps.value.length) },
-          {
-            value: 'blocked',
-            label: 'Not applied',
-            count: blocked.value ? grouped(blocked.value.length) : '…',
-          },
+          { value: 'steps', label: 'Steps', count: countOf(steps.value) },
+          { value: 'blocked', label: 'Not applied', count: countOf(blocked.value) },
+          { value: 'problems', label: 'Problems', count: countOf(problems), tone: problems?.[0]?.severity },
         ]}
-        value={list.value}
+        value={sidebarList.value}
         onChange={(value) => {
-          list.value = value;
+          sidebarList.value = value;
         }}
       />
-      {list.value === 'steps' ? <StepList session={session} /> : <BlockedList session={session} />}
+      <List session={session} />
     </aside>
   );
 }

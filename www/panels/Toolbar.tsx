@@ -1,16 +1,18 @@
 import type { Signal } from '@preact/signals';
+import { ErrorCount } from '../problems/ErrorCount';
 import { isDetailsOpen, isSidebarOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { Choice } from '../ui/Choice';
-import { IconButton, type IconName } from '../ui/Icon';
+import { Icon, IconButton, type IconName } from '../ui/Icon';
 
 export function Toolbar({ session }: { session: Session }) {
   const { step = 0, mode = 'single' } = session.stage.frame.value ?? {};
   return (
     <div class="toolbar">
       <PanelToggle icon="sidebar" label="Passes and steps" isOpen={isSidebarOpen} />
-      <SubgraphPicker session={session} />
+      <Breadcrumb session={session} />
       <span class="spacer" />
+      <ErrorCount session={session} />
       <Choice
         label="Panes"
         options={[
@@ -32,12 +34,34 @@ function PanelToggle({ icon, label, isOpen }: { icon: IconName; label: string; i
   return <IconButton icon={icon} label={label} isExpanded={isOpen.value} onClick={toggle} />;
 }
 
-function SubgraphPicker({ session }: { session: Session }) {
+/** The operators that lead to the drawn subgraph, and then that subgraph among all the others. */
+function Breadcrumb({ session }: { session: Session }) {
   const { subgraphs } = session.overview;
   if (subgraphs.length < 2) return null;
+  const calls = session.trail.to(session.stage.frame.value?.subgraph ?? 0, session.survey.value?.calls ?? []);
+  return (
+    <nav class="breadcrumb" aria-label="Callers">
+      {calls.map(({ caller, node }) => (
+        <button
+          key={caller}
+          type="button"
+          title={`Back to ${node.label}`}
+          onClick={() => session.reveal(caller, 'node', node.id)}
+        >
+          <span>{subgraphs[caller].name || `subgraph ${caller}`}</span>
+          <Icon name="next" />
+        </button>
+      ))}
+      <SubgraphPicker session={session} label={calls.at(-1)?.role ?? 'Subgraph'} />
+    </nav>
+  );
+}
+
+function SubgraphPicker({ session, label }: { session: Session; label: string }) {
+  const { subgraphs } = session.overview;
   return (
     <label class="field">
-      <span>Subgraph</span>
+      <span>{label}</span>
       <select
         aria-label="Subgraph"
         value={(session.timeline.destination.value ?? session.stage.frame.value)?.subgraph}

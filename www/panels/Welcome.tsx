@@ -1,5 +1,5 @@
 import { SAMPLES } from '../samples/catalog';
-import { closeModel, openUrl } from '../state/app';
+import { closeModel, openUrl, waitingRules } from '../state/app';
 import { Callout } from '../ui/Callout';
 import { Icon } from '../ui/Icon';
 import { pickFile } from './FileIntake';
@@ -21,6 +21,7 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
           <FusionPicture />
         </section>
         {failure && <Callout tone="error" title={failure.title} lines={[failure.cause]} />}
+        <WaitingRules />
         <section class="drop-zone">
           <p>
             Drop {failure ? 'another' : 'a'} <code>.tflite</code> or <code>.circle</code> file anywhere
@@ -47,6 +48,16 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
       </div>
     </main>
   );
+}
+
+function WaitingRules() {
+  const names = waitingRules.value.map((file) => file.name);
+  if (names.length === 0) return null;
+  const forget = (): void => {
+    waitingRules.value = [];
+  };
+  const line = `The next model that you open gets the rules in ${names.join(', ')}`;
+  return <Callout tone="info" title="Rules are waiting for a model" lines={[line]} onDismiss={forget} />;
 }
 
 export function Loading({ name }: { name: string }) {

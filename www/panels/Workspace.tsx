@@ -29,7 +29,8 @@ export function Workspace({ session }: { session: Session }) {
   );
 }
 
-function Graph({ session: { stage } }: { session: Session }) {
+function Graph({ session }: { session: Session }) {
+  const { stage } = session;
   const frame = stage.frame.value;
   if (!frame) {
     return (
@@ -50,7 +51,9 @@ function Graph({ session: { stage } }: { session: Session }) {
       scene={frame.scene}
       selection={stage.selection.value}
       focus={stage.focus.value}
+      problems={session.problemsHere.value}
       onSelect={onSelect}
+      onEnter={(callee, node) => session.enter(callee, node)}
       onPainted={() => {
         stage.painted.value = frame;
       }}

@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import { Core, isRefusal } from '../core/client';
 import { DownloadError, download } from '../core/download';
 import type { Format } from '../wasm/fuselens';
+import { sidebarList } from './panels';
 import { Session } from './session';
 
 export type Screen =
@@ -11,6 +12,9 @@ export type Screen =
   | { kind: 'failed'; name: string; title: string; cause: string };
 
 export const screen = signal<Screen>({ kind: 'empty' });
+
+/** Rules files that came before their model. */
+export const waitingRules = signal<readonly File[]>([]);
 
 /** A worker that is waiting for the next file. */
 let spare: Core | undefined;
@@ -28,8 +32,15 @@ export function prepare(): void {
   });
 }
 
-export function openFile(file: File): void {
-  void open(file.name, async () => file);
+/** Opens the first model among them. Rules go to that, or else to the open model, or else wait for one. */
+export function takeFiles(files: readonly File[]): void {
+  const rules = files.filter((file) => /\.json$/i.test(file.name));
+  const model = files.find((file) => !rules.includes(file));
+  if (model) void open(model.name, async () => model);
+  if (rules.length === 0) return;
+  const now = screen.value;
+  if (now.kind === 'open') now.session.assumptions.addRules(rules);
+  else waitingRules.value = [...waitingRules.value, ...rules];
 }
 
 export function openUrl(url: string, target?: Format): void {
@@ -64,12 +75,15 @@ async function open(
   screen.value = { kind: 'loading', name };
   try {
     const [file] = await Promise.all([getFile(attempt.signal), core.started]);
-    const { overview, passes } = await core.api.open(file);
+    const { overview, passes, inputs } = await core.api.open(file);
     const defaults = passes.filter((pass) => pass.default).map((pass) => pass.name);
     const settings = { passes: defaults, target: target ?? overview.format };
     await core.api.configure(settings);
     attempt.signal.throwIfAborted();
-    const session = new Session(core.api, { name, overview, passes, settings }, fail);
+    const session = new Session(core.api, { name, overview, passes, inputs, settings }, fail);
+    if (waitingRules.value.length > 0) session.assumptions.addRules(waitingRules.value);
+    waitingRules.value = [];
+    sidebarList.value = 'steps';
     attempt.signal.addEventListener('abort', () => session.close());
     screen.value = { kind: 'open', name, session };
   } catch (error) {

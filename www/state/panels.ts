@@ -5,3 +5,7 @@ const isWide = matchMedia('(min-width: 860px)').matches;
 
 export const isSidebarOpen = signal(isWide);
 export const isDetailsOpen = signal(false);
+
+export type SidebarList = 'steps' | 'blocked' | 'problems';
+
+export const sidebarList = signal<SidebarList>('steps');

@@ -1,13 +1,17 @@
 import { batch, computed, effect, type Signal, signal, untracked } from '@preact/signals';
 import { type CoreApi, isRefusal } from '../core/client';
-import type { Overview, PassInfo } from '../wasm/fuselens';
+import type { Selection } from '../graph/selection';
+import type { Finding, ModelInput, Overview, PassInfo, Survey } from '../wasm/fuselens';
+import { Assumptions } from './assumptions';
+import { isDetailsOpen } from './panels';
 import { saveAs, savedName } from './saving';
 import { type Choices, StepSearch } from './search';
 import { Stage } from './stage';
 import { Timeline } from './timeline';
+import { Trail } from './trail';
 
 export interface Notice {
-  tone: 'warning' | 'error';
+  tone: 'info' | 'warning' | 'error';
   title: string;
   lines: readonly string[];
 }
@@ -16,6 +20,7 @@ export interface Opened {
   name: string;
   overview: Overview;
   passes: PassInfo[];
+  inputs: ModelInput[];
   settings: Choices;
 }
 
@@ -37,16 +42,27 @@ export class Session {
   readonly search: Signal<StepSearch>;
   readonly timeline: Timeline;
   readonly stage: Stage;
+  readonly assumptions: Assumptions;
+  readonly trail = new Trail();
+  /** Of step 0. Null until the worker has had time for it. */
+  readonly survey = signal<Survey | null>(null);
+  /** Those of the subgraph that is drawn. */
+  readonly problemsHere = computed(() => {
+    const subgraph = this.#drawnSubgraph.value;
+    return this.survey.value?.problems.filter((problem) => problem.subgraph === subgraph) ?? [];
+  });
+  readonly chosenProblem = signal<Finding | null>(null);
   readonly notice = signal<Notice | null>(null);
   readonly isPlaying = signal(false);
   readonly isSaving = signal(false);
   readonly #isWaitingForWorker = signal(false);
   readonly #hasPainted = computed(() => this.stage.painted.value !== null);
+  readonly #drawnSubgraph = computed(() => this.stage.frame.value?.subgraph);
   readonly #disposers: (() => void)[];
 
   constructor(
     private readonly api: CoreApi,
-    { name, overview, passes, settings }: Opened,
+    { name, overview, passes, inputs, settings }: Opened,
     onCrash: (error: unknown) => void,
   ) {
     this.name = name;
@@ -56,6 +72,10 @@ export class Session {
     this.search = signal(new StepSearch(settings));
     this.timeline = new Timeline(this.search);
     this.stage = new Stage(api);
+    this.assumptions = new Assumptions(api, (notice) => {
+      this.notice.value = notice;
+    });
+    this.assumptions.inputs.value = inputs;
     if (overview.notes.length > 0) {
       const title = 'Parts of this model are newer than Fuselens, so it can be viewed but not saved';
       this.notice.value = { tone: 'warning', title, lines: overview.notes };
@@ -86,6 +106,27 @@ export class Session {
       this.isPlaying.value = false;
       action(this.timeline);
     });
+  }
+
+  /** Opens a subgraph that a node of the drawn one runs. */
+  enter(callee: number, node: number): void {
+    this.trail.enter(callee, this.#drawnSubgraph.value ?? 0, node);
+    this.navigate((timeline) => timeline.showSubgraph(callee));
+  }
+
+  /** Selects a node or tensor of any subgraph, as of the current step. */
+  reveal(subgraph: number, kind: Selection['kind'], id: number): void {
+    this.navigate((timeline) => timeline.showSubgraph(subgraph, { kind, id, side: 'after' }));
+  }
+
+  /** Goes to a problem's node, or its tensor, at step 0, where it was found. */
+  showProblem(problem: Finding, kind: Selection['kind'] = problem.node ? 'node' : 'tensor'): void {
+    const place = problem[kind];
+    this.chosenProblem.value = problem;
+    isDetailsOpen.value = true;
+    this.navigate((timeline) =>
+      timeline.showAtStart(problem.subgraph, place && { kind, id: place.id, side: 'after' }),
+    );
   }
 
   togglePlay(): void {
@@ -121,11 +162,13 @@ export class Session {
         ? () => stage.show({ step: 0, subgraph: 0, mode: 'single' })
         : () => this.#configure();
     }
+    if (this.assumptions.pending.value.length > 0) return () => this.#assume();
     if (destination && this.isSaving.value) return () => this.#save(destination.step);
     if (destination && !stage.hasReached(destination)) return () => stage.show(destination);
     // Nothing else competes with the first picture.
     if (!this.#hasPainted.value) return null;
     if (stage.hasStaleDetails.value) return () => stage.describe();
+    if (!this.survey.value) return () => this.#survey();
     return search.isSettled.value ? null : () => search.advance(this.api);
   }
 
@@ -141,6 +184,20 @@ export class Session {
       this.#report('That choice was not applied', error);
       this.settings.value = this.search.value.settings;
     }
+  }
+
+  async #assume(): Promise<void> {
+    if (!(await this.assumptions.applyNext())) return;
+    const { stage, timeline } = this;
+    this.survey.value = null;
+    this.navigate(() => timeline.restart(this.#drawnSubgraph.value ?? 0, stage.selection.value));
+    // The old steps stay listed until the picture of one of them has gone.
+    if (timeline.destination.value) await stage.show(timeline.destination.value, { isOutdated: true });
+    this.search.value = new StepSearch(this.search.value.settings);
+  }
+
+  async #survey(): Promise<void> {
+    this.survey.value = await this.api.survey();
   }
 
   async #save(step: number): Promise<void> {

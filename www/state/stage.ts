@@ -31,12 +31,12 @@ export class Stage {
     return this.#reached.value === destination;
   }
 
-  async show(destination: Destination): Promise<void> {
+  async show(destination: Destination, { isOutdated = false } = {}): Promise<void> {
     const { step, subgraph, mode, reveal } = destination;
     const old = this.frame.value;
     const staysInSubgraph = old?.subgraph === subgraph;
     const view = { step, subgraph, mode };
-    const isUnchanged = staysInSubgraph && old.step === step && old.mode === mode;
+    const isUnchanged = !isOutdated && staysInSubgraph && old.step === step && old.mode === mode;
     const frame = isUnchanged ? old : { ...view, scene: await this.api.scene(view) };
     // Ids last across steps, so a selection can follow its node.
     const kept = staysInSubgraph ? this.selection.value : null;

@@ -73,9 +73,26 @@ export class Timeline {
     this.#goal.value = { ...START, subgraph: this.destination.value?.subgraph, compare: true };
   }
 
-  showSubgraph(subgraph: number): void {
+  showSubgraph(subgraph: number, reveal?: Selection): void {
     const { from, distance, compare } = this.#goal.value;
-    this.#goal.value = { from, distance, subgraph, compare: this.step.value === 0 ? compare : undefined };
+    this.#goal.value = {
+      from,
+      distance,
+      subgraph,
+      reveal,
+      compare: this.step.value === 0 ? compare : undefined,
+    };
+  }
+
+  showAtStart(subgraph: number, reveal?: Selection): void {
+    this.#goal.value = { ...START, subgraph, reveal };
+  }
+
+  /** Goes to step 0 after its shapes have changed. Stored beside inferred stays, if that is shown. */
+  restart(subgraph: number, selection: Selection | null): void {
+    const compare = this.destination.value?.mode === 'inference';
+    const reveal: Selection | undefined = selection ? { ...selection, side: 'after' } : undefined;
+    this.#goal.value = { ...START, subgraph, compare, reveal };
   }
 
   /** Shows a node or tensor of the graph that the last step leaves. */

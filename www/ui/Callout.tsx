@@ -5,7 +5,7 @@ import { sentence } from './text';
 export function Callout({ tone, title, lines, onDismiss }: Notice & { onDismiss?: () => void }) {
   return (
     <div class={`callout callout-${tone}`} role={tone === 'error' ? 'alert' : 'status'}>
-      <Icon name="warning" />
+      <Icon name={tone} />
       <div class="callout-text">
         <strong>{title}</strong>
         {lines.map((line) => (

@@ -1,6 +1,6 @@
 interface Props<Value> {
   label: string;
-  options: readonly { value: Value; label: string; count?: string }[];
+  options: readonly { value: Value; label: string; count?: string; tone?: string }[];
   value: Value;
   onChange: (value: Value) => void;
 }
@@ -16,7 +16,12 @@ export function Choice<Value>({ label, options, value, onChange }: Props<Value>)
           aria-pressed={option.value === value}
           onClick={() => onChange(option.value)}
         >
-          {option.label} {option.count && <span class="count">{option.count}</span>}
+          {option.label}{' '}
+          {option.count && (
+            <span class="count" data-tone={option.tone}>
+              {option.count}
+            </span>
+          )}
         </button>
       ))}
     </fieldset>

@@ -12,6 +12,9 @@ const PATHS = {
   sidebar: 'M2 3h12v10H2zM6 3v10',
   details: 'M2 3h12v10H2zM10 3v10',
   warning: 'M8 2.5 14 13H2zM8 6.5v3M8 11.3v.1',
+  error: 'M5.5 2h5L14 5.5v5L10.5 14h-5L2 10.5v-5zM6 6l4 4M10 6l-4 4',
+  info: 'M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 7.5V11M8 5.2v.1',
+  reset: 'M3 3v3.5h3.5M3.3 6.3A5 5 0 1 1 3.3 9.7',
   lock: 'M3.5 7.5h9v6h-9zM5.5 7.5V5a2.5 2.5 0 0 1 5 0v2.5',
 };
 

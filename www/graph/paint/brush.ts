@@ -1,4 +1,5 @@
 import type { Bounds } from '../bounds';
+import type { Flags } from '../flags';
 import type { Parts, Picture } from '../picture';
 import type { Side } from '../selection';
 import type { Theme } from '../theme';
@@ -21,6 +22,7 @@ export interface Brush {
   zoomX: number;
   selected: Marks;
   hovered: Marks;
+  flags: Flags;
 }
 
 export function toMarks({ nodes, rows, edges, labels }: Parts): Marks {

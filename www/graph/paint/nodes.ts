@@ -1,5 +1,6 @@
 import { isInPane, isPill } from '../picture';
 import { type Brush, isLegible, paintedArea } from './brush';
+import { paintFlag } from './flags';
 
 const CORNER = 6;
 const BADGE_RADIUS = 8;
@@ -125,7 +126,7 @@ function paintBodyText(brush: Brush, node: number, box: Box): void {
     const y = top + metrics.rowHeight / 2 + 0.5;
     context.fillStyle = theme('muted');
     lettering.write(name, box.x + metrics.padding, y, nameRoom, 'left');
-    context.fillStyle = theme('text');
+    context.fillStyle = theme(picture.scene.rowCallees[row] >= 0 ? 'selected' : 'text');
     lettering.write(value, box.x + box.width - metrics.padding, y, room - ROW_GAP - nameRoom, 'right');
   }
   if (nodeFooters[node] === 0) return;
@@ -144,7 +145,9 @@ function paintMarks(brush: Brush, node: number, box: Box): void {
     outline(brush, theme(isSelected ? 'selected' : 'line'), (isSelected ? 2 : 1.5) / Math.min(brush.zoom, 1));
   }
   if (status !== 'same') paintBadge(brush, box.x - 3, box.y - 3, STATUS_SIGNS[status], theme(status));
-  if (kind === 'unknown') paintBadge(brush, box.x + box.width, box.y, '?', theme('changed'));
+  const severity = brush.flags.get(node);
+  if (severity) paintFlag(brush, severity, box.x + box.width, box.y);
+  else if (kind === 'unknown') paintBadge(brush, box.x + box.width, box.y, '?', theme('changed'));
 }
 
 function paintBadge(brush: Brush, x: number, y: number, sign: string, colour: string): void {

@@ -1,10 +1,13 @@
 // From far away: nodes are bars of their colour, and whatever changed or is selected stays large enough to find.
+import type { Severity } from '../../wasm/fuselens';
 import type { Bounds } from '../bounds';
 import { isInPane, isPill } from '../picture';
 import { type Brush, paintedArea } from './brush';
+import { paintFlag } from './flags';
 
 const LEAST_BAR_HEIGHT = 1.5;
 const MARK_OUTSET = 3;
+const FLAG_SPACING = 14;
 
 /** Paints in screen pixels. */
 export function paintOverview(brush: Brush): void {
@@ -35,6 +38,20 @@ export function paintOverview(brush: Brush): void {
     context.strokeRect(...onScreen(brush, bounds, MARK_OUTSET));
   }
   context.setLineDash([]);
+  paintFlags(brush);
+}
+
+/** One in each small square of the screen, where an error wins. */
+function paintFlags(brush: Brush): void {
+  const squares = new Map<string, [Severity, number, number]>();
+  for (const [node, severity] of brush.flags) {
+    const bounds = brush.picture.nodes.bounds(node);
+    if (!isInView(brush, bounds) || !isInPane(brush.picture.nodeLook(node), brush.side)) continue;
+    const [x, y, width] = onScreen(brush, bounds, 0);
+    const square = `${Math.round((x + width) / FLAG_SPACING)} ${Math.round(y / FLAG_SPACING)}`;
+    if (squares.get(square)?.[0] !== 'error') squares.set(square, [severity, x + width, y]);
+  }
+  for (const flag of squares.values()) paintFlag(brush, ...flag);
 }
 
 function isInView({ view }: Brush, bounds: Bounds): boolean {

@@ -1,0 +1,42 @@
+import { Fragment } from 'preact';
+import { isSameInput } from '../state/assumptions';
+import type { Session } from '../state/session';
+import { Fold } from '../ui/Fold';
+import { ShapeField } from './ShapeField';
+import { Conditions, SizeFailure } from './SizeVerdict';
+import './inputs.css';
+
+/** The inputs of the subgraph that is drawn, or else of the entry point that leads to it. */
+export function InputList({ session }: { session: Session }) {
+  const all = session.assumptions.inputs.value;
+  const drawn = session.stage.frame.value?.subgraph ?? 0;
+  const callers = session.trail.to(drawn, session.survey.value?.calls ?? []).map((call) => call.caller);
+  const subgraph = [drawn, ...callers].find((index) => all.some((input) => input.subgraph === index)) ?? 0;
+  const inputs = all.filter((input) => input.subgraph === subgraph);
+  if (inputs.length === 0) return null;
+  const last = session.assumptions.lastResize.value?.input;
+  const edited = inputs.find((input) => isSameInput(last, input)) ?? inputs[0];
+  return (
+    <Fold
+      title="Inputs"
+      note={inputs.some((input) => input.is_resized) ? 'resized' : 'try another size'}
+      isOpen
+    >
+      <div class="inputs">
+        {inputs.map((input) => (
+          <Fragment key={`${subgraph} ${input.id}`}>
+            <div>
+              <p class="input-name">
+                <span title={input.name}>{input.name || `#${input.id}`}</span>
+                <span class="muted">{input.dtype}</span>
+              </p>
+              <ShapeField input={input} session={session} />
+            </div>
+            {input === edited && <SizeFailure session={session} />}
+          </Fragment>
+        ))}
+        <Conditions session={session} subgraph={subgraph} />
+      </div>
+    </Fold>
+  );
+}

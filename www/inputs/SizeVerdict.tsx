@@ -1,0 +1,32 @@
+import { ProblemNote } from '../problems/ProblemNote';
+import type { Session } from '../state/session';
+import './inputs.css';
+
+/** Why the model cannot run at the size given. */
+export function SizeFailure({ session }: { session: Session }) {
+  const survey = session.survey.value;
+  if (survey?.failure === undefined) return null;
+  return (
+    <div role="alert">
+      <ProblemNote problem={survey.problems[survey.failure]} session={session} />
+    </div>
+  );
+}
+
+/** What must hold of the named sizes of a subgraph's inputs. */
+export function Conditions({ session, subgraph }: { session: Session; subgraph: number }) {
+  const conditions = session.survey.value?.conditions[subgraph] ?? [];
+  if (conditions.length === 0) return null;
+  return (
+    <div class="conditions">
+      <span class="muted">Runs only if</span>
+      <ul aria-label="Conditions">
+        {conditions.map((condition) => (
+          <li key={condition}>
+            <code>{condition}</code>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

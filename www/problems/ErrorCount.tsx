@@ -1,0 +1,22 @@
+import { isSidebarOpen, sidebarList } from '../state/panels';
+import type { Session } from '../state/session';
+import { Icon } from '../ui/Icon';
+import { counted } from '../ui/text';
+import './problems.css';
+
+/** Stays in sight when the list of problems is not, and leads to the first error. */
+export function ErrorCount({ session }: { session: Session }) {
+  const errors = session.survey.value?.problems.filter((problem) => problem.severity === 'error') ?? [];
+  if (errors.length === 0) return null;
+  const show = (): void => {
+    isSidebarOpen.value = true;
+    sidebarList.value = 'problems';
+    session.showProblem(errors[0]);
+  };
+  return (
+    <button type="button" class="error-count" data-tone="error" onClick={show}>
+      <Icon name="error" />
+      {counted(errors.length, 'error')}
+    </button>
+  );
+}

@@ -1,0 +1,72 @@
+import { signal } from '@preact/signals';
+import { type CoreApi, isRefusal } from '../core/client';
+import type { ModelInput } from '../wasm/fuselens';
+import type { Notice } from './session';
+
+/** Says whether the core took it, and so has inferred everything again and forgotten its steps. */
+type Edit = () => Promise<boolean>;
+
+export function isSameInput(a: ModelInput | undefined, b: ModelInput): boolean {
+  return a?.subgraph === b.subgraph && a.id === b.id;
+}
+
+/** What the user adds to the file: the shapes of inputs, and rules for custom operators. */
+export class Assumptions {
+  readonly inputs = signal<readonly ModelInput[]>([]);
+  /** The input that was edited last, and why its shape was turned down, if it was. */
+  readonly lastResize = signal<{ input: ModelInput; refusal?: string } | null>(null);
+  readonly pending = signal<readonly Edit[]>([]);
+
+  constructor(
+    private readonly api: CoreApi,
+    private readonly notify: (notice: Notice) => void,
+  ) {}
+
+  /** No shape means the stored one. */
+  resize(input: ModelInput, shape?: string): void {
+    this.#request(async () => {
+      const refusal = await this.api.resize(input.subgraph, input.id, shape).then(() => undefined, causeOf);
+      this.lastResize.value = { input, refusal };
+      return refusal === undefined;
+    });
+  }
+
+  addRules(files: readonly File[]): void {
+    this.#request(async () => {
+      const [given, refused]: string[][] = [[], []];
+      for (const file of files) {
+        await this.api.addRules(file).then(
+          (names) => given.push(describeRules(file.name, names)),
+          (error) => refused.push(`Nothing was taken from ${file.name}. ${causeOf(error)}`),
+        );
+      }
+      this.notify(
+        refused.length > 0
+          ? { tone: 'error', title: 'Rules not applied', lines: [...refused, ...given] }
+          : { tone: 'info', title: 'Rules applied', lines: given },
+      );
+      return given.length > 0;
+    });
+  }
+
+  /** Hands the oldest pending edit to the core, and says whether it took it. */
+  async applyNext(): Promise<boolean> {
+    const isTaken = await this.pending.value[0]();
+    this.pending.value = this.pending.value.slice(1);
+    if (isTaken) this.inputs.value = await this.api.inputs();
+    return isTaken;
+  }
+
+  #request(edit: Edit): void {
+    this.pending.value = [...this.pending.value, edit];
+  }
+}
+
+function describeRules(file: string, names: string[]): string {
+  return names.length > 0 ? `From ${file}: ${names.join(', ')}` : `There are no rules in ${file}`;
+}
+
+function causeOf(error: unknown): string {
+  if (!isRefusal(error)) throw error;
+  return error.message;
+}
