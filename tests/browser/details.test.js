@@ -67,3 +67,10 @@ pageTest('a tensor says why it has its shape, and where each symbol comes from',
   await app.follow('steps');
   await app.shows(/is axis 0 of "steps".*the values of "count"/, why);
 });
+
+pageTest('an unknown rank leads to the tensor at which it was lost', async (app) => {
+  await app.open(assemble('in x: f32[2]\nlost = CUSTOM:Mystery(x)\nkept = ABS(lost)\ny = NEG(kept)\nout y'));
+  await app.button('Details').click();
+  await app.follow(/^y$/);
+  await app.shows(/rank is unknown from "lost".*Only the file could say/, app.section('Why this shape'));
+});

@@ -2,12 +2,16 @@ import { ProblemNote } from '../problems/ProblemNote';
 import type { Session } from '../state/session';
 import './inputs.css';
 
+const bringIntoView = (element: HTMLElement | null): void => {
+  element?.scrollIntoView({ block: 'nearest' });
+};
+
 /** Why the model cannot run at the size given. */
 export function SizeFailure({ session }: { session: Session }) {
   const survey = session.survey.value;
   if (survey?.failure === undefined) return null;
   return (
-    <div role="alert">
+    <div ref={bringIntoView} role="alert">
       <ProblemNote problem={survey.problems[survey.failure]} session={session} />
     </div>
   );

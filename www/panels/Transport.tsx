@@ -82,11 +82,13 @@ function Sentence({ session }: { session: Session }) {
   }
   if (frame?.mode === 'inference')
     return <>The shapes and types that the file stores, beside those inferred from its inputs.</>;
-  if (!isSettled.value) return <>The model as opened.</>;
-  if (steps.value.length === 0) return <>The model as opened. None of the ticked passes applies to it.</>;
+  const isResized = session.assumptions.inputs.value.some((input) => input.is_resized);
+  const start = isResized ? 'The model at the size you gave.' : 'The model as opened.';
+  if (!isSettled.value) return <>{start}</>;
+  if (steps.value.length === 0) return <>{start} None of the ticked passes applies to it.</>;
   return (
     <>
-      The model as opened. Press <kbd>→</kbd> to walk through {counted(steps.value.length, 'rewrite')}.
+      {start} Press <kbd>→</kbd> to walk through {counted(steps.value.length, 'rewrite')}.
     </>
   );
 }

@@ -4,14 +4,15 @@ import { Icon } from '../ui/Icon';
 import { counted } from '../ui/text';
 import './problems.css';
 
-/** Stays in sight when the list of problems is not, and leads to the first error. */
+/** Stays in sight when the list of problems is not, and leads to the size that fails, or else the first error. */
 export function ErrorCount({ session }: { session: Session }) {
-  const errors = session.survey.value?.problems.filter((problem) => problem.severity === 'error') ?? [];
-  if (errors.length === 0) return null;
+  const survey = session.survey.value;
+  const errors = survey?.problems.filter((problem) => problem.severity === 'error') ?? [];
+  if (!survey || errors.length === 0) return null;
   const show = (): void => {
     isSidebarOpen.value = true;
     sidebarList.value = 'problems';
-    session.showProblem(errors[0]);
+    session.showProblem(survey.problems[survey.failure ?? 0]);
   };
   return (
     <button type="button" class="error-count" data-tone="error" onClick={show}>

@@ -9,7 +9,7 @@ use super::node::Operand;
 use super::tensor::NodeLink;
 use super::values::Values;
 use crate::graph::{NodeId, TensorId};
-use crate::infer::{Basis, Birthplace, Dim, Fact, Gap, Symbol, rule_of};
+use crate::infer::{Basis, Birthplace, Dim, Element, Fact, Gap, Symbol, rule_of};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -19,7 +19,7 @@ pub struct Derivation {
     pub explanation: String,
     /// Only those whose values may bear on the shape have a preview.
     pub operands: Vec<Operand>,
-    /// Each symbol and each unknown in the shape.
+    /// Each symbol and each unknown in the shape, and the symbols in its values.
     pub terms: Vec<Term>,
 }
 
@@ -75,7 +75,12 @@ impl Scope<'_> {
 
     fn terms(&self, id: TensorId, fact: &Fact) -> Vec<Term> {
         let Some(shape) = &fact.shape else { return self.lost_rank(id).into_iter().collect() };
-        let symbols: BTreeSet<_> = shape.iter().flat_map(Dim::symbols).collect();
+        let values =
+            fact.values.iter().flat_map(|values| values.iter()).filter_map(|element| match element {
+                Element::Int(dim) | Element::Ratio(dim, _) => Some(dim),
+                Element::Float(_) => None,
+            });
+        let symbols: BTreeSet<_> = shape.iter().chain(values).flat_map(Dim::symbols).collect();
         symbols.into_iter().filter_map(|symbol| self.symbol(symbol)).collect()
     }
 
