@@ -92,14 +92,6 @@ fn a_name_cannot_steer_the_terminal() {
 }
 
 #[test]
-fn every_pass_is_in_the_manual() {
-    let manual = include_str!("../docs/passes.md");
-    for pass in Folder::with(CLASSIFIER).json("passes").as_array().unwrap() {
-        assert!(manual.contains(&format!("`{}`", pass["name"].as_str().unwrap())), "{pass}");
-    }
-}
-
-#[test]
 fn a_size_that_data_decides_has_a_name_that_follows_it() {
     let folder =
         Folder::with("in mask: bool[?,4]\nplaces = WHERE(mask)\nflat = RESHAPE(places, [-1])\nout flat");

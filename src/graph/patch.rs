@@ -32,7 +32,7 @@ impl Patch {
 
     pub fn add_tensor(&mut self, tensor: Tensor) -> TensorId {
         self.new_tensors.push(tensor);
-        TensorId(self.first_new_tensor + self.new_tensors.len() as u32 - 1)
+        TensorId(self.next_tensor().0 - 1)
     }
 
     /// Replaces a tensor under its id.
@@ -56,6 +56,16 @@ impl Patch {
     /// Makes every reader of `from` read `to`.
     pub fn redirect(&mut self, from: TensorId, to: TensorId) {
         self.redirected.push((from, to));
+    }
+
+    /// The id that the next new tensor will get.
+    pub fn next_tensor(&self) -> TensorId {
+        TensorId(self.first_new_tensor + self.new_tensors.len() as u32)
+    }
+
+    /// A tensor that this patch adds.
+    pub fn new_tensor(&self, id: TensorId) -> Option<&Tensor> {
+        self.new_tensors.get(id.0.checked_sub(self.first_new_tensor)? as usize)
     }
 
     pub fn redirections(&self) -> &[(TensorId, TensorId)] {

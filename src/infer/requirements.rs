@@ -78,7 +78,7 @@ mod tests {
 
     #[track_caller]
     fn requires(model: &str, expected: &[&str]) {
-        let model = notation::parse(&model.replace("; ", "\n")).unwrap().model;
+        let model = notation::parse(model).unwrap().model;
         assert_eq!(Facts::infer(&model, Assumptions::default()).conditions(0), expected);
     }
 

@@ -6,7 +6,7 @@ use crate::graph::notation;
 /// If an operator fails, the text is `error: ` and its message.
 #[track_caller]
 pub fn check(model: &str, expected: &str) {
-    let model = notation::parse(&model.replace("; ", "\n")).unwrap().model;
+    let model = notation::parse(model).unwrap().model;
     let facts = Facts::infer(&model, Assumptions::default());
     let (graph, facts) = (&model.subgraphs[0], facts.of(0));
     let failure = facts.iter().find_map(|fact| match &fact.gap {

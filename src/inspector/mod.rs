@@ -68,7 +68,7 @@ impl Inspector {
 
     /// Every pass, in the order that they are tried.
     pub fn passes() -> Vec<PassInfo> {
-        passes::CATALOG.iter().map(PassInfo::of).collect()
+        passes::catalog().map(PassInfo::of).collect()
     }
 
     /// Applies passes to the model as it was opened, until none applies.

@@ -83,7 +83,7 @@ impl Settings {
 
 impl PassInfo {
     pub(super) fn of(pass: &Pass) -> PassInfo {
-        PassInfo { name: pass.name, summary: pass.summary, default: pass.is_default }
+        PassInfo { name: pass.name, summary: pass.summary, default: pass.is_default() }
     }
 }
 

@@ -1,37 +1,50 @@
 //! Every pass, and choosing among them by name.
 
-use super::{Pass, fold, fuse, lower, recognise, remove};
+use super::{Pass, arrange, fold, fuse, lower, recognise, remove, resolve};
 
-/// In the order that the driver tries them: first those that clear the way for others.
-pub const CATALOG: &[Pass] = &[
-    remove::dead_nodes::PASS,
-    fold::reshape::PASS,
-    fold::transpose::PASS,
-    recognise::rsqrt::PASS,
-    recognise::squared_difference::PASS,
-    recognise::instance_norm::PASS,
-    fuse::bias_add::PASS,
-    fuse::relu::PASS,
-    fuse::concat::PASS,
-    lower::squared_difference::PASS,
-];
-
-/// Passes that undo each other, so that together they would never settle.
-const INVERSES: &[[&str; 2]] =
-    &[[recognise::squared_difference::PASS.name, lower::squared_difference::PASS.name]];
+/// In the order that the driver tries them. A formula is recognised before its parts are moved or fused away.
+pub fn catalog() -> impl Iterator<Item = &'static Pass> {
+    [
+        remove::PASSES,
+        resolve::PASSES,
+        fold::PASSES,
+        recognise::PASSES,
+        arrange::PASSES,
+        fuse::PASSES,
+        lower::PASSES,
+    ]
+    .into_iter()
+    .flatten()
+}
 
 /// The passes that `names` stand for, in the catalog's order. A name may also be `default` or `none`.
 pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
-    let is_known =
-        |name: &str| ["default", "none"].contains(&name) || CATALOG.iter().any(|pass| pass.name == name);
-    if let Some(name) = names.iter().find(|name| !is_known(name)) {
-        return Err(format!("There is no pass called {name:?}."));
+    let mut named = Vec::new();
+    for name in names.iter().filter(|name| !["default", "none"].contains(&name.as_str())) {
+        named.push(
+            catalog()
+                .find(|pass| pass.name == name)
+                .ok_or_else(|| format!("There is no pass called {name:?}."))?,
+        );
     }
-    let is_named = |wanted: &str| names.iter().any(|name| name == wanted);
-    let is_chosen = |pass: &&Pass| is_named(pass.name) || (pass.is_default && is_named("default"));
-    let chosen: Vec<_> = CATALOG.iter().filter(is_chosen).collect();
-    match INVERSES.iter().find(|pair| pair.iter().all(|name| chosen.iter().any(|pass| pass.name == *name))) {
-        Some([a, b]) => Err(format!("{a} and {b} undo each other, so choose only one of them.")),
+    let is_named = |name: &str| named.iter().any(|pass| pass.name == name);
+    // `default` makes way for a pass that undoes one of its own, except for the one core pass that does.
+    let is_displaced = |name| {
+        named
+            .iter()
+            .any(|pass| pass.undoes().contains(&name) && pass.name != lower::squared_difference::PASS.name)
+    };
+    let has_default = names.iter().any(|name| name == "default");
+    let chosen: Vec<_> = catalog()
+        .filter(|pass| is_named(pass.name) || (has_default && pass.is_default() && !is_displaced(pass.name)))
+        .collect();
+    let clash = chosen
+        .iter()
+        .find_map(|pass| Some((pass, chosen.iter().find(|other| pass.undoes().contains(&other.name))?)));
+    match clash {
+        Some((a, b)) => {
+            Err(format!("{} and {} undo each other, so choose only one of them.", a.name, b.name))
+        }
         None => Ok(chosen),
     }
 }

@@ -1,6 +1,7 @@
 //! Why a rewrite did not happen.
 
 use crate::graph::{Graph, NodeId, TensorId};
+use crate::schema::Format;
 
 #[derive(Debug)]
 pub enum Miss {
@@ -23,12 +24,32 @@ pub enum Culprit {
 pub struct Reason {
     pub culprit: Culprit,
     /// Completes a sentence about the culprit: "is also an output of the model".
+    /// It names nothing, so that equal reasons can be grouped.
     pub predicate: String,
+    pub remedy: Option<Remedy>,
+}
+
+/// A setting that would remove the reason.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(tag = "kind", content = "value", rename_all = "snake_case")]
+pub enum Remedy {
+    Target(Format),
+    /// Turning this pass on.
+    Pass(&'static str),
+    /// Giving the dynamic inputs a size.
+    FixedSize,
+    /// Taking back the user's choice to skip the step.
+    Unskip,
 }
 
 impl Reason {
     pub fn new(culprit: impl Into<Culprit>, predicate: impl ToString) -> Reason {
-        Reason { culprit: culprit.into(), predicate: predicate.to_string() }
+        Reason { culprit: culprit.into(), predicate: predicate.to_string(), remedy: None }
+    }
+
+    pub fn cured_by(self, remedy: Remedy) -> Reason {
+        Reason { remedy: Some(remedy), ..self }
     }
 
     pub fn describe(&self, graph: &Graph) -> String {

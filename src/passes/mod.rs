@@ -1,8 +1,10 @@
 //! Rewrites, and the one driver that applies them.
 //!
-//! To add a pass, write its file in the folder of its kind, and list it in `catalog.rs`.
+//! To add a pass, write its file in the folder of its kind, and list it in that folder's `PASSES`.
 
+mod arrange;
 mod catalog;
+mod draft;
 mod driver;
 mod fold;
 mod fuse;
@@ -11,13 +13,14 @@ mod miss;
 mod pattern;
 mod recognise;
 mod remove;
+mod resolve;
 mod site;
 #[cfg(test)]
 mod testing;
 
-pub use catalog::{CATALOG, select};
+pub use catalog::{catalog, select};
 pub use driver::{Blocked, Driver, State, Step};
-pub use miss::Culprit;
+pub use miss::{Culprit, Remedy};
 use miss::{Miss, Miss::NoMatch, Reason, ensure};
 use site::Site;
 
@@ -28,11 +31,35 @@ pub struct Pass {
     pub name: &'static str,
     /// One sentence for users.
     pub summary: &'static str,
-    pub is_default: bool,
+    /// A small model in the notation that it applies to. The page draws it, and tests vary it.
+    pub example: &'static str,
+    pub role: Role,
     /// The operators that its pattern can end at. Empty means any.
     anchors: &'static [Op],
     /// Structure first, then conditions, then the patch.
     rewrite: fn(&Site) -> Attempt,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Default,
+    /// It trades size, or suits one back end. With any of `undoes`, the passes would never settle.
+    Optional {
+        undoes: &'static [&'static str],
+    },
+}
+
+impl Pass {
+    pub fn is_default(&self) -> bool {
+        self.role == Role::Default
+    }
+
+    pub fn undoes(&self) -> &'static [&'static str] {
+        match self.role {
+            Role::Default => &[],
+            Role::Optional { undoes } => undoes,
+        }
+    }
 }
 
 struct Rewrite {

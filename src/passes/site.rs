@@ -1,10 +1,10 @@
 //! What a rewrite sees, and the conditions that many rewrites share.
 
 use super::pattern::Found;
-use super::{Attempt, Reason, ensure};
+use super::{Attempt, Reason, Remedy, ensure};
 use crate::graph::{Graph, Patch, Tensor, TensorId};
 use crate::infer::{Dim, Effects, Fact};
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Format, Op};
 
 /// One place in a graph, which a rewrite can read but not change.
 pub struct Site<'a> {
@@ -15,6 +15,9 @@ pub struct Site<'a> {
     pub effects: &'a Effects,
     /// Whether the subgraph's outputs go to the application, rather than to other operators.
     pub is_entry: bool,
+    pub target: Format,
+    /// The chosen passes.
+    pub passes: &'a [&'static super::Pass],
 }
 
 impl<'a> Site<'a> {
@@ -28,6 +31,10 @@ impl<'a> Site<'a> {
 
     pub fn fact(&self, id: TensorId) -> &'a Fact {
         &self.facts[id.index()]
+    }
+
+    pub fn is_on(&self, pass: &super::Pass) -> bool {
+        self.passes.iter().any(|chosen| chosen.name == pass.name)
     }
 
     pub fn describe(&self, node: Found) -> String {
@@ -52,7 +59,17 @@ impl<'a> Site<'a> {
         let fact = self.fact(id);
         ensure(!fact.rests_on_stored, id, "has a shape that rests on a stored one, which cannot be checked")?;
         let sizes = self.shape(id)?.iter().map(|dim| i32::try_from(dim.as_int()?).ok());
-        Ok(sizes.collect::<Option<_>>().ok_or_else(|| Reason::new(id, "has a dynamic shape"))?)
+        Ok(sizes.collect::<Option<_>>().ok_or_else(|| self.dynamic(id))?)
+    }
+
+    /// The reason to give when a rewrite needs a size of this tensor as a number.
+    pub fn dynamic(&self, id: TensorId) -> Reason {
+        let dims = self.fact(id).shape.as_deref().unwrap_or_default();
+        let follows_inputs = dims.iter().flat_map(Dim::symbols).all(|symbol| symbol.is_input());
+        Reason {
+            remedy: follows_inputs.then_some(Remedy::FixedSize),
+            ..Reason::new(id, "has a dynamic shape")
+        }
     }
 
     /// Whether the tensor is a constant, or a float16 one that DEQUANTIZE widens.

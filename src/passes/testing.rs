@@ -14,7 +14,7 @@ pub fn check(passes: &str, model: &str, expected: Expect) {
 
 #[track_caller]
 pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
-    let model = crate::assemble::typed_model(&model.replace("; ", "\n")).unwrap();
+    let model = crate::assemble::typed_model(model).unwrap();
     let original = notation::print(&model);
     let facts = Facts::infer(&model, Assumptions::default());
     let names: Vec<_> = passes.split(',').map(String::from).collect();
@@ -30,4 +30,18 @@ pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
 
     steps.iter().rev().for_each(|step| state.undo(step));
     assert_eq!(notation::print(&state.model), original);
+}
+
+#[test]
+fn every_pass_applies_to_its_example() {
+    for pass in super::catalog() {
+        let model = crate::assemble::typed_model(pass.example).unwrap();
+        let facts = Facts::infer(&model, Assumptions::default());
+        assert_eq!(crate::problems::find(&model, &facts), [], "{}", pass.name);
+        assert!(
+            Driver::new(State { model, facts }, vec![pass], Format::Circle).next().is_some(),
+            "{}",
+            pass.name
+        );
+    }
 }

@@ -5,7 +5,7 @@ use crate::graph::{Graph, Model, Tensor, TensorId};
 use crate::infer::{Assumptions, Facts, Size};
 
 fn model(text: &str) -> Model {
-    typed_model(&text.replace("; ", "\n")).unwrap()
+    typed_model(text).unwrap()
 }
 
 /// An empty `size` leaves the first input as it is stored.

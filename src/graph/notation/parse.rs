@@ -14,7 +14,9 @@ pub struct Parsed {
 
 pub fn parse(text: &str) -> Result<Parsed> {
     let mut builders = vec![Builder { name: "main".into(), ..Builder::default() }];
-    for line in text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()) {
+    for line in
+        text.lines().flat_map(|line| line.split('#').next().unwrap_or_default().split("; ")).map(str::trim)
+    {
         let current = builders.last_mut().expect("never empty");
         match line.strip_prefix("graph ") {
             Some(name) if current.tensors.is_empty() && current.nodes.is_empty() => {

@@ -7,7 +7,7 @@ use crate::infer::{Assumptions, Facts};
 use crate::schema::{DType, Op};
 
 fn model(text: &str) -> Model {
-    notation::parse(&text.replace("; ", "\n")).unwrap().model
+    notation::parse(text).unwrap().model
 }
 
 fn scene_of(before: Option<&Model>, after: &Model, mode: SceneMode) -> Scene {

@@ -3,7 +3,7 @@
 use super::{Driver, Step};
 use crate::graph::{Change, Flaw, Graph, Node, NodeId, TensorId};
 use crate::infer::{Dim, Fact};
-use crate::passes::{Pass, Reason, Rewrite};
+use crate::passes::{Pass, Reason, Remedy, Rewrite};
 use crate::schema::Format;
 
 impl Driver {
@@ -91,10 +91,13 @@ fn find_foreign(change: &Change, anchor: NodeId, target: Format) -> Option<Reaso
         after.map(|node| node.op).filter(|&op| before.is_none_or(|node| node.op != op))
     };
     let op = change.nodes().filter_map(new_op).find(|op| !op.exists_in(target))?;
-    Some(Reason::new(
-        anchor,
-        format!("would become {op}, which exists only in Circle, and the target is {target}"),
-    ))
+    Some(
+        Reason::new(
+            anchor,
+            format!("would become {op}, which exists only in Circle, and the target is {target}"),
+        )
+        .cured_by(Remedy::Target(Format::Circle)),
+    )
 }
 
 /// Whether a tensor kept its type and shape. A symbol is named after the tensor that it starts at,

@@ -24,12 +24,13 @@ pub struct Blocked {
 /// A subgraph, a position in the file, and a node: sorted, these give the order of execution.
 type Task = (usize, u32, NodeId);
 
-/// One pass runs until it has nothing left, then the next, and round again. A step queues only its
+/// One pass runs until it has nothing left, and then the first one that has. A step queues only its
 /// neighbours, so it costs its neighbourhood. A last sweep over everything catches what is further off.
 pub struct Driver {
     state: State,
     target: Format,
     effects: Effects,
+    passes: Vec<&'static Pass>,
     worklists: Vec<(&'static Pass, BTreeSet<Task>)>,
     current: usize,
     needs_sweep: bool,
@@ -43,7 +44,8 @@ impl Driver {
         Driver {
             target,
             effects: Effects::of(&state.model),
-            worklists: passes.into_iter().map(|pass| (pass, BTreeSet::new())).collect(),
+            worklists: passes.iter().map(|&pass| (pass, BTreeSet::new())).collect(),
+            passes,
             current: 0,
             needs_sweep: true,
             steps_left: 1000 + 50 * state.model.operator_count(),
@@ -65,7 +67,7 @@ impl Driver {
     fn next_task(&mut self) -> Option<(&'static Pass, Task)> {
         loop {
             let count = self.worklists.len();
-            for index in (self.current..count).chain(0..self.current) {
+            for index in (self.current..count).take(1).chain(0..count) {
                 let (pass, tasks) = &mut self.worklists[index];
                 if let Some(task) = tasks.pop_first() {
                     self.current = index;
@@ -107,6 +109,8 @@ impl Driver {
             anchor,
             effects: &self.effects,
             is_entry: model.is_entry(subgraph),
+            target: self.target,
+            passes: &self.passes,
         };
         let rewrite = (pass.rewrite)(&site)?;
         ensure_settling(self.steps_left, id)?;

@@ -7,6 +7,8 @@ use super::{Attempt, Rewrite, Site, ensure};
 use crate::data::Data;
 use crate::graph::Tensor;
 
+pub const PASSES: &[super::Pass] = &[reshape::PASS, transpose::PASS];
+
 /// Replaces the anchor by a constant. The output keeps its own quantization, which is what its readers saw.
 fn into_constant(site: &Site, data: Data) -> Attempt {
     let output = site.anchor.output();

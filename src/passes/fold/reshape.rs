@@ -1,11 +1,12 @@
 use crate::graph::Encoding;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Site};
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site};
 use crate::schema::{DType, Op};
 
 pub const PASS: Pass = Pass {
     name: "fold-reshape-of-const",
     summary: "A RESHAPE of a constant becomes a constant of the new shape, sharing the data.",
-    is_default: true,
+    example: "in x: f32[2,8]; const c: f32[16] = random; table = RESHAPE(c, [2,8]); y = ADD(x, table); out y",
+    role: Role::Default,
     anchors: &[Op::RESHAPE],
     rewrite,
 };

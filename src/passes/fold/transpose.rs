@@ -1,13 +1,14 @@
 use ndarray::ArrayViewD;
 
 use crate::graph::Unreadable;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
     name: "fold-transpose-of-const",
     summary: "A TRANSPOSE of a constant becomes a constant with its data permuted.",
-    is_default: true,
+    example: "in x: f32[2,8]; const c: f32[8,2] = random; table = TRANSPOSE(c, [1,0]); y = ADD(x, table); out y",
+    role: Role::Default,
     anchors: &[Op::TRANSPOSE],
     rewrite,
 };

@@ -1,11 +1,13 @@
 use crate::graph::Tensor;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
     name: "fuse-bias-add",
     summary: "Adding or subtracting a constant for each channel goes into the bias of the layer before it.",
-    is_default: true,
+    example: "in x: f32[1,8,8,3]; const w: f32[2,3,3,3] = random; conv = CONV_2D(x, w, [0.5,1.0])
+        y = ADD(conv, [1.0,2.0]); out y",
+    role: Role::Default,
     anchors: &[Op::ADD, Op::SUB],
     rewrite,
 };

@@ -1,13 +1,14 @@
 use crate::graph::Node;
 use crate::passes::pattern::Found;
 use crate::passes::site::from_start;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
     name: "merge-concat",
     summary: "A CONCATENATION of CONCATENATIONs on the same axis becomes one.",
-    is_default: true,
+    example: "in a: f32[2,4]; in b: f32[2,4]; in c: f32[2,4]; ab = CONCATENATION(a, b); y = CONCATENATION(ab, c); out y",
+    role: Role::Default,
     anchors: &[Op::CONCATENATION],
     rewrite,
 };

@@ -3,3 +3,5 @@
 pub mod bias_add;
 pub mod concat;
 pub mod relu;
+
+pub const PASSES: &[super::Pass] = &[bias_add::PASS, relu::PASS, concat::PASS];

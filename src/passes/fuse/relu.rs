@@ -1,13 +1,14 @@
 use crate::graph::{Activation, TensorId};
 use crate::infer::{Fusing, rule_for};
 use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Rewrite, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Rewrite, Role, Site, ensure};
 use crate::schema::{DType, Op};
 
 pub const PASS: Pass = Pass {
     name: "fuse-relu",
     summary: "RELU, RELU6 or RELU_N1_TO_1 becomes the fused activation of the operator before it.",
-    is_default: true,
+    example: "in x: f32[1,8,8,3]; const w: f32[2,3,3,3] = random; conv = CONV_2D(x, w, [0.5,1.0]); y = RELU6(conv); out y",
+    role: Role::Default,
     anchors: &[Op::RELU, Op::RELU6, Op::RELU_N1_TO_1],
     rewrite,
 };

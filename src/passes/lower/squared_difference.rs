@@ -1,11 +1,12 @@
 use crate::graph::{Node, Tensor};
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site};
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site};
 use crate::schema::{DType, Op};
 
 pub const PASS: Pass = Pass {
     name: "resolve-squared-difference",
     summary: "SQUARED_DIFFERENCE becomes a SUB, and a MUL of it by itself.",
-    is_default: false,
+    example: "in a: f32[1,8]; in b: f32[1,8]; y = SQUARED_DIFFERENCE(a, b); out y",
+    role: Role::Optional { undoes: &[crate::passes::recognise::squared_difference::PASS.name] },
     anchors: &[Op::SQUARED_DIFFERENCE],
     rewrite,
 };

@@ -1,12 +1,16 @@
 use crate::graph::{Node, Tensor, TensorId};
 use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
     name: "fuse-instance-norm",
     summary: "The ten operators that spell an instance norm become Circle's INSTANCE_NORM.",
-    is_default: true,
+    example: "in x: f32[1,8,8,2]; mean = MEAN(x, [1,2]) keep_dims=true; squares = SQUARED_DIFFERENCE(x, mean)
+        variance = MEAN(squares, [1,2]) keep_dims=true; padded = ADD(variance, 0.001); inverse = RSQRT(padded)
+        scale = MUL(inverse, [2.0,3.0]); scaled = MUL(x, scale); shift = MUL(mean, scale)
+        offset = SUB([4.0,5.0], shift); y = ADD(scaled, offset); out y",
+    role: Role::Default,
     anchors: &[Op::ADD],
     rewrite,
 };

@@ -3,3 +3,5 @@
 pub mod instance_norm;
 pub mod rsqrt;
 pub mod squared_difference;
+
+pub const PASSES: &[super::Pass] = &[rsqrt::PASS, squared_difference::PASS, instance_norm::PASS];

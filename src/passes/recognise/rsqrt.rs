@@ -1,11 +1,12 @@
 use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
     name: "fuse-rsqrt",
     summary: "One divided by a square root becomes RSQRT.",
-    is_default: true,
+    example: "in x: f32[1,8]; root = SQRT(x); y = DIV(1.0, root); out y",
+    role: Role::Default,
     anchors: &[Op::DIV],
     rewrite,
 };

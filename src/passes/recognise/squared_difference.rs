@@ -1,11 +1,12 @@
 use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site};
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site};
 use crate::schema::{DType, Op};
 
 pub const PASS: Pass = Pass {
     name: "fuse-squared-difference",
     summary: "A difference multiplied by itself becomes SQUARED_DIFFERENCE.",
-    is_default: true,
+    example: "in a: f32[1,8]; in b: f32[1,8]; d = SUB(a, b); y = MUL(d, d); out y",
+    role: Role::Default,
     anchors: &[Op::MUL],
     rewrite,
 };

@@ -1,9 +1,10 @@
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
 
 pub const PASS: Pass = Pass {
     name: "remove-dead-nodes",
     summary: "Operators that no output needs are dropped, unless they have effects.",
-    is_default: true,
+    example: "in x: f32[1,8]; unused = EXP(x); y = TANH(x); out y",
+    role: Role::Default,
     anchors: &[],
     rewrite,
 };
