@@ -5,6 +5,7 @@
 
 mod assemble;
 mod data;
+mod eval;
 mod format;
 mod graph;
 mod infer;

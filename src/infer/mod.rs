@@ -5,6 +5,7 @@
 mod builtin;
 mod call;
 mod circle;
+mod concrete;
 mod condition;
 mod custom;
 mod dialect;
@@ -25,6 +26,7 @@ mod values;
 mod variables;
 
 use call::Call;
+pub use concrete::Concrete;
 use condition::{Condition, axis_in, if_known, require};
 pub use dialect::{Effects, rule_for, rule_of};
 pub use dim::{Birthplace, Dim, Symbol};
@@ -33,5 +35,5 @@ pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;
 pub use rule::{Category, Fusing, Rule};
 use rule::{Halt, Inferred, Type};
-pub use values::Element;
-use values::{Pick, arithmetic, movement};
+pub use values::{Element, Pick};
+use values::{arithmetic, movement};

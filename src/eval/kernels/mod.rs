@@ -1,0 +1,72 @@
+//! The kernels, by family, and what they share: fused activations and requantization.
+
+mod convert;
+mod convolution;
+mod elementwise;
+mod image;
+mod matrix;
+mod movement;
+mod normalize;
+mod reduce;
+mod window;
+
+use super::{Outcome, Stop, Task, lacks};
+use crate::graph::Node;
+use crate::infer::{Fusing, rule_for};
+use crate::schema::Op;
+
+#[derive(Clone, Copy)]
+pub enum Kernel {
+    /// It gives real numbers, which are then quantized as the output is.
+    Real(fn(&Task) -> Outcome),
+    /// It works on the stored numbers, whatever the scales say.
+    Stored(fn(&Task) -> Outcome),
+}
+
+type Family = &'static [(Op, Kernel)];
+
+const FAMILIES: &[Family] = &[
+    convert::KERNELS,
+    convolution::KERNELS,
+    elementwise::KERNELS,
+    image::KERNELS,
+    matrix::KERNELS,
+    movement::KERNELS,
+    normalize::KERNELS,
+    reduce::KERNELS,
+];
+
+pub fn find(node: &Node) -> Option<Kernel> {
+    FAMILIES.iter().copied().flatten().find(|(op, _)| *op == node.op).map(|&(_, kernel)| kernel)
+}
+
+/// The output's stored numbers, before its type rounds them.
+pub fn compute(task: &Task) -> Outcome {
+    let (low, high) = activation_bounds(task.node)?;
+    let kernel = find(task.node).unwrap_or(Kernel::Stored(movement::moved));
+    let (Kernel::Real(run) | Kernel::Stored(run)) = kernel;
+    let mut values = run(task)?;
+    let Some((affine, (least, greatest))) = task.output_affine()?.zip(task.dtype.integer_range()) else {
+        values.iter_mut().for_each(|value| *value = value.clamp(low, high));
+        return Ok(values);
+    };
+    for (index, value) in values.iter_mut().enumerate() {
+        let stored =
+            if matches!(kernel, Kernel::Real(_)) { affine.stored(index, *value) } else { value.round() };
+        let activated = stored.max(affine.stored(index, low)).min(affine.stored(index, high));
+        *value = activated.clamp(least as f64, greatest as f64);
+    }
+    Ok(values)
+}
+
+fn activation_bounds(node: &Node) -> Outcome<(f64, f64)> {
+    let activation = node.activation();
+    match (rule_for(node.op).fusing, activation.bounds()) {
+        (Fusing::Refuses, _) if !activation.is_none() => {
+            Err(Stop::Invalid(format!("{} refuses the activation {activation}", node.op)))
+        }
+        (_, Some((low, high))) => Ok((low.into(), high.into())),
+        (Fusing::Clamps, None) => Ok((f64::NEG_INFINITY, f64::INFINITY)),
+        (_, None) => Err(lacks(format_args!("{} with the activation {activation}", node.op))),
+    }
+}

@@ -1,0 +1,94 @@
+//! A reference evaluator: what operators compute, written to be read rather than to be fast.
+//!
+//! Shapes, and everything that only moves data, come from the rules in `infer`. To add any other
+//! operator, add its kernel to a family in `kernels/`.
+
+mod array;
+mod kernels;
+mod quantization;
+mod sparse;
+mod task;
+mod work;
+
+use std::collections::HashMap;
+
+pub use array::Array;
+use task::Task;
+pub use work::work;
+
+use crate::graph::{Graph, Node, TensorId};
+use crate::infer::{Concrete, Fact, rule_for};
+
+/// Why there is no result, as a clause that names no tensor.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Stop {
+    /// The runtime may well have one.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The runtime refuses these operands, or leaves the result undefined.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+type Outcome<T = Vec<f64>> = Result<T, Stop>;
+
+fn lacks(what: impl std::fmt::Display) -> Stop {
+    Stop::Unsupported(format!("the evaluator has no {what}"))
+}
+
+fn require(holds: bool, otherwise: &str) -> Outcome<()> {
+    if holds { Ok(()) } else { Err(Stop::Invalid(otherwise.into())) }
+}
+
+/// Whether there is a kernel for the operator. It may still stop at some types or options.
+pub fn supports(node: &Node) -> bool {
+    rule_for(node.op).only_moves() || kernels::find(node).is_some()
+}
+
+/// Runs every node in order. The result also holds the inputs, and the constants that are read or are outputs.
+pub fn run(graph: &Graph, inputs: Vec<(TensorId, Array)>) -> Outcome<HashMap<TensorId, Array>> {
+    for (_, array) in &inputs {
+        let is_whole = array::element_count(&array.shape)? == array.values.len();
+        require(is_whole, "an input's values do not fill its shape")?;
+    }
+    let mut arrays: HashMap<_, _> = inputs.into_iter().collect();
+    for id in graph.order() {
+        run_node(graph, graph.node(id), &mut arrays)?;
+    }
+    graph.outputs().iter().try_for_each(|&id| load(graph, id, &mut arrays))?;
+    Ok(arrays)
+}
+
+/// Adds a node's outputs to `arrays`, which holds those of its operands that are not constants.
+pub fn run_node(graph: &Graph, node: &Node, arrays: &mut HashMap<TensorId, Array>) -> Outcome<()> {
+    if !supports(node) {
+        return Err(lacks(node.title()));
+    }
+    node.reads().try_for_each(|id| load(graph, id, arrays))?;
+    let rule = Concrete::new(graph, node, |id| arrays[&id].to_fact());
+    let compute = |(position, fact): (usize, Fact)| {
+        if let Some(message) = fact.failure() {
+            return Err(Stop::Invalid(message.into()));
+        }
+        let shape = fact.sizes().filter(|_| fact.is_inferred());
+        let shape = shape.ok_or_else(|| lacks(format_args!("shape for this {}", node.title())))?;
+        let count = array::element_count(&shape)?;
+        let task = Task { graph, node, arrays, rule: &rule, position, dtype: fact.dtype, shape, count };
+        let values = if count == 0 { Vec::new() } else { kernels::compute(&task)? };
+        require(values.len() == count, "the operands do not fit each other")?;
+        Array::rounded(task.dtype, task.shape, values)
+    };
+    let outputs: Vec<_> = rule.outputs().into_iter().enumerate().map(compute).collect::<Outcome<_>>()?;
+    arrays.extend(node.outputs.iter().copied().zip(outputs));
+    Ok(())
+}
+
+fn load(graph: &Graph, id: TensorId, arrays: &mut HashMap<TensorId, Array>) -> Outcome<()> {
+    if let std::collections::hash_map::Entry::Vacant(slot) = arrays.entry(id) {
+        if !graph.is_constant(id) {
+            return Err(lacks("value for a tensor that is neither given nor computed"));
+        }
+        slot.insert(Array::of_constant(graph.tensor(id))?);
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! Between stored integers and the real numbers that they stand for.
+
+use super::{Outcome, lacks, require};
+use crate::graph::Tensor;
+
+/// The scale and zero point of each element of one tensor.
+pub struct Affine {
+    pairs: Vec<(f64, f64)>,
+    /// How many consecutive elements share a pair.
+    run: usize,
+}
+
+impl Affine {
+    /// `None` if the tensor is not quantized.
+    pub fn of(tensor: &Tensor, shape: &[i64]) -> Outcome<Option<Affine>> {
+        let Some(quantization) = tensor.effective_quantization() else { return Ok(None) };
+        if let Some(details) = &quantization.details {
+            return Err(lacks(details.table.name));
+        }
+        let zero_points =
+            quantization.zero_point.iter().chain(quantization.zero_point.last().into_iter().cycle());
+        let zero_points = zero_points.chain(std::iter::repeat(&0)).map(|&zero_point| zero_point as f64);
+        let pairs: Vec<_> =
+            quantization.scale.iter().map(|&scale| f64::from(scale)).zip(zero_points).collect();
+        if pairs.len() == 1 {
+            return Ok(Some(Affine { pairs, run: usize::MAX }));
+        }
+        // Old converters gave a bias the axis of its filter.
+        let axis = if shape.len() == 1 { 0 } else { quantization.axis as usize };
+        require(shape.get(axis) == Some(&(pairs.len() as i64)), "a tensor's scales do not fit its shape")?;
+        Ok(Some(Affine { pairs, run: shape[axis + 1..].iter().product::<i64>().max(1) as usize }))
+    }
+
+    fn at(&self, index: usize) -> (f64, f64) {
+        self.pairs[index / self.run % self.pairs.len()]
+    }
+
+    /// The scale of a filter's output channel.
+    pub fn channel_scale(&self, channel: usize) -> f64 {
+        self.pairs[channel % self.pairs.len()].0
+    }
+
+    pub fn real(&self, index: usize, stored: f64) -> f64 {
+        let (scale, zero_point) = self.at(index);
+        scale * (stored - zero_point)
+    }
+
+    /// Not yet clamped to the type.
+    pub fn stored(&self, index: usize, real: f64) -> f64 {
+        let (scale, zero_point) = self.at(index);
+        (real / scale).round() + zero_point
+    }
+}

@@ -1,0 +1,67 @@
+//! One operator's rule, for operands that are already computed.
+
+use std::cell::RefCell;
+
+use super::engine::Engine;
+use super::values::Values;
+use super::variables::Variables;
+use super::{Assumptions, Call, Fact, Pick, Rule, rule_of};
+use crate::graph::{Graph, Model, Node, NodeId, TensorId};
+use crate::schema::Format;
+
+/// A model of one node, so that the cost does not depend on the graph that the node is from.
+pub struct Concrete {
+    model: Model,
+    operands: Vec<Fact>,
+    assumptions: Assumptions,
+    variables: Variables,
+}
+
+impl Concrete {
+    /// `known` gives each operand's fact, with the values of any that may decide a shape.
+    pub fn new(graph: &Graph, node: &Node, known: impl Fn(TensorId) -> Fact) -> Concrete {
+        let (mut tensors, mut operands, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
+        let mut adopt = |id: TensorId| {
+            tensors.push(graph.tensor(id).clone());
+            TensorId(tensors.len() as u32 - 1)
+        };
+        let mut own = Node { intermediates: Vec::new(), ..node.clone() };
+        for operand in own.inputs.iter_mut().flatten() {
+            let is_constant = graph.is_constant(*operand);
+            operands.push(known(*operand));
+            *operand = adopt(*operand);
+            inputs.extend((!is_constant).then_some(*operand));
+        }
+        own.outputs.iter_mut().for_each(|output| *output = adopt(*output));
+        let graph = Graph::new(Default::default(), tensors, vec![own], inputs, Vec::new());
+        // In Circle, no type is ruled out for want of a kernel in LiteRT.
+        let model = Model::new(Format::Circle, vec![graph], Vec::new());
+        Concrete { variables: Variables::of(&model), model, operands, assumptions: Assumptions::default() }
+    }
+
+    fn engine(&self) -> Engine<'_> {
+        Engine::new(&self.model, &self.assumptions, &self.variables)
+    }
+
+    pub fn outputs(&self) -> Vec<Fact> {
+        self.engine().node(0, &self.operands, NodeId(0)).outputs
+    }
+
+    /// Where each element of an output is copied from, given the shape that `outputs` found for it.
+    /// `None` if an index is out of range, or the operator does more than move data.
+    pub fn picks(&self, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+        let (graph, engine) = (&self.model.subgraphs[0], &self.engine());
+        let node = graph.node(NodeId(0));
+        let rule = rule_of(node, &self.assumptions);
+        let Some(Values::Moved(mover)) = rule.values else { return None };
+        let notes = RefCell::default();
+        mover(&Call { node, rule, engine, subgraph: 0, graph, facts: &self.operands, notes }, output, shape)
+    }
+}
+
+impl Rule {
+    /// Whether each element of its outputs is a copy of an operand's, or zero.
+    pub fn only_moves(&self) -> bool {
+        matches!(self.values, Some(Values::Moved(_)))
+    }
+}
