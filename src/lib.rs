@@ -21,8 +21,8 @@ mod web;
 pub use assemble::assemble;
 pub use data::Source;
 pub use inspector::{
-    Blocked, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization, PassInfo,
-    Report, Settings, Step, SubgraphReport, TensorReport,
+    Blocked, Check, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization,
+    PassInfo, Report, Settings, Step, SubgraphReport, TensorReport,
 };
 pub use problems::Severity;
 pub use schema::Format;

@@ -49,12 +49,15 @@ pub struct Optimize {
     /// The file to write
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// Pass names, `default` or `none`, joined by commas
+    /// Pass names, flags of ONE's circle2circle, `default` or `none`, joined by commas
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "default")]
     pub passes: Vec<String>,
     /// The format to write, which also decides what a pass may make [default: the model's own]
     #[arg(long)]
     pub target: Option<Target>,
+    /// Do not run each step before and after to compare its results
+    #[arg(long)]
+    pub no_check: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

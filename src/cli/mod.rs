@@ -75,9 +75,13 @@ fn inspect(arguments: &ModelArguments, strict: bool, json: bool) -> Result<(), F
 fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     let mut settings = Settings::default();
     settings.passes = arguments.passes.iter().map(|name| name.trim().to_owned()).collect();
+    settings.check = !arguments.no_check;
     settings.target = arguments.target.map(Into::into);
     let mut inspector = open(&arguments.model)?;
     let optimization = inspector.optimize(&settings)?;
+    for bug in optimization.blocked.iter().filter(|blocked| blocked.is_bug) {
+        tell("warning", &format!("{}: {}", bug.pass, bug.reason));
+    }
     let saved = files::write_whole(&arguments.output, |out| inspector.save(out).map_err(io::Error::other));
     for warning in
         saved.map_err(|cause| Failure::at(&arguments.output, format_args!("Not written. {cause}")))?

@@ -121,19 +121,16 @@ fn shortened(name: &str) -> String {
 pub fn optimization(done: &Optimization) -> String {
     let mut text = String::new();
     if !done.steps.is_empty() {
-        let rows = done
-            .steps
-            .iter()
-            .zip(1..)
-            .map(|(step, number)| [format!("{number}"), step.pass.into(), step.summary.clone()]);
-        text += &format!("Steps\n{}\n", table(["#", "PASS", "WHAT HAPPENED"], rows));
+        let rows = done.steps.iter().zip(1..).map(|(step, number)| {
+            [format!("{number}"), step.pass.into(), step.summary.clone(), step.check_note.clone()]
+        });
+        text += &format!("Steps\n{}\n", table(["#", "PASS", "WHAT HAPPENED", "CHECK"], rows));
     }
     if !done.blocked.is_empty() {
-        let rows = done
-            .blocked
-            .iter()
-            .map(|blocked| [blocked.pass.into(), blocked.at.clone(), blocked.reason.clone()]);
-        text += &format!("Not applied\n{}\n", table(["PASS", "AT", "WHY"], rows));
+        let rows = done.blocked_alike().into_iter().map(|alike| {
+            [alike[0].pass.into(), alike.len().to_string(), alike[0].at.clone(), alike[0].reason.clone()]
+        });
+        text += &format!("Not applied\n{}\n", table(["PASS", "TIMES", "FIRST AT", "WHY"], rows));
     }
     let (steps, after) = (count(done.steps.len(), "step"), count(done.operators_after, "operator"));
     text + &format!("{} → {after} in {steps}\n", done.operators_before)

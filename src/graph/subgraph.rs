@@ -30,6 +30,12 @@ pub struct Place {
     pub(super) inserted: Vec<u32>,
 }
 
+impl Place {
+    pub fn is_from_file(&self) -> bool {
+        self.inserted.is_empty()
+    }
+}
+
 #[derive(Clone, Default)]
 struct Links {
     producer: Option<NodeId>,

@@ -24,12 +24,12 @@ use std::rc::Rc;
 pub use error::{Error, ErrorKind};
 pub use report::{Diagnostic, Dimension, OperatorReport, Report, SubgraphReport, TensorReport};
 use timeline::Timeline;
-pub use views::{Blocked, Optimization, PassInfo, Settings, Step};
+pub use views::{Blocked, Check, Optimization, PassInfo, Settings, Step};
 
 use crate::data::{Data, Source};
 use crate::format;
 use crate::infer::{Assumptions, Facts};
-use crate::passes::{self, State};
+use crate::passes::{self, Plan, State};
 use crate::schema::Format;
 
 /// An open model.
@@ -55,7 +55,8 @@ impl Inspector {
         let file = Data::new(format::Cached::new(source));
         let model = format::read(&file).map_err(|cause| Error::new(ErrorKind::Unreadable, cause))?;
         let (facts, target) = (Facts::infer(&model, Assumptions::default()), model.format);
-        let timeline = Timeline::new(Rc::new(State { model, facts }), Vec::new(), target);
+        let timeline =
+            Timeline::new(Rc::new(State { model, facts }), Plan::new(Vec::new(), target, file.len()));
         let mut inspector = Inspector { file, timeline };
         inspector.configure(&Settings::default())?;
         Ok(inspector)
@@ -73,7 +74,7 @@ impl Inspector {
 
     /// Applies passes to the model as it was opened, until none applies.
     pub fn optimize(&mut self, settings: &Settings) -> Result<Optimization, Error> {
-        self.configure(settings)?;
+        self.plan(settings, settings.check)?;
         self.timeline.finish();
         let [operators_before, operators_after] =
             [self.timeline.start(), self.shown()].map(|state| state.model.operator_count());
@@ -83,8 +84,18 @@ impl Inspector {
 
     /// Chooses the passes and the target. The steps are forgotten, and step 0 is shown.
     pub(crate) fn configure(&mut self, settings: &Settings) -> Result<(), Error> {
+        self.plan(settings, false)
+    }
+
+    /// With `checks`, each step is checked as it is found, rather than later.
+    fn plan(&mut self, settings: &Settings, checks: bool) -> Result<(), Error> {
         let target = settings.target.unwrap_or(self.format());
-        self.timeline = Timeline::new(self.timeline.start().clone(), settings.select()?, target);
+        let plan = Plan {
+            checks,
+            skipped: settings.skipped.iter().cloned().collect(),
+            ..Plan::new(settings.select()?, target, self.file.len())
+        };
+        self.timeline = Timeline::new(self.timeline.start().clone(), plan);
         Ok(())
     }
 

@@ -49,11 +49,7 @@ impl Inspector {
     pub(super) fn assume(&mut self, assumptions: Assumptions) {
         let model = self.timeline.start().model.clone();
         let facts = Facts::infer(&model, assumptions);
-        self.timeline = Timeline::new(
-            Rc::new(State { model, facts }),
-            self.timeline.passes.clone(),
-            self.timeline.target,
-        );
+        self.timeline = Timeline::new(Rc::new(State { model, facts }), self.timeline.plan.clone());
     }
 }
 

@@ -1,11 +1,13 @@
 //! What only the page asks for: moving through the steps, and the model around them.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::Inspector;
 use crate::data::Data;
 use crate::graph::NodeId;
-use crate::passes::State;
+use crate::passes::{State, Step};
 use crate::schema::Format;
 
 /// The model as it was opened.
@@ -69,12 +71,33 @@ impl Inspector {
         self.timeline.previous()
     }
 
+    /// The number of steps, from the first on, whose `check` is final.
+    pub(crate) fn checked_steps(&self) -> usize {
+        self.timeline.checked_steps()
+    }
+
+    /// Checks one more of the steps found. After an error, which is for the user, the steps are forgotten
+    /// and step 0 is shown; they will be found again without the one that failed.
+    pub(crate) fn check_next(&mut self) -> Result<(), String> {
+        self.timeline.check_next()
+    }
+
+    /// The file's nodes that went into a node by step `until`. One that no step made or changed is its own.
+    pub(crate) fn sources(&self, subgraph: usize, node: NodeId, until: usize) -> Vec<NodeId> {
+        let mut sources = BTreeSet::from([node]);
+        for step in self.timeline.steps().iter().take(until).rev().filter(|step| step.subgraph == subgraph) {
+            if step.rewritten().any(|(id, _, after)| after.is_some() && sources.contains(&id)) {
+                sources.extend(step.rewritten().filter(|(.., after)| after.is_none()).map(|(id, ..)| id));
+            }
+        }
+        let start = &self.timeline.start().model.subgraphs[subgraph];
+        sources.into_iter().filter(|&id| start.get_node(id).is_some()).collect()
+    }
+
     /// The last step, up to `until`, that made or changed a node.
     pub(crate) fn origin_step(&self, subgraph: usize, node: NodeId, until: usize) -> Option<usize> {
         let mut steps = self.timeline.steps().iter().take(until);
-        let writes = |step: &crate::passes::Step| {
-            step.change.nodes().any(|(id, _, after)| id == node && after.is_some())
-        };
+        let writes = |step: &Step| step.rewritten().any(|(id, _, after)| id == node && after.is_some());
         steps.rposition(|step| step.subgraph == subgraph && writes(step)).map(|index| index + 1)
     }
 }

@@ -2,12 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::passes::{Driver, Pass, State, Step};
-use crate::schema::Format;
+use crate::passes::{self, Driver, Plan, State, Step};
 
 pub struct Timeline {
-    pub passes: Vec<&'static Pass>,
-    pub target: Format,
+    pub plan: Plan,
     start: Rc<State>,
     /// Works on a copy of its own, so that finding steps never moves what is shown.
     driver: Option<Driver>,
@@ -15,6 +13,8 @@ pub struct Timeline {
     steps: Vec<Step>,
     shown: Cursor,
     previous: Cursor,
+    /// At the last step that `check_next` has seen.
+    checked: Cursor,
 }
 
 /// Shares the starting state until it first moves.
@@ -36,18 +36,9 @@ impl Cursor {
 }
 
 impl Timeline {
-    pub fn new(start: Rc<State>, passes: Vec<&'static Pass>, target: Format) -> Timeline {
-        let [shown, previous] = [(); 2].map(|()| Cursor { state: start.clone(), step: 0 });
-        Timeline {
-            passes,
-            target,
-            start,
-            driver: None,
-            is_settled: false,
-            steps: Vec::new(),
-            shown,
-            previous,
-        }
+    pub fn new(start: Rc<State>, plan: Plan) -> Timeline {
+        let [shown, previous, checked] = [(); 3].map(|()| Cursor { state: start.clone(), step: 0 });
+        Timeline { plan, checked, start, driver: None, is_settled: false, steps: Vec::new(), shown, previous }
     }
 
     pub fn start(&self) -> &Rc<State> {
@@ -77,9 +68,8 @@ impl Timeline {
 
     /// Finds up to `limit` more steps, and says whether there are no others.
     pub fn find_steps(&mut self, limit: usize) -> bool {
-        let driver = self
-            .driver
-            .get_or_insert_with(|| Driver::new(State::clone(&self.start), self.passes.clone(), self.target));
+        let driver =
+            self.driver.get_or_insert_with(|| Driver::new(State::clone(&self.start), self.plan.clone()));
         let known = self.steps.len();
         self.steps.extend(driver.take(limit));
         self.is_settled |= self.steps.len() - known < limit;
@@ -94,6 +84,32 @@ impl Timeline {
         let step = step.min(self.steps.len());
         self.shown.seek(&self.steps, step);
         self.previous.seek(&self.steps, step.saturating_sub(1));
+    }
+
+    pub fn checked_steps(&self) -> usize {
+        self.checked.step
+    }
+
+    /// Checks the first step that has been found but not checked. If it fails, the timeline starts again
+    /// without it, and the error says what was wrong.
+    pub fn check_next(&mut self) -> Result<(), String> {
+        let index = self.checked.step;
+        self.checked.seek(&self.steps, self.steps.len().min(index + 1));
+        let Some(step) = self.steps.get_mut(index) else { return Ok(()) };
+        match passes::check(&self.checked.state, step) {
+            Ok(verdict) => step.verdict = Some(verdict),
+            Err(fault) => {
+                let message = format!(
+                    "Step {} ({}) was rolled back, since {fault}. This is a bug in Fuselens.",
+                    index + 1,
+                    step.pass.name
+                );
+                self.plan.failed.insert(step.key.clone(), fault);
+                *self = Timeline::new(self.start.clone(), self.plan.clone());
+                return Err(message);
+            }
+        }
+        Ok(())
     }
 
     /// Shows the last step, without the cost of the one before it.

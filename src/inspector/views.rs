@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, ErrorKind};
 use crate::graph::Model;
-use crate::passes::{self, Culprit, Pass};
+use crate::passes::{self, Culprit, Pass, Remedy, Verdict};
 use crate::schema::Format;
 
 /// Which passes to run, and for which format.
@@ -16,6 +16,13 @@ pub struct Settings {
     pub passes: Vec<String>,
     /// Decides which operators a pass may make, and what is saved. `None` is the model's own format.
     pub target: Option<Format>,
+    /// Whether `optimize` runs each step before and after, and takes back one that changes results.
+    /// The page checks in the background instead.
+    #[serde(skip)]
+    pub check: bool,
+    /// The keys of steps to leave out.
+    #[serde(default)]
+    pub(crate) skipped: Vec<String>,
 }
 
 /// One entry of the catalog.
@@ -27,6 +34,8 @@ pub struct PassInfo {
     pub summary: &'static str,
     /// Whether `default` includes it.
     pub default: bool,
+    /// The passes that cannot be chosen together with this one.
+    pub undoes: Vec<&'static str>,
 }
 
 /// What the passes did, and what they could not.
@@ -50,6 +59,22 @@ pub struct Step {
     pub subgraph: usize,
     /// How many the whole model has after this step.
     pub operators: usize,
+    pub check: Check,
+    /// `exact`, `within 2e-7`, or `not checked` with the reason.
+    pub check_note: String,
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) key: String,
+}
+
+/// How a step's results compared, when the operators that it touched were run before and after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Check {
+    Exact,
+    Close,
+    Unchecked,
 }
 
 /// A rewrite whose operators are there, but which is not safe.
@@ -67,11 +92,18 @@ pub struct Blocked {
     pub(crate) node: u32,
     #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
     pub(crate) culprit: Culprit,
+    /// The reason without its subject, the same for every rewrite that is blocked alike.
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) predicate: String,
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) remedy: Option<Remedy>,
+    /// The rewrite was made, changed the results, and was taken back.
+    pub is_bug: bool,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { passes: vec!["default".into()], target: None }
+        Settings { passes: vec!["default".into()], target: None, check: true, skipped: Vec::new() }
     }
 }
 
@@ -81,9 +113,27 @@ impl Settings {
     }
 }
 
+impl Optimization {
+    /// The blocked rewrites in groups of one pass and one kind of reason, in order of appearance.
+    pub fn blocked_alike(&self) -> Vec<Vec<&Blocked>> {
+        let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), std::collections::HashMap::new());
+        for blocked in &self.blocked {
+            let position = *positions.entry((blocked.pass, &blocked.predicate)).or_insert(groups.len());
+            groups.resize_with(groups.len().max(position + 1), Vec::new);
+            groups[position].push(blocked);
+        }
+        groups
+    }
+}
+
 impl PassInfo {
     pub(super) fn of(pass: &Pass) -> PassInfo {
-        PassInfo { name: pass.name, summary: pass.summary, default: pass.is_default() }
+        PassInfo {
+            name: pass.name,
+            summary: pass.summary,
+            default: pass.is_default(),
+            undoes: pass.undoes().to_vec(),
+        }
     }
 }
 
@@ -94,6 +144,16 @@ impl Step {
             summary: step.summary.clone(),
             subgraph: step.subgraph,
             operators: step.operators,
+            check: match step.verdict {
+                Some(Verdict::Exact) => Check::Exact,
+                Some(Verdict::Close(_) | Verdict::OneStep) => Check::Close,
+                _ => Check::Unchecked,
+            },
+            check_note: step
+                .verdict
+                .as_ref()
+                .map_or_else(|| "not checked: no check was run".into(), Verdict::to_string),
+            key: step.key.clone(),
         }
     }
 }
@@ -108,6 +168,9 @@ impl Blocked {
             subgraph: blocked.subgraph,
             node: blocked.anchor.0,
             culprit: blocked.reason.culprit,
+            predicate: blocked.reason.predicate.clone(),
+            remedy: blocked.reason.remedy.clone(),
+            is_bug: blocked.reason.is_bug(),
         }
     }
 }

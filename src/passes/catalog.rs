@@ -1,6 +1,6 @@
 //! Every pass, and choosing among them by name.
 
-use super::{Pass, arrange, fold, fuse, lower, recognise, remove, resolve};
+use super::{Pass, arrange, fold, fuse, lower, one_flags, recognise, remove, resolve};
 
 /// In the order that the driver tries them. A formula is recognised before its parts are moved or fused away.
 pub fn catalog() -> impl Iterator<Item = &'static Pass> {
@@ -17,15 +17,19 @@ pub fn catalog() -> impl Iterator<Item = &'static Pass> {
     .flatten()
 }
 
-/// The passes that `names` stand for, in the catalog's order. A name may also be `default` or `none`.
+/// The passes that `names` stand for, in the catalog's order. A name may also be `default`, `none`, or
+/// one of ONE's flags.
 pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
     let mut named = Vec::new();
     for name in names.iter().filter(|name| !["default", "none"].contains(&name.as_str())) {
-        named.push(
-            catalog()
-                .find(|pass| pass.name == name)
-                .ok_or_else(|| format!("There is no pass called {name:?}."))?,
-        );
+        let ours = one_flags::passes_for(name).unwrap_or(Ok(vec![name]));
+        for name in ours.map_err(|reason| format!("ONE's {name} has no counterpart. {reason}"))? {
+            named.push(
+                catalog()
+                    .find(|pass| pass.name == name)
+                    .ok_or_else(|| format!("There is no pass called {name:?}."))?,
+            );
+        }
     }
     let is_named = |name: &str| named.iter().any(|pass| pass.name == name);
     // `default` makes way for a pass that undoes one of its own, except for the one core pass that does.

@@ -30,7 +30,7 @@ pub struct Reason {
 }
 
 /// A setting that would remove the reason.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(tag = "kind", content = "value", rename_all = "snake_case")]
 pub enum Remedy {
@@ -39,13 +39,23 @@ pub enum Remedy {
     Pass(&'static str),
     /// Giving the dynamic inputs a size.
     FixedSize,
-    /// Taking back the user's choice to skip the step.
-    Unskip,
+    /// Taking back the user's choice to skip the step with this key.
+    Unskip(String),
 }
+
+const OUR_FAULT: &str = ". This is a bug in Fuselens";
 
 impl Reason {
     pub fn new(culprit: impl Into<Culprit>, predicate: impl ToString) -> Reason {
         Reason { culprit: culprit.into(), predicate: predicate.to_string(), remedy: None }
+    }
+
+    pub fn bug(culprit: impl Into<Culprit>, predicate: impl std::fmt::Display) -> Reason {
+        Reason::new(culprit, format_args!("{predicate}{OUR_FAULT}"))
+    }
+
+    pub fn is_bug(&self) -> bool {
+        self.predicate.ends_with(OUR_FAULT)
     }
 
     pub fn cured_by(self, remedy: Remedy) -> Reason {

@@ -4,13 +4,17 @@
 
 mod arrange;
 mod catalog;
+mod check;
 mod draft;
 mod driver;
 mod fold;
 mod fuse;
 mod lower;
 mod miss;
+mod one_flags;
 mod pattern;
+#[cfg(test)]
+mod property;
 mod recognise;
 mod remove;
 mod resolve;
@@ -19,7 +23,8 @@ mod site;
 mod testing;
 
 pub use catalog::{catalog, select};
-pub use driver::{Blocked, Driver, State, Step};
+pub use check::{Verdict, check};
+pub use driver::{Blocked, Driver, Plan, State, Step};
 pub use miss::{Culprit, Remedy};
 use miss::{Miss, Miss::NoMatch, Reason, ensure};
 use site::Site;
@@ -47,6 +52,8 @@ pub enum Role {
     Optional {
         undoes: &'static [&'static str],
     },
+    /// It changes results on purpose, so its steps are not checked.
+    Lossy,
 }
 
 impl Pass {
@@ -56,7 +63,7 @@ impl Pass {
 
     pub fn undoes(&self) -> &'static [&'static str] {
         match self.role {
-            Role::Default => &[],
+            Role::Default | Role::Lossy => &[],
             Role::Optional { undoes } => undoes,
         }
     }

@@ -1,9 +1,14 @@
 use expect_test::Expect;
 
-use super::{Driver, State, select};
+use super::{Driver, Pass, Plan, State, select};
 use crate::graph::notation;
 use crate::infer::{Assumptions, Facts};
 use crate::schema::Format;
+
+/// With checks, and the least room to grow.
+pub fn plan(passes: Vec<&'static Pass>, target: Format) -> Plan {
+    Plan { checks: true, ..Plan::new(passes, target, 0) }
+}
 
 /// Runs `passes` on a model in the notation, for the target Circle, and compares what is left and
 /// what is blocked. Also checks that the steps, undone, give the model back.
@@ -18,7 +23,7 @@ pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
     let original = notation::print(&model);
     let facts = Facts::infer(&model, Assumptions::default());
     let names: Vec<_> = passes.split(',').map(String::from).collect();
-    let mut driver = Driver::new(State { model, facts }, select(&names).unwrap(), target);
+    let mut driver = Driver::new(State { model, facts }, plan(select(&names).unwrap(), target));
     let steps: Vec<_> = driver.by_ref().collect();
 
     let mut state = driver.state().clone();
@@ -39,7 +44,7 @@ fn every_pass_applies_to_its_example() {
         let facts = Facts::infer(&model, Assumptions::default());
         assert_eq!(crate::problems::find(&model, &facts), [], "{}", pass.name);
         assert!(
-            Driver::new(State { model, facts }, vec![pass], Format::Circle).next().is_some(),
+            Driver::new(State { model, facts }, plan(vec![pass], Format::Circle)).next().is_some(),
             "{}",
             pass.name
         );

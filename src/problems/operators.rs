@@ -12,7 +12,8 @@ pub fn check(scope: Scope, id: NodeId) -> impl Iterator<Item = Problem> {
 
 fn existence(scope: Scope, id: NodeId) -> Option<Problem> {
     let (node, format) = (scope.graph.node(id), scope.model.format);
-    if node.op.name().is_some() && !node.op.exists_in(format) {
+    // A node that a rewrite made is for the target format.
+    if node.op.name().is_some() && !node.op.exists_in(format) && scope.graph.place(id).is_from_file() {
         return Some(scope.at_node(Error, id, format_args!("does not exist in {format}")));
     }
     let predicate = format_args!("is newer than Fuselens knows: {}", node.unknown.join("; "));

@@ -12,6 +12,7 @@ impl Driver {
         pass: &'static Pass,
         subgraph: usize,
         anchor: NodeId,
+        key: String,
         rewrite: Rewrite,
     ) -> Result<Step, Reason> {
         let Rewrite { patch, summary } = rewrite;
@@ -23,18 +24,20 @@ impl Driver {
                 Flaw::StillNeeded(id) => Reason::new(id, "is needed elsewhere too"),
                 Flaw::OutOfOrder => Reason::new(anchor, "would have to run before its operands are ready"),
             })?;
-        if let Some(reason) =
-            find_untouchable(graph, facts, &change).or_else(|| find_foreign(&change, anchor, self.target))
+        if let Some(reason) = find_untouchable(graph, facts, &change)
+            .or_else(|| find_foreign(&change, anchor, self.plan.target))
         {
             change.undo(graph);
             return Err(reason);
         }
 
         let facts = self.state.facts.follow(&self.state.model, subgraph, &change);
+        let operators = self.state.model.operator_count();
         let mut step =
-            Step { pass, subgraph, summary, operators: self.state.model.operator_count(), change, facts };
+            Step { pass, subgraph, key, summary, operators, change, redirections, facts, verdict: None };
         let facts = self.state.facts.of(subgraph);
-        let redirected = redirections
+        let redirected = step
+            .redirections
             .iter()
             .zip(&expected)
             .map(|(&(from, to), expected)| (from, expected, &facts[to.index()]));

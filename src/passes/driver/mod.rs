@@ -1,17 +1,20 @@
 //! Chooses where to try which pass next, until nothing applies.
 
 mod apply;
+mod growth;
+mod plan;
 mod state;
 
 use std::collections::BTreeSet;
 
+use growth::Growth;
+pub use plan::Plan;
 pub use state::{State, Step};
 
 use super::pattern::Found;
 use super::{Attempt, Miss, Pass, Reason, Site};
 use crate::graph::{Graph, NodeId};
 use crate::infer::Effects;
-use crate::schema::Format;
 
 /// A rewrite whose pattern is in the final graph, but which is not safe there.
 pub struct Blocked {
@@ -28,9 +31,11 @@ type Task = (usize, u32, NodeId);
 /// neighbours, so it costs its neighbourhood. A last sweep over everything catches what is further off.
 pub struct Driver {
     state: State,
-    target: Format,
+    plan: Plan,
     effects: Effects,
-    passes: Vec<&'static Pass>,
+    growth: Growth,
+    /// For each subgraph, how many tensors came from the file.
+    file_tensors: Vec<usize>,
     worklists: Vec<(&'static Pass, BTreeSet<Task>)>,
     current: usize,
     needs_sweep: bool,
@@ -40,12 +45,13 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn new(state: State, passes: Vec<&'static Pass>, target: Format) -> Driver {
+    pub fn new(state: State, plan: Plan) -> Driver {
         Driver {
-            target,
+            growth: Growth::new(&state.model, plan.file_size),
+            file_tensors: state.model.subgraphs.iter().map(Graph::tensor_id_limit).collect(),
             effects: Effects::of(&state.model),
-            worklists: passes.iter().map(|&pass| (pass, BTreeSet::new())).collect(),
-            passes,
+            worklists: plan.passes.iter().map(|&pass| (pass, BTreeSet::new())).collect(),
+            plan,
             current: 0,
             needs_sweep: true,
             steps_left: 1000 + 50 * state.model.operator_count(),
@@ -109,12 +115,44 @@ impl Driver {
             anchor,
             effects: &self.effects,
             is_entry: model.is_entry(subgraph),
-            target: self.target,
-            passes: &self.passes,
+            target: self.plan.target,
+            passes: &self.plan.passes,
         };
         let rewrite = (pass.rewrite)(&site)?;
-        ensure_settling(self.steps_left, id)?;
-        Ok(self.apply(pass, subgraph, id, rewrite)?)
+        if self.steps_left == 0 {
+            return Err(Reason::bug(id, "was left, since the passes do not settle").into());
+        }
+        // The ids of new tensors depend on the steps before, which skipping changes. Their names do not.
+        let key = match anchor.output() {
+            output if output.index() < self.file_tensors[subgraph] => {
+                format!("{} {subgraph} #{}", pass.name, output.0)
+            }
+            output => format!("{} {subgraph} {:?}", pass.name, graph.tensor(output).name),
+        };
+        self.plan.ensure_allowed(&key, id)?;
+        let mut step = self.apply(pass, subgraph, id, key, rewrite)?;
+        if let Err(reason) = self.admit(&mut step, id) {
+            self.state.undo(&step);
+            return Err(reason.into());
+        }
+        Ok(step)
+    }
+
+    /// The costly tests, on a step that has been applied.
+    fn admit(&mut self, step: &mut Step, anchor: NodeId) -> Result<(), Reason> {
+        let growth = self.growth.of(&step.change);
+        if step.pass.is_default() && !self.growth.allows(&growth) {
+            return Err(Reason::new(anchor, "would make the file grow by more than the default passes may"));
+        }
+        if self.plan.checks {
+            let verdict = super::check(&self.state, step).map_err(|fault| {
+                self.plan.failed.insert(step.key.clone(), fault.clone());
+                plan::failure(anchor, &fault)
+            })?;
+            step.verdict = Some(verdict);
+        }
+        self.growth.record(growth, step.pass.is_default());
+        Ok(())
     }
 }
 
@@ -138,14 +176,6 @@ impl Iterator for Driver {
             }
         }
     }
-}
-
-fn ensure_settling(steps_left: usize, anchor: NodeId) -> Attempt<()> {
-    super::ensure(
-        steps_left > 0,
-        anchor,
-        "was left, since the passes do not settle. This is a bug in Fuselens",
-    )
 }
 
 /// The nodes that a step changed, and those that write their operands or read their results.

@@ -1,6 +1,6 @@
-use crate::graph::{Change, Model};
+use crate::graph::{Change, Model, Node, NodeId, TensorId};
 use crate::infer::{FactChange, Facts};
-use crate::passes::Pass;
+use crate::passes::{Pass, Verdict};
 
 /// A model at some step, with what is known of its tensors.
 #[derive(Clone)]
@@ -13,11 +13,30 @@ pub struct State {
 pub struct Step {
     pub pass: &'static Pass,
     pub subgraph: usize,
+    /// Names the rewrite and its place, the same whichever other steps are skipped.
+    pub key: String,
     pub summary: String,
     /// How many the whole model has afterwards.
     pub operators: usize,
     pub change: Change,
+    /// The readers of each first tensor now read the second.
+    pub redirections: Vec<(TensorId, TensorId)>,
     pub(super) facts: FactChange,
+    /// `None` until it has been checked.
+    pub verdict: Option<Verdict>,
+}
+
+impl Step {
+    /// The nodes that it made, removed or changed. One that only has a tensor redirected is not among them.
+    pub fn rewritten(&self) -> impl Iterator<Item = (NodeId, Option<&Node>, Option<&Node>)> {
+        let target = |id| self.redirections.iter().find(|(from, _)| *from == id).map_or(id, |(_, to)| *to);
+        let redirected = move |node: &Node| Node {
+            inputs: node.inputs.iter().map(|input| input.map(target)).collect(),
+            outputs: node.outputs.iter().copied().map(target).collect(),
+            ..node.clone()
+        };
+        self.change.nodes().filter(move |&(_, before, after)| before.map(redirected).as_ref() != after)
+    }
 }
 
 impl State {
