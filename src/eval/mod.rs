@@ -8,6 +8,8 @@ mod kernels;
 mod quantization;
 mod sparse;
 mod task;
+#[cfg(test)]
+pub mod tests;
 mod work;
 
 use std::collections::HashMap;

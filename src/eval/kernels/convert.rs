@@ -7,12 +7,18 @@ use crate::schema::Op;
 
 pub const KERNELS: Family = &[
     (Op::QUANTIZE, Real(|task| Ok(task.real(0)?.into_owned()))),
-    (Op::DEQUANTIZE, Real(|task| Ok(task.real(0)?.into_owned()))),
+    (Op::DEQUANTIZE, Real(dequantize)),
     (Op::CAST, Stored(cast)),
     (Op::FAKE_QUANT, Real(fake_quantize)),
 ];
 
-/// An integer wraps around. For a float that does not fit, the result depends on the processor.
+fn dequantize(task: &Task) -> Outcome {
+    let input = task.tensor(0)?;
+    require(input.dtype.is_float() || input.is_quantized(), "the integers have no scale")?;
+    Ok(task.real(0)?.into_owned())
+}
+
+/// An integer that does not fit wraps around, and a float saturates.
 fn cast(task: &Task) -> Outcome {
     let input = task.array(0)?;
     let convert = |&value: &f64| match task.dtype.integer_range() {
@@ -20,7 +26,7 @@ fn cast(task: &Task) -> Outcome {
             let (least, span) = (i128::from(least), i128::from(greatest) - i128::from(least) + 1);
             ((value as i128 - least).rem_euclid(span) + least) as f64
         }
-        Some(_) => value.trunc(),
+        Some((least, greatest)) => value.trunc().min(greatest as f64).max(least as f64),
         None => value,
     };
     Ok(input.values.iter().map(convert).collect())

@@ -104,11 +104,11 @@ fn divide(task: &Task, function: impl Fn(f64, f64) -> f64) -> Outcome {
     binary(task, function)
 }
 
-/// A float quotient is rounded first, so that 1 over 0.1 is 10 although that float is a little above a tenth.
+/// The kernel divides floats in double precision, so 1 over the float32 nearest to 0.1 gives 9.
 fn floor_divide(task: &Task) -> Outcome {
     require(!task.real(1)?.contains(&0.0), "FLOOR_DIV refuses to divide by zero")?;
     match task.dtype.is_float() {
-        true => binary(task, |a, b| f64::from((a / b) as f32).floor()),
+        true => binary(task, |a, b| (a / b).floor()),
         false => binary(task, |a, b| (a - floor_remainder(a, b)) / b),
     }
 }

@@ -10,7 +10,7 @@ mod normalize;
 mod reduce;
 mod window;
 
-use super::{Outcome, Stop, Task, lacks};
+use super::{Array, Outcome, Stop, Task, lacks};
 use crate::graph::Node;
 use crate::infer::{Fusing, rule_for};
 use crate::schema::Op;
@@ -47,6 +47,8 @@ pub fn compute(task: &Task) -> Outcome {
     let (Kernel::Real(run) | Kernel::Stored(run)) = kernel;
     let mut values = run(task)?;
     let Some((affine, (least, greatest))) = task.output_affine()?.zip(task.dtype.integer_range()) else {
+        // An activation must not hide that an integer overflowed.
+        let mut values = Array::rounded(task.dtype, Vec::new(), values)?.values;
         values.iter_mut().for_each(|value| *value = value.clamp(low, high));
         return Ok(values);
     };

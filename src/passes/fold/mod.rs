@@ -1,26 +1,50 @@
 //! Passes that compute ahead of time what does not depend on the inputs.
 
+pub mod constants;
+pub mod expand;
 pub mod reshape;
+pub mod shapes;
 pub mod transpose;
 
-use super::{Attempt, Rewrite, Site, ensure};
+use std::collections::HashMap;
+
+use super::{Attempt, Reason, Rewrite, Site, ensure};
 use crate::data::Data;
-use crate::graph::Tensor;
+use crate::eval::{self, Array};
+use crate::graph::{Encoding, Node, Tensor, TensorId};
 
-pub const PASSES: &[super::Pass] = &[reshape::PASS, transpose::PASS];
+pub const PASSES: &[super::Pass] =
+    &[reshape::PASS, transpose::PASS, shapes::PASS, constants::PASS, expand::DENSIFY, expand::DEQUANTIZE];
 
-/// Replaces the anchor by a constant. The output keeps its own quantization, which is what its readers saw.
-fn into_constant(site: &Site, data: Data) -> Attempt {
-    let output = site.anchor.output();
-    let (stored, shape) = (site.tensor(output), site.fixed_shape(output)?);
-    let scales_fit = stored.effective_quantization().filter(|q| q.scale.len() > 1).is_none_or(|q| {
-        usize::try_from(q.axis).ok().and_then(|axis| shape.get(axis)) == Some(&(q.scale.len() as i32))
-    });
-    ensure(scales_fit, output, "has a scale for each index of an axis that it would not have")?;
+fn reads_only_constants(site: &Site, node: &Node) -> bool {
+    node.reads().next().is_some() && node.reads().all(|operand| site.graph.is_constant(operand))
+}
 
+/// The values of the anchor's operands, which are constants, and of its outputs.
+fn evaluate(site: &Site) -> Attempt<HashMap<TensorId, Array>> {
+    let mut arrays = HashMap::new();
+    eval::run_node(site.graph, &site.anchor, &mut arrays)
+        .map_err(|stop| Reason::new(site.anchor.id, format!("cannot be computed ahead of time: {stop}")))?;
+    Ok(arrays)
+}
+
+/// Replaces the anchor by a constant for each output. An output keeps its own quantization, which is what
+/// its readers saw.
+fn into_constants(site: &Site, data: impl IntoIterator<Item = impl Into<Data>>) -> Attempt {
     let mut patch = site.patch();
     patch.remove_node(site.anchor.id);
-    let data = Some(data).filter(|data| !data.is_empty());
-    patch.restate_tensor(output, Tensor { data, ..site.fact(output).restate(stored) });
-    Ok(Rewrite { patch, summary: format!("{} folded into a constant", site.describe(site.anchor)) })
+    for (&output, data) in site.anchor.outputs.iter().zip(data) {
+        let (stored, shape) = (site.tensor(output), site.fixed_shape(output)?);
+        let scales_fit = stored.effective_quantization().filter(|q| q.scale.len() > 1).is_none_or(|q| {
+            usize::try_from(q.axis).ok().and_then(|axis| shape.get(axis)) == Some(&(q.scale.len() as i32))
+        });
+        ensure(scales_fit, output, "has a scale for each index of an axis that it would not have")?;
+        let data = Some(data.into()).filter(|data| !data.is_empty());
+        patch.restate_tensor(
+            output,
+            Tensor { data, encoding: Encoding::Dense, ..site.fact(output).restate(stored) },
+        );
+    }
+    let result = if site.anchor.outputs.len() == 1 { "a constant" } else { "constants" };
+    Ok(Rewrite { patch, summary: format!("{} folded into {result}", site.describe(site.anchor)) })
 }

@@ -11,14 +11,14 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
-fn rewrite(site: &Site) -> Attempt {
+pub(super) fn rewrite(site: &Site) -> Attempt {
     let input = site.anchor.input(0).filter(|&input| site.graph.is_constant(input)).ok_or(NoMatch)?;
     let constant = site.tensor(input);
     let data = match (&constant.data, constant.dtype, &constant.encoding) {
         (Some(data), DType::String, Encoding::Dense) => data.clone(),
         _ => constant.dense_data().map_err(|cause| Reason::new(input, cause))?,
     };
-    super::into_constant(site, data)
+    super::into_constants(site, [data])
 }
 
 #[cfg(test)]

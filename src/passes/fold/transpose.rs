@@ -28,7 +28,7 @@ fn rewrite(site: &Site) -> Attempt {
     permutation.push(rank);
     let array = ArrayViewD::from_shape(shape, &bytes).map_err(|_| Reason::new(input, "is too large"))?;
     let permuted: Vec<u8> = array.permuted_axes(permutation).iter().copied().collect();
-    super::into_constant(site, permuted.into())
+    super::into_constants(site, [permuted])
 }
 
 #[cfg(test)]

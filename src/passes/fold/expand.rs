@@ -1,0 +1,103 @@
+//! Weights that are stored small and expanded at run time. Their readers already see dense floats or
+//! integers, so they keep their kernels.
+
+use crate::graph::TensorId;
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Remedy, Role, Site};
+use crate::schema::Op;
+
+pub const DEQUANTIZE: Pass = Pass {
+    name: "fold-dequantize",
+    summary: "A DEQUANTIZE of a constant becomes a float32 constant, which makes the file larger.",
+    example: "in x: f32[2,8]; const half: f16[8] = random; c = DEQUANTIZE(half); y = MUL(x, c); out y",
+    role: Role::Optional { undoes: &[] },
+    anchors: &[Op::DEQUANTIZE],
+    rewrite: dequantize,
+};
+
+pub const DENSIFY: Pass = Pass {
+    name: "fold-densify",
+    summary: "A DENSIFY of a sparse constant becomes a dense constant, which makes the file larger.",
+    example: "in x: f32[2,4]; const few: f32[2,4] = 0 3 0 0 1 0 0 2; c = DENSIFY(few); y = MUL(x, c); out y",
+    role: Role::Optional { undoes: &[] },
+    anchors: &[Op::DENSIFY],
+    rewrite: densify,
+};
+
+fn dequantize(site: &Site) -> Attempt {
+    let [input] = site.anchor.operands().ok_or(NoMatch)?;
+    if let Some(densify) = site.made_by(input, Op::DENSIFY) {
+        let remedy = (!site.is_on(&DENSIFY)).then_some(Remedy::Pass(DENSIFY.name));
+        return Err(Reason {
+            remedy,
+            ..Reason::new(densify.id, "expands the constant only when the model runs")
+        }
+        .into());
+    }
+    constant_operand(site)?;
+    site.tensor(input).dense_data().map_err(|cause| Reason::new(input, cause))?;
+    store_result(site)
+}
+
+fn densify(site: &Site) -> Attempt {
+    constant_operand(site)?;
+    store_result(site)
+}
+
+fn constant_operand(site: &Site) -> Attempt<TensorId> {
+    site.anchor.operands().map(|[input]| input).filter(|&input| site.graph.is_constant(input)).ok_or(NoMatch)
+}
+
+fn store_result(site: &Site) -> Attempt {
+    super::into_constants(site, [super::evaluate(site)?[&site.anchor.output()].to_bytes()])
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::{DENSIFY, DEQUANTIZE};
+    use crate::eval::tests::sparse_matrix;
+    use crate::graph::{TensorId, notation};
+    use crate::infer::{Assumptions, Facts};
+    use crate::passes::testing::{check, plan};
+    use crate::passes::{Driver, State};
+    use crate::schema::Format;
+
+    #[test]
+    fn each_channel_has_its_scale() {
+        let model =
+            "in x: f32[2,2]; const q: i4[2,2]@0.5/2,0,1 = 1 2 -3 4; c = DEQUANTIZE(q); y = MUL(x, c); out y";
+        check(DEQUANTIZE.name, model, expect!["y = MUL(x, [[0.5,4.0],[-1.5,8.0]])"]);
+    }
+
+    /// What is left of a model whose first tensor is made sparse.
+    fn densified(model: &str) -> String {
+        let mut model = crate::assemble::typed_model(model).unwrap();
+        model.subgraphs[0].restate_tensor(TensorId(0), sparse_matrix([1, 0]));
+        let facts = Facts::infer(&model, Assumptions::default());
+        let mut driver = Driver::new(State { model, facts }, plan(vec![&DENSIFY], Format::Tflite));
+        driver.by_ref().for_each(drop);
+        notation::print(&driver.state().model)
+    }
+
+    #[test]
+    fn zeros_are_filled_in_except_for_a_kernel_that_takes_sparse_weights() {
+        let model = "const few: f32[2,4] = 0; in x: f32[2,4]; c = DENSIFY(few); y = MUL(x, c); \
+                     z = FULLY_CONNECTED(x, few, _); out y, z";
+        assert_eq!(
+            densified(model),
+            "y = MUL(x, [[0.0,0.0,1.0,2.0],[3.0,4.0,0.0,0.0]])\nz = FULLY_CONNECTED(x, few, _)\n"
+        );
+    }
+
+    #[test]
+    fn sparse_halves_take_both_passes() {
+        let model = "in x: f32[1,2]; const s: f16[1,2] = 0 3; h = DENSIFY(s); c = DEQUANTIZE(h); y = MUL(x, c); out y";
+        check("fold-densify,fold-dequantize", model, expect!["y = MUL(x, [[0.0,3.0]])"]);
+        check(
+            DEQUANTIZE.name,
+            model,
+            expect![[r#"blocked: DENSIFY "h" expands the constant only when the model runs."#]],
+        );
+    }
+}
