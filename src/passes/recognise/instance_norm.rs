@@ -1,104 +1,87 @@
-use crate::graph::{Node, Tensor, TensorId};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
+use super::formula::{ENDINGS, Formula};
+use super::polynomial::{Base, Power, Term, plain};
+use super::statistics::{along_axis, as_vector, is_root};
+use super::substitute::{Substitute, at_its_end};
+use crate::graph::TensorId;
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
     name: "fuse-instance-norm",
-    summary: "The ten operators that spell an instance norm become Circle's INSTANCE_NORM.",
+    summary: "The operators that spell an instance norm become Circle's INSTANCE_NORM.",
     example: "in x: f32[1,8,8,2]; mean = MEAN(x, [1,2]) keep_dims=true; squares = SQUARED_DIFFERENCE(x, mean)
         variance = MEAN(squares, [1,2]) keep_dims=true; padded = ADD(variance, 0.001); inverse = RSQRT(padded)
         scale = MUL(inverse, [2.0,3.0]); scaled = MUL(x, scale); shift = MUL(mean, scale)
         offset = SUB([4.0,5.0], shift); y = ADD(scaled, offset); out y",
     role: Role::Default,
-    anchors: &[Op::ADD],
-    rewrite,
+    anchors: ENDINGS,
+    rewrite: |site| at_its_end(site, rewrite),
 };
 
-/// ```text
-/// mean  = MEAN(x)
-/// scale = MUL(RSQRT(ADD(MEAN(SQUARED_DIFFERENCE(x, mean)), epsilon)), gamma)
-/// out   = ADD(MUL(x, scale), SUB(beta, MUL(mean, scale)))
-/// ```
+/// Far above any image model's. A scalar gamma or beta is widened to this many values at most.
+const MOST_CHANNELS: i64 = 1 << 16;
+
+/// `(x - mean(x)) / sqrt(mean((x - mean(x))²) + epsilon) * gamma + beta`
 struct Norm<'a> {
-    x: TensorId,
-    gamma: TensorId,
-    beta: TensorId,
-    epsilon: TensorId,
-    means: [Found<'a>; 2],
-    /// The inner operators that could carry an activation.
-    arithmetic: [Found<'a>; 5],
+    formula: Formula<'a>,
+    gamma: Term,
+    beta: Term,
+    epsilon: f32,
 }
 
-fn find<'a>(site: &Site<'a>, [scaled, offset]: [TensorId; 2]) -> Option<Norm<'a>> {
-    let (scaled, offset) = (site.made_by(scaled, Op::MUL)?, site.made_by(offset, Op::SUB)?);
-    let [beta, scaled_mean] = offset.operands()?;
-    let scaled_mean = site.made_by(scaled_mean, Op::MUL)?;
-    scaled.either_way().find_map(|[x, scale]| {
-        let mean =
-            site.made_by(scaled_mean.other_than(scale)?, Op::MEAN).filter(|mean| mean.input(0) == Some(x))?;
-        let scale = site.made_by(scale, Op::MUL)?;
-        let (rsqrt, gamma) =
-            scale.either_way().find_map(|[a, gamma]| Some((site.made_by(a, Op::RSQRT)?, gamma)))?;
-        let padded = site.made_by(rsqrt.input(0)?, Op::ADD)?;
-        let (variance, epsilon) =
-            padded.either_way().find_map(|[a, epsilon]| Some((site.made_by(a, Op::MEAN)?, epsilon)))?;
-        let squares = site.made_by(variance.input(0)?, Op::SQUARED_DIFFERENCE)?;
-        let arithmetic = [scaled, offset, scaled_mean, scale, padded];
-        (squares.other_than(x)? == mean.output()).then_some(Norm {
-            x,
-            gamma,
-            beta,
-            epsilon,
-            means: [mean, variance],
-            arithmetic,
-        })
-    })
+fn find(formula: Formula<'_>) -> Option<Norm<'_>> {
+    let mut formula = formula.with_statistics();
+    let (x, mean) = (plain(formula.x), (Base::Mean(formula.x), Power::One));
+    let result = formula.result().and_then(|sum| formula.averaged(&sum))?;
+    let normalizer = formula.normalizer(&result)?;
+    let squares = normalizer.squares.coefficients([&[x, x], &[x, mean], &[mean, mean]])?;
+    let beside = |factor| result.terms().iter().find_map(|term| term.without(&[factor, normalizer.factor]));
+    let (mut gamma, of_mean) = (beside(x)?, beside(mean)?);
+    let mut others = result.terms().iter().filter(|term| !term.factors.contains(&normalizer.factor));
+    let beta = others.next().cloned();
+
+    let is_norm =
+        squares.into_iter().zip([1.0, -2.0, 1.0]).all(|(found, expected)| formula.is_near(found, expected))
+            && gamma.factors == of_mean.factors
+            && formula.is_near(-of_mean.coefficient, gamma.coefficient)
+            && result.terms().len() == 2 + usize::from(beta.is_some());
+    gamma.coefficient *= normalizer.gain;
+    let beta = beta.unwrap_or(Term { coefficient: 0.0, factors: Vec::new() });
+    is_norm.then_some(Norm { formula, gamma, beta, epsilon: normalizer.epsilon })
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let last = site.anchor;
-    let Norm { x, gamma, beta, epsilon, means, arithmetic } =
-        last.either_way().find_map(|pair| find(site, pair)).ok_or(NoMatch)?;
-
-    site.ensure_float32(x)?;
-    ensure(site.shape(x)?.len() == 4, x, "does not have rank 4")?;
-    for mean in means {
-        ensure(
-            site.axes(mean.input(1).ok_or(NoMatch)?, 4)? == [1, 2],
-            mean.id,
-            "does not reduce exactly height and width",
-        )?;
-        ensure(mean.flag("keep_dims"), mean.id, "drops the reduced axes")?;
+    let Norm { formula, gamma, beta, epsilon } =
+        Formula::candidates(site, is_root).find_map(find).ok_or(NoMatch)?;
+    let (x, axes) = (formula.x, formula.reduced_axes()?);
+    // These are layer norms and group norms, not instance norms gone wrong.
+    if site.shape(x)?.len() != 4 || axes == [3] || axes == [1, 2, 3] {
+        return Err(NoMatch);
     }
-    arithmetic.into_iter().try_for_each(|node| site.ensure_no_activation(node))?;
-    ensure(
-        last.activation().bounds().is_some(),
-        last.id,
-        "has an activation that kernels treat differently",
-    )?;
-    site.ensure_no_broadcast(epsilon, x)?;
-    let epsilons = site.floats(epsilon)?;
-    ensure(epsilons.len() == 1, epsilon, "is not one number")?;
+    let has_channels_first = axes == [2, 3];
+    let (axes, channel_axis) = if has_channels_first { ([2, 3], 1) } else { ([1, 2], 3) };
+    formula.ensure_statistics(&axes, "height and width")?;
+    let channels = site.shape(x)?[channel_axis].as_int().filter(|count| (1..=MOST_CHANNELS).contains(count));
+    let channels = channels.ok_or_else(|| Reason::new(x, "has no fixed number of channels"))? as usize;
 
-    let mut patch = site.patch();
-    let mut vector = |constant, role| -> Attempt<TensorId> {
-        let values = site.per_channel(constant, x)?;
-        let shape = [values.len() as i32];
-        let fits = site.graph.is_constant(constant) && site.tensor(constant).shape == shape;
-        Ok(if fits {
-            constant
-        } else {
-            patch.add_tensor(Tensor::from_f32(&site.name(role), &shape, &values))
-        })
+    let mut norm = Substitute::new(site, x);
+    let mut vector = |role, product| -> Attempt<TensorId> {
+        let values: Vec<_> =
+            along_axis(site, product, x, channel_axis)?.into_iter().cycle().take(channels).collect();
+        Ok(as_vector(site, product, channels)
+            .unwrap_or_else(|| norm.draft.floats(role, &[channels as i32], &values)))
     };
-    let norm =
-        Node::new(Op::INSTANCE_NORM, &[x, vector(gamma, "gamma")?, vector(beta, "beta")?], &last.outputs);
-    patch.add_node(norm.with("epsilon", epsilons[0]).with_activation(last.activation()));
-    Ok(Rewrite {
-        patch,
-        summary: format!("The operators that end at {} became INSTANCE_NORM", site.describe(last)),
-    })
+    let operands = [vector("gamma", &gamma)?, vector("beta", &beta)?];
+    let transpose = |norm: &mut Substitute, role, order: [i64; 4]| {
+        if has_channels_first {
+            let order = norm.draft.ints(role, &order);
+            norm.then(Op::TRANSPOSE, &[order], |node| node);
+        }
+    };
+    transpose(&mut norm, "channels_last", [0, 2, 3, 1]);
+    norm.then(Op::INSTANCE_NORM, &operands, |node| node.with("epsilon", epsilon));
+    transpose(&mut norm, "channels_first", [0, 3, 1, 2]);
+    norm.finish(Op::INSTANCE_NORM)
 }
 
 #[cfg(test)]
@@ -160,5 +143,50 @@ mod tests {
             "[[[[[0.5]]]]]",
             expect![[r#"blocked: Tensor "[[[[[0.5]]]]]" may enlarge the result by broadcasting."#]],
         );
+    }
+
+    #[test]
+    fn centring_first_and_dividing_is_the_same_formula() {
+        check(
+            super::PASS.name,
+            "in x: f32[3,2,2,2]; s = SUM(x, [1,2]); m = MUL(s, 0.25); mean = RESHAPE(m, [3,1,1,2]); d = SUB(x, mean)
+            q = POW(d, 2.0); v = MEAN(q, [1,2]) keep_dims=true; p = ADD(v, 0.5); root = SQRT(p); n = DIV(d, root)
+            g = MUL(n, [2.0,3.0]); y = SUB(g, 1.0) act=RELU6; out y",
+            expect!["y = INSTANCE_NORM(x, [2.0,3.0], [-1.0,-1.0]) epsilon=0.5 act=RELU6"],
+        );
+    }
+
+    fn centred(shape: &str, reduction: &str) -> String {
+        format!(
+            "in x: f32{shape}; m = MEAN(x, {reduction}; d = SUB(x, m); q = MUL(d, d); v = MEAN(q, {reduction}
+            p = ADD(v, 0.5); r = RSQRT(p); y = MUL(d, r); out y"
+        )
+    }
+
+    #[test]
+    fn channels_first_is_transposed() {
+        check(
+            super::PASS.name,
+            &centred("[1,2,4,4]", "[2,3]) keep_dims=true"),
+            expect![[r#"
+            y/transpose = TRANSPOSE(x, [0,2,3,1])
+            y/instance_norm = INSTANCE_NORM(y/transpose, [1.0,1.0], [0.0,0.0]) epsilon=0.5
+            y = TRANSPOSE(y/instance_norm, [0,3,1,2])
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_mean_that_meets_other_elements_blocks() {
+        check(
+            super::PASS.name,
+            &centred("[2,2,2,2]", "[1,2])"),
+            expect![[r#"blocked: Tensor "r" lacks the reduced axes, so it is spread along other ones."#]],
+        );
+    }
+
+    #[test]
+    fn a_layer_norm_is_no_near_miss() {
+        check(super::PASS.name, &centred("[1,2,4,4]", "[3]) keep_dims=true"), expect![""]);
     }
 }

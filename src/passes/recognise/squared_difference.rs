@@ -1,3 +1,4 @@
+use super::formula::repeated_number;
 use crate::graph::Node;
 use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site};
 use crate::schema::{DType, Op};
@@ -7,25 +8,30 @@ pub const PASS: Pass = Pass {
     summary: "A difference multiplied by itself becomes SQUARED_DIFFERENCE.",
     example: "in a: f32[1,8]; in b: f32[1,8]; d = SUB(a, b); y = MUL(d, d); out y",
     role: Role::Default,
-    anchors: &[Op::MUL],
+    anchors: &[Op::MUL, Op::SQUARE, Op::POW],
     rewrite,
 };
 
 fn rewrite(site: &Site) -> Attempt {
-    let mul = site.anchor;
-    let [difference, _] = mul.operands().filter(|[a, b]| a == b).ok_or(NoMatch)?;
-    let sub = site.made_by(difference, Op::SUB).ok_or(NoMatch)?;
+    let square = site.anchor;
+    let difference = square.input(0).ok_or(NoMatch)?;
+    let squares = match square.op {
+        Op::MUL => square.input(1) == Some(difference),
+        Op::POW => square.input(1).and_then(|exponent| repeated_number(site, exponent)) == Some(2.0),
+        _ => true,
+    };
+    let sub = site.made_by(difference, Op::SUB).filter(|_| squares).ok_or(NoMatch)?;
     let [a, b] = sub.operands().ok_or(NoMatch)?;
 
     site.ensure_no_activation(sub)?;
-    site.ensure_no_activation(mul)?;
+    site.ensure_no_activation(square)?;
     site.ensure_type(difference, &[DType::F32, DType::I32])?;
 
     let mut patch = site.patch();
-    patch.add_node(Node::new(Op::SQUARED_DIFFERENCE, &[a, b], &mul.outputs));
+    patch.add_node(Node::new(Op::SQUARED_DIFFERENCE, &[a, b], &square.outputs));
     Ok(Rewrite {
         patch,
-        summary: format!("{} of a difference by itself became SQUARED_DIFFERENCE", site.describe(mul)),
+        summary: format!("{}, which squares a difference, became SQUARED_DIFFERENCE", site.describe(square)),
     })
 }
 
@@ -42,6 +48,17 @@ mod tests {
     #[test]
     fn two_operators_become_one() {
         check("f32", "", expect!["y = SQUARED_DIFFERENCE(a, b)"]);
+    }
+
+    #[test]
+    fn a_power_of_two_is_a_square_too() {
+        let check = |square, expected| {
+            let model = format!("in a: f32[3]; in b: f32[3]; d = SUB(a, b); y = {square}; out y");
+            crate::passes::testing::check(super::PASS.name, &model, expected);
+        };
+        check("SQUARE(d)", expect!["y = SQUARED_DIFFERENCE(a, b)"]);
+        check("POW(d, 2.0)", expect!["y = SQUARED_DIFFERENCE(a, b)"]);
+        check("POW(d, 3.0)", expect![""]);
     }
 
     #[test]

@@ -1,0 +1,214 @@
+//! Reads the arithmetic that ends at a tensor as a polynomial in one input.
+
+use super::clamp::Clamp;
+use super::polynomial::{Base, Polynomial, Power, plain};
+use crate::graph::TensorId;
+use crate::passes::pattern::Found;
+use crate::passes::{Attempt, Site};
+use crate::schema::{DType, Op};
+
+/// The operators that a formula can end at.
+pub const ENDINGS: &[Op] = &[Op::ADD, Op::SUB, Op::MUL, Op::DIV];
+pub const RESHAPES: [Op; 3] = [Op::RESHAPE, Op::EXPAND_DIMS, Op::SQUEEZE];
+const ARITHMETIC: [Op; 10] = [
+    Op::ADD,
+    Op::SUB,
+    Op::MUL,
+    Op::DIV,
+    Op::NEG,
+    Op::SQUARE,
+    Op::SQUARED_DIFFERENCE,
+    Op::POW,
+    Op::SQRT,
+    Op::RSQRT,
+];
+
+/// Bounds on the neighbourhood that one attempt looks at.
+const MOST_OPERATORS: usize = 48;
+const MOST_ANCESTORS: usize = 16;
+const MOST_REPEATS: i64 = 4096;
+
+/// Admits constants written with five digits, and those rounded to float16.
+const TOLERANCE: f64 = 3e-5;
+const FLOAT16_TOLERANCE: f64 = 3e-4;
+
+pub struct Formula<'a> {
+    pub site: &'a Site<'a>,
+    pub x: TensorId,
+    /// The operators read so far.
+    pub nodes: Vec<Found<'a>>,
+    /// The constants read as numbers.
+    numbers: Vec<TensorId>,
+    /// Whether to read through reductions, reshapes and activations. `statistics` then checks them.
+    reads_statistics: bool,
+}
+
+impl<'a> Formula<'a> {
+    pub fn new(site: &'a Site<'a>, x: TensorId) -> Formula<'a> {
+        Formula { site, x, nodes: Vec::new(), numbers: Vec::new(), reads_statistics: false }
+    }
+
+    pub fn with_statistics(self) -> Formula<'a> {
+        Formula { reads_statistics: true, ..self }
+    }
+
+    /// A formula for each tensor that may be the input, nearest first. There is none unless the
+    /// arithmetic before the anchor reads an operator that `is_key`.
+    pub fn candidates(site: &'a Site<'a>, is_key: fn(Found) -> bool) -> impl Iterator<Item = Formula<'a>> {
+        let mut ancestors = vec![site.anchor.output()];
+        let (mut next, mut has_key) = (0, false);
+        while let Some(&id) = ancestors.get(next).filter(|_| next < MOST_ANCESTORS) {
+            next += 1;
+            let Some(node) = site.producer(id) else { continue };
+            has_key |= is_key(node);
+            if next == 1 || is_key(node) || ARITHMETIC.contains(&node.op) || RESHAPES.contains(&node.op) {
+                for operand in node.reads().filter(|&operand| !site.is_constant(operand)) {
+                    if !ancestors.contains(&operand) {
+                        ancestors.push(operand);
+                    }
+                }
+            }
+        }
+        // An input is read twice, unless SQUARED_DIFFERENCE or a second layer computes it anew.
+        let may_be_input = move |id: &TensorId| {
+            let is_repeatable = |node: Found| matches!(node.op, Op::SUB | Op::FULLY_CONNECTED);
+            has_key && (site.graph.readers(*id).len() > 1 || site.producer(*id).is_some_and(is_repeatable))
+        };
+        ancestors.into_iter().skip(1).filter(may_be_input).map(move |x| Formula::new(site, x))
+    }
+
+    /// What the anchor computes, before its activation.
+    pub fn result(&mut self) -> Option<Polynomial> {
+        self.unclamped(self.site.anchor)
+    }
+
+    pub fn expand(&mut self, id: TensorId) -> Option<Polynomial> {
+        if let Some(value) = self.number(id) {
+            return Some(Polynomial::number(value));
+        }
+        match self.site.producer(id).filter(|&node| id != self.x && self.reads_through(node)) {
+            Some(node) => self.unclamped(node),
+            None => Some(Polynomial::of(plain(id))),
+        }
+    }
+
+    /// The value of a constant that repeats one number.
+    pub fn number(&mut self, id: TensorId) -> Option<f64> {
+        let value = repeated_number(self.site, id)?;
+        self.numbers.push(id);
+        Some(value.into())
+    }
+
+    /// What a tensor clamps, and the bounds, however many operators do so.
+    pub fn clamped(&mut self, id: TensorId) -> Option<(Polynomial, (f32, f32))> {
+        let (mut id, mut bounds) = (id, Clamp::UNBOUNDED);
+        while id != self.x && self.nodes.len() < MOST_OPERATORS {
+            let node = self.site.producer(id)?;
+            if let Some(clamp) = Clamp::of(self.site, node) {
+                self.nodes.push(node);
+                self.numbers.extend(clamp.limit);
+                (id, bounds) = (clamp.input, Clamp::compose(clamp.bounds, bounds));
+            } else if ENDINGS.contains(&node.op) {
+                return Some((self.unclamped(node)?, Clamp::compose(node.activation().bounds()?, bounds)));
+            } else {
+                break;
+            }
+        }
+        Some((self.expand(id)?, bounds))
+    }
+
+    /// Whether a coefficient is `expected`, as nearly as the constants behind it could state that.
+    pub fn is_near(&self, value: f64, expected: f64) -> bool {
+        let is_rounded = self.numbers.iter().any(|&id| self.site.made_by(id, Op::DEQUANTIZE).is_some());
+        (value - expected).abs() <= expected.abs() * if is_rounded { FLOAT16_TOLERANCE } else { TOLERANCE }
+    }
+
+    /// Demands float32, and that no constant taken for a number gives the result another shape.
+    pub fn ensure_plain(&self) -> Attempt<()> {
+        self.site.ensure_float32(self.x)?;
+        self.site.ensure_float32(self.site.anchor.output())?;
+        self.numbers.iter().try_for_each(|&id| self.site.ensure_no_broadcast(id, self.x))
+    }
+
+    fn reads_through(&self, node: Found) -> bool {
+        match node.op {
+            Op::MEAN | Op::SUM => self.reads_statistics,
+            op if RESHAPES.contains(&op) => self.reads_statistics && self.follows_reduction(node),
+            op => ARITHMETIC.contains(&op) && (self.reads_statistics || node.activation().is_none()),
+        }
+    }
+
+    fn follows_reduction(&self, node: Found<'_>) -> bool {
+        let source = |id: &TensorId| {
+            let node = self.site.producer(*id)?;
+            let passes_on = ARITHMETIC.contains(&node.op) || RESHAPES.contains(&node.op);
+            node.reads().find(|&operand| passes_on && !self.site.is_constant(operand))
+        };
+        let origin = std::iter::successors(node.input(0), source).take(MOST_ANCESTORS).last();
+        origin.and_then(|id| self.site.producer(id)).is_some_and(|node| matches!(node.op, Op::MEAN | Op::SUM))
+    }
+
+    fn unclamped(&mut self, node: Found<'a>) -> Option<Polynomial> {
+        if self.nodes.len() >= MOST_OPERATORS {
+            return None;
+        }
+        self.nodes.push(node);
+        let (a, b) = (node.input(0)?, node.input(1));
+        match node.op {
+            Op::ADD => self.expand(a)?.plus(self.expand(b?)?),
+            Op::SUB => self.expand(a)?.minus(self.expand(b?)?),
+            Op::MUL => self.expand(a)?.times(&self.expand(b?)?),
+            Op::DIV => self.expand(a)?.times(&self.raise(b?, -1.0)?),
+            Op::NEG => self.expand(a)?.times(&Polynomial::number(-1.0)),
+            Op::SQUARE => self.raise(a, 2.0),
+            Op::SQRT => self.raise(a, 0.5),
+            Op::RSQRT => self.raise(a, -0.5),
+            Op::POW => self.number(b?).and_then(|exponent| self.raise(a, exponent)),
+            Op::SQUARED_DIFFERENCE => {
+                let subtracts = |sub: Found| sub.other_than(a) == b && sub.activation().is_none();
+                let is_input = self.site.made_by(self.x, Op::SUB).is_some_and(subtracts);
+                let difference =
+                    if is_input { self.expand(self.x) } else { self.expand(a)?.minus(self.expand(b?)?) }?;
+                difference.times(&difference)
+            }
+            Op::MEAN => Some(Polynomial::of((Base::Mean(a), Power::One))),
+            Op::SUM => Some(Polynomial::of((Base::Sum(a), Power::One))),
+            op if RESHAPES.contains(&op) => self.expand(a),
+            _ => None,
+        }
+    }
+
+    fn raise(&mut self, id: TensorId, exponent: f64) -> Option<Polynomial> {
+        match exponent {
+            0.5 => Some(Polynomial::of((Base::Tensor(id), Power::Root))),
+            -0.5 => Some(Polynomial::of((Base::Tensor(id), Power::InverseRoot))),
+            -1.0 => match self.expand(id)?.terms() {
+                [only] => Polynomial::collect([only.inverse()]),
+                _ => None,
+            },
+            1.0 | 2.0 | 3.0 => {
+                let base = self.expand(id)?;
+                (1..exponent as u8).try_fold(base.clone(), |power, _| power.times(&base))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The value of a constant that repeats one number. A quantized one counts, so that its formula is
+/// found and can be reported as blocked.
+pub fn repeated_number(site: &Site, id: TensorId) -> Option<f32> {
+    if !site.is_constant(id) || site.fact(id).element_count().as_int()? > MOST_REPEATS {
+        return None;
+    }
+    let tensor = site.tensor(id);
+    let values = match tensor.effective_quantization() {
+        Some(quantization) => {
+            let (scale, zero) = quantization.uniform()?;
+            tensor.ints().ok()?.into_iter().map(|value| (value as f32 - zero as f32) * scale).collect()
+        }
+        None if site.fact(id).dtype == DType::F32 => site.floats(id).ok()?,
+        None => return None,
+    };
+    values.first().copied().filter(|first| values.iter().all(|value| value == first))
+}

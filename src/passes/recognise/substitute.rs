@@ -1,0 +1,135 @@
+//! Puts a short chain of operators in the place of a formula.
+
+use super::formula::Formula;
+use crate::graph::{Activation, Node, NodeId, TensorId};
+use crate::passes::draft::Draft;
+use crate::passes::pattern::Found;
+use crate::passes::{Attempt, Miss, NoMatch, Site, ensure};
+use crate::schema::Op;
+
+pub struct Substitute<'a> {
+    site: &'a Site<'a>,
+    pub draft: Draft<'a>,
+    x: TensorId,
+    /// Each takes the result of the one before as its first operand.
+    stages: Vec<Node>,
+    /// Operators that prepare the other operands.
+    preparations: Vec<Node>,
+}
+
+impl<'a> Substitute<'a> {
+    pub fn new(site: &'a Site<'a>, x: TensorId) -> Substitute<'a> {
+        Substitute { site, draft: site.draft(), x, stages: Vec::new(), preparations: Vec::new() }
+    }
+
+    /// Appends an operator, whose first operand is the value so far.
+    pub fn then(&mut self, op: Op, others: &[TensorId], options: impl FnOnce(Node) -> Node) {
+        self.stages.push(options(Node::new(op, &[&[self.x], others].concat(), &[])));
+    }
+
+    /// Appends a MUL, unless the factor is 1. A layer next to it can absorb it later.
+    pub fn scale(&mut self, formula: &Formula, role: &str, factor: f64) {
+        if !formula.is_near(factor, 1.0) {
+            let factor = self.draft.floats(role, &[], &[factor as f32]);
+            self.then(Op::MUL, &[factor], |node| node);
+        }
+    }
+
+    pub fn prepare(&mut self, role: &str, node: Node) -> TensorId {
+        self.preparations.push(node.clone());
+        self.draft.compute(role, node, self.x)
+    }
+
+    /// Keeps the anchor's activation and output, and demands that the model loses an operator.
+    pub fn finish(mut self, result: Op) -> Attempt {
+        let (site, anchor) = (self.site, self.site.anchor);
+        self.keep_activation()?;
+        let new_nodes = || self.stages.iter().chain(&self.preparations);
+        let kept: Vec<_> = new_nodes().flat_map(Node::reads).collect();
+        let (freed, shared) = find_freed(site, &kept);
+        if freed.len() <= new_nodes().count() {
+            let id = shared.ok_or(NoMatch)?;
+            ensure(false, id, "is needed elsewhere too, so no operator would be saved")?;
+        }
+        // The driver spares an unused custom operator, since it cannot know that it has no effects.
+        for &id in freed.iter().filter(|&&id| super::gelu::is_error_function(site.graph.node(id))) {
+            self.draft.remove_node(id);
+        }
+        let last = self.stages.pop().ok_or(NoMatch)?;
+        let mut value = self.x;
+        for stage in self.stages {
+            value = self.draft.compute(&stage.title().to_lowercase(), stage.with_input(0, value), self.x);
+        }
+        self.draft.add_node(last.with_input(0, value).with_output(anchor.output()));
+        self.draft.finish(format!(
+            "The {} operators that end at {} became {result}",
+            freed.len(),
+            site.describe(anchor)
+        ))
+    }
+
+    fn keep_activation(&mut self) -> Attempt<()> {
+        let (anchor, activation) = (self.site.anchor, self.site.anchor.activation());
+        if activation.is_none() {
+            return Ok(());
+        }
+        ensure(activation.bounds().is_some(), anchor.id, "has an activation that kernels treat differently")?;
+        match self.stages.iter_mut().rfind(|stage| stage.op != Op::TRANSPOSE) {
+            Some(stage) if matches!(stage.op, Op::MUL | Op::INSTANCE_NORM) => {
+                *stage = stage.clone().with_activation(activation);
+            }
+            _ => {
+                let mut clamps = [Op::RELU, Op::RELU6, Op::RELU_N1_TO_1].into_iter();
+                let op = clamps.find(|&op| Activation::of(op) == Some(activation)).ok_or(NoMatch)?;
+                self.then(op, &[], |node| node);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The operators that only the anchor needs, up to `kept`, and a value on the way that others need too.
+fn find_freed(site: &Site, kept: &[TensorId]) -> (Vec<NodeId>, Option<TensorId>) {
+    let (mut freed, mut shared) = (vec![site.anchor.id], Vec::new());
+    let mut pending: Vec<_> = site.anchor.reads().collect();
+    while let Some(id) = pending.pop() {
+        let is_inner = !kept.contains(&id) && !site.is_constant(id);
+        let Some(node) = site.producer(id).filter(|node| is_inner && !freed.contains(&node.id)) else {
+            continue;
+        };
+        let is_needed = |output: &TensorId| {
+            kept.contains(output)
+                || site.graph.is_exposed(*output)
+                || site.graph.readers(*output).iter().any(|reader| !freed.contains(reader))
+        };
+        if node.outputs.iter().any(is_needed) {
+            shared.push((node.id, id));
+        } else {
+            freed.push(node.id);
+            pending.extend(node.reads());
+        }
+    }
+    let shared = shared.into_iter().find(|(node, _)| !freed.contains(node)).map(|(_, id)| id);
+    (freed, shared)
+}
+
+/// A formula may be complete at several operators in a row, as a norm is before and after its gamma.
+/// This rewrites at the last of them where that works, and reports an obstacle at the first only.
+pub fn at_its_end(site: &Site, attempt: fn(&Site) -> Attempt) -> Attempt {
+    let attempt_at = |node: Option<Found>| {
+        let anchor = node.filter(|node| super::formula::ENDINGS.contains(&node.op)).ok_or(NoMatch)?;
+        attempt(&Site { anchor, ..*site })
+    };
+    let outcome = attempt(site);
+    let output = site.anchor.output();
+    let is_superseded = match (&outcome, site.graph.readers(output)) {
+        (Ok(_), &[reader]) if !site.graph.is_exposed(output) => {
+            attempt_at(Found::new(reader, site.graph.node(reader))).is_ok()
+        }
+        (Err(Miss::Blocked(_)), _) => {
+            site.anchor.reads().any(|operand| !matches!(attempt_at(site.producer(operand)), Err(NoMatch)))
+        }
+        _ => false,
+    };
+    if is_superseded { Err(NoMatch) } else { outcome }
+}
