@@ -1,5 +1,22 @@
 //! Passes that spell an operator out, for back ends that lack it. None is in the default set.
 
+mod fully_connected;
+mod gelu;
+mod hard_swish;
+mod instance_norm;
+mod rms_norm;
+mod rope;
+mod softmax;
+mod spelling;
 pub mod squared_difference;
 
-pub const PASSES: &[super::Pass] = &[squared_difference::PASS];
+pub const PASSES: &[super::Pass] = &[
+    squared_difference::PASS,
+    instance_norm::PASS,
+    rms_norm::PASS,
+    rope::PASS,
+    hard_swish::PASS,
+    gelu::PASS,
+    softmax::PASS,
+    fully_connected::PASS,
+];

@@ -1,0 +1,81 @@
+use super::spelling::Spelling;
+use crate::graph::{Activation, Node, TensorId};
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
+use crate::schema::Op;
+
+pub const PASS: Pass = Pass {
+    name: "fc-to-batch-matmul",
+    summary: "FULLY_CONNECTED with computed weights becomes BATCH_MATMUL, for back ends that need its weights constant.",
+    example: "in x: f32[4,8]; in w: f32[2,8]; y = FULLY_CONNECTED(x, w, [0.5,1.0]); out y",
+    role: Role::Optional { undoes: &[] },
+    anchors: &[Op::FULLY_CONNECTED],
+    rewrite,
+};
+
+/// Whether the tensor is a constant, or one that is only unpacked.
+fn is_stored(site: &Site, id: TensorId) -> bool {
+    let behind = |id, op| site.made_by(id, op).and_then(|node| node.input(0)).unwrap_or(id);
+    site.graph.is_constant(behind(behind(id, Op::DEQUANTIZE), Op::DENSIFY))
+}
+
+fn rewrite(site: &Site) -> Attempt {
+    let layer = site.anchor;
+    let weights = layer.input(1).filter(|&weights| !is_stored(site, weights)).ok_or(NoMatch)?;
+    let mut out = Spelling::new(site)?;
+    let activation = layer.activation();
+    ensure(activation.bounds().is_some(), layer.id, "has an activation that kernels treat differently")?;
+    ensure(layer.int("weights_format") == 0, layer.id, "has its weights shuffled")?;
+    let (dims, depth) = (site.shape(out.x)?, site.shape(weights)?.last().ok_or(NoMatch)?);
+
+    let rows = if layer.flag("keep_num_dims") {
+        ensure((2..=5).contains(&dims.len()), out.x, "has a rank for which the result has no kernel")?;
+        out.x
+    } else if dims.len() == 2 && dims[1] == *depth {
+        out.x
+    } else {
+        out.reshape("rows", out.x, &[-1, depth.as_int().ok_or_else(|| site.dynamic(weights))?])
+    };
+    let product = Node::new(Op::BATCH_MATMUL, &[rows, weights], &[]).with("adj_y", 1i64);
+    let clamp = [Op::RELU, Op::RELU6, Op::RELU_N1_TO_1]
+        .into_iter()
+        .find(|&op| Activation::of(op) == Some(activation));
+    let last = match (layer.input(2), clamp) {
+        (Some(bias), _) => {
+            let bias = if site.shape(bias)?.len() > 1 { out.reshape("bias", bias, &[-1]) } else { bias };
+            Node::new(Op::ADD, &[out.node("product", product), bias], &[]).with_activation(activation)
+        }
+        (None, Some(op)) => Node::new(op, &[out.node("product", product)], &[]),
+        (None, None) => product,
+    };
+    out.finish(last)
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::PASS;
+    use crate::passes::testing::check;
+
+    #[test]
+    fn the_input_is_flattened_as_the_layer_would() {
+        check(
+            PASS.name,
+            "in x: f32[?,2,4]; in w: f32[2,8]; y = FULLY_CONNECTED(x, w, [0.5,1.0]) act=RELU; out y",
+            expect![[r#"
+            y/rows = RESHAPE(x, [-1,8])
+            y/product = BATCH_MATMUL(y/rows, w) adj_y=true
+            y = ADD(y/product, [0.5,1.0]) act=RELU
+        "#]],
+        );
+    }
+
+    #[test]
+    fn stored_weights_stay() {
+        check(
+            PASS.name,
+            "in x: f32[1,2]; const h: f16[2,2] = 1; w = DEQUANTIZE(h); y = FULLY_CONNECTED(x, w, _); out y",
+            expect![[r#""#]],
+        );
+    }
+}
