@@ -1,3 +1,25 @@
 //! Passes that move, merge and cancel TRANSPOSE and RESHAPE.
+//!
+//! They settle because each step leaves fewer operators, or moves one of the two downstream, or lets an
+//! operator read from further upstream.
 
-pub const PASSES: &[super::Pass] = &[];
+mod batch_matmul;
+mod fully_connected;
+pub mod layout;
+mod matmul;
+mod merge_reshapes;
+mod merge_transposes;
+mod shuffle;
+mod sink;
+mod substitute;
+
+pub const PASSES: &[super::Pass] = &[
+    merge_transposes::PASS,
+    merge_reshapes::PASS,
+    matmul::PASS,
+    sink::TRANSPOSE,
+    sink::RESHAPE,
+    substitute::RESHAPE,
+    substitute::PAD,
+    substitute::SPLIT,
+];

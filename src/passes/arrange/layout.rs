@@ -1,0 +1,180 @@
+//! Recognising and writing the operators that only rearrange elements.
+
+use ndarray::ArrayViewD;
+
+use crate::graph::{Node, Tensor, TensorId};
+use crate::infer::Dim;
+use crate::passes::draft::Draft;
+use crate::passes::pattern::Found;
+use crate::passes::{Attempt, Reason, Site, ensure};
+use crate::schema::Op;
+
+/// The operators that may turn out to change nothing but the shape.
+pub const RESHAPING: &[Op] =
+    &[Op::RESHAPE, Op::SQUEEZE, Op::EXPAND_DIMS, Op::PACK, Op::STRIDED_SLICE, Op::TRANSPOSE];
+
+/// How many of a tensor's readers a rewrite looks at, so that it costs only its neighbourhood.
+pub const MOST_READERS: usize = 64;
+
+pub fn dims<'a>(site: &Site<'a>, id: TensorId) -> Option<&'a [Dim]> {
+    site.fact(id).shape.as_deref()
+}
+
+pub fn same_shape(site: &Site, a: TensorId, b: TensorId) -> bool {
+    dims(site, a).is_some() && dims(site, a) == dims(site, b)
+}
+
+/// Demands that what is known of a shape was inferred all the way.
+pub fn ensure_inferred(site: &Site, id: TensorId) -> Attempt<()> {
+    ensure(!site.fact(id).rests_on_stored, id, "has a shape that rests on a stored one, which cannot be checked")
+}
+
+/// Whether a stored number means the same wherever in the tensor it stands.
+pub fn is_uniform(tensor: &Tensor) -> bool {
+    tensor.effective_quantization().is_none_or(|quantization| quantization.uniform().is_some())
+}
+
+/// Demands that an operator that copies its first operand's numbers also keeps their meaning.
+pub fn ensure_same_meaning(site: &Site, node: Found) -> Attempt<()> {
+    ensure(keeps_meaning(site, node), node.id, "changes how its values are quantized")
+}
+
+pub fn keeps_meaning(site: &Site, node: Found) -> bool {
+    let output = site.tensor(node.output());
+    is_uniform(output) && node.input(0).is_some_and(|input| site.tensor(input).quantized_like(output))
+}
+
+/// The nodes that read a tensor, each once, unless they are too many or one has no output.
+pub fn readers<'a>(site: &Site<'a>, id: TensorId) -> Option<Vec<Found<'a>>> {
+    let mut ids = Some(site.graph.readers(id)).filter(|ids| ids.len() <= MOST_READERS)?.to_vec();
+    ids.sort_unstable();
+    ids.dedup();
+    ids.into_iter().map(|id| Found::new(id, site.graph.node(id))).collect()
+}
+
+/// The one node that sees a tensor.
+pub fn only_reader<'a>(site: &Site<'a>, id: TensorId) -> Option<Found<'a>> {
+    match readers(site, id)?[..] {
+        [reader] if !site.graph.is_exposed(id) => Some(reader),
+        _ => None,
+    }
+}
+
+/// The input and permutation of a TRANSPOSE.
+pub fn transposition(site: &Site, node: Found) -> Option<(TensorId, Vec<usize>)> {
+    let [input, order] = node.operands().filter(|_| node.op == Op::TRANSPOSE)?;
+    let rank = site.fact(node.output()).rank()?;
+    let order = site.permutation(order, rank).ok()?;
+    (order.len() == rank && (0..rank).all(|axis| order.contains(&axis))).then_some((input, order))
+}
+
+/// The input of a node that changes nothing but the shape.
+pub fn reshaped(site: &Site, node: Found) -> Option<TensorId> {
+    let input = node.input(0)?;
+    let only_reshapes = match node.op {
+        Op::RESHAPE | Op::SQUEEZE | Op::EXPAND_DIMS => true,
+        Op::PACK => node.inputs.len() == 1,
+        _ if site.fact(node.output()).rests_on_stored => false,
+        Op::TRANSPOSE => keeps_order(dims(site, input)?, &transposition(site, node)?.1),
+        Op::STRIDED_SLICE => {
+            let goes_forward = site.ints(node.input(3)?).ok()?.iter().all(|&stride| stride > 0);
+            goes_forward && !node.flag("offset") && same_count(site, input, node.output())
+        }
+        _ => false,
+    };
+    only_reshapes.then_some(input)
+}
+
+/// What a tensor was before an operator changed nothing but its shape.
+pub fn before_reshape(site: &Site, id: TensorId) -> Option<TensorId> {
+    reshaped(site, site.producer(id).filter(|&node| keeps_meaning(site, node))?)
+}
+
+pub fn same_count(site: &Site, a: TensorId, b: TensorId) -> bool {
+    let count = site.fact(a).element_count();
+    count != 0 && count.equals(&site.fact(b).element_count())
+}
+
+/// Whether transposing this shape leaves every element where it is in memory.
+pub fn keeps_order(shape: &[Dim], order: &[usize]) -> bool {
+    order.iter().filter(|&&axis| shape.get(axis).is_none_or(|size| *size != 1)).is_sorted()
+}
+
+pub fn permuted<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {
+    order.iter().map(|&axis| items[axis].clone()).collect()
+}
+
+pub fn inverse(order: &[usize]) -> Vec<usize> {
+    let mut axes: Vec<_> = (0..order.len()).collect();
+    axes.sort_by_key(|&axis| order[axis]);
+    axes
+}
+
+/// The shape with ones in front, as broadcasting sees it.
+pub fn at_rank(shape: &[Dim], rank: usize) -> Option<Vec<Dim>> {
+    Some([&vec![Dim::Int(1); rank.checked_sub(shape.len())?], shape].concat())
+}
+
+/// A shape as RESHAPE takes it, where one -1 can stand for a dynamic size.
+pub fn spell(shape: &[Dim]) -> Option<Vec<i64>> {
+    let sizes: Vec<_> = shape.iter().map(|size| size.as_int().unwrap_or(-1)).collect();
+    let open = sizes.iter().filter(|&&size| size < 0).count();
+    let fits = sizes.iter().all(|&size| i32::try_from(size).is_ok());
+    (fits && (open == 0 || (open == 1 && !sizes.contains(&0)))).then_some(sizes)
+}
+
+/// A RESHAPE that has no output yet.
+pub fn reshape(draft: &mut Draft, input: TensorId, sizes: &[i64]) -> Node {
+    let node = Node::new(Op::RESHAPE, &[input, draft.ints("shape", sizes)], &[]);
+    // Circle's tools compare the option with the operand.
+    node.with("new_shape", sizes.to_vec())
+}
+
+/// A TRANSPOSE that has no output yet.
+pub fn transpose(draft: &mut Draft, input: TensorId, order: &[usize]) -> Node {
+    let order: Vec<_> = order.iter().map(|&axis| axis as i64).collect();
+    Node::new(Op::TRANSPOSE, &[input, draft.ints("permutation", &order)], &[])
+}
+
+/// A RESHAPE of `input` that writes the output of `node`.
+pub fn reshape_instead(site: &Site, draft: &mut Draft, node: Found, input: TensorId) -> Attempt<Node> {
+    if node.op == Op::RESHAPE {
+        return Ok(node.to_node().with_input(0, input));
+    }
+    let output = node.output();
+    ensure_inferred(site, output)?;
+    let sizes = spell(site.shape(output)?).ok_or_else(|| site.dynamic(output))?;
+    Ok(reshape(draft, input, &sizes).with_output(output))
+}
+
+/// A copy of a constant, seen as having `shape`, with its axes in another order.
+pub fn transposed_constant(site: &Site, id: TensorId, shape: &[i32], order: &[usize]) -> Attempt<Tensor> {
+    let constant = site.tensor(id);
+    let width = constant.dtype.width().ok_or_else(|| Reason::new(id, "has elements smaller than a byte"))?;
+    let unreadable = |cause| Reason::new(id, cause);
+    let data = if order.iter().filter(|&&axis| shape[axis] != 1).is_sorted() {
+        constant.dense_data().map_err(unreadable)?
+    } else {
+        let bytes = constant.bytes().map_err(unreadable)?;
+        // The bytes of an element are one more axis, which stays last.
+        let sizes: Vec<_> = shape.iter().map(|&size| size as usize).chain([width]).collect();
+        let array = ArrayViewD::from_shape(sizes, &bytes).map_err(|_| Reason::new(id, "is too large"))?;
+        array.permuted_axes([order, &[shape.len()]].concat()).iter().copied().collect::<Vec<u8>>().into()
+    };
+    Ok(Tensor {
+        name: format!("{}/arranged", constant.name).as_str().into(),
+        shape: permuted(shape, order),
+        shape_signature: Vec::new(),
+        has_rank: true,
+        data: Some(data).filter(|data| !data.is_empty()),
+        ..constant.clone()
+    })
+}
+
+/// A new tensor with the type and quantization of another. Inference gives its shape.
+pub fn tensor_like(site: &Site, like: TensorId, role: &str) -> Tensor {
+    let stored = site.tensor(like);
+    let name = format!("{}/{role}", stored.name.to_str().split(';').next().unwrap_or_default());
+    let quantization = stored.quantization.clone().filter(|_| stored.is_quantized());
+    Tensor { quantization, ..Tensor::new(&name, site.fact(like).dtype) }
+}

@@ -1,0 +1,43 @@
+//! Moves a TRANSPOSE or a reshape past a whole region of operators that can work in either layout.
+//!
+//! The tensors that the region has now are "outer". Each gets an "inner" twin in the layout from before the
+//! anchor. `motion` says what can be passed, `region` how far that pays, and `build` writes the patch.
+
+mod build;
+mod motion;
+mod region;
+#[cfg(test)]
+mod tests;
+
+use super::layout::RESHAPING;
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
+use crate::schema::Op;
+use motion::Motion;
+use region::Region;
+
+pub const TRANSPOSE: Pass = Pass {
+    name: "sink-transpose",
+    summary: "A TRANSPOSE moves past operators that work in any layout, where it then cancels or frees a fusion.",
+    example: "in x: f32[1,8,8,2]; planes = TRANSPOSE(x, [0,3,1,2]); scaled = MUL(planes, [[[2.0]],[[3.0]]])
+        bent = TANH(scaled); y = TRANSPOSE(bent, [0,2,3,1]); out y",
+    role: Role::Default,
+    anchors: &[Op::TRANSPOSE],
+    rewrite: |site| sink(site, Motion::of_transpose(site)),
+};
+
+pub const RESHAPE: Pass = Pass {
+    name: "sink-reshape",
+    summary: "A RESHAPE moves past element-wise operators and SOFTMAX, where it then meets another or frees a fusion.",
+    example: "in x: f32[6,4]; heads = RESHAPE(x, [2,3,4]); weights = SOFTMAX(heads) beta=1
+        y = RESHAPE(weights, [6,4]); out y",
+    role: Role::Default,
+    anchors: RESHAPING,
+    rewrite: |site| sink(site, Motion::of_reshape(site)),
+};
+
+fn sink(site: &Site, motion: Option<Motion>) -> Attempt {
+    let motion = motion.ok_or(NoMatch)?;
+    let region = Region::best(site, &motion).ok_or(NoMatch)?;
+    super::layout::ensure_inferred(site, site.anchor.output())?;
+    build::patch(site, &motion, &region)
+}

@@ -1,0 +1,184 @@
+//! Which operators a change of layout can pass, and what becomes of their parameters.
+
+use crate::graph::{Node, TensorId};
+use crate::infer::Dim;
+use crate::passes::Site;
+use crate::passes::arrange::layout::{
+    at_rank, dims, inverse, is_uniform, keeps_meaning, keeps_order, permuted, reshaped, transposition,
+};
+use crate::passes::pattern::Found;
+use crate::passes::site::from_start;
+use crate::schema::Op;
+
+#[rustfmt::skip]
+const ELEMENT_WISE: &[Op] = &[
+    Op::ABS, Op::CAST, Op::CEIL, Op::COS, Op::DEQUANTIZE, Op::ELU, Op::EXP, Op::FAKE_QUANT, Op::FLOOR, Op::GELU,
+    Op::HARD_SWISH, Op::LEAKY_RELU, Op::LOG, Op::LOGICAL_NOT, Op::LOGISTIC, Op::NEG, Op::QUANTIZE, Op::RELU,
+    Op::RELU6, Op::RELU_0_TO_1, Op::RELU_N1_TO_1, Op::ROUND, Op::RSQRT, Op::SIGN, Op::SIN, Op::SQRT, Op::SQUARE,
+    Op::TANH,
+    Op::ADD, Op::ADD_N, Op::DIV, Op::EQUAL, Op::FLOOR_DIV, Op::FLOOR_MOD, Op::GREATER, Op::GREATER_EQUAL, Op::LESS,
+    Op::LESS_EQUAL, Op::LOGICAL_AND, Op::LOGICAL_OR, Op::MAXIMUM, Op::MINIMUM, Op::MUL, Op::NOT_EQUAL, Op::POW,
+    Op::PRELU, Op::SELECT_V2, Op::SQUARED_DIFFERENCE, Op::SUB,
+];
+
+pub const REDUCERS: &[Op] =
+    &[Op::MEAN, Op::SUM, Op::REDUCE_MAX, Op::REDUCE_MIN, Op::REDUCE_PROD, Op::REDUCE_ANY, Op::REDUCE_ALL];
+
+/// Every kernel broadcasts this many axes.
+const SAFE_RANK: usize = 4;
+
+/// How the outer layout comes from the inner one.
+pub enum Motion<'a> {
+    Transpose { order: Vec<usize> },
+    Reshape { inner: &'a [Dim], outer: &'a [Dim] },
+}
+
+/// An operator as it would be in the inner layout.
+pub struct Carried {
+    /// With its new options, and still its old operands.
+    pub node: Node,
+    /// The positions of the operands that must come in the inner layout.
+    pub data: Vec<usize>,
+    /// New values for the integer operands at these positions.
+    pub parameters: Vec<(usize, Vec<i64>)>,
+    /// If it drops axes, and so ends the region: the permutation that its result still needs.
+    pub remaining: Option<Vec<usize>>,
+}
+
+impl<'a> Motion<'a> {
+    pub fn of_transpose(site: &Site<'a>) -> Option<Motion<'a>> {
+        let (_, order) = transposition(site, site.anchor).filter(|_| keeps_meaning(site, site.anchor))?;
+        (!order.is_sorted()).then_some(Motion::Transpose { order })
+    }
+
+    pub fn of_reshape(site: &Site<'a>) -> Option<Motion<'a>> {
+        let input = reshaped(site, site.anchor).filter(|_| keeps_meaning(site, site.anchor))?;
+        let (inner, outer) = (dims(site, input)?, dims(site, site.anchor.output())?);
+        (inner != outer && inner.len() <= outer.len().max(SAFE_RANK)).then_some(Motion::Reshape { inner, outer })
+    }
+
+    /// The input of a node that takes the inner layout to the outer one.
+    pub fn entered_by(&self, site: &Site, node: Found) -> Option<TensorId> {
+        let input = match self {
+            Motion::Transpose { order } => transposition(site, node).filter(|(_, own)| own == order)?.0,
+            Motion::Reshape { inner, outer } => reshaped(site, node)
+                .filter(|&input| dims(site, input) == Some(inner) && dims(site, node.output()) == Some(outer))?,
+        };
+        keeps_meaning(site, node).then_some(input)
+    }
+
+    /// Whether a node takes an outer tensor back to the inner layout.
+    pub fn is_undone_by(&self, site: &Site, node: Found) -> bool {
+        let undoes = match self {
+            Motion::Transpose { order } => transposition(site, node).is_some_and(|(_, own)| own == inverse(order)),
+            Motion::Reshape { inner, .. } => reshaped(site, node).is_some() && dims(site, node.output()) == Some(inner),
+        };
+        undoes && keeps_meaning(site, node)
+    }
+
+    /// Whether an outer tensor of this shape and its twin have their elements in the same order.
+    pub fn keeps_order(&self, shape: &[Dim]) -> bool {
+        match self {
+            Motion::Transpose { order } => {
+                at_rank(shape, order.len()).is_some_and(|shape| keeps_order(&shape, &inverse(order)))
+            }
+            Motion::Reshape { .. } => true,
+        }
+    }
+
+    /// The shape of the twin of an operand, which may be broadcast.
+    pub fn inner_shape(&self, shape: &[Dim]) -> Option<Vec<Dim>> {
+        let (inner, outer) = match self {
+            Motion::Transpose { order } => return Some(permuted(&at_rank(shape, order.len())?, &inverse(order))),
+            Motion::Reshape { inner, outer } => (*inner, *outer),
+        };
+        // The operand must span whole neighbouring axes in both shapes.
+        let shape = at_rank(shape, outer.len())?;
+        let end = shape.iter().rposition(|size| *size != 1).map_or(0, |last| last + 1);
+        let start = shape.iter().position(|size| *size != 1).unwrap_or(0);
+        let mut twin = vec![Dim::Int(1); inner.len()];
+        if start < end {
+            let boundary = |at: usize| {
+                let behind: Dim = outer[at..].iter().product();
+                (0..=inner.len()).find(|&own| inner[own..].iter().product::<Dim>().equals(&behind))
+            };
+            let span = boundary(start)?..boundary(end).filter(|_| shape[start..end] == outer[start..end])?;
+            twin.get_mut(span.clone())?.clone_from_slice(&inner[span]);
+        }
+        Some(twin)
+    }
+
+    pub fn carry(&self, site: &Site, node: Found) -> Option<Carried> {
+        let is_movable = |&id: &TensorId| {
+            is_uniform(site.tensor(id)) && site.fact(id).dtype.width().is_some_and(|width| width <= 8)
+        };
+        if !node.outputs.iter().all(is_movable) || node.inputs.contains(&None) {
+            return None;
+        }
+        let data = (0..node.inputs.len()).collect();
+        let unchanged = Carried { node: node.to_node(), data, parameters: Vec::new(), remaining: None };
+        let along_last = matches!(node.op, Op::SOFTMAX | Op::LOG_SOFTMAX | Op::L2_NORMALIZATION);
+        let result = dims(site, node.output())?;
+        match self {
+            Motion::Reshape { inner, outer } => {
+                let passes = ELEMENT_WISE.contains(&node.op) || (along_last && inner.last() == outer.last());
+                (passes && result == *outer).then_some(unchanged)
+            }
+            Motion::Transpose { order } if ELEMENT_WISE.contains(&node.op) || along_last => {
+                let passes = !along_last || order.last() == Some(&(order.len() - 1));
+                (passes && result.len() == order.len()).then_some(unchanged)
+            }
+            Motion::Transpose { order } => with_axes_moved(site, node, order, unchanged),
+        }
+    }
+}
+
+/// Operators that name axes. Outer axis `i` is inner axis `order[i]`.
+fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried) -> Option<Carried> {
+    let (rank, back) = (order.len(), inverse(order));
+    let ints = |position| site.ints(node.input(position)?).ok();
+    let moved_axis = |axis: i64| Some(order[from_start(axis, rank)?] as i64);
+    let axes = |position| Some((position, ints(position)?.into_iter().map(moved_axis).collect::<Option<_>>()?));
+    let rows = |position, width: usize| {
+        let values = ints(position).filter(|values| values.len() == rank * width)?;
+        Some((position, permuted(&values.chunks(width).collect::<Vec<_>>(), &back).concat()))
+    };
+    let mut carried = Carried { data: vec![0], ..unchanged };
+    match node.op {
+        Op::CONCATENATION => {
+            carried.data = (0..node.inputs.len()).collect();
+            carried.node = carried.node.with("axis", moved_axis(node.int("axis"))?);
+        }
+        Op::SPLIT => (carried.data, carried.parameters) = (vec![1], vec![axes(0)?]),
+        Op::SPLIT_V => carried.parameters = vec![axes(2)?],
+        Op::PAD | Op::PADV2 | Op::MIRROR_PAD => carried.parameters = vec![rows(1, 2)?],
+        Op::TILE => carried.parameters = vec![rows(1, 1)?],
+        Op::SLICE => carried.parameters = vec![rows(1, 1)?, rows(2, 1)?],
+        Op::STRIDED_SLICE if is_plain_slice(node) => {
+            carried.parameters = vec![rows(1, 1)?, rows(2, 1)?, rows(3, 1)?];
+            for mask in ["begin_mask", "end_mask"] {
+                let bits: i64 = (0..rank).map(|axis| (node.int(mask) >> axis & 1) << order[axis]).sum();
+                carried.node = carried.node.with(mask, bits);
+            }
+        }
+        // Quantized kernels of these two round in a way that depends on the axes.
+        Op::MEAN | Op::REDUCE_PROD if site.tensor(node.output()).is_quantized() => return None,
+        op if REDUCERS.contains(&op) => {
+            let mut reduced: Vec<i64> = axes(1)?.1;
+            reduced.sort_unstable();
+            if !node.flag("keep_dims") {
+                let kept: Vec<_> = order.iter().filter(|&&axis| !reduced.contains(&(axis as i64))).collect();
+                let place = |axis| kept.iter().filter(|&other| other < axis).count();
+                carried.remaining = Some(kept.iter().map(place).collect());
+            }
+            carried.parameters = vec![(1, reduced)];
+        }
+        _ => return None,
+    }
+    Some(carried)
+}
+
+/// Whether each entry of a STRIDED_SLICE stands for the axis of its own number, and gives an end.
+pub fn is_plain_slice(node: Found) -> bool {
+    !["ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"].iter().any(|option| node.flag(option))
+}

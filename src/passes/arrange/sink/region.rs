@@ -1,0 +1,237 @@
+//! How far a change of layout should move.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::motion::{Carried, Motion};
+use crate::graph::{Activation, NodeId, TensorId};
+use crate::infer::{Fusing, rule_for};
+use crate::passes::Site;
+use crate::passes::arrange::layout::{
+    at_rank, before_reshape, dims, is_uniform, keeps_meaning, only_reader, readers, spell, transposition,
+};
+use crate::passes::arrange::{batch_matmul, fully_connected};
+use crate::passes::pattern::Found;
+use crate::schema::Op;
+
+const MOST_MEMBERS: usize = 48;
+/// How far upstream to look for another change of layout that could join this one.
+const FURTHEST_PARTNER: usize = 8;
+
+/// How an operand from outside the region comes into the inner layout.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Supply {
+    /// Its twin is the input of its producer, which may go.
+    Entry(TensorId),
+    /// This tensor already serves as its twin.
+    Ready(TensorId),
+    /// From a rearranged copy of this constant, which may need its DEQUANTIZE again.
+    Constant(TensorId),
+    /// Through a new operator.
+    Converted,
+}
+
+/// What a reader outside the region does about the change.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    /// Its output is the twin, so it goes.
+    Cancels,
+    /// It can read the twin instead.
+    Adapts,
+    NeedsOuter,
+}
+
+#[derive(Clone)]
+pub struct Member<'a> {
+    pub found: Found<'a>,
+    pub carried: Rc<Carried>,
+}
+
+#[derive(Clone, Default)]
+pub struct Region<'a> {
+    /// In the order of execution. They all move up to the anchor.
+    pub members: Vec<Member<'a>>,
+    pub supplies: BTreeMap<TensorId, Supply>,
+    /// The members' results that have a twin, each with all its readers.
+    pub results: BTreeMap<TensorId, Vec<Found<'a>>>,
+}
+
+impl<'a> Region<'a> {
+    /// Grows a region downstream, and returns it as it was when it saved most.
+    pub fn best(site: &Site<'a>, motion: &Motion) -> Option<Region<'a>> {
+        let (mut region, mut best, mut most) = (Region::default(), None, (0, false));
+        let mut frontier = BTreeMap::new();
+        let by_place = |node: Found<'a>| (site.graph.place(node.id), node);
+        frontier.extend(readers(site, site.anchor.output())?.into_iter().map(by_place));
+        while let Some((_, node)) = frontier.pop_first().filter(|_| region.members.len() < MOST_MEMBERS) {
+            if region.admit(site, motion, node).is_none() {
+                continue;
+            }
+            let next = node.outputs.iter().filter_map(|output| region.results.get(output)).flatten();
+            frontier.extend(next.copied().map(by_place));
+            let saved = region.operators_saved(site, motion);
+            let worth = (saved, saved >= 0 && region.prepares_more(site, motion));
+            if worth > most || (worth == most && worth.1 && invites_fusion(site, node)) {
+                (best, most) = (Some(region.clone()), worth);
+            }
+        }
+        best
+    }
+
+    pub fn contains(&self, id: NodeId) -> bool {
+        self.members.iter().any(|member| member.found.id == id)
+    }
+
+    fn admit(&mut self, site: &Site<'a>, motion: &Motion, found: Found<'a>) -> Option<()> {
+        let carried = motion.carry(site, found)?;
+        let (mut supplies, mut is_reached) = (Vec::new(), false);
+        for (position, operand) in found.reads().enumerate() {
+            if !carried.data.contains(&position) {
+                let is_replaced = carried.parameters.iter().any(|(own, _)| *own == position);
+                (is_replaced || is_ready(site, operand)).then_some(())?;
+                continue;
+            }
+            is_reached |= operand == site.anchor.output() || self.results.contains_key(&operand);
+            if !self.results.contains_key(&operand) {
+                supplies.push((operand, supply(site, motion, operand)?));
+            }
+        }
+        let outputs = found.outputs.iter().filter(|_| carried.remaining.is_none());
+        let results: Vec<_> = outputs.map(|&id| Some((id, readers(site, id)?))).collect::<Option<_>>()?;
+        is_reached.then(|| {
+            self.supplies.extend(supplies);
+            self.results.extend(results);
+            self.members.push(Member { found, carried: carried.into() });
+        })
+    }
+
+    /// The readers of a result that are outside the region.
+    pub fn exits(&self, site: &Site, motion: &Motion, result: TensorId) -> Vec<(Found<'a>, Exit)> {
+        let keeps_order = dims(site, result).is_some_and(|shape| motion.keeps_order(shape));
+        let mut is_cancelled = false;
+        let mut exit = |reader: Found| {
+            let composes = matches!(motion, Motion::Transpose { .. }) && transposition(site, reader).is_some();
+            let ignores_shape = reader.op == Op::RESHAPE && keeps_order;
+            if !keeps_meaning(site, reader) || reader.reads().skip(1).any(|operand| operand == result) {
+                Exit::NeedsOuter
+            } else if !is_cancelled && motion.is_undone_by(site, reader) {
+                is_cancelled = true;
+                Exit::Cancels
+            } else if composes || (ignores_shape && reader.reads().skip(1).all(|shape| is_ready(site, shape))) {
+                Exit::Adapts
+            } else {
+                Exit::NeedsOuter
+            }
+        };
+        let outside = self.results[&result].iter().filter(|reader| !self.contains(reader.id));
+        outside.map(|&reader| (reader, exit(reader))).collect()
+    }
+
+    fn operators_saved(&self, site: &Site, motion: &Motion) -> i32 {
+        let is_freed = |id| {
+            !site.graph.is_exposed(id) && site.graph.readers(id).iter().all(|&reader| self.contains(reader))
+        };
+        let at_entries = self.supplies.iter().map(|(&id, &supply)| match supply {
+            Supply::Entry(_) => i32::from(is_freed(id)),
+            Supply::Constant(stored) if stored != id => i32::from(is_freed(id)) - 1,
+            Supply::Ready(_) | Supply::Constant(_) => 0,
+            Supply::Converted => -1,
+        });
+        let at_exits = self.results.keys().map(|&id| {
+            let exits = self.exits(site, motion, id);
+            let any = |kind| exits.iter().any(|(_, exit)| *exit == kind);
+            i32::from(any(Exit::Cancels)) - i32::from(any(Exit::NeedsOuter) || site.graph.is_exposed(id))
+        });
+        let remaining = self.members.iter().filter_map(|member| member.carried.remaining.as_ref());
+        at_entries.chain(at_exits).sum::<i32>() - remaining.filter(|order| !order.is_sorted()).count() as i32
+    }
+
+    /// Whether a move that saves nothing by itself lets another step do so, or leaves less to rearrange.
+    fn prepares_more(&self, site: &Site, motion: &Motion) -> bool {
+        // Nothing may move upstream in such a step, or the passes might never settle.
+        if self.supplies.values().any(|supply| *supply == Supply::Converted) {
+            return false;
+        }
+        let source = site.anchor.input(0);
+        let layer = source.and_then(|source| only_reader(site, source).and(site.producer(source)));
+        let is_layer = |node: Found| {
+            [Op::CONV_2D, Op::DEPTHWISE_CONV_2D, Op::TRANSPOSE_CONV, Op::FULLY_CONNECTED].contains(&node.op)
+        };
+        let first = only_reader(site, site.anchor.output()).filter(|first| self.contains(first.id));
+        let frees_fusion = layer.zip(first).is_some_and(|(layer, first)| {
+            let fusing = rule_for(layer.op).fusing;
+            let is_open = fusing != Fusing::Nothing && fusing != Fusing::Refuses && layer.activation().is_none();
+            is_open && (Activation::of(first.op).is_some() || (is_layer(layer) && is_per_channel(site, motion, first)))
+        });
+        let is_absorbed = |reader: Found| match motion {
+            Motion::Transpose { order } => reader.op == Op::BATCH_MATMUL && batch_matmul::swaps_last_two(order),
+            Motion::Reshape { .. } => fully_connected::flattens(site, reader),
+        };
+        let meets_something = self.results.iter().any(|(&result, readers)| match readers[..] {
+            [reader] if !self.contains(reader.id) && !site.graph.is_exposed(result) => {
+                is_absorbed(reader) || awaits_partner(site, motion, reader, result)
+            }
+            _ => false,
+        });
+        frees_fusion || meets_something || self.members.iter().any(|member| member.carried.remaining.is_some())
+    }
+}
+
+/// Whether a node is of the kind that layers take over.
+fn invites_fusion(site: &Site, node: Found) -> bool {
+    let is_arithmetic = [Op::ADD, Op::SUB, Op::MUL, Op::DIV].contains(&node.op);
+    Activation::of(node.op).is_some() || (is_arithmetic && node.reads().any(|id| site.is_constant(id)))
+}
+
+/// Whether a node is float arithmetic with a constant that would vary along the last axis only.
+fn is_per_channel(site: &Site, motion: &Motion, node: Found) -> bool {
+    let mut shapes = node.reads().filter(|&id| site.is_constant(id)).filter_map(|id| motion.inner_shape(dims(site, id)?));
+    invites_fusion(site, node)
+        && site.fact(node.output()).dtype.is_float()
+        && shapes.any(|shape| shape.iter().rev().skip(1).all(|size| *size == 1))
+}
+
+/// Whether the other operand of `reader` comes from a like change of layout, which can sink there too.
+fn awaits_partner(site: &Site, motion: &Motion, reader: Found, result: TensorId) -> bool {
+    let computed = |node: Found, except: Option<TensorId>| {
+        let carried = motion.carry(site, node).filter(|carried| carried.remaining.is_none())?;
+        let mut operands = carried.data.iter().filter_map(|&position| node.input(position));
+        site.producer(operands.find(|&id| Some(id) != except && !site.is_constant(id))?)
+    };
+    let upstream = std::iter::successors(computed(reader, Some(result)), |&node| computed(node, None));
+    upstream.take(FURTHEST_PARTNER).any(|node| node.id != site.anchor.id && motion.entered_by(site, node).is_some())
+}
+
+/// Whether a tensor has its value by the time that the anchor runs.
+pub fn is_ready(site: &Site, id: TensorId) -> bool {
+    site.graph.producer(id).is_none_or(|node| site.graph.place(node) < site.graph.place(site.anchor.id))
+}
+
+fn supply(site: &Site, motion: &Motion, operand: TensorId) -> Option<Supply> {
+    if let Some(source) = site.producer(operand).and_then(|node| motion.entered_by(site, node)) {
+        return is_ready(site, source).then_some(Supply::Entry(source));
+    }
+    let shape = dims(site, operand).filter(|_| !site.fact(operand).rests_on_stored)?;
+    let twin = motion.inner_shape(shape)?;
+    let keeps_order = motion.keeps_order(shape);
+    let serves = |&id: &TensorId| {
+        let own = dims(site, id).filter(|_| keeps_order && is_ready(site, id));
+        // Some kernels of whole operands cannot broadcast, even by a leading 1.
+        let is_whole = dims(site, site.anchor.output()) == Some(shape);
+        own.is_some_and(|own| own == twin || (!is_whole && at_rank(own, twin.len()).as_ref() == Some(&twin)))
+    };
+    let is_way_back = |&node: &Found| motion.is_undone_by(site, node) && dims(site, node.output()) == Some(&twin);
+    let taken_back = || readers(site, operand)?.into_iter().find(is_way_back).map(Found::output);
+    let ready = [Some(operand), before_reshape(site, operand)].into_iter().flatten().find(serves);
+    if let Some(ready) = ready.or_else(|| taken_back().filter(|&id| is_ready(site, id))) {
+        return Some(Supply::Ready(ready));
+    }
+
+    let is_plain = |id| is_uniform(site.tensor(id)) && site.fact(id).dtype.width().is_some();
+    let stored = site.made_by(operand, Op::DEQUANTIZE).and_then(|node| node.input(0)).unwrap_or(operand);
+    if site.graph.is_constant(stored) {
+        return (is_plain(stored) && site.tensor(stored).dense_data().is_ok()).then_some(Supply::Constant(stored));
+    }
+    let can_convert = if keeps_order { spell(&twin).is_some() } else { shape.len() == twin.len() };
+    (can_convert && is_plain(operand) && is_ready(site, operand)).then_some(Supply::Converted)
+}

@@ -1,0 +1,107 @@
+//! Other spellings of one operator, for back ends that know fewer.
+
+use super::layout::{RESHAPING, ensure_inferred, ensure_same_meaning, reshape_instead, reshaped};
+use crate::graph::Node;
+use crate::passes::draft::Draft;
+use crate::passes::site::from_start;
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
+use crate::schema::{DType, Op};
+
+pub const RESHAPE: Pass = Pass {
+    name: "substitute-reshape",
+    summary: "SQUEEZE, EXPAND_DIMS, and a PACK, STRIDED_SLICE or TRANSPOSE that only changes the shape, become RESHAPE.",
+    example: "in x: f32[1,8,1]; y = SQUEEZE(x); out y",
+    role: Role::Optional { undoes: &[] },
+    anchors: RESHAPING,
+    rewrite: as_reshape,
+};
+
+pub const PAD: Pass = Pass {
+    name: "substitute-pad",
+    summary: "A PADV2 that pads with zero becomes PAD.",
+    example: "in x: f32[4,4]; y = PADV2(x, [[1,1],[0,2]], 0.0); out y",
+    role: Role::Optional { undoes: &[] },
+    anchors: &[Op::PADV2],
+    rewrite: as_pad,
+};
+
+pub const SPLIT: Pass = Pass {
+    name: "substitute-split",
+    summary: "A SPLIT_V into equal parts becomes SPLIT.",
+    example: "in x: f32[2,8]; low, high = SPLIT_V(x, [4,4], 1) num_splits=2; out low, high",
+    role: Role::Optional { undoes: &[] },
+    anchors: &[Op::SPLIT_V],
+    rewrite: as_split,
+};
+
+fn substitute(site: &Site, mut draft: Draft, node: Node) -> Attempt {
+    let summary = format!("{} spelled as {}", site.describe(site.anchor), node.op);
+    draft.add_node(node);
+    draft.finish(summary)
+}
+
+fn as_reshape(site: &Site) -> Attempt {
+    let node = site.anchor;
+    let input = reshaped(site, node).filter(|_| node.op != Op::RESHAPE).ok_or(NoMatch)?;
+    ensure_same_meaning(site, node)?;
+    let mut draft = site.draft();
+    let reshape = reshape_instead(site, &mut draft, node, input)?;
+    substitute(site, draft, reshape)
+}
+
+fn as_pad(site: &Site) -> Attempt {
+    let ([input, paddings, value], output) = (site.anchor.operands().ok_or(NoMatch)?, site.anchor.output());
+    let is_zero = if site.fact(value).dtype.is_float() {
+        site.floats(value)? == [0.0]
+    } else {
+        // PAD fills a quantized tensor with its zero point.
+        let zero = site.tensor(output).effective_quantization().and_then(|q| q.uniform());
+        site.ints(value)? == [zero.map_or(0, |(_, zero)| zero)]
+    };
+    ensure(is_zero, value, "is not zero")?;
+    substitute(site, site.draft(), Node::new(Op::PAD, &[input, paddings], &[output]))
+}
+
+fn as_split(site: &Site) -> Attempt {
+    let split = site.anchor;
+    let [input, sizes, axis] = split.operands().ok_or(NoMatch)?;
+    let rank = site.shape(input)?.len();
+    let along = site.ints(axis)?.first().and_then(|&axis| from_start(axis, rank)).ok_or(NoMatch)?;
+    let size = |id| site.fact(id).shape.as_ref().and_then(|shape| shape.get(along));
+    let is_even = split.outputs.iter().all(|&part| size(part).is_some() && size(part) == size(split.output()));
+    ensure(is_even, sizes, "does not give equal parts")?;
+    ensure_inferred(site, input)?;
+    let dtype = site.fact(input).dtype;
+    let has_kernel = [DType::F32, DType::U8, DType::I8, DType::I16, DType::I32].contains(&dtype);
+    ensure(has_kernel, input, format_args!("has type {dtype}, for which the result has no kernel"))?;
+    let even = Node::new(Op::SPLIT, &[axis, input], &split.outputs).with("num_splits", split.outputs.len() as i64);
+    substitute(site, site.draft(), even)
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::passes::testing::check;
+
+    #[test]
+    fn only_a_transpose_of_unit_axes_is_a_reshape() {
+        let pass = super::RESHAPE.name;
+        check(pass, "in x: f32[?,1,3]; y = TRANSPOSE(x, [0,2,1]); out y", expect!["y = RESHAPE(x, [-1,3,1]) new_shape=[-1,3,1]"]);
+        check(pass, "in x: f32[?,1,3]; y = TRANSPOSE(x, [2,1,0]); out y", expect![""]);
+    }
+
+    #[test]
+    fn a_quantized_zero_is_the_zero_point() {
+        let model = |value| format!("in x: i8[2]@1,5; const v: i8[1]@1,5 = {value}; y: i8@1,5 = PADV2(x, [[1,1]], v); out y");
+        check(super::PAD.name, &model(5), expect!["y = PAD(x, [[1,1]])"]);
+        check(super::PAD.name, &model(0), expect![[r#"blocked: Tensor "v" is not zero."#]]);
+    }
+
+    #[test]
+    fn parts_must_be_equal() {
+        let model = |sizes| format!("in x: f32[6]; const s: i32[2] = {sizes}; a, b = SPLIT_V(x, s, 0) num_splits=2; out a, b");
+        check(super::SPLIT.name, &model("3 -1"), expect!["a, b = SPLIT(0, x) num_splits=2"]);
+        check(super::SPLIT.name, &model("2 -1"), expect![[r#"blocked: Tensor "s" does not give equal parts."#]]);
+    }
+}
