@@ -13,6 +13,7 @@ pub struct Site<'a> {
     /// The last operator of the pattern.
     pub anchor: Found<'a>,
     pub effects: &'a Effects,
+    pub constants: &'a super::remove::ConstantIndex,
     /// Whether the subgraph's outputs go to the application, rather than to other operators.
     pub is_entry: bool,
     pub target: Format,

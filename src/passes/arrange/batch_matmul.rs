@@ -53,7 +53,11 @@ pub fn transposed_result(site: &Site) -> Attempt {
     let swapped = swapped.with("adj_x", !product.flag("adj_y")).with("adj_y", !product.flag("adj_x"));
     let mut draft = site.draft();
     draft.edit_node(product.id, swapped.with_output(transpose.output()));
-    draft.finish(format!("{} went by swapping the operands of {}", site.describe(transpose), site.describe(product)))
+    draft.finish(format!(
+        "{} went by swapping the operands of {}",
+        site.describe(transpose),
+        site.describe(product)
+    ))
 }
 
 /// The batch axes without leading ones, and the two axes of the matrices.

@@ -1,8 +1,8 @@
 //! What `absorb-into-matmul` does around FULLY_CONNECTED, which cuts any input into rows by itself.
 
 use super::layout::{
-    before_reshape, dims, ensure_inferred, ensure_same_meaning, inverse, is_uniform, keeps_meaning, keeps_order,
-    only_reader, readers, reshaped, tensor_like, transposed_constant, transposition,
+    before_reshape, dims, ensure_inferred, ensure_same_meaning, inverse, is_uniform, keeps_meaning,
+    keeps_order, only_reader, readers, reshaped, tensor_like, transposed_constant, transposition,
 };
 use crate::graph::{Tensor, TensorId};
 use crate::infer::Dim;
@@ -76,10 +76,12 @@ pub fn transposed_input(site: &Site) -> Attempt {
     let layer = site.anchor;
     let (input, depth) = input_and_depth(site, layer).filter(|_| flattens(site, layer)).ok_or(NoMatch)?;
     let transposed = before_reshape(site, input).unwrap_or(input);
-    let transpose = only_reader(site, input).and(only_reader(site, transposed)).and(site.producer(transposed));
+    let transpose =
+        only_reader(site, input).and(only_reader(site, transposed)).and(site.producer(transposed));
     let transpose = transpose.filter(|&node| keeps_meaning(site, node)).ok_or(NoMatch)?;
     let (source, order) = transposition(site, transpose).ok_or(NoMatch)?;
-    let shape = dims(site, transposed).filter(|shape| !keeps_order(shape, &inverse(&order))).ok_or(NoMatch)?;
+    let shape =
+        dims(site, transposed).filter(|shape| !keeps_order(shape, &inverse(&order))).ok_or(NoMatch)?;
     let fixed = order.iter().enumerate().take_while(|(place, axis)| place == *axis).count();
     let start = (0..=fixed).find(|&start| shape[start..].iter().product::<Dim>() == *depth).ok_or(NoMatch)?;
     let weights = layer.input(1).filter(|&weights| site.graph.is_constant(weights)).ok_or(NoMatch)?;
@@ -90,7 +92,8 @@ pub fn transposed_input(site: &Site) -> Attempt {
 
     let row = shape[start..].iter().map(|size| i32::try_from(size.as_int()?).ok());
     let split: Option<Vec<_>> = [stored.shape.first().copied()].into_iter().chain(row).collect();
-    let back: Vec<_> = [0].into_iter().chain(inverse(&order)[start..].iter().map(|axis| axis + 1 - start)).collect();
+    let back: Vec<_> =
+        [0].into_iter().chain(inverse(&order)[start..].iter().map(|axis| axis + 1 - start)).collect();
     let columns = transposed_constant(site, weights, &split.ok_or(NoMatch)?, &back)?;
     let mut draft = site.draft();
     let columns = draft.add_tensor(Tensor { shape: stored.shape.clone(), ..columns });

@@ -7,7 +7,7 @@ use crate::infer::Dim;
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, Reason, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Op, Value};
 
 /// The operators that may turn out to change nothing but the shape.
 pub const RESHAPING: &[Op] =
@@ -26,7 +26,11 @@ pub fn same_shape(site: &Site, a: TensorId, b: TensorId) -> bool {
 
 /// Demands that what is known of a shape was inferred all the way.
 pub fn ensure_inferred(site: &Site, id: TensorId) -> Attempt<()> {
-    ensure(!site.fact(id).rests_on_stored, id, "has a shape that rests on a stored one, which cannot be checked")
+    ensure(
+        !site.fact(id).rests_on_stored,
+        id,
+        "has a shape that rests on a stored one, which cannot be checked",
+    )
 }
 
 /// Whether a stored number means the same wherever in the tensor it stands.
@@ -127,7 +131,7 @@ pub fn spell(shape: &[Dim]) -> Option<Vec<i64>> {
 pub fn reshape(draft: &mut Draft, input: TensorId, sizes: &[i64]) -> Node {
     let node = Node::new(Op::RESHAPE, &[input, draft.ints("shape", sizes)], &[]);
     // Circle's tools compare the option with the operand.
-    node.with("new_shape", sizes.to_vec())
+    node.with("new_shape", Value::Ints(sizes.to_vec()))
 }
 
 /// A TRANSPOSE that has no output yet.
@@ -177,4 +181,9 @@ pub fn tensor_like(site: &Site, like: TensorId, role: &str) -> Tensor {
     let name = format!("{}/{role}", stored.name.to_str().split(';').next().unwrap_or_default());
     let quantization = stored.quantization.clone().filter(|_| stored.is_quantized());
     Tensor { quantization, ..Tensor::new(&name, site.fact(like).dtype) }
+}
+
+/// Whether each entry of a STRIDED_SLICE stands for the axis of its own number, and gives an end.
+pub fn is_plain_slice(node: Found) -> bool {
+    !["ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"].iter().any(|option| node.flag(option))
 }

@@ -68,13 +68,15 @@ fn as_split(site: &Site) -> Attempt {
     let rank = site.shape(input)?.len();
     let along = site.ints(axis)?.first().and_then(|&axis| from_start(axis, rank)).ok_or(NoMatch)?;
     let size = |id| site.fact(id).shape.as_ref().and_then(|shape| shape.get(along));
-    let is_even = split.outputs.iter().all(|&part| size(part).is_some() && size(part) == size(split.output()));
+    let is_even =
+        split.outputs.iter().all(|&part| size(part).is_some() && size(part) == size(split.output()));
     ensure(is_even, sizes, "does not give equal parts")?;
     ensure_inferred(site, input)?;
     let dtype = site.fact(input).dtype;
     let has_kernel = [DType::F32, DType::U8, DType::I8, DType::I16, DType::I32].contains(&dtype);
     ensure(has_kernel, input, format_args!("has type {dtype}, for which the result has no kernel"))?;
-    let even = Node::new(Op::SPLIT, &[axis, input], &split.outputs).with("num_splits", split.outputs.len() as i64);
+    let even =
+        Node::new(Op::SPLIT, &[axis, input], &split.outputs).with("num_splits", split.outputs.len() as i64);
     substitute(site, site.draft(), even)
 }
 
@@ -87,21 +89,33 @@ mod tests {
     #[test]
     fn only_a_transpose_of_unit_axes_is_a_reshape() {
         let pass = super::RESHAPE.name;
-        check(pass, "in x: f32[?,1,3]; y = TRANSPOSE(x, [0,2,1]); out y", expect!["y = RESHAPE(x, [-1,3,1]) new_shape=[-1,3,1]"]);
+        check(
+            pass,
+            "in x: f32[?,1,3]; y = TRANSPOSE(x, [0,2,1]); out y",
+            expect!["y = RESHAPE(x, [-1,3,1]) new_shape=[-1,3,1]"],
+        );
         check(pass, "in x: f32[?,1,3]; y = TRANSPOSE(x, [2,1,0]); out y", expect![""]);
     }
 
     #[test]
     fn a_quantized_zero_is_the_zero_point() {
-        let model = |value| format!("in x: i8[2]@1,5; const v: i8[1]@1,5 = {value}; y: i8@1,5 = PADV2(x, [[1,1]], v); out y");
+        let model = |value| {
+            format!("in x: i8[2]@1,5; const v: i8[1]@1,5 = {value}; y: i8@1,5 = PADV2(x, [[1,1]], v); out y")
+        };
         check(super::PAD.name, &model(5), expect!["y = PAD(x, [[1,1]])"]);
         check(super::PAD.name, &model(0), expect![[r#"blocked: Tensor "v" is not zero."#]]);
     }
 
     #[test]
     fn parts_must_be_equal() {
-        let model = |sizes| format!("in x: f32[6]; const s: i32[2] = {sizes}; a, b = SPLIT_V(x, s, 0) num_splits=2; out a, b");
+        let model = |sizes| {
+            format!("in x: f32[6]; const s: i32[2] = {sizes}; a, b = SPLIT_V(x, s, 0) num_splits=2; out a, b")
+        };
         check(super::SPLIT.name, &model("3 -1"), expect!["a, b = SPLIT(0, x) num_splits=2"]);
-        check(super::SPLIT.name, &model("2 -1"), expect![[r#"blocked: Tensor "s" does not give equal parts."#]]);
+        check(
+            super::SPLIT.name,
+            &model("2 -1"),
+            expect![[r#"blocked: Tensor "s" does not give equal parts."#]],
+        );
     }
 }

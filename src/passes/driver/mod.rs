@@ -33,6 +33,8 @@ pub struct Driver {
     state: State,
     plan: Plan,
     effects: Effects,
+    /// For each subgraph.
+    constants: Vec<super::remove::ConstantIndex>,
     growth: Growth,
     /// For each subgraph, how many tensors came from the file.
     file_tensors: Vec<usize>,
@@ -50,6 +52,7 @@ impl Driver {
             growth: Growth::new(&state.model, plan.file_size),
             file_tensors: state.model.subgraphs.iter().map(Graph::tensor_id_limit).collect(),
             effects: Effects::of(&state.model),
+            constants: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
             worklists: plan.passes.iter().map(|&pass| (pass, BTreeSet::new())).collect(),
             plan,
             current: 0,
@@ -114,6 +117,7 @@ impl Driver {
             facts: facts.of(subgraph),
             anchor,
             effects: &self.effects,
+            constants: &self.constants[subgraph],
             is_entry: model.is_entry(subgraph),
             target: self.plan.target,
             passes: &self.plan.passes,

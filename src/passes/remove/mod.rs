@@ -1,5 +1,20 @@
 //! Passes that drop what has no effect.
 
+mod clamps;
+mod common_subexpressions;
 pub mod dead_nodes;
+mod duplicate_constants;
+mod no_ops;
+mod quantize;
+mod rejoins;
 
-pub const PASSES: &[super::Pass] = &[dead_nodes::PASS];
+pub use duplicate_constants::ConstantIndex;
+
+pub const PASSES: &[super::Pass] = &[
+    dead_nodes::PASS,
+    no_ops::PASS,
+    duplicate_constants::PASS,
+    common_subexpressions::PASS,
+    quantize::REDUNDANT,
+    quantize::FAKE,
+];

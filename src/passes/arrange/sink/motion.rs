@@ -4,7 +4,8 @@ use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
 use crate::passes::Site;
 use crate::passes::arrange::layout::{
-    at_rank, dims, inverse, is_uniform, keeps_meaning, keeps_order, permuted, reshaped, transposition,
+    at_rank, dims, inverse, is_plain_slice, is_uniform, keeps_meaning, keeps_order, permuted, reshaped,
+    transposition,
 };
 use crate::passes::pattern::Found;
 use crate::passes::site::from_start;
@@ -54,15 +55,17 @@ impl<'a> Motion<'a> {
     pub fn of_reshape(site: &Site<'a>) -> Option<Motion<'a>> {
         let input = reshaped(site, site.anchor).filter(|_| keeps_meaning(site, site.anchor))?;
         let (inner, outer) = (dims(site, input)?, dims(site, site.anchor.output())?);
-        (inner != outer && inner.len() <= outer.len().max(SAFE_RANK)).then_some(Motion::Reshape { inner, outer })
+        (inner != outer && inner.len() <= outer.len().max(SAFE_RANK))
+            .then_some(Motion::Reshape { inner, outer })
     }
 
     /// The input of a node that takes the inner layout to the outer one.
     pub fn entered_by(&self, site: &Site, node: Found) -> Option<TensorId> {
         let input = match self {
             Motion::Transpose { order } => transposition(site, node).filter(|(_, own)| own == order)?.0,
-            Motion::Reshape { inner, outer } => reshaped(site, node)
-                .filter(|&input| dims(site, input) == Some(inner) && dims(site, node.output()) == Some(outer))?,
+            Motion::Reshape { inner, outer } => reshaped(site, node).filter(|&input| {
+                dims(site, input) == Some(inner) && dims(site, node.output()) == Some(outer)
+            })?,
         };
         keeps_meaning(site, node).then_some(input)
     }
@@ -70,8 +73,12 @@ impl<'a> Motion<'a> {
     /// Whether a node takes an outer tensor back to the inner layout.
     pub fn is_undone_by(&self, site: &Site, node: Found) -> bool {
         let undoes = match self {
-            Motion::Transpose { order } => transposition(site, node).is_some_and(|(_, own)| own == inverse(order)),
-            Motion::Reshape { inner, .. } => reshaped(site, node).is_some() && dims(site, node.output()) == Some(inner),
+            Motion::Transpose { order } => {
+                transposition(site, node).is_some_and(|(_, own)| own == inverse(order))
+            }
+            Motion::Reshape { inner, .. } => {
+                reshaped(site, node).is_some() && dims(site, node.output()) == Some(inner)
+            }
         };
         undoes && keeps_meaning(site, node)
     }
@@ -89,7 +96,9 @@ impl<'a> Motion<'a> {
     /// The shape of the twin of an operand, which may be broadcast.
     pub fn inner_shape(&self, shape: &[Dim]) -> Option<Vec<Dim>> {
         let (inner, outer) = match self {
-            Motion::Transpose { order } => return Some(permuted(&at_rank(shape, order.len())?, &inverse(order))),
+            Motion::Transpose { order } => {
+                return Some(permuted(&at_rank(shape, order.len())?, &inverse(order)));
+            }
             Motion::Reshape { inner, outer } => (*inner, *outer),
         };
         // The operand must span whole neighbouring axes in both shapes.
@@ -138,7 +147,8 @@ fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried
     let (rank, back) = (order.len(), inverse(order));
     let ints = |position| site.ints(node.input(position)?).ok();
     let moved_axis = |axis: i64| Some(order[from_start(axis, rank)?] as i64);
-    let axes = |position| Some((position, ints(position)?.into_iter().map(moved_axis).collect::<Option<_>>()?));
+    let axes =
+        |position| Some((position, ints(position)?.into_iter().map(moved_axis).collect::<Option<_>>()?));
     let rows = |position, width: usize| {
         let values = ints(position).filter(|values| values.len() == rank * width)?;
         Some((position, permuted(&values.chunks(width).collect::<Vec<_>>(), &back).concat()))
@@ -176,9 +186,4 @@ fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried
         _ => return None,
     }
     Some(carried)
-}
-
-/// Whether each entry of a STRIDED_SLICE stands for the axis of its own number, and gives an end.
-pub fn is_plain_slice(node: Found) -> bool {
-    !["ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"].iter().any(|option| node.flag(option))
 }

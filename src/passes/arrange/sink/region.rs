@@ -110,14 +110,16 @@ impl<'a> Region<'a> {
         let keeps_order = dims(site, result).is_some_and(|shape| motion.keeps_order(shape));
         let mut is_cancelled = false;
         let mut exit = |reader: Found| {
-            let composes = matches!(motion, Motion::Transpose { .. }) && transposition(site, reader).is_some();
+            let composes =
+                matches!(motion, Motion::Transpose { .. }) && transposition(site, reader).is_some();
             let ignores_shape = reader.op == Op::RESHAPE && keeps_order;
             if !keeps_meaning(site, reader) || reader.reads().skip(1).any(|operand| operand == result) {
                 Exit::NeedsOuter
             } else if !is_cancelled && motion.is_undone_by(site, reader) {
                 is_cancelled = true;
                 Exit::Cancels
-            } else if composes || (ignores_shape && reader.reads().skip(1).all(|shape| is_ready(site, shape))) {
+            } else if composes || (ignores_shape && reader.reads().skip(1).all(|shape| is_ready(site, shape)))
+            {
                 Exit::Adapts
             } else {
                 Exit::NeedsOuter
@@ -160,11 +162,16 @@ impl<'a> Region<'a> {
         let first = only_reader(site, site.anchor.output()).filter(|first| self.contains(first.id));
         let frees_fusion = layer.zip(first).is_some_and(|(layer, first)| {
             let fusing = rule_for(layer.op).fusing;
-            let is_open = fusing != Fusing::Nothing && fusing != Fusing::Refuses && layer.activation().is_none();
-            is_open && (Activation::of(first.op).is_some() || (is_layer(layer) && is_per_channel(site, motion, first)))
+            let is_open =
+                fusing != Fusing::Nothing && fusing != Fusing::Refuses && layer.activation().is_none();
+            is_open
+                && (Activation::of(first.op).is_some()
+                    || (is_layer(layer) && is_per_channel(site, motion, first)))
         });
         let is_absorbed = |reader: Found| match motion {
-            Motion::Transpose { order } => reader.op == Op::BATCH_MATMUL && batch_matmul::swaps_last_two(order),
+            Motion::Transpose { order } => {
+                reader.op == Op::BATCH_MATMUL && batch_matmul::swaps_last_two(order)
+            }
             Motion::Reshape { .. } => fully_connected::flattens(site, reader),
         };
         let meets_something = self.results.iter().any(|(&result, readers)| match readers[..] {
@@ -173,7 +180,9 @@ impl<'a> Region<'a> {
             }
             _ => false,
         });
-        frees_fusion || meets_something || self.members.iter().any(|member| member.carried.remaining.is_some())
+        frees_fusion
+            || meets_something
+            || self.members.iter().any(|member| member.carried.remaining.is_some())
     }
 }
 
@@ -185,7 +194,8 @@ fn invites_fusion(site: &Site, node: Found) -> bool {
 
 /// Whether a node is float arithmetic with a constant that would vary along the last axis only.
 fn is_per_channel(site: &Site, motion: &Motion, node: Found) -> bool {
-    let mut shapes = node.reads().filter(|&id| site.is_constant(id)).filter_map(|id| motion.inner_shape(dims(site, id)?));
+    let mut shapes =
+        node.reads().filter(|&id| site.is_constant(id)).filter_map(|id| motion.inner_shape(dims(site, id)?));
     invites_fusion(site, node)
         && site.fact(node.output()).dtype.is_float()
         && shapes.any(|shape| shape.iter().rev().skip(1).all(|size| *size == 1))
@@ -199,7 +209,9 @@ fn awaits_partner(site: &Site, motion: &Motion, reader: Found, result: TensorId)
         site.producer(operands.find(|&id| Some(id) != except && !site.is_constant(id))?)
     };
     let upstream = std::iter::successors(computed(reader, Some(result)), |&node| computed(node, None));
-    upstream.take(FURTHEST_PARTNER).any(|node| node.id != site.anchor.id && motion.entered_by(site, node).is_some())
+    upstream
+        .take(FURTHEST_PARTNER)
+        .any(|node| node.id != site.anchor.id && motion.entered_by(site, node).is_some())
 }
 
 /// Whether a tensor has its value by the time that the anchor runs.
@@ -220,7 +232,8 @@ fn supply(site: &Site, motion: &Motion, operand: TensorId) -> Option<Supply> {
         let is_whole = dims(site, site.anchor.output()) == Some(shape);
         own.is_some_and(|own| own == twin || (!is_whole && at_rank(own, twin.len()).as_ref() == Some(&twin)))
     };
-    let is_way_back = |&node: &Found| motion.is_undone_by(site, node) && dims(site, node.output()) == Some(&twin);
+    let is_way_back =
+        |&node: &Found| motion.is_undone_by(site, node) && dims(site, node.output()) == Some(&twin);
     let taken_back = || readers(site, operand)?.into_iter().find(is_way_back).map(Found::output);
     let ready = [Some(operand), before_reshape(site, operand)].into_iter().flatten().find(serves);
     if let Some(ready) = ready.or_else(|| taken_back().filter(|&id| is_ready(site, id))) {
@@ -230,7 +243,8 @@ fn supply(site: &Site, motion: &Motion, operand: TensorId) -> Option<Supply> {
     let is_plain = |id| is_uniform(site.tensor(id)) && site.fact(id).dtype.width().is_some();
     let stored = site.made_by(operand, Op::DEQUANTIZE).and_then(|node| node.input(0)).unwrap_or(operand);
     if site.graph.is_constant(stored) {
-        return (is_plain(stored) && site.tensor(stored).dense_data().is_ok()).then_some(Supply::Constant(stored));
+        return (is_plain(stored) && site.tensor(stored).dense_data().is_ok())
+            .then_some(Supply::Constant(stored));
     }
     let can_convert = if keeps_order { spell(&twin).is_some() } else { shape.len() == twin.len() };
     (can_convert && is_plain(operand) && is_ready(site, operand)).then_some(Supply::Converted)

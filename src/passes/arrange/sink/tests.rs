@@ -88,7 +88,9 @@ fn a_bias_lands_next_to_its_layer() {
 
 #[test]
 fn a_reshape_passes_only_what_sees_the_same_axes() {
-    let model = |middle| format!("in x: f32[2,6]; r = RESHAPE(x, [2,2,3]); a = {middle}; y = RESHAPE(a, [2,6]); out y");
+    let model = |middle| {
+        format!("in x: f32[2,6]; r = RESHAPE(x, [2,2,3]); a = {middle}; y = RESHAPE(a, [2,6]); out y")
+    };
     reshaped(&model("MUL(r, [[[1.0]],[[2.0]]])"), expect!["y = MUL(x, [[1.0],[2.0]])"]);
     reshaped(&model("MUL(r, [1.0,2.0,3.0])"), expect![""]);
     reshaped(&model("SOFTMAX(r) beta=1"), expect![""]);

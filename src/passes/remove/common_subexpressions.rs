@@ -1,0 +1,115 @@
+use super::duplicate_constants::{SMALLEST, is_plain_constant, same_constant};
+use crate::graph::{Node, TensorId};
+use crate::passes::arrange::layout::MOST_READERS;
+use crate::passes::pattern::Found;
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
+use crate::schema::Op;
+
+pub const PASS: Pass = Pass {
+    name: "remove-common-subexpressions",
+    summary: "Two operators that compute the same from the same operands become one.",
+    example: "in x: f32[2,8]; once = EXP(x); again = EXP(x); y = MUL(once, again); out y",
+    role: Role::Default,
+    anchors: &[],
+    rewrite,
+};
+
+fn rewrite(site: &Site) -> Attempt {
+    let (graph, again) = (site.graph, site.anchor);
+    // A twin reads each operand that is compared by identity, so the least read of those has it.
+    let shared = again.reads().min_by_key(|&id| (is_small_constant(site, id), graph.readers(id).len()));
+    let candidates = graph.readers(shared.ok_or(NoMatch)?).iter().take(4 * MOST_READERS);
+    let first = candidates
+        .filter(|&&id| graph.node(id).op == again.op && graph.place(id) < graph.place(again.id))
+        .filter_map(|&id| Found::new(id, graph.node(id)))
+        .find(|&first| computes_the_same(site, first, again))
+        .filter(|_| !site.effects.has(graph, &again))
+        .ok_or(NoMatch)?;
+
+    let mut draft = site.draft();
+    let mut outputs = first.outputs.clone();
+    for (kept, &repeated) in outputs.iter_mut().zip(&again.outputs) {
+        if graph.is_exposed(repeated) {
+            let predicate = "is an output, which needs an operator of its own to keep its name";
+            ensure(!graph.is_exposed(*kept), repeated, predicate)?;
+            draft.redirect(std::mem::replace(kept, repeated), repeated);
+        } else {
+            draft.redirect(repeated, *kept);
+        }
+    }
+    if outputs != first.outputs {
+        draft.edit_node(first.id, Node { outputs, ..first.to_node() });
+    }
+    draft.remove_node(again.id);
+    draft.finish(format!("{} removed, since it repeats {}", site.describe(again), site.describe(first)))
+}
+
+fn is_small_constant(site: &Site, id: TensorId) -> bool {
+    is_plain_constant(site.graph, id) && site.tensor(id).dense_size().is_some_and(|size| size < SMALLEST)
+}
+
+fn computes_the_same(site: &Site, first: Found, again: Found) -> bool {
+    let same_operand = |(a, b): (&Option<TensorId>, &Option<TensorId>)| {
+        a == b
+            || a.zip(*b).is_some_and(|(a, b)| {
+                is_small_constant(site, a)
+                    && is_small_constant(site, b)
+                    && same_constant(site.tensor(a), site.tensor(b))
+            })
+    };
+    let same_result = |(&a, &b): (&TensorId, &TensorId)| {
+        let (a_fact, b_fact) = (site.fact(a), site.fact(b));
+        a_fact.dtype == b_fact.dtype
+            && site.tensor(a).quantized_like(site.tensor(b))
+            && (a_fact.is_inferred() || a_fact.shape == b_fact.shape)
+    };
+    let commutes = [Op::ADD, Op::MUL].contains(&first.op) && !site.tensor(first.output()).is_quantized();
+    (first.inputs.len(), first.outputs.len()) == (again.inputs.len(), again.outputs.len())
+        && first.intermediates == again.intermediates
+        && first.unknown.is_empty()
+        && first.own_options() == again.own_options()
+        && first.outputs.iter().zip(&again.outputs).all(same_result)
+        && (first.inputs.iter().zip(&again.inputs).all(same_operand)
+            || (commutes && first.inputs.iter().rev().zip(&again.inputs).all(same_operand)))
+        && first.custom_options == again.custom_options
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(model: &str, expected: Expect) {
+        crate::passes::testing::check(super::PASS.name, model, expected);
+    }
+
+    #[test]
+    fn constants_count_by_value_and_an_output_keeps_its_name() {
+        check(
+            "in x: f32[2]; a = MUL(x, 2.0); y = EXP(a); b = MUL(2.0, x); out y, b",
+            expect![[r#"
+                b = MUL(x, 2.0)
+                y = EXP(b)
+            "#]],
+        );
+        check(
+            "in x: f32[2]; a = EXP(x); b = EXP(x); out a, b",
+            expect![[
+                r#"blocked: Tensor "b" is an output, which needs an operator of its own to keep its name."#
+            ]],
+        );
+    }
+
+    #[test]
+    fn any_difference_keeps_both() {
+        for pair in [
+            "a = MUL(x, 2.0); b = MUL(x, 3.0)",
+            "a = SUB(x, 2.0); b = SUB(2.0, x)",
+            "a = ADD(x, x); b = ADD(x, x) act=RELU",
+            "a: i8@1,0 = QUANTIZE(x); b: i8@2,0 = QUANTIZE(x)",
+            "a: i32 = CAST(x); b: i64 = CAST(x)",
+            "a = RANDOM_UNIFORM(s); b = RANDOM_UNIFORM(s)",
+        ] {
+            check(&format!("in x: f32[2]; in s: i32[1]; {pair}; out a, b"), expect![""]);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::graph::{Graph, Tensor, TensorId};
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
+
+pub const PASS: Pass = Pass {
+    name: "remove-duplicate-constants",
+    summary: "Constants of 64 bytes or more that are equal in every way are stored once.",
+    example: "in x: f32[2,16]; const table: f32[16] = 1 2 3; const copy: f32[16] = 1 2 3
+        scaled = MUL(x, table); y = ADD(scaled, copy); out y",
+    role: Role::Default,
+    anchors: &[],
+    rewrite,
+};
+
+/// Sharing fewer bytes is not worth a step.
+pub const SMALLEST: u64 = 64;
+
+pub fn is_plain_constant(graph: &Graph, id: TensorId) -> bool {
+    graph.get_tensor(id).is_some_and(|tensor| tensor.dense_data().is_ok()) && graph.is_constant(id)
+}
+
+pub fn same_constant(a: &Tensor, b: &Tensor) -> bool {
+    a.dtype == b.dtype && a.shape == b.shape && a.quantized_like(b) && a.dense_data() == b.dense_data()
+}
+
+fn is_candidate(graph: &Graph, id: TensorId) -> bool {
+    is_plain_constant(graph, id)
+        && graph.tensor(id).dense_size() >= Some(SMALLEST)
+        && !graph.readers(id).is_empty()
+        && !graph.is_exposed(id)
+}
+
+fn rewrite(site: &Site) -> Attempt {
+    let found = site.anchor.reads().filter(|&id| is_candidate(site.graph, id)).find_map(|kept| {
+        let copies = site.constants.copies_of(site.graph, kept);
+        (!copies.is_empty()).then_some((kept, copies))
+    });
+    let (kept, copies) = found.ok_or(NoMatch)?;
+    let mut draft = site.draft();
+    copies.iter().for_each(|&copy| draft.redirect(copy, kept));
+    let count = if copies.len() == 1 { "A copy".into() } else { format!("{} copies", copies.len()) };
+    draft.finish(format!("{count} of constant {} removed", site.graph.describe_tensor(kept)))
+}
+
+/// A subgraph's constants by content. It only suggests: the graph may have changed since.
+#[derive(Default)]
+pub struct ConstantIndex(RefCell<Index>);
+
+#[derive(Default)]
+struct Index {
+    /// Every tensor below this id has been looked at.
+    seen: u32,
+    /// By a glance: the first constant that looked so, until a second one has both read in full.
+    lookalikes: HashMap<u64, Option<TensorId>>,
+    digests: HashMap<TensorId, Option<u64>>,
+    /// Grouped by buffer, since constants that share one are stored once already.
+    by_digest: HashMap<u64, HashMap<(usize, u64, u64), Vec<TensorId>>>,
+}
+
+impl ConstantIndex {
+    fn copies_of(&self, graph: &Graph, id: TensorId) -> Vec<TensorId> {
+        let index = &mut *self.0.borrow_mut();
+        let limit = graph.tensor_id_limit() as u32;
+        // A folded tensor becomes a constant under its old id.
+        for new in (std::mem::replace(&mut index.seen, limit)..limit).map(TensorId).chain([id]) {
+            index.add(graph, new);
+        }
+        let digest = index.digests.get(&id).copied().flatten();
+        let Some(buffers) = digest.and_then(|digest| index.by_digest.get_mut(&digest)) else {
+            return Vec::new();
+        };
+        buffers.retain(|_, users| users.iter().any(|&user| is_candidate(graph, user)));
+        let is_copy = |&other: &TensorId| {
+            other != id && is_candidate(graph, other) && same_constant(graph.tensor(id), graph.tensor(other))
+        };
+        let elsewhere = buffers.values().filter(|_| buffers.len() > 1).flatten();
+        let mut copies: Vec<_> = elsewhere.copied().filter(is_copy).collect();
+        copies.sort_unstable();
+        copies
+    }
+}
+
+impl Index {
+    fn add(&mut self, graph: &Graph, id: TensorId) -> Option<()> {
+        if self.digests.contains_key(&id) || !is_candidate(graph, id) {
+            return None;
+        }
+        self.digests.insert(id, None);
+        let look = glance(graph.tensor(id))?;
+        let waiting = self.lookalikes.insert(look, None);
+        if waiting.is_none() {
+            self.lookalikes.insert(look, Some(id));
+        }
+        for id in waiting?.into_iter().chain([id]).filter(|&id| is_candidate(graph, id)) {
+            let data = graph.tensor(id).dense_data().ok()?;
+            let mut digest = Digest(DefaultHasher::new());
+            look.hash(&mut digest.0);
+            data.write_to(&mut digest).ok()?;
+            let digest = digest.0.finish();
+            self.digests.insert(id, Some(digest));
+            self.by_digest.entry(digest).or_default().entry(data.identity()).or_default().push(id);
+        }
+        Some(())
+    }
+}
+
+/// A hash of the description, and of a few bytes from the middle.
+fn glance(tensor: &Tensor) -> Option<u64> {
+    let (data, mut sample) = (tensor.dense_data().ok()?, [0; SMALLEST as usize]);
+    data.read_at(data.len().checked_sub(SMALLEST)? / 2, &mut sample).ok()?;
+    let scales = tensor.effective_quantization().into_iter().flat_map(|quantization| &quantization.scale);
+    let mut hasher = DefaultHasher::new();
+    (tensor.dtype.short_name(), &tensor.shape, sample).hash(&mut hasher);
+    scales.for_each(|scale| scale.to_bits().hash(&mut hasher));
+    Some(hasher.finish())
+}
+
+/// Lets weights be hashed in pieces.
+struct Digest(DefaultHasher);
+
+impl std::io::Write for Digest {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.write(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(constants: &str, expected: Expect) {
+        let model = format!("{constants}; y = CONCATENATION(a, b, c); out y");
+        crate::passes::testing::check(super::PASS.name, &model, expected);
+    }
+
+    #[test]
+    fn all_copies_go() {
+        check(
+            "const a: f32[16] = 1; const b: f32[16] = 1; const c: f32[16] = 1",
+            expect!["y = CONCATENATION(a, a, a)"],
+        );
+    }
+
+    #[test]
+    fn a_difference_outside_the_sample_counts() {
+        let ones = "1 ".repeat(63);
+        check(
+            &format!("const a: f32[64] = 1; const b: f32[64] = {ones}2; const c: f32[64] = 1"),
+            expect!["y = CONCATENATION(a, b, a)"],
+        );
+    }
+
+    #[test]
+    fn quantization_counts() {
+        check("const a: u8[64]@1,0 = 0; const b: u8[64]@2,0 = 0; const c: u8[64]@1,3 = 0", expect![""]);
+    }
+}

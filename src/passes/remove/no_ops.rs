@@ -1,0 +1,219 @@
+use super::{clamps, rejoins};
+use crate::graph::{Activation, Node, Tensor, TensorId};
+use crate::passes::arrange::layout::{
+    ensure_inferred, ensure_same_meaning, reshape_instead, reshaped, same_count, same_shape,
+};
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site};
+use crate::schema::{DType, Op};
+
+pub const PASS: Pass = Pass {
+    name: "remove-no-ops",
+    summary: "An operator whose result is already there, such as adding 0 or slicing out everything, is dropped.",
+    example: "in x: f32[2,8]; whole = SLICE(x, [0,0], [2,8]); y = TANH(whole); out y",
+    role: Role::Default,
+    anchors: &[],
+    rewrite,
+};
+
+fn rewrite(site: &Site) -> Attempt {
+    let node = site.anchor;
+    match node.op {
+        _ if node.outputs.len() != 1 => Err(NoMatch),
+        Op::ADD | Op::SUB => neutral_operand(site, 0),
+        Op::MUL | Op::DIV | Op::POW => neutral_operand(site, 1),
+        Op::AVERAGE_POOL_2D | Op::MAX_POOL_2D => single_pixel_pool(site),
+        Op::MEAN
+        | Op::SUM
+        | Op::REDUCE_MAX
+        | Op::REDUCE_MIN
+        | Op::REDUCE_PROD
+        | Op::REDUCE_ANY
+        | Op::REDUCE_ALL => reduction_of_one(site),
+        Op::NEG | Op::LOGICAL_NOT => {
+            let first = node.input(0).and_then(|input| site.made_by(input, node.op)).ok_or(NoMatch)?;
+            drop_for(site, first.input(0).ok_or(NoMatch)?, "it undoes the one before")
+        }
+        _ => {
+            if let Some(input) = clamps::already_within(site) {
+                drop_for(site, input, "its input is within its bounds already")
+            } else if let Some(source) = rejoins::original(site) {
+                ensure_inferred(site, node.output())?;
+                drop_for(site, source, "it undoes the operator before it")
+            } else {
+                drop_for(site, copied(site).ok_or(NoMatch)??, "it changes nothing")
+            }
+        }
+    }
+}
+
+fn drop_for(site: &Site, source: TensorId, why: &str) -> Attempt {
+    site.bypass(source, format!("{} removed, since {why}", site.describe(site.anchor)))
+}
+
+/// The input of an operator that moves elements, if it leaves each where it is.
+fn copied(site: &Site) -> Option<Attempt<TensorId>> {
+    let (node, output) = (site.anchor, site.anchor.output());
+    let input =
+        node.input(usize::from(node.op == Op::SPLIT)).filter(|&input| same_shape(site, input, output))?;
+    let is_zero = |position| {
+        node.input(position).and_then(|id| site.ints(id).ok()).is_some_and(|all| all.iter().all(|&n| n == 0))
+    };
+    let copies = match node.op {
+        Op::SPLIT | Op::SPLIT_V | Op::TILE | Op::BROADCAST_TO | Op::SPACE_TO_DEPTH | Op::DEPTH_TO_SPACE => {
+            true
+        }
+        Op::CONCATENATION | Op::ADD_N => node.inputs.len() == 1 && node.activation().is_none(),
+        Op::SLICE | Op::PAD | Op::PADV2 | Op::MIRROR_PAD => is_zero(1),
+        Op::CAST => site.fact(input).dtype == site.fact(output).dtype,
+        // With both options, the nearest pixel is the next one.
+        Op::RESIZE_BILINEAR | Op::RESIZE_NEAREST_NEIGHBOR => {
+            !(node.flag("align_corners") && node.flag("half_pixel_centers"))
+        }
+        _ => reshaped(site, node).is_some(),
+    };
+    // A CAST keeps any shape, so it needs none to be known for sure.
+    copies.then(|| if node.op == Op::CAST { Ok(()) } else { ensure_inferred(site, output) }.map(|()| input))
+}
+
+/// Whether every element of a constant stands for `value`. Weights are read only if the first one does.
+fn is_filled_with(site: &Site, id: TensorId, value: u8) -> bool {
+    let stored = site.made_by(id, Op::DEQUANTIZE).and_then(|node| node.input(0)).unwrap_or(id);
+    let holds = |tensor: &Tensor| match tensor.effective_quantization().map(|q| q.uniform()) {
+        _ if tensor.dtype.is_float() => {
+            tensor.floats().is_ok_and(|all| all.iter().all(|&x| x == f32::from(value)))
+        }
+        None => tensor.ints().is_ok_and(|all| all.iter().all(|&n| n == i64::from(value))),
+        Some(grid) => grid.zip(tensor.ints().ok()).is_some_and(|((scale, zero), all)| {
+            all.iter().all(|&n| (n as f64 - zero as f64) * f64::from(scale) == f64::from(value))
+        }),
+    };
+    let tensor = site.tensor(stored);
+    site.graph.is_constant(stored) && holds(&Tensor { shape: Vec::new(), ..tensor.clone() }) && holds(tensor)
+}
+
+fn neutral_operand(site: &Site, neutral: u8) -> Attempt {
+    let node = site.anchor;
+    let orders = if matches!(node.op, Op::ADD | Op::MUL) { 2 } else { 1 };
+    let found = node.either_way().take(orders).find(|&[_, constant]| is_filled_with(site, constant, neutral));
+    let [input, constant] = found.ok_or(NoMatch)?;
+    site.ensure_no_broadcast(constant, input)?;
+    if site.fact(constant).element_count() != 1 {
+        ensure_inferred(site, input)?;
+    }
+    site.ensure_type(input, &[DType::F32, DType::F16, DType::I32, DType::I64])?;
+    drop_but_activation(site, input, &format!("its other operand is {neutral}"))
+}
+
+fn single_pixel_pool(site: &Site) -> Attempt {
+    let pool = site.anchor;
+    let is_single = |option| pool.int(option) == 1;
+    let only_copies = ["filter_width", "filter_height", "stride_w", "stride_h"].into_iter().all(is_single);
+    drop_but_activation(
+        site,
+        pool.input(0).filter(|_| only_copies).ok_or(NoMatch)?,
+        "its window is one pixel",
+    )
+}
+
+fn drop_but_activation(site: &Site, input: TensorId, why: &str) -> Attempt {
+    let (node, activation) = (site.anchor, site.anchor.activation());
+    if activation.is_none() {
+        return drop_for(site, input, why);
+    }
+    let clamp = [Op::RELU, Op::RELU6, Op::RELU_N1_TO_1]
+        .into_iter()
+        .find(|&op| Activation::of(op) == Some(activation));
+    let clamp =
+        clamp.ok_or_else(|| Reason::new(node.id, "has an activation that kernels treat differently"))?;
+    site.ensure_float32(input)?;
+    let mut draft = site.draft();
+    draft.add_node(Node::new(clamp, &[input], &[node.output()]));
+    draft.finish(format!("{} became {clamp}, since {why}", site.describe(node)))
+}
+
+fn reduction_of_one(site: &Site) -> Attempt {
+    let (node, output) = (site.anchor, site.anchor.output());
+    let input = node.input(0).filter(|&input| same_count(site, input, output)).ok_or(NoMatch)?;
+    ensure_inferred(site, output)?;
+    ensure_same_meaning(site, node)?;
+    if node.op == Op::REDUCE_PROD {
+        site.ensure_type(input, &[site.fact(input).dtype])?;
+    }
+    if same_shape(site, input, output) {
+        return drop_for(site, input, "its axes have one element");
+    }
+    let mut draft = site.draft();
+    let reshape = reshape_instead(site, &mut draft, node, input)?;
+    draft.add_node(reshape);
+    draft.finish(format!("{} became RESHAPE, since its axes have one element", site.describe(node)))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(middle: &str, expected: Expect) {
+        let model = format!("in x: f32[?,1,2,2]; {middle}; y = EXP(a); out y");
+        crate::passes::testing::check(super::PASS.name, &model, expected);
+    }
+
+    #[test]
+    fn copies_go() {
+        for middle in [
+            "a = RESHAPE(x, [-1,1,2,2])",
+            "a = TRANSPOSE(x, [0,1,2,3])",
+            "a = SLICE(x, [0,0,0,0], [-1,1,2,2])",
+            "a = STRIDED_SLICE(x, [0], [0], [1]) end_mask=1",
+            "a = SPLIT(2, x) num_splits=1",
+            "a = CONCATENATION(x)",
+            "a = PAD(x, [[0,0],[0,0],[0,0],[0,0]])",
+            "a = TILE(x, [1,1,1,1])",
+            "a: f32 = CAST(x)",
+            "a = RESIZE_BILINEAR(x, [1,2])",
+            "a = MAX_POOL_2D(x) filter=1",
+            "a = MEAN(x, [1]) keep_dims=true",
+            "a = ADD([0.0,0.0], x)",
+            "a = DIV(x, 1.0)",
+            "n = NEG(x); a = NEG(n)",
+            "l, r = SPLIT(-1, x) num_splits=2; a = CONCATENATION(l, r) axis=3",
+            "s = SIN(x); c = CONCATENATION(s, x) axis=2; a = SLICE(c, [0,0,2,0], [-1,1,2,2])",
+        ] {
+            check(middle, expect!["y = EXP(x)"]);
+        }
+    }
+
+    #[test]
+    fn the_same_shape_is_not_enough() {
+        for middle in [
+            "a = TRANSPOSE(x, [0,1,3,2])",
+            "a = STRIDED_SLICE(x, [0], [0], [-1]) begin_mask=1 end_mask=1",
+            "a = MAX_POOL_2D(x) filter=2 padding=SAME",
+            "a = SUB(0.0, x)",
+            "a = MUL(x, [1.0,2.0])",
+            "l, r = SPLIT(3, x) num_splits=2; a = CONCATENATION(r, l) axis=3",
+            "s = SIN(x); c = CONCATENATION(s, x) axis=2; a = SLICE(c, [0,0,1,0], [-1,1,2,2])",
+            "r = RELU(x); a = RELU6(r)",
+        ] {
+            check(middle, expect![""]);
+        }
+    }
+
+    #[test]
+    fn an_activation_stays_once() {
+        check(
+            "m = MUL(x, 1.0) act=RELU6; a = RELU(m)",
+            expect![[r#"
+                m = RELU6(x)
+                y = EXP(m)
+            "#]],
+        );
+    }
+
+    #[test]
+    fn broadcasting_blocks() {
+        check(
+            "const zeros: f32[3,1,1] = 0; a = ADD(x, zeros)",
+            expect![[r#"blocked: Tensor "zeros" may enlarge the result by broadcasting."#]],
+        );
+    }
+}

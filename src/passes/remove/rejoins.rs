@@ -1,0 +1,64 @@
+//! Joining what was just split, and cutting out what was just joined, for `remove-no-ops`.
+
+use crate::graph::TensorId;
+use crate::infer::Dim;
+use crate::passes::Site;
+use crate::passes::arrange::layout::{dims, is_plain_slice, same_shape};
+use crate::passes::site::from_start;
+use crate::schema::Op;
+
+/// The tensor that the anchor and the operator before it give back unchanged.
+pub fn original(site: &Site) -> Option<TensorId> {
+    let (node, output) = (site.anchor, site.anchor.output());
+    let (found, pieces) = match node.op {
+        Op::CONCATENATION | Op::PACK => (before_split(site)?, node.inputs.len()),
+        Op::SLICE | Op::STRIDED_SLICE => (picked_part(site)?, 1),
+        _ => return None,
+    };
+    let keeps_meaning = node
+        .reads()
+        .take(pieces)
+        .chain([found])
+        .all(|id| site.tensor(id).quantized_like(site.tensor(output)));
+    (keeps_meaning && same_shape(site, found, output)).then_some(found)
+}
+
+fn before_split(site: &Site) -> Option<TensorId> {
+    let join = site.anchor;
+    let split =
+        site.producer(join.input(0)?).filter(|split| join.reads().eq(split.outputs.iter().copied()))?;
+    let operand = |position| site.ints(split.input(position)?).ok()?.first().copied();
+    let (whole, axis) = match (split.op, join.op) {
+        (Op::SPLIT, Op::CONCATENATION) => (split.input(1)?, operand(0)?),
+        (Op::SPLIT_V, Op::CONCATENATION) => (split.input(0)?, operand(2)?),
+        (Op::UNPACK, Op::PACK) => (split.input(0)?, split.int("axis")),
+        _ => return None,
+    };
+    let rank = site.fact(whole).rank()?;
+    (from_start(axis, rank)? == from_start(join.int("axis"), rank)?).then_some(whole)
+}
+
+fn picked_part(site: &Site) -> Option<TensorId> {
+    let slice = site.anchor;
+    let join = site.made_by(slice.input(0)?, Op::CONCATENATION)?;
+    let whole = dims(site, join.output())?;
+    let axis = from_start(join.int("axis"), whole.len())?;
+    let mut begin = Dim::Int(*site.ints(slice.input(1)?).ok()?.get(axis)?);
+    if slice.op == Op::STRIDED_SLICE {
+        let strides = site.ints(slice.input(3)?).ok()?;
+        (is_plain_slice(slice) && strides.iter().all(|&stride| stride == 1)).then_some(())?;
+        if axis < 32 && slice.int("begin_mask") >> axis & 1 == 1 {
+            begin = 0.into();
+        } else if begin.surely_below(0) {
+            begin = begin + &whole[axis];
+        }
+    }
+    let mut offset = Dim::Int(0);
+    for part in join.reads() {
+        if offset.equals(&begin) {
+            return Some(part);
+        }
+        offset = offset + dims(site, part)?.get(axis)?;
+    }
+    None
+}
