@@ -1,5 +1,5 @@
 use super::duplicate_constants::{SMALLEST, is_plain_constant, same_constant};
-use crate::graph::{Node, TensorId};
+use crate::graph::TensorId;
 use crate::passes::arrange::layout::MOST_READERS;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
@@ -15,33 +15,34 @@ pub const PASS: Pass = Pass {
 };
 
 fn rewrite(site: &Site) -> Attempt {
-    let (graph, again) = (site.graph, site.anchor);
+    let (graph, node) = (site.graph, site.anchor);
+    let exposed = |node: Found| node.outputs.iter().copied().find(|&output| graph.is_exposed(output));
+    let is_earlier = |twin: Found| graph.place(twin.id) < graph.place(node.id);
+    // The earlier one stays, unless only the later one writes an output of the graph.
+    let outlasts = |twin: Found| match (exposed(node), exposed(twin)) {
+        (None, Some(_)) => true,
+        (Some(_), None) => false,
+        _ => is_earlier(twin),
+    };
     // A twin reads each operand that is compared by identity, so the least read of those has it.
-    let shared = again.reads().min_by_key(|&id| (is_small_constant(site, id), graph.readers(id).len()));
+    let shared = node.reads().min_by_key(|&id| (is_small_constant(site, id), graph.readers(id).len()));
     let candidates = graph.readers(shared.ok_or(NoMatch)?).iter().take(4 * MOST_READERS);
-    let first = candidates
-        .filter(|&&id| graph.node(id).op == again.op && graph.place(id) < graph.place(again.id))
+    let twin = candidates
         .filter_map(|&id| Found::new(id, graph.node(id)))
-        .find(|&first| computes_the_same(site, first, again))
-        .filter(|_| !site.effects.has(graph, &again))
+        .find(|&twin| twin.op == node.op && outlasts(twin) && computes_the_same(site, twin, node))
+        .filter(|_| !site.effects.has(graph, &node))
         .ok_or(NoMatch)?;
+    if let Some(output) = exposed(node) {
+        ensure(false, output, "is an output, which needs an operator of its own to keep its name")?;
+    }
 
     let mut draft = site.draft();
-    let mut outputs = first.outputs.clone();
-    for (kept, &repeated) in outputs.iter_mut().zip(&again.outputs) {
-        if graph.is_exposed(repeated) {
-            let predicate = "is an output, which needs an operator of its own to keep its name";
-            ensure(!graph.is_exposed(*kept), repeated, predicate)?;
-            draft.redirect(std::mem::replace(kept, repeated), repeated);
-        } else {
-            draft.redirect(repeated, *kept);
-        }
+    draft.remove_node(node.id);
+    if !is_earlier(twin) {
+        draft.add_node(twin.to_node());
     }
-    if outputs != first.outputs {
-        draft.edit_node(first.id, Node { outputs, ..first.to_node() });
-    }
-    draft.remove_node(again.id);
-    draft.finish(format!("{} removed, since it repeats {}", site.describe(again), site.describe(first)))
+    node.outputs.iter().zip(&twin.outputs).for_each(|(&own, &kept)| draft.redirect(own, kept));
+    draft.finish(format!("{} removed, since it repeats {}", site.describe(node), site.describe(twin)))
 }
 
 fn is_small_constant(site: &Site, id: TensorId) -> bool {
@@ -87,7 +88,7 @@ mod tests {
         check(
             "in x: f32[2]; a = MUL(x, 2.0); y = EXP(a); b = MUL(2.0, x); out y, b",
             expect![[r#"
-                b = MUL(x, 2.0)
+                b = MUL(2.0, x)
                 y = EXP(b)
             "#]],
         );

@@ -76,7 +76,7 @@ fn a_reducer_leaves_less_to_transpose() {
 #[test]
 fn a_bias_lands_next_to_its_layer() {
     reshaped(
-        "in x: f32[6,4]; const w: f32[2,4] = random; p = FULLY_CONNECTED(x, w, _); r = RESHAPE(p, [2,3,2])
+        "in x: f32[6,4]; in w: f32[2,4]; p = FULLY_CONNECTED(x, w, _); r = RESHAPE(p, [2,3,2])
         y = ADD(r, [1.0,2.0]); out y",
         expect![[r#"
             p = FULLY_CONNECTED(x, w, _)
