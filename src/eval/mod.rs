@@ -44,7 +44,7 @@ fn require(holds: bool, otherwise: &str) -> Outcome<()> {
 
 /// Whether there is a kernel for the operator. It may still stop at some types or options.
 pub fn supports(node: &Node) -> bool {
-    rule_for(node.op).only_moves() || kernels::find(node).is_some()
+    rule_for(node.op).only_moves() || kernels::find(node).is_some() || kernels::synonym(node).is_some()
 }
 
 /// Runs every node in order. The result also holds the inputs, and the constants that are read or are outputs.
@@ -66,6 +66,8 @@ pub fn run_node(graph: &Graph, node: &Node, arrays: &mut HashMap<TensorId, Array
     if !supports(node) {
         return Err(lacks(node.title()));
     }
+    let synonym = kernels::synonym(node);
+    let node = synonym.as_ref().unwrap_or(node);
     node.reads().try_for_each(|id| load(graph, id, arrays))?;
     let rule = Concrete::new(graph, node, |id| arrays[&id].to_fact());
     let compute = |(position, fact): (usize, Fact)| {

@@ -2,6 +2,7 @@
 
 mod convert;
 mod convolution;
+mod custom;
 mod elementwise;
 mod image;
 mod matrix;
@@ -9,6 +10,8 @@ mod movement;
 mod normalize;
 mod reduce;
 mod window;
+
+pub use custom::synonym;
 
 use super::{Array, Outcome, Stop, Task, lacks};
 use crate::graph::Node;
@@ -37,6 +40,9 @@ const FAMILIES: &[Family] = &[
 ];
 
 pub fn find(node: &Node) -> Option<Kernel> {
+    if node.op == Op::CUSTOM {
+        return custom::find(&node.custom_code.to_str());
+    }
     FAMILIES.iter().copied().flatten().find(|(op, _)| *op == node.op).map(|&(_, kernel)| kernel)
 }
 

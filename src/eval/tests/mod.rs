@@ -72,6 +72,33 @@ fn circle_operators_follow_their_definitions() {
 }
 
 #[test]
+fn custom_operators_follow_their_definitions() {
+    const TRANSPOSE_A: &str = "7472616e73706f73655f6100010d0101010168022401";
+    const ADJ_Y_IN_NODE_DEF: &str = "0a0561646a5f7912022801";
+    const WINDOW_2_STRIDES_1_2_SAME: &str = "6b73697a65000401020201040404047374726964657300040101020104040404\
+        70616464696e67000453414d4500032f10220301032e0d1f281428062401";
+    let product = |call: &str, options| {
+        format!("const m: f32[2,2] = 1 2 3 4; y = CUSTOM:{call}(m, m) bytes={options}; out y")
+    };
+    check(&product("MatMul", TRANSPOSE_A), &[10.0, 14.0, 14.0, 20.0]);
+    check(&product("FlexBatchMatMulV2", ADJ_Y_IN_NODE_DEF), &[5.0, 11.0, 11.0, 25.0]);
+    check("y = CUSTOM:AddV2([1,2], 3); out y", &[4.0, 5.0]);
+    check("y = CUSTOM:Erf([-1.0,0.5]); out y", &[-0.842_700_8, 0.520_499_9]);
+    check("y = CUSTOM:BroadcastTo([7], [2]); out y", &[7.0, 7.0]);
+    check("a, b = CUSTOM:SplitV([1,2,3], [1,2], 0); out b", &[2.0, 3.0]);
+    check(
+        &format!(
+            "const x: f32[1,2,3,1] = 1 9 2 9 4 3; y, i: i32 = CUSTOM:MaxPoolWithArgmax(x) bytes={WINDOW_2_STRIDES_1_2_SAME}; out y, i"
+        ),
+        &[9.0, 3.0, 9.0, 3.0, 1.0, 5.0, 3.0, 5.0],
+    );
+    // VALID, with a stride of 2 across.
+    let spread = "const x: f32[1,1,2,1] = 1 10; const w: f32[1,1,3,1] = 1 2 3; \
+                  y = CUSTOM:Convolution2DTransposeBias(x, w, [0.5]) bytes=020000000200000001000000; out y";
+    check(spread, &[1.5, 2.5, 13.5, 20.5, 30.5]);
+}
+
+#[test]
 fn an_input_decides_the_shapes() {
     let graph = typed_model("in x: f32[1,2]; y = SUM(x, 1); out y").unwrap().subgraphs.remove(0);
     let given = |shape: &[i64]| {
