@@ -36,6 +36,8 @@ struct Gelu<'a> {
     is_approximate: bool,
     before: f64,
     after: f64,
+    /// The layer that computes `x`, if the curve reads a scaled copy of that layer instead.
+    copied_layer: Option<Found<'a>>,
 }
 
 fn find(mut formula: Formula<'_>) -> Option<Gelu<'_>> {
@@ -51,13 +53,14 @@ fn find(mut formula: Formula<'_>) -> Option<Gelu<'_>> {
     // erfc(-u) is 1 + erf(u).
     let (expected_linear, sign) = if curve.title().ends_with("Erfc") { (0.0, -1.0) } else { (gated, 1.0) };
 
+    let ratio = layer_ratio(site, argument, formula.x).filter(|_| !is_approximate);
+    let copied_layer = ratio.and(site.producer(formula.x));
     let before = if is_approximate {
         let [slope, cubic] = formula.expand(argument)?.coefficients([&[x], &[x, x, x]])?;
         let before = slope / FRAC_2_PI.sqrt();
         formula.is_near(cubic, slope * CUBIC * before * before).then_some(before)?
     } else {
-        let slope = layer_ratio(site, argument, formula.x);
-        sign * SQRT_2 * slope.or_else(|| Some(formula.expand(argument)?.coefficients([&[x]])?[0]))?
+        sign * SQRT_2 * ratio.or_else(|| Some(formula.expand(argument)?.coefficients([&[x]])?[0]))?
     };
     let before = if formula.is_near(before, 1.0) { 1.0 } else { before };
     let after = 2.0 * gated / before;
@@ -66,6 +69,7 @@ fn find(mut formula: Formula<'_>) -> Option<Gelu<'_>> {
         is_approximate,
         before,
         after,
+        copied_layer,
     })
 }
 
@@ -92,11 +96,15 @@ fn layer_ratio(site: &Site, scaled: TensorId, x: TensorId) -> Option<f64> {
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let Gelu { formula, is_approximate, before, after } =
+    let Gelu { formula, is_approximate, before, after, copied_layer } =
         Formula::candidates(site, is_curve).find_map(find).ok_or(NoMatch)?;
     formula.ensure_plain()?;
 
-    let mut gelu = Substitute::new(site, formula.x);
+    // Two layers give way to one, so the formula then starts at the input that they share.
+    let mut gelu = Substitute::new(site, copied_layer.and_then(|layer| layer.input(0)).unwrap_or(formula.x));
+    if let Some(layer) = copied_layer {
+        gelu.then(layer.op, &[], |_| layer.to_node());
+    }
     gelu.scale(&formula, "input_factor", before);
     gelu.then(Op::GELU, &[], |node| node.with("approximate", i64::from(is_approximate)));
     gelu.scale(&formula, "factor", after);
@@ -146,8 +154,8 @@ mod tests {
             PASS.name,
             model,
             expect![[r#"
-            x = FULLY_CONNECTED(i, [[1.0,2.0]], [4.0])
-            y/gelu = GELU(x)
+            y/fully_connected = FULLY_CONNECTED(i, [[1.0,2.0]], [4.0])
+            y/gelu = GELU(y/fully_connected)
             y = MUL(y/gelu, 2.0)
         "#]],
         );
