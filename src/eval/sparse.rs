@@ -3,7 +3,7 @@
 use super::array::{element_count, stored_numbers};
 use super::{Outcome, Stop, lacks};
 use crate::graph::{Encoding, Tensor};
-use crate::schema::Record;
+use crate::schema::{Record, Value};
 
 /// The caller has checked the shape. `layout` is the tensor's `SparsityParameters`.
 pub fn expand(tensor: &Tensor, layout: &Record) -> Outcome {
@@ -44,14 +44,22 @@ fn levels(shape: &[i64], layout: &Record) -> Option<Vec<Level>> {
     order.iter().map(|&axis| unvisited.get_mut(usize::try_from(axis).ok()?)?.take()).collect()
 }
 
+/// A `SparseIndexVector`, of any of its three widths.
+fn list(metadata: &Record, name: &str) -> Option<Vec<i64>> {
+    match metadata.record(name).and_then(|vector| vector.get("values")) {
+        Some(Value::Ints(values)) => Some(values.clone()),
+        Some(Value::Bytes(data)) => Some(data.read().ok()?.into_iter().map(i64::from).collect()),
+        _ => Some(Vec::new()),
+    }
+}
+
 /// Where each stored element goes.
 fn places(shape: &[i64], layout: &Record, most: usize) -> Option<Vec<usize>> {
     let mut places = vec![0];
     for (Level { size, step }, metadata) in
         levels(shape, layout)?.into_iter().zip(layout.records("dim_metadata"))
     {
-        let list = |name| metadata.record(name).map_or(&[][..], |vector| vector.ints("values"));
-        let (segments, indices) = (list("array_segments"), list("array_indices"));
+        let (segments, indices) = (list(metadata, "array_segments")?, list(metadata, "array_indices")?);
         let bound = |at: usize| usize::try_from(*segments.get(at)?).ok();
         let mut inner = Vec::new();
         for (parent, start) in places.into_iter().enumerate() {

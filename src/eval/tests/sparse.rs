@@ -11,13 +11,14 @@ fn record(table: &str, fields: impl IntoIterator<Item = (&'static str, Value)>) 
 }
 
 /// 2×4 in blocks of 1×2: `[1, 2]` is in the first row and `[3, 4]` in the second, at these block columns.
-pub fn sparse_matrix(columns: [i64; 2]) -> Tensor {
-    let list = |values: &[i64]| {
-        Value::Record(record("Int32Vector", [("values", Value::Ints(values.into()))]).into())
-    };
+pub fn sparse_matrix(columns: [u8; 2]) -> Tensor {
+    let list = |table, values| Value::Record(record(table, [("values", values)]).into());
     let dense = |size| record("DimensionMetadata", [("dense_size", Value::Int(size))]);
-    let listed =
-        [("format", Value::Int(1)), ("array_segments", list(&[0, 1, 2])), ("array_indices", list(&columns))];
+    let listed = [
+        ("format", Value::Int(1)),
+        ("array_segments", list("Int32Vector", Value::Ints(vec![0, 1, 2]))),
+        ("array_indices", list("Uint8Vector", Value::Bytes(columns.to_vec().into()))),
+    ];
     let layout = [
         ("traversal_order", Value::Ints(vec![0, 1, 2])),
         ("block_map", Value::Ints(vec![1])),
