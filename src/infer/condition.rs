@@ -28,7 +28,11 @@ impl Condition {
 
     /// Whether it holds when every symbol has this value.
     pub fn holds_at(&self, value: i64) -> bool {
-        let [Some(a), Some(b)] = self.sides().map(|side| side.evaluate(&|_| value)) else { return false };
+        self.holds(&|_| value)
+    }
+
+    pub fn holds(&self, value: &dyn Fn(&Symbol) -> i64) -> bool {
+        let [Some(a), Some(b)] = self.sides().map(|side| side.evaluate(value)) else { return false };
         match self {
             Condition::Equal(..) => a == b,
             Condition::Broadcasts(..) => a == b || a == 1 || b == 1,

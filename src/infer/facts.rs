@@ -79,6 +79,10 @@ impl Facts {
         summarise(self.conditions.iter().filter(|condition| condition.symbols().into_iter().all(is_own)))
     }
 
+    pub fn all_conditions(&self) -> &[Condition] {
+        &self.conditions
+    }
+
     /// Whether a fact rests on a stored shape that was meant for another input size.
     pub fn may_be_stale(&self, fact: &Fact) -> bool {
         fact.rests_on_stored && self.assumptions.is_resized()

@@ -27,7 +27,8 @@ mod variables;
 
 use call::Call;
 pub use concrete::Concrete;
-use condition::{Condition, axis_in, if_known, require};
+pub use condition::Condition;
+use condition::{axis_in, if_known, require};
 pub use dialect::{Effects, rule_for, rule_of};
 pub use dim::{Birthplace, Dim, Symbol};
 pub use fact::{Basis, Fact, Gap, shape_text};

@@ -3,6 +3,12 @@
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod details;
 mod error;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+pub(crate) mod example;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+mod fixed_size;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+pub(crate) mod near_miss;
 mod report;
 mod resize;
 mod rules;

@@ -59,14 +59,19 @@ impl Inspector {
 
     /// Shows the model after `step` rewrites, or after the last if there are fewer.
     pub(crate) fn seek(&mut self, step: usize) {
-        self.timeline.seek(step);
+        self.timeline.seek(step, None);
+    }
+
+    /// Like `seek`, but compares with an earlier step than the one before.
+    pub(crate) fn seek_span(&mut self, since: usize, step: usize) {
+        self.timeline.seek(step, Some(since));
     }
 
     pub(crate) fn shown_step(&self) -> usize {
         self.timeline.shown_step()
     }
 
-    /// The model one step before the one shown.
+    /// The model that the one shown is compared with.
     pub(crate) fn previous(&self) -> &State {
         self.timeline.previous()
     }
@@ -80,6 +85,11 @@ impl Inspector {
     /// and step 0 is shown; they will be found again without the one that failed.
     pub(crate) fn check_next(&mut self) -> Result<(), String> {
         self.timeline.check_next()
+    }
+
+    /// Like `check_next`, for the step shown.
+    pub(crate) fn check_shown(&mut self) -> Result<(), String> {
+        self.timeline.check_shown()
     }
 
     /// The file's nodes that went into a node by step `until`. One that no step made or changed is its own.

@@ -57,7 +57,11 @@ impl Timeline {
         self.shown.step
     }
 
-    /// The model one step before the one that `seek` went to.
+    pub fn previous_step(&self) -> usize {
+        self.previous.step
+    }
+
+    /// The model that the one shown is compared with.
     pub fn previous(&self) -> &State {
         &self.previous.state
     }
@@ -77,13 +81,14 @@ impl Timeline {
     }
 
     /// Shows `step`, finding the steps up to it first. Past the last one, it shows the last.
-    pub fn seek(&mut self, step: usize) {
+    /// It is compared with the step `since`, or else the one before it.
+    pub fn seek(&mut self, step: usize, since: Option<usize>) {
         if step > self.steps.len() {
             self.find_steps(step - self.steps.len());
         }
         let step = step.min(self.steps.len());
         self.shown.seek(&self.steps, step);
-        self.previous.seek(&self.steps, step.saturating_sub(1));
+        self.previous.seek(&self.steps, since.unwrap_or(step).min(step.saturating_sub(1)));
     }
 
     pub fn checked_steps(&self) -> usize {
@@ -95,8 +100,19 @@ impl Timeline {
     pub fn check_next(&mut self) -> Result<(), String> {
         let index = self.checked.step;
         self.checked.seek(&self.steps, self.steps.len().min(index + 1));
-        let Some(step) = self.steps.get_mut(index) else { return Ok(()) };
-        match passes::check(&self.checked.state, step) {
+        self.check(index, &self.checked.state.clone())
+    }
+
+    /// Like `check_next`, out of turn.
+    pub fn check_shown(&mut self) -> Result<(), String> {
+        self.shown.step.checked_sub(1).map_or(Ok(()), |index| self.check(index, &self.shown.state.clone()))
+    }
+
+    fn check(&mut self, index: usize, after: &State) -> Result<(), String> {
+        let Some(step) = self.steps.get_mut(index).filter(|step| step.verdict.is_none()) else {
+            return Ok(());
+        };
+        match passes::check(after, step) {
             Ok(verdict) => step.verdict = Some(verdict),
             Err(fault) => {
                 let message = format!(

@@ -36,6 +36,11 @@ pub struct PassInfo {
     pub default: bool,
     /// The passes that cannot be chosen together with this one.
     pub undoes: Vec<&'static str>,
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) kind: &'static str,
+    /// It changes results on purpose.
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) is_lossy: bool,
 }
 
 /// What the passes did, and what they could not.
@@ -133,6 +138,8 @@ impl PassInfo {
             summary: pass.summary,
             default: pass.is_default(),
             undoes: pass.undoes().to_vec(),
+            kind: pass.kind(),
+            is_lossy: pass.role == passes::Role::Lossy,
         }
     }
 }

@@ -2,19 +2,28 @@
 
 use super::{Pass, arrange, fold, fuse, lower, one_flags, recognise, remove, resolve};
 
-/// In the order that the driver tries them. A formula is recognised before its parts are moved or fused away.
+/// Each folder's title and passes. A formula is recognised before its parts are moved or fused away.
+const KINDS: [(&str, &[Pass]); 7] = [
+    ("Remove what is not needed", remove::PASSES),
+    ("Resolve custom operators", resolve::PASSES),
+    ("Fold constants", fold::PASSES),
+    ("Recognise formulas", recognise::PASSES),
+    ("Arrange layouts", arrange::PASSES),
+    ("Fuse into neighbours", fuse::PASSES),
+    ("Lower to simpler operators", lower::PASSES),
+];
+
+/// In the order that the driver tries them.
 pub fn catalog() -> impl Iterator<Item = &'static Pass> {
-    [
-        remove::PASSES,
-        resolve::PASSES,
-        fold::PASSES,
-        recognise::PASSES,
-        arrange::PASSES,
-        fuse::PASSES,
-        lower::PASSES,
-    ]
-    .into_iter()
-    .flatten()
+    KINDS.into_iter().flat_map(|(_, passes)| passes)
+}
+
+impl Pass {
+    /// The title of its folder.
+    pub fn kind(&self) -> &'static str {
+        let own = KINDS.into_iter().find(|(_, passes)| passes.iter().any(|pass| pass.name == self.name));
+        own.map_or("", |(title, _)| title)
+    }
 }
 
 /// The passes that `names` stand for, in the catalog's order. A name may also be `default`, `none`, or

@@ -13,11 +13,13 @@ use web_sys::Blob;
 
 use crate::data::Data;
 use crate::inspector::details::{Details, Subject};
+use crate::inspector::example::example_scene;
+use crate::inspector::near_miss::NearMiss;
 use crate::inspector::scene::{Scene, SceneMode};
 use crate::inspector::stepping::Overview;
 use crate::inspector::survey::Survey;
 use crate::inspector::what_if::ModelInput;
-use crate::inspector::{Blocked, Inspector, PassInfo, Settings, Step};
+use crate::inspector::{Inspector, PassInfo, Settings, Step};
 use blob::BlobSource;
 
 /// An `Error` named `Refusal`. After any other exception, the page no longer trusts this instance.
@@ -59,6 +61,11 @@ pub fn passes() -> Result<Vec<Ts<PassInfo>>, Refusal> {
 }
 
 #[wasm_bindgen]
+pub fn example(pass: &str) -> Result<Ts<Scene>, Refusal> {
+    Ok(Ts::new_unchecked(example_scene(pass)?.to_js()?))
+}
+
+#[wasm_bindgen]
 pub struct OpenModel {
     inspector: Inspector,
     blob: Blob,
@@ -88,6 +95,11 @@ impl OpenModel {
         Ok(self.inspector.resize_input(subgraph, input, shape.as_deref())?)
     }
 
+    #[wasm_bindgen(js_name = fixSizes)]
+    pub fn fix_sizes(&mut self) -> Result<(), Refusal> {
+        Ok(self.inspector.fix_sizes()?)
+    }
+
     /// Gives the names of the operators that the file has rules for.
     #[wasm_bindgen(js_name = addRules)]
     pub fn add_rules(&mut self, json: Blob) -> Result<Vec<String>, Refusal> {
@@ -110,12 +122,30 @@ impl OpenModel {
         each_to_js(&self.inspector.steps(known..self.inspector.step_count()))
     }
 
-    pub fn blocked(&self) -> Result<Vec<Ts<Blocked>>, Refusal> {
-        each_to_js(&self.inspector.blocked())
+    #[wasm_bindgen(js_name = nearMisses)]
+    pub fn near_misses(&self) -> Result<Vec<Ts<NearMiss>>, Refusal> {
+        each_to_js(&self.inspector.near_misses())
     }
 
-    pub fn seek(&mut self, step: usize) {
+    /// Checks the first step whose turn has not come, and gives it. After a refusal, the steps are forgotten.
+    #[wasm_bindgen(js_name = checkNext)]
+    pub fn check_next(&mut self) -> Result<Option<Ts<Step>>, Refusal> {
+        let index = self.inspector.checked_steps();
+        self.inspector.check_next()?;
+        Ok(each_to_js(&self.inspector.steps(index..index + 1))?.pop())
+    }
+
+    /// Like `checkNext`, out of turn.
+    #[wasm_bindgen(js_name = checkStep)]
+    pub fn check_step(&mut self, step: usize) -> Result<Option<Ts<Step>>, Refusal> {
         self.inspector.seek(step);
+        self.inspector.check_shown()?;
+        Ok(each_to_js(&self.inspector.steps(step.saturating_sub(1)..step))?.pop())
+    }
+
+    /// Shows `step`, compared with the earlier step `since`.
+    pub fn seek(&mut self, since: usize, step: usize) {
+        self.inspector.seek_span(since, step);
     }
 
     pub fn scene(&self, subgraph: usize, mode: Ts<SceneMode>) -> Result<Ts<Scene>, Refusal> {

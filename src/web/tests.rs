@@ -65,7 +65,7 @@ fn a_model_is_stepped_saved_and_opened_again() {
     assert!(model.find_steps(10));
     let steps = model.steps_from(0).unwrap();
     assert_eq!(steps.iter().map(|step| at(step.js_value(), "pass")).collect::<Vec<_>>(), ["fuse-relu"]);
-    model.seek(1);
+    model.seek(0, 1);
     let saved = OpenModel::new(at(model.save().unwrap(), "file").into()).unwrap();
     assert_eq!(at(saved.overview().unwrap(), "format"), "circle");
     assert_eq!(at(saved.overview().unwrap(), "operators"), 1);

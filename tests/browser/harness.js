@@ -104,8 +104,27 @@ class App {
     return this.details.getByRole('button', { name }).click();
   }
 
-  unfoldPasses() {
-    return this.page.getByRole('heading', { name: 'Passes' }).click();
+  /** Unfolds the list of passes, and each kind in it. */
+  async unfoldPasses() {
+    const folded = this.sidebar.locator('details:not([open]):has(.passes) > summary');
+    while ((await folded.count()) > 0) await folded.first().click();
+  }
+
+  pass(name) {
+    return this.sidebar.getByRole('checkbox', { name, exact: true });
+  }
+
+  /** Leaves only these passes ticked, so that a test's steps do not depend on the rest of the catalog. */
+  async tickOnly(...names) {
+    await this.unfoldPasses();
+    await this.button('None').click();
+    for (const name of names) await this.pass(name).check();
+    await this.page.getByRole('heading', { name: 'Passes' }).click();
+  }
+
+  /** Waits until there are this many steps, and no more are to come. */
+  settles(count) {
+    return this.shows(new RegExp(`^Step \\d+ of ${count}$`));
   }
 
   async resize(input, shape, within = this.sidebar) {

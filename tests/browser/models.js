@@ -28,3 +28,27 @@ export function branches() {
     minus = NEG(b)
     out minus`);
 }
+
+/** Two steps of fuse-rsqrt, and then three of fuse-relu. */
+function twoPasses() {
+  return assemble(`
+    in x: f32[4]
+    const one: f32[] = 1
+    root1 = SQRT(x)
+    inverse1 = DIV(one, root1)
+    root2 = SQRT(inverse1)
+    inverse2 = DIV(one, root2)
+    sum = ADD(inverse2, x)
+    first = RELU(sum)
+    difference = SUB(first, x)
+    second = RELU(difference)
+    product = MUL(second, x)
+    third = RELU6(product)
+    out third`);
+}
+
+export async function openTwoPasses(app) {
+  await app.open(twoPasses());
+  await app.tickOnly('fuse-rsqrt', 'fuse-relu');
+  await app.settles(5);
+}

@@ -34,8 +34,7 @@ pageTest('between them, the samples fire every core pass', async (app, page) => 
   // It is off by default, and rules out its inverse.
   await app.open(sample('style-transfer'));
   await app.unfoldPasses();
-  await page.getByLabel('fuse-squared-difference').uncheck();
-  await page.getByLabel('resolve-squared-difference').check();
+  await app.pass('resolve-squared-difference').check();
   await app.rows('Steps').filter({ hasText: 'resolve-squared-difference' }).waitFor();
   await collect();
   assert.deepEqual(
@@ -53,7 +52,10 @@ pageTest("the segmenter's output has its input's size, whatever that is", async 
 pageTest('instance norms fuse for Circle, and that model cannot be saved as TFLite', async (app, page) => {
   await openSample(app, 'Style transfer');
   const count = await app.stepCount();
-  assert.equal(await app.rows('Steps').filter({ hasText: 'fuse-instance-norm' }).count(), 2);
+  assert.equal(
+    await page.locator('.passes li', { hasText: 'fuse-instance-norm' }).locator('.count').textContent(),
+    '2',
+  );
   await app.button('Last step').click();
   await app.painted(count);
   const saved = await app.save();
@@ -67,11 +69,4 @@ pageTest('instance norms fuse for Circle, and that model cannot be saved as TFLi
   await app.button('Save model').click();
   await app.shows('INSTANCE_NORM', page.getByRole('alert'));
   await app.painted(0);
-});
-
-pageTest('for TFLite, the instance norms are listed as not applied', async (app, page) => {
-  await app.open(sample('style-transfer'));
-  await app.stepCount();
-  await page.getByRole('button', { name: 'Not applied' }).click();
-  await app.shows('Circle', app.rows('Not applied').filter({ hasText: 'fuse-instance-norm' }).nth(1));
 });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { assemble, pageTest } from './harness.js';
+import { pageTest } from './harness.js';
 import { branches, chain } from './models.js';
 
 pageTest('a dropped model is stepped, saved as of that step, and opened again', async (app, page) => {
@@ -71,23 +71,6 @@ pageTest('the first entry shows stored beside inferred', async (app, page) => {
   await page.getByRole('button', { name: 'Stored and inferred', pressed: true }).waitFor();
 });
 
-pageTest(
-  'unticking a pass forgets its steps, and a contradictory choice is turned down',
-  async (app, page) => {
-    await app.open(chain(2));
-    await app.button('Last step').click();
-    await app.painted(2);
-    await app.unfoldPasses();
-    await page.getByLabel('fuse-relu').uncheck();
-    await app.painted(0);
-    await app.shows(/^Step 0 of 0$/);
-
-    await page.getByLabel('resolve-squared-difference').click();
-    await app.shows('fuse-squared-difference', page.getByRole('alert'));
-    assert.equal(await page.getByLabel('resolve-squared-difference').isChecked(), false);
-  },
-);
-
 pageTest('a step leads to its subgraph, and the picker to any other', async (app, page) => {
   await app.open(branches());
   await app.button('Details').click();
@@ -98,20 +81,4 @@ pageTest('a step leads to its subgraph, and the picker to any other', async (app
   await app.shows('doubled', app.details);
   await picker.selectOption('2');
   await app.shows('negated', app.details);
-});
-
-pageTest('a rewrite that was not applied leads to its place in the final graph', async (app, page) => {
-  await app.open(
-    assemble(`
-      in x: f32[4]
-      doubled = ADD(x, x)
-      fused = RELU(doubled)
-      product = MUL(fused, x)
-      kept = RELU6(product)
-      out kept, product`),
-  );
-  await page.getByRole('button', { name: 'Not applied 1' }).click();
-  await app.rows('Not applied').filter({ hasText: 'product' }).click();
-  await app.painted(1);
-  await app.details.getByRole('heading', { name: 'RELU6' }).waitFor();
 });

@@ -1,24 +1,31 @@
 // The Rust core, off the page's thread. A worker serves one model, and ending it frees everything.
 import { expose, transfer } from 'comlink';
-import type { SceneMode, Settings, Subject } from '../wasm/fuselens';
-import init, { OpenModel, passes } from '../wasm/fuselens';
+import type { Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
+import init, { example, OpenModel, passes } from '../wasm/fuselens';
 
 /** What to draw: one subgraph, as of a step. */
 export interface View {
   step: number;
+  /** The earlier step that it is compared with. */
+  since: number;
   subgraph: number;
   mode: SceneMode;
 }
 
-/** How long a request may have to wait behind the search for steps. */
+/** How long a request may have to wait behind the search for steps, or the start of a check. */
 const SLICE_MS = 30;
 const STEPS_BETWEEN_CLOCK_READS = 4;
 
 let model: OpenModel;
 
-function at(step: number): OpenModel {
-  model.seek(step);
+function at(step: number, since = step): OpenModel {
+  model.seek(since, step);
   return model;
+}
+
+function handOver(scene: Scene): Scene {
+  const arrays = Object.values(scene).filter((value) => ArrayBuffer.isView(value));
+  return transfer(scene, [...new Set(arrays.map((array) => array.buffer))]);
 }
 
 const api = {
@@ -53,6 +60,11 @@ const api = {
     return model.addRules(file);
   },
 
+  /** The steps are forgotten. */
+  fixSizes() {
+    model.fixSizes();
+  },
+
   inputs() {
     return model.inputs();
   },
@@ -67,17 +79,36 @@ const api = {
     let isSettled: boolean;
     do isSettled = model.findSteps(STEPS_BETWEEN_CLOCK_READS);
     while (!isSettled && performance.now() < deadline);
-    return { steps: model.stepsFrom(known), blocked: isSettled ? model.blocked() : null };
+    return { steps: model.stepsFrom(known), misses: isSettled ? model.nearMisses() : null };
   },
 
-  scene({ step, subgraph, mode }: View) {
-    const scene = at(step).scene(subgraph, mode);
-    const arrays = Object.values(scene).filter((value) => ArrayBuffer.isView(value));
-    return transfer(scene, [...new Set(arrays.map((array) => array.buffer))]);
+  /** Checks steps in turn for a moment, and gives them. After a refusal, the steps are forgotten. */
+  checkSteps(most: number) {
+    const deadline = performance.now() + SLICE_MS;
+    const checked: Step[] = [];
+    do {
+      const step = model.checkNext();
+      if (!step) throw new Error('a step was lost before its check');
+      checked.push(step);
+    } while (checked.length < most && performance.now() < deadline);
+    return checked;
   },
 
-  details({ step, subgraph }: View, subject: Subject, isBefore: boolean) {
-    return at(step).details(subgraph, subject, isBefore);
+  /** Like `checkSteps`, out of turn. */
+  checkStep(step: number) {
+    return model.checkStep(step);
+  },
+
+  scene({ step, since, subgraph, mode }: View) {
+    return handOver(at(step, since).scene(subgraph, mode));
+  },
+
+  example(pass: string) {
+    return handOver(example(pass));
+  },
+
+  details({ step, since, subgraph }: View, subject: Subject, isBefore: boolean) {
+    return at(step, since).details(subgraph, subject, isBefore);
   },
 
   save(step: number) {

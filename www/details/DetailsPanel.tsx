@@ -6,6 +6,7 @@ import { ProblemNote } from '../problems/ProblemNote';
 import { isDetailsOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { IconButton } from '../ui/Icon';
+import { NearMisses } from '../whynot/NearMisses';
 import { NodeView } from './NodeView';
 import type { Links } from './parts';
 import { SubgraphView } from './SubgraphView';
@@ -31,6 +32,12 @@ export function DetailsPanel({ session }: { session: Session }) {
   const links: Links = {
     select: (kind, id) => follow(() => stage.reveal({ kind, id, side: selection?.side ?? 'after' })),
     step: (step) => follow(() => session.navigate((timeline) => timeline.goTo(step))),
+    original: (id) =>
+      follow(() =>
+        session.navigate((timeline) =>
+          timeline.showAtStart(stage.frame.value?.subgraph ?? 0, { kind: 'node', id, side: 'after' }),
+        ),
+      ),
     enter: (callee, node) => follow(() => session.enter(callee, node)),
     reveal: (subgraph, kind, id) => follow(() => session.reveal(subgraph, kind, id)),
   };
@@ -56,6 +63,7 @@ export function DetailsPanel({ session }: { session: Session }) {
             steps={session.search.value.steps}
             links={links}
             problems={problemsAt(session, 'node', details.id)}
+            nearMisses={<NearMisses node={details.id} session={session} />}
           />
         )}
         {details?.kind === 'tensor' && (

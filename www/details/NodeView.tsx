@@ -8,9 +8,10 @@ interface Props {
   steps: ReadonlySignal<readonly Step[]>;
   links: Links;
   problems: ComponentChildren;
+  nearMisses: ComponentChildren;
 }
 
-export function NodeView({ node, steps, links, problems }: Props) {
+export function NodeView({ node, steps, links, problems, nearMisses }: Props) {
   const origin = node.origin_step;
   return (
     <>
@@ -29,6 +30,16 @@ export function NodeView({ node, steps, links, problems }: Props) {
         <Cautions lines={node.unknown.map((what) => `Newer than Fuselens knows: ${what}`)} />
         {problems}
       </header>
+      {nearMisses}
+      <Rows title="Came from" items={node.sources}>
+        {({ id, label }) => (
+          <Link onClick={() => links.original(id)}>
+            <span class="clamped" title={label}>
+              {label}
+            </span>
+          </Link>
+        )}
+      </Rows>
       <Rows title="Runs" items={node.callees}>
         {({ role, subgraph, name }) => (
           <>

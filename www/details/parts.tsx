@@ -7,6 +7,8 @@ import type { Operand, Property, TensorSummary } from '../wasm/fuselens';
 export interface Links {
   select(kind: 'node' | 'tensor', id: number): void;
   step(step: number): void;
+  /** Selects a node of the model as it was opened. */
+  original(node: number): void;
   /** Opens a subgraph that a node runs. */
   enter(callee: number, node: number): void;
   /** Like `select`, in any subgraph. */

@@ -11,13 +11,13 @@ export interface GraphViewProps {
   scene: Scene;
   selection: Selection | null;
   problems: readonly Finding[];
-  onSelect(selection: Selection | null): void;
+  onSelect?(selection: Selection | null): void;
   /** A click on the row of a node that names a subgraph. */
-  onEnter(callee: number, node: number): void;
+  onEnter?(callee: number, node: number): void;
   /** Where the camera goes when this or the scene changes. A new object moves it again. */
   focus: Focus;
   /** Called once for each scene. */
-  onPainted(): void;
+  onPainted?(): void;
 }
 
 const TITLES: Record<SceneMode, string[]> = {
@@ -42,7 +42,7 @@ export function GraphView(props: GraphViewProps) {
     viewer.current.flag(problems);
     viewer.current.paint();
     shown.current = { scene, focus };
-    if (isNewScene) latest.current.onPainted();
+    if (isNewScene) latest.current.onPainted?.();
   }, [scene, selection, focus, problems]);
   useLayoutEffect(() => () => viewer.current?.dispose(), []);
 

@@ -1,6 +1,7 @@
 // Where the camera goes for each kind of focus.
 import { around, type Bounds, enclose } from './bounds';
 import type { Camera } from './camera';
+import { placesOf } from './paint/obstacle';
 import { isInPane, type Picture } from './picture';
 import type { Focus, Selection } from './selection';
 
@@ -13,8 +14,14 @@ const LEAST_CHANGE_ZOOM = 0.45;
 export function frame(camera: Camera, picture: Picture, focus: Focus): void {
   if (typeof focus === 'object') {
     const [place] = selected(picture, focus);
-    if (place) camera.centreOn(place, camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
+    const obstacles = placesOf(picture, picture.obstacleOf(focus));
+    if (place && obstacles.length > 0) frameObstacle(camera, place, obstacles);
+    else if (place) camera.centreOn(place, camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
     else frameStart(camera, picture);
+    return;
+  }
+  if (focus === 'whole') {
+    frameWhole(camera, picture);
     return;
   }
   // Stored beside inferred starts where the two first differ.
@@ -25,6 +32,16 @@ export function frame(camera: Camera, picture: Picture, focus: Focus): void {
 
 export function frameWhole(camera: Camera, picture: Picture): void {
   camera.centreOn(picture.bounds, Math.min(camera.zoomToFit(picture.bounds), 1));
+}
+
+/** The nearest place of the obstacle, and the selection too if both can be read at once. */
+function frameObstacle(camera: Camera, selection: Bounds, obstacles: Bounds[]): void {
+  const distance = ({ top }: Bounds): number => Math.abs(top - selection.top);
+  const nearest = obstacles.reduce((best, next) => (distance(next) < distance(best) ? next : best));
+  const both = enclose(selection, nearest);
+  const fitting = camera.zoomToFit(both);
+  if (fitting >= LEAST_CHANGE_ZOOM) camera.centreOn(both, Math.min(fitting, 1));
+  else camera.centreOn(nearest, 1);
 }
 
 function frameStart(camera: Camera, picture: Picture): void {

@@ -1,6 +1,6 @@
 import type { Scene, SceneKind, SceneLook } from '../wasm/fuselens';
 import type { Bounds } from './bounds';
-import type { Side, Target } from './selection';
+import type { Selection, Side, Target } from './selection';
 import { SpatialIndex } from './spatial';
 
 export interface Curve {
@@ -86,6 +86,10 @@ export class Picture {
 
   nodeOfRow(row: number): number {
     return this.scene.nodeRowEnds.findIndex((end) => end > row);
+  }
+
+  obstacleOf(selection: Selection | null): Parts {
+    return this.partsOf(selection?.obstacle ? { ...selection.obstacle, side: selection.side } : null);
   }
 
   /** Everything that shows it, in either pane. */

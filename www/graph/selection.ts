@@ -1,3 +1,5 @@
+import type { Culprit } from '../wasm/fuselens';
+
 export type Side = 'before' | 'after';
 
 /** An operator or a tensor, by its lasting id. A lone pane is the side `after`. */
@@ -5,13 +7,15 @@ export interface Selection {
   kind: 'node' | 'tensor';
   id: number;
   side: Side;
+  /** What is in the way of a rewrite that nearly applied to it. */
+  obstacle?: Culprit;
 }
 
 /** What the pointer can be on. A `call` is a row that opens a subgraph, by its index in the scene. */
 export type Target = Selection | { kind: 'call'; id: number; side: Side };
 
 /** Where the camera goes. */
-export type Focus = Selection | 'change' | 'start';
+export type Focus = Selection | 'change' | 'start' | 'whole';
 
 export function isSameTarget(a: Target | null, b: Target | null): boolean {
   return a?.kind === b?.kind && a?.id === b?.id && a?.side === b?.side;

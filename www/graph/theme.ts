@@ -13,6 +13,7 @@ type Token =
   | 'selected'
   | 'selected-soft'
   | 'hovered'
+  | 'obstacle'
   | 'on-header'
   | 'on-status'
   | 'font';

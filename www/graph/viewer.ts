@@ -7,15 +7,15 @@ import { hitTest } from './hit';
 import { type Marks, toMarks } from './paint/brush';
 import { Lettering } from './paint/lettering';
 import { paintPane } from './paint/pane';
-import { Picture } from './picture';
+import { type Parts, Picture } from './picture';
 import { type Focus, isSameTarget, type Selection, type Target } from './selection';
 import { readTheme, type Theme } from './theme';
 
 const EDGE_REACH = 6;
 
 interface Clicks {
-  onSelect(selection: Selection | null): void;
-  onEnter(callee: number, node: number): void;
+  onSelect?(selection: Selection | null): void;
+  onEnter?(callee: number, node: number): void;
 }
 
 /** Keeps a canvas showing a scene, through gestures, resizes and changes of theme. */
@@ -29,6 +29,7 @@ export class Viewer {
   #theme: Theme;
   #selected: Marks;
   #hovered: Marks;
+  #obstacle: Parts;
   #hover: Target | null = null;
   #flagged: { picture: Picture; problems: readonly Finding[]; flags: Flags } | null = null;
   #pendingFocus: Focus | null = null;
@@ -46,6 +47,7 @@ export class Viewer {
     this.#picture = new Picture(scene);
     this.#theme = readTheme(canvas);
     this.#selected = this.#hovered = this.#marks(null);
+    this.#obstacle = this.#picture.obstacleOf(null);
     this.#resizes.observe(canvas);
 
     const { signal } = this.#listeners;
@@ -79,6 +81,7 @@ export class Viewer {
       this.#setHover(null);
     }
     this.#selected = this.#marks(selection);
+    this.#obstacle = this.#picture.obstacleOf(selection);
     this.#pendingFocus = focus ?? this.#pendingFocus;
   }
 
@@ -126,6 +129,7 @@ export class Viewer {
       zoomX,
       selected: this.#selected,
       hovered: this.#hovered,
+      obstacle: this.#obstacle,
       flags: this.#flagged?.flags ?? new Map(),
     };
     for (const [index, side] of picture.sides.entries()) {
@@ -158,8 +162,8 @@ export class Viewer {
   #click(target: Target | null, clicks: Clicks): void {
     const { rowCallees, nodeIds } = this.#picture.scene;
     if (target?.kind === 'call')
-      clicks.onEnter(rowCallees[target.id], nodeIds[this.#picture.nodeOfRow(target.id)]);
-    else clicks.onSelect(target);
+      clicks.onEnter?.(rowCallees[target.id], nodeIds[this.#picture.nodeOfRow(target.id)]);
+    else clicks.onSelect?.(target);
   }
 
   #marks(selection: Target | null): Marks {

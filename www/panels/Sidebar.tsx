@@ -1,12 +1,12 @@
 import { InputList } from '../inputs/InputList';
+import { PassList } from '../passes/PassList';
 import { ProblemList } from '../problems/ProblemList';
 import { type SidebarList, sidebarList } from '../state/panels';
 import type { Session } from '../state/session';
+import { StepList } from '../steps/StepList';
 import { Choice } from '../ui/Choice';
 import { grouped } from '../ui/text';
-import { BlockedList } from './BlockedList';
-import { PassList } from './PassList';
-import { StepList } from './StepList';
+import { BlockedList } from '../whynot/BlockedList';
 import './sidebar.css';
 
 const LISTS = { steps: StepList, blocked: BlockedList, problems: ProblemList };
@@ -14,7 +14,7 @@ const LISTS = { steps: StepList, blocked: BlockedList, problems: ProblemList };
 const countOf = (items?: readonly unknown[] | null): string => (items ? grouped(items.length) : '…');
 
 export function Sidebar({ session }: { session: Session }) {
-  const { steps, blocked } = session.search.value;
+  const { steps, misses } = session.search.value;
   const problems = session.survey.value?.problems;
   const List = LISTS[sidebarList.value];
   return (
@@ -25,7 +25,7 @@ export function Sidebar({ session }: { session: Session }) {
         label="List"
         options={[
           { value: 'steps', label: 'Steps', count: countOf(steps.value) },
-          { value: 'blocked', label: 'Not applied', count: countOf(blocked.value) },
+          { value: 'blocked', label: 'Not applied', count: countOf(misses.value) },
           { value: 'problems', label: 'Problems', count: countOf(problems), tone: problems?.[0]?.severity },
         ]}
         value={sidebarList.value}

@@ -1,4 +1,5 @@
 import type { Session } from '../state/session';
+import { CheckNote } from '../steps/CheckNote';
 import { IconButton } from '../ui/Icon';
 import { counted, grouped } from '../ui/text';
 import './transport.css';
@@ -17,6 +18,13 @@ export function Transport({ session }: { session: Session }) {
           label="First step"
           shortcut="Home"
           onClick={() => session.navigate((timeline) => timeline.goTo(0))}
+        />
+        <IconButton
+          icon="back"
+          label="Previous pass"
+          shortcut="Shift+←"
+          isDisabled={step === 0}
+          onClick={() => session.navigate((timeline) => timeline.moveByPass(-1))}
         />
         <IconButton
           icon="previous"
@@ -38,6 +46,13 @@ export function Transport({ session }: { session: Session }) {
           shortcut="→"
           isDisabled={session.timeline.isAtEnd.value}
           onClick={() => session.navigate((timeline) => timeline.move(1))}
+        />
+        <IconButton
+          icon="forward"
+          label="Next pass"
+          shortcut="Shift+→"
+          isDisabled={session.timeline.isAtEnd.value}
+          onClick={() => session.navigate((timeline) => timeline.moveByPass(1))}
         />
         <IconButton
           icon="last"
@@ -64,7 +79,29 @@ export function Transport({ session }: { session: Session }) {
       <p class="transport-sentence" aria-live="polite">
         <Sentence session={session} />
       </p>
+      <Outcome session={session} />
     </footer>
+  );
+}
+
+function Outcome({ session }: { session: Session }) {
+  const { steps, checks } = session.search.value;
+  const frame = session.stage.frame.value;
+  if (!frame || !steps.value[frame.step - 1]) return null;
+  return (
+    <div class="transport-outcome">
+      <CheckNote checks={checks} first={frame.since + 1} last={frame.step} />
+      {frame.step - frame.since === 1 && (
+        <button
+          type="button"
+          class="button"
+          title="Replay the rest without this step"
+          onClick={() => session.rewrites.skip(frame.step)}
+        >
+          Skip
+        </button>
+      )}
+    </div>
   );
 }
 
@@ -74,9 +111,12 @@ function Sentence({ session }: { session: Session }) {
   const step = frame && steps.value[frame.step - 1];
   if (session.timeline.step.value === null) return <>Finding steps…</>;
   if (step) {
+    const count = frame.step - frame.since;
+    const about = session.passes.find(({ name }) => name === step.pass)?.summary;
     return (
       <>
-        <code class="tag">{step.pass}</code> {step.summary}
+        <code class="tag">{step.pass}</code>{' '}
+        {count > 1 ? `${counted(count, 'step')} at once. ${about}` : step.summary}
       </>
     );
   }

@@ -1,5 +1,6 @@
 import { DetailsPanel } from '../details/DetailsPanel';
 import { GraphView, type Selection } from '../graph/GraphView';
+import { PassCard } from '../passes/PassCard';
 import { isDetailsOpen, isSidebarOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { Callout } from '../ui/Callout';
@@ -19,6 +20,7 @@ export function Workspace({ session }: { session: Session }) {
           <Toolbar session={session} />
           <div class="stage-graph">
             <Graph session={session} />
+            <PassCard session={session} />
             <SessionNotice session={session} />
           </div>
         </section>

@@ -1,4 +1,4 @@
-import { isDetailsOpen } from '../state/panels';
+import { explainedPass, isDetailsOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { useWindowEvent } from '../ui/useWindowEvent';
 
@@ -15,16 +15,22 @@ export function useShortcuts(session: Session): void {
     Escape: () => {
       session.stage.selection.value = null;
       session.notice.value = null;
+      explainedPass.value = null;
       isDetailsOpen.value = false;
     },
+  };
+  const withShift: typeof plain = {
+    ArrowRight: () => session.navigate((timeline) => timeline.moveByPass(1)),
+    ArrowLeft: () => session.navigate((timeline) => timeline.moveByPass(-1)),
   };
   const withControl: typeof plain = { s: () => session.save() };
 
   useWindowEvent('keydown', (event) => {
     const hasControl = event.ctrlKey || event.metaKey;
     const isTaken = !hasControl && event.target instanceof Element && event.target.matches(TAKES_KEYS);
-    const action = (hasControl ? withControl : plain)[event.key];
-    if (!action || isTaken || event.defaultPrevented || event.altKey || event.shiftKey) return;
+    const action = (hasControl ? withControl : event.shiftKey ? withShift : plain)[event.key];
+    if (!action || isTaken || event.defaultPrevented || event.altKey || (hasControl && event.shiftKey))
+      return;
     event.preventDefault();
     action();
   });

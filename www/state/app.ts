@@ -2,7 +2,8 @@ import { signal } from '@preact/signals';
 import { Core, isRefusal } from '../core/client';
 import { DownloadError, download } from '../core/download';
 import type { Format } from '../wasm/fuselens';
-import { sidebarList } from './panels';
+import { explainedPass, sidebarList } from './panels';
+import { defaultPasses } from './passChoice';
 import { Session } from './session';
 
 export type Screen =
@@ -76,14 +77,14 @@ async function open(
   try {
     const [file] = await Promise.all([getFile(attempt.signal), core.started]);
     const { overview, passes, inputs } = await core.api.open(file);
-    const defaults = passes.filter((pass) => pass.default).map((pass) => pass.name);
-    const settings = { passes: defaults, target: target ?? overview.format };
+    const settings = { passes: defaultPasses(passes), target: target ?? overview.format, skipped: [] };
     await core.api.configure(settings);
     attempt.signal.throwIfAborted();
     const session = new Session(core.api, { name, overview, passes, inputs, settings }, fail);
     if (waitingRules.value.length > 0) session.assumptions.addRules(waitingRules.value);
     waitingRules.value = [];
     sidebarList.value = 'steps';
+    explainedPass.value = null;
     attempt.signal.addEventListener('abort', () => session.close());
     screen.value = { kind: 'open', name, session };
   } catch (error) {

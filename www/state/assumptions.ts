@@ -31,6 +31,16 @@ export class Assumptions {
     });
   }
 
+  /** Gives every dynamic dimension of the inputs a size at which the model runs. */
+  fixSizes(): void {
+    this.#request(async () => {
+      const refusal = await this.api.fixSizes().then(() => undefined, causeOf);
+      if (refusal) this.notify({ tone: 'error', title: 'The sizes were not fixed', lines: [refusal] });
+      else this.lastResize.value = null;
+      return refusal === undefined;
+    });
+  }
+
   addRules(files: readonly File[]): void {
     this.#request(async () => {
       const [given, refused]: string[][] = [[], []];

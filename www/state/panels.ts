@@ -9,3 +9,6 @@ export const isDetailsOpen = signal(false);
 export type SidebarList = 'steps' | 'blocked' | 'problems';
 
 export const sidebarList = signal<SidebarList>('steps');
+
+/** The pass whose sentence and picture are open. */
+export const explainedPass = signal<string | null>(null);

@@ -1,9 +1,10 @@
 import { batch, computed, effect, type Signal, signal, untracked } from '@preact/signals';
 import { type CoreApi, isRefusal } from '../core/client';
 import type { Selection } from '../graph/selection';
-import type { Finding, ModelInput, Overview, PassInfo, Survey } from '../wasm/fuselens';
+import type { Finding, ModelInput, Overview, PassInfo, Scene, Survey } from '../wasm/fuselens';
 import { Assumptions } from './assumptions';
 import { isDetailsOpen } from './panels';
+import { Rewrites } from './rewrites';
 import { saveAs, savedName } from './saving';
 import { type Choices, StepSearch } from './search';
 import { Stage } from './stage';
@@ -27,6 +28,8 @@ export interface Opened {
 type Task = () => Promise<void>;
 
 const PLAY_PAUSE_MS = 1100;
+/** A check cannot be interrupted, so none starts while the user is moving through the steps. */
+const REST_MS = 200;
 
 /**
  * One open model. The user's actions only set signals; `#nextTask` compares them with what the worker has
@@ -43,6 +46,7 @@ export class Session {
   readonly timeline: Timeline;
   readonly stage: Stage;
   readonly assumptions: Assumptions;
+  readonly rewrites = new Rewrites(this);
   readonly trail = new Trail();
   /** Of step 0. Null until the worker has had time for it. */
   readonly survey = signal<Survey | null>(null);
@@ -56,6 +60,7 @@ export class Session {
   readonly isPlaying = signal(false);
   readonly isSaving = signal(false);
   readonly #isWaitingForWorker = signal(false);
+  readonly #isResting = signal(false);
   readonly #hasPainted = computed(() => this.stage.painted.value !== null);
   readonly #drawnSubgraph = computed(() => this.stage.frame.value?.subgraph);
   readonly #disposers: (() => void)[];
@@ -80,7 +85,11 @@ export class Session {
       const title = 'Parts of this model are newer than Fuselens, so it can be viewed but not saved';
       this.notice.value = { tone: 'warning', title, lines: overview.notes };
     }
-    this.#disposers = [effect(() => this.#work(onCrash)), effect(() => this.#play())];
+    this.#disposers = [
+      effect(() => this.#work(onCrash)),
+      effect(() => this.#play()),
+      effect(() => this.#rest()),
+    ];
   }
 
   close(): void {
@@ -92,11 +101,12 @@ export class Session {
     return this.search.value.steps.value[step - 1]?.operators ?? this.overview.operators;
   }
 
-  change(changes: Partial<Choices>): void {
+  /** The steps are found again, and the view goes to `step` of them. */
+  change(changes: Partial<Choices>, step = 0): void {
     batch(() => {
       this.isPlaying.value = false;
       this.settings.value = { ...this.settings.value, ...changes };
-      this.timeline.goTo(0);
+      this.timeline.goTo(step);
     });
   }
 
@@ -138,6 +148,10 @@ export class Session {
     });
   }
 
+  example(pass: string): Promise<Scene> {
+    return this.api.example(pass);
+  }
+
   save(): void {
     this.isSaving.value = true;
   }
@@ -156,20 +170,47 @@ export class Session {
     const { stage } = this;
     const search = this.search.value;
     const destination = this.timeline.destination.value;
-    // The stage goes back to step 0 first, since new settings make the worker forget the other steps.
-    if (this.settings.value !== search.settings) {
-      return stage.frame.value?.step
-        ? () => stage.show({ step: 0, subgraph: 0, mode: 'single' })
-        : () => this.#configure();
-    }
+    if (this.settings.value !== search.settings) return () => this.#configure();
     if (this.assumptions.pending.value.length > 0) return () => this.#assume();
-    if (destination && this.isSaving.value) return () => this.#save(destination.step);
+    const { checks } = search;
+    const checkUpTo =
+      (step: number): Task =>
+      () =>
+        this.#check(checks.advance(this.api, step - checks.reached.value));
+    if (destination && this.isSaving.value) {
+      const { step } = destination;
+      return checks.reached.value < step ? checkUpTo(step) : () => this.#save(step);
+    }
     if (destination && !stage.hasReached(destination)) return () => stage.show(destination);
     // Nothing else competes with the first picture.
     if (!this.#hasPainted.value) return null;
     if (stage.hasStaleDetails.value) return () => stage.describe();
     if (!this.survey.value) return () => this.#survey();
-    return search.isSettled.value ? null : () => search.advance(this.api);
+    const shown = destination?.step;
+    if (shown && !checks.of(shown) && this.#isResting.value)
+      return () => this.#check(checks.checkEarly(this.api, shown));
+    if (!search.isSettled.value) return () => search.advance(this.api);
+    const count = search.steps.value.length;
+    return checks.reached.value < count && this.#isResting.value ? checkUpTo(count) : null;
+  }
+
+  /** The worker has forgotten its steps. */
+  #searchAgain(settings = this.search.value.settings): void {
+    batch(() => {
+      this.stage.outdate();
+      this.search.value = new StepSearch(settings);
+    });
+  }
+
+  async #check(request: Promise<void>): Promise<void> {
+    try {
+      await request;
+    } catch (error) {
+      const title = 'A step failed its check, so the steps go on without it';
+      this.#report(this.isSaving.value ? `${title}. The model was not saved` : title, error);
+      this.isSaving.value = false;
+      this.#searchAgain();
+    }
   }
 
   async #configure(): Promise<void> {
@@ -177,7 +218,7 @@ export class Session {
     try {
       await this.api.configure(settings);
       batch(() => {
-        this.search.value = new StepSearch(settings);
+        this.#searchAgain(settings);
         this.notice.value = null;
       });
     } catch (error) {
@@ -192,7 +233,8 @@ export class Session {
     this.survey.value = null;
     this.navigate(() => timeline.restart(this.#drawnSubgraph.value ?? 0, stage.selection.value));
     // The old steps stay listed until the picture of one of them has gone.
-    if (timeline.destination.value) await stage.show(timeline.destination.value, { isOutdated: true });
+    stage.outdate();
+    if (timeline.destination.value) await stage.show(timeline.destination.value);
     this.search.value = new StepSearch(this.search.value.settings);
   }
 
@@ -217,6 +259,15 @@ export class Session {
   #report(title: string, error: unknown): void {
     if (!isRefusal(error)) throw error;
     this.notice.value = { tone: 'error', title, lines: [error.message] };
+  }
+
+  #rest(): (() => void) | undefined {
+    this.#isResting.value = false;
+    if (!this.timeline.destination.value) return;
+    const timer = setTimeout(() => {
+      this.#isResting.value = true;
+    }, REST_MS);
+    return () => clearTimeout(timer);
   }
 
   #play(): (() => void) | undefined {

@@ -18,31 +18,45 @@ export class Stage {
   readonly focus = signal<Focus>('start');
   readonly details = signal<Details | null>(null);
   readonly #reached = signal<Destination | null>(null);
+  readonly #isOutdated = signal(false);
   readonly #described = signal<{ frame: Frame; selection: Selection | null } | null>(null);
 
   readonly hasStaleDetails = computed(() => {
     const described = this.#described.value;
+    if (this.#isOutdated.value) return false;
     return described?.frame !== this.frame.value || described.selection !== this.selection.value;
   });
 
   constructor(private readonly api: CoreApi) {}
 
   hasReached(destination: Destination): boolean {
-    return this.#reached.value === destination;
+    return this.#reached.value === destination && !this.#isOutdated.value;
   }
 
-  async show(destination: Destination, { isOutdated = false } = {}): Promise<void> {
-    const { step, subgraph, mode, reveal } = destination;
+  /** The worker has forgotten the steps that led to the frame. It stays on screen until there is another. */
+  outdate(): void {
+    this.#isOutdated.value = true;
+  }
+
+  async show(destination: Destination): Promise<void> {
+    const { step, since, subgraph, mode, reveal } = destination;
     const old = this.frame.value;
     const staysInSubgraph = old?.subgraph === subgraph;
-    const view = { step, subgraph, mode };
-    const isUnchanged = !isOutdated && staysInSubgraph && old.step === step && old.mode === mode;
+    const view = { step, since, subgraph, mode };
+    const isUnchanged =
+      !this.#isOutdated.value &&
+      staysInSubgraph &&
+      old.step === step &&
+      old.since === since &&
+      old.mode === mode;
     const frame = isUnchanged ? old : { ...view, scene: await this.api.scene(view) };
     // Ids last across steps, so a selection can follow its node.
     const kept = staysInSubgraph ? this.selection.value : null;
-    const followed: Selection | null = kept && !isUnchanged ? { ...kept, side: 'after' } : kept;
+    const followed: Selection | null =
+      kept && !isUnchanged ? { kind: kept.kind, id: kept.id, side: 'after' } : kept;
     batch(() => {
       this.#reached.value = destination;
+      this.#isOutdated.value = false;
       this.frame.value = frame;
       this.selection.value = reveal ?? followed;
       this.focus.value = reveal ?? (step > 0 ? 'change' : 'start');
@@ -53,10 +67,10 @@ export class Stage {
     const frame = this.frame.value;
     const selection = this.selection.value;
     if (!frame) return;
-    const { step, subgraph, mode } = frame;
+    const { step, since, subgraph, mode } = frame;
     // Only a step has a model before it. Inference's two panes show the same one.
     const isBefore = mode === 'step' && selection?.side === 'before';
-    const details = await this.api.details({ step, subgraph, mode }, subjectOf(selection), isBefore);
+    const details = await this.api.details({ step, since, subgraph, mode }, subjectOf(selection), isBefore);
     batch(() => {
       this.#described.value = { frame, selection };
       if (details) this.details.value = details;

@@ -1,4 +1,4 @@
-import { computed, type ReadonlySignal, signal } from '@preact/signals';
+import { computed, type ReadonlySignal, signal, untracked } from '@preact/signals';
 import type { View } from '../core/worker';
 import type { Selection } from '../graph/selection';
 import type { StepSearch } from './search';
@@ -7,6 +7,10 @@ import type { StepSearch } from './search';
 interface Goal {
   from: 'start' | 'end';
   distance: number;
+  /** Goes on to the end of that step's group, and compares with the graph before the group. */
+  isWholePass?: boolean;
+  /** Stops at this pass's first step, if it has one. */
+  firstOf?: string;
   /** In place of the one that the step changes. */
   subgraph?: number;
   /** In place of the usual number of panes. */
@@ -30,9 +34,15 @@ export class Timeline {
 
   /** Null while the search has yet to reach it. */
   readonly step = computed(() => {
-    const { from, distance } = this.#goal.value;
+    const { from, distance, isWholePass, firstOf } = this.#goal.value;
     const { steps, isSettled } = this.search.value;
     const found = steps.value.length;
+    const first = firstOf ? steps.value.findIndex(({ pass }) => pass === firstOf) : -1;
+    if (first >= 0) return first + 1;
+    const group = isWholePass
+      ? this.search.value.groupOf(isSettled.value ? Math.min(distance, found) : distance)
+      : undefined;
+    if (group) return group.last < found || isSettled.value ? group.last : null;
     if (from === 'end') return isSettled.value ? Math.max(found - distance, 0) : null;
     return distance <= found || isSettled.value ? Math.min(distance, found) : null;
   });
@@ -46,12 +56,15 @@ export class Timeline {
     const step = this.step.value;
     if (step === null) return null;
     const goal = this.#goal.value;
+    const search = this.search.value;
     // Peeked, since finding later steps does not change this one.
-    const changed = step === 0 ? undefined : this.search.value.steps.peek()[step - 1].subgraph;
+    const changed = step === 0 ? undefined : search.steps.peek()[step - 1].subgraph;
     const subgraph = goal.subgraph ?? changed ?? 0;
     const compare = goal.compare ?? (subgraph === changed && this.#comparesSteps.value);
     const mode = !compare ? 'single' : step === 0 ? 'inference' : 'step';
-    return { step, subgraph, mode, reveal: goal.reveal };
+    const group = goal.isWholePass ? untracked(() => search.groupOf(step)) : undefined;
+    const since = Math.max((group?.first ?? step) - 1, 0);
+    return { step, since, subgraph, mode, reveal: goal.reveal };
   });
 
   goTo(step: number): void {
@@ -68,16 +81,32 @@ export class Timeline {
     this.#goal.value = { from, distance: Math.max(distance + (from === 'start' ? by : -by), 0) };
   }
 
+  /** Shows the graph before a step's group beside the graph after it. */
+  goToWholePass(step: number): void {
+    this.#goal.value = { from: 'start', distance: step, isWholePass: true };
+  }
+
+  /** Forward, from inside a group, it finishes that group. */
+  moveByPass(by: 1 | -1): void {
+    const step = this.step.value;
+    if (step === null || (by === 1 && this.isAtEnd.value)) return;
+    this.goToWholePass(by === 1 ? step + 1 : (this.search.value.groupOf(step)?.first ?? 1) - 1);
+  }
+
+  /** Goes to a pass's first step, or else to the end. */
+  goToFirstOf(pass: string): void {
+    this.#goal.value = { from: 'end', distance: 0, firstOf: pass };
+  }
+
   /** Stored shapes beside inferred ones. */
   showInference(): void {
     this.#goal.value = { ...START, subgraph: this.destination.value?.subgraph, compare: true };
   }
 
   showSubgraph(subgraph: number, reveal?: Selection): void {
-    const { from, distance, compare } = this.#goal.value;
+    const { compare, ...place } = this.#goal.value;
     this.#goal.value = {
-      from,
-      distance,
+      ...place,
       subgraph,
       reveal,
       compare: this.step.value === 0 ? compare : undefined,
@@ -91,7 +120,9 @@ export class Timeline {
   /** Goes to step 0 after its shapes have changed. Stored beside inferred stays, if that is shown. */
   restart(subgraph: number, selection: Selection | null): void {
     const compare = this.destination.value?.mode === 'inference';
-    const reveal: Selection | undefined = selection ? { ...selection, side: 'after' } : undefined;
+    const reveal: Selection | undefined = selection
+      ? { kind: selection.kind, id: selection.id, side: 'after' }
+      : undefined;
     this.#goal.value = { ...START, subgraph, compare, reveal };
   }
 

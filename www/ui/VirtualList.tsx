@@ -10,13 +10,15 @@ interface Props {
   /** A guess. Rows are measured once they are drawn. */
   rowHeight: number;
   onChoose: (index: number) => void;
+  /** Folds or unfolds a heading. */
+  onToggle?: (index: number) => void;
   children: (index: number) => ComponentChildren;
 }
 
 const PAGE = 10;
 
 /** A list box that holds only the rows near its view, so that its length costs nothing. */
-export function VirtualList({ label, count, chosen, rowHeight, onChoose, children }: Props) {
+export function VirtualList({ label, count, chosen, rowHeight, onChoose, onToggle, children }: Props) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const rows = useVirtualizer(count, rowHeight, () => scroller.current);
@@ -26,6 +28,11 @@ export function VirtualList({ label, count, chosen, rowHeight, onChoose, childre
   }, [rows, chosen]);
 
   function onKeyDown(event: KeyboardEvent): void {
+    if (isOnButton(event) && (event.key === 'Enter' || event.key === ' ')) return;
+    if (event.key === ' ' && onToggle && chosen !== null) {
+      event.preventDefault();
+      onToggle(chosen);
+    }
     const at = chosen ?? -1;
     const targets: Record<string, number | undefined> = {
       ArrowDown: at + 1,
@@ -66,7 +73,7 @@ export function VirtualList({ label, count, chosen, rowHeight, onChoose, childre
             aria-setsize={count}
             data-index={index}
             style={{ top: `${start}px` }}
-            onClick={() => onChoose(index)}
+            onClick={(event) => isOnButton(event) || onChoose(index)}
           >
             {children(index)}
           </div>
@@ -74,6 +81,11 @@ export function VirtualList({ label, count, chosen, rowHeight, onChoose, childre
       </div>
     </div>
   );
+}
+
+/** A button in a row does its own thing. */
+function isOnButton(event: Event): boolean {
+  return event.composedPath().some((target) => target instanceof HTMLButtonElement);
 }
 
 function useVirtualizer(count: number, rowHeight: number, getScrollElement: () => HTMLElement | null) {

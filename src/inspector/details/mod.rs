@@ -10,6 +10,7 @@ mod values;
 use serde::{Deserialize, Serialize};
 
 use super::Inspector;
+use super::survey::Mention;
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::{Fact, Facts};
 use node::{NodeDetails, Operand};
@@ -70,10 +71,10 @@ struct Scope<'a> {
 }
 
 impl Inspector {
-    /// As of the shown step, or else the one before it. `None` if the subject does not exist then.
+    /// As of the shown step, or else the one that it is compared with. `None` if the subject does not exist then.
     pub(crate) fn details(&self, subgraph: usize, subject: Subject, is_before: bool) -> Option<Details> {
         let state = if is_before { self.previous() } else { self.shown() };
-        let step = self.shown_step().saturating_sub(is_before.into());
+        let step = if is_before { self.timeline.previous_step() } else { self.shown_step() };
         let graph = state.model.subgraphs.get(subgraph)?;
         let scope = Scope {
             model: &state.model,
@@ -85,7 +86,16 @@ impl Inspector {
         Some(match subject {
             Subject::Subgraph => Details::Subgraph(scope.subgraph()),
             Subject::Node(id) => {
-                Details::Node(scope.node(NodeId(id), self.origin_step(subgraph, NodeId(id), step))?)
+                let origin_step = self.origin_step(subgraph, NodeId(id), step);
+                let sources =
+                    origin_step.map(|_| self.sources(subgraph, NodeId(id), step)).unwrap_or_default();
+                let start = &self.timeline.start().model.subgraphs[subgraph];
+                let mention = |id: NodeId| Mention { id: id.0, label: start.describe_node(id) };
+                Details::Node(scope.node(
+                    NodeId(id),
+                    origin_step,
+                    sources.into_iter().map(mention).collect(),
+                )?)
             }
             Subject::Tensor(id) => Details::Tensor(scope.tensor(TensorId(id))?.into()),
         })

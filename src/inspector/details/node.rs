@@ -4,7 +4,7 @@ use super::tensor::TensorSummary;
 use super::{Property, Scope};
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::rule_of;
-use crate::inspector::survey::existing_callees;
+use crate::inspector::survey::{Mention, existing_callees};
 use crate::schema::{Op, Record};
 
 #[derive(Debug, Serialize)]
@@ -17,6 +17,8 @@ pub struct NodeDetails {
     pub version: Option<i32>,
     /// The step that made it or last changed it.
     pub origin_step: Option<usize>,
+    /// The file's nodes that went into it. Empty if no step wrote it.
+    pub sources: Vec<Mention>,
     pub inputs: Vec<Operand>,
     pub outputs: Vec<Operand>,
     pub intermediates: Vec<Operand>,
@@ -44,7 +46,12 @@ pub struct Callee {
 }
 
 impl Scope<'_> {
-    pub(super) fn node(&self, id: NodeId, origin_step: Option<usize>) -> Option<NodeDetails> {
+    pub(super) fn node(
+        &self,
+        id: NodeId,
+        origin_step: Option<usize>,
+        sources: Vec<Mention>,
+    ) -> Option<NodeDetails> {
         let node = self.graph.get_node(id)?;
         let input = |(position, &id): (usize, &Option<TensorId>)| {
             self.operand(rule_of(node, &self.all_facts.assumptions).operand_name(position), id)
@@ -55,6 +62,7 @@ impl Scope<'_> {
             is_custom: node.op == Op::CUSTOM,
             version: origin_step.is_none().then_some(node.version),
             origin_step,
+            sources,
             inputs: node.inputs.iter().enumerate().map(input).collect(),
             outputs: self.numbered("output", &node.outputs),
             intermediates: self.numbered("intermediate", &node.intermediates),

@@ -19,6 +19,8 @@ use cards::{Labels, Subject};
 use strings::Strings;
 use union::Union;
 use view::SceneColumn;
+#[cfg(test)]
+pub use view::SceneStatus;
 pub use view::{Scene, SceneMode};
 
 impl Inspector {

@@ -11,7 +11,7 @@ pub enum SceneMode {
     /// The current step's graph.
     #[default]
     Single,
-    /// The previous step's graph beside the current one's.
+    /// An earlier step's graph beside the current one's.
     Step,
     /// Stored shapes beside inferred ones.
     Inference,

@@ -22,6 +22,7 @@ export interface Brush {
   zoomX: number;
   selected: Marks;
   hovered: Marks;
+  obstacle: Parts;
   flags: Flags;
 }
 

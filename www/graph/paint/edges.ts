@@ -22,6 +22,7 @@ export function paintEdges(brush: Brush): void {
   stroke(brush, having('added'), theme('added'), 2 * width);
   const marked = (marks: Set<number>): number[] => edges.filter((edge) => marks.has(edge));
   stroke(brush, marked(brush.hovered.edges), theme('text'), 2 * width);
+  stroke(brush, marked(new Set(brush.obstacle.edges)), theme('obstacle'), 2.6 * width);
   stroke(brush, marked(brush.selected.edges), theme('selected'), 2.6 * width);
 }
 

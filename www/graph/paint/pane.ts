@@ -3,6 +3,7 @@ import type { Brush } from './brush';
 import { paintEdges } from './edges';
 import { paintLabels } from './labels';
 import { paintHalos, paintNodes } from './nodes';
+import { paintObstacle } from './obstacle';
 import { paintOverview } from './overview';
 
 export function paintPane(brush: Brush, left: number, width: number, height: number): void {
@@ -23,9 +24,13 @@ export function paintPane(brush: Brush, left: number, width: number, height: num
     paintHalos(brush);
     context.restore();
     paintEdges(brush);
+    context.save();
     context.scale(zoom, zoom);
     paintLabels(brush);
     paintNodes(brush);
+    context.restore();
+    brush.lettering.forgetFont();
   }
+  paintObstacle(brush);
   context.restore();
 }

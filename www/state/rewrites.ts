@@ -1,0 +1,71 @@
+import { batch, computed, signal } from '@preact/signals';
+import type { Blocked } from '../wasm/fuselens';
+import { isDetailsOpen, sidebarList } from './panels';
+import { withPass } from './passChoice';
+import type { Session } from './session';
+
+export interface SkippedStep {
+  key: string;
+  pass: string;
+  summary: string;
+  /** The one that it had when it was skipped. */
+  number: number;
+}
+
+/** What the user does about single rewrites: skipping one, seeing why one was not made, and allowing it. */
+export class Rewrites {
+  readonly #everSkipped = signal<ReadonlyMap<string, SkippedStep>>(new Map());
+  readonly skipped = computed(() =>
+    this.session.settings.value.skipped.flatMap((key) => this.#everSkipped.value.get(key) ?? []),
+  );
+
+  constructor(private readonly session: Session) {}
+
+  /** The view stays at that number, which the next step then has. */
+  skip(number: number): void {
+    const { search, settings } = this.session;
+    const step = search.value.steps.value[number - 1];
+    if (!step || settings.value.skipped.includes(step.key)) return;
+    const { key, pass, summary } = step;
+    batch(() => {
+      this.#everSkipped.value = new Map(this.#everSkipped.value).set(key, { key, pass, summary, number });
+      this.session.change({ skipped: [...settings.value.skipped, key] }, number);
+    });
+  }
+
+  restore(keys: readonly string[]): void {
+    const skipped = this.session.settings.value.skipped.filter((key) => !keys.includes(key));
+    this.session.change({ skipped }, this.#everSkipped.value.get(keys[0])?.number);
+  }
+
+  /** Selects an operator of the final graph, and marks what is in the rewrite's way. */
+  showObstacle({ subgraph, node, culprit }: Blocked, operator = node): void {
+    isDetailsOpen.value = true;
+    this.session.navigate((timeline) =>
+      timeline.showInResult(subgraph, { kind: 'node', id: operator, side: 'after', obstacle: culprit }),
+    );
+  }
+
+  /** Changes the setting that blocks these rewrites alike. */
+  remedy(alike: readonly Blocked[]): void {
+    const { session } = this;
+    const [{ pass, remedy }] = alike;
+    if (!remedy) return;
+    batch(() => {
+      sidebarList.value = 'steps';
+      session.stage.selection.value = null;
+      switch (remedy.kind) {
+        case 'fixed_size':
+          return session.assumptions.fixSizes();
+        case 'unskip':
+          return this.restore(alike.flatMap(({ remedy }) => (remedy?.kind === 'unskip' ? remedy.value : [])));
+        case 'target':
+          session.change({ target: remedy.value });
+          break;
+        case 'pass':
+          session.change({ passes: withPass(session.passes, session.settings.value.passes, remedy.value) });
+      }
+      session.timeline.goToFirstOf(pass);
+    });
+  }
+}

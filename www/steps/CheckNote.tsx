@@ -1,0 +1,33 @@
+import type { Checks, Verdict } from '../state/checks';
+import { Icon } from '../ui/Icon';
+import { grouped } from '../ui/text';
+
+/** How the results of the steps from `first` to `last` compared. */
+export function CheckNote({ checks, first, last }: { checks: Checks; first: number; last: number }) {
+  const verdict = verdictOfAll(checks, first, last);
+  const check = verdict?.check ?? 'pending';
+  return (
+    <span class="check" data-check={check} title={verdict?.check_note}>
+      {verdict && <Icon name={check === 'unchecked' ? 'warning' : 'tick'} />}
+      <span>{verdict?.check_note ?? 'checking…'}</span>
+    </span>
+  );
+}
+
+/** Counts the verdicts of several steps. There is none until each has its own. */
+function verdictOfAll(checks: Checks, first: number, last: number): Verdict | undefined {
+  const counts = { exact: 0, close: 0, unchecked: 0 };
+  for (let step = first; step <= last; step++) {
+    const verdict = checks.of(step);
+    if (!verdict || first === last) return verdict;
+    counts[verdict.check]++;
+  }
+  const words = [
+    [counts.exact, 'exact'],
+    [counts.close, 'close'],
+    [counts.unchecked, 'not checked'],
+  ] as const;
+  const parts = words.filter(([count]) => count > 0).map(([count, word]) => `${grouped(count)} ${word}`);
+  const check = counts.unchecked > 0 ? 'unchecked' : counts.close > 0 ? 'close' : 'exact';
+  return { check, check_note: parts.join(', ') };
+}

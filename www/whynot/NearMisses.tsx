@@ -1,0 +1,26 @@
+import { Link, Rows } from '../details/parts';
+import type { Session } from '../state/session';
+import { BugTag, RemedyButton } from './parts';
+
+/** The rewrites that nearly applied to an operator of the subgraph that is drawn. */
+export function NearMisses({ node, session }: { node: number; session: Session }) {
+  const { frame, selection } = session.stage;
+  const misses = (session.search.value.misses.value ?? []).filter(
+    ({ blocked, operators }) => blocked.subgraph === frame.value?.subgraph && operators.includes(node),
+  );
+  return (
+    <Rows title="Nearly applied" items={misses}>
+      {({ blocked }) => (
+        <div class="near-miss" aria-current={selection.value?.obstacle === blocked.culprit}>
+          <div class="entry-head">
+            <strong>{blocked.pass}</strong>
+            <BugTag blocked={blocked} />
+          </div>
+          <p>{blocked.reason}</p>
+          <Link onClick={() => session.rewrites.showObstacle(blocked, node)}>Show what is in the way</Link>
+          <RemedyButton alike={[blocked]} session={session} />
+        </div>
+      )}
+    </Rows>
+  );
+}
