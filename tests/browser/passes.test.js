@@ -63,7 +63,7 @@ pageTest('a whole pass is stepped at once, and its group folds', async (app, pag
     .rows('Steps')
     .last()
     .click({ position: { x: 60, y: 10 } });
-  await app.shows('"third"', page.getByRole('contentinfo'));
+  await app.shows('"product"', page.getByRole('contentinfo'));
   assert.notEqual(await picture(), wholePass);
   await app.button('Previous pass').click();
   await app.painted(2);
@@ -80,14 +80,14 @@ pageTest('a skipped step is left out of the rest, until it is restored', async (
   await app.painted(4);
   await app.button('Skip').click();
   await app.settles(4);
-  await app.shows('"third"', page.getByRole('contentinfo'));
+  await app.shows('"product"', page.getByRole('contentinfo'));
   await app.painted(4);
   assert.equal(await app.operators(), '10 → 6 operators');
-  await app.shows('"second"', page.getByRole('list', { name: 'Skipped steps' }));
+  await app.shows('"difference"', page.getByRole('list', { name: 'Skipped steps' }));
 
   await app.button('Restore').click();
   await app.settles(5);
-  await app.shows('"second"', page.getByRole('contentinfo'));
+  await app.shows('"difference"', page.getByRole('contentinfo'));
 });
 
 pageTest('an operator of the result leads to those that it came from', async (app) => {

@@ -68,3 +68,37 @@ pageTest('a skipped step is listed as not applied, and one click takes that back
   await app.button('Stop skipping').click();
   await app.settles(5);
 });
+
+pageTest('one click gives the inputs the smallest size at which the model runs', async (app, page) => {
+  await app.open(
+    assemble(`
+      in x: f32[?,?,?,1]
+      const w: f32[1,3,5,1] = random
+      conv = CONV_2D(x, w, [0.0]) padding=VALID
+      sizes = SHAPE(conv) out_type=INT32
+      halves = FILL(sizes, 0.5)
+      y = MUL(conv, halves)
+      out y`),
+  );
+  await app.tickOnly('fold-shapes');
+  await page.getByRole('button', { name: 'Not applied' }).click();
+  await app.button('Give the inputs a fixed size').first().click();
+  await app.shows('fold-shapes', app.rows('Steps'));
+  assert.equal(await app.sidebar.getByLabel('Shape of x').inputValue(), '1×3×5×1');
+});
+
+pageTest('one click turns on the pass that a rewrite waits for', async (app, page) => {
+  await app.open(
+    assemble(`
+      in x: f32[2,4]
+      const few: f16[2,4] = 0 3 0 0 1 0 0 2
+      dense = DENSIFY(few)
+      wide = DEQUANTIZE(dense)
+      y = MUL(x, wide)
+      out y`),
+  );
+  await app.tickOnly('fold-dequantize');
+  await page.getByRole('button', { name: 'Not applied' }).click();
+  await app.button('Turn on fold-densify').click();
+  await app.settles(2);
+});

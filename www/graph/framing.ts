@@ -15,7 +15,7 @@ export function frame(camera: Camera, picture: Picture, focus: Focus): void {
   if (typeof focus === 'object') {
     const [place] = selected(picture, focus);
     const obstacles = placesOf(picture, picture.obstacleOf(focus));
-    if (place && obstacles.length > 0) frameObstacle(camera, place, obstacles);
+    if (place && obstacles.length > 0) frameObstacle(camera, picture, place, obstacles);
     else if (place) camera.centreOn(place, camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
     else frameStart(camera, picture);
     return;
@@ -35,13 +35,14 @@ export function frameWhole(camera: Camera, picture: Picture): void {
 }
 
 /** The nearest place of the obstacle, and the selection too if both can be read at once. */
-function frameObstacle(camera: Camera, selection: Bounds, obstacles: Bounds[]): void {
+function frameObstacle(camera: Camera, picture: Picture, selection: Bounds, obstacles: Bounds[]): void {
   const distance = ({ top }: Bounds): number => Math.abs(top - selection.top);
   const nearest = obstacles.reduce((best, next) => (distance(next) < distance(best) ? next : best));
   const both = enclose(selection, nearest);
   const fitting = camera.zoomToFit(both);
   if (fitting >= LEAST_CHANGE_ZOOM) camera.centreOn(both, Math.min(fitting, 1));
   else camera.centreOn(nearest, 1);
+  camera.fillWith(picture.bounds);
 }
 
 function frameStart(camera: Camera, picture: Picture): void {

@@ -106,7 +106,7 @@ function Outcome({ session }: { session: Session }) {
 }
 
 function Sentence({ session }: { session: Session }) {
-  const { steps, isSettled } = session.search.value;
+  const { steps, misses, isSettled } = session.search.value;
   const frame = session.stage.frame.value;
   const step = frame && steps.value[frame.step - 1];
   if (session.timeline.step.value === null) return <>Finding steps…</>;
@@ -125,7 +125,10 @@ function Sentence({ session }: { session: Session }) {
   const isResized = session.assumptions.inputs.value.some((input) => input.is_resized);
   const start = isResized ? 'The model at the size you gave.' : 'The model as opened.';
   if (!isSettled.value) return <>{start}</>;
-  if (steps.value.length === 0) return <>{start} None of the ticked passes applies to it.</>;
+  if (steps.value.length === 0) {
+    const hint = misses.value?.length ? ' See Not applied for what is in their way.' : '';
+    return <>{`${start} None of the ticked passes applies to it.${hint}`}</>;
+  }
   return (
     <>
       {start} Press <kbd>→</kbd> to walk through {counted(steps.value.length, 'rewrite')}.

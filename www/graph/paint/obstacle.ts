@@ -5,7 +5,7 @@ import type { Brush } from './brush';
 
 const CAPTION = 'in the way';
 const CAPTION_HEIGHT = 16;
-const OUTSET = 7;
+const OUTSET = 5.5;
 
 /** The nodes and rows that show it, or else its label, or else where its edge ends. */
 export function placesOf(picture: Picture, { nodes, rows, labels, edges }: Parts): Bounds[] {
