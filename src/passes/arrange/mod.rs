@@ -15,8 +15,9 @@ mod substitute;
 
 pub const PASSES: &[super::Pass] = &[
     merge_transposes::PASS,
-    merge_reshapes::PASS,
+    // Before `merge-reshapes`, which would hide the RESHAPEs around a product in their neighbours.
     matmul::PASS,
+    merge_reshapes::PASS,
     sink::TRANSPOSE,
     sink::RESHAPE,
     substitute::RESHAPE,

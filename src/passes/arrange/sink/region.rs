@@ -8,7 +8,8 @@ use crate::graph::{Activation, NodeId, TensorId};
 use crate::infer::{Fusing, rule_for};
 use crate::passes::Site;
 use crate::passes::arrange::layout::{
-    at_rank, before_reshape, dims, is_uniform, keeps_meaning, only_reader, readers, spell, transposition,
+    at_rank, before_reshape, dims, is_uniform, keeps_meaning, only_reader, readers, reshaped, spell,
+    transposition,
 };
 use crate::passes::arrange::{batch_matmul, fully_connected};
 use crate::passes::pattern::Found;
@@ -129,10 +130,13 @@ impl<'a> Region<'a> {
         outside.map(|&reader| (reader, exit(reader))).collect()
     }
 
+    /// Whether nothing outside the region sees an operand.
+    fn frees(&self, site: &Site, id: TensorId) -> bool {
+        !site.graph.is_exposed(id) && site.graph.readers(id).iter().all(|&reader| self.contains(reader))
+    }
+
     fn operators_saved(&self, site: &Site, motion: &Motion) -> i32 {
-        let is_freed = |id| {
-            !site.graph.is_exposed(id) && site.graph.readers(id).iter().all(|&reader| self.contains(reader))
-        };
+        let is_freed = |id| self.frees(site, id);
         let at_entries = self.supplies.iter().map(|(&id, &supply)| match supply {
             Supply::Entry(_) => i32::from(is_freed(id)),
             Supply::Constant(stored) if stored != id => i32::from(is_freed(id)) - 1,
@@ -170,7 +174,9 @@ impl<'a> Region<'a> {
         });
         let is_absorbed = |reader: Found| match motion {
             Motion::Transpose { order } => {
-                reader.op == Op::BATCH_MATMUL && batch_matmul::swaps_last_two(order)
+                let after_reshape = reshaped(site, reader).and_then(|_| only_reader(site, reader.output()));
+                (reader.op == Op::BATCH_MATMUL && batch_matmul::swaps_last_two(order))
+                    || after_reshape.is_some_and(|next| next.op == Op::TRANSPOSE)
             }
             Motion::Reshape { .. } => fully_connected::flattens(site, reader),
         };
@@ -180,9 +186,8 @@ impl<'a> Region<'a> {
             }
             _ => false,
         });
-        frees_fusion
-            || meets_something
-            || self.members.iter().any(|member| member.carried.remaining.is_some())
+        let shrinks = self.members.iter().any(|member| member.carried.remaining.is_some());
+        self.frees(site, site.anchor.output()) && (frees_fusion || meets_something || shrinks)
     }
 }
 
