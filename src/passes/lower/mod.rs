@@ -1,14 +1,17 @@
 //! Passes that spell an operator out, for back ends that lack it. None is in the default set.
 
+mod broadcast;
 mod fully_connected;
 mod gelu;
 mod hard_swish;
 mod instance_norm;
 mod rms_norm;
 mod rope;
+mod scale;
 mod softmax;
 mod spelling;
 pub mod squared_difference;
+mod subtraction;
 
 pub const PASSES: &[super::Pass] = &[
     squared_difference::PASS,
@@ -19,4 +22,7 @@ pub const PASSES: &[super::Pass] = &[
     gelu::PASS,
     softmax::PASS,
     fully_connected::PASS,
+    subtraction::PASS,
+    scale::PASS,
+    broadcast::PASS,
 ];
