@@ -99,6 +99,8 @@ pub fn divide(operands: &[Element]) -> Element {
 pub fn floor_divide(operands: &[Element]) -> Element {
     match operands {
         [Int(a), Int(b)] => Int(a.floor_div(b)),
+        // The kernel divides in double precision, so 1 over 0.1 is 9.
+        [Float(a), Float(b)] => floor(&[Float((f64::from(*a) / f64::from(*b)).floor() as f32)]),
         _ => floor(&[divide(operands)]),
     }
 }

@@ -57,6 +57,7 @@ fn floats_are_followed_while_they_do_not_round() {
     scaled("d = DIV(f, 3.0); g = CEIL(d)", "(H + 2) // 3");
     // 0.5, 1.5 and 2.5 round to 0, 2 and 2.
     scaled("d = DIV(f, 2.0); g = ROUND(d)", "(H + 1) // 4 + (H + 2) // 4");
+    follows("g = FLOOR_DIV(1.0, 0.1); v: i32 = CAST(g)", "9");
     follows("f: f32 = CAST(c); g = MUL(f, 0.7); v: i32 = CAST(g)", "2");
 }
 

@@ -7,10 +7,13 @@ mod sizes;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::fmt;
 
 use super::{Role, State, Step};
-use crate::eval::{self, Stop};
+use crate::eval::{self, Array, Stop};
+use crate::graph::TensorId;
+use crate::schema::Op;
 use region::{Excerpt, Region};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,6 +101,7 @@ fn run_trials(
         let [before, after] =
             excerpts.each_ref().map(|excerpt| eval::run(&excerpt.graph, excerpt.bind(&arrays)));
         let (before, after) = match (before, after) {
+            (Ok(before), _) if overflows(&excerpts[0], &before) => continue,
             (Ok(before), Ok(after)) => (before, after),
             (Err(Stop::Unsupported(reason) | Stop::Invalid(reason)), _)
             | (_, Err(Stop::Unsupported(reason))) => {
@@ -112,4 +116,14 @@ fn run_trials(
         }
     }
     Ok(tally.verdict())
+}
+
+/// A formula that overflows on the way, as a softmax may without its maximum, has no result to keep.
+fn overflows(excerpt: &Excerpt, arrays: &HashMap<TensorId, Array>) -> bool {
+    let graph = &excerpt.graph;
+    let is_inner = |id: TensorId| {
+        graph.producer(id).is_some_and(|node| [Op::EXP, Op::SUM].contains(&graph.node(node).op))
+            && !graph.readers(id).is_empty()
+    };
+    arrays.iter().any(|(&id, array)| is_inner(id) && array.values.iter().any(|value| value.is_infinite()))
 }

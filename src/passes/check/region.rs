@@ -21,6 +21,8 @@ pub struct Region<'a> {
     old_tensors: HashMap<TensorId, &'a Tensor>,
     /// An untouched producer that took over an output's name: the new name, and the old.
     renamed: HashMap<TensorId, TensorId>,
+    /// Such a producer as it was, by each of its outputs.
+    renaming: HashMap<TensorId, &'a Node>,
     pairs: Vec<[TensorId; 2]>,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Region<'a> {
             producers: Default::default(),
             old_tensors: step.change.tensors().filter_map(|(id, before, _)| Some((id, before?))).collect(),
             renamed: HashMap::new(),
+            renaming: HashMap::new(),
             pairs: Vec::new(),
         };
         let mut rewritten = BTreeSet::new();
@@ -54,16 +57,15 @@ impl<'a> Region<'a> {
             }
         }
         for &(from, to) in &step.redirections {
-            let wrote_from = |writer| {
-                step.change.nodes().any(|(id, before, _)| {
-                    id == writer && before.is_some_and(|node| node.outputs.contains(&from))
-                })
-            };
-            match graph.producer(to) {
-                Some(writer) if wrote_from(writer) && !rewritten.contains(&writer) => {
+            let writer = graph.producer(to).filter(|writer| !rewritten.contains(writer));
+            let as_it_was =
+                step.change.nodes().find(|(id, ..)| Some(*id) == writer).and_then(|(_, before, _)| before);
+            match as_it_was.filter(|node| node.outputs.contains(&from)) {
+                Some(node) => {
                     region.renamed.insert(to, from);
+                    region.renaming.extend(node.outputs.iter().map(|&output| (output, node)));
                 }
-                _ => region.pairs.push([from, to]),
+                None => region.pairs.push([from, to]),
             }
         }
         // Whatever is seen from outside must be the same. Between rewritten nodes, values may change.
@@ -97,8 +99,7 @@ impl<'a> Region<'a> {
 
     /// The untouched node that computes an operand of the region.
     pub fn supplier(&self, id: TensorId) -> Option<&'a Node> {
-        let renamed = self.renamed.iter().find(|(_, old)| **old == id).map_or(id, |(new, _)| *new);
-        Some(self.graph.node(self.graph.producer(renamed)?))
+        self.renaming.get(&id).copied().or_else(|| Some(self.graph.node(self.graph.producer(id)?)))
     }
 
     /// The tensors that either side reads but does not compute, apart from constants.
@@ -170,12 +171,7 @@ impl<'a> Region<'a> {
     /// Takes an untouched node into both sides, if the evaluator could stand in for it.
     fn include(&mut self, id: TensorId) -> bool {
         let is_plain = |node: &&Node| !rule_for(node.op).has_effects && node.callees().is_empty();
-        let node = self.graph.producer(id).map(|writer| self.graph.node(writer)).filter(is_plain);
-        let Some(node) =
-            node.filter(|node| !node.outputs.iter().any(|output| self.renamed.contains_key(output)))
-        else {
-            return false;
-        };
+        let Some(node) = self.supplier(id).filter(is_plain) else { return false };
         for producers in &mut self.producers {
             node.outputs.iter().for_each(|&output| _ = producers.entry(output).or_insert(node));
         }

@@ -12,28 +12,29 @@ use crate::graph::{Graph, Model, TensorId, notation};
 use crate::infer::{Assumptions, Dim, Facts};
 use crate::schema::{DType, Format};
 
-const VARIATIONS_PER_PASS: u64 = 40;
-
+/// For a longer search, set `VARIATIONS` to the number to try for each pass.
 #[test]
 fn variations_of_each_pattern_keep_their_results() {
-    let (mut compared, mut blocked) = (0, 0);
+    let variations = std::env::var("VARIATIONS").map_or(40, |count| count.parse().unwrap());
+    let (mut compared, mut blocked, mut faults) = (0, 0, Vec::new());
     for pass in catalog().filter(|pass| pass.role != Role::Lossy) {
         let mut applied = 0;
-        for seed in 0..VARIATIONS_PER_PASS {
+        for seed in 0..variations {
             let mut rng = Rng::with_seed(seed);
             let Some(start) = vary::variation(pass.example, &mut rng) else { continue };
             let with_defaults = select(&["default".into(), pass.name.into()]).ok().filter(|_| rng.bool());
             let outcome = optimize_and_compare(&start, with_defaults.unwrap_or(vec![pass]), &mut rng);
-            let outcome = outcome.unwrap_or_else(|fault| {
-                panic!("{}, seed {seed}: {fault}\n{}", pass.name, notation::print(&start.model))
-            });
+            let describe =
+                |fault| format!("{}, seed {seed}: {fault}\n{}", pass.name, notation::print(&start.model));
+            let Ok(outcome) = outcome.map_err(|fault| faults.push(describe(fault))) else { continue };
             applied += usize::from(outcome.passes.contains(&pass.name));
             compared += usize::from(outcome.was_compared);
             blocked += outcome.blocked;
         }
         assert!(applied > 0, "{} never applied", pass.name);
     }
-    let total = catalog().count() * VARIATIONS_PER_PASS as usize;
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    let total = catalog().count() * variations as usize;
     assert!(
         compared > total / 5 && blocked > total / 20,
         "{compared} compared and {blocked} blocked, of {total}"
