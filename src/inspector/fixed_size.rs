@@ -27,7 +27,16 @@ impl Inspector {
         if symbols.is_empty() {
             return Err(refuse("Every input has a fixed size already, so the data decides that size."));
         }
-        let sizes = solve(&symbols, facts.all_conditions())
+        // A model also runs where a window leaves nothing of a tensor, but nobody wants that size.
+        let tensors = (0..model.subgraphs.len()).flat_map(|index| facts.of(index));
+        let dims = tensors.flat_map(|fact| fact.shape.as_deref().unwrap_or_default());
+        let not_empty = dims
+            .filter(|dim| !dim.symbols().is_empty())
+            .map(|dim| Condition::AtLeast(dim.clone(), Dim::Int(1)));
+        let wanted: BTreeSet<_> = not_empty.chain(facts.all_conditions().iter().cloned()).collect();
+        let wanted = Vec::from_iter(wanted);
+        let sizes = solve(&symbols, &wanted)
+            .or_else(|| solve(&symbols, facts.all_conditions()))
             .ok_or_else(|| refuse("No size was found at which the model runs. Type one under Inputs."))?;
         let size = |dim: &Dim| {
             dim.evaluate(&|symbol| sizes[symbol]).map_or(Size::Dynamic, |size| Size::Fixed(size as i32))
