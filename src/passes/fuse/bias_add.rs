@@ -1,3 +1,5 @@
+use super::affine::{ensure_finite, ensure_portable_activation};
+use super::layer::{bias_position, ensure_channels_last};
 use crate::graph::Tensor;
 use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
@@ -11,14 +13,6 @@ pub const PASS: Pass = Pass {
     anchors: &[Op::ADD, Op::SUB],
     rewrite,
 };
-
-fn bias_position(op: Op) -> Option<usize> {
-    match op {
-        Op::CONV_2D | Op::DEPTHWISE_CONV_2D | Op::FULLY_CONNECTED => Some(2),
-        Op::TRANSPOSE_CONV => Some(3),
-        _ => None,
-    }
-}
 
 fn rewrite(site: &Site) -> Attempt {
     let add = site.anchor;
@@ -34,7 +28,8 @@ fn rewrite(site: &Site) -> Attempt {
         "subtracts the layer from the constant, which no bias can do",
     )?;
     site.ensure_no_activation(layer)?;
-    ensure(add.activation().bounds().is_some(), add.id, "has an activation that kernels treat differently")?;
+    ensure_portable_activation(add)?;
+    ensure_channels_last(site, layer)?;
     site.ensure_only_read_by(between, add)?;
     site.ensure_float32(between)?;
     let sign = if add.op == Op::ADD { 1.0 } else { -1.0 };
@@ -44,6 +39,7 @@ fn rewrite(site: &Site) -> Attempt {
         ensure(values.len() == bias.len(), old, "does not have one value for each channel")?;
         bias.iter_mut().zip(values).for_each(|(new, old)| *new += old);
     }
+    ensure_finite(&bias, shift)?;
 
     let mut patch = site.patch();
     let bias = patch.add_tensor(Tensor::from_f32(&site.name("bias"), &[bias.len() as i32], &bias));
@@ -74,6 +70,14 @@ mod tests {
         check(
             "a = FULLY_CONNECTED(x, w, _); c = DEQUANTIZE(f16[3,4]); y = ADD(a, c)",
             expect!["y = FULLY_CONNECTED(x, w, [3.0,4.0])"],
+        );
+    }
+
+    #[test]
+    fn an_instance_norm_takes_it_as_beta() {
+        check(
+            "in v: f32[1,4,4,2]; a = INSTANCE_NORM(v, [1.0,1.0], [1.0,2.0]); y = ADD(a, 0.5)",
+            expect!["y = INSTANCE_NORM(v, [1.0,1.0], [1.5,2.5])"],
         );
     }
 

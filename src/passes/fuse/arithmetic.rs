@@ -1,0 +1,209 @@
+use ndarray::ArrayViewD;
+
+use super::affine::{Arithmetic, Kind, LARGE_SHIFT, ensure_finite, ensure_portable_activation};
+use crate::graph::{Node, TensorId};
+use crate::passes::draft::Draft;
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
+use crate::schema::Op;
+
+pub const PASS: Pass = Pass {
+    name: "merge-arithmetic",
+    summary: "A chain of arithmetic with constants becomes one multiplication and one addition at most.",
+    example: "in x: f32[4,2]; a = MUL(x, [2.0,3.0]); y = DIV(a, 4.0); out y",
+    role: Role::Default,
+    anchors: &[Op::ADD, Op::SUB, Op::MUL, Op::DIV],
+    rewrite,
+};
+
+/// SUB and DIV broadcast no further.
+const HIGHEST_RANK: usize = 5;
+
+fn rewrite(site: &Site) -> Attempt {
+    use Kind::{Mirror, Reciprocal, Scale, Shift};
+    let last = Arithmetic::of(site, site.anchor).ok_or(NoMatch)?;
+    let middle = last.previous(site).filter(|step| step.node.activation().is_none()).ok_or(NoMatch)?;
+    let first = middle.previous(site).filter(|step| step.node.activation().is_none());
+    let mut draft = site.draft();
+    let node = match (first.map(|step| (step.kind, step)), middle.kind, last.kind) {
+        (_, Shift | Mirror, Shift | Mirror) => {
+            let [a, b] = constants(site, [middle, last])?;
+            let sum = if last.kind == Mirror { b.plus(&a.negated())? } else { b.plus(&a)? }
+                .store(&mut draft, "shift");
+            if middle.kind == last.kind {
+                binary(Op::ADD, middle.x, sum)
+            } else {
+                binary(Op::SUB, sum, middle.x)
+            }
+        }
+        (_, Scale, Scale) => {
+            let [a, b] = constants(site, [middle, last])?;
+            binary(Op::MUL, middle.x, a.times(&b)?.store(&mut draft, "factor"))
+        }
+        (_, Reciprocal, Scale) => {
+            let [numerator, factor] = constants(site, [middle, last])?;
+            binary(Op::DIV, numerator.times(&factor)?.store(&mut draft, "numerator"), middle.x)
+        }
+        (_, Scale, Reciprocal) => {
+            let [factor, numerator] = constants(site, [middle, last])?;
+            binary(Op::DIV, numerator.times(&factor.inverted())?.store(&mut draft, "numerator"), middle.x)
+        }
+        (Some((Shift, first)), Scale, Shift) => {
+            let [before, factor, after] = constants(site, [first, middle, last])?;
+            let is_modest = before.values.iter().all(|amount| amount.abs() <= LARGE_SHIFT);
+            ensure(is_modest, first.constant, "is so large that applying it later would lose precision")?;
+            scale_and_shift(&mut draft, first.x, &factor, &before.times(&factor)?.plus(&after)?)
+        }
+        (Some((Scale, first)), Shift, Scale) => {
+            let [before, amount, after] = constants(site, [first, middle, last])?;
+            scale_and_shift(&mut draft, first.x, &before.times(&after)?, &amount.times(&after)?)
+        }
+        _ => return Err(NoMatch),
+    };
+    draft.edit_node(
+        last.node.id,
+        node.with_activation(last.node.activation()).with_output(last.node.output()),
+    );
+    draft.finish(format!("{} merged into {}", site.describe(middle.node), site.describe(last.node)))
+}
+
+fn binary(op: Op, left: TensorId, right: TensorId) -> Node {
+    Node::new(op, &[left, right], &[])
+}
+
+fn scale_and_shift(draft: &mut Draft, x: TensorId, factor: &Constant, amount: &Constant) -> Node {
+    let factor = factor.store(draft, "factor");
+    let scaled = draft.compute("scaled", binary(Op::MUL, x, factor), x);
+    binary(Op::ADD, scaled, amount.store(draft, "shift"))
+}
+
+/// The constants of a chain, if it can be replaced as a whole.
+fn constants<const COUNT: usize>(site: &Site, chain: [Arithmetic; COUNT]) -> Attempt<[Constant; COUNT]> {
+    chain[1..].iter().try_for_each(|step| site.ensure_only_read_by(step.x, step.node))?;
+    ensure_portable_activation(site.anchor)?;
+    let output = site.anchor.output();
+    ensure(
+        site.shape(output)?.len() <= HIGHEST_RANK,
+        output,
+        "has more axes than the kernels can broadcast",
+    )?;
+    let read = |step: &Arithmetic| {
+        let shape = site.fixed_shape(step.constant)?.into_iter().map(|size| size as usize).collect();
+        Ok(Constant { origin: step.constant, shape, values: step.values(site)? })
+    };
+    chain.iter().map(read).collect::<Attempt<Vec<_>>>()?.try_into().map_err(|_| NoMatch)
+}
+
+struct Constant {
+    /// The tensor to blame for it.
+    origin: TensorId,
+    shape: Vec<usize>,
+    values: Vec<f32>,
+}
+
+impl Constant {
+    fn negated(self) -> Constant {
+        Constant { values: self.values.iter().map(|value| -value).collect(), ..self }
+    }
+
+    fn inverted(self) -> Constant {
+        Constant { values: self.values.iter().map(|value| value.recip()).collect(), ..self }
+    }
+
+    /// Adding a large number and taking it off again is a way to round, which must stay.
+    fn plus(&self, other: &Constant) -> Attempt<Constant> {
+        let sum = |a: f32, b: f32| Some(a + b).filter(|sum| a.abs() <= LARGE_SHIFT * sum.abs().max(1.0));
+        self.combine(other, sum, "cancels a large constant, and the rounding in between may be meant")
+    }
+
+    fn times(&self, other: &Constant) -> Attempt<Constant> {
+        let product =
+            |a: f32, b: f32| Some(a * b).filter(|product| product.is_normal() || a == 0.0 || b == 0.0);
+        self.combine(other, product, "would give a product that FLOAT32 cannot hold")
+    }
+
+    fn combine(
+        &self,
+        other: &Constant,
+        element: fn(f32, f32) -> Option<f32>,
+        objection: &str,
+    ) -> Attempt<Constant> {
+        let larger = if self.values.len() >= other.values.len() { self } else { other };
+        let rank = self.shape.len().max(other.shape.len());
+        let shape = [vec![1; rank - larger.shape.len()], larger.shape.clone()].concat();
+        let spread = |constant: &Constant| -> Option<Vec<f32>> {
+            let view = ArrayViewD::from_shape(&constant.shape[..], &constant.values).ok()?;
+            Some(view.broadcast(&shape[..])?.iter().copied().collect())
+        };
+        let (a, b) = spread(self).zip(spread(other)).ok_or_else(|| {
+            Reason::new(
+                self.origin,
+                "varies along other axes than its neighbour, so merging would enlarge it",
+            )
+        })?;
+        let values: Option<Vec<_>> = a.into_iter().zip(b).map(|(a, b)| element(a, b)).collect();
+        let values = values.ok_or_else(|| Reason::new(self.origin, objection))?;
+        ensure_finite(&values, self.origin)?;
+        Ok(Constant { origin: self.origin, shape, values })
+    }
+
+    fn store(&self, draft: &mut Draft, role: &str) -> TensorId {
+        draft.floats(role, &self.shape.iter().map(|&size| size as i32).collect::<Vec<_>>(), &self.values)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(chain: &str, expected: Expect) {
+        crate::passes::testing::check(super::PASS.name, &format!("in x: f32[2,2]; {chain}; out y"), expected);
+    }
+
+    #[test]
+    fn two_of_a_kind_become_one() {
+        check("a = MUL([2.0,3.0], x); y = DIV(a, 4.0) act=RELU", expect!["y = MUL(x, [0.5,0.75]) act=RELU"]);
+        check("a = SUB(x, 1.0); y = ADD(a, [3.0,5.0])", expect!["y = ADD(x, [2.0,4.0])"]);
+        check("a = ADD(x, 1.0); y = SUB(5.0, a)", expect!["y = SUB(4.0, x)"]);
+        check("a = SUB(1.0, x); y = SUB(5.0, a)", expect!["y = ADD(x, 4.0)"]);
+        check("a = DIV(3.0, x); y = MUL(a, 2.0)", expect!["y = DIV(6.0, x)"]);
+        check("a = MUL(x, 2.0); y = DIV(3.0, a)", expect!["y = DIV(1.5, x)"]);
+    }
+
+    #[test]
+    fn three_become_two() {
+        check(
+            "a = SUB(x, 1.0); b = MUL(a, [2.0,3.0]); y = ADD(b, 10.0)",
+            expect![[r#"
+                y/scaled = MUL(x, [2.0,3.0])
+                y = ADD(y/scaled, [8.0,7.0])
+            "#]],
+        );
+        check(
+            "a = MUL(x, 2.0); b = ADD(a, 1.0); y = MUL(b, 3.0)",
+            expect![[r#"
+                y/scaled = MUL(x, 6.0)
+                y = ADD(y/scaled, 3.0)
+            "#]],
+        );
+    }
+
+    #[test]
+    fn rounding_by_a_large_constant_stays() {
+        check(
+            "const c: f32[1] = 12582912; a = ADD(x, c); y = SUB(a, c)",
+            expect![[
+                r#"blocked: Tensor "c" cancels a large constant, and the rounding in between may be meant."#
+            ]],
+        );
+    }
+
+    #[test]
+    fn a_row_and_a_column_stay_apart() {
+        check(
+            "const c: f32[2,1] = 1 2; a = MUL(x, c); y = MUL(a, [3.0,4.0])",
+            expect![[
+                r#"blocked: Tensor "c" varies along other axes than its neighbour, so merging would enlarge it."#
+            ]],
+        );
+    }
+}

@@ -1,0 +1,72 @@
+use super::slices::Slice;
+use super::window::{Window, ensure_same_quantization};
+use crate::infer::Dim;
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
+use crate::schema::Op;
+
+pub const PASS: Pass = Pass {
+    name: "fuse-crop",
+    summary: "Cropping the result of a TRANSPOSE_CONV becomes its padding and output shape.",
+    example: "in x: f32[1,8,8,3]; const w: f32[2,4,4,3] = random; full = TRANSPOSE_CONV([1,18,18,2], w, x) stride=2 padding=VALID
+        y = SLICE(full, [0,1,1,0], [1,16,16,2]); out y",
+    role: Role::Default,
+    anchors: &[Op::SLICE, Op::STRIDED_SLICE],
+    rewrite,
+};
+
+fn rewrite(site: &Site) -> Attempt {
+    let layer =
+        site.anchor.input(0).and_then(|full| site.made_by(full, Op::TRANSPOSE_CONV)).ok_or(NoMatch)?;
+    let crop = Slice::of(site, site.anchor).ok_or(NoMatch)?;
+    let sizes = |id| -> Attempt<[i32; 4]> { site.fixed_shape(id)?.try_into().map_err(|_| NoMatch) };
+    let (full, kept) = (sizes(crop.x)?, sizes(crop.node.output())?);
+    let [_, down, across, _] = crop.ranges[..] else { return Err(NoMatch) };
+    if full[1..3] == kept[1..3] {
+        return Err(NoMatch);
+    }
+
+    ensure(full[0] == kept[0] && full[3] == kept[3], crop.node.id, "also cuts the batch or the channels")?;
+    site.ensure_only_read_by(crop.x, crop.node)?;
+    ensure_same_quantization(site, crop.x, crop.node)?;
+    // The kernel pads as a convolution of its output would, and demands that this gives the input's size.
+    let (windows, was_same) = (Window::of(site, layer)?, layer.member("padding") == Some("SAME"));
+    let crops_alike = |is_same: bool| {
+        windows.iter().zip([(1, down), (2, across)]).all(|(window, (axis, range))| {
+            let [old, new] = [full[axis], kept[axis]].map(|size| Dim::Int(size.into()));
+            window.positions(&new, is_same) == window.positions(&old, was_same)
+                && window.lead(&new, is_same) == window.lead(&old, was_same) + range.begin
+        })
+    };
+    let is_same = [true, false].into_iter().find(|&is_same| crops_alike(is_same));
+    let is_same =
+        is_same.ok_or_else(|| Reason::new(crop.node.id, "crops by other amounts than any padding would"))?;
+
+    let mut draft = site.draft();
+    let shape = draft.ints("shape", &kept.map(i64::from));
+    let node =
+        layer.to_node().with_input(0, shape).with_member("padding", if is_same { "SAME" } else { "VALID" });
+    draft.edit_node(layer.id, node.with_output(crop.node.output()));
+    draft.finish(format!("{} became the padding of {}", crop.node.op, site.describe(layer)))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    /// Four inputs, three taps and a stride of 2 reach nine outputs.
+    fn check(begin: u32, size: u32, expected: Expect) {
+        let model = format!(
+            "in x: f32[1,4,4,1]; const w: f32[1,3,3,1] = random; t = TRANSPOSE_CONV([1,9,9,1], w, x) stride=2 padding=VALID
+            y = SLICE(t, [0,{begin},{begin},0], [1,{size},{size},1]); out y"
+        );
+        crate::passes::testing::check(super::PASS.name, &model, expected);
+    }
+
+    #[test]
+    fn only_the_crops_that_same_makes_fuse() {
+        check(0, 8, expect!["y = TRANSPOSE_CONV([1,8,8,1], w, x) stride_w=2 stride_h=2"]);
+        check(1, 7, expect!["y = TRANSPOSE_CONV([1,7,7,1], w, x) stride_w=2 stride_h=2"]);
+        check(1, 8, expect![[r#"blocked: SLICE "y" crops by other amounts than any padding would."#]]);
+        check(2, 5, expect![[r#"blocked: SLICE "y" crops by other amounts than any padding would."#]]);
+    }
+}

@@ -1,0 +1,198 @@
+//! Operators that are linear in their stored weights, and how to change those weights.
+
+use std::rc::Rc;
+
+use half::f16;
+
+use super::affine::{PerChannel, ensure_finite};
+use crate::graph::{Node, Quantization, Tensor, TensorId};
+use crate::passes::draft::Draft;
+use crate::passes::pattern::Found;
+use crate::passes::{Attempt, Reason, Remedy, Site, ensure};
+use crate::schema::{DType, Op};
+
+const WEIGHTS: usize = 1;
+
+pub fn bias_position(op: Op) -> Option<usize> {
+    match op {
+        Op::CONV_2D | Op::DEPTHWISE_CONV_2D | Op::FULLY_CONNECTED | Op::INSTANCE_NORM => Some(2),
+        Op::TRANSPOSE_CONV => Some(3),
+        _ => None,
+    }
+}
+
+/// ONE's kernel takes the channels of a rank-3 INSTANCE_NORM from axis 1.
+pub fn ensure_channels_last(site: &Site, node: Found) -> Attempt<()> {
+    let is_last = node.op != Op::INSTANCE_NORM || site.fact(node.output()).rank() == Some(4);
+    ensure(is_last, node.id, "does not have its channels last")
+}
+
+#[derive(Clone, Copy)]
+pub struct Layer<'a> {
+    pub node: Found<'a>,
+    pub weights: TensorId,
+    /// Of the weights. No size is below 1.
+    pub shape: &'a [i32],
+    /// The axis of the weights that runs along the output's channels.
+    output_axis: usize,
+    /// The constant behind `weights`, which is another tensor if DEQUANTIZE widens it.
+    stored: TensorId,
+}
+
+impl<'a> Layer<'a> {
+    pub fn of(site: &Site<'a>, node: Found<'a>) -> Option<Layer<'a>> {
+        let weights = node.input(WEIGHTS)?;
+        let stored = site.made_by(weights, Op::DEQUANTIZE).and_then(|node| node.input(0)).unwrap_or(weights);
+        let shape = &site.tensor(stored).shape[..];
+        let output_axis = match (node.op, shape.len()) {
+            (Op::CONV_2D | Op::TRANSPOSE_CONV, 4) | (Op::FULLY_CONNECTED, 2) => 0,
+            (Op::BATCH_MATMUL, rank @ 2..) => rank - 1 - usize::from(node.flag("adj_y")),
+            (Op::DEPTHWISE_CONV_2D, rank @ 4) | (Op::INSTANCE_NORM | Op::RMS_NORM, rank @ 1..) => rank - 1,
+            _ => return None,
+        };
+        let is_sound = shape.iter().all(|&size| size > 0) && site.fact(node.output()).failure().is_none();
+        (is_sound && site.graph.is_constant(stored)).then_some(Layer {
+            node,
+            weights,
+            shape,
+            output_axis,
+            stored,
+        })
+    }
+
+    pub fn is_norm(self) -> bool {
+        matches!(self.node.op, Op::INSTANCE_NORM | Op::RMS_NORM)
+    }
+
+    pub fn input_position(self) -> usize {
+        if self.node.op == Op::TRANSPOSE_CONV { 2 } else { 0 }
+    }
+
+    pub fn bias(self) -> Option<TensorId> {
+        self.node.input(bias_position(self.node.op)?)
+    }
+
+    pub fn outputs(self) -> usize {
+        self.shape[self.output_axis] as usize
+    }
+
+    /// Gives the output channel of the weight at each flat index.
+    pub fn output_channels(self) -> impl Fn(usize) -> usize {
+        let inner = self.shape[self.output_axis + 1..].iter();
+        let (run, outputs) =
+            (inner.fold(1usize, |run, &size| run.saturating_mul(size as usize)), self.outputs());
+        move |index| index / run % outputs
+    }
+
+    /// The weights as the layer sees them, if they are floats.
+    pub fn floats(self, site: &Site) -> Attempt<Vec<f32>> {
+        let is_shuffled = self.node.op == Op::FULLY_CONNECTED && self.node.flag("weights_format");
+        ensure(!is_shuffled, self.node.id, "stores its weights shuffled")?;
+        ensure_not_hybrid(site, self.node)?;
+        if !site.is_constant(self.weights) {
+            return Err(self.narrow(site).into());
+        }
+        site.floats(self.weights)
+    }
+
+    /// The bias for each output channel, which is zero if there is none.
+    pub fn bias_values(self, site: &Site) -> Attempt<Vec<f32>> {
+        let Some(bias) = self.bias() else { return Ok(vec![0.0; self.outputs()]) };
+        let values = site.floats(bias)?;
+        ensure(values.len() == self.outputs(), bias, "does not have one value for each channel")?;
+        Ok(values)
+    }
+
+    /// `node` with a new bias.
+    pub fn with_bias(self, draft: &mut Draft, node: Node, values: &[f32]) -> Attempt<Node> {
+        let position = bias_position(node.op).ok_or_else(|| Reason::new(self.node.id, "has no bias"))?;
+        ensure_finite(values, self.bias().unwrap_or(self.weights))?;
+        Ok(node.with_input(position, draft.floats("bias", &[values.len() as i32], values)))
+    }
+
+    /// The node with new weights, stored in the type of the old ones.
+    pub fn with_weights(self, site: &Site, draft: &mut Draft, values: &[f32]) -> Attempt<Node> {
+        ensure_finite(values, self.stored)?;
+        let Some(widen) = site.made_by(self.weights, Op::DEQUANTIZE) else {
+            site.ensure_float32(self.weights)?;
+            return Ok(self.node.to_node().with_input(WEIGHTS, draft.floats("weights", self.shape, values)));
+        };
+        if !values.iter().all(|&value| f16::from_f32(value).to_f32() == value) {
+            return Err(self.narrow(site).into());
+        }
+        let bytes = values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect();
+        let narrow =
+            draft.add_tensor(Tensor::constant(&site.name("weights_float16"), DType::F16, self.shape, bytes));
+        let wide = draft.add_tensor(Tensor::new(&site.name("weights"), DType::F32));
+        let node = widen.to_node().with_input(0, narrow).with_output(wide);
+        match site.ensure_only_read_by(self.weights, self.node) {
+            Ok(()) => draft.edit_node(widen.id, node),
+            Err(_) => draft.add_node(node),
+        }
+        Ok(self.node.to_node().with_input(WEIGHTS, wide))
+    }
+
+    /// The node with each output channel multiplied by its factor.
+    pub fn with_scaled_output(self, site: &Site, draft: &mut Draft, factors: &PerChannel) -> Attempt<Node> {
+        ensure_channels_last(site, self.node)?;
+        let fits = factors.is_uniform() || factors.period() == self.outputs();
+        ensure(fits, self.weights, "does not have one value for each channel")?;
+        let node = match site.tensor(self.weights).effective_quantization() {
+            Some(quantization) => self.with_scaled_steps(site, draft, quantization, factors)?,
+            None => {
+                let (mut values, channel) = (self.floats(site)?, self.output_channels());
+                values.iter_mut().enumerate().for_each(|(index, value)| *value *= factors.at(channel(index)));
+                self.with_weights(site, draft, &values)?
+            }
+        };
+        if self.bias().is_none() {
+            return Ok(node);
+        }
+        let bias = self.bias_values(site)?.into_iter().enumerate().map(|(at, value)| value * factors.at(at));
+        self.with_bias(draft, node, &bias.collect::<Vec<_>>())
+    }
+
+    /// Integer weights stay as they are, and their scales take the factors.
+    fn with_scaled_steps(
+        self,
+        site: &Site,
+        draft: &mut Draft,
+        old: &Quantization,
+        factors: &PerChannel,
+    ) -> Attempt<Node> {
+        site.tensor(self.weights).dense_data().map_err(|cause| Reason::new(self.weights, cause))?;
+        let scale: Vec<_> = old.scale.iter().enumerate().map(|(at, step)| step * factors.at(at)).collect();
+        // Whether the scales differ decides how CONV_2D quantizes its input.
+        let differ = |scales: &[f32]| scales.iter().any(|&step| step != scales[0]);
+        let is_per_channel = scale.len() == self.outputs() && old.axis as usize == self.output_axis;
+        let fits = old.details.is_none()
+            && (factors.is_uniform() || is_per_channel)
+            && differ(&scale) == differ(&old.scale)
+            && scale.iter().all(|&step| step.is_normal() && step > 0.0);
+        ensure(fits, self.weights, "is quantized, and its scales cannot take these factors")?;
+        let quantization =
+            Some(Rc::new(Quantization { scale, min: Vec::new(), max: Vec::new(), ..old.clone() }));
+        let name = site.name("weights").as_str().into();
+        let weights = draft.add_tensor(Tensor { name, quantization, ..site.tensor(self.weights).clone() });
+        Ok(self.node.to_node().with_input(WEIGHTS, weights))
+    }
+
+    fn narrow(self, site: &Site) -> Reason {
+        let dtype = site.tensor(self.stored).dtype;
+        Reason::new(
+            self.stored,
+            format_args!("is stored as {dtype}, which cannot hold the new weights exactly"),
+        )
+        .cured_by(Remedy::Pass("fold-dequantize"))
+    }
+}
+
+/// A layer with a float input and integer weights picks a scale for each batch of its input as it runs.
+pub fn ensure_not_hybrid(site: &Site, node: Found) -> Attempt<()> {
+    let has_integer_weights = node.input(WEIGHTS).is_some_and(|id| !site.fact(id).dtype.is_float());
+    ensure(
+        !(has_integer_weights && site.fact(node.output()).dtype.is_float()),
+        node.id,
+        "quantizes its input as it runs, so the rewrite would round differently",
+    )
+}

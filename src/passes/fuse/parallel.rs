@@ -1,0 +1,74 @@
+use super::affine::ensure_portable_activation;
+use super::layer::Layer;
+use super::window::DILATIONS;
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
+use crate::schema::Op;
+
+pub const PASS: Pass = Pass {
+    name: "fuse-parallel-fc",
+    summary: "The sum of two FULLY_CONNECTED layers or two convolutions of one input becomes one with the summed weights.",
+    example: "in x: f32[1,8]; const v: f32[4,8] = random; const w: f32[4,8] = random
+        a = FULLY_CONNECTED(x, v, _); b = FULLY_CONNECTED(x, w, _); y = ADD(a, b); out y",
+    role: Role::Default,
+    anchors: &[Op::ADD, Op::SUB],
+    rewrite,
+};
+
+fn rewrite(site: &Site) -> Attempt {
+    let add = site.anchor;
+    let layers = add.operands().ok_or(NoMatch)?.map(|id| Layer::of(site, site.producer(id)?));
+    let [Some(a), Some(b)] = layers else { return Err(NoMatch) };
+    let geometry: &[&str] = match a.node.op {
+        Op::FULLY_CONNECTED => &["keep_num_dims"],
+        Op::CONV_2D | Op::DEPTHWISE_CONV_2D => {
+            &["padding", "stride_h", "stride_w", DILATIONS[0], DILATIONS[1]]
+        }
+        _ => return Err(NoMatch),
+    };
+    if a.node.op != b.node.op || a.node.input(0) != b.node.input(0) || a.shape != b.shape {
+        return Err(NoMatch);
+    }
+
+    let is_alike = geometry.iter().all(|name| a.node.int(name) == b.node.int(name));
+    ensure(is_alike, b.node.id, "has other options than the layer beside it")?;
+    ensure_portable_activation(add)?;
+    for layer in [a, b] {
+        site.ensure_no_activation(layer.node)?;
+        site.ensure_only_read_by(layer.node.output(), add)?;
+        site.ensure_float32(layer.node.output())?;
+    }
+    let sign = if add.op == Op::ADD { 1.0 } else { -1.0 };
+    let sum = |a: Vec<f32>, b: Vec<f32>| a.into_iter().zip(b).map(|(a, b)| a + sign * b).collect::<Vec<_>>();
+
+    let mut draft = site.draft();
+    let node = a.with_weights(site, &mut draft, &sum(a.floats(site)?, b.floats(site)?))?;
+    let node = a.with_bias(&mut draft, node, &sum(a.bias_values(site)?, b.bias_values(site)?))?;
+    draft.edit_node(a.node.id, node.with_activation(add.activation()).with_output(add.output()));
+    draft.finish(format!("{} merged into {}", site.describe(b.node), site.describe(a.node)))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(rest: &str, expected: Expect) {
+        let model = format!("in x: f32[?,2]; a = FULLY_CONNECTED(x, [[1.0,2.0]], _); {rest}; out y");
+        crate::passes::testing::check(super::PASS.name, &model, expected);
+    }
+
+    #[test]
+    fn weights_and_biases_combine() {
+        check(
+            "b = FULLY_CONNECTED(x, [[10.0,20.0]], [3.0]); y = SUB(a, b) act=RELU",
+            expect!["y = FULLY_CONNECTED(x, [[-9.0,-18.0]], [-3.0]) act=RELU"],
+        );
+    }
+
+    #[test]
+    fn an_activation_in_between_blocks() {
+        check(
+            "b = FULLY_CONNECTED(x, [[10.0,20.0]], _) act=RELU; y = ADD(a, b)",
+            expect![[r#"blocked: FULLY_CONNECTED "b" already applies the activation RELU."#]],
+        );
+    }
+}
