@@ -45,6 +45,13 @@ pub fn integer_field(bytes: &[u8], key: &str) -> Option<(u64, Range<usize>)> {
     Some((slot.bits()?, slot.at..slot.at + slot.width))
 }
 
+/// The bytes of the string at `index` in a root that is a vector. They need not be UTF-8.
+pub fn text_at(bytes: &[u8], index: usize) -> Option<&[u8]> {
+    let items =
+        Slot::root(bytes).filter(|root| root.kind == VECTOR)?.items().filter(|items| index < items.count)?;
+    items.get(index).filter(|slot| slot.kind == STRING)?.content()
+}
+
 /// A place that holds a value, or the offset back to one.
 #[derive(Clone, Copy)]
 struct Slot<'a> {

@@ -1,3 +1,9 @@
 //! Passes that replace a custom operator by builtin ones.
 
-pub const PASSES: &[super::Pass] = &[];
+pub mod custom;
+
+mod attributes;
+mod elementwise;
+mod layers;
+
+pub const PASSES: &[super::Pass] = &[custom::PASS];

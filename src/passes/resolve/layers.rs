@@ -1,0 +1,125 @@
+//! Custom products, pools and convolutions, as builtin ones.
+
+use serde_json::Value;
+
+use super::attributes::{Attributes, option_bytes, unreadable};
+use crate::graph::Node;
+use crate::passes::draft::Draft;
+use crate::passes::{Attempt, NoMatch, Site, ensure};
+use crate::schema::Op;
+
+/// `flags` name the attributes that transpose each operand.
+pub fn product(site: &Site, draft: &mut Draft, flags: [&str; 2]) -> Attempt<Node> {
+    let ([a, b], &[output]) = (site.anchor.operands().ok_or(NoMatch)?, &site.anchor.outputs[..]) else {
+        return Err(NoMatch);
+    };
+    let attributes = Attributes::read(site, &flags)?;
+    let (turns_a, turns_b) = (attributes.flag(flags[0])?, attributes.flag(flags[1])?);
+    site.ensure_float32(a)?;
+    site.ensure_float32(b)?;
+    let ranks = [site.shape(a)?.len(), site.shape(b)?.len()];
+    if ranks != [2, 2] || turns_a || !site.graph.is_constant(b) {
+        return Ok(Node::new(Op::BATCH_MATMUL, &[a, b], &[output])
+            .with("adj_x", turns_a)
+            .with("adj_y", turns_b));
+    }
+    // As a FULLY_CONNECTED, it can take a bias and an activation.
+    let weights = if turns_b {
+        b
+    } else {
+        let order = draft.ints("order", &[1, 0]);
+        draft.compute("weights", Node::new(Op::TRANSPOSE, &[b, order], &[]), b)
+    };
+    Ok(Node { inputs: vec![Some(a), Some(weights), None], ..Node::new(Op::FULLY_CONNECTED, &[], &[output]) })
+}
+
+/// TensorFlow's, whose attributes have a value for each of the four axes.
+pub fn pool_with_attributes(site: &Site) -> Attempt<Node> {
+    let attributes = Attributes::read(site, &["ksize", "strides", "padding", "include_batch_in_index"])?;
+    let spatial =
+        |value: &Value| match value.as_array()?.iter().map(Value::as_i64).collect::<Option<Vec<_>>>()?[..] {
+            [1, height, width, 1] => {
+                Some([i32::try_from(width).ok()?.into(), i32::try_from(height).ok()?.into()])
+            }
+            _ => None,
+        };
+    let padding =
+        attributes.get("padding", |value| value.as_str().filter(|name| ["SAME", "VALID"].contains(name)))?;
+    match (padding, attributes.get("strides", spatial)?, attributes.get("ksize", spatial)?) {
+        (Some(padding), Some(strides), Some(filter)) => pool(site, padding, strides, filter),
+        _ => Err(unreadable(site.anchor.id).into()),
+    }
+}
+
+/// MediaPipe's, whose options are a `TfLitePoolParams`.
+pub fn pool_with_struct(site: &Site) -> Attempt<Node> {
+    let (padding, [stride_w, stride_h, width, height]) = struct_fields(site)?;
+    pool(site, padding, [stride_w, stride_h], [width, height])
+}
+
+fn pool(
+    site: &Site,
+    padding: &str,
+    [stride_w, stride_h]: [i64; 2],
+    [width, height]: [i64; 2],
+) -> Attempt<Node> {
+    let ([x], &[maxima, indices]) = (site.anchor.operands().ok_or(NoMatch)?, &site.anchor.outputs[..]) else {
+        return Err(NoMatch);
+    };
+    ensure(
+        !site.graph.is_used(indices),
+        indices,
+        "is needed, and no builtin pool gives the indices of its maxima",
+    )?;
+    site.ensure_float32(x)?;
+    let node = Node::new(Op::MAX_POOL_2D, &[x], &[maxima]).with_member("padding", padding);
+    Ok(node
+        .with("stride_w", stride_w)
+        .with("stride_h", stride_h)
+        .with("filter_width", width)
+        .with("filter_height", height))
+}
+
+/// MediaPipe's `Convolution2DTransposeBias`, whose options are a `TfLiteTransposeConvParams`.
+pub fn transposed_convolution(site: &Site, draft: &mut Draft) -> Attempt<Node> {
+    let ([x, filter, bias], &[output]) = (site.anchor.operands().ok_or(NoMatch)?, &site.anchor.outputs[..])
+    else {
+        return Err(NoMatch);
+    };
+    let (padding, [stride_w, stride_h]) = struct_fields(site)?;
+    [x, filter, bias].into_iter().try_for_each(|id| site.ensure_float32(id))?;
+    let sizes = |id| -> Attempt<[i64; 4]> {
+        Ok(<[i32; 4]>::try_from(site.fixed_shape(id)?).map_err(|_| NoMatch)?.map(i64::from))
+    };
+    let (input, taps, shape) = (sizes(x)?, sizes(filter)?, sizes(output)?);
+    // MediaPipe's kernel derives the SAME padding from the input's size, and LiteRT's from the output's.
+    let agrees = |(axis, stride): (usize, i64)| {
+        let cut = if padding == "SAME" { (taps[axis] - (input[axis] - 1) % stride - 1).max(0) } else { 0 };
+        shape[axis] == (input[axis] - 1) * stride + taps[axis] - cut
+    };
+    ensure(
+        [(1, stride_h), (2, stride_w)].into_iter().all(agrees),
+        site.anchor.id,
+        "has a size on which runtimes disagree",
+    )?;
+    let node = Node::new(Op::TRANSPOSE_CONV, &[draft.ints("shape", &shape), filter, x, bias], &[output]);
+    Ok(node.with_member("padding", padding).with("stride_w", stride_w).with("stride_h", stride_h))
+}
+
+/// A `TfLitePadding`, and the positive numbers after it. An activation may follow those, and must be none.
+fn struct_fields<const COUNT: usize>(site: &Site) -> Attempt<(&'static str, [i64; COUNT])> {
+    let (id, bytes) = (site.anchor.id, option_bytes(site)?);
+    let words: Vec<i64> = bytes.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word).into()).collect();
+    let (padding, rest) = match &words[..] {
+        [1, rest @ ..] => ("SAME", rest),
+        [2, rest @ ..] => ("VALID", rest),
+        _ => return Err(unreadable(id).into()),
+    };
+    let fields = rest.first_chunk::<COUNT>().filter(|fields| fields.iter().all(|&field| field > 0));
+    ensure(
+        rest.get(COUNT).is_none_or(|&activation| activation == 0),
+        id,
+        "has an activation that kernels treat differently",
+    )?;
+    Ok((padding, *fields.ok_or_else(|| unreadable(id))?))
+}
