@@ -3,6 +3,9 @@ import { assemble, pageTest, sample } from './harness.js';
 
 pageTest('the shapes of a fully convolutional model follow its input, into the saved file', async (app) => {
   await app.open(sample('segmenter'));
+  // Other passes find more to do once the size is fixed.
+  await app.tickOnly('fuse-relu');
+  await app.shows('fuse-relu', app.rows('Steps'));
   const steps = await app.stepCount();
   await app.button('Details').click();
   await app.shows('N×H×W×3', app.section('Outputs'));
