@@ -25,6 +25,9 @@ impl Source for Vec<u8> {
     }
 }
 
+/// The source's address, the offset and the length.
+pub(crate) type Identity = (usize, u64, u64);
+
 /// A range of a source. Cloning and slicing read nothing.
 #[derive(Clone)]
 pub(crate) struct Data {
@@ -91,7 +94,7 @@ impl Data {
     }
 
     /// Equal for the same range of the same source. Says nothing about content.
-    pub fn identity(&self) -> (usize, u64, u64) {
+    pub fn identity(&self) -> Identity {
         (Rc::as_ptr(&self.source).addr(), self.offset, self.len)
     }
 }

@@ -1,7 +1,6 @@
 //! Look inside a `.tflite` or `.circle` model: inferred shapes, and a compiler's fusions one step at a time.
 //!
 //! Start at [`Inspector`].
-#![allow(dead_code, unused_imports)]
 
 mod assemble;
 mod data;

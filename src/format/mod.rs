@@ -13,6 +13,5 @@ mod unknown;
 mod write;
 
 pub use cache::Cached;
-use error::{ReadError, WriteError};
 pub use read::read;
 pub use write::{Written, write};

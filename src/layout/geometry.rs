@@ -15,6 +15,7 @@ pub struct Rect {
 }
 
 impl Rect {
+    #[cfg(test)]
     pub fn right(&self) -> i32 {
         self.x + self.width
     }

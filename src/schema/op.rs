@@ -11,6 +11,7 @@ include!("generated/op_codes.rs");
 const CODES: &str = "BuiltinOperator";
 
 impl Op {
+    #[cfg(test)]
     pub fn all() -> impl Iterator<Item = Op> {
         let codes =
             [Format::Tflite, Format::Circle].into_iter().filter_map(|f| Schema::of(f).enumeration(CODES));

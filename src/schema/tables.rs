@@ -66,6 +66,7 @@ impl Enum {
         self.0.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
     }
 
+    #[cfg(test)]
     pub fn values(&self) -> impl Iterator<Item = i64> {
         self.0.iter().map(|entry| entry.0)
     }

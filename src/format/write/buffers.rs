@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Result;
 use super::edit::*;
 use super::numbering::Numbering;
-use crate::data::Data;
+use crate::data::{Data, Identity};
 use crate::format::compression::{self, Compression};
 use crate::format::error::WriteError;
 use crate::format::storage::BUFFER;
@@ -15,7 +15,7 @@ use crate::schema::{Format, Record};
 pub struct Buffers {
     format: Format,
     records: Vec<Record>,
-    by_identity: HashMap<(usize, u64, u64), usize>,
+    by_identity: HashMap<Identity, usize>,
     /// A buffer that the original did not use either may serve something that we do not know.
     was_used: Vec<bool>,
     /// It refers to buffers too, so it is settled with them.

@@ -7,7 +7,7 @@ use super::edit::{in_subgraphs, new_record, put_records, records_mut, take_recor
 use super::original::Original;
 use super::zip::Zip;
 use super::{Result, npu};
-use crate::data::Data;
+use crate::data::{Data, Identity};
 use crate::format::error::WriteError;
 use crate::format::flat::{ALIGNMENT, Parts, encode};
 use crate::format::read::identifier;
@@ -70,7 +70,7 @@ pub fn place(
 
 struct Tail {
     parts: Parts,
-    starts: HashMap<(usize, u64, u64), u64>,
+    starts: HashMap<Identity, u64>,
 }
 
 impl Tail {

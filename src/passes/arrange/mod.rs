@@ -12,6 +12,8 @@ mod merge_transposes;
 mod shuffle;
 mod sink;
 mod substitute;
+#[cfg(test)]
+mod tests;
 
 pub const PASSES: &[super::Pass] = &[
     merge_transposes::PASS,

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::data::Identity;
 use crate::graph::{Change, Model, Node, Tensor};
-
-type Identity = (usize, u64, u64);
 
 pub struct Growth {
     /// Bytes. Steps that shrink the file add to it.

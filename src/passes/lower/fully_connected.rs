@@ -33,6 +33,12 @@ fn rewrite(site: &Site) -> Attempt {
     } else if dims.len() == 2 && dims[1] == *depth {
         out.x
     } else {
+        // FULLY_CONNECTED drops a remainder, where RESHAPE refuses one.
+        ensure(
+            site.fact(out.x).element_count().floor_mod(depth) == 0,
+            out.x,
+            "may not divide into whole rows",
+        )?;
         out.reshape("rows", out.x, &[-1, depth.as_int().ok_or_else(|| site.dynamic(weights))?])
     };
     let product = Node::new(Op::BATCH_MATMUL, &[rows, weights], &[]).with("adj_y", 1i64);

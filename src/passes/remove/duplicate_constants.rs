@@ -2,6 +2,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use crate::data::Identity;
 use crate::graph::{Graph, Tensor, TensorId};
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 
@@ -57,7 +58,7 @@ struct Index {
     lookalikes: HashMap<u64, Option<TensorId>>,
     digests: HashMap<TensorId, Option<u64>>,
     /// Grouped by buffer, since constants that share one are stored once already.
-    by_digest: HashMap<u64, HashMap<(usize, u64, u64), Vec<TensorId>>>,
+    by_digest: HashMap<u64, HashMap<Identity, Vec<TensorId>>>,
 }
 
 impl ConstantIndex {
