@@ -21,8 +21,8 @@ pub struct Region<'a> {
     old_tensors: HashMap<TensorId, &'a Tensor>,
     /// An untouched producer that took over an output's name: the new name, and the old.
     renamed: HashMap<TensorId, TensorId>,
-    /// Such a producer as it was, by each of its outputs.
-    renaming: HashMap<TensorId, &'a Node>,
+    /// Nodes that only had a tensor redirected or renamed, as they were, by each of their outputs.
+    redirected: HashMap<TensorId, &'a Node>,
     pairs: Vec<[TensorId; 2]>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Region<'a> {
             producers: Default::default(),
             old_tensors: step.change.tensors().filter_map(|(id, before, _)| Some((id, before?))).collect(),
             renamed: HashMap::new(),
-            renaming: HashMap::new(),
+            redirected: HashMap::new(),
             pairs: Vec::new(),
         };
         let mut rewritten = BTreeSet::new();
@@ -56,16 +56,16 @@ impl<'a> Region<'a> {
                 );
             }
         }
+        for (_, before, _) in step.change.nodes().filter(|(id, ..)| !rewritten.contains(id)) {
+            region.redirected.extend(
+                before.into_iter().flat_map(|node| node.outputs.iter().map(move |&output| (output, node))),
+            );
+        }
         for &(from, to) in &step.redirections {
-            let writer = graph.producer(to).filter(|writer| !rewritten.contains(writer));
-            let as_it_was =
-                step.change.nodes().find(|(id, ..)| Some(*id) == writer).and_then(|(_, before, _)| before);
-            match as_it_was.filter(|node| node.outputs.contains(&from)) {
-                Some(node) => {
-                    region.renamed.insert(to, from);
-                    region.renaming.extend(node.outputs.iter().map(|&output| (output, node)));
-                }
-                None => region.pairs.push([from, to]),
+            if region.redirected.contains_key(&from) && region.producers[BEFORE].contains_key(&to) {
+                region.renamed.insert(to, from);
+            } else {
+                region.pairs.push([from, to]);
             }
         }
         // Whatever is seen from outside must be the same. Between rewritten nodes, values may change.
@@ -97,9 +97,9 @@ impl<'a> Region<'a> {
         self.tensor_on(BEFORE, id)
     }
 
-    /// The untouched node that computes an operand of the region.
+    /// The untouched node that computes an operand of the region, as it was before the step.
     pub fn supplier(&self, id: TensorId) -> Option<&'a Node> {
-        self.renaming.get(&id).copied().or_else(|| Some(self.graph.node(self.graph.producer(id)?)))
+        self.redirected.get(&id).copied().or_else(|| Some(self.graph.node(self.graph.producer(id)?)))
     }
 
     /// The tensors that either side reads but does not compute, apart from constants.
@@ -172,7 +172,13 @@ impl<'a> Region<'a> {
     fn include(&mut self, id: TensorId) -> bool {
         let is_plain = |node: &&Node| !rule_for(node.op).has_effects && node.callees().is_empty();
         let Some(node) = self.supplier(id).filter(is_plain) else { return false };
-        for producers in &mut self.producers {
+        // A renamed producer stays as it was, since `resolve` leads to its old name.
+        let now = self
+            .graph
+            .producer(id)
+            .map(|writer| self.graph.node(writer))
+            .filter(|now| now.outputs == node.outputs);
+        for (producers, node) in self.producers.iter_mut().zip([node, now.unwrap_or(node)]) {
             node.outputs.iter().for_each(|&output| _ = producers.entry(output).or_insert(node));
         }
         true
@@ -185,7 +191,8 @@ impl<'a> Region<'a> {
             let [before, after] = [BEFORE, AFTER].map(|side| self.walk(side).1);
             let all: BTreeSet<_> = before.union(&after).copied().collect();
             let is_weight = |&id: &TensorId| {
-                self.supplier(id).is_some_and(|node| node.reads().all(|input| self.graph.is_constant(input)))
+                self.supplier(id)
+                    .is_some_and(|node| node.reads().all(|input| self.is_constant(BEFORE, input)))
             };
             let lone =
                 before.symmetric_difference(&after).copied().filter(|&id| self.descends_from(id, &all));
@@ -205,7 +212,7 @@ impl<'a> Region<'a> {
         for next in 0..FARTHEST_RELATIVE {
             let Some(&writer) = writers.get(next) else { break };
             for input in self.graph.node(writer).reads() {
-                if ancestors.contains(&input) {
+                if ancestors.contains(&self.resolve(AFTER, input)) {
                     return true;
                 }
                 writers.extend(self.graph.producer(input).filter(|producer| !writers.contains(producer)));
