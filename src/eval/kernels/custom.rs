@@ -3,18 +3,20 @@
 use serde_json::Value;
 
 use super::Kernel::{self, Real};
+use super::convolution;
 use super::window::Window;
-use super::{convolution, elementwise};
 use crate::eval::{Outcome, Stop, Task, require};
 use crate::graph::Node;
 use crate::schema::{Op, flex};
 
 pub fn find(name: &str) -> Option<Kernel> {
     match name {
-        "FlexErf" => Some(Real(|task| elementwise::unary(task, libm::erf))),
         "MaxPoolWithArgmax" => Some(Real(pool_with_places)),
         "Convolution2DTransposeBias" => Some(Real(transposed_convolution)),
-        _ => None,
+        _ => {
+            let name = name.strip_prefix("Flex")?;
+            super::flex::KERNELS.iter().find(|(own, _)| *own == name).map(|&(_, kernel)| kernel)
+        }
     }
 }
 
@@ -73,7 +75,8 @@ fn pool_with_places(task: &Task) -> Outcome {
     let taps = pair("ksize").map(|size| size as usize);
     let window =
         Window { strides: pair("strides"), ..Window::of(task.node, [height, width], [rows, columns], taps) };
-    let (input, mut peaks) = (task.real(0)?, vec![(f64::NEG_INFINITY, 0); task.count]);
+    let input = task.real(0)?;
+    let mut peaks: Vec<_> = (0..task.count).map(|at| (f64::from(f32::MIN), at % channels)).collect();
     window.slide(batch, |position, _, pixel| {
         for (peak, at) in peaks[position * channels..][..channels].iter_mut().zip(pixel * channels..) {
             if input[at] > peak.0 {

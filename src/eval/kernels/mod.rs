@@ -4,6 +4,7 @@ mod convert;
 mod convolution;
 mod custom;
 mod elementwise;
+mod flex;
 mod image;
 mod matrix;
 mod movement;

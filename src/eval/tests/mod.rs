@@ -84,6 +84,8 @@ fn custom_operators_follow_their_definitions() {
     check(&product("FlexBatchMatMulV2", ADJ_Y_IN_NODE_DEF), &[5.0, 11.0, 11.0, 25.0]);
     check("y = CUSTOM:AddV2([1,2], 3); out y", &[4.0, 5.0]);
     check("y = CUSTOM:Erf([-1.0,0.5]); out y", &[-0.842_700_8, 0.520_499_9]);
+    check("y = CUSTOM:FlexRound([0.5,1.5,-2.5]); out y", &[0.0, 2.0, -2.0]);
+    check("y = CUSTOM:FlexSub([1,2], 3); out y", &[-2.0, -1.0]);
     check("y = CUSTOM:BroadcastTo([7], [2]); out y", &[7.0, 7.0]);
     check("a, b = CUSTOM:SplitV([1,2,3], [1,2], 0); out b", &[2.0, 3.0]);
     check(

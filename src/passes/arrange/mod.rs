@@ -5,6 +5,7 @@
 
 mod batch_matmul;
 mod fully_connected;
+mod keep_dims;
 pub mod layout;
 mod matmul;
 mod merge_reshapes;
@@ -20,6 +21,7 @@ pub const PASSES: &[super::Pass] = &[
     // Before `merge-reshapes`, which would hide the RESHAPEs around a product in their neighbours.
     matmul::PASS,
     merge_reshapes::PASS,
+    keep_dims::PASS,
     sink::TRANSPOSE,
     sink::RESHAPE,
     substitute::RESHAPE,

@@ -14,6 +14,8 @@ pub mod scale;
 pub mod slices;
 
 mod affine;
+mod centring;
+mod gate_scale;
 mod layer;
 mod window;
 
@@ -26,7 +28,9 @@ pub const PASSES: &[super::Pass] = &[
     relu::PASS,
     parallel::PASS,
     arithmetic::PASS,
+    centring::PASS,
     input_scale::PASS,
+    gate_scale::PASS,
     pad::PASS,
     concat::PASS,
     means::PASS,

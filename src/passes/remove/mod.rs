@@ -1,5 +1,6 @@
 //! Passes that drop what has no effect.
 
+mod broadcasts;
 mod clamps;
 mod common_subexpressions;
 pub mod dead_nodes;
@@ -13,6 +14,7 @@ pub use duplicate_constants::ConstantIndex;
 pub const PASSES: &[super::Pass] = &[
     dead_nodes::PASS,
     no_ops::PASS,
+    broadcasts::PASS,
     duplicate_constants::PASS,
     common_subexpressions::PASS,
     quantize::REDUNDANT,

@@ -22,7 +22,7 @@ fn rewrite(site: &Site) -> Attempt {
     let node = match flex.unwrap_or(&code) {
         "MatMul" => layers::product(site, &mut draft, ["transpose_a", "transpose_b"]),
         "BatchMatMul" | "BatchMatMulV2" => layers::product(site, &mut draft, ["adj_x", "adj_y"]),
-        "MaxPoolWithArgmax" => layers::pool_with_attributes(site),
+        "MaxPoolWithArgmax" => layers::pool_with_attributes(site, &mut draft),
         "MaxPoolingWithArgmax2D" => layers::pool_with_struct(site),
         "Convolution2DTransposeBias" => layers::transposed_convolution(site, &mut draft),
         "SplitV" => split(site),
@@ -120,6 +120,10 @@ mod tests {
         check(
             "in x: f64[3]; y = CUSTOM:FlexSin(x)",
             expect![[r#"blocked: Tensor "x" has type FLOAT64, for which the result has no kernel."#]],
+        );
+        check(
+            "in x: f32[3]; y = CUSTOM:FlexFloorDiv(x, 0.1)",
+            expect![[r#"blocked: Tensor "x" has type FLOAT32, for which the result has no kernel."#]],
         );
         check("in x: f32[3]; y: f32[3] = CUSTOM:Sin(x)", expect![""]);
     }

@@ -47,7 +47,7 @@ const UNARY: &[Family] = &[
 
 const BINARY: &[Family] = &[
     (&[F32], &[("Div", Op::DIV), ("Pow", Op::POW), ("RealDiv", Op::DIV)]),
-    (&[F32, I32], &[("FloorDiv", Op::FLOOR_DIV), ("SquaredDifference", Op::SQUARED_DIFFERENCE)]),
+    (&[F32, I32], &[("SquaredDifference", Op::SQUARED_DIFFERENCE)]),
     (
         &[F32, I32, I64],
         &[
@@ -67,7 +67,8 @@ const BINARY: &[Family] = &[
             ("Sub", Op::SUB),
         ],
     ),
-    (&[I32], &[("BitwiseXor", Op::BITWISE_XOR)]),
+    // FLOOR_DIV divides floats in double precision, so it gives 9 for 1 / 0.1 where TensorFlow gives 10.
+    (&[I32], &[("BitwiseXor", Op::BITWISE_XOR), ("FloorDiv", Op::FLOOR_DIV)]),
     (&[Bool], &[("LogicalAnd", Op::LOGICAL_AND), ("LogicalOr", Op::LOGICAL_OR)]),
 ];
 

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::attributes::{Attributes, option_bytes, unreadable};
-use crate::graph::Node;
+use super::pool_indices;
+use crate::graph::{Node, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::{Attempt, NoMatch, Site, ensure};
 use crate::schema::Op;
@@ -34,7 +35,7 @@ pub fn product(site: &Site, draft: &mut Draft, flags: [&str; 2]) -> Attempt<Node
 }
 
 /// TensorFlow's, whose attributes have a value for each of the four axes.
-pub fn pool_with_attributes(site: &Site) -> Attempt<Node> {
+pub fn pool_with_attributes(site: &Site, draft: &mut Draft) -> Attempt<Node> {
     let attributes = Attributes::read(site, &["ksize", "strides", "padding", "include_batch_in_index"])?;
     let spatial =
         |value: &Value| match value.as_array()?.iter().map(Value::as_i64).collect::<Option<Vec<_>>>()?[..] {
@@ -45,39 +46,55 @@ pub fn pool_with_attributes(site: &Site) -> Attempt<Node> {
         };
     let padding =
         attributes.get("padding", |value| value.as_str().filter(|name| ["SAME", "VALID"].contains(name)))?;
-    match (padding, attributes.get("strides", spatial)?, attributes.get("ksize", spatial)?) {
-        (Some(padding), Some(strides), Some(filter)) => pool(site, padding, strides, filter),
-        _ => Err(unreadable(site.anchor.id).into()),
+    let (node, indices) =
+        match (padding, attributes.get("strides", spatial)?, attributes.get("ksize", spatial)?) {
+            (Some(padding), Some(strides), Some(filter)) => pool(site, padding, strides, filter),
+            _ => Err(unreadable(site.anchor.id).into()),
+        }?;
+    // TensorFlow's own kernel, behind the Flex name, treats windows of the lowest float differently.
+    if site.graph.is_used(indices) && site.anchor.custom_code.to_str() == "MaxPoolWithArgmax" {
+        attributes.ensure_default("include_batch_in_index", false)?;
+        pool_indices::compute(site, draft, &node, indices)?;
+    } else {
+        ensure_unused(site, indices)?;
     }
+    Ok(node)
 }
 
 /// MediaPipe's, whose options are a `TfLitePoolParams`.
 pub fn pool_with_struct(site: &Site) -> Attempt<Node> {
     let (padding, [stride_w, stride_h, width, height]) = struct_fields(site)?;
-    pool(site, padding, [stride_w, stride_h], [width, height])
+    let (node, indices) = pool(site, padding, [stride_w, stride_h], [width, height])?;
+    ensure_unused(site, indices)?;
+    Ok(node)
 }
 
+fn ensure_unused(site: &Site, indices: TensorId) -> Attempt<()> {
+    ensure(
+        !site.graph.is_used(indices),
+        indices,
+        "is needed, and no builtin pool gives the indices of its maxima",
+    )
+}
+
+/// The pool that gives the maxima, and the output that it lacks.
 fn pool(
     site: &Site,
     padding: &str,
     [stride_w, stride_h]: [i64; 2],
     [width, height]: [i64; 2],
-) -> Attempt<Node> {
+) -> Attempt<(Node, TensorId)> {
     let ([x], &[maxima, indices]) = (site.anchor.operands().ok_or(NoMatch)?, &site.anchor.outputs[..]) else {
         return Err(NoMatch);
     };
-    ensure(
-        !site.graph.is_used(indices),
-        indices,
-        "is needed, and no builtin pool gives the indices of its maxima",
-    )?;
     site.ensure_float32(x)?;
     let node = Node::new(Op::MAX_POOL_2D, &[x], &[maxima]).with_member("padding", padding);
-    Ok(node
+    let node = node
         .with("stride_w", stride_w)
         .with("stride_h", stride_h)
         .with("filter_width", width)
-        .with("filter_height", height))
+        .with("filter_height", height);
+    Ok((node, indices))
 }
 
 /// MediaPipe's `Convolution2DTransposeBias`, whose options are a `TfLiteTransposeConvParams`.

@@ -5,5 +5,6 @@ pub mod custom;
 mod attributes;
 mod elementwise;
 mod layers;
+mod pool_indices;
 
 pub const PASSES: &[super::Pass] = &[custom::PASS];

@@ -1,0 +1,107 @@
+use crate::infer::Dim;
+use crate::passes::pattern::Found;
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
+use crate::schema::{DType, Op};
+
+pub const PASS: Pass = Pass {
+    name: "absorb-into-reduction",
+    summary: "A reshape that restores the axes which a reduction dropped becomes the reduction's keep_dims.",
+    example: "in x: f32[2,6,4]; mean = MEAN(x, [2]); root = TANH(mean); y = RESHAPE(root, [2,6,1]); out y",
+    role: Role::Default,
+    anchors: &[Op::RESHAPE, Op::EXPAND_DIMS],
+    rewrite,
+};
+
+const REDUCTIONS: [Op; 5] = [Op::MEAN, Op::SUM, Op::REDUCE_MAX, Op::REDUCE_MIN, Op::REDUCE_PROD];
+const UNARY: [Op; 9] =
+    [Op::ABS, Op::EXP, Op::LOG, Op::LOGISTIC, Op::NEG, Op::RSQRT, Op::SQRT, Op::SQUARE, Op::TANH];
+const BINARY: [Op; 6] = [Op::ADD, Op::SUB, Op::MUL, Op::DIV, Op::MAXIMUM, Op::MINIMUM];
+
+/// Every operator of `BINARY` broadcasts this many axes.
+const HIGHEST_RANK: usize = 4;
+/// Of the operators between the reduction and the reshape. It keeps the search short.
+const MOST_BETWEEN: usize = 8;
+
+/// The position of the one operand whose shape the result has, whatever that shape is.
+fn carried(site: &Site, node: Found) -> Option<usize> {
+    if UNARY.contains(&node.op) {
+        return Some(0);
+    }
+    let operands: [_; 2] = node.operands().filter(|_| BINARY.contains(&node.op))?;
+    let is_single = |id| site.is_constant(id) && site.fact(id).element_count() == 1;
+    operands.into_iter().rposition(is_single).map(|position| 1 - position)
+}
+
+fn rewrite(site: &Site) -> Attempt {
+    let output = site.anchor.output();
+    // From the reshape back to the reduction, each with the position of the operand that leads on.
+    let mut chain = vec![(site.anchor, 0)];
+    let reduction = loop {
+        let (reader, position) = chain[chain.len() - 1];
+        let node = reader.input(position).and_then(|id| site.producer(id)).ok_or(NoMatch)?;
+        if REDUCTIONS.contains(&node.op) {
+            break node;
+        }
+        chain.push((node, carried(site, node).filter(|_| chain.len() <= MOST_BETWEEN).ok_or(NoMatch)?));
+    };
+    let [x, axes] = reduction.operands().ok_or(NoMatch)?;
+    let mut kept = site.shape(x).map_err(|_| NoMatch)?.to_vec();
+    for axis in site.axes(axes, kept.len()).map_err(|_| NoMatch)? {
+        kept[axis] = Dim::from(1);
+    }
+    if reduction.flag("keep_dims") || site.fact(output).shape.as_deref() != Some(&kept[..]) {
+        return Err(NoMatch);
+    }
+
+    // A quantized MEAN picks its kernel, and so its rounding, by `keep_dims`.
+    site.ensure_type(x, &[DType::F32, DType::I32, DType::I64])?;
+    ensure(
+        !site.fact(x).rests_on_stored,
+        x,
+        "has a shape that rests on a stored one, which cannot be checked",
+    )?;
+    ensure(chain.len() == 1 || kept.len() <= HIGHEST_RANK, x, "has more axes than kernels surely broadcast")?;
+    for &(reader, position) in &chain {
+        site.ensure_only_read_by(reader.input(position).ok_or(NoMatch)?, reader)?;
+    }
+
+    let mut draft = site.draft();
+    let (mut node, mut like) = (reduction.to_node().with("keep_dims", true), reduction.output());
+    for &(next, position) in chain[1..].iter().rev() {
+        let value = draft.compute(&node.op.to_string().to_lowercase(), node, like);
+        (node, like) = (next.to_node().with_input(position, value), next.output());
+    }
+    draft.edit_node(site.anchor.id, node.with_output(output));
+    draft.finish(format!("{} became keep_dims of {}", site.describe(site.anchor), site.describe(reduction)))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    fn check(rest: &str, expected: Expect) {
+        let model = format!("in x: f32[?,6,4]; m = MEAN(x, [-1]); {rest}");
+        crate::passes::testing::check(super::PASS.name, &model, expected);
+    }
+
+    #[test]
+    fn the_reduction_keeps_its_axes() {
+        check("y = EXPAND_DIMS(m, 2); out y", expect!["y = MEAN(x, [-1]) keep_dims=true"]);
+        check(
+            "d = SUB(1.0, m); y = RESHAPE(d, [-1,6,1]); out y",
+            expect![[r#"
+                y/mean = MEAN(x, [-1]) keep_dims=true
+                y = SUB(1.0, y/mean)
+            "#]],
+        );
+    }
+
+    #[test]
+    fn another_shape_or_reader_stays() {
+        check("y = EXPAND_DIMS(m, 1); out y", expect![""]);
+        check(
+            "y = EXPAND_DIMS(m, 2); out y, m",
+            expect![[r#"blocked: Tensor "m" is also an output, so its values must stay as they are."#]],
+        );
+    }
+}
