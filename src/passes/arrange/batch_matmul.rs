@@ -7,7 +7,7 @@ use super::layout::{
 use crate::graph::TensorId;
 use crate::infer::Dim;
 use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Site};
+use crate::passes::{Attempt, NoMatch, Site, ensure};
 use crate::schema::Op;
 
 const ADJOINTS: [&str; 2] = ["adj_x", "adj_y"];
@@ -101,6 +101,18 @@ pub fn folded_batches(site: &Site) -> Attempt {
     });
     let ([a, b], shape) = found.ok_or(NoMatch)?;
     ensure_inferred(site, output)?;
+    // LiteRT's hybrid kernel finds the scales of its rows by the sum of their batch indices, which is right
+    // for one batch axis only.
+    let has_one_batch_axis = |id: &TensorId| {
+        let parts = dims(site, *id).and_then(batch_and_matrix);
+        parts.is_some_and(|(batch, _)| batch.iter().filter(|size| **size != 1).count() <= 1)
+    };
+    let is_hybrid = site.fact(left).dtype != site.fact(right).dtype && site.fact(left).dtype.is_float();
+    ensure(
+        !is_hybrid || [left, right, a, b].iter().all(has_one_batch_axis),
+        product.id,
+        "quantizes its input as it runs, in a way that depends on the batch axes",
+    )?;
 
     let mut draft = site.draft();
     let direct = product.to_node().with_input(0, a).with_input(1, b);
@@ -148,5 +160,15 @@ mod tests {
         let rest = "c = RESHAPE(a, [6,4,5]); d = RESHAPE(b, [6,5,4]); p = BATCH_MATMUL(c, d); y = RESHAPE(p, [2,3,4,4]); out y";
         check(&format!("in a: f32[2,3,4,5]; in b: f32[2,3,5,4]; {rest}"), expect!["y = BATCH_MATMUL(a, b)"]);
         check(&format!("in a: f32[2,3,4,5]; in b: f32[3,2,5,4]; {rest}"), expect![""]);
+    }
+
+    #[test]
+    fn a_hybrid_product_keeps_its_one_batch_axis() {
+        check(
+            "in x: f32[2,3,3,5]; const w: i8[5,4]@0.002,0 = random; r = RESHAPE(x, [6,3,5]); p = BATCH_MATMUL(r, w); y = RESHAPE(p, [2,3,3,4]); out y",
+            expect![[
+                r#"blocked: BATCH_MATMUL "p" quantizes its input as it runs, in a way that depends on the batch axes."#
+            ]],
+        );
     }
 }

@@ -130,8 +130,12 @@ pub fn spell(shape: &[Dim]) -> Option<Vec<i64>> {
 /// A RESHAPE that has no output yet.
 pub fn reshape(draft: &mut Draft, input: TensorId, sizes: &[i64]) -> Node {
     let node = Node::new(Op::RESHAPE, &[input, draft.ints("shape", sizes)], &[]);
-    // Circle's tools compare the option with the operand.
-    node.with("new_shape", Value::Ints(sizes.to_vec()))
+    with_new_shape(node, sizes)
+}
+
+/// Circle's tools compare a RESHAPE's option with its operand, but LiteRT refuses an option of over eight sizes.
+pub fn with_new_shape(node: Node, sizes: &[i64]) -> Node {
+    node.with("new_shape", Value::Ints(if sizes.len() <= 8 { sizes.to_vec() } else { Vec::new() }))
 }
 
 /// A TRANSPOSE that has no output yet.

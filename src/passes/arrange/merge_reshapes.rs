@@ -138,4 +138,12 @@ mod tests {
             expect![""],
         );
     }
+
+    #[test]
+    fn the_option_holds_eight_sizes_at_most() {
+        check(
+            "in x: f32[2,1,1,1,1,1,3]; a = EXPAND_DIMS(x, 0); y = EXPAND_DIMS(a, 0); out y",
+            expect![[r#"y = RESHAPE(x, y/shape) new_shape=[]"#]],
+        );
+    }
 }

@@ -10,6 +10,7 @@ mod tests;
 use std::collections::HashMap;
 use std::fmt;
 
+use super::fuse::LARGE_SHIFT;
 use super::{Role, State, Step};
 use crate::eval::{self, Array, Stop};
 use crate::graph::TensorId;
@@ -110,6 +111,7 @@ fn run_trials(
             }
             (_, Err(Stop::Invalid(cause))) => return Err(format!("the result does not run: {cause}")),
         };
+        let magnitude = magnitude.max(largest_sum(&excerpts[0], &before));
         for (&old, &new) in excerpts[0].results.iter().zip(&excerpts[1].results) {
             let tensors = (excerpts[0].graph.tensor(old), excerpts[1].graph.tensor(new));
             tally.compare(&before[&old], &after[&new], tensors.0, tensors.1, magnitude)?;
@@ -118,12 +120,22 @@ fn run_trials(
     Ok(tally.verdict())
 }
 
+/// A sum on the way is rounded at its own size, however small the result. One beyond `LARGE_SHIFT` may be
+/// a way to round on purpose, so it excuses no more than that.
+fn largest_sum(excerpt: &Excerpt, arrays: &HashMap<TensorId, Array>) -> f64 {
+    let sums =
+        [Op::ADD, Op::SUB, Op::CONV_2D, Op::DEPTHWISE_CONV_2D, Op::TRANSPOSE_CONV, Op::FULLY_CONNECTED];
+    let inner = arrays.iter().filter(|&(&id, _)| is_inner_result(excerpt, id, &sums));
+    let sizes = inner.flat_map(|(_, array)| &array.values).map(|value| value.abs());
+    sizes.fold(0.0, f64::max).min(LARGE_SHIFT.into())
+}
+
+fn is_inner_result(Excerpt { graph, .. }: &Excerpt, id: TensorId, of: &[Op]) -> bool {
+    graph.producer(id).is_some_and(|node| of.contains(&graph.node(node).op)) && !graph.readers(id).is_empty()
+}
+
 /// A formula that overflows on the way, as a softmax may without its maximum, has no result to keep.
 fn overflows(excerpt: &Excerpt, arrays: &HashMap<TensorId, Array>) -> bool {
-    let graph = &excerpt.graph;
-    let is_inner = |id: TensorId| {
-        graph.producer(id).is_some_and(|node| [Op::EXP, Op::SUM].contains(&graph.node(node).op))
-            && !graph.readers(id).is_empty()
-    };
+    let is_inner = |id| is_inner_result(excerpt, id, &[Op::EXP, Op::SUM]);
     arrays.iter().any(|(&id, array)| is_inner(id) && array.values.iter().any(|value| value.is_infinite()))
 }

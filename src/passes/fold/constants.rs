@@ -200,4 +200,14 @@ mod tests {
         check("y = RANDOM_UNIFORM([2]); out y", expect![""]);
         check("const c: f16[2] = 1; y = DEQUANTIZE(c); out y", expect![""]);
     }
+
+    #[test]
+    fn an_output_keeps_its_stored_type() {
+        check(
+            "const w: i8[3,2]@0.5,0 = random; y: f32[2,2] = GATHER(w, [0,2]); out y",
+            expect![[
+                r#"blocked: Tensor "y" is an output, and is stored with another type than it would have."#
+            ]],
+        );
+    }
 }

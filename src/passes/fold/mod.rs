@@ -39,6 +39,8 @@ fn into_constants(site: &Site, data: impl IntoIterator<Item = impl Into<Data>>) 
             usize::try_from(q.axis).ok().and_then(|axis| shape.get(axis)) == Some(&(q.scale.len() as i32))
         });
         ensure(scales_fit, output, "has a scale for each index of an axis that it would not have")?;
+        let keeps_type = stored.dtype == site.fact(output).dtype || !site.graph.is_exposed(output);
+        ensure(keeps_type, output, "is an output, and is stored with another type than it would have")?;
         let data = Some(data.into()).filter(|data| !data.is_empty());
         patch.restate_tensor(
             output,

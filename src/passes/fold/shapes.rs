@@ -1,8 +1,9 @@
 use crate::eval::{self, Array};
 use crate::graph::{Node, TensorId};
 use crate::infer::{Dim, Element};
+use crate::passes::arrange::layout::with_new_shape;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op, Value};
+use crate::schema::{DType, Op};
 
 pub const PASS: Pass = Pass {
     name: "fold-shapes",
@@ -81,7 +82,7 @@ fn fix_requested_shape(site: &Site) -> Attempt {
     let mut draft = site.draft();
     let mut reshape = node.to_node().with_input(1, draft.ints("shape", &sizes));
     if !node.ints("new_shape").is_empty() {
-        reshape = reshape.with("new_shape", Value::Ints(sizes.clone()));
+        reshape = with_new_shape(reshape, &sizes);
     }
     draft.edit_node(node.id, reshape);
     draft.finish(format!("{} takes the constant shape {sizes:?}", site.describe(node)))

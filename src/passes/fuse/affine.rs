@@ -8,6 +8,13 @@ use crate::schema::Op;
 /// Float32 keeps about four decimals of a value that is shifted this far. Past it, the order of additions shows.
 pub const LARGE_SHIFT: f32 = 1024.0;
 
+pub const CANCELS: &str = "cancels a large constant, and the rounding in between may be meant";
+
+/// Adding a large number and taking it off again is a way to round, which must stay.
+pub fn merged_shift(first: f32, second: f32) -> Option<f32> {
+    Some(first + second).filter(|sum| first.abs() <= LARGE_SHIFT * sum.abs().max(1.0))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// `x + c` or `x - c`

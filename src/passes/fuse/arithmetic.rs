@@ -1,6 +1,8 @@
 use ndarray::ArrayViewD;
 
-use super::affine::{Arithmetic, Kind, LARGE_SHIFT, ensure_finite, ensure_portable_activation};
+use super::affine::{
+    Arithmetic, CANCELS, Kind, LARGE_SHIFT, ensure_finite, ensure_portable_activation, merged_shift,
+};
 use crate::graph::{Node, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
@@ -109,10 +111,8 @@ impl Constant {
         Constant { values: self.values.iter().map(|value| value.recip()).collect(), ..self }
     }
 
-    /// Adding a large number and taking it off again is a way to round, which must stay.
     fn plus(&self, other: &Constant) -> Attempt<Constant> {
-        let sum = |a: f32, b: f32| Some(a + b).filter(|sum| a.abs() <= LARGE_SHIFT * sum.abs().max(1.0));
-        self.combine(other, sum, "cancels a large constant, and the rounding in between may be meant")
+        self.combine(other, merged_shift, CANCELS)
     }
 
     fn times(&self, other: &Constant) -> Attempt<Constant> {
@@ -204,6 +204,15 @@ mod tests {
             expect![[
                 r#"blocked: Tensor "c" varies along other axes than its neighbour, so merging would enlarge it."#
             ]],
+        );
+    }
+
+    #[test]
+    fn the_check_allows_for_the_rounding_of_a_shift() {
+        crate::passes::testing::check(
+            "merge-arithmetic",
+            "in x: f32[2,4]; a = ADD(x, 1000.0); y = SUB(a, 1000.0); out y",
+            expect![[r#"y = ADD(x, 0.0)"#]],
         );
     }
 }

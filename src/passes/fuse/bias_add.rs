@@ -1,7 +1,7 @@
-use super::affine::{ensure_finite, ensure_portable_activation};
+use super::affine::{CANCELS, ensure_finite, ensure_portable_activation, merged_shift};
 use super::layer::{bias_position, ensure_channels_last};
 use crate::graph::Tensor;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -37,7 +37,8 @@ fn rewrite(site: &Site) -> Attempt {
     if let Some(old) = layer.input(position) {
         let values = site.floats(old)?;
         ensure(values.len() == bias.len(), old, "does not have one value for each channel")?;
-        bias.iter_mut().zip(values).for_each(|(new, old)| *new += old);
+        let sums: Option<_> = values.into_iter().zip(bias).map(|(old, new)| merged_shift(old, new)).collect();
+        bias = sums.ok_or_else(|| Reason::new(shift, CANCELS))?;
     }
     ensure_finite(&bias, shift)?;
 
@@ -99,6 +100,22 @@ mod tests {
         check(
             &format!("{layer}; y = ADD(a, 1.0) act=TANH"),
             expect![[r#"blocked: ADD "y" has an activation that kernels treat differently."#]],
+        );
+    }
+
+    #[test]
+    fn rounding_by_a_large_bias_stays() {
+        crate::passes::testing::check(
+            "fuse-bias-add",
+            "in x: f32[8,2]; const c: f32[1] = 12582912; a = FULLY_CONNECTED(x, [[0.3,0.7]], c); y = SUB(a, c); out y",
+            expect![[
+                r#"blocked: Tensor "c" cancels a large constant, and the rounding in between may be meant."#
+            ]],
+        );
+        crate::passes::testing::check(
+            "fuse-bias-add",
+            "in x: f32[8,2]; a = FULLY_CONNECTED(x, [[0.25,0.5]], [900.0]); y = SUB(a, 900.0); out y",
+            expect![[r#"y = FULLY_CONNECTED(x, [[0.25,0.5]], [0.0])"#]],
         );
     }
 }

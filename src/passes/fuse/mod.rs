@@ -20,6 +20,8 @@ mod layer;
 mod window;
 
 /// A constant goes into the layer before it if it can, since that needs the fewest conditions.
+pub use affine::LARGE_SHIFT;
+
 pub const PASSES: &[super::Pass] = &[
     dilation::PASS,
     crop::PASS,

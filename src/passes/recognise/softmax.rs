@@ -91,4 +91,13 @@ mod tests {
             expect![[r#"blocked: Tensor "total" is needed elsewhere too, so no operator would be saved."#]],
         );
     }
+
+    #[test]
+    fn an_empty_axis_blocks() {
+        crate::passes::testing::check(
+            "fuse-softmax",
+            "in x: f32[4,0]; e = EXP(x); s = SUM(e, [1]) keep_dims=true; y = DIV(e, s); out y",
+            expect![[r#"blocked: Tensor "e" has no elements to reduce."#]],
+        );
+    }
 }

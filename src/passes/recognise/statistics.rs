@@ -70,6 +70,8 @@ impl<'a> Formula<'a> {
     pub fn ensure_statistics(&self, axes: &[usize], axes_in_words: &str) -> Attempt<()> {
         let (site, dims) = (self.site, self.site.shape(self.x)?);
         self.ensure_plain()?;
+        // LiteRT's SOFTMAX divides by the length of its axis.
+        ensure(axes.iter().all(|&axis| dims[axis] != 0), self.x, "has no elements to reduce")?;
         for node in self.reductions() {
             let is_over_axes =
                 site.shape(node.input(0).ok_or(NoMatch)?)? == dims && self.axes_of(node)? == axes;
