@@ -27,6 +27,7 @@ const SUITES = {
     run(process.execPath, [
       '--test',
       '--test-reporter=spec',
+      '--test-concurrency=2',
       ...files.map((name) => `tests/browser/${name}`),
     ]);
   },
