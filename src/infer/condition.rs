@@ -71,10 +71,15 @@ pub fn if_known<T>(result: Inferred<T>) -> Inferred<Option<T>> {
 }
 
 /// An axis that may count from the end.
+pub fn from_start(axis: i64, rank: usize) -> Option<usize> {
+    usize::try_from(if axis < 0 { axis.checked_add(rank as i64)? } else { axis })
+        .ok()
+        .filter(|&axis| axis < rank)
+}
+
+/// Like `from_start`, and refuses an axis that does not exist.
 pub fn axis_in(axis: i64, rank: usize) -> Inferred<usize> {
-    let from_start = if axis < 0 { axis.saturating_add(rank as i64) } else { axis };
-    let inside = usize::try_from(from_start).ok().filter(|&axis| axis < rank);
-    inside.ok_or_else(|| Halt::Invalid(format!("axis {axis} is outside rank {rank}")))
+    from_start(axis, rank).ok_or_else(|| Halt::Invalid(format!("axis {axis} is outside rank {rank}")))
 }
 
 impl Call<'_> {

@@ -16,7 +16,7 @@ use crate::schema::DType;
 const DEEPEST_CALL: usize = 32;
 /// Loops inside loops multiply the work, so calls may visit each operator this often on average.
 const VISITS_PER_OPERATOR: usize = 64;
-pub(super) const HIGHEST_RANK: usize = 64;
+pub const HIGHEST_RANK: usize = 64;
 
 pub struct Engine<'a> {
     pub(super) model: &'a Model,

@@ -27,10 +27,11 @@ mod variables;
 
 use call::Call;
 pub use concrete::Concrete;
-pub use condition::Condition;
+pub use condition::{Condition, from_start};
 use condition::{axis_in, if_known, require};
 pub use dialect::{Effects, rule_for, rule_of};
 pub use dim::{Birthplace, Dim, Symbol};
+pub use engine::HIGHEST_RANK;
 pub use fact::{Basis, Fact, Gap, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;

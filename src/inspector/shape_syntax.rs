@@ -1,8 +1,7 @@
 //! Shapes as people type them: `1x224x224x3`, `1×224×224×3`, `[N, 224, 224, 3]`, `(None, 224, 224, 3)`.
 
-use crate::infer::{Size, Symbol};
+use crate::infer::{HIGHEST_RANK, Size, Symbol};
 
-const HIGHEST_RANK: usize = 64;
 /// A name ends up in expressions in Python's syntax, where these mean something else.
 const RESERVED: &str = "min max and as assert async await break class continue def del elif else except finally for \
     from global if import in is lambda nonlocal not or pass raise return try while with yield True False";

@@ -3,7 +3,7 @@
 use super::pattern::Found;
 use super::{Attempt, Reason, Remedy, ensure};
 use crate::graph::{Graph, Patch, Tensor, TensorId};
-use crate::infer::{Dim, Effects, Fact};
+use crate::infer::{Dim, Effects, Fact, from_start};
 use crate::schema::{DType, Format, Op};
 
 /// One place in a graph, which a rewrite can read but not change.
@@ -130,6 +130,15 @@ impl<'a> Site<'a> {
         ensure(activation.is_none(), node.id, format_args!("already applies the activation {activation}"))
     }
 
+    /// Demands an activation that another operator would apply in the same way.
+    pub fn ensure_portable_activation(&self, node: Found) -> Attempt<()> {
+        ensure(
+            node.activation().bounds().is_some(),
+            node.id,
+            "has an activation that kernels treat differently",
+        )
+    }
+
     pub fn ensure_float32(&self, id: TensorId) -> Attempt<()> {
         self.ensure_type(id, &[DType::F32])
     }
@@ -168,10 +177,3 @@ impl<'a> Site<'a> {
 
 /// Far above any vocabulary. A scalar is widened to this many values at most.
 const MOST_CHANNELS: i64 = 1 << 24;
-
-/// An axis that may count from the end.
-pub fn from_start(axis: i64, rank: usize) -> Option<usize> {
-    usize::try_from(if axis < 0 { axis.checked_add(rank as i64)? } else { axis })
-        .ok()
-        .filter(|&axis| axis < rank)
-}

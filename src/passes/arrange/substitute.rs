@@ -2,8 +2,8 @@
 
 use super::layout::{RESHAPING, ensure_inferred, ensure_same_meaning, reshape_instead, reshaped};
 use crate::graph::Node;
+use crate::infer::from_start;
 use crate::passes::draft::Draft;
-use crate::passes::site::from_start;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::{DType, Op};
 

@@ -108,8 +108,3 @@ impl PerChannel {
 pub fn ensure_finite(values: &[f32], culprit: TensorId) -> Attempt<()> {
     ensure(values.iter().all(|value| value.is_finite()), culprit, "would give values that are not finite")
 }
-
-/// Demands an activation that another operator would apply in the same way.
-pub fn ensure_portable_activation(node: Found) -> Attempt<()> {
-    ensure(node.activation().bounds().is_some(), node.id, "has an activation that kernels treat differently")
-}

@@ -1,8 +1,6 @@
 use ndarray::ArrayViewD;
 
-use super::affine::{
-    Arithmetic, CANCELS, Kind, LARGE_SHIFT, ensure_finite, ensure_portable_activation, merged_shift,
-};
+use super::affine::{Arithmetic, CANCELS, Kind, LARGE_SHIFT, ensure_finite, merged_shift};
 use crate::graph::{Node, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
@@ -81,7 +79,7 @@ fn scale_and_shift(draft: &mut Draft, x: TensorId, factor: &Constant, amount: &C
 /// The constants of a chain, if it can be replaced as a whole.
 fn constants<const COUNT: usize>(site: &Site, chain: [Arithmetic; COUNT]) -> Attempt<[Constant; COUNT]> {
     chain[1..].iter().try_for_each(|step| site.ensure_only_read_by(step.x, step.node))?;
-    ensure_portable_activation(site.anchor)?;
+    site.ensure_portable_activation(site.anchor)?;
     let output = site.anchor.output();
     ensure(
         site.shape(output)?.len() <= HIGHEST_RANK,

@@ -1,4 +1,4 @@
-use super::affine::{CANCELS, ensure_finite, ensure_portable_activation, merged_shift};
+use super::affine::{CANCELS, ensure_finite, merged_shift};
 use super::layer::{bias_position, ensure_channels_last};
 use crate::graph::Tensor;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Rewrite, Role, Site, ensure};
@@ -28,7 +28,7 @@ fn rewrite(site: &Site) -> Attempt {
         "subtracts the layer from the constant, which no bias can do",
     )?;
     site.ensure_no_activation(layer)?;
-    ensure_portable_activation(add)?;
+    site.ensure_portable_activation(add)?;
     ensure_channels_last(site, layer)?;
     site.ensure_only_read_by(between, add)?;
     site.ensure_float32(between)?;

@@ -1,4 +1,4 @@
-use super::affine::{Arithmetic, Kind, ensure_portable_activation};
+use super::affine::{Arithmetic, Kind};
 use crate::graph::{Node, TensorId};
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
@@ -61,7 +61,7 @@ fn rewrite(site: &Site) -> Attempt {
     }
 
     site.ensure_float32(output)?;
-    ensure_portable_activation(add)?;
+    site.ensure_portable_activation(add)?;
     ensure(site.shape(output)?.len() <= HIGHEST_RANK, output, "has more axes than kernels surely broadcast")?;
     for (node, reader) in [(scaled, add), (offset, shift), (shift, reshape.unwrap_or(add))] {
         site.ensure_no_activation(node)?;

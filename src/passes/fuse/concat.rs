@@ -1,6 +1,6 @@
 use crate::graph::Node;
+use crate::infer::from_start;
 use crate::passes::pattern::Found;
-use crate::passes::site::from_start;
 use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
 

@@ -1,4 +1,3 @@
-use super::affine::ensure_portable_activation;
 use super::layer::Layer;
 use super::window::DILATIONS;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
@@ -31,7 +30,7 @@ fn rewrite(site: &Site) -> Attempt {
 
     let is_alike = geometry.iter().all(|name| a.node.int(name) == b.node.int(name));
     ensure(is_alike, b.node.id, "has other options than the layer beside it")?;
-    ensure_portable_activation(add)?;
+    site.ensure_portable_activation(add)?;
     for layer in [a, b] {
         site.ensure_no_activation(layer.node)?;
         site.ensure_only_read_by(layer.node.output(), add)?;

@@ -1,4 +1,4 @@
-use super::affine::{Arithmetic, Kind, PerChannel, ensure_portable_activation};
+use super::affine::{Arithmetic, Kind, PerChannel};
 use super::layer::{Layer, bias_position};
 use crate::graph::{Activation, Node, Tensor, TensorId};
 use crate::passes::pattern::Found;
@@ -82,7 +82,7 @@ fn fuse(site: &Site, layer: Layer, factors: &PerChannel, path: &[(Found, usize)]
 /// The one activation that does the work of the layer's and the anchor's.
 fn joint_activation(site: &Site, layer: Layer, factors: &PerChannel) -> Attempt<Activation> {
     let (node, last) = (layer.node, site.anchor.activation());
-    ensure_portable_activation(site.anchor)?;
+    site.ensure_portable_activation(site.anchor)?;
     if node.activation() == Activation::RELU && last != Activation::RELU_N1_TO_1 {
         let is_positive = factors.all(|factor| factor > 0.0);
         ensure(is_positive, node.id, "applies RELU, which only positive factors can pass")?;

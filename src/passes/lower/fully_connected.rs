@@ -23,7 +23,7 @@ fn rewrite(site: &Site) -> Attempt {
     let weights = layer.input(1).filter(|&weights| !is_stored(site, weights)).ok_or(NoMatch)?;
     let mut out = Spelling::new(site)?;
     let activation = layer.activation();
-    ensure(activation.bounds().is_some(), layer.id, "has an activation that kernels treat differently")?;
+    site.ensure_portable_activation(layer)?;
     ensure(layer.int("weights_format") == 0, layer.id, "has its weights shuffled")?;
     let (dims, depth) = (site.shape(out.x)?, site.shape(weights)?.last().ok_or(NoMatch)?);
 

@@ -16,11 +16,7 @@ fn rewrite(site: &Site) -> Attempt {
     let norm = site.anchor;
     let [x, mut gamma, mut beta] = norm.operands().ok_or(NoMatch)?;
     let mut out = Spelling::new(site)?;
-    ensure(
-        norm.activation().bounds().is_some(),
-        norm.id,
-        "has an activation that kernels treat differently",
-    )?;
+    site.ensure_portable_activation(norm)?;
     let rank = site.shape(x)?.len();
     ensure(matches!(rank, 3 | 4), x, "has a rank other than 3 or 4, for which the operator is not defined")?;
     // At rank 3, ONE's kernel has the channels in the middle.

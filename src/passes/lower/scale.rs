@@ -1,5 +1,5 @@
 use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -24,7 +24,7 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_float32(x)?;
     site.ensure_no_activation(mul)?;
     site.ensure_only_read_by(mul.output(), add)?;
-    ensure(add.activation().bounds().is_some(), add.id, "has an activation that kernels treat differently")?;
+    site.ensure_portable_activation(add)?;
     let (scales, shifts) = (site.per_channel(scale, x)?, site.per_channel(shift, x)?);
 
     let (mut draft, channels) = (site.draft(), scales.len() as i32);

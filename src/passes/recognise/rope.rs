@@ -2,8 +2,8 @@ use super::formula::repeated_number;
 use super::substitute::Substitute;
 use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
+use crate::infer::from_start;
 use crate::passes::pattern::Found;
-use crate::passes::site::from_start;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
 

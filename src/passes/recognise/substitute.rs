@@ -73,7 +73,7 @@ impl<'a> Substitute<'a> {
         if activation.is_none() {
             return Ok(());
         }
-        ensure(activation.bounds().is_some(), anchor.id, "has an activation that kernels treat differently")?;
+        self.site.ensure_portable_activation(anchor)?;
         match self.stages.iter_mut().rfind(|stage| stage.op != Op::TRANSPOSE) {
             Some(stage) if matches!(stage.op, Op::MUL | Op::INSTANCE_NORM) => {
                 *stage = stage.clone().with_activation(activation);

@@ -2,9 +2,9 @@
 
 use crate::graph::TensorId;
 use crate::infer::Dim;
+use crate::infer::from_start;
 use crate::passes::Site;
 use crate::passes::arrange::layout::{dims, is_plain_slice, same_shape};
-use crate::passes::site::from_start;
 use crate::schema::Op;
 
 /// The tensor that the anchor and the operator before it give back unchanged.

@@ -2,13 +2,13 @@
 
 use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
+use crate::infer::from_start;
 use crate::passes::Site;
 use crate::passes::arrange::layout::{
     at_rank, dims, inverse, is_plain_slice, is_uniform, keeps_meaning, keeps_order, permuted, reshaped,
     transposition,
 };
 use crate::passes::pattern::Found;
-use crate::passes::site::from_start;
 use crate::schema::Op;
 
 #[rustfmt::skip]
