@@ -3,12 +3,15 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { after, before, test } from 'node:test';
 import { chromium } from 'playwright-core';
 import { preview } from 'vite';
 import { findChromium } from '../../scripts/lib/browsers.js';
 import { root } from '../../scripts/lib/shell.js';
+
+/** The site's build leaves it there. */
+const ASSEMBLE = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', 'debug/examples/assemble');
 
 let server;
 let browser;
@@ -33,9 +36,7 @@ export function assemble(notation) {
   const folder = mkdtempSync(join(tmpdir(), 'fuselens-'));
   try {
     writeFileSync(join(folder, 'model.graph'), notation);
-    execFileSync('cargo', ['run', '-q', '--example', 'assemble', '--', join(folder, 'model.graph'), folder], {
-      cwd: root,
-    });
+    execFileSync(ASSEMBLE, [join(folder, 'model.graph'), folder]);
     return { name: 'model.tflite', buffer: readFileSync(join(folder, 'model.tflite')) };
   } finally {
     rmSync(folder, { recursive: true });
