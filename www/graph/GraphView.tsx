@@ -14,6 +14,8 @@ export interface GraphViewProps {
   onSelect?(selection: Selection | null): void;
   /** A click on the row of a node that names a subgraph. */
   onEnter?(callee: number, node: number): void;
+  /** A click on a closed group or on an open one's title. `isOpen` is the state that it asks for. */
+  onFold?(group: number, isOpen: boolean): void;
   /** Where the camera goes when this or the scene changes. A new object moves it again. */
   focus: Focus;
   /** Called once for each scene. */

@@ -13,6 +13,7 @@ const LEAST_CHANGE_ZOOM = 0.45;
 
 export function frame(camera: Camera, picture: Picture, focus: Focus): void {
   if (typeof focus === 'object') {
+    if (focus.kind === 'group') return;
     const [place] = selected(picture, focus);
     const obstacles = placesOf(picture, picture.obstacleOf(focus));
     if (place && obstacles.length > 0) frameObstacle(camera, picture, place, obstacles);

@@ -14,8 +14,8 @@ export interface Selection {
 /** What the pointer can be on. A `call` is a row that opens a subgraph, by its index in the scene. */
 export type Target = Selection | { kind: 'call'; id: number; side: Side };
 
-/** Where the camera goes. */
-export type Focus = Selection | 'change' | 'start' | 'whole';
+/** Where the camera goes. A group that was just opened or closed stays where it was. */
+export type Focus = Selection | { kind: 'group'; id: number } | 'change' | 'start' | 'whole';
 
 export function isSameTarget(a: Target | null, b: Target | null): boolean {
   return a?.kind === b?.kind && a?.id === b?.id && a?.side === b?.side;
