@@ -1,7 +1,7 @@
 //! Which layer each block is in.
 
-use super::Net;
 use super::lists::Lists;
+use super::{Block, Net};
 
 /// A branch with more room than this moves down to its reader. Shorter ones start side by side.
 const SHORT_SLACK: usize = 6;
@@ -9,23 +9,32 @@ const SHORT_SLACK: usize = 6;
 const HUB_SINKS: usize = 4;
 
 /// Layers count from 1, which leaves a channel above the first for edges that close a cycle.
-pub fn assign(count: usize, nets: &[Net]) -> Vec<usize> {
+pub fn assign(blocks: &[Block], nets: &[Net]) -> Vec<usize> {
+    let count = blocks.len();
     let edges = nets.iter().zip(0..).flat_map(|(net, id)| net.sinks.iter().map(move |sink| (id, sink.block)));
     let inputs = Lists::new(count, edges.clone().map(|(net, sink)| (sink, net)));
     let readers = Lists::new(count, edges.map(|(net, sink)| (nets[net].source, sink)));
     let order = topological_order(count, &inputs, &readers);
+    let section_count = blocks.iter().map(|block| block.section + 1).max().unwrap_or(0);
+    let sections = Lists::new(section_count, order.iter().map(|&block| (blocks[block].section, block)));
 
     let mut layers = vec![0usize; count];
     // Such a block hangs from its reader alone: nothing above it feeds anything else.
     let mut hangs = vec![false; count];
-    for &block in &order {
-        let sources = || inputs[block].iter().map(|&net| nets[net].source);
-        layers[block] = 1 + sources().map(|source| layers[source]).max().unwrap_or(0);
-        hangs[block] = sources().all(|source| hangs[source] && readers[source].len() == 1);
+    // By section, its last layer.
+    let mut floors = Vec::with_capacity(section_count);
+    for section in 0..section_count {
+        let ceiling = floors.last().copied().unwrap_or(0);
+        for &block in &sections[section] {
+            let sources = || inputs[block].iter().map(|&net| nets[net].source);
+            layers[block] = 1 + sources().map(|source| layers[source]).fold(ceiling, usize::max);
+            hangs[block] = sources().all(|source| hangs[source] && readers[source].len() == 1);
+        }
+        floors.push(sections[section].iter().map(|&block| layers[block]).fold(ceiling, usize::max));
     }
     for &block in order.iter().rev() {
         let Some(first_reader) = readers[block].iter().map(|&reader| layers[reader]).min() else { continue };
-        let slack = first_reader.saturating_sub(layers[block] + 1);
+        let slack = first_reader.min(floors[blocks[block].section] + 1).saturating_sub(layers[block] + 1);
         let stretched = inputs[block].iter().filter(|&&net| (2..HUB_SINKS).contains(&nets[net].sinks.len()));
         if hangs[block] || (slack > SHORT_SLACK && stretched.count() <= 1) {
             layers[block] += slack;

@@ -25,6 +25,8 @@ pub struct Block {
     pub height: i32,
     /// The straight main path avoids it where it can.
     pub is_minor: bool,
+    /// It lies below every block of an earlier section.
+    pub section: usize,
 }
 
 /// One source and all that read it. A block's nets leave it from left to right in the order given.
@@ -51,6 +53,8 @@ pub struct Layout {
     pub boxes: Vec<Rect>,
     /// By net.
     pub routes: Vec<Route>,
+    /// Where each of the gaps starts.
+    pub gap_tops: Vec<i32>,
 }
 
 #[derive(Debug)]
@@ -74,12 +78,13 @@ impl Route {
 }
 
 /// Cycles are allowed: an edge that closes one runs back up its net's lane.
-pub fn lay_out(blocks: &[Block], nets: &[Net]) -> Layout {
-    let layers = layers::assign(blocks.len(), nets);
+/// `gaps` gives the heights to keep free after each section but the last. Edges cross them vertically.
+pub fn lay_out(blocks: &[Block], nets: &[Net], gaps: &[i32]) -> Layout {
+    let layers = layers::assign(blocks, nets);
     let ports = ports::Ports::new(blocks, nets);
     let skeleton = skeleton::Skeleton::new(blocks, nets, &layers, &ports);
     let tracks = tracks::Tracks::new(&skeleton);
     let order = order::Order::new(&skeleton, &tracks);
     let columns = columns::assign(&skeleton, &tracks, &order);
-    routes::draw(blocks, nets, &ports, &skeleton, &tracks, &columns)
+    routes::draw(blocks, nets, gaps, &ports, &skeleton, &tracks, &columns)
 }

@@ -27,6 +27,7 @@ struct Band {
 pub fn draw(
     blocks: &[Block],
     nets: &[Net],
+    gaps: &[i32],
     ports: &Ports,
     skeleton: &Skeleton,
     tracks: &Tracks,
@@ -43,7 +44,8 @@ pub fn draw(
         .map(|link| xs[link.from] + if is_lane(link.from) { 0 } else { ports.offsets[link.net] })
         .collect();
     let ends = link_ends(skeleton, tracks, &xs, &starts);
-    let bands = bands(blocks, skeleton, starts.iter().zip(&ends).map(|(start, end)| (start - end).abs()));
+    let turns = starts.iter().zip(&ends).map(|(start, end)| (start - end).abs());
+    let (bands, gap_tops, height) = bands(blocks, gaps, skeleton, turns);
 
     let place = |(id, block): (usize, &Block)| Rect {
         x: xs[id] - items[id].left,
@@ -75,7 +77,7 @@ pub fn draw(
         }
     }
     let width = items.iter().zip(&xs).map(|(item, x)| x + item.right).max().unwrap_or(0);
-    Layout { width, height: bands.last().map_or(0, |band| band.bend_bottom), boxes, routes }
+    Layout { width, height, boxes, routes, gap_tops }
 }
 
 /// By link, the x where it arrives. Arrows keep the order of their starts, around the straight one.
@@ -99,20 +101,37 @@ fn link_ends(skeleton: &Skeleton, tracks: &Tracks, xs: &[i32], starts: &[i32]) -
     ends
 }
 
-/// `turns` gives how far each link moves sideways.
-fn bands(blocks: &[Block], skeleton: &Skeleton, turns: impl Iterator<Item = i32>) -> Vec<Band> {
+/// `turns` gives how far each link moves sideways. Also gives where each gap starts, and the whole height.
+fn bands(
+    blocks: &[Block],
+    gaps: &[i32],
+    skeleton: &Skeleton,
+    turns: impl Iterator<Item = i32>,
+) -> (Vec<Band>, Vec<i32>, i32) {
     let (mut heights, mut widest) = (vec![0; skeleton.layer_count], vec![0; skeleton.layer_count]);
+    let mut sections = vec![0; skeleton.layer_count];
     for (block, item) in blocks.iter().zip(&skeleton.items) {
         heights[item.top] = heights[item.top].max(block.height + LABEL_DROP + LABEL_HEIGHT);
+        sections[item.top] = block.section;
     }
     for (link, turn) in skeleton.links.iter().zip(turns) {
         widest[link.channel] = widest[link.channel].max(turn);
     }
-    let mut top = 0;
-    let next_band = |(height, turn): (i32, i32)| {
-        let band = Band { top, bend_top: top + height, bend_bottom: top + height + channel_depth(turn) };
-        top = band.bend_bottom + ARROW_ROOM;
-        band
+    let mut gap_tops = Vec::with_capacity(gaps.len());
+    let mut pass_gaps = |mut y: i32, section: usize| {
+        for gap in gaps.iter().take(section).skip(gap_tops.len()) {
+            gap_tops.push(y);
+            y += gap;
+        }
+        y
     };
-    heights.into_iter().zip(widest).map(next_band).collect()
+    let mut bottom = -ARROW_ROOM;
+    let mut bands = Vec::with_capacity(skeleton.layer_count);
+    for ((height, turn), section) in heights.into_iter().zip(widest).zip(sections) {
+        let top = pass_gaps(bottom, section) + ARROW_ROOM;
+        bottom = top + height + channel_depth(turn);
+        bands.push(Band { top, bend_top: top + height, bend_bottom: bottom });
+    }
+    let height = pass_gaps(bottom.max(0), gaps.len());
+    (bands, gap_tops, height)
 }

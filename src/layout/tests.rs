@@ -1,6 +1,6 @@
 use super::*;
 
-const BLOCK: Block = Block { width: 80, height: 30, is_minor: false };
+const BLOCK: Block = Block { width: 80, height: 30, is_minor: false, section: 0 };
 
 /// Block `n` reads the blocks in `operands[n]`, each of which has one output.
 fn nets_of(operands: &[Vec<usize>]) -> Vec<Net> {
@@ -15,7 +15,7 @@ fn nets_of(operands: &[Vec<usize>]) -> Vec<Net> {
 }
 
 fn lay_out_operands(operands: &[Vec<usize>]) -> Layout {
-    lay_out(&vec![BLOCK; operands.len()], &nets_of(operands))
+    lay_out(&vec![BLOCK; operands.len()], &nets_of(operands), &[])
 }
 
 fn checked(operands: &[&[usize]]) -> Layout {
@@ -97,7 +97,8 @@ fn random_graph(seed: u64, allow_cycles: bool) -> (Vec<Block>, Vec<Net>) {
     let count = rng.usize(1..60);
     let (mut blocks, mut nets) = (Vec::new(), Vec::new());
     for source in 0..count {
-        blocks.push(Block { width: rng.i32(30..220), height: rng.i32(20..120), is_minor: rng.u8(..5) == 0 });
+        let (width, height) = (rng.i32(30..220), rng.i32(20..120));
+        blocks.push(Block { width, height, is_minor: rng.u8(..5) == 0, section: 0 });
         for _ in 0..[0, 1, 1, 1, 1, 1, 2, 4][rng.usize(..8)] {
             let first = if allow_cycles && rng.u8(..6) == 0 { 0 } else { source + 1 };
             let end = count.min(source + [3, 6, 60][rng.usize(..3)]);
@@ -115,7 +116,7 @@ fn random_graph(seed: u64, allow_cycles: bool) -> (Vec<Block>, Vec<Net>) {
 fn random_graphs_are_drawn_clear_and_downwards() {
     for seed in 0..400 {
         let (blocks, nets) = random_graph(seed, false);
-        let layout = lay_out(&blocks, &nets);
+        let layout = lay_out(&blocks, &nets, &[]);
         check_invariants(&nets, &layout);
         assert!(layout.routes.iter().all(|route| route.taps.iter().all(|tap| tap.to.y > route.port.y)));
     }
@@ -125,13 +126,13 @@ fn random_graphs_are_drawn_clear_and_downwards() {
 fn random_graphs_with_cycles_are_drawn_clear() {
     for seed in 0..400 {
         let (blocks, nets) = random_graph(seed, true);
-        check_invariants(&nets, &lay_out(&blocks, &nets));
+        check_invariants(&nets, &lay_out(&blocks, &nets, &[]));
     }
 }
 
 #[test]
 fn an_empty_graph_has_no_size() {
-    let layout = lay_out(&[], &[]);
+    let layout = lay_out(&[], &[], &[]);
     assert_eq!((layout.width, layout.height), (0, 0));
 }
 
@@ -176,7 +177,7 @@ fn a_source_sits_just_above_its_first_reader() {
 fn the_main_path_passes_minor_blocks_by() {
     let operands = [vec![], vec![0], vec![1], vec![0, 2]];
     let minor = Block { is_minor: true, ..BLOCK };
-    let layout = lay_out(&[BLOCK, minor, minor, BLOCK], &nets_of(&operands));
+    let layout = lay_out(&[BLOCK, minor, minor, BLOCK], &nets_of(&operands), &[]);
     assert_eq!(layout.routes[0].trunk([1]).unwrap().to.x, centre(&layout, 0));
     assert_eq!(centre(&layout, 3), centre(&layout, 0));
 }
@@ -197,4 +198,22 @@ fn an_input_that_feeds_thousands_of_blocks_takes_one_lane() {
     let layout = lay_out_operands(&operands);
     assert!(layout.width < 5 * BLOCK.width, "{}", layout.width);
     assert_eq!(centre(&layout, 1), centre(&layout, operands.len() - 1));
+}
+
+#[test]
+fn a_gap_parts_the_sections_before_it_from_those_after() {
+    for seed in 0..200 {
+        let (mut blocks, nets) = random_graph(seed, seed % 2 == 0);
+        // Odd sections stay empty.
+        (0..).zip(&mut blocks).for_each(|(index, block)| block.section = index / 10 * 2);
+        let gaps = [30; 12];
+        let layout = lay_out(&blocks, &nets, &gaps);
+        check_invariants(&nets, &layout);
+        assert_eq!(layout.gap_tops.len(), gaps.len());
+        for (gap, &top) in layout.gap_tops.iter().enumerate() {
+            for (block, rect) in blocks.iter().zip(&layout.boxes) {
+                assert!(if block.section <= gap { rect.bottom() <= top } else { rect.y >= top + 30 });
+            }
+        }
+    }
 }

@@ -56,6 +56,6 @@ fn compose(before: Option<Subject>, after: Subject, mode: SceneMode) -> Scene {
     let before = before.map(|subject| cards::deal(subject, labels, &mut strings));
     let after = cards::deal(after, Labels::Inferred, &mut strings);
     let union = Union::new(before, after, &strings);
-    let layout = lay_out(&union.blocks, &union.nets);
+    let layout = lay_out(&union.blocks, &union.nets, &[]);
     flatten::flatten(&union, &layout, strings, mode)
 }

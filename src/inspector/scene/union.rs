@@ -136,12 +136,12 @@ fn is_unchanged(old_graph: &Graph, old: &Card, new_graph: &Graph, new: &Card) ->
 fn measure(panes: &[Pane], strings: &Strings) -> (Vec<Block>, Vec<Net>, Vec<usize>) {
     let placed = || panes.iter().flat_map(|pane| pane.slots.iter().copied().zip(&pane.deck.cards));
     let count = placed().map(|(slot, _)| slot + 1).max().unwrap_or(0);
-    let mut blocks = vec![Block { width: 0, height: 0, is_minor: true }; count];
+    let mut blocks = vec![Block { width: 0, height: 0, is_minor: true, section: 0 }; count];
     let mut output_counts = vec![0; count];
     for (slot, card) in placed() {
-        let Block { width, height, is_minor } = blocks[slot];
+        let Block { width, height, is_minor, section } = blocks[slot];
         let (width, height) = (width.max(card.width(strings)), height.max(card.height()));
-        blocks[slot] = Block { width, height, is_minor: is_minor && card.depth == 0 };
+        blocks[slot] = Block { width, height, is_minor: is_minor && card.depth == 0, section };
         output_counts[slot] = output_counts[slot].max(card.outputs.len());
     }
     let (mut nets, mut first_nets) = (Vec::new(), Vec::new());
