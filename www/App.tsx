@@ -1,19 +1,33 @@
+import { useRef } from 'preact/hooks';
 import { FileIntake } from './panels/FileIntake';
 import { Header } from './panels/Header';
-import { Loading, Welcome } from './panels/Welcome';
+import { Opening } from './panels/Opening';
+import { Welcome } from './panels/Welcome';
 import { Workspace } from './panels/Workspace';
-import { screen } from './state/app';
+import { isOpeningSlow, type Screen, screen } from './state/app';
 
 export function App() {
-  const now = screen.value;
+  const now = useShownScreen();
   return (
     <>
       <Header session={now.kind === 'open' ? now.session : undefined} />
-      {now.kind === 'open' && <Workspace session={now.session} />}
-      {now.kind === 'loading' && <Loading name={now.name} />}
+      {now.kind === 'open' && <Workspace key={now.session} session={now.session} />}
+      {now.kind === 'loading' && (
+        <main class="opening-screen">
+          <Opening name={now.name} />
+        </main>
+      )}
       {now.kind === 'empty' && <Welcome />}
       {now.kind === 'failed' && <Welcome failure={now} />}
       <FileIntake />
     </>
   );
+}
+
+/** The screen from before stays while a model opens, unless that takes long: an empty one would only flash. */
+function useShownScreen(): Screen {
+  const now = screen.value;
+  const shown = useRef(now);
+  if (now.kind !== 'loading' || isOpeningSlow.value) shown.current = now;
+  return shown.current;
 }

@@ -1,10 +1,12 @@
 import { render } from 'preact';
 import { App } from './App';
-import { openUrl, prepare } from './state/app';
+import { rehearse } from './rehearse';
+import { openUrl } from './state/app';
 import { reflectInDocument } from './state/document';
+import { prepareSpare } from './state/spare';
 
-prepare();
 reflectInDocument();
 const url = new URLSearchParams(location.search).get('url');
 if (url) openUrl(url);
+else prepareSpare(rehearse);
 render(<App />, document.body);

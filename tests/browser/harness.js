@@ -107,7 +107,10 @@ class App {
 
   /** Unfolds the list of passes, and each kind in it. */
   async unfoldPasses() {
-    const folded = this.sidebar.locator('details:not([open]):has(.passes) > summary');
+    const fold = this.sidebar.locator('.fold:not([open])').getByRole('heading', { name: 'Passes' });
+    if ((await fold.count()) > 0) await fold.click();
+    await this.button('None').waitFor();
+    const folded = this.sidebar.locator('.pass-kind:not([open]) > summary');
     while ((await folded.count()) > 0) await folded.first().click();
   }
 

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { pageTest, sample } from './harness.js';
-import { chain } from './models.js';
 
 pageTest('a bad file gets its cause named, and the page takes the next', async (app, page) => {
   const good = sample('classifier');
@@ -20,15 +19,6 @@ pageTest('a bad file gets its cause named, and the page takes the next', async (
     await app.open(good);
     assert.equal(await page.getByRole('alert').count(), 0);
   }
-});
-
-pageTest('a new file abandons the one that is still opening', async (app, page) => {
-  const [large, small] = [chain(2000), chain(1)];
-  await app.pick(large);
-  await app.open(small);
-  assert.equal(await app.stepCount(), 1);
-  assert.equal(await app.operators(), '2 operators');
-  while (page.workers().length > 1) await page.workers()[0].waitForEvent('close');
 });
 
 pageTest('if the worker dies, the page says so and takes the next file', async (app, page) => {

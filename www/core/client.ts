@@ -35,11 +35,6 @@ export class Core {
     this.started = Promise.race([compile().then((module) => this.api.start(module)), this.died]);
   }
 
-  async warmUp(): Promise<void> {
-    const [file] = await Promise.all([download('samples/warm-up.tflite'), this.started]);
-    await this.api.warmUp(file);
-  }
-
   /** Calls in progress never finish. */
   stop(): void {
     this.#worker.terminate();

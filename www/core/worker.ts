@@ -1,7 +1,9 @@
 // The Rust core, off the page's thread. A worker serves one model, and ending it frees everything.
 import { expose, transfer } from 'comlink';
-import type { Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
+import { defaultPasses } from '../state/passChoice';
+import type { Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
 import init, { example, OpenModel, passes } from '../wasm/fuselens';
+import { interruptSlice, runSlice } from './slice';
 
 /** What to draw: one subgraph, as of a step. */
 export interface View {
@@ -12,9 +14,7 @@ export interface View {
   mode: SceneMode;
 }
 
-/** How long a request may have to wait behind the search for steps, or the start of a check. */
-const SLICE_MS = 30;
-const STEPS_BETWEEN_CLOCK_READS = 4;
+const STEPS_IN_A_TURN = 2;
 
 let model: OpenModel;
 
@@ -33,17 +33,15 @@ const api = {
     await init({ module_or_path: module });
   },
 
-  /** Browsers compile each function when it is first called, so a tiny model pays for that ahead of time. */
-  warmUp(file: Blob) {
-    const tiny = new OpenModel(file);
-    tiny.overview();
-    tiny.scene(0, 'single');
-    tiny.free();
-  },
-
-  open(file: Blob) {
-    model = new OpenModel(file);
-    return { overview: model.overview(), passes: passes(), inputs: model.inputs() };
+  /** Takes the place of the model that was open, with the default passes. No target means its own format. */
+  open(file: Blob, target?: Format) {
+    const opened = new OpenModel(file);
+    model?.free();
+    model = opened;
+    const [overview, catalog] = [model.overview(), passes()];
+    const settings = { passes: defaultPasses(catalog), target: target ?? overview.format, skipped: [] };
+    model.configure(settings);
+    return { overview, passes: catalog, inputs: model.inputs(), settings };
   },
 
   configure(settings: Settings) {
@@ -73,26 +71,30 @@ const api = {
     return model.survey();
   },
 
-  /** Searches for a moment. Gives the steps after the first `known`, and once there are no more, what is blocked. */
-  findSteps(known: number) {
-    const deadline = performance.now() + SLICE_MS;
-    let isSettled: boolean;
-    do isSettled = model.findSteps(STEPS_BETWEEN_CLOCK_READS);
-    while (!isSettled && performance.now() < deadline);
+  /** Searches for a slice. Gives the steps after the first `known`, and once there are no more, what is blocked. */
+  async findSteps(known: number, wanted: number) {
+    let [found, isSettled] = [known, false];
+    await runSlice(() => {
+      isSettled = model.findSteps(STEPS_IN_A_TURN);
+      found += STEPS_IN_A_TURN;
+      return !isSettled && found < wanted;
+    });
     return { steps: model.stepsFrom(known), misses: isSettled ? model.nearMisses() : null };
   },
 
-  /** Checks steps in turn for a moment, and gives them. After a refusal, the steps are forgotten. */
-  checkSteps(most: number) {
-    const deadline = performance.now() + SLICE_MS;
-    const checked: Step[] = [];
-    do {
+  /** Checks steps in turn for a slice, and gives their verdicts. After a refusal, the steps are forgotten. */
+  async checkSteps(most: number) {
+    const verdicts: Pick<Step, 'check' | 'check_note'>[] = [];
+    await runSlice(() => {
       const step = model.checkNext();
       if (!step) throw new Error('a step was lost before its check');
-      checked.push(step);
-    } while (checked.length < most && performance.now() < deadline);
-    return checked;
+      return verdicts.push({ check: step.check, check_note: step.check_note }) < most;
+    });
+    return verdicts;
   },
+
+  /** Makes `findSteps` or `checkSteps` answer now, with what it has. */
+  interrupt: interruptSlice,
 
   /** Like `checkSteps`, out of turn. */
   checkStep(step: number) {

@@ -1,11 +1,11 @@
-import type { ReadonlySignal } from '@preact/signals';
 import type { ComponentChildren } from 'preact';
+import type { Growing } from '../state/growing';
 import type { NodeDetails, Step } from '../wasm/fuselens';
 import { Cautions, Link, type Links, Operands, Properties, Rows } from './parts';
 
 interface Props {
   node: NodeDetails;
-  steps: ReadonlySignal<readonly Step[]>;
+  steps: Growing<Step>;
   links: Links;
   problems: ComponentChildren;
   nearMisses: ComponentChildren;

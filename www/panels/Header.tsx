@@ -38,8 +38,8 @@ export function Header({ session }: { session?: Session }) {
             type="button"
             class="button button-primary"
             title="Download the model as of the current step"
-            aria-busy={session.isSaving.value}
-            onClick={() => session.save()}
+            aria-busy={session.saving.isBusy.value}
+            onClick={() => session.saving.start()}
           >
             <Icon name="save" />
             Save model

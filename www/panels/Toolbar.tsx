@@ -4,6 +4,7 @@ import { isDetailsOpen, isSidebarOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { Choice } from '../ui/Choice';
 import { Icon, IconButton, type IconName } from '../ui/Icon';
+import { Activity } from './Activity';
 
 export function Toolbar({ session }: { session: Session }) {
   const { step = 0, mode = 'single' } = session.stage.frame.value ?? {};
@@ -12,6 +13,7 @@ export function Toolbar({ session }: { session: Session }) {
       <PanelToggle icon="sidebar" label="Passes and steps" isOpen={isSidebarOpen} />
       <Breadcrumb session={session} />
       <span class="spacer" />
+      <Activity session={session} />
       <ErrorCount session={session} />
       <Choice
         label="Panes"

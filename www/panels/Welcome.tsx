@@ -1,5 +1,5 @@
 import { SAMPLES } from '../samples/catalog';
-import { closeModel, openUrl, waitingRules } from '../state/app';
+import { openUrl, waitingRules } from '../state/app';
 import { Callout } from '../ui/Callout';
 import { Icon } from '../ui/Icon';
 import { pickFile } from './FileIntake';
@@ -58,16 +58,4 @@ function WaitingRules() {
   };
   const line = `The next model that you open gets the rules in ${names.join(', ')}`;
   return <Callout tone="info" title="Rules are waiting for a model" lines={[line]} onDismiss={forget} />;
-}
-
-export function Loading({ name }: { name: string }) {
-  return (
-    <main class="loading">
-      <span class="spinner" />
-      <p role="status">Opening {name}…</p>
-      <button type="button" class="button" onClick={closeModel}>
-        Cancel
-      </button>
-    </main>
-  );
 }

@@ -4,6 +4,7 @@ import { PassCard } from '../passes/PassCard';
 import { isDetailsOpen, isSidebarOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { Callout } from '../ui/Callout';
+import { Opening } from './Opening';
 import { Sidebar } from './Sidebar';
 import { Toolbar } from './Toolbar';
 import { Transport } from './Transport';
@@ -34,14 +35,7 @@ export function Workspace({ session }: { session: Session }) {
 function Graph({ session }: { session: Session }) {
   const { stage } = session;
   const frame = stage.frame.value;
-  if (!frame) {
-    return (
-      <div class="loading">
-        <span class="spinner" />
-        <p>Laying out the graph…</p>
-      </div>
-    );
-  }
+  if (!frame) return <Opening name={session.name} />;
 
   function onSelect(selection: Selection | null): void {
     stage.selection.value = selection;

@@ -23,7 +23,7 @@ export function useShortcuts(session: Session): void {
     ArrowRight: () => session.navigate((timeline) => timeline.moveByPass(1)),
     ArrowLeft: () => session.navigate((timeline) => timeline.moveByPass(-1)),
   };
-  const withControl: typeof plain = { s: () => session.save() };
+  const withControl: typeof plain = { s: () => session.saving.start() };
 
   useWindowEvent('keydown', (event) => {
     const hasControl = event.ctrlKey || event.metaKey;

@@ -1,25 +1,42 @@
-import { computed, signal } from '@preact/signals';
+import { computed, type ReadonlySignal, signal } from '@preact/signals';
 import type { CoreApi } from '../core/client';
-import type { Step } from '../wasm/fuselens';
+import type { Check, Step } from '../wasm/fuselens';
+import { Growing } from './growing';
 
 export type Verdict = Pick<Step, 'check' | 'check_note'>;
+export type Tally = Record<Check, number>;
 
 /** What running each step before and after has shown. A call is refused if a step fails. */
 export class Checks {
   /** From step 1 on. */
-  readonly #inTurn = signal<readonly Verdict[]>([]);
+  readonly #inTurn = new Growing<Verdict>();
+  /** Of the steps up to each, from step 0 on. */
+  readonly #tallies: Tally[] = [{ exact: 0, close: 0, unchecked: 0 }];
   readonly #early = signal<ReadonlyMap<number, Verdict>>(new Map());
   /** Every step up to this one has its verdict. */
   readonly reached = computed(() => this.#inTurn.value.length);
+
+  constructor(readonly isStopped: ReadonlySignal<boolean>) {}
 
   of(step: number): Verdict | undefined {
     return this.#inTurn.value[step - 1] ?? this.#early.value.get(step);
   }
 
-  /** Asks for one short slice, of `most` steps at most. */
-  async advance(api: CoreApi, most: number): Promise<void> {
-    const verdicts = await api.checkSteps(most);
-    this.#inTurn.value = this.#inTurn.value.concat(verdicts);
+  /** None until the checks have reached `last`. */
+  tally(first: number, last: number): Tally | undefined {
+    if (this.reached.value < last) return undefined;
+    const between = (check: Check): number => this.#tallies[last][check] - this.#tallies[first - 1][check];
+    return { exact: between('exact'), close: between('close'), unchecked: between('unchecked') };
+  }
+
+  /** Asks for one slice, which ends at step `until` or before. */
+  async advance(api: CoreApi, until: number): Promise<void> {
+    const verdicts = await api.checkSteps(until - this.reached.value);
+    for (const { check } of verdicts) {
+      const before = this.#tallies[this.#tallies.length - 1];
+      this.#tallies.push({ ...before, [check]: before[check] + 1 });
+    }
+    this.#inTurn.append(verdicts);
   }
 
   async checkEarly(api: CoreApi, step: number): Promise<void> {

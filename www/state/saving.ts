@@ -1,15 +1,69 @@
+import { computed, signal } from '@preact/signals';
+import type { CoreApi } from '../core/client';
 import type { Format } from '../wasm/fuselens';
+import type { Session } from './session';
 
 /** Long enough for any browser to have begun the download, which then no longer needs the address. */
 const ADDRESS_LIFETIME_MS = 60_000;
 
+/** A save, from the click until the browser has the file. */
+export class Saving {
+  /** It has no step while the view has none. From then on it keeps its step, wherever the view goes. */
+  readonly request = signal<{ step: number | null } | null>(null);
+  readonly isBusy = computed(() => this.request.value !== null);
+
+  constructor(
+    private readonly api: CoreApi,
+    private readonly session: Session,
+  ) {}
+
+  start(): void {
+    const { settings, search, assumptions, timeline } = this.session;
+    const isChanging = settings.value !== search.value.settings || assumptions.pending.value.length > 0;
+    this.request.value = { step: isChanging ? null : timeline.step.value };
+  }
+
+  cancel(): void {
+    this.request.value = null;
+  }
+
+  settleOn(step: number): void {
+    this.request.value = { step };
+  }
+
+  /** Its step's number means something else now. */
+  abandon(): void {
+    if ((this.request.value?.step ?? null) === null) return;
+    this.cancel();
+    const lines = ['The steps changed while they were being checked. Save again.'];
+    this.session.notice.value = { tone: 'warning', title: 'The model was not saved', lines };
+  }
+
+  async write(step: number): Promise<void> {
+    const { session } = this;
+    const request = this.request.value;
+    try {
+      const { file, warnings } = await this.api.save(step);
+      if (this.request.value !== request) return;
+      const name = savedName(session.name, step, session.search.value.settings.target);
+      saveAs(file, name);
+      session.notice.value =
+        warnings.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines: warnings } : null;
+    } catch (error) {
+      session.report('The model was not saved', error);
+    } finally {
+      if (this.request.value === request) this.cancel();
+    }
+  }
+}
+
 /** `face.tflite` after 17 steps is `face.step17.tflite`. */
-export function savedName(original: string, step: number, format: Format): string {
+function savedName(original: string, step: number, format: Format): string {
   const stem = original.replace(/\.[^.]*$/, '') || 'model';
   return step === 0 ? `${stem}.${format}` : `${stem}.step${step}.${format}`;
 }
 
-export function saveAs(file: Blob, name: string): void {
+function saveAs(file: Blob, name: string): void {
   const link = Object.assign(document.createElement('a'), {
     href: URL.createObjectURL(file),
     download: name,

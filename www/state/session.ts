@@ -1,11 +1,12 @@
-import { batch, computed, effect, type Signal, signal, untracked } from '@preact/signals';
+import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import { type CoreApi, isRefusal } from '../core/client';
 import type { Selection } from '../graph/selection';
 import type { Finding, ModelInput, Overview, PassInfo, Scene, Survey } from '../wasm/fuselens';
+import { Agenda } from './agenda';
 import { Assumptions } from './assumptions';
 import { isDetailsOpen } from './panels';
 import { Rewrites } from './rewrites';
-import { saveAs, savedName } from './saving';
+import { Saving } from './saving';
 import { type Choices, StepSearch } from './search';
 import { Stage } from './stage';
 import { Timeline } from './timeline';
@@ -25,17 +26,9 @@ export interface Opened {
   settings: Choices;
 }
 
-type Task = () => Promise<void>;
-
 const PLAY_PAUSE_MS = 1100;
-/** A check cannot be interrupted, so none starts while the user is moving through the steps. */
-const REST_MS = 200;
 
-/**
- * One open model. The user's actions only set signals; `#nextTask` compares them with what the worker has
- * delivered, and one request runs at a time. So no answer is ever out of date, and a burst of clicks costs
- * one scene rather than one each.
- */
+/** One open model, and what the user does with it. Actions only set signals, which the `Agenda` follows. */
 export class Session {
   readonly name: string;
   readonly overview: Overview;
@@ -47,22 +40,19 @@ export class Session {
   readonly stage: Stage;
   readonly assumptions: Assumptions;
   readonly rewrites = new Rewrites(this);
+  readonly saving: Saving;
   readonly trail = new Trail();
   /** Of step 0. Null until the worker has had time for it. */
   readonly survey = signal<Survey | null>(null);
   /** Those of the subgraph that is drawn. */
   readonly problemsHere = computed(() => {
-    const subgraph = this.#drawnSubgraph.value;
+    const subgraph = this.drawnSubgraph.value;
     return this.survey.value?.problems.filter((problem) => problem.subgraph === subgraph) ?? [];
   });
   readonly chosenProblem = signal<Finding | null>(null);
   readonly notice = signal<Notice | null>(null);
   readonly isPlaying = signal(false);
-  readonly isSaving = signal(false);
-  readonly #isWaitingForWorker = signal(false);
-  readonly #isResting = signal(false);
-  readonly #hasPainted = computed(() => this.stage.painted.value !== null);
-  readonly #drawnSubgraph = computed(() => this.stage.frame.value?.subgraph);
+  readonly drawnSubgraph = computed(() => this.stage.frame.value?.subgraph);
   readonly #disposers: (() => void)[];
 
   constructor(
@@ -77,6 +67,7 @@ export class Session {
     this.search = signal(new StepSearch(settings));
     this.timeline = new Timeline(this.search);
     this.stage = new Stage(api);
+    this.saving = new Saving(api, this);
     this.assumptions = new Assumptions(api, (notice) => {
       this.notice.value = notice;
     });
@@ -85,11 +76,7 @@ export class Session {
       const title = 'Parts of this model are newer than Fuselens, so it can be viewed but not saved';
       this.notice.value = { tone: 'warning', title, lines: overview.notes };
     }
-    this.#disposers = [
-      effect(() => this.#work(onCrash)),
-      effect(() => this.#play()),
-      effect(() => this.#rest()),
-    ];
+    this.#disposers = [...new Agenda(api, this).follow(onCrash), effect(() => this.#play())];
   }
 
   close(): void {
@@ -120,7 +107,7 @@ export class Session {
 
   /** Opens a subgraph that a node of the drawn one runs. */
   enter(callee: number, node: number): void {
-    this.trail.enter(callee, this.#drawnSubgraph.value ?? 0, node);
+    this.trail.enter(callee, this.drawnSubgraph.value ?? 0, node);
     this.navigate((timeline) => timeline.showSubgraph(callee));
   }
 
@@ -152,122 +139,19 @@ export class Session {
     return this.api.example(pass);
   }
 
-  save(): void {
-    this.isSaving.value = true;
-  }
-
-  #work(onCrash: (error: unknown) => void): void {
-    const task = this.#isWaitingForWorker.value ? null : this.#nextTask();
-    if (!task) return;
-    this.#isWaitingForWorker.value = true;
-    untracked(task).then(() => {
-      this.#isWaitingForWorker.value = false;
-    }, onCrash);
-  }
-
-  /** The most urgent thing that the worker has yet to do. */
-  #nextTask(): Task | null {
-    const { stage } = this;
-    const search = this.search.value;
-    const destination = this.timeline.destination.value;
-    if (this.settings.value !== search.settings) return () => this.#configure();
-    if (this.assumptions.pending.value.length > 0) return () => this.#assume();
-    const { checks } = search;
-    const checkUpTo =
-      (step: number): Task =>
-      () =>
-        this.#check(checks.advance(this.api, step - checks.reached.value));
-    if (destination && this.isSaving.value) {
-      const { step } = destination;
-      return checks.reached.value < step ? checkUpTo(step) : () => this.#save(step);
-    }
-    if (destination && !stage.hasReached(destination)) return () => stage.show(destination);
-    // Nothing else competes with the first picture.
-    if (!this.#hasPainted.value) return null;
-    if (stage.hasStaleDetails.value) return () => stage.describe();
-    if (!this.survey.value) return () => this.#survey();
-    const shown = destination?.step;
-    if (shown && !checks.of(shown) && this.#isResting.value)
-      return () => this.#check(checks.checkEarly(this.api, shown));
-    if (!search.isSettled.value) return () => search.advance(this.api);
-    const count = search.steps.value.length;
-    return checks.reached.value < count && this.#isResting.value ? checkUpTo(count) : null;
-  }
-
-  /** The worker has forgotten its steps. */
-  #searchAgain(settings = this.search.value.settings): void {
-    batch(() => {
-      this.stage.outdate();
-      this.search.value = new StepSearch(settings);
+  /** Stops finding and checking steps. A view that waits for the search goes to the last step found. */
+  stopSearch(): void {
+    const { isStopped, steps } = this.search.value;
+    this.navigate((timeline) => {
+      isStopped.value = true;
+      if (timeline.step.value === null) timeline.goTo(steps.value.length);
     });
   }
 
-  async #check(request: Promise<void>): Promise<void> {
-    try {
-      await request;
-    } catch (error) {
-      const title = 'A step failed its check, so the steps go on without it';
-      this.#report(this.isSaving.value ? `${title}. The model was not saved` : title, error);
-      this.isSaving.value = false;
-      this.#searchAgain();
-    }
-  }
-
-  async #configure(): Promise<void> {
-    const settings = this.settings.value;
-    try {
-      await this.api.configure(settings);
-      batch(() => {
-        this.#searchAgain(settings);
-        this.notice.value = null;
-      });
-    } catch (error) {
-      this.#report('That choice was not applied', error);
-      this.settings.value = this.search.value.settings;
-    }
-  }
-
-  async #assume(): Promise<void> {
-    if (!(await this.assumptions.applyNext())) return;
-    const { stage, timeline } = this;
-    this.survey.value = null;
-    this.navigate(() => timeline.restart(this.#drawnSubgraph.value ?? 0, stage.selection.value));
-    // The old steps stay listed until the picture of one of them has gone.
-    stage.outdate();
-    if (timeline.destination.value) await stage.show(timeline.destination.value);
-    this.search.value = new StepSearch(this.search.value.settings);
-  }
-
-  async #survey(): Promise<void> {
-    this.survey.value = await this.api.survey();
-  }
-
-  async #save(step: number): Promise<void> {
-    try {
-      const { file, warnings } = await this.api.save(step);
-      const name = savedName(this.name, step, this.search.value.settings.target);
-      saveAs(file, name);
-      this.notice.value =
-        warnings.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines: warnings } : null;
-    } catch (error) {
-      this.#report('The model was not saved', error);
-    } finally {
-      this.isSaving.value = false;
-    }
-  }
-
-  #report(title: string, error: unknown): void {
+  /** Shows why the core turned a request down. Any other error is thrown again. */
+  report(title: string, error: unknown): void {
     if (!isRefusal(error)) throw error;
     this.notice.value = { tone: 'error', title, lines: [error.message] };
-  }
-
-  #rest(): (() => void) | undefined {
-    this.#isResting.value = false;
-    if (!this.timeline.destination.value) return;
-    const timer = setTimeout(() => {
-      this.#isResting.value = true;
-    }, REST_MS);
-    return () => clearTimeout(timer);
   }
 
   #play(): (() => void) | undefined {

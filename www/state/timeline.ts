@@ -37,14 +37,20 @@ export class Timeline {
     const { from, distance, isWholePass, firstOf } = this.#goal.value;
     const { steps, isSettled } = this.search.value;
     const found = steps.value.length;
-    const first = firstOf ? steps.value.findIndex(({ pass }) => pass === firstOf) : -1;
-    if (first >= 0) return first + 1;
+    const ofPass = firstOf && this.search.value.byPass.value.get(firstOf);
+    if (ofPass) return ofPass.first;
     const group = isWholePass
       ? this.search.value.groupOf(isSettled.value ? Math.min(distance, found) : distance)
       : undefined;
     if (group) return group.last < found || isSettled.value ? group.last : null;
     if (from === 'end') return isSettled.value ? Math.max(found - distance, 0) : null;
     return distance <= found || isSettled.value ? Math.min(distance, found) : null;
+  });
+
+  /** How far the search must come for `step`, where that is known beforehand. */
+  readonly wanted = computed(() => {
+    const { from, distance, isWholePass } = this.#goal.value;
+    return from === 'start' && !isWholePass ? distance : Infinity;
   });
 
   readonly isAtEnd = computed(() => {

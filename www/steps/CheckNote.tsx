@@ -9,19 +9,16 @@ export function CheckNote({ checks, first, last }: { checks: Checks; first: numb
   return (
     <span class="check" data-check={check} title={verdict?.check_note}>
       {verdict && <Icon name={check === 'unchecked' ? 'warning' : 'tick'} />}
-      <span>{verdict?.check_note ?? 'checking…'}</span>
+      <span>{verdict?.check_note ?? (checks.isStopped.value ? 'not checked yet' : 'checking…')}</span>
     </span>
   );
 }
 
 /** Counts the verdicts of several steps. There is none until each has its own. */
 function verdictOfAll(checks: Checks, first: number, last: number): Verdict | undefined {
-  const counts = { exact: 0, close: 0, unchecked: 0 };
-  for (let step = first; step <= last; step++) {
-    const verdict = checks.of(step);
-    if (!verdict || first === last) return verdict;
-    counts[verdict.check]++;
-  }
+  if (first === last) return checks.of(first);
+  const counts = checks.tally(first, last);
+  if (!counts) return undefined;
   const words = [
     [counts.exact, 'exact'],
     [counts.close, 'close'],

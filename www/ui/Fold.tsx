@@ -10,7 +10,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** A section of the sidebar that folds away. */
+/** A section of the sidebar that folds away. What is folded is not rendered. */
 export function Fold({ title, note, isOpen = false, children }: Props) {
   const [open, setOpen] = useState(isOpen);
   return (
@@ -20,7 +20,7 @@ export function Fold({ title, note, isOpen = false, children }: Props) {
         <h2 class="heading">{title}</h2>
         <span class="muted">{note}</span>
       </summary>
-      <div class="fold-body">{children}</div>
+      {open && <div class="fold-body">{children}</div>}
     </details>
   );
 }

@@ -1,0 +1,20 @@
+import { type Signal, useSignal } from '@preact/signals';
+import { useLayoutEffect } from 'preact/hooks';
+
+/** Sets a flag after a while. Gives the function that calls this off. */
+export function raiseAfter(flag: Signal<boolean>, ms: number): () => void {
+  const timer = setTimeout(() => {
+    flag.value = true;
+  }, ms);
+  return () => clearTimeout(timer);
+}
+
+/** Whether a condition has held for `ms` without a break. */
+export function useHasLasted(holds: boolean, ms: number): boolean {
+  const hasLasted = useSignal(false);
+  useLayoutEffect(() => {
+    hasLasted.value = false;
+    return holds ? raiseAfter(hasLasted, ms) : undefined;
+  }, [holds, ms]);
+  return hasLasted.value && holds;
+}

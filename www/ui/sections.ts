@@ -1,0 +1,34 @@
+/** The last index below `count` at which `holds` is true, given that it is true up to there. -1 if none. */
+export function lastWhere(count: number, holds: (index: number) => boolean): number {
+  let [yes, no] = [-1, count];
+  while (no - yes > 1) {
+    const middle = (yes + no) >> 1;
+    if (holds(middle)) yes = middle;
+    else no = middle;
+  }
+  return yes;
+}
+
+/** Numbers the rows of a list of sections, each a heading with rows below it, without making the rows. */
+export class SectionRows {
+  readonly #starts: number[] = [];
+  readonly rowCount: number = 0;
+
+  /** `shownBelow` is 0 for a folded section. */
+  constructor(sections: number, shownBelow: (section: number) => number) {
+    for (let section = 0; section < sections; section++) {
+      this.#starts.push(this.rowCount);
+      this.rowCount += 1 + shownBelow(section);
+    }
+  }
+
+  /** `child` is -1 for the heading. */
+  at(row: number): { section: number; child: number } {
+    const section = lastWhere(this.#starts.length, (index) => this.#starts[index] <= row);
+    return { section, child: row - this.#starts[section] - 1 };
+  }
+
+  rowOf(section: number, child = -1): number {
+    return this.#starts[section] + child + 1;
+  }
+}
