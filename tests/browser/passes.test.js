@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { graphCanvas } from './canvas.js';
 import { pageTest } from './harness.js';
 import { chain, openTwoPasses } from './models.js';
 
@@ -57,7 +58,7 @@ pageTest('a whole pass is stepped at once, and its group folds', async (app, pag
   await page.keyboard.press('Shift+ArrowRight');
   await app.painted(5);
   await app.shows('3 steps at once', page.getByRole('contentinfo'));
-  const picture = () => page.locator('canvas').evaluate((canvas) => canvas.toDataURL());
+  const picture = () => graphCanvas(page).evaluate((canvas) => canvas.toDataURL());
   const wholePass = await picture();
   await app
     .rows('Steps')

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { graphCanvas } from './canvas.js';
 import { assemble, pageTest } from './harness.js';
 import { branches } from './models.js';
 
@@ -14,7 +15,7 @@ pageTest('one click on a row opens a callee, and one leads back to its caller', 
   await heading(app, 'IF');
 
   // The caller is now in the middle, and its last row is just below that.
-  const { x, y, width, height } = await page.locator('canvas').boundingBox();
+  const { x, y, width, height } = await graphCanvas(page).boundingBox();
   await page.mouse.click(x + width / 2, y + height / 2 + 21);
   await heading(app, 'negated');
 });

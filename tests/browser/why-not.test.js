@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
+import { graphCanvas } from './canvas.js';
 import { assemble, pageTest, sample } from './harness.js';
 import { openTwoPasses } from './models.js';
 
 /** Whether the graph has a pixel of the colour that marks what is in the way. */
 function marksObstacle(page) {
-  return page.locator('canvas').evaluate((canvas) => {
+  return graphCanvas(page).evaluate((canvas) => {
     const colour = getComputedStyle(canvas).getPropertyValue('--obstacle');
     const [red, green, blue] = colour.match(/\w\w/g).map((digits) => Number.parseInt(digits, 16));
     const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);

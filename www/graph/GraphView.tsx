@@ -1,7 +1,9 @@
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Finding, Scene, SceneMode } from '../wasm/fuselens';
 import { ZOOM_STEP } from './gestures';
+import { Minimap } from './Minimap';
 import type { Focus, Selection } from './selection';
+import { TraceMarkers } from './TraceMarkers';
 import { Viewer } from './viewer';
 import './graph.css';
 
@@ -9,6 +11,9 @@ export type { Focus, Selection };
 
 export interface GraphViewProps {
   scene: Scene;
+  /** Ids last within a subgraph, so only there can the camera keep its place from one scene to the next. */
+  subgraph?: number;
+  hasMinimap?: boolean;
   selection: Selection | null;
   problems: readonly Finding[];
   onSelect?(selection: Selection | null): void;
@@ -29,24 +34,25 @@ const TITLES: Record<SceneMode, string[]> = {
 };
 
 export function GraphView(props: GraphViewProps) {
-  const { scene, selection, focus, problems } = props;
+  const { scene, subgraph = 0, selection, focus, problems } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
-  const viewer = useRef<Viewer | null>(null);
+  const [viewer, setViewer] = useState<Viewer | null>(null);
   const latest = useRef(props);
   const shown = useRef<Pick<GraphViewProps, 'scene' | 'focus'> | null>(null);
   latest.current = props;
 
   useLayoutEffect(() => {
     if (!canvas.current) return;
-    viewer.current ??= new Viewer(canvas.current, scene, () => latest.current);
+    const current = viewer ?? new Viewer(canvas.current, scene, () => latest.current);
+    setViewer(current);
     const isNewScene = shown.current?.scene !== scene;
-    viewer.current.show(scene, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
-    viewer.current.flag(problems);
-    viewer.current.paint();
+    current.show(scene, subgraph, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
+    current.flag(problems);
+    current.paint();
     shown.current = { scene, focus };
     if (isNewScene) latest.current.onPainted?.();
   }, [scene, selection, focus, problems]);
-  useLayoutEffect(() => () => viewer.current?.dispose(), []);
+  useLayoutEffect(() => () => viewer?.dispose(), [viewer]);
 
   return (
     <div class="graph">
@@ -60,18 +66,16 @@ export function GraphView(props: GraphViewProps) {
       <div key="panes" class={`graph-panes graph-${scene.mode}`}>
         <canvas ref={canvas} tabIndex={0} aria-label="The graph. Up and down scroll; plus and minus zoom." />
         {scene.nodeIds.length === 0 && <p class="graph-empty">This subgraph is empty.</p>}
+        {viewer && <TraceMarkers viewer={viewer} />}
+        {viewer && props.hasMinimap && <Minimap viewer={viewer} />}
       </div>
       <div class="graph-zoom">
-        <ZoomButton
-          label="Zoom in"
-          path="M3.5 8h9M8 3.5v9"
-          onClick={() => viewer.current?.zoomBy(ZOOM_STEP)}
-        />
-        <ZoomButton label="Zoom out" path="M3.5 8h9" onClick={() => viewer.current?.zoomBy(1 / ZOOM_STEP)} />
+        <ZoomButton label="Zoom in" path="M3.5 8h9M8 3.5v9" onClick={() => viewer?.zoomBy(ZOOM_STEP)} />
+        <ZoomButton label="Zoom out" path="M3.5 8h9" onClick={() => viewer?.zoomBy(1 / ZOOM_STEP)} />
         <ZoomButton
           label="Zoom to fit"
           path="M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3"
-          onClick={() => viewer.current?.fit()}
+          onClick={() => viewer?.fit()}
         />
       </div>
     </div>

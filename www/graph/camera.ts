@@ -7,9 +7,15 @@ export const LEAST_DETAILED_ZOOM = 0.3;
 /** How much of the graph stays in view, however far it is dragged. */
 const KEPT_IN_VIEW = 60;
 
-interface Size {
+export interface Size {
   width: number;
   height: number;
+}
+
+export interface Pose {
+  x: number;
+  y: number;
+  zoom: number;
 }
 
 /** What part of a scene a pane shows. Both panes share one. */
@@ -18,12 +24,22 @@ export class Camera {
   x = 0;
   y = 0;
   zoom = 1;
+  /** The zoom to return to, after a large change has been made to fit. */
+  chosenZoom = 1;
   pane: Size = { width: 0, height: 0 };
   scene: Size = { width: 0, height: 0 };
 
   get zoomX(): number {
     const fitsWidth = (this.pane.width - 2 * MARGIN) / this.scene.width;
     return Math.max(this.zoom, Math.min(LEAST_DETAILED_ZOOM, fitsWidth));
+  }
+
+  get pose(): Pose {
+    return { x: this.x, y: this.y, zoom: this.zoom };
+  }
+
+  get view(): Bounds {
+    return this.viewOnPixels(1);
   }
 
   resize(pane: Size, scene: Size): void {
@@ -66,6 +82,17 @@ export class Camera {
     this.y = settle(this.y, content.top, content.bottom, this.pane.height, this.zoom);
   }
 
+  /** Moves no further than it must to show `bounds`, and not at all along an axis on which it is in view. */
+  reveal(bounds: Bounds): void {
+    const settle = (centre: number, start: number, end: number, pane: number, zoom: number): number => {
+      if (start >= centre - pane / 2 / zoom && end <= centre + pane / 2 / zoom) return centre;
+      const half = (pane / 2 - MARGIN) / zoom;
+      return end - start >= 2 * half ? (start + end) / 2 : clamp(centre, end - half, start + half);
+    };
+    this.x = settle(this.x, bounds.left, bounds.right, this.pane.width, this.zoomX);
+    this.y = settle(this.y, bounds.top, bounds.bottom, this.pane.height, this.zoom);
+  }
+
   /** Moves the picture by pixels on the screen. */
   panBy(dx: number, dy: number): void {
     const reachX = Math.max(this.pane.width / 2 - KEPT_IN_VIEW, 0) / this.zoomX;
@@ -79,6 +106,7 @@ export class Camera {
     const whole = this.zoomToFit({ left: 0, top: 0, right: this.scene.width, bottom: this.scene.height });
     const [oldX, oldY] = this.toScene(x, y);
     this.zoom = clamp(this.zoom * factor, Math.min(whole, 1) * 0.7, MOST_ZOOM);
+    this.chosenZoom = this.zoom;
     const [newX, newY] = this.toScene(x, y);
     this.x += oldX - newX;
     this.y += oldY - newY;

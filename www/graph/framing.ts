@@ -1,15 +1,15 @@
 // Where the camera goes for each kind of focus.
-import { around, type Bounds, enclose } from './bounds';
-import type { Camera } from './camera';
+import { around, type Bounds, contains, enclose, middleOf, overlaps } from './bounds';
+import { type Camera, LEAST_DETAILED_ZOOM } from './camera';
 import { placesOf } from './paint/obstacle';
 import { isInPane, type Picture } from './picture';
 import type { Focus, Selection } from './selection';
 
-/** Enough of a step's operators to find its place by. */
-const MOST_WRITTEN = 8;
 const READABLE_ZOOM = 0.7;
 /** Titles can still be read. */
 const LEAST_CHANGE_ZOOM = 0.45;
+/** How much of the right of a pane it can hide. */
+const MINIMAP_COVER = 64;
 
 export function frame(camera: Camera, picture: Picture, focus: Focus): void {
   if (typeof focus === 'object') {
@@ -17,7 +17,7 @@ export function frame(camera: Camera, picture: Picture, focus: Focus): void {
     const [place] = selected(picture, focus);
     const obstacles = placesOf(picture, picture.obstacleOf(focus));
     if (place && obstacles.length > 0) frameObstacle(camera, picture, place, obstacles);
-    else if (place) camera.centreOn(place, camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
+    else if (place) framePlace(camera, place);
     else frameStart(camera, picture);
     return;
   }
@@ -25,14 +25,51 @@ export function frame(camera: Camera, picture: Picture, focus: Focus): void {
     frameWhole(camera, picture);
     return;
   }
-  // Stored beside inferred starts where the two first differ.
-  const places = focus === 'change' || picture.scene.mode === 'inference' ? changed(picture) : [];
+  const places = changed(picture, focus);
   if (places.length > 0) frameChange(camera, picture, places);
   else frameStart(camera, picture);
 }
 
 export function frameWhole(camera: Camera, picture: Picture): void {
   camera.centreOn(picture.bounds, Math.min(camera.zoomToFit(picture.bounds), 1));
+  camera.chosenZoom = camera.zoom;
+}
+
+/** Brings a place to the middle, where it can be read. */
+export function framePlace(camera: Camera, place: Bounds): void {
+  camera.centreOn(place, camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
+}
+
+/** Moves only if the change is out of view, and zooms out only if it does not fit. */
+export function keepChangeInView(camera: Camera, picture: Picture, places: Bounds[]): void {
+  if (places.length === 0) return;
+  const [{ view, y }, all] = [camera, clearOfMinimap(camera, places.reduce(enclose))];
+  if (contains(view, all)) return;
+  const fitting = camera.zoomToFit(all);
+  if (
+    fitting >= Math.min(camera.zoom, picture.scene.mode === 'inference' ? READABLE_ZOOM : LEAST_CHANGE_ZOOM)
+  ) {
+    camera.zoom = Math.min(camera.zoom, fitting);
+    camera.reveal(all);
+    if (overlaps(view, camera.view)) return;
+    // Nothing that was on screen is left, so there is no place to keep.
+    camera.centreOn(all, Math.min(Math.max(camera.chosenZoom, camera.zoom), fitting));
+  } else {
+    // Too much for one view: any of it will do, and a step's results are best.
+    const results = picture.changes.nodes.filter((node) => picture.nodeLook(node).status !== 'removed');
+    const best = results.length > 0 ? results.map((node) => picture.nodes.bounds(node)) : places;
+    if (best.some((place) => contains(view, place))) return;
+    const distance = (place: Bounds): number => Math.abs(middleOf(place)[1] - y);
+    camera.centreOn(
+      best.reduce((a, b) => (distance(b) < distance(a) ? b : a)),
+      camera.zoom,
+    );
+  }
+  avoidEmptySpace(camera, picture);
+}
+
+function clearOfMinimap(camera: Camera, bounds: Bounds): Bounds {
+  return { ...bounds, right: bounds.right + MINIMAP_COVER / camera.zoomX };
 }
 
 /** The nearest place of the obstacle, and the selection too if both can be read at once. */
@@ -77,10 +114,11 @@ function frameChange(camera: Camera, picture: Picture, places: Bounds[]): void {
 }
 
 /** A graph is seldom as wide where the camera is as at its widest. */
-function avoidEmptySpace(camera: Camera, picture: Picture): void {
+export function avoidEmptySpace(camera: Camera, picture: Picture): void {
   const { x } = camera;
   camera.fillWith(picture.bounds);
-  const { top, bottom } = camera.viewOnPixels(1);
+  if (camera.zoom < LEAST_DETAILED_ZOOM) return;
+  const { top, bottom } = camera.view;
   const band = { ...picture.bounds, top, bottom };
   const boxes = [picture.nodes, picture.labels].flatMap((index) =>
     index.search(band).map((item) => index.bounds(item)),
@@ -91,14 +129,13 @@ function avoidEmptySpace(camera: Camera, picture: Picture): void {
   camera.fillWith({ ...picture.bounds, left, right });
 }
 
-function changed(picture: Picture): Bounds[] {
+/** The places that a step touched. Stored beside inferred has them even at the start: where the two differ. */
+export function changed(picture: Picture, focus: 'change' | 'start'): Bounds[] {
+  if (focus === 'start' && picture.scene.mode !== 'inference') return [];
   const { nodes, edges, labels } = picture.changes;
   const arrowheads = (): Bounds[] =>
     edges.map((edge) => picture.curve(edge)).map(({ x1, y1 }) => around(x1, y1, 40));
-  if (picture.scene.mode === 'single') {
-    const ids = [...picture.scene.writtenIds.subarray(0, MOST_WRITTEN)];
-    return ids.flatMap((id) => selected(picture, { kind: 'node', id, side: 'after' }));
-  }
+  if (picture.scene.mode === 'single') return picture.written.map((node) => picture.nodes.bounds(node));
   if (nodes.length > 0) return nodes.map((node) => picture.nodes.bounds(node));
   return labels.length > 0 ? labels.map((label) => picture.labels.bounds(label)) : arrowheads();
 }

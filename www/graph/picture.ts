@@ -20,6 +20,8 @@ export interface Parts {
   labels: number[];
 }
 
+const OWN_IDS: SceneKind[] = ['input', 'output', 'constant'];
+
 export function isPill(kind: SceneKind): boolean {
   return kind === 'input' || kind === 'output' || kind === 'constant';
 }
@@ -36,6 +38,8 @@ export class Picture {
   readonly sides: Side[];
   /** The nodes, edges and labels that differ between the panes. */
   readonly changes: Omit<Parts, 'rows'>;
+  /** For a lone pane, which marks no changes: the nodes that the step wrote. */
+  readonly written: number[] = [];
 
   constructor(readonly scene: Scene) {
     this.nodes = SpatialIndex.ofBoxes(scene.nodeBoxes);
@@ -49,6 +53,10 @@ export class Picture {
       edges: differing(scene.edgeLooks),
       labels: differing(scene.labelLooks),
     };
+    const written = new Set(scene.writtenIds);
+    for (let node = 0; written.size > 0 && node < this.nodes.count; node++) {
+      if (written.has(scene.nodeIds[node]) && !isPill(this.nodeLook(node).kind)) this.written.push(node);
+    }
   }
 
   get bounds(): Bounds {
@@ -57,6 +65,11 @@ export class Picture {
 
   nodeLook(node: number): SceneLook {
     return this.scene.looks[this.scene.nodeLooks[node]];
+  }
+
+  /** Names a node in every scene of its subgraph. Each kind of node counts its ids from 0. */
+  keyOf(node: number): number {
+    return this.scene.nodeIds[node] * (OWN_IDS.length + 1) + OWN_IDS.indexOf(this.nodeLook(node).kind) + 1;
   }
 
   edgeLook(edge: number): SceneLook {
@@ -85,7 +98,13 @@ export class Picture {
   }
 
   nodeOfRow(row: number): number {
-    return this.scene.nodeRowEnds.findIndex((end) => end > row);
+    let [low, high] = [0, this.nodes.count - 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.scene.nodeRowEnds[middle] > row) high = middle;
+      else low = middle + 1;
+    }
+    return low;
   }
 
   obstacleOf(selection: Selection | null): Parts {

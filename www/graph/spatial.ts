@@ -16,13 +16,16 @@ export class SpatialIndex {
     this.count = items.length / 4;
     this.#items = items;
     const runs = new Int32Array(4 * Math.ceil(this.count / RUN));
-    for (let item = 0; item < this.count; item++) {
-      const run = 4 * Math.floor(item / RUN);
-      for (let edge = 0; edge < 4; edge++) {
-        const value = items[4 * item + edge];
-        const isFurther = edge < 2 ? value < runs[run + edge] : value > runs[run + edge];
-        if (isFurther || item % RUN === 0) runs[run + edge] = value;
+    for (let run = 0; run < runs.length; run += 4) {
+      const [first, end] = [run * RUN, Math.min((run + 4) * RUN, items.length)];
+      let [left, top, right, bottom] = [items[first], items[first + 1], items[first + 2], items[first + 3]];
+      for (let at = first + 4; at < end; at += 4) {
+        if (items[at] < left) left = items[at];
+        if (items[at + 1] < top) top = items[at + 1];
+        if (items[at + 2] > right) right = items[at + 2];
+        if (items[at + 3] > bottom) bottom = items[at + 3];
       }
+      runs.set([left, top, right, bottom], run);
     }
     this.#runs = runs;
   }

@@ -14,6 +14,8 @@ type Token =
   | 'selected-soft'
   | 'hovered'
   | 'obstacle'
+  | 'map'
+  | 'traced'
   | 'on-header'
   | 'on-status'
   | 'font';

@@ -1,32 +1,57 @@
+import { signal } from '@preact/signals';
 import type { Finding, Scene } from '../wasm/fuselens';
-import { Camera } from './camera';
+import type { Bounds } from './bounds';
+import type { Size } from './camera';
 import { type Flags, flagNodes } from './flags';
-import { frame, frameWhole } from './framing';
+import { avoidEmptySpace, framePlace, frameWhole } from './framing';
 import { listenForGestures } from './gestures';
 import { hitTest } from './hit';
 import { type Marks, toMarks } from './paint/brush';
 import { Lettering } from './paint/lettering';
 import { paintPane } from './paint/pane';
 import { type Parts, Picture } from './picture';
-import { type Focus, isSameTarget, type Selection, type Target } from './selection';
+import { Pilot } from './pilot';
+import { type Focus, isSameTarget, type Selection, type Side, type Target } from './selection';
 import { readTheme, type Theme } from './theme';
+import { NO_TRACE, type Trace, traceOf } from './trace';
 
 const EDGE_REACH = 6;
+const NO_FLAGS: Flags = new Map();
 
 interface Clicks {
   onSelect?(selection: Selection | null): void;
   onEnter?(callee: number, node: number): void;
 }
 
+/** What was last painted, for the elements that lie over the canvas. */
+export interface Sight {
+  picture: Picture;
+  theme: Theme;
+  pane: Size;
+  view: Bounds;
+  zoom: number;
+  zoomX: number;
+  flags: Flags;
+  selected: Marks;
+  traces: Record<Side, Trace>;
+  /** The pane that the selection was made in. */
+  tracedSide: Side;
+}
+
 /** Keeps a canvas showing a scene, through gestures, resizes and changes of theme. */
 export class Viewer {
-  readonly #camera = new Camera();
+  readonly sight = signal<Sight | null>(null);
+  readonly #pilot = new Pilot();
+  readonly #camera = this.#pilot.camera;
   readonly #context: CanvasRenderingContext2D;
   readonly #lettering: Lettering;
   readonly #listeners = new AbortController();
   readonly #resizes = new ResizeObserver(() => this.paint());
   #picture: Picture;
+  #subgraph = 0;
   #theme: Theme;
+  #traces = { before: NO_TRACE, after: NO_TRACE };
+  #tracedSide: Side = 'after';
   #selected: Marks;
   #hovered: Marks;
   #obstacle: Parts;
@@ -58,9 +83,8 @@ export class Viewer {
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', onScheme, { signal });
     this.#watchResolution(signal);
     const pan = (dx: number, dy: number): void => {
-      this.#camera.panBy(dx, dy);
+      this.#steer(() => this.#camera.panBy(dx, dy));
       this.#setHover(null);
-      this.#schedule();
     };
     listenForGestures(
       canvas,
@@ -75,12 +99,16 @@ export class Viewer {
   }
 
   /** Takes effect at the next `paint`. */
-  show(scene: Scene, selection: Selection | null, focus: Focus | null): void {
+  show(scene: Scene, subgraph: number, selection: Selection | null, focus: Focus | null): void {
     if (scene !== this.#picture.scene) {
       this.#picture = new Picture(scene);
       this.#setHover(null);
     }
+    this.#subgraph = subgraph;
     this.#selected = this.#marks(selection);
+    this.#traces = { before: NO_TRACE, after: NO_TRACE };
+    for (const side of this.#picture.sides) this.#traces[side] = traceOf(this.#picture, selection, side);
+    this.#tracedSide = selection && scene.mode !== 'single' ? selection.side : 'after';
     this.#obstacle = this.#picture.obstacleOf(selection);
     this.#pendingFocus = focus ?? this.#pendingFocus;
   }
@@ -93,14 +121,20 @@ export class Viewer {
   }
 
   zoomBy(factor: number, about?: [number, number]): void {
-    if (about) this.#camera.zoomBy(factor, about[0] % this.#camera.pane.width, about[1]);
-    else this.#camera.zoomBy(factor);
-    this.#schedule();
+    this.#steer(() => this.#camera.zoomBy(factor, about && about[0] % this.#camera.pane.width, about?.[1]));
   }
 
   fit(): void {
-    frameWhole(this.#camera, this.#picture);
-    this.#schedule();
+    this.#steer(() => frameWhole(this.#camera, this.#picture));
+  }
+
+  /** Puts a point of the scene in the middle, as far as the graph then fills the view. */
+  lookAt(x: number, y: number): void {
+    this.#steer(() => avoidEmptySpace(Object.assign(this.#camera, { x, y }), this.#picture));
+  }
+
+  visit(place: Bounds): void {
+    this.#steer(() => this.#pilot.glide(() => framePlace(this.#camera, place)));
   }
 
   paint(): void {
@@ -109,8 +143,10 @@ export class Viewer {
     const [camera, context, picture] = [this.#camera, this.#context, this.#picture];
     const { clientWidth, clientHeight } = this.canvas;
     if (clientWidth === 0 || clientHeight === 0) return;
-    camera.resize({ width: clientWidth / picture.sides.length, height: clientHeight }, picture.scene);
-    if (this.#pendingFocus) frame(camera, picture, this.#pendingFocus);
+    const pane = { width: clientWidth / picture.sides.length, height: clientHeight };
+    const { top } = this.canvas.getBoundingClientRect();
+    this.#pilot.prepare(picture, this.#subgraph, this.#pendingFocus, pane, top);
+    if (this.#pilot.isGliding) this.#schedule();
     this.#pendingFocus = null;
 
     const [width, height] = [clientWidth, clientHeight].map((size) => Math.round(size * devicePixelRatio));
@@ -118,29 +154,43 @@ export class Viewer {
       Object.assign(this.canvas, { width, height });
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     context.clearRect(0, 0, clientWidth + 1, clientHeight + 1);
-    const { zoom, zoomX, pane } = camera;
+    const sight: Sight = {
+      picture,
+      theme: this.#theme,
+      pane,
+      view: camera.viewOnPixels(devicePixelRatio),
+      zoom: camera.zoom,
+      zoomX: camera.zoomX,
+      flags: this.#flagged?.flags ?? NO_FLAGS,
+      selected: this.#selected,
+      traces: this.#traces,
+      tracedSide: this.#tracedSide,
+    };
     const brush = {
+      ...sight,
       context,
       lettering: this.#lettering,
-      theme: this.#theme,
-      picture,
-      view: camera.viewOnPixels(devicePixelRatio),
-      zoom,
-      zoomX,
-      selected: this.#selected,
       hovered: this.#hovered,
       obstacle: this.#obstacle,
-      flags: this.#flagged?.flags ?? new Map(),
     };
     for (const [index, side] of picture.sides.entries()) {
-      paintPane({ ...brush, side }, Math.round(index * pane.width), pane.width, pane.height);
+      const traced = new Set([...this.#traces[side].producers, ...this.#traces[side].readers]);
+      paintPane({ ...brush, side, traced }, Math.round(index * pane.width), pane.width, pane.height);
     }
+    this.sight.value = sight;
   }
 
   dispose(): void {
     cancelAnimationFrame(this.#pendingFrame);
     this.#listeners.abort();
     this.#resizes.disconnect();
+  }
+
+  /** The user's own move, which ends any glide. */
+  #steer(move: () => void): void {
+    this.#pilot.stop();
+    move();
+    this.#schedule();
   }
 
   #schedule(): void {

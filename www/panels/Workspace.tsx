@@ -45,6 +45,8 @@ function Graph({ session }: { session: Session }) {
   return (
     <GraphView
       scene={frame.scene}
+      subgraph={frame.subgraph}
+      hasMinimap
       selection={stage.selection.value}
       focus={stage.focus.value}
       problems={session.problemsHere.value}

@@ -22,6 +22,8 @@ export interface Brush {
   zoomX: number;
   selected: Marks;
   hovered: Marks;
+  /** The nodes at the ends of the selected tensor. */
+  traced: ReadonlySet<number>;
   obstacle: Parts;
   flags: Flags;
 }

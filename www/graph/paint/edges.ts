@@ -17,10 +17,11 @@ export function paintEdges(brush: Brush): void {
   const having = (status: string): number[] =>
     edges.filter((edge) => picture.edgeLook(edge).status === status);
   const width = Math.max(zoom, 0.8);
+  const marked = (marks: Set<number>): number[] => edges.filter((edge) => marks.has(edge));
+  stroke(brush, marked(brush.selected.edges), theme('traced'), 7 * width);
   stroke(brush, having('same'), theme('line'), 1.2 * width);
   stroke(brush, having('removed'), theme('removed'), 1.4 * width, DASHES);
   stroke(brush, having('added'), theme('added'), 2 * width);
-  const marked = (marks: Set<number>): number[] => edges.filter((edge) => marks.has(edge));
   stroke(brush, marked(brush.hovered.edges), theme('text'), 2 * width);
   stroke(brush, marked(new Set(brush.obstacle.edges)), theme('obstacle'), 2.6 * width);
   stroke(brush, marked(brush.selected.edges), theme('selected'), 2.6 * width);

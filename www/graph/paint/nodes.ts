@@ -28,10 +28,15 @@ function nodesInView(brush: Brush): [number, Box][] {
     });
 }
 
-/** The frames around what a step touched. They go under the edges, to leave the arrowheads whole. */
+/** The frames around what a step touched, and around a tensor's ends. They go under the edges, to leave the arrowheads whole. */
 export function paintHalos(brush: Brush): void {
   for (const [node, box] of nodesInView(brush)) {
     const { status } = brush.picture.nodeLook(node);
+    if (brush.traced.has(node) && !brush.selected.nodes.has(node)) {
+      trace(brush, box, (status === 'same' ? 0 : 4) + 5 / Math.min(brush.zoom, 1));
+      fill(brush, brush.theme('traced'));
+      outline(brush, brush.theme('selected'), 1 / Math.min(brush.zoom, 1));
+    }
     if (status === 'same') continue;
     trace(brush, box, 4);
     fill(brush, brush.theme(`${status}-soft`));

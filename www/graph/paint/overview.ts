@@ -7,7 +7,10 @@ import { paintFlag } from './flags';
 
 const LEAST_BAR_HEIGHT = 1.5;
 const MARK_OUTSET = 3;
+const TRACE_OUTSET = 1.5;
 const FLAG_SPACING = 14;
+
+type Box = [x: number, y: number, width: number, height: number];
 
 /** Paints in screen pixels. */
 export function paintOverview(brush: Brush): void {
@@ -28,17 +31,34 @@ export function paintOverview(brush: Brush): void {
     context.fillRect(...onScreen(brush, bounds, 0));
   }
 
+  context.fillStyle = theme('selected');
+  for (const [, box] of spaced(brush, brush.traced, TRACE_OUTSET)) context.fillRect(...box);
   context.lineWidth = 2;
-  for (const node of [...picture.changes.nodes, ...brush.selected.nodes]) {
-    const [look, bounds] = [picture.nodeLook(node), picture.nodes.bounds(node)];
-    if (!isInPane(look, side) || !isInView(brush, bounds)) continue;
-    const isSelected = brush.selected.nodes.has(node);
-    context.strokeStyle = theme(look.status === 'same' || isSelected ? 'selected' : look.status);
-    context.setLineDash(look.status === 'removed' ? [4, 2] : []);
-    context.strokeRect(...onScreen(brush, bounds, MARK_OUTSET));
+  for (const nodes of [picture.changes.nodes, brush.selected.nodes]) {
+    for (const [node, box] of spaced(brush, nodes, MARK_OUTSET)) {
+      const { status } = picture.nodeLook(node);
+      context.strokeStyle = theme(status === 'same' || brush.selected.nodes.has(node) ? 'selected' : status);
+      context.setLineDash(status === 'removed' ? [4, 2] : []);
+      context.strokeRect(...box);
+    }
   }
   context.setLineDash([]);
   paintFlags(brush);
+}
+
+/** Those in view with their boxes on screen, less any that would hide behind the one before. */
+function spaced(brush: Brush, nodes: Iterable<number>, outset: number): [number, Box][] {
+  const kept: [number, Box][] = [];
+  let lastTop = Number.NEGATIVE_INFINITY;
+  for (const node of nodes) {
+    const bounds = brush.picture.nodes.bounds(node);
+    if (!isInView(brush, bounds) || !isInPane(brush.picture.nodeLook(node), brush.side)) continue;
+    const isSliver = (bounds.bottom - bounds.top) * brush.zoom < LEAST_BAR_HEIGHT;
+    if (isSliver && bounds.top !== lastTop && Math.abs(bounds.top - lastTop) * brush.zoom < 2) continue;
+    lastTop = bounds.top;
+    kept.push([node, onScreen(brush, bounds, outset)]);
+  }
+  return kept;
 }
 
 /** One in each small square of the screen, where an error wins. */
@@ -58,11 +78,7 @@ function isInView({ view }: Brush, bounds: Bounds): boolean {
   return bounds.bottom >= view.top && bounds.top <= view.bottom;
 }
 
-function onScreen(
-  { view, zoom, zoomX }: Brush,
-  bounds: Bounds,
-  outset: number,
-): [number, number, number, number] {
+function onScreen({ view, zoom, zoomX }: Brush, bounds: Bounds, outset: number): Box {
   return [
     (bounds.left - view.left) * zoomX - outset,
     (bounds.top - view.top) * zoom - outset,

@@ -1,0 +1,70 @@
+import { findAnchor, moveWith } from './anchoring';
+import { enclose } from './bounds';
+import { Camera, type Pose, type Size } from './camera';
+import { changed, frame, keepChangeInView } from './framing';
+import type { Picture } from './picture';
+import type { Focus } from './selection';
+
+const GLIDE_MS = 240;
+/** In panes. Further than this, a glide is only a blur. */
+const LONGEST_GLIDE = 1.5;
+
+/** Moves the camera for the user: from one scene to the next, and to whatever has the focus. */
+export class Pilot {
+  readonly camera = new Camera();
+  #shown: { picture: Picture; subgraph: number; top: number } | null = null;
+  #glide: { from: Pose; to: Pose; start: number } | null = null;
+
+  /** Readies the camera for a frame of `picture`, in a pane whose top is at `top` in the window. */
+  prepare(picture: Picture, subgraph: number, focus: Focus | null, pane: Size, top: number): void {
+    const { camera } = this;
+    const old = this.#shown;
+    this.#shown = { picture, subgraph, top };
+    if (focus) this.stop();
+    // The panes' titles come and go above the canvas, and the graph must not move with them.
+    const drop = old ? top + pane.height / 2 - (old.top + camera.pane.height / 2) : 0;
+    const isSequel = old && old.picture !== picture && old.subgraph === subgraph;
+    const isAnchored = isSequel && (focus === 'change' || focus === 'start');
+    const places = isAnchored ? changed(picture, focus) : [];
+    const change = places.length > 0 ? places.reduce(enclose) : undefined;
+    const anchor = isAnchored ? findAnchor(camera, old.picture, picture, change) : null;
+
+    if (anchor) moveWith(camera, anchor);
+    camera.resize(pane, picture.scene);
+    camera.y += drop / camera.zoom;
+    if (anchor) this.glide(() => keepChangeInView(camera, picture, places));
+    else if (focus) frame(camera, picture, focus);
+    else this.#advance();
+  }
+
+  get isGliding(): boolean {
+    return this.#glide !== null;
+  }
+
+  /** Makes a move of the camera, over the next frames if it is short. */
+  glide(move: () => void): void {
+    const { camera } = this;
+    const from = camera.pose;
+    move();
+    const to = camera.pose;
+    const panes =
+      Math.hypot((to.x - from.x) / camera.pane.width, (to.y - from.y) / camera.pane.height) * to.zoom;
+    const isStill = panes === 0 && from.zoom === to.zoom;
+    this.stop();
+    if (isStill || panes > LONGEST_GLIDE || matchMedia('(prefers-reduced-motion: reduce)').matches) return;
+    this.#glide = { from, to, start: performance.now() };
+    Object.assign(camera, from);
+  }
+
+  stop(): void {
+    this.#glide = null;
+  }
+
+  #advance(): void {
+    if (!this.#glide) return;
+    const { from, to, start } = this.#glide;
+    const left = Math.max(1 - (performance.now() - start) / GLIDE_MS, 0) ** 3;
+    for (const key of ['x', 'y', 'zoom'] as const) this.camera[key] = to[key] + (from[key] - to[key]) * left;
+    if (left === 0) this.stop();
+  }
+}
