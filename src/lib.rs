@@ -10,6 +10,8 @@ mod graph;
 mod infer;
 mod inspector;
 mod layout;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+mod outline;
 mod passes;
 mod problems;
 mod schema;

@@ -12,7 +12,7 @@ pub fn example_scene(name: &str) -> Result<Scene, String> {
         Settings { passes: vec![name.into()], target: Some(Format::Circle), ..Settings::default() };
     inspector.configure(&settings).map_err(|error| error.to_string())?;
     inspector.seek_span(0, usize::MAX);
-    Ok(inspector.scene(inspector.steps(0..1).first().map_or(0, |step| step.subgraph), SceneMode::Step))
+    Ok(inspector.scene(inspector.steps(0..1).first().map_or(0, |step| step.subgraph), SceneMode::Step, None))
 }
 
 #[cfg(test)]

@@ -25,6 +25,7 @@ mod views;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod what_if;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use error::{Error, ErrorKind};
@@ -35,6 +36,7 @@ pub use views::{Blocked, Check, Optimization, PassInfo, Settings, Step};
 use crate::data::{Data, Source};
 use crate::format;
 use crate::infer::{Assumptions, Facts};
+use crate::outline::Outline;
 use crate::passes::{self, Plan, State};
 use crate::schema::Format;
 
@@ -53,6 +55,8 @@ use crate::schema::Format;
 pub struct Inspector {
     file: Data,
     timeline: Timeline,
+    /// By subgraph, once one is drawn folded.
+    outlines: Vec<OnceCell<Outline>>,
 }
 
 impl Inspector {
@@ -61,9 +65,10 @@ impl Inspector {
         let file = Data::new(format::Cached::new(source));
         let model = format::read(&file).map_err(|cause| Error::new(ErrorKind::Unreadable, cause))?;
         let (facts, target) = (Facts::infer(&model, Assumptions::default()), model.format);
+        let outlines = model.subgraphs.iter().map(|_| OnceCell::new()).collect();
         let timeline =
             Timeline::new(Rc::new(State { model, facts }), Plan::new(Vec::new(), target, file.len()));
-        let mut inspector = Inspector { file, timeline };
+        let mut inspector = Inspector { file, timeline, outlines };
         inspector.configure(&Settings::default())?;
         Ok(inspector)
     }

@@ -10,6 +10,7 @@ use crate::problems::{self, Problem, Severity};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
 pub struct Survey {
     /// Errors first.
     pub problems: Vec<Finding>,
@@ -18,6 +19,8 @@ pub struct Survey {
     /// By subgraph: what must hold of its inputs' sizes.
     pub conditions: Vec<Vec<String>>,
     pub calls: Vec<SubgraphCall>,
+    /// By subgraph: whether any of its operators fold into a group.
+    pub has_groups: Vec<bool>,
 }
 
 #[derive(Debug, Serialize)]
@@ -60,6 +63,9 @@ impl Inspector {
             problems: found.into_iter().map(|problem| Finding::of(problem, model)).collect(),
             conditions: (0..model.subgraphs.len()).map(conditions).collect(),
             calls: calls(model),
+            has_groups: (0..model.subgraphs.len())
+                .map(|index| !self.outline(index).roots.is_empty())
+                .collect(),
         }
     }
 }

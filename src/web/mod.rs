@@ -15,7 +15,7 @@ use crate::data::Data;
 use crate::inspector::details::{Details, Subject};
 use crate::inspector::example::example_scene;
 use crate::inspector::near_miss::NearMiss;
-use crate::inspector::scene::{Scene, SceneMode};
+use crate::inspector::scene::{Folding, Scene, SceneMode};
 use crate::inspector::stepping::Overview;
 use crate::inspector::survey::Survey;
 use crate::inspector::what_if::ModelInput;
@@ -148,8 +148,14 @@ impl OpenModel {
         self.inspector.seek_span(since, step);
     }
 
-    pub fn scene(&self, subgraph: usize, mode: Ts<SceneMode>) -> Result<Ts<Scene>, Refusal> {
-        Ok(Ts::new_unchecked(self.inspector.scene(subgraph, mode.to_rust()?).to_js()?))
+    pub fn scene(
+        &self,
+        subgraph: usize,
+        mode: Ts<SceneMode>,
+        folding: Option<Ts<Folding>>,
+    ) -> Result<Ts<Scene>, Refusal> {
+        let folding = folding.map(|folding| folding.to_rust()).transpose()?;
+        Ok(Ts::new_unchecked(self.inspector.scene(subgraph, mode.to_rust()?, folding.as_ref()).to_js()?))
     }
 
     pub fn details(

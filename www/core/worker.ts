@@ -1,7 +1,7 @@
 // The Rust core, off the page's thread. A worker serves one model, and ending it frees everything.
 import { expose, transfer } from 'comlink';
 import { defaultPasses } from '../state/passChoice';
-import type { Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
+import type { Folding, Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
 import init, { example, OpenModel, passes } from '../wasm/fuselens';
 import { interruptSlice, runSlice } from './slice';
 
@@ -101,8 +101,8 @@ const api = {
     return model.checkStep(step);
   },
 
-  scene({ step, since, subgraph, mode }: View) {
-    return handOver(at(step, since).scene(subgraph, mode));
+  scene({ step, since, subgraph, mode }: View, folding: Folding | null) {
+    return handOver(at(step, since).scene(subgraph, mode, folding));
   },
 
   example(pass: string) {

@@ -15,6 +15,7 @@ export function Toolbar({ session }: { session: Session }) {
       <span class="spacer" />
       <Activity session={session} />
       <ErrorCount session={session} />
+      <GroupsToggle session={session} />
       <Choice
         label="Panes"
         options={[
@@ -26,6 +27,22 @@ export function Toolbar({ session }: { session: Session }) {
       />
       <PanelToggle icon="details" label="Details" isOpen={isDetailsOpen} />
     </div>
+  );
+}
+
+function GroupsToggle({ session: { stage, survey } }: { session: Session }) {
+  const isFolded = stage.groups.folding.value !== null;
+  if (!isFolded && !survey.value?.hasGroups[stage.frame.value?.subgraph ?? 0]) return null;
+  return (
+    <Choice
+      label="Folding"
+      options={[
+        { value: false, label: 'Operators' },
+        { value: true, label: 'Groups' },
+      ]}
+      value={isFolded}
+      onChange={(fold) => stage.setFolded(fold)}
+    />
   );
 }
 

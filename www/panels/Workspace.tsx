@@ -52,6 +52,7 @@ function Graph({ session }: { session: Session }) {
       problems={session.problemsHere.value}
       onSelect={onSelect}
       onEnter={(callee, node) => session.enter(callee, node)}
+      onFold={(group, isOpen) => stage.setGroupOpen(group, isOpen)}
       onPainted={() => {
         stage.painted.value = frame;
       }}

@@ -66,7 +66,7 @@ export class Session {
     this.settings = signal(settings);
     this.search = signal(new StepSearch(settings));
     this.timeline = new Timeline(this.search);
-    this.stage = new Stage(api);
+    this.stage = new Stage(api, overview);
     this.saving = new Saving(api, this);
     this.assumptions = new Assumptions(api, (notice) => {
       this.notice.value = notice;

@@ -2,10 +2,12 @@ import { batch, computed, signal } from '@preact/signals';
 import type { CoreApi } from '../core/client';
 import type { View } from '../core/worker';
 import type { Focus, Selection } from '../graph/selection';
-import type { Details, Scene, Subject } from '../wasm/fuselens';
+import type { Details, Folding, Overview, Scene } from '../wasm/fuselens';
+import { Groups, subjectOf } from './groups';
 import type { Destination } from './timeline';
 
 export interface Frame extends View {
+  folding: Folding | null;
   scene: Scene;
 }
 
@@ -17,6 +19,9 @@ export class Stage {
   readonly selection = signal<Selection | null>(null);
   readonly focus = signal<Focus>('start');
   readonly details = signal<Details | null>(null);
+  readonly groups = new Groups();
+  /** Where the camera goes once the groups are drawn as asked. */
+  #focusWhenFolded: Focus = 'start';
   readonly #reached = signal<Destination | null>(null);
   readonly #isOutdated = signal(false);
   readonly #described = signal<{ frame: Frame; selection: Selection | null } | null>(null);
@@ -27,10 +32,14 @@ export class Stage {
     return described?.frame !== this.frame.value || described.selection !== this.selection.value;
   });
 
-  constructor(private readonly api: CoreApi) {}
+  constructor(
+    private readonly api: CoreApi,
+    private readonly overview: Overview,
+  ) {}
 
   hasReached(destination: Destination): boolean {
-    return this.#reached.value === destination && !this.#isOutdated.value;
+    const isFoldedAsAsked = this.frame.value?.folding === this.groups.folding.value;
+    return this.#reached.value === destination && isFoldedAsAsked && !this.#isOutdated.value;
   }
 
   /** The worker has forgotten the steps that led to the frame. It stays on screen until there is another. */
@@ -43,23 +52,33 @@ export class Stage {
     const old = this.frame.value;
     const staysInSubgraph = old?.subgraph === subgraph;
     const view = { step, since, subgraph, mode };
-    const isUnchanged =
+    const isArrival = destination !== this.#reached.value;
+    if (isArrival) {
+      this.groups.arrive(staysInSubgraph, step > 0 ? this.overview.subgraphs[subgraph].operators : 0);
+      if (reveal) this.groups.reveal(reveal);
+    }
+    const folding = this.groups.folding.value;
+    const focus = isArrival ? (reveal ?? usualFocus(step)) : this.#focusWhenFolded;
+    const isSameView =
       !this.#isOutdated.value &&
       staysInSubgraph &&
       old.step === step &&
       old.since === since &&
       old.mode === mode;
-    const frame = isUnchanged ? old : { ...view, scene: await this.api.scene(view) };
+    const frame =
+      isSameView && old.folding === folding
+        ? old
+        : { ...view, folding, scene: await this.api.scene(view, folding) };
     // Ids last across steps, so a selection can follow its node.
     const kept = staysInSubgraph ? this.selection.value : null;
     const followed: Selection | null =
-      kept && !isUnchanged ? { kind: kept.kind, id: kept.id, side: 'after' } : kept;
+      kept && !isSameView ? { kind: kept.kind, id: kept.id, side: 'after' } : kept;
     batch(() => {
       this.#reached.value = destination;
       this.#isOutdated.value = false;
       this.frame.value = frame;
-      this.selection.value = reveal ?? followed;
-      this.focus.value = reveal ?? (step > 0 ? 'change' : 'start');
+      this.selection.value = (isArrival && reveal) || followed;
+      this.focus.value = focus;
     });
   }
 
@@ -70,7 +89,8 @@ export class Stage {
     const { step, since, subgraph, mode } = frame;
     // Only a step has a model before it. Inference's two panes show the same one.
     const isBefore = mode === 'step' && selection?.side === 'before';
-    const details = await this.api.details({ step, since, subgraph, mode }, subjectOf(selection), isBefore);
+    const subject = selection ? subjectOf(selection) : 'subgraph';
+    const details = await this.api.details({ step, since, subgraph, mode }, subject, isBefore);
     batch(() => {
       this.#described.value = { frame, selection };
       if (details) this.details.value = details;
@@ -82,12 +102,29 @@ export class Stage {
   reveal(selection: Selection): void {
     batch(() => {
       this.selection.value = selection;
-      this.focus.value = selection;
+      this.#focusWhenFolded = selection;
+      if (this.groups.folding.value) this.groups.reveal(selection);
+      else this.focus.value = selection;
     });
+  }
+
+  /** Folds the graph into groups, or draws every operator. */
+  setFolded(isFolded: boolean): void {
+    const selection = this.selection.value;
+    this.#focusWhenFolded = selection ?? usualFocus(this.frame.value?.step ?? 0);
+    batch(() => {
+      this.groups.setFolded(isFolded);
+      if (selection) this.groups.reveal(selection);
+    });
+  }
+
+  setGroupOpen(group: number, isOpen: boolean): void {
+    this.#focusWhenFolded = { kind: 'group', id: group };
+    if (isOpen) this.groups.open(group);
+    else if (this.frame.value) this.groups.close(group, this.frame.value.scene);
   }
 }
 
-function subjectOf(selection: Selection | null): Subject {
-  if (!selection) return 'subgraph';
-  return selection.kind === 'node' ? { node: selection.id } : { tensor: selection.id };
+function usualFocus(step: number): Focus {
+  return step > 0 ? 'change' : 'start';
 }

@@ -1,6 +1,7 @@
 //! Writes the laid-out panes as columns. What looks the same in both is written once.
 
 use super::cards::{Card, Output};
+use super::fold::Band;
 use super::strings::{Strings, TextId};
 use super::union::{Hop, Pane, Union};
 use super::view::{Scene, SceneColumn, SceneKind, SceneLook, SceneMode, ScenePane, SceneStatus};
@@ -24,9 +25,24 @@ enum Part {
     Passage(usize, usize),
 }
 
-pub fn flatten(union: &Union, layout: &Layout, strings: Strings, mode: SceneMode) -> Scene {
-    let (width, height) = (layout.width, layout.height);
-    let mut scene = Scene { width, height, strings: strings.into_table(), ..Scene::empty(mode) };
+pub fn flatten(
+    union: &Union,
+    layout: &Layout,
+    bands: &[Band],
+    mut strings: Strings,
+    mode: SceneMode,
+) -> Scene {
+    let mut scene = Scene { width: layout.width, height: layout.height, ..Scene::empty(mode) };
+    for band in bands {
+        scene
+            .band_spans
+            .0
+            .extend([band.top, band.bottom].map(|edge| layout.gap_tops[edge.gap] + edge.offset));
+        scene.band_ids.0.push(band.id as i32);
+        scene.band_titles.0.push(strings.intern(&band.title).0);
+        scene.band_depths.0.push(band.depth as i32);
+    }
+    scene.strings = strings.into_table();
     write_nodes(&mut scene, union, layout);
     write_labels(&mut scene, union, layout);
     pair_up(

@@ -1,21 +1,30 @@
 //! The picture of one subgraph, in one pane or two, ready to paint.
 //!
-//! Each pane's graph becomes cards (`cards`), the two sets share slots and wires (`union`), that is laid out
-//! once, and the result is written as flat arrays (`flatten`, `view`).
+//! Groups are opened or closed (`fold`), each pane's graph becomes cards (`units`, `dealer`), the two sets share
+//! slots and wires (`union`), that is laid out once, and the result is written as flat arrays (`flatten`, `view`).
 
 mod cards;
+mod dealer;
 mod flatten;
+mod fold;
+#[cfg(test)]
+mod folded_tests;
 mod names;
 mod strings;
 #[cfg(test)]
 mod tests;
 mod union;
+mod units;
 mod view;
 
 use super::Inspector;
 use crate::graph::{Graph, NodeId};
 use crate::layout::lay_out;
-use cards::{Labels, Subject};
+use crate::outline::Outline;
+use cards::Subject;
+use dealer::Labels;
+use fold::Fold;
+pub use fold::Folding;
 use strings::Strings;
 use union::Union;
 use view::SceneColumn;
@@ -24,20 +33,28 @@ pub use view::SceneStatus;
 pub use view::{Scene, SceneMode};
 
 impl Inspector {
-    /// A subgraph that does not exist gives an empty scene.
-    pub(crate) fn scene(&self, subgraph: usize, mode: SceneMode) -> Scene {
+    /// A subgraph that does not exist gives an empty scene. Without `folding`, every operator is drawn.
+    pub(crate) fn scene(&self, subgraph: usize, mode: SceneMode, folding: Option<&Folding>) -> Scene {
         let Some(after) = Subject::of(&self.shown().model, &self.shown().facts, subgraph) else {
             return Scene::empty(mode);
         };
         let previous = Subject::of(&self.previous().model, &self.previous().facts, subgraph);
+        let before = previous.unwrap_or(after).graph;
+        let fold = folding.map(|folding| Fold::new(self.outline(subgraph), folding, before, after.graph));
+        let compose = |before| compose(before, after, fold.as_ref(), mode);
         match mode {
-            SceneMode::Step => compose(previous, after, mode),
-            SceneMode::Inference => compose(Some(after), after, mode),
+            SceneMode::Step => compose(previous),
+            SceneMode::Inference => compose(Some(after)),
             SceneMode::Single => {
                 let written = previous.map(|previous| written_ids(previous.graph, after.graph));
-                Scene { written_ids: written.unwrap_or_default(), ..compose(None, after, mode) }
+                Scene { written_ids: written.unwrap_or_default(), ..compose(None) }
             }
         }
+    }
+
+    /// Of step 0, so that groups keep their ids through the steps.
+    pub(crate) fn outline(&self, subgraph: usize) -> &Outline {
+        self.outlines[subgraph].get_or_init(|| Outline::of(&self.timeline.start().model.subgraphs[subgraph]))
     }
 }
 
@@ -50,12 +67,13 @@ fn written_ids(before: &Graph, after: &Graph) -> SceneColumn {
     SceneColumn((0..after.node_id_limit() as u32).filter(is_written).map(|id| id as i32).collect())
 }
 
-fn compose(before: Option<Subject>, after: Subject, mode: SceneMode) -> Scene {
+fn compose(before: Option<Subject>, after: Subject, fold: Option<&Fold>, mode: SceneMode) -> Scene {
     let mut strings = Strings::new();
     let labels = if mode == SceneMode::Inference { Labels::Stored } else { Labels::Inferred };
-    let before = before.map(|subject| cards::deal(subject, labels, &mut strings));
-    let after = cards::deal(after, Labels::Inferred, &mut strings);
+    let before = before.map(|subject| dealer::deal(subject, labels, fold, &mut strings));
+    let after = dealer::deal(after, Labels::Inferred, fold, &mut strings);
     let union = Union::new(before, after, &strings);
-    let layout = lay_out(&union.blocks, &union.nets, &[]);
-    flatten::flatten(&union, &layout, strings, mode)
+    let (bands, gaps) = fold.map_or((&[][..], &[][..]), |fold| (&fold.bands, &fold.gaps));
+    let layout = lay_out(&union.blocks, &union.nets, gaps);
+    flatten::flatten(&union, &layout, bands, strings, mode)
 }

@@ -13,7 +13,7 @@ fn model(text: &str) -> Model {
 fn scene_of(before: Option<&Model>, after: &Model, mode: SceneMode) -> Scene {
     let facts = [before.unwrap_or(after), after].map(|model| Facts::infer(model, Assumptions::default()));
     let before = before.and_then(|model| Subject::of(model, &facts[0], 0));
-    compose(before, Subject::of(after, &facts[1], 0).unwrap(), mode)
+    compose(before, Subject::of(after, &facts[1], 0).unwrap(), None, mode)
 }
 
 fn single(text: &str) -> Scene {

@@ -102,7 +102,7 @@ fn share_slots<'a>(before: Deck<'a>, after: Deck<'a>) -> [Pane<'a>; 2] {
         let tensors = card.outputs.iter().map(|output| output.tensor);
         let producers =
             tensors.filter(|&id| old_graph.get_tensor(id).is_some()).flat_map(|id| old_graph.producer(id));
-        *slot = producers.map(|id| by_key[&Key::Operator(id)]).find(&mut take);
+        *slot = producers.filter_map(|id| by_key.get(&Key::Operator(id)).copied()).find(&mut take);
     }
     for (index, card) in new_cards.iter().enumerate().rev() {
         let Some(old) = slots[index].map(|slot| &old_cards[slot]) else { continue };
@@ -121,7 +121,11 @@ fn is_unchanged(old_graph: &Graph, old: &Card, new_graph: &Graph, new: &Card) ->
     fn same<T: PartialEq>(a: &T, b: &T) -> bool {
         std::ptr::eq(a, b) || a == b
     }
-    let Key::Operator(id) = old.key else { return old.title == new.title };
+    let id = match old.key {
+        Key::Operator(id) => id,
+        Key::Group(_, is_changed) => return !is_changed,
+        _ => return old.title == new.title,
+    };
     let (a, b): (&Node, &Node) = (old_graph.node(id), new_graph.node(id));
     let same_operator = std::ptr::eq(a, b)
         || (a.op, &a.options, a.inputs.len(), a.outputs.len())
@@ -139,9 +143,9 @@ fn measure(panes: &[Pane], strings: &Strings) -> (Vec<Block>, Vec<Net>, Vec<usiz
     let mut blocks = vec![Block { width: 0, height: 0, is_minor: true, section: 0 }; count];
     let mut output_counts = vec![0; count];
     for (slot, card) in placed() {
-        let Block { width, height, is_minor, section } = blocks[slot];
+        let Block { width, height, is_minor, .. } = blocks[slot];
         let (width, height) = (width.max(card.width(strings)), height.max(card.height()));
-        blocks[slot] = Block { width, height, is_minor: is_minor && card.depth == 0, section };
+        blocks[slot] = Block { width, height, is_minor: is_minor && card.depth == 0, section: card.section };
         output_counts[slot] = output_counts[slot].max(card.outputs.len());
     }
     let (mut nets, mut first_nets) = (Vec::new(), Vec::new());

@@ -32,7 +32,7 @@ pub struct Scene {
     pub written_ids: SceneColumn,
 
     pub node_boxes: SceneColumn,
-    /// A node's id; for an input, an output or a constant, its tensor's.
+    /// A node's id; for an input, an output or a constant, its tensor's; for a closed group, the group's.
     pub node_ids: SceneColumn,
     pub node_looks: SceneColumn,
     pub node_titles: SceneColumn,
@@ -56,6 +56,13 @@ pub struct Scene {
     pub label_texts: SceneColumn,
     pub label_tensors: SceneColumn,
     pub label_looks: SceneColumn,
+
+    /// `top, bottom` of each open group, outer before inner. No other node lies between the two.
+    pub band_spans: SceneColumn,
+    pub band_ids: SceneColumn,
+    pub band_titles: SceneColumn,
+    /// How many open groups are around it.
+    pub band_depths: SceneColumn,
 }
 
 impl Scene {
@@ -97,6 +104,8 @@ pub struct SceneMetrics {
     pub padding: i32,
     pub title_size: i32,
     pub text_size: i32,
+    /// Free at the top of an open group, for its title.
+    pub band_header: i32,
 }
 
 pub const METRICS: SceneMetrics = SceneMetrics {
@@ -107,6 +116,7 @@ pub const METRICS: SceneMetrics = SceneMetrics {
     padding: 9,
     title_size: 12,
     text_size: 11,
+    band_header: 24,
 };
 
 impl Default for SceneMetrics {
@@ -140,6 +150,8 @@ pub enum SceneKind {
     Other,
     /// Newer than our tables, in whole or in part.
     Unknown,
+    /// Operators that are folded into one node.
+    Group,
     // Tensors that are drawn as nodes
     Input,
     Output,

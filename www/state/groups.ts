@@ -1,0 +1,60 @@
+import { signal } from '@preact/signals';
+import type { Selection } from '../graph/selection';
+import type { Folding, Scene, Subject } from '../wasm/fuselens';
+
+/** Past this many operators, laying all of them out again would make each step lag. */
+const MOST_UNFOLDED_IN_STEPS = 2000;
+
+const ALL_CLOSED: Folding = { opened: [], closed: [], revealed: [] };
+
+/** Whether the graph is folded into groups, and which of them the user has opened. */
+export class Groups {
+  /** Null while every operator is drawn. */
+  readonly folding = signal<Folding | null>(null);
+  #hasUserChosen = false;
+
+  setFolded(isFolded: boolean): void {
+    this.#hasUserChosen = true;
+    this.folding.value = isFolded ? ALL_CLOSED : null;
+  }
+
+  /** At another step, only what the user opened stays open. Ids mean nothing in another subgraph. */
+  arrive(isSameSubgraph: boolean, steppedOperators: number): void {
+    const folding = this.folding.value;
+    if (folding) this.folding.value = { ...ALL_CLOSED, opened: isSameSubgraph ? folding.opened : [] };
+    else if (steppedOperators > MOST_UNFOLDED_IN_STEPS && !this.#hasUserChosen)
+      this.folding.value = ALL_CLOSED;
+  }
+
+  open(group: number): void {
+    this.#change(({ opened, closed }) => ({
+      opened: [...opened, group],
+      closed: closed.filter((id) => id !== group),
+    }));
+  }
+
+  /** The groups in it close too. */
+  close(group: number, { bandIds, bandDepths }: Scene): void {
+    const band = bandIds.indexOf(group);
+    const next = bandDepths.findIndex((depth, at) => at > band && depth <= bandDepths[band]);
+    const inside = bandIds.subarray(band, next < 0 ? undefined : next);
+    this.#change(({ opened, closed }) => ({
+      opened: opened.filter((id) => !inside.includes(id)),
+      closed: [...closed, group],
+    }));
+  }
+
+  reveal({ kind, id, obstacle }: Selection): void {
+    const subjects = [{ kind, id }, ...(obstacle ? [obstacle] : [])].map(subjectOf);
+    this.#change(({ revealed }) => ({ closed: [], revealed: [...revealed, ...subjects] }));
+  }
+
+  #change(change: (folding: Folding) => Partial<Folding>): void {
+    const folding = this.folding.value;
+    if (folding) this.folding.value = { ...folding, ...change(folding) };
+  }
+}
+
+export function subjectOf({ kind, id }: Pick<Selection, 'kind' | 'id'>): Subject {
+  return kind === 'node' ? { node: id } : { tensor: id };
+}
