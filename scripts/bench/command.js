@@ -1,0 +1,31 @@
+import { spawnSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { root } from '../lib/shell.js';
+
+/** Node cannot ask for a child's peak memory, so the system's `time` does. */
+const TIME =
+  process.platform === 'darwin'
+    ? { flag: '-l', peak: /(\d+) +maximum resident set size/, unitsInMb: 2 ** 20 }
+    : { flag: '-v', peak: /Maximum resident set size \(kbytes\): (\d+)/, unitsInMb: 2 ** 10 };
+
+/**
+ * One run of `fuselens optimize`, with the default passes and their checks.
+ * @param {string} model
+ * @param {string} folder For the result, which is deleted again.
+ */
+export function timeOptimize(model, folder) {
+  const out = join(folder, 'optimized');
+  const command = [join(root, 'target/release/fuselens'), 'optimize', model, '-o', out];
+  const start = performance.now();
+  const { error, status, stderr } = spawnSync('/usr/bin/time', [TIME.flag, ...command], {
+    encoding: 'utf8',
+    stdio: ['ignore', 'ignore', 'pipe'],
+    env: { ...process.env, LC_ALL: 'C' },
+  });
+  const optimizeMs = performance.now() - start;
+  rmSync(out, { force: true });
+  if (error) throw new Error(`/usr/bin/time, from the package "time", could not run: ${error.message}`);
+  if (status !== 0) throw new Error(`fuselens optimize failed: ${stderr.split('\n')[0]}`);
+  return { optimizeMs, optimizeMb: Number(TIME.peak.exec(stderr)?.[1]) / TIME.unitsInMb };
+}
