@@ -1,17 +1,7 @@
 import assert from 'node:assert/strict';
 import { pageTest } from './harness.js';
+import { intercept } from './intercept.js';
 import { chain } from './models.js';
-
-/** Makes the worker run `code` in place of each check that it does in turn. `check` does the real one. */
-async function interceptChecks(page, code) {
-  await page.context().route('**/worker-*.js', async (route) => {
-    const source = await (await route.fetch()).text();
-    const body = source.replace(/[\w$]+\.checkNext\(\)/, (call) => `((check) => { ${code} })(() => ${call})`);
-    assert.notEqual(body, source);
-    await route.fulfill({ body, contentType: 'text/javascript' });
-  });
-  await page.reload();
-}
 
 pageTest(
   'a step reads "checking…" and then its verdict, in the list and below the graph',
@@ -31,9 +21,10 @@ pageTest(
 );
 
 pageTest('a failed check is reported as our bug, and stops a save that waits for it', async (app, page) => {
-  await interceptChecks(
+  await intercept(
     page,
-    `if (self.hasFailed) return check();
+    'checkNext',
+    `if (self.hasFailed) return call();
      self.hasFailed = true;
      throw Object.assign(new Error('This is a bug in Fuselens.'), { name: 'Refusal' });`,
   );

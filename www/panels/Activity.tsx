@@ -24,11 +24,11 @@ export function Activity({ session }: { session: Session }) {
     <section class="activity" aria-label="Progress">
       <span role="status">{what}</span>
       {done !== undefined && (
-        <span class="muted wide-only">
+        <span class="muted">
           {grouped(done)} {total === undefined ? 'so far' : `of ${grouped(total)}`}
         </span>
       )}
-      {total !== undefined && <progress class="wide-only" aria-label={what} value={done} max={total} />}
+      {total !== undefined && <progress aria-label={what} value={done} max={total} />}
       <button type="button" class="link" onClick={onAction}>
         {action}
       </button>
