@@ -5,13 +5,13 @@ import { type SidebarList, sidebarList } from '../state/panels';
 import type { Session } from '../state/session';
 import { StepList } from '../steps/StepList';
 import { Choice } from '../ui/Choice';
-import { grouped } from '../ui/text';
+import { brief } from '../ui/text';
 import { BlockedList } from '../whynot/BlockedList';
 import './sidebar.css';
 
 const LISTS = { steps: StepList, blocked: BlockedList, problems: ProblemList };
 
-const countOf = (items?: readonly unknown[] | null): string => (items ? grouped(items.length) : '…');
+const countOf = (items?: readonly unknown[] | null): string => (items ? brief(items.length) : '…');
 
 export function Sidebar({ session }: { session: Session }) {
   const { steps, misses } = session.search.value;

@@ -5,6 +5,7 @@ import type { Session } from '../state/session';
 import { Choice } from '../ui/Choice';
 import { Icon, IconButton, type IconName } from '../ui/Icon';
 import { Activity } from './Activity';
+import { SubgraphPicker } from './SubgraphPicker';
 
 export function Toolbar({ session }: { session: Session }) {
   const { step = 0, mode = 'single' } = session.stage.frame.value ?? {};
@@ -57,7 +58,7 @@ function PanelToggle({ icon, label, isOpen }: { icon: IconName; label: string; i
 function Breadcrumb({ session }: { session: Session }) {
   const { subgraphs } = session.overview;
   if (subgraphs.length < 2) return null;
-  const calls = session.trail.to(session.stage.frame.value?.subgraph ?? 0, session.survey.value?.calls ?? []);
+  const calls = session.trail.to(session.drawnSubgraph.value, session.survey.value?.calls ?? []);
   return (
     <nav class="breadcrumb" aria-label="Callers">
       {calls.map(({ caller, node }) => (
@@ -73,27 +74,5 @@ function Breadcrumb({ session }: { session: Session }) {
       ))}
       <SubgraphPicker session={session} label={calls.at(-1)?.role ?? 'Subgraph'} />
     </nav>
-  );
-}
-
-function SubgraphPicker({ session, label }: { session: Session; label: string }) {
-  const { subgraphs } = session.overview;
-  return (
-    <label class="field">
-      <span>{label}</span>
-      <select
-        aria-label="Subgraph"
-        value={(session.timeline.destination.value ?? session.stage.frame.value)?.subgraph}
-        onChange={({ currentTarget }) =>
-          session.navigate((timeline) => timeline.showSubgraph(currentTarget.selectedIndex))
-        }
-      >
-        {subgraphs.map(({ name }, index) => (
-          <option key={index} value={index}>
-            {index}: {name || 'unnamed'}
-          </option>
-        ))}
-      </select>
-    </label>
   );
 }

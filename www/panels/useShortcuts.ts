@@ -3,7 +3,7 @@ import type { Session } from '../state/session';
 import { useWindowEvent } from '../ui/useWindowEvent';
 
 /** Controls that have their own use for the arrow keys. */
-const TAKES_KEYS = 'select, textarea, input:not([type=checkbox])';
+const TAKES_KEYS = 'select, textarea, input:not([type=checkbox]), :popover-open *';
 
 export function useShortcuts(session: Session): void {
   const plain: Record<string, (() => void) | undefined> = {

@@ -1,4 +1,5 @@
 import type { Session } from '../state/session';
+import { Breakable } from '../ui/Breakable';
 import { Icon } from '../ui/Icon';
 import { VirtualList } from '../ui/VirtualList';
 import './problems.css';
@@ -34,7 +35,9 @@ export function ProblemList({ session }: { session: Session }) {
             <strong>
               {TITLES[severity]} {subgraph > 0 && <span class="tag">subgraph {subgraph}</span>}
             </strong>
-            <p>{message}</p>
+            <p>
+              <Breakable text={message} />
+            </p>
           </div>
         );
       }}

@@ -1,5 +1,6 @@
 import type { Selection } from '../graph/selection';
 import type { Session } from '../state/session';
+import { Breakable } from '../ui/Breakable';
 import { Icon } from '../ui/Icon';
 import type { Finding } from '../wasm/fuselens';
 import './problems.css';
@@ -33,7 +34,7 @@ export function ProblemNote({ problem, session, at }: Props) {
       <Icon name={problem.severity} />
       <p>
         {isPastStart && 'Before any step: '}
-        {problem.message}
+        <Breakable text={problem.message} />
       </p>
       <p class="problem-links">
         {link('node', 'Show operator')}

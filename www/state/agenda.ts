@@ -138,7 +138,7 @@ export class Agenda {
     if (!(await session.assumptions.applyNext())) return;
     session.survey.value = null;
     session.saving.abandon();
-    session.navigate(() => timeline.restart(session.drawnSubgraph.value ?? 0, stage.selection.value));
+    session.navigate(() => timeline.restart(session.drawnSubgraph.value, stage.selection.value));
     // The old steps stay listed until the picture of one of them has gone.
     stage.outdate();
     if (timeline.destination.value) await stage.show(timeline.destination.value);

@@ -52,7 +52,7 @@ export class Session {
   readonly chosenProblem = signal<Finding | null>(null);
   readonly notice = signal<Notice | null>(null);
   readonly isPlaying = signal(false);
-  readonly drawnSubgraph = computed(() => this.stage.frame.value?.subgraph);
+  readonly drawnSubgraph = computed(() => this.stage.frame.value?.subgraph ?? 0);
   readonly #disposers: (() => void)[];
 
   constructor(
@@ -107,7 +107,7 @@ export class Session {
 
   /** Opens a subgraph that a node of the drawn one runs. */
   enter(callee: number, node: number): void {
-    this.trail.enter(callee, this.drawnSubgraph.value ?? 0, node);
+    this.trail.enter(callee, this.drawnSubgraph.value, node);
     this.navigate((timeline) => timeline.showSubgraph(callee));
   }
 

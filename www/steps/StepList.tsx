@@ -1,51 +1,38 @@
 import { useSignal } from '@preact/signals';
+import { useMemo } from 'preact/hooks';
 import { ExplainButton } from '../passes/PassCard';
 import type { Group } from '../state/search';
 import type { Session } from '../state/session';
+import { Breakable } from '../ui/Breakable';
 import { IconButton } from '../ui/Icon';
 import { counted, grouped } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import { CheckNote } from './CheckNote';
+import { keyOf, StepRows, sizeOf } from './rows';
 import { SkippedSteps } from './SkippedSteps';
 import './steps.css';
-
-/** A longer group starts folded, unless it holds the step that is shown. */
-const MOST_UNFOLDED = 3;
-
-/** Step 0 is inference. A group of one step has no heading. */
-type Row = { step: number; isNested: boolean } | { group: Group; isOpen: boolean };
 
 export function StepList({ session }: { session: Session }) {
   const search = session.search.value;
   const view = session.timeline.destination.value;
   const toggled = useSignal<ReadonlyMap<string, boolean>>(new Map());
-  const holdsView = ({ first, last }: Group): boolean => !!view && first <= view.step && view.step <= last;
-  const isWholePass = !!view && view.step - view.since > 1;
-
-  const rows: Row[] = [{ step: 0, isNested: false }];
-  let chosen = view?.mode === 'inference' ? 0 : null;
-  for (const group of search.groups.value) {
-    const { first, last } = group;
-    const isNested = last > first;
-    const isOpen =
-      !isNested || (toggled.value.get(keyOf(group)) ?? (sizeOf(group) <= MOST_UNFOLDED || holdsView(group)));
-    if (holdsView(group)) chosen = rows.length;
-    if (isNested) rows.push({ group, isOpen });
-    for (let step = first; isOpen && step <= last; step++) {
-      if (step === view?.step && !isWholePass) chosen = rows.length;
-      rows.push({ step, isNested });
-    }
-  }
+  const groups = search.groups.value;
+  const shownGroup = view ? search.groupIndexOf(view.step) : -1;
+  // Moving within a group leaves the rows as they are.
+  const rows = useMemo(
+    () => new StepRows(groups, toggled.value, shownGroup),
+    [groups, search.steps.value.length, toggled.value, shownGroup],
+  );
 
   const choose = (index: number): void =>
     session.navigate((timeline) => {
-      const row = rows[index];
+      const row = rows.at(index);
       if ('group' in row) timeline.goToWholePass(row.group.first);
       else if (row.step === 0) timeline.showInference();
       else timeline.goTo(row.step);
     });
   const toggle = (index: number): void => {
-    const row = rows[index];
+    const row = rows.at(index);
     if ('group' in row) toggled.value = new Map(toggled.value).set(keyOf(row.group), !row.isOpen);
   };
 
@@ -54,14 +41,14 @@ export function StepList({ session }: { session: Session }) {
       <SkippedSteps session={session} />
       <VirtualList
         label="Steps"
-        count={rows.length}
-        chosen={chosen}
+        count={rows.count}
+        chosen={view && rows.indexOf(view)}
         rowHeight={66}
         onChoose={choose}
         onToggle={toggle}
       >
         {(index) => {
-          const row = rows[index];
+          const row = rows.at(index);
           if ('group' in row) return <GroupRow {...row} session={session} onToggle={() => toggle(index)} />;
           return row.step === 0 ? <InferenceRow /> : <StepRow {...row} session={session} />;
         }}
@@ -69,9 +56,6 @@ export function StepList({ session }: { session: Session }) {
     </>
   );
 }
-
-const keyOf = ({ pass, first }: Group): string => `${pass} ${first}`;
-const sizeOf = ({ first, last }: Group): number => last - first + 1;
 
 function InferenceRow() {
   return (
@@ -117,7 +101,9 @@ function StepRow({ step, isNested, session }: { step: number; isNested: boolean;
           <ExplainButton pass={pass} />
         </div>
       )}
-      <p>{summary}</p>
+      <p>
+        <Breakable text={summary} />
+      </p>
       <p class="entry-head">
         <CheckNote checks={checks} first={step} last={step} />
         <span class="spacer" />

@@ -9,7 +9,8 @@ interface Props {
   chosen: number | null;
   /** A guess. Rows are measured once they are drawn. */
   rowHeight: number;
-  onChoose: (index: number) => void;
+  /** A click or Enter is final, and a key that moves is not. */
+  onChoose: (index: number, isFinal: boolean) => void;
   /** Folds or unfolds a heading. */
   onToggle?: (index: number) => void;
   children: (index: number) => ComponentChildren;
@@ -44,9 +45,9 @@ export function VirtualList({ label, count, chosen, rowHeight, onChoose, onToggl
       Enter: at,
     };
     const target = targets[event.key];
-    if (target === undefined) return;
+    if (target === undefined || count === 0) return;
     event.preventDefault();
-    onChoose(Math.max(0, Math.min(target, count - 1)));
+    onChoose(Math.max(0, Math.min(target, count - 1)), event.key === 'Enter');
   }
 
   return (
@@ -73,7 +74,7 @@ export function VirtualList({ label, count, chosen, rowHeight, onChoose, onToggl
             aria-setsize={count}
             data-index={index}
             style={{ top: `${start}px` }}
-            onClick={(event) => isOnButton(event) || onChoose(index)}
+            onClick={(event) => isOnButton(event) || onChoose(index, true)}
           >
             {children(index)}
           </div>

@@ -8,6 +8,11 @@ export function grouped(number: number): string {
   return numbers.format(number);
 }
 
+/** `646`, `2.3k`, `25k`. */
+export function brief(number: number): string {
+  return number < 1000 ? String(number) : `${Number((number / 1000).toFixed(number < 9950 ? 1 : 0))}k`;
+}
+
 /** `1 step`, `1,024 steps`. */
 export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,21 +1,26 @@
 import { useSignal } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
 import type { Session } from '../state/session';
+import { Breakable } from '../ui/Breakable';
 import { IconButton } from '../ui/Icon';
+import { SectionRows } from '../ui/sections';
 import { grouped, sentence } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { Blocked, NearMiss } from '../wasm/fuselens';
 import { BugTag, RemedyButton } from './parts';
 
-/** One rewrite, or the heading of several that are blocked alike. */
-type Row = Blocked | Blocked[];
-
 /** Rewrites whose pattern is in the final graph, but which a condition rules out. */
 export function BlockedList({ session }: { session: Session }) {
   const misses = session.search.value.misses.value;
   const groups = useMemo(() => groupAlike(misses ?? []), [misses]);
-  const chosen = useSignal<Row | null>(null);
-  const unfolded = useSignal<readonly Row[]>([]);
+  /** `child` is -1 for a heading, or for a rewrite that stands alone. */
+  const chosen = useSignal<{ alike: Blocked[]; section: number; child: number } | null>(null);
+  const unfolded = useSignal<readonly Blocked[][]>([]);
+  const isOpen = (alike: Blocked[]): boolean => alike.length > 1 && unfolded.value.includes(alike);
+  const rows = useMemo(
+    () => new SectionRows(groups.length, (section) => (isOpen(groups[section]) ? groups[section].length : 0)),
+    [groups, unfolded.value],
+  );
   if (!misses) return <p class="list-empty">These are known once every step has been found.</p>;
   if (misses.length === 0) {
     return (
@@ -25,38 +30,38 @@ export function BlockedList({ session }: { session: Session }) {
     );
   }
 
-  const isOpen = (row: Row): boolean => unfolded.value.includes(row);
-  const rows = groups.flatMap((alike): Row[] =>
-    alike.length === 1 ? alike : [alike, ...(isOpen(alike) ? alike : [])],
-  );
-  const alone = new Set(groups.filter((alike) => alike.length === 1).flat());
   const toggle = (index: number): void => {
-    const row = rows[index];
-    unfolded.value = isOpen(row) ? unfolded.value.filter((other) => other !== row) : [...unfolded.value, row];
+    const { section, child } = rows.at(index);
+    const alike = groups[section];
+    if (child >= 0) return;
+    const others = unfolded.value.filter((other) => other !== alike);
+    unfolded.value = isOpen(alike) ? others : [...others, alike];
   };
   const choose = (index: number): void => {
-    const row = rows[index];
-    chosen.value = row;
-    session.rewrites.showObstacle(Array.isArray(row) ? row[0] : row);
+    const { section, child } = rows.at(index);
+    chosen.value = { alike: groups[section], section, child };
+    session.rewrites.showObstacle(groups[section][Math.max(child, 0)]);
   };
-  const at = chosen.value ? rows.indexOf(chosen.value) : -1;
+  const at = chosen.value;
+  const isListed = at && groups[at.section] === at.alike && (at.child < 0 || isOpen(at.alike));
 
   return (
     <VirtualList
       label="Not applied"
-      count={rows.length}
-      chosen={at < 0 ? null : at}
+      count={rows.rowCount}
+      chosen={isListed ? rows.rowOf(at.section, at.child) : null}
       rowHeight={82}
       onChoose={choose}
       onToggle={toggle}
     >
       {(index) => {
-        const row = rows[index];
-        if (Array.isArray(row))
+        const { section, child } = rows.at(index);
+        const alike = groups[section];
+        if (child < 0 && alike.length > 1)
           return (
-            <Heading alike={row} isOpen={isOpen(row)} session={session} onToggle={() => toggle(index)} />
+            <Heading alike={alike} isOpen={isOpen(alike)} session={session} onToggle={() => toggle(index)} />
           );
-        return <Entry blocked={row} isNested={!alone.has(row)} session={session} />;
+        return <Entry blocked={alike[Math.max(child, 0)]} isNested={child >= 0} session={session} />;
       }}
     </VirtualList>
   );
@@ -94,8 +99,14 @@ function Entry({ blocked, isNested, session }: { blocked: Blocked; isNested: boo
           <BugTag blocked={blocked} />
         </div>
       )}
-      <p class="entry-place">{blocked.at}</p>
-      {!isNested && <p>{blocked.reason}</p>}
+      <p class="entry-place">
+        <Breakable text={blocked.at} />
+      </p>
+      {!isNested && (
+        <p>
+          <Breakable text={blocked.reason} />
+        </p>
+      )}
       {!isNested && <RemedyButton alike={[blocked]} session={session} />}
     </div>
   );

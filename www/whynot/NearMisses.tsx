@@ -1,12 +1,20 @@
+import { useMemo } from 'preact/hooks';
 import { Link, Rows } from '../details/parts';
 import type { Session } from '../state/session';
+import { Breakable } from '../ui/Breakable';
 import { BugTag, RemedyButton } from './parts';
 
 /** The rewrites that nearly applied to an operator of the subgraph that is drawn. */
 export function NearMisses({ node, session }: { node: number; session: Session }) {
   const { frame, selection } = session.stage;
-  const misses = (session.search.value.misses.value ?? []).filter(
-    ({ blocked, operators }) => blocked.subgraph === frame.value?.subgraph && operators.includes(node),
+  const all = session.search.value.misses.value;
+  const subgraph = frame.value?.subgraph;
+  const misses = useMemo(
+    () =>
+      (all ?? []).filter(
+        ({ blocked, operators }) => blocked.subgraph === subgraph && operators.includes(node),
+      ),
+    [all, subgraph, node],
   );
   return (
     <Rows title="Nearly applied" items={misses}>
@@ -16,7 +24,9 @@ export function NearMisses({ node, session }: { node: number; session: Session }
             <strong>{blocked.pass}</strong>
             <BugTag blocked={blocked} />
           </div>
-          <p>{blocked.reason}</p>
+          <p>
+            <Breakable text={blocked.reason} />
+          </p>
           <Link onClick={() => session.rewrites.showObstacle(blocked, node)}>Show what is in the way</Link>
           <RemedyButton alike={[blocked]} session={session} />
         </div>
