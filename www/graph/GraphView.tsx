@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Finding, Scene, SceneMode } from '../wasm/fuselens';
+import { breadcrumbRoom } from './bands';
 import { ZOOM_STEP } from './gestures';
 import { Minimap } from './Minimap';
 import type { Focus, Selection } from './selection';
@@ -63,7 +64,11 @@ export function GraphView(props: GraphViewProps) {
           ))}
         </div>
       )}
-      <div key="panes" class={`graph-panes graph-${scene.mode}`}>
+      <div
+        key="panes"
+        class={`graph-panes graph-${scene.mode}`}
+        style={{ '--breadcrumb': `${breadcrumbRoom(scene)}px` }}
+      >
         <canvas ref={canvas} tabIndex={0} aria-label="The graph. Up and down scroll; plus and minus zoom." />
         {scene.nodeIds.length === 0 && <p class="graph-empty">This subgraph is empty.</p>}
         {viewer && <TraceMarkers viewer={viewer} />}

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { breadcrumbRoom } from './bands';
 import { clamp, contains } from './bounds';
 import { MAP_PADDING, MAP_WIDTH, type MapScale, MinimapPainter, mapScale } from './paint/minimap';
 import type { Sight, Viewer } from './viewer';
@@ -13,7 +14,7 @@ const PAINT_DELAY_MS = 80;
 export function Minimap({ viewer }: { viewer: Viewer }) {
   const sight = viewer.sight.value;
   if (!sight || contains(sight.view, sight.picture.bounds)) return null;
-  const room = sight.pane.height - ROOM_AROUND;
+  const room = sight.pane.height - ROOM_AROUND - breadcrumbRoom(sight.picture.scene);
   if (room < LEAST_ROOM || sight.picture.nodes.count === 0) return null;
   return <Strip viewer={viewer} sight={sight} scale={mapScale(sight.picture, room)} />;
 }

@@ -1,9 +1,8 @@
 import { middleOf } from './bounds';
-import { crossingOf, type Direction, markersOf } from './markers';
+import { crossingOf, markersOf } from './markers';
 import type { Viewer } from './viewer';
 
 const ARROWS = { up: '↑', down: '↓', left: '←', right: '→' };
-const DIRECTIONS = Object.keys(ARROWS) as Direction[];
 const HINTS = { producers: 'Go to what makes this tensor', readers: 'Go to the nearest reader this way' };
 
 /** Buttons at the edges of a pane, for the producer and readers of the selected tensor that are out of view. */
@@ -11,9 +10,7 @@ export function TraceMarkers({ viewer }: { viewer: Viewer }) {
   const sight = viewer.sight.value;
   if (!sight) return null;
   const { picture, view, pane, zoom, zoomX, selected, traces, tracedSide } = sight;
-  const groups = DIRECTIONS.flatMap((direction) => {
-    const markers = markersOf(picture, traces[tracedSide], view, direction);
-    if (markers.length === 0) return [];
+  const groups = [...markersOf(picture, traces[tracedSide], view)].map(([direction, markers]) => {
     const [x, y] = middleOf(markers[0].target);
     const edge = direction === 'up' ? view.top : view.bottom;
     const along =

@@ -1,10 +1,13 @@
 // Each scene is laid out anew, so the camera moves with a node that both have, and the picture seems to stay.
+import { BREADCRUMB_HEIGHT } from './bands';
 import { type Bounds, middleOf } from './bounds';
 import type { Camera } from './camera';
 import type { Picture } from './picture';
 
 /** On screen. Of nodes closer than this, one is as good an anchor as another. */
 const GRAIN = 8;
+/** A band's first node is within this of its top, even under the titles of many inner bands. */
+const HEAD_DEPTH = 400;
 
 /** Where a node lies in the old scene, and in the new. */
 export interface Anchor {
@@ -36,6 +39,34 @@ export function findAnchor(camera: Camera, old: Picture, next: Picture, change?:
     if (!best || cost(anchor) < cost(best)) best = anchor;
   }
   return best;
+}
+
+/** Where a group starts: its card, or the top of its band, down to its first node and as wide as that. */
+export function headOf(picture: Picture, group: number): Bounds | undefined {
+  const bounds = picture.groupBounds(group);
+  if (!bounds) return;
+  const nearTop = {
+    ...bounds,
+    top: bounds.top + 1,
+    bottom: Math.min(bounds.bottom - 1, bounds.top + HEAD_DEPTH),
+  };
+  const nodes = picture.nodes.search(nearTop).map((node) => picture.nodes.bounds(node));
+  const first = nodes.reduce((best, next) => (next.top < best.top ? next : best), nodes[0] ?? bounds);
+  return { ...first, top: bounds.top };
+}
+
+/** A group opens and closes in place. If its top has scrolled away, it comes back just below the breadcrumb. */
+export function groupAnchor(camera: Camera, old: Picture, next: Picture, group: number): Anchor | null {
+  const [from, to] = [headOf(old, group), headOf(next, group)];
+  if (!from || !to) return null;
+  const { top } = camera.view;
+  const isAway = from.top < top + BREADCRUMB_HEIGHT / camera.zoom && old.scene.bandIds.includes(group);
+  // Sideways, the graph around the group is what must not move.
+  const across = findAnchor(camera, old, next, to) ?? { from, to };
+  return {
+    from: { ...across.from, top: isAway ? top + (2 * BREADCRUMB_HEIGHT) / camera.zoom : from.top },
+    to: { ...across.to, top: to.top },
+  };
 }
 
 /** Leaves the anchor's top where it is, measured from the middle of its pane. */

@@ -1,4 +1,7 @@
 // Where the camera goes for each kind of focus.
+
+import { headOf } from './anchoring';
+import { breadcrumbRoom } from './bands';
 import { around, type Bounds, contains, enclose, middleOf, overlaps } from './bounds';
 import { type Camera, LEAST_DETAILED_ZOOM } from './camera';
 import { placesOf } from './paint/obstacle';
@@ -13,7 +16,10 @@ const MINIMAP_COVER = 64;
 
 export function frame(camera: Camera, picture: Picture, focus: Focus): void {
   if (typeof focus === 'object') {
-    if (focus.kind === 'group') return;
+    if (focus.kind === 'group') {
+      frameGroup(camera, picture, focus.id);
+      return;
+    }
     const [place] = selected(picture, focus);
     const obstacles = placesOf(picture, picture.obstacleOf(focus));
     if (place && obstacles.length > 0) frameObstacle(camera, picture, place, obstacles);
@@ -43,7 +49,7 @@ export function framePlace(camera: Camera, place: Bounds): void {
 /** Moves only if the change is out of view, and zooms out only if it does not fit. */
 export function keepChangeInView(camera: Camera, picture: Picture, places: Bounds[]): void {
   if (places.length === 0) return;
-  const [{ view, y }, all] = [camera, clearOfMinimap(camera, places.reduce(enclose))];
+  const [{ view, y }, all] = [camera, uncovered(camera, picture, places.reduce(enclose))];
   if (contains(view, all)) return;
   const fitting = camera.zoomToFit(all);
   if (
@@ -68,8 +74,10 @@ export function keepChangeInView(camera: Camera, picture: Picture, places: Bound
   avoidEmptySpace(camera, picture);
 }
 
-function clearOfMinimap(camera: Camera, bounds: Bounds): Bounds {
-  return { ...bounds, right: bounds.right + MINIMAP_COVER / camera.zoomX };
+/** With room for the breadcrumb and the minimap beside it. */
+function uncovered(camera: Camera, picture: Picture, bounds: Bounds): Bounds {
+  const top = bounds.top - breadcrumbRoom(picture.scene) / camera.zoom;
+  return { ...bounds, top, right: bounds.right + MINIMAP_COVER / camera.zoomX };
 }
 
 /** The nearest place of the obstacle, and the selection too if both can be read at once. */
@@ -81,6 +89,12 @@ function frameObstacle(camera: Camera, picture: Picture, selection: Bounds, obst
   if (fitting >= LEAST_CHANGE_ZOOM) camera.centreOn(both, Math.min(fitting, 1));
   else camera.centreOn(nearest, 1);
   camera.fillWith(picture.bounds);
+}
+
+function frameGroup(camera: Camera, picture: Picture, id: number): void {
+  const head = headOf(picture, id);
+  if (head) framePlace(camera, head);
+  else frameStart(camera, picture);
 }
 
 function frameStart(camera: Camera, picture: Picture): void {

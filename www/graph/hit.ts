@@ -13,6 +13,7 @@ export function hitTest(picture: Picture, side: Side, x: number, y: number, reac
   const node = picture.nodes.search(point).find((node) => isInPane(picture.nodeLook(node), side));
   if (node !== undefined) {
     if (isPill(picture.nodeLook(node).kind)) return tensor(scene.nodeIds[node]);
+    if (picture.nodeLook(node).kind === 'group') return { kind: 'group', id: scene.nodeIds[node], side };
     const { headerHeight, rowMargin, rowHeight } = scene.metrics;
     const [first, end] = picture.rowsOf(node);
     const row =

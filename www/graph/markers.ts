@@ -1,6 +1,6 @@
 // What the edges of a pane say of a traced tensor's ends that lie beyond them.
 import { counted } from '../ui/text';
-import { type Bounds, middleOf, overlaps } from './bounds';
+import { type Bounds, overlaps } from './bounds';
 import { isInPane, type Picture } from './picture';
 import type { Side } from './selection';
 import type { Trace } from './trace';
@@ -14,18 +14,24 @@ export interface Marker {
   target: Bounds;
 }
 
-export function markersOf(picture: Picture, trace: Trace, view: Bounds, direction: Direction): Marker[] {
-  const [x, y] = middleOf(view);
-  const distance = (node: number): number => {
-    const [nodeX, nodeY] = middleOf(picture.nodes.bounds(node));
-    return Math.abs(direction === 'up' || direction === 'down' ? nodeY - y : nodeX - x);
-  };
-  return (['producers', 'readers'] as const).flatMap((role) => {
-    const nodes = trace[role].filter((node) => directionOf(picture.nodes.bounds(node), view) === direction);
-    if (nodes.length === 0) return [];
-    const nearest = nodes.reduce((best, next) => (distance(next) < distance(best) ? next : best));
-    return [{ role, text: describe(picture, nodes, role), target: picture.nodes.bounds(nearest) }];
-  });
+export function markersOf(picture: Picture, trace: Trace, view: Bounds): Map<Direction, Marker[]> {
+  const markers = new Map<Direction, Marker[]>();
+  for (const role of ['producers', 'readers'] as const) {
+    const beyond = new Map<Direction, { nodes: number[]; target: Bounds; gap: number }>();
+    for (const node of trace[role]) {
+      const target = picture.nodes.bounds(node);
+      if (overlaps(target, view)) continue;
+      const [direction, gap] = bearingOf(target, view);
+      const known = beyond.get(direction) ?? { nodes: [], target, gap };
+      known.nodes.push(node);
+      beyond.set(direction, gap < known.gap ? { ...known, target, gap } : known);
+    }
+    for (const [direction, { nodes, target }] of beyond) {
+      const marker = { role, text: describe(picture, nodes, role), target };
+      markers.set(direction, [...(markers.get(direction) ?? []), marker]);
+    }
+  }
+  return markers;
 }
 
 /** Where the net passes the height `y`, if it does. */
@@ -37,11 +43,11 @@ export function crossingOf(picture: Picture, edges: Set<number>, side: Side, y: 
   }
 }
 
-function directionOf(bounds: Bounds, view: Bounds): Direction | null {
-  if (overlaps(bounds, view)) return null;
-  if (bounds.bottom < view.top) return 'up';
-  if (bounds.top > view.bottom) return 'down';
-  return bounds.right < view.left ? 'left' : 'right';
+/** Past which edge of the view it lies, and how far. */
+function bearingOf({ left, top, right, bottom }: Bounds, view: Bounds): [Direction, number] {
+  if (bottom < view.top) return ['up', view.top - bottom];
+  if (top > view.bottom) return ['down', top - view.bottom];
+  return right < view.left ? ['left', view.left - right] : ['right', left - view.right];
 }
 
 function describe(picture: Picture, nodes: number[], role: keyof Trace): string {
@@ -49,7 +55,7 @@ function describe(picture: Picture, nodes: number[], role: keyof Trace): string 
   const counts = new Map<string, number>();
   for (const node of nodes) {
     const { kind } = picture.nodeLook(node);
-    const noun = kind === 'output' ? kind : role === 'readers' ? 'reader' : 'producer';
+    const noun = kind === 'output' || kind === 'group' ? kind : role === 'readers' ? 'reader' : 'producer';
     counts.set(noun, (counts.get(noun) ?? 0) + 1);
   }
   return [...counts].map(([noun, count]) => counted(count, noun)).join(', ');

@@ -20,10 +20,16 @@ export interface Parts {
   labels: number[];
 }
 
-const OWN_IDS: SceneKind[] = ['input', 'output', 'constant'];
+const OWN_IDS: SceneKind[] = ['input', 'output', 'constant', 'group'];
 
 export function isPill(kind: SceneKind): boolean {
   return kind === 'input' || kind === 'output' || kind === 'constant';
+}
+
+/** What a node's id is the id of. */
+export function subjectOf(kind: SceneKind): 'node' | 'tensor' | 'group' {
+  if (kind === 'group') return kind;
+  return isPill(kind) ? 'tensor' : 'node';
 }
 
 export function isInPane(look: SceneLook, side: Side): boolean {
@@ -55,7 +61,8 @@ export class Picture {
     };
     const written = new Set(scene.writtenIds);
     for (let node = 0; written.size > 0 && node < this.nodes.count; node++) {
-      if (written.has(scene.nodeIds[node]) && !isPill(this.nodeLook(node).kind)) this.written.push(node);
+      if (written.has(scene.nodeIds[node]) && subjectOf(this.nodeLook(node).kind) === 'node')
+        this.written.push(node);
     }
   }
 
@@ -107,6 +114,15 @@ export class Picture {
     return low;
   }
 
+  /** A closed group's card, or an open one's band as wide as the scene. */
+  groupBounds(id: number): Bounds | undefined {
+    const { bandIds, bandSpans } = this.scene;
+    const band = bandIds.indexOf(id);
+    if (band >= 0) return { ...this.bounds, top: bandSpans[2 * band], bottom: bandSpans[2 * band + 1] };
+    const [card] = this.partsOf({ kind: 'group', id, side: 'after' }).nodes;
+    return card === undefined ? undefined : this.nodes.bounds(card);
+  }
+
   obstacleOf(selection: Selection | null): Parts {
     return this.partsOf(selection?.obstacle ? { ...selection.obstacle, side: selection.side } : null);
   }
@@ -119,7 +135,7 @@ export class Picture {
     const showing = (column: Int32Array): number[] => (isTensor ? positionsOf(column, selection.id) : []);
     const nodes = selection ? positionsOf(scene.nodeIds, selection.id) : [];
     return {
-      nodes: nodes.filter((node) => isPill(this.nodeLook(node).kind) === isTensor),
+      nodes: nodes.filter((node) => subjectOf(this.nodeLook(node).kind) === selection?.kind),
       rows: showing(scene.rowTensors),
       edges: showing(scene.edgeTensors),
       labels: showing(scene.labelTensors),

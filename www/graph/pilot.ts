@@ -1,5 +1,5 @@
-import { findAnchor, moveWith } from './anchoring';
-import { enclose } from './bounds';
+import { type Anchor, findAnchor, groupAnchor, headOf, moveWith } from './anchoring';
+import { around, type Bounds, enclose, middleOf } from './bounds';
 import { Camera, type Pose, type Size } from './camera';
 import { changed, frame, keepChangeInView } from './framing';
 import type { Picture } from './picture';
@@ -8,6 +8,7 @@ import type { Focus } from './selection';
 const GLIDE_MS = 240;
 /** In panes. Further than this, a glide is only a blur. */
 const LONGEST_GLIDE = 1.5;
+const NO_HANDOVER: Handover = { anchor: null, places: [] };
 
 /** Moves the camera for the user: from one scene to the next, and to whatever has the focus. */
 export class Pilot {
@@ -24,10 +25,8 @@ export class Pilot {
     // The panes' titles come and go above the canvas, and the graph must not move with them.
     const drop = old ? top + pane.height / 2 - (old.top + camera.pane.height / 2) : 0;
     const isSequel = old && old.picture !== picture && old.subgraph === subgraph;
-    const isAnchored = isSequel && (focus === 'change' || focus === 'start');
-    const places = isAnchored ? changed(picture, focus) : [];
-    const change = places.length > 0 ? places.reduce(enclose) : undefined;
-    const anchor = isAnchored ? findAnchor(camera, old.picture, picture, change) : null;
+    const { anchor, places } =
+      isSequel && focus ? handover(camera, old.picture, picture, focus) : NO_HANDOVER;
 
     if (anchor) moveWith(camera, anchor);
     camera.resize(pane, picture.scene);
@@ -67,4 +66,25 @@ export class Pilot {
     for (const key of ['x', 'y', 'zoom'] as const) this.camera[key] = to[key] + (from[key] - to[key]) * left;
     if (left === 0) this.stop();
   }
+}
+
+/** What holds still from one scene to the next, and what must then be in view. */
+interface Handover {
+  anchor: Anchor | null;
+  places: Bounds[];
+}
+
+function handover(camera: Camera, old: Picture, next: Picture, focus: Focus): Handover {
+  if (focus === 'change' || focus === 'start') {
+    const places = changed(next, focus);
+    const change = places.length > 0 ? places.reduce(enclose) : undefined;
+    // With no node in common, the change takes the middle, and the zoom is still kept.
+    const middle = change && { from: around(camera.x, camera.y, 0), to: around(...middleOf(change), 0) };
+    return { anchor: findAnchor(camera, old, next, change) ?? middle ?? null, places };
+  }
+  if (focus === 'whole' || focus.kind !== 'group') return NO_HANDOVER;
+  const head = headOf(next, focus.id);
+  // Only its top counts, so that a group near the bottom still opens in place.
+  const places = head ? [{ ...head, bottom: head.top + 1 }] : [];
+  return { anchor: groupAnchor(camera, old, next, focus.id), places };
 }

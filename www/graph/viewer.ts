@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals';
 import type { Finding, Scene } from '../wasm/fuselens';
-import type { Bounds } from './bounds';
+import { type BandTitle, BREADCRUMB_HEIGHT, bandsInView, titlesOf } from './bands';
+import { around, type Bounds, contains } from './bounds';
 import type { Size } from './camera';
 import { type Flags, flagNodes } from './flags';
 import { avoidEmptySpace, framePlace, frameWhole } from './framing';
@@ -11,7 +12,7 @@ import { Lettering } from './paint/lettering';
 import { paintPane } from './paint/pane';
 import { type Parts, Picture } from './picture';
 import { Pilot } from './pilot';
-import { type Focus, isSameTarget, type Selection, type Side, type Target } from './selection';
+import { type Focus, isSameTarget, isSelection, type Selection, type Side, type Target } from './selection';
 import { readTheme, type Theme } from './theme';
 import { NO_TRACE, type Trace, traceOf } from './trace';
 
@@ -21,6 +22,7 @@ const NO_FLAGS: Flags = new Map();
 interface Clicks {
   onSelect?(selection: Selection | null): void;
   onEnter?(callee: number, node: number): void;
+  onFold?(group: number, isOpen: boolean): void;
 }
 
 /** What was last painted, for the elements that lie over the canvas. */
@@ -55,6 +57,7 @@ export class Viewer {
   #selected: Marks;
   #hovered: Marks;
   #obstacle: Parts;
+  #titles: BandTitle[] = [];
   #hover: Target | null = null;
   #flagged: { picture: Picture; problems: readonly Finding[]; flags: Flags } | null = null;
   #pendingFocus: Focus | null = null;
@@ -154,13 +157,20 @@ export class Viewer {
       Object.assign(this.canvas, { width, height });
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     context.clearRect(0, 0, clientWidth + 1, clientHeight + 1);
-    const sight: Sight = {
+    const { zoom, zoomX } = camera;
+    const scope = {
       picture,
       theme: this.#theme,
       pane,
       view: camera.viewOnPixels(devicePixelRatio),
-      zoom: camera.zoom,
-      zoomX: camera.zoomX,
+      zoom,
+      zoomX,
+    };
+    const bands = bandsInView(scope);
+    this.#lettering.forgetFont();
+    this.#titles = titlesOf(bands, scope, this.#lettering);
+    const sight: Sight = {
+      ...scope,
       flags: this.#flagged?.flags ?? NO_FLAGS,
       selected: this.#selected,
       traces: this.#traces,
@@ -170,12 +180,13 @@ export class Viewer {
       ...sight,
       context,
       lettering: this.#lettering,
+      hover: this.#hover,
       hovered: this.#hovered,
       obstacle: this.#obstacle,
     };
     for (const [index, side] of picture.sides.entries()) {
       const traced = new Set([...this.#traces[side].producers, ...this.#traces[side].readers]);
-      paintPane({ ...brush, side, traced }, Math.round(index * pane.width), pane.width, pane.height);
+      paintPane({ ...brush, side, traced }, Math.round(index * pane.width), bands, this.#titles);
     }
     this.sight.value = sight;
   }
@@ -211,9 +222,9 @@ export class Viewer {
 
   #click(target: Target | null, clicks: Clicks): void {
     const { rowCallees, nodeIds } = this.#picture.scene;
-    if (target?.kind === 'call')
-      clicks.onEnter?.(rowCallees[target.id], nodeIds[this.#picture.nodeOfRow(target.id)]);
-    else clicks.onSelect?.(target);
+    if (!target || isSelection(target)) clicks.onSelect?.(target);
+    else if (target.kind !== 'call') clicks.onFold?.(target.id, target.kind === 'group');
+    else clicks.onEnter?.(rowCallees[target.id], nodeIds[this.#picture.nodeOfRow(target.id)]);
   }
 
   #marks(selection: Target | null): Marks {
@@ -224,7 +235,11 @@ export class Viewer {
     const { pane, zoomX } = this.#camera;
     const side = this.#picture.sides[Math.floor(x / pane.width)];
     const [sceneX, sceneY] = this.#camera.toScene(x % pane.width, y);
-    return side ? hitTest(this.#picture, side, sceneX, sceneY, EDGE_REACH / zoomX) : null;
+    if (!side) return null;
+    const title = this.#titles.find(({ box }) => contains(box, around(x % pane.width, y, 0)));
+    if (title) return { kind: 'band', id: title.id, side };
+    if (y < BREADCRUMB_HEIGHT && this.#titles.some(({ isStuck }) => isStuck)) return null;
+    return hitTest(this.#picture, side, sceneX, sceneY, EDGE_REACH / zoomX);
   }
 
   #setHover(hover: Target | null): void {

@@ -1,7 +1,8 @@
 import type { Bounds } from '../bounds';
+import type { Size } from '../camera';
 import type { Flags } from '../flags';
 import type { Parts, Picture } from '../picture';
-import type { Side } from '../selection';
+import type { Side, Target } from '../selection';
 import type { Theme } from '../theme';
 import type { Lettering } from './lettering';
 
@@ -17,10 +18,12 @@ export interface Brush {
   theme: Theme;
   picture: Picture;
   side: Side;
+  pane: Size;
   view: Bounds;
   zoom: number;
   zoomX: number;
   selected: Marks;
+  hover: Target | null;
   hovered: Marks;
   /** The nodes at the ends of the selected tensor. */
   traced: ReadonlySet<number>;

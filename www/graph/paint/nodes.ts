@@ -1,10 +1,14 @@
-import { isInPane, isPill } from '../picture';
+import { isInPane, isPill, subjectOf } from '../picture';
 import { type Brush, isLegible, paintedArea } from './brush';
 import { paintFlag } from './flags';
+import { paintFoldSign } from './signs';
 
 const CORNER = 6;
 const BADGE_RADIUS = 8;
 const ROW_GAP = 8;
+/** How far each sheet under a closed group sticks out, the lowest first. */
+const SHEETS = [6, 3];
+const SIGN_ROOM = 11;
 const STATUS_SIGNS = { removed: '−', added: '+', changed: '~' };
 
 interface Box {
@@ -49,7 +53,10 @@ export function paintNodes(brush: Brush): void {
   const { picture, lettering, theme } = brush;
   const { titleSize, textSize } = picture.scene.metrics;
   const placed = nodesInView(brush);
-  for (const [node, box] of placed) paintCard(brush, node, box);
+  for (const [node, box] of placed) {
+    if (picture.nodeLook(node).kind === 'group') paintGroup(brush, box);
+    else paintCard(brush, node, box);
+  }
   if (isLegible(brush, textSize - 1)) {
     lettering.setFont(`${textSize}px ${theme('font')}`);
     for (const [node, box] of placed) paintBodyText(brush, node, box);
@@ -103,11 +110,32 @@ function paintCard(brush: Brush, node: number, box: Box): void {
   fill(brush, theme('activation'));
 }
 
+/** A stack of sheets, with a plus. */
+function paintGroup(brush: Brush, box: Box): void {
+  const { context, picture, theme } = brush;
+  const { headerHeight } = picture.scene.metrics;
+  for (const drop of [...SHEETS, 0]) {
+    trace(
+      brush,
+      { ...box, x: box.x + 1.5 * drop, width: box.width - 3 * drop, height: box.height + drop },
+      -0.5,
+    );
+    fill(brush, theme(drop > 0 ? 'group' : 'card'));
+    outline(brush, theme('group-outline'), 1);
+  }
+  context.beginPath();
+  context.roundRect(box.x + 1, box.y + 1, box.width - 2, headerHeight - 2, [CORNER - 1, CORNER - 1, 0, 0]);
+  fill(brush, theme('group'));
+  paintFoldSign(brush, 'plus', box.x + SIGN_ROOM + 1, box.y + headerHeight / 2);
+}
+
 function paintTitle({ context, lettering, picture, theme }: Brush, node: number, box: Box): void {
   const { strings, nodeTitles, metrics } = picture.scene;
-  const [x, y] = [box.x + box.width / 2, box.y + metrics.headerHeight / 2 + 0.5];
-  context.fillStyle = theme(isPill(picture.nodeLook(node).kind) ? 'text' : 'on-header');
-  lettering.write(strings[nodeTitles[node]], x, y, box.width - 2 * metrics.padding, 'center');
+  const subject = subjectOf(picture.nodeLook(node).kind);
+  const indent = subject === 'group' ? SIGN_ROOM : 0;
+  const [x, y] = [box.x + (box.width + indent) / 2, box.y + metrics.headerHeight / 2 + 0.5];
+  context.fillStyle = theme(subject === 'node' ? 'on-header' : 'text');
+  lettering.write(strings[nodeTitles[node]], x, y, box.width - 2 * metrics.padding - indent, 'center');
 }
 
 function paintBodyText(brush: Brush, node: number, box: Box): void {
@@ -136,7 +164,7 @@ function paintBodyText(brush: Brush, node: number, box: Box): void {
   }
   if (nodeFooters[node] === 0) return;
   const y = box.y + box.height - metrics.footerHeight / 2 + 0.5;
-  context.fillStyle = theme('on-header');
+  context.fillStyle = theme(picture.nodeLook(node).kind === 'group' ? 'muted' : 'on-header');
   lettering.write(strings[nodeFooters[node]], box.x + box.width / 2, y, room, 'center');
 }
 

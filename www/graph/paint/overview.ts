@@ -1,13 +1,14 @@
 // From far away: nodes are bars of their colour, and whatever changed or is selected stays large enough to find.
 import type { Severity } from '../../wasm/fuselens';
 import type { Bounds } from '../bounds';
-import { isInPane, isPill } from '../picture';
+import { isInPane, subjectOf } from '../picture';
 import { type Brush, paintedArea } from './brush';
 import { paintFlag } from './flags';
 
 const LEAST_BAR_HEIGHT = 1.5;
 const MARK_OUTSET = 3;
 const TRACE_OUTSET = 1.5;
+const UNTRACED_ALPHA = 0.3;
 const FLAG_SPACING = 14;
 
 type Box = [x: number, y: number, width: number, height: number];
@@ -15,12 +16,15 @@ type Box = [x: number, y: number, width: number, height: number];
 /** Paints in screen pixels. */
 export function paintOverview(brush: Brush): void {
   const { context, picture, theme, side, zoom, zoomX } = brush;
+  // A bar is too small for an outline to set it apart, so the rest steps back.
+  context.globalAlpha = brush.traced.size > 0 ? UNTRACED_ALPHA : 1;
   for (const node of picture.nodes.sample(paintedArea(brush), LEAST_BAR_HEIGHT / zoom, 16 / zoomX)) {
     const look = picture.nodeLook(node);
     if (!isInPane(look, side)) continue;
-    context.fillStyle = theme(isPill(look.kind) ? 'line' : look.kind);
+    context.fillStyle = theme(subjectOf(look.kind) === 'node' ? look.kind : 'line');
     context.fillRect(...onScreen(brush, picture.nodes.bounds(node), 0));
   }
+  context.globalAlpha = 1;
 
   let lastTop = Number.NEGATIVE_INFINITY;
   context.fillStyle = theme('changed');

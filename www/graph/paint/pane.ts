@@ -1,4 +1,6 @@
+import type { Band, BandTitle } from '../bands';
 import { LEAST_DETAILED_ZOOM } from '../camera';
+import { paintBandFrames, paintBandTitles } from './bands';
 import type { Brush } from './brush';
 import { paintEdges } from './edges';
 import { paintLabels } from './labels';
@@ -6,15 +8,16 @@ import { paintHalos, paintNodes } from './nodes';
 import { paintObstacle } from './obstacle';
 import { paintOverview } from './overview';
 
-export function paintPane(brush: Brush, left: number, width: number, height: number): void {
-  const { context, zoom } = brush;
+export function paintPane(brush: Brush, left: number, bands: Band[], titles: BandTitle[]): void {
+  const { context, zoom, pane } = brush;
   context.save();
   context.translate(left, 0);
   context.beginPath();
-  context.rect(0, 0, width, height);
+  context.rect(0, 0, pane.width, pane.height);
   context.clip();
   context.textBaseline = 'middle';
   brush.lettering.forgetFont();
+  paintBandFrames(brush, bands);
   if (zoom < LEAST_DETAILED_ZOOM) {
     paintEdges(brush);
     paintOverview(brush);
@@ -32,5 +35,6 @@ export function paintPane(brush: Brush, left: number, width: number, height: num
     brush.lettering.forgetFont();
   }
   paintObstacle(brush);
+  paintBandTitles(brush, titles);
   context.restore();
 }
