@@ -88,6 +88,10 @@ pageTest('the minimap shows the change, moves the view, and hides when all is in
   await page.mouse.up();
   assert.deepEqual([await isShown('pool'), await isShown('removed')], [false, true]);
 
+  await page.mouse.wheel(0, -10_000);
+  await page.mouse.wheel(0, 700);
+  await awaitPatches(graphCanvas(page), 'pool');
+
   await app.button('Zoom to fit').click();
   await minimap(page).waitFor({ state: 'detached' });
 });

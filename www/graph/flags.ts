@@ -1,5 +1,5 @@
 import type { Finding, Severity } from '../wasm/fuselens';
-import { type Picture, subjectOf } from './picture';
+import { type Picture, subjectKind } from './picture';
 
 /** The worst problem of each node that has one, by its index in the scene. */
 export type Flags = ReadonlyMap<number, Severity>;
@@ -13,7 +13,7 @@ export function flagNodes(picture: Picture, problems: readonly Finding[]): Flags
     if (place && worst.get(place.id) !== 'error') worst.set(place.id, severity);
   }
   picture.scene.nodeIds.forEach((id, node) => {
-    const subject = subjectOf(picture.nodeLook(node).kind);
+    const subject = subjectKind(picture.nodeLook(node).kind);
     const severity = subject !== 'group' && (subject === 'tensor' ? tensors : operators).get(id);
     if (severity) flags.set(node, severity);
   });

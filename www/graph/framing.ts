@@ -62,7 +62,10 @@ export function keepChangeInView(camera: Camera, picture: Picture, places: Bound
     camera.centreOn(all, Math.min(Math.max(camera.chosenZoom, camera.zoom), fitting));
   } else {
     // Too much for one view: any of it will do, and a step's results are best.
-    const results = picture.changes.nodes.filter((node) => picture.nodeLook(node).status !== 'removed');
+    const results = picture.changes.nodes.filter((node) => {
+      const { status, kind } = picture.nodeLook(node);
+      return status !== 'removed' && kind !== 'group';
+    });
     const best = results.length > 0 ? results.map((node) => picture.nodes.bounds(node)) : places;
     if (best.some((place) => contains(view, place))) return;
     const distance = (place: Bounds): number => Math.abs(middleOf(place)[1] - y);

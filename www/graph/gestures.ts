@@ -67,6 +67,13 @@ export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers
   };
   const onMove = (event: PointerEvent): void => on.hover(event.buttons ? null : pointer(event, canvas));
   canvas.addEventListener('wheel', onWheel, { signal, passive: false });
+  // The minimap and the markers lie over the canvas, and must not stop the wheel.
+  const passOn = (event: WheelEvent): void => {
+    if (event.target === canvas) return;
+    event.preventDefault();
+    canvas.dispatchEvent(new WheelEvent(event.type, event));
+  };
+  canvas.parentElement?.addEventListener('wheel', passOn, { signal, passive: false });
   canvas.addEventListener('keydown', onKey, { signal });
   canvas.addEventListener('pointermove', onMove, { signal });
   canvas.addEventListener('pointerleave', () => on.hover(null), { signal });

@@ -27,7 +27,7 @@ export function isPill(kind: SceneKind): boolean {
 }
 
 /** What a node's id is the id of. */
-export function subjectOf(kind: SceneKind): 'node' | 'tensor' | 'group' {
+export function subjectKind(kind: SceneKind): 'node' | 'tensor' | 'group' {
   if (kind === 'group') return kind;
   return isPill(kind) ? 'tensor' : 'node';
 }
@@ -61,7 +61,7 @@ export class Picture {
     };
     const written = new Set(scene.writtenIds);
     for (let node = 0; written.size > 0 && node < this.nodes.count; node++) {
-      if (written.has(scene.nodeIds[node]) && subjectOf(this.nodeLook(node).kind) === 'node')
+      if (written.has(scene.nodeIds[node]) && subjectKind(this.nodeLook(node).kind) === 'node')
         this.written.push(node);
     }
   }
@@ -116,10 +116,15 @@ export class Picture {
 
   /** A closed group's card, or an open one's band as wide as the scene. */
   groupBounds(id: number): Bounds | undefined {
-    const { bandIds, bandSpans } = this.scene;
+    const { bandIds, bandSpans, nodeIds } = this.scene;
     const band = bandIds.indexOf(id);
     if (band >= 0) return { ...this.bounds, top: bandSpans[2 * band], bottom: bandSpans[2 * band + 1] };
-    const [card] = this.partsOf({ kind: 'group', id, side: 'after' }).nodes;
+    // A closed instance of a repeat may share a card, which has the lower id of the first instance on it.
+    let card: number | undefined;
+    for (const [node, own] of nodeIds.entries()) {
+      const isNearer = own <= id && (card === undefined || own > nodeIds[card]);
+      if (isNearer && this.nodeLook(node).kind === 'group') card = node;
+    }
     return card === undefined ? undefined : this.nodes.bounds(card);
   }
 
@@ -135,7 +140,7 @@ export class Picture {
     const showing = (column: Int32Array): number[] => (isTensor ? positionsOf(column, selection.id) : []);
     const nodes = selection ? positionsOf(scene.nodeIds, selection.id) : [];
     return {
-      nodes: nodes.filter((node) => subjectOf(this.nodeLook(node).kind) === selection?.kind),
+      nodes: nodes.filter((node) => subjectKind(this.nodeLook(node).kind) === selection?.kind),
       rows: showing(scene.rowTensors),
       edges: showing(scene.edgeTensors),
       labels: showing(scene.labelTensors),

@@ -1,4 +1,4 @@
-import { isInPane, isPill, subjectOf } from '../picture';
+import { isInPane, isPill, subjectKind } from '../picture';
 import { type Brush, isLegible, paintedArea } from './brush';
 import { paintFlag } from './flags';
 import { paintFoldSign } from './signs';
@@ -131,7 +131,7 @@ function paintGroup(brush: Brush, box: Box): void {
 
 function paintTitle({ context, lettering, picture, theme }: Brush, node: number, box: Box): void {
   const { strings, nodeTitles, metrics } = picture.scene;
-  const subject = subjectOf(picture.nodeLook(node).kind);
+  const subject = subjectKind(picture.nodeLook(node).kind);
   const indent = subject === 'group' ? SIGN_ROOM : 0;
   const [x, y] = [box.x + (box.width + indent) / 2, box.y + metrics.headerHeight / 2 + 0.5];
   context.fillStyle = theme(subject === 'node' ? 'on-header' : 'text');

@@ -1,7 +1,7 @@
 // From far away: nodes are bars of their colour, and whatever changed or is selected stays large enough to find.
 import type { Severity } from '../../wasm/fuselens';
 import type { Bounds } from '../bounds';
-import { isInPane, subjectOf } from '../picture';
+import { isInPane, subjectKind } from '../picture';
 import { type Brush, paintedArea } from './brush';
 import { paintFlag } from './flags';
 
@@ -10,6 +10,7 @@ const MARK_OUTSET = 3;
 const TRACE_OUTSET = 1.5;
 const UNTRACED_ALPHA = 0.3;
 const FLAG_SPACING = 14;
+const BAR_COLOURS = { node: null, tensor: 'line', group: 'map' } as const;
 
 type Box = [x: number, y: number, width: number, height: number];
 
@@ -21,7 +22,7 @@ export function paintOverview(brush: Brush): void {
   for (const node of picture.nodes.sample(paintedArea(brush), LEAST_BAR_HEIGHT / zoom, 16 / zoomX)) {
     const look = picture.nodeLook(node);
     if (!isInPane(look, side)) continue;
-    context.fillStyle = theme(subjectOf(look.kind) === 'node' ? look.kind : 'line');
+    context.fillStyle = theme(BAR_COLOURS[subjectKind(look.kind)] ?? look.kind);
     context.fillRect(...onScreen(brush, picture.nodes.bounds(node), 0));
   }
   context.globalAlpha = 1;
