@@ -11,9 +11,9 @@ mod tests;
 
 use std::ops::Range;
 
-use crate::graph::{Graph, Node, NodeId};
-use crate::schema::Op;
+use crate::graph::{Graph, NodeId};
 use order::Sorter;
+use repeats::Repeat;
 use scopes::Scopes;
 
 /// A smaller scope takes no less room folded than open.
@@ -54,9 +54,6 @@ impl Group {
     }
 }
 
-/// An operator's code, and a custom one's name.
-type Kind<'a> = (Op, &'a [u8]);
-
 /// One operator, or a group.
 #[derive(Clone)]
 struct Part {
@@ -71,9 +68,9 @@ impl Outline {
             graph,
             scopes: Scopes::of(graph),
             sorter: Sorter::new(graph),
-            ops: Vec::with_capacity(graph.node_count()),
+            placed: Vec::with_capacity(graph.node_count()),
             outline: Outline {
-                positions: vec![0; graph.node_id_limit()],
+                positions: vec![usize::MAX; graph.node_id_limit()],
                 groups: Vec::new(),
                 roots: Vec::new(),
             },
@@ -97,8 +94,8 @@ struct Builder<'a> {
     graph: &'a Graph,
     scopes: Scopes,
     sorter: Sorter<'a>,
-    /// Those that have a position so far.
-    ops: Vec<Kind<'a>>,
+    /// By position, those that have one so far.
+    placed: Vec<NodeId>,
     outline: Outline,
 }
 
@@ -124,9 +121,8 @@ impl Builder<'_> {
     }
 
     fn place(&mut self, node: NodeId) -> Part {
-        let position = self.ops.len();
-        let Node { op, custom_code, .. } = self.graph.node(node);
-        self.ops.push((*op, custom_code.as_bytes()));
+        let position = self.placed.len();
+        self.placed.push(node);
         self.outline.positions[node.index()] = position;
         Part { span: position..position + 1, group: None }
     }
@@ -152,18 +148,20 @@ impl Builder<'_> {
     fn gather_repeats(&mut self, mut parts: &[Part]) -> Vec<Part> {
         let mut gathered = Vec::new();
         while let Some(first) = parts.first() {
-            let Some((period, count)) = repeats::at_start(parts, &self.ops, &self.outline.groups) else {
+            let Some(Repeat { lead, period, count }) = self.find_repeat(parts) else {
                 gathered.push(first.clone());
                 parts = &parts[1..];
                 continue;
             };
-            let (repeating, rest) = parts.split_at(period * count);
+            gathered.extend(self.gather_repeats(&parts[..lead]));
+            let (repeating, rest) = parts[lead..].split_at(period * count);
             gathered.push(match first.group {
                 Some(group) if period == 1 => {
                     self.add_group(repeats::stem(&self.outline.groups[group].name).into(), repeating, count)
                 }
                 None if period == 1 => {
-                    let name = format!("{} × {count}", self.ops[first.span.start].0);
+                    let name =
+                        format!("{} × {count}", self.graph.node(self.placed[first.span.start]).title());
                     let inner = self.gather_stretches(repeating.to_vec());
                     self.add_group(name, &inner, 1)
                 }

@@ -137,3 +137,19 @@ fn any_naming_of_any_graph_keeps_every_edge_pointing_down() {
         outline_of(&notation::parse(&format!("{text}out {}", names[40])).unwrap().model.subgraphs[0]);
     }
 }
+
+#[test]
+fn a_block_starts_where_the_fewest_tensors_cross() {
+    // The first block's SIN is a COS, so the pattern starts in its middle.
+    let block = |n: usize| {
+        let first = if n == 0 { "COS" } else { "SIN" };
+        format!(
+            "a{n} = {first}(x{n}); b{n} = NEG(a{n}); c{n} = MUL(a{n}, b{n}); x{} = ADD(c{n}, x{n})\n",
+            n + 1
+        )
+    };
+    let text = format!("in x0: f32[4]\n{}out x5", (0..5).map(block).collect::<String>());
+    let outline = outline_of(&notation::parse(&text).unwrap().model.subgraphs[0]);
+    assert_eq!(describe(&outline, &outline.roots), "block × 4(16: block 1(4))");
+    assert_eq!(outline.groups[outline.roots[0]].span, 4..20);
+}
