@@ -11,13 +11,15 @@ interface Work {
   done?: number;
   /** Unknown while steps are still being found. */
   total?: number;
-  action: string;
-  onAction(): void;
+  /** None for work that cannot be interrupted. */
+  action?: string;
+  onAction?(): void;
 }
 
-/** The progress of a save, or else of finding and checking steps, with the button that ends it. */
+/** The progress of the work that the user is most likely waiting for, with the button that ends it. */
 export function Activity({ session }: { session: Session }) {
-  const work = session.stage.frame.value && (savingWork(session) ?? searchWork(session));
+  const work =
+    session.stage.frame.value && (inferenceWork(session) ?? savingWork(session) ?? searchWork(session));
   if (!useHasLasted(work !== null, LONG_MS) || !work) return null;
   const { what, done, total, action, onAction } = work;
   return (
@@ -29,11 +31,17 @@ export function Activity({ session }: { session: Session }) {
         </span>
       )}
       {total !== undefined && <progress aria-label={what} value={done} max={total} />}
-      <button type="button" class="link" onClick={onAction}>
-        {action}
-      </button>
+      {action && (
+        <button type="button" class="link" onClick={onAction}>
+          {action}
+        </button>
+      )}
     </section>
   );
+}
+
+function inferenceWork({ assumptions }: Session): Work | null {
+  return assumptions.pending.value.length > 0 ? { what: 'Inferring shapes…' } : null;
 }
 
 function savingWork({ saving, search }: Session): Work | null {

@@ -80,6 +80,7 @@ async function open(
     if (attempt.signal.aborted) return;
     attempt.abort();
     screen.value = { kind: 'failed', name, ...explain(name, error) };
+    if (isRefusal(error)) prepareSpare();
   };
   core.died.catch(fail);
   batch(() => {
