@@ -105,11 +105,15 @@ class App {
     return this.details.getByRole('button', { name }).click();
   }
 
-  /** Unfolds the list of passes, and each kind in it. */
-  async unfoldPasses() {
+  async openPassList() {
     const fold = this.sidebar.locator('.fold:not([open])').getByRole('heading', { name: 'Passes' });
     if ((await fold.count()) > 0) await fold.click();
     await this.button('None').waitFor();
+  }
+
+  /** Unfolds the list of passes, and each kind in it. */
+  async unfoldPasses() {
+    await this.openPassList();
     const folded = this.sidebar.locator('.pass-kind:not([open]) > summary');
     while ((await folded.count()) > 0) await folded.first().click();
   }

@@ -25,6 +25,7 @@ pageTest('between them, the samples fire every core pass', async (app, page) => 
   const fired = new Set();
   const collect = async () => {
     await app.stepCount();
+    await app.openPassList();
     for (const name of await page.locator('.passes .applied label').allTextContents()) fired.add(name);
   };
   for (const title of SAMPLES) {
@@ -52,6 +53,7 @@ pageTest("the segmenter's output has its input's size, whatever that is", async 
 pageTest('instance norms fuse for Circle, and that model cannot be saved as TFLite', async (app, page) => {
   await openSample(app, 'Style transfer');
   const count = await app.stepCount();
+  await app.openPassList();
   assert.equal(
     await page.locator('.passes li', { hasText: 'fuse-instance-norm' }).locator('.count').textContent(),
     '2',
