@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::lists::Lists;
-use super::order::{Order, Side};
+use super::order::Order;
 use super::skeleton::{Item, Role, Skeleton};
 use super::tracks::Tracks;
 
@@ -35,11 +35,11 @@ pub fn assign(skeleton: &Skeleton, tracks: &Tracks, order: &Order) -> Vec<i32> {
     // The nearest of its host, its host's host and so on that lies to each side of a track.
     let mut anchors = vec![(None, None); count];
     for &track in &order.by_turn {
-        let seat = order.seats[track];
-        anchors[track] = match (seat.host, seat.side) {
-            (None, _) => (None, None),
-            (Some(host), Side::Left) => (anchors[host].0, Some(host)),
-            (Some(host), Side::Right) => (Some(host), anchors[host].1),
+        let Some(host) = order.seats[track].host else { continue };
+        let (left, right) = anchors[host];
+        anchors[track] = match ranks[track] < ranks[host] {
+            true => (left.filter(|&left: &usize| ranks[left] < ranks[track]), Some(host)),
+            false => (Some(host), right.filter(|&right: &usize| ranks[right] > ranks[track])),
         };
     }
 
@@ -65,23 +65,24 @@ pub fn assign(skeleton: &Skeleton, tracks: &Tracks, order: &Order) -> Vec<i32> {
     xs
 }
 
-/// Sweeps down the layers, looking only where an item starts. Lanes that become neighbours because an item
-/// between them ended were already kept apart by it.
+/// Sweeps down the layers, looking only where an item starts or widens. Lanes that become neighbours because
+/// an item between them ended were already kept apart by it.
 fn spacings(skeleton: &Skeleton, tracks: &Tracks, ranks: &[usize]) -> Vec<Spacing> {
     let items = &skeleton.items;
     let starting = Lists::grouping(skeleton.layer_count, items.iter().map(|item| item.top));
     let ending = Lists::grouping(skeleton.layer_count, items.iter().map(|item| item.bottom));
     let rank = |item: usize| ranks[tracks.track_of[item]];
-    let spacing = |left: usize, right: usize| Spacing {
-        left: tracks.track_of[left],
-        right: tracks.track_of[right],
-        distance: distance(&items[left], &items[right]),
-    };
     let mut present = BTreeMap::new();
     let mut spacings = Vec::new();
     for layer in 0..skeleton.layer_count {
         present.extend(starting[layer].iter().map(|&item| (rank(item), item)));
-        for &item in &starting[layer] {
+        let spacing = |left: usize, right: usize| Spacing {
+            left: tracks.track_of[left],
+            right: tracks.track_of[right],
+            distance: distance(&items[left], &items[right], layer),
+        };
+        let widening = ending[layer].iter().filter(|&&item| items[item].has_stem());
+        for &item in starting[layer].iter().chain(widening) {
             spacings.extend(present.range(..rank(item)).next_back().map(|(_, &left)| spacing(left, item)));
             spacings.extend(present.range(rank(item) + 1..).next().map(|(_, &right)| spacing(item, right)));
         }
@@ -92,7 +93,12 @@ fn spacings(skeleton: &Skeleton, tracks: &Tracks, ranks: &[usize]) -> Vec<Spacin
     spacings
 }
 
-fn distance(left: &Item, right: &Item) -> i32 {
-    let are_lanes = left.role == Role::Lane && right.role == Role::Lane;
-    left.right + right.left + if are_lanes { LANE_GAP } else { BLOCK_GAP }
+fn distance(left: &Item, right: &Item, layer: usize) -> i32 {
+    let is_box = |item: &Item| item.role != Role::Lane && item.bottom == layer;
+    match (is_box(left), is_box(right)) {
+        (true, true) => left.right + BLOCK_GAP + right.left,
+        (true, false) => left.right + BLOCK_GAP,
+        (false, true) => BLOCK_GAP + right.left,
+        (false, false) => LANE_GAP,
+    }
 }

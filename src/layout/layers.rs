@@ -1,6 +1,7 @@
 //! Which layer each block is in.
 
 use super::lists::Lists;
+use super::stems::Stems;
 use super::{Block, Net};
 
 /// A branch with more room than this moves down to its reader. Shorter ones start side by side.
@@ -9,7 +10,7 @@ const SHORT_SLACK: usize = 6;
 const HUB_SINKS: usize = 4;
 
 /// Layers count from 1, which leaves a channel above the first for edges that close a cycle.
-pub fn assign(blocks: &[Block], nets: &[Net]) -> Vec<usize> {
+pub fn assign(blocks: &[Block], nets: &[Net], stems: &Stems) -> Vec<usize> {
     let count = blocks.len();
     let edges = nets.iter().zip(0..).flat_map(|(net, id)| net.sinks.iter().map(move |sink| (id, sink.block)));
     let inputs = Lists::new(count, edges.clone().map(|(net, sink)| (sink, net)));
@@ -27,13 +28,15 @@ pub fn assign(blocks: &[Block], nets: &[Net]) -> Vec<usize> {
         let ceiling = floors.last().copied().unwrap_or(0);
         for &block in &sections[section] {
             let sources = || inputs[block].iter().map(|&net| nets[net].source);
-            layers[block] = 1 + sources().map(|source| layers[source]).fold(ceiling, usize::max);
+            let above = sources().map(|source| layers[source] + stems.room(&blocks[source], block));
+            layers[block] = 1 + above.fold(ceiling, usize::max);
             hangs[block] = sources().all(|source| hangs[source] && readers[source].len() == 1);
         }
         floors.push(sections[section].iter().map(|&block| layers[block]).fold(ceiling, usize::max));
     }
     for &block in order.iter().rev() {
-        let Some(first_reader) = readers[block].iter().map(|&reader| layers[reader]).min() else { continue };
+        let below = readers[block].iter().map(|&reader| layers[reader] - stems.room(&blocks[block], reader));
+        let Some(first_reader) = below.min() else { continue };
         let slack = first_reader.min(floors[blocks[block].section] + 1).saturating_sub(layers[block] + 1);
         let stretched = inputs[block].iter().filter(|&&net| (2..HUB_SINKS).contains(&nets[net].sinks.len()));
         if hangs[block] || (slack > SHORT_SLACK && stretched.count() <= 1) {

@@ -25,6 +25,10 @@ impl Lists {
     pub fn grouping(count: usize, keys: impl Iterator<Item = usize> + Clone) -> Lists {
         Lists::new(count, keys.zip(0..))
     }
+
+    pub fn concat(self) -> Vec<usize> {
+        self.values
+    }
 }
 
 impl Index<usize> for Lists {
@@ -33,4 +37,9 @@ impl Index<usize> for Lists {
     fn index(&self, key: usize) -> &[usize] {
         &self.values[self.starts[key]..self.starts[key + 1]]
     }
+}
+
+/// Stable. Every sort in the layout is this one, since each copy of a sort adds kilobytes to the page.
+pub fn sort_by_keys(ids: &mut [usize], keys: &[i64]) {
+    ids.sort_by_key(|&id| keys[id]);
 }

@@ -2,7 +2,8 @@
 //!
 //! Boxes sit in layers, and edges turn only in the channels between layers, so none passes through a box or
 //! a label. A net that crosses layers gets one lane, however many it crosses and however many boxes read it.
-//! Nothing recurses, and nothing is done per crossed layer, so the whole takes O(n log n).
+//! Nothing recurses, and only `untangle`, which has a fixed budget, works per crossed layer, so the whole takes
+//! O(n log n).
 
 mod columns;
 mod geometry;
@@ -12,9 +13,11 @@ mod order;
 mod ports;
 mod routes;
 mod skeleton;
+mod stems;
 #[cfg(test)]
 mod tests;
 mod tracks;
+mod untangle;
 
 pub use geometry::{Curve, Point, Rect};
 
@@ -80,11 +83,13 @@ impl Route {
 /// Cycles are allowed: an edge that closes one runs back up its net's lane.
 /// `gaps` gives the heights to keep free after each section but the last. Edges cross them vertically.
 pub fn lay_out(blocks: &[Block], nets: &[Net], gaps: &[i32]) -> Layout {
-    let layers = layers::assign(blocks, nets);
+    let stems = stems::Stems::new(blocks, nets);
+    let layers = layers::assign(blocks, nets, &stems);
     let ports = ports::Ports::new(blocks, nets);
-    let skeleton = skeleton::Skeleton::new(blocks, nets, &layers, &ports);
+    let skeleton = skeleton::Skeleton::new(blocks, nets, &layers, &stems, &ports);
     let tracks = tracks::Tracks::new(&skeleton);
-    let order = order::Order::new(&skeleton, &tracks);
+    let mut order = order::Order::new(&skeleton, &tracks);
+    untangle::improve(&skeleton, &tracks, &mut order.left_to_right);
     let columns = columns::assign(&skeleton, &tracks, &order);
     routes::draw(blocks, nets, gaps, &ports, &skeleton, &tracks, &columns)
 }

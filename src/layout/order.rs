@@ -15,14 +15,14 @@ const MOST_HOSTS: usize = 4;
 const MOST_CUTS: usize = 16;
 const MOST_HOPS: usize = 32;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Side {
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
     Left,
     Right,
 }
 
 impl Side {
-    pub fn opposite(self) -> Side {
+    fn opposite(self) -> Side {
         match self {
             Side::Left => Side::Right,
             Side::Right => Side::Left,
@@ -34,7 +34,7 @@ impl Side {
 pub struct Seat {
     /// The track that it was put beside. The first of a connected part has none.
     pub host: Option<usize>,
-    pub side: Side,
+    side: Side,
     turn: usize,
 }
 
@@ -50,6 +50,7 @@ impl Order {
     pub fn new(skeleton: &Skeleton, tracks: &Tracks) -> Order {
         let count = tracks.all.len();
         let mut seating = Seating::new(skeleton, tracks);
+        let lengths = lengths(skeleton, tracks);
         let mut by_turn = Vec::with_capacity(count);
         let mut is_queued = vec![false; count];
         let mut queue = BinaryHeap::new();
@@ -62,8 +63,7 @@ impl Order {
                 by_turn.push(track);
                 for (other, _) in seating.neighbours(track) {
                     if !std::mem::replace(&mut is_queued[other], true) {
-                        let length = tracks.all[other].bottom - tracks.all[other].top;
-                        queue.push((length, seating.lean(other).abs(), Reverse(other)));
+                        queue.push((lengths[other], seating.lean(other).abs(), Reverse(other)));
                     }
                 }
             }
@@ -73,14 +73,36 @@ impl Order {
     }
 }
 
+/// Dead ends that overlap along one track count as ending together. They then nest by where they fork, which
+/// crosses nothing, and keep their order when one shrinks.
+fn lengths(skeleton: &Skeleton, tracks: &Tracks) -> Vec<usize> {
+    let all = &tracks.all;
+    let mut bottoms: Vec<_> = all.iter().map(|track| track.bottom).collect();
+    // By track: the first of its run of dead ends, and that of the latest run which forks from it.
+    let (mut leaders, mut latest): (Vec<_>, _) = ((0..all.len()).collect(), vec![None; all.len()]);
+    for id in Lists::grouping(skeleton.layer_count, all.iter().map(|track| track.top)).concat() {
+        let track = &all[id];
+        let Some(fork) = track.fork.filter(|_| skeleton.outgoing[track.tail].is_empty()) else { continue };
+        let run = &mut latest[tracks.track_of[skeleton.links[fork].from]];
+        let leader = run.filter(|&leader: &usize| bottoms[leader] >= track.top).unwrap_or(id);
+        (*run, leaders[id], bottoms[leader]) = (Some(leader), leader, bottoms[leader].max(track.bottom));
+    }
+    all.iter().zip(leaders).map(|(track, leader)| bottoms[leader] - track.top).collect()
+}
+
 struct Seating<'a> {
     skeleton: &'a Skeleton,
     tracks: &'a Tracks,
     /// By track, the links between it and another.
     links: Lists,
     seats: Vec<Option<Seat>>,
-    /// The track, side and level of each end of a link between seated tracks.
-    link_ends: BTreeSet<(usize, Side, usize)>,
+    /// Each end of a link between seated tracks, as a `link_end`.
+    link_ends: BTreeSet<u64>,
+}
+
+/// Ordered by track, side and level. One number compares faster than three.
+fn link_end(track: usize, side: Side, level: usize) -> u64 {
+    (track as u64) << 33 | (side as u64) << 32 | level as u64
 }
 
 impl<'a> Seating<'a> {
@@ -114,19 +136,52 @@ impl<'a> Seating<'a> {
             }
         }
         let preferred = if self.lean(track) < 0 { Side::Left } else { Side::Right };
-        let choices = hosts.iter().flat_map(|&host| [(host, preferred), (host, preferred.opposite())]);
-        // The latest host is the innermost, with the least between it and the others.
+        let cost = |host: usize, side: Side| {
+            let out_of_order = usize::from(side != preferred) + self.displaced(track, host, side);
+            // The latest host is the innermost, with the least between it and the others.
+            (self.cuts(track, host, side), Reverse(self.turn(host)), out_of_order)
+        };
+        let better_side = |&host: &usize| match cost(host, preferred) {
+            free @ (0, _, 0) => (free, host, preferred),
+            own => match cost(host, preferred.opposite()) {
+                other if other < own => (other, host, preferred.opposite()),
+                _ => (own, host, preferred),
+            },
+        };
         let best =
-            choices.min_by_key(|&(host, side)| (self.cuts(track, host, side), Reverse(self.turn(host))));
+            hosts.iter().map(better_side).min_by_key(|choice| choice.0).map(|(_, host, side)| (host, side));
         let (host, side) = best.unzip();
         self.seats[track] = Some(Seat { host, side: side.unwrap_or(Side::Right), turn });
 
         let neighbours: Vec<_> = self.seated_neighbours(track).collect();
+        let may_host = neighbours.len() < self.links[track].len();
         for (other, level) in neighbours {
             if let Some(side) = self.side_of(other, track) {
-                self.link_ends.extend([(track, side, level ^ 1), (other, side.opposite(), level)]);
+                self.link_ends.insert(link_end(other, side.opposite(), level));
+                // Only a track with a neighbour yet to come will be a host.
+                if may_host {
+                    self.link_ends.insert(link_end(track, side, level ^ 1));
+                }
             }
         }
+    }
+
+    /// Operands yet to be seated, such as weights, whose side the track would take by forking off just there.
+    fn displaced(&self, track: usize, host: usize, side: Side) -> usize {
+        let Skeleton { links, incoming, .. } = self.skeleton;
+        let track_of = &self.tracks.track_of;
+        let fork =
+            self.tracks.all[track].fork.map(|fork| &links[fork]).filter(|fork| track_of[fork.from] == host);
+        let Some(fork) = fork else { return 0 };
+        let Some(straight) = self.tracks.link_below[fork.from].map(|link| &links[link]) else { return 0 };
+        let operands = incoming[straight.to].iter().take(MOST_CUTS).map(|&link| &links[link]);
+        let displaced = operands.filter(|link| {
+            let is_waiting = track_of[link.from] != track && self.seats[track_of[link.from]].is_none();
+            is_waiting
+                && link.channel == fork.channel
+                && (link.operand < straight.operand) == (side == Side::Left)
+        });
+        displaced.count()
     }
 
     fn turn(&self, track: usize) -> usize {
@@ -138,7 +193,8 @@ impl<'a> Seating<'a> {
         let (own, hosts) = (&self.tracks.all[track], &self.tracks.all[host]);
         let first = 2 * own.top - usize::from(!self.skeleton.incoming[own.head].is_empty());
         let end = 2 * own.bottom + usize::from(!self.skeleton.outgoing[own.tail].is_empty());
-        let blocked = self.link_ends.range((host, side, first)..(host, side, end)).take(MOST_CUTS);
+        let blocked =
+            self.link_ends.range(link_end(host, side, first)..link_end(host, side, end)).take(MOST_CUTS);
         let across = self.seated_neighbours(track).filter(|&(other, level)| {
             let passes_host = (hosts.top.saturating_sub(1)..=hosts.bottom).contains(&(level / 2));
             other != host && passes_host && self.side_of(other, host) == Some(side.opposite())
@@ -166,13 +222,12 @@ impl<'a> Seating<'a> {
 
     /// How many outputs or operands to the right of the straight path the track is; negative to the left.
     fn lean(&self, track: usize) -> isize {
-        let Skeleton { links, incoming, outgoing, .. } = self.skeleton;
-        let track = &self.tracks.all[track];
-        let fork = incoming[track.head].first().and_then(|&own| {
+        let Skeleton { links, outgoing, .. } = self.skeleton;
+        let fork = self.tracks.all[track].fork.and_then(|own| {
             let straight = self.tracks.link_below[links[own].from]?;
             Some((links[own].net as isize - links[straight].net as isize, own as isize - straight as isize))
         });
-        let join = outgoing[track.tail].last().map(|&own| {
+        let join = outgoing[self.tracks.all[track].tail].last().map(|&own| {
             let straight = self.tracks.link_above[links[own].to].map_or(0, |link| links[link].operand);
             links[own].operand as isize - straight as isize
         });

@@ -1,5 +1,6 @@
 //! Turns layers and columns into rectangles and curves.
 
+use super::lists::sort_by_keys;
 use super::ports::{LABEL_INDENT, Ports};
 use super::skeleton::{Role, Skeleton};
 use super::tracks::Tracks;
@@ -49,7 +50,7 @@ pub fn draw(
 
     let place = |(id, block): (usize, &Block)| Rect {
         x: xs[id] - items[id].left,
-        y: bands[items[id].top].top,
+        y: bands[items[id].bottom].top,
         width: 2 * items[id].left,
         height: block.height,
     };
@@ -84,13 +85,22 @@ pub fn draw(
 fn link_ends(skeleton: &Skeleton, tracks: &Tracks, xs: &[i32], starts: &[i32]) -> Vec<i32> {
     let mut ends = vec![0; skeleton.links.len()];
     let mut arrivals = Vec::new();
+    let mut approaches: Vec<_> = starts.iter().map(|&x| i64::from(x)).collect();
     for (id, item) in skeleton.items.iter().enumerate() {
+        if let [link] = skeleton.incoming[id] {
+            ends[link] = xs[id];
+            continue;
+        }
         arrivals.clear();
         arrivals.extend(&skeleton.incoming[id]);
-        arrivals.sort_by_key(|&link: &usize| starts[link]);
+        let stem = skeleton.stem(id);
+        if let Some(stem) = stem {
+            approaches[stem] = xs[id].into();
+        }
+        sort_by_keys(&mut arrivals, &approaches);
         // In half gaps, since an even number of arrows has its middle between two.
         let last = 2 * (arrivals.len() as i64 - 1);
-        let straight = arrivals.iter().position(|&link| Some(link) == tracks.link_above[id]);
+        let straight = arrivals.iter().position(|&link| Some(link) == stem.or(tracks.link_above[id]));
         let middle = straight.map_or(last / 2, |position| 2 * position as i64);
         let halves = middle.max(last - middle).max(1);
         let reach = i64::from((item.left - CORNER_ROOM).max(0)).min(halves * i64::from(ARROW_GAP) / 2);
@@ -111,8 +121,8 @@ fn bands(
     let (mut heights, mut widest) = (vec![0; skeleton.layer_count], vec![0; skeleton.layer_count]);
     let mut sections = vec![0; skeleton.layer_count];
     for (block, item) in blocks.iter().zip(&skeleton.items) {
-        heights[item.top] = heights[item.top].max(block.height + LABEL_DROP + LABEL_HEIGHT);
-        sections[item.top] = block.section;
+        heights[item.bottom] = heights[item.bottom].max(block.height + LABEL_DROP + LABEL_HEIGHT);
+        sections[item.bottom] = block.section;
     }
     for (link, turn) in skeleton.links.iter().zip(turns) {
         widest[link.channel] = widest[link.channel].max(turn);

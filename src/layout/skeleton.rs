@@ -2,6 +2,7 @@
 
 use super::lists::Lists;
 use super::ports::Ports;
+use super::stems::Stems;
 use super::{Block, Net};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -11,7 +12,7 @@ pub enum Role {
     Lane,
 }
 
-/// A block in its layer, or a net's lane through the layers from `top` to `bottom`.
+/// A net's lane through the layers from `top` to `bottom`, or a block in `bottom` with its stem from `top`.
 pub struct Item {
     pub role: Role,
     pub top: usize,
@@ -19,6 +20,12 @@ pub struct Item {
     /// The room that it takes on each side of its centre line.
     pub left: i32,
     pub right: i32,
+}
+
+impl Item {
+    pub fn has_stem(&self) -> bool {
+        self.role != Role::Lane && self.top < self.bottom
+    }
 }
 
 pub struct Link {
@@ -42,10 +49,11 @@ pub struct Skeleton {
 }
 
 impl Skeleton {
-    pub fn new(blocks: &[Block], nets: &[Net], layers: &[usize], ports: &Ports) -> Skeleton {
+    pub fn new(blocks: &[Block], nets: &[Net], layers: &[usize], stems: &Stems, ports: &Ports) -> Skeleton {
+        let tops = stems.tops(blocks, nets, layers);
         let block_item = |(id, block): (usize, &Block)| Item {
             role: if block.is_minor { Role::Minor } else { Role::Major },
-            top: layers[id],
+            top: tops[id],
             bottom: layers[id],
             left: ports.half_widths[id],
             right: ports.reaches[id],
@@ -54,8 +62,9 @@ impl Skeleton {
         let mut links = Vec::new();
         for (id, net) in nets.iter().enumerate() {
             let start = layers[net.source];
+            let arrival = |block: usize| if stems.carries(block, id) { tops[block] } else { layers[block] };
             let (top, bottom) = net.sinks.iter().fold((start + 1, start), |(top, bottom), sink| {
-                (top.min(layers[sink.block]), bottom.max(layers[sink.block] - 1))
+                (top.min(arrival(sink.block)), bottom.max(arrival(sink.block) - 1))
             });
             let lane = items.len();
             if top <= bottom {
@@ -63,7 +72,7 @@ impl Skeleton {
                 links.push(Link { from: net.source, to: lane, channel: start, net: id, operand: 0 });
             }
             for sink in &net.sinks {
-                let channel = layers[sink.block] - 1;
+                let channel = arrival(sink.block) - 1;
                 let from = if channel == start { net.source } else { lane };
                 links.push(Link { from, to: sink.block, channel, net: id, operand: sink.operand });
             }
@@ -75,6 +84,12 @@ impl Skeleton {
             items,
             links,
         }
+    }
+
+    /// The link that comes down a block's stem.
+    pub fn stem(&self, block: usize) -> Option<usize> {
+        let item = Some(&self.items[block]).filter(|item| item.has_stem())?;
+        self.incoming[block].iter().copied().find(|&link| self.links[link].channel + 1 == item.top)
     }
 
     /// Whether it joins the end of one item to the start of another, so that the two can line up.

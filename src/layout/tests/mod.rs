@@ -1,3 +1,7 @@
+mod network;
+mod stability;
+mod tangles;
+
 use super::*;
 
 const BLOCK: Block = Block { width: 80, height: 30, is_minor: false, section: 0 };
@@ -72,7 +76,10 @@ fn check_invariants(nets: &[Net], layout: &Layout) {
         for piece in curves(route).flat_map(pieces) {
             assert!(!solids.iter().any(|solid| overlap(solid, &piece)), "{piece:?} is not clear");
         }
-        if let Some(lane) = lane.map(|lane| Rect { width: 4, ..lane }) {
+        let passes_box =
+            |line: &Rect| solids.iter().any(|solid| line.y <= solid.y && solid.y < line.bottom());
+        let stems = route.taps.iter().map(|&tap| pieces(tap)[2]).filter(passes_box);
+        for lane in stems.chain(lane).map(|lane| Rect { width: 4, ..lane }) {
             assert!(!lanes.iter().any(|other| overlap(other, &lane)), "two nets share {lane:?}");
             lanes.push(lane);
         }
@@ -152,11 +159,6 @@ fn interleaved_skips_take_opposite_sides() {
 fn a_lane_avoids_the_side_that_the_next_block_is_fed_from() {
     // The mean (1) of a normalization starts its lane just where the input's lane feeds block 2.
     assert_eq!(crossings(&checked(&[&[], &[0], &[0, 1], &[2], &[3], &[1, 4], &[5], &[0, 6]])), 0);
-}
-
-#[test]
-fn three_by_three_cannot_avoid_crossing() {
-    assert!(crossings(&checked(&[&[], &[], &[], &[0, 1, 2], &[0, 1, 2], &[0, 1, 2]])) > 0);
 }
 
 #[test]
