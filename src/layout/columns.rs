@@ -83,10 +83,13 @@ fn spacings(skeleton: &Skeleton, tracks: &Tracks, ranks: &[usize]) -> Vec<Spacin
         };
         let widening = ending[layer].iter().filter(|&&item| items[item].has_stem());
         for &item in starting[layer].iter().chain(widening) {
-            spacings.extend(present.range(..rank(item)).next_back().map(|(_, &left)| spacing(left, item)));
+            // A neighbour that starts here too looks to its right itself.
+            let left = present.range(..rank(item)).next_back().filter(|&(_, &left)| items[left].top < layer);
+            spacings.extend(left.map(|(_, &left)| spacing(left, item)));
             spacings.extend(present.range(rank(item) + 1..).next().map(|(_, &right)| spacing(item, right)));
         }
-        for &item in &ending[layer] {
+        // Any other is replaced by the next item of its track.
+        for &item in ending[layer].iter().filter(|&&item| tracks.link_below[item].is_none()) {
             present.remove(&rank(item));
         }
     }
