@@ -1,20 +1,28 @@
 import type { Finding, Severity } from '../wasm/fuselens';
 import { type Picture, subjectKind } from './picture';
 
-/** The worst problem of each node that has one, by its index in the scene. */
+/** The worst problem of each node or closed group that has one, by its index in the scene. */
 export type Flags = ReadonlyMap<number, Severity>;
 
 export function flagNodes(picture: Picture, problems: readonly Finding[]): Flags {
   const flags = new Map<number, Severity>();
   if (problems.length === 0) return flags;
-  const [operators, tensors] = [new Map<number, Severity>(), new Map<number, Severity>()];
+  const worst = {
+    node: new Map<number, Severity>(),
+    tensor: new Map<number, Severity>(),
+    group: new Map<number, Severity>(),
+  };
+  const note = (kind: keyof typeof worst, id: number | undefined, severity: Severity): void => {
+    if (id !== undefined && worst[kind].get(id) !== 'error') worst[kind].set(id, severity);
+  };
   for (const { node, tensor, severity } of problems) {
-    const [worst, place] = node ? [operators, node] : [tensors, tensor];
-    if (place && worst.get(place.id) !== 'error') worst.set(place.id, severity);
+    if (node) {
+      note('node', node.id, severity);
+      note('group', picture.scene.hidingGroups[node.id], severity);
+    } else note('tensor', tensor?.id, severity);
   }
   picture.scene.nodeIds.forEach((id, node) => {
-    const subject = subjectKind(picture.nodeLook(node).kind);
-    const severity = subject !== 'group' && (subject === 'tensor' ? tensors : operators).get(id);
+    const severity = worst[subjectKind(picture.nodeLook(node).kind)].get(id);
     if (severity) flags.set(node, severity);
   });
   return flags;

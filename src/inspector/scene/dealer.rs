@@ -1,6 +1,6 @@
 //! Turns a graph into cards.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use super::cards::{Card, Deck, Key, Operand, Output, Port, Row, Subject};
 use super::fold::Fold;
@@ -9,13 +9,14 @@ use super::strings::{Strings, TextId};
 use super::units::{self, Contents, Unit};
 use super::view::SceneKind;
 use crate::graph::{Node, NodeId, TensorId};
-use crate::infer;
+use crate::infer::{self, Fact};
 use crate::inspector::survey::existing_callees;
 use crate::schema::Op;
 
 const MOST_ROWS: usize = 18;
 /// An operator with more outputs labels only the last of each run of like ones.
 const MOST_LABELLED_OUTPUTS: usize = 4;
+const MOST_RECENT_TYPES: usize = 24;
 const MOST_GROUP_INPUTS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +41,7 @@ pub fn deal<'a>(
         sources: vec![None; graph.tensor_id_limit()],
         row_values: vec![None; graph.tensor_id_limit()],
         titles: HashMap::new(),
+        recent_types: VecDeque::new(),
         section: 0,
     };
     // A file may read a tensor before it writes it, so every tensor starts with its last writer.
@@ -75,11 +77,13 @@ struct Dealer<'a> {
     sources: Vec<Option<Port>>,
     row_values: Vec<Option<TextId>>,
     titles: HashMap<Op, TextId>,
+    /// A model has few distinct shapes, and spelling one takes long.
+    recent_types: VecDeque<(&'a Fact, TextId)>,
     /// Of the next card.
     section: usize,
 }
 
-impl Dealer<'_> {
+impl<'a> Dealer<'a> {
     fn note_writer(&mut self, card: usize, tensors: &[TensorId]) {
         for (output, tensor) in tensors.iter().enumerate() {
             self.sources[tensor.index()] = Some(Port { card, output });
@@ -210,8 +214,20 @@ impl Dealer<'_> {
         })
     }
 
+    fn inferred_type(&mut self, fact: &'a Fact) -> TextId {
+        let is_alike = |(other, _): &&(&Fact, TextId)| other.dtype == fact.dtype && other.shape == fact.shape;
+        if let Some(&(_, text)) = self.recent_types.iter().find(is_alike) {
+            return text;
+        }
+        let text = self.strings.intern(&names::inferred_type(fact));
+        self.recent_types.truncate(MOST_RECENT_TYPES - 1);
+        self.recent_types.push_front((fact, text));
+        text
+    }
+
     fn output(&mut self, tensor: TensorId) -> Output {
-        let fact = &self.subject.facts[tensor.index()];
+        let facts = self.subject.facts;
+        let fact = &facts[tensor.index()];
         let (text, kind) = match self.labels {
             Labels::Stored => (names::stored_type(self.subject.graph.tensor(tensor), fact), SceneKind::Label),
             Labels::Inferred if self.subject.all_facts.may_be_stale(fact) => {
@@ -219,7 +235,9 @@ impl Dealer<'_> {
                     if fact.is_inferred() { " (possibly stale)" } else { " (not inferred, possibly stale)" };
                 (names::inferred_type(fact) + mark, SceneKind::Repeated)
             }
-            Labels::Inferred if fact.is_inferred() => (names::inferred_type(fact), SceneKind::Label),
+            Labels::Inferred if fact.is_inferred() => {
+                return Output { tensor, label: self.inferred_type(fact), kind: SceneKind::Label };
+            }
             Labels::Inferred => (names::inferred_type(fact) + " (not inferred)", SceneKind::Repeated),
         };
         Output { tensor, label: self.strings.intern(&text), kind }

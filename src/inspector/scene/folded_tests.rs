@@ -88,4 +88,6 @@ fn revealing_opens_what_is_needed_and_unknown_ids_do_nothing() {
     let scene =
         folded(&model(), SceneMode::Single, Folding { revealed, opened: vec![999], closed: vec![999] });
     assert_eq!(titles(&scene), "block_0/x, mask, block × 5, Sin, Add, Relu, Mul, block_5/y");
+    let hiding = group_named(&scene, "block × 5") as i32;
+    assert_eq!(scene.hiding_groups.0, [&[hiding; 20][..], &[-1; 4]].concat());
 }

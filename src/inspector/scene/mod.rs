@@ -69,11 +69,12 @@ fn written_ids(before: &Graph, after: &Graph) -> SceneColumn {
 
 fn compose(before: Option<Subject>, after: Subject, fold: Option<&Fold>, mode: SceneMode) -> Scene {
     let mut strings = Strings::new();
+    let hiding_groups = SceneColumn(fold.map(|fold| fold.hiding_groups(after.graph)).unwrap_or_default());
     let labels = if mode == SceneMode::Inference { Labels::Stored } else { Labels::Inferred };
     let before = before.map(|subject| dealer::deal(subject, labels, fold, &mut strings));
     let after = dealer::deal(after, Labels::Inferred, fold, &mut strings);
     let union = Union::new(before, after, &strings);
     let (bands, gaps) = fold.map_or((&[][..], &[][..]), |fold| (&fold.bands, &fold.gaps));
     let layout = lay_out(&union.blocks, &union.nets, gaps);
-    flatten::flatten(&union, &layout, bands, strings, mode)
+    Scene { hiding_groups, ..flatten::flatten(&union, &layout, bands, strings, mode) }
 }

@@ -30,6 +30,8 @@ pub struct Scene {
     pub looks: Vec<SceneLook>,
     /// For a lone pane, which marks no changes: the ids of the operators that the current step wrote.
     pub written_ids: SceneColumn,
+    /// By an operator's id, the closed group that hides it, or -1. Empty unless the graph is folded.
+    pub hiding_groups: SceneColumn,
 
     pub node_boxes: SceneColumn,
     /// A node's id; for an input, an output or a constant, its tensor's; for a closed group, the group's.
