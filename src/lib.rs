@@ -10,6 +10,7 @@ mod graph;
 mod infer;
 mod inspector;
 mod layout;
+mod ordering;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod outline;
 mod passes;

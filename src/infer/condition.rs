@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use super::{Call, Dim, Halt, Inferred, Symbol, shape_text};
+use crate::ordering::CollectTree;
 use crate::schema::{DType, Format};
 
 /// Something that must hold of the symbols for the model to run.
@@ -23,7 +24,7 @@ impl Condition {
     }
 
     pub fn symbols(&self) -> BTreeSet<&Symbol> {
-        self.sides().into_iter().flat_map(Dim::symbols).collect()
+        self.sides().into_iter().flat_map(Dim::symbols).collect_tree()
     }
 
     /// Whether it holds when every symbol has this value.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::{Assumptions, Category, Rule, Type, builtin, circle, custom};
 use crate::graph::{Graph, Model, Node};
+use crate::ordering::CollectTree;
 use crate::schema::Op;
 
 /// Nothing can be assumed of an operator that we do not know.
@@ -15,7 +16,7 @@ static NO_RULE: Rule =
 pub fn rule_for(op: Op) -> &'static Rule {
     static RULES: LazyLock<BTreeMap<Op, &Rule>> = LazyLock::new(|| {
         let families = builtin::FAMILIES.iter().chain([&circle::RULES]);
-        families.flat_map(|family| family.iter()).map(|rule| (rule.op, rule)).collect()
+        families.flat_map(|family| family.iter()).map(|rule| (rule.op, rule)).collect_tree()
     });
     RULES.get(&op).copied().unwrap_or(&NO_RULE)
 }

@@ -11,6 +11,7 @@ use super::round::{Round, callers_first};
 use super::variables::Variables;
 use super::{Condition, Fact};
 use crate::graph::{Change, Model, NodeId, TensorId};
+use crate::ordering::CollectTree;
 
 /// What the user adds to the file.
 #[derive(Clone, Default)]
@@ -113,7 +114,7 @@ impl Facts {
 
         let placed = |id| (graph.place(id), id);
         let mut pending: BTreeSet<_> =
-            change.nodes().filter(|(_, _, after)| after.is_some()).map(|(id, ..)| placed(id)).collect();
+            change.nodes().filter(|(_, _, after)| after.is_some()).map(|(id, ..)| placed(id)).collect_tree();
         for (id, before, _) in change.tensors().filter(|(_, _, after)| after.is_some()) {
             let old = before.map(|_| facts[id.index()].clone());
             if graph.producer(id).is_none() && !graph.is_input(id) {

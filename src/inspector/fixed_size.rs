@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Error, ErrorKind, Inspector};
 use crate::infer::{Condition, Dim, Size, Symbol};
+use crate::ordering::CollectTree;
 use crate::passes::State;
 
 const LARGEST_SIZE: i64 = 1 << 16;
@@ -23,7 +24,7 @@ impl Inspector {
             .filter_map(|(index, id)| Some(((index, id), facts.of(index)[id.index()].shape.as_ref()?)))
             .collect();
         let symbols: BTreeSet<_> =
-            shapes.iter().flat_map(|(_, shape)| shape.iter()).flat_map(Dim::symbols).collect();
+            shapes.iter().flat_map(|(_, shape)| shape.iter()).flat_map(Dim::symbols).collect_tree();
         if symbols.is_empty() {
             return Err(refuse("Every input has a fixed size already, so the data decides that size."));
         }
@@ -33,7 +34,7 @@ impl Inspector {
         let not_empty = dims
             .filter(|dim| !dim.symbols().is_empty())
             .map(|dim| Condition::AtLeast(dim.clone(), Dim::Int(1)));
-        let wanted: BTreeSet<_> = not_empty.chain(facts.all_conditions().iter().cloned()).collect();
+        let wanted: BTreeSet<_> = not_empty.chain(facts.all_conditions().iter().cloned()).collect_tree();
         let wanted = Vec::from_iter(wanted);
         let sizes = solve(&symbols, &wanted)
             .or_else(|| solve(&symbols, facts.all_conditions()))
@@ -64,7 +65,7 @@ fn solve<'a>(
         }
     }
     let due: Vec<_> = due.into_iter().collect();
-    let sizes = symbols.iter().map(|&symbol| (symbol, symbol.placeholder().max(1))).collect();
+    let sizes = symbols.iter().map(|&symbol| (symbol, symbol.placeholder().max(1))).collect_tree();
     let mut search = Search { sizes, tries: 0 };
     (due.len() <= MOST_SYMBOLS && search.assign(&due).is_ok()).then_some(search.sizes)
 }

@@ -7,8 +7,8 @@ use crate::schema::Format;
 pub enum Miss {
     /// The pattern's operators are not there. Nobody needs to hear of it.
     NoMatch,
-    /// They are there, but a condition fails.
-    Blocked(Reason),
+    /// They are there, but a condition fails. The box keeps each `?` of a rewrite from copying the reason.
+    Blocked(Box<Reason>),
 }
 
 /// What is in the way.
@@ -46,6 +46,7 @@ pub enum Remedy {
 const OUR_FAULT: &str = ". This is a bug in Fuselens";
 
 impl Reason {
+    #[inline(never)]
     pub fn new(culprit: impl Into<Culprit>, predicate: impl ToString) -> Reason {
         Reason { culprit: culprit.into(), predicate: predicate.to_string(), remedy: None }
     }
@@ -77,8 +78,9 @@ pub fn ensure(holds: bool, culprit: impl Into<Culprit>, predicate: impl ToString
 }
 
 impl From<Reason> for Miss {
+    #[inline(never)]
     fn from(reason: Reason) -> Miss {
-        Miss::Blocked(reason)
+        Miss::Blocked(reason.into())
     }
 }
 

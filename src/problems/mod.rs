@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::Facts;
+use crate::ordering::sort_by_key;
 
 /// Whether the model is broken, or only suspect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -69,7 +70,7 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
         found.extend(scope.graph.tensors().flat_map(|(id, _)| tensors::check(scope, id)));
         found.extend(stored::check(scope));
     }
-    found.sort_by_key(|problem| {
+    sort_by_key(&mut found, |problem| {
         (
             problem.severity,
             problem.subgraph,

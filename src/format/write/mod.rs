@@ -22,6 +22,7 @@ use super::error::WriteError;
 use super::unknown::unreadable;
 use crate::data::Data;
 use crate::graph::Model;
+use crate::ordering::CollectTree;
 use crate::schema::Format;
 
 type Result<T> = std::result::Result<T, WriteError>;
@@ -63,7 +64,7 @@ pub(super) fn write_within(
     let mut lost = Vec::new();
     unreadable(&root, &mut lost);
     if !lost.is_empty() {
-        return Err(WriteError::Unknown(lost.into_iter().collect()));
+        return Err(WriteError::Unknown(lost.into_iter().collect_tree()));
     }
     convert::convert(&mut root, target)?;
     let parts = placement::place(root, &original, limit, &mut warnings)?;

@@ -111,7 +111,7 @@ fn reverse(call: &Call) -> Inferred {
     if let Some(listed) = if_known(call.ints(1))? {
         let mut axes: Vec<_> =
             listed.iter().map(|&axis| axis_in(axis, input.len())).collect::<Inferred<_>>()?;
-        axes.sort();
+        axes.sort_unstable();
         require(axes.windows(2).all(|pair| pair[0] + 1 == pair[1]), || {
             format!("the axes must be neighbours, but are {listed:?}")
         })?;

@@ -68,7 +68,7 @@ fn rewrite(site: &Site) -> Attempt {
     let mut draft = site.draft();
     let (mut node, mut like) = (reduction.to_node().with("keep_dims", true), reduction.output());
     for &(next, position) in chain[1..].iter().rev() {
-        let value = draft.compute(&node.op.to_string().to_lowercase(), node, like);
+        let value = draft.compute(&node.op.to_string().to_ascii_lowercase(), node, like);
         (node, like) = (next.to_node().with_input(position, value), next.output());
     }
     draft.edit_node(site.anchor.id, node.with_output(output));

@@ -9,6 +9,7 @@ use super::sizes::Choice;
 use crate::eval::Array;
 use crate::graph::TensorId;
 use crate::infer::Element;
+use crate::ordering::CollectTree;
 use crate::schema::DType;
 
 /// One trial for each. Large values reach the clamps, and small ones show a wrong epsilon.
@@ -50,7 +51,7 @@ pub fn generate(region: &Region, choice: &Choice, magnitude: f64, seed: u64) -> 
             .collect();
         (id, Array { dtype: fact.dtype, shape: shape.clone(), values })
     };
-    choice.shapes.iter().map(array).collect()
+    choice.shapes.iter().map(array).collect_tree()
 }
 
 fn known_value(element: &Element, choice: &Choice) -> Option<f64> {

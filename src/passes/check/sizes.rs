@@ -6,6 +6,7 @@ use super::region::{Excerpt, Region};
 use crate::eval;
 use crate::graph::{Model, TensorId};
 use crate::infer::{Assumptions, Facts, Symbol};
+use crate::ordering::CollectTree;
 use crate::schema::Format;
 
 /// In multiply-adds. A check then takes a fraction of a second at most.
@@ -54,7 +55,7 @@ pub fn choices(region: &Region) -> Result<Vec<(Choice, bool)>, String> {
             let values = (constant.element_count() <= Some(16)).then(|| constant.ints().ok()).flatten();
             constant.shape.iter().map(|&size| size.into()).chain(values.unwrap_or_default())
         })
-        .collect();
+        .collect_tree();
     let may_shrink: [&dyn Fn(usize, usize, i64) -> bool; 3] =
         [&|_, _, size| !mentioned.contains(&size), &|axis, rank, _| axis + 1 < rank, &|axis, _, _| axis >= 2];
     let mut choices: Vec<(Choice, bool)> = Vec::new();
@@ -83,9 +84,9 @@ fn assign(region: &Region, scheme: fn(i64, &Symbol) -> i64) -> Result<Choice, St
     let dims = facts().flat_map(|fact| fact.shape.iter().flat_map(|shape| shape.iter()));
     let values = facts()
         .flat_map(|fact| fact.values.iter().flat_map(|values| values.iter()).filter_map(|value| value.dim()));
-    let distinct: BTreeSet<_> = dims.chain(values).flat_map(|dim| dim.symbols()).collect();
+    let distinct: BTreeSet<_> = dims.chain(values).flat_map(|dim| dim.symbols()).collect_tree();
     let symbols: BTreeMap<_, _> =
-        (0..).zip(distinct).map(|(at, symbol)| (symbol.clone(), scheme(at, symbol))).collect();
+        (0..).zip(distinct).map(|(at, symbol)| (symbol.clone(), scheme(at, symbol))).collect_tree();
     let sizes = |id| {
         let dims = region.fact(id).shape.as_ref().ok_or("the rank of an operand is unknown")?;
         let size = |dim: &crate::infer::Dim| {
@@ -93,8 +94,8 @@ fn assign(region: &Region, scheme: fn(i64, &Symbol) -> i64) -> Result<Choice, St
         };
         Ok((id, dims.iter().map(|dim| size(dim).unwrap_or(-1)).collect()))
     };
-    let shapes = operands.iter().copied().map(sizes).collect::<Result<_, &str>>()?;
-    Ok(Choice { symbols, shapes })
+    let shapes = operands.iter().copied().map(sizes).collect::<Result<Vec<_>, &str>>()?;
+    Ok(Choice { symbols, shapes: shapes.into_iter().collect_tree() })
 }
 
 /// `None` if an operator cannot run at these sizes.

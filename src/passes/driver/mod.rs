@@ -174,7 +174,7 @@ impl Iterator for Driver {
                     return Some(step);
                 }
                 Err(Miss::Blocked(reason)) if !self.needs_sweep => {
-                    self.blocked.push(Blocked { pass, subgraph, anchor, reason })
+                    self.blocked.push(Blocked { pass, subgraph, anchor, reason: *reason })
                 }
                 Err(_) => {}
             }

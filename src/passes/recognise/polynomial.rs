@@ -1,6 +1,7 @@
 //! Sums of products, in which the order and grouping of a formula's operators no longer show.
 
 use crate::graph::TensorId;
+use crate::ordering::sort_by_key;
 
 /// No formula that we know has more terms, or more factors in a term.
 const MOST_PARTS: usize = 8;
@@ -81,7 +82,7 @@ impl Polynomial {
     pub fn collect(terms: impl IntoIterator<Item = Term>) -> Option<Polynomial> {
         let mut sum: Vec<Term> = Vec::new();
         for mut term in terms {
-            term.factors.sort_unstable();
+            sort_by_key(&mut term.factors, |&factor| factor);
             match sum.iter_mut().find(|like| like.factors == term.factors) {
                 Some(like) => like.coefficient += term.coefficient,
                 None => sum.push(term),

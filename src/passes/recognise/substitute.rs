@@ -58,7 +58,8 @@ impl<'a> Substitute<'a> {
         let last = self.stages.pop().ok_or(NoMatch)?;
         let mut value = self.x;
         for stage in self.stages {
-            value = self.draft.compute(&stage.title().to_lowercase(), stage.with_input(0, value), self.x);
+            value =
+                self.draft.compute(&stage.title().to_ascii_lowercase(), stage.with_input(0, value), self.x);
         }
         self.draft.add_node(last.with_input(0, value).with_output(anchor.output()));
         self.draft.finish(format!(

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::data::Identity;
 use crate::graph::{Graph, Tensor, TensorId};
+use crate::ordering::sort_by_key;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 
 pub const PASS: Pass = Pass {
@@ -79,7 +80,7 @@ impl ConstantIndex {
         };
         let elsewhere = buffers.values().filter(|_| buffers.len() > 1).flatten();
         let mut copies: Vec<_> = elsewhere.copied().filter(is_copy).collect();
-        copies.sort_unstable();
+        sort_by_key(&mut copies, |&id| id);
         copies
     }
 }
