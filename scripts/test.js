@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { root, run, stop } from './lib/shell.js';
-import { buildSite } from './lib/site.js';
+import { buildSite, startCompilingCore } from './lib/site.js';
 import { ensureToolchain } from './lib/toolchain.js';
 
 const { values, positionals } = parseArgs({
@@ -36,5 +36,6 @@ const SUITES = {
 const chosen = positionals.length > 0 ? positionals : Object.keys(SUITES);
 const unknown = chosen.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown) stop(`There is no suite "${unknown}". There are: ${Object.keys(SUITES).join(', ')}.`);
+if (chosen.includes('page')) startCompilingCore(values);
 for (const name of chosen) await SUITES[name]();
 console.log(`\nPassed: ${chosen.join(', ')}`);

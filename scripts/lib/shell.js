@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -34,6 +34,18 @@ export function attempt(command, args, env = {}) {
  */
 export function run(command, args, env) {
   if (!attempt(command, args, env)) stop(`${command} ${args[0]} failed.`);
+}
+
+/**
+ * Starts a command that nobody waits for or hears from. It ends with the script at the latest.
+ * @param {string} command
+ * @param {string[]} args
+ */
+export function runInBackground(command, args) {
+  console.log(`$ ${[command, ...args].join(' ')} &`);
+  const child = spawn(command, args, { cwd: root, stdio: 'ignore' });
+  child.unref();
+  process.on('exit', () => child.kill());
 }
 
 /**

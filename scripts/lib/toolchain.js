@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { attempt, output, root, run, stop } from './shell.js';
 
-const WASM_TARGET = 'wasm32-unknown-unknown';
+export const WASM_TARGET = 'wasm32-unknown-unknown';
 /** The first release that takes `--profile`. */
 const WASM_PACK_MINOR = 14;
 

@@ -28,7 +28,8 @@ function runIn(browser, driverFlag, driver, capabilities) {
   const file = join(root, 'target', 'webdriver.json');
   mkdirSync(join(root, 'target'), { recursive: true });
   writeFileSync(file, JSON.stringify(capabilities));
-  run('wasm-pack', ['test', '--headless', browser, ...(driver ? [driverFlag, driver] : []), '--lib'], {
+  const where = ['--headless', browser, ...(driver ? [driverFlag, driver] : [])];
+  run('wasm-pack', ['test', ...where, '--lib', '--no-default-features'], {
     WASM_BINDGEN_TEST_WEBDRIVER_JSON: file,
     WASM_BINDGEN_TEST_TIMEOUT: '120',
   });
