@@ -25,6 +25,11 @@ export function findChromium() {
   return process.env.CHROMIUM ?? find(CHROMIUM, CHROMIUM_APPS);
 }
 
+/** Chromium without its own windows and menus, if that is installed: a tab then costs a third of the time. */
+export function findHeadlessChromium() {
+  return process.env.CHROMIUM ?? find(['chromium-headless-shell', 'chrome-headless-shell']) ?? findChromium();
+}
+
 /** Chromium and its driver. Without a driver on PATH, wasm-pack would download one of another version. */
 export function ensureChromium() {
   const findDriver = () => process.env.CHROMEDRIVER ?? find(['chromedriver']);

@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path';
 import { after, before, test } from 'node:test';
 import { chromium } from 'playwright-core';
 import { preview } from 'vite';
-import { findChromium } from '../../scripts/lib/browsers.js';
+import { findHeadlessChromium } from '../../scripts/lib/browsers.js';
 import { root } from '../../scripts/lib/shell.js';
 
 /** The site's build leaves it there. */
@@ -19,7 +19,7 @@ let browser;
 before(async () => {
   // Not at the root, since the site must work from any path.
   server = await preview({ root, base: '/some/path/', preview: { host: '127.0.0.1', port: 0 } });
-  browser = await chromium.launch({ executablePath: findChromium() });
+  browser = await chromium.launch({ executablePath: findHeadlessChromium() });
 });
 
 after(async () => {
