@@ -4,6 +4,13 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
 
+use crate::lanes;
+
+const _: () = assert!(cfg!(target_endian = "little"), "a model's numbers are read in place");
+
+/// How much is in memory at once when gigabytes of weights pass through.
+const PIECE: u64 = 1 << 20;
+
 /// Random access to a model's bytes, such as a file or a browser's `Blob`.
 pub trait Source {
     /// The number of bytes.
@@ -11,6 +18,19 @@ pub trait Source {
 
     /// Fills `buffer` with the bytes from `offset` on.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    /// The bytes of several ranges, none of them empty, one after another. A source whose reads are
+    /// slow to start can make this one read.
+    #[doc(hidden)]
+    fn read_ranges(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for range in ranges {
+            let start = bytes.len();
+            bytes.resize(start + (range.end - range.start) as usize, 0);
+            self.read_at(range.start, &mut bytes[start..])?;
+        }
+        Ok(bytes)
+    }
 }
 
 impl Source for Vec<u8> {
@@ -34,11 +54,22 @@ pub(crate) struct Data {
     source: Rc<dyn Source>,
     offset: u64,
     len: u64,
+    layers: u8,
 }
 
 impl Data {
     pub fn new(source: impl Source + 'static) -> Data {
-        Data { len: source.size(), source: Rc::new(source), offset: 0 }
+        Data::computed(source, 0)
+    }
+
+    /// For a source that computes its bytes from other data on every read.
+    pub fn computed(source: impl Source + 'static, layers: u8) -> Data {
+        Data { len: source.size(), source: Rc::new(source), offset: 0, layers }
+    }
+
+    /// How many computations lie between these bytes and stored ones.
+    pub fn layers(&self) -> u8 {
+        self.layers
     }
 
     pub fn len(&self) -> u64 {
@@ -55,6 +86,7 @@ impl Data {
             source: self.source.clone(),
             offset: self.offset + offset,
             len,
+            layers: self.layers,
         })
     }
 
@@ -65,23 +97,36 @@ impl Data {
         }
     }
 
-    pub fn read(&self) -> io::Result<Vec<u8>> {
-        let len = usize::try_from(self.len).map_err(|_| io::ErrorKind::OutOfMemory)?;
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(len).map_err(|_| io::ErrorKind::OutOfMemory)?;
-        bytes.resize(len, 0);
-        self.read_at(0, &mut bytes)?;
-        Ok(bytes)
+    /// Lets a caching source fetch at once what will soon be read. The ranges lie within this data.
+    pub fn read_ahead(&self, mut ranges: Vec<Range<u64>>) -> io::Result<()> {
+        ranges.iter_mut().for_each(|range| *range = self.offset + range.start..self.offset + range.end);
+        self.source.read_ranges(&ranges).map(drop)
     }
 
-    /// Copies in pieces, so that gigabytes of weights never sit in memory.
+    pub fn read(&self) -> io::Result<Vec<u8>> {
+        self.read_as()
+    }
+
+    /// As many whole numbers as the bytes hold.
+    pub fn read_as<Number: bytemuck::Pod>(&self) -> io::Result<Vec<Number>> {
+        let len = usize::try_from(self.len).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        let mut numbers =
+            bytemuck::try_zeroed_vec(len / size_of::<Number>()).map_err(|()| io::ErrorKind::OutOfMemory)?;
+        self.read_at(0, bytemuck::cast_slice_mut(&mut numbers))?;
+        Ok(numbers)
+    }
+
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        const PIECE: u64 = 1 << 20;
+        self.each_piece(&mut |_, piece| out.write_all(piece))
+    }
+
+    /// Hands the bytes to `visit` piece by piece, each with its offset.
+    pub fn each_piece(&self, visit: &mut dyn FnMut(u64, &[u8]) -> io::Result<()>) -> io::Result<()> {
         let mut buffer = vec![0; self.len.min(PIECE) as usize];
         for start in (0..self.len).step_by(PIECE as usize) {
             let piece = &mut buffer[..(self.len - start).min(PIECE) as usize];
             self.read_at(start, piece)?;
-            out.write_all(piece)?;
+            visit(start, piece)?;
         }
         Ok(())
     }
@@ -108,13 +153,31 @@ impl From<Vec<u8>> for Data {
 /// By content. Bytes that cannot be read equal only themselves.
 impl PartialEq for Data {
     fn eq(&self, other: &Data) -> bool {
+        let mut theirs = Vec::new();
+        let mut compare = |start, piece: &[u8]| {
+            theirs.resize(piece.len(), 0);
+            other.read_at(start, &mut theirs)?;
+            if lanes::equal(piece, &theirs) { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
+        };
         self.identity() == other.identity()
-            || (self.len == other.len && matches!((self.read(), other.read()), (Ok(a), Ok(b)) if a == b))
+            || (self.len == other.len && self.each_piece(&mut compare).is_ok())
     }
 }
 
 impl std::fmt::Debug for Data {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} bytes at {}", self.len, self.offset)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_in_the_last_piece_counts() {
+        let ending_in = |last| Data::from([vec![1; 2 * PIECE as usize], vec![last]].concat());
+        assert_eq!(ending_in(2), ending_in(2));
+        assert_ne!(ending_in(2), ending_in(3));
     }
 }

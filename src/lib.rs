@@ -9,6 +9,7 @@ mod format;
 mod graph;
 mod infer;
 mod inspector;
+mod lanes;
 mod layout;
 mod ordering;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]

@@ -32,12 +32,7 @@ impl Tensor {
     }
 
     pub fn from_f32(name: &str, shape: &[i32], values: &[f32]) -> Tensor {
-        Tensor::constant(
-            name,
-            DType::F32,
-            shape,
-            values.iter().flat_map(|value| value.to_le_bytes()).collect(),
-        )
+        Tensor::constant(name, DType::F32, shape, bytemuck::cast_slice(values).to_vec())
     }
 
     /// `dtype` is an integer type of whole bytes, or BOOL. Values wrap to fit it.
@@ -96,7 +91,7 @@ impl Tensor {
     /// The values of a constant whose type a float32 holds exactly.
     pub fn floats(&self) -> Result<Vec<f32>, Unreadable> {
         match self.dtype {
-            DType::F32 => self.decode(f32::from_le_bytes),
+            DType::F32 => self.dense_data()?.read_as().map_err(|error| Unreadable::Io(error.to_string())),
             DType::F16 => self.decode(|bytes| f16::from_le_bytes(bytes).to_f32()),
             DType::Bf16 => self.decode(|bytes| bf16::from_le_bytes(bytes).to_f32()),
             other => Err(Unreadable::Type(other)),

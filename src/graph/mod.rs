@@ -5,6 +5,8 @@ mod model;
 mod node;
 pub mod notation;
 mod patch;
+mod readers;
+mod scaled;
 mod subgraph;
 mod tensor;
 
@@ -12,5 +14,6 @@ pub use constant::Unreadable;
 pub use model::{Metadata, Model, Port, Signature};
 pub use node::{Activation, Node, NodeId};
 pub use patch::{Change, Flaw, Patch};
+pub use scaled::Scaled;
 pub use subgraph::Graph;
 pub use tensor::{Encoding, Quantization, Tensor, TensorId};

@@ -3,7 +3,7 @@ use std::fmt;
 
 use super::TensorId;
 use crate::data::Data;
-use crate::schema::{Op, Record, Text, Value};
+use crate::schema::{Op, Record, Table, Text, Value};
 
 /// The operator's index in the file, or a later number for one that a rewrite made. Never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -92,8 +92,9 @@ impl Node {
 
     /// The options, if they are this operator's kind. LiteRT ignores any other.
     pub fn own_options(&self) -> Option<&Record> {
-        let expected = self.op.options_table()?.name;
-        self.options.as_ref().filter(|options| options.table.name == expected)
+        let expected = self.op.options_table()?;
+        let is_own = |table: &Table| std::ptr::eq(table, expected) || table.name == expected.name;
+        self.options.as_ref().filter(|options| is_own(options.table))
     }
 
     /// An integer option; 0 if there is none, as in LiteRT.

@@ -1,5 +1,6 @@
 use std::rc::Rc;
 
+use super::readers::Readers;
 use super::{Encoding, Node, NodeId, Tensor, TensorId};
 use crate::schema::Text;
 
@@ -39,8 +40,7 @@ impl Place {
 #[derive(Clone, Default)]
 struct Links {
     producer: Option<NodeId>,
-    /// Sorted, and each reader once.
-    readers: Vec<NodeId>,
+    readers: Readers,
     is_input: bool,
     is_exposed: bool,
     /// Something other than an operand list refers to it.
@@ -148,8 +148,9 @@ impl Graph {
         self.links[id.index()].producer
     }
 
+    /// Sorted, and each reader once.
     pub fn readers(&self, id: TensorId) -> &[NodeId] {
-        &self.links[id.index()].readers
+        self.links[id.index()].readers.as_slice()
     }
 
     pub fn is_input(&self, id: TensorId) -> bool {
@@ -169,15 +170,19 @@ impl Graph {
     /// Whether anything needs its value.
     pub fn is_used(&self, id: TensorId) -> bool {
         let link = &self.links[id.index()];
-        link.is_exposed || link.is_pinned || !link.readers.is_empty()
+        link.is_exposed || link.is_pinned || !link.readers.as_slice().is_empty()
     }
 
     /// Whether the file fixes its value. A tensor with no elements needs no data for that.
     pub fn is_constant(&self, id: TensorId) -> bool {
+        // The links answer for most tensors, and lie closer together in memory.
+        if self.producer(id).is_some() || self.is_input(id) {
+            return false;
+        }
         let tensor = self.tensor(id);
         let has_value =
             tensor.data.is_some() || tensor.encoding == Encoding::External || tensor.shape.contains(&0);
-        has_value && !tensor.is_variable && !self.is_input(id) && self.producer(id).is_none()
+        has_value && !tensor.is_variable
     }
 
     /// `"conv1/out"`, or `#12` for a tensor with no name.
@@ -219,13 +224,18 @@ impl Graph {
 
     /// Sets or clears a node, and returns what was there.
     pub(super) fn put_node(&mut self, id: NodeId, new: Option<Placed>) -> Option<Placed> {
-        self.nodes.resize(self.nodes.len().max(id.index() + 1), None);
+        if id.index() >= self.nodes.len() {
+            self.nodes.resize(id.index() + 1, None);
+        }
         let old = self.nodes[id.index()].take();
         if let Some(Placed { node, .. }) = &old {
             self.node_count -= 1;
-            for input in node.reads() {
-                let readers = &mut self.links[input.index()].readers;
-                readers.binary_search(&id).map(|at| readers.remove(at)).ok();
+            for (position, &input) in node.inputs.iter().enumerate() {
+                // A list of thousands of readers is not shifted for an operand that stays.
+                let stays = new.as_ref().is_some_and(|new| new.node.input(position) == input);
+                if let Some(input) = input.filter(|_| !stays) {
+                    self.links[input.index()].readers.remove(id);
+                }
             }
             for output in &node.outputs {
                 self.links[output.index()].producer.take_if(|producer| *producer == id);
@@ -233,10 +243,7 @@ impl Graph {
         }
         if let Some(Placed { node, .. }) = &new {
             self.node_count += 1;
-            for input in node.reads() {
-                let readers = &mut self.links[input.index()].readers;
-                readers.binary_search(&id).map_err(|at| readers.insert(at, id)).ok();
-            }
+            node.reads().for_each(|input| self.links[input.index()].readers.insert(id));
             node.outputs.iter().for_each(|output| self.links[output.index()].producer = Some(id));
         }
         self.nodes[id.index()] = new;

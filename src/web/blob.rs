@@ -1,12 +1,15 @@
 //! Reads from a `Blob` and builds one, without holding a model's weights in memory.
 
 use std::io;
+use std::ops::Range;
 
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, FileReaderSync};
 
 use crate::data::{Data, Source};
+
+const LONG_PIECE: usize = 256 << 10;
 
 /// Only a worker can read synchronously.
 pub struct BlobSource {
@@ -19,6 +22,15 @@ impl BlobSource {
     pub fn new(blob: Blob) -> io::Result<BlobSource> {
         Ok(BlobSource { size: blob.size() as u64, blob, reader: FileReaderSync::new().map_err(io_error)? })
     }
+
+    fn read_whole(&self, part: &Blob, buffer: &mut [u8]) -> io::Result<()> {
+        let bytes = Uint8Array::new(&self.reader.read_as_array_buffer(part).map_err(io_error)?.into());
+        if bytes.length() as usize != buffer.len() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        bytes.copy_to(buffer);
+        Ok(())
+    }
 }
 
 impl Source for BlobSource {
@@ -28,12 +40,18 @@ impl Source for BlobSource {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let part = slice(&self.blob, offset, offset.saturating_add(buffer.len() as u64))?;
-        let bytes = Uint8Array::new(&self.reader.read_as_array_buffer(&part).map_err(io_error)?.into());
-        if bytes.length() as usize != buffer.len() {
-            return Err(io::ErrorKind::UnexpectedEof.into());
+        self.read_whole(&part, buffer)
+    }
+
+    fn read_ranges(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
+        let (parts, mut len) = (Array::new(), 0);
+        for range in ranges {
+            parts.push(&slice(&self.blob, range.start, range.end)?.into());
+            len += (range.end - range.start) as usize;
         }
-        bytes.copy_to(buffer);
-        Ok(())
+        let mut bytes = vec![0; len];
+        self.read_whole(&Blob::new_with_blob_sequence(&parts).map_err(io_error)?, &mut bytes)?;
+        Ok(bytes)
     }
 }
 
@@ -42,9 +60,18 @@ pub fn join(parts: &[Data], file: &Data, blob: &Blob) -> io::Result<Blob> {
     let pieces = Array::new();
     for part in parts {
         match part.range_in(file) {
-            Some(range) => pieces.push(&slice(blob, range.start, range.end)?.into()),
-            None => pieces.push(&Uint8Array::from(&part.read()?[..])),
-        };
+            Some(range) => _ = pieces.push(&slice(blob, range.start, range.end)?.into()),
+            None => part.each_piece(&mut |_, piece| {
+                let bytes = JsValue::from(Uint8Array::from(piece));
+                // A `Blob` of its own hands a long piece to the browser at once, and frees the array.
+                match piece.len() {
+                    ..LONG_PIECE => pieces.push(&bytes),
+                    _ => pieces
+                        .push(&Blob::new_with_blob_sequence(&Array::of1(&bytes)).map_err(io_error)?.into()),
+                };
+                Ok(())
+            })?,
+        }
     }
     Blob::new_with_blob_sequence(&pieces).map_err(io_error)
 }

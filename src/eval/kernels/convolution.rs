@@ -2,9 +2,9 @@
 
 use super::Family;
 use super::Kernel::Real;
-use super::matrix::dot;
 use super::window::Window;
 use crate::eval::{Outcome, Task, require};
+use crate::lanes::dot;
 use crate::schema::Op;
 
 pub const KERNELS: Family = &[

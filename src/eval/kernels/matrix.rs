@@ -6,16 +6,13 @@ use super::Family;
 use super::Kernel::Real;
 use crate::eval::task::broadcast_indices;
 use crate::eval::{Outcome, Stop, Task, lacks, require};
+use crate::lanes::dot;
 use crate::schema::Op;
 
 pub const KERNELS: Family = &[
     (Op::FULLY_CONNECTED, Real(fully_connected)),
     (Op::BATCH_MATMUL, Real(|task| product(task, task.node.flag("adj_x"), task.node.flag("adj_y")))),
 ];
-
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
 
 fn fully_connected(task: &Task) -> Outcome {
     if task.node.int("weights_format") != 0 {

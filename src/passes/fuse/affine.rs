@@ -8,6 +8,7 @@ use crate::schema::Op;
 /// Float32 keeps about four decimals of a value that is shifted this far. Past it, the order of additions shows.
 pub const LARGE_SHIFT: f32 = 1024.0;
 
+pub const NOT_FINITE: &str = "would give values that are not finite";
 pub const CANCELS: &str = "cancels a large constant, and the rounding in between may be meant";
 
 /// Adding a large number and taking it off again is a way to round, which must stay.
@@ -106,5 +107,5 @@ impl PerChannel {
 }
 
 pub fn ensure_finite(values: &[f32], culprit: TensorId) -> Attempt<()> {
-    ensure(values.iter().all(|value| value.is_finite()), culprit, "would give values that are not finite")
+    ensure(crate::lanes::all_finite(values), culprit, NOT_FINITE)
 }

@@ -35,12 +35,11 @@ fn rewrite(site: &Site) -> Attempt {
         site.ensure_only_read_by(node.output(), reader)?;
     }
     ensure(layer.bias() != Some(value), value, "is also the layer's bias")?;
-    let factor = scale.per_channel(site)?.at(0);
-    let weights: Vec<_> = layer.floats(site)?.into_iter().map(|weight| weight * factor).collect();
+    let factor = scale.per_channel(site)?;
 
     let mut draft = site.draft();
     let unscaled = draft.compute("unscaled", product.to_node().with_input(position, scale.x), value);
-    let node = layer.with_weights(site, &mut draft, &weights)?;
+    let node = layer.with_scaled_weights(site, &mut draft, &factor)?;
     draft.edit_node(layer.node.id, node.with_input(layer.input_position(), unscaled));
     draft.finish(format!(
         "{} fused into the weights of {}",

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use half::f16;
 
-use super::affine::{PerChannel, ensure_finite};
-use crate::graph::{Node, Quantization, Tensor, TensorId};
+use super::affine::{NOT_FINITE, PerChannel, ensure_finite};
+use crate::graph::{Node, Quantization, Scaled, Tensor, TensorId, Unreadable};
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, Reason, Remedy, Site, ensure};
@@ -78,21 +78,29 @@ impl<'a> Layer<'a> {
 
     /// Gives the output channel of the weight at each flat index.
     pub fn output_channels(self) -> impl Fn(usize) -> usize {
-        let inner = self.shape[self.output_axis + 1..].iter();
-        let (run, outputs) =
-            (inner.fold(1usize, |run, &size| run.saturating_mul(size as usize)), self.outputs());
+        let (run, outputs) = (self.run(), self.outputs());
         move |index| index / run % outputs
+    }
+
+    /// How many weights in a row belong to one output channel.
+    fn run(self) -> usize {
+        self.shape[self.output_axis + 1..].iter().fold(1, |run, &size| run.saturating_mul(size as usize))
     }
 
     /// The weights as the layer sees them, if they are floats.
     pub fn floats(self, site: &Site) -> Attempt<Vec<f32>> {
+        self.ensure_plain(site)?;
+        site.floats(self.weights)
+    }
+
+    fn ensure_plain(self, site: &Site) -> Attempt<()> {
         let is_shuffled = self.node.op == Op::FULLY_CONNECTED && self.node.flag("weights_format");
         ensure(!is_shuffled, self.node.id, "stores its weights shuffled")?;
         ensure_not_hybrid(site, self.node)?;
         if !site.is_constant(self.weights) {
             return Err(self.narrow(site).into());
         }
-        site.floats(self.weights)
+        Ok(())
     }
 
     /// The bias for each output channel, which is zero if there is none.
@@ -132,6 +140,27 @@ impl<'a> Layer<'a> {
         Ok(self.node.to_node().with_input(WEIGHTS, wide))
     }
 
+    /// The node with the float weights of each output channel multiplied by its factor.
+    pub fn with_scaled_weights(self, site: &Site, draft: &mut Draft, factors: &PerChannel) -> Attempt<Node> {
+        let stored = site.tensor(self.weights);
+        if self.stored != self.weights || stored.dtype != DType::F32 {
+            let (mut values, channel) = (self.floats(site)?, self.output_channels());
+            values.iter_mut().enumerate().for_each(|(index, value)| *value *= factors.at(channel(index)));
+            return self.with_weights(site, draft, &values);
+        }
+        self.ensure_plain(site)?;
+        let unreadable = |cause| Reason::new(self.weights, cause);
+        let scaled = Scaled {
+            weights: stored.dense_data().map_err(unreadable)?,
+            factors: (0..factors.period()).map(|channel| factors.at(channel)).collect(),
+            run: self.run() as u64,
+        };
+        let data = scaled.into_data().map_err(|error| unreadable(Unreadable::Io(error.to_string())))?;
+        ensure(data.is_some(), self.weights, NOT_FINITE)?;
+        let weights = Tensor { data, ..Tensor::from_f32(&site.name("weights"), self.shape, &[]) };
+        Ok(self.node.to_node().with_input(WEIGHTS, draft.add_tensor(weights)))
+    }
+
     /// The node with each output channel multiplied by its factor.
     pub fn with_scaled_output(self, site: &Site, draft: &mut Draft, factors: &PerChannel) -> Attempt<Node> {
         ensure_channels_last(site, self.node)?;
@@ -139,11 +168,7 @@ impl<'a> Layer<'a> {
         ensure(fits, self.weights, "does not have one value for each channel")?;
         let node = match site.tensor(self.weights).effective_quantization() {
             Some(quantization) => self.with_scaled_steps(site, draft, quantization, factors)?,
-            None => {
-                let (mut values, channel) = (self.floats(site)?, self.output_channels());
-                values.iter_mut().enumerate().for_each(|(index, value)| *value *= factors.at(channel(index)));
-                self.with_weights(site, draft, &values)?
-            }
+            None => self.with_scaled_weights(site, draft, factors)?,
         };
         if self.bias().is_none() {
             return Ok(node);

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::data::Identity;
 use crate::graph::{Graph, Tensor, TensorId};
+use crate::lanes;
 use crate::ordering::sort_by_key;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 
@@ -98,10 +99,14 @@ impl Index {
         }
         for id in waiting?.into_iter().chain([id]).filter(|&id| is_candidate(graph, id)) {
             let data = graph.tensor(id).dense_data().ok()?;
-            let mut digest = Digest(DefaultHasher::new());
-            look.hash(&mut digest.0);
-            data.write_to(&mut digest).ok()?;
-            let digest = digest.0.finish();
+            let mut digest = DefaultHasher::new();
+            look.hash(&mut digest);
+            let mut take_in = |_, piece: &[u8]| {
+                lanes::digest(piece).hash(&mut digest);
+                Ok(())
+            };
+            data.each_piece(&mut take_in).ok()?;
+            let digest = digest.finish();
             self.digests.insert(id, Some(digest));
             self.by_digest.entry(digest).or_default().entry(data.identity()).or_default().push(id);
         }
@@ -118,20 +123,6 @@ fn glance(tensor: &Tensor) -> Option<u64> {
     (tensor.dtype.short_name(), &tensor.shape, sample).hash(&mut hasher);
     scales.for_each(|scale| scale.to_bits().hash(&mut hasher));
     Some(hasher.finish())
-}
-
-/// Lets weights be hashed in pieces.
-struct Digest(DefaultHasher);
-
-impl std::io::Write for Digest {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.write(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
 }
 
 #[cfg(test)]
