@@ -1,56 +1,84 @@
 //! Turns many small reads into a few large ones. In a browser, a read costs about the same at any size.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::ops::Range;
 
 use crate::data::Source;
 
 const BLOCK: u64 = 16 << 10;
-const MOST_BLOCKS: usize = 1024;
-/// A walk through neighbouring blocks fetches twice as many each time, up to this.
-const LONGEST_RUN: u64 = 64;
+const LONGEST_CACHED: u64 = 4 * BLOCK;
+/// A file up to this long is fetched whole. In a longer one, a walk fetches twice as much each time.
+const LONGEST_RUN: u64 = 4 << 20;
+/// A walk may skip this much, which costs less to read than another read does.
+const LONGEST_STRIDE: u64 = 128 << 10;
+const MOST_HELD: usize = 16 << 20;
 
-/// A source that remembers up to 16 MB of its small reads. Large reads pass through.
+/// A source that remembers about 16 MB of its small reads. Large reads pass through.
 pub struct Cached<S> {
     source: S,
     size: u64,
-    blocks: RefCell<Blocks>,
+    runs: RefCell<Runs>,
 }
 
 #[derive(Default)]
-struct Blocks {
-    by_number: HashMap<u64, Box<[u8]>>,
-    oldest_first: VecDeque<u64>,
-    last_run: Range<u64>,
+struct Runs {
+    /// Each run's offset and bytes, sorted. None is empty, and they do not overlap.
+    held: Vec<(u64, Vec<u8>)>,
+    total: usize,
+    last: Range<u64>,
+}
+
+impl Runs {
+    /// The bytes from `offset` to the end of its run, or else the gap between runs that it lies in.
+    fn find(&self, offset: u64) -> Result<&[u8], Range<u64>> {
+        let next = self.held.partition_point(|(start, _)| *start <= offset);
+        let gap_end = self.held.get(next).map_or(u64::MAX, |(start, _)| *start);
+        let Some((start, bytes)) = self.held[..next].last() else { return Err(0..gap_end) };
+        match start + bytes.len() as u64 {
+            end if offset < end => Ok(&bytes[(offset - start) as usize..]),
+            end => Err(end..gap_end),
+        }
+    }
+
+    fn hold(&mut self, start: u64, bytes: Vec<u8>) {
+        self.total += bytes.len();
+        self.held.insert(self.held.partition_point(|(other, _)| *other < start), (start, bytes));
+    }
+
+    fn make_room(&mut self, len: usize) {
+        if self.total + len > MOST_HELD {
+            (self.held, self.total) = (Vec::new(), 0);
+        }
+    }
 }
 
 impl<S: Source> Cached<S> {
     pub fn new(source: S) -> Cached<S> {
-        Cached { size: source.size(), source, blocks: RefCell::default() }
+        Cached { size: source.size(), source, runs: RefCell::default() }
     }
 
-    fn fetch(&self, blocks: &mut Blocks, number: u64) -> io::Result<()> {
-        let last = &blocks.last_run;
-        let longer = ((last.end - last.start) * 2).clamp(1, LONGEST_RUN);
+    fn fetch(&self, runs: &mut Runs, offset: u64, gap: Range<u64>) -> io::Result<()> {
+        let (block, last) = (offset - offset % BLOCK, &runs.last);
+        let longer = ((last.end - last.start) * 2).clamp(BLOCK, LONGEST_RUN);
+        let block_end = block.saturating_add(BLOCK);
         // FlatBuffers are built back to front, so a walk goes down as often as up.
-        let run = match number {
-            _ if number == last.end => number..number + longer,
-            _ if number + 1 == last.start => last.start.saturating_sub(longer)..last.start,
-            _ => number..number + 1,
-        };
-        let mut bytes = vec![0; (run.end.saturating_mul(BLOCK).min(self.size) - run.start * BLOCK) as usize];
-        self.source.read_at(run.start * BLOCK, &mut bytes)?;
-        while blocks.oldest_first.len() > MOST_BLOCKS - LONGEST_RUN as usize {
-            blocks.oldest_first.pop_front().map(|oldest| blocks.by_number.remove(&oldest));
-        }
-        for (number, block) in run.clone().zip(bytes.chunks(BLOCK as usize)) {
-            if blocks.by_number.insert(number, block.into()).is_none() {
-                blocks.oldest_first.push_back(number);
+        let wanted = match offset {
+            _ if self.size <= LONGEST_RUN => 0..self.size,
+            _ if offset >= last.end && offset - last.end < LONGEST_STRIDE => {
+                block..block.saturating_add(longer)
             }
-        }
-        blocks.last_run = run;
+            _ if offset < last.start && last.start - offset < LONGEST_STRIDE => {
+                block_end.saturating_sub(longer)..block_end
+            }
+            _ => block..block_end,
+        };
+        let run = wanted.start.max(gap.start)..wanted.end.min(gap.end).min(self.size);
+        let mut bytes = vec![0; (run.end - run.start) as usize];
+        self.source.read_at(run.start, &mut bytes)?;
+        runs.make_room(bytes.len());
+        runs.hold(run.start, bytes);
+        runs.last = run;
         Ok(())
     }
 }
@@ -64,21 +92,34 @@ impl<S: Source> Source for Cached<S> {
         if offset.checked_add(buffer.len() as u64).is_none_or(|end| end > self.size) {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        if buffer.len() as u64 > 4 * BLOCK {
-            return self.source.read_at(offset, buffer);
-        }
-        let blocks = &mut *self.blocks.borrow_mut();
+        let runs = &mut *self.runs.borrow_mut();
         while !buffer.is_empty() {
-            let number = offset / BLOCK;
-            if !blocks.by_number.contains_key(&number) {
-                self.fetch(blocks, number)?;
+            match runs.find(offset) {
+                Ok(available) => {
+                    let (now, later) = buffer.split_at_mut(available.len().min(buffer.len()));
+                    now.copy_from_slice(&available[..now.len()]);
+                    offset += now.len() as u64;
+                    buffer = later;
+                }
+                Err(_) if buffer.len() as u64 > LONGEST_CACHED => return self.source.read_at(offset, buffer),
+                Err(gap) => self.fetch(runs, offset, gap)?,
             }
-            let available = &blocks.by_number[&number][(offset % BLOCK) as usize..];
-            let (now, later) = buffer.split_at_mut(available.len().min(buffer.len()));
-            now.copy_from_slice(&available[..now.len()]);
-            offset += now.len() as u64;
-            buffer = later;
         }
         Ok(())
+    }
+
+    /// Remembers them too, which is how a reader asks ahead for what it will need.
+    fn read_ranges(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
+        let bytes = self.source.read_ranges(ranges)?;
+        let (runs, mut rest) = (&mut *self.runs.borrow_mut(), &bytes[..]);
+        runs.make_room(bytes.len());
+        for range in ranges {
+            let (own, later) = rest.split_at((range.end - range.start) as usize);
+            rest = later;
+            if let Err(gap) = runs.find(range.start) {
+                runs.hold(range.start, own[..(range.end.min(gap.end) - range.start) as usize].to_vec());
+            }
+        }
+        Ok(bytes)
     }
 }

@@ -39,6 +39,8 @@ pub fn read(file: &Data) -> Result<Model> {
     let at = reader.root()?;
     let root = reader.record_without(at, table, &["subgraphs", "buffers"])?;
     let mut shared = Shared::new(&root);
+    // A fault that this meets comes up again below, where its place is known.
+    table.field("buffers").map(|buffers| reader.read_ahead(at, buffers.slot));
     shared.buffers = reader.each(at, table, "buffers", |reader, at, table| {
         let buffer = reader.record_without(at, table, &[])?;
         shared.note_unknown(&buffer);
@@ -86,7 +88,7 @@ impl Shared {
     fn note_unknown(&mut self, record: &Record) -> Vec<String> {
         let mut found = Vec::new();
         unknown(record, &mut found);
-        self.unknown.extend(found.iter().cloned());
+        found.iter().for_each(|note| _ = self.unknown.insert(note.clone()));
         found
     }
 
@@ -151,8 +153,12 @@ impl Shared {
             unknown.push(format!("operator code {}", op.0));
         }
         let optional = |name: &str| -> Result<Vec<Option<TensorId>>> {
-            let ids = record.ints(name).iter().map(|&index| (index != -1).then(|| tensor_id(index, tensors)));
-            ids.map(Option::transpose).collect::<Result<_>>().map_err(|error| error.within(name))
+            let mut ids = Vec::with_capacity(record.ints(name).len());
+            for &index in record.ints(name) {
+                let id = (index != -1).then(|| tensor_id(index, tensors));
+                ids.push(id.transpose().map_err(|error| error.within(name))?);
+            }
+            Ok(ids)
         };
         let (inputs, intermediates) = (optional("inputs")?, optional("intermediates")?);
         let options =
@@ -180,6 +186,9 @@ impl Shared {
 
 /// `None` for the empty table that converters give every tensor.
 fn quantization(mut record: Record) -> Option<Quantization> {
+    if record.values().next().is_none() && record.unknown.is_empty() {
+        return None;
+    }
     let [scale, min, max] = ["scale", "min", "max"].map(|name| match record.take(name) {
         Some(Value::Floats(values)) => values,
         _ => Vec::new(),
@@ -241,9 +250,9 @@ fn tensor_id(index: i64, count: usize) -> Result<TensorId> {
 }
 
 fn tensor_ids(record: &Record, name: &str, count: usize) -> Result<Vec<TensorId>> {
-    record
-        .ints(name)
-        .iter()
-        .map(|&index| tensor_id(index, count).map_err(|error| error.within(name)))
-        .collect()
+    let mut ids = Vec::with_capacity(record.ints(name).len());
+    for &index in record.ints(name) {
+        ids.push(tensor_id(index, count).map_err(|error| error.within(name))?);
+    }
+    Ok(ids)
 }

@@ -1,11 +1,9 @@
 //! Finds the rule for a node.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::{Assumptions, Category, Rule, Type, builtin, circle, custom};
 use crate::graph::{Graph, Model, Node};
-use crate::ordering::CollectTree;
 use crate::schema::Op;
 
 /// Nothing can be assumed of an operator that we do not know.
@@ -14,11 +12,19 @@ static NO_RULE: Rule =
 
 /// What holds for every node with this code. It knows nothing of any one custom operator.
 pub fn rule_for(op: Op) -> &'static Rule {
-    static RULES: LazyLock<BTreeMap<Op, &Rule>> = LazyLock::new(|| {
-        let families = builtin::FAMILIES.iter().chain([&circle::RULES]);
-        families.flat_map(|family| family.iter()).map(|rule| (rule.op, rule)).collect_tree()
+    /// By code, counted from the lowest that Circle's signed byte can hold.
+    static RULES: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
+        let mut rules = Vec::new();
+        for rule in builtin::FAMILIES.iter().chain([&circle::RULES]).flat_map(|family| family.iter()) {
+            rules.resize(rules.len().max(position(rule.op) + 1), &NO_RULE);
+            rules[position(rule.op)] = rule;
+        }
+        rules
     });
-    RULES.get(&op).copied().unwrap_or(&NO_RULE)
+    fn position(op: Op) -> usize {
+        op.0.wrapping_sub(i8::MIN.into()) as usize
+    }
+    RULES.get(position(op)).copied().unwrap_or(&NO_RULE)
 }
 
 /// A custom operator goes by its name: the user's rule comes first, and then ours.

@@ -120,7 +120,9 @@ impl<'a> Engine<'a> {
         for (fact, &id) in outputs.iter_mut().zip(&node.outputs) {
             fact.rests_on_stored |= rests_on_stored;
             let gap = fact.gap.take().or_else(|| notes.gap.clone());
-            *fact = named(fact.clone(), subgraph, id, gap, graph.tensor(id));
+            if !is_whole(fact) {
+                *fact = named(fact.clone(), subgraph, id, gap, graph.tensor(id));
+            }
         }
         Outcome { outputs, notes }
     }
@@ -139,13 +141,18 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
         Type::By(rule) => rule(call),
     };
     let count = call.output_count();
-    let shaped = |shapes: Vec<Vec<Dim>>| {
-        require_count(shapes.len(), count)?;
-        Ok((0..).zip(shapes).map(|(at, dims)| Fact::new(dtype(at), Some(dims.into()), Basis::Rule)).collect())
-    };
+    let shaped = |at, dims: Vec<Dim>| Fact::new(dtype(at), Some(dims.into()), Basis::Rule);
     let result = call.accepted_type().and_then(|()| match call.rule.shapes {
-        Shapes::One(rule) => rule(call).and_then(|dims| shaped(vec![dims])),
-        Shapes::Each(rule) => rule(call).and_then(shaped),
+        Shapes::One(rule) => {
+            let dims = rule(call)?;
+            require_count(1, count)?;
+            Ok(vec![shaped(0, dims)])
+        }
+        Shapes::Each(rule) => {
+            let shapes = rule(call)?;
+            require_count(shapes.len(), count)?;
+            Ok((0..).zip(shapes).map(|(at, dims)| shaped(at, dims)).collect())
+        }
         Shapes::Facts(rule) => rule(call).and_then(|facts| {
             require_count(facts.len(), count)?;
             Ok(facts.into_iter().map(|fact| Fact { basis: Basis::Rule, gap: None, ..fact }).collect())
@@ -155,10 +162,11 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
         (0..count).map(|at| Fact { gap: gap.clone(), ..Fact::new(dtype(at), None, Basis::Rule) }).collect()
     };
     match result.and_then(|facts: Vec<Fact>| facts.iter().try_for_each(require_sane).map(|()| facts)) {
+        Ok(facts) if call.rule.values.is_none() => facts,
         Ok(mut facts) => {
             // What following the values reads or misses says nothing about the shape.
             let notes = call.notes.take();
-            for (output, fact) in facts.iter_mut().enumerate().filter(|_| call.rule.values.is_some()) {
+            for (output, fact) in facts.iter_mut().enumerate() {
                 fact.values = values::follow(call, output, fact).map(Into::into);
             }
             call.notes.replace(notes);
@@ -216,9 +224,13 @@ pub(super) fn declared(graph: &Graph, subgraph: usize, id: TensorId) -> Fact {
     }
 }
 
+fn is_whole(fact: &Fact) -> bool {
+    fact.shape.as_ref().is_some_and(|shape| !shape.iter().any(Dim::is_unknown))
+}
+
 /// Gives each unknown dimension a symbol, so that later rules can tell that it equals itself.
 fn named(fact: Fact, subgraph: usize, id: TensorId, gap: Option<Gap>, stored: &Tensor) -> Fact {
-    if fact.shape.as_ref().is_some_and(|shape| !shape.iter().any(Dim::is_unknown)) {
+    if is_whole(&fact) {
         return Fact { gap: None, ..fact };
     }
     let name = |(axis, dim): (usize, &Dim)| match dim {

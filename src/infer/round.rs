@@ -51,6 +51,9 @@ fn join_each(a: &[Fact], b: &[Fact]) -> Vec<Fact> {
 /// Every subgraph after its callers. Those in a cycle of calls come last.
 pub(super) fn callers_first(model: &Model) -> Vec<usize> {
     let count = model.subgraphs.len();
+    if count == 1 {
+        return vec![0];
+    }
     let callees: Vec<BTreeSet<usize>> = (model.subgraphs.iter())
         .map(|graph| {
             let calls = graph.order().into_iter().flat_map(|id| graph.node(id).callees());

@@ -61,6 +61,10 @@ impl Pass {
         self.role == Role::Default
     }
 
+    fn may_end_at(&self, op: Op) -> bool {
+        self.anchors.is_empty() || self.anchors.contains(&op)
+    }
+
     pub fn undoes(&self) -> &'static [&'static str] {
         match self.role {
             Role::Default | Role::Lossy => &[],

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::LazyLock;
 
 use super::{Format, Schema, Table};
 
@@ -32,7 +33,13 @@ impl Op {
     }
 
     pub fn options_table(self) -> Option<&'static Table> {
-        Schema::either(|schema| schema.options_table(self.name()?))
+        // Every read of an option asks, so the answers for the first codes are kept.
+        static FIRST: LazyLock<Vec<Option<&Table>>> =
+            LazyLock::new(|| (0..256).map(Op).map(look_up).collect());
+        fn look_up(op: Op) -> Option<&'static Table> {
+            Schema::either(|schema| schema.options_table(op.name()?))
+        }
+        FIRST.get(self.0 as usize).copied().unwrap_or_else(|| look_up(self))
     }
 }
 

@@ -34,7 +34,11 @@ pub struct Record {
 
 impl Record {
     pub fn new(table: &'static Table) -> Record {
-        Record { table, values: Vec::new(), unknown: Vec::new() }
+        Record::with_room(table, 0)
+    }
+
+    pub fn with_room(table: &'static Table, fields: usize) -> Record {
+        Record { table, values: Vec::with_capacity(fields), unknown: Vec::new() }
     }
 
     /// The fields that are present.

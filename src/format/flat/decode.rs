@@ -16,7 +16,7 @@ impl Reader<'_> {
 
     /// A record but for the fields in `skipped`, which the caller walks with `each`.
     pub fn record_without(&mut self, at: TableAt, table: &'static Table, skipped: &[&str]) -> Result<Record> {
-        let mut record = Record::new(table);
+        let mut record = Record::with_room(table, at.fewest_values());
         let mut next_slot = 0;
         for field in &table.fields {
             let is_union = matches!(field.kind, Kind::Union(_));
@@ -24,9 +24,11 @@ impl Reader<'_> {
             if first_slot >= at.slots {
                 break;
             }
-            self.note_unknown(at, next_slot..first_slot, &mut record)?;
+            if next_slot < first_slot {
+                self.note_unknown(at, next_slot..first_slot, &mut record)?;
+            }
             next_slot = field.slot + 1;
-            if !skipped.contains(&field.name) {
+            if at.may_hold(first_slot) && !skipped.contains(&field.name) {
                 self.fill(at, field, &mut record).map_err(|error| error.within(field.name))?;
             }
         }
@@ -47,14 +49,33 @@ impl Reader<'_> {
         };
         let table = child(parent, table);
         let elements = self.elements(at, slot).map_err(|error| error.within(name))?;
-        let items = elements.enumerate().map(|(index, element)| {
+        // The count is the file's claim, so it reserves only so much.
+        let mut items = Vec::with_capacity(elements.size_hint().0.min(1 << 16));
+        for (index, element) in elements.enumerate() {
             let item = self
                 .spend(size_of::<T>() as u64)
                 .and_then(|()| self.table(element))
                 .and_then(|at| map(self, at, table));
-            item.map_err(|error| error.in_item(name, index))
-        });
-        items.collect()
+            items.push(item.map_err(|error| error.in_item(name, index))?);
+        }
+        Ok(items)
+    }
+
+    /// The table that a field of `parent` holds. `tag` chooses a union's member.
+    fn member(&mut self, parent: &Table, field: &'static Field, tag: u8) -> Option<&'static Table> {
+        if let Some(known) = self.children.iter().find(|known| std::ptr::eq(known.0, field) && known.1 == tag)
+        {
+            return known.2;
+        }
+        let schema = Schema::of(parent.format);
+        let name = match field.kind {
+            Kind::Union(union) => schema.enumeration(union).and_then(|tags| tags.name(tag.into())),
+            Kind::Table(name) => Some(name),
+            _ => None,
+        };
+        let member = name.and_then(|name| schema.table(name));
+        self.children.push((field, tag, member));
+        member
     }
 
     fn note_unknown(&mut self, at: TableAt, slots: std::ops::Range<u16>, record: &mut Record) -> Result<()> {
@@ -69,12 +90,10 @@ impl Reader<'_> {
 
     fn fill(&mut self, table: TableAt, field: &'static Field, record: &mut Record) -> Result<()> {
         let value = match (field.kind, self.field(table, field.slot)?) {
-            (Kind::Union(union), at) => {
+            (Kind::Union(_), at) => {
                 let Some(tag) = self.field(table, field.slot - 1)? else { return Ok(()) };
                 let [tag] = self.array(tag)?;
-                let schema = Schema::of(record.table.format);
-                let member = schema.enumeration(union).and_then(|tags| schema.table(tags.name(tag.into())?));
-                match (at, member) {
+                match (at, self.member(record.table, field, tag)) {
                     _ if tag == 0 => return Ok(()),
                     // A tag without its table is legal, and is kept as a number.
                     (None, _) => Value::Int(tag.into()),
@@ -88,21 +107,22 @@ impl Reader<'_> {
             (_, None) => return Ok(()),
             (Kind::Scalar(Scalar::F32), Some(at)) => Value::Float(f32::from_le_bytes(self.array(at)?)),
             (Kind::Scalar(scalar) | Kind::Enum(scalar, _), Some(at)) => {
-                Value::Int(self.with_bytes(at, width(scalar) as u64, |bytes| integer(scalar, bytes))?)
+                Value::Int(integer(scalar, self.bytes(at, width(scalar) as u64)?))
             }
             (Kind::Vector(scalar), Some(at)) => self.numbers(at, scalar)?,
             (Kind::Text, Some(at)) => {
                 let (start, len) = self.vector(at, 1)?;
                 self.spend(len)?;
                 // The closing NUL is part of the string's storage.
-                self.with_bytes(start, len + 1, |bytes| Value::Text(bytes[..len as usize].into()))?
+                Value::Text(self.bytes(start, len + 1)?[..len as usize].into())
             }
             (Kind::Bytes, Some(at)) => {
                 let (start, len) = self.vector(at, 1)?;
                 Value::Bytes(self.range(start, len)?)
             }
-            (Kind::Table(name), Some(at)) => {
-                Value::Record(Box::new(self.record(at, child(record.table, name))?))
+            (Kind::Table(_), Some(at)) => {
+                let member = self.member(record.table, field, 0).expect("a table that our schema refers to");
+                Value::Record(Box::new(self.record(at, member)?))
             }
             (Kind::Tables(name), Some(_)) => {
                 let member = child(record.table, name);
@@ -122,12 +142,11 @@ impl Reader<'_> {
         let width = width(scalar);
         let (start, count) = self.vector(at, width)?;
         self.spend(count * 8)?;
-        self.with_bytes(start, count * width as u64, |bytes| {
-            let numbers = bytes.chunks_exact(width).map(|bytes| integer(scalar, bytes));
-            match scalar {
-                Scalar::F32 => Value::Floats(numbers.map(|bits| f32::from_bits(bits as u32)).collect()),
-                _ => Value::Ints(numbers.collect()),
-            }
+        let numbers =
+            self.bytes(start, count * width as u64)?.chunks_exact(width).map(|bytes| integer(scalar, bytes));
+        Ok(match scalar {
+            Scalar::F32 => Value::Floats(numbers.map(|bits| f32::from_bits(bits as u32)).collect()),
+            _ => Value::Ints(numbers.collect()),
         })
     }
 }

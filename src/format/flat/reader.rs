@@ -1,12 +1,17 @@
 //! Checked access to a FlatBuffer's tables and vectors, by position.
 
+use std::ops::Range;
+
 use crate::data::Data;
 use crate::format::error::{Cause, ReadError};
+use crate::schema::{Field, Table};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
 const PAGE: u64 = 4096;
 const PAGES: u64 = 64;
+/// Half of what the cache holds.
+const MOST_READ_AHEAD: u64 = 8 << 20;
 
 /// Tables may share vectors, so a small file can describe a huge model. Decoding may allocate this many
 /// times the file's size, within these bounds.
@@ -18,6 +23,10 @@ pub struct Reader<'a> {
     file: &'a Data,
     /// Recent pages with their numbers, so that reading a field is rarely a call to the source.
     pages: Vec<(u64, Vec<u8>)>,
+    /// The last bytes that were asked for and lie on more than one page.
+    spanning: Vec<u8>,
+    /// The table that a field holds, by the field and its union tag. Finding one by name is slow.
+    pub(super) children: Vec<(&'static Field, u8, Option<&'static Table>)>,
     memory_used: u64,
     memory_limit: u64,
     extent: u64,
@@ -29,13 +38,35 @@ pub struct TableAt {
     start: u64,
     vtable: u64,
     pub slots: u16,
+    /// A bit for each of the first slots that holds a value.
+    filled: u32,
+}
+
+impl TableAt {
+    /// False only if the slot is empty.
+    #[inline]
+    pub fn may_hold(self, slot: u16) -> bool {
+        self.filled.checked_shr(slot.into()).map_or(slot < self.slots, |bits| bits & 1 == 1)
+    }
+
+    pub fn fewest_values(self) -> usize {
+        self.filled.count_ones() as usize
+    }
 }
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a Data) -> Reader<'a> {
         let memory_limit = file.len().saturating_mul(MEMORY_PER_BYTE).clamp(LEAST_MEMORY, MOST_MEMORY);
         let pages = vec![(u64::MAX, Vec::new()); PAGES as usize];
-        Reader { file, pages, memory_used: 0, memory_limit, extent: 0 }
+        Reader {
+            file,
+            pages,
+            spanning: Vec::new(),
+            children: Vec::new(),
+            memory_used: 0,
+            memory_limit,
+            extent: 0,
+        }
     }
 
     /// Where the furthest thing read so far ends.
@@ -59,13 +90,17 @@ impl<'a> Reader<'a> {
         }
         self.reach(vtable, size.into())?;
         self.spend(64 + 4 * u64::from(size))?;
-        Ok(TableAt { start, vtable, slots: size / 2 - 2 })
+        let (slots, mut filled) = (size / 2 - 2, 0);
+        for offset in self.bytes(vtable + 4, 2 * u64::from(slots.min(32)))?.as_chunks::<2>().0.iter().rev() {
+            filled = filled << 1 | u32::from(u16::from_le_bytes(*offset) != 0);
+        }
+        Ok(TableAt { start, vtable, slots, filled })
     }
 
     /// Where a field's value is, if it is present.
     #[inline]
     pub fn field(&mut self, table: TableAt, slot: u16) -> Result<Option<u64>> {
-        if slot >= table.slots {
+        if !table.may_hold(slot) {
             return Ok(None);
         }
         let offset = u16::from_le_bytes(self.array(table.vtable + 4 + 2 * u64::from(slot))?);
@@ -79,6 +114,30 @@ impl<'a> Reader<'a> {
             None => (0, 0),
         };
         Ok((0..count).map(move |index| start + 4 * index))
+    }
+
+    /// Fetches at once the starts of a vector's tables, which may lie far apart, with weights between them.
+    pub fn read_ahead(&mut self, table: TableAt, slot: u16) -> Result<()> {
+        let (mut ranges, mut total) = (Vec::<Range<u64>>::new(), 0);
+        for element in self.elements(table, slot)? {
+            // A table's own list of fields lies just before it, and the length of its vector just after.
+            let start = self.follow(element)?;
+            let end = (start + 64).next_multiple_of(PAGE).min(self.file.len());
+            let mut near = start.saturating_sub(64) / PAGE * PAGE..end;
+            if let Some(last) = ranges.pop_if(|last| near.start <= last.end && last.start <= near.end) {
+                total -= last.end - last.start;
+                near = near.start.min(last.start)..near.end.max(last.end);
+            }
+            total += near.end.saturating_sub(near.start);
+            if near.is_empty() || total > MOST_READ_AHEAD {
+                break;
+            }
+            ranges.push(near);
+        }
+        if ranges.len() > 1 && self.file.len() > MOST_READ_AHEAD {
+            self.file.read_ahead(ranges)?;
+        }
+        Ok(())
     }
 
     /// The start and the element count of the vector that the offset stored at `at` points to.
@@ -97,22 +156,21 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn array<const N: usize>(&mut self, at: u64) -> Result<[u8; N]> {
-        self.with_bytes(at, N as u64, |bytes| std::array::from_fn(|index| bytes[index]))
+        Ok(*self.bytes(at, N as u64)?.first_chunk().expect("as many bytes as were asked for"))
     }
 
-    /// Hands `len` bytes to `parse`. The caller must have paid for a `len` that came from the file.
-    #[inline]
-    pub fn with_bytes<T>(&mut self, at: u64, len: u64, parse: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    /// The caller must have paid for a `len` that came from the file.
+    pub fn bytes(&mut self, at: u64, len: u64) -> Result<&[u8]> {
         self.reach(at, len)?;
         let (number, within) = (at / PAGE, at % PAGE);
         if within + len > PAGE {
-            return Ok(parse(&self.range(at, len)?.read()?));
+            return self.load_spanning(at, len);
         }
         let index = (number % PAGES) as usize;
         if self.pages[index].0 != number {
             self.load(index, number)?;
         }
-        Ok(parse(&self.pages[index].1[within as usize..][..len as usize]))
+        Ok(&self.pages[index].1[within as usize..][..len as usize])
     }
 
     /// Accounts for memory that is about to be allocated.
@@ -122,6 +180,12 @@ impl<'a> Reader<'a> {
             return Err(Cause::TooLarge(self.memory_limit).into());
         }
         Ok(())
+    }
+
+    #[cold]
+    fn load_spanning(&mut self, at: u64, len: u64) -> Result<&[u8]> {
+        self.spanning = self.range(at, len)?.read()?;
+        Ok(&self.spanning)
     }
 
     #[cold]

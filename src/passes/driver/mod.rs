@@ -4,12 +4,12 @@ mod apply;
 mod growth;
 mod plan;
 mod state;
-
-use std::collections::BTreeSet;
+mod worklists;
 
 use growth::Growth;
 pub use plan::Plan;
 pub use state::{State, Step};
+use worklists::{Task, Worklists};
 
 use super::pattern::Found;
 use super::{Attempt, Miss, Pass, Reason, Site};
@@ -24,9 +24,6 @@ pub struct Blocked {
     pub reason: Reason,
 }
 
-/// A subgraph, a position in the file, and a node: sorted, these give the order of execution.
-type Task = (usize, u32, NodeId);
-
 /// One pass runs until it has nothing left, and then the first one that has. A step queues only its
 /// neighbours, so it costs its neighbourhood. A last sweep over everything catches what is further off.
 pub struct Driver {
@@ -38,8 +35,7 @@ pub struct Driver {
     growth: Growth,
     /// For each subgraph, how many tensors came from the file.
     file_tensors: Vec<usize>,
-    worklists: Vec<(&'static Pass, BTreeSet<Task>)>,
-    current: usize,
+    worklists: Worklists,
     needs_sweep: bool,
     /// Guards against passes that feed each other forever.
     steps_left: usize,
@@ -53,9 +49,8 @@ impl Driver {
             file_tensors: state.model.subgraphs.iter().map(Graph::tensor_id_limit).collect(),
             effects: Effects::of(&state.model),
             constants: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
-            worklists: plan.passes.iter().map(|&pass| (pass, BTreeSet::new())).collect(),
+            worklists: Worklists::new(&plan.passes),
             plan,
-            current: 0,
             needs_sweep: true,
             steps_left: 1000 + 50 * state.model.operator_count(),
             blocked: Vec::new(),
@@ -75,42 +70,21 @@ impl Driver {
 
     fn next_task(&mut self) -> Option<(&'static Pass, Task)> {
         loop {
-            let count = self.worklists.len();
-            for index in (self.current..count).take(1).chain(0..count) {
-                let (pass, tasks) = &mut self.worklists[index];
-                if let Some(task) = tasks.pop_first() {
-                    self.current = index;
-                    return Some((pass, task));
-                }
+            if let Some(found) = self.worklists.pop() {
+                return Some(found);
             }
             if !std::mem::take(&mut self.needs_sweep) {
                 return None;
             }
             self.blocked.clear();
-            self.current = 0;
-            for subgraph in 0..self.state.model.subgraphs.len() {
-                self.enqueue(subgraph, self.state.model.subgraphs[subgraph].order());
-            }
-        }
-    }
-
-    fn enqueue(&mut self, subgraph: usize, nodes: Vec<NodeId>) {
-        let graph = &self.state.model.subgraphs[subgraph];
-        for id in nodes {
-            let (op, task) = (graph.node(id).op, (subgraph, graph.place(id).file_index, id));
-            for (pass, tasks) in &mut self.worklists {
-                if pass.anchors.is_empty() || pass.anchors.contains(&op) {
-                    tasks.insert(task);
-                }
-            }
+            self.worklists.queue_everything(&self.state.model);
         }
     }
 
     fn attempt(&mut self, pass: &'static Pass, subgraph: usize, id: NodeId) -> Attempt<Step> {
         let State { model, facts } = &self.state;
         let graph = &model.subgraphs[subgraph];
-        let node =
-            graph.get_node(id).filter(|node| pass.anchors.is_empty() || pass.anchors.contains(&node.op));
+        let node = graph.get_node(id).filter(|node| pass.may_end_at(node.op));
         let anchor = node.and_then(|node| Found::new(id, node)).ok_or(Miss::NoMatch)?;
         let site = Site {
             graph,
@@ -170,7 +144,10 @@ impl Iterator for Driver {
                 Ok(step) => {
                     self.steps_left -= 1;
                     self.needs_sweep = true;
-                    self.enqueue(subgraph, neighbours(&self.state.model.subgraphs[subgraph], &step));
+                    let graph = &self.state.model.subgraphs[subgraph];
+                    for id in neighbours(graph, &step) {
+                        self.worklists.queue(subgraph, graph, id);
+                    }
                     return Some(step);
                 }
                 Err(Miss::Blocked(reason)) if !self.needs_sweep => {
