@@ -4,6 +4,8 @@ use std::path::Path;
 
 use fuselens::Source;
 
+use super::interrupt;
+
 pub struct FileSource {
     file: File,
     size: u64,
@@ -32,7 +34,7 @@ impl Source for FileSource {
     }
 }
 
-/// Writes beside `path` and then renames, so that a failure leaves what was there.
+/// Writes beside `path` and then renames, so that a failure or Ctrl+C leaves what was there.
 pub fn write_whole<T>(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<T>,
@@ -45,14 +47,21 @@ pub fn write_whole<T>(
     // Through a link, it is the file behind it that changes.
     let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let folder = path.parent().unwrap_or(&path);
+    #[cfg(unix)]
+    interrupt::watch()?;
+    let mut unfinished = interrupt::unfinished();
     // `File::create_new`, unlike a temporary file's default, gives the usual permissions.
     let temporary =
         tempfile::Builder::new().prefix(".fuselens-").make_in(folder, |name| File::create_new(name))?;
+    *unfinished = Some(temporary.path().to_owned());
+    drop(unfinished);
     if let Some(metadata) = existing {
         temporary.as_file().set_permissions(metadata.permissions())?;
     }
     let result = write(&mut BufWriter::new(temporary.as_file()))?;
     temporary.as_file().sync_all()?;
+    let mut unfinished = interrupt::unfinished();
+    *unfinished = None;
     temporary.persist(&path)?;
     Ok(result)
 }

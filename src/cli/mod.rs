@@ -2,6 +2,8 @@
 
 mod arguments;
 mod files;
+mod interrupt;
+mod progress;
 mod tables;
 
 use std::fmt::Display;
@@ -12,6 +14,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command, ModelArguments, Optimize};
 use clap::Parser;
 use fuselens::{ErrorKind, Inspector, Settings, Severity};
+use progress::Progress;
 use serde::Serialize;
 
 struct Failure {
@@ -77,12 +80,19 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     settings.passes = arguments.passes.iter().map(|name| name.trim().to_owned()).collect();
     settings.check = !arguments.no_check;
     settings.target = arguments.target.map(Into::into);
+    let mut progress = Progress::on_standard_error();
     let mut inspector = open(&arguments.model)?;
-    let optimization = inspector.optimize(&settings)?;
+    let optimization = inspector.optimize_with_progress(&settings, &mut |steps| {
+        progress.show(format_args!("  Optimizing: step {steps}"));
+    })?;
+    progress.clear();
     for bug in optimization.blocked.iter().filter(|blocked| blocked.is_bug) {
         tell("warning", &format!("{}: {}", bug.pass, bug.reason));
     }
-    let saved = files::write_whole(&arguments.output, |out| inspector.save(out).map_err(io::Error::other));
+    let saved = files::write_whole(&arguments.output, |out| {
+        inspector.save(&mut progress.saving(out)).map_err(io::Error::other)
+    });
+    progress.clear();
     for warning in
         saved.map_err(|cause| Failure::at(&arguments.output, format_args!("Not written. {cause}")))?
     {

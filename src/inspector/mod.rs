@@ -85,7 +85,20 @@ impl Inspector {
 
     /// Applies passes to the model as it was opened, until none applies.
     pub fn optimize(&mut self, settings: &Settings) -> Result<Optimization, Error> {
+        self.optimize_with_progress(settings, &mut |_| {})
+    }
+
+    /// For the command: like `optimize`, and tells `progress` how many steps have been found so far.
+    #[doc(hidden)]
+    pub fn optimize_with_progress(
+        &mut self,
+        settings: &Settings,
+        progress: &mut dyn FnMut(usize),
+    ) -> Result<Optimization, Error> {
         self.plan(settings, settings.check)?;
+        while !self.timeline.find_steps(1) {
+            progress(self.timeline.steps().len());
+        }
         self.timeline.finish();
         let [operators_before, operators_after] =
             [self.timeline.start(), self.shown()].map(|state| state.model.operator_count());
