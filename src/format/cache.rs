@@ -8,7 +8,8 @@ use crate::data::Source;
 
 const BLOCK: u64 = 16 << 10;
 const LONGEST_CACHED: u64 = 4 * BLOCK;
-/// A file up to this long is fetched whole. In a longer one, a walk fetches twice as much each time.
+const LONGEST_FETCHED_WHOLE: u64 = 8 << 20;
+/// A walk fetches twice as much each time, up to this.
 const LONGEST_RUN: u64 = 4 << 20;
 /// A walk may skip this much, which costs less to read than another read does.
 const LONGEST_STRIDE: u64 = 128 << 10;
@@ -26,7 +27,6 @@ struct Runs {
     /// Each run's offset and bytes, sorted. None is empty, and they do not overlap.
     held: Vec<(u64, Vec<u8>)>,
     total: usize,
-    last: Range<u64>,
 }
 
 impl Runs {
@@ -59,26 +59,25 @@ impl<S: Source> Cached<S> {
     }
 
     fn fetch(&self, runs: &mut Runs, offset: u64, gap: Range<u64>) -> io::Result<()> {
-        let (block, last) = (offset - offset % BLOCK, &runs.last);
-        let longer = ((last.end - last.start) * 2).clamp(BLOCK, LONGEST_RUN);
-        let block_end = block.saturating_add(BLOCK);
+        let next = runs.held.partition_point(|(start, _)| *start <= offset);
+        // Several walks take turns, so each goes by the run beside it.
+        let doubled = |run: Option<&(u64, Vec<u8>)>, stride: u64| match run {
+            Some((_, bytes)) if stride < LONGEST_STRIDE => (2 * bytes.len() as u64).clamp(BLOCK, LONGEST_RUN),
+            _ => BLOCK,
+        };
         // FlatBuffers are built back to front, so a walk goes down as often as up.
-        let wanted = match offset {
-            _ if self.size <= LONGEST_RUN => 0..self.size,
-            _ if offset >= last.end && offset - last.end < LONGEST_STRIDE => {
-                block..block.saturating_add(longer)
-            }
-            _ if offset < last.start && last.start - offset < LONGEST_STRIDE => {
-                block_end.saturating_sub(longer)..block_end
-            }
-            _ => block..block_end,
+        let up = doubled(runs.held[..next].last(), offset - gap.start);
+        let down = doubled(runs.held.get(next), gap.end - offset);
+        let block = offset - offset % BLOCK;
+        let wanted = match self.size {
+            ..=LONGEST_FETCHED_WHOLE => 0..self.size,
+            _ => block.saturating_sub(down - BLOCK)..block.saturating_add(up),
         };
         let run = wanted.start.max(gap.start)..wanted.end.min(gap.end).min(self.size);
         let mut bytes = vec![0; (run.end - run.start) as usize];
         self.source.read_at(run.start, &mut bytes)?;
         runs.make_room(bytes.len());
         runs.hold(run.start, bytes);
-        runs.last = run;
         Ok(())
     }
 }

@@ -220,6 +220,20 @@ fn gigabytes_of_weights_are_neither_read_on_opening_nor_copied_on_writing() {
 }
 
 #[test]
+fn what_was_read_ahead_is_not_read_again() {
+    let bytes: Vec<u8> = (0..9_000_000u32).step_by(4).flat_map(u32::to_le_bytes).collect();
+    let reads = Rc::new(Cell::default());
+    let file = Data::new(Cached::new(Counted(bytes.clone(), bytes.len() as u64, reads.clone())));
+    let holds = |start: usize, len: usize| {
+        file.slice(start as u64, len as u64).unwrap().read().unwrap() == bytes[start..][..len]
+    };
+    file.read_ahead(vec![8_000_000..8_000_100, 500..600, 450..550]).unwrap();
+    assert!(holds(8_000_010, 90) && holds(450, 150));
+    assert_eq!(reads.get(), (3, 300));
+    assert!(holds(0, 1000) && holds(7_999_990, 200));
+}
+
+#[test]
 fn the_cache_gives_the_same_bytes_in_few_reads() {
     let bytes: Vec<u8> = (0..20_000_003u32).step_by(4).flat_map(u32::to_le_bytes).collect();
     let reads = Rc::new(Cell::default());
@@ -231,5 +245,12 @@ fn the_cache_gives_the_same_bytes_in_few_reads() {
         assert_eq!(seven, bytes[at..at + 7]);
     }
     assert!(reads.get().0 < 50, "{:?}", reads.get());
+    reads.take();
+    let cached = Cached::new(Counted(bytes.clone(), bytes.len() as u64, reads.clone()));
+    // Two walks that take turns, of 4 MB each: doubling from 16 KB covers one in 8 reads.
+    for at in (0..4_000_000).step_by(4093) {
+        cached.read_at(at, &mut [0; 7]).and(cached.read_at(19_000_000 - at, &mut [0; 7])).unwrap();
+    }
+    assert!(reads.get().0 <= 16, "{:?}", reads.get());
     assert!(cached.read_at(bytes.len() as u64 - 1, &mut [0; 2]).is_err());
 }
