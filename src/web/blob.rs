@@ -1,4 +1,4 @@
-//! Reads from a `Blob` and builds one, without holding a model's weights in memory.
+//! Reads from a `Blob`, without holding a model's weights in memory.
 
 use std::io;
 use std::ops::Range;
@@ -7,9 +7,7 @@ use js_sys::{Array, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, FileReaderSync};
 
-use crate::data::{Data, Source};
-
-const LONG_PIECE: usize = 256 << 10;
+use crate::data::Source;
 
 /// Only a worker can read synchronously.
 pub struct BlobSource {
@@ -55,28 +53,7 @@ impl Source for BlobSource {
     }
 }
 
-/// The parts, one after another. Those that lie in `file`, which reads from `blob`, are not copied.
-pub fn join(parts: &[Data], file: &Data, blob: &Blob) -> io::Result<Blob> {
-    let pieces = Array::new();
-    for part in parts {
-        match part.range_in(file) {
-            Some(range) => _ = pieces.push(&slice(blob, range.start, range.end)?.into()),
-            None => part.each_piece(&mut |_, piece| {
-                let bytes = JsValue::from(Uint8Array::from(piece));
-                // A `Blob` of its own hands a long piece to the browser at once, and frees the array.
-                match piece.len() {
-                    ..LONG_PIECE => pieces.push(&bytes),
-                    _ => pieces
-                        .push(&Blob::new_with_blob_sequence(&Array::of1(&bytes)).map_err(io_error)?.into()),
-                };
-                Ok(())
-            })?,
-        }
-    }
-    Blob::new_with_blob_sequence(&pieces).map_err(io_error)
-}
-
-fn slice(blob: &Blob, start: u64, end: u64) -> io::Result<Blob> {
+pub fn slice(blob: &Blob, start: u64, end: u64) -> io::Result<Blob> {
     blob.slice_with_f64_and_f64(start as f64, end as f64).map_err(io_error)
 }
 

@@ -1,6 +1,7 @@
 //! The facade as JavaScript sees it. It runs in a worker: see `www/core/worker.ts`.
 
 mod blob;
+mod download;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ use crate::inspector::survey::Survey;
 use crate::inspector::what_if::ModelInput;
 use crate::inspector::{Inspector, PassInfo, Settings, Step};
 use blob::BlobSource;
+use download::Download;
 
 /// An `Error` named `Refusal`. After any other exception, the page no longer trusts this instance.
 #[derive(Debug)]
@@ -38,14 +40,6 @@ impl From<Refusal> for JsValue {
         error.set_name("Refusal");
         error.into()
     }
-}
-
-#[derive(Serialize, Tsify)]
-pub struct Saved {
-    #[serde(with = "serde_wasm_bindgen::preserve")]
-    #[tsify(type = "Blob")]
-    file: Blob,
-    warnings: Vec<String>,
 }
 
 /// A panic would otherwise reach the page as "unreachable", with no word of its cause.
@@ -168,10 +162,8 @@ impl OpenModel {
         Ok(details.map(|details| details.into_ts()).transpose()?)
     }
 
-    pub fn save(&self) -> Result<Ts<Saved>, Refusal> {
-        let written = self.inspector.written()?;
-        let file = blob::join(&written.parts, self.inspector.file(), &self.blob)?;
-        Ok(Saved { file, warnings: written.warnings }.into_ts()?)
+    pub fn save(&self) -> Result<Download, Refusal> {
+        Ok(self.download(self.inspector.written()?))
     }
 }
 

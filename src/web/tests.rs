@@ -22,6 +22,12 @@ fn data_of(blob: &Blob) -> Data {
     Data::new(BlobSource::new(blob.clone()).unwrap())
 }
 
+fn collect(mut download: Download) -> Blob {
+    let pieces = std::iter::repeat_with(|| download.next_piece().unwrap());
+    Blob::new_with_blob_sequence(&pieces.take_while(|piece| !piece.is_undefined()).collect::<Array>())
+        .unwrap()
+}
+
 fn open() -> OpenModel {
     OpenModel::new(blob_of(&crate::assemble(MODEL).unwrap())).unwrap()
 }
@@ -45,11 +51,12 @@ fn a_blob_is_read_by_range_and_not_past_its_end() {
 
 #[wasm_bindgen_test]
 fn slices_of_the_file_and_new_bytes_join_in_order() {
-    let blob = blob_of(&[10, 11, 12, 13, 14]);
-    let file = data_of(&blob);
-    let parts = [file.slice(3, 2).unwrap(), vec![1, 2].into(), file.slice(0, 1).unwrap()];
-    let joined = blob::join(&parts, &file, &blob).unwrap();
-    assert_eq!(data_of(&joined).read().unwrap(), [13, 14, 1, 2, 10]);
+    let model = open();
+    let (file, new) = (model.inspector.file(), vec![7; 3 << 19]);
+    let parts = vec![file.slice(5, 3).unwrap(), new.clone().into(), file.slice(4, 1).unwrap()];
+    let download = model.download(crate::format::Written { parts, warnings: Vec::new() });
+    assert_eq!(download.new_bytes(), new.len() as f64);
+    assert!(data_of(&collect(download)).read().unwrap() == [b"FL3", &new[..], b"T"].concat());
 }
 
 #[wasm_bindgen_test]
@@ -66,7 +73,7 @@ fn a_model_is_stepped_saved_and_opened_again() {
     let steps = model.steps_from(0).unwrap();
     assert_eq!(steps.iter().map(|step| at(step.js_value(), "pass")).collect::<Vec<_>>(), ["fuse-relu"]);
     model.seek(0, 1);
-    let saved = OpenModel::new(at(model.save().unwrap(), "file").into()).unwrap();
+    let saved = OpenModel::new(collect(model.save().unwrap())).unwrap();
     assert_eq!(at(saved.overview().unwrap(), "format"), "circle");
     assert_eq!(at(saved.overview().unwrap(), "operators"), 1);
 }

@@ -3,6 +3,7 @@ import { expose, transfer } from 'comlink';
 import { defaultPasses } from '../state/passChoice';
 import type { Folding, Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
 import init, { example, OpenModel, passes } from '../wasm/fuselens';
+import { collect, removeOldSpools } from './collect';
 import { interruptSlice, runSlice } from './slice';
 
 /** What to draw: one subgraph, as of a step. */
@@ -31,6 +32,8 @@ function handOver(scene: Scene): Scene {
 const api = {
   async start(module: WebAssembly.Module) {
     await init({ module_or_path: module });
+    // Most pages have none, and some have no storage.
+    removeOldSpools().catch(() => {});
   },
 
   /** Takes the place of the model that was open, with the default passes. No target means its own format. */
@@ -114,7 +117,7 @@ const api = {
   },
 
   save(step: number) {
-    return at(step).save();
+    return collect(at(step).save());
   },
 };
 
