@@ -15,6 +15,11 @@ export interface View {
   mode: SceneMode;
 }
 
+/** A method of the open model. */
+export type Question = keyof OpenModel & string;
+export type Arguments<Name extends Question> = Parameters<OpenModel[Name]>;
+export type Answer<Name extends Question> = ReturnType<OpenModel[Name]>;
+
 const STEPS_IN_A_TURN = 2;
 
 let model: OpenModel;
@@ -114,6 +119,11 @@ const api = {
 
   details({ step, since, subgraph }: View, subject: Subject, isBefore: boolean) {
     return at(step, since).details(subgraph, subject, isBefore);
+  },
+
+  /** Calls a method that changes nothing, as of a step. */
+  ask(step: number, since: number, name: Question, args: unknown[]): unknown {
+    return Reflect.apply(model[name], at(step, since), args);
   },
 
   save(step: number) {

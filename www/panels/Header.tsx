@@ -5,6 +5,7 @@ import { Icon } from '../ui/Icon';
 import { counted, FORMAT_NAMES, grouped } from '../ui/text';
 import type { Format } from '../wasm/fuselens';
 import { pickFile } from './FileIntake';
+import { MoreMenu } from './MoreMenu';
 import './header.css';
 
 export function Header({ session }: { session?: Session }) {
@@ -44,6 +45,7 @@ export function Header({ session }: { session?: Session }) {
             <Icon name="save" />
             Save model
           </button>
+          <MoreMenu session={session} />
         </>
       )}
     </header>

@@ -1,4 +1,5 @@
 import { DetailsPanel } from '../details/DetailsPanel';
+import { Drawer } from '../drawer/Drawer';
 import { GraphView, type Selection } from '../graph/GraphView';
 import { PassCard } from '../passes/PassCard';
 import { isDetailsOpen, isSidebarOpen } from '../state/panels';
@@ -24,6 +25,7 @@ export function Workspace({ session }: { session: Session }) {
             <PassCard session={session} />
             <SessionNotice session={session} />
           </div>
+          <Drawer session={session} />
         </section>
         {isDetailsOpen.value && <DetailsPanel session={session} />}
       </main>

@@ -62,7 +62,7 @@ export class Agenda {
 
   /** The most urgent thing that the user is waiting for. */
   #awaitedTask(): Task | null {
-    const { stage, timeline, saving, settings, assumptions } = this.session;
+    const { stage, timeline, saving, settings, assumptions, questions } = this.session;
     const search = this.session.search.value;
     if (settings.value !== search.settings) return { run: () => this.#configure() };
     if (assumptions.pending.value.length > 0) return { run: () => this.#assume() };
@@ -71,6 +71,8 @@ export class Agenda {
     if (destination && savedStep === null) return { run: async () => saving.settleOn(destination.step) };
     if (destination && !stage.hasReached(destination)) return { run: () => stage.show(destination) };
     if (isDetailsOpen.value && stage.hasStaleDetails.value) return { run: () => stage.describe() };
+    if (destination && questions.pending.value.length > 0)
+      return { run: () => questions.answerNext(destination) };
     if (typeof savedStep === 'number')
       return this.#checkUpTo(savedStep) ?? { run: () => saving.write(savedStep) };
     const wanted = timeline.wanted.value;

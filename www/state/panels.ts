@@ -1,10 +1,13 @@
 import { signal } from '@preact/signals';
+import type { TabName } from '../drawer/tabs';
 
 /** Narrower than this, a side panel covers the graph, so none starts open. Matches workspace.css. */
 const isWide = matchMedia('(min-width: 860px)').matches;
 
 export const isSidebarOpen = signal(isWide);
 export const isDetailsOpen = signal(false);
+
+export const drawerTab = signal<TabName | null>(null);
 
 export type SidebarList = 'steps' | 'blocked' | 'problems';
 

@@ -1,10 +1,8 @@
 import { computed, signal } from '@preact/signals';
 import type { CoreApi } from '../core/client';
+import { saveAs, stemOf } from '../ui/saveAs';
 import type { Format } from '../wasm/fuselens';
 import type { Session } from './session';
-
-/** Long enough for any browser to have begun the download, which then no longer needs the address. */
-const ADDRESS_LIFETIME_MS = 60_000;
 
 /** A save, from the click until the browser has the file. */
 export class Saving {
@@ -59,15 +57,6 @@ export class Saving {
 
 /** `face.tflite` after 17 steps is `face.step17.tflite`. */
 function savedName(original: string, step: number, format: Format): string {
-  const stem = original.replace(/\.[^.]*$/, '') || 'model';
+  const stem = stemOf(original);
   return step === 0 ? `${stem}.${format}` : `${stem}.step${step}.${format}`;
-}
-
-function saveAs(file: Blob, name: string): void {
-  const link = Object.assign(document.createElement('a'), {
-    href: URL.createObjectURL(file),
-    download: name,
-  });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), ADDRESS_LIFETIME_MS);
 }

@@ -5,6 +5,7 @@ import type { Finding, ModelInput, Overview, PassInfo, Scene, Survey } from '../
 import { Agenda } from './agenda';
 import { Assumptions } from './assumptions';
 import { isDetailsOpen } from './panels';
+import { Questions } from './questions';
 import { Rewrites } from './rewrites';
 import { Saving } from './saving';
 import { type Choices, StepSearch } from './search';
@@ -41,6 +42,7 @@ export class Session {
   readonly assumptions: Assumptions;
   readonly rewrites = new Rewrites(this);
   readonly saving: Saving;
+  readonly questions: Questions;
   readonly trail = new Trail();
   /** Of step 0. Null until the worker has had time for it. */
   readonly survey = signal<Survey | null>(null);
@@ -67,6 +69,7 @@ export class Session {
     this.search = signal(new StepSearch(settings));
     this.timeline = new Timeline(this.search);
     this.stage = new Stage(api, overview);
+    this.questions = new Questions(api);
     this.saving = new Saving(api, this);
     this.assumptions = new Assumptions(api, (notice) => {
       this.notice.value = notice;

@@ -19,6 +19,8 @@ export class Stage {
   readonly selection = signal<Selection | null>(null);
   readonly focus = signal<Focus>('start');
   readonly details = signal<Details | null>(null);
+  /** Counts the models that have been drawn: each step, subgraph, size and choice of passes gives another. */
+  readonly edition = signal(0);
   readonly groups = new Groups();
   /** Where the camera goes once the groups are drawn as asked. */
   #focusWhenFolded: Focus = 'start';
@@ -74,6 +76,7 @@ export class Stage {
     const followed: Selection | null =
       kept && !isSameView ? { kind: kept.kind, id: kept.id, side: 'after' } : kept;
     batch(() => {
+      if (!isSameView) this.edition.value++;
       this.#reached.value = destination;
       this.#isOutdated.value = false;
       this.frame.value = frame;

@@ -1,0 +1,41 @@
+import type { Session } from '../state/session';
+import { Icon } from '../ui/Icon';
+import './menu.css';
+
+interface Item {
+  label: string;
+  run(): void;
+}
+
+/** In groups, which lines part. */
+function itemsFor(session: Session): Item[][] {
+  return [];
+}
+
+/** What is too seldom needed for a button of its own. */
+export function MoreMenu({ session }: { session: Session }) {
+  return (
+    <>
+      <button type="button" class="icon-button" aria-label="More" title="More" popovertarget="more-menu">
+        <Icon name="more" />
+      </button>
+      <div id="more-menu" class="menu" popover="auto">
+        {itemsFor(session).map((group) => (
+          <div key={group[0].label}>
+            {group.map(({ label, run }) => (
+              <button
+                key={label}
+                type="button"
+                popovertarget="more-menu"
+                popovertargetaction="hide"
+                onClick={run}
+              >
+                {label}
+              </button>
+            ))}
+          </div>
+        ))}
+      </div>
+    </>
+  );
+}

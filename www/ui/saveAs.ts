@@ -1,0 +1,16 @@
+/** Long enough for any browser to have begun the download, which then no longer needs the address. */
+const ADDRESS_LIFETIME_MS = 60_000;
+
+export function saveAs(file: Blob, name: string): void {
+  const link = Object.assign(document.createElement('a'), {
+    href: URL.createObjectURL(file),
+    download: name,
+  });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), ADDRESS_LIFETIME_MS);
+}
+
+/** `face` for `face.tflite`. */
+export function stemOf(name: string): string {
+  return name.replace(/\.[^.]*$/, '') || 'model';
+}
