@@ -3,6 +3,8 @@
 //! Start at [`Inspector`].
 
 mod assemble;
+#[cfg(not(target_arch = "wasm32"))]
+mod cli;
 mod data;
 mod eval;
 mod format;
@@ -22,6 +24,9 @@ mod web;
 
 #[doc(hidden)]
 pub use assemble::assemble;
+#[cfg(not(target_arch = "wasm32"))]
+#[doc(hidden)]
+pub use cli::run as run_command;
 pub use data::Source;
 pub use inspector::{
     Blocked, Check, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization,

@@ -1,6 +1,3 @@
-#[cfg(not(target_arch = "wasm32"))]
-mod cli;
-
 /// With the system's, each allocation gets slower as a large model's heap grows.
 #[cfg(not(target_arch = "wasm32"))]
 #[global_allocator]
@@ -8,7 +5,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[cfg(not(target_arch = "wasm32"))]
 fn main() -> std::process::ExitCode {
-    cli::run()
+    fuselens::run_command()
 }
 
 /// In a browser, the library is the whole program.

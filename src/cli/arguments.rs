@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
+use crate::Format;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use fuselens::Format;
 
 /// Look inside a .tflite or .circle model: inferred shapes, and a compiler's fusions one step at a time.
 #[derive(Parser)]

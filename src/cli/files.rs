@@ -2,7 +2,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use fuselens::Source;
+use crate::Source;
 
 use super::interrupt;
 

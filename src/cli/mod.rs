@@ -1,4 +1,5 @@
-//! The `fuselens` command: a shell over the library's public interface.
+//! The `fuselens` command: a shell over the facade. It is part of the library, so that what it needs can
+//! stay private.
 
 mod arguments;
 mod files;
@@ -11,9 +12,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use crate::{ErrorKind, Inspector, Settings, Severity};
 use arguments::{Arguments, Command, ModelArguments, Optimize};
 use clap::Parser;
-use fuselens::{ErrorKind, Inspector, Settings, Severity};
 use progress::Progress;
 use serde::Serialize;
 
@@ -28,8 +29,8 @@ impl Failure {
     }
 }
 
-impl From<fuselens::Error> for Failure {
-    fn from(error: fuselens::Error) -> Failure {
+impl From<crate::Error> for Failure {
+    fn from(error: crate::Error) -> Failure {
         Failure {
             status: if error.kind() == ErrorKind::WrongCall { 2 } else { 1 },
             message: error.to_string(),

@@ -1,7 +1,7 @@
 //! What the commands print for people.
 
+use crate::{Dimension, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorReport};
 use comfy_table::{Table, presets};
-use fuselens::{Dimension, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorReport};
 
 /// A model's text must not steer the terminal.
 pub fn printable(text: &str) -> String {
@@ -13,7 +13,7 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-fn table<const COLUMNS: usize>(
+pub fn table<const COLUMNS: usize>(
     header: [&str; COLUMNS],
     rows: impl IntoIterator<Item = [String; COLUMNS]>,
 ) -> String {
@@ -23,7 +23,7 @@ fn table<const COLUMNS: usize>(
     table.trim_fmt() + "\n"
 }
 
-fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 

@@ -88,9 +88,8 @@ impl Inspector {
         self.optimize_with_progress(settings, &mut |_| {})
     }
 
-    /// For the command: like `optimize`, and tells `progress` how many steps have been found so far.
-    #[doc(hidden)]
-    pub fn optimize_with_progress(
+    /// Like `optimize`, and tells `progress` how many steps have been found so far.
+    pub(crate) fn optimize_with_progress(
         &mut self,
         settings: &Settings,
         progress: &mut dyn FnMut(usize),

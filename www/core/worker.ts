@@ -2,8 +2,8 @@
 import { expose, transfer } from 'comlink';
 import { defaultPasses } from '../state/passChoice';
 import type { Folding, Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
-import init, { example, OpenModel, passes } from '../wasm/fuselens';
-import { collect, removeOldSpools } from './collect';
+import init, { Download, example, OpenModel, passes } from '../wasm/fuselens';
+import { type Collected, collect, removeOldSpools } from './collect';
 import { interruptSlice, runSlice } from './slice';
 
 /** What to draw: one subgraph, as of a step. */
@@ -18,7 +18,8 @@ export interface View {
 /** A method of the open model. */
 export type Question = keyof OpenModel & string;
 export type Arguments<Name extends Question> = Parameters<OpenModel[Name]>;
-export type Answer<Name extends Question> = ReturnType<OpenModel[Name]>;
+export type Answer<Name extends Question> =
+  ReturnType<OpenModel[Name]> extends Download ? Collected : ReturnType<OpenModel[Name]>;
 
 const STEPS_IN_A_TURN = 2;
 
@@ -123,7 +124,8 @@ const api = {
 
   /** Calls a method that changes nothing, as of a step. */
   ask(step: number, since: number, name: Question, args: unknown[]): unknown {
-    return Reflect.apply(model[name], at(step, since), args);
+    const answer: unknown = Reflect.apply(model[name], at(step, since), args);
+    return answer instanceof Download ? collect(answer) : answer;
   },
 
   save(step: number) {

@@ -7,7 +7,7 @@ import './drawer.css';
 
 /** Closed, it is a row of its tabs' names. */
 export function Drawer({ session }: { session: Session }) {
-  const open: Tab | null = drawerTab.value && TABS[drawerTab.value];
+  const open = drawerTab.value && (TABS[drawerTab.value] as Tab);
   const show = (name: TabName | null): void => {
     drawerTab.value = name === drawerTab.value ? null : name;
   };
