@@ -107,6 +107,12 @@ impl Data {
         self.read_as()
     }
 
+    /// Up to `most` bytes from `offset` on: fewer near the end, and none past it.
+    pub fn read_some(&self, offset: u64, most: usize) -> io::Result<Vec<u8>> {
+        let len = self.len.saturating_sub(offset).min(most as u64);
+        self.slice(offset, len).map_or(Ok(Vec::new()), |some| some.read())
+    }
+
     /// As many whole numbers as the bytes hold.
     pub fn read_as<Number: bytemuck::Pod>(&self) -> io::Result<Vec<Number>> {
         let len = usize::try_from(self.len).map_err(|_| io::ErrorKind::OutOfMemory)?;

@@ -23,6 +23,9 @@ pub enum Cause {
     },
     /// Decoding would take more than this many bytes of memory.
     TooLarge(u64),
+    /// What is wrong with a zip or its kin. It completes "The file".
+    Container(&'static str),
+    UnpacksTooLarge,
     Io(io::Error),
 }
 
@@ -80,6 +83,10 @@ impl fmt::Display for ReadError {
                 "The file is damaged, or too large: its tables would take over {} MB to hold, at {place}.",
                 limit >> 20
             ),
+            Cause::Container(fault) => write!(f, "The file {fault}."),
+            Cause::UnpacksTooLarge => {
+                write!(f, "The file unpacks to more than the limit of 1 GB. Unpack it first.")
+            }
             Cause::Io(error) => write!(f, "The file could not be read: {error}."),
         }
     }

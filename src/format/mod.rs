@@ -2,6 +2,8 @@
 
 mod cache;
 mod compression;
+#[allow(dead_code)]
+pub mod container;
 mod error;
 mod flat;
 mod opcode;

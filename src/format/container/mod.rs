@@ -1,0 +1,6 @@
+//! Files that hold models, or that a model holds.
+
+mod inflate;
+#[cfg(test)]
+pub mod tests;
+pub mod zip;
