@@ -7,6 +7,8 @@ mod error;
 pub(crate) mod example;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod fixed_size;
+#[allow(dead_code)]
+mod lookup;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod near_miss;
 mod report;
