@@ -32,8 +32,11 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct ModelArguments {
-    /// A .tflite or .circle file
+    /// A .tflite or .circle file, or a .task, .zip, .litertlm, .gz or C file that holds one
     pub model: PathBuf,
+    /// Which of a container's models to take [default: the first]
+    #[arg(long = "model", value_name = "NAME")]
+    pub name: Option<String>,
     /// Give an input another shape, as in image=1x96x96x3 or '#0=N,96,96,3'
     #[arg(long = "input", value_name = "NAME=SHAPE", value_parser = name_and_shape)]
     pub inputs: Vec<(String, String)>,
@@ -46,7 +49,7 @@ pub struct ModelArguments {
 pub struct Optimize {
     #[command(flatten)]
     pub model: ModelArguments,
-    /// The file to write
+    /// The file to write. One that ends in .c, .cc, .cpp or .h gets the model as a C array
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// Pass names, flags of ONE's circle2circle, `default` or `none`, joined by commas

@@ -4,7 +4,9 @@
 mod arguments;
 mod files;
 mod interrupt;
+mod opening;
 mod progress;
+mod saving;
 mod tables;
 
 use std::fmt::Display;
@@ -55,9 +57,7 @@ pub fn run() -> ExitCode {
 }
 
 fn open(arguments: &ModelArguments) -> Result<Inspector, Failure> {
-    let path = &arguments.model;
-    let source = files::FileSource::open(path).map_err(|cause| Failure::at(path, cause))?;
-    let mut inspector = Inspector::open(source).map_err(|cause| Failure::at(path, cause))?;
+    let mut inspector = opening::open_model(&arguments.model, arguments.name.as_deref())?;
     for path in &arguments.rules {
         let wrong_call = |cause: &dyn Display| Failure { status: 2, ..Failure::at(path, cause) };
         let json = std::fs::read(path).map_err(|cause| wrong_call(&cause))?;
@@ -90,15 +90,7 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     for bug in optimization.blocked.iter().filter(|blocked| blocked.is_bug) {
         tell("warning", &format!("{}: {}", bug.pass, bug.reason));
     }
-    let saved = files::write_whole(&arguments.output, |out| {
-        inspector.save(&mut progress.saving(out)).map_err(io::Error::other)
-    });
-    progress.clear();
-    for warning in
-        saved.map_err(|cause| Failure::at(&arguments.output, format_args!("Not written. {cause}")))?
-    {
-        tell("warning", &warning);
-    }
+    saving::save(&arguments.output, inspector.written(), &inspector, &arguments.model.model)?;
     print(&optimization, json, tables::optimization)
 }
 

@@ -26,6 +26,9 @@ pub enum Cause {
     /// What is wrong with a zip or its kin. It completes "The file".
     Container(&'static str),
     UnpacksTooLarge,
+    StrayInArray {
+        line: u64,
+    },
     Io(io::Error),
 }
 
@@ -87,6 +90,10 @@ impl fmt::Display for ReadError {
             Cause::UnpacksTooLarge => {
                 write!(f, "The file unpacks to more than the limit of 1 GB. Unpack it first.")
             }
+            Cause::StrayInArray { line } => write!(
+                f,
+                "The C array cannot be read: line {line} holds something other than bytes with commas between them."
+            ),
             Cause::Io(error) => write!(f, "The file could not be read: {error}."),
         }
     }

@@ -2,9 +2,9 @@
 
 mod cache;
 mod compression;
-#[allow(dead_code)]
 pub mod container;
 mod error;
+mod external;
 mod flat;
 mod opcode;
 mod read;

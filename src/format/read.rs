@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::compression::{self, Compression};
 use super::error::{Cause, ReadError, in_range};
+use super::external::{self, User};
 use super::flat::{Reader, TableAt};
 use super::opcode::Opcode;
 use super::storage::{BUFFER, CUSTOM_OPTIONS};
@@ -22,10 +23,16 @@ pub(super) fn identifier(format: Format) -> &'static str {
     }
 }
 
+/// The format of a file with these first bytes.
+pub(super) fn format_of(head: &[u8]) -> Option<Format> {
+    [Format::Tflite, Format::Circle]
+        .into_iter()
+        .find(|&format| head.get(4..8) == Some(identifier(format).as_bytes()))
+}
+
 /// The `Model` table of the format that the file says it has.
 pub(super) fn root_table(file: &Data) -> Result<&'static Table> {
-    let head = file.slice(4, 4).map(|head| head.read()).transpose()?.unwrap_or_default();
-    match [Format::Tflite, Format::Circle].into_iter().find(|&format| identifier(format).as_bytes() == head) {
+    match format_of(&file.read_some(0, 8)?) {
         Some(format) => Ok(Schema::of(format).table("Model").expect("both formats have it")),
         None if file.is_empty() => Err(Cause::Empty.into()),
         None => Err(Cause::NotAModel.into()),
@@ -59,6 +66,7 @@ pub fn read(file: &Data) -> Result<Model> {
     Ok(Model {
         description: root.text("description"),
         metadata,
+        side_files: external::side_files(&root, shared.external).into(),
         unknown: shared.unknown.into_iter().collect(),
         ..Model::new(table.format, subgraphs, signatures)
     })
@@ -71,6 +79,9 @@ struct Shared {
     /// By the code's bits.
     dtypes: [DType; 256],
     unknown: BTreeSet<String>,
+    external: Vec<User>,
+    /// The subgraph that is being read.
+    subgraph: usize,
 }
 
 impl Shared {
@@ -80,6 +91,8 @@ impl Shared {
             buffers: Vec::new(),
             dtypes: std::array::from_fn(|code| DType::from_code(root.table.format, code as i8)),
             unknown: BTreeSet::new(),
+            external: Vec::new(),
+            subgraph: 0,
         };
         shared.note_unknown(root);
         shared
@@ -102,10 +115,12 @@ impl Shared {
     fn graph(&mut self, reader: &mut Reader, at: TableAt, table: &'static Table) -> Result<Graph> {
         let record = reader.record_without(at, table, &["tensors", "operators"])?;
         self.note_unknown(&record);
+        let mut count = 0;
         let tensors = reader.each(at, table, "tensors", |reader, at, table| {
-            self.tensor(reader.record_without(at, table, &[])?)
+            count += 1;
+            self.tensor(reader.record_without(at, table, &[])?, TensorId(count as u32 - 1))
         })?;
-        let count = tensors.len();
+        self.subgraph += 1;
         for (index, tensor) in tensors.iter().enumerate() {
             for side in tensor.quantization.iter().flat_map(|quantization| quantization.side_tensors()) {
                 tensor_id(side.0.into(), count)
@@ -122,13 +137,19 @@ impl Shared {
         Ok(Graph::new(record.text("name"), tensors, nodes, inputs, outputs))
     }
 
-    fn tensor(&mut self, mut record: Record) -> Result<Tensor> {
+    fn tensor(&mut self, mut record: Record, tensor: TensorId) -> Result<Tensor> {
         self.note_unknown(&record);
         let encoding = match take_record(&mut record, "sparsity") {
-            _ if record.int("external_buffer") != 0 => Encoding::External,
             _ if record.int("compression_type") != 0 => Encoding::Compressed,
             Some(sparsity) => Encoding::Sparse(Rc::new(sparsity)),
             None => Encoding::Dense,
+        };
+        let encoding = match record.int("external_buffer") {
+            0 => encoding,
+            id => {
+                self.external.push(User { subgraph: self.subgraph, tensor, id, encoding });
+                Encoding::External
+            }
         };
         let dims = |name| record.ints(name).iter().map(|&dim| dim as i32).collect();
         Ok(Tensor {

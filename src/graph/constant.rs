@@ -15,7 +15,7 @@ pub enum Unreadable {
     Sparse,
     #[error("is stored compressed")]
     Compressed,
-    #[error("has its data in another file")]
+    #[error("has its values in a side file that is missing or cannot be decoded")]
     External,
     #[error("has type {0}")]
     Type(DType),

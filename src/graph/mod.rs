@@ -7,6 +7,7 @@ pub mod notation;
 mod patch;
 mod readers;
 mod scaled;
+pub mod side_file;
 mod subgraph;
 mod tensor;
 

@@ -1,3 +1,6 @@
+use std::rc::Rc;
+
+use super::side_file::SideFile;
 use super::{Graph, TensorId};
 use crate::data::Data;
 use crate::schema::{Format, Text};
@@ -10,6 +13,7 @@ pub struct Model {
     pub subgraphs: Vec<Graph>,
     pub signatures: Vec<Signature>,
     pub metadata: Vec<Metadata>,
+    pub side_files: Rc<[SideFile]>,
     /// What the file holds that is newer than our tables, in words, each once.
     pub unknown: Vec<String>,
 }
@@ -49,6 +53,7 @@ impl Model {
             subgraphs,
             signatures,
             metadata: Vec::new(),
+            side_files: Rc::new([]),
             unknown: Vec::new(),
         }
     }

@@ -41,7 +41,7 @@ pub enum Encoding {
     Sparse(Rc<Record>),
     /// Huffman codes, or indices into a table in the metadata.
     Compressed,
-    /// The bytes are in another file.
+    /// The bytes are in a side file that is not at hand. Once it is, the tensor has its data like any other.
     External,
 }
 

@@ -11,6 +11,7 @@ mod fixed_size;
 mod lookup;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod near_miss;
+pub(crate) mod opening;
 mod report;
 mod resize;
 mod rules;
@@ -28,16 +29,13 @@ mod views;
 pub(crate) mod what_if;
 
 use std::cell::OnceCell;
-use std::rc::Rc;
 
 pub use error::{Error, ErrorKind};
 pub use report::{Diagnostic, Dimension, OperatorReport, Report, SubgraphReport, TensorReport};
 use timeline::Timeline;
 pub use views::{Blocked, Check, Optimization, PassInfo, Settings, Step};
 
-use crate::data::{Data, Source};
-use crate::format;
-use crate::infer::{Assumptions, Facts};
+use crate::data::Data;
 use crate::outline::Outline;
 use crate::passes::{self, Plan, State};
 use crate::schema::Format;
@@ -55,26 +53,16 @@ use crate::schema::Format;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Inspector {
+    /// The model's own bytes, and the file that was opened, which may be a container.
     file: Data,
+    pub(crate) whole: Data,
+    origin: opening::Origin,
     timeline: Timeline,
     /// By subgraph, once one is drawn folded.
     outlines: Vec<OnceCell<Outline>>,
 }
 
 impl Inspector {
-    /// Reads a model's structure and infers its shapes. Weights stay in `source` until they are needed.
-    pub fn open(source: impl Source + 'static) -> Result<Inspector, Error> {
-        let file = Data::new(format::Cached::new(source));
-        let model = format::read(&file).map_err(|cause| Error::new(ErrorKind::Unreadable, cause))?;
-        let (facts, target) = (Facts::infer(&model, Assumptions::default()), model.format);
-        let outlines = model.subgraphs.iter().map(|_| OnceCell::new()).collect();
-        let timeline =
-            Timeline::new(Rc::new(State { model, facts }), Plan::new(Vec::new(), target, file.len()));
-        let mut inspector = Inspector { file, timeline, outlines };
-        inspector.configure(&Settings::default())?;
-        Ok(inspector)
-    }
-
     /// The format that the model was read from.
     pub fn format(&self) -> Format {
         self.shown().model.format
@@ -118,7 +106,7 @@ impl Inspector {
         let plan = Plan {
             checks,
             skipped: settings.skipped.iter().cloned().collect(),
-            ..Plan::new(settings.select()?, target, self.file.len())
+            ..Plan::new(settings.select()?, target, self.timeline.plan.file_size)
         };
         self.timeline = Timeline::new(self.timeline.start().clone(), plan);
         Ok(())

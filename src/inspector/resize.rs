@@ -1,12 +1,8 @@
 //! Trying the model at other input sizes.
 
-use std::rc::Rc;
-
-use super::timeline::Timeline;
 use super::{Error, ErrorKind, Inspector, shape_syntax};
 use crate::graph::{Model, TensorId};
-use crate::infer::{Assumptions, Facts, Size};
-use crate::passes::State;
+use crate::infer::{Assumptions, Size};
 
 impl Inspector {
     /// Gives inputs new shapes, such as `1x96x96x3` or `N,96,96,3`, and infers everything again.
@@ -47,9 +43,7 @@ impl Inspector {
 
     /// Infers everything again, and forgets the steps.
     pub(super) fn assume(&mut self, assumptions: Assumptions) {
-        let model = self.timeline.start().model.clone();
-        let facts = Facts::infer(&model, assumptions);
-        self.timeline = Timeline::new(Rc::new(State { model, facts }), self.timeline.plan.clone());
+        self.start_from(self.timeline.start().model.clone(), assumptions);
     }
 }
 

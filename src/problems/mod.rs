@@ -70,6 +70,14 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
         found.extend(scope.graph.tensors().flat_map(|(id, _)| tensors::check(scope, id)));
         found.extend(stored::check(scope));
     }
+    for file in model.side_files.iter() {
+        found.extend(file.shortfall().and_then(|message| {
+            let place = file.references.iter().find(|place| !place.is_plain).or(file.references.first())?;
+            let node = model.subgraphs[place.subgraph].readers(place.tensor).first().copied();
+            let tensor = model.subgraphs[place.subgraph].get_tensor(place.tensor).map(|_| place.tensor);
+            Some(Problem { severity: Severity::Warning, subgraph: place.subgraph, node, tensor, message })
+        }));
+    }
     sort_by_key(&mut found, |problem| {
         (
             problem.severity,

@@ -23,7 +23,7 @@ pub struct Download {
 impl OpenModel {
     pub(super) fn download(&self, Written { mut parts, warnings }: Written) -> Download {
         parts.reverse();
-        Download { parts, warnings, file: self.inspector.file().clone(), blob: self.blob.clone() }
+        Download { parts, warnings, file: self.inspector.whole.clone(), blob: self.blob.clone() }
     }
 }
 

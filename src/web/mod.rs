@@ -1,6 +1,7 @@
 //! The facade as JavaScript sees it. It runs in a worker: see `www/core/worker.ts`.
 
 mod blob;
+mod containers;
 mod download;
 #[cfg(test)]
 mod tests;

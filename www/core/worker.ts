@@ -2,8 +2,9 @@
 import { expose, transfer } from 'comlink';
 import { defaultPasses } from '../state/passChoice';
 import type { Folding, Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
-import init, { Download, example, OpenModel, passes } from '../wasm/fuselens';
+import init, { Download, example, modelsIn, OpenModel, passes } from '../wasm/fuselens';
 import { type Collected, collect, removeOldSpools } from './collect';
+import { linkSideFiles } from './sideFiles';
 import { interruptSlice, runSlice } from './slice';
 
 /** What to draw: one subgraph, as of a step. */
@@ -43,14 +44,22 @@ const api = {
   },
 
   /** Takes the place of the model that was open, with the default passes. No target means its own format. */
-  open(file: Blob, target?: Format) {
-    const opened = new OpenModel(file);
+  open(file: Blob, target?: Format, name?: string, sideFiles: readonly File[] = []) {
+    const opened = name === undefined ? new OpenModel(file) : OpenModel.within(file, name);
     model?.free();
     model = opened;
+    const linked = linkSideFiles(model, sideFiles);
     const [overview, catalog] = [model.overview(), passes()];
     const settings = { passes: defaultPasses(catalog), target: target ?? overview.format, skipped: [] };
     model.configure(settings);
-    return { overview, passes: catalog, inputs: model.inputs(), settings };
+    return { overview, passes: catalog, inputs: model.inputs(), settings, origin: model.origin(), linked };
+  },
+
+  modelsIn,
+
+  /** If any is taken, the steps are forgotten. */
+  addSideFiles(files: readonly File[]) {
+    return linkSideFiles(model, files);
   },
 
   configure(settings: Settings) {
@@ -128,8 +137,9 @@ const api = {
     return answer instanceof Download ? collect(answer) : answer;
   },
 
-  save(step: number) {
-    return collect(at(step).save());
+  /** With a name for its array, as C source. */
+  save(step: number, array?: string) {
+    return collect(array === undefined ? at(step).save() : at(step).saveAsC(array));
   },
 };
 

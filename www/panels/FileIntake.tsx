@@ -1,6 +1,6 @@
 import { useSignal } from '@preact/signals';
 import { createRef } from 'preact';
-import { takeFiles } from '../state/app';
+import { takeFiles } from '../state/intake';
 import { useWindowEvent } from '../ui/useWindowEvent';
 
 const input = createRef<HTMLInputElement>();
@@ -11,7 +11,7 @@ export function pickFile(): void {
 
 const holdsFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
 
-/** Takes a model and rules from the picker, from Ctrl+O, or from a drop anywhere in the window. */
+/** Takes a model, its side files and rules from the picker, from Ctrl+O, or from a drop anywhere in the window. */
 export function FileIntake() {
   // Crossing into a child fires its enter before its parent's leave, so only a count tells inside from outside.
   const dragDepth = useSignal(0);
@@ -30,7 +30,7 @@ export function FileIntake() {
     const files = [...(event.dataTransfer?.files ?? [])];
     if (files.length === 0) return;
     event.preventDefault();
-    takeFiles(files);
+    void takeFiles(files);
   });
   useWindowEvent('keydown', (event) => {
     if (!(event.ctrlKey || event.metaKey) || event.key !== 'o') return;
@@ -39,7 +39,7 @@ export function FileIntake() {
   });
 
   function onChange({ currentTarget }: { currentTarget: HTMLInputElement }): void {
-    takeFiles([...(currentTarget.files ?? [])]);
+    void takeFiles([...(currentTarget.files ?? [])]);
     // Otherwise picking the same file again is no change.
     currentTarget.value = '';
   }

@@ -1,10 +1,11 @@
 import logo from '../icon.svg';
-import { closeModel } from '../state/app';
+import { bundle, closeModel } from '../state/app';
 import type { Session } from '../state/session';
 import { Icon } from '../ui/Icon';
 import { counted, FORMAT_NAMES, grouped } from '../ui/text';
 import type { Format } from '../wasm/fuselens';
 import { pickFile } from './FileIntake';
+import { ModelPicker } from './ModelPicker';
 import { MoreMenu } from './MoreMenu';
 import './header.css';
 
@@ -21,9 +22,9 @@ export function Header({ session }: { session?: Session }) {
         <img src={logo} alt="" width="22" height="22" />
         <span class="wide-only">Fuselens</span>
       </button>
+      <ModelSummary session={session} />
       {session && (
         <>
-          <ModelSummary session={session} />
           <Target session={session} />
           <button
             type="button"
@@ -52,18 +53,30 @@ export function Header({ session }: { session?: Session }) {
   );
 }
 
-function ModelSummary({ session }: { session: Session }) {
+/** The picker stays, and keeps the focus, while the next model opens. */
+function ModelSummary({ session }: { session?: Session }) {
+  const name = bundle.value?.name ?? session?.name;
+  if (name === undefined) return null;
+  return (
+    <div class="model-summary">
+      <h1 title={name}>{name}</h1>
+      {bundle.value && <ModelPicker bundle={bundle.value} />}
+      {session && <ModelFacts session={session} />}
+    </div>
+  );
+}
+
+function ModelFacts({ session }: { session: Session }) {
   const { format, operators } = session.overview;
   const step = session.stage.frame.value?.step ?? 0;
   return (
-    <div class="model-summary">
-      <h1 title={session.name}>{session.name}</h1>
+    <>
       <span class="tag wide-only">{FORMAT_NAMES[format]}</span>
       <span class="muted wide-only" data-testid="operators">
         {step > 0 && `${grouped(operators)} → `}
         {counted(session.operatorsAt(step), 'operator')}
       </span>
-    </div>
+    </>
   );
 }
 

@@ -9,7 +9,7 @@ interface Item {
 
 /** In groups, which lines part. */
 function itemsFor(session: Session): Item[][] {
-  return [];
+  return [[{ label: 'Save as C array', run: () => session.saving.start('C array') }]];
 }
 
 /** What is too seldom needed for a button of its own. */

@@ -1,10 +1,12 @@
 import { batch, effect, signal } from '@preact/signals';
 import { isRefusal } from '../core/client';
 import { DownloadError, download, type Received } from '../core/download';
+import type { Linked } from '../core/sideFiles';
 import { raiseAfter } from '../ui/delay';
 import type { Format } from '../wasm/fuselens';
+import { sideFileNotice } from './assumptions';
 import { explainedPass, sidebarList } from './panels';
-import { Session } from './session';
+import { type Notice, Session } from './session';
 import { prepareSpare, takeCore } from './spare';
 
 export type Screen =
@@ -16,6 +18,25 @@ export type Screen =
 /** What opening a model is busy with. */
 export type Phase = ({ kind: 'downloading' } & Received) | { kind: 'starting' | 'reading' | 'arranging' };
 
+/** A file with several models. */
+export interface Bundle {
+  name: string;
+  file: Blob;
+  others: readonly File[];
+  models: readonly string[];
+  chosen: string;
+}
+
+interface Options {
+  target?: Format;
+  /** Which of a container's models, if not the first. */
+  model?: string;
+  /** Files that came with it, which may be its side files. */
+  others?: readonly File[];
+  /** Says whether it found another use for a file that the core refused. */
+  otherwise?: () => Promise<boolean>;
+}
+
 /** Most models open sooner, and show no sign of the wait. */
 const SLOW_OPENING_MS = 400;
 /** A worker for the next file starts this long after a model is drawn. */
@@ -26,20 +47,24 @@ export const screen = signal<Screen>({ kind: 'empty' });
 /** Rules files that came before their model. */
 export const waitingRules = signal<readonly File[]>([]);
 
+/** It outlasts a model that fails to open, so that another can be chosen. */
+export const bundle = signal<Bundle | null>(null);
+
+/** Files have come, and what they are is not known yet. */
+export const isSorting = signal(false);
+
 export const phase = signal<Phase>({ kind: 'starting' });
 export const isOpeningSlow = signal(false);
 
 let current = new AbortController();
 
-/** Opens the first model among them. Rules go to that, or else to the open model, or else wait for one. */
-export function takeFiles(files: readonly File[]): void {
-  const rules = files.filter((file) => /\.json$/i.test(file.name));
-  const model = files.find((file) => !rules.includes(file));
-  if (model) void open(model.name, async () => model);
-  if (rules.length === 0) return;
-  const now = screen.value;
-  if (now.kind === 'open') now.session.assumptions.addRules(rules);
-  else waitingRules.value = [...waitingRules.value, ...rules];
+export function openFile(file: File, options: Options): void {
+  void open(file.name, async () => file, options);
+}
+
+export function chooseModel(from: Bundle, model: string): void {
+  void open(from.name, async () => from.file, { model, others: from.others });
+  bundle.value = { ...from, chosen: model };
 }
 
 export function openUrl(url: string, target?: Format): void {
@@ -53,13 +78,15 @@ export function openUrl(url: string, target?: Format): void {
       onProgress({ bytes: 0 });
       return download(url, { signal, onProgress });
     },
-    target,
+    { target },
   );
 }
 
 export function closeModel(): void {
   current.abort();
   screen.value = { kind: 'empty' };
+  bundle.value = null;
+  isSorting.value = false;
   prepareSpare();
 }
 
@@ -67,7 +94,7 @@ export function closeModel(): void {
 async function open(
   name: string,
   getFile: (signal: AbortSignal) => Promise<Blob>,
-  target?: Format,
+  { target, model, others = [], otherwise }: Options,
 ): Promise<void> {
   current.abort();
   current = new AbortController();
@@ -86,6 +113,8 @@ async function open(
   batch(() => {
     isOpeningSlow.value &&= screen.value.kind === 'loading';
     screen.value = { kind: 'loading', name };
+    isSorting.value = false;
+    if (model === undefined) bundle.value = null;
   });
   const enter = (kind: 'starting' | 'reading' | 'arranging'): void => {
     attempt.signal.throwIfAborted();
@@ -95,10 +124,25 @@ async function open(
     const arrival = getFile(attempt.signal).finally(() => enter('starting'));
     const [file] = await Promise.all([arrival, core.started]);
     enter('reading');
-    const opened = await core.api.open(file, target);
+    const offer = (models: readonly string[], chosen: string): void => {
+      if (models.length > 1 && !attempt.signal.aborted) bundle.value = { name, file, others, models, chosen };
+    };
+    const { origin, linked, ...opened } = await core.api
+      .open(file, target, model, others)
+      .catch(async (error) => {
+        if (!isRefusal(error) || model !== undefined) throw error;
+        const [models, isTaken] = await Promise.all([core.api.modelsIn(file), otherwise?.()]);
+        if (isTaken && !attempt.signal.aborted) closeModel();
+        offer(models, models[0]);
+        throw error;
+      });
     enter('arranging');
+    offer(origin.models, origin.name);
+    const ownName = origin.models.length > 1 ? origin.name.slice(origin.name.lastIndexOf('/') + 1) : name;
     // It asks for the first scene at once, so the worker lays that out while the page builds its panels.
-    const session = new Session(core.api, { name, ...opened }, fail);
+    const session = new Session(core.api, { name: ownName, ...opened }, fail);
+    session.assumptions.shortfalls.value = linked.shortfalls;
+    session.notice.value = withRemarks(session.notice.value, linked, origin.caveat);
     if (waitingRules.value.length > 0) session.assumptions.addRules(waitingRules.value);
     waitingRules.value = [];
     sidebarList.value = 'steps';
@@ -109,6 +153,14 @@ async function open(
   } catch (error) {
     fail(error);
   }
+}
+
+/** Adds what there is to say of the files to what there is to say of the model. */
+function withRemarks(notice: Notice | null, linked: Linked, caveat?: string | null): Notice | null {
+  const remarks = [notice, sideFileNotice({ ...linked, taken: [] })];
+  if (caveat) remarks.push({ tone: 'warning', title: 'The file may hold more models', lines: [caveat] });
+  const [first, ...rest] = remarks.filter((remark) => remark !== null);
+  return first ? { ...first, lines: [first, ...rest].flatMap((remark) => remark.lines) } : null;
 }
 
 function prepareSpareAfter({ stage }: Session): (() => void) | undefined {

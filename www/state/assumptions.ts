@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals';
 import { type CoreApi, isRefusal } from '../core/client';
-import type { ModelInput } from '../wasm/fuselens';
+import type { Linked } from '../core/sideFiles';
+import type { ModelInput, Shortfall } from '../wasm/fuselens';
 import type { Notice } from './session';
 
 /** Says whether the core took it, and so has inferred everything again and forgotten its steps. */
@@ -10,11 +11,12 @@ export function isSameInput(a: ModelInput | undefined, b: ModelInput): boolean {
   return a?.subgraph === b.subgraph && a.id === b.id;
 }
 
-/** What the user adds to the file: the shapes of inputs, and rules for custom operators. */
+/** What the user adds to the file: the shapes of inputs, rules for custom operators, and side files. */
 export class Assumptions {
   readonly inputs = signal<readonly ModelInput[]>([]);
   /** The input that was edited last, and why its shape was turned down, if it was. */
   readonly lastResize = signal<{ input: ModelInput; refusal?: string } | null>(null);
+  readonly shortfalls = signal<readonly Shortfall[]>([]);
   readonly pending = signal<readonly Edit[]>([]);
 
   constructor(
@@ -59,6 +61,16 @@ export class Assumptions {
     });
   }
 
+  addSideFiles(files: readonly File[]): void {
+    this.#request(async () => {
+      const linked = await this.api.addSideFiles(files);
+      this.shortfalls.value = linked.shortfalls;
+      const notice = sideFileNotice(linked);
+      if (notice) this.notify(notice);
+      return linked.taken.length > 0;
+    });
+  }
+
   /** Hands the oldest pending edit to the core, and says whether it took it. */
   async applyNext(): Promise<boolean> {
     const isTaken = await this.pending.value[0]();
@@ -70,6 +82,19 @@ export class Assumptions {
   #request(edit: Edit): void {
     this.pending.value = [...this.pending.value, edit];
   }
+}
+
+export function sideFileNotice({ taken, unused, shortfalls }: Linked): Notice | null {
+  const lines = unused.length > 0 ? [`Not used: ${unused.join(', ')}`] : [];
+  if (shortfalls.length > 0) {
+    lines.push(...shortfalls.map((lack) => lack.message));
+    const remedy = shortfalls.some((lack) => lack.is_wanted) ? ' until you drop that file on the page' : '';
+    lines.push(`Passes that need those values are blocked${remedy}`);
+    return { tone: 'warning', title: 'Some weights are not here', lines };
+  }
+  if (taken.length > 0)
+    return { tone: 'info', title: 'Weights found', lines: [`In ${taken.join(', ')}`, ...lines] };
+  return lines.length > 0 ? { tone: 'info', title: 'Only one model was opened', lines } : null;
 }
 
 function describeRules(file: string, names: string[]): string {

@@ -1,5 +1,5 @@
 import { effect } from '@preact/signals';
-import { screen } from './app';
+import { isSorting, screen } from './app';
 
 /** Keeps the title, and the root element's `data-state` and `data-step`, true to what is on screen. */
 export function reflectInDocument(): void {
@@ -7,7 +7,8 @@ export function reflectInDocument(): void {
   effect(() => {
     const now = screen.value;
     const painted = now.kind === 'open' ? now.session.stage.painted.value : null;
-    dataset.state = now.kind !== 'open' ? now.kind : painted ? 'drawn' : 'loading';
+    const state = now.kind !== 'open' ? now.kind : painted ? 'drawn' : 'loading';
+    dataset.state = isSorting.value ? 'loading' : state;
     if (painted) dataset.step = String(painted.step);
     else delete dataset.step;
   });

@@ -9,13 +9,15 @@ export class Saving {
   /** It has no step while the view has none. From then on it keeps its step, wherever the view goes. */
   readonly request = signal<{ step: number | null } | null>(null);
   readonly isBusy = computed(() => this.request.value !== null);
+  #isSource = false;
 
   constructor(
     private readonly api: CoreApi,
     private readonly session: Session,
   ) {}
 
-  start(): void {
+  start(form: 'model' | 'C array' = 'model'): void {
+    this.#isSource = form === 'C array';
     const { settings, search, assumptions, timeline } = this.session;
     const isChanging = settings.value !== search.value.settings || assumptions.pending.value.length > 0;
     this.request.value = { step: isChanging ? null : timeline.step.value };
@@ -41,9 +43,13 @@ export class Saving {
     const { session } = this;
     const request = this.request.value;
     try {
-      const { file, warnings } = await this.api.save(step);
+      const { file, warnings } = await this.api.save(step, this.#isSource ? stemOf(session.name) : undefined);
       if (this.request.value !== request) return;
-      const name = savedName(session.name, step, session.search.value.settings.target);
+      const name = savedName(
+        session.name,
+        step,
+        this.#isSource ? 'cc' : session.search.value.settings.target,
+      );
       saveAs(file, name);
       session.notice.value =
         warnings.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines: warnings } : null;
@@ -56,7 +62,7 @@ export class Saving {
 }
 
 /** `face.tflite` after 17 steps is `face.step17.tflite`. */
-function savedName(original: string, step: number, format: Format): string {
+function savedName(original: string, step: number, format: Format | 'cc'): string {
   const stem = stemOf(original);
   return step === 0 ? `${stem}.${format}` : `${stem}.step${step}.${format}`;
 }

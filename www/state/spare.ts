@@ -9,8 +9,8 @@ let spare: { core: Core; warmUp: AbortController } | undefined;
 let tinyModel: Blob | undefined;
 
 /** `onScene` gets the tiny model's session once it has something to draw. */
-export function prepareSpare(onScene?: (session: Session) => void): void {
-  if (spare) return;
+export function prepareSpare(onScene?: (session: Session) => void): Core {
+  if (spare) return spare.core;
   const own = { core: new Core(), warmUp: new AbortController() };
   spare = own;
   // The next file then starts its own worker, which reports the cause if it lasts.
@@ -20,6 +20,7 @@ export function prepareSpare(onScene?: (session: Session) => void): void {
     spare = undefined;
   };
   Promise.all([own.core.died, own.core.started, warmUp(own.core, own.warmUp.signal, onScene)]).catch(discard);
+  return own.core;
 }
 
 /** The spare, however far it has come, or else a new worker. */

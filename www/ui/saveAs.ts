@@ -10,7 +10,7 @@ export function saveAs(file: Blob, name: string): void {
   setTimeout(() => URL.revokeObjectURL(link.href), ADDRESS_LIFETIME_MS);
 }
 
-/** `face` for `face.tflite`. */
+/** `face` for `face.tflite` or `face.tflite.gz`. */
 export function stemOf(name: string): string {
-  return name.replace(/\.[^.]*$/, '') || 'model';
+  return name.replace(/\.[^.]*(\.gz)?$/i, '') || 'model';
 }

@@ -5,6 +5,7 @@ use std::io;
 use miniz_oxide::inflate::stream::{InflateState, inflate};
 use miniz_oxide::{DataFormat, MZFlush, MZStatus};
 
+use super::joined::Joined;
 use crate::data::{Data, Source};
 use crate::format::error::{Cause, ReadError};
 
@@ -12,13 +13,13 @@ type Result<T> = std::result::Result<T, ReadError>;
 
 /// The most that is ever unpacked for one model or attached file.
 pub const MOST_UNPACKED: u64 = 1 << 30;
-const CHUNK: usize = 1 << 20;
+const LONGEST_CHUNK: u64 = 1 << 20;
 
 pub struct Inflater {
     packed: Data,
     state: Box<InflateState>,
     input: Vec<u8>,
-    /// How much of `input`, and of `packed`, has been used.
+    /// How much of `input` has been used.
     taken: usize,
     consumed: u64,
     is_done: bool,
@@ -30,8 +31,14 @@ impl Inflater {
         Inflater { packed, state, input: Vec::new(), taken: 0, consumed: 0, is_done: false }
     }
 
+    /// Up to `len` of the first bytes.
+    pub fn head(packed: &Data, len: usize) -> Result<Vec<u8>> {
+        // A code has at most 15 bits. Without a bound, empty blocks could go on for gigabytes.
+        Inflater::new(packed.read_some(0, len.saturating_mul(2).saturating_add(4096))?.into()).next(len)
+    }
+
     /// The next `len` bytes, or fewer at the end.
-    pub fn next(&mut self, len: usize) -> Result<Vec<u8>> {
+    fn next(&mut self, len: usize) -> Result<Vec<u8>> {
         let mut out =
             bytemuck::try_zeroed_vec(len).map_err(|()| io::Error::from(io::ErrorKind::OutOfMemory))?;
         let mut filled = 0;
@@ -56,59 +63,27 @@ impl Inflater {
         Ok(out)
     }
 
+    /// How many of the packed bytes have been used.
+    pub fn consumed(&self) -> u64 {
+        self.consumed
+    }
+
     /// Unpacks the rest onto the end of `out`, and gives its CRC-32. `None` once `out` would pass `most` bytes.
-    pub fn finish(&mut self, out: &mut Unpacked, most: u64) -> Result<Option<u32>> {
-        let mut sum = 0;
+    pub fn finish(&mut self, out: &mut Joined, most: u64) -> Result<Option<u32>> {
+        // In chunks, so that memory follows what really comes out, whatever size was claimed.
+        let (mut sum, mut len) = (0, 1024);
         while !self.is_done {
-            let room = most.saturating_sub(out.size);
-            let mut chunk = self.next(room.saturating_add(1).min(CHUNK as u64) as usize)?;
+            let room = most.saturating_sub(out.size());
+            len = (2 * len).min(LONGEST_CHUNK);
+            let mut chunk = self.next(room.saturating_add(1).min(len) as usize)?;
             if chunk.len() as u64 > room {
                 return Ok(None);
             }
             sum = crc32(sum, &chunk);
             chunk.shrink_to_fit();
-            out.push(chunk);
+            out.push(chunk.into());
         }
         Ok(Some(sum))
-    }
-}
-
-/// Bytes in chunks, so that memory follows what has really come out, whatever size was claimed.
-#[derive(Default)]
-pub struct Unpacked {
-    /// Each with its offset. None is empty.
-    chunks: Vec<(u64, Vec<u8>)>,
-    size: u64,
-}
-
-impl Unpacked {
-    fn push(&mut self, chunk: Vec<u8>) {
-        let start = self.size;
-        self.size += chunk.len() as u64;
-        if !chunk.is_empty() {
-            self.chunks.push((start, chunk));
-        }
-    }
-}
-
-impl Source for Unpacked {
-    fn size(&self) -> u64 {
-        self.size
-    }
-
-    fn read_at(&self, mut offset: u64, mut buffer: &mut [u8]) -> io::Result<()> {
-        let first = self.chunks.partition_point(|(start, chunk)| start + chunk.len() as u64 <= offset);
-        for (start, chunk) in &self.chunks[first..] {
-            if buffer.is_empty() {
-                break;
-            }
-            let available = &chunk[(offset - start) as usize..];
-            let (now, later) = buffer.split_at_mut(available.len().min(buffer.len()));
-            now.copy_from_slice(&available[..now.len()]);
-            offset += now.len() as u64;
-            buffer = later;
-        }
-        if buffer.is_empty() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::io;
 
-use super::inflate::{Inflater, MOST_UNPACKED, Unpacked};
+use super::inflate::{Inflater, MOST_UNPACKED};
+use super::joined::Joined;
 use crate::data::{Data, Source};
 use crate::format::error::{Cause, ReadError};
 
@@ -131,11 +132,7 @@ impl Entry {
     /// Up to `len` of the first bytes. No more is unpacked.
     pub fn head(&self, len: usize) -> Result<Vec<u8>> {
         let packed = self.packed()?;
-        if self.is_stored() {
-            return Ok(packed.read_some(0, len)?);
-        }
-        // A code has at most 15 bits. Without a bound, empty blocks could go on for gigabytes.
-        Inflater::new(packed.read_some(0, len.saturating_mul(2).saturating_add(4096))?.into()).next(len)
+        if self.is_stored() { Ok(packed.read_some(0, len)?) } else { Inflater::head(&packed, len) }
     }
 
     /// A range of the zip if it is stored. Otherwise it is unpacked into memory, on each call, and checked.
@@ -147,7 +144,7 @@ impl Entry {
         if self.size > MOST_UNPACKED {
             return Err(Cause::UnpacksTooLarge.into());
         }
-        let mut content = Unpacked::default();
+        let mut content = Joined::default();
         let checksum = Inflater::new(packed).finish(&mut content, self.size)?;
         if checksum != Some(self.checksum) || content.size() != self.size {
             return Err(

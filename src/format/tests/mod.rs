@@ -3,6 +3,7 @@
 mod converting;
 mod reading;
 mod rewriting;
+mod side_files;
 mod storing;
 
 use super::flat::{Reader, encode};

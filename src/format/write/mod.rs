@@ -11,6 +11,7 @@ mod opcodes;
 mod original;
 mod overlay;
 mod placement;
+mod side_files;
 mod versions;
 mod zip;
 
@@ -18,6 +19,7 @@ use self::buffers::Buffers;
 use self::opcodes::Opcodes;
 use self::original::Original;
 use self::overlay::Overlay;
+use self::side_files::SideFiles;
 use super::error::WriteError;
 use super::unknown::unreadable;
 use crate::data::Data;
@@ -52,10 +54,18 @@ pub(super) fn write_within(
     let mut warnings = Vec::new();
     let mut buffers = Buffers::take_from(&mut root, model)?;
     let mut opcodes = Opcodes::take_from(&mut root, target);
+    let side_files = SideFiles::new(&mut root, model, target);
 
-    let overlay = Overlay { buffers: &mut buffers, opcodes: &mut opcodes, source: model.format, target };
+    let overlay = Overlay {
+        side_files: &side_files,
+        buffers: &mut buffers,
+        opcodes: &mut opcodes,
+        source: model.format,
+        target,
+    };
     let numberings = overlay.model(&mut root, model)?;
     numbering::apply(&mut root, &numberings)?;
+    side_files.settle(&mut root, model, &mut warnings);
     let entries = metadata::revise(model, &numberings, opcodes.newest_release(), &mut warnings)?;
     metadata::store(&mut root, entries, &mut buffers);
     buffers.put_back(&mut root, model, &numberings)?;

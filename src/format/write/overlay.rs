@@ -6,6 +6,7 @@ use super::buffers::Buffers;
 use super::edit::*;
 use super::numbering::Numbering;
 use super::opcodes::Opcodes;
+use super::side_files::SideFiles;
 use crate::data::Data;
 use crate::format::error::WriteError;
 use crate::format::storage::CUSTOM_OPTIONS;
@@ -15,6 +16,7 @@ use crate::schema::{DType, Format, Record, Schema, Value};
 pub struct Overlay<'a> {
     pub buffers: &'a mut Buffers,
     pub opcodes: &'a mut Opcodes,
+    pub side_files: &'a SideFiles,
     pub source: Format,
     /// New records are made in this format.
     pub target: Format,
@@ -128,8 +130,8 @@ impl Overlay<'_> {
             | put_ints(record, "shape_signature", tensor.shape_signature.iter().copied())
             | put_flag(record, "has_rank", tensor.has_rank)
             | put_flag(record, "is_variable", tensor.is_variable)
-            | self.buffers.assign(record, tensor.data.as_ref())
-            | encoding(record, &tensor.encoding)
+            | (!self.side_files.keeps(record, tensor)
+                && self.buffers.assign(record, tensor.data.as_ref()) | encoding(record, &tensor.encoding))
             | quantization(record, tensor.quantization.as_deref());
         Ok(is_changed)
     }

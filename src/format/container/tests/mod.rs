@@ -1,5 +1,7 @@
 //! Containers are built here, field by field from their specifications.
 
+mod c_array;
+mod catalog;
 mod zip;
 
 use miniz_oxide::deflate::compress_to_vec;

@@ -1,0 +1,105 @@
+//! Opens the model that a command names, with the side files beside it.
+
+use std::fs;
+use std::path::{Component, Path};
+
+use super::files::FileSource;
+use super::{Failure, tell};
+use crate::data::Data;
+use crate::format::Cached;
+use crate::graph::side_file::Content;
+use crate::inspector::opening::quoted;
+use crate::{ErrorKind, Inspector};
+
+/// No `name` means a container's first model.
+pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure> {
+    let source = FileSource::open(path).map_err(|cause| Failure::at(path, cause))?;
+    let inspector =
+        Inspector::open_model(source, name, &mut |name| beside(path, name)).map_err(|cause| Failure {
+            status: if cause.kind() == ErrorKind::WrongCall { 2 } else { 1 },
+            ..Failure::at(path, cause)
+        })?;
+    let (origin, shown) = (inspector.origin(), path.display());
+    let others: Vec<_> = origin.models.iter().filter(|&other| *other != origin.name).cloned().collect();
+    if name.is_none() && !others.is_empty() {
+        let (first, others) = (&origin.name, quoted(&others));
+        tell(
+            "note",
+            &format!("{shown}: Taking its first model, {first:?}. --model chooses another: {others}."),
+        );
+    }
+    let shortfalls = inspector.shortfalls().into_iter().map(|shortfall| shortfall.message);
+    for warning in origin.caveat.clone().into_iter().chain(shortfalls) {
+        tell("warning", &format!("{shown}: {warning}"));
+    }
+    Ok(inspector)
+}
+
+/// The name is a stranger's, so neither it nor a link may lead out of the model's folder.
+fn beside(model: &Path, name: &str) -> Content {
+    let outside = || Content::Unusable("lies outside the model's folder, so it was not read".into());
+    let is_step_down = |step| matches!(step, Component::Normal(_) | Component::CurDir);
+    if !Path::new(name).components().all(is_step_down) {
+        return outside();
+    }
+    let Some(folder) =
+        std::path::absolute(model).ok().and_then(|model| fs::canonicalize(model.parent()?).ok())
+    else {
+        return Content::Missing;
+    };
+    let Some(path) = fs::canonicalize(folder.join(name)).ok().filter(|path| path.is_file()) else {
+        return Content::Missing;
+    };
+    // Download caches link a model and its weights to two files in one other folder.
+    let is_beside_real_model = fs::canonicalize(model).is_ok_and(|real| real.parent() == path.parent());
+    if !path.starts_with(&folder) && !is_beside_real_model {
+        return outside();
+    }
+    match FileSource::open(&path) {
+        Ok(source) => Content::Beside(Data::new(Cached::new(source))),
+        Err(cause) => Content::Unusable(format!("could not be read ({cause})")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::container::tests::{STORED, zip_of};
+
+    #[test]
+    fn a_side_files_name_does_not_lead_out_of_the_folder() {
+        let outer = tempfile::tempdir().unwrap();
+        let (folder, secret) = (outer.path().join("models"), outer.path().join("secret"));
+        fs::create_dir_all(folder.join("deep")).unwrap();
+        let model = folder.join("m.tflite");
+        [&model, &secret, &folder.join("deep/w")].iter().for_each(|path| fs::write(path, "bytes").unwrap());
+        assert!(matches!(beside(&model, "./deep/w"), Content::Beside(data) if data.len() == 5));
+        for name in ["w", "deep", ""] {
+            assert!(matches!(beside(&model, name), Content::Missing), "{name}");
+        }
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(&secret, folder.join("link")).unwrap();
+        for name in ["../secret", secret.to_str().unwrap()].into_iter().chain(cfg!(unix).then_some("link")) {
+            assert!(matches!(beside(&model, name), Content::Unusable(_)), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_bundles_model_is_chosen_by_name_and_saved_alone() {
+        let model = |op: &str| crate::assemble(&format!("in x: f32[2]\ny = {op}(x)\nout y")).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let (path, out) = (folder.path().join("bundle"), folder.path().join("out.cc"));
+        fs::write(&path, zip_of(&[("a", &model("ABS")), ("b", &model("NEG"))], STORED)).unwrap();
+        let Err(unknown) = open_model(&path, Some("c")) else { panic!("there is no c") };
+        assert!(unknown.status == 2 && unknown.message.ends_with(r#"Its models are: "a", "b"."#));
+
+        let Ok(chosen) = open_model(&path, Some("b")) else { panic!("there is a b") };
+        assert!(chosen.written().unwrap().warnings[0].contains("\"b\" was saved as a file of its own"));
+        let save = |to| crate::cli::saving::save(to, chosen.written(), &chosen, &path);
+        assert!(save(&path).is_err_and(|failure| failure.message.contains("would be lost")));
+        assert!(save(&out).is_ok());
+        let saved = Inspector::open(fs::read(&out).unwrap()).unwrap();
+        assert_eq!(saved.origin().name, "g_out");
+        assert_eq!(saved.report().subgraphs[0].operators[0].op, "NEG");
+    }
+}

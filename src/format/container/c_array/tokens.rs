@@ -1,0 +1,196 @@
+//! C source as tokens, read piece by piece, since it is six times the size of its model.
+
+use std::io;
+
+use crate::data::Data;
+
+const PIECE: usize = 1 << 20;
+const LONGEST_WORD: usize = 128;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Token {
+    /// A number or a character. `None` if it is no integer.
+    Number(Option<i64>),
+    /// Its letters are in `Tokens::word`.
+    Word,
+    /// The quote that opens a string. `Tokens::character` gives the rest.
+    Quote,
+    Mark(u8),
+    End,
+}
+
+/// Whether a file with these first bytes may be text.
+pub fn may_begin(head: &[u8]) -> bool {
+    !head.contains(&0) || low_byte_of_utf16(head).is_some()
+}
+
+/// PowerShell writes `xxd -i > model.h` as UTF-16.
+fn low_byte_of_utf16(head: &[u8]) -> Option<usize> {
+    [b"\xff\xfe", b"\xfe\xff"].iter().position(|mark| head.starts_with(*mark))
+}
+
+pub struct Tokens<'a> {
+    file: &'a Data,
+    low_byte: Option<usize>,
+    piece: Vec<u8>,
+    at: usize,
+    /// How much of the file has been fetched.
+    pub fetched: u64,
+    pub line: u64,
+    pub word: Vec<u8>,
+    /// A failed read looks like the end, and is kept here.
+    pub failure: Option<io::Error>,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(file: &'a Data) -> io::Result<Tokens<'a>> {
+        let low_byte = low_byte_of_utf16(&file.read_some(0, 2)?);
+        Ok(Tokens {
+            file,
+            low_byte,
+            piece: Vec::new(),
+            at: 0,
+            fetched: 0,
+            line: 1,
+            word: Vec::new(),
+            failure: None,
+        })
+    }
+
+    pub fn next(&mut self) -> Token {
+        loop {
+            let Some(letter) = self.take() else { return Token::End };
+            match letter {
+                b'/' if self.takes(b'/') => self.skip_line(),
+                b'/' if self.takes(b'*') => self.skip_comment(),
+                b'"' => return Token::Quote,
+                b'\'' => {
+                    let value = self.character(b'\'');
+                    return Token::Number(value.filter(|_| self.takes(b'\'')));
+                }
+                b'0'..=b'9' => return Token::Number(integer(self.read_word(letter))),
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
+                    self.read_word(letter);
+                    return Token::Word;
+                }
+                // Text from a web page has spaces beyond ASCII.
+                ..=b' ' | b'\\' | 0x7f.. => {}
+                _ => return Token::Mark(letter),
+            }
+        }
+    }
+
+    /// The next value inside quotes. `None` once they close, or the line ends.
+    pub fn character(&mut self, quote: u8) -> Option<i64> {
+        loop {
+            let letter = self.take().filter(|&letter| letter != quote && letter != b'\n')?;
+            if letter != b'\\' {
+                return Some(letter.into());
+            }
+            if let Some(b'0'..=b'7') = self.peek() {
+                return Some(self.digits(8, 3));
+            }
+            return Some(match self.take()? {
+                b'x' => self.digits(16, 8),
+                b'\r' | b'\n' => {
+                    self.takes(b'\n');
+                    continue;
+                }
+                b'a' => 7,
+                b'b' => 8,
+                b't' => 9,
+                b'n' => 10,
+                b'v' => 11,
+                b'f' => 12,
+                b'r' => 13,
+                b'e' => 27,
+                letter @ (b'\\' | b'\'' | b'"' | b'?') => letter.into(),
+                _ => i64::MAX,
+            });
+        }
+    }
+
+    fn digits(&mut self, radix: u32, most: usize) -> i64 {
+        let mut value = 0;
+        for _ in 0..most {
+            let Some(digit) = self.peek().and_then(|letter| char::from(letter).to_digit(radix)) else {
+                break;
+            };
+            self.take();
+            value = value * i64::from(radix) + i64::from(digit);
+        }
+        value
+    }
+
+    fn read_word(&mut self, first: u8) -> &[u8] {
+        self.word.clear();
+        self.word.push(first);
+        while let Some(letter) =
+            self.peek().filter(|&letter| letter.is_ascii_alphanumeric() || letter == b'_')
+        {
+            self.at += 1;
+            if self.word.len() < LONGEST_WORD {
+                self.word.push(letter);
+            }
+        }
+        &self.word
+    }
+
+    fn skip_line(&mut self) {
+        while let Some(letter) = self.take().filter(|letter| !b"\r\n".contains(letter)) {
+            if letter == b'\\' {
+                self.takes(b'\r');
+                self.takes(b'\n');
+            }
+        }
+    }
+
+    fn skip_comment(&mut self) {
+        while self.take().is_some_and(|letter| !(letter == b'*' && self.takes(b'/'))) {}
+    }
+
+    fn takes(&mut self, letter: u8) -> bool {
+        self.peek() == Some(letter) && self.take().is_some()
+    }
+
+    fn take(&mut self) -> Option<u8> {
+        let letter = self.peek()?;
+        self.at += 1;
+        self.line += u64::from(letter == b'\n');
+        Some(letter)
+    }
+
+    #[inline]
+    fn peek(&mut self) -> Option<u8> {
+        self.piece.get(self.at).copied().or_else(|| self.fetch())
+    }
+
+    #[cold]
+    fn fetch(&mut self) -> Option<u8> {
+        let bytes =
+            self.file.read_some(self.fetched, PIECE).map_err(|cause| self.failure = Some(cause)).ok()?;
+        self.fetched += bytes.len() as u64;
+        let narrow = |unit: &[u8; 2], low: usize| if unit[1 - low] == 0 { unit[low] } else { 0x80 };
+        self.piece = match self.low_byte {
+            Some(low) => bytes.as_chunks().0.iter().map(|unit| narrow(unit, low)).collect(),
+            None => bytes,
+        };
+        self.at = 0;
+        self.piece.first().copied()
+    }
+}
+
+fn integer(mut word: &[u8]) -> Option<i64> {
+    while let [rest @ .., b'u' | b'U' | b'l' | b'L'] = word {
+        word = rest;
+    }
+    let (radix, digits) = match word {
+        [b'0', b'x' | b'X', digits @ ..] if !digits.is_empty() => (16, digits),
+        [b'0', b'b' | b'B', digits @ ..] if !digits.is_empty() => (2, digits),
+        [b'0', digits @ ..] => (8, digits),
+        digits => (10, digits),
+    };
+    digits.iter().try_fold(0i64, |value, &letter| {
+        value.checked_mul(radix.into())?.checked_add(char::from(letter).to_digit(radix)?.into())
+    })
+}

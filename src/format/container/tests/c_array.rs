@@ -1,0 +1,69 @@
+use super::super::c_array::{models, source};
+use crate::data::Data;
+
+const MODEL: &[u8] = b"\x1c\0\0\0TFL3\xff\n";
+const HEX: &str = "0x1c, 0x00, 0x00, 0x00, 0x54, 0x46, 0x4c, 0x33,\n  0xff, 0x0A";
+
+fn found(text: impl AsRef<[u8]>) -> Result<Vec<(String, Vec<u8>)>, String> {
+    let models = models(&text.as_ref().to_vec().into(), 1 << 20).map_err(|cause| cause.to_string())?;
+    Ok(models.into_iter().map(|(name, data)| (name, data.read().unwrap())).collect())
+}
+
+#[test]
+fn every_spelling_gives_the_same_bytes_and_name() {
+    for text in [
+        format!("unsigned char m[] = {{\n  {HEX}\n}};\nunsigned int m_len = 10;\n"),
+        format!("\u{feff}// it's {{1}}\r\n#include \"m.h\"\r\nalignas(16) const uint8_t m[10] = {{{HEX}, /* 7, */ }};"),
+        format!("namespace a {{ const unsigned char m[] __attribute__((aligned(4))) PROGMEM = {{{HEX}}}; }}"),
+        format!("namespace a {{ const std::array<uint8_t, 10> m = {{{{{HEX}}}}}; }}"),
+        format!("#define m {{ \\\n{HEX} }}"),
+        "int t[] = {1,2,3,4,5,6,7,8,9}; char m[] = {28, 0, 00, 0u, 'T', 0106, 0b1001100, (char)51, -1, '\\n'};".into(),
+        "const char m[] =\n\"\\034\\0\\000\\x00\" // comment\n\"TF\\\r\nL3\\xFF\\n\";".into(),
+    ] {
+        let wide: Vec<u8> = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.as_bytes(), &wide] {
+            assert_eq!(found(bytes), Ok(vec![("m".into(), MODEL.to_vec())]), "{text}");
+        }
+    }
+    assert_eq!(found(HEX).unwrap(), [("model".into(), MODEL.to_vec())]);
+}
+
+#[test]
+fn each_model_is_found_and_a_declared_size_adds_zeros() {
+    let text = format!("char a[] = {{{HEX}}}; float x[] = {{1.5f, 2e3}}; char b[12] = {{{HEX}}};");
+    assert_eq!(found(text).unwrap(), [("a".into(), MODEL.to_vec()), ("b".into(), [MODEL, &[0, 0]].concat())]);
+    assert_eq!(found("extern const char m[];"), Ok(Vec::new()));
+}
+
+#[test]
+fn what_is_no_byte_is_refused_by_its_line() {
+    for rest in [", 256}", " 7}", ", SIZE}", ", 1.5}", ", 0x}", ", 09}", ", #if A\n}", ",, 1}"] {
+        assert!(found(format!("char m[] = {{{HEX}{rest};")).unwrap_err().contains("line 2 "), "{rest}");
+    }
+    assert!(found(format!("char m[] = {{{HEX}, ")).unwrap_err().contains("cut short"));
+}
+
+#[test]
+fn written_source_is_as_expected_at_any_offset() {
+    let parts = source(vec![MODEL.to_vec().into(), vec![1, 2, 3].into()], "3 déf*/-x", false);
+    let text: Vec<u8> = parts.iter().flat_map(|part| part.read().unwrap()).collect();
+    expect_test::expect![[r#"
+        extern const unsigned char g_3_d_f_x[];
+        extern const unsigned int g_3_d_f_x_len;
+
+        #ifndef __cplusplus
+        #include <stdalign.h>
+        #endif
+
+        alignas(16) const unsigned char g_3_d_f_x[] = {
+          0x1c, 0x00, 0x00, 0x00, 0x54, 0x46, 0x4c, 0x33, 0xff, 0x0a, 0x01, 0x02,
+          0x03,
+        };
+        const unsigned int g_3_d_f_x_len = 13;
+    "#]]
+    .assert_eq(std::str::from_utf8(&text).unwrap());
+    let (listing, whole): (&Data, _) = (&parts[1], parts[1].read().unwrap());
+    for at in 0..whole.len() {
+        assert_eq!(listing.read_some(at as u64, 5).unwrap(), whole[at..whole.len().min(at + 5)]);
+    }
+}

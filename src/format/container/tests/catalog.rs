@@ -1,0 +1,162 @@
+use flatbuffers::{FlatBufferBuilder, WIPOffset};
+
+use super::super::Catalog;
+use super::*;
+use crate::data::Data;
+
+const A: &[u8] = b"\x08\0\0\0TFL3 one model";
+const B: &[u8] = b"\x08\0\0\0CIR0 another";
+
+fn catalog(file: &[u8]) -> Catalog {
+    Catalog::of(&file.to_vec().into()).unwrap()
+}
+
+fn chosen(file: &[u8], name: Option<&str>) -> Result<Vec<u8>, String> {
+    let mut catalog = Catalog::of(&file.to_vec().into()).map_err(|cause| cause.to_string())?;
+    Ok(catalog.choose(name).map_err(|cause| cause.to_string())?.1.read().unwrap())
+}
+
+#[track_caller]
+fn refused(file: &[u8], name: Option<&str>, cause: &str) {
+    let message = chosen(file, name).unwrap_err();
+    assert!(message.contains(cause), "{message}");
+}
+
+fn gzip(content: &[u8]) -> Vec<u8> {
+    let trailer = fields(&[(crc32(0, content) as usize, 4), (content.len(), 4)]);
+    [&b"\x1f\x8b\x08\x0c\0\0\0\0\0\x03\x02\0xyname\0"[..], &compress_to_vec(content, 6), &trailer].concat()
+}
+
+/// Each section's type, `model_type` and content.
+fn litertlm(sections: &[(u8, Option<&str>, &[u8])]) -> Vec<u8> {
+    let (mut builder, mut body, mut objects) = (FlatBufferBuilder::new(), Vec::<u8>::new(), Vec::new());
+    fn holder<T>(builder: &mut FlatBufferBuilder, slot: u16, child: WIPOffset<T>) -> WIPOffset<()> {
+        let start = builder.start_table();
+        builder.push_slot_always(4 + 2 * slot, child);
+        WIPOffset::new(builder.end_table(start).value())
+    }
+    for &(kind, role, content) in sections {
+        let item = role.map(|role| {
+            let (key, text) = (builder.create_string("model_type"), builder.create_string(role));
+            let value = holder(&mut builder, 0, text);
+            let start = builder.start_table();
+            builder.push_slot_always(4, key);
+            builder.push_slot_always(6, 9u8);
+            builder.push_slot_always(8, value);
+            builder.end_table(start)
+        });
+        let items = builder.create_vector(item.as_slice());
+        let start = builder.start_table();
+        builder.push_slot_always(4, items);
+        builder.push_slot_always(6, 1024 + body.len() as u64);
+        body.extend(content);
+        builder.push_slot_always(8, 1024 + body.len() as u64);
+        builder.push_slot_always(10, kind);
+        objects.push(builder.end_table(start));
+    }
+    let objects = builder.create_vector(&objects);
+    let metadata = holder(&mut builder, 0, objects);
+    let root = holder(&mut builder, 1, metadata);
+    builder.finish_minimal(root);
+    let list = builder.finished_data();
+    let mut file = [b"LITERTLM", &fields(&[(1, 4), (5, 4), (0, 8), (32 + list.len(), 8)])[..], list].concat();
+    file.resize(1024, 0);
+    [file, body].concat()
+}
+
+#[test]
+fn a_padded_bundle_lists_the_models_of_the_bundles_inside_it_as_ranges() {
+    let inner = [vec![0; 2], zip_of(&[("b.bin", B), ("a.tflite", A)], STORED)].concat();
+    let outer = zip_of(&[("fake.tflite", b"labels"), ("inner.task", &inner), ("a.tflite", A)], STORED);
+    let file = Data::from([vec![0; 2], outer].concat());
+    let mut catalog = Catalog::of(&file).unwrap();
+    assert_eq!(catalog.names(), ["inner.task/b.bin", "inner.task/a.tflite", "a.tflite"]);
+    for (name, index, bytes) in [(None, 0, B), (Some("b.bin"), 0, B), (Some("a.tflite"), 2, A)] {
+        let (found, model) = catalog.choose(name).unwrap();
+        assert_eq!((found, &model.read().unwrap()[..]), (index, bytes));
+        assert!(model.range_in(&file).is_some());
+    }
+    assert!(catalog.choose(Some("a.tflite/b")).is_err() && catalog.choose(Some("bin")).is_err());
+}
+
+#[test]
+fn a_packed_container_is_unpacked_only_when_chosen() {
+    let (notes, inner) = (zip_of(&[("text", b"words")], STORED), zip_of(&[("a", A), ("b", B)], STORED));
+    let file = zip_of(&[("notes.docx", &notes), ("inner.task", &inner), ("b.gz", &gzip(B))], DEFLATED);
+    assert_eq!(catalog(&file).names(), ["notes.docx", "inner.task", "b.gz"]);
+    for (name, bytes) in [(None, A), (Some("inner.task"), A), (Some("inner.task/b"), B), (Some("b.gz"), B)] {
+        assert_eq!(chosen(&file, name).unwrap(), bytes);
+    }
+    assert_eq!(chosen(&gzip(&file), Some("inner.task/b")).unwrap(), B);
+    refused(&file, Some("notes.docx"), "has no model");
+}
+
+#[test]
+fn a_model_with_a_zip_appended_is_a_model() {
+    let file = [A, &zip_of(&[("b", B)], STORED)].concat();
+    assert_eq!(chosen(&file, None).unwrap(), file);
+}
+
+#[test]
+fn equal_names_can_be_told_apart() {
+    let file = zip_of(&[("m", A), ("m", B)], STORED);
+    assert_eq!(catalog(&file).names(), ["m", "m#2"]);
+    assert_eq!(chosen(&file, Some("m#2")).unwrap(), B);
+}
+
+#[test]
+fn sections_are_named_by_their_role_and_find_their_own_weights() {
+    let (first, second) = (Some("embedder"), Some("decoder"));
+    let file =
+        litertlm(&[(4, None, b"tokens"), (3, first, A), (3, second, B), (3, None, A), (7, second, b"1234")]);
+    let mut catalog = catalog(&file);
+    assert_eq!(catalog.names(), ["embedder", "decoder", "section_3"]);
+    assert_eq!(chosen(&file, second).unwrap(), B);
+    assert!(catalog.side_file(0, "tflite_weights").unwrap().is_none());
+    assert_eq!(catalog.side_file(1, "tflite_weights").unwrap().unwrap().read().unwrap(), b"1234");
+    refused(&file[..file.len() - 3], None, "sections[4] reaches 3 bytes past its end");
+}
+
+#[test]
+fn a_side_file_is_found_in_the_models_own_folder() {
+    let file = zip_of(&[("w", b"outer"), ("d/m", A), ("d/w", b"inner")], DEFLATED);
+    assert_eq!(catalog(&file).side_file(0, "w").unwrap().unwrap().read().unwrap(), b"inner");
+}
+
+#[test]
+fn gzip_is_checked_and_may_have_several_members() {
+    assert_eq!(chosen(&[gzip(A), gzip(B)].concat(), None).unwrap(), [A, B].concat());
+    let mut file = gzip(A);
+    let end = file.len();
+    refused(&file[..end - 6], None, "cut short");
+    file[end - 8] ^= 1;
+    refused(&file, None, "checksum");
+    refused(&gzip(&[0; 5000]), None, "what it holds is no TFLite");
+    let over = super::super::gzip::unpack(&gzip(&[0; 5000]).into(), 4999);
+    assert!(over.unwrap_err().to_string().contains("limit"));
+}
+
+#[test]
+fn a_container_that_gives_no_model_says_why() {
+    let file = zip_of(&[("a", A)], STORED);
+    refused(&file[..file.len() - 1], None, "zip that is cut short");
+    refused(&zip_of(&[("a", b"words")], STORED), None, "holds no TFLite or Circle model");
+    refused(&(0..8).fold(file, |inner, _| zip_of(&[("z", &inner)], STORED)), None, "limit of 8");
+    refused(&(0..9).fold(A.to_vec(), |inner, _| gzip(&inner)), None, "limit of 8");
+}
+
+#[test]
+fn no_changed_byte_makes_it_panic() {
+    let inner = litertlm(&[(3, Some("m"), A), (7, Some("m"), b"w")]);
+    let text = b"char m[9] = {8,0,0,0,'T',0x46,76,063}; /**/ \"\\10\\0\\0\\0TFL3\";";
+    let wide = Packing { is_zip64: true, ..STORED };
+    for file in [zip_of(&[("z", &zip_of(&[("a", A)], DEFLATED))], wide), gzip(A), inner, text.to_vec()] {
+        assert!(chosen(&file, None).is_ok());
+        for at in 0..file.len().min(400) {
+            for value in [0, 0x7f, 0xff] {
+                chosen(&[&file[..at], &[value], &file[at + 1..]].concat(), None).ok();
+            }
+            chosen(&file[..at], None).ok();
+        }
+    }
+}

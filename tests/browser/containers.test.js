@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { crc32, gzipSync } from 'node:zlib';
+import { externalRsqrt } from './external.js';
+import { assemble, pageTest } from './harness.js';
+
+const one = () => assemble('in x: f32[2]\ny = ABS(x)\nout y').buffer;
+const two = () => assemble('in x: f32[2]\ny = ABS(x)\nz = TANH(y)\nout z').buffer;
+
+const shorts = (...numbers) => Buffer.from(new Uint16Array(numbers).buffer);
+const longs = (...numbers) => Buffer.from(new Uint32Array(numbers).buffer);
+
+function storedZip(files) {
+  let [members, directory] = [Buffer.alloc(0), Buffer.alloc(0)];
+  for (const [text, bytes] of Object.entries(files)) {
+    const name = Buffer.from(text);
+    const shared = [
+      shorts(20, 0, 0, 0, 0),
+      longs(crc32(bytes), bytes.length, bytes.length),
+      shorts(name.length, 0),
+    ];
+    const place = [shorts(0, 0, 0), longs(0, members.length)];
+    directory = Buffer.concat([directory, longs(0x02014b50), shorts(20), ...shared, ...place, name]);
+    members = Buffer.concat([members, longs(0x04034b50), ...shared, name, bytes]);
+  }
+  const count = Object.keys(files).length;
+  const end = [
+    longs(0x06054b50, 0),
+    shorts(count, count),
+    longs(directory.length, members.length),
+    shorts(0),
+  ];
+  return Buffer.concat([members, directory, ...end]);
+}
+
+pageTest(
+  "a bundle's models are picked in the header, even past a damaged one, and saved alone",
+  async (app, page) => {
+    const inner = storedZip({ 'two.tflite': two() });
+    const buffer = storedZip({
+      'cut.tflite': one().subarray(0, 40),
+      'one.tflite': one(),
+      'inner.task': inner,
+    });
+    await app.pick({ name: 'bundle.task', buffer });
+    assert.match(await app.failure(), /cut\.tflite.*cut short/);
+    const picker = page.getByRole('combobox', { name: 'Model' });
+    await picker.selectOption('one.tflite');
+    await app.shows(/^1 operator$/);
+    await picker.press('ArrowDown');
+    await app.shows(/^2 operators$/);
+    assert.equal(await picker.inputValue(), 'inner.task/two.tflite');
+    assert.ok(await picker.evaluate((select) => select === document.activeElement));
+    await app.painted(0);
+    const saved = await app.save();
+    assert.equal(saved.name, 'two.tflite');
+    await app.shows('was saved as a file of its own');
+    await app.open(saved);
+    assert.equal(await picker.count(), 0);
+    assert.equal(await app.operators(), '2 operators');
+  },
+);
+
+pageTest('a gzipped model is saved as a C array of the same bytes, which opens again', async (app, page) => {
+  await app.open({ name: 'my net.tflite.gz', buffer: gzipSync(two()) });
+  const plain = await app.save();
+  await app.button('More').click();
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    app.button('Save as C array').click(),
+  ]);
+  const buffer = readFileSync(await download.path());
+  assert.deepEqual([plain.name, download.suggestedFilename()], ['my net.tflite', 'my net.cc']);
+  assert.deepEqual(Buffer.from(String(buffer).match(/0x../g).map(Number)), plain.buffer);
+  // Only their content can tell these three apart.
+  const rules = { name: 'a.tflite', buffer: Buffer.from('{"version": 1, "operators": []}') };
+  const header = { name: 'b.h', buffer: Buffer.from('extern const unsigned char g_my_net[];') };
+  await app.pick(rules, header, { name: 'c.json', buffer });
+  await page.getByRole('heading', { name: 'c.json' }).waitFor();
+  await app.shows('There are no rules in a.tflite');
+  assert.equal(await app.operators(), '2 operators');
+});
+
+pageTest('a side file may come later, and gives a blocked pass its values', async (app) => {
+  const model = externalRsqrt('weights/one.bin');
+  const weights = { name: 'one.bin', buffer: Buffer.from(new Float32Array([1, 1]).buffer) };
+  await app.open(model);
+  await app.shows('the side file "weights/one.bin", which is missing');
+  await app.settles(0);
+  await app.drop({ ...weights, name: 'other.bin' });
+  await app.shows('Not used: other.bin');
+  await app.drop(weights);
+  await app.settles(1);
+  await app.pick(weights, { ...model, name: 'together.tflite' });
+  await app.shows('together.tflite');
+  await app.settles(1);
+});

@@ -1,0 +1,76 @@
+// Tells, by their content, which of the files that the user gives are models, rules and side files.
+import { isSorting, openFile, screen, waitingRules } from './app';
+import { prepareSpare } from './spare';
+
+let latest: readonly File[] = [];
+
+/** Opens the first model. Rules and side files go to that, or else to the open model. Rules may also wait for one. */
+export async function takeFiles(files: readonly File[]): Promise<void> {
+  if (files.length === 0) return;
+  latest = files;
+  const { kind } = screen.value;
+  if (files.length === 1 && (kind === 'empty' || kind === 'failed')) {
+    // Nearly always a model, and nothing is lost by trying, so it does not wait to be sorted.
+    openFile(files[0], { otherwise: async () => (await isRules(files[0])) && addRules(files) });
+    return;
+  }
+  isSorting.value = true;
+  try {
+    const verdicts = await Promise.all(files.map(isRules));
+    const rest = files.filter((_, index) => !verdicts[index]);
+    const models = await modelsAmong(rest);
+    if (latest !== files || !isSorting.value) return;
+    place(models, rest);
+    addRules(files.filter((_, index) => verdicts[index]));
+  } finally {
+    if (latest === files) isSorting.value = false;
+  }
+}
+
+function place(models: readonly File[], files: readonly File[]): void {
+  const now = screen.value;
+  // With no model among them, opening one names the cause.
+  const [first] = models.length > 0 ? models : files;
+  if (!first) return;
+  if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
+    now.session.assumptions.addSideFiles(files);
+  else openFile(first, { others: files.filter((file) => file !== first) });
+}
+
+function wantsSideFiles(): boolean {
+  const now = screen.value;
+  return now.kind === 'open' && now.session.assumptions.shortfalls.value.some((lack) => lack.is_wanted);
+}
+
+function addRules(rules: readonly File[]): boolean {
+  const now = screen.value;
+  if (rules.length === 0) return false;
+  if (now.kind === 'open') now.session.assumptions.addRules(rules);
+  else waitingRules.value = [...waitingRules.value, ...rules];
+  return true;
+}
+
+async function modelsAmong(files: readonly File[]): Promise<readonly File[]> {
+  if (files.length === 0 || (files.length === 1 && !wantsSideFiles())) return files;
+  const core = prepareSpare();
+  try {
+    await core.started;
+    const lists = await Promise.race([Promise.all(files.map((file) => core.api.modelsIn(file))), core.died]);
+    return files.filter((_, index) => lists[index].length > 0);
+  } catch {
+    // Opening meets the same fault, and reports it.
+    return files;
+  }
+}
+
+/** Text that starts as JSON does, and not as a C array. UTF-16 counts, so that the core can name that mistake. */
+async function isRules(file: File): Promise<boolean> {
+  const head = new Uint8Array(
+    await file
+      .slice(0, 512)
+      .arrayBuffer()
+      .catch(() => new ArrayBuffer(0)),
+  );
+  const text = new TextDecoder(head[0] === 0xff && head[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(head);
+  return /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(text) && !/[^\s -\uffff]/.test(text);
+}
