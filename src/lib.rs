@@ -2,6 +2,7 @@
 //!
 //! Start at [`Inspector`].
 
+mod analysis;
 mod assemble;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;

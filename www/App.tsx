@@ -1,12 +1,24 @@
 import { useRef } from 'preact/hooks';
+import { compared, loadComparison } from './diff/entry';
 import { FileIntake } from './panels/FileIntake';
 import { Header } from './panels/Header';
 import { Opening } from './panels/Opening';
 import { Welcome } from './panels/Welcome';
 import { Workspace } from './panels/Workspace';
 import { isOpeningSlow, type Screen, screen } from './state/app';
+import { Lazy } from './ui/Lazy';
 
 export function App() {
+  const files = compared.value;
+  return (
+    <>
+      {files ? <Lazy load={loadComparison} props={{ files }} /> : <OneModel />}
+      <FileIntake />
+    </>
+  );
+}
+
+function OneModel() {
   const now = useShownScreen();
   return (
     <>
@@ -19,7 +31,6 @@ export function App() {
       )}
       {now.kind === 'empty' && <Welcome />}
       {now.kind === 'failed' && <Welcome failure={now} />}
-      <FileIntake />
     </>
   );
 }

@@ -26,11 +26,18 @@ pub enum Command {
     },
     /// Apply passes until none applies, and save the result
     Optimize(Optimize),
+    /// List what differs between two models, whatever their names and their order of operators
+    Diff {
+        /// The earlier model
+        a: PathBuf,
+        /// The later model
+        b: PathBuf,
+    },
     /// List the passes
     Passes,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct ModelArguments {
     /// A .tflite or .circle file, or a .task, .zip, .litertlm, .gz or C file that holds one
     pub model: PathBuf,

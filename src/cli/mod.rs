@@ -2,6 +2,7 @@
 //! stay private.
 
 mod arguments;
+mod diff;
 mod files;
 mod interrupt;
 mod opening;
@@ -45,6 +46,7 @@ pub fn run() -> ExitCode {
     let result = match command {
         Command::Inspect { model, strict } => inspect(&model, strict, json),
         Command::Optimize(arguments) => optimize(arguments, json),
+        Command::Diff { a, b } => diff::run([&a, &b], json),
         Command::Passes => print(&Inspector::passes()[..], json, tables::passes),
     };
     match result {

@@ -15,6 +15,7 @@ mod work;
 use std::collections::HashMap;
 
 pub use array::Array;
+pub use quantization::Affine;
 use task::Task;
 pub use work::work;
 

@@ -151,14 +151,21 @@ impl Node {
 
     fn options_mut(&mut self) -> &mut Record {
         if self.own_options().is_none() {
-            // Without its table, LiteRT reads every option as zero rather than as the default.
-            let mut zeroed = Record::new(self.op.options_table().expect("an operator with options"));
-            for field in zeroed.table.fields.iter().filter(|field| field.default != 0) {
-                zeroed.push(field, Value::Int(0));
-            }
-            self.options = Some(zeroed);
+            self.options = Some(zeroed(self.op.options_table().expect("an operator with options")));
         }
         self.options.as_mut().expect("set above")
+    }
+
+    /// The options as a runtime reads them.
+    pub fn effective_options(&self) -> Option<Cow<'_, Record>> {
+        match self.op.options_table() {
+            Some(table) if self.own_options().is_none() => Some(Cow::Owned(zeroed(table))),
+            _ => self.options.as_ref().map(Cow::Borrowed),
+        }
+    }
+
+    pub fn is_callee_field(name: &str) -> bool {
+        CALLEE_FIELDS.iter().any(|(field, _)| *field == name)
     }
 
     /// The subgraphs that this node runs, each with its role. An index may be out of range.
@@ -174,6 +181,15 @@ impl Node {
         }
         callees
     }
+}
+
+/// Without its table, LiteRT reads every option as zero rather than as the default.
+fn zeroed(table: &'static Table) -> Record {
+    let mut zeroed = Record::new(table);
+    for field in table.fields.iter().filter(|field| field.default != 0) {
+        zeroed.push(field, Value::Int(0));
+    }
+    zeroed
 }
 
 impl Activation {

@@ -72,6 +72,14 @@ impl Quantization {
         }
     }
 
+    pub fn in_brief(&self) -> String {
+        match (self.uniform(), &self.details) {
+            (Some((scale, zero_point)), _) => format!("scale {scale:?}, zero point {zero_point}"),
+            (None, Some(details)) => details.table.name.into(),
+            (None, None) => format!("{} scales along axis {}", self.scale.len(), self.axis),
+        }
+    }
+
     /// Fields of `details` that hold tensor indices.
     pub const TENSOR_FIELDS: [&str; 2] = ["scales", "zero_points"];
 

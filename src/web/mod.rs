@@ -2,6 +2,7 @@
 
 mod blob;
 mod containers;
+mod diff;
 mod download;
 #[cfg(test)]
 mod tests;

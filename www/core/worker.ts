@@ -1,5 +1,6 @@
 // The Rust core, off the page's thread. A worker serves one model, and ending it frees everything.
 import { expose, transfer } from 'comlink';
+import { comparing } from '../diff/worker';
 import { defaultPasses } from '../state/passChoice';
 import type { Folding, Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
 import init, { Download, example, modelsIn, OpenModel, passes } from '../wasm/fuselens';
@@ -122,6 +123,8 @@ const api = {
   scene({ step, since, subgraph, mode }: View, folding: Folding | null) {
     return handOver(at(step, since).scene(subgraph, mode, folding));
   },
+
+  comparing,
 
   example(pass: string) {
     return handOver(example(pass));

@@ -5,7 +5,7 @@ import { Cautions, Link, type Links, Operands, Properties, Rows } from './parts'
 
 interface Props {
   node: NodeDetails;
-  steps: Growing<Step>;
+  steps?: Growing<Step>;
   links: Links;
   problems: ComponentChildren;
   nearMisses: ComponentChildren;
@@ -24,7 +24,7 @@ export function NodeView({ node, steps, links, problems, nearMisses }: Props) {
         {origin !== undefined && (
           <p class="muted">
             Written by <Link onClick={() => links.step(origin)}>step {origin}</Link>,{' '}
-            {steps.value[origin - 1]?.pass}
+            {steps?.value[origin - 1]?.pass}
           </p>
         )}
         <Cautions lines={node.unknown.map((what) => `Newer than Fuselens knows: ${what}`)} />

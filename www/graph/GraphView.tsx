@@ -14,6 +14,8 @@ export interface GraphViewProps {
   scene: Scene;
   /** Ids last within a subgraph, so only there can the camera keep its place from one scene to the next. */
   subgraph?: number;
+  /** Of the panes, if not the usual ones. */
+  titles?: readonly string[];
   hasMinimap?: boolean;
   selection: Selection | null;
   problems: readonly Finding[];
@@ -35,7 +37,7 @@ const TITLES: Record<SceneMode, string[]> = {
 };
 
 export function GraphView(props: GraphViewProps) {
-  const { scene, subgraph = 0, selection, focus, problems } = props;
+  const { scene, subgraph = 0, selection, focus, problems, titles = TITLES[scene.mode] } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [viewer, setViewer] = useState<Viewer | null>(null);
   const latest = useRef(props);
@@ -57,10 +59,10 @@ export function GraphView(props: GraphViewProps) {
 
   return (
     <div class="graph">
-      {TITLES[scene.mode].length > 0 && (
+      {titles.length > 0 && (
         <div class="graph-titles">
-          {TITLES[scene.mode].map((title) => (
-            <h2 key={title}>{title}</h2>
+          {titles.map((title, pane) => (
+            <h2 key={pane}>{title}</h2>
           ))}
         </div>
       )}

@@ -12,16 +12,7 @@ import './header.css';
 export function Header({ session }: { session?: Session }) {
   return (
     <header class="header">
-      <button
-        type="button"
-        class="brand"
-        aria-label="Fuselens"
-        title="Back to the start"
-        onClick={closeModel}
-      >
-        <img src={logo} alt="" width="22" height="22" />
-        <span class="wide-only">Fuselens</span>
-      </button>
+      <Brand />
       <ModelSummary session={session} />
       {session && (
         <>
@@ -50,6 +41,15 @@ export function Header({ session }: { session?: Session }) {
         </>
       )}
     </header>
+  );
+}
+
+export function Brand() {
+  return (
+    <button type="button" class="brand" aria-label="Fuselens" title="Back to the start" onClick={closeModel}>
+      <img src={logo} alt="" width="22" height="22" />
+      <span class="wide-only">Fuselens</span>
+    </button>
   );
 }
 

@@ -1,3 +1,4 @@
+import { compareWith } from '../diff/compareWith';
 import type { Session } from '../state/session';
 import { Icon } from '../ui/Icon';
 import './menu.css';
@@ -9,7 +10,10 @@ interface Item {
 
 /** In groups, which lines part. */
 function itemsFor(session: Session): Item[][] {
-  return [[{ label: 'Save as C array', run: () => session.saving.start('C array') }]];
+  return [
+    [{ label: 'Compare with…', run: () => compareWith(session) }],
+    [{ label: 'Save as C array', run: () => session.saving.start('C array') }],
+  ];
 }
 
 /** What is too seldom needed for a button of its own. */

@@ -47,7 +47,15 @@ function GroupsToggle({ session: { stage, survey } }: { session: Session }) {
   );
 }
 
-function PanelToggle({ icon, label, isOpen }: { icon: IconName; label: string; isOpen: Signal<boolean> }) {
+export function PanelToggle({
+  icon,
+  label,
+  isOpen,
+}: {
+  icon: IconName;
+  label: string;
+  isOpen: Signal<boolean>;
+}) {
   const toggle = (): void => {
     isOpen.value = !isOpen.value;
   };

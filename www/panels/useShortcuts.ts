@@ -5,8 +5,10 @@ import { useWindowEvent } from '../ui/useWindowEvent';
 /** Controls that have their own use for the arrow keys. */
 const TAKES_KEYS = 'select, textarea, input:not([type=checkbox]), :popover-open *';
 
+type Keys = Record<string, (() => void) | undefined>;
+
 export function useShortcuts(session: Session): void {
-  const plain: Record<string, (() => void) | undefined> = {
+  const plain: Keys = {
     ArrowRight: () => session.navigate((timeline) => timeline.move(1)),
     ArrowLeft: () => session.navigate((timeline) => timeline.move(-1)),
     Home: () => session.navigate((timeline) => timeline.goTo(0)),
@@ -24,7 +26,18 @@ export function useShortcuts(session: Session): void {
     ArrowLeft: () => session.navigate((timeline) => timeline.moveByPass(-1)),
   };
   const withControl: typeof plain = { s: () => session.saving.start() };
+  useShortcutKeys({ plain, withShift, withControl });
+}
 
+export function useShortcutKeys({
+  plain,
+  withShift = {},
+  withControl = {},
+}: {
+  plain: Keys;
+  withShift?: Keys;
+  withControl?: Keys;
+}): void {
   useWindowEvent('keydown', (event) => {
     const hasControl = event.ctrlKey || event.metaKey;
     const isTaken = !hasControl && event.target instanceof Element && event.target.matches(TAKES_KEYS);

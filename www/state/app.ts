@@ -2,6 +2,7 @@ import { batch, effect, signal } from '@preact/signals';
 import { isRefusal } from '../core/client';
 import { DownloadError, download, type Received } from '../core/download';
 import type { Linked } from '../core/sideFiles';
+import { leaveComparison } from '../diff/entry';
 import { raiseAfter } from '../ui/delay';
 import type { Format } from '../wasm/fuselens';
 import { sideFileNotice } from './assumptions';
@@ -43,6 +44,9 @@ const SLOW_OPENING_MS = 400;
 const SPARE_DELAY_MS = 2000;
 
 export const screen = signal<Screen>({ kind: 'empty' });
+screen.subscribe(({ kind }) => {
+  if (kind === 'empty' || kind === 'loading') leaveComparison();
+});
 
 /** Rules files that came before their model. */
 export const waitingRules = signal<readonly File[]>([]);

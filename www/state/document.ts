@@ -1,4 +1,5 @@
 import { effect } from '@preact/signals';
+import { compared, comparisonState } from '../diff/entry';
 import { isSorting, screen } from './app';
 
 /** Keeps the title, and the root element's `data-state` and `data-step`, true to what is on screen. */
@@ -8,12 +9,13 @@ export function reflectInDocument(): void {
     const now = screen.value;
     const painted = now.kind === 'open' ? now.session.stage.painted.value : null;
     const state = now.kind !== 'open' ? now.kind : painted ? 'drawn' : 'loading';
-    dataset.state = isSorting.value ? 'loading' : state;
-    if (painted) dataset.step = String(painted.step);
+    dataset.state = isSorting.value ? 'loading' : compared.value ? comparisonState.value : state;
+    if (painted && !compared.value) dataset.step = String(painted.step);
     else delete dataset.step;
   });
   effect(() => {
     const now = screen.value;
-    document.title = now.kind === 'empty' ? 'Fuselens' : `${now.name} · Fuselens`;
+    const name = compared.value?.map(({ name }) => name).join(' → ') ?? (now.kind !== 'empty' && now.name);
+    document.title = name ? `${name} · Fuselens` : 'Fuselens';
   });
 }

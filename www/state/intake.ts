@@ -1,10 +1,11 @@
 // Tells, by their content, which of the files that the user gives are models, rules and side files.
+import { compare } from '../diff/entry';
 import { isSorting, openFile, screen, waitingRules } from './app';
 import { prepareSpare } from './spare';
 
 let latest: readonly File[] = [];
 
-/** Opens the first model. Rules and side files go to that, or else to the open model. Rules may also wait for one. */
+/** Opens one model, or compares two. Rules and side files go to the one, or else to the open model. Rules may wait. */
 export async function takeFiles(files: readonly File[]): Promise<void> {
   if (files.length === 0) return;
   latest = files;
@@ -32,7 +33,8 @@ function place(models: readonly File[], files: readonly File[]): void {
   // With no model among them, opening one names the cause.
   const [first] = models.length > 0 ? models : files;
   if (!first) return;
-  if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
+  if (models.length > 1) compare(models[0], models[1]);
+  else if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
     now.session.assumptions.addSideFiles(files);
   else openFile(first, { others: files.filter((file) => file !== first) });
 }

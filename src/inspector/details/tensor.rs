@@ -71,7 +71,7 @@ impl Scope<'_> {
             is_inferred: fact.is_inferred(),
             may_be_stale: self.all_facts.may_be_stale(fact),
             is_constant: self.graph.is_constant(id),
-            quantization: tensor.effective_quantization().map(quantization_in_brief),
+            quantization: tensor.effective_quantization().map(Quantization::in_brief),
             preview: is_small.then(|| self.values(id)?.preview()).flatten(),
         }
     }
@@ -136,14 +136,6 @@ impl Scope<'_> {
             label: self.graph.describe_node(id),
             role: position.map(|position| rule_of(node, &self.all_facts.assumptions).operand_name(position)),
         }
-    }
-}
-
-fn quantization_in_brief(quantization: &Quantization) -> String {
-    match (quantization.uniform(), &quantization.details) {
-        (Some((scale, zero_point)), _) => format!("scale {scale:?}, zero point {zero_point}"),
-        (None, Some(details)) => details.table.name.into(),
-        (None, None) => format!("{} scales along axis {}", quantization.scale.len(), quantization.axis),
     }
 }
 

@@ -61,7 +61,9 @@ pub fn flatten(
 }
 
 fn write_nodes(scene: &mut Scene, union: &Union, layout: &Layout) {
-    let is_alike = |a: &(&Card, SceneStatus), b: &(&Card, _)| a.1 == SceneStatus::Same && a.0.id == b.0.id;
+    let is_alike = |a: &(&Card, SceneStatus), b: &(&Card, _)| {
+        a.1 == SceneStatus::Same && (a.0.id, a.0.title) == (b.0.id, b.0.title) && a.0.rows == b.0.rows
+    };
     pair_up(
         union,
         |pane| {

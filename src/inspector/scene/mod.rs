@@ -4,6 +4,7 @@
 //! slots and wires (`union`), that is laid out once, and the result is written as flat arrays (`flatten`, `view`).
 
 mod cards;
+mod compared;
 mod dealer;
 mod flatten;
 mod fold;
@@ -22,6 +23,8 @@ use crate::graph::{Graph, NodeId};
 use crate::layout::lay_out;
 use crate::outline::Outline;
 use cards::Subject;
+#[cfg(target_arch = "wasm32")]
+pub use compared::ComparedScene;
 use dealer::Labels;
 use fold::Fold;
 pub use fold::Folding;

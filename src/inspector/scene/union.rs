@@ -12,6 +12,8 @@ const MOST_LABEL_WIDTH: i32 = 280;
 /// How many ways through a gap are tried before an edge gets a route of its own.
 const MOST_GAP_STEPS: usize = 256;
 
+type Judge<'a> = &'a dyn Fn(&Card, &Card) -> bool;
+
 pub struct Union<'a> {
     /// One pane, or before and after.
     pub panes: Vec<Pane<'a>>,
@@ -55,9 +57,15 @@ impl<'a> Pane<'a> {
 
 impl<'a> Union<'a> {
     pub fn new(before: Option<Deck<'a>>, after: Deck<'a>, strings: &Strings) -> Union<'a> {
+        let graphs = [before.as_ref().unwrap_or(&after).graph, after.graph];
+        Union::judged(before, after, strings, &|old, new| is_unchanged(graphs[0], old, graphs[1], new))
+    }
+
+    /// `is_same` is asked about the two cards of each key.
+    pub fn judged(before: Option<Deck<'a>>, after: Deck<'a>, strings: &Strings, is_same: Judge) -> Union<'a> {
         let mut panes = match before {
             None => vec![Pane::new(after, SceneStatus::Same)],
-            Some(before) => share_slots(before, after).into(),
+            Some(before) => share_slots(before, after, is_same).into(),
         };
         let (blocks, mut nets, first_nets) = measure(&panes, strings);
         let first = &mut panes[0];
@@ -83,7 +91,7 @@ impl<'a> Union<'a> {
 }
 
 /// A card before has the slot of its own index. An added one takes that of a removed one where it can.
-fn share_slots<'a>(before: Deck<'a>, after: Deck<'a>) -> [Pane<'a>; 2] {
+fn share_slots<'a>(before: Deck<'a>, after: Deck<'a>, is_same: Judge) -> [Pane<'a>; 2] {
     let mut before = Pane::new(before, SceneStatus::Removed);
     let mut after = Pane::new(after, SceneStatus::Added);
     let (old_graph, old_cards, new_cards) = (before.deck.graph, &before.deck.cards, &after.deck.cards);
@@ -92,8 +100,7 @@ fn share_slots<'a>(before: Deck<'a>, after: Deck<'a>) -> [Pane<'a>; 2] {
     let mut is_taken = vec![false; old_cards.len()];
     for (index, card) in new_cards.iter().enumerate() {
         let Some(slot) = slots[index] else { continue };
-        let is_same = is_unchanged(old_graph, &old_cards[slot], after.deck.graph, card);
-        let status = if is_same { SceneStatus::Same } else { SceneStatus::Changed };
+        let status = if is_same(&old_cards[slot], card) { SceneStatus::Same } else { SceneStatus::Changed };
         (before.statuses[slot], after.statuses[index], is_taken[slot]) = (status, status, true);
     }
     let mut take = |slot: &usize| !std::mem::replace(&mut is_taken[*slot], true);

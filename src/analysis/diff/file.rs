@@ -1,0 +1,82 @@
+//! What differs outside the graph, and what could not be compared.
+
+use std::io;
+
+use super::options::{self, Setting};
+use super::report::{DiffAspect, DiffChange, DiffPart, Difference};
+use crate::graph::{Encoding, Model};
+use crate::schema::Op;
+
+/// Longer metadata is not shown, even if it is text.
+const LONGEST_TEXT: u64 = 64;
+
+pub fn differences(models: [&Model; 2]) -> io::Result<Vec<Difference>> {
+    let mut found = Vec::new();
+    let mut add = |word, differing: Vec<(&str, [&str; 2])>| {
+        let change =
+            |(name, texts): (_, [&str; 2])| DiffChange::new(DiffAspect::File, name, texts.map(Into::into));
+        if !differing.is_empty() {
+            found.push(Difference::new(
+                DiffPart::File,
+                word,
+                [None, None],
+                differing.into_iter().map(change).collect(),
+            ));
+        }
+    };
+    let [a, b] = models.map(versions);
+    let mut raised = options::differences([&a, &b]);
+    raised.retain(|(_, texts)| !texts.contains(&"none"));
+    add("Operator versions", raised);
+    add("Metadata", options::differences([&metadata(models[0])?, &metadata(models[1])?]));
+    Ok(found)
+}
+
+/// The highest of each kind of operator, which is what a runtime must have.
+fn versions(model: &Model) -> Vec<Setting> {
+    let mut highest: Vec<(Op, i32)> = Vec::new();
+    for graph in &model.subgraphs {
+        for node in graph.order().into_iter().map(|id| graph.node(id)).filter(|node| node.op.name().is_some())
+        {
+            match highest.iter_mut().find(|(op, _)| *op == node.op) {
+                Some((_, version)) => *version = node.version.max(*version),
+                None => highest.push((node.op, node.version)),
+            }
+        }
+    }
+    highest.iter().map(|(op, version)| setting(op.to_string(), version.to_string())).collect()
+}
+
+fn metadata(model: &Model) -> io::Result<Vec<Setting>> {
+    let mut settings = Vec::new();
+    if !model.description.is_empty() {
+        settings.push(setting("description".into(), model.description.to_string()));
+    }
+    for entry in &model.metadata {
+        let bytes = if entry.data.len() <= LONGEST_TEXT { entry.data.read()? } else { Vec::new() };
+        let text = String::from_utf8_lossy(&bytes);
+        let text = match text.trim_end_matches('\0') {
+            text if !text.is_empty() && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) => text.into(),
+            _ => options::bytes_text(&entry.data)?,
+        };
+        settings.push(setting(entry.name.to_string(), text));
+    }
+    Ok(settings)
+}
+
+fn setting(name: String, text: String) -> Setting {
+    Setting { name, text, is_default: false }
+}
+
+pub fn not_compared(models: [&Model; 2]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (model, letter) in models.into_iter().zip(["A", "B"]) {
+        let tensors = model.subgraphs.iter().flat_map(|graph| graph.tensors());
+        let absent = tensors.filter(|(_, tensor)| tensor.encoding == Encoding::External).count();
+        if absent > 0 {
+            lines.push(format!("the values of {letter}'s constants that are in another file ({absent})"));
+        }
+        lines.extend(model.unknown.iter().map(|what| format!("in {letter}, newer than Fuselens: {what}")));
+    }
+    lines
+}

@@ -1,0 +1,78 @@
+//! An operator's options as text, the same in both formats.
+
+use std::io;
+
+use super::hash;
+use crate::data::Data;
+use crate::graph::Node;
+use crate::schema::{Record, Value, flex};
+
+/// Longer custom options are a payload, such as code for an accelerator.
+const LONGEST_DECODED: u64 = 1 << 16;
+
+pub struct Setting {
+    pub name: String,
+    pub text: String,
+    pub is_default: bool,
+}
+
+/// Without the indices of subgraphs, which mean nothing in another file.
+pub fn of(node: &Node) -> io::Result<Vec<Setting>> {
+    let mut settings = match node.effective_options() {
+        Some(record) => of_record(&record, &Node::is_callee_field)?,
+        None => Vec::new(),
+    };
+    let Some(data) = node.custom_options.as_ref().filter(|data| !data.is_empty()) else {
+        return Ok(settings);
+    };
+    let decoded = if data.len() <= LONGEST_DECODED { flex::decode(&data.read()?) } else { None };
+    let mut add = |name: &str, text| settings.push(Setting { name: name.into(), text, is_default: false });
+    match decoded {
+        Some(serde_json::Value::Object(fields)) => {
+            fields.iter().for_each(|(name, value)| add(name, value.to_string()));
+        }
+        _ => add("custom options", bytes_text(data)?),
+    }
+    Ok(settings)
+}
+
+pub fn of_record(record: &Record, is_left_out: &dyn Fn(&str) -> bool) -> io::Result<Vec<Setting>> {
+    let mut settings = Vec::new();
+    for field in record.table.fields.iter().filter(|field| !is_left_out(field.name)) {
+        let text = match record.get(field.name) {
+            Some(Value::Bytes(data)) if !data.is_empty() => bytes_text(data)?,
+            Some(Value::Bytes(_)) => String::new(),
+            _ => record.show(field),
+        };
+        let is_empty = text.is_empty() || text == "[]";
+        let is_default = is_empty || !record.settings().any(|(set, _)| set.name == field.name);
+        let text = if is_empty { "none".into() } else { text };
+        settings.push(Setting { name: field.name.into(), text, is_default });
+    }
+    Ok(settings)
+}
+
+pub fn bytes_text(data: &Data) -> io::Result<String> {
+    Ok(format!("{} bytes, hash {:016x}", data.len(), hash::of_data(data)?))
+}
+
+/// A field that one format lacks counts only if it is set.
+pub fn fingerprint(settings: &[Setting]) -> u64 {
+    let set = settings.iter().filter(|setting| !setting.is_default);
+    set.map(|setting| hash::of_all(&[hash::of_text(&setting.name), hash::of_text(&setting.text)]))
+        .fold(0, u64::wrapping_add)
+}
+
+/// The name and both texts of each that differs.
+pub fn differences(sides: [&[Setting]; 2]) -> Vec<(&str, [&str; 2])> {
+    let mut found: Vec<(&str, _)> = Vec::new();
+    for setting in sides.into_iter().flatten().filter(|setting| !setting.is_default) {
+        let text = |side: usize| {
+            sides[side].iter().find(|other| other.name == setting.name).map_or("none", |other| &other.text)
+        };
+        if text(0) != text(1) && found.iter().all(|(name, _)| *name != setting.name) {
+            found.push((&setting.name, [text(0), text(1)]));
+        }
+    }
+    found
+}

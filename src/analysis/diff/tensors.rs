@@ -1,0 +1,119 @@
+//! What differs between two tensors that play the same part.
+
+use std::collections::HashMap;
+use std::io;
+
+use super::hash;
+use super::report::{DiffAspect, DiffChange};
+use super::side::{Side, Source};
+use super::weights::Reals;
+use crate::graph::{Encoding, Quantization, Tensor, TensorId};
+use crate::infer::{Fact, shape_text};
+
+/// Longer lists of values say less than how far apart they are.
+const LONGEST_SPELLED: usize = 40;
+
+/// Compares the tensors of two subgraphs.
+pub struct Tensors<'a> {
+    sides: [&'a Side<'a>; 2],
+    /// Many operators may read the same two constants, which are read once. It indexes `found`.
+    known: HashMap<u64, usize>,
+    found: Vec<Option<DiffChange>>,
+}
+
+impl<'a> Tensors<'a> {
+    pub fn new(sides: [&'a Side<'a>; 2]) -> Tensors<'a> {
+        Tensors { sides, known: HashMap::new(), found: Vec::new() }
+    }
+
+    pub fn compare(
+        &mut self,
+        role: &str,
+        ids: [TensorId; 2],
+        changes: &mut Vec<DiffChange>,
+    ) -> io::Result<()> {
+        let sides = self.sides;
+        let [a, b] = [0, 1].map(|side| sides[side].graph.tensor(ids[side]));
+        let of = |word: &str| if role.is_empty() { word.into() } else { format!("{role} {word}") };
+        let mut add = |aspect, word, text: &dyn Fn(usize) -> String| {
+            changes.push(DiffChange::new(aspect, &of(word), [text(0), text(1)]));
+        };
+        let [our_fact, their_fact] = [0, 1].map(|side| sides[side].fact(ids[side]));
+        let has_equal_sizes = our_fact.sizes().is_some_and(|sizes| Some(sizes) == their_fact.sizes());
+        if !has_equal_sizes && sides[0].shape(ids[0]) != sides[1].shape(ids[1]) {
+            add(DiffAspect::Shape, "shape", &|side| sides[side].shape(ids[side]));
+        } else if Fact::stored_dims(a) != Fact::stored_dims(b) {
+            add(DiffAspect::StoredShape, "stored shape", &|side| {
+                shape_text(&Fact::stored_dims([a, b][side]))
+            });
+        }
+        let is_requantized = sides[0].quantization(a)? != sides[1].quantization(b)?;
+        if a.dtype != b.dtype || a.is_variable != b.is_variable {
+            add(DiffAspect::Type, "type", &|side| type_text([a, b][side]));
+        } else if is_requantized {
+            let mut change =
+                DiffChange::new(DiffAspect::Quantization, &of("quantization"), [a, b].map(quantization_text));
+            change.note = (change.a == change.b).then(|| "other scales or zero points".into());
+            changes.push(change);
+        }
+        if (0..2).all(|side| sides[side].source(ids[side]) == Source::Held) {
+            let key = hash::of_all(&ids.map(|id| id.0.into()));
+            let index = *self.known.entry(key).or_insert(self.found.len());
+            if index == self.found.len() {
+                self.found.push(values([a, b], is_requantized)?);
+            }
+            changes.extend(self.found[index].clone().map(|change| DiffChange { of: of("values"), ..change }));
+        }
+        Ok(())
+    }
+}
+
+fn values([a, b]: [&Tensor; 2], is_requantized: bool) -> io::Result<Option<DiffChange>> {
+    // Weights that are not at hand are listed among what was not compared.
+    if [a, b].iter().any(|tensor| tensor.encoding == Encoding::External) {
+        return Ok(None);
+    }
+    let [our_data, their_data] =
+        [a, b].map(|tensor| tensor.dense_data().ok().or_else(|| tensor.data.clone()));
+    let is_stored_alike = a.dtype == b.dtype && a.encoding == b.encoding;
+    let has_same_bytes = is_stored_alike && our_data == their_data;
+    if has_same_bytes && !is_requantized || our_data.is_none() && their_data.is_none() {
+        return Ok(None);
+    }
+    let mut change = DiffChange::new(DiffAspect::Values, "", Default::default());
+    let (Some(ours), Some(theirs)) = (Reals::of(a), Reals::of(b)) else {
+        let note = match (our_data, their_data) {
+            (Some(_), Some(_)) if has_same_bytes => return Ok(None),
+            (Some(_), Some(_)) => "the stored bytes differ, and cannot be compared as numbers",
+            _ => "only one side holds data",
+        };
+        return Ok(Some(DiffChange { note: Some(note.into()), ..change }));
+    };
+    if let (Some(ours), Some(theirs)) = (ours.spelled()?, theirs.spelled()?)
+        && ours != theirs
+        && ours.len().max(theirs.len()) <= LONGEST_SPELLED
+    {
+        (change.a, change.b) = (ours, theirs);
+    }
+    if a.element_count() != b.element_count() {
+        change.note = change.a.is_empty().then(|| "another number of values".into());
+        return Ok(Some(change));
+    }
+    let distance = ours.distance(&theirs)?;
+    if distance.differing == 0 {
+        let note = Some("the stored bytes differ too little to measure".into());
+        return Ok((is_stored_alike && !is_requantized).then_some(DiffChange { note, ..change }));
+    }
+    change.aspect = if distance.is_rounding { DiffAspect::Rounding } else { DiffAspect::Values };
+    change.note = change.a.is_empty().then(|| distance.describe());
+    Ok(Some(DiffChange { distance: Some(distance), ..change }))
+}
+
+fn type_text(tensor: &Tensor) -> String {
+    let text = tensor.dtype.to_string() + if tensor.is_variable { " variable" } else { "" };
+    if tensor.is_quantized() { format!("{text} ({})", quantization_text(tensor)) } else { text }
+}
+
+fn quantization_text(tensor: &Tensor) -> String {
+    tensor.effective_quantization().map_or_else(|| "none".into(), Quantization::in_brief)
+}

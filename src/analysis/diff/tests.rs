@@ -1,0 +1,211 @@
+use super::report::DiffStatus;
+use super::*;
+use crate::assemble::typed_model;
+use crate::graph::{Graph, Model, Node, Tensor};
+use crate::infer::{Assumptions, Facts};
+
+fn compare(a: &Model, b: &Model) -> Vec<Difference> {
+    let facts = [a, b].map(|model| Facts::infer(model, Assumptions::default()));
+    diff([Subject { model: a, facts: &facts[0] }, Subject { model: b, facts: &facts[1] }])
+        .unwrap()
+        .differences
+}
+
+/// B is shuffled in several ways, so no answer can rest on names or on order. Operators go by their names in A.
+#[track_caller]
+fn check(a: &str, b: &str, expected: &[&str]) {
+    let [a, b] = [a, b].map(|text| typed_model(text).unwrap());
+    for seed in 0..6 {
+        let line = |found: &Difference| {
+            let name = found.a.as_ref().map_or("", |place| &place.name);
+            let changes: Vec<_> = found.changes.iter().map(|change| &change.of[..]).collect();
+            let words = format!("{:?} {} {name} {}", found.status, found.title(), changes.join(", "));
+            words.split_whitespace().collect::<Vec<_>>().join(" ")
+        };
+        let mut lines: Vec<_> = compare(&a, &shuffled(&b, seed)).iter().map(line).collect();
+        let mut expected = expected.to_vec();
+        lines.sort();
+        expected.sort();
+        assert_eq!(lines, expected, "seed {seed}");
+    }
+}
+
+/// With new names, its tensors in another order, and its operators in another order that respects the edges.
+fn shuffled(model: &Model, seed: u64) -> Model {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut shuffle = |graph: &Graph| {
+        let mut old: Vec<_> = graph.tensors().map(|(id, _)| id).collect();
+        random.shuffle(&mut old);
+        let new = |id: &TensorId| TensorId(old.iter().position(|other| other == id).unwrap() as u32);
+        let (mut waiting, mut nodes) = (graph.order(), Vec::new());
+        while !waiting.is_empty() {
+            random.shuffle(&mut waiting);
+            let is_late = |id| graph.producer(id).is_some_and(|producer| waiting.contains(&producer));
+            let ready = waiting.iter().position(|&id| !graph.node(id).reads().any(is_late)).unwrap();
+            let node = graph.node(waiting.swap_remove(ready));
+            let inputs = node.inputs.iter().map(|id| id.as_ref().map(new)).collect();
+            nodes.push(Node { inputs, outputs: node.outputs.iter().map(new).collect(), ..node.clone() });
+        }
+        let renamed = |id: &TensorId| Tensor {
+            name: format!("#{}", new(id).0)[..].into(),
+            ..graph.tensor(*id).clone()
+        };
+        let [inputs, outputs] = [graph.inputs(), graph.outputs()].map(|ids| ids.iter().map(new).collect());
+        Graph::new(Default::default(), old.iter().map(renamed).collect(), nodes, inputs, outputs)
+    };
+    Model::new(model.format, model.subgraphs.iter().map(&mut shuffle).collect(), Vec::new())
+}
+
+const BRANCHES: &str = "
+    in x: f32[1,8,8,4]
+    const u: f32[4,1,1,4] = random; const v: f32[4,1,1,4] = random; const bias: f32[4] = random
+    left = CONV_2D(x, u, bias); right = CONV_2D(x, v, bias); twin = CONV_2D(x, v, bias)
+    l = RELU(left); r = RELU(right); t = RELU(twin)
+    unused = NEG(r); idle = NEG(t)
+    gap = SUB(r, t)
+    y = CONCATENATION(l, gap) axis=3
+    out y";
+
+#[test]
+fn names_and_order_are_no_difference() {
+    check(BRANCHES, BRANCHES, &[]);
+    let sized_by_data = "in x: f32[?]; a = ABS(x); y, at = UNIQUE(a); z = NEG(y); out z";
+    check(sized_by_data, sized_by_data, &[]);
+}
+
+#[test]
+fn a_fusion_is_one_change_even_among_twins() {
+    let fused = BRANCHES.replace("twin = CONV_2D(x, v, bias)", "t = CONV_2D(x, v, bias) act=RELU");
+    let fused = fused.replace("; t = RELU(twin)", "");
+    check(BRANCHES, &fused, &["Removed RELU t", "Changed CONV_2D twin fused_activation_function"]);
+}
+
+#[test]
+fn swapped_operands_are_rewired() {
+    let swapped = BRANCHES.replace("CONCATENATION(l, gap)", "CONCATENATION(gap, l)");
+    let found = compare(&typed_model(BRANCHES).unwrap(), &typed_model(&swapped).unwrap());
+    assert_eq!(found.len(), 1);
+    let change = &found[0].changes[0];
+    assert_eq!(
+        (change.aspect, &change.a[..], &change.b[..]),
+        (DiffAspect::Operand, "RELU \"l\"", "SUB \"gap\"")
+    );
+}
+
+#[test]
+fn a_removed_operator_does_not_hide_a_new_source() {
+    let model = |rest| format!("in x: f32[4]; a = ABS(x); b = EXP(a); {rest}; out y; out b");
+    check(&model("c = NEG(a); y = TANH(c)"), &model("y = TANH(a)"), &["Removed NEG c"]);
+    check(
+        &model("c = NEG(a); y = TANH(c)"),
+        &model("y = TANH(b)"),
+        &["Removed NEG c", "Changed TANH y input"],
+    );
+}
+
+#[test]
+fn one_block_of_many_equal_ones_is_found() {
+    let chain = |odd: usize| {
+        let block = |n| {
+            let last = if n == odd { "LOGISTIC" } else { "TANH" };
+            format!("a{n} = ADD(x{n}, mask); b{n} = {last}(a{n}); x{} = MUL(b{n}, x{n})\n", n + 1)
+        };
+        format!("in x0: f32[4]; in mask: f32[4]\n{}out x40", (0..40).map(block).collect::<String>())
+    };
+    check(&chain(99), &chain(17), &["Removed TANH b17", "Added LOGISTIC"]);
+}
+
+#[test]
+fn another_input_size_keeps_every_pair() {
+    let model = |size| format!("in x: f32[{size}]; a = ABS(x); b = ABS(x); y = SUB(a, b); out y");
+    let operators =
+        ["Changed ABS a output shape", "Changed ABS b output shape", "Changed SUB y output shape"];
+    check(
+        &model(4),
+        &model(6),
+        &[&operators[..], &["Changed Input x shape", "Changed Output y shape"]].concat(),
+    );
+}
+
+#[test]
+fn quantized_weights_are_compared_as_real_numbers() {
+    let float = "in x: f32[1,12]; const w: f32[1,12] = 0.5 -1.125; y = FULLY_CONNECTED(x, w, _); out y";
+    let quantized = |values| {
+        format!(
+            "in x: f32[1,12]; const w: i8[1,12]@0.5,0 = {values}; q: i8[1,12]@0.1,0 = QUANTIZE(x)
+             p: i8[1,1]@0.1,0 = FULLY_CONNECTED(q, w, _); y: f32[1,1] = DEQUANTIZE(p); out y"
+        )
+    };
+    // -2 stands for -1, which is within half a step of -1.125. -3 is not.
+    for (values, aspect, gap) in [("1 -2", DiffAspect::Rounding, 0.125), ("1 -3", DiffAspect::Values, 0.375)]
+    {
+        let found = compare(&typed_model(float).unwrap(), &typed_model(&quantized(values)).unwrap());
+        let titles: Vec<_> = found.iter().map(|found| (found.status, found.title())).collect();
+        let added = [(DiffStatus::Added, "QUANTIZE"), (DiffStatus::Added, "DEQUANTIZE")];
+        assert_eq!(titles, [&added[..], &[(DiffStatus::Changed, "FULLY_CONNECTED")]].concat());
+        let change = found[2].changes.iter().find(|change| change.aspect == aspect).unwrap();
+        let distance = change.distance.unwrap();
+        assert_eq!((distance.values, distance.differing, distance.largest_difference), (12, 6, gap));
+    }
+}
+
+#[test]
+fn sharing_a_dequantized_constant_only_removes_an_operator() {
+    let model = |rest| {
+        format!(
+            "in x: f32[4]; const h: f16[4] = 1; const g: f16[4] = 1; c: f32[4] = DEQUANTIZE(h); a = ADD(x, c); {rest}; out y"
+        )
+    };
+    let [a, b] = ["d: f32[4] = DEQUANTIZE(g); y = MUL(a, d)", "y = MUL(a, c)"]
+        .map(|rest| typed_model(&model(rest)).unwrap());
+    let headings: Vec<_> = compare(&a, &b).into_iter().map(|found| found.heading).collect();
+    assert_eq!(headings, ["DEQUANTIZE removed"]);
+}
+
+#[test]
+fn one_weight_past_the_first_piece_counts() {
+    let model = |last: f32| {
+        let mut model = typed_model("in x: f32[1]; const w: f32[70000] = 1; y = ADD(x, w); out y").unwrap();
+        let values = [vec![1.0; 69_999], vec![last]].concat();
+        model.subgraphs[0].restate_tensor(TensorId(1), Tensor::from_f32("w", &[70_000], &values));
+        model
+    };
+    let note = |last| compare(&model(1.0), &model(last))[0].changes[0].note.clone().unwrap();
+    assert_eq!(note(2.0), "1 of 70000 values differ by up to 1, 50% of the largest");
+    assert_eq!(note(f32::NAN), "1 of 70000 values differ; 1 infinite or NaN on one side");
+}
+
+#[test]
+fn subgraphs_are_paired_by_their_callers() {
+    let main = |then, other| {
+        format!(
+            "in flag: bool[1]; in x: f32[2]; y = IF(flag, x) then_subgraph_index={then} else_subgraph_index={other}; out y\n"
+        )
+    };
+    let branch = |op| format!("graph {op}\nin a: f32[2]; b = {op}(a); out b\n");
+    let a = main(1, 2) + &branch("ABS") + &branch("NEG");
+    check(&a, &(main(2, 1) + &branch("NEG") + &branch("ABS")), &[]);
+    check(&a, &(main(2, 1) + &branch("EXP") + &branch("ABS")), &["Removed NEG b", "Added EXP"]);
+}
+
+#[test]
+fn outputs_that_swap_or_go_are_reported() {
+    let model = |outputs| format!("in x: f32[4]; a = ABS(x); b = NEG(x); {outputs}");
+    check(
+        &model("out a; out b"),
+        &model("out b; out a"),
+        &["Changed Output a source", "Changed Output b source"],
+    );
+    check(&model("out a; out b"), &model("out a"), &["Removed Output b"]);
+}
+
+#[test]
+fn a_read_that_moves_past_a_write_is_reported() {
+    let model = |first, second| {
+        typed_model(&format!("in x: f32[4]; h: resource[] = VAR_HANDLE(); {first}; {second}; out y")).unwrap()
+    };
+    let (write, read) = ("ASSIGN_VARIABLE(h, x)", "y: f32[4] = READ_VARIABLE(h)");
+    let found = compare(&model(write, read), &model(read, write));
+    let changes: Vec<_> = found.iter().map(|found| (found.title(), found.changes[0].aspect)).collect();
+    assert_eq!(changes, [("READ_VARIABLE", DiffAspect::Order)]);
+}

@@ -1,0 +1,169 @@
+//! The real numbers that two constants stand for, compared piece by piece.
+
+use std::io;
+
+use serde::Serialize;
+
+use crate::eval::Affine;
+use crate::graph::{Tensor, Unreadable};
+use crate::schema::DType;
+
+/// Elements in memory at once. It is even, so that a piece of 4-bit numbers starts on a byte.
+const PIECE: u64 = 1 << 16;
+const MOST_SPELLED: u64 = 8;
+/// Fewer signs would agree by chance.
+const LEAST_SIGNS: u32 = 12;
+
+/// A constant's values, dequantized.
+pub struct Reals<'a> {
+    tensor: &'a Tensor,
+    affine: Option<Affine>,
+    count: u64,
+}
+
+/// How far apart two constants of one shape are.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Distance {
+    pub values: u64,
+    pub differing: u64,
+    /// Of the finite values.
+    pub largest_difference: f64,
+    /// The largest finite magnitude on either side.
+    pub largest_value: f64,
+    /// Values that differ, and are infinite or NaN on some side.
+    pub not_finite: u64,
+    /// Every difference is one that rounding to the coarser type makes.
+    #[serde(skip)]
+    pub is_rounding: bool,
+}
+
+/// Which of the first values are positive, and which negative. Quantizing and scaling keep that.
+#[derive(Clone, Copy, Default)]
+pub struct Signs([u64; 2]);
+
+impl Signs {
+    pub fn agree(self, other: Signs) -> bool {
+        let ([up, down], [other_up, other_down]) = (self.0, other.0);
+        (up & other_down | down & other_up) == 0
+            && (up & other_up | down & other_down).count_ones() >= LEAST_SIGNS
+    }
+}
+
+impl<'a> Reals<'a> {
+    /// `None` for a type, an encoding or a kind of quantization that we do not decode.
+    pub fn of(tensor: &'a Tensor) -> Option<Reals<'a>> {
+        tensor.dense_data().ok()?;
+        let dtype = tensor.dtype;
+        (dtype.is_float() || dtype == DType::Bool || dtype.is_integer() && dtype != DType::U64)
+            .then_some(())?;
+        let count = tensor.element_count().filter(|&count| usize::try_from(count).is_ok())?;
+        let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
+        let affine = if count == 0 { None } else { Affine::of(tensor, &shape).ok()? };
+        Some(Reals { tensor, affine, count })
+    }
+
+    fn read(&self, start: u64, most: u64) -> io::Result<Vec<f64>> {
+        let mut values = self.stored(start, most.min(self.count - start)).map_err(io::Error::other)?;
+        if let Some(affine) = &self.affine {
+            (start as usize..).zip(&mut values).for_each(|(at, value)| *value = affine.real(at, *value));
+        }
+        Ok(values)
+    }
+
+    fn stored(&self, start: u64, count: u64) -> Result<Vec<f64>, Unreadable> {
+        let (dtype, bits) = (self.tensor.dtype, self.tensor.dtype.bits().unwrap_or(0));
+        let data = self.tensor.dense_data()?.slice(start * bits / 8, (count * bits).div_ceil(8));
+        let piece = Tensor { shape: vec![count as i32], data, ..Tensor::new("", dtype) };
+        Ok(match dtype {
+            DType::F64 => piece.bytes()?.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect(),
+            _ if dtype.is_float() => piece.floats()?.into_iter().map(f64::from).collect(),
+            _ => piece.ints()?.into_iter().map(|value| value as f64).collect(),
+        })
+    }
+
+    /// How far storing it this way may have moved the value at an index.
+    fn rounding(&self, index: usize, value: f64) -> f64 {
+        let size = value.abs();
+        match (&self.affine, self.tensor.dtype) {
+            // Converters divide by the scale in float32.
+            (Some(affine), _) => {
+                (affine.real(index, 1.0) - affine.real(index, 0.0)).abs() * 0.501 + size * 3e-7
+            }
+            (_, DType::F16) => (size / 2048.0).max(3e-8),
+            (_, DType::Bf16) => size / 256.0,
+            _ => 0.0,
+        }
+    }
+
+    pub fn signs(&self) -> io::Result<Signs> {
+        let mut signs = [0; 2];
+        for (at, value) in self.read(0, 64)?.into_iter().enumerate() {
+            signs[0] |= u64::from(value > 0.0) << at;
+            signs[1] |= u64::from(value < 0.0) << at;
+        }
+        Ok(Signs(signs))
+    }
+
+    /// `0.5` or `[1, 2]`, if there are few.
+    pub fn spelled(&self) -> io::Result<Option<String>> {
+        if self.count > MOST_SPELLED {
+            return Ok(None);
+        }
+        let text = |&value: &f64| match self.affine.is_none() && !self.tensor.dtype.is_float() {
+            true => (value as i64).to_string(),
+            false => format!("{:?}", value as f32),
+        };
+        let texts = self.read(0, MOST_SPELLED)?.iter().map(text).collect::<Vec<_>>().join(", ");
+        Ok(Some(if self.tensor.shape.is_empty() { texts } else { format!("[{texts}]") }))
+    }
+
+    /// Both must have the same number of elements.
+    pub fn distance(&self, other: &Reals) -> io::Result<Distance> {
+        // Between two tensors that are stored alike, no difference is due to rounding.
+        let is_recoded = self.tensor.dtype != other.tensor.dtype || !self.tensor.quantized_like(other.tensor);
+        let mut distance = Distance { values: self.count, is_rounding: is_recoded, ..Distance::default() };
+        for start in (0..self.count).step_by(PIECE as usize) {
+            let (ours, theirs) = (self.read(start, PIECE)?, other.read(start, PIECE)?);
+            for (index, (&a, &b)) in (start as usize..).zip(ours.iter().zip(&theirs)) {
+                let differs = a != b && !(a.is_nan() && b.is_nan());
+                distance.differing += u64::from(differs);
+                if a.is_finite() && b.is_finite() {
+                    let gap = (a - b).abs();
+                    distance.largest_value = distance.largest_value.max(a.abs()).max(b.abs());
+                    distance.largest_difference = distance.largest_difference.max(gap);
+                    distance.is_rounding =
+                        distance.is_rounding && gap <= self.rounding(index, a) + other.rounding(index, b);
+                } else if differs {
+                    (distance.not_finite, distance.is_rounding) = (distance.not_finite + 1, false);
+                }
+            }
+        }
+        Ok(distance)
+    }
+}
+
+impl Distance {
+    pub fn describe(&self) -> String {
+        let Distance { values, differing, largest_difference, largest_value, not_finite, .. } = *self;
+        let mut text = match self.is_rounding {
+            true => "rounded".into(),
+            false => format!("{differing} of {values} values differ"),
+        };
+        if largest_difference > 0.0 {
+            let percent = two_digits(100.0 * largest_difference / largest_value);
+            text += &format!(" by up to {}, {percent}% of the largest", two_digits(largest_difference));
+        }
+        if not_finite > 0 {
+            text += &format!("; {not_finite} infinite or NaN on one side");
+        }
+        text
+    }
+}
+
+fn two_digits(value: f64) -> String {
+    let rounded = format!("{:.1e}", value as f32);
+    match rounded.parse::<f32>() {
+        Ok(value @ 1e-3..1e6) => value.to_string(),
+        _ => rounded,
+    }
+}

@@ -1,0 +1,3 @@
+//! Answers about whole models.
+
+pub mod diff;

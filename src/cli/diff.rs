@@ -1,0 +1,108 @@
+//! `fuselens diff`.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::arguments::ModelArguments;
+use super::tables::{count, printable};
+use super::{Failure, open, print};
+use crate::analysis::diff::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Difference};
+use crate::inspector::diff::Comparison;
+
+/// A longer group is cut short. The JSON has all of it.
+const MOST_LISTED: usize = 20;
+const LONGEST_NAME: usize = 60;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    /// Nothing differs but what `file` lists, and everything was compared.
+    same: bool,
+    added: Vec<&'a Difference>,
+    removed: Vec<&'a Difference>,
+    changed: Vec<&'a Difference>,
+    /// Inputs, outputs and subgraphs.
+    interface: Vec<&'a Difference>,
+    file: Vec<&'a Difference>,
+    unchanged: usize,
+    not_compared: &'a [String],
+    #[serde(skip)]
+    all: &'a [Difference],
+}
+
+pub(super) fn run(paths: [&Path; 2], json: bool) -> Result<(), Failure> {
+    let [a, b] = paths.map(|path| open(&ModelArguments { model: path.into(), ..ModelArguments::default() }));
+    print(&Report::of(&Comparison::of([a?, b?])?.diff), json, for_people)
+}
+
+impl Report<'_> {
+    fn of(diff: &Diff) -> Report<'_> {
+        let all = &diff.differences[..];
+        let among =
+            |parts: &[DiffPart]| all.iter().filter(|found| parts.contains(&found.part)).collect::<Vec<_>>();
+        let operators = |status| {
+            among(&[DiffPart::Operator]).into_iter().filter(|found| found.status == status).collect()
+        };
+        Report {
+            same: diff.not_compared.is_empty() && all.iter().all(|found| found.part == DiffPart::File),
+            added: operators(DiffStatus::Added),
+            removed: operators(DiffStatus::Removed),
+            changed: operators(DiffStatus::Changed),
+            interface: among(&[DiffPart::Input, DiffPart::Output, DiffPart::Subgraph]),
+            file: among(&[DiffPart::File]),
+            unchanged: diff.unchanged_operators,
+            not_compared: &diff.not_compared,
+            all,
+        }
+    }
+}
+
+fn for_people(report: &Report) -> String {
+    let mut lines = Vec::new();
+    for group in report.all.chunk_by(|a, b| a.heading == b.heading) {
+        lines.push(format!("{} ({})", group[0].heading, group.len()));
+        for difference in group.iter().take(MOST_LISTED) {
+            lines.push(format!("  {}", subject(difference)));
+            lines.extend(difference.changes.iter().map(|change| format!("      {}", sentence(change))));
+        }
+        if group.len() > MOST_LISTED {
+            lines.push(format!("  and {} more, which --json lists", group.len() - MOST_LISTED));
+        }
+        lines.push(String::new());
+    }
+    lines.extend(report.not_compared.iter().map(|what| format!("Not compared: {what}")));
+    let [removed, added, changed] = [&report.removed, &report.added, &report.changed].map(Vec::len);
+    lines.push(match report.same {
+        true => format!("Same graph and weights: {}", count(report.unchanged, "operator")),
+        false => format!(
+            "Operators: {removed} removed, {added} added, {changed} changed, {} unchanged",
+            report.unchanged
+        ),
+    });
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+/// `CONV_2D #3 → #2 "conv1/out"`, where `1:#3` is in subgraph 1.
+fn subject(difference: &Difference) -> String {
+    let places: Vec<_> = difference.a.iter().chain(&difference.b).collect();
+    let number = |place: &&DiffPlace| match (difference.part, place.subgraph) {
+        (DiffPart::Subgraph, _) | (DiffPart::Operator, 0) => format!("#{}", place.index),
+        (DiffPart::Operator, subgraph) => format!("{subgraph}:#{}", place.index),
+        (_, 0) => format!("t{}", place.index),
+        (_, subgraph) => format!("{subgraph}:t{}", place.index),
+    };
+    let mut numbers: Vec<_> = places.iter().map(number).collect();
+    numbers.dedup();
+    let name = places.first().and_then(|place| place.name.split(';').find(|part| !part.is_empty()));
+    let name = name.map(|name| match name.char_indices().nth_back(LONGEST_NAME) {
+        Some((cut, _)) => format!("\"…{}\"", &name[cut..]),
+        None => format!("\"{name}\""),
+    });
+    format!("{} {} {}", difference.title(), numbers.join(" → "), name.unwrap_or_default()).trim_end().into()
+}
+
+fn sentence(change: &DiffChange) -> String {
+    let both = (change.a != change.b).then(|| format!("{} → {}", change.a, change.b));
+    let parts: Vec<_> = both.into_iter().chain(change.note.clone()).collect();
+    format!("{}: {}", change.of, parts.join("; "))
+}

@@ -1,0 +1,183 @@
+import { useSignal } from '@preact/signals';
+import { useEffect, useMemo } from 'preact/hooks';
+import { GraphView } from '../graph/GraphView';
+import { Brand } from '../panels/Header';
+import { PanelToggle } from '../panels/Toolbar';
+import { useShortcutKeys } from '../panels/useShortcuts';
+import { isSidebarOpen } from '../state/panels';
+import { Callout } from '../ui/Callout';
+import { Icon, IconButton } from '../ui/Icon';
+import { grouped } from '../ui/text';
+import { ComparedDetails } from './ComparedDetails';
+import { Comparison } from './comparison';
+import { DifferenceList, titleOf } from './DifferenceList';
+import { compareModels, comparisonState, leaveComparison, type ModelFile } from './entry';
+import './diff.css';
+
+export default function ComparisonScreen({ files }: { files: readonly [ModelFile, ModelFile] }) {
+  const comparison = useMemo(() => new Comparison(files), [files]);
+  useEffect(() => () => comparison.close(), [comparison]);
+  const [a, b] = files;
+  const failure = comparison.failure.value;
+  return (
+    <>
+      <header class="header">
+        <Brand />
+        <div class="model-summary">
+          <h1 title={`${a.name} → ${b.name}`}>
+            {a.name} <span class="muted">→</span> {b.name}
+          </h1>
+        </div>
+        <button
+          type="button"
+          class="button"
+          aria-label="Swap"
+          title="Swap the two models"
+          onClick={() => compareModels(b, a)}
+        >
+          <Icon name="swap" />
+          <span class="wide-only">Swap</span>
+        </button>
+        <button type="button" class="button" aria-label="Close comparison" onClick={leaveComparison}>
+          <Icon name="close" />
+          <span class="wide-only">Close comparison</span>
+        </button>
+      </header>
+      {comparison.frame.value && !failure ? (
+        <Panels comparison={comparison} />
+      ) : (
+        <main class="diff-wait">
+          {failure ? (
+            <Callout tone="error" title={failure.title} lines={[failure.cause]} />
+          ) : (
+            <>
+              <span class="spinner" />
+              <strong role="status">Comparing operators and weights</strong>
+            </>
+          )}
+        </main>
+      )}
+    </>
+  );
+}
+
+function Panels({ comparison }: { comparison: Comparison }) {
+  const isDetailsOpen = useSignal(false);
+  const showDetails = (isOpen: boolean): void => {
+    isDetailsOpen.value = isOpen;
+  };
+  const count = comparison.differences.value.length;
+  useShortcutKeys({
+    plain: {
+      ArrowRight: () => comparison.move(1),
+      ArrowLeft: () => comparison.move(-1),
+      Home: () => comparison.choose(0),
+      End: () => comparison.choose(count - 1),
+      Escape: () => showDetails(false),
+    },
+  });
+  const frame = comparison.frame.value;
+  if (!frame) return null;
+  return (
+    <>
+      <main class="workspace">
+        {isSidebarOpen.value && <DifferenceList comparison={comparison} onOpen={() => showDetails(true)} />}
+        <section class="stage" aria-label="Graph">
+          <div class="toolbar">
+            <PanelToggle icon="sidebar" label="Differences" isOpen={isSidebarOpen} />
+            <SubgraphChoice comparison={comparison} pair={frame.pair} />
+            <span class="spacer" />
+            <PanelToggle icon="details" label="Details" isOpen={isDetailsOpen} />
+          </div>
+          <div class="stage-graph">
+            <GraphView
+              scene={frame.scene}
+              titles={comparison.files.map(({ name }) => name)}
+              subgraph={frame.pair}
+              hasMinimap
+              selection={comparison.selection.value}
+              focus={comparison.focus.value}
+              problems={NO_PROBLEMS}
+              onSelect={(selection) => {
+                comparison.select(selection);
+                if (selection) showDetails(true);
+              }}
+              onEnter={(pair) => comparison.showPair(pair)}
+              onPainted={() => {
+                comparisonState.value = 'drawn';
+              }}
+            />
+          </div>
+        </section>
+        {isDetailsOpen.value && (
+          <ComparedDetails comparison={comparison} onClose={() => showDetails(false)} />
+        )}
+      </main>
+      <Walk comparison={comparison} />
+    </>
+  );
+}
+
+const NO_PROBLEMS = [] as const;
+
+function SubgraphChoice({ comparison, pair }: { comparison: Comparison; pair: number }) {
+  const view = comparison.view.value;
+  if (!view || view.subgraphs.length < 2) return null;
+  const label = (indices: (number | undefined)[]): string => {
+    const sides = indices.flatMap((index, side) => (index === undefined ? [] : [{ index, side }]));
+    const names = sides.map(
+      ({ index, side }) => view.models[side].subgraphs[index].name || `subgraph ${index}`,
+    );
+    const only = sides.length === 1 ? (sides[0].side === 0 ? ' (removed)' : ' (added)') : '';
+    return [...new Set(names)].join(' → ') + only;
+  };
+  return (
+    <label class="field diff-subgraph">
+      <span>Subgraph</span>
+      <select value={pair} onChange={({ currentTarget }) => comparison.showPair(Number(currentTarget.value))}>
+        {view.subgraphs.map((indices, index) => (
+          <option key={index} value={index}>
+            {label(indices)}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+function Walk({ comparison }: { comparison: Comparison }) {
+  const differences = comparison.differences.value;
+  const at = comparison.chosen.value ?? -1;
+  const difference = differences[at];
+  const count = grouped(differences.length);
+  return (
+    <footer class="transport">
+      <div class="transport-buttons">
+        <IconButton
+          icon="previous"
+          label="Previous difference"
+          shortcut="←"
+          isDisabled={at <= 0}
+          onClick={() => comparison.move(-1)}
+        />
+        <IconButton
+          icon="next"
+          label="Next difference"
+          shortcut="→"
+          isDisabled={at >= differences.length - 1}
+          onClick={() => comparison.move(1)}
+        />
+      </div>
+      <span class="transport-position" role="status">
+        {difference ? `Difference ${grouped(at + 1)} of ${count}` : 'No differences in the graph'}
+      </span>
+      {difference && (
+        <p class="transport-sentence">
+          <span class="tag">{difference.heading}</span>{' '}
+          {difference.status === 'changed' && titleOf(difference)}{' '}
+          <span class="muted">{(difference.a ?? difference.b)?.name}</span>
+        </p>
+      )}
+    </footer>
+  );
+}

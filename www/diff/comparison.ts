@@ -1,0 +1,159 @@
+import { batch, computed, signal } from '@preact/signals';
+import type { Remote } from 'comlink';
+import { isRefusal } from '../core/client';
+import type { Focus, Selection, Side } from '../graph/selection';
+import { subjectOf } from '../state/groups';
+import { takeCore } from '../state/spare';
+import type { ComparedScene, ComparisonView, Details, Difference } from '../wasm/fuselens';
+import { comparisonState, type ModelFile } from './entry';
+import type { comparing } from './worker';
+
+/** An operator or a tensor, by its number in the file of one side. */
+export interface Spot {
+  side: Side;
+  subgraph: number;
+  kind: Selection['kind'];
+  id: number;
+}
+
+export const INDEX = { before: 0, after: 1 } as const;
+
+/** Where a difference shows on a side, if it does. */
+export function spotOf(difference: Difference, side: Side): Spot | null {
+  const place = side === 'before' ? difference.a : difference.b;
+  if (!place || difference.part === 'subgraph') return null;
+  const kind = difference.part === 'operator' ? 'node' : 'tensor';
+  return { side, subgraph: place.subgraph, kind, id: place.index };
+}
+
+/** Two models in a worker of their own, and what the user is looking at. */
+export class Comparison {
+  readonly view = signal<ComparisonView | null>(null);
+  readonly failure = signal<{ title: string; cause: string } | null>(null);
+  /** `pair` indexes the view's subgraphs. */
+  readonly frame = signal<(ComparedScene & { pair: number }) | null>(null);
+  /** By the scene's ids. */
+  readonly selection = signal<Selection | null>(null);
+  readonly focus = signal<Focus>('start');
+  readonly details = signal<Details | null>(null);
+  /** Indexes the view's differences. */
+  readonly chosen = signal<number | null>(null);
+  /** The chosen difference, while the selection is on it or it has no place. */
+  readonly described = signal<Difference | null>(null);
+  readonly differences = computed(() => this.view.value?.differences ?? []);
+  readonly #core = takeCore();
+  readonly #api = this.#core.api.comparing as unknown as Remote<typeof comparing>;
+  /** Counts what the user has asked for, so that only the last is shown. */
+  #turn = 0;
+
+  constructor(readonly files: readonly [ModelFile, ModelFile]) {
+    this.#core.died.catch((error) => this.#fail(error));
+    void this.#start();
+  }
+
+  close(): void {
+    this.#core.stop();
+  }
+
+  choose(index: number): void {
+    const difference = this.differences.value[index];
+    if (!difference) return;
+    this.chosen.value = index;
+    const side = difference.b ? 'after' : 'before';
+    const place = difference.b ?? difference.a;
+    const pair = place ? this.#pairOf(side, place.subgraph) : (this.frame.value?.pair ?? 0);
+    this.#go(pair, spotOf(difference, side), true, difference);
+  }
+
+  move(by: number): void {
+    this.choose((this.chosen.value ?? -1) + by);
+  }
+
+  showPair(pair: number): void {
+    this.#go(pair, null, true);
+  }
+
+  showSubgraph(side: Side, subgraph: number): void {
+    this.showPair(this.#pairOf(side, subgraph));
+  }
+
+  reveal(spot: Spot): void {
+    this.#go(this.#pairOf(spot.side, spot.subgraph), spot, true);
+  }
+
+  /** Leaves the camera where it is. */
+  select(selection: Selection | null): void {
+    this.#go(this.frame.value?.pair ?? 0, selection && this.spotAt(selection), false);
+  }
+
+  /** What a selection stands for on its side, if that has it. */
+  spotAt({ side, kind, id }: Selection): Spot | null {
+    const frame = this.frame.value;
+    const subgraph = frame && this.view.value?.subgraphs[frame.pair][INDEX[side]];
+    if (!frame || typeof subgraph !== 'number') return null;
+    if (side === 'before')
+      return id < frame.counts[kind === 'node' ? 0 : 1] ? { side, subgraph, kind, id } : null;
+    const own = frame[kind].indexOf(id);
+    return own < 0 ? null : { side, subgraph, kind, id: own };
+  }
+
+  async #start(): Promise<void> {
+    let title: string | undefined;
+    try {
+      await this.#core.started;
+      for (const { name, blob } of this.files) {
+        title = `Cannot open ${name}`;
+        await this.#api.add(blob);
+      }
+      title = 'Cannot compare these models';
+      this.view.value = await this.#api.start();
+      if (this.differences.value.some(({ part }) => part !== 'file')) this.choose(0);
+      else this.showPair(0);
+    } catch (error) {
+      this.#fail(error, title);
+    }
+  }
+
+  #pairOf(side: Side, subgraph: number): number {
+    return this.view.value?.subgraphs.findIndex((pair) => pair[INDEX[side]] === subgraph) ?? 0;
+  }
+
+  #go(pair: number, spot: Spot | null, movesCamera: boolean, difference?: Difference): void {
+    const turn = ++this.#turn;
+    const show = async (): Promise<void> => {
+      const old = this.frame.value;
+      const frame = old?.pair === pair ? old : { ...(await this.#api.scene(pair)), pair };
+      const details =
+        spot && (await this.#api.details(spot.side === 'after', spot.subgraph, subjectOf(spot)));
+      if (turn !== this.#turn) return;
+      const selection = spot && {
+        kind: spot.kind,
+        side: spot.side,
+        id: spot.side === 'after' ? frame[spot.kind][spot.id] : spot.id,
+      };
+      const found = difference || !spot ? -1 : this.#differenceAt(spot);
+      batch(() => {
+        this.frame.value = frame;
+        this.selection.value = selection;
+        this.details.value = details ?? null;
+        this.described.value = difference ?? this.differences.value[found] ?? null;
+        if (found >= 0) this.chosen.value = found;
+        if (frame !== old || (movesCamera && selection)) this.focus.value = selection ?? 'start';
+      });
+    };
+    show().catch((error) => this.#fail(error));
+  }
+
+  #differenceAt({ side, subgraph, kind, id }: Spot): number {
+    return this.differences.value.findIndex((difference) => {
+      const spot = spotOf(difference, side);
+      return spot?.id === id && spot.kind === kind && spot.subgraph === subgraph;
+    });
+  }
+
+  #fail(error: unknown, title?: string): void {
+    const cause = error instanceof Error ? error.message : String(error);
+    this.failure.value = { title: (isRefusal(error) && title) || 'Fuselens stopped while comparing', cause };
+    comparisonState.value = 'failed';
+  }
+}

@@ -1,0 +1,26 @@
+// The way into a comparison. The rest of this folder is downloaded when the first one starts.
+import { signal } from '@preact/signals';
+
+export interface ModelFile {
+  name: string;
+  blob: Blob;
+}
+
+/** A comparison covers whatever else is open, which is still there afterwards. */
+export const compared = signal<readonly [ModelFile, ModelFile] | null>(null);
+export const comparisonState = signal<'loading' | 'drawn' | 'failed'>('loading');
+
+export function compare(a: File, b: File): void {
+  compareModels({ name: a.name, blob: a }, { name: b.name, blob: b });
+}
+
+export function compareModels(a: ModelFile, b: ModelFile): void {
+  comparisonState.value = 'loading';
+  compared.value = [a, b];
+}
+
+export function leaveComparison(): void {
+  compared.value = null;
+}
+
+export const loadComparison = () => import('./ComparisonScreen');
