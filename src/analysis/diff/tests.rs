@@ -94,7 +94,7 @@ fn swapped_operands_are_rewired() {
 
 #[test]
 fn a_removed_operator_does_not_hide_a_new_source() {
-    let model = |rest| format!("in x: f32[4]; a = ABS(x); b = EXP(a); {rest}; out y; out b");
+    let model = |rest| format!("in x: f32[4]; a = ABS(x); b = EXP(a); {rest}; out y, b");
     check(&model("c = NEG(a); y = TANH(c)"), &model("y = TANH(a)"), &["Removed NEG c"]);
     check(
         &model("c = NEG(a); y = TANH(c)"),
@@ -191,12 +191,8 @@ fn subgraphs_are_paired_by_their_callers() {
 #[test]
 fn outputs_that_swap_or_go_are_reported() {
     let model = |outputs| format!("in x: f32[4]; a = ABS(x); b = NEG(x); {outputs}");
-    check(
-        &model("out a; out b"),
-        &model("out b; out a"),
-        &["Changed Output a source", "Changed Output b source"],
-    );
-    check(&model("out a; out b"), &model("out a"), &["Removed Output b"]);
+    check(&model("out a, b"), &model("out b, a"), &["Changed Output a source", "Changed Output b source"]);
+    check(&model("out a, b"), &model("out a"), &["Removed Output b"]);
 }
 
 #[test]
