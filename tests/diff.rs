@@ -19,7 +19,8 @@ fn a_fusion_is_one_removal_and_one_change_in_either_format() {
     let folder = Folder::with(MODEL);
     folder.text("optimize model.tflite -o fused.circle --target circle --passes fuse-relu");
     let diff = folder.json("diff model.tflite fused.circle");
-    let operators = |list: &str| diff[list].as_array().unwrap().iter().map(|one| one["op"].clone()).collect();
+    let operators =
+        |list: &str| diff[list].as_array().unwrap().iter().map(|one| one["op"].clone()).collect::<Vec<_>>();
     assert_eq!(
         ["added", "removed", "changed"].map(operators),
         [vec![], vec![json!("RELU")], vec![json!("CONV_2D")]]

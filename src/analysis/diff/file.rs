@@ -70,9 +70,23 @@ fn setting(name: String, text: String) -> Setting {
 
 pub fn not_compared(models: [&Model; 2]) -> Vec<String> {
     let mut lines = Vec::new();
+    let [a, b] = models.map(|model| model.metadata.iter().map(|entry| &entry.data));
+    let has_other_metadata = a.ne(b);
     for (model, letter) in models.into_iter().zip(["A", "B"]) {
-        let tensors = model.subgraphs.iter().flat_map(|graph| graph.tensors());
-        let absent = tensors.filter(|(_, tensor)| tensor.encoding == Encoding::External).count();
+        let (mut absent, mut is_compressed, mut has_bytecode) = (0, false, false);
+        for graph in &model.subgraphs {
+            for (_, tensor) in graph.tensors() {
+                absent += usize::from(tensor.encoding == Encoding::External);
+                is_compressed |= tensor.encoding == Encoding::Compressed;
+            }
+            has_bytecode |= graph.order().into_iter().any(|id| graph.node(id).custom_code == "DISPATCH_OP");
+        }
+        if is_compressed && has_other_metadata {
+            lines.push(format!("the tables of {letter}'s compressed constants, which are in the metadata"));
+        }
+        if has_bytecode {
+            lines.push(format!("the NPU bytecode that {letter}'s DISPATCH_OP runs"));
+        }
         if absent > 0 {
             lines.push(format!("the values of {letter}'s constants that are in another file ({absent})"));
         }
