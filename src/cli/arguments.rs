@@ -24,6 +24,10 @@ pub enum Command {
         #[arg(long)]
         strict: bool,
     },
+    /// Show the inputs, signatures, operator versions, metadata and attached files
+    Overview(super::overview::Overview),
+    /// Save the part between some tensors as a model that runs
+    Extract(super::extract::Extract),
     /// Apply passes until none applies, and save the result
     Optimize(Optimize),
     /// List what differs between two models, whatever their names and their order of operators

@@ -3,9 +3,11 @@
 
 mod arguments;
 mod diff;
+mod extract;
 mod files;
 mod interrupt;
 mod opening;
+mod overview;
 mod progress;
 mod saving;
 mod tables;
@@ -45,6 +47,8 @@ pub fn run() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let result = match command {
         Command::Inspect { model, strict } => inspect(&model, strict, json),
+        Command::Overview(arguments) => overview::run(&arguments, json),
+        Command::Extract(arguments) => extract::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
         Command::Diff { a, b } => diff::run([&a, &b], json),
         Command::Passes => print(&Inspector::passes()[..], json, tables::passes),

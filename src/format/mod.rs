@@ -6,6 +6,7 @@ pub mod container;
 mod error;
 mod external;
 mod flat;
+pub mod metadata;
 mod opcode;
 mod read;
 mod storage;
@@ -16,4 +17,5 @@ mod write;
 
 pub use cache::Cached;
 pub use read::read;
-pub use write::{Written, write};
+pub use write::versions::first_release;
+pub use write::{Written, write, write_part};

@@ -4,6 +4,7 @@ mod constant;
 mod model;
 mod node;
 pub mod notation;
+mod part;
 mod patch;
 mod readers;
 mod scaled;

@@ -181,6 +181,24 @@ impl Node {
         }
         callees
     }
+
+    /// The node, with another index for each subgraph that it runs. `None` if one has none.
+    pub fn with_callees(&self, renumber: &dyn Fn(i64) -> Option<i64>) -> Option<Node> {
+        let mut node = self.clone();
+        let Some(options) = &mut node.options else { return Some(node) };
+        for (name, _) in CALLEE_FIELDS {
+            if let Some(Value::Ints(indices)) = options.get_mut(name) {
+                for index in indices {
+                    *index = renumber(*index)?;
+                }
+            } else if let Some(crate::schema::Kind::Scalar(_)) =
+                options.table.field(name).map(|field| field.kind)
+            {
+                options.set(name, renumber(options.int(name))?);
+            }
+        }
+        Some(node)
+    }
 }
 
 /// Without its table, LiteRT reads every option as zero rather than as the default.

@@ -1,7 +1,18 @@
 //! Writing what was inferred into what a file stores.
 
-use super::{Dim, Fact};
-use crate::graph::Tensor;
+use super::{Basis, Dim, Fact, Facts};
+use crate::graph::{Tensor, TensorId};
+
+impl Facts {
+    /// A tensor with its shape at the given input sizes. `None` if none are given, or inference gives no shape.
+    pub fn resized(&self, subgraph: usize, id: TensorId, stored: &Tensor) -> Option<Tensor> {
+        let fact = &self.of(subgraph)[id.index()];
+        let is_given = self.assumptions.input_shapes.contains_key(&(subgraph, id));
+        let follows = self.assumptions.is_resized() && matches!(fact.basis, Basis::Rule | Basis::Passed);
+        (fact.shape.is_some() && (is_given || follows))
+            .then(|| Tensor { dtype: stored.dtype, ..fact.restate(stored) })
+    }
+}
 
 impl Fact {
     /// `tensor` with this type and shape. A dynamic dimension stores its size at the inputs' placeholders.

@@ -68,7 +68,7 @@ fn hint(graph: &Graph, name: &str) -> String {
     }
 }
 
-fn listed(graph: &Graph, ids: &[TensorId]) -> String {
+pub(super) fn listed(graph: &Graph, ids: &[TensorId]) -> String {
     let entry = |&id: &TensorId| match graph.describe_tensor(id) {
         name if name.starts_with('#') => name,
         name => format!("#{} {name}", id.0),

@@ -1,5 +1,7 @@
 //! The one facade: open, resize, step, query, save. The page and the command are shells over it.
 
+pub(crate) mod about;
+pub(crate) mod cut;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod details;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
@@ -9,11 +11,12 @@ mod error;
 pub(crate) mod example;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod fixed_size;
-#[allow(dead_code)]
+#[cfg_attr(target_arch = "wasm32", allow(dead_code))]
 mod lookup;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod near_miss;
 pub(crate) mod opening;
+pub(crate) mod port;
 mod report;
 mod resize;
 mod rules;

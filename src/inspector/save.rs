@@ -2,8 +2,7 @@ use std::io::Write;
 
 use super::{Error, ErrorKind, Inspector};
 use crate::format::{self, Written};
-use crate::graph::{Model, Tensor};
-use crate::infer::Basis;
+use crate::graph::Model;
 
 impl Inspector {
     /// Writes the model, as resized and optimized so far, in the target format. Returns warnings.
@@ -38,10 +37,8 @@ impl Inspector {
         let mut model = state.model.clone();
         for (index, graph) in model.subgraphs.iter_mut().enumerate() {
             for (id, stored) in state.model.subgraphs[index].tensors() {
-                let fact = &state.facts.of(index)[id.index()];
-                let is_given = self.assumptions().input_shapes.contains_key(&(index, id));
-                if fact.shape.is_some() && (is_given || matches!(fact.basis, Basis::Rule | Basis::Passed)) {
-                    graph.restate_tensor(id, Tensor { dtype: stored.dtype, ..fact.restate(stored) });
+                if let Some(resized) = state.facts.resized(index, id, stored) {
+                    graph.restate_tensor(id, resized);
                 }
             }
         }

@@ -11,6 +11,7 @@ pub enum Value {
     Ints(Vec<i64>),
     Floats(Vec<f32>),
     Text(Text),
+    Texts(Vec<Text>),
     Bytes(Data),
     /// Also a union, whose tag follows from the record's table.
     Record(Box<Record>),
@@ -153,6 +154,7 @@ impl Record {
             (_, Some(Value::Ints(values))) => list(values),
             (_, Some(Value::Floats(values))) => list(values),
             (_, Some(Value::Text(text))) => text.to_string(),
+            (_, Some(Value::Texts(texts))) => format!("{texts:?}"),
             (_, Some(Value::Bytes(data))) => format!("{} bytes", data.len()),
             (_, Some(Value::Record(record))) => format!("{record:?}"),
             (_, Some(Value::Records(records))) => list(records.iter().map(|record| format!("{record:?}"))),

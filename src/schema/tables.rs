@@ -34,6 +34,9 @@ pub enum Kind {
     Scalar(Scalar),
     Enum(Scalar, &'static str),
     Vector(Scalar),
+    /// Only metadata has vectors of enums and of strings. They are read, and never written.
+    Enums(Scalar, &'static str),
+    Texts,
     Text,
     Bytes,
     Table(&'static str),
@@ -81,8 +84,10 @@ impl Table {
 
 impl Schema {
     pub fn of(format: Format) -> &'static Schema {
-        static TFLITE: LazyLock<Schema> =
-            LazyLock::new(|| parse(Format::Tflite, include_str!("generated/tflite.schema")));
+        // Metadata's tables share TFLite's namespace.
+        const WITH_METADATA: &str =
+            concat!(include_str!("generated/tflite.schema"), include_str!("generated/metadata.schema"));
+        static TFLITE: LazyLock<Schema> = LazyLock::new(|| parse(Format::Tflite, WITH_METADATA));
         static CIRCLE: LazyLock<Schema> =
             LazyLock::new(|| parse(Format::Circle, include_str!("generated/circle.schema")));
         match format {
@@ -144,6 +149,10 @@ fn parse_field(word: &'static str) -> Field {
         "table" => Kind::Table(target),
         "tables" => Kind::Tables(target),
         "union" => Kind::Union(target),
+        "[text]" => Kind::Texts,
+        _ if kind.starts_with('[') && !target.is_empty() => {
+            Kind::Enums(parse_scalar(kind.trim_matches(['[', ']'])), target)
+        }
         _ if kind.starts_with('[') => Kind::Vector(parse_scalar(kind.trim_matches(['[', ']']))),
         _ if target.is_empty() => Kind::Scalar(parse_scalar(kind)),
         _ => Kind::Enum(parse_scalar(kind), target),

@@ -1,7 +1,9 @@
 //! The facade as JavaScript sees it. It runs in a worker: see `www/core/worker.ts`.
 
+mod about;
 mod blob;
 mod containers;
+mod cut;
 mod diff;
 mod download;
 #[cfg(test)]

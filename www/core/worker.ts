@@ -2,7 +2,7 @@
 import { expose, transfer } from 'comlink';
 import { comparing } from '../diff/worker';
 import { defaultPasses } from '../state/passChoice';
-import type { Folding, Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
+import type { Cut, Folding, Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
 import init, { Download, example, modelsIn, OpenModel, passes } from '../wasm/fuselens';
 import { type Collected, collect, removeOldSpools } from './collect';
 import { linkSideFiles } from './sideFiles';
@@ -141,6 +141,10 @@ const api = {
   },
 
   /** With a name for its array, as C source. */
+  savePart(step: number, cut: Cut) {
+    return collect(at(step).savePart(cut));
+  },
+
   save(step: number, array?: string) {
     return collect(array === undefined ? at(step).save() : at(step).saveAsC(array));
   },

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { CutButtons } from '../cut/CutButtons';
 import type { Selection } from '../graph/selection';
 import { ShapeField } from '../inputs/ShapeField';
 import { Conditions, SizeFailure } from '../inputs/SizeVerdict';
@@ -71,6 +72,7 @@ export function DetailsPanel({ session }: { session: Session }) {
             tensor={details}
             links={links}
             problems={problemsAt(session, 'tensor', details.summary.id)}
+            actions={<CutButtons session={session} tensor={details.summary} />}
             resizer={resizerOf(session, details.summary.id)}
           />
         )}

@@ -8,11 +8,12 @@ interface Props {
   tensor: TensorDetails;
   links: Links;
   problems: ComponentChildren;
+  actions?: ComponentChildren;
   /** For an input of the model. */
   resizer: ComponentChildren;
 }
 
-export function TensorView({ tensor, links, problems, resizer }: Props) {
+export function TensorView({ tensor, links, problems, actions, resizer }: Props) {
   const { summary } = tensor;
   const isAsStored = !tensor.is_computed && !tensor.is_given;
   const facts = [`#${summary.id}`, ...tensor.roles, ...(tensor.bytes ? [counted(tensor.bytes, 'byte')] : [])];
@@ -31,6 +32,7 @@ export function TensorView({ tensor, links, problems, resizer }: Props) {
           <p class="muted">In signatures: {tensor.signature_names.join(', ')}</p>
         )}
         {problems}
+        {actions}
       </header>
       <Section title="Shape and type">
         <dl class="properties">

@@ -7,6 +7,9 @@ export interface Tab {
 }
 
 /** What the drawer below the graph can show. */
-export const TABS = {} satisfies Record<string, Tab>;
+export const TABS = {
+  overview: { label: 'Overview', load: () => import('../overview/OverviewTab') },
+  cut: { label: 'Cut', load: () => import('../cut/CutTab') },
+} satisfies Record<string, Tab>;
 
 export type TabName = keyof typeof TABS;

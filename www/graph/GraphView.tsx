@@ -3,6 +3,7 @@ import type { Finding, Scene, SceneMode } from '../wasm/fuselens';
 import { breadcrumbRoom } from './bands';
 import { ZOOM_STEP } from './gestures';
 import { Minimap } from './Minimap';
+import type { Kept } from './paint/veil';
 import type { Focus, Selection } from './selection';
 import { TraceMarkers } from './TraceMarkers';
 import { Viewer } from './viewer';
@@ -19,6 +20,8 @@ export interface GraphViewProps {
   hasMinimap?: boolean;
   selection: Selection | null;
   problems: readonly Finding[];
+  /** The part that a cut keeps. The rest is veiled. */
+  kept?: Kept;
   onSelect?(selection: Selection | null): void;
   /** A click on the row of a node that names a subgraph. */
   onEnter?(callee: number, node: number): void;
@@ -51,10 +54,11 @@ export function GraphView(props: GraphViewProps) {
     const isNewScene = shown.current?.scene !== scene;
     current.show(scene, subgraph, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
     current.flag(problems);
+    current.unveil(props.kept);
     current.paint();
     shown.current = { scene, focus };
     if (isNewScene) latest.current.onPainted?.();
-  }, [scene, selection, focus, problems]);
+  }, [scene, selection, focus, problems, props.kept]);
   useLayoutEffect(() => () => viewer?.dispose(), [viewer]);
 
   return (

@@ -10,6 +10,7 @@ import { hitTest } from './hit';
 import { type Marks, toMarks } from './paint/brush';
 import { Lettering } from './paint/lettering';
 import { paintPane } from './paint/pane';
+import { type Kept, type Unveiled, withGroups } from './paint/veil';
 import { type Parts, Picture } from './picture';
 import { Pilot } from './pilot';
 import { type Focus, isSameTarget, isSelection, type Selection, type Side, type Target } from './selection';
@@ -57,6 +58,7 @@ export class Viewer {
   #selected: Marks;
   #hovered: Marks;
   #obstacle: Parts;
+  #unveiled: Unveiled | undefined;
   #titles: BandTitle[] = [];
   #hover: Target | null = null;
   #flagged: { picture: Picture; problems: readonly Finding[]; flags: Flags } | null = null;
@@ -123,6 +125,11 @@ export class Viewer {
     this.#flagged = { picture, problems, flags: flagNodes(picture, problems) };
   }
 
+  /** Veils all but this. Takes effect at the next `paint`. */
+  unveil(kept?: Kept): void {
+    this.#unveiled = kept && withGroups(this.#picture, kept);
+  }
+
   zoomBy(factor: number, about?: [number, number]): void {
     this.#steer(() => this.#camera.zoomBy(factor, about && about[0] % this.#camera.pane.width, about?.[1]));
   }
@@ -183,6 +190,7 @@ export class Viewer {
       hover: this.#hover,
       hovered: this.#hovered,
       obstacle: this.#obstacle,
+      unveiled: this.#unveiled,
     };
     for (const [index, side] of picture.sides.entries()) {
       const traced = new Set([...this.#traces[side].producers, ...this.#traces[side].readers]);

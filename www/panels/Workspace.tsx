@@ -37,6 +37,7 @@ export function Workspace({ session }: { session: Session }) {
 function Graph({ session }: { session: Session }) {
   const { stage } = session;
   const frame = stage.frame.value;
+  const kept = session.cut.kept.value;
   if (!frame) return <Opening name={session.name} />;
 
   function onSelect(selection: Selection | null): void {
@@ -52,6 +53,7 @@ function Graph({ session }: { session: Session }) {
       selection={stage.selection.value}
       focus={stage.focus.value}
       problems={session.problemsHere.value}
+      kept={kept?.subgraph === frame.subgraph ? kept : undefined}
       onSelect={onSelect}
       onEnter={(callee, node) => session.enter(callee, node)}
       onFold={(group, isOpen) => stage.setGroupOpen(group, isOpen)}

@@ -1,7 +1,7 @@
 import { computed, signal } from '@preact/signals';
 import type { CoreApi } from '../core/client';
 import { saveAs, stemOf } from '../ui/saveAs';
-import type { Format } from '../wasm/fuselens';
+import type { Cut } from '../wasm/fuselens';
 import type { Session } from './session';
 
 /** A save, from the click until the browser has the file. */
@@ -10,13 +10,15 @@ export class Saving {
   readonly request = signal<{ step: number | null } | null>(null);
   readonly isBusy = computed(() => this.request.value !== null);
   #isSource = false;
+  #cut: Cut | null = null;
 
   constructor(
     private readonly api: CoreApi,
     private readonly session: Session,
   ) {}
 
-  start(form: 'model' | 'C array' = 'model'): void {
+  start(form: 'model' | 'C array' | Cut = 'model'): void {
+    this.#cut = typeof form === 'string' ? null : form;
     this.#isSource = form === 'C array';
     const { settings, search, assumptions, timeline } = this.session;
     const isChanging = settings.value !== search.value.settings || assumptions.pending.value.length > 0;
@@ -43,12 +45,14 @@ export class Saving {
     const { session } = this;
     const request = this.request.value;
     try {
-      const { file, warnings } = await this.api.save(step, this.#isSource ? stemOf(session.name) : undefined);
+      const { file, warnings } = await (this.#cut
+        ? this.api.savePart(step, this.#cut)
+        : this.api.save(step, this.#isSource ? stemOf(session.name) : undefined));
       if (this.request.value !== request) return;
       const name = savedName(
         session.name,
         step,
-        this.#isSource ? 'cc' : session.search.value.settings.target,
+        this.#isSource ? 'cc' : `${this.#cut ? 'part.' : ''}${session.search.value.settings.target}`,
       );
       saveAs(file, name);
       session.notice.value =
@@ -62,7 +66,7 @@ export class Saving {
 }
 
 /** `face.tflite` after 17 steps is `face.step17.tflite`. */
-function savedName(original: string, step: number, format: Format | 'cc'): string {
+function savedName(original: string, step: number, ending: string): string {
   const stem = stemOf(original);
-  return step === 0 ? `${stem}.${format}` : `${stem}.step${step}.${format}`;
+  return step === 0 ? `${stem}.${ending}` : `${stem}.step${step}.${ending}`;
 }

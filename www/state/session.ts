@@ -1,5 +1,6 @@
 import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import { type CoreApi, isRefusal } from '../core/client';
+import { CutChoice } from '../cut/choice';
 import type { Selection } from '../graph/selection';
 import type { Finding, ModelInput, Overview, PassInfo, Scene, Survey } from '../wasm/fuselens';
 import { Agenda } from './agenda';
@@ -44,6 +45,7 @@ export class Session {
   readonly saving: Saving;
   readonly questions: Questions;
   readonly trail = new Trail();
+  readonly cut = new CutChoice();
   /** Of step 0. Null until the worker has had time for it. */
   readonly survey = signal<Survey | null>(null);
   /** Those of the subgraph that is drawn. */

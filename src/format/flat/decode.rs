@@ -3,7 +3,7 @@
 use super::reader::{Reader, TableAt};
 use super::width;
 use crate::format::error::ReadError;
-use crate::schema::{Field, Kind, Record, Scalar, Schema, Table, Unknown, Value};
+use crate::schema::{Field, Kind, Record, Scalar, Schema, Table, Text, Unknown, Value};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -109,12 +109,15 @@ impl Reader<'_> {
             (Kind::Scalar(scalar) | Kind::Enum(scalar, _), Some(at)) => {
                 Value::Int(integer(scalar, self.bytes(at, width(scalar) as u64)?))
             }
-            (Kind::Vector(scalar), Some(at)) => self.numbers(at, scalar)?,
-            (Kind::Text, Some(at)) => {
-                let (start, len) = self.vector(at, 1)?;
-                self.spend(len)?;
-                // The closing NUL is part of the string's storage.
-                Value::Text(self.bytes(start, len + 1)?[..len as usize].into())
+            (Kind::Vector(scalar) | Kind::Enums(scalar, _), Some(at)) => self.numbers(at, scalar)?,
+            (Kind::Text, Some(at)) => Value::Text(self.text(at)?),
+            (Kind::Texts, Some(_)) => {
+                let mut texts = Vec::new();
+                for at in self.elements(table, field.slot)? {
+                    self.spend(40)?;
+                    texts.push(self.text(at)?);
+                }
+                Value::Texts(texts)
             }
             (Kind::Bytes, Some(at)) => {
                 let (start, len) = self.vector(at, 1)?;
@@ -136,6 +139,13 @@ impl Reader<'_> {
         self.spend(40)?;
         record.push(field, value);
         Ok(())
+    }
+
+    fn text(&mut self, at: u64) -> Result<Text> {
+        let (start, len) = self.vector(at, 1)?;
+        self.spend(len)?;
+        // The closing NUL is part of the string's storage.
+        Ok(self.bytes(start, len + 1)?[..len as usize].into())
     }
 
     fn numbers(&mut self, at: u64, scalar: Scalar) -> Result<Value> {

@@ -21,6 +21,7 @@ pub struct Buffers {
     /// It refers to buffers too, so it is settled with them.
     compression: Option<Compression>,
     weights_go_after: bool,
+    is_narrowed: bool,
 }
 
 impl Buffers {
@@ -37,9 +38,20 @@ impl Buffers {
                 .collect(),
             was_used: used(root, compression.as_ref(), records.len()),
             weights_go_after: records.iter().any(|record| BUFFER.goes_after(record)),
+            is_narrowed: false,
             compression,
             records,
         })
+    }
+
+    /// For a part with only these subgraphs. It keeps no buffer that it does not use.
+    pub fn narrow(&mut self, subgraphs: &[usize]) {
+        self.is_narrowed = true;
+        self.was_used.fill(true);
+        if let Some(Compression { subgraphs: lookups, .. }) = &mut self.compression {
+            *lookups =
+                subgraphs.iter().map(|&index| lookups.get(index).cloned().unwrap_or_default()).collect();
+        }
     }
 
     /// Points a tensor or a metadata entry at `data`. Returns whether it pointed elsewhere.
@@ -97,7 +109,7 @@ impl Buffers {
                 );
                 return Err(WriteError::Refused(cause));
             }
-            if Some(&compression) != self.compression.as_ref() {
+            if self.is_narrowed || Some(&compression) != self.compression.as_ref() {
                 self.store_compression(root, &compression);
             }
         }

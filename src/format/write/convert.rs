@@ -99,6 +99,7 @@ fn says_nothing(field: &Field, value: &Value) -> bool {
         Value::Ints(numbers) => numbers.is_empty(),
         Value::Floats(numbers) => numbers.is_empty(),
         Value::Text(text) => text.is_empty(),
+        Value::Texts(texts) => texts.is_empty(),
         Value::Bytes(data) => data.is_empty(),
         Value::Records(records) => records.is_empty(),
         Value::Record(_) => false,

@@ -26,6 +26,7 @@ const INDEXED: [(&str, &str, Correction); 4] = [
 pub fn revise(
     model: &Model,
     numberings: &[Numbering],
+    has_lost_subgraphs: bool,
     release: Option<Release>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Option<Metadata>>> {
@@ -34,7 +35,7 @@ pub fn revise(
     for Metadata { name, data } in &model.metadata {
         let data = match (INDEXED.iter().find(|indexed| *name == indexed.0), release) {
             (Some((_, what, correct)), _) if is_rewritten => {
-                let corrected = correct(&data.read()?, numberings);
+                let corrected = correct(&data.read()?, numberings).filter(|_| !has_lost_subgraphs);
                 if corrected.is_none() {
                     warnings.push(format!(
                         "Metadata {name} was dropped: it holds {what} for the graph as it was."

@@ -10,9 +10,10 @@ mod numbering;
 mod opcodes;
 mod original;
 mod overlay;
+mod part;
 mod placement;
 mod side_files;
-mod versions;
+pub mod versions;
 mod zip;
 
 use self::buffers::Buffers;
@@ -44,17 +45,37 @@ pub fn write(model: &Model, original: Option<&Data>, target: Format) -> Result<W
     write_within(model, original, target, LARGEST_FLATBUFFER)
 }
 
+/// For a model that was cut from `file`. `subgraphs` are the indices that its subgraphs had there.
+pub fn write_part(model: &Model, file: &Data, target: Format, subgraphs: &[usize]) -> Result<Written> {
+    lay_over(model, Some(file), target, LARGEST_FLATBUFFER, Some(subgraphs))
+}
+
 pub(super) fn write_within(
     model: &Model,
     file: Option<&Data>,
     target: Format,
     limit: u64,
 ) -> Result<Written> {
-    let (mut root, original) = file.map_or_else(|| Ok(Original::none(target)), Original::read)?;
+    lay_over(model, file, target, limit, None)
+}
+
+fn lay_over(
+    model: &Model,
+    file: Option<&Data>,
+    target: Format,
+    limit: u64,
+    part: Option<&[usize]>,
+) -> Result<Written> {
+    let (mut root, mut original) = file.map_or_else(|| Ok(Original::none(target)), Original::read)?;
     let mut warnings = Vec::new();
     let mut buffers = Buffers::take_from(&mut root, model)?;
     let mut opcodes = Opcodes::take_from(&mut root, target);
     let side_files = SideFiles::new(&mut root, model, target);
+    let mut has_lost_subgraphs = false;
+    if let Some(subgraphs) = part {
+        has_lost_subgraphs = part::narrow(&mut root, &mut original, subgraphs)?;
+        buffers.narrow(subgraphs);
+    }
 
     let overlay = Overlay {
         side_files: &side_files,
@@ -63,10 +84,12 @@ pub(super) fn write_within(
         source: model.format,
         target,
     };
-    let numberings = overlay.model(&mut root, model)?;
+    let mut numberings = overlay.model(&mut root, model)?;
+    numberings.iter_mut().for_each(|numbering| numbering.is_edited |= part.is_some());
     numbering::apply(&mut root, &numberings)?;
     side_files.settle(&mut root, model, &mut warnings);
-    let entries = metadata::revise(model, &numberings, opcodes.newest_release(), &mut warnings)?;
+    let entries =
+        metadata::revise(model, &numberings, has_lost_subgraphs, opcodes.newest_release(), &mut warnings)?;
     metadata::store(&mut root, entries, &mut buffers);
     buffers.put_back(&mut root, model, &numberings)?;
     opcodes.put_back(&mut root, numberings.iter().any(|numbering| numbering.is_rewritten()));

@@ -52,6 +52,11 @@ impl Original {
         Ok((root, Original { file: file.clone(), explained }))
     }
 
+    /// Bytes that are no longer unexplained, and so are not carried over for their own sake.
+    pub fn explain(&mut self, range: Range<u64>) {
+        self.explained.push(range.start.min(self.file.len())..range.end.min(self.file.len()));
+    }
+
     pub fn end_of_model(&self) -> u64 {
         self.explained.iter().map(|range| range.end).max().unwrap_or(0)
     }

@@ -2,6 +2,7 @@ use serde::Serialize;
 
 use super::tensor::TensorSummary;
 use super::{Property, Scope};
+use crate::format::metadata::{Decoded, flexible_options, from_flexbuffers};
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::rule_of;
 use crate::inspector::survey::{Mention, existing_callees};
@@ -95,7 +96,12 @@ fn options(node: &Node) -> Vec<Property> {
         .custom_options
         .as_ref()
         .map(|data| Property::new("custom options", format!("{} bytes", data.len())));
-    table.into_iter().chain(node.options.iter().flat_map(fields)).chain(custom).collect()
+    let mut properties: Vec<_> =
+        table.into_iter().chain(node.options.iter().flat_map(fields)).chain(custom).collect();
+    for (name, value) in flexible_options(node).and_then(from_flexbuffers).iter().flat_map(Decoded::paths) {
+        properties.push(Property { name, value });
+    }
+    properties
 }
 
 /// Every field, with its default if the file leaves it out.

@@ -5,6 +5,7 @@ import type { Parts, Picture } from '../picture';
 import type { Side, Target } from '../selection';
 import type { Theme } from '../theme';
 import type { Lettering } from './lettering';
+import type { Unveiled } from './veil';
 
 export type Marks = { [Part in keyof Parts]: Set<number> };
 
@@ -28,6 +29,7 @@ export interface Brush {
   /** The nodes at the ends of the selected tensor. */
   traced: ReadonlySet<number>;
   obstacle: Parts;
+  unveiled?: Unveiled;
   flags: Flags;
 }
 

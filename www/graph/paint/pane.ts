@@ -7,6 +7,7 @@ import { paintLabels } from './labels';
 import { paintHalos, paintNodes } from './nodes';
 import { paintObstacle } from './obstacle';
 import { paintOverview } from './overview';
+import { paintVeil } from './veil';
 
 export function paintPane(brush: Brush, left: number, bands: Band[], titles: BandTitle[]): void {
   const { context, zoom, pane } = brush;
@@ -34,6 +35,7 @@ export function paintPane(brush: Brush, left: number, bands: Band[], titles: Ban
     context.restore();
     brush.lettering.forgetFont();
   }
+  paintVeil(brush);
   paintObstacle(brush);
   paintBandTitles(brush, titles);
   context.restore();

@@ -1,0 +1,51 @@
+//! `fuselens extract`: a part of a model, as a model of its own.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::arguments::ModelArguments;
+use super::overview::ports;
+use super::tables::count;
+use super::{Failure, open, print, saving, tell};
+use crate::inspector::cut::{Cut, Part};
+
+#[derive(Args)]
+pub struct Extract {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// A tensor that becomes an input, by its name or as '#12' [default: the inputs that the part needs]
+    #[arg(long, value_name = "TENSOR")]
+    from: Vec<String>,
+    /// A tensor that becomes an output [default: the outputs that depend on --from]
+    #[arg(long, value_name = "TENSOR")]
+    to: Vec<String>,
+    /// The subgraph to cut, which becomes the main one
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    subgraph: usize,
+}
+
+pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
+    let (inspector, subgraph) = (open(&arguments.model)?, arguments.subgraph);
+    let ids = |names: &[String]| -> Result<Vec<u32>, Failure> {
+        names.iter().map(|name| Ok(inspector.find_tensor(subgraph, name)?.0)).collect()
+    };
+    let cut = Cut { subgraph, from: ids(&arguments.from)?, to: ids(&arguments.to)? };
+    let part = inspector.part(&cut)?;
+    saving::save(&arguments.output, inspector.written_part(&cut), &inspector, &arguments.model.model)?;
+    part.warnings.iter().for_each(|warning| tell("warning", warning));
+    print(&part, json, for_people)
+}
+
+fn for_people(part: &Part) -> String {
+    let (before, subgraphs) =
+        (count(part.operators_before, "operator"), count(part.kept_subgraphs.len(), "subgraph"));
+    format!(
+        "{}\nKept {} of {before}, in {subgraphs}\n",
+        ports(&part.inputs, &part.outputs),
+        part.operators_after
+    )
+}

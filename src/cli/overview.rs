@@ -1,0 +1,140 @@
+//! `fuselens overview`: the file as a whole, and the files attached to it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::arguments::ModelArguments;
+use super::tables::{count, printable, table};
+use super::{Failure, files, open, print};
+use crate::Inspector;
+use crate::format::metadata::OutlineRow;
+use crate::inspector::about::{About, Content};
+use crate::inspector::port::PortView;
+
+#[derive(Args)]
+pub struct Overview {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// Write this attached file, instead of the overview
+    #[arg(long, value_name = "NAME", requires = "output")]
+    attachment: Option<String>,
+    /// Where to write it
+    #[arg(short, long, value_name = "OUT", requires = "attachment")]
+    output: Option<PathBuf>,
+}
+
+pub(super) fn run(arguments: &Overview, json: bool) -> Result<(), Failure> {
+    let inspector = open(&arguments.model)?;
+    let Some((name, output)) = arguments.attachment.as_ref().zip(arguments.output.as_ref()) else {
+        return print(&inspector.about(), json, for_people);
+    };
+    if output
+        .canonicalize()
+        .is_ok_and(|path| arguments.model.model.canonicalize().is_ok_and(|model| model == path))
+    {
+        return Err(Failure::at(output, "Not written. This is the model, which would be lost."));
+    }
+    write_attachment(&inspector, name, output)
+}
+
+fn write_attachment(inspector: &Inspector, name: &str, output: &Path) -> Result<(), Failure> {
+    let attachments = inspector.attachments()?;
+    // Of several with one name, zip readers take the last.
+    let index = attachments.iter().rposition(|attachment| attachment.name == name).ok_or_else(|| {
+        let names: Vec<_> = attachments.iter().map(|attachment| format!("{:?}", attachment.name)).collect();
+        let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+        Failure {
+            status: 2,
+            message: format!("No file {name:?} is attached. The model's files are: {names}."),
+        }
+    })?;
+    let content = inspector.attachment(index)?;
+    files::write_whole(output, |out| content.write_to(out).and_then(|()| out.flush()))
+        .map_err(|cause| Failure::at(output, format_args!("Not written. {cause}")))
+}
+
+pub fn ports(inputs: &[PortView], outputs: &[PortView]) -> String {
+    let sides = [("input", inputs), ("output", outputs)];
+    let rows = sides.into_iter().flat_map(|(role, ports)| ports.iter().map(move |port| (role, port)));
+    let rows = rows.map(|(role, port)| {
+        let doubt = match port {
+            PortView { possibly_stale: true, .. } => " (possibly stale)",
+            PortView { inferred: false, .. } => " (not inferred)",
+            _ => "",
+        };
+        let (index, quantization) =
+            (format!("#{}", port.tensor), port.quantization.clone().unwrap_or_default());
+        [role.into(), index, port.dtype.clone(), port.shape.clone() + doubt, port.name.clone(), quantization]
+    });
+    table(["", "TENSOR", "TYPE", "SHAPE", "NAME", "QUANTIZATION"], rows)
+}
+
+fn for_people(about: &About) -> String {
+    let operators = count(about.operators.iter().map(|entry| entry.count as usize).sum(), "operator");
+    let mut text = format!(
+        "{}, {} bytes, {}, {operators}\n",
+        about.format,
+        about.bytes,
+        count(about.subgraphs, "subgraph")
+    );
+    if !about.description.is_empty() {
+        text += &format!("{}\n", printable(&about.description));
+    }
+    text += &format!("\nInputs and outputs\n{}", ports(&about.inputs, &about.outputs));
+    for signature in &about.signatures {
+        let (key, ports) = (printable(&signature.key), ports(&signature.inputs, &signature.outputs));
+        text += &format!("\nSignature {key}, of subgraph {}\n{ports}", signature.subgraph);
+    }
+    text += &operator_counts(about);
+    for entry in &about.metadata {
+        text += &content(&format!("Metadata {}", entry.name), &entry.content);
+    }
+    for options in &about.custom_options {
+        let others =
+            if options.count > 1 { format!(" and {} more", options.count - 1) } else { String::new() };
+        let place = format!("operator {} of subgraph {}{others}", options.operator, options.subgraph);
+        text += &content(&format!("Options of {} ({place})", options.op), &options.content);
+    }
+    if !about.attachments.is_empty() {
+        let rows = about.attachments.iter().map(|file| [file.name.clone(), file.bytes.to_string()]);
+        text += &format!("\nAttached files\n{}", table(["NAME", "BYTES"], rows));
+    }
+    if let Some(error) = &about.attachments_error {
+        text += &format!("\nThe attached files cannot be listed. {}\n", printable(error));
+    }
+    text
+}
+
+fn operator_counts(about: &About) -> String {
+    let rows = about.operators.iter().map(|entry| {
+        let since =
+            entry.since.clone().unwrap_or_else(|| if entry.is_custom { "custom" } else { "-" }.into());
+        [entry.op.clone(), entry.count.to_string(), entry.version.to_string(), since]
+    });
+    let mut text = format!("\nOperators\n{}", table(["OPERATOR", "COUNT", "VERSION", "SINCE"], rows));
+    if let Some(runtime) = &about.runtime {
+        text.extend(
+            runtime.at_least.as_ref().map(|release| format!("They need LiteRT {release} or later.\n")),
+        );
+        if !runtime.not_counted.is_empty() {
+            text += &format!("No release is known for {}.\n", printable(&runtime.not_counted.join(", ")));
+        }
+    }
+    text
+}
+
+fn content(title: &str, content: &Content) -> String {
+    let mut text = format!("\n{}, {} bytes\n", printable(title), content.bytes);
+    text.extend(content.error.as_ref().map(|error| format!(" Not decoded. {}\n", printable(error))));
+    if content.decoded.is_none() && content.bytes > 0 {
+        text += &format!(" Starts with {}\n", content.first_bytes);
+    }
+    for OutlineRow { depth, name, value } in &content.rows {
+        let colon = if name.is_empty() || value.is_none() { "" } else { ": " };
+        let line = printable(&format!("{name}{colon}{}", value.as_deref().unwrap_or_default()));
+        text += &format!(" {}{line}\n", "  ".repeat(*depth));
+    }
+    text
+}

@@ -1,0 +1,101 @@
+//! Reading what a model holds as plain bytes: its metadata entries, and custom options.
+
+mod decoded;
+mod options;
+#[cfg(test)]
+mod tests;
+
+pub use decoded::{Decoded, OutlineRow};
+pub use options::{flexible_options, from_flexbuffers};
+
+use super::error::{Cause, ReadError};
+use super::flat::Reader;
+use crate::data::Data;
+use crate::graph::Metadata;
+use crate::schema::{Field, Format, Kind, Record, Scalar, Schema, Value};
+
+/// The entries that are FlatBuffers, with the root table and the identifier of each.
+const TABLES: [(&str, &str, &str); 2] =
+    [("TFLITE_METADATA", "ModelMetadata", "M001"), ("CONVERSION_METADATA", "ConversionMetadata", "")];
+const LONGEST_TEXT: u64 = 64 << 10;
+
+/// `None` if the entry is neither of a kind that we know, nor text. An error says why it does not read.
+pub fn decode(Metadata { name, data }: &Metadata) -> Result<Option<Decoded>, String> {
+    let decoded = match TABLES.iter().find(|known| *name == known.0) {
+        Some((_, table, identifier)) => root(data, table, identifier).map(Some),
+        None if data.len() > LONGEST_TEXT => Ok(None),
+        None => data
+            .read()
+            .map(|bytes| as_text(&bytes).map(|text| Decoded::Text(text.into())))
+            .map_err(Into::into),
+    };
+    // The reader speaks of a file.
+    decoded.map_err(|error| {
+        error.to_string().replacen("The file", "The entry", 1).replace("model's main", "main")
+    })
+}
+
+/// UTF-8 that has no control character but tabs and line ends, less its padding of NULs.
+pub fn as_text(bytes: &[u8]) -> Option<&str> {
+    let text = std::str::from_utf8(bytes).ok()?.trim_end_matches('\0');
+    let is_printable = |byte: u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
+    Some(text).filter(|text| text.bytes().all(is_printable) && text.is_empty() == bytes.is_empty())
+}
+
+fn root(data: &Data, table: &str, identifier: &str) -> Result<Decoded, ReadError> {
+    let table = Schema::of(Format::Tflite).table(table).expect("a table of metadata.schema");
+    let mut reader = Reader::new(data);
+    if reader.bytes(4, identifier.len() as u64)? != identifier.as_bytes() {
+        return Err(Cause::Damaged("lacks its schema's identifier").into());
+    }
+    Ok(fields(&reader.record(0, table)?))
+}
+
+/// Under the names that `flatc --json` gives them. A number or enum that is left out shows its default.
+fn fields(record: &Record) -> Decoded {
+    let mut fields = Vec::new();
+    for field in &record.table.fields {
+        let is_scalar = matches!(field.kind, Kind::Scalar(_) | Kind::Enum(..));
+        let default = Value::Int(field.default);
+        let Some(value) = record.get(field.name).or(is_scalar.then_some(&default)) else { continue };
+        if let (Kind::Union(_), Value::Record(member)) = (field.kind, value) {
+            fields.push((format!("{}_type", field.name), Decoded::Text(member.table.name.into())));
+        }
+        fields.push((field.name.into(), tree(field, value)));
+    }
+    if !record.unknown.is_empty() {
+        fields.push(("fields_newer_than_fuselens".into(), Decoded::Int(record.unknown.len() as i64)));
+    }
+    Decoded::Fields(fields)
+}
+
+fn tree(field: &Field, value: &Value) -> Decoded {
+    fn list<T>(items: &[T], map: &dyn Fn(&T) -> Decoded) -> Decoded {
+        Decoded::List(items.iter().map(map).collect())
+    }
+    match value {
+        Value::Int(value) => number(field, *value),
+        Value::Float(value) => Decoded::float(*value),
+        Value::Ints(values) => list(values, &|value| number(field, *value)),
+        Value::Floats(values) => list(values, &|value| Decoded::float(*value)),
+        Value::Text(text) => Decoded::Text(text.to_string()),
+        Value::Texts(texts) => list(texts, &|text| Decoded::Text(text.to_string())),
+        Value::Bytes(data) => Decoded::Text(format!("({} bytes)", data.len())),
+        Value::Record(record) => fields(record),
+        Value::Records(records) => list(records, &fields),
+    }
+}
+
+fn number(field: &Field, value: i64) -> Decoded {
+    match field.kind {
+        Kind::Scalar(Scalar::Bool) => Decoded::Flag(value != 0),
+        Kind::Scalar(Scalar::F32) => Decoded::Float(value as f64),
+        Kind::Scalar(Scalar::U64) => Decoded::Text((value as u64).to_string()),
+        Kind::Enum(_, members) | Kind::Enums(_, members) | Kind::Union(members) => {
+            let name =
+                Schema::of(Format::Tflite).enumeration(members).and_then(|members| members.name(value));
+            name.map_or(Decoded::Int(value), |name| Decoded::Text(name.into()))
+        }
+        _ => Decoded::int(value),
+    }
+}

@@ -1,0 +1,47 @@
+//! An operator's options that the schema leaves as bytes.
+
+use serde_json::Value as Flex;
+
+use super::{Decoded, as_text};
+use crate::data::Data;
+use crate::graph::Node;
+use crate::schema::{Value, flex};
+
+/// Longer options hold compiled code rather than settings.
+const LONGEST: u64 = 1 << 20;
+
+/// A custom operator's options, or a composite's attributes.
+pub fn flexible_options(node: &Node) -> Option<&Data> {
+    match node.options.as_ref().and_then(|options| options.get("composite_attributes")) {
+        Some(Value::Bytes(data)) if !data.is_empty() => Some(data),
+        _ => node.custom_options.as_ref(),
+    }
+}
+
+/// Only a map or a vector counts, since many a C struct would pass for a single number.
+pub fn from_flexbuffers(data: &Data) -> Option<Decoded> {
+    let bytes = (data.len() <= LONGEST).then(|| data.read().ok())??;
+    flex::decode(&bytes).filter(|root| root.is_object() || root.is_array()).as_ref().map(tree)
+}
+
+fn tree(value: &Flex) -> Decoded {
+    match value {
+        Flex::Null => Decoded::Nothing,
+        Flex::Bool(flag) => Decoded::Flag(*flag),
+        Flex::Number(number) => match (number.as_i64(), number.as_u64(), number.as_f64().unwrap_or_default())
+        {
+            (Some(int), ..) => Decoded::int(int),
+            (_, Some(large), _) => Decoded::Text(large.to_string()),
+            (.., float) if f64::from(float as f32) == float => Decoded::float(float as f32),
+            (.., float) => Decoded::Float(float),
+        },
+        Flex::String(text) => {
+            let text = as_text(text.as_bytes()).filter(|_| !text.contains(char::REPLACEMENT_CHARACTER));
+            Decoded::Text(text.unwrap_or("(binary data)").into())
+        }
+        Flex::Array(items) => Decoded::List(items.iter().map(tree).collect()),
+        Flex::Object(map) => {
+            Decoded::Fields(map.iter().map(|(key, value)| (key.clone(), tree(value))).collect())
+        }
+    }
+}

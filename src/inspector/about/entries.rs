@@ -1,0 +1,107 @@
+//! Metadata entries and custom options: decoded where that can be done, and otherwise by their first bytes.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use crate::data::Data;
+use crate::format::metadata::{self, Decoded, OutlineRow};
+use crate::graph::{Metadata, Model};
+
+const FIRST_BYTES: usize = 24;
+/// Longer options are not compared.
+const LONGEST_COMPARED: u64 = 4 << 10;
+/// Operators may share their options, so a small file could otherwise unfold without end.
+const MOST_DECODED: usize = 4 << 20;
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Content {
+    pub bytes: u64,
+    /// In hexadecimal.
+    pub first_bytes: String,
+    /// Scripts get the tree, and people its rows.
+    #[cfg_attr(target_arch = "wasm32", serde(skip), allow(dead_code))]
+    pub decoded: Option<Decoded>,
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip))]
+    pub rows: Vec<OutlineRow>,
+    /// Why something of a kind that we know was not decoded.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct MetadataEntry {
+    pub name: String,
+    pub content: Content,
+}
+
+/// Options that `count` operators of one name have.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct CustomOptions {
+    pub op: String,
+    pub count: usize,
+    /// The first of them.
+    pub subgraph: usize,
+    pub operator: u32,
+    pub content: Content,
+}
+
+/// Decodes until its budget is spent.
+#[derive(Default)]
+pub struct Decoder {
+    spent: usize,
+}
+
+impl Decoder {
+    fn content(&mut self, data: &Data, decode: &dyn Fn() -> Result<Option<Decoded>, String>) -> Content {
+        let result = match self.spent < MOST_DECODED {
+            true => decode(),
+            false => Err(format!("Decoding stops after {MOST_DECODED} values and letters.")),
+        };
+        let (decoded, error) = result.map_or_else(|error| (None, Some(error)), |decoded| (decoded, None));
+        let rows = decoded.as_ref().map(Decoded::rows).unwrap_or_default();
+        self.spent += decoded.as_ref().map_or(0, Decoded::weight);
+        let head = data.read_some(0, FIRST_BYTES).unwrap_or_default();
+        let first_bytes = head.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ");
+        Content { bytes: data.len(), first_bytes, decoded, rows, error }
+    }
+
+    pub fn metadata(&mut self, model: &Model) -> Vec<MetadataEntry> {
+        let entry = |entry: &Metadata| MetadataEntry {
+            name: entry.name.to_string(),
+            content: self.content(&entry.data, &|| metadata::decode(entry)),
+        };
+        model.metadata.iter().map(entry).collect()
+    }
+
+    pub fn custom_options(&mut self, model: &Model) -> Vec<CustomOptions> {
+        let (mut found, mut positions) = (Vec::new(), HashMap::new());
+        for (subgraph, graph) in model.subgraphs.iter().enumerate() {
+            for id in graph.order() {
+                let node = graph.node(id);
+                let Some(data) = metadata::flexible_options(node) else { continue };
+                let composite =
+                    node.own_options().map(|options| options.text("name")).filter(|name| !name.is_empty());
+                let op = composite.unwrap_or_else(|| (&*node.title()).into());
+                let position = match (data.len() <= LONGEST_COMPARED).then(|| data.read()) {
+                    Some(Ok(bytes)) => *positions.entry((op.clone(), bytes)).or_insert(found.len()),
+                    _ => found.len(),
+                };
+                if position == found.len() {
+                    let content = self.content(data, &|| Ok(metadata::from_flexbuffers(data)));
+                    found.push(CustomOptions {
+                        op: op.to_string(),
+                        count: 0,
+                        subgraph,
+                        operator: id.0,
+                        content,
+                    });
+                }
+                found[position].count += 1;
+            }
+        }
+        found
+    }
+}

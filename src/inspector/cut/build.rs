@@ -1,0 +1,164 @@
+//! A planned part as a model of its own.
+
+use super::plan::Plan;
+use crate::graph::{Graph, Model, Node, NodeId, Port, Signature, Tensor, TensorId};
+use crate::infer::{Basis, Facts};
+use crate::schema::Text;
+
+/// Metadata that holds of any part, or that saving corrects or drops by itself.
+const UNHARMED: [&str; 13] = [
+    "min_runtime_version",
+    "CONVERSION_METADATA",
+    "COMPRESSION_METADATA",
+    "NPU_BYTE_CODE",
+    "LiteRtStamp",
+    "OfflineMemoryAllocation",
+    "ONE_execution_plan_table",
+    "ONE_op_table",
+    "ONE_source_table",
+    "buffer_location",
+    "debug_metadata",
+    "keep_stablehlo_constant",
+    "model_control_dependencies",
+];
+
+impl Plan<'_> {
+    /// Its subgraphs are those of `self.subgraphs`. Adds to the warnings.
+    pub fn build(&mut self, facts: &Facts) -> Result<Model, String> {
+        let mut graphs = Vec::new();
+        for index in self.subgraphs.clone() {
+            graphs.push(self.subgraph(index, facts)?);
+        }
+        let signatures = self.signature().into_iter().collect();
+        let mut part = Model { subgraphs: graphs, signatures, metadata: Vec::new(), ..self.model.clone() };
+        let has_same_ports = self.subgraphs[0] == 0
+            && self.inputs == self.graph.inputs()
+            && self.outputs == self.graph.outputs();
+        for entry in &self.model.metadata {
+            let name = &entry.name;
+            if *name == "TFLITE_METADATA" && !has_same_ports {
+                self.warnings.push(format!(
+                    "Metadata {name} is dropped: it describes the whole model's inputs and outputs."
+                ));
+                continue;
+            }
+            if !has_same_ports && !UNHARMED.iter().any(|known| name == known) {
+                self.warnings.push(format!("Metadata {name} is kept, but may hold of the whole model only."));
+            }
+            part.metadata.push(entry.clone());
+        }
+        Ok(part)
+    }
+
+    fn subgraph(&mut self, index: usize, facts: &Facts) -> Result<Graph, String> {
+        let (graph, is_cut) = (&self.model.subgraphs[index], index == self.subgraphs[0]);
+        let (ids, inputs, outputs) = match is_cut {
+            true => (self.nodes.clone(), self.inputs.clone(), self.outputs.clone()),
+            false => (graph.order(), graph.inputs().to_vec(), graph.outputs().to_vec()),
+        };
+        let mut nodes = Vec::new();
+        for (number, node) in self.initializers.iter().enumerate().filter(|_| is_cut) {
+            nodes.push((NodeId((graph.node_id_limit() + number) as u32), self.relinked(node)?));
+        }
+        let mut used = [&inputs[..], &outputs].concat();
+        for id in ids {
+            let node = graph.node(id);
+            if let Some(failure) = node.outputs.iter().find_map(|id| facts.of(index)[id.index()].failure()) {
+                let message = format!("{} cannot run: {failure}.", graph.describe_node(id));
+                if facts.assumptions.is_resized() {
+                    return Err(message);
+                }
+                self.warnings.push(message);
+            }
+            used.extend(node.reads());
+            used.extend([&node.outputs[..], &node.intermediates].concat());
+            nodes.push((id, self.relinked(node)?));
+        }
+        let mut tensors = vec![None; graph.tensor_id_limit()];
+        while let Some(id) = used.pop() {
+            if let (Some(tensor), Some(slot @ None)) = (graph.get_tensor(id), tensors.get_mut(id.index())) {
+                used.extend(tensor.quantization.iter().flat_map(|quantization| quantization.side_tensors()));
+                *slot = Some(facts.resized(index, id, tensor).unwrap_or_else(|| tensor.clone()));
+            }
+        }
+        if is_cut {
+            inputs.iter().for_each(|&id| tensors[id.index()] = Some(self.as_input(id, facts)));
+            spare_inputs(graph, &inputs, &mut nodes, &mut tensors);
+        }
+        Ok(Graph::with_gaps(graph.name.clone(), tensors, nodes, inputs, outputs))
+    }
+
+    fn relinked(&self, node: &Node) -> Result<Node, String> {
+        let position = |old| self.subgraphs.iter().position(|&index| index as i64 == old);
+        let relinked = node.with_callees(&|old| position(old).map(|new| new as i64));
+        relinked.ok_or_else(|| format!("{} runs a subgraph that does not exist.", node.title()))
+    }
+
+    /// A runtime works out every other shape, but takes an input's on trust.
+    fn as_input(&mut self, id: TensorId, facts: &Facts) -> Tensor {
+        let (subgraph, stored) = (self.subgraphs[0], self.graph.tensor(id));
+        let fact = &facts.of(subgraph)[id.index()];
+        let name = self.graph.describe_tensor(id);
+        if fact.shape.is_none() {
+            self.warnings
+                .push(format!("The shape of {name} is unknown, so give it one before running the part."));
+        } else if facts.may_be_stale(fact) {
+            self.warnings
+                .push(format!("The shape of {name} rests on one that was stored for another input size."));
+        }
+        let restated = match fact.basis {
+            Basis::Rule | Basis::Passed if fact.shape.is_some() => Some(fact.restate(stored)),
+            _ => facts.resized(subgraph, id, stored),
+        };
+        Tensor { data: None, ..restated.unwrap_or_else(|| stored.clone()) }
+    }
+
+    /// The subgraph's first signature, with the part's inputs and outputs.
+    fn signature(&mut self) -> Option<Signature> {
+        let signatures = &self.model.signatures;
+        let kept = signatures.iter().position(|signature| signature.subgraph == self.subgraphs[0]);
+        for (_, lost) in signatures.iter().enumerate().filter(|(position, _)| Some(*position) != kept) {
+            self.warnings.push(format!("Signature {:?} is dropped.", lost.key));
+        }
+        let old = &signatures[kept?];
+        Some(Signature {
+            key: old.key.clone(),
+            subgraph: 0,
+            inputs: ports(self.graph, &self.inputs, &old.inputs),
+            outputs: ports(self.graph, &self.outputs, &old.outputs),
+        })
+    }
+}
+
+/// An operator that is kept for another of its results must not overwrite an input.
+fn spare_inputs(
+    graph: &Graph,
+    inputs: &[TensorId],
+    nodes: &mut [(NodeId, Node)],
+    tensors: &mut Vec<Option<Tensor>>,
+) {
+    for (_, node) in nodes {
+        for output in node.outputs.iter_mut().filter(|id| inputs.contains(id) && !graph.is_input(**id)) {
+            let name = format!("{}/unused", graph.tensor(*output).name);
+            let twin =
+                tensors[output.index()].clone().map(|tensor| Tensor { name: name.as_str().into(), ..tensor });
+            *output = TensorId(tensors.len() as u32);
+            tensors.push(twin);
+        }
+    }
+}
+
+/// A port keeps its name. A new one takes its tensor's, with the tensor's index if that is empty or taken.
+fn ports(graph: &Graph, ids: &[TensorId], old: &[Port]) -> Vec<Port> {
+    let mut ports = old.to_vec();
+    ports.retain(|port| ids.contains(&port.tensor));
+    for &tensor in ids.iter().filter(|&&id| old.iter().all(|port| port.tensor != id)) {
+        let whole = graph.tensor(tensor).name.to_str();
+        let mut name = whole.split(';').find(|part| !part.is_empty()).unwrap_or_default().to_owned();
+        while name.is_empty() || ports.iter().any(|port| port.name == name.as_str()) {
+            name += &format!("#{}", tensor.0);
+        }
+        ports.push(Port { name: Text::from(name.as_str()), tensor });
+    }
+    ports
+}

@@ -1,0 +1,106 @@
+//! What each tensor and operator of a subgraph needs in order to have the value that it has.
+
+use super::state::{Access, Resource};
+use crate::graph::{Graph, Model, NodeId, TensorId};
+use crate::infer::rule_for;
+
+/// Tensors, nodes and resources are numbered in one range, in that order.
+pub struct Needs {
+    /// The first of each pair needs the second.
+    pairs: Vec<(usize, usize)>,
+    first_node: usize,
+    first_resource: usize,
+    /// The first is `Any`.
+    resources: Vec<Resource>,
+}
+
+/// What a walk came to.
+pub struct Reached<'a> {
+    needs: &'a Needs,
+    flags: Vec<bool>,
+}
+
+impl Needs {
+    pub fn of(model: &Model, graph: &Graph) -> Needs {
+        let first_node = graph.tensor_id_limit();
+        let first_resource = first_node + graph.node_id_limit();
+        let mut needs =
+            Needs { pairs: Vec::new(), first_node, first_resource, resources: vec![Resource::Any] };
+        let (mut reads_any, mut writes_any) = (Vec::new(), Vec::new());
+        for id in graph.order() {
+            let (node, own) = (graph.node(id), first_node + id.index());
+            for operand in node.reads() {
+                needs.pairs.push((own, operand.index()));
+                if graph.tensor(operand).is_variable && rule_for(node.op).has_effects {
+                    needs.pairs.push((operand.index(), own));
+                }
+            }
+            node.outputs.iter().for_each(|output| needs.pairs.push((output.index(), own)));
+            let access = Access::of(model, graph, node);
+            for resource in access.resources {
+                let number = needs.number(resource);
+                needs.pairs.extend(access.reads.then_some((own, number)));
+                needs.pairs.extend(access.writes.then_some((number, own)));
+                reads_any.extend((number == first_resource && access.reads).then_some(own));
+                writes_any.extend((number == first_resource && access.writes).then_some(own));
+            }
+        }
+        for named in (first_resource..needs.len()).skip(1) {
+            reads_any.iter().for_each(|&node| needs.pairs.push((node, named)));
+            writes_any.iter().for_each(|&node| needs.pairs.push((named, node)));
+        }
+        needs
+    }
+
+    /// All that `outputs` need, when `given` need nothing.
+    pub fn upstream(&self, outputs: &[TensorId], given: &[TensorId]) -> Reached<'_> {
+        let mut next = vec![Vec::new(); self.len()];
+        self.pairs.iter().for_each(|&(needy, needed)| next[needy].push(needed));
+        given.iter().for_each(|id| next[id.index()].clear());
+        self.walk(outputs, next)
+    }
+
+    /// All that needs any of `inputs`.
+    pub fn downstream(&self, inputs: &[TensorId]) -> Reached<'_> {
+        let mut next = vec![Vec::new(); self.len()];
+        self.pairs.iter().for_each(|&(needy, needed)| next[needed].push(needy));
+        self.walk(inputs, next)
+    }
+
+    fn walk(&self, starts: &[TensorId], next: Vec<Vec<usize>>) -> Reached<'_> {
+        let mut flags = vec![false; self.len()];
+        let mut pending: Vec<_> = starts.iter().map(|id| id.index()).collect();
+        while let Some(at) = pending.pop() {
+            if !std::mem::replace(&mut flags[at], true) {
+                pending.extend_from_slice(&next[at]);
+            }
+        }
+        Reached { needs: self, flags }
+    }
+
+    fn number(&mut self, resource: Resource) -> usize {
+        let known = self.resources.iter().position(|known| *known == resource);
+        let position = known.unwrap_or(self.resources.len());
+        self.resources.extend(known.is_none().then_some(resource));
+        self.first_resource + position
+    }
+
+    fn len(&self) -> usize {
+        self.first_resource + self.resources.len()
+    }
+}
+
+impl Reached<'_> {
+    pub fn has_tensor(&self, id: TensorId) -> bool {
+        self.flags[id.index()]
+    }
+
+    pub fn has_node(&self, id: NodeId) -> bool {
+        self.flags[self.needs.first_node + id.index()]
+    }
+
+    pub fn resources(&self) -> Vec<Resource> {
+        let flagged = self.needs.resources.iter().zip(&self.flags[self.needs.first_resource..]);
+        flagged.filter(|(_, is_reached)| **is_reached).map(|(resource, _)| resource.clone()).collect()
+    }
+}

@@ -1,0 +1,118 @@
+import { useEffect, useRef } from 'preact/hooks';
+import { Cautions, GrowingList, Section } from '../details/parts';
+import { PortRow } from '../overview/PortRow';
+import type { Session } from '../state/session';
+import { useAnswer } from '../state/useAnswer';
+import { Icon, IconButton } from '../ui/Icon';
+import { counted, grouped } from '../ui/text';
+import type { Cut, Part, PortView } from '../wasm/fuselens';
+import type { Chosen, End, Ends } from './choice';
+import './cut.css';
+
+const SIDES = [
+  { end: 'from', title: 'Inputs', ports: 'inputs', added: 'also needed' },
+  { end: 'to', title: 'Outputs', ports: 'outputs', added: 'default' },
+] as const;
+
+export default function CutTab({ session }: { session: Session }) {
+  const ends = session.cut.ends.value;
+  const tab = useRef<HTMLDivElement>(null);
+  // A button that removes itself would take the keyboard's focus with it.
+  const keepFocus = (): void => tab.current?.focus();
+  return (
+    <div ref={tab} class="cut" tabIndex={-1}>
+      {ends ? (
+        <Plan key={ends.subgraph} session={session} ends={ends} keepFocus={keepFocus} />
+      ) : (
+        <p class="cut-empty muted">
+          Save a part of the model as a model that runs. Select a tensor, and choose <b>Start a cut here</b>{' '}
+          or <b>End a cut here</b> in its details.
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keepFocus: () => void }) {
+  const { subgraph } = ends;
+  const cut: Cut = { subgraph, from: ends.from.map(({ id }) => id), to: ends.to.map(({ id }) => id) };
+  const { value: part, refusal, isStale } = useAnswer(session, 'part', cut);
+  useVeil(session, subgraph, part);
+  const remove = (end: End, tensor: Chosen): void => {
+    keepFocus();
+    session.cut.toggle(subgraph, end, tensor);
+  };
+  const clear = (): void => {
+    keepFocus();
+    session.cut.ends.value = null;
+  };
+  return (
+    <>
+      <header>
+        <p role="status">{part ? summary(part) : refusal && 'No part yet'}</p>
+        <button type="button" class="button" onClick={clear}>
+          Clear
+        </button>
+        {part && (
+          <button
+            type="button"
+            class="button button-primary"
+            aria-busy={session.saving.isBusy.value}
+            onClick={() => session.saving.start(cut)}
+          >
+            <Icon name="save" />
+            Save part
+          </button>
+        )}
+      </header>
+      <Cautions lines={refusal ? [refusal] : (part?.warnings ?? [])} />
+      <div class="cut-sides">
+        {SIDES.map(({ end, title, ports, added }) => (
+          <Section key={end} title={title}>
+            <GrowingList items={rowsOf(ends[end], part?.[ports] ?? [])}>
+              {({ id, name, port, isChosen }) => (
+                <PortRow session={session} subgraph={subgraph} tensor={id} name={name} port={port}>
+                  {part && !port && !isStale && <span class="tag tag-warning">not needed</span>}
+                  {isChosen ? (
+                    <IconButton
+                      icon="close"
+                      label={`Remove ${name || `#${id}`}`}
+                      onClick={() => remove(end, { id, name })}
+                    />
+                  ) : (
+                    <span class="tag">{added}</span>
+                  )}
+                </PortRow>
+              )}
+            </GrowingList>
+          </Section>
+        ))}
+      </div>
+    </>
+  );
+}
+
+function summary({ operators_before, operators_after, kept_subgraphs }: Part): string {
+  const subgraphs = kept_subgraphs.length > 1 ? `, in ${counted(kept_subgraphs.length, 'subgraph')}` : '';
+  return `Keeps ${grouped(operators_after)} of ${counted(operators_before, 'operator')}${subgraphs}`;
+}
+
+/** The chosen tensors, and then those that the core added. */
+function rowsOf(chosen: readonly Chosen[], ports: PortView[]) {
+  const portOf = (id: number): PortView | undefined => ports.find((port) => port.tensor === id);
+  const added = ports.filter((port) => chosen.every(({ id }) => id !== port.tensor));
+  return [
+    ...chosen.map(({ id, name }) => ({ id, name, port: portOf(id), isChosen: true })),
+    ...added.map((port) => ({ id: port.tensor, name: port.name, port, isChosen: false })),
+  ];
+}
+
+function useVeil({ cut }: Session, subgraph: number, part?: Part): void {
+  useEffect(() => {
+    if (!part) return;
+    cut.kept.value = { subgraph, node: new Set(part.kept_operators), tensor: new Set(part.kept_tensors) };
+    return () => {
+      cut.kept.value = null;
+    };
+  }, [cut, subgraph, part]);
+}

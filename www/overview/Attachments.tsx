@@ -1,0 +1,107 @@
+import { useEffect, useState } from 'preact/hooks';
+import { Cautions, GrowingList } from '../details/parts';
+import type { Session } from '../state/session';
+import { Icon } from '../ui/Icon';
+import { saveAs } from '../ui/saveAs';
+import { counted } from '../ui/text';
+import { VirtualList } from '../ui/VirtualList';
+import type { Attachment } from '../wasm/fuselens';
+import { sizeOf, Unfolding } from './Entry';
+
+const LONGEST_SHOWN = 8 << 20;
+const LONGEST_LINE = 2000;
+const LINE_HEIGHT = 20;
+const MOST_LINES_IN_VIEW = 12;
+
+interface Props {
+  session: Session;
+  file: Attachment;
+  index: number;
+}
+
+export function Attachments({ session, files }: { session: Session; files: Attachment[] }) {
+  return (
+    <GrowingList items={[...files.entries()]}>
+      {([index, file]) => (
+        <Unfolding name={file.name} note={sizeOf(file.bytes)}>
+          <Contents session={session} file={file} index={index} />
+        </Unfolding>
+      )}
+    </GrowingList>
+  );
+}
+
+function Contents({ session, file, index }: Props) {
+  /** Its lines, or why there are none. */
+  const [text, setText] = useState<string[] | string>();
+  useEffect(() => {
+    if (file.bytes > LONGEST_SHOWN) setText('It is too long to show here.');
+    else
+      session.questions
+        .ask('attachment', [index])
+        .then((answer) => linesOf(answer.file))
+        .then(setText, (error: Error) => setText(error.message));
+  }, [session, index]);
+  const download = (): Promise<void> =>
+    session.questions.ask('attachment', [index]).then(
+      (answer) => saveAs(new Blob([answer.file], { type: 'application/octet-stream' }), safeName(file.name)),
+      (error) => session.report('The file was not saved', error),
+    );
+  return (
+    <>
+      <p class="about-actions">
+        <button type="button" class="button" onClick={download}>
+          <Icon name="save" />
+          Download
+        </button>
+        {Array.isArray(text) && <span class="muted">{counted(text.length, 'line')}, numbered from 0</span>}
+      </p>
+      {typeof text === 'string' ? (
+        <Cautions lines={[text]} />
+      ) : (
+        text?.[0] !== undefined && <Lines name={file.name} lines={text} />
+      )}
+    </>
+  );
+}
+
+function Lines({ name, lines }: { name: string; lines: string[] }) {
+  const [chosen, choose] = useState<number | null>(null);
+  const height = Math.min(lines.length, MOST_LINES_IN_VIEW) * LINE_HEIGHT;
+  return (
+    <div class="about-lines" style={{ height: `${height}px`, '--digits': String(lines.length).length }}>
+      <VirtualList
+        label={name}
+        count={lines.length}
+        chosen={chosen}
+        rowHeight={LINE_HEIGHT}
+        onChoose={choose}
+      >
+        {(index) => (
+          <code>
+            <span class="line-number">{index}</span>
+            {lines[index].slice(0, LONGEST_LINE)}
+            {lines[index].length > LONGEST_LINE && '…'}
+          </code>
+        )}
+      </VirtualList>
+    </div>
+  );
+}
+
+async function linesOf(file: Blob): Promise<string[] | string> {
+  const text = await file.text();
+  if (text.includes('\0')) return 'It is not text.';
+  return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
+}
+
+/** Without its folders, and without what could hide its ending or mean something to a file system. */
+function safeName(name: string): string {
+  const last = name.split(/[/\\]/).at(-1) ?? '';
+  return (
+    last
+      .replace(/[\p{C}<>:"|?*]/gu, '_')
+      .replace(/^[.\s]+|[.\s]+$/g, '')
+      .slice(-120) || 'attachment'
+  );
+}

@@ -1,0 +1,43 @@
+import type { ComponentChildren } from 'preact';
+import { Link } from '../details/parts';
+import { isDetailsOpen } from '../state/panels';
+import type { Session } from '../state/session';
+import type { PortView } from '../wasm/fuselens';
+import './port.css';
+
+interface Props {
+  session: Session;
+  subgraph: number;
+  tensor: number;
+  name: string;
+  port?: PortView;
+  children?: ComponentChildren;
+}
+
+/** An input or output, whose name leads to its tensor. */
+export function PortRow({ session, subgraph, tensor, name, port, children }: Props) {
+  const show = (): void => {
+    isDetailsOpen.value = true;
+    session.reveal(subgraph, 'tensor', tensor);
+  };
+  return (
+    <div class="port">
+      <div>
+        <Link onClick={show}>
+          <span class="clamped" title={name}>
+            {name.split(';').find(Boolean) ?? `#${tensor}`}
+          </span>
+        </Link>
+        {port && (
+          <p class="tensor-type">
+            <b>{port.shape}</b>{' '}
+            <span class="muted">{[port.dtype, port.quantization].filter(Boolean).join(' · ')}</span>{' '}
+            {!port.inferred && <span class="tag tag-warning">not inferred</span>}{' '}
+            {port.possibly_stale && <span class="tag tag-warning">possibly stale</span>}
+          </p>
+        )}
+      </div>
+      {children}
+    </div>
+  );
+}
