@@ -98,9 +98,26 @@ impl Data {
     }
 
     /// Lets a caching source fetch at once what will soon be read. The ranges lie within this data.
-    pub fn read_ahead(&self, mut ranges: Vec<Range<u64>>) -> io::Result<()> {
+    pub fn read_ahead(&self, ranges: Vec<Range<u64>>) -> io::Result<()> {
+        self.source.read_ranges(&self.in_source(ranges)).map(drop)
+    }
+
+    /// The bytes of several ranges, one after another.
+    pub fn read_ranges(&self, mut ranges: Vec<Range<u64>>) -> io::Result<Vec<u8>> {
+        ranges.retain(|range| !range.is_empty());
+        if ranges.iter().any(|range| range.end > self.len) {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        match &ranges[..] {
+            [] => Ok(Vec::new()),
+            [one] => self.slice(one.start, one.end - one.start).ok_or(io::ErrorKind::UnexpectedEof)?.read(),
+            _ => self.source.read_ranges(&self.in_source(ranges)),
+        }
+    }
+
+    fn in_source(&self, mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
         ranges.iter_mut().for_each(|range| *range = self.offset + range.start..self.offset + range.end);
-        self.source.read_ranges(&ranges).map(drop)
+        ranges
     }
 
     pub fn read(&self) -> io::Result<Vec<u8>> {

@@ -1,3 +1,4 @@
 //! Answers about whole models.
 
 pub mod diff;
+pub mod weights;

@@ -37,6 +37,8 @@ pub enum Command {
         /// The later model
         b: PathBuf,
     },
+    /// List the constants, or show or export the values of one
+    Weights(super::weights::WeightsArguments),
     /// List the passes
     Passes,
 }

@@ -11,6 +11,7 @@ mod overview;
 mod progress;
 mod saving;
 mod tables;
+mod weights;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -51,6 +52,7 @@ pub fn run() -> ExitCode {
         Command::Extract(arguments) => extract::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
         Command::Diff { a, b } => diff::run([&a, &b], json),
+        Command::Weights(arguments) => weights::run(&arguments, json),
         Command::Passes => print(&Inspector::passes()[..], json, tables::passes),
     };
     match result {

@@ -115,7 +115,7 @@ fn shape(tensor: &TensorReport) -> String {
         + if tensor.possibly_stale { " !" } else { "" }
 }
 
-fn shortened(name: &str) -> String {
+pub fn shortened(name: &str) -> String {
     const LONGEST: usize = 60;
     name.char_indices().nth(LONGEST).map_or_else(|| name.into(), |(cut, _)| format!("{}…", &name[..cut]))
 }

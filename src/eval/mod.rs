@@ -6,7 +6,7 @@
 mod array;
 mod kernels;
 mod quantization;
-mod sparse;
+pub mod sparse;
 mod task;
 #[cfg(test)]
 pub mod tests;

@@ -25,8 +25,7 @@ impl Affine {
         if pairs.len() == 1 {
             return Ok(Some(Affine { pairs, run: usize::MAX }));
         }
-        // Old converters gave a bias the axis of its filter.
-        let axis = if shape.len() == 1 { 0 } else { quantization.axis as usize };
+        let axis = quantization.axis_at_rank(shape.len());
         require(shape.get(axis) == Some(&(pairs.len() as i64)), "a tensor's scales do not fit its shape")?;
         Ok(Some(Affine { pairs, run: shape[axis + 1..].iter().product::<i64>().max(1) as usize }))
     }

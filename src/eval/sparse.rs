@@ -6,7 +6,7 @@ use crate::graph::{Encoding, Tensor};
 use crate::schema::{Record, Value};
 
 /// The caller has checked the shape. `layout` is the tensor's `SparsityParameters`.
-pub fn expand(tensor: &Tensor, layout: &Record) -> Outcome {
+pub(super) fn expand(tensor: &Tensor, layout: &Record) -> Outcome {
     let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
     let damaged = || Stop::Invalid("the indices of a sparse constant do not fit its shape".into());
     let mut dense = vec![0.0; element_count(&shape)?];
@@ -20,13 +20,14 @@ pub fn expand(tensor: &Tensor, layout: &Record) -> Outcome {
 }
 
 /// One axis of the traversal: over the blocks along an axis of the tensor, or within a block.
-struct Level {
-    size: i64,
+pub struct Level {
+    pub size: i64,
     /// The distance between neighbours, in the dense tensor.
-    step: i64,
+    pub step: i64,
 }
 
-fn levels(shape: &[i64], layout: &Record) -> Option<Vec<Level>> {
+/// In the order of traversal. No product of the sizes in `shape` may overflow.
+pub fn levels(shape: &[i64], layout: &Record) -> Option<Vec<Level>> {
     let (order, metadata) = (layout.ints("traversal_order"), layout.records("dim_metadata"));
     let level = |axis: usize| Level { size: shape[axis], step: shape[axis + 1..].iter().product() };
     let mut levels: Vec<_> = (0..shape.len()).map(level).collect();
@@ -45,7 +46,7 @@ fn levels(shape: &[i64], layout: &Record) -> Option<Vec<Level>> {
 }
 
 /// A `SparseIndexVector`, of any of its three widths.
-fn list(metadata: &Record, name: &str) -> Option<Vec<i64>> {
+pub fn list(metadata: &Record, name: &str) -> Option<Vec<i64>> {
     match metadata.record(name).and_then(|vector| vector.get("values")) {
         Some(Value::Ints(values)) => Some(values.clone()),
         Some(Value::Bytes(data)) => Some(data.read().ok()?.into_iter().map(i64::from).collect()),

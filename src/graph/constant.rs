@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 
-use super::{Encoding, Tensor};
+use super::{Coding, Encoding, Tensor};
 use crate::data::Data;
 use crate::schema::DType;
 
@@ -73,19 +73,11 @@ impl Tensor {
 
     /// The stored numbers of an integer or BOOL constant, not dequantized.
     pub fn ints(&self) -> Result<Vec<i64>, Unreadable> {
-        match self.dtype {
-            DType::I4 => self.nibbles(|nibble| i64::from((nibble << 4) as i8 >> 4)),
-            DType::U4 => self.nibbles(i64::from),
-            DType::Bool => self.decode(|[byte]| (byte != 0).into()),
-            DType::I8 => self.decode(|bytes| i8::from_le_bytes(bytes).into()),
-            DType::U8 => self.decode(|[byte]| byte.into()),
-            DType::I16 => self.decode(|bytes| i16::from_le_bytes(bytes).into()),
-            DType::U16 => self.decode(|bytes| u16::from_le_bytes(bytes).into()),
-            DType::I32 => self.decode(|bytes| i32::from_le_bytes(bytes).into()),
-            DType::U32 => self.decode(|bytes| u32::from_le_bytes(bytes).into()),
-            DType::I64 => self.decode(i64::from_le_bytes),
-            other => Err(Unreadable::Type(other)),
-        }
+        let fits = self.dtype == DType::Bool || (self.dtype.is_integer() && self.dtype != DType::U64);
+        let coding = Coding::of(self.dtype).filter(|_| fits).ok_or(Unreadable::Type(self.dtype))?;
+        let bytes = self.bytes()?;
+        let integer = |index| coding.integer(coding.code_at(&bytes, index * coding.bits()));
+        Ok((0..self.element_count().unwrap_or(0)).map(integer).collect())
     }
 
     /// The values of a constant whose type a float32 holds exactly.
@@ -100,16 +92,5 @@ impl Tensor {
 
     fn decode<const WIDTH: usize, T>(&self, element: fn([u8; WIDTH]) -> T) -> Result<Vec<T>, Unreadable> {
         Ok(self.bytes()?.as_chunks().0.iter().map(|&bytes| element(bytes)).collect())
-    }
-
-    fn nibbles(&self, element: fn(u8) -> i64) -> Result<Vec<i64>, Unreadable> {
-        let count = self.element_count().unwrap_or(0) as usize;
-        Ok(self
-            .bytes()?
-            .into_iter()
-            .flat_map(|byte| [byte & 15, byte >> 4])
-            .take(count)
-            .map(element)
-            .collect())
     }
 }

@@ -1,5 +1,6 @@
 //! A model as operators and tensors with lasting ids, and the patches that change it.
 
+mod coding;
 mod constant;
 mod model;
 mod node;
@@ -12,6 +13,7 @@ pub mod side_file;
 mod subgraph;
 mod tensor;
 
+pub use coding::Coding;
 pub use constant::Unreadable;
 pub use model::{Metadata, Model, Port, Signature};
 pub use node::{Activation, Node, NodeId};

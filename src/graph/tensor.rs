@@ -80,6 +80,11 @@ impl Quantization {
         }
     }
 
+    /// The axis that several scales run along. Old converters gave a bias the axis of its filter.
+    pub fn axis_at_rank(&self, rank: usize) -> usize {
+        if rank == 1 { 0 } else { self.axis as usize }
+    }
+
     /// Fields of `details` that hold tensor indices.
     pub const TENSOR_FIELDS: [&str; 2] = ["scales", "zero_points"];
 

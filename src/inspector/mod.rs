@@ -30,6 +30,9 @@ pub(crate) mod stepping;
 pub(crate) mod survey;
 mod timeline;
 mod views;
+// The page and the command each use a part.
+#[allow(dead_code)]
+pub(crate) mod weights;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod what_if;
 

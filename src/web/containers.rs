@@ -27,7 +27,7 @@ impl OpenModel {
     pub fn within(blob: Blob, name: &str) -> Result<OpenModel, Refusal> {
         let inspector =
             Inspector::open_model(BlobSource::new(blob.clone())?, Some(name), &mut |_| Content::Missing)?;
-        Ok(OpenModel { inspector, blob })
+        Ok(OpenModel { inspector, blob, weights: Default::default() })
     }
 
     pub fn origin(&self) -> Result<Ts<Origin>, Refusal> {

@@ -8,6 +8,7 @@ mod diff;
 mod download;
 #[cfg(test)]
 mod tests;
+mod weights;
 
 use std::fmt::Display;
 
@@ -67,13 +68,18 @@ pub fn example(pass: &str) -> Result<Ts<Scene>, Refusal> {
 pub struct OpenModel {
     inspector: Inspector,
     blob: Blob,
+    weights: weights::WeightsWork,
 }
 
 #[wasm_bindgen]
 impl OpenModel {
     #[wasm_bindgen(constructor)]
     pub fn new(blob: Blob) -> Result<OpenModel, Refusal> {
-        Ok(OpenModel { inspector: Inspector::open(BlobSource::new(blob.clone())?)?, blob })
+        Ok(OpenModel {
+            inspector: Inspector::open(BlobSource::new(blob.clone())?)?,
+            blob,
+            weights: Default::default(),
+        })
     }
 
     pub fn overview(&self) -> Result<Ts<Overview>, Refusal> {

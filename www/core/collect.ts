@@ -6,7 +6,7 @@ export interface Collected {
   warnings: string[];
 }
 
-const MOST_IN_MEMORY = 64 << 20;
+export const MOST_IN_MEMORY = 64 << 20;
 const SPOOL_FOLDER = 'fuselens-downloads';
 /** Nothing tells a page when a download is over. */
 const SPOOL_LIFETIME_MS = 30 * 60_000;

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { showWeights } from '../state/panels';
 import { counted, grouped } from '../ui/text';
 import type { NodeLink, TensorDetails, Values } from '../wasm/fuselens';
 import { Cautions, Link, type Links, Properties, Rows, Section, TensorType, tensorName } from './parts';
@@ -33,6 +34,11 @@ export function TensorView({ tensor, links, problems, actions, resizer }: Props)
         )}
         {problems}
         {actions}
+        {summary.is_constant && (
+          <p>
+            <Link onClick={showWeights}>Open in Weights</Link>
+          </p>
+        )}
       </header>
       <Section title="Shape and type">
         <dl class="properties">

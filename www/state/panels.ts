@@ -2,12 +2,19 @@ import { signal } from '@preact/signals';
 import type { TabName } from '../drawer/tabs';
 
 /** Narrower than this, a side panel covers the graph, so none starts open. Matches workspace.css. */
-const isWide = matchMedia('(min-width: 860px)').matches;
+const WIDE = '(min-width: 860px)';
+const isWide = matchMedia(WIDE).matches;
 
 export const isSidebarOpen = signal(isWide);
 export const isDetailsOpen = signal(false);
 
 export const drawerTab = signal<TabName | null>(null);
+
+export function showWeights(): void {
+  drawerTab.value = 'weights';
+  // Here the details would cover the drawer.
+  if (!matchMedia(WIDE).matches) isDetailsOpen.value = false;
+}
 
 export type SidebarList = 'steps' | 'blocked' | 'problems';
 

@@ -1,6 +1,6 @@
 mod sparse;
 
-pub use sparse::sparse_matrix;
+pub use sparse::{record, sparse_matrix};
 
 use super::kernels::{self, Kernel};
 use super::{Array, Stop, run, work};

@@ -4,7 +4,7 @@ use crate::eval::{Array, Stop};
 use crate::graph::{Encoding, Tensor};
 use crate::schema::{Format, Record, Schema, Value};
 
-fn record(table: &str, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Record {
+pub fn record(table: &str, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Record {
     let mut record = Record::new(Schema::of(Format::Tflite).table(table).unwrap());
     fields.into_iter().for_each(|(name, value)| record.set(name, value));
     record

@@ -109,7 +109,7 @@ impl Scope<'_> {
 
     pub(super) fn values(&self, id: TensorId) -> Option<Values> {
         match self.graph.is_constant(id) {
-            true => Some(Values::stored(self.graph.tensor(id))),
+            true => Some(Values::stored(self.graph, id)),
             false => Values::followed(&self.facts[id.index()]),
         }
     }

@@ -1,0 +1,128 @@
+import type { Session } from '../state/session';
+import { useAnswer } from '../state/useAnswer';
+import { Callout } from '../ui/Callout';
+import { Choice } from '../ui/Choice';
+import type { Constant, ConstantOperand, WeightsScope, WeightsSummary } from '../wasm/fuselens';
+import { Name } from './ConstantList';
+import { ExportButton } from './ExportButton';
+import { Figures } from './Figures';
+import { Scales } from './Scales';
+import { Slicer } from './Slicer';
+import type { Source } from './source';
+import { shapeOf } from './text';
+import { useStatistics } from './useStatistics';
+
+interface Props {
+  session: Session;
+  scope: WeightsScope;
+  index: number;
+  /** Of the selected operator. */
+  operands: ConstantOperand[];
+  isDequantizing: boolean;
+  onShow: (index: number) => void;
+  onDequantize: (isOn: boolean) => void;
+}
+
+const MOST_OPERAND_BUTTONS = 3;
+const FORMS = [
+  { value: false, label: 'Stored' },
+  { value: true, label: 'Dequantized' },
+];
+
+export function ConstantView({
+  session,
+  scope,
+  index,
+  operands,
+  isDequantizing,
+  onShow,
+  onDequantize,
+}: Props) {
+  const summary = useAnswer(session, 'weightsSummary', scope, index).value;
+  if (!summary) return null;
+  const { constant, unreadable, quantization } = summary;
+  const source: Source = [scope, constant.index, isDequantizing && quantization !== undefined];
+  const key = `${scope.subgraph} ${constant.index} ${constant.shape}`;
+  return (
+    <div class="constant">
+      <header>
+        <Title constant={constant} isBefore={scope.is_before} />
+        <OperandChoice operands={operands} index={index} onShow={onShow} />
+        {quantization && (
+          <Choice label="Values" options={FORMS} value={isDequantizing} onChange={onDequantize} />
+        )}
+        {!unreadable && <ExportButton key={key} session={session} source={source} constant={constant} />}
+      </header>
+      {unreadable ? (
+        <Callout tone="warning" title="Its values are not shown" lines={[unreadable]} />
+      ) : (
+        <Contents key={key} session={session} source={source} summary={summary} />
+      )}
+    </div>
+  );
+}
+
+function Title({ constant, isBefore }: { constant: Constant; isBefore: boolean }) {
+  return (
+    <div class="constant-title">
+      <h2>
+        <Name constant={constant} />
+      </h2>
+      <p class="muted">
+        #{constant.index} · {shapeOf(constant)} {constant.dtype}{' '}
+        {isBefore && <span class="tag">before this step</span>}
+      </p>
+    </div>
+  );
+}
+
+function OperandChoice({ operands, index, onShow }: Pick<Props, 'operands' | 'index' | 'onShow'>) {
+  if (operands.length < 2) return null;
+  const options = operands.map(({ index, role }) => ({ value: index, label: role }));
+  if (options.length <= MOST_OPERAND_BUTTONS)
+    return <Choice label="Operand" options={options} value={index} onChange={onShow} />;
+  return (
+    <div class="field">
+      <select
+        aria-label="Operand"
+        value={index}
+        onChange={(event) => onShow(Number(event.currentTarget.value))}
+      >
+        {options.map(({ value, label }) => (
+          <option key={label} value={value}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}
+
+function Contents({
+  session,
+  source,
+  summary,
+}: {
+  session: Session;
+  source: Source;
+  summary: WeightsSummary;
+}) {
+  const { constant, quantization, notes, stored_count } = summary;
+  const measuring = useStatistics(session, source, stored_count);
+  if (constant.shape.includes(0)) return <p class="weights-message muted">It has no elements.</p>;
+  return (
+    <div class="constant-contents">
+      <Slicer session={session} source={source} constant={constant} statistics={measuring.statistics} />
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
+      <section class="constant-figures" aria-label="Statistics" tabIndex={0}>
+        {notes.map((note) => (
+          <p key={note} class="constant-note">
+            {note}
+          </p>
+        ))}
+        <Figures measuring={measuring} count={stored_count} />
+        {quantization && <Scales session={session} source={source} scheme={quantization} />}
+      </section>
+    </div>
+  );
+}

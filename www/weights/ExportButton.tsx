@@ -1,0 +1,72 @@
+import { useEffect, useState } from 'preact/hooks';
+import { MOST_IN_MEMORY } from '../core/collect';
+import type { Session } from '../state/session';
+import { Icon } from '../ui/Icon';
+import { saveAs } from '../ui/saveAs';
+import type { Constant } from '../wasm/fuselens';
+import type { Source } from './source';
+
+/** Long enough for a part to wait on disk, and short enough to be cancelled soon. */
+const PART_BYTES = MOST_IN_MEMORY + 1;
+const LONGEST_NAME = 80;
+
+interface Props {
+  session: Session;
+  source: Source;
+  constant: Constant;
+}
+
+export function ExportButton({ session, source, constant }: Props) {
+  const [running, setRunning] = useState<AbortController>();
+  const [done, setDone] = useState(0);
+  useEffect(() => () => running?.abort(), [running]);
+
+  async function run(): Promise<void> {
+    const asking = new AbortController();
+    setRunning(asking);
+    setDone(0);
+    try {
+      const { file, notes } = await collectParts(session, source, asking.signal, setDone);
+      if (asking.signal.aborted) return;
+      const name = fileName(constant, source[2]);
+      saveAs(file, name);
+      if (notes.length > 0) session.notice.value = { tone: 'info', title: `Exported ${name}`, lines: notes };
+    } catch (error) {
+      session.report('The values were not exported', error);
+    }
+    setRunning(undefined);
+  }
+
+  return (
+    <button type="button" class="button" onClick={running ? () => setRunning(undefined) : run}>
+      {running ? <progress aria-label="Exporting" value={done} /> : <Icon name="save" />}
+      {running ? 'Cancel' : 'Export .npy'}
+    </button>
+  );
+}
+
+async function collectParts(
+  { questions }: Session,
+  source: Source,
+  abandon: AbortSignal,
+  onProgress: (done: number) => void,
+) {
+  const length = await questions.ask('beginExport', source, abandon);
+  const notes: string[] = [];
+  let file = new Blob();
+  while (file.size < length) {
+    const part = await questions.ask('advanceExport', [PART_BYTES], abandon);
+    file = new Blob([file, part.file]);
+    notes.push(...part.warnings);
+    onProgress(file.size / length);
+  }
+  return { file, notes };
+}
+
+function fileName({ name, index }: Constant, isDequantized: boolean): string {
+  const stem = name
+    .split(';')[0]
+    .replace(/[^\p{L}\p{N}-]+/gu, '_')
+    .slice(-LONGEST_NAME);
+  return `${stem || `tensor_${index}`}${isDequantized ? '.dequantized' : ''}.npy`;
+}
