@@ -1,5 +1,6 @@
 import { useRef } from 'preact/hooks';
 import { compared, loadComparison } from './diff/entry';
+import { KeyHelp } from './keys/KeyHelp';
 import { FileIntake } from './panels/FileIntake';
 import { Header } from './panels/Header';
 import { Opening } from './panels/Opening';
@@ -14,6 +15,7 @@ export function App() {
     <>
       {files ? <Lazy load={loadComparison} props={{ files }} /> : <OneModel />}
       <FileIntake />
+      <KeyHelp />
     </>
   );
 }

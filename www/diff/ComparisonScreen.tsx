@@ -1,9 +1,9 @@
 import { useSignal } from '@preact/signals';
 import { useEffect, useMemo } from 'preact/hooks';
 import { GraphView } from '../graph/GraphView';
+import { useKeys } from '../keys/useKeys';
 import { Brand } from '../panels/Header';
 import { PanelToggle } from '../panels/Toolbar';
-import { useShortcutKeys } from '../panels/useShortcuts';
 import { isSidebarOpen } from '../state/panels';
 import { Callout } from '../ui/Callout';
 import { Icon, IconButton } from '../ui/Icon';
@@ -67,14 +67,12 @@ function Panels({ comparison }: { comparison: Comparison }) {
     isDetailsOpen.value = isOpen;
   };
   const count = comparison.differences.value.length;
-  useShortcutKeys({
-    plain: {
-      ArrowRight: () => comparison.move(1),
-      ArrowLeft: () => comparison.move(-1),
-      Home: () => comparison.choose(0),
-      End: () => comparison.choose(count - 1),
-      Escape: () => showDetails(false),
-    },
+  useKeys({
+    nextDifference: () => comparison.move(1),
+    previousDifference: () => comparison.move(-1),
+    firstDifference: () => comparison.choose(0),
+    lastDifference: () => comparison.choose(count - 1),
+    close: () => showDetails(false),
   });
   const frame = comparison.frame.value;
   if (!frame) return null;

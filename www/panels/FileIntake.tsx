@@ -1,5 +1,6 @@
 import { useSignal } from '@preact/signals';
 import { createRef } from 'preact';
+import { useKeys } from '../keys/useKeys';
 import { takeFiles } from '../state/intake';
 import { useWindowEvent } from '../ui/useWindowEvent';
 
@@ -32,11 +33,7 @@ export function FileIntake() {
     event.preventDefault();
     void takeFiles(files);
   });
-  useWindowEvent('keydown', (event) => {
-    if (!(event.ctrlKey || event.metaKey) || event.key !== 'o') return;
-    event.preventDefault();
-    pickFile();
-  });
+  useKeys({ open: pickFile });
 
   function onChange({ currentTarget }: { currentTarget: HTMLInputElement }): void {
     void takeFiles([...(currentTarget.files ?? [])]);

@@ -1,4 +1,5 @@
 import { compareWith } from '../diff/compareWith';
+import { showKeys } from '../keys/KeyHelp';
 import type { Session } from '../state/session';
 import { Icon } from '../ui/Icon';
 import './menu.css';
@@ -13,6 +14,7 @@ function itemsFor(session: Session): Item[][] {
   return [
     [{ label: 'Compare with…', run: () => compareWith(session) }],
     [{ label: 'Save as C array', run: () => session.saving.start('C array') }],
+    [{ label: 'Keyboard shortcuts', run: showKeys }],
   ];
 }
 

@@ -2,7 +2,7 @@ import { signal } from '@preact/signals';
 import type { TabName } from '../drawer/tabs';
 
 /** Narrower than this, a side panel covers the graph, so none starts open. Matches workspace.css. */
-const WIDE = '(min-width: 860px)';
+export const WIDE = '(min-width: 860px)';
 const isWide = matchMedia(WIDE).matches;
 
 export const isSidebarOpen = signal(isWide);

@@ -1,0 +1,35 @@
+import { useWindowEvent } from '../ui/useWindowEvent';
+import { type Action, KEYS, type KeySection } from './table';
+
+export type Handlers = { [Name in Action]?: (event: KeyboardEvent) => void };
+
+/** Controls that have their own use for plain keys. */
+const TAKES_KEYS = 'select, textarea, input:not([type=checkbox]), :popover-open *';
+
+const BINDINGS = (KEYS as readonly KeySection[]).flatMap(({ rows }) =>
+  rows.flatMap(({ keys }) => Object.entries(keys) as [Action, string | string[]][]),
+);
+
+/** Handles these keys wherever the focus is, for as long as the component is mounted. */
+export function useKeys(handlers: Handlers): void {
+  useWindowEvent('keydown', (event) => {
+    const takers = event.ctrlKey || event.metaKey ? ':modal, :modal *' : `:modal, :modal *, ${TAKES_KEYS}`;
+    if (!(event.target instanceof Element && event.target.matches(takers))) handleKey(event, handlers);
+  });
+}
+
+/** Runs the handler that the table gives the key to, unless another has taken the key. */
+export function handleKey(event: KeyboardEvent, handlers: Handlers): void {
+  if (event.defaultPrevented || event.altKey) return;
+  const chord = chordOf(event);
+  const binding = BINDINGS.find(([action, keys]) => handlers[action] && [keys].flat().includes(chord));
+  if (!binding) return;
+  event.preventDefault();
+  handlers[binding[0]]?.(event);
+}
+
+function chordOf({ key, ctrlKey, metaKey, shiftKey }: KeyboardEvent): string {
+  // Whether a sign or a digit takes Shift depends on the keyboard.
+  const hasShift = shiftKey && /^\p{L}/u.test(key);
+  return `${ctrlKey || metaKey ? 'Ctrl+' : ''}${hasShift ? 'Shift+' : ''}${key.length === 1 ? key.toUpperCase() : key}`;
+}
