@@ -36,6 +36,9 @@ pub enum Command {
         a: PathBuf,
         /// The later model
         b: PathBuf,
+        /// Which of a container's models to take: once for both files, or twice for one each
+        #[arg(long = "model", value_name = "NAME")]
+        names: Vec<String>,
     },
     /// List the constants, or show or export the values of one
     Weights(super::weights::WeightsArguments),
@@ -43,7 +46,7 @@ pub enum Command {
     Passes,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct ModelArguments {
     /// A .tflite or .circle file, or a .task, .zip, .litertlm, .gz or C file that holds one
     pub model: PathBuf,

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::arguments::ModelArguments;
+use super::opening::open_model;
 use super::tables::{count, printable};
-use super::{Failure, open, print};
+use super::{Failure, print};
 use crate::analysis::diff::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Difference};
 use crate::inspector::diff::Comparison;
 
@@ -30,8 +30,15 @@ struct Report<'a> {
     all: &'a [Difference],
 }
 
-pub(super) fn run(paths: [&Path; 2], json: bool) -> Result<(), Failure> {
-    let [a, b] = paths.map(|path| open(&ModelArguments { model: path.into(), ..ModelArguments::default() }));
+pub(super) fn run([a, b]: [&Path; 2], names: &[String], json: bool) -> Result<(), Failure> {
+    if names.len() > 2 {
+        return Err(Failure {
+            status: 2,
+            message: "--model goes once for both files, or twice for one each.".into(),
+        });
+    }
+    let [a, b] = [(a, names.first()), (b, names.last())]
+        .map(|(path, name)| open_model(path, name.map(String::as_str)));
     print(&Report::of(&Comparison::of([a?, b?])?.diff), json, for_people)
 }
 

@@ -51,7 +51,7 @@ pub fn run() -> ExitCode {
         Command::Overview(arguments) => overview::run(&arguments, json),
         Command::Extract(arguments) => extract::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
-        Command::Diff { a, b } => diff::run([&a, &b], json),
+        Command::Diff { a, b, names } => diff::run([&a, &b], &names, json),
         Command::Weights(arguments) => weights::run(&arguments, json),
         Command::Passes => print(&Inspector::passes()[..], json, tables::passes),
     };

@@ -85,7 +85,7 @@ impl Inspector {
     }
 
     /// What a save must say of the container that it leaves behind.
-    pub(crate) fn container_note(&self) -> Option<String> {
+    pub(super) fn container_note(&self) -> Option<String> {
         match self.origin.name.as_str() {
             _ if self.file.identity() == self.whole.identity() => None,
             "" => Some("The model was saved unpacked, not gzipped.".into()),

@@ -1,23 +1,38 @@
 import { type Bundle, chooseModel } from '../state/app';
 
-/** The models inside a container. */
+const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
+
+/** The models inside a container, under the folders and bundles that hold them. */
 export function ModelPicker({ bundle }: { bundle: Bundle }) {
+  const { models, chosen } = bundle;
+  const folders = new Map<string, string[]>();
+  for (const path of models) {
+    const paths = folders.get(folderOf(path)) ?? [];
+    paths.push(path);
+    folders.set(folderOf(path), paths);
+  }
+  const option = (path: string) => (
+    <option key={path} value={path}>
+      {path.slice(folderOf(path).length)}
+    </option>
+  );
   return (
-    <label
-      class="field model-picker"
-      title={`${bundle.chosen}, one of ${bundle.models.length} models in this file`}
-    >
-      <span>Model</span>
+    <label class="field model-picker" title={`${chosen}, one of ${models.length} models in this file`}>
+      <span aria-hidden="true">/</span>
       <select
         aria-label="Model"
-        value={bundle.chosen}
+        value={chosen}
         onChange={({ currentTarget }) => chooseModel(bundle, currentTarget.value)}
       >
-        {bundle.models.map((name) => (
-          <option key={name} value={name}>
-            {name}
-          </option>
-        ))}
+        {[...folders].map(([folder, paths]) =>
+          folder ? (
+            <optgroup key={folder} label={folder}>
+              {paths.map(option)}
+            </optgroup>
+          ) : (
+            paths.map(option)
+          ),
+        )}
       </select>
     </label>
   );
