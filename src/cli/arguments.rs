@@ -28,6 +28,10 @@ pub enum Command {
     Overview(super::overview::Overview),
     /// Save the part between some tensors as a model that runs
     Extract(super::extract::Extract),
+    /// Find operators and tensors by name, operator, type, shape or index
+    Find(super::find::Find),
+    /// Draw the graph, or one step, as an SVG file
+    Draw(super::draw::Draw),
     /// Apply passes until none applies, and save the result
     Optimize(Optimize),
     /// List what differs between two models, whatever their names and their order of operators

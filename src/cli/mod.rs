@@ -3,8 +3,10 @@
 
 mod arguments;
 mod diff;
+mod draw;
 mod extract;
 mod files;
+mod find;
 mod interrupt;
 mod opening;
 mod overview;
@@ -50,6 +52,8 @@ pub fn run() -> ExitCode {
         Command::Inspect { model, strict } => inspect(&model, strict, json),
         Command::Overview(arguments) => overview::run(&arguments, json),
         Command::Extract(arguments) => extract::run(&arguments, json),
+        Command::Find(arguments) => find::run(&arguments, json),
+        Command::Draw(arguments) => draw::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
         Command::Diff { a, b, names } => diff::run([&a, &b], &names, json),
         Command::Weights(arguments) => weights::run(&arguments, json),

@@ -10,6 +10,8 @@ mod error;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod example;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+pub(crate) mod find;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod fixed_size;
 #[cfg_attr(target_arch = "wasm32", allow(dead_code))]
 mod lookup;

@@ -6,6 +6,8 @@ mod containers;
 mod cut;
 mod diff;
 mod download;
+mod find;
+mod svg;
 #[cfg(test)]
 mod tests;
 mod weights;

@@ -2,8 +2,18 @@
 import { expose, transfer } from 'comlink';
 import { comparing } from '../diff/worker';
 import { defaultPasses } from '../state/passChoice';
-import type { Cut, Folding, Format, Scene, SceneMode, Settings, Step, Subject } from '../wasm/fuselens';
-import init, { Download, example, modelsIn, OpenModel, passes } from '../wasm/fuselens';
+import type {
+  Cut,
+  Folding,
+  Format,
+  Scene,
+  SceneMode,
+  Settings,
+  Step,
+  Subject,
+  SvgOptions,
+} from '../wasm/fuselens';
+import init, { Download, example, modelsIn, OpenModel, passes, svg } from '../wasm/fuselens';
 import { type Collected, collect, removeOldSpools } from './collect';
 import { linkSideFiles } from './sideFiles';
 import { interruptSlice, runSlice } from './slice';
@@ -125,6 +135,10 @@ const api = {
   },
 
   comparing,
+
+  svg(scene: Scene, options: SvgOptions) {
+    return new Blob([svg(scene, options)], { type: 'image/svg+xml' });
+  },
 
   example(pass: string) {
     return handOver(example(pass));

@@ -1,5 +1,6 @@
 import { useSignal } from '@preact/signals';
 import { useEffect, useMemo } from 'preact/hooks';
+import { openExport } from '../export/ExportDialog';
 import { GraphView } from '../graph/GraphView';
 import { useKeys } from '../keys/useKeys';
 import { Brand } from '../panels/Header';
@@ -7,6 +8,7 @@ import { PanelToggle } from '../panels/Toolbar';
 import { isSidebarOpen } from '../state/panels';
 import { Callout } from '../ui/Callout';
 import { Icon, IconButton } from '../ui/Icon';
+import { stemOf } from '../ui/saveAs';
 import { grouped } from '../ui/text';
 import { ComparedDetails } from './ComparedDetails';
 import { Comparison } from './comparison';
@@ -85,6 +87,11 @@ function Panels({ comparison }: { comparison: Comparison }) {
             <PanelToggle icon="sidebar" label="Differences" isOpen={isSidebarOpen} />
             <SubgraphChoice comparison={comparison} pair={frame.pair} />
             <span class="spacer" />
+            <IconButton
+              icon="save"
+              label="Export a picture"
+              onClick={() => openExport(comparison.files.map(({ name }) => stemOf(name)).join('-vs-'))}
+            />
             <PanelToggle icon="details" label="Details" isOpen={isDetailsOpen} />
           </div>
           <div class="stage-graph">

@@ -3,6 +3,7 @@ import type { Finding, Scene, SceneMode } from '../wasm/fuselens';
 import { breadcrumbRoom } from './bands';
 import { ZOOM_STEP } from './gestures';
 import { Minimap } from './Minimap';
+import { graphOnScreen } from './onScreen';
 import type { Kept } from './paint/veil';
 import type { Focus, Selection } from './selection';
 import { TraceMarkers } from './TraceMarkers';
@@ -60,6 +61,13 @@ export function GraphView(props: GraphViewProps) {
     if (isNewScene) latest.current.onPainted?.();
   }, [scene, selection, focus, problems, props.kept]);
   useLayoutEffect(() => () => viewer?.dispose(), [viewer]);
+  useLayoutEffect(() => {
+    if (!viewer || !props.hasMinimap) return;
+    graphOnScreen.value = { viewer, titles: [...titles] };
+    return () => {
+      if (graphOnScreen.peek()?.viewer === viewer) graphOnScreen.value = null;
+    };
+  }, [viewer, JSON.stringify(titles)]);
 
   return (
     <div class="graph">

@@ -43,6 +43,7 @@ export const KEYS = [
     only: 'model',
     rows: [
       { does: 'Open a model or rules', keys: { open: 'Ctrl+O' } },
+      { does: 'Search', keys: { search: 'Ctrl+F' } },
       { does: 'Save as of this step', keys: { save: 'Ctrl+S' } },
     ],
   },

@@ -1,3 +1,4 @@
+import { SearchButton } from '../find/Search';
 import logo from '../icon.svg';
 import { bundle, closeModel } from '../state/app';
 import type { Session } from '../state/session';
@@ -17,6 +18,7 @@ export function Header({ session }: { session?: Session }) {
       {session && (
         <>
           <Target session={session} />
+          <SearchButton session={session} />
           <button
             type="button"
             class="button"

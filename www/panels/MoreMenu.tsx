@@ -1,7 +1,9 @@
 import { compareWith } from '../diff/compareWith';
 import { showKeys } from '../keys/KeyHelp';
+import { onDemand } from '../state/onDemand';
 import type { Session } from '../state/session';
 import { Icon } from '../ui/Icon';
+import { stemOf } from '../ui/saveAs';
 import './menu.css';
 
 interface Item {
@@ -9,9 +11,24 @@ interface Item {
   run(): void;
 }
 
+function exportGraph(session: Session): void {
+  session.isPlaying.value = false;
+  onDemand(session, import('../export/ExportDialog'), ({ openExport }) => {
+    const step = session.stage.frame.value?.step;
+    openExport(stemOf(session.name) + (step ? `-step-${step}` : ''));
+  });
+}
+
 /** In groups, which lines part. */
 function itemsFor(session: Session): Item[][] {
   return [
+    [
+      { label: 'Export a picture…', run: () => exportGraph(session) },
+      {
+        label: 'Copy link',
+        run: () => onDemand(session, import('../link/describe'), (part) => part.copyLink(session)),
+      },
+    ],
     [{ label: 'Compare with…', run: () => compareWith(session) }],
     [{ label: 'Save as C array', run: () => session.saving.start('C array') }],
     [{ label: 'Keyboard shortcuts', run: showKeys }],

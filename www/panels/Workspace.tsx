@@ -1,5 +1,6 @@
 import { DetailsPanel } from '../details/DetailsPanel';
 import { Drawer } from '../drawer/Drawer';
+import { isSearching, SearchPanel } from '../find/Search';
 import { GraphView, type Selection } from '../graph/GraphView';
 import { PassCard } from '../passes/PassCard';
 import { isDetailsOpen, isSidebarOpen } from '../state/panels';
@@ -17,7 +18,11 @@ export function Workspace({ session }: { session: Session }) {
   return (
     <>
       <main class="workspace">
-        {isSidebarOpen.value && <Sidebar session={session} />}
+        {isSearching(session) ? (
+          <SearchPanel session={session} />
+        ) : (
+          isSidebarOpen.value && <Sidebar session={session} />
+        )}
         <section class="stage" aria-label="Graph">
           <Toolbar session={session} />
           <div class="stage-graph">

@@ -48,6 +48,9 @@ screen.subscribe(({ kind }) => {
   if (kind === 'empty' || kind === 'loading') leaveComparison();
 });
 
+/** Where the model comes from, unless that is a file of the user's. */
+export const modelUrl = signal<string | null>(null);
+
 /** Rules files that came before their model. */
 export const waitingRules = signal<readonly File[]>([]);
 
@@ -63,6 +66,7 @@ export const isOpeningSlow = signal(false);
 let current = new AbortController();
 
 export function openFile(file: File, options: Options): void {
+  modelUrl.value = null;
   void open(file.name, async () => file, options);
 }
 
@@ -72,6 +76,7 @@ export function chooseModel(from: Bundle, model: string): void {
 }
 
 export function openUrl(url: string, target?: Format): void {
+  modelUrl.value = url;
   const name = url.split(/[?#]/)[0].split('/').at(-1) || 'model';
   void open(
     name,
@@ -89,6 +94,7 @@ export function openUrl(url: string, target?: Format): void {
 export function closeModel(): void {
   current.abort();
   screen.value = { kind: 'empty' };
+  modelUrl.value = null;
   bundle.value = null;
   isSorting.value = false;
   prepareSpare();

@@ -17,6 +17,7 @@ export class Assumptions {
   /** The input that was edited last, and why its shape was turned down, if it was. */
   readonly lastResize = signal<{ input: ModelInput; refusal?: string } | null>(null);
   readonly shortfalls = signal<readonly Shortfall[]>([]);
+  readonly hasRules = signal(false);
   readonly pending = signal<readonly Edit[]>([]);
 
   constructor(
@@ -57,6 +58,7 @@ export class Assumptions {
           ? { tone: 'error', title: 'Rules not applied', lines: [...refused, ...given] }
           : { tone: 'info', title: 'Rules applied', lines: given },
       );
+      this.hasRules.value ||= given.length > 0;
       return given.length > 0;
     });
   }

@@ -3,7 +3,7 @@ import type { Selection } from '../graph/selection';
 import type { Folding, Scene, Subject } from '../wasm/fuselens';
 
 /** Past this many operators, laying all of them out again would make each step lag. */
-const MOST_UNFOLDED_IN_STEPS = 2000;
+export const MOST_UNFOLDED_IN_STEPS = 2000;
 
 const ALL_CLOSED: Folding = { opened: [], closed: [], revealed: [] };
 

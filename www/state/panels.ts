@@ -3,7 +3,7 @@ import type { TabName } from '../drawer/tabs';
 
 /** Narrower than this, a side panel covers the graph, so none starts open. Matches workspace.css. */
 export const WIDE = '(min-width: 860px)';
-const isWide = matchMedia(WIDE).matches;
+export const isWide = matchMedia(WIDE).matches;
 
 export const isSidebarOpen = signal(isWide);
 export const isDetailsOpen = signal(false);

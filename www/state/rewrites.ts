@@ -33,6 +33,14 @@ export class Rewrites {
     });
   }
 
+  /** Lists steps that a link skips, of which only the keys are known. */
+  adopt(keys: readonly string[]): void {
+    const summary = 'The link leaves this step out.';
+    this.#everSkipped.value = new Map(
+      keys.map((key) => [key, { key, pass: key.split(' ')[0], summary, number: 0 }]),
+    );
+  }
+
   restore(keys: readonly string[]): void {
     const skipped = this.session.settings.value.skipped.filter((key) => !keys.includes(key));
     this.session.change({ skipped }, this.#everSkipped.value.get(keys[0])?.number);

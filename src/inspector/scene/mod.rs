@@ -12,6 +12,7 @@ mod fold;
 mod folded_tests;
 mod names;
 mod strings;
+mod svg;
 #[cfg(test)]
 mod tests;
 mod union;
@@ -29,6 +30,7 @@ use dealer::Labels;
 use fold::Fold;
 pub use fold::Folding;
 use strings::Strings;
+pub use svg::SvgOptions;
 use union::Union;
 use view::SceneColumn;
 #[cfg(test)]

@@ -46,7 +46,7 @@ impl Strings {
 }
 
 /// A little wider than in most system fonts.
-fn char_width(c: char) -> i32 {
+pub fn char_width(c: char) -> i32 {
     match c {
         ' ' | ',' | '.' | ':' | ';' | 'i' | 'j' | 'l' | 'I' => 30,
         'f' | 'r' | 't' | '(' | ')' | '[' | ']' | '/' | '-' => 40,

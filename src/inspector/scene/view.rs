@@ -19,7 +19,7 @@ pub enum SceneMode {
 
 /// Boxes are `x, y, width, height`. Texts index `strings`, where 0 is empty, and looks index `looks`.
 #[derive(Debug, Default, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify, Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub struct Scene {
     pub mode: SceneMode,
@@ -92,9 +92,17 @@ impl Serialize for SceneColumn {
     }
 }
 
+#[cfg(target_arch = "wasm32")]
+impl<'de> Deserialize<'de> for SceneColumn {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<SceneColumn, D::Error> {
+        let column: js_sys::Int32Array = serde_wasm_bindgen::preserve::deserialize(deserializer)?;
+        Ok(SceneColumn(column.to_vec()))
+    }
+}
+
 /// The sizes, in pixels, that boxes were measured with.
 #[derive(Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify, Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub struct SceneMetrics {
     pub header_height: i32,
@@ -128,7 +136,7 @@ impl Default for SceneMetrics {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify, Deserialize))]
 pub struct SceneLook {
     pub kind: SceneKind,
     pub status: SceneStatus,
@@ -136,7 +144,7 @@ pub struct SceneLook {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify, Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub enum SceneKind {
     // Operators
@@ -185,7 +193,7 @@ impl From<Category> for SceneKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify, Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub enum SceneStatus {
     Same,
@@ -195,7 +203,7 @@ pub enum SceneStatus {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify, Deserialize))]
 #[serde(rename_all = "camelCase")]
 pub enum ScenePane {
     Both,

@@ -1,0 +1,110 @@
+//! `fuselens draw`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::arguments::{ModelArguments, Target};
+use super::{Failure, files, open, print, tables, tell};
+use crate::inspector::scene::{Folding, SceneMode, SvgOptions};
+use crate::{Inspector, Settings};
+
+#[derive(Args)]
+pub struct Draw {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// The SVG file to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The subgraph to draw [default: the one that the step changes, or else 0]
+    #[arg(long, value_name = "N")]
+    subgraph: Option<usize>,
+    /// Draw this step, before beside after
+    #[arg(long, value_name = "N")]
+    step: Option<usize>,
+    /// The passes that make the steps, as for `optimize`. Without --step, their result is drawn
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    passes: Option<Vec<String>>,
+    /// The format that decides what a pass may make [default: the model's own]
+    #[arg(long)]
+    target: Option<Target>,
+    /// Fold operators into groups, and open those that the step changes
+    #[arg(long)]
+    groups: bool,
+    /// Use the dark theme's colours
+    #[arg(long)]
+    dark: bool,
+}
+
+#[derive(Serialize)]
+struct Drawn {
+    subgraph: usize,
+    step: usize,
+    width: i32,
+    height: i32,
+}
+
+pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
+    let output = &arguments.output;
+    // This also keeps a slip from replacing the model.
+    if output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg")) {
+        return Err(Failure {
+            status: 2,
+            ..Failure::at(output, "`draw` writes SVG, so the name must end in .svg.")
+        });
+    }
+    let mut inspector = open(&arguments.model)?;
+    let step = go_to_step(&mut inspector, arguments)?;
+    let changed =
+        arguments.step.filter(|&step| step > 0).and_then(|step| inspector.steps(step - 1..step).pop());
+    let subgraph = arguments.subgraph.or(changed.as_ref().map(|step| step.subgraph)).unwrap_or(0);
+    let subgraphs = inspector.shown().model.subgraphs.len();
+    if subgraph >= subgraphs {
+        let count = tables::count(subgraphs, "subgraph");
+        return Err(wrong_call(format!(
+            "There is no subgraph {subgraph}. The model has {count}, counted from 0."
+        )));
+    }
+    let (mode, titles) = match changed {
+        Some(_) => (SceneMode::Step, vec!["Before".into(), "After".into()]),
+        None => (SceneMode::Single, Vec::new()),
+    };
+    let scene = inspector.scene(subgraph, mode, arguments.groups.then(Folding::default).as_ref());
+    let svg = scene.to_svg(&SvgOptions { titles, clip: None, is_dark: arguments.dark });
+    files::write_whole(output, |out| out.write_all(svg.text.as_bytes()).and_then(|()| out.flush()))
+        .map_err(|cause| Failure::at(output, format_args!("Not written. {cause}")))?;
+    if !json {
+        // The picture itself may have gone to standard output.
+        return Ok(());
+    }
+    print(&Drawn { subgraph, step, width: svg.width, height: svg.height }, json, |_| String::new())
+}
+
+/// The steps on the way are checked, so that they have the numbers that `optimize` gives them.
+fn go_to_step(inspector: &mut Inspector, arguments: &Draw) -> Result<usize, Failure> {
+    let mut settings = Settings { target: arguments.target.map(Into::into), ..Settings::default() };
+    if let Some(passes) = &arguments.passes {
+        settings.passes = passes.iter().map(|name| name.trim().to_owned()).collect();
+    }
+    inspector.configure(&settings)?;
+    let wanted = arguments.step.unwrap_or(if arguments.passes.is_some() { usize::MAX } else { 0 });
+    inspector.seek(wanted);
+    while inspector.checked_steps() < inspector.shown_step() {
+        if let Err(bug) = inspector.check_next() {
+            tell("warning", &bug);
+            inspector.seek(wanted);
+        }
+    }
+    let step = inspector.shown_step();
+    if arguments.step.is_some_and(|wanted| wanted > step) {
+        let count = tables::count(step, "step");
+        return Err(wrong_call(format!("There is no step {wanted}. These passes make {count}.")));
+    }
+    Ok(step)
+}
+
+fn wrong_call(message: String) -> Failure {
+    Failure { status: 2, message }
+}

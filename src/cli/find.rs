@@ -1,0 +1,55 @@
+//! `fuselens find`.
+
+use clap::Args;
+use serde::Serialize;
+
+use super::arguments::ModelArguments;
+use super::{Failure, open, print, tables};
+use crate::inspector::find::Match;
+
+#[derive(Args)]
+pub struct Find {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// Terms that must all fit, such as conv2d, int8, 1x56x56x32, '#12' or part of a name
+    #[arg(required = true)]
+    query: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Found {
+    matches: Vec<Match>,
+}
+
+pub fn run(arguments: &Find, json: bool) -> Result<(), Failure> {
+    let query = arguments.query.join(" ");
+    if query.trim().is_empty() {
+        return Err(Failure { status: 2, message: "The query is empty.".into() });
+    }
+    let inspector = open(&arguments.model)?;
+    let matches = inspector.find(&query).into_iter().filter_map(|hit| inspector.describe_hit(hit)).collect();
+    print(&Found { matches }, json, table)
+}
+
+fn table(Found { matches }: &Found) -> String {
+    let row = |found: &Match| {
+        let what = found.op.as_deref().unwrap_or(found.kind);
+        [
+            found.subgraph.to_string(),
+            found.op.as_ref().map(|_| found.index.to_string()).unwrap_or_default(),
+            found
+                .activation
+                .as_ref()
+                .map_or_else(|| what.into(), |activation| format!("{what} + {activation}")),
+            found.tensor.map(|index| format!("t{index}")).unwrap_or_default(),
+            found.label.clone().unwrap_or_default(),
+            found.name.clone().unwrap_or_default(),
+        ]
+    };
+    if matches.is_empty() {
+        return "Nothing matches.\n".into();
+    }
+    tables::table(["SUBGRAPH", "#", "WHAT", "TENSOR", "SHAPE AND TYPE", "NAME"], matches.iter().map(row))
+        + &tables::count(matches.len(), "result")
+        + "\n"
+}

@@ -1,0 +1,53 @@
+import { Core } from '../core/client';
+import type { Sight } from '../graph/viewer';
+import { saveAs } from '../ui/saveAs';
+import type { Scene, SvgOptions } from '../wasm/fuselens';
+import { boundsOf, type Extent } from './extents';
+import { rasterise, scaleFor } from './png';
+
+export interface Order {
+  /** The file's name, without its extension. */
+  stem: string;
+  sight: Sight;
+  titles: string[];
+  extent: Extent;
+  isDark: boolean;
+  format: 'svg' | 'png';
+}
+
+const MOST_COORDINATE = 2 ** 31 - 1;
+
+/** Gives the scale that it was saved at. Rejects with a sentence for the user. */
+export async function exportPicture(order: Order, abandon: AbortSignal): Promise<number> {
+  const { stem, sight, titles, extent, isDark, format } = order;
+  const { scene, sides } = sight.picture;
+  const bounds = boundsOf(extent, sight);
+  if (format === 'png') {
+    // What is plainly too large is refused before a browser has to parse it.
+    const { left, top, right, bottom } = bounds ?? sight.picture.bounds;
+    const within = (start: number, end: number, size: number): number =>
+      Math.max(Math.min(end, size) - Math.max(start, 0), 1);
+    scaleFor(within(left, right, scene.width) * sides.length, within(top, bottom, scene.height));
+  }
+  const clip =
+    bounds &&
+    [bounds.left, bounds.top, bounds.right, bounds.bottom].map((side) =>
+      Math.round(Math.max(-MOST_COORDINATE, Math.min(side, MOST_COORDINATE))),
+    );
+  const svg = await writeSvg(scene, { titles, clip, isDark }, abandon);
+  const { png, scale } = format === 'png' ? await rasterise(svg) : { png: null, scale: 1 };
+  if (!abandon.aborted) saveAs(png ?? svg, `${stem}.${format}`);
+  return scale;
+}
+
+/** In a worker of its own, which can be ended, and takes its memory with it. */
+async function writeSvg(scene: Scene, options: SvgOptions, abandon: AbortSignal): Promise<Blob> {
+  const core = new Core();
+  abandon.addEventListener('abort', () => core.stop());
+  try {
+    await core.started;
+    return await Promise.race([core.api.svg(scene, options), core.died]);
+  } finally {
+    core.stop();
+  }
+}

@@ -1,0 +1,195 @@
+import { signal } from '@preact/signals';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { isDetailsOpen, isSidebarOpen, isWide } from '../state/panels';
+import type { Session } from '../state/session';
+import { IconButton } from '../ui/Icon';
+import { counted, grouped } from '../ui/text';
+import { VirtualList } from '../ui/VirtualList';
+import type { Match } from '../wasm/fuselens';
+import { type Hit, Hits } from './hits';
+import { closeSearch, searchRequest } from './Search';
+import './finder.css';
+
+/** It outlasts the panel, and the model too: people look for the same thing in two files. */
+const query = signal('');
+
+const EXAMPLES = [
+  ['block_3/add', 'part of a name'],
+  ['conv2d', 'an operator or activation'],
+  ['int8', 'a type'],
+  ['56x56x32', 'a shape, or part of one'],
+  ['#12', 'an index'],
+  ['conv relu6 56x56', 'all of these at once'],
+];
+
+export default function Finder({ session }: { session: Session }) {
+  const field = useRef<HTMLInputElement>(null);
+  const { hits, isStale } = useHits(session, query.value);
+  const [visited, setVisited] = useState<Hit | null>(null);
+  /** A move that was asked for before the results came. */
+  const [waitingMove, setWaitingMove] = useState(0);
+  const chosen = useMemo(() => (hits && visited ? hits.indexOf(visited) : null), [hits, visited]);
+  const count = hits?.count ?? 0;
+  const isBlank = query.value.trim() === '';
+
+  function visit(index: number): void {
+    if (!hits) return;
+    const hit = hits.at(index);
+    setVisited(hit);
+    session.reveal(hit.subgraph, hit.kind, hit.id);
+    if (isWide) isDetailsOpen.value = true;
+  }
+
+  const move = (by: number): void => setWaitingMove((waiting) => waiting + by);
+
+  useLayoutEffect(() => {
+    if (isStale || waitingMove === 0) return;
+    setWaitingMove(0);
+    const from = chosen ?? (waitingMove > 0 ? -1 : 0);
+    if (count > 0) visit((((from + waitingMove) % count) + count) % count);
+  }, [isStale, waitingMove]);
+
+  useLayoutEffect(() => {
+    field.current?.focus();
+    field.current?.select();
+  }, [searchRequest.value]);
+
+  // The sidebar's button brings the sidebar back.
+  const wasSidebarOpen = useRef(isSidebarOpen.value);
+  useLayoutEffect(() => {
+    if (isSidebarOpen.value === wasSidebarOpen.current) return;
+    searchRequest.value = null;
+    isSidebarOpen.value = true;
+  }, [isSidebarOpen.value]);
+
+  function onFieldKey(event: KeyboardEvent): void {
+    const by = { Enter: event.shiftKey ? -1 : 1, ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!by || event.isComposing) return;
+    event.preventDefault();
+    move(by);
+  }
+
+  return (
+    <search class="finder" onKeyDown={closeOnEscape}>
+      <div class="finder-bar">
+        <input
+          ref={field}
+          type="text"
+          aria-label="Find operators and tensors"
+          placeholder="Name, operator, type, shape or #index"
+          spellcheck={false}
+          autocomplete="off"
+          autocapitalize="off"
+          value={query.value}
+          onInput={({ currentTarget }) => {
+            query.value = currentTarget.value;
+            setVisited(null);
+            setWaitingMove(0);
+          }}
+          onKeyDown={onFieldKey}
+        />
+        <IconButton icon="close" label="Close the search" shortcut="Esc" onClick={closeSearch} />
+      </div>
+      <div class="finder-bar finder-count" hidden={isBlank}>
+        <span class="spacer muted" role="status">
+          {hits && !isBlank && countText(count, chosen, session)}
+        </span>
+        <IconButton
+          icon="previous"
+          label="Previous result"
+          shortcut="Shift+Enter"
+          isDisabled={count === 0}
+          onClick={() => move(-1)}
+        />
+        <IconButton
+          icon="next"
+          label="Next result"
+          shortcut="Enter"
+          isDisabled={count === 0}
+          onClick={() => move(1)}
+        />
+      </div>
+      {hits && count > 0 ? (
+        <VirtualList
+          key={hits.query}
+          label="Results"
+          count={count}
+          chosen={chosen}
+          rowHeight={46}
+          onChoose={visit}
+        >
+          {(index) => <Row match={hits.described(index)} session={session} />}
+        </VirtualList>
+      ) : (
+        <Examples />
+      )}
+    </search>
+  );
+}
+
+/** The selection stays, since it is what was looked for. */
+function closeOnEscape(event: KeyboardEvent): void {
+  if (event.key !== 'Escape') return;
+  event.preventDefault();
+  closeSearch();
+}
+
+/** While they are stale, they are the results from before, so that nothing flashes. */
+function useHits(session: Session, text: string): { hits?: Hits; isStale: boolean } {
+  const key = `${session.stage.edition.value} ${text}`;
+  const [found, setFound] = useState<{ key: string; hits: Hits }>();
+  useEffect(() => {
+    const asking = new AbortController();
+    void session.questions.ask('find', [text], asking.signal).then(async (numbers) => {
+      const hits = new Hits(session, text, numbers);
+      await hits.prepare(asking.signal);
+      if (!asking.signal.aborted) setFound({ key, hits });
+    });
+    return () => asking.abort();
+  }, [session, key]);
+  return { hits: found?.hits, isStale: found?.key !== key };
+}
+
+function countText(count: number, chosen: number | null, { stage }: Session): string {
+  const step = stage.frame.value?.step;
+  const amount = chosen === null ? counted(count, 'result') : `${grouped(chosen + 1)} of ${grouped(count)}`;
+  return (count === 0 ? 'Nothing matches' : amount) + (step ? ` after step ${grouped(step)}` : '');
+}
+
+function Row({ match, session }: { match?: Match; session: Session }) {
+  if (!match) return <div class="finder-row" />;
+  const { subgraph, kind, index, op, activation, name, label } = match;
+  const hasSubgraphs = session.overview.subgraphs.length > 1;
+  return (
+    <div class="finder-row" title={[name, label].join('\n')}>
+      <p>
+        <strong class={op ? undefined : 'muted'}>{op ?? kind}</strong>{' '}
+        {activation && <span class="muted">+ {activation}</span>}{' '}
+        <span class="finder-index muted">
+          {hasSubgraphs && `subgraph ${subgraph} · `}#{index}
+        </span>
+      </p>{' '}
+      <p>
+        <span class="finder-name">
+          <bdi>{name}</bdi>
+        </span>{' '}
+        <span class="finder-label muted">{label}</span>
+      </p>
+    </div>
+  );
+}
+
+function Examples() {
+  return (
+    <dl class="finder-examples">
+      {EXAMPLES.map(([example, meaning]) => (
+        <div key={example}>
+          <dt>
+            <code>{example}</code>
+          </dt>
+          <dd class="muted">{meaning}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,65 @@
+import { type Signal, signal } from '@preact/signals';
+import type { Session } from '../state/session';
+import type { Match } from '../wasm/fuselens';
+
+export interface Hit {
+  subgraph: number;
+  kind: 'node' | 'tensor';
+  id: number;
+}
+
+const NUMBERS_IN_A_HIT = 3;
+const PAGE = 64;
+
+/** One search's results. They are put in words a page at a time, as the list comes to them. */
+export class Hits {
+  readonly count: number;
+  readonly #pages = new Map<number, Signal<Match[]>>();
+
+  constructor(
+    private readonly session: Session,
+    readonly query: string,
+    private readonly numbers: Int32Array,
+  ) {
+    this.count = numbers.length / NUMBERS_IN_A_HIT;
+  }
+
+  at(index: number): Hit {
+    const [subgraph, node, tensor] = this.#slice(index, 1);
+    return node < 0 ? { subgraph, kind: 'tensor', id: tensor } : { subgraph, kind: 'node', id: node };
+  }
+
+  indexOf({ subgraph, kind, id }: Hit): number | null {
+    const { numbers } = this;
+    for (let at = 0; at < numbers.length; at += NUMBERS_IN_A_HIT) {
+      const isIt = kind === 'node' ? numbers[at + 1] === id : numbers[at + 1] < 0 && numbers[at + 2] === id;
+      if (isIt && numbers[at] === subgraph) return at / NUMBERS_IN_A_HIT;
+    }
+    return null;
+  }
+
+  /** Nothing until its page has come. */
+  described(index: number): Match | undefined {
+    const first = index - (index % PAGE);
+    return (this.#pages.get(first) ?? this.#ask(first)).value[index - first];
+  }
+
+  /** Resolves once the top of the list can be shown. */
+  async prepare(abandon: AbortSignal): Promise<void> {
+    const matches = await this.session.questions.ask('describeHits', [this.#slice(0, PAGE)], abandon);
+    this.#pages.set(0, signal(matches));
+  }
+
+  #ask(first: number): Signal<Match[]> {
+    const page = signal<Match[]>([]);
+    this.#pages.set(first, page);
+    void this.session.questions.ask('describeHits', [this.#slice(first, PAGE)]).then((matches) => {
+      page.value = matches;
+    });
+    return page;
+  }
+
+  #slice(first: number, count: number): Int32Array {
+    return this.numbers.slice(first * NUMBERS_IN_A_HIT, (first + count) * NUMBERS_IN_A_HIT);
+  }
+}

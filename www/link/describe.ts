@@ -1,0 +1,64 @@
+import { type Parameter, writeAddress } from '../state/address';
+import { bundle, modelUrl } from '../state/app';
+import { MOST_UNFOLDED_IN_STEPS } from '../state/groups';
+import type { Session } from '../state/session';
+import { spellInput, spellKey, spellPasses } from './spelling';
+
+/** What is on screen, without whatever is as it would be anyway. */
+export async function describeView(session: Session, abandon?: AbortSignal): Promise<Parameter[]> {
+  const { stage, overview, passes: catalog } = session;
+  const frame = stage.frame.value;
+  if (!frame) return [];
+  const { step, since, subgraph, mode, folding } = frame;
+  const { settings, steps } = session.search.value;
+  const made = steps.value[step - 1];
+  const inputs = session.assumptions.inputs.value;
+  const parameters: Parameter[] = [];
+  const add = (name: Parameter[0], value: string | number, usual?: string | number): void => {
+    if (value !== usual) parameters.push([name, String(value)]);
+  };
+
+  if (bundle.value) add('model', bundle.value.chosen);
+  add('target', settings.target, overview.format);
+  add('passes', spellPasses(catalog, settings.passes), 'default');
+  for (const key of settings.skipped) add('skip', spellKey(key));
+  for (const input of inputs.filter(({ is_resized }) => is_resized))
+    add('input', `${spellInput(inputs, input)}:${input.shape.replaceAll('×', ',')}`);
+  if (made) add('step', `${step}:${spellKey(made.key)}`);
+  add('subgraph', subgraph, made?.subgraph ?? 0);
+  const panes = mode === 'single' ? 1 : since < step - 1 ? 'pass' : 2;
+  add('panes', panes, subgraph === made?.subgraph ? 2 : 1);
+  const foldsByItself = step > 0 && overview.subgraphs[subgraph].operators > MOST_UNFOLDED_IN_STEPS;
+  if (folding || foldsByItself) add('groups', folding ? 'on' : 'off');
+
+  const selection = stage.selection.value;
+  if (!selection) return parameters;
+  const isBefore = mode === 'step' && selection.side === 'before';
+  const { kind, id } = selection;
+  const place = await session.questions.ask('placeName', [subgraph, kind === 'node', id, isBefore], abandon);
+  if (place) add('select', isBefore ? `before:${place}` : place);
+  return parameters;
+}
+
+export async function copyLink(session: Session): Promise<void> {
+  const { notice, assumptions, stage } = session;
+  if (modelUrl.value === null) {
+    const advice = 'Put the file on a web server, and add ?url= and its address to the address of this page';
+    notice.value = { tone: 'info', title: 'A link cannot hold a file from your computer', lines: [advice] };
+    return;
+  }
+  const parameters = await describeView(session);
+  writeAddress(parameters);
+  const lacks = [];
+  if (assumptions.hasRules.value)
+    lacks.push('It does not hold your rules for custom operators, so send those too');
+  if (stage.selection.value && !parameters.some(([name]) => name === 'select'))
+    lacks.push('It does not hold the selection, which has no name of its own');
+  try {
+    await navigator.clipboard.writeText(location.href);
+    notice.value = { tone: lacks.length > 0 ? 'warning' : 'info', title: 'Link copied', lines: lacks };
+  } catch {
+    const lines = ['The address bar holds the same link', ...lacks];
+    notice.value = { tone: 'warning', title: 'The browser did not allow copying', lines };
+  }
+}
