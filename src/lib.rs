@@ -30,8 +30,8 @@ pub use assemble::assemble;
 pub use cli::run as run_command;
 pub use data::Source;
 pub use inspector::{
-    Blocked, Check, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization,
-    PassInfo, Report, Settings, Step, SubgraphReport, TensorReport,
+    Blocked, Check, Cost, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization,
+    PassInfo, Report, Savings, Settings, Step, SubgraphReport, TensorReport,
 };
 pub use problems::Severity;
 pub use schema::Format;

@@ -1,4 +1,5 @@
 //! Answers about whole models.
 
+pub mod cost;
 pub mod diff;
 pub mod weights;

@@ -32,6 +32,8 @@ pub enum Command {
     Find(super::find::Find),
     /// Draw the graph, or one step, as an SVG file
     Draw(super::draw::Draw),
+    /// Count the MACs, parameters and bytes of each operator
+    Cost(super::cost::Arguments),
     /// Apply passes until none applies, and save the result
     Optimize(Optimize),
     /// List what differs between two models, whatever their names and their order of operators

@@ -2,6 +2,7 @@
 //! stay private.
 
 mod arguments;
+mod cost;
 mod diff;
 mod draw;
 mod extract;
@@ -54,6 +55,7 @@ pub fn run() -> ExitCode {
         Command::Extract(arguments) => extract::run(&arguments, json),
         Command::Find(arguments) => find::run(&arguments, json),
         Command::Draw(arguments) => draw::run(&arguments, json),
+        Command::Cost(arguments) => cost::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
         Command::Diff { a, b, names } => diff::run([&a, &b], &names, json),
         Command::Weights(arguments) => weights::run(&arguments, json),

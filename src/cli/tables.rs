@@ -1,17 +1,8 @@
 //! What the commands print for people.
 
+pub(super) use crate::schema::printable;
 use crate::{Dimension, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorReport};
 use comfy_table::{Table, presets};
-
-/// A model's text must not steer the terminal.
-pub fn printable(text: &str) -> String {
-    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || reorders(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
-}
 
 pub fn table<const COLUMNS: usize>(
     header: [&str; COLUMNS],
@@ -49,6 +40,7 @@ pub fn report(report: &Report) -> String {
     if report.subgraphs.iter().flat_map(|graph| &graph.tensors).any(|tensor| tensor.possibly_stale) {
         text += "\n! Possibly stale: this rests on a stored shape, which was meant for another input size.\n";
     }
+    text += &super::cost::summary(&report.cost);
     if !report.diagnostics.is_empty() {
         let rows = report.diagnostics.iter().map(|found| {
             let severity = if found.severity == Severity::Error { "error" } else { "warning" };
@@ -124,9 +116,15 @@ pub fn optimization(done: &Optimization) -> String {
     let mut text = String::new();
     if !done.steps.is_empty() {
         let rows = done.steps.iter().zip(1..).map(|(step, number)| {
-            [format!("{number}"), step.pass.into(), step.summary.clone(), step.check_note.clone()]
+            [
+                format!("{number}"),
+                step.pass.into(),
+                step.summary.clone(),
+                super::cost::saved(&step.saved),
+                step.check_note.clone(),
+            ]
         });
-        text += &format!("Steps\n{}\n", table(["#", "PASS", "WHAT HAPPENED", "CHECK"], rows));
+        text += &format!("Steps\n{}\n", table(["#", "PASS", "WHAT HAPPENED", "SAVED", "CHECK"], rows));
     }
     if !done.blocked.is_empty() {
         let rows = done.blocked_alike().into_iter().map(|alike| {

@@ -1,7 +1,7 @@
 //! The operators that only Circle has. They follow ONE's compiler and runtime.
 
 use super::builtin::{LIKE_INPUT, fits, like_input};
-use super::{Call, Category, Dim, Fusing, Inferred, Rule, Type, axis_in, if_known};
+use super::{Call, Category, Dim, Fusing, Inferred, Rule, Sizes, Type, axis_in, if_known};
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
@@ -9,10 +9,13 @@ pub const RULES: &[Rule] = &[
         .shape(like_input, LIKE_INPUT)
         .fusing(Fusing::Clamps),
     Rule::new(Op::BCQ_FULLY_CONNECTED, Category::Layer, &["input", "scales", "bits", "bias", "clusters"])
+        .macs(|sizes| sizes.per_result(sizes.along(0, 0..1)))
+        .weights(1..4)
         .shape(bcq_fully_connected, "A row for each row in the clusters, and the input's columns.")
         .types(&[Type::Is(DType::F32)])
         .fusing(Fusing::Clamps),
     Rule::new(Op::BCQ_GATHER, Category::Transform, &["scales", "bits", "indices", "clusters"])
+        .weights(0..2)
         .shape(
             bcq_gather,
             "The clusters' rows by the hidden size, with the indices' shape in place of the axis.",
@@ -25,6 +28,8 @@ pub const RULES: &[Rule] = &[
         Category::Layer,
         &["input", "recurrent weights", "recurrent bias", "weights", "bias", "state"],
     )
+    .macs(|sizes| Some(sizes.rows(0)? * sizes.elements(&[1, 3])))
+    .weights(1..5)
     .shape(
         gru,
         "The input's shape with the state's width last, and with 1 first unless return_sequences is set.",
@@ -47,10 +52,12 @@ pub const RULES: &[Rule] = &[
             "position",
         ],
     )
+    .macs(attention_macs)
+    .weights(1..8)
     .shape(attention, LIKE_INPUT)
     .with_effects(),
     // The model that it runs is in another file.
-    Rule::new(Op::RUN_MODEL, Category::Control, &["input"]).types(&[Type::Stored]).with_effects(),
+    Rule::new(Op::RUN_MODEL, Category::Control, &["input"]).opaque().types(&[Type::Stored]).with_effects(),
 ];
 
 /// Unlike FULLY_CONNECTED, it has the batch last.
@@ -117,6 +124,12 @@ fn attention(call: &Call) -> Inferred {
     let [_, columns] = call.ranked(4)?;
     fits(call, 4, &[dims[2].clone(), columns])?;
     Ok(dims.into())
+}
+
+/// The four projections, and the scores and their weighted sum over the whole length of the mask.
+fn attention_macs(sizes: &Sizes) -> Option<Dim> {
+    let over_the_cache = sizes.along(1, 0..1)? * sizes.shape(7)?.last()? * 2;
+    Some(sizes.rows(0)? * (sizes.elements(&[1, 2, 3, 4]) + over_the_cache))
 }
 
 #[cfg(test)]

@@ -154,6 +154,11 @@ impl Facts {
 }
 
 impl FactChange {
+    /// What a tensor's fact was, if the change altered it.
+    pub fn before(&self, id: TensorId) -> Option<&Fact> {
+        self.0.get(&id)?.0.as_ref()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (TensorId, Option<&Fact>, &Fact)> {
         self.0.iter().map(|(&id, (before, after))| (id, before.as_ref(), after))
     }

@@ -1,5 +1,6 @@
 //! All that is known of one operator.
 
+use super::costing::Costing;
 use super::values::{Mover, Values};
 use super::{Call, Dim, Element, Fact};
 use crate::schema::{DType, Op};
@@ -83,6 +84,7 @@ pub struct Rule {
     pub fusing: Fusing,
     /// It matters although nothing reads its outputs, or gives other results each time that it runs.
     pub has_effects: bool,
+    pub costing: Costing,
     /// The types of the first operand that LiteRT has a kernel for. Empty if any will do.
     pub(super) accepted: &'static [DType],
     pub(super) shapes: Shapes,
@@ -101,6 +103,7 @@ impl Rule {
             explanation: "Only the file can know.",
             fusing: Fusing::Nothing,
             has_effects: false,
+            costing: Costing::usual(op, category),
             accepted: &[],
             shapes: Shapes::One(|_| Err(Halt::OnlyStored)),
             types: &[Type::Like(0)],

@@ -1,6 +1,7 @@
 //! The one facade: open, resize, step, query, save. The page and the command are shells over it.
 
 pub(crate) mod about;
+pub(crate) mod cost;
 pub(crate) mod cut;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod details;
@@ -40,6 +41,7 @@ pub(crate) mod what_if;
 
 use std::cell::OnceCell;
 
+pub use cost::{Cost, Savings};
 pub use error::{Error, ErrorKind};
 pub use report::{Diagnostic, Dimension, OperatorReport, Report, SubgraphReport, TensorReport};
 use timeline::Timeline;
@@ -129,7 +131,8 @@ impl Inspector {
 
     /// Steps by index, where index 0 is step 1. The range is cut to the steps found so far.
     pub(crate) fn steps(&self, range: std::ops::Range<usize>) -> Vec<Step> {
-        self.timeline.steps().iter().take(range.end).skip(range.start).map(Step::of).collect()
+        let steps = self.timeline.steps().iter().zip(self.timeline.savings());
+        steps.take(range.end).skip(range.start).map(|(step, saved)| Step::of(step, saved)).collect()
     }
 
     /// The rewrites that are not safe in the final graph. Empty until the steps have settled.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Inspector;
+use super::{Cost, Inspector};
 use crate::graph::{Graph, TensorId};
 use crate::infer::{Dim, Facts};
 use crate::problems::{self, Severity};
@@ -15,6 +15,8 @@ pub struct Report {
     pub format: Format,
     pub subgraphs: Vec<SubgraphReport>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Of the first subgraph.
+    pub cost: Cost,
 }
 
 /// Every index in it is into `tensors`.
@@ -58,6 +60,7 @@ pub struct TensorReport {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Dimension {
@@ -99,6 +102,7 @@ impl Inspector {
             format: state.model.format,
             subgraphs: subgraphs.collect(),
             diagnostics: diagnostics.collect(),
+            cost: self.cost(),
         }
     }
 }
@@ -147,7 +151,7 @@ fn subgraph(graph: &Graph, positions: &[usize], facts: &Facts, index: usize) -> 
 }
 
 impl Dimension {
-    fn of(dim: &Dim) -> Dimension {
+    pub(super) fn of(dim: &Dim) -> Dimension {
         match dim {
             Dim::Int(size) => Dimension::Size(*size),
             _ if dim.is_expressible() => Dimension::Expression(dim.to_string()),

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::analysis::cost::{Ledger, Savings};
 use crate::passes::{self, Driver, Plan, State, Step};
 
 pub struct Timeline {
@@ -9,8 +10,12 @@ pub struct Timeline {
     start: Rc<State>,
     /// Works on a copy of its own, so that finding steps never moves what is shown.
     driver: Option<Driver>,
+    /// Follows the driver, from its first step on.
+    ledger: Option<Ledger>,
     is_settled: bool,
     steps: Vec<Step>,
+    /// For each step.
+    savings: Vec<Savings>,
     shown: Cursor,
     previous: Cursor,
     /// At the last step that `check_next` has seen.
@@ -38,7 +43,18 @@ impl Cursor {
 impl Timeline {
     pub fn new(start: Rc<State>, plan: Plan) -> Timeline {
         let [shown, previous, checked] = [(); 3].map(|()| Cursor { state: start.clone(), step: 0 });
-        Timeline { plan, checked, start, driver: None, is_settled: false, steps: Vec::new(), shown, previous }
+        Timeline {
+            plan,
+            checked,
+            start,
+            driver: None,
+            ledger: None,
+            is_settled: false,
+            steps: Vec::new(),
+            savings: Vec::new(),
+            shown,
+            previous,
+        }
     }
 
     pub fn start(&self) -> &Rc<State> {
@@ -47,6 +63,10 @@ impl Timeline {
 
     pub fn steps(&self) -> &[Step] {
         &self.steps
+    }
+
+    pub fn savings(&self) -> &[Savings] {
+        &self.savings
     }
 
     pub fn shown(&self) -> &State {
@@ -74,9 +94,15 @@ impl Timeline {
     pub fn find_steps(&mut self, limit: usize) -> bool {
         let driver =
             self.driver.get_or_insert_with(|| Driver::new(State::clone(&self.start), self.plan.clone()));
-        let known = self.steps.len();
-        self.steps.extend(driver.take(limit));
-        self.is_settled |= self.steps.len() - known < limit;
+        for _ in 0..limit {
+            let Some(step) = driver.next() else {
+                self.is_settled = true;
+                break;
+            };
+            let ledger = self.ledger.get_or_insert_with(|| Ledger::new(&self.start));
+            self.savings.push(ledger.follow(driver.state(), &step));
+            self.steps.push(step);
+        }
         self.is_settled
     }
 

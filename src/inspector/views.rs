@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, ErrorKind};
+use super::{Error, ErrorKind, Savings};
+use crate::analysis::cost;
 use crate::graph::Model;
 use crate::passes::{self, Culprit, Pass, Remedy, Verdict};
 use crate::schema::Format;
@@ -64,6 +65,7 @@ pub struct Step {
     pub subgraph: usize,
     /// How many the whole model has after this step.
     pub operators: usize,
+    pub saved: Savings,
     pub check: Check,
     /// `exact`, `within 2e-7`, or `not checked` with the reason.
     pub check_note: String,
@@ -145,12 +147,13 @@ impl PassInfo {
 }
 
 impl Step {
-    pub(super) fn of(step: &passes::Step) -> Step {
+    pub(super) fn of(step: &passes::Step, saved: &cost::Savings) -> Step {
         Step {
             pass: step.pass.name,
             summary: step.summary.clone(),
             subgraph: step.subgraph,
             operators: step.operators,
+            saved: Savings::of(saved),
             check: match step.verdict {
                 Some(Verdict::Exact) => Check::Exact,
                 Some(Verdict::Close(_) | Verdict::OneStep) => Check::Close,

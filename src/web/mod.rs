@@ -3,6 +3,7 @@
 mod about;
 mod blob;
 mod containers;
+mod cost;
 mod cut;
 mod diff;
 mod download;

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { NodeCost } from '../cost/NodeCost';
 import type { Growing } from '../state/growing';
 import type { NodeDetails, Step } from '../wasm/fuselens';
 import { Cautions, Link, type Links, Operands, Properties, Rows } from './parts';
@@ -53,6 +54,7 @@ export function NodeView({ node, steps, links, problems, nearMisses }: Props) {
       <Operands title="Inputs" operands={node.inputs} links={links} />
       <Operands title="Outputs" operands={node.outputs} links={links} />
       <Properties title="Options" properties={node.options} />
+      <NodeCost cost={node.cost} />
       <Operands title="Intermediates" operands={node.intermediates} links={links} />
     </>
   );

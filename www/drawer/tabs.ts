@@ -9,6 +9,7 @@ export interface Tab {
 /** What the drawer below the graph can show. */
 export const TABS = {
   overview: { label: 'Overview', load: () => import('../overview/OverviewTab') },
+  cost: { label: 'Cost', load: () => import('../cost/CostTab') },
   weights: { label: 'Weights', load: () => import('../weights/WeightsTab') },
   cut: { label: 'Cut', load: () => import('../cut/CutTab') },
 } satisfies Record<string, Tab>;

@@ -7,6 +7,7 @@ import { graphOnScreen } from './onScreen';
 import type { Kept } from './paint/veil';
 import type { Focus, Selection } from './selection';
 import { TraceMarkers } from './TraceMarkers';
+import type { Tint } from './tint';
 import { Viewer } from './viewer';
 import './graph.css';
 
@@ -23,6 +24,7 @@ export interface GraphViewProps {
   problems: readonly Finding[];
   /** The part that a cut keeps. The rest is veiled. */
   kept?: Kept;
+  tint?: Tint | null;
   onSelect?(selection: Selection | null): void;
   /** A click on the row of a node that names a subgraph. */
   onEnter?(callee: number, node: number): void;
@@ -56,10 +58,11 @@ export function GraphView(props: GraphViewProps) {
     current.show(scene, subgraph, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
     current.flag(problems);
     current.unveil(props.kept);
+    current.tint = props.tint ?? null;
     current.paint();
     shown.current = { scene, focus };
     if (isNewScene) latest.current.onPainted?.();
-  }, [scene, selection, focus, problems, props.kept]);
+  }, [scene, selection, focus, problems, props.kept, props.tint]);
   useLayoutEffect(() => () => viewer?.dispose(), [viewer]);
   useLayoutEffect(() => {
     if (!viewer || !props.hasMinimap) return;

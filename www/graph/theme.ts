@@ -21,6 +21,7 @@ type Token =
   | 'traced'
   | 'on-header'
   | 'on-status'
+  | `${'' | 'on-'}heat-${number}`
   | 'font';
 
 /** The `--graph-*` properties of graph.css, as they were when first asked for. */

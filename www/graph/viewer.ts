@@ -15,6 +15,7 @@ import { type Parts, Picture } from './picture';
 import { Pilot } from './pilot';
 import { type Focus, isSameTarget, isSelection, type Selection, type Side, type Target } from './selection';
 import { readTheme, type Theme } from './theme';
+import type { Tint } from './tint';
 import { NO_TRACE, type Trace, traceOf } from './trace';
 
 const EDGE_REACH = 6;
@@ -44,6 +45,8 @@ export interface Sight {
 /** Keeps a canvas showing a scene, through gestures, resizes and changes of theme. */
 export class Viewer {
   readonly sight = signal<Sight | null>(null);
+  /** Takes effect at the next `paint`. */
+  tint: Tint | null = null;
   readonly #pilot = new Pilot();
   readonly #camera = this.#pilot.camera;
   readonly #context: CanvasRenderingContext2D;
@@ -191,6 +194,7 @@ export class Viewer {
       hovered: this.#hovered,
       obstacle: this.#obstacle,
       unveiled: this.#unveiled,
+      tint: this.tint,
     };
     for (const [index, side] of picture.sides.entries()) {
       const traced = new Set([...this.#traces[side].producers, ...this.#traces[side].readers]);

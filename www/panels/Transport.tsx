@@ -1,3 +1,4 @@
+import { Saved } from '../cost/Saved';
 import type { Session } from '../state/session';
 import { CheckNote } from '../steps/CheckNote';
 import { IconButton } from '../ui/Icon';
@@ -89,19 +90,22 @@ function Outcome({ session }: { session: Session }) {
   const frame = session.stage.frame.value;
   if (!frame || !steps.value[frame.step - 1]) return null;
   return (
-    <div class="transport-outcome">
-      <CheckNote checks={checks} first={frame.since + 1} last={frame.step} />
-      {frame.step - frame.since === 1 && (
-        <button
-          type="button"
-          class="button"
-          title="Replay the rest without this step"
-          onClick={() => session.rewrites.skip(frame.step)}
-        >
-          Skip
-        </button>
-      )}
-    </div>
+    <>
+      <Saved session={session} first={frame.since + 1} last={frame.step} />
+      <div class="transport-outcome">
+        <CheckNote checks={checks} first={frame.since + 1} last={frame.step} />
+        {frame.step - frame.since === 1 && (
+          <button
+            type="button"
+            class="button"
+            title="Replay the rest without this step"
+            onClick={() => session.rewrites.skip(frame.step)}
+          >
+            Skip
+          </button>
+        )}
+      </div>
+    </>
   );
 }
 

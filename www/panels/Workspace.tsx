@@ -3,7 +3,7 @@ import { Drawer } from '../drawer/Drawer';
 import { isSearching, SearchPanel } from '../find/Search';
 import { GraphView, type Selection } from '../graph/GraphView';
 import { PassCard } from '../passes/PassCard';
-import { isDetailsOpen, isSidebarOpen } from '../state/panels';
+import { graphTint, isDetailsOpen, isSidebarOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { Callout } from '../ui/Callout';
 import { Opening } from './Opening';
@@ -59,6 +59,7 @@ function Graph({ session }: { session: Session }) {
       focus={stage.focus.value}
       problems={session.problemsHere.value}
       kept={kept?.subgraph === frame.subgraph ? kept : undefined}
+      tint={graphTint.value}
       onSelect={onSelect}
       onEnter={(callee, node) => session.enter(callee, node)}
       onFold={(group, isOpen) => stage.setGroupOpen(group, isOpen)}

@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals';
 import type { TabName } from '../drawer/tabs';
+import type { Tint } from '../graph/tint';
 
 /** Narrower than this, a side panel covers the graph, so none starts open. Matches workspace.css. */
 export const WIDE = '(min-width: 860px)';
@@ -15,6 +16,8 @@ export function showWeights(): void {
   // Here the details would cover the drawer.
   if (!matchMedia(WIDE).matches) isDetailsOpen.value = false;
 }
+
+export const graphTint = signal<Tint | null>(null);
 
 export type SidebarList = 'steps' | 'blocked' | 'problems';
 

@@ -1,5 +1,6 @@
 import { useSignal } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
+import { Saved } from '../cost/Saved';
 import { ExplainButton } from '../passes/PassCard';
 import type { Group } from '../state/search';
 import type { Session } from '../state/session';
@@ -43,7 +44,7 @@ export function StepList({ session }: { session: Session }) {
         label="Steps"
         count={rows.count}
         chosen={view && rows.indexOf(view)}
-        rowHeight={66}
+        rowHeight={84}
         onChoose={choose}
         onToggle={toggle}
       >
@@ -80,6 +81,7 @@ function GroupRow(props: { group: Group; isOpen: boolean; session: Session; onTo
         <span class="spacer" />
         <ExplainButton pass={group.pass} />
       </div>
+      <Saved session={session} first={group.first} last={group.last} />
       <p class="entry-head">
         {grouped(group.first)}–{grouped(group.last)}
         <CheckNote checks={session.search.value.checks} first={group.first} last={group.last} />
@@ -104,6 +106,7 @@ function StepRow({ step, isNested, session }: { step: number; isNested: boolean;
       <p>
         <Breakable text={summary} />
       </p>
+      <Saved session={session} first={step} last={step} />
       <p class="entry-head">
         <CheckNote checks={checks} first={step} last={step} />
         <span class="spacer" />

@@ -6,6 +6,7 @@ use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::BROADCAST_TO, Category::Transform, &["input", "shape"])
+        .carries(0)
         .shape(broadcast_to, "The values of the shape.")
         .moves(movement::broadcast),
     Rule::new(Op::BROADCAST_ARGS, Category::Shape, &["left shape", "right shape"])

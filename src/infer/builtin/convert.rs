@@ -6,18 +6,22 @@ use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::CAST, Category::Transform, &["input"])
+        .carries(0)
         .shape(like_input, LIKE_INPUT)
         .types(&[Type::Stored])
         .pointwise(arithmetic::same),
     Rule::new(Op::QUANTIZE, Category::Quantization, &["input"])
+        .carries(0)
         .shape(like_input, LIKE_INPUT)
         .types(&[Type::Stored]),
     Rule::new(Op::DEQUANTIZE, Category::Quantization, &["input"])
+        .carries(0)
         .shape(like_input, LIKE_INPUT)
         .types(&[Type::Is(DType::F32)]),
-    Rule::new(Op::FAKE_QUANT, Category::Quantization, &["input"]).shape(fake_quantize, LIKE_INPUT),
-    Rule::new(Op::DENSIFY, Category::Transform, &["input"]).shape(densify, LIKE_INPUT),
+    Rule::new(Op::FAKE_QUANT, Category::Quantization, &["input"]).carries(0).shape(fake_quantize, LIKE_INPUT),
+    Rule::new(Op::DENSIFY, Category::Transform, &["input"]).carries(0).shape(densify, LIKE_INPUT),
     Rule::new(Op::BITCAST, Category::Transform, &["input"])
+        .carries(0)
         .shape(
             bitcast,
             "The input's shape, with a last axis added for a narrower type or dropped for a wider one.",

@@ -6,19 +6,29 @@ use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::CONV_2D, Category::Layer, &["input", "filter", "bias"])
+        .macs(|sizes| sizes.per_result(sizes.along(1, 1..4)))
+        .all_weights()
         .shape(convolve, "The input's batch, a row and a column for each position of the filter, and a channel for each filter.")
         .fusing(Fusing::Clamps),
     Rule::new(Op::DEPTHWISE_CONV_2D, Category::Layer, &["input", "filter", "bias"])
+        .macs(|sizes| sizes.per_result(sizes.along(1, 1..3)))
+        .all_weights()
         .shape(depthwise, "The input's batch, a row and a column for each position of the filter, and the filter's channels.")
         .fusing(Fusing::Clamps),
     Rule::new(Op::TRANSPOSE_CONV, Category::Layer, &["output shape", "filter", "input", "bias"])
+        .macs(|sizes| Some(sizes.rows(2)? * sizes.elements(&[1])))
+        .weights(1..4)
         .shape(transposed, "The values of the output shape.")
         .types(&[Type::Like(2)])
         .fusing(Fusing::Clamps),
     Rule::new(Op::CONV_3D, Category::Layer, &["input", "filter", "bias"])
+    .macs(|sizes| sizes.per_result(sizes.along(1, 0..4)))
+    .all_weights()
     .shape(convolve_volume, "The input's batch, each position of the filter along three axes, and a channel for each filter.")
     .accepts(&[DType::F32]).fusing(Fusing::Clamps),
     Rule::new(Op::CONV_3D_TRANSPOSE, Category::Layer, &["output shape", "filter", "input", "bias"])
+    .macs(|sizes| Some(sizes.rows(2)? * sizes.elements(&[1])))
+    .weights(1..4)
     .shape(transposed_volume, "The values of the output shape.").accepts(&[DType::I32])
     .types(&[Type::Like(2)]).fusing(Fusing::Clamps),
 ];

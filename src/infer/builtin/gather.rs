@@ -9,12 +9,14 @@ use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::GATHER, Category::Transform, &["input", "indices"])
+        .weights(0..1)
         .shape(
             gather,
             "The input's shape, with the indices' shape after its batch dimensions in place of the axis.",
         )
         .moves(movement::gather),
     Rule::new(Op::GATHER_ND, Category::Transform, &["input", "indices"])
+        .weights(0..1)
         .shape(
             gather_nd,
             "The indices' leading dimensions, then the input's dimensions that an index does not reach.",
@@ -29,6 +31,7 @@ pub const RULES: &[Rule] = &[
         .types(&[Type::Like(2)])
         .moves(movement::sparse_to_dense),
     Rule::new(Op::REVERSE_V2, Category::Transform, &["input", "axes"])
+        .carries(0)
         .shape(reverse, LIKE_INPUT)
         .moves(movement::reverse),
     Rule::new(Op::REVERSE_SEQUENCE, Category::Transform, &["input", "lengths"])

@@ -8,29 +8,35 @@ const RESIZED: &str = "The input's batch and channels, with the values of the si
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::RESIZE_BILINEAR, Category::Transform, &["input", "size"])
+        .carries(0)
         .shape(resize_bilinear, RESIZED)
         .accepts(FLOATS_OR_QUANTIZED),
     Rule::new(Op::RESIZE_NEAREST_NEIGHBOR, Category::Transform, &["input", "size"])
+        .carries(0)
         .shape(|call| resize(call, 0), RESIZED),
     Rule::new(Op::SPACE_TO_DEPTH, Category::Transform, &["input"])
+        .carries(0)
         .shape(
             space_to_depth,
             "Height and width divided by the block size, and channels multiplied by its square.",
         )
         .moves(depth_picks),
     Rule::new(Op::DEPTH_TO_SPACE, Category::Transform, &["input"])
+        .carries(0)
         .shape(
             depth_to_space,
             "Height and width multiplied by the block size, and channels divided by its square.",
         )
         .moves(space_picks),
     Rule::new(Op::SPACE_TO_BATCH_ND, Category::Transform, &["input", "block shape", "paddings"])
+        .carries(0)
         .shape(
             space_to_batch,
             "Each spatial axis padded and divided by its block, and the batch multiplied by all blocks.",
         )
         .moves(batch_picks),
     Rule::new(Op::BATCH_TO_SPACE_ND, Category::Transform, &["input", "block shape", "crops"])
+        .carries(0)
         .shape(
             batch_to_space,
             "Each spatial axis multiplied by its block and cropped, and the batch divided by all blocks.",

@@ -9,10 +9,12 @@ use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::CONCATENATION, Category::Transform, &["input"])
+        .all_weights()
         .shape(concatenate, "The operands' shape, with their sizes along the axis added up.")
         .fusing(Fusing::Refuses)
         .moves(movement::concatenate),
     Rule::new(Op::PACK, Category::Transform, &["input"])
+        .all_weights()
         .shape(pack, "The operands' shape, with their number inserted at the axis.")
         .moves(movement::pack),
 ];

@@ -6,6 +6,7 @@ use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::EMBEDDING_LOOKUP, Category::Layer, &["ids", "table"])
+        .weights(1..2)
         .shape(embedding, "A row of the table for each id.")
         .accepts(&[DType::I32])
         .types(&[Type::By(embedding_type)]),
@@ -14,10 +15,12 @@ pub const RULES: &[Rule] = &[
         Category::Layer,
         &["ids", "indices", "dense shape", "weights", "table"],
     )
+    .weights(3..5)
     .shape(sparse_embedding, "The values of the dense shape but the last, then a row of the table.")
     .accepts(&[DType::I32])
     .types(&[Type::Is(DType::F32)]),
     Rule::new(Op::HASHTABLE_LOOKUP, Category::Transform, &["lookups", "keys", "values"])
+        .weights(2..3)
         .shapes(
             look_up,
             "A row of the values for each lookup, and a flag for each that says whether it was found.",
@@ -40,6 +43,7 @@ pub const RULES: &[Rule] = &[
         .types(&[Type::Is(DType::I64)])
         .with_effects(),
     Rule::new(Op::LSH_PROJECTION, Category::Layer, &["seeds", "input", "weights"])
+        .weights(2..3)
         .shape(project, "A number for each row of seeds if sparse, or for each seed if dense.")
         .types(&[Type::Is(DType::I32)]),
     Rule::new(Op::SKIP_GRAM, Category::Transform, &["text"])

@@ -2,16 +2,30 @@
 
 use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, stateful};
 use super::shared::{fits, operand_count};
+use crate::graph::Node;
 use crate::infer::{Call, Category, Dim, Inferred, Rule, Type, require};
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::LSTM, Category::Layer, ONE_WAY)
+        .macs(|sizes| sizes.per_step(1, if is_basic(sizes.node) { &[2] } else { MATRICES }))
+        .weights(1..18)
+        .weights(20..24)
         .shapes(step, "The input's batch by the recurrent weights' width. The basic kernel adds its state and two scratch tensors.")
         .types(&[Type::Like(0), Type::Like(4), Type::Like(0), Type::Like(4)])
         .with_effects(),
-    Rule::new(Op::UNIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, ONE_WAY).shape(sequence, SEQUENCE).with_effects(),
-    Rule::new(Op::BIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, BOTH_WAYS).shapes(bidirectional, TWO_WAYS).with_effects(),
+    Rule::new(Op::UNIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, ONE_WAY)
+        .macs(|sizes| sizes.per_step(2, MATRICES))
+        .weights(1..18)
+        .weights(20..24)
+        .shape(sequence, SEQUENCE)
+        .with_effects(),
+    Rule::new(Op::BIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, BOTH_WAYS)
+        .macs(|sizes| Some(sizes.per_step(2, MATRICES)? + sizes.per_step(2, FURTHER_MATRICES)?))
+        .weights(1..35)
+        .weights(40..48)
+        .shapes(bidirectional, TWO_WAYS)
+        .with_effects(),
 ];
 
 /// The input, the weights and biases of a cell for each prefix, and then the rest.
@@ -52,8 +66,17 @@ const ONLY: Cell = Cell { weights: 1, states: 18, norms: Some(20) };
 const FORWARD: Cell = Cell { weights: 1, states: 35, norms: None };
 const BACKWARD: Cell = Cell { weights: 18, states: 37, norms: None };
 
+/// The input, recurrent and projection weights of the first cell.
+const MATRICES: &[usize] = &[1, 2, 3, 4, 5, 6, 7, 8, 16];
+/// Those of the backward cell, and the auxiliary weights of both.
+const FURTHER_MATRICES: &[usize] = &[18, 19, 20, 21, 22, 23, 24, 25, 33, 40, 41, 42, 43, 44, 45, 46, 47];
+
+fn is_basic(node: &Node) -> bool {
+    node.member("kernel_type") == Some("BASIC")
+}
+
 fn step(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    if call.node.member("kernel_type") == Some("BASIC") {
+    if is_basic(call.node) {
         return basic_step(call);
     }
     operand_count(call, &[20, 24])?;

@@ -1,18 +1,23 @@
 //! Matrix products and diagonals.
 
 use super::shared::{LIKE_INPUT, requantized};
-use crate::infer::{Call, Category, Dim, Fact, Fusing, Inferred, Rule, Type, if_known};
+use crate::infer::{Call, Category, Dim, Fact, Fusing, Inferred, Rule, Sizes, Type, if_known};
 use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::FULLY_CONNECTED, Category::Layer, &["input", "weights", "bias"])
+        .macs(|sizes| sizes.per_result(sizes.along(1, 1..2)))
+        .all_weights()
         .shapes(fully_connected, "The input as rows of the weights' depth, or its leading dimensions with keep_num_dims, and then the units.")
         .types(&[Type::By(fully_connected_type), Type::Stored])
         .fusing(Fusing::ClampsOnly),
     Rule::new(Op::BATCH_MATMUL, Category::Layer, &["left", "right"])
+        .macs(batch_matmul_macs)
+        .all_weights()
         .shape(batch_matmul, "The batch dimensions broadcast together, then the left's rows and the right's columns.")
         .types(&[Type::By(|call| requantized(call, &[DType::I8], &[DType::I32]))]),
     Rule::new(Op::MATRIX_DIAG, Category::Transform, &["diagonal"])
+        .carries(0)
         .shape(matrix_diag, "The diagonal's shape, with its last dimension repeated."),
     Rule::new(Op::MATRIX_SET_DIAG, Category::Transform, &["input", "diagonal"])
         .shape(matrix_set_diag, LIKE_INPUT),
@@ -71,6 +76,11 @@ fn batch_matmul(call: &Call) -> Inferred {
     let (right_batch, right_depth, columns) = matrices(1, "adj_y")?;
     call.equal(left_depth, right_depth, "the left's columns and the right's rows")?;
     Ok([call.broadcast(left_batch, right_batch)?, vec![rows.clone(), columns.clone()]].concat())
+}
+
+fn batch_matmul_macs(sizes: &Sizes) -> Option<Dim> {
+    let depth = sizes.shape(0)?.iter().nth_back(sizes.node.flag("adj_x").into());
+    sizes.per_result(depth.cloned())
 }
 
 fn matrix_diag(call: &Call) -> Inferred {

@@ -9,7 +9,7 @@ const OPAQUE: Rule =
 pub const RULES: &[Rule] = &[
     OPAQUE.for_op(Op::DELEGATE),
     OPAQUE.for_op(Op::PLACEHOLDER_FOR_GREATER_OP_CODES),
-    Rule::new(Op::CONCAT_EMBEDDINGS, Category::Transform, &["input"]).types(&[Type::Stored]),
+    Rule::new(Op::CONCAT_EMBEDDINGS, Category::Transform, &["input"]).all_weights().types(&[Type::Stored]),
 ];
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use crate::schema::{DType, Op};
 const PADDED: &str = "The input's shape, with the paddings added before and after each axis.";
 
 const PAD: Rule = Rule::new(Op::PAD, Category::Transform, &["input", "paddings", "value"])
+    .carries(0)
     .shape(pad, PADDED)
     .moves(movement::pad);
 
@@ -14,12 +15,15 @@ pub const RULES: &[Rule] = &[
     PAD.for_op(Op::PAD),
     PAD.for_op(Op::PADV2),
     Rule::new(Op::MIRROR_PAD, Category::Transform, &["input", "paddings"])
+        .carries(0)
         .shape(mirror_pad, PADDED)
         .moves(mirrored_picks),
     Rule::new(Op::TILE, Category::Transform, &["input", "multiples"])
+        .carries(0)
         .shape(tile, "Each dimension of the input times its multiple.")
         .moves(movement::tile),
     Rule::new(Op::DILATE, Category::Transform, &["input", "dilations", "value"])
+        .carries(0)
         .shape(dilate, "The input's shape, with gaps of the dilation less 1 between elements."),
 ];
 

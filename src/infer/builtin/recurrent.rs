@@ -27,15 +27,25 @@ const BOTH_WAYS: &[&str] = &[
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::RNN, Category::Layer, ONE_WAY)
+        .macs(|sizes| sizes.per_step(1, &[1, 2]))
+        .weights(1..4)
         .shape(step, "The input's batch by the recurrent weights' width.")
         .with_effects(),
     Rule::new(Op::UNIDIRECTIONAL_SEQUENCE_RNN, Category::Layer, ONE_WAY)
+        .macs(|sizes| sizes.per_step(2, &[1, 2]))
+        .weights(1..4)
         .shape(sequence, SEQUENCE)
         .with_effects(),
     Rule::new(Op::BIDIRECTIONAL_SEQUENCE_RNN, Category::Layer, BOTH_WAYS)
+        .macs(|sizes| sizes.per_step(2, &[1, 2, 5, 6, 10, 11]))
+        .weights(1..4)
+        .weights(5..8)
+        .weights(10..12)
         .shapes(bidirectional, TWO_WAYS)
         .with_effects(),
     Rule::new(Op::SVDF, Category::Layer, &["input", "feature weights", "time weights", "bias", "state"])
+        .macs(|sizes| sizes.per_step(1, &[1, 2]))
+        .weights(1..4)
         .shape(svdf, "The input's batch by the number of filters divided by the rank.")
         .with_effects(),
 ];

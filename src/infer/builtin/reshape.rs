@@ -8,15 +8,19 @@ use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::RESHAPE, Category::Shape, &["input", "shape"])
+        .carries(0)
         .shape(reshape, "The values of the shape, where -1 takes whatever keeps the number of elements.")
         .moves(movement::in_order),
     Rule::new(Op::EXPAND_DIMS, Category::Shape, &["input", "axis"])
+        .carries(0)
         .shape(expand_dims, "The input's shape, with 1 inserted at the axis.")
         .moves(movement::in_order),
     Rule::new(Op::SQUEEZE, Category::Shape, &["input"])
+        .carries(0)
         .shape(squeeze, "The input's shape without the listed axes, or without every 1 if none is listed.")
         .moves(movement::in_order),
     Rule::new(Op::TRANSPOSE, Category::Transform, &["input", "permutation"])
+        .carries(0)
         .shape(transpose, "The input's dimensions, in the order of the permutation.")
         .moves(movement::transpose),
     Rule::new(Op::SHAPE, Category::Shape, &["input"])

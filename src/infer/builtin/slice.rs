@@ -6,9 +6,11 @@ use crate::schema::{DType, Op};
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::SLICE, Category::Transform, &["input", "begin", "size"])
+        .carries(0)
         .shape(slice, "The values of the size, where -1 takes the rest of the axis.")
         .moves(movement::slice),
     Rule::new(Op::STRIDED_SLICE, Category::Transform, &["input", "begin", "end", "strides"])
+        .carries(0)
         .shape(
             strided_slice,
             "The steps from begin to end along each axis, with axes added and dropped as the masks say.",

@@ -7,16 +7,19 @@ use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::SPLIT, Category::Transform, &["axis", "input"])
+        .carries(1)
         .shapes(split, "The input's shape, with the axis divided into equal parts.")
         .types(&[Type::Like(1)])
         .moves(movement::split),
     Rule::new(Op::SPLIT_V, Category::Transform, &["input", "sizes", "axis"])
+        .carries(0)
         .shapes(
             split_by_sizes,
             "The input's shape, with one of the sizes along the axis, where -1 takes the rest.",
         )
         .moves(movement::split_by_sizes),
     Rule::new(Op::UNPACK, Category::Transform, &["input"])
+        .carries(0)
         .shapes(unpack, "The input's shape without the axis.")
         .moves(movement::unpack),
 ];

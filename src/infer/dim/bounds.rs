@@ -68,6 +68,10 @@ impl Dim {
 }
 
 impl Atom {
+    pub(super) fn least(&self) -> f64 {
+        self.interval().0
+    }
+
     fn interval(&self) -> Interval {
         let (a, b) = match self {
             Atom::Symbol(symbol) => return (symbol.range().0 as f64, symbol.range().1 as f64),

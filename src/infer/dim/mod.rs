@@ -9,6 +9,7 @@ mod division;
 mod symbol;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
@@ -184,7 +185,11 @@ impl Dim {
         }
     }
 
-    fn from_terms(mut terms: Vec<Term>) -> Dim {
+    fn from_terms(terms: Vec<Term>) -> Dim {
+        Dim::from_terms_within(terms, MOST_ATOMS)
+    }
+
+    fn from_terms_within(mut terms: Vec<Term>, most_atoms: usize) -> Dim {
         // By degree, then by factors: an order that multiplication preserves, as long division needs.
         terms.sort_by(|a, b| b.factors.len().cmp(&a.factors.len()).then_with(|| a.factors.cmp(&b.factors)));
         let mut merged: Vec<Term> = Vec::with_capacity(terms.len());
@@ -201,7 +206,7 @@ impl Dim {
         match &merged[..] {
             [] => Dim::Int(0),
             [only] if only.factors.is_empty() => Dim::Int(only.coefficient),
-            _ => Some(Dim::Sum(merged.into())).filter(|sum| sum.size() <= MOST_ATOMS).into(),
+            _ => Some(Dim::Sum(merged.into())).filter(|sum| sum.size() <= most_atoms).into(),
         }
     }
 

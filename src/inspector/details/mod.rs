@@ -10,7 +10,9 @@ mod values;
 use serde::{Deserialize, Serialize};
 
 use super::Inspector;
+use super::cost::sheet::NodeCost;
 use super::survey::Mention;
+use crate::analysis::cost;
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::{Fact, Facts};
 use node::{NodeDetails, Operand};
@@ -95,6 +97,7 @@ impl Inspector {
                     NodeId(id),
                     origin_step,
                     sources.into_iter().map(mention).collect(),
+                    NodeCost::of(&cost::Subject::of(state, subgraph)?, NodeId(id))?,
                 )?)
             }
             Subject::Tensor(id) => Details::Tensor(scope.tensor(TensorId(id))?.into()),

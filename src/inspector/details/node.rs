@@ -5,6 +5,7 @@ use super::{Property, Scope};
 use crate::format::metadata::{Decoded, flexible_options, from_flexbuffers};
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::rule_of;
+use crate::inspector::cost::sheet::NodeCost;
 use crate::inspector::survey::{Mention, existing_callees};
 use crate::schema::{Op, Record};
 
@@ -24,6 +25,7 @@ pub struct NodeDetails {
     pub outputs: Vec<Operand>,
     pub intermediates: Vec<Operand>,
     pub options: Vec<Property>,
+    pub cost: NodeCost,
     pub callees: Vec<Callee>,
     /// What the file says of it that is newer than our tables.
     pub unknown: Vec<String>,
@@ -52,6 +54,7 @@ impl Scope<'_> {
         id: NodeId,
         origin_step: Option<usize>,
         sources: Vec<Mention>,
+        cost: NodeCost,
     ) -> Option<NodeDetails> {
         let node = self.graph.get_node(id)?;
         let input = |(position, &id): (usize, &Option<TensorId>)| {
@@ -68,6 +71,7 @@ impl Scope<'_> {
             outputs: self.numbered("output", &node.outputs),
             intermediates: self.numbered("intermediate", &node.intermediates),
             options: options(node),
+            cost,
             callees: existing_callees(self.model, node)
                 .map(|(role, index)| self.callee(role, index))
                 .collect(),

@@ -21,7 +21,7 @@ pub struct Step {
     pub change: Change,
     /// The readers of each first tensor now read the second.
     pub redirections: Vec<(TensorId, TensorId)>,
-    pub(super) facts: FactChange,
+    pub facts: FactChange,
     /// `None` until it has been checked.
     pub verdict: Option<Verdict>,
 }

@@ -4,6 +4,7 @@ import type { Flags } from '../flags';
 import type { Parts, Picture } from '../picture';
 import type { Side, Target } from '../selection';
 import type { Theme } from '../theme';
+import type { Tint } from '../tint';
 import type { Lettering } from './lettering';
 import type { Unveiled } from './veil';
 
@@ -31,6 +32,7 @@ export interface Brush {
   obstacle: Parts;
   unveiled?: Unveiled;
   flags: Flags;
+  tint: Tint | null;
 }
 
 export function toMarks({ nodes, rows, edges, labels }: Parts): Marks {

@@ -1,6 +1,7 @@
 import { isInPane, isPill, subjectKind } from '../picture';
 import { type Brush, isLegible, paintedArea } from './brush';
 import { paintFlag } from './flags';
+import { heatColour, heatOf, paintHeatLabel } from './heat';
 import { paintFoldSign } from './signs';
 
 const CORNER = 6;
@@ -54,7 +55,7 @@ export function paintNodes(brush: Brush): void {
   const { titleSize, textSize } = picture.scene.metrics;
   const placed = nodesInView(brush);
   for (const [node, box] of placed) {
-    if (picture.nodeLook(node).kind === 'group') paintGroup(brush, box);
+    if (picture.nodeLook(node).kind === 'group') paintGroup(brush, node, box);
     else paintCard(brush, node, box);
   }
   if (isLegible(brush, textSize - 1)) {
@@ -67,6 +68,9 @@ export function paintNodes(brush: Brush): void {
   }
   lettering.setFont(`700 ${titleSize}px ${theme('font')}`);
   for (const [node, box] of placed) paintMarks(brush, node, box);
+  if (!brush.tint || !isLegible(brush, textSize)) return;
+  lettering.setFont(`${textSize}px ${theme('font')}`);
+  for (const [node, box] of placed) paintHeatLabel(brush, node, box.x + box.width - BADGE_RADIUS, box.y);
 }
 
 function trace({ context }: Brush, { x, y, width, height, corner }: Box, outset: number): void {
@@ -92,13 +96,14 @@ function paintCard(brush: Brush, node: number, box: Box): void {
   const { headerHeight, footerHeight } = picture.scene.metrics;
   const { kind } = picture.nodeLook(node);
   const hasBody = box.height > headerHeight;
+  const heat = heatColour(brush, node);
   trace(brush, box, -0.5);
-  fill(brush, theme(hasBody ? 'card' : kind));
+  fill(brush, hasBody ? theme('card') : (heat ?? theme(kind)));
   if (hasBody || isPill(kind)) outline(brush, theme(hasBody ? 'outline' : 'line'), 1);
   if (!hasBody) return;
   context.beginPath();
   context.roundRect(box.x, box.y, box.width, headerHeight, [CORNER, CORNER, 0, 0]);
-  fill(brush, theme(kind));
+  fill(brush, heat ?? theme(kind));
   if (picture.scene.nodeFooters[node] === 0) return;
   context.beginPath();
   context.roundRect(box.x, box.y + box.height - footerHeight, box.width, footerHeight, [
@@ -107,11 +112,11 @@ function paintCard(brush: Brush, node: number, box: Box): void {
     CORNER,
     CORNER,
   ]);
-  fill(brush, theme('activation'));
+  fill(brush, theme(heat ? 'group' : 'activation'));
 }
 
 /** A stack of sheets, with a plus. */
-function paintGroup(brush: Brush, box: Box): void {
+function paintGroup(brush: Brush, node: number, box: Box): void {
   const { context, picture, theme } = brush;
   const { headerHeight } = picture.scene.metrics;
   for (const drop of [...SHEETS, 0]) {
@@ -125,16 +130,23 @@ function paintGroup(brush: Brush, box: Box): void {
   }
   context.beginPath();
   context.roundRect(box.x + 1, box.y + 1, box.width - 2, headerHeight - 2, [CORNER - 1, CORNER - 1, 0, 0]);
-  fill(brush, theme('group'));
-  paintFoldSign(brush, 'plus', box.x + SIGN_ROOM + 1, box.y + headerHeight / 2);
+  fill(brush, heatColour(brush, node) ?? theme('group'));
+  paintFoldSign(
+    brush,
+    'plus',
+    box.x + SIGN_ROOM + 1,
+    box.y + headerHeight / 2,
+    heatColour(brush, node, 'on-'),
+  );
 }
 
-function paintTitle({ context, lettering, picture, theme }: Brush, node: number, box: Box): void {
+function paintTitle(brush: Brush, node: number, box: Box): void {
+  const { context, lettering, picture, theme } = brush;
   const { strings, nodeTitles, metrics } = picture.scene;
   const subject = subjectKind(picture.nodeLook(node).kind);
   const indent = subject === 'group' ? SIGN_ROOM : 0;
   const [x, y] = [box.x + (box.width + indent) / 2, box.y + metrics.headerHeight / 2 + 0.5];
-  context.fillStyle = theme(subject === 'node' ? 'on-header' : 'text');
+  context.fillStyle = heatColour(brush, node, 'on-') ?? theme(subject === 'node' ? 'on-header' : 'text');
   lettering.write(strings[nodeTitles[node]], x, y, box.width - 2 * metrics.padding - indent, 'center');
 }
 
@@ -164,7 +176,9 @@ function paintBodyText(brush: Brush, node: number, box: Box): void {
   }
   if (nodeFooters[node] === 0) return;
   const y = box.y + box.height - metrics.footerHeight / 2 + 0.5;
-  context.fillStyle = theme(picture.nodeLook(node).kind === 'group' ? 'muted' : 'on-header');
+  context.fillStyle = theme(
+    picture.nodeLook(node).kind === 'group' || heatOf(brush, node) ? 'muted' : 'on-header',
+  );
   lettering.write(strings[nodeFooters[node]], box.x + box.width / 2, y, room, 'center');
 }
 

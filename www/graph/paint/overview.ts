@@ -4,6 +4,7 @@ import type { Bounds } from '../bounds';
 import { isInPane, subjectKind } from '../picture';
 import { type Brush, paintedArea } from './brush';
 import { paintFlag } from './flags';
+import { heatColour } from './heat';
 
 const LEAST_BAR_HEIGHT = 1.5;
 const MARK_OUTSET = 3;
@@ -22,7 +23,7 @@ export function paintOverview(brush: Brush): void {
   for (const node of picture.nodes.sample(paintedArea(brush), LEAST_BAR_HEIGHT / zoom, 16 / zoomX)) {
     const look = picture.nodeLook(node);
     if (!isInPane(look, side)) continue;
-    context.fillStyle = theme(BAR_COLOURS[subjectKind(look.kind)] ?? look.kind);
+    context.fillStyle = heatColour(brush, node) ?? theme(BAR_COLOURS[subjectKind(look.kind)] ?? look.kind);
     context.fillRect(...onScreen(brush, picture.nodes.bounds(node), 0));
   }
   context.globalAlpha = 1;

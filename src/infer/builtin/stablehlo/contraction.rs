@@ -2,14 +2,18 @@
 
 use super::options::{axes, axis, counted, without};
 use super::window::positions;
-use crate::infer::{Call, Category, Dim, Inferred, Rule, Type, require};
+use crate::infer::{Call, Category, Dim, Inferred, Rule, Sizes, Type, require};
 use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::STABLEHLO_DOT_GENERAL, Category::Layer, &["a", "b"])
+        .macs(dot_macs)
+        .all_weights()
         .shape(dot, "The batch axes, then the axes of a and of b that are not summed over.")
         .types(&[Type::Stored]),
     Rule::new(Op::STABLEHLO_CONVOLUTION, Category::Layer, &["input", "filter"])
+        .macs(convolution_macs)
+        .all_weights()
         .shape(convolution, "The batch, the filter's output features, and how often the window fits.")
         .types(&[Type::Stored]),
 ];
@@ -57,6 +61,18 @@ fn convolution(call: &Call) -> Inferred {
     let mut dims = vec![Dim::Unknown; rank];
     output.into_iter().zip(leading.into_iter().chain(spatial)).for_each(|(axis, size)| dims[axis] = size);
     Ok(dims)
+}
+
+fn dot_macs(sizes: &Sizes) -> Option<Dim> {
+    let (a, summed) = (sizes.shape(0)?, sizes.node.ints("lhs_contracting_dimensions"));
+    sizes.per_result(
+        summed.iter().try_fold(Dim::Int(1), |terms, &axis| Some(terms * a.get(usize::try_from(axis).ok()?)?)),
+    )
+}
+
+fn convolution_macs(sizes: &Sizes) -> Option<Dim> {
+    let features = usize::try_from(sizes.node.int("kernel_output_feature_dimension")).ok()?;
+    sizes.per_result(Some(without(sizes.shape(1)?, &[features]).iter().product()))
 }
 
 /// Every axis once: the two that the first options name, then the spatial ones.

@@ -19,7 +19,9 @@ pub const RULES: &[Rule] = &[
     UNARY.for_op(Op::STABLEHLO_RSQRT),
     Rule { category: Category::Activation, ..UNARY.for_op(Op::STABLEHLO_LOGISTIC) },
     Rule { category: Category::Activation, ..UNARY.for_op(Op::STABLEHLO_TANH) },
-    Rule { category: Category::Transform, ..UNARY.for_op(Op::STABLEHLO_CONVERT) }.types(&[Type::Stored]),
+    Rule { category: Category::Transform, ..UNARY.for_op(Op::STABLEHLO_CONVERT) }
+        .types(&[Type::Stored])
+        .carries(0),
     BINARY,
     BINARY.for_op(Op::STABLEHLO_AND),
     BINARY.for_op(Op::STABLEHLO_COMPARE).types(&[Type::Is(DType::Bool)]),
@@ -36,6 +38,7 @@ pub const RULES: &[Rule] = &[
         .shape(clamp, LIKE_INPUT)
         .types(&[Type::Like(1)]),
     Rule::new(Op::STABLEHLO_SELECT, Category::Transform, &["condition", "then", "else"])
+        .all_weights()
         .shape(select, "The shape of both choices.")
         .types(&[Type::Like(1)]),
 ];

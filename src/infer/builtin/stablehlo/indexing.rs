@@ -9,6 +9,7 @@ use crate::schema::Op;
 
 pub const RULES: &[Rule] = &[
     Rule::new(Op::STABLEHLO_GATHER, Category::Transform, &["input", "indices"])
+        .weights(0..1)
         .shape(gather, "The slice's sizes at offset_dims, and the indices' batch axes at the others."),
     Rule::new(Op::STABLEHLO_SCATTER, Category::Transform, &["input", "indices", "updates"])
         .facts(scatter, "The shape of the input."),

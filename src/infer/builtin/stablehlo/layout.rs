@@ -9,23 +9,30 @@ use crate::schema::{DType, Op};
 const STATED: &str = "Only the file can know: the output's stored shape is the operator's instruction.";
 
 pub const RULES: &[Rule] = &[
-    Rule::new(Op::STABLEHLO_RESHAPE, Category::Shape, &["input"]).shape(reshape, STATED),
-    Rule::new(Op::STABLEHLO_BROADCAST_IN_DIM, Category::Transform, &["input"]).shape(broadcast, STATED),
+    Rule::new(Op::STABLEHLO_RESHAPE, Category::Shape, &["input"]).carries(0).shape(reshape, STATED),
+    Rule::new(Op::STABLEHLO_BROADCAST_IN_DIM, Category::Transform, &["input"])
+        .carries(0)
+        .shape(broadcast, STATED),
     Rule::new(Op::STABLEHLO_IOTA, Category::Transform, &[]).shape(iota, STATED).types(&[Type::Stored]),
     Rule::new(Op::STABLEHLO_RNG_BIT_GENERATOR, Category::Transform, &["state"])
         .shape(random_bits, STATED)
         .types(&[Type::Is(DType::U64), Type::Stored]),
     Rule::new(Op::STABLEHLO_TRANSPOSE, Category::Transform, &["input"])
+        .carries(0)
         .shape(transpose, "The input's axes, in the order of the permutation."),
     Rule::new(Op::STABLEHLO_CONCATENATE, Category::Transform, &["input"])
+        .all_weights()
         .shape(concatenate, "The inputs' sizes add up along the axis."),
     Rule::new(Op::STABLEHLO_SLICE, Category::Transform, &["input"])
+        .carries(0)
         .shape(slice, "Along each axis, the steps from the start to the limit."),
     Rule::new(Op::STABLEHLO_DYNAMIC_SLICE, Category::Transform, &["input", "start"])
+        .carries(0)
         .shape(dynamic_slice, "The option slice_sizes."),
     Rule::new(Op::STABLEHLO_DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "start"])
         .shape(update_slice, LIKE_INPUT),
     Rule::new(Op::STABLEHLO_PAD, Category::Transform, &["input", "value"])
+        .carries(0)
         .shape(pad, "Each size, plus the padding before, between and after its elements."),
 ];
 

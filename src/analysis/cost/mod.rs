@@ -1,0 +1,129 @@
+//! What a subgraph costs to run and to store. `docs/cost.md` defines each figure.
+
+mod distinct;
+mod memory;
+mod omissions;
+mod parameters;
+mod savings;
+#[cfg(test)]
+mod tests;
+
+pub use distinct::Distinct;
+pub use memory::{Live, Peak};
+pub use savings::{Ledger, Savings};
+
+use crate::graph::{Graph, Model, Node, NodeId, TensorId};
+use crate::infer::{Costing, Dim, Fact, Facts, Sizes, rule_of};
+use crate::passes::State;
+use crate::schema::DType;
+
+/// What adds up over operators.
+#[derive(Clone)]
+pub struct Cost {
+    pub macs: Dim,
+    pub parameters: Dim,
+    pub parameter_bytes: Dim,
+    pub written_bytes: Dim,
+}
+
+impl Cost {
+    pub const NOTHING: Cost = Cost {
+        macs: Dim::Int(0),
+        parameters: Dim::Int(0),
+        parameter_bytes: Dim::Int(0),
+        written_bytes: Dim::Int(0),
+    };
+
+    pub fn add(&mut self, other: &Cost) {
+        self.macs.accumulate(&other.macs, 1);
+        self.parameters.accumulate(&other.parameters, 1);
+        self.parameter_bytes.accumulate(&other.parameter_bytes, 1);
+        self.written_bytes.accumulate(&other.written_bytes, 1);
+    }
+
+    pub fn flops(&self) -> Dim {
+        let mut flops = self.macs.clone();
+        flops.accumulate(&self.macs, 1);
+        flops
+    }
+}
+
+/// The cost of one subgraph, without those that it calls.
+pub struct Survey {
+    pub order: Vec<NodeId>,
+    /// In that order. A weight that several operators read counts for the first.
+    pub operators: Vec<Cost>,
+    pub total: Cost,
+    /// While each operator runs.
+    pub live: Vec<Live>,
+    pub peak: Peak,
+}
+
+/// One subgraph as of one step.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    model: &'a Model,
+    pub index: usize,
+    pub graph: &'a Graph,
+    pub facts: &'a Facts,
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(State { model, facts }: &'a State, index: usize) -> Option<Subject<'a>> {
+        Some(Subject { model, index, graph: model.subgraphs.get(index)?, facts })
+    }
+
+    pub fn survey(&self) -> Survey {
+        let order = self.graph.order();
+        let mut is_counted = vec![false; self.graph.tensor_id_limit()];
+        let (mut operators, mut total) = (Vec::with_capacity(order.len()), Cost::NOTHING);
+        for &id in &order {
+            let mut is_first = |weight: TensorId| !std::mem::replace(&mut is_counted[weight.index()], true);
+            let cost = self.cost(self.graph.node(id), &mut is_first);
+            total.add(&cost);
+            operators.push(cost);
+        }
+        let live = self.live(&order);
+        Survey { peak: Peak::of(&live), order, operators, total, live }
+    }
+
+    /// With those of its weights that `counts`.
+    pub fn cost(&self, node: &Node, counts: &mut dyn FnMut(TensorId) -> bool) -> Cost {
+        let mut cost = self.work(&Sizes { node, fact: &|id| self.fact(id) });
+        for id in self.weights(node) {
+            if counts(id) {
+                cost.add(&self.stored(id));
+            }
+        }
+        cost
+    }
+
+    /// The cost of running it, without its parameters.
+    fn work(&self, sizes: &Sizes) -> Cost {
+        let mut cost = Cost { macs: self.costing(sizes.node).macs(sizes), ..Cost::NOTHING };
+        for &id in &sizes.node.outputs {
+            cost.written_bytes.accumulate(&bytes((sizes.fact)(id)), 1);
+        }
+        cost
+    }
+
+    pub fn fact(&self, id: TensorId) -> &'a Fact {
+        &self.facts.of(self.index)[id.index()]
+    }
+
+    fn costing(&self, node: &Node) -> Costing {
+        rule_of(node, &self.facts.assumptions).costing
+    }
+}
+
+/// Of a tensor's elements, packed.
+pub fn bytes(fact: &Fact) -> Dim {
+    let bytes = match fact.dtype.bits().map(|bits| bits as i64) {
+        // A handle, whose contents the runtime holds.
+        None if fact.dtype == DType::Resource => Dim::Int(0),
+        None => Dim::Unknown,
+        Some(bits) if bits % 8 == 0 => fact.element_count() * (bits / 8),
+        Some(bits) => (fact.element_count() * bits + 7).floor_div(8),
+    };
+    if bytes.is_expressible() { bytes } else { Dim::Unknown }
+}

@@ -1,0 +1,137 @@
+//! What a step saved, from what it touched alone.
+
+use super::parameters::LONGEST_CARRY;
+use super::{Cost, Subject};
+use crate::graph::{NodeId, TensorId};
+use crate::infer::{Dim, Sizes};
+use crate::passes::{State, Step};
+
+/// Before less after, so what a step adds is negative.
+pub struct Savings {
+    pub operators: i64,
+    pub macs: Dim,
+    pub parameters: Dim,
+    pub written_bytes: Dim,
+}
+
+/// Who uses which weights, kept up with the steps. A weight is saved only when its last user lets go of it.
+pub struct Ledger(Vec<Accounts>);
+
+/// For one subgraph.
+#[derive(Default)]
+struct Accounts {
+    /// By node id.
+    weights: Vec<Vec<TensorId>>,
+    /// By tensor id: how many nodes use it, and its elements when the first of them began to.
+    users: Vec<(u32, Dim)>,
+}
+
+impl Ledger {
+    pub fn new(state: &State) -> Ledger {
+        let open = |subject: Subject| {
+            let mut accounts = Accounts::default();
+            let nodes: Vec<_> = (0..subject.graph.node_id_limit() as u32).map(NodeId).collect();
+            accounts.recount(&subject, &nodes);
+            accounts
+        };
+        Ledger((0..).map_while(|index| Subject::of(state, index)).map(open).collect())
+    }
+
+    /// `after` is the model that `step` left. Every step must be followed, in order.
+    pub fn follow(&mut self, after: &State, step: &Step) -> Savings {
+        let subject = Subject::of(after, step.subgraph).expect("the step's own subgraph");
+        let new_fact = |id| subject.fact(id);
+        let old_fact = |id| step.facts.before(id).unwrap_or_else(|| subject.fact(id));
+        let mut saved = Savings {
+            operators: 0,
+            macs: Dim::Int(0),
+            parameters: self.0[step.subgraph].recount(&subject, &affected(&subject, step)),
+            written_bytes: Dim::Int(0),
+        };
+        let mut enter = |Cost { macs, written_bytes, .. }, sign| {
+            saved.operators += sign;
+            saved.macs.accumulate(&macs, sign);
+            saved.written_bytes.accumulate(&written_bytes, sign);
+        };
+        let mut was_opaque = false;
+        for (_, before, after) in step.rewritten() {
+            if let Some(node) = before {
+                was_opaque |= subject.costing(node).is_opaque;
+                enter(subject.work(&Sizes { node, fact: &old_fact }), 1);
+            }
+            if let Some(node) = after {
+                enter(subject.work(&Sizes { node, fact: &new_fact }), -1);
+            }
+        }
+        // What a custom operator cost was never counted, so its replacement would seem to add all of its own.
+        for figure in [&mut saved.macs, &mut saved.parameters] {
+            if was_opaque && *figure != 0 {
+                *figure = Dim::Unknown;
+            }
+        }
+        saved
+    }
+}
+
+impl Accounts {
+    /// Looks again at what these nodes use, and gives the parameters that this frees.
+    fn recount(&mut self, subject: &Subject, nodes: &[NodeId]) -> Dim {
+        let graph = subject.graph;
+        self.weights.resize_with(graph.node_id_limit(), Vec::new);
+        self.users.resize(graph.tensor_id_limit(), (0, Dim::Int(0)));
+        let mut freed = Dim::Int(0);
+        for node in nodes {
+            for weight in std::mem::take(&mut self.weights[node.index()]) {
+                let (users, elements) = &mut self.users[weight.index()];
+                *users -= 1;
+                if *users == 0 {
+                    freed.accumulate(elements, 1);
+                }
+            }
+        }
+        for &id in nodes {
+            let Some(node) = graph.get_node(id) else { continue };
+            self.weights[id.index()] = subject.weights(node);
+            for &weight in &self.weights[id.index()] {
+                let (users, elements) = &mut self.users[weight.index()];
+                if *users == 0 {
+                    *elements = subject.stored(weight).parameters;
+                    freed.accumulate(elements, -1);
+                }
+                *users += 1;
+            }
+        }
+        freed
+    }
+}
+
+/// The nodes whose weights may be others now, each once: those touched, and those that a touched tensor reaches.
+fn affected(subject: &Subject, step: &Step) -> Vec<NodeId> {
+    let graph = subject.graph;
+    let mut nodes = Vec::new();
+    let mut tensors: Vec<_> = step.change.tensors().map(|(id, ..)| id).collect();
+    for (id, before, after) in step.change.nodes() {
+        nodes.push(id);
+        for node in before.into_iter().chain(after).filter(|node| subject.carried(node).is_some()) {
+            tensors.extend(&node.outputs);
+        }
+    }
+    for _ in 0..=LONGEST_CARRY {
+        if tensors.is_empty() {
+            break;
+        }
+        crate::ordering::sort_by_key(&mut tensors, |id| id.0);
+        tensors.dedup();
+        for tensor in std::mem::take(&mut tensors) {
+            for &reader in graph.readers(tensor) {
+                nodes.push(reader);
+                if subject.carried(graph.node(reader)) == Some(tensor) {
+                    tensors.extend(&graph.node(reader).outputs);
+                }
+            }
+        }
+    }
+    crate::ordering::sort_by_key(&mut nodes, |id| id.0);
+    nodes.dedup();
+    nodes
+}

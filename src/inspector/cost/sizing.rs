@@ -1,0 +1,69 @@
+//! Numbers for symbolic costs, to sort and chart by.
+
+use crate::analysis::cost::{Peak, Subject};
+use crate::infer::{Birthplace, Dim, Symbol};
+use crate::ordering::sort_by_key;
+
+/// Where the file stores a mere 1 for a size other than the batch, it is the first of these that the model runs at.
+const USUAL_SIZES: [i64; 9] = [256, 224, 128, 64, 32, 16, 8, 4, 1];
+
+/// The user's numbers for symbols, by name.
+pub struct Stated<'a> {
+    pub names: &'a [String],
+    pub numbers: &'a [i32],
+}
+
+/// Gives every symbol a number.
+pub(super) struct Sizing<'a> {
+    stated: Stated<'a>,
+    batches: Vec<&'a Symbol>,
+    usual: i64,
+}
+
+impl<'a> Sizing<'a> {
+    pub(super) fn new(subject: &Subject<'a>, stated: Stated<'a>) -> Sizing<'a> {
+        let shapes = subject.graph.inputs().iter().filter_map(|&id| subject.fact(id).shape.as_deref());
+        let batches = shapes.filter_map(|shape| shape.first()?.as_symbol()).collect();
+        let mut sizing = Sizing { stated: Stated { names: &[], numbers: &[] }, batches, usual: 1 };
+        let usual = USUAL_SIZES.into_iter().find(|&usual| {
+            sizing.usual = usual;
+            sizing.runs(subject)
+        });
+        Sizing { stated, usual: usual.unwrap_or(USUAL_SIZES[0]), ..sizing }
+    }
+
+    pub(super) fn runs(&self, subject: &Subject) -> bool {
+        let is_own = |symbol: &Symbol| matches!(symbol.birthplace(), Birthplace::Input { subgraph, .. } if subgraph == subject.index);
+        subject.facts.all_conditions().iter().all(|condition| {
+            !condition.symbols().into_iter().all(is_own) || condition.holds(&|symbol| self.size(symbol))
+        })
+    }
+
+    fn size(&self, symbol: &Symbol) -> i64 {
+        let Stated { names, numbers } = self.stated;
+        match names.iter().zip(numbers).find(|(name, _)| symbol.name() == Some(name.as_str())) {
+            Some((_, &number)) => number.into(),
+            None if symbol.placeholder() > 1 => symbol.placeholder(),
+            None if !symbol.is_input() || self.batches.contains(&symbol) => 1,
+            None => self.usual,
+        }
+    }
+
+    pub(super) fn number(&self, dim: &Dim) -> f64 {
+        let number = dim.evaluate(&|symbol| self.size(symbol)).filter(|_| dim.is_expressible());
+        number.filter(|&number| number >= 0).map_or(f64::NAN, |number| number as f64)
+    }
+
+    pub(super) fn peak(&self, Peak(candidates): &Peak) -> f64 {
+        let larger = |a: f64, b: f64| if a.is_nan() || a > b { a } else { b };
+        candidates.iter().map(|sum| self.number(sum)).fold(0.0, larger)
+    }
+
+    /// The symbols of some dimensions, the inputs' first.
+    pub(super) fn sizes(&self, dims: &[Dim]) -> Vec<(String, f64)> {
+        let mut symbols: Vec<_> = dims.iter().flat_map(Dim::symbols).collect();
+        sort_by_key(&mut symbols, |symbol| symbol.birthplace());
+        symbols.dedup();
+        symbols.iter().filter_map(|symbol| Some((symbol.name()?.into(), self.size(symbol) as f64))).collect()
+    }
+}

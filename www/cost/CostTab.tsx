@@ -1,0 +1,70 @@
+import { useState } from 'preact/hooks';
+import type { Session } from '../state/session';
+import { useAnswer } from '../state/useAnswer';
+import { Callout } from '../ui/Callout';
+import { Choice } from '../ui/Choice';
+import { saveAs, stemOf } from '../ui/saveAs';
+import { sentence } from '../ui/text';
+import { Colouring } from './Colouring';
+import { type CostView, costView, type Stated, statedArguments } from './choices';
+import { Memory } from './Memory';
+import { Sizes } from './Sizes';
+import { Table } from './Table';
+import { Totals } from './Totals';
+import './cost.css';
+
+const VIEWS: { value: CostView; label: string }[] = [
+  { value: 'operators', label: 'By operator' },
+  { value: 'types', label: 'By type' },
+  { value: 'memory', label: 'Memory' },
+];
+
+export default function CostTab({ session }: { session: Session }) {
+  const subgraph = session.drawnSubgraph.value;
+  const [stated, setStated] = useState<Stated>({});
+  const {
+    value: sheet,
+    refusal,
+    isStale,
+  } = useAnswer(session, 'costSheet', subgraph, ...statedArguments(stated));
+  if (refusal)
+    return <Callout tone="error" title="The cost could not be counted" lines={[sentence(refusal)]} />;
+  if (sheet?.subgraph !== subgraph) return <p class="list-empty">Counting…</p>;
+
+  const exportCsv = (): Promise<void> =>
+    session.questions.ask('costCsv', [subgraph]).then(
+      ({ file }) => saveAs(file, `${stemOf(session.name)}-cost.csv`),
+      (error) => session.report('The table could not be exported', error),
+    );
+  const show = (view: CostView): void => {
+    costView.value = view;
+  };
+  const view = costView.value;
+
+  return (
+    <div class="cost" aria-busy={isStale}>
+      <Totals sheet={sheet} />
+      <Sizes sheet={sheet} onChange={(name, size) => setStated({ ...stated, [name]: size })} />
+      <div class="cost-controls">
+        <Choice label="View" options={VIEWS} value={view} onChange={show} />
+        <Colouring sheet={sheet} scene={session.stage.frame.value?.scene} />
+        <button type="button" class="button" onClick={exportCsv}>
+          Export CSV
+        </button>
+      </div>
+      {view === 'memory' ? (
+        <Memory session={session} sheet={sheet} stated={stated} />
+      ) : (
+        <Table key={view} session={session} sheet={sheet} isByType={view === 'types'} />
+      )}
+      <div class="cost-notes">
+        {sheet.table.notes.map((note) => (
+          <p key={note} class="cost-caution">
+            {note}
+          </p>
+        ))}
+        <p>Left out: element-wise arithmetic, pooling and normalization, and a runtime's own buffers.</p>
+      </div>
+    </div>
+  );
+}

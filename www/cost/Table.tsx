@@ -1,0 +1,117 @@
+import { useMemo, useState } from 'preact/hooks';
+import type { Session } from '../state/session';
+import { grouped } from '../ui/text';
+import { VirtualList } from '../ui/VirtualList';
+import type { CostSheet } from '../wasm/fuselens';
+import { type Sorting, sorting } from './choices';
+import { exact, isCounted, LIVE, MACS, MEASURES, type Measure, rounded, SUMS } from './measures';
+import { endOf } from './names';
+import { numberOf, operatorRows, type Rows, sorted, typeRows } from './rows';
+
+export function Table({
+  session,
+  sheet,
+  isByType,
+}: {
+  session: Session;
+  sheet: CostSheet;
+  isByType: boolean;
+}) {
+  const { ids, names, kinds } = sheet.table;
+  const rows = isByType ? typeRows(sheet) : operatorRows(sheet);
+  const measures = isByType ? SUMS : MEASURES;
+  const by = isByType && sorting.value.by === LIVE ? MACS : sorting.value.by;
+  const current = { by, isFalling: sorting.value.isFalling };
+  const order = useMemo(() => sorted(sheet, rows, current), [sheet, by, current.isFalling]);
+  const [chosenType, setChosenType] = useState<string | null>(null);
+  const selection = session.stage.selection.value;
+  const isChosen = (row: number): boolean =>
+    isByType ? rows.title(row) === chosenType : selection?.kind === 'node' && ids[row] === selection.id;
+  const chosen = order.findIndex(isChosen);
+
+  /** A type leads to its costliest operator. */
+  function choose(index: number): void {
+    const row = order[index];
+    const costliest = (): number | undefined =>
+      sorted(sheet, operatorRows(sheet), { by: typeof by === 'string' ? MACS : by, isFalling: true }).find(
+        (operator) => kinds[operator] === row,
+      );
+    if (isByType) setChosenType(rows.title(row));
+    session.stage.reveal({ kind: 'node', id: ids[(isByType ? costliest() : row) ?? 0], side: 'after' });
+  }
+
+  return (
+    <div class="cost-table" style={{ '--measures': measures.length }}>
+      <div class="cost-row cost-head">
+        <Heading by="order" label={isByType ? 'Count' : '#'} current={current} />
+        <Heading by="title" label={isByType ? 'Type' : 'Operator'} current={current} />
+        {measures.map((measure) => (
+          <Heading key={measure.label} by={measure} label={measure.label} current={current} />
+        ))}
+      </div>
+      <VirtualList
+        label={isByType ? 'Cost by type' : 'Cost by operator'}
+        count={order.length}
+        chosen={chosen < 0 ? null : chosen}
+        rowHeight={26}
+        onChoose={choose}
+      >
+        {(index) => {
+          const row = order[index];
+          return (
+            <div class="cost-row">
+              <span class="muted">{grouped(rows.order(row))}</span>
+              <span class="cost-title" title={isByType ? undefined : names[row]}>
+                {rows.title(row)} {!isByType && <span class="muted">{endOf(names[row])}</span>}
+              </span>
+              {measures.map((measure) => (
+                <Cell key={measure.label} {...{ sheet, rows, row, measure }} hasBar={measure === by} />
+              ))}
+            </div>
+          );
+        }}
+      </VirtualList>
+    </div>
+  );
+}
+
+function Heading({ by, label, current }: { by: Sorting['by']; label: string; current: Sorting }) {
+  const isCurrent = current.by === by;
+  const sort = (): void => {
+    sorting.value = { by, isFalling: isCurrent ? !current.isFalling : by !== 'title' && label !== '#' };
+  };
+  return (
+    <button
+      type="button"
+      class={by === 'title' ? 'cost-title' : undefined}
+      aria-pressed={isCurrent}
+      title={typeof by === 'string' ? undefined : by.about}
+      onClick={sort}
+    >
+      {label}
+      {isCurrent && (current.isFalling ? ' ↓' : ' ↑')}
+    </button>
+  );
+}
+
+function Cell(props: { sheet: CostSheet; rows: Rows; row: number; measure: Measure; hasBar: boolean }) {
+  const { sheet, rows, row, measure, hasBar } = props;
+  if (!isCounted(measure, rows.isLeftOut(row))) return <span class="muted">not counted</span>;
+  const [figure, number] = [
+    sheet.table.figures[rows.cell(row, measure)],
+    numberOf(sheet, rows, row, measure),
+  ];
+  const share = 100 * (number / sheet.numbers[sheet.table.total[measure.cell]] || 0);
+  const whole = measure === LIVE ? 'peak' : 'total';
+  return (
+    <span
+      class={figure === 0 ? 'muted' : undefined}
+      style={hasBar ? { '--share': `${share}%` } : undefined}
+      title={exact(figure, measure) + (share > 0 ? `, ${share.toFixed(1)}% of the ${whole}` : '')}
+    >
+      {rounded(number, measure)}
+      <span class="cost-spoken"> {measure.label}</span>
+      {typeof figure === 'string' && <span class="cost-exact">{figure}</span>}
+    </span>
+  );
+}
