@@ -16,13 +16,13 @@ pageTest('the cost table sorts, leads to an operator, follows the steps and expo
   await app.open(assemble(MODEL));
   await app.button('Details').click();
   await app.button('Cost').click();
-  const tab = page.getByRole('region', { name: 'Cost' }).filter({ hasText: 'Peak memory' });
+  const tab = page.getByRole('region', { name: 'Cost', exact: true });
   await app.shows('4928 * N', tab);
   const first = app.rows('Cost by operator').first();
   await app.shows('FULLY_CONNECTED', first);
   await app.button('Live').click();
   await first.getByText('CONV_2D').click();
-  await app.shows('1728 * N', app.section('Cost'));
+  await app.shows('1728 * N', app.section('Operator cost'));
   await tab.getByLabel('N =').fill('10');
   await page.keyboard.press('Tab');
   await app.shows('49.3 k', tab);

@@ -9,5 +9,5 @@ export function NodeCost({ cost }: { cost: Cost }) {
     if (!isCounted(measure, cost.is_left_out)) return { name: measure.label, value: 'not counted' };
     return figure === 0 ? [] : { name: measure.label, value: exact(figure, measure) };
   });
-  return <Properties title="Cost" properties={properties} />;
+  return <Properties title="Operator cost" properties={properties} />;
 }

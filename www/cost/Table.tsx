@@ -106,7 +106,7 @@ function Cell(props: { sheet: CostSheet; rows: Rows; row: number; measure: Measu
   return (
     <span
       class={figure === 0 ? 'muted' : undefined}
-      style={hasBar ? { '--share': `${share}%` } : undefined}
+      style={hasBar ? { '--share': `${share}%`, '--track': 'var(--border)' } : undefined}
       title={exact(figure, measure) + (share > 0 ? `, ${share.toFixed(1)}% of the ${whole}` : '')}
     >
       {rounded(number, measure)}
