@@ -107,6 +107,7 @@ function Panels({ comparison }: { comparison: Comparison }) {
                 comparison.select(selection);
                 if (selection) showDetails(true);
               }}
+              onWalk={(selection) => comparison.select(selection)}
               onEnter={(pair) => comparison.showPair(pair)}
               onPainted={() => {
                 comparisonState.value = 'drawn';

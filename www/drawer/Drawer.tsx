@@ -1,9 +1,15 @@
+import { signal } from '@preact/signals';
+import { useRef } from 'preact/hooks';
+import { handleKeyOutsideFields } from '../keys/useKeys';
 import { drawerTab } from '../state/panels';
 import type { Session } from '../state/session';
 import { IconButton } from '../ui/Icon';
 import { Lazy } from '../ui/Lazy';
+import { Resizer } from './Resizer';
 import { TABS, type Tab, type TabName } from './tabs';
 import './drawer.css';
+
+const share = signal(50);
 
 /** Closed, it is a row of its tabs' names. */
 export function Drawer({ session }: { session: Session }) {
@@ -11,8 +17,21 @@ export function Drawer({ session }: { session: Session }) {
   const show = (name: TabName | null): void => {
     drawerTab.value = name === drawerTab.value ? null : name;
   };
+  const drawer = useRef<HTMLDivElement>(null);
+  const close = (): void => {
+    drawer.current?.querySelector<HTMLElement>('.drawer-tabs > [aria-expanded=true]')?.focus();
+    drawerTab.value = null;
+  };
   return (
-    <div class="drawer" data-open={open !== null}>
+    // biome-ignore lint/a11y/noStaticElementInteractions: it hears the keys of the controls in it
+    <div
+      ref={drawer}
+      class="drawer"
+      data-open={open !== null}
+      style={open ? { height: `${share.value}%` } : undefined}
+      onKeyDown={(event) => open && handleKeyOutsideFields(event, { close })}
+    >
+      {open && <Resizer share={share} />}
       <div class="drawer-tabs">
         {(Object.entries(TABS) as [TabName, Tab][]).map(([name, tab]) => (
           <button key={name} type="button" aria-expanded={tab === open} onClick={() => show(name)}>
@@ -20,7 +39,7 @@ export function Drawer({ session }: { session: Session }) {
           </button>
         ))}
         <span class="spacer" />
-        {open && <IconButton icon="close" label="Close the drawer" onClick={() => show(null)} />}
+        {open && <IconButton icon="close" label="Close the drawer" shortcut="Esc" onClick={close} />}
       </div>
       {open && (
         <section class="drawer-body" aria-label={open.label}>

@@ -1,6 +1,8 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { handleKey, useKeys } from '../keys/useKeys';
 import type { Finding, Scene, SceneMode } from '../wasm/fuselens';
 import { breadcrumbRoom } from './bands';
+import type { Bounds } from './bounds';
 import { ZOOM_STEP } from './gestures';
 import { Minimap } from './Minimap';
 import { graphOnScreen } from './onScreen';
@@ -9,6 +11,9 @@ import type { Focus, Selection } from './selection';
 import { TraceMarkers } from './TraceMarkers';
 import type { Tint } from './tint';
 import { Viewer } from './viewer';
+import { viewKeys } from './viewKeys';
+import { WalkGuide } from './walk/WalkGuide';
+import { Walker } from './walk/walker';
 import './graph.css';
 
 export type { Focus, Selection };
@@ -26,6 +31,8 @@ export interface GraphViewProps {
   kept?: Kept;
   tint?: Tint | null;
   onSelect?(selection: Selection | null): void;
+  /** A selection made in passing, by the arrow keys. */
+  onWalk?(selection: Selection | null): void;
   /** A click on the row of a node that names a subgraph. */
   onEnter?(callee: number, node: number): void;
   /** A click on a closed group or on an open one's title. `isOpen` is the state that it asks for. */
@@ -49,6 +56,8 @@ export function GraphView(props: GraphViewProps) {
   const latest = useRef(props);
   const shown = useRef<Pick<GraphViewProps, 'scene' | 'focus'> | null>(null);
   latest.current = props;
+  const walker = useMemo(() => viewer && new Walker(viewer, () => latest.current), [viewer]);
+  useKeys(props.hasMinimap ? { focusGraph: () => canvas.current?.focus() } : {});
 
   useLayoutEffect(() => {
     if (!canvas.current) return;
@@ -61,6 +70,8 @@ export function GraphView(props: GraphViewProps) {
     current.tint = props.tint ?? null;
     current.paint();
     shown.current = { scene, focus };
+    const sight = current.sight.peek();
+    if (sight) walker?.meet(sight.picture);
     if (isNewScene) latest.current.onPainted?.();
   }, [scene, selection, focus, problems, props.kept, props.tint]);
   useLayoutEffect(() => () => viewer?.dispose(), [viewer]);
@@ -71,6 +82,16 @@ export function GraphView(props: GraphViewProps) {
       if (graphOnScreen.peek()?.viewer === viewer) graphOnScreen.value = null;
     };
   }, [viewer, JSON.stringify(titles)]);
+
+  const endWalk = (): void => walker?.end();
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (viewer) handleKey(event, { ...viewKeys(viewer, endWalk), ...walker?.keys });
+  };
+  // The marker goes away, and would take the keyboard's focus with it.
+  const visit = (place: Bounds): void => {
+    canvas.current?.focus();
+    viewer?.visit(place);
+  };
 
   return (
     <div class="graph">
@@ -86,9 +107,19 @@ export function GraphView(props: GraphViewProps) {
         class={`graph-panes graph-${scene.mode}`}
         style={{ '--breadcrumb': `${breadcrumbRoom(scene)}px` }}
       >
-        <canvas ref={canvas} tabIndex={0} aria-label="The graph. Up and down scroll; plus and minus zoom." />
+        {/* biome-ignore lint/a11y/noInteractiveElementToNoninteractiveRole: only this role gets the arrow keys past a screen reader */}
+        <canvas
+          ref={canvas}
+          role="application"
+          tabIndex={0}
+          aria-label="The graph. Up and down walk along its edges, and a question mark lists the keys."
+          onKeyDown={onKeyDown}
+          onPointerDown={endWalk}
+          onBlur={endWalk}
+        />
         {scene.nodeIds.length === 0 && <p class="graph-empty">This subgraph is empty.</p>}
-        {viewer && <TraceMarkers viewer={viewer} />}
+        {viewer && <TraceMarkers viewer={viewer} onVisit={visit} />}
+        {viewer && walker && <WalkGuide viewer={viewer} walker={walker} titles={titles} />}
         {viewer && props.hasMinimap && <Minimap viewer={viewer} />}
       </div>
       <div class="graph-zoom">

@@ -1,11 +1,12 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { breadcrumbRoom } from './bands';
 import { clamp, contains } from './bounds';
+import { LEAST_MAPPED_WIDTH } from './framing';
 import { MAP_PADDING, MAP_WIDTH, type MapScale, MinimapPainter, mapScale } from './paint/minimap';
 import type { Sight, Viewer } from './viewer';
 
 /** Above and below the map, with the zoom buttons. */
-const ROOM_AROUND = 130;
+const ROOM_AROUND = matchMedia('(pointer: coarse)').matches ? 160 : 130;
 const LEAST_ROOM = 120;
 const LEAST_THUMB = 10;
 /** Long enough for the graph to reach the screen first, and for a held key to skip the map. */
@@ -15,7 +16,8 @@ export function Minimap({ viewer }: { viewer: Viewer }) {
   const sight = viewer.sight.value;
   if (!sight || contains(sight.view, sight.picture.bounds)) return null;
   const room = sight.pane.height - ROOM_AROUND - breadcrumbRoom(sight.picture.scene);
-  if (room < LEAST_ROOM || sight.picture.nodes.count === 0) return null;
+  if (room < LEAST_ROOM || sight.pane.width < LEAST_MAPPED_WIDTH || sight.picture.nodes.count === 0)
+    return null;
   return <Strip viewer={viewer} sight={sight} scale={mapScale(sight.picture, room)} />;
 }
 

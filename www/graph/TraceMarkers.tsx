@@ -1,4 +1,4 @@
-import { middleOf } from './bounds';
+import { type Bounds, middleOf } from './bounds';
 import { crossingOf, markersOf } from './markers';
 import type { Viewer } from './viewer';
 
@@ -6,7 +6,7 @@ const ARROWS = { up: '↑', down: '↓', left: '←', right: '→' };
 const HINTS = { producers: 'Go to what makes this tensor', readers: 'Go to the nearest reader this way' };
 
 /** Buttons at the edges of a pane, for the producer and readers of the selected tensor that are out of view. */
-export function TraceMarkers({ viewer }: { viewer: Viewer }) {
+export function TraceMarkers({ viewer, onVisit }: { viewer: Viewer; onVisit(place: Bounds): void }) {
   const sight = viewer.sight.value;
   if (!sight) return null;
   const { picture, view, pane, zoom, zoomX, selected, traces, tracedSide } = sight;
@@ -20,7 +20,7 @@ export function TraceMarkers({ viewer }: { viewer: Viewer }) {
     return (
       <div key={direction} class={`graph-markers-${direction}`} style={{ '--along': `${along}px` }}>
         {markers.map(({ role, text, target }) => (
-          <button key={role} type="button" title={HINTS[role]} onClick={() => viewer.visit(target)}>
+          <button key={role} type="button" title={HINTS[role]} onClick={() => onVisit(target)}>
             {ARROWS[direction]} {text}
           </button>
         ))}

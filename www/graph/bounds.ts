@@ -38,3 +38,8 @@ export function contains(outer: Bounds, inner: Bounds): boolean {
     outer.bottom >= inner.bottom
   );
 }
+
+/** From a point to the nearest point of `bounds`. */
+export function gapTo({ left, top, right, bottom }: Bounds, x: number, y: number): number {
+  return Math.hypot(x - clamp(x, left, right), y - clamp(y, top, bottom));
+}

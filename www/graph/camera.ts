@@ -1,7 +1,7 @@
 import { type Bounds, clamp } from './bounds';
 
 const MOST_ZOOM = 4;
-const MARGIN = 32;
+const MOST_MARGIN = 32;
 /** A graph is far taller than wide, so below this zoom it shrinks only in height, and never to a hairline. */
 export const LEAST_DETAILED_ZOOM = 0.3;
 /** How much of the graph stays in view, however far it is dragged. */
@@ -30,7 +30,7 @@ export class Camera {
   scene: Size = { width: 0, height: 0 };
 
   get zoomX(): number {
-    const fitsWidth = (this.pane.width - 2 * MARGIN) / this.scene.width;
+    const fitsWidth = roomIn(this.pane.width) / this.scene.width;
     return Math.max(this.zoom, Math.min(LEAST_DETAILED_ZOOM, fitsWidth));
   }
 
@@ -62,8 +62,7 @@ export class Camera {
 
   /** The largest zoom at which `bounds` fits. */
   zoomToFit({ left, top, right, bottom }: Bounds): number {
-    const room = (size: number): number => Math.max(size - 2 * MARGIN, MARGIN);
-    return Math.min(room(this.pane.width) / (right - left), room(this.pane.height) / (bottom - top));
+    return Math.min(roomIn(this.pane.width) / (right - left), roomIn(this.pane.height) / (bottom - top));
   }
 
   centreOn(bounds: Bounds, zoom: number): void {
@@ -75,7 +74,7 @@ export class Camera {
   /** Moves no further than it must to show as much of `content` as the pane can hold. */
   fillWith(content: Bounds): void {
     const settle = (centre: number, start: number, end: number, pane: number, zoom: number): number => {
-      const half = (pane / 2 - MARGIN) / zoom;
+      const half = roomIn(pane) / 2 / zoom;
       return end - start <= 2 * half ? (start + end) / 2 : clamp(centre, start + half, end - half);
     };
     this.x = settle(this.x, content.left, content.right, this.pane.width, this.zoomX);
@@ -86,7 +85,7 @@ export class Camera {
   reveal(bounds: Bounds): void {
     const settle = (centre: number, start: number, end: number, pane: number, zoom: number): number => {
       if (start >= centre - pane / 2 / zoom && end <= centre + pane / 2 / zoom) return centre;
-      const half = (pane / 2 - MARGIN) / zoom;
+      const half = roomIn(pane) / 2 / zoom;
       return end - start >= 2 * half ? (start + end) / 2 : clamp(centre, end - half, start + half);
     };
     this.x = settle(this.x, bounds.left, bounds.right, this.pane.width, this.zoomX);
@@ -112,4 +111,9 @@ export class Camera {
     this.y += oldY - newY;
     this.panBy(0, 0);
   }
+}
+
+/** What a pane's margins leave of its width or height. A small pane has small margins. */
+function roomIn(size: number): number {
+  return size - 2 * Math.min(MOST_MARGIN, size / 12);
 }

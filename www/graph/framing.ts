@@ -11,8 +11,12 @@ import type { Focus, Selection } from './selection';
 const READABLE_ZOOM = 0.7;
 /** Titles can still be read. */
 const LEAST_CHANGE_ZOOM = 0.45;
+/** A narrower pane has no room for the minimap. */
+export const LEAST_MAPPED_WIDTH = 280;
 /** How much of the right of a pane it can hide. */
 const MINIMAP_COVER = 64;
+/** On screen, above and below a node that is walked to. */
+const SURROUNDINGS = 90;
 
 export function frame(camera: Camera, picture: Picture, focus: Focus): void {
   if (typeof focus === 'object') {
@@ -44,6 +48,13 @@ export function frameWhole(camera: Camera, picture: Picture): void {
 /** Brings a place to the middle, where it can be read. */
 export function framePlace(camera: Camera, place: Bounds): void {
   camera.centreOn(place, camera.zoom < READABLE_ZOOM ? 1 : camera.zoom);
+}
+
+/** Moves no further than it must to show a place and its edges' labels, at a zoom where they can be read. */
+export function keepPlaceInView(camera: Camera, picture: Picture, place: Bounds): void {
+  if (camera.zoom < LEAST_CHANGE_ZOOM) framePlace(camera, place);
+  const room = Math.min(SURROUNDINGS, camera.pane.height / 4) / camera.zoom;
+  camera.reveal(uncovered(camera, picture, { ...place, top: place.top - room, bottom: place.bottom + room }));
 }
 
 /** Moves only if the change is out of view, and zooms out only if it does not fit. */
@@ -80,7 +91,8 @@ export function keepChangeInView(camera: Camera, picture: Picture, places: Bound
 /** With room for the breadcrumb and the minimap beside it. */
 function uncovered(camera: Camera, picture: Picture, bounds: Bounds): Bounds {
   const top = bounds.top - breadcrumbRoom(picture.scene) / camera.zoom;
-  return { ...bounds, top, right: bounds.right + MINIMAP_COVER / camera.zoomX };
+  const cover = camera.pane.width < LEAST_MAPPED_WIDTH ? 0 : MINIMAP_COVER;
+  return { ...bounds, top, right: bounds.right + cover / camera.zoomX };
 }
 
 /** The nearest place of the obstacle, and the selection too if both can be read at once. */

@@ -8,12 +8,11 @@ export interface GestureHandlers {
   zoom(factor: number, about?: [number, number]): void;
   /** The pointer is resting at a point, or is gone. */
   hover(point: [number, number] | null): void;
-  click(point: [number, number]): void;
+  click(point: [number, number], isFinger: boolean): void;
 }
 
 export const ZOOM_STEP = 1.4;
 const LINE_PIXELS = 16;
-const KEY_PIXELS = 80;
 
 export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers, signal: AbortSignal): void {
   const target = select(canvas);
@@ -23,6 +22,7 @@ export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers
   let last = zoomIdentity;
   const behaviour = zoom<HTMLCanvasElement, unknown>()
     .clickDistance(4)
+    .touchable(true)
     .filter((event: MouseEvent) => (event.type === 'wheel' ? isZooming(event) : !event.button))
     // A pinch sends many small steps, and a mouse wheel a few large ones.
     .wheelDelta((event: WheelEvent) => clamp(-event.deltaY * pixels(event) * 0.015, -0.4, 0.4))
@@ -50,21 +50,6 @@ export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers
     if (event.shiftKey && dx === 0) on.pan(-dy, 0);
     else on.pan(-dx, -dy);
   };
-  const onKey = (event: KeyboardEvent): void => {
-    const page = 0.8 * canvas.clientHeight;
-    const actions: Record<string, (() => void) | undefined> = {
-      ArrowUp: () => on.pan(0, KEY_PIXELS),
-      ArrowDown: () => on.pan(0, -KEY_PIXELS),
-      PageUp: () => on.pan(0, page),
-      PageDown: () => on.pan(0, -page),
-      '+': () => on.zoom(ZOOM_STEP),
-      '=': () => on.zoom(ZOOM_STEP),
-      '-': () => on.zoom(1 / ZOOM_STEP),
-    };
-    const action = isZooming(event) || event.altKey ? undefined : actions[event.key];
-    if (action) event.preventDefault();
-    action?.();
-  };
   const onMove = (event: PointerEvent): void => on.hover(event.buttons ? null : pointer(event, canvas));
   canvas.addEventListener('wheel', onWheel, { signal, passive: false });
   // The minimap and the markers lie over the canvas, and must not stop the wheel.
@@ -74,12 +59,17 @@ export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers
     canvas.dispatchEvent(new WheelEvent(event.type, event));
   };
   canvas.parentElement?.addEventListener('wheel', passOn, { signal, passive: false });
-  canvas.addEventListener('keydown', onKey, { signal });
   canvas.addEventListener('pointermove', onMove, { signal });
   canvas.addEventListener('pointerleave', () => on.hover(null), { signal });
-  canvas.addEventListener('click', (event) => on.click(pointer(event, canvas)), { signal });
+  // Not every browser's click says what made it.
+  let isFinger = false;
+  const onPress = ({ pointerType }: PointerEvent): void => {
+    isFinger = pointerType === 'touch';
+  };
+  canvas.addEventListener('pointerdown', onPress, { signal });
+  canvas.addEventListener('click', (event) => on.click(pointer(event, canvas), isFinger), { signal });
 }
 
-function isZooming(event: MouseEvent | KeyboardEvent): boolean {
+function isZooming(event: MouseEvent): boolean {
   return event.ctrlKey || event.metaKey;
 }

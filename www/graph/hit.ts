@@ -1,41 +1,49 @@
-import { around } from './bounds';
-import { type Curve, isInPane, isPill, type Picture } from './picture';
+import type { SceneLook } from '../wasm/fuselens';
+import { around, gapTo } from './bounds';
+import { type Curve, isInPane, type Picture, subjectKind } from './picture';
 import type { Selection, Side, Target } from './selection';
 
 const BEND_SEGMENTS = 12;
 
-/** What is at a point of the scene, or for an edge, within `reach` of it. */
+/** What is at a point of the scene, or else the nearest thing within `reach` of it. */
 export function hitTest(picture: Picture, side: Side, x: number, y: number, reach: number): Target | null {
   const { scene } = picture;
   const tensor = (id: number): Selection => ({ kind: 'tensor', id, side });
-  const point = around(x, y, 0);
-
-  const node = picture.nodes.search(point).find((node) => isInPane(picture.nodeLook(node), side));
-  if (node !== undefined) {
-    if (isPill(picture.nodeLook(node).kind)) return tensor(scene.nodeIds[node]);
-    if (picture.nodeLook(node).kind === 'group') return { kind: 'group', id: scene.nodeIds[node], side };
-    const { headerHeight, rowMargin, rowHeight } = scene.metrics;
-    const [first, end] = picture.rowsOf(node);
-    const row =
-      first + Math.floor((y - picture.nodes.bounds(node).top - headerHeight - rowMargin) / rowHeight);
-    const isOnRow = row >= first && row < end;
-    if (isOnRow && scene.rowCallees[row] >= 0) return { kind: 'call', id: row, side };
-    return isOnRow && scene.rowTensors[row] >= 0
-      ? tensor(scene.rowTensors[row])
-      : { kind: 'node', id: scene.nodeIds[node], side };
-  }
-
-  const label = picture.labels.search(point).find((label) => isInPane(picture.labelLook(label), side));
-  if (label !== undefined) return tensor(scene.labelTensors[label]);
-
-  let nearest: Selection | null = null;
+  const near = around(x, y, reach);
+  let nearest: Target | null = null;
   let least = reach;
-  for (const edge of picture.edges.search(around(x, y, reach))) {
-    const distance = distanceTo(picture.curve(edge), x, y);
-    if (distance > least || !isInPane(picture.edgeLook(edge), side)) continue;
-    [nearest, least] = [tensor(scene.edgeTensors[edge]), distance];
-  }
+  const offer = (look: SceneLook, distance: number, target: Target): void => {
+    if (distance < least && isInPane(look, side)) [nearest, least] = [target, distance];
+  };
+  for (const node of picture.nodes.search(near))
+    offer(
+      picture.nodeLook(node),
+      gapTo(picture.nodes.bounds(node), x, y),
+      partOfNode(picture, side, node, y),
+    );
+  for (const label of picture.labels.search(near))
+    offer(
+      picture.labelLook(label),
+      gapTo(picture.labels.bounds(label), x, y),
+      tensor(scene.labelTensors[label]),
+    );
+  for (const edge of picture.edges.search(near))
+    offer(picture.edgeLook(edge), distanceTo(picture.curve(edge), x, y), tensor(scene.edgeTensors[edge]));
   return nearest;
+}
+
+/** A node, or its row at the height `y`. */
+function partOfNode(picture: Picture, side: Side, node: number, y: number): Target {
+  const { scene } = picture;
+  const kind = subjectKind(picture.nodeLook(node).kind);
+  const { headerHeight, rowMargin, rowHeight } = scene.metrics;
+  const [first, end] = picture.rowsOf(node);
+  const row = first + Math.floor((y - picture.nodes.bounds(node).top - headerHeight - rowMargin) / rowHeight);
+  if (kind === 'node' && row >= first && row < end) {
+    if (scene.rowCallees[row] >= 0) return { kind: 'call', id: row, side };
+    if (scene.rowTensors[row] >= 0) return { kind: 'tensor', id: scene.rowTensors[row], side };
+  }
+  return { kind, id: scene.nodeIds[node], side };
 }
 
 function distanceTo({ x0, y0, bendTop, bendBottom, x1, y1 }: Curve, x: number, y: number): number {

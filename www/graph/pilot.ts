@@ -1,5 +1,5 @@
 import { type Anchor, findAnchor, groupAnchor, headOf, moveWith } from './anchoring';
-import { around, type Bounds, enclose, middleOf } from './bounds';
+import { around, type Bounds, enclose, middleOf, overlaps } from './bounds';
 import { Camera, type Pose, type Size } from './camera';
 import { changed, frame, keepChangeInView } from './framing';
 import type { Picture } from './picture';
@@ -17,7 +17,14 @@ export class Pilot {
   #glide: { from: Pose; to: Pose; start: number } | null = null;
 
   /** Readies the camera for a frame of `picture`, in a pane whose top is at `top` in the window. */
-  prepare(picture: Picture, subgraph: number, focus: Focus | null, pane: Size, top: number): void {
+  prepare(
+    picture: Picture,
+    subgraph: number,
+    focus: Focus | null,
+    pane: Size,
+    top: number,
+    selected?: Bounds,
+  ): void {
     const { camera } = this;
     const old = this.#shown;
     this.#shown = { picture, subgraph, top };
@@ -28,12 +35,17 @@ export class Pilot {
     const { anchor, places } =
       isSequel && focus ? handover(camera, old.picture, picture, focus) : NO_HANDOVER;
 
+    const isResized = pane.width !== camera.pane.width || pane.height !== camera.pane.height;
+    const wasShown = isResized && old?.picture === picture && selected && overlaps(camera.view, selected);
+
     if (anchor) moveWith(camera, anchor);
     camera.resize(pane, picture.scene);
     camera.y += drop / camera.zoom;
     if (anchor) this.glide(() => keepChangeInView(camera, picture, places));
     else if (focus) frame(camera, picture, focus);
     else this.#advance();
+    // A panel that opens must not hide what it describes.
+    if (wasShown && !focus) camera.reveal(selected);
   }
 
   get isGliding(): boolean {

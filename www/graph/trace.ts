@@ -4,7 +4,7 @@ import { isInPane, type Picture } from './picture';
 import type { Selection, Side } from './selection';
 
 /** From a node's bottom to the corner of its output's label. */
-const LABEL_REACH = 10;
+export const LABEL_REACH = 10;
 
 /** The nodes at the ends of a tensor, by their index in the scene. */
 export interface Trace {
@@ -17,6 +17,22 @@ export const NO_TRACE: Trace = { producers: [], readers: [] };
 export function traceOf(picture: Picture, selection: Selection | null, side: Side): Trace {
   if (selection?.kind !== 'tensor') return NO_TRACE;
   const { rows, edges, labels } = picture.partsOf(selection);
+  const { producers, readers } = endsOf(picture, edges, side);
+  const inPane = (nodes: number[]): number[] =>
+    nodes.filter((node) => isInPane(picture.nodeLook(node), side));
+  // An output that nothing reads has a label and no edge.
+  const labelled = labels
+    .filter((label) => isInPane(picture.labelLook(label), side))
+    .map((label) => picture.labels.bounds(label))
+    .flatMap(({ left, top }) => picture.nodes.search(around(left, top, LABEL_REACH)));
+  return {
+    producers: producers.length > 0 ? producers : inPane(labelled),
+    readers: inPane([...new Set([...rows.map((row) => picture.nodeOfRow(row)), ...readers])]),
+  };
+}
+
+/** The nodes of a pane that these edges start and end on. */
+export function endsOf(picture: Picture, edges: number[], side: Side): Trace {
   const [starts, tips] = [new Points(), new Points()];
   for (const edge of edges) {
     const [look, { x0, y0, x1, y1 }] = [picture.edgeLook(edge), picture.curve(edge)];
@@ -25,20 +41,14 @@ export function traceOf(picture: Picture, selection: Selection | null, side: Sid
     if (look.kind === 'arrow') tips.add(x1, y1);
   }
 
-  const [producers, readers] = [new Set<number>(), new Set(rows.map((row) => picture.nodeOfRow(row)))];
+  const ends: Trace = { producers: [], readers: [] };
   const boxes = picture.scene.nodeBoxes;
   for (let node = 0, at = 0; at < boxes.length; node++, at += 4) {
-    if (tips.hasOn(boxes[at], boxes[at + 1], boxes[at + 2])) readers.add(node);
-    if (starts.hasOn(boxes[at], boxes[at + 1] + boxes[at + 3], boxes[at + 2])) producers.add(node);
+    if (!isInPane(picture.nodeLook(node), side)) continue;
+    if (tips.hasOn(boxes[at], boxes[at + 1], boxes[at + 2])) ends.readers.push(node);
+    if (starts.hasOn(boxes[at], boxes[at + 1] + boxes[at + 3], boxes[at + 2])) ends.producers.push(node);
   }
-  const inPane = (nodes: Iterable<number>): number[] =>
-    [...nodes].filter((node) => isInPane(picture.nodeLook(node), side));
-  // An output that nothing reads has a label and no edge.
-  const labelled = labels
-    .filter((label) => isInPane(picture.labelLook(label), side))
-    .map((label) => picture.labels.bounds(label))
-    .flatMap(({ left, top }) => picture.nodes.search(around(left, top, LABEL_REACH)));
-  return { producers: inPane(producers.size > 0 ? producers : labelled), readers: inPane(readers) };
+  return ends;
 }
 
 class Points {

@@ -1,10 +1,10 @@
 import { signal } from '@preact/signals';
 import type { Finding, Scene } from '../wasm/fuselens';
 import { type BandTitle, BREADCRUMB_HEIGHT, bandsInView, titlesOf } from './bands';
-import { around, type Bounds, contains } from './bounds';
+import { type Bounds, gapTo } from './bounds';
 import type { Size } from './camera';
 import { type Flags, flagNodes } from './flags';
-import { avoidEmptySpace, framePlace, frameWhole } from './framing';
+import { avoidEmptySpace, framePlace, frameWhole, keepPlaceInView } from './framing';
 import { listenForGestures } from './gestures';
 import { hitTest } from './hit';
 import { type Marks, toMarks } from './paint/brush';
@@ -18,7 +18,8 @@ import { readTheme, type Theme } from './theme';
 import type { Tint } from './tint';
 import { NO_TRACE, type Trace, traceOf } from './trace';
 
-const EDGE_REACH = 6;
+/** How far, on screen, a click or a tap may miss. */
+const REACH = { pointer: 6, finger: 22 };
 const NO_FLAGS: Flags = new Map();
 
 interface Clicks {
@@ -90,17 +91,14 @@ export class Viewer {
     };
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', onScheme, { signal });
     this.#watchResolution(signal);
-    const pan = (dx: number, dy: number): void => {
-      this.#steer(() => this.#camera.panBy(dx, dy));
-      this.#setHover(null);
-    };
     listenForGestures(
       canvas,
       {
-        pan,
+        pan: (dx, dy) => this.panBy(dx, dy),
         zoom: (factor, about) => this.zoomBy(factor, about),
-        hover: (point) => this.#setHover(point && this.#pick(point)),
-        click: (point) => this.#click(this.#pick(point), clicks()),
+        hover: (point) => this.#setHover(point && this.#pick(point, REACH.pointer)),
+        click: (point, isFinger) =>
+          this.#click(this.#pick(point, isFinger ? REACH.finger : REACH.pointer), clicks()),
       },
       signal,
     );
@@ -133,6 +131,11 @@ export class Viewer {
     this.#unveiled = kept && withGroups(this.#picture, kept);
   }
 
+  panBy(dx: number, dy: number): void {
+    this.#steer(() => this.#camera.panBy(dx, dy));
+    this.#setHover(null);
+  }
+
   zoomBy(factor: number, about?: [number, number]): void {
     this.#steer(() => this.#camera.zoomBy(factor, about && about[0] % this.#camera.pane.width, about?.[1]));
   }
@@ -150,6 +153,12 @@ export class Viewer {
     this.#steer(() => this.#pilot.glide(() => framePlace(this.#camera, place)));
   }
 
+  /** Keeps a place in view, with its surroundings. A held key would outrun a glide. */
+  follow(place: Bounds): void {
+    const move = (): void => keepPlaceInView(this.#camera, this.#picture, place);
+    this.#steer(this.#pilot.isGliding ? move : () => this.#pilot.glide(move));
+  }
+
   paint(): void {
     cancelAnimationFrame(this.#pendingFrame);
     this.#pendingFrame = 0;
@@ -158,7 +167,8 @@ export class Viewer {
     if (clientWidth === 0 || clientHeight === 0) return;
     const pane = { width: clientWidth / picture.sides.length, height: clientHeight };
     const { top } = this.canvas.getBoundingClientRect();
-    this.#pilot.prepare(picture, this.#subgraph, this.#pendingFocus, pane, top);
+    const [selected] = [...this.#selected.nodes].map((node) => picture.nodes.bounds(node));
+    this.#pilot.prepare(picture, this.#subgraph, this.#pendingFocus, pane, top, selected);
     if (this.#pilot.isGliding) this.#schedule();
     this.#pendingFocus = null;
 
@@ -243,15 +253,15 @@ export class Viewer {
     return toMarks(this.#picture.partsOf(selection));
   }
 
-  #pick([x, y]: [number, number]): Target | null {
+  #pick([x, y]: [number, number], reach: number): Target | null {
     const { pane, zoomX } = this.#camera;
     const side = this.#picture.sides[Math.floor(x / pane.width)];
     const [sceneX, sceneY] = this.#camera.toScene(x % pane.width, y);
     if (!side) return null;
-    const title = this.#titles.find(({ box }) => contains(box, around(x % pane.width, y, 0)));
+    const title = this.#titles.find(({ box }) => gapTo(box, x % pane.width, y) <= reach / 2);
     if (title) return { kind: 'band', id: title.id, side };
     if (y < BREADCRUMB_HEIGHT && this.#titles.some(({ isStuck }) => isStuck)) return null;
-    return hitTest(this.#picture, side, sceneX, sceneY, EDGE_REACH / zoomX);
+    return hitTest(this.#picture, side, sceneX, sceneY, reach / zoomX);
   }
 
   #setHover(hover: Target | null): void {

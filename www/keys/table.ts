@@ -52,6 +52,7 @@ export const KEYS = [
     rows: [
       { does: 'Put the focus on the graph', keys: { focusGraph: 'G' } },
       { does: 'Close what is open', keys: { close: 'Escape' } },
+      { does: 'Resize the drawer, on its edge', keys: { taller: 'ArrowUp', shorter: 'ArrowDown' } },
       { does: 'Show these keys', keys: { showKeys: '?' } },
     ],
   },

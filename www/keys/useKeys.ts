@@ -12,10 +12,13 @@ const BINDINGS = (KEYS as readonly KeySection[]).flatMap(({ rows }) =>
 
 /** Handles these keys wherever the focus is, for as long as the component is mounted. */
 export function useKeys(handlers: Handlers): void {
-  useWindowEvent('keydown', (event) => {
-    const takers = event.ctrlKey || event.metaKey ? ':modal, :modal *' : `:modal, :modal *, ${TAKES_KEYS}`;
-    if (!(event.target instanceof Element && event.target.matches(takers))) handleKey(event, handlers);
-  });
+  useWindowEvent('keydown', (event) => handleKeyOutsideFields(event, handlers));
+}
+
+/** Leaves to a field, a menu or a dialog the keys that are its own. */
+export function handleKeyOutsideFields(event: KeyboardEvent, handlers: Handlers): void {
+  const takers = event.ctrlKey || event.metaKey ? ':modal, :modal *' : `:modal, :modal *, ${TAKES_KEYS}`;
+  if (!(event.target instanceof Element && event.target.matches(takers))) handleKey(event, handlers);
 }
 
 /** Runs the handler that the table gives the key to, unless another has taken the key. */

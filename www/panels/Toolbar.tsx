@@ -4,7 +4,6 @@ import { isDetailsOpen, isSidebarOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { Choice } from '../ui/Choice';
 import { Icon, IconButton, type IconName } from '../ui/Icon';
-import { Activity } from './Activity';
 import { SubgraphPicker } from './SubgraphPicker';
 
 export function Toolbar({ session }: { session: Session }) {
@@ -14,14 +13,13 @@ export function Toolbar({ session }: { session: Session }) {
       <PanelToggle icon="sidebar" label="Passes and steps" isOpen={isSidebarOpen} />
       <Breadcrumb session={session} />
       <span class="spacer" />
-      <Activity session={session} />
       <ErrorCount session={session} />
       <GroupsToggle session={session} />
       <Choice
         label="Panes"
         options={[
-          { value: false, label: 'One graph' },
-          { value: true, label: step === 0 ? 'Stored and inferred' : 'Before and after' },
+          { value: false, label: 'One graph', icon: 'pane' },
+          { value: true, label: step === 0 ? 'Stored and inferred' : 'Before and after', icon: 'panes' },
         ]}
         value={mode !== 'single'}
         onChange={(compare) => session.timeline.setCompare(compare)}

@@ -6,6 +6,7 @@ import { PassCard } from '../passes/PassCard';
 import { graphTint, isDetailsOpen, isSidebarOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { Callout } from '../ui/Callout';
+import { Activity } from './Activity';
 import { Opening } from './Opening';
 import { Sidebar } from './Sidebar';
 import { Toolbar } from './Toolbar';
@@ -27,6 +28,7 @@ export function Workspace({ session }: { session: Session }) {
           <Toolbar session={session} />
           <div class="stage-graph">
             <Graph session={session} />
+            <Activity session={session} />
             <PassCard session={session} />
             <SessionNotice session={session} />
           </div>
@@ -61,6 +63,9 @@ function Graph({ session }: { session: Session }) {
       kept={kept?.subgraph === frame.subgraph ? kept : undefined}
       tint={graphTint.value}
       onSelect={onSelect}
+      onWalk={(selection) => {
+        stage.selection.value = selection;
+      }}
       onEnter={(callee, node) => session.enter(callee, node)}
       onFold={(group, isOpen) => stage.setGroupOpen(group, isOpen)}
       onPainted={() => {

@@ -1,6 +1,9 @@
+import { Icon, type IconName } from './Icon';
+
 interface Props<Value> {
   label: string;
-  options: readonly { value: Value; label: string; count?: string; tone?: string }[];
+  /** An icon stands for the label where there is no room for that. */
+  options: readonly { value: Value; label: string; icon?: IconName; count?: string; tone?: string }[];
   value: Value;
   onChange: (value: Value) => void;
 }
@@ -13,10 +16,12 @@ export function Choice<Value>({ label, options, value, onChange }: Props<Value>)
         <button
           key={option.label}
           type="button"
+          title={option.icon && option.label}
           aria-pressed={option.value === value}
           onClick={() => onChange(option.value)}
         >
-          {option.label}{' '}
+          {option.icon && <Icon name={option.icon} />}
+          {option.icon ? <span class="choice-label">{option.label}</span> : option.label}{' '}
           {option.count && (
             <span class="count" data-tone={option.tone}>
               {option.count}

@@ -15,6 +15,8 @@ const PATHS = {
   save: 'M8 2.5V10M5 7l3 3 3-3M3 11v2.5h10V11',
   sidebar: 'M2 3h12v10H2zM6 3v10',
   swap: 'M2.5 5h11M11 2.5 13.5 5 11 7.5M13.5 11h-11M5 8.5 2.5 11 5 13.5',
+  pane: 'M2 3h12v10H2z',
+  panes: 'M1.5 3h5.2v10H1.5zM9.3 3h5.2v10H9.3z',
   details: 'M2 3h12v10H2zM10 3v10',
   warning: 'M8 2.5 14 13H2zM8 6.5v3M8 11.3v.1',
   error: 'M5.5 2h5L14 5.5v5L10.5 14h-5L2 10.5v-5zM6 6l4 4M10 6l-4 4',

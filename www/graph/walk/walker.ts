@@ -1,0 +1,174 @@
+import { signal } from '@preact/signals';
+import type { Handlers } from '../../keys/useKeys';
+import { headOf } from '../anchoring';
+import { type Bounds, contains, middleOf } from '../bounds';
+import { isInPane, type Picture, subjectKind } from '../picture';
+import type { Selection, Side } from '../selection';
+import type { Sight, Viewer } from '../viewer';
+import { bandAround, fromTheLeft, nearestTo, neighboursOf, rowOf, type Way } from './links';
+
+/** The main path is drawn straight, so a node in line is preferred to a nearer one at the side. */
+const STRAIGHTNESS = 20;
+
+export interface WalkHandlers {
+  /** The walk has reached this, or a closed group, which cannot be selected. */
+  onWalk?(selection: Selection | null): void;
+  onSelect?(selection: Selection | null): void;
+  onFold?(group: number, isOpen: boolean): void;
+}
+
+/** Where a walk stands. Nodes are named by their index in the picture. */
+export interface Stand {
+  picture: Picture;
+  side: Side;
+  node: number;
+  /** What left and right choose among, from the left. */
+  choices: number[];
+  /** How it came here. Without that, the choices are the nodes at the same height. */
+  way?: Way;
+  from?: number;
+  /** Why the last key did nothing. */
+  refusal?: string;
+}
+
+/** Walks along the edges of a graph by keyboard. */
+export class Walker {
+  readonly stand = signal<Stand | null>(null);
+  /** The group whose opening or closing the next scene will show. */
+  #folded: number | null = null;
+
+  constructor(
+    private readonly viewer: Viewer,
+    private readonly owner: () => WalkHandlers,
+  ) {}
+
+  /** Until a walk begins, left, right and Esc keep their usual work. */
+  get keys(): Handlers {
+    const stand = this.stand.value;
+    const vertical = { toProducer: () => this.#follow('producers'), toReader: () => this.#follow('readers') };
+    if (!stand) return vertical;
+    return {
+      ...vertical,
+      toLeft: () => this.#turn(stand, -1),
+      toRight: () => this.#turn(stand, 1),
+      enter: () => this.#enter(stand),
+      closeGroup: () => this.#closeGroup(stand),
+      otherPane: () => this.#cross(stand),
+      endWalk: () => this.end(),
+    };
+  }
+
+  end(): void {
+    this.#folded = null;
+    this.stand.value = null;
+  }
+
+  /** A walk goes on into the scene that it asked for, and ends at any other. */
+  meet(picture: Picture): void {
+    const [stand, group] = [this.stand.value, this.#folded];
+    if (!stand || stand.picture === picture) return;
+    this.end();
+    const head = group !== null && headOf(picture, group);
+    if (!head) return;
+    const inside = nodesIn(picture, picture.groupBounds(group) ?? head, stand.side);
+    this.#start(picture, stand.side, nearestTo(picture, inside, [middleOf(head)[0], head.top], 0.01));
+  }
+
+  #follow(way: Way): void {
+    const [stand, sight] = [this.stand.value, this.viewer.sight.value];
+    if (stand) this.#leave(stand, way);
+    else if (sight) this.#begin(sight, way);
+  }
+
+  /** At an end of the selected tensor, or from the selected node if that is in view, or else within the view. */
+  #begin({ picture, view, selected, traces, tracedSide: side }: Sight, way: Way): void {
+    const ends = fromTheLeft(picture, traces[side][way]);
+    const end = nearestTo(picture, ends, middleOf(view));
+    if (end !== undefined) {
+      this.#arrive({ picture, side, node: end, choices: ends, way });
+      return;
+    }
+    const shown = nodesIn(picture, view, side);
+    const node = shown.find((node) => selected.nodes.has(node));
+    if (node !== undefined) {
+      this.#leave({ picture, side, node, choices: [node] }, way);
+      return;
+    }
+    const whole = shown.filter((node) => contains(view, picture.nodes.bounds(node)));
+    const changed = whole.filter((node) => picture.nodeLook(node).status !== 'same');
+    const best = [changed, whole].find((nodes) => nodes.length > 0) ?? nodesIn(picture, picture.bounds, side);
+    const edge = way === 'readers' ? view.top : view.bottom;
+    this.#start(picture, side, nearestTo(picture, best, [middleOf(view)[0], edge], 0.01));
+  }
+
+  #start(picture: Picture, side: Side, node: number | undefined): void {
+    if (node === undefined) return;
+    this.#arrive({ picture, side, node, choices: fromTheLeft(picture, rowOf(picture, node, side)) });
+  }
+
+  #leave(stand: Stand, way: Way): void {
+    const { picture, side, node: from } = stand;
+    const choices = fromTheLeft(picture, neighboursOf(picture, from, side, way));
+    const node =
+      choices.find((node) => node === stand.from) ??
+      nearestTo(picture, choices, middleOf(picture.nodes.bounds(from)), STRAIGHTNESS);
+    if (node === undefined)
+      this.#refuse(stand, `No edge leads ${way === 'readers' ? 'down' : 'up'} from here`);
+    else this.#arrive({ picture, side, node, choices, way, from });
+  }
+
+  #turn(stand: Stand, by: number): void {
+    const { choices, node } = stand;
+    const next = choices[(choices.indexOf(node) + by + choices.length) % choices.length];
+    if (next === node) this.#refuse(stand, 'No other branch here');
+    else this.#arrive({ ...stand, node: next, refusal: undefined });
+  }
+
+  #enter(stand: Stand): void {
+    const selection = selectionAt(stand);
+    if (selection) this.owner().onSelect?.(selection);
+    else this.#fold(stand.picture.scene.nodeIds[stand.node], true);
+  }
+
+  #closeGroup(stand: Stand): void {
+    const group = bandAround(stand.picture, stand.node);
+    if (group === undefined) this.#refuse(stand, 'No open group is around this');
+    else this.#fold(group, false);
+  }
+
+  #fold(group: number, isOpen: boolean): void {
+    this.#folded = group;
+    this.owner().onFold?.(group, isOpen);
+  }
+
+  /** To the same node, or where the other pane lacks it, to the nearest. */
+  #cross(stand: Stand): void {
+    const { picture, node } = stand;
+    const side = picture.sides.find((side) => side !== stand.side);
+    if (!side) {
+      this.#refuse(stand, 'There is only one pane');
+      return;
+    }
+    const others = nodesIn(picture, picture.bounds, side);
+    this.#start(picture, side, nearestTo(picture, others, middleOf(picture.nodes.bounds(node))));
+  }
+
+  #arrive(stand: Stand): void {
+    this.stand.value = stand;
+    this.viewer.follow(stand.picture.nodes.bounds(stand.node));
+    this.owner().onWalk?.(selectionAt(stand));
+  }
+
+  #refuse(stand: Stand, refusal: string): void {
+    this.#arrive({ ...stand, refusal });
+  }
+}
+
+function nodesIn(picture: Picture, area: Bounds, side: Side): number[] {
+  return picture.nodes.search(area).filter((node) => isInPane(picture.nodeLook(node), side));
+}
+
+function selectionAt({ picture, node, side }: Stand): Selection | null {
+  const kind = subjectKind(picture.nodeLook(node).kind);
+  return kind === 'group' ? null : { kind, id: picture.scene.nodeIds[node], side };
+}
