@@ -42,13 +42,13 @@ pageTest('arrows walk along edges and among branches, and step again afterwards'
   await app.tickOnly('fuse-relu');
   await app.settles(1);
   await page.keyboard.press('g');
-  await press(page, 'ArrowDown', /^Input x\. Is 2×3\.$/);
+  await press(page, 'ArrowDown', /^Input x\. Is 2×3 f32\.$/);
   await press(page, 'ArrowUp', 'No edge leads up');
-  await press(page, 'ArrowDown', /^Sin\. Takes 2×3\. Gives 2×3\. Reader . of 2\.$/);
+  await press(page, 'ArrowDown', /^Sin\. Takes 2×3 f32\. Gives 2×3 f32\. Reader . of 2\.$/);
   await press(page, 'ArrowRight', /^Cos\./);
-  await press(page, 'ArrowDown', /^Add\. Takes 2×3 and 2×3\. Gives 2×3\.$/);
+  await press(page, 'ArrowDown', /^Add\. Takes 2×3 f32 and 2×3 f32\. Gives 2×3 f32\.$/);
   await press(page, 'ArrowUp', /^Cos\..* Producer . of 2\.$/);
-  await press(page, 'ArrowLeft', /^Mul\. Takes 2×3\. With /);
+  await press(page, 'ArrowLeft', /^Mul\. Takes 2×3 f32\. With /);
   await page.keyboard.press('Enter');
   await app.shows('scaled', app.details);
 
