@@ -75,8 +75,19 @@ for (const width of [1280, 360]) {
       await check(await tab.textContent());
     }
 
+    await page.keyboard.press('Control+f');
+    await page.getByLabel('Find operators and tensors').fill('stem');
+    await app.rows('Results').first().waitFor();
+    await check('the search');
+    await page.keyboard.press('Escape');
+
     await app.button('More').click();
     await check('the menu');
+    await app.button('Export a picture…').click();
+    await page.getByRole('dialog').waitFor();
+    await check('the export');
+    await page.keyboard.press('Escape');
+    await app.button('More').click();
     await app.button('Keyboard shortcuts').click();
     await page.getByRole('dialog').waitFor();
     await check('the keyboard map');

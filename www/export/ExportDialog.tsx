@@ -79,8 +79,6 @@ function ExportDialog({ stem, sight, titles, onClosed }: Props) {
       class="export"
       aria-labelledby="export-title"
       onClose={onClosed}
-      // The page's shortcuts would change the graph behind it.
-      onKeyDown={(event) => event.stopPropagation()}
     >
       <header>
         <h2 id="export-title">Export a picture</h2>

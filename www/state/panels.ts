@@ -2,7 +2,7 @@ import { signal } from '@preact/signals';
 import type { TabName } from '../drawer/tabs';
 import type { Tint } from '../graph/tint';
 
-/** Narrower than this, a side panel covers the graph, so none starts open. Matches workspace.css. */
+/** Narrower than this, the sidebar covers the graph, so it starts closed. Matches workspace.css. */
 export const WIDE = '(min-width: 860px)';
 export const isWide = matchMedia(WIDE).matches;
 
@@ -13,7 +13,7 @@ export const drawerTab = signal<TabName | null>(null);
 
 export function showWeights(): void {
   drawerTab.value = 'weights';
-  // Here the details would cover the drawer.
+  // Here the details would leave the drawer little room.
   if (!matchMedia(WIDE).matches) isDetailsOpen.value = false;
 }
 
