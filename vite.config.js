@@ -1,4 +1,5 @@
 import { defineConfig } from 'vite';
+import { buildServiceWorker } from './scripts/lib/offline.js';
 
 export default defineConfig({
   // Relative addresses, so that the site works from any path.
@@ -7,6 +8,7 @@ export default defineConfig({
   publicDir: 'target/public',
   // A missing file is a 404, not the page again.
   appType: 'mpa',
+  plugins: [{ name: 'offline', apply: 'build', writeBundle: buildServiceWorker }],
   worker: { format: 'es' },
   build: { target: 'es2022', assetsInlineLimit: 0, modulePreload: { polyfill: false } },
 });

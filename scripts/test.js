@@ -1,4 +1,4 @@
-// npm test [-- rust wasm page --quick]
+// npm test [-- rust wasm page package --quick]
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -30,6 +30,11 @@ const SUITES = {
       '--test-concurrency=2',
       ...files.map((name) => `tests/browser/${name}`),
     ]);
+  },
+  async package() {
+    ensureChromium();
+    if (!chosen.includes('page')) await buildSite(values);
+    run(process.execPath, ['--test', '--test-reporter=spec', 'tests/package/package.test.js']);
   },
 };
 

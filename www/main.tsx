@@ -1,10 +1,16 @@
 import { render } from 'preact';
 import { App } from './App';
+import { forbidOtherSites } from './core/policy';
+import { keepForOffline } from './offline/register';
 import { rehearse } from './rehearse';
 import { followAddress } from './state/address';
 import { reflectInDocument } from './state/document';
 import { prepareSpare } from './state/spare';
 
 reflectInDocument();
-if (!followAddress()) prepareSpare(rehearse);
+if (!followAddress()) {
+  forbidOtherSites();
+  prepareSpare(rehearse);
+}
+keepForOffline();
 render(<App />, document.body);

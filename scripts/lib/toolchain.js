@@ -41,7 +41,7 @@ function ensurePackages() {
   if (modified('node_modules/.package-lock.json') >= modified('package-lock.json')) return;
   const npm = process.env.npm_execpath;
   if (!npm) stop('Run this through npm, as in `npm start`.');
-  run(process.execPath, [npm, 'ci', '--include=dev', '--no-audit', '--no-fund']);
+  run(process.execPath, [npm, 'ci', '--include=dev', '--global=false', '--no-audit', '--no-fund']);
 }
 
 function ensureRust() {

@@ -43,20 +43,28 @@ export function assemble(notation) {
   }
 }
 
-/** A test that also fails on an uncaught exception, or on a request that leaves the site. */
-export function pageTest(name, body) {
+/** A test that also fails on an uncaught exception, a request that leaves the site, or a breach of its policy. */
+export function pageTest(name, body, { breaksPolicy, ...options } = {}) {
   test(name, async () => {
-    const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+    const context = await browser.newContext({
+      viewport: { width: 1440, height: 900 },
+      serviceWorkers: 'block',
+      ...options,
+    });
     const page = await context.newPage();
-    const site = server.resolvedUrls.local[0];
+    const app = new App(page, server.resolvedUrls.local[0]);
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
+    page.on('console', (message) => {
+      if (!breaksPolicy && message.text().includes('Content Security Policy')) faults.push(message.text());
+    });
     context.on('request', (request) => {
-      if (/^https?:/.test(request.url()) && !request.url().startsWith(site)) faults.push(request.url());
+      const url = request.url();
+      if (/^https?:/.test(url) && !app.sites.some((site) => url.startsWith(site))) faults.push(url);
     });
     try {
-      await page.goto(site);
-      await body(new App(page), page);
+      await page.goto(app.sites[0]);
+      await body(app, page);
       assert.deepEqual(faults, []);
     } finally {
       await context.close();
@@ -66,10 +74,16 @@ export function pageTest(name, body) {
 
 /** The page, as a user handles it. */
 class App {
-  constructor(page) {
+  constructor(page, site) {
     this.page = page;
+    this.sites = [site];
     this.details = page.getByRole('complementary', { name: 'Details' });
     this.sidebar = page.getByRole('complementary', { name: 'Passes and steps' });
+  }
+
+  /** Lets the page ask another server, which the test has set up. */
+  allow(site) {
+    this.sites.push(site);
   }
 
   state(name) {
