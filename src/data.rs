@@ -31,6 +31,16 @@ pub trait Source {
         }
         Ok(bytes)
     }
+
+    /// Fails if the bytes are known to have changed since the source was opened.
+    #[doc(hidden)]
+    fn confirm_unchanged(&self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(crate) fn changed_on_disk() -> io::Error {
+    io::Error::other("The file has changed on disk since it was opened, or is gone. Open it again.")
 }
 
 impl Source for Vec<u8> {
@@ -118,6 +128,10 @@ impl Data {
     fn in_source(&self, mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
         ranges.iter_mut().for_each(|range| *range = self.offset + range.start..self.offset + range.end);
         ranges
+    }
+
+    pub fn confirm_unchanged(&self) -> io::Result<()> {
+        self.source.confirm_unchanged()
     }
 
     pub fn read(&self) -> io::Result<Vec<u8>> {

@@ -1,28 +1,61 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::SystemTime;
 
-use crate::Source;
+use crate::data::{Source, changed_on_disk};
 
 use super::interrupt;
+
+const LONGEST_STREAM: u64 = 8 << 30;
 
 pub struct FileSource {
     file: File,
     size: u64,
+    modified: Option<SystemTime>,
 }
 
 impl FileSource {
+    /// `-` is standard input.
     pub fn open(path: &Path) -> io::Result<FileSource> {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if metadata.is_dir() {
-            return Err(io::Error::other("This is a folder, not a model file."));
+        if path == Path::new("-") {
+            return FileSource::spooled(&mut io::stdin());
         }
-        Ok(FileSource { file, size: metadata.len() })
+        let mut file = File::open(path)?;
+        match file.metadata()? {
+            metadata if metadata.is_dir() => Err(io::Error::other("This is a folder, not a model file.")),
+            metadata if metadata.is_file() => FileSource::of(file),
+            _ => FileSource::spooled(&mut file),
+        }
+    }
+
+    /// A pipe cannot be read out of order, and may carry more than memory holds.
+    fn spooled(stream: &mut dyn Read) -> io::Result<FileSource> {
+        let mut file = tempfile::tempfile()?;
+        if io::copy(&mut stream.take(LONGEST_STREAM + 1), &mut file)? > LONGEST_STREAM {
+            return Err(io::Error::other(
+                "The stream is longer than the limit of 8 GB. Give a file instead.",
+            ));
+        }
+        FileSource::of(file)
+    }
+
+    fn of(file: File) -> io::Result<FileSource> {
+        let metadata = file.metadata()?;
+        Ok(FileSource { file, size: metadata.len(), modified: metadata.modified().ok() })
     }
 }
 
 impl Source for FileSource {
+    fn confirm_unchanged(&self) -> io::Result<()> {
+        let now = self.file.metadata()?;
+        if (now.len(), now.modified().ok()) == (self.size, self.modified) {
+            Ok(())
+        } else {
+            Err(changed_on_disk())
+        }
+    }
+
     fn size(&self) -> u64 {
         self.size
     }

@@ -31,7 +31,8 @@ pub fn save(
     let saved = files::write_whole(path, |out| {
         let mut out = progress.saving(out);
         parts.iter().try_for_each(|part| part.write_to(&mut out))?;
-        out.flush()
+        out.flush()?;
+        source.confirm_unchanged()
     });
     progress.clear();
     saved.map_err(|cause| not_written(&cause))?;

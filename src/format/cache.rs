@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io;
 use std::ops::Range;
 
-use crate::data::Source;
+use crate::data::{Source, changed_on_disk};
 
 const BLOCK: u64 = 16 << 10;
 const LONGEST_CACHED: u64 = 4 * BLOCK;
@@ -105,6 +105,16 @@ impl<S: Source> Source for Cached<S> {
             }
         }
         Ok(())
+    }
+
+    /// Some sources notice a change only when they are read, and some not even then.
+    fn confirm_unchanged(&self) -> io::Result<()> {
+        self.source.confirm_unchanged()?;
+        let held = &self.runs.borrow().held;
+        let ranges: Vec<_> = held.iter().map(|(start, bytes)| *start..start + bytes.len() as u64).collect();
+        let mut fresh = &self.source.read_ranges(&ranges)?[..];
+        let mut is_same = |bytes: &Vec<u8>| fresh.split_off(..bytes.len()) == Some(bytes);
+        if held.iter().all(|(_, bytes)| is_same(bytes)) { Ok(()) } else { Err(changed_on_disk()) }
     }
 
     /// Remembers them too, which is how a reader asks ahead for what it will need.

@@ -13,6 +13,10 @@ pub struct ReadError(Box<(Cause, String)>);
 pub enum Cause {
     Empty,
     NotAModel,
+    /// What it is instead. It completes "The file is".
+    Foreign(&'static str),
+    /// The most that there may be, and of what.
+    PastLimit(usize, &'static str),
     /// Something reaches this many bytes past the end.
     CutShort(u64),
     Damaged(&'static str),
@@ -35,6 +39,11 @@ pub enum Cause {
 impl ReadError {
     pub fn cause(&self) -> &Cause {
         &self.0.0
+    }
+
+    pub(super) fn with_cause(mut self, cause: Cause) -> ReadError {
+        self.0.0 = cause;
+        self
     }
 
     /// Adds an outer step to the path of the faulty field, such as `subgraphs[0].tensors[3].name`.
@@ -72,9 +81,16 @@ impl fmt::Display for ReadError {
             Cause::NotAModel => {
                 write!(f, "The file is not a TFLite or Circle model: bytes 4 to 7 are neither TFL3 nor CIR0.")
             }
+            Cause::Foreign(kind) => write!(f, "The file is {kind}."),
+            Cause::PastLimit(most, what) => {
+                write!(f, "The model has more than {most} {what}, which is the limit.")
+            }
             Cause::CutShort(bytes) => {
                 let unit = if *bytes == 1 { "byte" } else { "bytes" };
-                write!(f, "The file is cut short, or damaged: {place} reaches {bytes} {unit} past its end.")
+                write!(
+                    f,
+                    "The file is cut short by at least {bytes} {unit}, or damaged: {place} reaches past its end."
+                )
             }
             Cause::Damaged(fault) => write!(f, "The file is damaged: {place} {fault}."),
             Cause::OutOfRange { kind, index, count } => write!(
@@ -83,7 +99,7 @@ impl fmt::Display for ReadError {
             ),
             Cause::TooLarge(limit) => write!(
                 f,
-                "The file is damaged, or too large: its tables would take over {} MB to hold, at {place}.",
+                "The file is damaged, or too large: holding its tables would pass their limit of {} MB, at {place}.",
                 limit >> 20
             ),
             Cause::Container(fault) => write!(f, "The file {fault}."),
@@ -94,6 +110,8 @@ impl fmt::Display for ReadError {
                 f,
                 "The C array cannot be read: line {line} holds something other than bytes with commas between them."
             ),
+            // Our own errors are sentences.
+            Cause::Io(error) if error.to_string().ends_with('.') => write!(f, "{error}"),
             Cause::Io(error) => write!(f, "The file could not be read: {error}."),
         }
     }

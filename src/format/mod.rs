@@ -6,9 +6,12 @@ pub mod container;
 mod error;
 mod external;
 mod flat;
+mod foreign;
+mod limits;
 pub mod metadata;
 mod opcode;
 mod read;
+mod references;
 mod storage;
 #[cfg(test)]
 mod tests;

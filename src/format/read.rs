@@ -6,13 +6,17 @@ use std::rc::Rc;
 use super::compression::{self, Compression};
 use super::error::{Cause, ReadError, in_range};
 use super::external::{self, User};
-use super::flat::{Reader, TableAt};
+use super::flat::{Reader, TableAt, shortfall};
+use super::limits;
 use super::opcode::Opcode;
+use super::references::References;
 use super::storage::{BUFFER, CUSTOM_OPTIONS};
 use super::unknown::unknown;
 use crate::data::Data;
-use crate::graph::{Encoding, Graph, Metadata, Model, Node, Port, Quantization, Signature, Tensor, TensorId};
-use crate::schema::{DType, Format, Record, Schema, Table, Value};
+use crate::graph::{
+    Encoding, Graph, Metadata, Model, Node, NodeId, Port, Quantization, Signature, Site, Tensor, TensorId,
+};
+use crate::schema::{DType, Format, Op, Record, Schema, Table, Value};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -34,14 +38,20 @@ pub(super) fn format_of(head: &[u8]) -> Option<Format> {
 pub(super) fn root_table(file: &Data) -> Result<&'static Table> {
     match format_of(&file.read_some(0, 8)?) {
         Some(format) => Ok(Schema::of(format).table("Model").expect("both formats have it")),
-        None if file.is_empty() => Err(Cause::Empty.into()),
-        None => Err(Cause::NotAModel.into()),
+        None => Err(super::foreign::cause(file)?.into()),
     }
 }
 
 /// Reads the structure of a model. Weights stay in the file.
 pub fn read(file: &Data) -> Result<Model> {
     let table = root_table(file)?;
+    read_tables(file, table).map_err(|error| match *error.cause() {
+        Cause::CutShort(bytes) => error.with_cause(Cause::CutShort(bytes.max(shortfall(file, table)))),
+        _ => error,
+    })
+}
+
+fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
     let mut reader = Reader::new(file);
     let at = reader.root()?;
     let root = reader.record_without(at, table, &["subgraphs", "buffers"])?;
@@ -53,13 +63,20 @@ pub fn read(file: &Data) -> Result<Model> {
         shared.note_unknown(&buffer);
         BUFFER.locate(&buffer, reader)
     })?;
+    limits::SUBGRAPHS.check(reader.count(at, table, "subgraphs"))?;
     let mut subgraphs =
         reader.each(at, table, "subgraphs", |reader, at, table| shared.graph(reader, at, table))?;
-    let signatures = each(&root, "signature_defs", |record| signature(record, &subgraphs))?;
-    let metadata = each(&root, "metadata", |entry| {
-        let data = shared.buffer(entry)?.unwrap_or_else(|| Vec::new().into());
-        Ok(Metadata { name: entry.text("name"), data })
-    })?;
+    let signatures = root
+        .records("signature_defs")
+        .iter()
+        .filter_map(|record| shared.signature(record, &subgraphs))
+        .collect();
+    shared.references.subgraph = 0;
+    let entry = |entry: &Record| {
+        let data = shared.buffer(Site::Other("A metadata entry"), entry).unwrap_or_else(|| Vec::new().into());
+        Metadata { name: entry.text("name"), data }
+    };
+    let metadata: Vec<_> = root.records("metadata").iter().map(entry).collect();
     if let Some(entry) = metadata.iter().find(|entry| entry.name == compression::NAME) {
         mark_compressed(&mut subgraphs, &Compression::read(&entry.data)?)?;
     }
@@ -68,6 +85,7 @@ pub fn read(file: &Data) -> Result<Model> {
         metadata,
         side_files: external::side_files(&root, shared.external).into(),
         unknown: shared.unknown.into_iter().collect(),
+        damage: shared.references.damage.into(),
         ..Model::new(table.format, subgraphs, signatures)
     })
 }
@@ -80,8 +98,10 @@ struct Shared {
     dtypes: [DType; 256],
     unknown: BTreeSet<String>,
     external: Vec<User>,
-    /// The subgraph that is being read.
-    subgraph: usize,
+    /// It knows which subgraph is being read.
+    references: References,
+    operator_count: usize,
+    tensor_count: usize,
 }
 
 impl Shared {
@@ -92,7 +112,9 @@ impl Shared {
             dtypes: std::array::from_fn(|code| DType::from_code(root.table.format, code as i8)),
             unknown: BTreeSet::new(),
             external: Vec::new(),
-            subgraph: 0,
+            references: References::default(),
+            operator_count: 0,
+            tensor_count: 0,
         };
         shared.note_unknown(root);
         shared
@@ -105,39 +127,45 @@ impl Shared {
         found
     }
 
-    fn buffer(&self, user: &Record) -> Result<Option<Data>> {
+    fn buffer(&mut self, site: Site, user: &Record) -> Option<Data> {
         match user.int("buffer") {
-            0 if self.buffers.is_empty() => Ok(None),
-            index => Ok(self.buffers[in_range("buffer", index, self.buffers.len())?].clone()),
+            0 if self.buffers.is_empty() => None,
+            index => self.buffers
+                [self.references.resolve(site, "refers to buffer", index, self.buffers.len())?]
+            .clone(),
         }
     }
 
     fn graph(&mut self, reader: &mut Reader, at: TableAt, table: &'static Table) -> Result<Graph> {
+        let count = reader.count(at, table, "tensors");
+        self.tensor_count += count;
+        self.operator_count += reader.count(at, table, "operators");
+        limits::TENSORS.check(self.tensor_count)?;
+        limits::OPERATORS.check(self.operator_count)?;
         let record = reader.record_without(at, table, &["tensors", "operators"])?;
         self.note_unknown(&record);
-        let mut count = 0;
+        let mut next = 0;
         let tensors = reader.each(at, table, "tensors", |reader, at, table| {
-            count += 1;
-            self.tensor(reader.record_without(at, table, &[])?, TensorId(count as u32 - 1))
+            next += 1;
+            self.tensor(reader.record_without(at, table, &[])?, TensorId(next - 1), count)
         })?;
-        self.subgraph += 1;
-        for (index, tensor) in tensors.iter().enumerate() {
-            for side in tensor.quantization.iter().flat_map(|quantization| quantization.side_tensors()) {
-                tensor_id(side.0.into(), count)
-                    .map_err(|e| e.within("quantization").in_item("tensors", index))?;
-            }
-        }
+        next = 0;
         let nodes = reader.each(at, table, "operators", |reader, at, table| {
             let operator = reader.record_without(at, table, &[])?;
             let custom_options = CUSTOM_OPTIONS.locate(&operator, reader)?;
-            self.node(operator, custom_options, count)
+            next += 1;
+            Ok(Node { custom_options, ..self.node(operator, NodeId(next - 1), count) })
         })?;
-        let (inputs, outputs) =
-            (tensor_ids(&record, "inputs", count)?, tensor_ids(&record, "outputs", count)?);
+        let [inputs, outputs] =
+            [("inputs", "The list of inputs"), ("outputs", "The list of outputs")].map(|(name, list)| {
+                self.references.tensors(Site::Other(list), "holds tensor", record.ints(name), count)
+            });
+        self.references.subgraph += 1;
         Ok(Graph::new(record.text("name"), tensors, nodes, inputs, outputs))
     }
 
-    fn tensor(&mut self, mut record: Record, tensor: TensorId) -> Result<Tensor> {
+    fn tensor(&mut self, mut record: Record, tensor: TensorId, count: usize) -> Result<Tensor> {
+        limits::RANK.check(record.ints("shape").len().max(record.ints("shape_signature").len()))?;
         self.note_unknown(&record);
         let encoding = match take_record(&mut record, "sparsity") {
             _ if record.int("compression_type") != 0 => Encoding::Compressed,
@@ -147,10 +175,18 @@ impl Shared {
         let encoding = match record.int("external_buffer") {
             0 => encoding,
             id => {
-                self.external.push(User { subgraph: self.subgraph, tensor, id, encoding });
+                self.external.push(User { subgraph: self.references.subgraph, tensor, id, encoding });
                 Encoding::External
             }
         };
+        let site = Site::Tensor(tensor);
+        let quantization =
+            take_record(&mut record, "quantization").and_then(quantization).filter(|quantization| {
+                let mut exists = |side: TensorId| {
+                    self.references.tensor(site, "is quantized by tensor", side.0.into(), count)
+                };
+                quantization.side_tensors().into_iter().all(|side| exists(side).is_some())
+            });
         let dims = |name| record.ints(name).iter().map(|&dim| dim as i32).collect();
         Ok(Tensor {
             name: record.text("name"),
@@ -159,29 +195,34 @@ impl Shared {
             shape_signature: dims("shape_signature"),
             has_rank: record.flag("has_rank"),
             // Index 0 means "no data", even in a file whose buffer 0 is not empty.
-            data: self.buffer(&record)?.filter(|_| record.int("buffer") != 0),
+            data: self.buffer(site, &record).filter(|_| record.int("buffer") != 0),
             encoding,
             is_variable: record.flag("is_variable"),
-            quantization: take_record(&mut record, "quantization").and_then(quantization).map(Rc::new),
+            quantization: quantization.map(Rc::new),
         })
     }
 
-    fn node(&mut self, mut record: Record, custom_options: Option<Data>, tensors: usize) -> Result<Node> {
+    fn node(&mut self, mut record: Record, id: NodeId, tensors: usize) -> Node {
         let mut unknown = self.note_unknown(&record);
-        let index = in_range("operator code", record.int("opcode_index"), self.opcodes.len())?;
-        let Opcode { op, custom_code, version } = self.opcodes[index].clone();
+        let (site, references) = (Site::Node(id), &mut self.references);
+        let damage_before = references.damage.len();
+        let code =
+            references.resolve(site, "has the operator code", record.int("opcode_index"), self.opcodes.len());
+        let Opcode { op, custom_code, version } = match code {
+            Some(index) => self.opcodes[index].clone(),
+            None => Opcode { op: Op::CUSTOM, custom_code: "Unknown operator".into(), version: 1 },
+        };
         if op.name().is_none() {
             unknown.push(format!("operator code {}", op.0));
         }
-        let optional = |name: &str| -> Result<Vec<Option<TensorId>>> {
-            let mut ids = Vec::with_capacity(record.ints(name).len());
-            for &index in record.ints(name) {
-                let id = (index != -1).then(|| tensor_id(index, tensors));
-                ids.push(id.transpose().map_err(|error| error.within(name))?);
-            }
-            Ok(ids)
-        };
-        let (inputs, intermediates) = (optional("inputs")?, optional("intermediates")?);
+        let [inputs, intermediates] =
+            [("inputs", "reads tensor"), ("intermediates", "uses tensor")].map(|(name, claim)| {
+                let optional = |&index: &i64| {
+                    references.tensor(site, claim, Some(index).filter(|&index| index != -1)?, tensors)
+                };
+                record.ints(name).iter().map(optional).collect::<Vec<_>>()
+            });
+        let outputs = references.tensors(site, "writes tensor", record.ints("outputs"), tensors);
         let options =
             match ["builtin_options", "builtin_options_2"].map(|name| take_record(&mut record, name)) {
                 [Some(_), Some(second)]
@@ -191,17 +232,35 @@ impl Shared {
                 }
                 [first, second] => first.or(second),
             };
-        Ok(Node {
+        Node {
             op,
             custom_code,
             version,
             inputs,
-            outputs: tensor_ids(&record, "outputs", tensors)?,
+            outputs,
             intermediates: intermediates.into_iter().flatten().collect(),
             options,
-            custom_options,
+            custom_options: None,
             unknown,
-        })
+            is_damaged: references.damage.len() > damage_before,
+        }
+    }
+
+    fn signature(&mut self, record: &Record, subgraphs: &[Graph]) -> Option<Signature> {
+        let (site, references) = (Site::Other("A signature"), &mut self.references);
+        references.subgraph = 0;
+        let subgraph =
+            references.resolve(site, "refers to subgraph", record.int("subgraph_index"), subgraphs.len())?;
+        references.subgraph = subgraph;
+        let count = subgraphs[subgraph].tensor_id_limit();
+        let [inputs, outputs] = ["inputs", "outputs"].map(|name| {
+            let port = |port: &Record| {
+                let tensor = references.tensor(site, "refers to tensor", port.int("tensor_index"), count)?;
+                Some(Port { name: port.text("name"), tensor })
+            };
+            record.records(name).iter().filter_map(port).collect()
+        });
+        Some(Signature { key: record.text("signature_key"), subgraph, inputs, outputs })
     }
 }
 
@@ -228,21 +287,11 @@ fn quantization(mut record: Record) -> Option<Quantization> {
         .filter(|q| *q != Quantization::default())
 }
 
-fn signature(record: &Record, subgraphs: &[Graph]) -> Result<Signature> {
-    let subgraph = in_range("subgraph", record.int("subgraph_index"), subgraphs.len())?;
-    let port = |port: &Record| {
-        let tensor = tensor_id(port.int("tensor_index"), subgraphs[subgraph].tensor_id_limit())?;
-        Ok(Port { name: port.text("name"), tensor })
-    };
-    let (inputs, outputs) = (each(record, "inputs", port)?, each(record, "outputs", port)?);
-    Ok(Signature { key: record.text("signature_key"), subgraph, inputs, outputs })
-}
-
 fn mark_compressed(subgraphs: &mut [Graph], compression: &Compression) -> Result<()> {
     for (graph, lookups) in subgraphs.iter_mut().zip(&compression.subgraphs) {
         for lookup in lookups {
-            let id = tensor_id(lookup.tensor.into(), graph.tensor_id_limit());
-            let id = id.map_err(|error| error.within(compression::NAME))?;
+            let index = in_range("tensor", lookup.tensor.into(), graph.tensor_id_limit());
+            let id = TensorId(index.map_err(|error| error.within(compression::NAME))? as u32);
             if graph.tensor(id).encoding != Encoding::Compressed {
                 graph.restate_tensor(
                     id,
@@ -254,26 +303,9 @@ fn mark_compressed(subgraphs: &mut [Graph], compression: &Compression) -> Result
     Ok(())
 }
 
-fn each<T>(record: &Record, name: &str, map: impl Fn(&Record) -> Result<T>) -> Result<Vec<T>> {
-    let items = record.records(name).iter().enumerate();
-    items.map(|(index, item)| map(item).map_err(|error| error.in_item(name, index))).collect()
-}
-
 fn take_record(record: &mut Record, name: &str) -> Option<Record> {
     match record.take(name)? {
         Value::Record(inner) => Some(*inner),
         _ => None,
     }
-}
-
-fn tensor_id(index: i64, count: usize) -> Result<TensorId> {
-    in_range("tensor", index, count).map(|index| TensorId(index as u32))
-}
-
-fn tensor_ids(record: &Record, name: &str, count: usize) -> Result<Vec<TensorId>> {
-    let mut ids = Vec::with_capacity(record.ints(name).len());
-    for &index in record.ints(name) {
-        ids.push(tensor_id(index, count).map_err(|error| error.within(name))?);
-    }
-    Ok(ids)
 }

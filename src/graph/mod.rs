@@ -2,6 +2,7 @@
 
 mod coding;
 mod constant;
+mod damage;
 mod model;
 mod node;
 pub mod notation;
@@ -15,9 +16,10 @@ mod tensor;
 
 pub use coding::Coding;
 pub use constant::Unreadable;
+pub use damage::{Damage, Site};
 pub use model::{Metadata, Model, Port, Signature};
 pub use node::{Activation, Node, NodeId};
 pub use patch::{Change, Flaw, Patch};
 pub use scaled::Scaled;
 pub use subgraph::Graph;
-pub use tensor::{Encoding, Quantization, Tensor, TensorId};
+pub use tensor::{Encoding, HIGHEST_RANK, Quantization, Tensor, TensorId};

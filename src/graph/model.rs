@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use super::side_file::SideFile;
-use super::{Graph, TensorId};
+use super::{Damage, Graph, Node, TensorId};
 use crate::data::Data;
 use crate::schema::{Format, Text};
 
@@ -16,6 +16,7 @@ pub struct Model {
     pub side_files: Rc<[SideFile]>,
     /// What the file holds that is newer than our tables, in words, each once.
     pub unknown: Vec<String>,
+    pub damage: Rc<[Damage]>,
 }
 
 /// A named way to call one subgraph.
@@ -55,11 +56,19 @@ impl Model {
             metadata: Vec::new(),
             side_files: Rc::new([]),
             unknown: Vec::new(),
+            damage: Rc::new([]),
         }
     }
 
     pub fn operator_count(&self) -> usize {
         self.subgraphs.iter().map(Graph::node_count).sum()
+    }
+
+    /// The subgraphs that a node runs, each with its role. A damaged file may name others, which it lacks.
+    pub fn callees(&self, node: &Node) -> impl Iterator<Item = (&'static str, usize)> + use<> {
+        let count = self.subgraphs.len();
+        let existing = move |index| usize::try_from(index).ok().filter(|&index| index < count);
+        node.callees().into_iter().filter_map(move |(role, index)| Some((role, existing(index)?)))
     }
 
     /// Whether an application can run the subgraph.

@@ -33,6 +33,8 @@ pub struct Node {
     pub custom_options: Option<Data>,
     /// What the file says of this node that is newer than our tables, in words.
     pub unknown: Vec<String>,
+    /// Its code or an operand was out of range, so it is not what the file meant.
+    pub is_damaged: bool,
 }
 
 /// An operator's `fused_activation_function`.
@@ -69,6 +71,7 @@ impl Node {
             options: op.options_table().map(Record::new),
             custom_options: None,
             unknown: Vec::new(),
+            is_damaged: false,
         }
     }
 

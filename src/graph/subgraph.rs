@@ -46,6 +46,7 @@ struct Links {
     /// Something other than an operand list refers to it.
     is_pinned: bool,
     is_written_twice: bool,
+    is_read_early: bool,
 }
 
 impl Graph {
@@ -81,7 +82,12 @@ impl Graph {
                 link.is_written_twice |= link.producer.is_some() || link.is_input;
             }
             let place = Place { file_index, inserted: Vec::new() };
-            graph.put_node(NodeId(file_index), Some(Placed { node: Rc::new(node), place }));
+            let node = Rc::new(node);
+graph.put_node(NodeId(file_index), Some(Placed { node: node.clone(), place }));
+for output in &node.outputs {
+    let link = &mut graph.links[output.index()];
+    link.is_read_early |= !link.readers.as_slice().is_empty();
+}
         }
         graph
     }
@@ -165,6 +171,11 @@ impl Graph {
     /// Whether it has several writers, so that its value depends on when it is read.
     pub fn is_written_twice(&self, id: TensorId) -> bool {
         self.links[id.index()].is_written_twice
+    }
+
+    /// Whether the file has it read before it is written, as in a cycle.
+    pub fn is_read_early(&self, id: TensorId) -> bool {
+        self.links[id.index()].is_read_early
     }
 
     /// Whether anything needs its value.

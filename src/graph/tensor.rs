@@ -3,6 +3,8 @@ use std::rc::Rc;
 use crate::data::Data;
 use crate::schema::{DType, Record, Text};
 
+pub const HIGHEST_RANK: usize = 64;
+
 /// The tensor's index in the file, or a later number for one that a rewrite made. Never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TensorId(pub u32);
@@ -124,6 +126,13 @@ impl Tensor {
         self.quantization
             .as_deref()
             .filter(|q| !self.dtype.is_float() && (!q.scale.is_empty() || q.details.is_some()))
+    }
+
+    /// Whether it has dense data, but less than its shape and type take.
+    pub fn lacks_some_data(&self) -> bool {
+        let is_plain = self.encoding == Encoding::Dense && self.dtype.bits().is_some();
+        let is_short = |data: &Data| self.dense_size().is_none_or(|needed| data.len() < needed);
+        is_plain && self.data.as_ref().is_some_and(is_short)
     }
 
     pub fn is_quantized(&self) -> bool {

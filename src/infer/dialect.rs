@@ -29,6 +29,9 @@ pub fn rule_for(op: Op) -> &'static Rule {
 
 /// A custom operator goes by its name: the user's rule comes first, and then ours.
 pub fn rule_of<'a>(node: &Node, assumptions: &'a Assumptions) -> &'a Rule {
+    if node.is_damaged {
+        return &NO_RULE;
+    }
     let name = (node.op == Op::CUSTOM).then(|| node.custom_code.to_str());
     let named = name.and_then(|name| assumptions.rules.get(&name).or_else(|| custom::built_in(&name)));
     named.unwrap_or_else(|| rule_for(node.op))

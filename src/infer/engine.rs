@@ -10,13 +10,12 @@ use super::variables::Variables;
 use super::{
     Assumptions, Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_of, values,
 };
-use crate::graph::{Graph, Model, NodeId, Tensor, TensorId};
+use crate::graph::{Graph, HIGHEST_RANK, Model, NodeId, Tensor, TensorId};
 use crate::schema::DType;
 
-const DEEPEST_CALL: usize = 32;
+pub const DEEPEST_CALL: usize = 32;
 /// Loops inside loops multiply the work, so calls may visit each operator this often on average.
 const VISITS_PER_OPERATOR: usize = 64;
-pub const HIGHEST_RANK: usize = 64;
 
 pub struct Engine<'a> {
     pub(super) model: &'a Model,
@@ -189,7 +188,9 @@ fn require_count(made: usize, listed: usize) -> Inferred<()> {
 
 fn require_sane(fact: &Fact) -> Inferred<()> {
     let dims = fact.shape.as_deref().unwrap_or_default();
-    require(dims.len() <= HIGHEST_RANK, || format!("its output would have rank {}", dims.len()))?;
+    require(dims.len() <= HIGHEST_RANK, || {
+        format!("its output would have rank {}, past the limit of {HIGHEST_RANK}", dims.len())
+    })?;
     let is_negative = |dim: &Dim| dim.as_int().is_some_and(|size| size < 0);
     require(!dims.iter().any(is_negative), || format!("its output would be {}", fact.shape_text()))
 }

@@ -33,7 +33,7 @@ use condition::{axis_in, if_known, require};
 pub use costing::{Costing, Sizes};
 pub use dialect::{Effects, rule_for, rule_of};
 pub use dim::{Birthplace, Dim, Symbol};
-pub use engine::HIGHEST_RANK;
+pub use engine::DEEPEST_CALL;
 pub use fact::{Basis, Fact, Gap, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;

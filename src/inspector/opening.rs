@@ -80,6 +80,11 @@ impl Inspector {
         Ok(inspector)
     }
 
+    /// Fails if the opened file has changed, since a copy would then mix the two.
+    pub(crate) fn confirm_unchanged(&self) -> std::io::Result<()> {
+        self.whole.confirm_unchanged()
+    }
+
     pub(crate) fn origin(&self) -> &Origin {
         &self.origin
     }

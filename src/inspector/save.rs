@@ -17,10 +17,20 @@ impl Inspector {
     pub(crate) fn written(&self) -> Result<Written, Error> {
         let resized = self.assumptions().is_resized().then(|| self.with_new_shapes()).transpose()?;
         let model = resized.as_ref().unwrap_or(&self.shown().model);
+self.ensure_savable()?;
         let mut written = format::write(model, Some(&self.file), self.timeline.plan.target)
             .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
         written.warnings.extend(self.container_note());
         Ok(written)
+    }
+
+    pub(super) fn ensure_savable(&self) -> Result<(), Error> {
+        if !self.timeline.start().model.damage.is_empty() {
+            let cause = "The model cannot be saved: some of its indices are out of range, and in a copy they \
+                         could come to mean something. Its problems list them.";
+            return Err(Error::new(ErrorKind::Unsavable, cause));
+        }
+        self.confirm_unchanged().map_err(|cause| Error::new(ErrorKind::Unsavable, cause))
     }
 
     /// The model with its inferred shapes stored. A shape that inference cannot give stays as it was.

@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use super::Inspector;
-use crate::graph::{Model, Node};
+use crate::graph::Model;
 use crate::passes::State;
 use crate::problems::{self, Problem, Severity};
 
@@ -87,7 +87,7 @@ fn calls(model: &Model) -> Vec<SubgraphCall> {
     let mut calls = Vec::new();
     for (caller, graph) in model.subgraphs.iter().enumerate() {
         for id in graph.order() {
-            calls.extend(existing_callees(model, graph.node(id)).map(|(role, callee)| SubgraphCall {
+            calls.extend(model.callees(graph.node(id)).map(|(role, callee)| SubgraphCall {
                 caller,
                 node: Mention { id: id.0, label: graph.describe_node(id) },
                 role: role.into(),
@@ -96,14 +96,4 @@ fn calls(model: &Model) -> Vec<SubgraphCall> {
         }
     }
     calls
-}
-
-/// A damaged file may name a subgraph that it does not have.
-pub(super) fn existing_callees(
-    model: &Model,
-    node: &Node,
-) -> impl Iterator<Item = (&'static str, usize)> + use<> {
-    let count = model.subgraphs.len();
-    let existing = move |index| usize::try_from(index).ok().filter(|&index| index < count);
-    node.callees().into_iter().filter_map(move |(role, index)| Some((role, existing(index)?)))
 }

@@ -1,6 +1,8 @@
 //! What is wrong with a model. An error is something that LiteRT refuses, or a stored shape or type that
 //! contradicts inference. A warning is something that runs, but probably not as its author meant.
 
+mod calls;
+mod damage;
 mod failures;
 mod operators;
 mod stored;
@@ -50,6 +52,10 @@ impl Scope<'_> {
         Problem { severity, subgraph: self.subgraph, node: Some(id), tensor: None, message }
     }
 
+    fn at_large(self, severity: Severity, message: String) -> Problem {
+        Problem { severity, subgraph: self.subgraph, node: None, tensor: None, message }
+    }
+
     /// The problem is marked on the tensor's producer, or else on its first reader.
     fn at_tensor(self, severity: Severity, id: TensorId, predicate: impl std::fmt::Display) -> Problem {
         let node = self.graph.producer(id).or(self.graph.readers(id).first().copied());
@@ -64,7 +70,9 @@ fn scopes<'a>(model: &'a Model, facts: &'a Facts) -> impl Iterator<Item = Scope<
 
 /// Errors first, and then in the order of execution.
 pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
-    let mut found = failures::find(model, facts);
+    let mut found = damage::find(model, facts);
+    found.extend(calls::find(model, facts));
+    found.extend(failures::find(model, facts));
     for scope in scopes(model, facts) {
         found.extend(scope.graph.order().into_iter().flat_map(|id| operators::check(scope, id)));
         found.extend(scope.graph.tensors().flat_map(|(id, _)| tensors::check(scope, id)));

@@ -15,6 +15,10 @@ impl Text {
         String::from_utf8_lossy(&self.0)
     }
 
+    pub fn is_utf8(&self) -> bool {
+        str::from_utf8(&self.0).is_ok()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -7,7 +7,7 @@ use js_sys::{Array, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, FileReaderSync};
 
-use crate::data::Source;
+use crate::data::{Source, changed_on_disk};
 
 /// Only a worker can read synchronously.
 pub struct BlobSource {
@@ -58,5 +58,9 @@ pub fn slice(blob: &Blob, start: u64, end: u64) -> io::Result<Blob> {
 }
 
 fn io_error(exception: JsValue) -> io::Error {
-    io::Error::other(String::from(exception.unchecked_into::<js_sys::Error>().message()))
+    let error = exception.unchecked_into::<js_sys::Error>();
+    match String::from(error.name()).as_str() {
+        "NotReadableError" | "NotFoundError" => changed_on_disk(),
+        _ => io::Error::other(String::from(error.message())),
+    }
 }

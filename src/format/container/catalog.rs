@@ -7,6 +7,7 @@ use super::zip::{self, Entry};
 use super::{c_array, gzip, litertlm};
 use crate::data::Data;
 use crate::format::error::{Cause, ReadError};
+use crate::format::foreign;
 use crate::format::read::format_of;
 
 type Result<T> = std::result::Result<T, ReadError>;
@@ -148,9 +149,11 @@ impl Catalog {
 
     fn find(&mut self, wanted: Option<&str>) -> std::result::Result<usize, ChoiceError> {
         if self.models.is_empty() {
-            return Err(match self.unread.take() {
-                Some((name, cause, _)) => ChoiceError::at(&name, cause),
-                None => ReadError::from(Cause::Container("holds no TFLite or Circle model")).into(),
+            let foreign = self.others.iter().find_map(|other| foreign::by_member(&other.name));
+            return Err(match (foreign, self.unread.take()) {
+                (Some(kind), _) => ReadError::from(Cause::Foreign(kind)).into(),
+                (_, Some((name, cause, _))) => ChoiceError::at(&name, cause),
+                _ => ReadError::from(Cause::Container("holds no TFLite or Circle model")).into(),
             });
         }
         let Some(wanted) = wanted else { return Ok(0) };
@@ -217,7 +220,8 @@ impl Catalog {
     fn list_gzip(&mut self, file: &Data, parent: &Member) -> Result<()> {
         let head = gzip::head(file, HEAD)?;
         if Kind::of(&head) == Kind::Other && !c_array::may_begin(&head) {
-            return Err(Cause::Container("is gzipped, but what it holds is no TFLite or Circle model").into());
+            let unknown = Cause::Container("is gzipped, but what it holds is no TFLite or Circle model");
+            return Err(foreign::by_head(&head).map_or(unknown, Cause::Foreign).into());
         }
         let content = gzip::unpack(file, self.room_to_unpack)?;
         self.spend(content.len())?;
@@ -240,7 +244,7 @@ impl Catalog {
     fn list_arrays(&mut self, file: &Data, parent: &Member) -> Result<()> {
         let arrays = c_array::models(file, self.room_to_unpack)?;
         if arrays.is_empty() {
-            return Err(if file.is_empty() { Cause::Empty } else { Cause::NotAModel }.into());
+            return Err(foreign::cause(file)?.into());
         }
         for (name, content) in arrays {
             self.spend(content.len())?;

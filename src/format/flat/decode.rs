@@ -36,6 +36,12 @@ impl Reader<'_> {
         Ok(record)
     }
 
+    /// How many tables a vector field claims to hold. If it cannot be read, `each` will say why.
+    pub fn count(&mut self, at: TableAt, parent: &Table, name: &str) -> usize {
+        let elements = parent.field(name).and_then(|field| self.elements(at, field.slot).ok());
+        elements.map_or(0, |elements| elements.size_hint().0)
+    }
+
     /// Maps the tables in a vector field one at a time, so that their records never pile up.
     pub fn each<T>(
         &mut self,
@@ -143,7 +149,7 @@ impl Reader<'_> {
 
     fn text(&mut self, at: u64) -> Result<Text> {
         let (start, len) = self.vector(at, 1)?;
-        self.spend(len)?;
+        self.spend_on(start, len, len)?;
         // The closing NUL is part of the string's storage.
         Ok(self.bytes(start, len + 1)?[..len as usize].into())
     }
@@ -151,7 +157,7 @@ impl Reader<'_> {
     fn numbers(&mut self, at: u64, scalar: Scalar) -> Result<Value> {
         let width = width(scalar);
         let (start, count) = self.vector(at, width)?;
-        self.spend(count * 8)?;
+        self.spend_on(start, count * width as u64, count * 8)?;
         let numbers =
             self.bytes(start, count * width as u64)?.chunks_exact(width).map(|bytes| integer(scalar, bytes));
         Ok(match scalar {

@@ -4,10 +4,12 @@ mod decode;
 mod encode;
 mod parts;
 mod reader;
+mod shortfall;
 
 pub use encode::encode;
 pub use parts::{ALIGNMENT, Parts};
 pub use reader::{Reader, TableAt};
+pub use shortfall::shortfall;
 
 use crate::schema::Scalar;
 

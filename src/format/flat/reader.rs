@@ -1,5 +1,6 @@
 //! Checked access to a FlatBuffer's tables and vectors, by position.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::data::Data;
@@ -14,7 +15,7 @@ const PAGES: u64 = 64;
 const MOST_READ_AHEAD: u64 = 8 << 20;
 
 /// Tables may share vectors, so a small file can describe a huge model. Decoding may allocate this many
-/// times the file's size, within these bounds.
+/// times the bytes that it has read, within these bounds. Weights and padding earn nothing.
 const MEMORY_PER_BYTE: u64 = 32;
 const LEAST_MEMORY: u64 = 16 << 20;
 const MOST_MEMORY: u64 = 1 << 30;
@@ -28,7 +29,8 @@ pub struct Reader<'a> {
     /// The table that a field holds, by the field and its union tag. Finding one by name is slow.
     pub(super) children: Vec<(&'static Field, u8, Option<&'static Table>)>,
     memory_used: u64,
-    memory_limit: u64,
+    /// The numbers of the pages that have been read.
+    seen: HashSet<u64>,
     extent: u64,
 }
 
@@ -56,7 +58,6 @@ impl TableAt {
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a Data) -> Reader<'a> {
-        let memory_limit = file.len().saturating_mul(MEMORY_PER_BYTE).clamp(LEAST_MEMORY, MOST_MEMORY);
         let pages = vec![(u64::MAX, Vec::new()); PAGES as usize];
         Reader {
             file,
@@ -64,12 +65,12 @@ impl<'a> Reader<'a> {
             spanning: Vec::new(),
             children: Vec::new(),
             memory_used: 0,
-            memory_limit,
+            seen: HashSet::new(),
             extent: 0,
         }
     }
 
-    /// Where the furthest thing read so far ends.
+    /// Where the furthest thing asked for so far ends.
     pub fn extent(&self) -> u64 {
         self.extent
     }
@@ -176,10 +177,19 @@ impl<'a> Reader<'a> {
     /// Accounts for memory that is about to be allocated.
     pub fn spend(&mut self, bytes: u64) -> Result<()> {
         self.memory_used = self.memory_used.saturating_add(bytes);
-        if self.memory_used > self.memory_limit {
-            return Err(Cause::TooLarge(self.memory_limit).into());
+        let limit = (self.seen.len() as u64 * PAGE * MEMORY_PER_BYTE).clamp(LEAST_MEMORY, MOST_MEMORY);
+        if self.memory_used > limit {
+            return Err(Cause::TooLarge(limit).into());
         }
         Ok(())
+    }
+
+    /// Like `spend`, for holding a range of the file that is about to be read.
+    pub fn spend_on(&mut self, at: u64, len: u64, bytes: u64) -> Result<()> {
+        if len > PAGE && bytes <= MOST_MEMORY {
+            self.seen.extend(at / PAGE..(at + len) / PAGE);
+        }
+        self.spend(bytes)
     }
 
     #[cold]
@@ -195,6 +205,7 @@ impl<'a> Reader<'a> {
         bytes.resize((self.file.len() - number * PAGE).min(PAGE) as usize, 0);
         self.file.read_at(number * PAGE, bytes)?;
         *held = number;
+        self.seen.insert(number);
         Ok(())
     }
 
@@ -208,10 +219,10 @@ impl<'a> Reader<'a> {
     #[inline]
     fn reach(&mut self, start: u64, len: u64) -> Result<()> {
         let end = start.saturating_add(len);
+        self.extent = self.extent.max(end);
         if end > self.file.len() {
             return Err(Cause::CutShort(end - self.file.len()).into());
         }
-        self.extent = self.extent.max(end);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Operators that take a tensor apart along an axis.
 
 use super::shared::{INDEX_TYPES, open_places};
-use crate::infer::engine::HIGHEST_RANK;
+use crate::graph::HIGHEST_RANK;
 use crate::infer::{Call, Category, Dim, Inferred, Rule, Type, axis_in, if_known, movement, require};
 use crate::schema::Op;
 

@@ -6,7 +6,7 @@ use crate::format::metadata::{Decoded, flexible_options, from_flexbuffers};
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::rule_of;
 use crate::inspector::cost::sheet::NodeCost;
-use crate::inspector::survey::{Mention, existing_callees};
+use crate::inspector::survey::Mention;
 use crate::schema::{Op, Record};
 
 #[derive(Debug, Serialize)]
@@ -72,9 +72,7 @@ impl Scope<'_> {
             intermediates: self.numbered("intermediate", &node.intermediates),
             options: options(node),
             cost,
-            callees: existing_callees(self.model, node)
-                .map(|(role, index)| self.callee(role, index))
-                .collect(),
+            callees: self.model.callees(node).map(|(role, index)| self.callee(role, index)).collect(),
             unknown: node.unknown.clone(),
         })
     }

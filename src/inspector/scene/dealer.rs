@@ -10,7 +10,6 @@ use super::units::{self, Contents, Unit};
 use super::view::SceneKind;
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::{self, Fact};
-use crate::inspector::survey::existing_callees;
 use crate::schema::Op;
 
 const MOST_ROWS: usize = 18;
@@ -151,7 +150,7 @@ impl<'a> Dealer<'a> {
         if left_out > 0 {
             card.rows.push(self.note(&format!("and {left_out} more"), ""));
         }
-        for (role, callee) in existing_callees(self.subject.model, node) {
+        for (role, callee) in self.subject.model.callees(node) {
             let name = self.subject.model.subgraphs[callee].name.to_str();
             let value =
                 if name.is_empty() { format!("subgraph {callee} ›") } else { format!("{name} ›") };

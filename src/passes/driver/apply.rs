@@ -1,7 +1,7 @@
 //! Applies one rewrite, and takes it back unless it meets what every rewrite must.
 
 use super::{Driver, Step};
-use crate::graph::{Change, Flaw, Graph, Node, NodeId, TensorId};
+use crate::graph::{Change, Flaw, Graph, Node, NodeId, Tensor, TensorId};
 use crate::infer::{Dim, Fact};
 use crate::passes::{Pass, Reason, Remedy, Rewrite};
 use crate::schema::Format;
@@ -68,21 +68,29 @@ impl Driver {
 
 /// A touched node that is broken, that we do not fully understand, or whose timing matters.
 fn find_untouchable(graph: &Graph, facts: &[Fact], change: &Change) -> Option<Reason> {
-    let is_variable = |id: TensorId| {
-        let dropped = || change.tensors().find(|(dropped, ..)| *dropped == id)?.1;
-        graph.get_tensor(id).or_else(dropped).is_some_and(|tensor| tensor.is_variable)
+    let tensor = |id: TensorId| {
+        graph.get_tensor(id).or_else(|| change.tensors().find(|(dropped, ..)| *dropped == id)?.1)
+    };
+    let fault = |id: TensorId| {
+        if tensor(id).is_some_and(|tensor| tensor.is_variable) || graph.is_written_twice(id) {
+            Some("changes while the model runs, so its readers must stay as they are")
+        } else if graph.is_read_early(id) {
+            Some("is read before it is written, so its readers must stay as they are")
+        } else {
+            let is_short = tensor(id).is_some_and(Tensor::lacks_some_data);
+            is_short.then_some("has too little data for its shape, so its readers must stay as they are")
+        }
     };
     let inspect = |id: NodeId, node: &Node| {
         let mut operands = node.reads().chain(node.outputs.iter().copied());
-        if let Some(message) = node.outputs.iter().find_map(|output| facts[output.index()].failure()) {
+        if node.is_damaged {
+            Some(Reason::new(id, "is damaged"))
+        } else if let Some(message) = node.outputs.iter().find_map(|output| facts[output.index()].failure()) {
             Some(Reason::new(id, format!("cannot run as it is: {message}")))
         } else if !node.unknown.is_empty() {
             Some(Reason::new(id, "has fields that are newer than Fuselens knows"))
         } else {
-            let changing = operands.find(|&operand| is_variable(operand) || graph.is_written_twice(operand));
-            changing.map(|operand| {
-                Reason::new(operand, "changes while the model runs, so its readers must stay as they are")
-            })
+            operands.find_map(|operand| Some(Reason::new(operand, fault(operand)?)))
         }
     };
     change.nodes().find_map(|(id, before, _)| inspect(id, before?))

@@ -1,0 +1,88 @@
+//! Names what a file is, when it is not a model that we read.
+
+use std::io;
+
+use super::error::Cause;
+use crate::data::Data;
+
+/// Enough to tell by.
+const HEAD: usize = 256;
+/// A root offset and an identifier.
+const LEAST_SIZE: u64 = 8;
+
+/// Why a file that lacks a model's identifier cannot be read.
+pub fn cause(file: &Data) -> io::Result<Cause> {
+    Ok(match by_head(&file.read_some(0, HEAD)?) {
+        Some(kind) => Cause::Foreign(kind),
+        None if file.is_empty() => Cause::Empty,
+        None if file.len() < LEAST_SIZE => {
+            Cause::Foreign("cut short, or no model: it has fewer than 8 bytes")
+        }
+        None => Cause::NotAModel,
+    })
+}
+
+/// It completes "The file is".
+pub fn by_head(head: &[u8]) -> Option<&'static str> {
+    let text =
+        head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii_start().to_ascii_lowercase();
+    let text_starts = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start.as_bytes()));
+    Some(match head {
+        [b'G', b'G', b'U', b'F', ..] => "a GGUF model, not a TFLite or Circle one",
+        [0x89, b'H', b'D', b'F', ..] => KERAS_HDF5,
+        [_, _, _, _, b'O', b'R', b'T', b'M', ..] => ONNX,
+        [_, _, _, _, b'E', b'T', b'0'..=b'9', b'0'..=b'9', ..] => {
+            "a PyTorch model for ExecuTorch, not a TFLite or Circle one"
+        }
+        // The length of a JSON header, and its start.
+        [_, _, _, _, 0, 0, 0, 0, b'{', ..] => {
+            "a safetensors file, which holds weights but no graph. It is not a TFLite or Circle model"
+        }
+        [0x80, 2, 0x8a, 0x0a, 0x6c, 0xfc, ..] => PYTORCH,
+        [0x80, 2, b'}' | b'c' | b']' | b'(', ..] | [0x80, 3..=5, 0x95 | b'}' | b'c', ..] => {
+            "a Python pickle, such as PyTorch writes. It is not a TFLite or Circle model"
+        }
+        // Protocol buffers: a version, and then the tag of one of the format's other fields.
+        [0x08, 1, 0x12, ..] => {
+            "a TensorFlow SavedModel, not a TFLite or Circle model. Convert it with the LiteRT converter"
+        }
+        [0x08, 2..=31, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a | 0x42, ..] => ONNX,
+        _ if text_starts(&["version https://git-lfs", "version https://hawser"]) => {
+            "a Git LFS pointer, not the model itself. Run `git lfs pull` to fetch that"
+        }
+        _ if text_starts(&[
+            "<!doctype html",
+            "<html",
+            "<head",
+            "<body",
+            "<!--",
+            "<meta",
+            "<title",
+            "<script",
+        ]) =>
+        {
+            "an HTML page, not a model. A download may have failed, or its link led to a page about the file"
+        }
+        _ if text_starts(&["<?xml"]) => {
+            "XML, not a model. A download may have failed, and saved the server's error"
+        }
+        _ if text_starts(&["{\"", "{\n", "{\r", "{ "]) => "JSON, not a TFLite or Circle model",
+        _ => return None,
+    })
+}
+
+/// For a zip, by the path of a file in it.
+pub fn by_member(path: &str) -> Option<&'static str> {
+    match path.rsplit('/').next()? {
+        "model.weights.h5" | "model.weights.npz" => {
+            Some("a Keras model, not a TFLite or Circle one. Convert it with the LiteRT converter")
+        }
+        "data.pkl" | "archive_format" | "serialized_exported_program.json" => Some(PYTORCH),
+        _ => None,
+    }
+}
+
+const KERAS_HDF5: &str =
+    "HDF5, such as Keras writes. It is not a TFLite or Circle model: convert it with the LiteRT converter";
+const ONNX: &str = "an ONNX model, not a TFLite or Circle one";
+const PYTORCH: &str = "a PyTorch model, not a TFLite or Circle one. Convert it with LiteRT Torch or TICO";

@@ -1,0 +1,30 @@
+//! References in the file that lead nowhere, and names that are not text.
+
+use super::Severity::{Error, Warning};
+use super::{Problem, Scope};
+use crate::graph::{Damage, Model, Site};
+use crate::infer::Facts;
+
+pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
+    let mut found = Vec::new();
+    for &Damage { subgraph, site, ref predicate } in model.damage.iter() {
+        let Some(graph) = model.subgraphs.get(subgraph) else { continue };
+        let scope = Scope { model, facts, subgraph, graph };
+        found.extend(match site {
+            Site::Node(id) => graph.get_node(id).map(|_| scope.at_node(Error, id, predicate)),
+            Site::Tensor(id) => graph.get_tensor(id).map(|_| scope.at_tensor(Error, id, predicate)),
+            Site::Other(subject) => Some(scope.at_large(Error, format!("{subject} {predicate}."))),
+        });
+    }
+    for (subgraph, graph) in model.subgraphs.iter().enumerate() {
+        let scope = Scope { model, facts, subgraph, graph };
+        if !graph.name.is_utf8() {
+            found.push(scope.at_large(Warning, format!("Subgraph {subgraph} {NOT_TEXT}.")));
+        }
+        let garbled = graph.tensors().filter(|(_, tensor)| !tensor.name.is_utf8());
+        found.extend(garbled.map(|(id, _)| scope.at_tensor(Warning, id, NOT_TEXT)));
+    }
+    found
+}
+
+const NOT_TEXT: &str = "has a name that is not valid UTF-8";
