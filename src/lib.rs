@@ -9,6 +9,9 @@ mod cli;
 mod data;
 mod eval;
 mod format;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod graph;
 mod infer;
 mod inspector;

@@ -50,6 +50,8 @@ pub enum Command {
     Weights(super::weights::WeightsArguments),
     /// List the passes
     Passes,
+    /// Print the script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

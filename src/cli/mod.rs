@@ -23,7 +23,7 @@ use std::process::ExitCode;
 
 use crate::{ErrorKind, Inspector, Settings, Severity};
 use arguments::{Arguments, Command, ModelArguments, Optimize};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use progress::Progress;
 use serde::Serialize;
 
@@ -59,6 +59,7 @@ pub fn run() -> ExitCode {
         Command::Optimize(arguments) => optimize(arguments, json),
         Command::Diff { a, b, names } => diff::run([&a, &b], &names, json),
         Command::Weights(arguments) => weights::run(&arguments, json),
+        Command::Completions { shell } => print(&completions(shell), false, String::clone),
         Command::Passes => print(&Inspector::passes()[..], json, tables::passes),
     };
     match result {
@@ -106,6 +107,12 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     }
     saving::save(&arguments.output, inspector.written(), &inspector, &arguments.model.model)?;
     print(&optimization, json, tables::optimization)
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "fuselens", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 fn print<T: Serialize + ?Sized>(value: &T, json: bool, for_people: fn(&T) -> String) -> Result<(), Failure> {

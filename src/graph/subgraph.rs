@@ -83,11 +83,11 @@ impl Graph {
             }
             let place = Place { file_index, inserted: Vec::new() };
             let node = Rc::new(node);
-graph.put_node(NodeId(file_index), Some(Placed { node: node.clone(), place }));
-for output in &node.outputs {
-    let link = &mut graph.links[output.index()];
-    link.is_read_early |= !link.readers.as_slice().is_empty();
-}
+            graph.put_node(NodeId(file_index), Some(Placed { node: node.clone(), place }));
+            for output in &node.outputs {
+                let link = &mut graph.links[output.index()];
+                link.is_read_early |= !link.readers.as_slice().is_empty();
+            }
         }
         graph
     }

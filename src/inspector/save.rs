@@ -17,7 +17,7 @@ impl Inspector {
     pub(crate) fn written(&self) -> Result<Written, Error> {
         let resized = self.assumptions().is_resized().then(|| self.with_new_shapes()).transpose()?;
         let model = resized.as_ref().unwrap_or(&self.shown().model);
-self.ensure_savable()?;
+        self.ensure_savable()?;
         let mut written = format::write(model, Some(&self.file), self.timeline.plan.target)
             .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
         written.warnings.extend(self.container_note());

@@ -39,7 +39,7 @@ fn visit_field(reader: &mut Reader, at: TableAt, table: &Table, field: &Field) -
         Kind::Vector(scalar) | Kind::Enums(scalar, _) => _ = reader.vector(value, width(scalar))?,
         Kind::Bytes | Kind::Text => _ = reader.vector(value, 1)?,
         Kind::Texts => _ = reader.vector(value, 4)?,
-Kind::Union(_) => _ = reader.table(value)?,
+        Kind::Union(_) => _ = reader.table(value)?,
         Kind::Table(name) => child(name).map_or(Ok(()), |child| visit(reader, value, child))?,
         Kind::Tables(name) => {
             for (element, child) in reader.elements(at, field.slot)?.zip(child(name).iter().cycle()) {

@@ -67,6 +67,7 @@ impl Inspector {
 
     /// The part's file in the target format. Its warnings come on top of those of `part`.
     pub(crate) fn written_part(&self, cut: &Cut) -> Result<Written, Error> {
+        self.ensure_savable()?;
         let (plan, model) = self.cut_out(cut)?;
         let mut written = format::write_part(&model, &self.file, self.timeline.plan.target, &plan.subgraphs)
             .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;

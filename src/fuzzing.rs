@@ -1,0 +1,151 @@
+//! Takes any bytes through all that the page and the command do. `cargo fuzz` calls these (see
+//! docs/building.md), and so do the seeded mutations below. A panic is a finding.
+
+use std::io;
+
+use crate::inspector::cut::Cut;
+use crate::inspector::details::Subject;
+use crate::inspector::diff::Comparison;
+use crate::inspector::scene::{Folding, SceneMode};
+use crate::inspector::weights::WeightsScope;
+use crate::{Format, Inspector, Settings};
+
+/// Of each kind of thing, so that an input takes milliseconds.
+const MOST_VISITED: usize = 12;
+const MOST_COPIED: u64 = 1 << 20;
+
+/// What shapes and rules are tried on.
+const MODEL: &str = "
+    in x: f32[?,8,8,3]
+    const w: f32[4,3,3,3] = random
+    const b: f32[4] = random
+    conv = CONV_2D(x, w, b) padding=VALID stride=2
+    y = RELU(conv)
+    flat = RESHAPE(y, [-1,36])
+    z: f32[1,2] = CUSTOM:Op(flat, y, [1,2])
+    out z";
+
+/// A model, or any container of one. Says whether it opened.
+pub fn file(bytes: &[u8]) -> bool {
+    let open = || Inspector::open(bytes.to_vec());
+    let Ok(mut model) = open() else { return false };
+    model.about();
+    model.find("1 f32");
+    look_at_weights(&model);
+    let cut = Cut { subgraph: 0, from: vec![bytes.len() as u32 % 5], to: Vec::new() };
+    model.written_part(&cut).ok();
+    let target = [Format::Tflite, Format::Circle][bytes.len() % 2];
+    step_and_save(&mut model, target);
+    if let Ok(Ok(comparison)) = open().map(|original| Comparison::of([original, model])) {
+        comparison.scene(0);
+    }
+    true
+}
+
+pub fn flexbuffers(bytes: &[u8]) {
+    crate::schema::flex::decode(bytes);
+    crate::schema::flex::integer_field(bytes, "bytecode_offset");
+    crate::schema::flex::text_at(bytes, 1);
+}
+
+pub fn shape(bytes: &[u8]) {
+    let mut model = sample();
+    if model.resize([("x", &*String::from_utf8_lossy(bytes))]).is_ok() {
+        step_and_save(&mut model, Format::Tflite);
+    }
+}
+
+pub fn rules(bytes: &[u8]) {
+    let mut model = sample();
+    if model.add_rules(bytes).is_ok() {
+        step_and_save(&mut model, Format::Tflite);
+    }
+}
+
+fn sample() -> Inspector {
+    Inspector::open(crate::assemble(MODEL).expect("valid notation")).expect("a valid model")
+}
+
+fn step_and_save(model: &mut Inspector, target: Format) {
+    model.report();
+    model.survey();
+    draw(model, SceneMode::Inference);
+    model.configure(&Settings { target: Some(target), ..Settings::default() }).expect("the default passes");
+    model.find_steps(MOST_VISITED);
+    model.near_misses();
+    model.seek_span(0, model.step_count());
+    draw(model, SceneMode::Step);
+    // Odd values, such as infinite weights, may fail a check. That takes the step back, as it should.
+    model.check_shown().ok();
+    let Ok(written) = model.written() else { return };
+    if written.parts.iter().map(|part| part.len()).sum::<u64>() <= MOST_COPIED {
+        let mut bytes = Vec::new();
+        written.parts.iter().try_for_each(|part| part.write_to(&mut bytes)).expect("parts that can be read");
+        let again = Inspector::open(bytes).expect("a saved model opens");
+        assert_eq!(again.shown().model.operator_count(), model.shown().model.operator_count());
+    }
+}
+
+fn draw(model: &Inspector, mode: SceneMode) {
+    for subgraph in 0..model.shown().model.subgraphs.len().min(MOST_VISITED) {
+        model.scene(subgraph, mode, None).to_svg(&Default::default());
+        model.scene(subgraph, SceneMode::Single, Some(&Folding::default()));
+        model.details(subgraph, Subject::Subgraph, false);
+        for id in 0..MOST_VISITED as u32 {
+            model.details(subgraph, Subject::Node(id), false);
+            model.details(subgraph, Subject::Tensor(id), false);
+        }
+    }
+}
+
+fn look_at_weights(model: &Inspector) {
+    let scope = || WeightsScope { subgraph: 0, is_before: false };
+    for (constant, dequantize) in model.constants(scope()).iter().zip([false, true].repeat(MOST_VISITED / 2))
+    {
+        model.weights_summary(scope(), constant.index).ok();
+        let Ok(weights) = model.weights(scope(), constant.index, dequantize) else { continue };
+        let rank = constant.shape.len();
+        weights.window(&vec![0; rank], &vec![2; rank]).ok();
+        weights.scale_plot().ok();
+        weights.scan(&weights.whole()).map(|mut scan| scan.advance()).ok();
+        if let Some(npy) = weights.npy(&weights.whole()).ok().filter(|npy| npy.body.len() <= MOST_COPIED) {
+            npy.body.write_to(&mut io::sink()).ok();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mutations(original: &[u8], count: usize, bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+        let mut random = fastrand::Rng::with_seed(original.len() as u64);
+        (0..count).map(move |_| {
+            let mut mutated = original.to_vec();
+            for _ in 0..random.usize(1..4) {
+                mutated[random.usize(..original.len())] = bytes[random.usize(..bytes.len())];
+            }
+            mutated
+        })
+    }
+
+    #[test]
+    fn mutated_examples_of_every_pass_go_through_everything() {
+        let mut opened = 0;
+        for pass in crate::passes::catalog() {
+            let original = crate::assemble(pass.example).unwrap();
+            opened += mutations(&original, 8, &[0, 1, 2, 3, 7, 127, 255]).filter(|bytes| file(bytes)).count();
+        }
+        assert!(opened > 100, "only {opened} got past the reader");
+    }
+
+    #[test]
+    fn mutated_shapes_rules_and_options_are_refused_or_work() {
+        mutations(b"N, 2147483647, H, 3", 40, b"0129,x-? N").for_each(|bytes| shape(&bytes));
+        let rule = br#"{"version": 1, "operators": {"Op": {"outputs": [{"shape": ["in0[0] * 2", 4]}]}}}"#;
+        mutations(rule, 100, b"019-+*/%[]( ").for_each(|bytes| rules(&bytes));
+        let options = b"a\0\x01\x03\x01\x01\x01\x07\x04\x02\x24\x01";
+        assert!(crate::schema::flex::decode(options).is_some());
+        mutations(options, 2000, &Vec::from_iter(0..=255)).for_each(|bytes| flexbuffers(&bytes));
+    }
+}
