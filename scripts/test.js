@@ -23,6 +23,7 @@ const SUITES = {
   async page() {
     ensureChromium();
     await buildSite(values);
+    run('cargo', ['build']);
     const files = readdirSync(join(root, 'tests/browser')).filter((name) => name.endsWith('.test.js'));
     run(process.execPath, [
       '--test',

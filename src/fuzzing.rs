@@ -3,6 +3,7 @@
 
 use std::io;
 
+use crate::inspector::cost::sizing::Stated;
 use crate::inspector::cut::Cut;
 use crate::inspector::details::Subject;
 use crate::inspector::diff::Comparison;
@@ -69,6 +70,7 @@ fn sample() -> Inspector {
 fn step_and_save(model: &mut Inspector, target: Format) {
     model.report();
     model.survey();
+    count_cost(model);
     draw(model, SceneMode::Inference);
     model.configure(&Settings { target: Some(target), ..Settings::default() }).expect("the default passes");
     model.find_steps(MOST_VISITED);
@@ -84,6 +86,13 @@ fn step_and_save(model: &mut Inspector, target: Format) {
         let again = Inspector::open(bytes).expect("a saved model opens");
         assert_eq!(again.shown().model.operator_count(), model.shown().model.operator_count());
     }
+}
+
+fn count_cost(model: &Inspector) {
+    let stated = || Stated { names: &[], numbers: &[] };
+    model.cost_table(0).map(|table| table.csv()).ok();
+    model.cost_sheet(0, stated()).ok();
+    model.live_tensors(0, 1, stated()).ok();
 }
 
 fn draw(model: &Inspector, mode: SceneMode) {
@@ -142,7 +151,8 @@ mod tests {
     #[test]
     fn mutated_shapes_rules_and_options_are_refused_or_work() {
         mutations(b"N, 2147483647, H, 3", 40, b"0129,x-? N").for_each(|bytes| shape(&bytes));
-        let rule = br#"{"version": 1, "operators": {"Op": {"outputs": [{"shape": ["in0[0] * 2", 4]}]}}}"#;
+        let rule = br#"{"version": 1, "operators": [{"name": "Op", "outputs": [{"shape": ["inputs[0].shape[0] * 2", 4]}]}]}"#;
+        sample().add_rules(rule).unwrap();
         mutations(rule, 100, b"019-+*/%[]( ").for_each(|bytes| rules(&bytes));
         let options = b"a\0\x01\x03\x01\x01\x01\x07\x04\x02\x24\x01";
         assert!(crate::schema::flex::decode(options).is_some());

@@ -73,22 +73,20 @@ fn a_wrong_call_exits_with_2() {
 }
 
 #[test]
-fn a_bad_file_exits_with_1_and_names_the_cause() {
+fn it_has_a_version_and_completes_itself() {
     let folder = Folder::with(CLASSIFIER);
-    let model = folder.read("model.tflite");
-    folder.write("empty", b"");
-    folder.write("short", &model[..model.len() / 2]);
-    folder.fails("inspect empty", 1, "empty");
-    folder.fails("inspect short", 1, "cut short");
-    folder.fails("inspect .", 1, "folder");
-    folder.fails("inspect absent", 1, "absent");
-    folder.fails("optimize model.tflite -o absent/out", 1, "Not written");
-}
-
-#[test]
-fn a_name_cannot_steer_the_terminal() {
-    let text = Folder::with("in \u{1b}c: f32[1]\ny = NEG(\u{1b}c)\nout y").text("inspect model.tflite");
-    assert!(text.contains("\\u{1b}c") && !text.contains('\u{1b}'));
+    assert_eq!(
+        folder.text("--version"),
+        format!(
+            "fuselens {}
+",
+            env!("CARGO_PKG_VERSION")
+        )
+    );
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = folder.text(&format!("completions {shell}"));
+        assert!(script.contains("optimize") && script.contains("no-check"), "{shell}");
+    }
 }
 
 #[test]

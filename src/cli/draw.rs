@@ -1,13 +1,12 @@
 //! `fuselens draw`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
 use serde::Serialize;
 
 use super::arguments::{ModelArguments, Target};
-use super::{Failure, files, open, print, tables, tell};
+use super::{Failure, open, print, tables, tell};
 use crate::inspector::scene::{Folding, SceneMode, SvgOptions};
 use crate::{Inspector, Settings};
 
@@ -48,7 +47,6 @@ struct Drawn {
 
 pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
     let output = &arguments.output;
-    // This also keeps a slip from replacing the model.
     if output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg")) {
         return Err(Failure {
             status: 2,
@@ -73,8 +71,7 @@ pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
     };
     let scene = inspector.scene(subgraph, mode, arguments.groups.then(Folding::default).as_ref());
     let svg = scene.to_svg(&SvgOptions { titles, clip: None, is_dark: arguments.dark });
-    files::write_whole(output, |out| out.write_all(svg.text.as_bytes()).and_then(|()| out.flush()))
-        .map_err(|cause| Failure::at(output, format_args!("Not written. {cause}")))?;
+    arguments.model.output(output, &inspector).export(&[svg.text.into_bytes().into()])?;
     if !json {
         // The picture itself may have gone to standard output.
         return Ok(());

@@ -7,7 +7,7 @@ use clap::Args;
 use super::arguments::ModelArguments;
 use super::overview::ports;
 use super::tables::count;
-use super::{Failure, open, print, saving, tell};
+use super::{Failure, open, print, tell};
 use crate::inspector::cut::{Cut, Part};
 
 #[derive(Args)]
@@ -35,7 +35,9 @@ pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     };
     let cut = Cut { subgraph, from: ids(&arguments.from)?, to: ids(&arguments.to)? };
     let part = inspector.part(&cut)?;
-    saving::save(&arguments.output, inspector.written_part(&cut), &inspector, &arguments.model.model)?;
+    let output = arguments.model.output(&arguments.output, &inspector);
+    output.spare_the_input()?;
+    output.save_model(inspector.written_part(&cut))?;
     part.warnings.iter().for_each(|warning| tell("warning", warning));
     print(&part, json, for_people)
 }

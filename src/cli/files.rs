@@ -68,10 +68,10 @@ impl Source for FileSource {
 }
 
 /// Writes beside `path` and then renames, so that a failure or Ctrl+C leaves what was there.
-pub fn write_whole<T>(
+pub fn write_whole(
     path: &Path,
-    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<T>,
-) -> io::Result<T> {
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     // Renaming would replace a device such as /dev/null.
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
@@ -91,10 +91,10 @@ pub fn write_whole<T>(
     if let Some(metadata) = existing {
         temporary.as_file().set_permissions(metadata.permissions())?;
     }
-    let result = write(&mut BufWriter::new(temporary.as_file()))?;
+    write(&mut BufWriter::new(temporary.as_file()))?;
     temporary.as_file().sync_all()?;
     let mut unfinished = interrupt::unfinished();
     *unfinished = None;
     temporary.persist(&path)?;
-    Ok(result)
+    Ok(())
 }

@@ -105,7 +105,7 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     for bug in optimization.blocked.iter().filter(|blocked| blocked.is_bug) {
         tell("warning", &format!("{}: {}", bug.pass, bug.reason));
     }
-    saving::save(&arguments.output, inspector.written(), &inspector, &arguments.model.model)?;
+    arguments.model.output(&arguments.output, &inspector).save_model(inspector.written())?;
     print(&optimization, json, tables::optimization)
 }
 

@@ -64,6 +64,7 @@ fn beside(model: &Path, name: &str) -> Content {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cli::saving::Output;
     use crate::format::container::tests::{STORED, zip_of};
 
     #[test]
@@ -95,7 +96,7 @@ mod tests {
 
         let Ok(chosen) = open_model(&path, Some("b")) else { panic!("there is a b") };
         assert!(chosen.written().unwrap().warnings[0].contains("\"b\" was saved as a file of its own"));
-        let save = |to| crate::cli::saving::save(to, chosen.written(), &chosen, &path);
+        let save = |to| Output { path: to, source: &chosen, input: &path }.save_model(chosen.written());
         assert!(save(&path).is_err_and(|failure| failure.message.contains("would be lost")));
         assert!(save(&out).is_ok());
         let saved = Inspector::open(fs::read(&out).unwrap()).unwrap();

@@ -1,14 +1,14 @@
 //! `fuselens overview`: the file as a whole, and the files attached to it.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
 use super::arguments::ModelArguments;
 use super::tables::{count, printable, table};
-use super::{Failure, files, open, print};
+use super::{Failure, open, print};
 use crate::Inspector;
+use crate::data::Data;
 use crate::format::metadata::OutlineRow;
 use crate::inspector::about::{About, Content};
 use crate::inspector::port::PortView;
@@ -30,16 +30,10 @@ pub(super) fn run(arguments: &Overview, json: bool) -> Result<(), Failure> {
     let Some((name, output)) = arguments.attachment.as_ref().zip(arguments.output.as_ref()) else {
         return print(&inspector.about(), json, for_people);
     };
-    if output
-        .canonicalize()
-        .is_ok_and(|path| arguments.model.model.canonicalize().is_ok_and(|model| model == path))
-    {
-        return Err(Failure::at(output, "Not written. This is the model, which would be lost."));
-    }
-    write_attachment(&inspector, name, output)
+    arguments.model.output(output, &inspector).export(&[attachment(&inspector, name)?])
 }
 
-fn write_attachment(inspector: &Inspector, name: &str, output: &Path) -> Result<(), Failure> {
+fn attachment(inspector: &Inspector, name: &str) -> Result<Data, Failure> {
     let attachments = inspector.attachments()?;
     // Of several with one name, zip readers take the last.
     let index = attachments.iter().rposition(|attachment| attachment.name == name).ok_or_else(|| {
@@ -50,9 +44,7 @@ fn write_attachment(inspector: &Inspector, name: &str, output: &Path) -> Result<
             message: format!("No file {name:?} is attached. The model's files are: {names}."),
         }
     })?;
-    let content = inspector.attachment(index)?;
-    files::write_whole(output, |out| content.write_to(out).and_then(|()| out.flush()))
-        .map_err(|cause| Failure::at(output, format_args!("Not written. {cause}")))
+    Ok(inspector.attachment(index)?)
 }
 
 pub fn ports(inputs: &[PortView], outputs: &[PortView]) -> String {

@@ -1,7 +1,6 @@
 //! `fuselens weights`: a subgraph's constants, or the values of one.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use comfy_table::{CellAlignment, Table, presets};
@@ -9,8 +8,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::arguments::ModelArguments;
+use super::saving::Output;
 use super::tables::{count, printable, shortened, table};
-use super::{Failure, files, open, print, tell};
+use super::{Failure, open, print, tell};
 use crate::analysis::weights::{Histogram, Selection, Statistics};
 use crate::inspector::weights::{Constant, OpenWeights, WeightsScope, WeightsSummary};
 
@@ -86,7 +86,7 @@ pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
         grid: String::new(),
     };
     if let Some(path) = &arguments.output {
-        export(&weights, &selection, path)?;
+        export(&weights, &selection, arguments.model.output(path, &inspector))?;
         return print(&reading, json, described);
     }
     reading.statistics = Some(weights.statistics(&selection)?);
@@ -102,14 +102,9 @@ pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
     print(&reading, json, described)
 }
 
-fn export(weights: &OpenWeights, selection: &Selection, path: &Path) -> Result<(), Failure> {
+fn export(weights: &OpenWeights, selection: &Selection, output: Output) -> Result<(), Failure> {
     let npy = weights.npy(selection)?;
-    let written = files::write_whole(path, |out| {
-        npy.header.write_to(out)?;
-        npy.body.write_to(out)?;
-        out.flush()
-    });
-    written.map_err(|cause| Failure::at(path, format_args!("Not written. {cause}")))?;
+    output.export(&[npy.header, npy.body])?;
     npy.note.iter().for_each(|note| tell("note", note));
     Ok(())
 }

@@ -139,7 +139,7 @@ impl Gap {
             Gap::Varies => "It differs between branches, rounds of a loop, or callers.".into(),
             Gap::NotStored => "Only the file could say, and it does not.".into(),
             Gap::Failed(message) => format!("Its operator cannot run: {message}."),
-            Gap::TooComplex => "It is too large or too intricate to follow.".into(),
+            Gap::TooComplex => "It is too large, or its expression is past the limit of 64 symbols.".into(),
         }
     }
 }

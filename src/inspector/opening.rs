@@ -11,7 +11,7 @@ use crate::data::{Data, Source};
 use crate::format::container::{Catalog, ChoiceError};
 use crate::format::{self, Cached};
 use crate::graph::Model;
-use crate::graph::side_file::Content;
+use crate::graph::side_file::{Content, SideFile};
 use crate::infer::{Assumptions, Facts};
 use crate::passes::{Plan, State};
 
@@ -80,9 +80,10 @@ impl Inspector {
         Ok(inspector)
     }
 
-    /// Fails if the opened file has changed, since a copy would then mix the two.
+    /// Fails if the opened file or a side file has changed, since a copy would then mix old and new.
     pub(crate) fn confirm_unchanged(&self) -> std::io::Result<()> {
-        self.whole.confirm_unchanged()
+        let side_files = self.timeline.start().model.side_files.iter().filter_map(SideFile::data);
+        side_files.chain([&self.whole]).try_for_each(Data::confirm_unchanged)
     }
 
     pub(crate) fn origin(&self) -> &Origin {

@@ -1,6 +1,7 @@
 //! Shapes as people type them: `1x224x224x3`, `1×224×224×3`, `[N, 224, 224, 3]`, `(None, 224, 224, 3)`.
 
-use crate::infer::{HIGHEST_RANK, Size, Symbol};
+use crate::graph::HIGHEST_RANK;
+use crate::infer::{Size, Symbol};
 
 /// A name ends up in expressions in Python's syntax, where these mean something else.
 const RESERVED: &str = "min max and as assert async await break class continue def del elif else except finally for \

@@ -32,8 +32,22 @@ const BOOL_VECTOR: u8 = 36;
 /// `None` if the bytes are not FlexBuffers, or unfold to too much. A blob becomes a list of its bytes, and
 /// a float that is not finite becomes text.
 pub fn decode(bytes: &[u8]) -> Option<Value> {
-    let mut budget = MOST_VALUES_AND_BYTES;
-    Slot::root(bytes)?.decode(DEEPEST, &mut budget)
+    decode_within_limits(bytes).ok()?
+}
+
+/// Like `decode`, but with an error for what unfolds to too much. It completes "The options are".
+pub fn decode_within_limits(bytes: &[u8]) -> Result<Option<Value>, &'static str> {
+    let mut budget = Some(MOST_VALUES_AND_BYTES);
+    let value = Slot::root(bytes).and_then(|root| root.decode(DEEPEST, &mut budget));
+    budget.map(|_| value).ok_or("past the limit for FlexBuffers, of 32 levels and a million values")
+}
+
+/// The values and bytes that may still be decoded. `None` once a limit has been passed.
+type Budget = Option<usize>;
+
+fn spend(budget: &mut Budget, amount: usize) -> Budget {
+    *budget = budget.and_then(|left| left.checked_sub(amount));
+    *budget
 }
 
 /// The unsigned integer under `key` in a root that is a map, and where it stands.
@@ -143,8 +157,8 @@ impl<'a> Slot<'a> {
         Slot { kind: KEY_VECTOR, target_width, ..values.back(3)? }.items()
     }
 
-    fn decode(self, depth: usize, budget: &mut usize) -> Option<Value> {
-        *budget = budget.checked_sub(1)?;
+    fn decode(self, depth: usize, budget: &mut Budget) -> Option<Value> {
+        spend(budget, 1)?;
         let slot = self.direct()?;
         Some(match slot.kind {
             NULL => Value::Null,
@@ -164,7 +178,7 @@ impl<'a> Slot<'a> {
             }
             KEY | STRING | BLOB => {
                 let content = slot.content()?;
-                *budget = budget.checked_sub(content.len())?;
+                spend(budget, content.len())?;
                 if slot.kind == BLOB { content.into() } else { String::from_utf8_lossy(content).into() }
             }
             MAP => {
@@ -188,8 +202,9 @@ impl<'a> Items<'a> {
         }
     }
 
-    fn decode(&self, depth: usize, budget: &mut usize) -> Option<Vec<Value>> {
-        (0..self.count).map(|index| self.get(index)?.decode(depth.checked_sub(1)?, budget)).collect()
+    fn decode(&self, depth: usize, budget: &mut Budget) -> Option<Vec<Value>> {
+        let Some(depth) = depth.checked_sub(1) else { return budget.take().and(None) };
+        (0..self.count).map(|index| self.get(index)?.decode(depth, budget)).collect()
     }
 }
 
@@ -197,7 +212,7 @@ impl<'a> Items<'a> {
 mod tests {
     use serde_json::json;
 
-    use super::{decode, integer_field};
+    use super::{decode, decode_within_limits, integer_field};
     use crate::graph::notation::from_hex;
 
     // Both were written by the `flatbuffers` package for Python.
@@ -229,7 +244,8 @@ mod tests {
 
     #[test]
     fn a_vector_that_holds_itself_is_refused() {
-        assert_eq!(decode(&[1, 0, 40, 2, 40, 1]), None);
+        assert!(decode_within_limits(&[1, 0, 40, 2, 40, 1]).unwrap_err().contains("32 levels"));
+        assert_eq!(decode_within_limits(&[9, 40, 1]), Ok(None));
     }
 
     #[test]

@@ -34,6 +34,11 @@ impl OpenModel {
         Ok(self.inspector.origin().into_ts()?)
     }
 
+    #[wasm_bindgen(js_name = confirmUnchanged)]
+    pub fn confirm_unchanged(&self) -> Result<(), Refusal> {
+        Ok(self.inspector.confirm_unchanged()?)
+    }
+
     pub fn shortfalls(&self) -> Result<Vec<Ts<Shortfall>>, Refusal> {
         each_to_js(&self.inspector.shortfalls())
     }

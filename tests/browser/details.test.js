@@ -39,10 +39,13 @@ pageTest('a selection follows its node through a step, which it then names', asy
 pageTest("a model's text stays text", async (app, page) => {
   const markup = '<marquee>x</marquee>';
   const { buffer } = assemble(`in ${markup}: f32[4]\ny = ABS(${markup})\nout y`);
-  await app.open({ name: '<marquee>.tflite', buffer });
+  await app.open({ name: '..<marquee>\u202eexe.tflite', buffer });
   await app.button('Details').click();
   await app.shows(markup, app.details);
+  await app.button('Overview').click();
+  await app.shows(markup, page.getByRole('region', { name: 'Overview', exact: true }));
   assert.equal(await page.locator('marquee').count(), 0);
+  assert.equal((await app.save()).name, '_marquee__exe.tflite');
 });
 
 pageTest('a tensor says why it has its shape, and where each symbol comes from', async (app) => {

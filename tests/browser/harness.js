@@ -1,7 +1,7 @@
 // Serves the built page, and gives each test a fresh tab of it. Run `npm run build` first.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { after, before, test } from 'node:test';
@@ -10,8 +10,8 @@ import { preview } from 'vite';
 import { findHeadlessChromium } from '../../scripts/lib/browsers.js';
 import { root } from '../../scripts/lib/shell.js';
 
-/** The site's build leaves it there. */
-const ASSEMBLE = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', 'debug/examples/assemble');
+/** `npm test` builds the programs there. */
+const NATIVE = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', 'debug');
 
 let server;
 let browser;
@@ -36,8 +36,20 @@ export function assemble(notation) {
   const folder = mkdtempSync(join(tmpdir(), 'fuselens-'));
   try {
     writeFileSync(join(folder, 'model.graph'), notation);
-    execFileSync(ASSEMBLE, [join(folder, 'model.graph'), folder]);
+    execFileSync(join(NATIVE, 'examples/assemble'), [join(folder, 'model.graph'), folder]);
     return { name: 'model.tflite', buffer: readFileSync(join(folder, 'model.tflite')) };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** Runs the native command in a scratch folder that holds `file`. Gives what it said, and wrote to `out`. */
+export function command(file, ...args) {
+  const folder = mkdtempSync(join(tmpdir(), 'fuselens-'));
+  try {
+    writeFileSync(join(folder, file.name), file.buffer);
+    const { stderr } = spawnSync(join(NATIVE, 'fuselens'), args, { cwd: folder, encoding: 'utf8' });
+    return { stderr, out: existsSync(join(folder, 'out')) && readFileSync(join(folder, 'out')) };
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -1,23 +1,60 @@
 import assert from 'node:assert/strict';
-import { pageTest, sample } from './harness.js';
+import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { command, pageTest, sample } from './harness.js';
+import { listen } from './listen.js';
 
-pageTest('a bad file gets its cause named, and the page takes the next', async (app, page) => {
+pageTest('a bad file gets its cause named as by the command, and the page takes the next', async (app, page) => {
   const good = sample('classifier');
   const pointsOutside = Buffer.from(good.buffer);
   pointsOutside.writeUInt32LE(0x7ffffff0, 0);
   const cases = [
     [Buffer.alloc(0), /empty/],
     [Buffer.from('These are words, and nothing more than words.'), /TFLite.*Circle/],
+    [Buffer.from('version https://git-lfs.github.com/spec/v1\n'), /Git LFS/],
+    [Buffer.from('<!DOCTYPE html><h1>Not found</h1>'), /an HTML page/],
+    [Buffer.from('GGUF\x03\0\0\0'), /GGUF/],
     [good.buffer.subarray(0, good.buffer.length / 2), /cut short/],
     [pointsOutside, /damaged|cut short/],
   ];
   for (const [buffer, cause] of cases) {
-    await app.pick({ name: 'bad.tflite', buffer });
+    const bad = { name: 'bad.tflite', buffer };
+    await app.pick(bad);
     const message = await app.failure();
-    assert.match(message, /Cannot open bad\.tflite/);
     assert.match(message, cause);
+    const { stderr } = command(bad, 'inspect', bad.name);
+    assert.equal(message, stderr.trim().replace('error: bad.tflite: ', 'Cannot open bad.tflite'));
     await app.open(good);
     assert.equal(await page.getByRole('alert').count(), 0);
+  }
+});
+
+pageTest('a folder is named as one, and a file that changes on disk is not saved', async (app, page) => {
+  const folder = mkdtempSync(join(tmpdir(), 'fuselens-'));
+  const browser = await page.context().newCDPSession(page);
+  const drop = async (path) => {
+    const data = { items: [], files: [path], dragOperationsMask: 1 };
+    for (const type of ['dragEnter', 'dragOver', 'drop'])
+      await browser.send('Input.dispatchDragEvent', { type, x: 200, y: 200, data });
+  };
+  try {
+    await drop(folder);
+    assert.match(await app.failure(), /This is a folder, not a model file\./);
+
+    const path = join(folder, 'model.tflite');
+    writeFileSync(path, sample('classifier').buffer);
+    await drop(path);
+    await app.painted(0);
+    await app.save();
+    appendFileSync(path, 'more');
+    await page.evaluate(() => dispatchEvent(new Event('focus')));
+    await app.shows('model.tflite has changed');
+    await app.button('Save model').click();
+    await app.shows('The model was not saved');
+    await app.shows('The file has changed on disk since it was opened');
+  } finally {
+    rmSync(folder, { recursive: true });
   }
 });
 
@@ -46,6 +83,22 @@ pageTest('?url= opens a model, or says why it could not', async (app, page) => {
   assert.equal(await page.title(), 'segmenter.tflite · Fuselens');
   await page.goto(`${site}?url=samples/missing.tflite`);
   assert.match(await app.failure(), /missing\.tflite.*404/);
+
+  const other = await listen((request, response) => {
+    if (request.url.startsWith('/shared')) response.setHeader('Access-Control-Allow-Origin', '*');
+    response.end(sample('segmenter').buffer);
+  });
+  app.allow(other.url);
+  try {
+    await page.goto(`${site}?url=${other.url}shared`);
+    await app.painted(0);
+    await page.goto(`${site}?url=${other.url}private`);
+    assert.match(await app.failure(), /does not let other sites read it \(CORS\)/);
+  } finally {
+    other.stop();
+  }
+  await page.reload();
+  assert.match(await app.failure(), /the server is out of reach$/);
 });
 
 pageTest('Ctrl+O opens the file picker', async (app, page) => {

@@ -1,18 +1,10 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import sirv from 'sirv';
 import { root } from '../../scripts/lib/shell.js';
 import { pageTest, sample } from './harness.js';
-
-async function listen(handler) {
-  const server = createServer(handler);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const stop = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${server.address().port}/`, stop };
-}
+import { listen } from './listen.js';
 
 pageTest(
   'the policy stops inline script, eval and requests to other sites',
@@ -51,10 +43,8 @@ pageTest(
     const sendFile = sirv(join(root, 'dist'));
     let release = 1;
     let isOnline = true;
-
     const host = await listen(async (request, response) => {
       if (!isOnline) return response.destroy();
-
       if (release === 1 || !['/', '/index.html', '/offline.js'].includes(request.url))
         return sendFile(request, response);
       const isPage = request.url !== '/offline.js';

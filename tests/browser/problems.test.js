@@ -36,3 +36,13 @@ pageTest('problems are counted, marked, listed, and shown at their place', async
   await app.details.getByRole('heading', { name: 'padded' }).waitFor();
   await app.shows('is stored as 1×2×3, but is 2×3', app.details);
 });
+
+pageTest('a damaged model is drawn, with its damage listed', async (app) => {
+  const { name, buffer } = assemble('in x: f32[2]\nin z: f32[2]\ny = ADD_N(z, x, z, x, z)\nw = ABS(y)\nout w');
+  const operands = buffer.indexOf(Buffer.from(new Int32Array([5, 1, 0, 1, 0, 1]).buffer));
+  buffer.writeInt32LE(77, operands + 4);
+  await app.open({ name, buffer });
+  assert.equal(await app.operators(), '2 operators');
+  await app.page.getByRole('button', { name: /^\d errors?/ }).click();
+  await app.shows('reads tensor 77, which is out of range', app.rows('Problems'));
+});

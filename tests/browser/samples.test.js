@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pageTest, sample } from './harness.js';
+import { assemble, command, pageTest, sample } from './harness.js';
 
 const SAMPLES = ['Image classifier', 'Segmentation net', 'Style transfer', 'Keyword spotter'];
 const CORE_PASSES = [
@@ -71,4 +71,23 @@ pageTest('instance norms fuse for Circle, and that model cannot be saved as TFLi
   await app.button('Save model').click();
   await app.shows('INSTANCE_NORM', page.getByRole('alert'));
   await app.painted(0);
+});
+
+pageTest('the page and the command save the same bytes', async (app) => {
+  // Platforms round these differently, unless both use the same code.
+  const folded = assemble(`
+    in x: f32[64]
+    const k: f32[64] = random(0.1,9)
+    a = EXP(k); b = SIN(a); c = LOG(k); d = POW(k, b); e = TANH(c); f = MUL(d, e)
+    y = ADD(x, f)
+    out y`);
+  for (const file of [folded, sample('classifier'), sample('style-transfer'), sample('keyword-spotter')]) {
+    await app.button('Fuselens').click();
+    await app.open(file);
+    const count = await app.stepCount();
+    assert.ok(count > 0);
+    await app.button('Last step').click();
+    await app.painted(count);
+    assert.deepEqual((await app.save()).buffer, command(file, 'optimize', file.name, '-o', 'out').out, file.name);
+  }
 });

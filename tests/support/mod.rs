@@ -34,6 +34,25 @@ impl Folder {
             .unwrap()
     }
 
+    /// Runs a script in which `fuselens` is the command.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Output {
+        let script = format!("fuselens() {{ \"$0\" \"$@\"; }}; {script}");
+        Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_fuselens")])
+            .current_dir(&self.0)
+            .output()
+            .unwrap()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.0).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     pub fn text(&self, line: &str) -> String {
         let output = self.run(line);
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));

@@ -16,13 +16,33 @@ export async function download(url: string, { signal, onProgress }: Options = {}
   const fail = (cause: string): never => {
     throw new DownloadError(`${url} could not be downloaded: ${cause}`);
   };
-  const response = await fetch(url, { signal }).catch(() =>
-    fail('the server is out of reach, or does not let other sites read it (CORS)'),
-  );
+  const response = await fetch(url, { signal }).catch(async () => fail(await whyUnanswered(url, signal)));
   if (!response.ok) fail(`the server answered ${response.status}`);
   return (onProgress ? metered(response, onProgress) : response)
     .blob()
     .catch(() => fail('the connection broke off, or the browser has no room for the file'));
+}
+
+export function fileNameIn(url: string): string {
+  const name = url.split(/[?#]/)[0].split('/').at(-1) || 'model';
+  try {
+    return decodeURIComponent(name);
+  } catch {
+    return name;
+  }
+}
+
+/** A browser hides why a request failed. But if one whose answer stays hidden succeeds, the cause was CORS. */
+async function whyUnanswered(url: string, signal?: AbortSignal): Promise<string> {
+  const protocol = URL.canParse(url, location.href) ? new URL(url, location.href).protocol : '';
+  if (!/^https?:$/.test(protocol)) return 'it is not an http or https address';
+  try {
+    await fetch(url, { signal, method: 'HEAD', mode: 'no-cors' });
+    return 'its server does not let other sites read it (CORS). Download the file, and drop it here';
+  } catch {
+    const isMixed = protocol === 'http:' && location.protocol === 'https:';
+    return isMixed ? 'a secure page cannot read an http address' : 'the server is out of reach';
+  }
 }
 
 /** The bytes pass through to the browser's own store, so the page never holds them all. */

@@ -44,7 +44,7 @@ function Contents({ session, file, index }: Props) {
   }, [session, index]);
   const download = (): Promise<void> =>
     session.questions.ask('attachment', [index]).then(
-      (answer) => saveAs(new Blob([answer.file], { type: 'application/octet-stream' }), safeName(file.name)),
+      (answer) => saveAs(new Blob([answer.file], { type: 'application/octet-stream' }), file.name),
       (error) => session.report('The file was not saved', error),
     );
   return (
@@ -93,15 +93,4 @@ async function linesOf(file: Blob): Promise<string[] | string> {
   const text = await file.text();
   if (text.includes('\0')) return 'It is not text.';
   return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
-}
-
-/** Without its folders, and without what could hide its ending or mean something to a file system. */
-function safeName(name: string): string {
-  const last = name.split(/[/\\]/).at(-1) ?? '';
-  return (
-    last
-      .replace(/[\p{C}<>:"|?*]/gu, '_')
-      .replace(/^[.\s]+|[.\s]+$/g, '')
-      .slice(-120) || 'attachment'
-  );
 }

@@ -1,6 +1,7 @@
 import { useSignal } from '@preact/signals';
 import { createRef } from 'preact';
 import { useKeys } from '../keys/useKeys';
+import { refuseFolder } from '../state/app';
 import { takeFiles } from '../state/intake';
 import { useWindowEvent } from '../ui/useWindowEvent';
 
@@ -31,7 +32,10 @@ export function FileIntake() {
     const files = [...(event.dataTransfer?.files ?? [])];
     if (files.length === 0) return;
     event.preventDefault();
-    void takeFiles(files);
+    const entries = [...(event.dataTransfer?.items ?? [])].map((item) => item.webkitGetAsEntry());
+    const folder = entries.find((entry) => entry?.isDirectory);
+    if (folder) refuseFolder(folder.name);
+    else void takeFiles(files);
   });
   useKeys({ open: pickFile });
 

@@ -6,6 +6,7 @@ import { PassCard } from '../passes/PassCard';
 import { graphTint, isDetailsOpen, isSidebarOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { Callout } from '../ui/Callout';
+import { useWindowEvent } from '../ui/useWindowEvent';
 import { Activity } from './Activity';
 import { Opening } from './Opening';
 import { Sidebar } from './Sidebar';
@@ -16,6 +17,8 @@ import './workspace.css';
 
 export function Workspace({ session }: { session: Session }) {
   useShortcuts(session);
+  // Whatever changed the file had the focus until now.
+  useWindowEvent('focus', () => session.confirmUnchanged());
   return (
     <>
       <main class="workspace">

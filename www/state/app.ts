@@ -1,6 +1,6 @@
 import { batch, effect, signal } from '@preact/signals';
 import { isRefusal } from '../core/client';
-import { DownloadError, download, type Received } from '../core/download';
+import { DownloadError, download, fileNameIn, type Received } from '../core/download';
 import type { Linked } from '../core/sideFiles';
 import { leaveComparison } from '../diff/entry';
 import { raiseAfter } from '../ui/delay';
@@ -77,9 +77,8 @@ export function chooseModel(from: Bundle, model: string): void {
 
 export function openUrl(url: string, target?: Format): void {
   modelUrl.value = url;
-  const name = url.split(/[?#]/)[0].split('/').at(-1) || 'model';
   void open(
-    name,
+    fileNameIn(url),
     (signal) => {
       const onProgress = (received: Received): void => {
         if (!signal.aborted) phase.value = { kind: 'downloading', ...received };
@@ -89,6 +88,12 @@ export function openUrl(url: string, target?: Format): void {
     },
     { target },
   );
+}
+
+/** A browser hands a dropped folder over as a file that cannot be read. */
+export function refuseFolder(name: string): void {
+  closeModel();
+  screen.value = { kind: 'failed', name, title: `Cannot open ${name}`, cause: 'This is a folder, not a model file.' };
 }
 
 export function closeModel(): void {

@@ -21,7 +21,10 @@ pub fn flexible_options(node: &Node) -> Option<&Data> {
 /// Only a map or a vector counts, since many a C struct would pass for a single number.
 pub fn from_flexbuffers(data: &Data) -> Option<Decoded> {
     let bytes = (data.len() <= LONGEST).then(|| data.read().ok())??;
-    flex::decode(&bytes).filter(|root| root.is_object() || root.is_array()).as_ref().map(tree)
+    match flex::decode_within_limits(&bytes) {
+        Ok(root) => root.filter(|root| root.is_object() || root.is_array()).as_ref().map(tree),
+        Err(limit) => Some(Decoded::Fields(vec![("not decoded".into(), Decoded::Text(limit.into()))])),
+    }
 }
 
 fn tree(value: &Flex) -> Decoded {

@@ -1,6 +1,8 @@
 //! Models are made from the notation, and given what it cannot say by editing their records.
 
 mod converting;
+mod damage;
+mod limits;
 mod reading;
 mod rewriting;
 mod side_files;

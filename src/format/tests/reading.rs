@@ -45,24 +45,14 @@ fn reads_what_was_written() {
 #[test]
 fn names_the_cause() {
     assert_eq!(read_error(b""), "The file is empty.");
-    assert!(read_error(b"<!DOCTYPE html>").contains("not a TFLite or Circle model"));
+    assert!(read_error(b"Some words, and no more.").contains("not a TFLite or Circle model"));
     assert!(read_error(b"\x08\0\0\0TFL3\xfc\xff\xff\xff\x03\0\0\0").contains("is damaged"));
     // The weights are the last 1200 bytes.
     let bytes = bytes_of(&model(CONV_RELU));
     assert_eq!(
         read_error(&bytes[..bytes.len() - 200]),
-        "The file is cut short, or damaged: buffers[2].data reaches 200 bytes past its end."
+        "The file is cut short by at least 200 bytes, or damaged: buffers[2].data reaches past its end."
     );
-    let wrong = |path, name, value| read_error(&edited(&bytes, |root| at(root, path).set(name, value)));
-    assert_eq!(
-        wrong("subgraphs.0.operators.1", "inputs", Value::Ints(vec![7])),
-        "The file is damaged: subgraphs[0].operators[1].inputs refers to tensor 7, which is out of range (there are 7)."
-    );
-    assert!(wrong("subgraphs.0.operators.2", "opcode_index", Value::Int(3)).contains("operator code 3"));
-    assert!(
-        wrong("subgraphs.0.tensors.2", "buffer", Value::Int(99)).contains("tensors[2] refers to buffer 99")
-    );
-    assert!(wrong("subgraphs.0", "outputs", Value::Ints(vec![-1])).contains("outputs refers to tensor -1"));
 }
 
 #[test]
@@ -100,21 +90,6 @@ fn mutations_give_an_error_or_a_model_that_saves_and_opens_again() {
         }
     }
     assert!(refused > 300 && saved > 300, "{refused} refused, {saved} saved");
-}
-
-#[test]
-fn tables_that_share_one_vector_do_not_exhaust_memory() {
-    let mut builder = flatbuffers::FlatBufferBuilder::new();
-    let mut child = builder.create_vector(&vec![1i32; 20_000]).as_union_value();
-    // A tensor's shape, then a subgraph's tensors, then the model's subgraphs.
-    for slot in [0, 0, 2] {
-        let table = builder.start_table();
-        builder.push_slot_always(flatbuffers::field_index_to_field_offset(slot), child);
-        let table = builder.end_table(table).as_union_value();
-        child = if slot == 2 { table } else { builder.create_vector(&vec![table; 20_000]).as_union_value() };
-    }
-    builder.finish(child, Some("TFL3"));
-    assert!(read_error(builder.finished_data()).contains("over 16 MB"));
 }
 
 #[test]

@@ -15,8 +15,11 @@ pub fn bytes(call: &Call) -> Inferred<Vec<u8>> {
 }
 
 pub fn map(call: &Call) -> Inferred<Value> {
-    let options = flex::decode(&bytes(call)?).filter(Value::is_object);
-    options.ok_or_else(|| Halt::Invalid("its options are not a FlexBuffers map".into()))
+    let options = flex::decode_within_limits(&bytes(call)?)
+        .map_err(|limit| Halt::Invalid(format!("its options are {limit}")))?;
+    options
+        .filter(Value::is_object)
+        .ok_or_else(|| Halt::Invalid("its options are not a FlexBuffers map".into()))
 }
 
 /// An integer as LiteRT's kernels read one: a float is cut, and anything missing is 0.

@@ -114,7 +114,7 @@ fn sections_are_named_by_their_role_and_find_their_own_weights() {
     assert_eq!(chosen(&file, second).unwrap(), B);
     assert!(catalog.side_file(0, "tflite_weights").unwrap().is_none());
     assert_eq!(catalog.side_file(1, "tflite_weights").unwrap().unwrap().read().unwrap(), b"1234");
-    refused(&file[..file.len() - 3], None, "sections[4] reaches 3 bytes past its end");
+    refused(&file[..file.len() - 3], None, "at least 3 bytes, or damaged: sections[4]");
 }
 
 #[test]
@@ -141,6 +141,8 @@ fn a_container_that_gives_no_model_says_why() {
     let file = zip_of(&[("a", A)], STORED);
     refused(&file[..file.len() - 1], None, "zip that is cut short");
     refused(&zip_of(&[("a", b"words")], STORED), None, "holds no TFLite or Circle model");
+    refused(&zip_of(&[("config.json", b"{}"), ("model.weights.h5", b"")], STORED), None, "a Keras model");
+    refused(&zip_of(&[("net/data.pkl", b"\x80\x02")], STORED), None, "a PyTorch model");
     refused(&(0..8).fold(file, |inner, _| zip_of(&[("z", &inner)], STORED)), None, "limit of 8");
     refused(&(0..9).fold(A.to_vec(), |inner, _| gzip(&inner)), None, "limit of 8");
 }

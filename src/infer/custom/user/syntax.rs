@@ -224,7 +224,9 @@ impl<'a> Parser<'a> {
 
     fn require_room(&self) -> Result<()> {
         let fits = self.depth <= DEEPEST && self.tokens <= MOST_TOKENS;
-        if fits { Ok(()) } else { Err("the expression is too long or too deeply nested".into()) }
+        let limits =
+            || format!("the expression is past the limit of {MOST_TOKENS} tokens, or of {DEEPEST} levels");
+        if fits { Ok(()) } else { Err(limits()) }
     }
 
     fn expect(&mut self, sign: &str) -> Result<()> {
