@@ -92,10 +92,12 @@ fn inspect(arguments: &ModelArguments, strict: bool, json: bool) -> Result<(), F
 }
 
 fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
-    let mut settings = Settings::default();
-    settings.passes = arguments.passes.iter().map(|name| name.trim().to_owned()).collect();
-    settings.check = !arguments.no_check;
-    settings.target = arguments.target.map(Into::into);
+    let settings = Settings {
+        passes: arguments.passes.iter().map(|name| name.trim().to_owned()).collect(),
+        check: !arguments.no_check,
+        target: arguments.target.map(Into::into),
+        ..Settings::default()
+    };
     let mut progress = Progress::on_standard_error();
     let mut inspector = open(&arguments.model)?;
     let optimization = inspector.optimize_with_progress(&settings, &mut |steps| {

@@ -31,9 +31,12 @@ impl Inspector {
     }
 }
 
+/// Takes a tensor's id and name.
+type Test<'a> = &'a dyn Fn(TensorId, &str) -> bool;
+
 fn matches(model: &Model, subgraph: usize, name: &str) -> Vec<TensorId> {
     let index = name.strip_prefix('#').and_then(|digits| digits.parse().ok()).map(TensorId);
-    let ways: [&dyn Fn(TensorId, &str) -> bool; 4] = [
+    let ways: [Test; 4] = [
         &|id, _| Some(id) == index,
         &|_, own| own == name,
         &|id, _| model.port_names(subgraph, id).any(|port| *port == name),
@@ -43,7 +46,7 @@ fn matches(model: &Model, subgraph: usize, name: &str) -> Vec<TensorId> {
     found.find(|ids| !ids.is_empty()).unwrap_or_default()
 }
 
-fn fitting(graph: &Graph, fits: &dyn Fn(TensorId, &str) -> bool) -> Vec<TensorId> {
+fn fitting(graph: &Graph, fits: Test) -> Vec<TensorId> {
     graph.tensors().filter(|(id, tensor)| fits(*id, &tensor.name.to_str())).map(|(id, _)| id).collect()
 }
 

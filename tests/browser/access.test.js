@@ -16,8 +16,7 @@ const model = (activation) =>
     head/a = ADD(stem/d, x); head/b = RELU(head/a); head/c = MUL(head/a, head/b); head/d = ABS(head/c)
     y = IF(flag, head/d) then_subgraph_index=1 else_subgraph_index=1
     wrong = ADD(x, five)
-    out y
-    out wrong, head/a
+    out y, wrong, head/a
     graph negated
     in a: f32[1,8,8,4]
     minus = NEG(a)
@@ -26,6 +25,7 @@ const model = (activation) =>
 for (const width of [1280, 360]) {
   pageTest(`at ${width} px, no view has a serious finding or a misplaced control`, async (app, page) => {
     await page.setViewportSize({ width, height: 760 });
+    await page.emulateMedia({ reducedMotion: 'reduce' });
     await page.reload();
     const faults = [];
     const check = async (view) => {
@@ -57,12 +57,14 @@ for (const width of [1280, 360]) {
       await app.rows(list).first().click();
       await check(list);
     }
-    await showSidebar(false);
 
-    await app.button('First step').click();
+    await app.button('Fuselens').click();
+    await app.open(model('RELU'));
+    await showSidebar(false);
     await app.button('Next step').click();
     await app.painted(1);
     await graphCanvas(page).press('ArrowDown');
+    await app.shows(/^Conv2D/, page.getByTestId('walk'));
     await page.keyboard.press('Enter');
     await app.section('Inputs').waitFor();
     await check("a walk, and an operator's details");

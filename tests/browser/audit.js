@@ -16,7 +16,9 @@ export async function audit(page) {
     );
     for (const { id, impact, nodes } of violations) {
       if (impact !== 'serious' && impact !== 'critical') continue;
-      faults.push(...nodes.map(({ target, failureSummary }) => `${colorScheme} ${id} ${target}: ${failureSummary}`));
+      faults.push(
+        ...nodes.map(({ target, failureSummary }) => `${colorScheme} ${id} ${target}: ${failureSummary}`),
+      );
     }
   }
   return faults;
@@ -33,8 +35,12 @@ function misplacedControls(page) {
         Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
         Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
       return controls.flatMap(([name, box], index) => [
-        ...(box.right > Math.min(room.right, innerWidth) + 1 || box.width < 20 ? [`${name} has no room`] : []),
-        ...controls.slice(0, index).flatMap(([other, its]) => (overlap(box, its) ? [`${name} overlaps ${other}`] : [])),
+        ...(box.right > Math.min(room.right, innerWidth) + 1 || box.width < 20
+          ? [`${name} has no room`]
+          : []),
+        ...controls
+          .slice(0, index)
+          .flatMap(([other, its]) => (overlap(box, its) ? [`${name} overlaps ${other}`] : [])),
       ]);
     }),
   );

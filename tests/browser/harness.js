@@ -115,7 +115,8 @@ class App {
   }
 
   rows(list) {
-    return this.page.getByRole('listbox', { name: list }).getByRole('option');
+    const [listbox, grid] = ['listbox', 'grid'].map((role) => this.page.getByRole(role, { name: list }));
+    return listbox.getByRole('option').or(grid.getByRole('row'));
   }
 
   operators() {

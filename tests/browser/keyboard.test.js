@@ -9,24 +9,27 @@ async function press(page, key, speech) {
   await page.getByTestId('walk').filter({ hasText: speech }).waitFor({ state: 'attached' });
 }
 
-pageTest('the keyboard map opens on ? and from the menu, and holds the keys while open', async (app, page) => {
-  await app.open(chain(2));
-  await app.settles(2);
-  const map = page.getByRole('dialog', { name: 'Keyboard shortcuts' });
-  await page.keyboard.press('Shift+?');
-  await map.waitFor();
-  const keysOf = (does) => map.locator('dl > div', { hasText: does }).locator('kbd').allTextContents();
-  assert.deepEqual(await keysOf('Previous or next pass'), ['Shift ←', 'Shift →']);
-  assert.deepEqual(await keysOf('Zoom'), ['+', '−', '0']);
-  await page.keyboard.press('End');
-  await page.keyboard.press('Escape');
-  await map.waitFor({ state: 'detached' });
-  await page.keyboard.press('ArrowRight');
-  await app.painted(1);
-  await app.button('More').click();
-  await app.button('Keyboard shortcuts').click();
-  await map.waitFor();
-});
+pageTest(
+  'the keyboard map opens on ? and from the menu, and holds the keys while open',
+  async (app, page) => {
+    await app.open(chain(2));
+    await app.settles(2);
+    const map = page.getByRole('dialog', { name: 'Keyboard shortcuts' });
+    await page.keyboard.press('Shift+?');
+    await map.waitFor();
+    const keysOf = (does) => map.locator('dl > div', { hasText: does }).locator('kbd').allTextContents();
+    assert.deepEqual(await keysOf('Previous or next pass'), ['Shift ←', 'Shift →']);
+    assert.deepEqual(await keysOf('Zoom'), ['+', '−', '0']);
+    await page.keyboard.press('End');
+    await page.keyboard.press('Escape');
+    await map.waitFor({ state: 'detached' });
+    await page.keyboard.press('ArrowRight');
+    await app.painted(1);
+    await app.button('More').click();
+    await app.button('Keyboard shortcuts').click();
+    await map.waitFor();
+  },
+);
 
 pageTest('arrows walk along edges and among branches, and step again afterwards', async (app, page) => {
   await app.open(
@@ -76,7 +79,10 @@ pageTest('a walk enters and leaves groups, and the view follows it', async (app,
   for (let node = 0; node < 27; node++) await page.keyboard.press('ArrowDown');
   await press(page, 'ArrowLeft', 'No other branch');
   await nextFrame(page);
-  const [ring, view] = [await page.locator('.walk-ring').boundingBox(), await graphCanvas(page).boundingBox()];
+  const [ring, view] = [
+    await page.locator('.walk-ring').boundingBox(),
+    await graphCanvas(page).boundingBox(),
+  ];
   assert.ok(ring.y > view.y && ring.y + ring.height < view.y + view.height);
 
   await page.keyboard.press('Escape');

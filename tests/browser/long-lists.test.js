@@ -6,10 +6,10 @@ pageTest('of a thousand steps, only those in view are rendered', async (app) => 
   await app.open(chain(1000));
   await app.button('Last step').click();
   await app.painted(1000);
-  const chosen = app.rows('Steps').and(app.page.getByRole('option', { selected: true }));
+  const chosen = app.rows('Steps').and(app.page.getByRole('row', { selected: true }));
   await app.shows(/^1000$/, chosen);
   // Step 0 and the group's heading come first.
-  assert.equal(await chosen.getAttribute('aria-posinset'), '1002');
+  assert.equal(await chosen.getAttribute('aria-rowindex'), '1002');
   assert.ok((await app.rows('Steps').count()) < 50);
 });
 

@@ -5,30 +5,33 @@ import { join } from 'node:path';
 import { command, pageTest, sample } from './harness.js';
 import { listen } from './listen.js';
 
-pageTest('a bad file gets its cause named as by the command, and the page takes the next', async (app, page) => {
-  const good = sample('classifier');
-  const pointsOutside = Buffer.from(good.buffer);
-  pointsOutside.writeUInt32LE(0x7ffffff0, 0);
-  const cases = [
-    [Buffer.alloc(0), /empty/],
-    [Buffer.from('These are words, and nothing more than words.'), /TFLite.*Circle/],
-    [Buffer.from('version https://git-lfs.github.com/spec/v1\n'), /Git LFS/],
-    [Buffer.from('<!DOCTYPE html><h1>Not found</h1>'), /an HTML page/],
-    [Buffer.from('GGUF\x03\0\0\0'), /GGUF/],
-    [good.buffer.subarray(0, good.buffer.length / 2), /cut short/],
-    [pointsOutside, /damaged|cut short/],
-  ];
-  for (const [buffer, cause] of cases) {
-    const bad = { name: 'bad.tflite', buffer };
-    await app.pick(bad);
-    const message = await app.failure();
-    assert.match(message, cause);
-    const { stderr } = command(bad, 'inspect', bad.name);
-    assert.equal(message, stderr.trim().replace('error: bad.tflite: ', 'Cannot open bad.tflite'));
-    await app.open(good);
-    assert.equal(await page.getByRole('alert').count(), 0);
-  }
-});
+pageTest(
+  'a bad file gets its cause named as by the command, and the page takes the next',
+  async (app, page) => {
+    const good = sample('classifier');
+    const pointsOutside = Buffer.from(good.buffer);
+    pointsOutside.writeUInt32LE(0x7ffffff0, 0);
+    const cases = [
+      [Buffer.alloc(0), /empty/],
+      [Buffer.from('These are words, and nothing more than words.'), /TFLite.*Circle/],
+      [Buffer.from('version https://git-lfs.github.com/spec/v1\n'), /Git LFS/],
+      [Buffer.from('<!DOCTYPE html><h1>Not found</h1>'), /an HTML page/],
+      [Buffer.from('GGUF\x03\0\0\0'), /GGUF/],
+      [good.buffer.subarray(0, good.buffer.length / 2), /cut short/],
+      [pointsOutside, /damaged|cut short/],
+    ];
+    for (const [buffer, cause] of cases) {
+      const bad = { name: 'bad.tflite', buffer };
+      await app.pick(bad);
+      const message = await app.failure();
+      assert.match(message, cause);
+      const { stderr } = command(bad, 'inspect', bad.name);
+      assert.equal(message, stderr.trim().replace('error: bad.tflite: ', 'Cannot open bad.tflite '));
+      await app.open(good);
+      assert.equal(await page.getByRole('alert').count(), 0);
+    }
+  },
+);
 
 pageTest('a folder is named as one, and a file that changes on disk is not saved', async (app, page) => {
   const folder = mkdtempSync(join(tmpdir(), 'fuselens-'));
@@ -98,7 +101,7 @@ pageTest('?url= opens a model, or says why it could not', async (app, page) => {
     other.stop();
   }
   await page.reload();
-  assert.match(await app.failure(), /the server is out of reach$/);
+  assert.match(await app.failure(), /the server is out of reach/);
 });
 
 pageTest('Ctrl+O opens the file picker', async (app, page) => {

@@ -38,7 +38,9 @@ pageTest('problems are counted, marked, listed, and shown at their place', async
 });
 
 pageTest('a damaged model is drawn, with its damage listed', async (app) => {
-  const { name, buffer } = assemble('in x: f32[2]\nin z: f32[2]\ny = ADD_N(z, x, z, x, z)\nw = ABS(y)\nout w');
+  const { name, buffer } = assemble(
+    'in x: f32[2]\nin z: f32[2]\ny = ADD_N(z, x, z, x, z)\nw = ABS(y)\nout w',
+  );
   const operands = buffer.indexOf(Buffer.from(new Int32Array([5, 1, 0, 1, 0, 1]).buffer));
   buffer.writeInt32LE(77, operands + 4);
   await app.open({ name, buffer });

@@ -88,6 +88,10 @@ pageTest('the page and the command save the same bytes', async (app) => {
     assert.ok(count > 0);
     await app.button('Last step').click();
     await app.painted(count);
-    assert.deepEqual((await app.save()).buffer, command(file, 'optimize', file.name, '-o', 'out').out, file.name);
+    assert.deepEqual(
+      (await app.save()).buffer,
+      command(file, 'optimize', file.name, '-o', 'out').out,
+      file.name,
+    );
   }
 });

@@ -37,7 +37,7 @@ pageTest('every click counts, even before any step has been found', async (app, 
   await app.button('Previous step').click();
   await app.painted(1499);
   assert.ok((await app.rows('Steps').count()) < 50, 'the list holds only the rows near its view');
-  await app.shows('1499', page.getByRole('option', { selected: true }));
+  await app.shows('1499', page.getByRole('row', { selected: true }));
 });
 
 pageTest('the keyboard steps, and stops at both ends', async (app, page) => {
@@ -49,7 +49,7 @@ pageTest('the keyboard steps, and stops at both ends', async (app, page) => {
     await page.keyboard.press(key);
     await app.painted(steps[index]);
   }
-  await page.getByRole('listbox', { name: 'Steps' }).press('End');
+  await page.getByRole('grid', { name: 'Steps' }).press('End');
   await app.painted(3);
   await page.keyboard.press('ArrowUp');
   await app.painted(2);

@@ -17,7 +17,10 @@ pageTest('a finger drags, two pinch, and a tap may miss by a little', async (app
   const touch = async (...frames) => {
     for (const [index, fingers] of frames.entries()) {
       const touchPoints = fingers.map(([x, y], id) => ({ x, y, id }));
-      await browser.send('Input.dispatchTouchEvent', { type: index ? 'touchMove' : 'touchStart', touchPoints });
+      await browser.send('Input.dispatchTouchEvent', {
+        type: index ? 'touchMove' : 'touchStart',
+        touchPoints,
+      });
     }
     await browser.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
   };

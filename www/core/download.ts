@@ -14,7 +14,7 @@ interface Options {
 
 export async function download(url: string, { signal, onProgress }: Options = {}): Promise<Blob> {
   const fail = (cause: string): never => {
-    throw new DownloadError(`${url} could not be downloaded: ${cause}`);
+    throw new DownloadError(`The download of ${url} failed: ${cause}`);
   };
   const response = await fetch(url, { signal }).catch(async () => fail(await whyUnanswered(url, signal)));
   if (!response.ok) fail(`the server answered ${response.status}`);

@@ -1,4 +1,4 @@
-import { drawerTab } from '../state/panels';
+import { openDrawer } from '../state/panels';
 import type { Session } from '../state/session';
 import type { Chosen, End } from './choice';
 import './buttons.css';
@@ -12,7 +12,7 @@ export function CutButtons({ session, tensor }: { session: Session; tensor: Chos
   const subgraph = session.drawnSubgraph.value;
   const toggle = (end: End): void => {
     session.cut.toggle(subgraph, end, tensor);
-    drawerTab.value = 'cut';
+    openDrawer('cut');
   };
   return (
     <div class="cut-buttons">

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { showWeights } from '../state/panels';
+import { openDrawer } from '../state/panels';
 import { counted, grouped } from '../ui/text';
 import type { NodeLink, TensorDetails, Values } from '../wasm/fuselens';
 import { Cautions, Link, type Links, Properties, Rows, Section, TensorType, tensorName } from './parts';
@@ -36,7 +36,7 @@ export function TensorView({ tensor, links, problems, actions, resizer }: Props)
         {actions}
         {summary.is_constant && (
           <p>
-            <Link onClick={showWeights}>Open in Weights</Link>
+            <Link onClick={() => openDrawer('weights')}>Open in Weights</Link>
           </p>
         )}
       </header>

@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals';
 import { useRef } from 'preact/hooks';
 import { handleKeyOutsideFields } from '../keys/useKeys';
-import { drawerTab } from '../state/panels';
+import { drawerTab, openDrawer } from '../state/panels';
 import type { Session } from '../state/session';
 import { IconButton } from '../ui/Icon';
 import { Lazy } from '../ui/Lazy';
@@ -14,8 +14,9 @@ const share = signal(50);
 /** Closed, it is a row of its tabs' names. */
 export function Drawer({ session }: { session: Session }) {
   const open = drawerTab.value && (TABS[drawerTab.value] as Tab);
-  const show = (name: TabName | null): void => {
-    drawerTab.value = name === drawerTab.value ? null : name;
+  const show = (name: TabName): void => {
+    if (name === drawerTab.value) drawerTab.value = null;
+    else openDrawer(name);
   };
   const drawer = useRef<HTMLDivElement>(null);
   const close = (): void => {

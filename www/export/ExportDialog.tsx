@@ -74,12 +74,7 @@ function ExportDialog({ stem, sight, titles, onClosed }: Props) {
   }
 
   return (
-    <dialog
-      ref={dialog}
-      class="export"
-      aria-labelledby="export-title"
-      onClose={onClosed}
-    >
+    <dialog ref={dialog} class="export" aria-labelledby="export-title" onClose={onClosed}>
       <header>
         <h2 id="export-title">Export a picture</h2>
         <IconButton icon="close" label="Close" shortcut="Esc" onClick={close} />

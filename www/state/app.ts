@@ -93,7 +93,12 @@ export function openUrl(url: string, target?: Format): void {
 /** A browser hands a dropped folder over as a file that cannot be read. */
 export function refuseFolder(name: string): void {
   closeModel();
-  screen.value = { kind: 'failed', name, title: `Cannot open ${name}`, cause: 'This is a folder, not a model file.' };
+  screen.value = {
+    kind: 'failed',
+    name,
+    title: `Cannot open ${name}`,
+    cause: 'This is a folder, not a model file.',
+  };
 }
 
 export function closeModel(): void {

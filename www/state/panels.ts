@@ -11,8 +11,8 @@ export const isDetailsOpen = signal(false);
 
 export const drawerTab = signal<TabName | null>(null);
 
-export function showWeights(): void {
-  drawerTab.value = 'weights';
+export function openDrawer(tab: TabName): void {
+  drawerTab.value = tab;
   // Here the details would leave the drawer little room.
   if (!matchMedia(WIDE).matches) isDetailsOpen.value = false;
 }

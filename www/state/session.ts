@@ -142,7 +142,9 @@ export class Session {
 
   /** Weights are read when they are needed, so a file that has changed would mix two models. */
   confirmUnchanged(): void {
-    this.questions.ask('confirmUnchanged', []).catch((error) => this.report(`${this.name} has changed`, error));
+    this.questions
+      .ask('confirmUnchanged', [])
+      .catch((error) => this.report(`${this.name} has changed`, error));
   }
 
   example(pass: string): Promise<Scene> {

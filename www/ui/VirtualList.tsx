@@ -1,5 +1,5 @@
 import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from '@tanstack/virtual-core';
-import type { ComponentChildren } from 'preact';
+import type { ComponentChildren, HTMLAttributes } from 'preact';
 import { useId, useLayoutEffect, useReducer, useRef, useState } from 'preact/hooks';
 
 interface Props {
@@ -11,14 +11,17 @@ interface Props {
   rowHeight: number;
   /** A click or Enter is final, and a key that moves is not. */
   onChoose: (index: number, isFinal: boolean) => void;
-  /** Folds or unfolds a heading. */
+  /** Folds or unfolds a heading. A list with headings has buttons in its rows, which only a grid may. */
   onToggle?: (index: number) => void;
   children: (index: number) => ComponentChildren;
 }
 
-const PAGE = 10;
+type Attributes = HTMLAttributes<HTMLDivElement>;
 
-/** A list box that holds only the rows near its view, so that its length costs nothing. */
+const PAGE = 10;
+const CELL: Attributes = { role: 'gridcell' };
+
+/** A list that holds only the rows near its view, so that its length costs nothing. */
 export function VirtualList({ label, count, chosen, rowHeight, onChoose, onToggle, children }: Props) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
@@ -50,33 +53,37 @@ export function VirtualList({ label, count, chosen, rowHeight, onChoose, onToggl
     onChoose(Math.max(0, Math.min(target, count - 1)), event.key === 'Enter');
   }
 
+  const drawn = rows.getVirtualItems();
+  const isGrid = onToggle !== undefined;
+  const list: Attributes = {
+    ...(isGrid ? { role: 'grid', 'aria-rowcount': count } : { role: 'listbox' }),
+    'aria-label': label,
+    'aria-activedescendant': drawn.some(({ index }) => index === chosen) ? `${id}-${chosen}` : undefined,
+    tabIndex: 0,
+    onKeyDown,
+  };
+  const row = (index: number): Attributes => ({
+    ...(isGrid
+      ? { role: 'row', 'aria-rowindex': index + 1 }
+      : { role: 'option', 'aria-posinset': index + 1, 'aria-setsize': count }),
+    id: `${id}-${index}`,
+    'aria-selected': index === chosen,
+    onClick: (event) => isOnButton(event) || onChoose(index, true),
+  });
+
   return (
-    <div
-      ref={scroller}
-      class="list"
-      role="listbox"
-      tabIndex={0}
-      aria-label={label}
-      aria-activedescendant={chosen === null ? undefined : `${id}-${chosen}`}
-      onKeyDown={onKeyDown}
-    >
+    <div ref={scroller} class="list" {...list}>
       <div class="list-rows" style={{ height: `${rows.getTotalSize()}px` }}>
-        {rows.getVirtualItems().map(({ index, start }) => (
-          // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list has the focus and the keys
+        {drawn.map(({ index, start }) => (
           <div
             key={index}
             ref={rows.measureElement}
-            id={`${id}-${index}`}
             class="list-row"
-            role="option"
-            aria-selected={index === chosen}
-            aria-posinset={index + 1}
-            aria-setsize={count}
             data-index={index}
             style={{ top: `${start}px` }}
-            onClick={(event) => isOnButton(event) || onChoose(index, true)}
+            {...row(index)}
           >
-            {children(index)}
+            {isGrid ? <div {...CELL}>{children(index)}</div> : children(index)}
           </div>
         ))}
       </div>

@@ -6,7 +6,7 @@
 mod npy;
 mod scales;
 mod selection;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(any(test, not(target_arch = "wasm32")))]
 mod slice_syntax;
 mod sparse;
 mod statistics;

@@ -97,7 +97,8 @@ export class Walker {
     const whole = shown.filter((node) => contains(view, picture.nodes.bounds(node)));
     const changed = whole.filter((node) => picture.nodeLook(node).status !== 'same');
     const inputs = whole.filter((node) => way === 'readers' && picture.nodeLook(node).kind === 'input');
-    const best = [changed, inputs, whole].find((nodes) => nodes.length > 0) ?? nodesIn(picture, picture.bounds, side);
+    const best =
+      [changed, inputs, whole].find((nodes) => nodes.length > 0) ?? nodesIn(picture, picture.bounds, side);
     const edge = way === 'readers' ? view.top : view.bottom;
     this.#start(picture, side, nearestTo(picture, best, [middleOf(view)[0], edge], 0.01));
   }
