@@ -43,8 +43,9 @@ fn overview_counts_operators_and_decodes_options() {
 }
 
 #[test]
-fn overview_writes_an_attached_file() {
+fn an_attached_file_is_listed_written_and_compared() {
     let folder = Folder::with(MODEL);
+    folder.write("bare.tflite", &folder.read("model.tflite"));
     let zip = (0..ZIP.len()).step_by(2).map(|at| u8::from_str_radix(&ZIP[at..at + 2], 16).unwrap());
     folder.write("model.tflite", &folder.read("model.tflite").into_iter().chain(zip).collect::<Vec<_>>());
     assert_eq!(
@@ -55,4 +56,6 @@ fn overview_writes_an_attached_file() {
     assert_eq!(folder.read("out.txt"), b"cat\ndog\n");
     folder.fails("overview model.tflite --attachment other -o out.txt", 2, "\"labels.txt\"");
     folder.fails("overview model.tflite --attachment labels.txt -o model.tflite", 1, "would be lost");
+    let diff = folder.text("diff bare.tflite model.tflite");
+    assert!(diff.contains("labels.txt: none → 8 bytes, CRC-32 f1229021"), "{diff}");
 }

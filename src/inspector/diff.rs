@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::stepping::Overview;
 use super::{Error, ErrorKind, Inspector};
 use crate::analysis::diff::{self, Diff, Difference, Subject};
+use crate::passes::State;
 
 /// Two models as they were opened, and what differs between them.
 pub struct Comparison {
@@ -26,12 +27,18 @@ pub struct ComparisonView {
 
 impl Comparison {
     pub(crate) fn of(models: [Inspector; 2]) -> Result<Comparison, Error> {
-        let states = models.each_ref().map(Inspector::shown);
-        let mut diff = diff::diff(states.map(|state| Subject { model: &state.model, facts: &state.facts }))
-            .map_err(|cause| {
-            Error::new(ErrorKind::Unreadable, format!("Weights cannot be read: {cause}"))
-        })?;
-        for (origin, letter) in models.iter().map(Inspector::origin).zip(["A", "B"]) {
+        let zips = models.each_ref().map(|model| model.zip_entries().ok());
+        let subjects = [0, 1].map(|side| {
+            let State { model, facts } = models[side].shown();
+            Subject { model, facts, attachments: zips[side].as_deref().unwrap_or_default() }
+        });
+        let mut diff = diff::diff(subjects)
+            .map_err(|cause| Error::new(ErrorKind::Unreadable, format!("Weights cannot be read: {cause}")))?;
+        for (side, letter) in ["A", "B"].into_iter().enumerate() {
+            if zips[side].is_none() {
+                diff.not_compared.push(format!("the files attached to {letter}, whose zip cannot be read"));
+            }
+            let origin = models[side].origin();
             if origin.models.len() > 1 {
                 diff.not_compared.push(format!("the models in {letter} other than {}", origin.name));
             }

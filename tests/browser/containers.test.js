@@ -94,4 +94,6 @@ pageTest('a side file may come later, and gives a blocked pass its values', asyn
   await app.pick(weights, { ...model, name: 'together.tflite' });
   await app.shows('together.tflite');
   await app.settles(1);
+  await app.pick(model, weights, { ...model, name: 'copy.tflite' });
+  await app.shows('The graphs and their weights are the same');
 });

@@ -6,8 +6,9 @@ const plain = () => named('plain.tflite', 'sum = ADD(x, x); positive = RELU(sum)
 const fused = () => named('fused.tflite', 'positive = ADD(x, x) act=RELU');
 
 pageTest('two files at once are compared, walked through and swapped', async (app, page) => {
-  await app.pick(plain(), fused());
+  await app.pick(plain(), fused(), { ...plain(), name: 'third.tflite' });
   await app.shows('Difference 1 of 2');
+  await app.shows('Not compared: third.tflite');
   assert.deepEqual(await page.locator('.graph-titles h2').allTextContents(), [
     'plain.tflite',
     'fused.tflite',

@@ -101,12 +101,15 @@ export class Comparison {
     let title: string | undefined;
     try {
       await this.#core.started;
-      for (const { name, blob } of this.files) {
+      const unused = new Set(this.files[0].others?.map(({ name }) => name));
+      for (const { name, blob, others = [] } of this.files) {
         title = `Cannot open ${name}`;
-        await this.#api.add(blob);
+        for (const taken of await this.#api.add(blob, others)) unused.delete(taken);
       }
       title = 'Cannot compare these models';
-      this.view.value = await this.#api.start();
+      const view = await this.#api.start();
+      for (const name of unused) view.not_compared.push(`${name}, since two models are compared at a time`);
+      this.view.value = view;
       if (this.differences.value.some(({ part }) => part !== 'file')) this.choose(0);
       else this.showPair(0);
     } catch (error) {

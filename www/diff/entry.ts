@@ -4,14 +4,16 @@ import { signal } from '@preact/signals';
 export interface ModelFile {
   name: string;
   blob: Blob;
+  /** Files that came with it, which may be its side files. */
+  others?: readonly File[];
 }
 
 /** A comparison covers whatever else is open, which is still there afterwards. */
 export const compared = signal<readonly [ModelFile, ModelFile] | null>(null);
 export const comparisonState = signal<'loading' | 'drawn' | 'failed'>('loading');
 
-export function compare(a: File, b: File): void {
-  compareModels({ name: a.name, blob: a }, { name: b.name, blob: b });
+export function compare(a: File, b: File, others: readonly File[]): void {
+  compareModels({ name: a.name, blob: a, others }, { name: b.name, blob: b, others });
 }
 
 export function compareModels(a: ModelFile, b: ModelFile): void {

@@ -1,13 +1,16 @@
 // The worker's part in a comparison.
+import { linkSideFiles } from '../core/sideFiles';
 import { OpenComparison, OpenModel, type Subject } from '../wasm/fuselens';
 
 const waiting: OpenModel[] = [];
 let comparison: OpenComparison;
 
 export const comparing = {
-  /** A, and then B. */
-  add(file: Blob) {
-    waiting.push(new OpenModel(file));
+  /** A, and then B. Gives the names of the side files that it took. */
+  add(file: Blob, others: readonly File[]) {
+    const model = new OpenModel(file);
+    waiting.push(model);
+    return linkSideFiles(model, others).taken;
   },
 
   start() {

@@ -31,9 +31,14 @@ export async function takeFiles(files: readonly File[]): Promise<void> {
 function place(models: readonly File[], files: readonly File[]): void {
   const now = screen.value;
   // With no model among them, opening one names the cause.
-  const [first] = models.length > 0 ? models : files;
+  const [first, second] = models.length > 0 ? models : files;
   if (!first) return;
-  if (models.length > 1) compare(models[0], models[1]);
+  if (models.length > 1)
+    compare(
+      first,
+      second,
+      files.filter((file) => file !== first && file !== second),
+    );
   else if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
     now.session.assumptions.addSideFiles(files);
   else openFile(first, { others: files.filter((file) => file !== first) });

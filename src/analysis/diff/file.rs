@@ -2,15 +2,18 @@
 
 use std::io;
 
+use super::Subject;
 use super::options::{self, Setting};
 use super::report::{DiffAspect, DiffChange, DiffPart, Difference};
+use crate::format::container::zip::Entry;
 use crate::graph::{Encoding, Model};
 use crate::schema::Op;
 
 /// Longer metadata is not shown, even if it is text.
 const LONGEST_TEXT: u64 = 64;
 
-pub fn differences(models: [&Model; 2]) -> io::Result<Vec<Difference>> {
+pub fn differences(subjects: [Subject; 2]) -> io::Result<Vec<Difference>> {
+    let models = subjects.map(|subject| subject.model);
     let mut found = Vec::new();
     let mut add = |word, differing: Vec<(&str, [&str; 2])>| {
         let change =
@@ -29,7 +32,15 @@ pub fn differences(models: [&Model; 2]) -> io::Result<Vec<Difference>> {
     raised.retain(|(_, texts)| !texts.contains(&"none"));
     add("Operator versions", raised);
     add("Metadata", options::differences([&metadata(models[0])?, &metadata(models[1])?]));
+    let [a, b] = subjects.map(attachments);
+    add("Attached files", options::differences([&a, &b]));
     Ok(found)
+}
+
+/// By the zip's own word, so that nothing is unpacked.
+fn attachments(subject: Subject) -> Vec<Setting> {
+    let text = |entry: &Entry| format!("{} bytes, CRC-32 {:08x}", entry.size, entry.checksum);
+    subject.attachments.iter().map(|entry| setting(entry.name.clone(), text(entry))).collect()
 }
 
 /// The highest of each kind of operator, which is what a runtime must have.

@@ -59,7 +59,7 @@ pub fn diff(subjects: [Subject; 2]) -> io::Result<Diff> {
     }
     let (pairs, matchings) = pair_subgraphs(&sides);
     let models = subjects.map(|subject| subject.model);
-    let (mut differences, mut subgraphs) = (file::differences(models)?, Vec::new());
+    let (mut differences, mut subgraphs) = (file::differences(subjects)?, Vec::new());
     for indices in pairs.rows() {
         let pair = [0, 1].map(|side| indices[side].map(|index| &sides[side][index]));
         differences.extend(subgraph_difference(pair));

@@ -1,5 +1,6 @@
 //! An operator's options as text, the same in both formats.
 
+use std::collections::HashMap;
 use std::io;
 
 use super::hash;
@@ -65,14 +66,13 @@ pub fn fingerprint(settings: &[Setting]) -> u64 {
 
 /// The name and both texts of each that differs.
 pub fn differences(sides: [&[Setting]; 2]) -> Vec<(&str, [&str; 2])> {
-    let mut found: Vec<(&str, _)> = Vec::new();
-    for setting in sides.into_iter().flatten().filter(|setting| !setting.is_default) {
-        let text = |side: usize| {
-            sides[side].iter().find(|other| other.name == setting.name).map_or("none", |other| &other.text)
-        };
-        if text(0) != text(1) && found.iter().all(|(name, _)| *name != setting.name) {
-            found.push((&setting.name, [text(0), text(1)]));
+    // Of several with one name, the first counts.
+    let mut texts: HashMap<&str, [&str; 2]> = HashMap::new();
+    for (side, settings) in sides.into_iter().enumerate() {
+        for setting in settings.iter().rev() {
+            texts.entry(&setting.name).or_insert(["none"; 2])[side] = &setting.text;
         }
     }
-    found
+    let set = sides.into_iter().flatten().filter(|setting| !setting.is_default);
+    set.filter_map(|setting| texts.remove_entry(&*setting.name)).filter(|(_, [a, b])| a != b).collect()
 }

@@ -7,6 +7,7 @@ use super::hash;
 use super::options::{self, Setting};
 use super::weights::{Reals, Signs};
 use crate::data::Identity;
+use crate::format::container::zip::Entry;
 use crate::graph::{Graph, Model, Node, NodeId, Quantization, Tensor, TensorId};
 use crate::infer::{Dim, Fact, Facts, shape_text};
 use crate::ordering::sort_by_key;
@@ -22,6 +23,7 @@ const MOST_CONVERSIONS: usize = 4;
 pub struct Subject<'a> {
     pub model: &'a Model,
     pub facts: &'a Facts,
+    pub attachments: &'a [Entry],
 }
 
 /// Where a tensor's value comes from.

@@ -6,7 +6,7 @@ use crate::infer::{Assumptions, Facts};
 
 fn compare(a: &Model, b: &Model) -> Vec<Difference> {
     let facts = [a, b].map(|model| Facts::infer(model, Assumptions::default()));
-    diff([Subject { model: a, facts: &facts[0] }, Subject { model: b, facts: &facts[1] }])
+    diff([(a, &facts[0]), (b, &facts[1])].map(|(model, facts)| Subject { model, facts, attachments: &[] }))
         .unwrap()
         .differences
 }

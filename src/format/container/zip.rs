@@ -99,7 +99,7 @@ pub struct Entry {
     header: u64,
     method: u64,
     is_encrypted: bool,
-    checksum: u32,
+    pub checksum: u32,
 }
 
 impl Entry {

@@ -30,7 +30,7 @@ impl Inspector {
         entry.content().map_err(|cause| Error::new(ErrorKind::Unreadable, cause))
     }
 
-    fn zip_entries(&self) -> Result<Vec<Entry>, Error> {
+    pub(in crate::inspector) fn zip_entries(&self) -> Result<Vec<Entry>, Error> {
         zip::entries(&self.file)
             .map(Option::unwrap_or_default)
             .map_err(|cause| Error::new(ErrorKind::Unreadable, cause))
