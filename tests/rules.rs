@@ -52,3 +52,13 @@ fn a_bad_rules_file_is_a_wrong_call() {
     folder.fails("inspect model.tflite --rules bad.json", 2, cause);
     folder.fails("optimize model.tflite -o out.tflite --rules absent.json", 2, "absent.json");
 }
+
+#[test]
+fn a_file_whose_rules_are_all_for_other_operators_gets_a_warning() {
+    let folder = with_rules();
+    assert_eq!(folder.run("inspect model.tflite --rules rules.json").stderr, b"");
+    let rules =
+        json!({"version": 1, "operators": [{"name": "TransformTensor", "outputs": [{"shape": [3]}]}]});
+    folder.write("typo.json", rules.to_string().as_bytes());
+    folder.fails("inspect model.tflite --rules typo.json", 0, r#"these rules are for: "TransformTensor""#);
+}

@@ -21,6 +21,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use crate::inspector::opening::quoted;
 use crate::{ErrorKind, Inspector, Settings, Severity};
 use arguments::{Arguments, Command, ModelArguments, Optimize};
 use clap::{CommandFactory, Parser};
@@ -76,7 +77,11 @@ fn open(arguments: &ModelArguments) -> Result<Inspector, Failure> {
     for path in &arguments.rules {
         let wrong_call = |cause: &dyn Display| Failure { status: 2, ..Failure::at(path, cause) };
         let json = std::fs::read(path).map_err(|cause| wrong_call(&cause))?;
-        inspector.add_rules(&json).map_err(|cause| wrong_call(&cause))?;
+        let names = inspector.add_rules(&json).map_err(|cause| wrong_call(&cause))?;
+        if !inspector.has_custom_operator_among(&names) {
+            let unused = format!("{}: The model has no operator that these rules are for", path.display());
+            tell("warning", &format!("{unused}: {}.", quoted(&names)));
+        }
     }
     inspector.resize(arguments.inputs.iter().map(|(name, shape)| (name.as_str(), shape.as_str())))?;
     Ok(inspector)

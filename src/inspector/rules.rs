@@ -14,4 +14,12 @@ impl Inspector {
         self.assume(assumptions);
         Ok(names)
     }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn has_custom_operator_among(&self, names: &[String]) -> bool {
+        let names: std::collections::HashSet<_> = names.iter().map(String::as_str).collect();
+        self.shown().model.subgraphs.iter().any(|graph| {
+            graph.order().into_iter().any(|id| names.contains(&*graph.node(id).custom_code.to_str()))
+        })
+    }
 }

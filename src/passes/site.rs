@@ -6,6 +6,11 @@ use crate::graph::{Graph, Patch, Tensor, TensorId};
 use crate::infer::{Dim, Effects, Fact, from_start};
 use crate::schema::{DType, Format, Op};
 
+/// How many axes the kernel of any binary operator broadcasts.
+pub const BROADCAST_RANK: usize = 4;
+/// The same for ADD, SUB, MUL and DIV.
+pub const ARITHMETIC_RANK: usize = 5;
+
 /// One place in a graph, which a rewrite can read but not change.
 pub struct Site<'a> {
     pub graph: &'a Graph,

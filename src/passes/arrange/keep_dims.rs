@@ -1,5 +1,6 @@
 use crate::infer::Dim;
 use crate::passes::pattern::Found;
+use crate::passes::site::BROADCAST_RANK;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::{DType, Op};
 
@@ -17,8 +18,6 @@ const UNARY: [Op; 9] =
     [Op::ABS, Op::EXP, Op::LOG, Op::LOGISTIC, Op::NEG, Op::RSQRT, Op::SQRT, Op::SQUARE, Op::TANH];
 const BINARY: [Op; 6] = [Op::ADD, Op::SUB, Op::MUL, Op::DIV, Op::MAXIMUM, Op::MINIMUM];
 
-/// Every operator of `BINARY` broadcasts this many axes.
-const HIGHEST_RANK: usize = 4;
 /// Of the operators between the reduction and the reshape. It keeps the search short.
 const MOST_BETWEEN: usize = 8;
 
@@ -60,7 +59,11 @@ fn rewrite(site: &Site) -> Attempt {
         x,
         "has a shape that rests on a stored one, which cannot be checked",
     )?;
-    ensure(chain.len() == 1 || kept.len() <= HIGHEST_RANK, x, "has more axes than kernels surely broadcast")?;
+    ensure(
+        chain.len() == 1 || kept.len() <= BROADCAST_RANK,
+        x,
+        "has more axes than kernels surely broadcast",
+    )?;
     for &(reader, position) in &chain {
         site.ensure_only_read_by(reader.input(position).ok_or(NoMatch)?, reader)?;
     }

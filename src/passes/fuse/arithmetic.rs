@@ -3,6 +3,7 @@ use ndarray::ArrayViewD;
 use super::affine::{Arithmetic, CANCELS, Kind, LARGE_SHIFT, ensure_finite, merged_shift};
 use crate::graph::{Node, TensorId};
 use crate::passes::draft::Draft;
+use crate::passes::site::ARITHMETIC_RANK;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
 use crate::schema::Op;
 
@@ -14,9 +15,6 @@ pub const PASS: Pass = Pass {
     anchors: &[Op::ADD, Op::SUB, Op::MUL, Op::DIV],
     rewrite,
 };
-
-/// SUB and DIV broadcast no further.
-const HIGHEST_RANK: usize = 5;
 
 fn rewrite(site: &Site) -> Attempt {
     use Kind::{Mirror, Reciprocal, Scale, Shift};
@@ -82,7 +80,7 @@ fn constants<const COUNT: usize>(site: &Site, chain: [Arithmetic; COUNT]) -> Att
     site.ensure_portable_activation(site.anchor)?;
     let output = site.anchor.output();
     ensure(
-        site.shape(output)?.len() <= HIGHEST_RANK,
+        site.shape(output)?.len() <= ARITHMETIC_RANK,
         output,
         "has more axes than the kernels can broadcast",
     )?;

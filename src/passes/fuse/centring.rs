@@ -1,6 +1,7 @@
 use super::affine::{Arithmetic, Kind};
 use crate::graph::{Node, TensorId};
 use crate::passes::pattern::Found;
+use crate::passes::site::ARITHMETIC_RANK;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
 
@@ -13,9 +14,6 @@ pub const PASS: Pass = Pass {
     anchors: &[Op::ADD],
     rewrite,
 };
-
-/// SUB broadcasts this many axes.
-const HIGHEST_RANK: usize = 5;
 
 /// `x * scale + (beta - mean * scale)`
 struct Norm<'a> {
@@ -62,7 +60,11 @@ fn rewrite(site: &Site) -> Attempt {
 
     site.ensure_float32(output)?;
     site.ensure_portable_activation(add)?;
-    ensure(site.shape(output)?.len() <= HIGHEST_RANK, output, "has more axes than kernels surely broadcast")?;
+    ensure(
+        site.shape(output)?.len() <= ARITHMETIC_RANK,
+        output,
+        "has more axes than kernels surely broadcast",
+    )?;
     for (node, reader) in [(scaled, add), (offset, shift), (shift, reshape.unwrap_or(add))] {
         site.ensure_no_activation(node)?;
         site.ensure_only_read_by(node.output(), reader)?;

@@ -1,5 +1,6 @@
 use crate::graph::TensorId;
 use crate::passes::pattern::Found;
+use crate::passes::site::BROADCAST_RANK;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::{DType, Op};
 
@@ -14,9 +15,6 @@ pub const PASS: Pass = Pass {
         (first, _) => first,
     },
 };
-
-/// Every anchor's kernel broadcasts this many axes.
-const HIGHEST_RANK: usize = 4;
 
 fn repeated(node: Found) -> Option<TensorId> {
     match node.op {
@@ -41,7 +39,7 @@ fn rewrite(site: &Site, position: usize) -> Attempt {
             "has a shape that rests on a stored one, which cannot be checked",
         )?;
     }
-    ensure(site.shape(other)?.len() <= HIGHEST_RANK, other, "has more axes than kernels surely broadcast")?;
+    ensure(site.shape(other)?.len() <= BROADCAST_RANK, other, "has more axes than kernels surely broadcast")?;
 
     let mut draft = site.draft();
     draft.edit_node(site.anchor.id, site.anchor.to_node().with_input(position, small));

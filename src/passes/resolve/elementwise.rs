@@ -4,12 +4,10 @@ use serde_json::Value;
 
 use super::attributes::Attributes;
 use crate::graph::{Node, TensorId};
+use crate::passes::site::BROADCAST_RANK;
 use crate::passes::{Attempt, NoMatch, Site, ensure};
 use crate::schema::DType::{Bool, F32, I32, I64, U8};
 use crate::schema::{DType, Op};
-
-/// Every kernel below broadcasts this many axes.
-const HIGHEST_RANK: usize = 4;
 
 type Family = (&'static [DType], &'static [(&'static str, Op)]);
 
@@ -130,13 +128,13 @@ fn binary(site: &Site, name: &str, [a, b]: [TensorId; 2]) -> Attempt<Node> {
 /// What a BROADCAST_TO enlarges to the shape of `other`, which the builtin operator can do itself.
 fn source_of_broadcast(site: &Site, operand: TensorId, other: TensorId) -> Option<TensorId> {
     let source = site.made_by(operand, Op::BROADCAST_TO)?.input(0)?;
-    let fits = site.ensure_no_broadcast(operand, other).is_ok() && site.fact(other).rank()? <= HIGHEST_RANK;
+    let fits = site.ensure_no_broadcast(operand, other).is_ok() && site.fact(other).rank()? <= BROADCAST_RANK;
     fits.then_some(source)
 }
 
 fn ensure_can_broadcast(site: &Site, operands: &[TensorId]) -> Attempt<()> {
     let shapes = operands.iter().map(|&id| site.shape(id)).collect::<Attempt<Vec<_>>>()?;
-    let fits = shapes.iter().all(|shape| shape.len() <= HIGHEST_RANK)
+    let fits = shapes.iter().all(|shape| shape.len() <= BROADCAST_RANK)
         || shapes.iter().all(|shape| *shape == shapes[0]);
     ensure(fits, site.anchor.id, "broadcasts more axes than builtin kernels surely can")
 }
