@@ -40,6 +40,29 @@ fn a_file_that_is_cut_short_says_by_how_much() {
 }
 
 #[test]
+fn every_answer_about_a_damaged_model_comes_with_a_warning() {
+    let folder = Folder::with("in x: f32[2]\nin z: f32[2]\ny = ADD_N(z, x, z, x, z)\nout y");
+    let mut bytes = folder.read("model.tflite");
+    let operands = [5u32, 1, 0, 1, 0, 1].map(u32::to_le_bytes).concat();
+    let start = bytes.windows(24).position(|window| window == operands).unwrap();
+    bytes[start + 4] = 77;
+    folder.write("damaged", &bytes);
+    for call in ["cost", "overview", "weights", "draw -o out.svg", "diff model.tflite"] {
+        folder.fails(&format!("{call} damaged"), 0, "warning: damaged: ADD_N \"y\" reads tensor 77");
+    }
+    assert_eq!(folder.json("diff damaged damaged")["same"], false);
+    assert!(folder.json("inspect damaged")["cost"]["notes"][0].as_str().unwrap().contains("out of range"));
+}
+
+#[test]
+fn one_long_text_does_not_pad_every_row() {
+    let chain: String = (0..100).map(|index| format!("t{} = NEG(t{index})\n", index + 1)).collect();
+    let folder =
+        Folder::with(&format!("in x: f32[2]\nt0: f32[2] = CUSTOM:{}(x)\n{chain}out t100", "C".repeat(9000)));
+    assert!(folder.text("inspect model.tflite").len() < 50_000);
+}
+
+#[test]
 fn content_decides_the_format() {
     let folder = Folder::with(MODEL);
     let expected = folder.json("inspect model.tflite");
@@ -93,6 +116,9 @@ fn a_models_text_does_nothing_in_a_terminal_a_picture_or_a_spreadsheet() {
         let printed = folder.text(&format!("{call} text.tflite"));
         assert!(printed.contains("=1+1") && !printed.contains(steers), "{call}: {printed:?}");
     }
+    let json = folder.text("inspect text.tflite --json");
+    assert!(!json.contains(steers), "{json:?}");
+    assert_eq!(folder.json("inspect text.tflite")["subgraphs"][0]["tensors"][0]["name"], format!("{TEXT}0"));
     assert!(!folder.text("find text.tflite script").contains(steers));
     let complaint = String::from_utf8(folder.run("inspect text.tflite --input other=1").stderr).unwrap();
     assert!(complaint.contains("=1+1") && !complaint.contains(steers), "{complaint:?}");

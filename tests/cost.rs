@@ -40,7 +40,7 @@ fn cost_lists_each_operator() {
     assert_eq!(costs["types"][1]["count"], 1);
     assert!(folder.text("cost model.tflite").contains("Peak activation bytes  1024 * N"));
     folder.fails("--json cost model.tflite --csv", 2, "cannot be used together");
-    folder.fails("cost model.tflite --subgraph 1", 2, "there is no subgraph 1");
+    folder.fails("cost model.tflite --subgraph 1", 2, "no subgraph 1");
 }
 
 #[test]

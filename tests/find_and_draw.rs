@@ -35,7 +35,7 @@ fn draw_writes_the_model_a_step_or_the_result() {
     assert_eq!(draw(" --step 1"), (1, 2, true));
     assert_eq!(draw(" --passes fuse-relu"), (1, 1, false));
     folder.fails("draw model.tflite -o out.svg --step 2", 2, "make 1 step");
-    folder.fails("draw model.tflite -o out.svg --subgraph 1", 2, "has 1 subgraph");
+    folder.fails("draw model.tflite -o out.svg --subgraph 1", 2, "no subgraph 1");
     folder.fails("draw model.tflite -o model.tflite", 2, "must end in .svg");
     folder.fails("draw model.tflite -o missing/out.svg", 1, "Not written");
 }

@@ -14,6 +14,8 @@ fn only_the_whole_model_may_replace_the_input() {
     for call in ["draw model", "weights model k", "extract model --to sum"] {
         folder.fails(&format!("{call} -o ./model"), 1, "This is the model, which would be lost.");
     }
+    #[cfg(target_os = "linux")]
+    assert_eq!(folder.shell("fuselens extract - --to sum -o model < model").status.code(), Some(1));
     assert_eq!(folder.read("model"), folder.read("model.tflite"));
     folder.text("optimize model.tflite -o elsewhere.tflite");
     folder.text("optimize model.tflite -o model.tflite");
@@ -36,6 +38,19 @@ fn a_full_disk_or_a_kill_leaves_the_old_file_whole() {
     assert!(folder.shell(save).status.code().is_none_or(|status| status > 128));
     assert_eq!(folder.read("model.tflite"), old);
     folder.fails("optimize model.tflite -o absent/out", 1, "Not written");
+}
+
+#[test]
+fn standard_output_gets_the_file_and_nothing_else() {
+    let folder = Folder::with(MODEL);
+    folder.text("optimize model.tflite -o out.tflite");
+    let piped = folder.run("optimize model.tflite -o -");
+    assert!(piped.stdout == folder.read("out.tflite"));
+    assert!(String::from_utf8_lossy(&piped.stderr).contains("2 → 1 operator"));
+
+    folder.shell("echo old > log; fuselens draw model.tflite -o /dev/stdout >> log");
+    assert!(folder.read("log").starts_with(b"old\n<"));
+    folder.fails("optimize model.tflite -o out.circle", 0, "The file is TFLite, whatever its name.");
 }
 
 #[test]

@@ -56,6 +56,11 @@ fn an_attached_file_is_listed_written_and_compared() {
     assert_eq!(folder.read("out.txt"), b"cat\ndog\n");
     folder.fails("overview model.tflite --attachment other -o out.txt", 2, "\"labels.txt\"");
     folder.fails("overview model.tflite --attachment labels.txt -o model.tflite", 1, "would be lost");
+    let mut spoiled = folder.read("model.tflite");
+    let cat = spoiled.windows(4).position(|word| word == b"cat\n").unwrap();
+    spoiled[cat] = b'b';
+    folder.write("spoiled.tflite", &spoiled);
+    folder.fails("overview spoiled.tflite --attachment labels.txt -o out.txt", 1, "checksum");
     let diff = folder.text("diff bare.tflite model.tflite");
     assert!(diff.contains("labels.txt: none → 8 bytes, CRC-32 f1229021"), "{diff}");
 }

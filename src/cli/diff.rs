@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::opening::open_model;
+use super::opening::{open_model, warn_of_errors};
 use super::tables::{count, printable};
 use super::{Failure, print};
 use crate::analysis::diff::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Difference};
@@ -37,8 +37,12 @@ pub(super) fn run([a, b]: [&Path; 2], names: &[String], json: bool) -> Result<()
             message: "--model goes once for both files, or twice for one each.".into(),
         });
     }
-    let [a, b] = [(a, names.first()), (b, names.last())]
-        .map(|(path, name)| open_model(path, name.map(String::as_str)));
+    if [a, b] == [Path::new("-"); 2] {
+        return Err(Failure { status: 2, message: "Only one model can come from standard input.".into() });
+    }
+    let [a, b] = [(a, names.first()), (b, names.last())].map(|(path, name)| {
+        open_model(path, name.map(String::as_str)).inspect(|model| warn_of_errors(path, model))
+    });
     print(&Report::of(&Comparison::of([a?, b?])?.diff), json, for_people)
 }
 

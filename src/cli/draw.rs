@@ -6,7 +6,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::arguments::{ModelArguments, Target};
-use super::{Failure, open, print, tables, tell};
+use super::{Failure, open, tables, tell};
 use crate::inspector::scene::{Folding, SceneMode, SvgOptions};
 use crate::{Inspector, Settings};
 
@@ -58,25 +58,16 @@ pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
     let changed =
         arguments.step.filter(|&step| step > 0).and_then(|step| inspector.steps(step - 1..step).pop());
     let subgraph = arguments.subgraph.or(changed.as_ref().map(|step| step.subgraph)).unwrap_or(0);
-    let subgraphs = inspector.shown().model.subgraphs.len();
-    if subgraph >= subgraphs {
-        let count = tables::count(subgraphs, "subgraph");
-        return Err(wrong_call(format!(
-            "There is no subgraph {subgraph}. The model has {count}, counted from 0."
-        )));
-    }
+    inspector.find_subgraph(subgraph)?;
     let (mode, titles) = match changed {
         Some(_) => (SceneMode::Step, vec!["Before".into(), "After".into()]),
         None => (SceneMode::Single, Vec::new()),
     };
     let scene = inspector.scene(subgraph, mode, arguments.groups.then(Folding::default).as_ref());
     let svg = scene.to_svg(&SvgOptions { titles, clip: None, is_dark: arguments.dark });
-    arguments.model.output(output, &inspector).export(&[svg.text.into_bytes().into()])?;
-    if !json {
-        // The picture itself may have gone to standard output.
-        return Ok(());
-    }
-    print(&Drawn { subgraph, step, width: svg.width, height: svg.height }, json, |_| String::new())
+    let output = arguments.model.output(output, &inspector);
+    output.export(&[svg.text.into_bytes().into()])?;
+    output.report(&Drawn { subgraph, step, width: svg.width, height: svg.height }, json, |_| String::new())
 }
 
 /// The steps on the way are checked, so that they have the numbers that `optimize` gives them.

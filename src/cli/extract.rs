@@ -7,7 +7,7 @@ use clap::Args;
 use super::arguments::ModelArguments;
 use super::overview::ports;
 use super::tables::count;
-use super::{Failure, open, print, tell};
+use super::{Failure, open, tell};
 use crate::inspector::cut::{Cut, Part};
 
 #[derive(Args)]
@@ -39,7 +39,7 @@ pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     output.spare_the_input()?;
     output.save_model(inspector.written_part(&cut))?;
     part.warnings.iter().for_each(|warning| tell("warning", warning));
-    print(&part, json, for_people)
+    output.report(&part, json, for_people)
 }
 
 fn for_people(part: &Part) -> String {

@@ -11,13 +11,13 @@ mod find;
 mod interrupt;
 mod opening;
 mod overview;
+mod printing;
 mod progress;
 mod saving;
 mod tables;
 mod weights;
 
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -25,8 +25,8 @@ use crate::inspector::opening::quoted;
 use crate::{ErrorKind, Inspector, Settings, Severity};
 use arguments::{Arguments, Command, ModelArguments, Optimize};
 use clap::{CommandFactory, Parser};
+use printing::{print, tell};
 use progress::Progress;
-use serde::Serialize;
 
 struct Failure {
     status: u8,
@@ -73,6 +73,12 @@ pub fn run() -> ExitCode {
 }
 
 fn open(arguments: &ModelArguments) -> Result<Inspector, Failure> {
+    let inspector = open_as_given(arguments)?;
+    opening::warn_of_errors(&arguments.model, &inspector);
+    Ok(inspector)
+}
+
+fn open_as_given(arguments: &ModelArguments) -> Result<Inspector, Failure> {
     let mut inspector = opening::open_model(&arguments.model, arguments.name.as_deref())?;
     for path in &arguments.rules {
         let wrong_call = |cause: &dyn Display| Failure { status: 2, ..Failure::at(path, cause) };
@@ -88,7 +94,7 @@ fn open(arguments: &ModelArguments) -> Result<Inspector, Failure> {
 }
 
 fn inspect(arguments: &ModelArguments, strict: bool, json: bool) -> Result<(), Failure> {
-    let report = open(arguments)?.report();
+    let report = open_as_given(arguments)?.report();
     print(&report, json, tables::report)?;
     match report.diagnostics.iter().find(|found| found.severity == Severity::Error) {
         Some(error) if strict => Err(Failure::at(&arguments.model, &error.message)),
@@ -112,31 +118,13 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     for bug in optimization.blocked.iter().filter(|blocked| blocked.is_bug) {
         tell("warning", &format!("{}: {}", bug.pass, bug.reason));
     }
-    arguments.model.output(&arguments.output, &inspector).save_model(inspector.written())?;
-    print(&optimization, json, tables::optimization)
+    let output = arguments.model.output(&arguments.output, &inspector);
+    output.save_model(inspector.written())?;
+    output.report(&optimization, json, tables::optimization)
 }
 
 fn completions(shell: clap_complete::Shell) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "fuselens", &mut script);
     String::from_utf8_lossy(&script).into_owned()
-}
-
-fn print<T: Serialize + ?Sized>(value: &T, json: bool, for_people: fn(&T) -> String) -> Result<(), Failure> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    let written = match json {
-        true => serde_json::to_writer(&mut out, value).map_err(io::Error::from).and_then(|()| writeln!(out)),
-        false => out.write_all(for_people(value).as_bytes()),
-    };
-    match written.and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::at(Path::new("standard output"), cause))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn tell(severity: &str, message: &str) {
-    // With standard error gone, there is nobody left to tell.
-    writeln!(io::stderr(), "{severity}: {}", tables::printable(message)).ok();
 }

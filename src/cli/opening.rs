@@ -4,12 +4,14 @@ use std::fs;
 use std::path::{Component, Path};
 
 use super::files::FileSource;
+use super::tables::count;
 use super::{Failure, tell};
 use crate::data::Data;
 use crate::format::Cached;
 use crate::graph::side_file::Content;
 use crate::inspector::opening::quoted;
-use crate::{ErrorKind, Inspector};
+use crate::passes::State;
+use crate::{ErrorKind, Inspector, Severity, problems};
 
 /// No `name` means a container's first model.
 pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure> {
@@ -33,6 +35,20 @@ pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure>
         tell("warning", &format!("{shown}: {warning}"));
     }
     Ok(inspector)
+}
+
+/// For a command that does not list the problems, and whose answer they may spoil.
+pub fn warn_of_errors(path: &Path, inspector: &Inspector) {
+    let State { model, facts } = inspector.shown();
+    let mut errors =
+        problems::find(model, facts).into_iter().filter(|found| found.severity == Severity::Error);
+    if let Some(first) = errors.next() {
+        let others = match errors.count() {
+            0 => String::new(),
+            more => format!(" `inspect` lists {}.", count(more, "more error")),
+        };
+        tell("warning", &format!("{}: {}{others}", path.display(), first.message));
+    }
 }
 
 /// The name is a stranger's, so neither it nor a link may lead out of the model's folder.
@@ -66,6 +82,17 @@ mod tests {
     use super::*;
     use crate::cli::saving::Output;
     use crate::format::container::tests::{STORED, zip_of};
+
+    #[test]
+    fn a_side_file_is_not_replaced_even_if_it_is_too_short() {
+        let folder = tempfile::tempdir().unwrap();
+        let (input, path) = (&folder.path().join("m.tflite"), &folder.path().join("w.bin"));
+        fs::write(input, crate::format::tests::side_files::external("").read().unwrap()).unwrap();
+        fs::write(path, "short").unwrap();
+        let Ok(source) = &open_model(input, None) else { panic!("the graph opens") };
+        let saved = Output { path, source, input }.save_model(source.written());
+        assert!(saved.is_err_and(|failure| failure.message.contains("side file")));
+    }
 
     #[test]
     fn a_side_files_name_does_not_lead_out_of_the_folder() {

@@ -2,16 +2,35 @@
 
 pub(super) use crate::schema::printable;
 use crate::{Dimension, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorReport};
-use comfy_table::{Table, presets};
+use unicode_width::UnicodeWidthStr;
+
+/// A wider cell sticks out, so that one long text does not pad every row.
+const WIDEST_COLUMN: usize = 100;
 
 pub fn table<const COLUMNS: usize>(
     header: [&str; COLUMNS],
     rows: impl IntoIterator<Item = [String; COLUMNS]>,
 ) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header);
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
-    table.trim_fmt() + "\n"
+    aligned([header.map(String::from)].into_iter().chain(rows), COLUMNS)
+}
+
+/// The first `left` columns are flush left, and the others flush right.
+pub fn aligned(rows: impl Iterator<Item = impl IntoIterator<Item = String>>, left: usize) -> String {
+    let rows: Vec<Vec<_>> = rows.map(|row| row.into_iter().map(|cell| printable(&cell)).collect()).collect();
+    let mut widths = vec![0; rows.first().map_or(0, Vec::len)];
+    for (column, cell) in rows.iter().flat_map(|row| row.iter().enumerate()) {
+        widths[column] = widths[column].max(cell.width().min(WIDEST_COLUMN));
+    }
+    let mut text = String::new();
+    for row in &rows {
+        for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
+            let gap = " ".repeat(width.saturating_sub(cell.width()));
+            text.extend(if column < left { [" ", cell, &gap, " "] } else { [" ", &gap, cell, " "] });
+        }
+        text.truncate(text.trim_end_matches(' ').len());
+        text.push('\n');
+    }
+    text
 }
 
 pub fn count(number: usize, noun: &str) -> String {

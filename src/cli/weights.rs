@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::arguments::ModelArguments;
 use super::saving::Output;
-use super::tables::{count, printable, shortened, table};
+use super::tables::{aligned, count, printable, shortened, table};
 use super::{Failure, open, print, tell};
 use crate::analysis::weights::{Histogram, Selection, Statistics};
 use crate::inspector::weights::{Constant, OpenWeights, WeightsScope, WeightsSummary};
@@ -86,8 +85,9 @@ pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
         grid: String::new(),
     };
     if let Some(path) = &arguments.output {
-        export(&weights, &selection, arguments.model.output(path, &inspector))?;
-        return print(&reading, json, described);
+        let output = arguments.model.output(path, &inspector);
+        export(&weights, &selection, &output)?;
+        return output.report(&reading, json, described);
     }
     reading.statistics = Some(weights.statistics(&selection)?);
     if !json {
@@ -102,7 +102,7 @@ pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
     print(&reading, json, described)
 }
 
-fn export(weights: &OpenWeights, selection: &Selection, output: Output) -> Result<(), Failure> {
+fn export(weights: &OpenWeights, selection: &Selection, output: &Output) -> Result<(), Failure> {
     let npy = weights.npy(selection)?;
     output.export(&[npy.header, npy.body])?;
     npy.note.iter().for_each(|note| tell("note", note));
@@ -177,24 +177,18 @@ fn grid(
     }
     let width = (header.len() - 1).max(1);
     let texts = weights.texts(&shown, rows * width as u64, LONGEST_PRINTED)?;
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    if is_matrix {
-        table.set_header(header);
-    }
-    for (row, texts) in (0..).zip(texts.chunks(width)) {
-        table.add_row(
-            [row_label(&shown, across, row)].into_iter().chain(texts.iter().map(|text| printable(text))),
-        );
-    }
-    table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    let labelled = |(row, texts): (u64, &[String])| [&[row_label(&shown, across, row)], texts].concat();
+    let table = aligned(
+        is_matrix.then_some(header).into_iter().chain((0..).zip(texts.chunks(width)).map(labelled)),
+        1,
+    );
     let rest = match texts.len() as u64 {
         all if all == selection.count() => String::new(),
         some => {
             format!("{some} of {} values. --slice chooses others, and -o writes all.\n", selection.count())
         }
     };
-    Ok(format!("\n{}\n{rest}", table.trim_fmt()))
+    Ok(format!("\n{table}{rest}"))
 }
 
 /// Such as `[3, 0, :]`.

@@ -14,7 +14,7 @@ mod read;
 mod references;
 mod storage;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod unknown;
 mod write;
 

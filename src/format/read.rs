@@ -16,7 +16,7 @@ use crate::data::Data;
 use crate::graph::{
     Encoding, Graph, Metadata, Model, Node, NodeId, Port, Quantization, Signature, Site, Tensor, TensorId,
 };
-use crate::schema::{DType, Format, Op, Record, Schema, Table, Value};
+use crate::schema::{DType, Format, Op, Record, Schema, Table, Text, Value};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -66,11 +66,16 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
     limits::SUBGRAPHS.check(reader.count(at, table, "subgraphs"))?;
     let mut subgraphs =
         reader.each(at, table, "subgraphs", |reader, at, table| shared.graph(reader, at, table))?;
-    let signatures = root
+    let signatures: Vec<_> = root
         .records("signature_defs")
         .iter()
         .filter_map(|record| shared.signature(record, &subgraphs))
         .collect();
+    for Signature { subgraph, inputs, outputs, .. } in &signatures {
+        for port in inputs.iter().chain(outputs) {
+            spend_on_mention(&mut reader, &subgraphs[*subgraph].tensor(port.tensor).name)?;
+        }
+    }
     shared.references.subgraph = 0;
     let entry = |entry: &Record| {
         let data = shared.buffer(Site::Other("A metadata entry"), entry).unwrap_or_else(|| Vec::new().into());
@@ -81,6 +86,8 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
         mark_compressed(&mut subgraphs, &Compression::read(&entry.data)?)?;
     }
     Ok(Model {
+        refused_version: Some(root.int("version"))
+            .filter(|&version| table.format == Format::Tflite && version != 3),
         description: root.text("description"),
         metadata,
         side_files: external::side_files(&root, shared.external).into(),
@@ -154,12 +161,18 @@ impl Shared {
             let operator = reader.record_without(at, table, &[])?;
             let custom_options = CUSTOM_OPTIONS.locate(&operator, reader)?;
             next += 1;
-            Ok(Node { custom_options, ..self.node(operator, NodeId(next - 1), count) })
+            let node = self.node(operator, NodeId(next - 1), count);
+            spend_on_mention(reader, &node.custom_code)?;
+            Ok(Node { custom_options, ..node })
         })?;
         let [inputs, outputs] =
             [("inputs", "The list of inputs"), ("outputs", "The list of outputs")].map(|(name, list)| {
                 self.references.tensors(Site::Other(list), "holds tensor", record.ints(name), count)
             });
+        inputs
+            .iter()
+            .chain(&outputs)
+            .try_for_each(|id| spend_on_mention(reader, &tensors[id.index()].name))?;
         self.references.subgraph += 1;
         Ok(Graph::new(record.text("name"), tensors, nodes, inputs, outputs))
     }
@@ -262,6 +275,11 @@ impl Shared {
         });
         Some(Signature { key: record.text("signature_key"), subgraph, inputs, outputs })
     }
+}
+
+/// A text that is stored once is copied wherever it is listed.
+fn spend_on_mention(reader: &mut Reader, text: &Text) -> Result<()> {
+    reader.spend(text.as_bytes().len() as u64)
 }
 
 /// `None` for the empty table that converters give every tensor.

@@ -11,15 +11,17 @@ mod patch;
 mod readers;
 mod scaled;
 pub mod side_file;
+mod signature;
 mod subgraph;
 mod tensor;
 
 pub use coding::Coding;
 pub use constant::Unreadable;
 pub use damage::{Damage, Site};
-pub use model::{Metadata, Model, Port, Signature};
+pub use model::{Metadata, Model};
 pub use node::{Activation, Node, NodeId};
 pub use patch::{Change, Flaw, Patch};
 pub use scaled::Scaled;
+pub use signature::{Port, Signature, Signatures};
 pub use subgraph::Graph;
 pub use tensor::{Encoding, HIGHEST_RANK, Quantization, Tensor, TensorId};

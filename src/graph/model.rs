@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use super::side_file::SideFile;
-use super::{Damage, Graph, Node, TensorId};
+use super::{Damage, Graph, Node, Signature, Signatures, TensorId};
 use crate::data::Data;
 use crate::schema::{Format, Text};
 
@@ -9,29 +9,16 @@ use crate::schema::{Format, Text};
 pub struct Model {
     /// The format that it was read from.
     pub format: Format,
+    /// The schema version that the file states, if runtimes refuse it.
+    pub refused_version: Option<i64>,
     pub description: Text,
     pub subgraphs: Vec<Graph>,
-    pub signatures: Vec<Signature>,
+    pub signatures: Signatures,
     pub metadata: Vec<Metadata>,
     pub side_files: Rc<[SideFile]>,
     /// What the file holds that is newer than our tables, in words, each once.
     pub unknown: Vec<String>,
     pub damage: Rc<[Damage]>,
-}
-
-/// A named way to call one subgraph.
-#[derive(Clone, Debug)]
-pub struct Signature {
-    pub key: Text,
-    pub subgraph: usize,
-    pub inputs: Vec<Port>,
-    pub outputs: Vec<Port>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Port {
-    pub name: Text,
-    pub tensor: TensorId,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +39,8 @@ impl Model {
             format,
             description: Text::default(),
             subgraphs,
-            signatures,
+            signatures: signatures.into(),
+            refused_version: None,
             metadata: Vec::new(),
             side_files: Rc::new([]),
             unknown: Vec::new(),
@@ -73,13 +61,11 @@ impl Model {
 
     /// Whether an application can run the subgraph.
     pub fn is_entry(&self, subgraph: usize) -> bool {
-        subgraph == 0 || self.signatures.iter().any(|signature| signature.subgraph == subgraph)
+        subgraph == 0 || self.signatures.of(subgraph).next().is_some()
     }
 
     /// What signatures call a tensor.
     pub fn port_names(&self, subgraph: usize, tensor: TensorId) -> impl Iterator<Item = &Text> {
-        let signatures = self.signatures.iter().filter(move |signature| signature.subgraph == subgraph);
-        let ports = signatures.flat_map(|signature| signature.inputs.iter().chain(&signature.outputs));
-        ports.filter(move |port| port.tensor == tensor).map(|port| &port.name)
+        self.signatures.naming(subgraph, tensor).map(|(_, name)| name)
     }
 }

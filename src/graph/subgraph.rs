@@ -114,6 +114,13 @@ impl Graph {
         self.tensors.len()
     }
 
+    /// By tensor id, whether it is among `ids`.
+    pub fn flags(&self, ids: &[TensorId]) -> Vec<bool> {
+        let mut flags = vec![false; self.tensor_id_limit()];
+        ids.iter().for_each(|id| flags[id.index()] = true);
+        flags
+    }
+
     pub fn get_node(&self, id: NodeId) -> Option<&Node> {
         self.placed(id).map(|placed| &*placed.node)
     }

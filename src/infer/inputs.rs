@@ -77,6 +77,7 @@ impl<'a> InputSymbols<'a> {
             .map(|&id| self.given.get(&(subgraph, id)).cloned().unwrap_or_else(|| stored(id)))
             .collect();
         self.by_name.clear();
+        let mut names = Names::avoiding(&shapes);
         let mut facts = Vec::new();
         for (&id, shape) in graph.inputs().iter().zip(&shapes) {
             let tensor = graph.tensor(id);
@@ -86,7 +87,7 @@ impl<'a> InputSymbols<'a> {
                 let name = match size {
                     Size::Fixed(size) => return Dim::Int((*size).into()),
                     Size::Named(name) => name.clone(),
-                    Size::Dynamic => self.unused_name(customary_name(axis, shape.len()), &shapes),
+                    Size::Dynamic => names.next(customary_name(axis, shape.len())),
                 };
                 self.symbol(subgraph, name, placeholder.map_or(1, |&size| size.into())).into()
             };
@@ -99,21 +100,46 @@ impl<'a> InputSymbols<'a> {
         facts
     }
 
-    fn unused_name(&self, stem: &str, shapes: &[Vec<Size>]) -> String {
-        let is_given = |name: &String| {
-            shapes.iter().flatten().any(|size| matches!(size, Size::Named(given) if given == name))
-        };
-        let mut candidates =
-            std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}{number}")));
-        candidates.find(|name| !self.by_name.contains_key(name) && !is_given(name)).unwrap_or_default()
-    }
-
     fn symbol(&mut self, subgraph: usize, name: String, placeholder: i64) -> Symbol {
         self.count += 1;
         let fresh =
             Symbol::new(Birthplace::Input { subgraph, number: self.count }, Some(name.clone()), placeholder);
         let symbol = &*self.by_name.entry(name).or_insert(fresh);
         self.aliases.resolve(symbol).clone()
+    }
+}
+
+/// Gives `N`, `N2`, `N3` and so on, without those that the user gave.
+struct Names<'a> {
+    given: Vec<&'a str>,
+    /// For each stem, how many names have been tried.
+    counts: Vec<(&'static str, usize)>,
+}
+
+impl Names<'_> {
+    fn avoiding(shapes: &[Vec<Size>]) -> Names<'_> {
+        let given = shapes.iter().flatten().filter_map(|size| match size {
+            Size::Named(name) => Some(name.as_str()),
+            _ => None,
+        });
+        Names { given: given.collect(), counts: Vec::new() }
+    }
+
+    fn next(&mut self, stem: &'static str) -> String {
+        let place = self.counts.iter().position(|known| known.0 == stem).unwrap_or_else(|| {
+            self.counts.push((stem, 0));
+            self.counts.len() - 1
+        });
+        loop {
+            self.counts[place].1 += 1;
+            let name = match self.counts[place].1 {
+                1 => stem.to_owned(),
+                number => format!("{stem}{number}"),
+            };
+            if !self.given.contains(&name.as_str()) {
+                return name;
+            }
+        }
     }
 }
 

@@ -23,11 +23,17 @@ impl Inspector {
     }
 
     pub(crate) fn find_subgraph(&self, subgraph: usize) -> Result<&Graph, Error> {
-        let graphs = &self.shown().model.subgraphs;
-        graphs.get(subgraph).ok_or_else(|| {
-            let message = format!("There is no subgraph {subgraph}: the model has {}.", graphs.len());
-            Error::new(ErrorKind::WrongCall, message)
-        })
+        self.shown().model.subgraphs.get(subgraph).ok_or_else(|| self.no_subgraph(subgraph))
+    }
+
+    pub(super) fn no_subgraph(&self, subgraph: usize) -> Error {
+        match self.shown().model.subgraphs.len() {
+            0 => Error::new(ErrorKind::Unreadable, "The model has no subgraph."),
+            count => Error::new(
+                ErrorKind::WrongCall,
+                format!("There is no subgraph {subgraph}: the model has {count}, counted from 0."),
+            ),
+        }
     }
 }
 

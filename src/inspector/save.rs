@@ -3,6 +3,7 @@ use std::io::Write;
 use super::{Error, ErrorKind, Inspector};
 use crate::format::{self, Written};
 use crate::graph::Model;
+use crate::schema::Format;
 
 impl Inspector {
     /// Writes the model, as resized and optimized so far, in the target format. Returns warnings.
@@ -18,10 +19,14 @@ impl Inspector {
         let resized = self.assumptions().is_resized().then(|| self.with_new_shapes()).transpose()?;
         let model = resized.as_ref().unwrap_or(&self.shown().model);
         self.ensure_savable()?;
-        let mut written = format::write(model, Some(&self.file), self.timeline.plan.target)
+        let mut written = format::write(model, Some(&self.file), self.target())
             .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
         written.warnings.extend(self.container_note());
         Ok(written)
+    }
+
+    pub(crate) fn target(&self) -> Format {
+        self.timeline.plan.target
     }
 
     pub(super) fn ensure_savable(&self) -> Result<(), Error> {

@@ -26,15 +26,18 @@ pub struct Overview {
 pub struct SubgraphOverview {
     pub name: String,
     pub operators: usize,
+    /// Higher ids are of tensors that steps made, and mean others once the steps are found again.
+    pub tensors: usize,
 }
 
 impl Inspector {
     pub(crate) fn overview(&self) -> Overview {
         let model = &self.timeline.start().model;
-        let subgraphs = model
-            .subgraphs
-            .iter()
-            .map(|graph| SubgraphOverview { name: graph.name.to_string(), operators: graph.node_count() });
+        let subgraphs = model.subgraphs.iter().map(|graph| SubgraphOverview {
+            name: graph.name.to_string(),
+            operators: graph.node_count(),
+            tensors: graph.tensor_id_limit(),
+        });
         Overview {
             format: model.format,
             subgraphs: subgraphs.collect(),

@@ -19,6 +19,7 @@ pub struct Site<'a> {
     pub anchor: Found<'a>,
     pub effects: &'a Effects,
     pub constants: &'a super::remove::ConstantIndex,
+    pub growth: &'a super::driver::Growth,
     /// Whether the subgraph's outputs go to the application, rather than to other operators.
     pub is_entry: bool,
     pub target: Format,
@@ -92,6 +93,8 @@ impl<'a> Site<'a> {
     /// The values of a float tensor that `is_constant`.
     pub fn floats(&self, id: TensorId) -> Attempt<Vec<f32>> {
         let stored = self.constant_behind(id).ok_or_else(|| Reason::new(id, "is not a constant"))?;
+        let is_in_vain = self.growth.has_given_up_on(self.graph, stored);
+        ensure(!is_in_vain, stored, "is shared, so a changed copy would make the file grow too much")?;
         Ok(self.tensor(stored).floats().map_err(|cause| Reason::new(stored, cause))?)
     }
 

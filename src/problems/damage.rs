@@ -1,4 +1,4 @@
-//! References in the file that lead nowhere, and names that are not text.
+//! Faults of the file itself: references that lead nowhere, names that are not text, and its version.
 
 use super::Severity::{Error, Warning};
 use super::{Problem, Scope};
@@ -16,6 +16,11 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
             Site::Other(subject) => Some(scope.at_large(Error, format!("{subject} {predicate}."))),
         });
     }
+    let of_file = |message| Problem { severity: Error, subgraph: 0, node: None, tensor: None, message };
+    found.extend(model.subgraphs.is_empty().then(|| of_file("The model has no subgraph.".into())));
+    found.extend(model.refused_version.map(|version| {
+        of_file(format!("The model has schema version {version}, but LiteRT reads only version 3."))
+    }));
     for (subgraph, graph) in model.subgraphs.iter().enumerate() {
         let scope = Scope { model, facts, subgraph, graph };
         if !graph.name.is_utf8() {

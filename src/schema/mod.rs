@@ -11,7 +11,7 @@ pub(crate) use dtype::DType;
 pub(crate) use op::Op;
 pub(crate) use record::{Record, Unknown, Value};
 pub(crate) use tables::{Enum, Field, Kind, Scalar, Schema, Table};
-pub(crate) use text::{Text, printable};
+pub(crate) use text::{Text, printable, steers};
 
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

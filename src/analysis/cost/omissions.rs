@@ -24,7 +24,7 @@ impl Subject<'_> {
         let mut is_stale = false;
         for (&id, cost) in survey.order.iter().zip(&survey.operators) {
             let node = self.graph.node(id);
-            opaque.add(self.costing(node).is_opaque, &|| node.title().into());
+            opaque.add(self.costing(node).is_opaque && !node.is_damaged, &|| node.title().into());
             unknown.add(!cost.macs.is_expressible(), &|| self.graph.describe_node(id));
             for (_, index) in node.callees() {
                 let callee = usize::try_from(index).ok().and_then(|index| self.model.subgraphs.get(index));
@@ -49,7 +49,10 @@ impl Subject<'_> {
             true => "Figures may be stale, since they rest on shapes stored for another input size by",
             false => "Figures rest on the shapes that the file stores for",
         };
+        let is_damaged = !self.model.damage.is_empty();
         let sentences = [
+            is_damaged
+                .then(|| "Figures may be wrong, since the file has indices that are out of range.".into()),
             opaque.after("Left out: the MACs and parameters of the custom or unknown operators"),
             called.after("Left out: all that happens in the called subgraphs"),
             failing.after("The model cannot run, since these fail:"),

@@ -8,7 +8,7 @@ use super::options;
 use super::pairs::Pairs;
 use super::report::{DiffAspect, DiffChange, DiffPart, DiffPlace, Difference};
 use super::side::{Side, Source};
-use super::tensors::Tensors;
+use super::tensors::{Compared, Tensors};
 use crate::graph::TensorId;
 use crate::infer::rule_of;
 use crate::schema::{DType, Op};
@@ -20,10 +20,18 @@ struct Lister<'a> {
     matching: &'a Matching<'a>,
     subgraphs: &'a Pairs,
     tensors: Tensors<'a>,
+    /// By side and tensor, whether it is an output of the subgraph.
+    outputs: [Vec<bool>; 2],
 }
 
-pub fn list(matching: &Matching, subgraphs: &Pairs, found: &mut Vec<Difference>) -> io::Result<()> {
-    let mut lister = Lister { matching, subgraphs, tensors: Tensors::new(matching.sides) };
+pub fn list(
+    matching: &Matching,
+    subgraphs: &Pairs,
+    compared: &mut Compared,
+    found: &mut Vec<Difference>,
+) -> io::Result<()> {
+    let outputs = matching.sides.map(|side| side.graph.flags(side.graph.outputs()));
+    let mut lister = Lister { matching, subgraphs, outputs, tensors: Tensors::new(matching.sides, compared) };
     lister.ports(false, found)?;
     lister.ports(true, found)?;
     let [a, b] = matching.sides;
@@ -105,17 +113,7 @@ impl Lister<'_> {
                         [a, b].map(|at| at.to_string()),
                     ));
                 }
-                let name =
-                    |side: usize| sides[side].subject.model.port_names(sides[side].index, ids[side]).next();
-                if let (Some(a), Some(b)) = (name(0), name(1))
-                    && a != b
-                {
-                    changes.push(DiffChange::new(
-                        DiffAspect::Name,
-                        "in the signature",
-                        [a.to_string(), b.to_string()],
-                    ));
-                }
+                changes.extend(self.renaming(ids));
                 if is_output && self.is_rewired(ids) {
                     changes.push(self.rewiring("source", ids.map(Some)));
                 }
@@ -168,9 +166,19 @@ impl Lister<'_> {
             for (number, (&a, &b)) in (1..).zip(ours.iter().zip(theirs)) {
                 let role = if ours.len() == 1 { role.into() } else { format!("{role} {number}") };
                 self.tensors.compare(&role, [a, b], &mut changes)?;
+                // A signature may also name a tensor that is none of the subgraph's outputs.
+                if !self.outputs[0][a.index()] && !self.outputs[1][b.index()] {
+                    changes.extend(self.renaming([a, b]));
+                }
             }
         }
         Ok(changes)
+    }
+
+    fn renaming(&self, ids: [TensorId; 2]) -> Option<DiffChange> {
+        let [a, b] = [0, 1].map(|side| self.matching.sides[side].port_names(ids[side]));
+        let names = [a?, b?];
+        (names[0] != names[1]).then(|| DiffChange::new(DiffAspect::Name, "in the signature", names))
     }
 
     fn callees(&self, callees: [Vec<(&str, i64)>; 2], changes: &mut Vec<DiffChange>) {

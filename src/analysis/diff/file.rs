@@ -1,10 +1,11 @@
 //! What differs outside the graph, and what could not be compared.
 
+use std::collections::{HashMap, hash_map};
 use std::io;
 
-use super::Subject;
 use super::options::{self, Setting};
 use super::report::{DiffAspect, DiffChange, DiffPart, Difference};
+use super::{Subject, hash};
 use crate::format::container::zip::Entry;
 use crate::graph::{Encoding, Model};
 use crate::schema::Op;
@@ -40,7 +41,7 @@ pub fn differences(subjects: [Subject; 2]) -> io::Result<Vec<Difference>> {
 /// By the zip's own word, so that nothing is unpacked.
 fn attachments(subject: Subject) -> Vec<Setting> {
     let text = |entry: &Entry| format!("{} bytes, CRC-32 {:08x}", entry.size, entry.checksum);
-    subject.attachments.iter().map(|entry| setting(entry.name.clone(), text(entry))).collect()
+    numbered(subject.attachments.iter().map(|entry| setting(entry.name.clone(), text(entry))).collect())
 }
 
 /// The highest of each kind of operator, which is what a runtime must have.
@@ -63,16 +64,33 @@ fn metadata(model: &Model) -> io::Result<Vec<Setting>> {
     if !model.description.is_empty() {
         settings.push(setting("description".into(), model.description.to_string()));
     }
+    let mut hashes = HashMap::new();
     for entry in &model.metadata {
         let bytes = if entry.data.len() <= LONGEST_TEXT { entry.data.read()? } else { Vec::new() };
         let text = String::from_utf8_lossy(&bytes);
         let text = match text.trim_end_matches('\0') {
             text if !text.is_empty() && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) => text.into(),
-            _ => options::bytes_text(&entry.data)?,
+            _ => match hashes.entry(entry.data.identity()) {
+                hash_map::Entry::Occupied(known) => String::clone(known.get()),
+                hash_map::Entry::Vacant(place) => place.insert(options::bytes_text(&entry.data)?).clone(),
+            },
         };
         settings.push(setting(entry.name.to_string(), text));
     }
-    Ok(settings)
+    Ok(numbered(settings))
+}
+
+/// Tells those of one name apart.
+fn numbered(mut settings: Vec<Setting>) -> Vec<Setting> {
+    let mut counts: HashMap<u64, usize> = HashMap::new();
+    for Setting { name, .. } in &mut settings {
+        let count = counts.entry(hash::of_text(name)).or_insert(0);
+        *count += 1;
+        if *count > 1 {
+            *name += &format!(" ({count})");
+        }
+    }
+    settings
 }
 
 fn setting(name: String, text: String) -> Setting {
@@ -81,8 +99,10 @@ fn setting(name: String, text: String) -> Setting {
 
 pub fn not_compared(models: [&Model; 2]) -> Vec<String> {
     let mut lines = Vec::new();
-    let [a, b] = models.map(|model| model.metadata.iter().map(|entry| &entry.data));
-    let has_other_metadata = a.ne(b);
+    let [a, b] = models.map(|model| {
+        model.metadata.iter().find(|entry| entry.name == "COMPRESSION_METADATA").map(|entry| &entry.data)
+    });
+    let has_other_metadata = a != b;
     for (model, letter) in models.into_iter().zip(["A", "B"]) {
         let (mut absent, mut is_compressed, mut has_bytecode) = (0, false, false);
         for graph in &model.subgraphs {
@@ -100,6 +120,12 @@ pub fn not_compared(models: [&Model; 2]) -> Vec<String> {
         }
         if absent > 0 {
             lines.push(format!("the values of {letter}'s constants that are in another file ({absent})"));
+        }
+        if !model.damage.is_empty() {
+            lines.push(format!(
+                "what {letter}'s damaged indices were meant to refer to ({})",
+                model.damage.len()
+            ));
         }
         lines.extend(model.unknown.iter().map(|what| format!("in {letter}, newer than Fuselens: {what}")));
     }

@@ -60,11 +60,12 @@ pub fn diff(subjects: [Subject; 2]) -> io::Result<Diff> {
     let (pairs, matchings) = pair_subgraphs(&sides);
     let models = subjects.map(|subject| subject.model);
     let (mut differences, mut subgraphs) = (file::differences(subjects)?, Vec::new());
+    let mut compared = tensors::Compared::new();
     for indices in pairs.rows() {
         let pair = [0, 1].map(|side| indices[side].map(|index| &sides[side][index]));
         differences.extend(subgraph_difference(pair));
         if let Some(matching) = indices[0].and_then(|index| matchings[index].as_ref()) {
-            changes::list(matching, &pairs, &mut differences)?;
+            changes::list(matching, &pairs, &mut compared, &mut differences)?;
             subgraphs.push(Correspondence::of(matching));
             continue;
         }
@@ -117,8 +118,13 @@ fn pair_subgraphs<'a>(sides: &'a [Vec<Side<'a>>; 2]) -> (Pairs, Vec<Option<Match
 }
 
 fn signature_keys(side: &Side) -> String {
-    let own = side.subject.model.signatures.iter().filter(|signature| signature.subgraph == side.index);
-    own.map(|signature| signature.key.to_string()).collect::<Vec<_>>().join(", ")
+    let own = side.subject.model.signatures.of(side.index);
+    sorted_list(own.map(|signature| signature.key.to_string()).collect())
+}
+
+fn sorted_list(mut texts: Vec<String>) -> String {
+    crate::ordering::sort_by_key(&mut texts, String::clone);
+    texts.join(", ")
 }
 
 fn subgraph_difference(sides: [Option<&Side>; 2]) -> Option<Difference> {

@@ -28,7 +28,8 @@ pub fn of(node: &Node) -> io::Result<Vec<Setting>> {
     };
     let decoded = if data.len() <= LONGEST_DECODED { flex::decode(&data.read()?) } else { None };
     let mut add = |name: &str, text| settings.push(Setting { name: name.into(), text, is_default: false });
-    match decoded {
+    // Decoding gives all that is not UTF-8 the same character.
+    match decoded.filter(|value| !value.to_string().contains(char::REPLACEMENT_CHARACTER)) {
         Some(serde_json::Value::Object(fields)) => {
             fields.iter().for_each(|(name, value)| add(name, value.to_string()));
         }
@@ -43,6 +44,7 @@ pub fn of_record(record: &Record, is_left_out: &dyn Fn(&str) -> bool) -> io::Res
         let text = match record.get(field.name) {
             Some(Value::Bytes(data)) if !data.is_empty() => bytes_text(data)?,
             Some(Value::Bytes(_)) => String::new(),
+            Some(Value::Text(text)) if !text.is_utf8() => text.as_bytes().escape_ascii().to_string(),
             _ => record.show(field),
         };
         let is_empty = text.is_empty() || text == "[]";
@@ -64,12 +66,11 @@ pub fn fingerprint(settings: &[Setting]) -> u64 {
         .fold(0, u64::wrapping_add)
 }
 
-/// The name and both texts of each that differs.
+/// The name and both texts of each that differs. A side has each name once.
 pub fn differences(sides: [&[Setting]; 2]) -> Vec<(&str, [&str; 2])> {
-    // Of several with one name, the first counts.
     let mut texts: HashMap<&str, [&str; 2]> = HashMap::new();
     for (side, settings) in sides.into_iter().enumerate() {
-        for setting in settings.iter().rev() {
+        for setting in settings {
             texts.entry(&setting.name).or_insert(["none"; 2])[side] = &setting.text;
         }
     }

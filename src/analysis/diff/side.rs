@@ -155,6 +155,22 @@ impl<'a> Side<'a> {
         shape_text(&dims.iter().map(plain).collect::<Vec<_>>())
     }
 
+    /// What its subgraph's signatures call a tensor. `None` if there are none.
+    pub fn port_names(&self, id: TensorId) -> Option<String> {
+        let signatures = &self.subject.model.signatures;
+        let mut own = signatures.of(self.index);
+        let has_several = own.next().map(|_| own.next().is_some())?;
+        let names = signatures.naming(self.index, id).map(|(signature, name)| match has_several {
+            true => format!("{name} of {}", signature.key),
+            false => name.to_string(),
+        });
+        Some(
+            Some(super::sorted_list(names.collect()))
+                .filter(|list| !list.is_empty())
+                .unwrap_or("none".into()),
+        )
+    }
+
     /// 0 if it is not quantized.
     pub fn quantization(&self, tensor: &Tensor) -> io::Result<u64> {
         let Some(quantization) = tensor.effective_quantization() else { return Ok(0) };
@@ -198,7 +214,7 @@ impl<'a> Side<'a> {
         self.number();
     }
 
-    fn stored_type(&self, id: TensorId) -> io::Result<u64> {
+    pub fn stored_type(&self, id: TensorId) -> io::Result<u64> {
         let tensor = self.graph.tensor(id);
         let shape = hash::of_bytes(bytemuck::cast_slice(&tensor.shape));
         Ok(hash::of_all(&[hash::of_text(tensor.dtype.short_name()), shape, self.quantization(tensor)?]))

@@ -1,29 +1,34 @@
 //! What differs between two tensors that play the same part.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::io;
 
 use super::hash;
+use super::pairs::Pairs;
 use super::report::{DiffAspect, DiffChange};
 use super::side::{Side, Source};
 use super::weights::Reals;
+use crate::data::Data;
 use crate::graph::{Encoding, Quantization, Tensor, TensorId};
 use crate::infer::{Fact, shape_text};
 
 /// Longer lists of values say less than how far apart they are.
 const LONGEST_SPELLED: usize = 40;
 
+/// How two constants differ, by a hash of where and how they are stored. Many tensors may share them.
+pub type Compared = HashMap<u64, Option<DiffChange>>;
+
 /// Compares the tensors of two subgraphs.
 pub struct Tensors<'a> {
     sides: [&'a Side<'a>; 2],
-    /// Many operators may read the same two constants, which are read once. It indexes `found`.
-    known: HashMap<u64, usize>,
-    found: Vec<Option<DiffChange>>,
+    compared: &'a mut Compared,
+    /// Those that operators keep their state in.
+    variables: Pairs,
 }
 
 impl<'a> Tensors<'a> {
-    pub fn new(sides: [&'a Side<'a>; 2]) -> Tensors<'a> {
-        Tensors { sides, known: HashMap::new(), found: Vec::new() }
+    pub fn new(sides: [&'a Side<'a>; 2], compared: &'a mut Compared) -> Tensors<'a> {
+        Tensors { sides, compared, variables: Pairs::new(sides.map(|side| side.graph.tensor_id_limit())) }
     }
 
     pub fn compare(
@@ -57,14 +62,32 @@ impl<'a> Tensors<'a> {
             changes.push(change);
         }
         if (0..2).all(|side| sides[side].source(ids[side]) == Source::Held) {
-            let key = hash::of_all(&ids.map(|id| id.0.into()));
-            let index = *self.known.entry(key).or_insert(self.found.len());
-            if index == self.found.len() {
-                self.found.push(values([a, b], is_requantized)?);
-            }
-            changes.extend(self.found[index].clone().map(|change| DiffChange { of: of("values"), ..change }));
+            let key = hash::of_all(&[self.storage(0, ids[0])?, self.storage(1, ids[1])?]);
+            let found = match self.compared.entry(key) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(values([a, b], is_requantized)?),
+            };
+            changes.extend(found.clone().map(|change| DiffChange { of: of("values"), ..change }));
+        }
+        let pair = ids.map(TensorId::index);
+        if a.is_variable
+            && b.is_variable
+            && !self.variables.join(pair)
+            && self.variables.partner(0, pair[0]) != Some(pair[1])
+        {
+            let change = DiffChange::new(DiffAspect::Operand, &of("variable"), Default::default());
+            changes.push(DiffChange { note: Some("shared with other operators".into()), ..change });
         }
         Ok(())
+    }
+
+    fn storage(&self, index: usize, id: TensorId) -> io::Result<u64> {
+        let side = self.sides[index];
+        let tensor = side.graph.tensor(id);
+        Ok(match tensor.data.as_ref().filter(|_| tensor.encoding == Encoding::Dense).map(Data::identity) {
+            Some((source, offset, len)) => hash::of_all(&[source as u64, offset, len, side.stored_type(id)?]),
+            None => hash::of_all(&[side.index as u64, id.0.into()]),
+        })
     }
 }
 

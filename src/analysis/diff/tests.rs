@@ -1,7 +1,7 @@
 use super::report::DiffStatus;
 use super::*;
 use crate::assemble::typed_model;
-use crate::graph::{Graph, Model, Node, Tensor};
+use crate::graph::{Graph, Model, Node, Port, Signature, Tensor};
 use crate::infer::{Assumptions, Facts};
 
 fn compare(a: &Model, b: &Model) -> Vec<Difference> {
@@ -204,4 +204,57 @@ fn a_read_that_moves_past_a_write_is_reported() {
     let found = compare(&model(write, read), &model(read, write));
     let changes: Vec<_> = found.iter().map(|found| (found.title(), found.changes[0].aspect)).collect();
     assert_eq!(changes, [("READ_VARIABLE", DiffAspect::Order)]);
+}
+
+#[test]
+fn a_state_that_two_operators_share_differs_from_one_each() {
+    let rnns = |second: &str| {
+        format!(
+            "in x: f32[1,2]; const w: f32[2,2] = 1; const b: f32[2] = 0; var s: f32[1,2]; var t: f32[1,2]
+             h = RNN(x, w, w, b, s); y = RNN(h, w, w, b, {second}); out y"
+        )
+    };
+    check(&rnns("s"), &rnns("s"), &[]);
+    for (a, b) in [("s", "t"), ("t", "s")] {
+        check(&rnns(a), &rnns(b), &["Changed RNN y state variable"]);
+    }
+}
+
+#[test]
+fn every_signature_counts_and_may_name_an_inner_tensor() {
+    let signed = |second: [u32; 3]| {
+        let model =
+            typed_model("in a: f32[1]; in b: f32[1]; d = SUB(a, b); n = NEG(d); y = ABS(n); out y").unwrap();
+        let signature = |key: &str, [a, b, out]: [u32; 3]| {
+            let port = |name: &str, id| Port { name: name.into(), tensor: TensorId(id) };
+            Signature {
+                key: key.into(),
+                subgraph: 0,
+                inputs: vec![port("a", a), port("b", b)],
+                outputs: vec![port("y", out)],
+            }
+        };
+        Model::new(model.format, model.subgraphs, vec![signature("one", [0, 1, 4]), signature("two", second)])
+    };
+    let renamings = |second| {
+        let changes =
+            compare(&signed([0, 1, 2]), &signed(second)).into_iter().flat_map(|found| found.changes);
+        changes.map(|change| format!("{} → {}", change.a, change.b)).collect::<Vec<_>>()
+    };
+    assert_eq!(renamings([0, 1, 2]), [""; 0]);
+    assert_eq!(renamings([0, 1, 3]), ["y of two → none", "none → y of two"]);
+    assert_eq!(renamings([1, 0, 2])[0], "a of one, a of two → a of one, b of two");
+}
+
+#[test]
+fn long_integers_are_spelled_exactly() {
+    let adding = |last: u8| {
+        let mut model = typed_model("in x: i64[1]; const k: i64[1] = 1; y = ADD(x, k); out y").unwrap();
+        let data = Some(vec![last, 0, 0, 0, 0, 0, 0, 16].into());
+        let constant = Tensor { data, ..model.subgraphs[0].tensor(TensorId(1)).clone() };
+        model.subgraphs[0].restate_tensor(TensorId(1), constant);
+        model
+    };
+    let change = &compare(&adding(1), &adding(3))[0].changes[0];
+    assert_eq!([&change.a, &change.b], [1, 3].map(|low| format!("[{}]", (1i64 << 60) + low)).each_ref());
 }

@@ -109,11 +109,14 @@ impl<'a> Reals<'a> {
         if self.count > MOST_SPELLED {
             return Ok(None);
         }
-        let text = |&value: &f64| match self.affine.is_none() && !self.tensor.dtype.is_float() {
-            true => (value as i64).to_string(),
-            false => format!("{:?}", value as f32),
+        let texts: Vec<_> = match self.tensor.dtype {
+            DType::F64 => self.read(0, MOST_SPELLED)?.iter().map(|value| format!("{value:?}")).collect(),
+            dtype if dtype.is_float() || self.affine.is_some() => {
+                self.read(0, MOST_SPELLED)?.iter().map(|&value| format!("{:?}", value as f32)).collect()
+            }
+            _ => self.tensor.ints().map_err(io::Error::other)?.iter().map(i64::to_string).collect(),
         };
-        let texts = self.read(0, MOST_SPELLED)?.iter().map(text).collect::<Vec<_>>().join(", ");
+        let texts = texts.join(", ");
         Ok(Some(if self.tensor.shape.is_empty() { texts } else { format!("[{texts}]") }))
     }
 
@@ -161,7 +164,7 @@ impl Distance {
 }
 
 fn two_digits(value: f64) -> String {
-    let rounded = format!("{:.1e}", value as f32);
+    let rounded = format!("{value:.1e}");
     match rounded.parse::<f32>() {
         Ok(value @ 1e-3..1e6) => value.to_string(),
         _ => rounded,

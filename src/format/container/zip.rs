@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::inflate::{Inflater, MOST_UNPACKED};
+use super::inflate::{Inflater, MOST_UNPACKED, crc32};
 use super::joined::Joined;
 use crate::data::{Data, Source};
 use crate::format::error::{Cause, ReadError};
@@ -88,6 +88,8 @@ fn records(directory: &[u8]) -> Option<Vec<usize>> {
     Some(records)
 }
 
+const NOT_AS_STATED: &str = "is damaged: it does not unpack to its stated size and checksum";
+
 #[derive(Clone)]
 pub struct Entry {
     /// With its folders. It comes from the file, so it is no safe path.
@@ -147,11 +149,19 @@ impl Entry {
         let mut content = Joined::default();
         let checksum = Inflater::new(packed).finish(&mut content, self.size)?;
         if checksum != Some(self.checksum) || content.size() != self.size {
-            return Err(
-                Cause::Container("is damaged: it does not unpack to its stated size and checksum").into()
-            );
+            return Err(Cause::Container(NOT_AS_STATED).into());
         }
         Ok(Data::new(content))
+    }
+
+    /// Like `content`, but a stored entry is checked too, which reads it.
+    pub fn checked_content(&self) -> Result<Data> {
+        let (content, mut sum) = (self.content()?, 0);
+        content.each_piece(&mut |_, piece| {
+            sum = crc32(sum, piece);
+            Ok(())
+        })?;
+        if sum == self.checksum { Ok(content) } else { Err(Cause::Container(NOT_AS_STATED).into()) }
     }
 
     fn packed(&self) -> Result<Data> {

@@ -80,6 +80,14 @@ fn a_name_that_is_not_utf8_is_listed_and_kept() {
 }
 
 #[test]
+fn a_version_that_litert_refuses_and_a_lack_of_subgraphs_are_listed() {
+    let whole = bytes_of(&model(TWO_FUSIONS));
+    lists(edited(&whole, |root| root.set("version", 7)), "schema version 7");
+    let empty = Inspector::open(edited(&whole, |root| drop(root.take("subgraphs")))).unwrap();
+    assert_eq!(empty.report().diagnostics[0].message, "The model has no subgraph.");
+}
+
+#[test]
 fn a_subgraph_that_calls_itself_is_listed() {
     let call = "in flag: bool[1]\ne, f = IF(flag, d, d, flag) then_subgraph_index=0 else_subgraph_index=0";
     lists(bytes_of(&model(&format!("{TWO_FUSIONS}\n{call}"))), "runs subgraph 0 from within itself");

@@ -42,3 +42,13 @@ fn a_refusal_names_its_limit() {
     }
     assert_eq!(open(&shared(1, TENSORS, 1, 64)).subgraphs[0].tensor(TensorId(0)).shape.len(), 64);
 }
+
+#[test]
+fn a_long_text_counts_wherever_it_is_listed() {
+    let long = "n".repeat(100_000);
+    let outputs = format!("in {long}: f32[1]\nout {}", vec![&long[..]; 200].join(", "));
+    let operators = format!("in x: f32[1]\n{}", format!("CUSTOM:{long}(x)\n").repeat(200));
+    for bytes in [outputs, operators].map(|text| bytes_of(&model(&text))) {
+        assert!(bytes.len() < 200_000 && read_error(&bytes).contains("limit of 16 MB"));
+    }
+}

@@ -5,7 +5,7 @@ mod damage;
 mod limits;
 mod reading;
 mod rewriting;
-mod side_files;
+pub mod side_files;
 mod storing;
 
 use super::flat::{Reader, encode};

@@ -16,12 +16,9 @@ fn varied() -> Vec<u8> {
          out y",
     );
     let port = |name: &str, tensor| vec![Port { name: name.into(), tensor: TensorId(tensor) }];
-    model.signatures.push(Signature {
-        key: "run".into(),
-        subgraph: 0,
-        inputs: port("a", 0),
-        outputs: port("z", 5),
-    });
+    model.signatures =
+        vec![Signature { key: "run".into(), subgraph: 0, inputs: port("a", 0), outputs: port("z", 5) }]
+            .into();
     bytes_of(&with_metadata(model, "min_runtime_version", b"1.5.0\0"))
 }
 

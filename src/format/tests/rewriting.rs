@@ -80,7 +80,7 @@ fn signatures_and_side_tensors_follow_their_tensors() {
     let w = Tensor { quantization, ..model.subgraphs[0].tensor(TensorId(2)).clone() };
     model.subgraphs[0].restate_tensor(TensorId(2), w);
     let outputs = vec![Port { name: "y".into(), tensor: TensorId(6) }];
-    model.signatures.push(Signature { key: "run".into(), subgraph: 0, inputs: Vec::new(), outputs });
+    model.signatures = vec![Signature { key: "run".into(), subgraph: 0, inputs: Vec::new(), outputs }].into();
     let (bytes, _) = save(&bytes_of(&model), Tflite, remove_unused).unwrap();
     assert_eq!(open(&bytes).signatures[0].outputs[0].tensor, TensorId(5));
     let mut root = root_of(&bytes);

@@ -10,7 +10,7 @@ const SUM: &str = "
     out y";
 
 /// `unused` and `w` lie at 4 and 12 in `w.bin`.
-fn external(packing: &str) -> Data {
+pub fn external(packing: &str) -> Data {
     let bytes = edited(&bytes_of(&model(SUM)), |root| {
         let mut groups = vec![record(Tflite, "ExternalBufferGroup", &[]); 2];
         groups[1].set("name", Value::Text("w.bin".into()));

@@ -30,7 +30,10 @@ impl Overlay<'_> {
             subgraphs.iter_mut().zip(&model.subgraphs).map(|(record, graph)| self.graph(record, graph));
         let numberings = numberings.collect::<Result<_>>()?;
         let signatures = self.resized(root, "signature_defs", "SignatureDef", model.signatures.len());
-        signatures.iter_mut().zip(&model.signatures).for_each(|(record, new)| self.signature(record, new));
+        signatures
+            .iter_mut()
+            .zip(model.signatures.iter())
+            .for_each(|(record, new)| self.signature(record, new));
         Ok(numberings)
     }
 

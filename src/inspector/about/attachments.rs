@@ -27,7 +27,7 @@ impl Inspector {
         let entry = entries
             .get(index)
             .ok_or_else(|| Error::new(ErrorKind::WrongCall, "No such file is attached."))?;
-        entry.content().map_err(|cause| Error::new(ErrorKind::Unreadable, cause))
+        entry.checked_content().map_err(|cause| Error::new(ErrorKind::Unreadable, cause))
     }
 
     pub(in crate::inspector) fn zip_entries(&self) -> Result<Vec<Entry>, Error> {

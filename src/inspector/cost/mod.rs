@@ -9,7 +9,7 @@ pub(crate) mod table;
 
 use serde::Serialize;
 
-use super::{Dimension, Error, ErrorKind, Inspector};
+use super::{Dimension, Error, Inspector};
 use crate::analysis::cost::{self, Peak, Subject};
 use crate::infer::Dim;
 
@@ -56,8 +56,7 @@ impl Inspector {
     }
 
     fn cost_subject(&self, subgraph: usize) -> Result<Subject<'_>, Error> {
-        Subject::of(self.shown(), subgraph)
-            .ok_or_else(|| Error::new(ErrorKind::WrongCall, format!("there is no subgraph {subgraph}")))
+        Subject::of(self.shown(), subgraph).ok_or_else(|| self.no_subgraph(subgraph))
     }
 }
 

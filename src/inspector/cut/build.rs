@@ -1,5 +1,7 @@
 //! A planned part as a model of its own.
 
+use std::collections::HashSet;
+
 use super::plan::Plan;
 use crate::graph::{Graph, Model, Node, NodeId, Port, Signature, Tensor, TensorId};
 use crate::infer::{Basis, Facts};
@@ -29,7 +31,7 @@ impl Plan<'_> {
         for index in self.subgraphs.clone() {
             graphs.push(self.subgraph(index, facts)?);
         }
-        let signatures = self.signature().into_iter().collect();
+        let signatures = Vec::from_iter(self.signature()).into();
         let mut part = Model { subgraphs: graphs, signatures, metadata: Vec::new(), ..self.model.clone() };
         let has_same_ports = self.subgraphs[0] == 0
             && self.inputs == self.graph.inputs()
@@ -89,7 +91,7 @@ impl Plan<'_> {
     }
 
     fn relinked(&self, node: &Node) -> Result<Node, String> {
-        let position = |old| self.subgraphs.iter().position(|&index| index as i64 == old);
+        let position = |old| self.position_of(usize::try_from(old).ok()?);
         let relinked = node.with_callees(&|old| position(old).map(|new| new as i64));
         relinked.ok_or_else(|| format!("{} runs a subgraph that does not exist.", node.title()))
     }
@@ -137,8 +139,9 @@ fn spare_inputs(
     nodes: &mut [(NodeId, Node)],
     tensors: &mut Vec<Option<Tensor>>,
 ) {
+    let is_chosen = graph.flags(inputs);
     for (_, node) in nodes {
-        for output in node.outputs.iter_mut().filter(|id| inputs.contains(id) && !graph.is_input(**id)) {
+        for output in node.outputs.iter_mut().filter(|id| is_chosen[id.index()] && !graph.is_input(**id)) {
             let name = format!("{}/unused", graph.tensor(*output).name);
             let twin =
                 tensors[output.index()].clone().map(|tensor| Tensor { name: name.as_str().into(), ..tensor });
@@ -151,11 +154,14 @@ fn spare_inputs(
 /// A port keeps its name. A new one takes its tensor's, with the tensor's index if that is empty or taken.
 fn ports(graph: &Graph, ids: &[TensorId], old: &[Port]) -> Vec<Port> {
     let mut ports = old.to_vec();
-    ports.retain(|port| ids.contains(&port.tensor));
-    for &tensor in ids.iter().filter(|&&id| old.iter().all(|port| port.tensor != id)) {
+    let (is_kept, has_port) =
+        (graph.flags(ids), graph.flags(&Vec::from_iter(old.iter().map(|port| port.tensor))));
+    ports.retain(|port| is_kept[port.tensor.index()]);
+    let mut taken: HashSet<_> = ports.iter().map(|port| port.name.to_string()).collect();
+    for &tensor in ids.iter().filter(|id| !has_port[id.index()]) {
         let whole = graph.tensor(tensor).name.to_str();
         let mut name = whole.split(';').find(|part| !part.is_empty()).unwrap_or_default().to_owned();
-        while name.is_empty() || ports.iter().any(|port| port.name == name.as_str()) {
+        while name.is_empty() || !taken.insert(name.clone()) {
             name += &format!("#{}", tensor.0);
         }
         ports.push(Port { name: Text::from(name.as_str()), tensor });

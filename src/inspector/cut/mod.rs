@@ -69,7 +69,7 @@ impl Inspector {
     pub(crate) fn written_part(&self, cut: &Cut) -> Result<Written, Error> {
         self.ensure_savable()?;
         let (plan, model) = self.cut_out(cut)?;
-        let mut written = format::write_part(&model, &self.file, self.timeline.plan.target, &plan.subgraphs)
+        let mut written = format::write_part(&model, &self.file, self.target(), &plan.subgraphs)
             .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
         written.warnings.extend(self.container_note());
         Ok(written)

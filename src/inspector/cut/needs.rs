@@ -1,6 +1,8 @@
 //! What each tensor and operator of a subgraph needs in order to have the value that it has.
 
-use super::state::{Access, Resource};
+use std::collections::{HashMap, HashSet};
+
+use super::state::{Accesses, Resource};
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::rule_for;
 
@@ -10,7 +12,7 @@ pub struct Needs {
     pairs: Vec<(usize, usize)>,
     first_node: usize,
     first_resource: usize,
-    /// The first is `Any`.
+    /// The first two are `Any`: as it is read, and as it is written.
     resources: Vec<Resource>,
 }
 
@@ -25,8 +27,9 @@ impl Needs {
         let first_node = graph.tensor_id_limit();
         let first_resource = first_node + graph.node_id_limit();
         let mut needs =
-            Needs { pairs: Vec::new(), first_node, first_resource, resources: vec![Resource::Any] };
-        let (mut reads_any, mut writes_any) = (Vec::new(), Vec::new());
+            Needs { pairs: Vec::new(), first_node, first_resource, resources: vec![Resource::Any; 2] };
+        let (any_read, any_written) = (first_resource, first_resource + 1);
+        let (mut numbers, mut accesses) = (HashMap::new(), Accesses::new(model));
         for id in graph.order() {
             let (node, own) = (graph.node(id), first_node + id.index());
             for operand in node.reads() {
@@ -36,18 +39,19 @@ impl Needs {
                 }
             }
             node.outputs.iter().for_each(|output| needs.pairs.push((output.index(), own)));
-            let access = Access::of(model, graph, node);
+            let access = accesses.of(graph, node);
             for resource in access.resources {
-                let number = needs.number(resource);
-                needs.pairs.extend(access.reads.then_some((own, number)));
-                needs.pairs.extend(access.writes.then_some((number, own)));
-                reads_any.extend((number == first_resource && access.reads).then_some(own));
-                writes_any.extend((number == first_resource && access.writes).then_some(own));
+                let [read, written] = match resource {
+                    Resource::Any => [any_read, any_written],
+                    named => [*numbers.entry(named.clone()).or_insert_with(|| needs.add(named)); 2],
+                };
+                needs.pairs.extend(access.reads.then_some((own, read)));
+                needs.pairs.extend(access.writes.then_some((written, own)));
             }
         }
-        for named in (first_resource..needs.len()).skip(1) {
-            reads_any.iter().for_each(|&node| needs.pairs.push((node, named)));
-            writes_any.iter().for_each(|&node| needs.pairs.push((named, node)));
+        needs.pairs.push((any_read, any_written));
+        for named in any_written + 1..needs.len() {
+            needs.pairs.extend([(any_read, named), (named, any_written)]);
         }
         needs
     }
@@ -78,11 +82,9 @@ impl Needs {
         Reached { needs: self, flags }
     }
 
-    fn number(&mut self, resource: Resource) -> usize {
-        let known = self.resources.iter().position(|known| *known == resource);
-        let position = known.unwrap_or(self.resources.len());
-        self.resources.extend(known.is_none().then_some(resource));
-        self.first_resource + position
+    fn add(&mut self, resource: Resource) -> usize {
+        self.resources.push(resource);
+        self.len() - 1
     }
 
     fn len(&self) -> usize {
@@ -99,8 +101,9 @@ impl Reached<'_> {
         self.flags[self.needs.first_node + id.index()]
     }
 
-    pub fn resources(&self) -> Vec<Resource> {
+    pub fn resources(&self) -> HashSet<Resource> {
         let flagged = self.needs.resources.iter().zip(&self.flags[self.needs.first_resource..]);
-        flagged.filter(|(_, is_reached)| **is_reached).map(|(resource, _)| resource.clone()).collect()
+        let read = flagged.enumerate().filter(|&(position, (_, &is_reached))| is_reached && position != 1);
+        read.map(|(_, (resource, _))| resource.clone()).collect()
     }
 }

@@ -1,8 +1,10 @@
 //! Which operators, inputs and subgraphs belong to a part.
 
+use std::collections::HashSet;
+
 use super::Cut;
 use super::needs::Needs;
-use super::state::{Access, Resource, called};
+use super::state::{Accesses, Resource, called};
 use crate::graph::{Encoding, Graph, Model, Node, NodeId, TensorId};
 use crate::inspector::lookup::listed;
 use crate::schema::{DType, Op};
@@ -10,7 +12,7 @@ use crate::schema::{DType, Op};
 pub struct Plan<'a> {
     pub model: &'a Model,
     pub graph: &'a Graph,
-    /// Its own subgraph, and then those that it calls.
+    /// Its own subgraph, and then those that it calls, in the model's order.
     pub subgraphs: Vec<usize>,
     /// The chosen ones that are needed, and then the subgraph's own that are.
     pub inputs: Vec<TensorId>,
@@ -61,6 +63,12 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    /// Among the part's subgraphs.
+    pub fn position_of(&self, subgraph: usize) -> Option<usize> {
+        let callee = || Some(self.subgraphs[1..].binary_search(&subgraph).ok()? + 1);
+        (self.subgraphs[0] == subgraph).then_some(0).or_else(callee)
+    }
+
     fn choose_inputs(&mut self, from: &[TensorId], is_needed: &dyn Fn(TensorId) -> bool) {
         let (mut unneeded, mut further) = (Vec::new(), Vec::new());
         for &id in from {
@@ -108,10 +116,11 @@ impl<'a> Plan<'a> {
     }
 
     /// A loop's body has no CALL_ONCE of its own, for one.
-    fn find_initializers(&mut self, resources: &[Resource]) {
+    fn find_initializers(&mut self, resources: &HashSet<Resource>) {
         if resources.is_empty() {
             return;
         }
+        let mut accesses = Accesses::new(self.model);
         let is_initializer = |node: &&Node| node.op == Op::CALL_ONCE;
         let own = self.nodes.iter().map(|&id| self.graph.node(id)).filter(is_initializer);
         let mut known: Vec<_> = own.map(Node::callees).collect();
@@ -121,7 +130,7 @@ impl<'a> Plan<'a> {
                     node.inputs.is_empty() && node.outputs.is_empty() && node.intermediates.is_empty();
                 if stands_alone
                     && !known.contains(&node.callees())
-                    && Access::of(self.model, graph, node).may_write(resources)
+                    && accesses.of(graph, node).may_write(resources)
                 {
                     known.push(node.callees());
                     self.initializers.push(node);
@@ -141,13 +150,14 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn note_lost_writers(&mut self, resources: &[Resource]) {
+    fn note_lost_writers(&mut self, resources: &HashSet<Resource>) {
+        let mut accesses = Accesses::new(self.model);
         let writes = |(index, graph): (usize, &Graph)| {
             let may_write = |id| {
                 let node = graph.node(id);
-                node.op != Op::CALL_ONCE && Access::of(self.model, graph, node).may_write(resources)
+                node.op != Op::CALL_ONCE && accesses.of(graph, node).may_write(resources)
             };
-            !self.subgraphs.contains(&index) && graph.order().into_iter().any(may_write)
+            self.position_of(index).is_none() && graph.order().into_iter().any(may_write)
         };
         if !resources.is_empty()
             && let Some(index) = self.model.subgraphs.iter().enumerate().position(writes)

@@ -1,5 +1,7 @@
 //! Resource variables and hash tables, which link operators that share no edge.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::graph::{Graph, Model, Node};
 use crate::schema::{DType, Op, Text};
 
@@ -12,7 +14,7 @@ pub enum Resource {
 }
 
 /// What running a node may do to resources.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Access {
     pub resources: Vec<Resource>,
     pub reads: bool,
@@ -20,10 +22,9 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn may_write(&self, wanted: &[Resource]) -> bool {
-        let is_wanted = |own: &Resource| {
-            wanted.iter().any(|other| own == other || *own == Resource::Any || *other == Resource::Any)
-        };
+    pub fn may_write(&self, wanted: &HashSet<Resource>) -> bool {
+        let is_wanted =
+            |own: &Resource| *own == Resource::Any || wanted.contains(own) || wanted.contains(&Resource::Any);
         self.writes && self.resources.iter().any(is_wanted)
     }
 
@@ -44,15 +45,33 @@ impl Access {
             }
         }
     }
+}
+
+/// Remembers what each list of callees does, since many nodes may call the same.
+pub struct Accesses<'a> {
+    model: &'a Model,
+    by_callees: HashMap<Vec<(&'static str, i64)>, Access>,
+}
+
+impl Accesses<'_> {
+    pub fn new(model: &Model) -> Accesses<'_> {
+        Accesses { model, by_callees: HashMap::new() }
+    }
 
     /// Of a node, with all that it calls.
-    pub fn of(model: &Model, graph: &Graph, node: &Node) -> Access {
-        let mut access = Access::default();
+    pub fn of(&mut self, graph: &Graph, node: &Node) -> Access {
+        let of_callees = self.by_callees.entry(node.callees()).or_insert_with(|| {
+            let mut access = Access::default();
+            for callee in called(self.model, &[node]) {
+                let graph = &self.model.subgraphs[callee];
+                graph.order().into_iter().for_each(|id| access.add(graph, graph.node(id)));
+            }
+            let mut seen = HashSet::new();
+            access.resources.retain(|resource| seen.insert(resource.clone()));
+            access
+        });
+        let mut access = of_callees.clone();
         access.add(graph, node);
-        for callee in called(model, &[node]) {
-            let graph = &model.subgraphs[callee];
-            graph.order().into_iter().for_each(|id| access.add(graph, graph.node(id)));
-        }
         access
     }
 }

@@ -122,7 +122,7 @@ fn the_signature_follows_and_stale_metadata_goes() {
     let mut model = crate::assemble::typed_model(FORK).unwrap();
     let port = |name: &str, id| Port { name: name.into(), tensor: TensorId(id) };
     let (inputs, outputs) = (vec![port("b", 0), port("other", 1)], vec![port("sum", 5), port("size", 6)]);
-    model.signatures.push(Signature { key: "run".into(), subgraph: 0, inputs, outputs });
+    model.signatures = vec![Signature { key: "run".into(), subgraph: 0, inputs, outputs }].into();
     for name in ["TFLITE_METADATA", "min_runtime_version"] {
         model.metadata.push(crate::graph::Metadata { name: name.into(), data: b"1.5.0".to_vec().into() });
     }
@@ -136,4 +136,20 @@ fn the_signature_follows_and_stale_metadata_goes() {
         ["min_runtime_version"]
     );
     assert!(warnings.contains("TFLITE_METADATA is dropped"));
+}
+
+#[test]
+fn a_handle_from_elsewhere_may_be_any_variable() {
+    let text = "in x: f32[1]; in any: resource[]
+        v: resource[] = VAR_HANDLE() shared_name=v; w: resource[] = VAR_HANDLE() shared_name=w
+        ASSIGN_VARIABLE(any, x); ASSIGN_VARIABLE(w, x); own: f32[1] = READ_VARIABLE(v); some: f32[1] = READ_VARIABLE(any)
+        out own, some";
+    let whole = open(text);
+    let graph = &whole.shown().model.subgraphs[0];
+    let needs = super::needs::Needs::of(&whole.shown().model, graph);
+    let needed = |output: usize| {
+        let reached = needs.upstream(&graph.outputs()[output..][..1], &[]);
+        graph.order().into_iter().filter(|&id| reached.has_node(id)).map(|id| id.0).collect::<Vec<_>>()
+    };
+    assert_eq!([needed(0), needed(1)], [vec![0, 2, 4], vec![1, 2, 3, 5]]);
 }

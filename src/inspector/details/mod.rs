@@ -114,7 +114,7 @@ impl Scope<'_> {
             };
             ids.iter().enumerate().map(port).collect()
         };
-        let signatures = self.model.signatures.iter().filter(|signature| signature.subgraph == self.index);
+        let signatures = self.model.signatures.of(self.index);
         SubgraphDetails {
             index: self.index,
             name: self.graph.name.to_string(),

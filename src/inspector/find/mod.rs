@@ -56,6 +56,7 @@ impl Inspector {
                 graph,
                 facts: state.facts.of(subgraph),
                 terms: &terms,
+                is_output: graph.flags(graph.outputs()),
                 text: String::new(),
             };
             judge.collect(&mut hits);
@@ -114,6 +115,7 @@ struct Judge<'a> {
     graph: &'a Graph,
     facts: &'a [Fact],
     terms: &'a [Term],
+    is_output: Vec<bool>,
     /// Kept to save an allocation for each name.
     text: String,
 }
@@ -182,7 +184,7 @@ impl Judge<'_> {
                 self.judge_name(&name.to_str(), fits);
             }
             self.raise(fits, &|term| match term.fit_role("output") {
-                Fit::Trait if graph.outputs().contains(&id) => Fit::Trait,
+                Fit::Trait if self.is_output[id.index()] => Fit::Trait,
                 _ => Fit::None,
             });
         }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::schema::{printable, steers};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TextId(pub i32);
 
@@ -27,6 +29,9 @@ impl Strings {
         let text = text.char_indices().nth(MOST_CHARS).map_or(text, |(end, _)| &text[..end]);
         if let Some(&id) = self.ids.get(text) {
             return id;
+        }
+        if text.contains(steers) {
+            return self.intern(&printable(text));
         }
         let id = TextId(self.widths.len() as i32);
         self.widths.push(text.chars().map(char_width).sum());

@@ -17,6 +17,7 @@ impl Driver {
     ) -> Result<Step, Reason> {
         let Rewrite { patch, summary } = rewrite;
         let (graph, facts) = (&mut self.state.model.subgraphs[subgraph], self.state.facts.of(subgraph));
+        let elsewhere = self.operators - graph.node_count();
         let redirections = patch.redirections().to_vec();
         let expected: Vec<_> = redirections.iter().map(|(from, _)| facts[from.index()].clone()).collect();
         let change = Change::apply(graph, patch, anchor, |graph, node| self.effects.has(graph, node))
@@ -32,7 +33,7 @@ impl Driver {
         }
 
         let facts = self.state.facts.follow(&self.state.model, subgraph, &change);
-        let operators = self.state.model.operator_count();
+        let operators = elsewhere + self.state.model.subgraphs[subgraph].node_count();
         let mut step =
             Step { pass, subgraph, key, summary, operators, change, redirections, facts, verdict: None };
         let facts = self.state.facts.of(subgraph);

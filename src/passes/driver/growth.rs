@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use crate::data::Identity;
-use crate::graph::{Change, Model, Node, Tensor};
+use crate::graph::{Change, Graph, Model, Node, Tensor, TensorId};
 
 pub struct Growth {
     /// Bytes. Steps that shrink the file add to it.
     room: i64,
+    /// How many more bytes of constants may be computed for steps that are then refused.
+    patience: i64,
     /// How many tensors share each buffer.
     holders: HashMap<Identity, i64>,
 }
@@ -26,8 +28,9 @@ impl Growth {
         {
             *holders.entry(data.identity()).or_default() += 1;
         }
+        let patience = LEAST_PATIENCE.max((file_size as i64).saturating_mul(4));
         // Sizes here are estimates, and saving realigns buffers, so a quarter is held in reserve.
-        Growth { room: ((file_size / 20).max(4096) / 4 * 3) as i64, holders }
+        Growth { room: ((file_size / 20).max(4096) / 4 * 3) as i64, patience, holders }
     }
 
     pub fn of(&self, change: &Change) -> Delta {
@@ -55,6 +58,17 @@ impl Growth {
         delta.bytes <= self.room
     }
 
+    pub fn refuse(&mut self, delta: Delta) {
+        self.patience = self.patience.saturating_sub(delta.bytes);
+    }
+
+    /// Whether reading a constant would most likely be in vain. Thousands of operators may share one.
+    pub fn has_given_up_on(&self, graph: &Graph, id: TensorId) -> bool {
+        let Some(data) = graph.tensor(id).data.as_ref().filter(|_| self.patience < 0) else { return false };
+        let is_shared = graph.readers(id).len() > 1 || self.holders.get(&data.identity()) > Some(&1);
+        is_shared && data.len() as i64 > self.room.max(0)
+    }
+
     /// A pass that the user chose may grow the file freely, so it neither uses room nor makes any.
     pub fn record(&mut self, delta: Delta, counts: bool) {
         self.room -= if counts { delta.bytes } else { 0 };
@@ -67,6 +81,7 @@ impl Growth {
 
 /// A buffer's table, its length and its padding.
 const BUFFER_BYTES: i64 = 24;
+const LEAST_PATIENCE: i64 = 64 << 20;
 
 fn node_bytes(node: &Node) -> i64 {
     40 + 4 * (node.inputs.len() + node.outputs.len()) as i64
@@ -76,4 +91,25 @@ fn tensor_bytes(tensor: &Tensor) -> i64 {
     let scales = tensor.quantization.as_ref().map_or(0, |quantization| 32 + 12 * quantization.scale.len());
     (36 + tensor.name.as_bytes().len() + 4 * (tensor.shape.len() + tensor.shape_signature.len()) + scales)
         as i64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn after_enough_refusals_only_large_shared_constants_are_given_up_on() {
+        let model = crate::assemble::typed_model(
+            "in x: f32[2000]; const shared: f32[2000] = 1; const own: f32[2000] = 2; const small: f32[1] = 3
+             a = ADD(x, shared); b = ADD(a, shared); c = ADD(b, own); d = ADD(c, small); y = ADD(d, small); out y",
+        )
+        .unwrap();
+        let mut growth = Growth::new(&model, 17_000);
+        let given_up =
+            |growth: &Growth| [1, 2, 3].map(|id| growth.has_given_up_on(&model.subgraphs[0], TensorId(id)));
+        for (bytes, expected) in [(LEAST_PATIENCE, [false; 3]), (1, [true, false, false])] {
+            growth.refuse(Delta { bytes, holders: HashMap::new() });
+            assert_eq!(given_up(&growth), expected);
+        }
+    }
 }

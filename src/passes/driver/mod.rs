@@ -6,7 +6,7 @@ mod plan;
 mod state;
 mod worklists;
 
-use growth::Growth;
+pub(super) use growth::Growth;
 pub use plan::Plan;
 pub use state::{State, Step};
 use worklists::{Task, Worklists};
@@ -33,6 +33,8 @@ pub struct Driver {
     /// For each subgraph.
     constants: Vec<super::remove::ConstantIndex>,
     growth: Growth,
+    /// In all subgraphs.
+    operators: usize,
     /// For each subgraph, how many tensors came from the file.
     file_tensors: Vec<usize>,
     worklists: Worklists,
@@ -46,6 +48,7 @@ impl Driver {
     pub fn new(state: State, plan: Plan) -> Driver {
         Driver {
             growth: Growth::new(&state.model, plan.file_size),
+            operators: state.model.operator_count(),
             file_tensors: state.model.subgraphs.iter().map(Graph::tensor_id_limit).collect(),
             effects: Effects::of(&state.model),
             constants: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
@@ -92,6 +95,7 @@ impl Driver {
             anchor,
             effects: &self.effects,
             constants: &self.constants[subgraph],
+            growth: &self.growth,
             is_entry: model.is_entry(subgraph),
             target: self.plan.target,
             passes: &self.plan.passes,
@@ -120,6 +124,7 @@ impl Driver {
     fn admit(&mut self, step: &mut Step, anchor: NodeId) -> Result<(), Reason> {
         let growth = self.growth.of(&step.change);
         if step.pass.is_default() && !self.growth.allows(&growth) {
+            self.growth.refuse(growth);
             return Err(Reason::new(anchor, "would make the file grow by more than the default passes may"));
         }
         if self.plan.checks {
@@ -143,6 +148,7 @@ impl Iterator for Driver {
             match self.attempt(pass, subgraph, anchor) {
                 Ok(step) => {
                     self.steps_left -= 1;
+                    self.operators = step.operators;
                     self.needs_sweep = true;
                     let graph = &self.state.model.subgraphs[subgraph];
                     for id in neighbours(graph, &step) {
