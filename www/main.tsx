@@ -6,7 +6,9 @@ import { rehearse } from './rehearse';
 import { followAddress } from './state/address';
 import { reflectInDocument } from './state/document';
 import { prepareSpare } from './state/spare';
+import { spellOutDirections } from './ui/directions';
 
+spellOutDirections();
 reflectInDocument();
 if (!followAddress()) {
   forbidOtherSites();

@@ -81,6 +81,15 @@ pageTest('a gzipped model is saved as a C array of the same bytes, which opens a
   assert.equal(await app.operators(), '2 operators');
 });
 
+pageTest("any of a bundle's models can be compared", async (app, page) => {
+  const buffer = storedZip({ 'one.tflite': one(), 'two.tflite': two() });
+  await app.pick({ name: 'old.tflite', buffer: two() }, { name: 'new.task', buffer });
+  await app.shows('TANH removed');
+  await page.getByRole('combobox', { name: 'Model in new.task' }).selectOption('two.tflite');
+  await app.shows('No differences in the graph');
+  await page.getByRole('heading', { name: 'new.task / two.tflite' }).waitFor();
+});
+
 pageTest('a side file may come later, and gives a blocked pass its values', async (app) => {
   const model = externalRsqrt('weights/one.bin');
   const weights = { name: 'one.bin', buffer: Buffer.from(new Float32Array([1, 1]).buffer) };

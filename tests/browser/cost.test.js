@@ -27,9 +27,12 @@ pageTest('the cost table sorts, leads to an operator, follows the steps and expo
   await page.keyboard.press('Tab');
   await app.shows('49.3 k', tab);
 
+  await app.button('Overview').click();
+  await app.button('Cost').click();
   await app.button('Next step').click();
   await app.shows('Saves 1 operator, 256 * N bytes written.', page.locator('footer'));
   await app.shows('−2.56 kB', tab);
+  assert.match(await app.rows('Cost by operator').last().textContent(), /^2FULLY_CONNECTED/);
   const [download] = await Promise.all([page.waitForEvent('download'), app.button('Export CSV').click()]);
   assert.match(readFileSync(await download.path(), 'utf8'), /\n1,"FULLY_CONNECTED","scores","3200 \* N"/);
 });

@@ -45,6 +45,7 @@ pageTest("a model's text stays text", async (app, page) => {
   await app.button('Overview').click();
   await app.shows(markup, page.getByRole('region', { name: 'Overview', exact: true }));
   assert.equal(await page.locator('marquee').count(), 0);
+  assert.match(await page.getByRole('heading', { level: 1 }).textContent(), /\\u\{202e\}exe/);
   assert.equal((await app.save()).name, '_marquee__exe.tflite');
 });
 

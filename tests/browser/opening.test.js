@@ -17,11 +17,13 @@ pageTest(
       [Buffer.from('version https://git-lfs.github.com/spec/v1\n'), /Git LFS/],
       [Buffer.from('<!DOCTYPE html><h1>Not found</h1>'), /an HTML page/],
       [Buffer.from('GGUF\x03\0\0\0'), /GGUF/],
+      [Buffer.from('{"error":"Entry not found"}'), /JSON/],
       [good.buffer.subarray(0, good.buffer.length / 2), /cut short/],
       [pointsOutside, /damaged|cut short/],
     ];
     for (const [buffer, cause] of cases) {
       const bad = { name: 'bad.tflite', buffer };
+      await app.button('Fuselens').click();
       await app.pick(bad);
       const message = await app.failure();
       assert.match(message, cause);

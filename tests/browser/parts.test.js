@@ -54,3 +54,23 @@ pageTest('a cut names the inputs that it still needs, and its part opens', async
   await app.button('Overview').click();
   await app.shows('1 subgraph · 2 operators');
 });
+
+pageTest('a tensor that a step made leaves the cut when the steps change', async (app) => {
+  await app.open(
+    assemble('in x: f32[4]; a = MUL(x, 2.0); b = ADD(a, 3.0); y = MUL(b, 4.0); z = ABS(y); out z'),
+  );
+  await app.button('Last step').click();
+  await app.painted(1);
+  await app.page.keyboard.press('Control+f');
+  await app.page.getByLabel('Find operators and tensors').fill('scaled');
+  await app.rows('Results').first().click();
+  await app
+    .section('Outputs')
+    .getByRole('button', { name: /scaled/ })
+    .click();
+  await app.button('End a cut here').click();
+  await app.shows('Keeps 1 of 3 operators');
+  await app.page.getByRole('combobox', { name: 'Target' }).selectOption('circle');
+  await app.shows(/scaled.*has left the cut/);
+  assert.equal(await app.button('Save part').count(), 0);
+});

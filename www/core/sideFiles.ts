@@ -1,4 +1,4 @@
-import type { OpenModel, Shortfall } from '../wasm/fuselens';
+import { OpenModel, type Shortfall } from '../wasm/fuselens';
 
 export interface Linked {
   /** The names of the files that the model asked for, and of those that it did not. */
@@ -20,4 +20,15 @@ export function linkSideFiles(model: OpenModel, files: readonly File[]): Linked 
     unused: files.filter((file) => !taken.includes(file)).map((file) => file.name),
     shortfalls: model.shortfalls(),
   };
+}
+
+/** The file's name, and why it is no model either. */
+export function withCause(file: File): string {
+  try {
+    new OpenModel(file).free();
+    return file.name;
+  } catch (error) {
+    if (!(error instanceof Error && error.name === 'Refusal')) throw error;
+    return `${file.name}. ${error.message}`;
+  }
 }

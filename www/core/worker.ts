@@ -15,7 +15,7 @@ import type {
 } from '../wasm/fuselens';
 import init, { Download, example, modelsIn, OpenModel, passes, svg } from '../wasm/fuselens';
 import { type Collected, collect, removeOldSpools } from './collect';
-import { linkSideFiles } from './sideFiles';
+import { linkSideFiles, withCause } from './sideFiles';
 import { interruptSlice, runSlice } from './slice';
 
 /** What to draw: one subgraph, as of a step. */
@@ -60,6 +60,7 @@ const api = {
     model?.free();
     model = opened;
     const linked = linkSideFiles(model, sideFiles);
+    linked.unused = sideFiles.filter(({ name }) => linked.unused.includes(name)).map(withCause);
     const [overview, catalog] = [model.overview(), passes()];
     const settings = { passes: defaultPasses(catalog), target: target ?? overview.format, skipped: [] };
     model.configure(settings);
@@ -154,11 +155,11 @@ const api = {
     return answer instanceof Download ? collect(answer) : answer;
   },
 
-  /** With a name for its array, as C source. */
   savePart(step: number, cut: Cut) {
     return collect(at(step).savePart(cut));
   },
 
+  /** With a name for its array, as C source. */
   save(step: number, array?: string) {
     return collect(array === undefined ? at(step).save() : at(step).saveAsC(array));
   },

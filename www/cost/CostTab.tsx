@@ -1,4 +1,3 @@
-import { useState } from 'preact/hooks';
 import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
 import { Callout } from '../ui/Callout';
@@ -6,7 +5,7 @@ import { Choice } from '../ui/Choice';
 import { saveAs, stemOf } from '../ui/saveAs';
 import { sentence } from '../ui/text';
 import { Colouring } from './Colouring';
-import { type CostView, costView, type Stated, statedArguments } from './choices';
+import { type CostView, costView, statedArguments, statedFor } from './choices';
 import { Memory } from './Memory';
 import { Sizes } from './Sizes';
 import { Table } from './Table';
@@ -21,7 +20,7 @@ const VIEWS: { value: CostView; label: string }[] = [
 
 export default function CostTab({ session }: { session: Session }) {
   const subgraph = session.drawnSubgraph.value;
-  const [stated, setStated] = useState<Stated>({});
+  const stated = statedFor(session).value;
   const {
     value: sheet,
     refusal,
@@ -39,12 +38,15 @@ export default function CostTab({ session }: { session: Session }) {
   const show = (view: CostView): void => {
     costView.value = view;
   };
+  const state = (name: string, size: number): void => {
+    statedFor(session).value = { ...stated, [name]: size };
+  };
   const view = costView.value;
 
   return (
     <div class="cost" aria-busy={isStale}>
       <Totals sheet={sheet} />
-      <Sizes sheet={sheet} onChange={(name, size) => setStated({ ...stated, [name]: size })} />
+      <Sizes sheet={sheet} onChange={state} />
       <div class="cost-controls">
         <Choice label="View" options={VIEWS} value={view} onChange={show} />
         <Colouring sheet={sheet} scene={session.stage.frame.value?.scene} />

@@ -1,7 +1,6 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
-import { grouped } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { CostSheet, LiveTensor } from '../wasm/fuselens';
 import { type Stated, statedArguments } from './choices';
@@ -25,8 +24,9 @@ export function Memory({ session, sheet, stated }: { session: Session; sheet: Co
   if (ids.length === 0) return <p class="list-empty">This subgraph has no operators.</p>;
 
   const rows = operatorRows(sheet);
-  const operator = `#${grouped(position)} ${rows.title(position)}`;
+  const operator = `#${ids[position]} ${rows.title(position)}`;
   const least = Number.isNaN(numberOf(sheet, rows, position, LIVE)) ? 'at least ' : '';
+  const isPeakKnown = !Number.isNaN(sheet.numbers[sheet.table.total[LIVE.cell]]);
   const amount = least + rounded(memory[position], LIVE);
   return (
     <div class="cost-memory">
@@ -48,7 +48,7 @@ export function Memory({ session, sheet, stated }: { session: Session; sheet: Co
             </button>
           </span>
           <button type="button" class="tag" aria-pressed={position === peak} onClick={() => setChosenId(-1)}>
-            {position === peak ? 'Peak' : 'Go to the peak'}
+            {position !== peak ? 'Go to the peak' : isPeakKnown ? 'Peak' : 'Highest known'}
           </button>
         </p>
         {reply.value && <LiveTensors session={session} tensors={reply.value} />}

@@ -60,7 +60,7 @@ export function Table({
           const row = order[index];
           return (
             <div class="cost-row">
-              <span class="muted">{grouped(rows.order(row))}</span>
+              <span class="muted">{grouped(rows.label(row))}</span>
               <span class="cost-title" title={isByType ? undefined : names[row]}>
                 {rows.title(row)} {!isByType && <span class="muted">{endOf(names[row])}</span>}
               </span>

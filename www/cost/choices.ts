@@ -1,5 +1,5 @@
 // What the user has chosen in the tab, which lasts while it is closed.
-import { signal } from '@preact/signals';
+import { type Signal, signal } from '@preact/signals';
 import { MACS, type Measure } from './measures';
 
 export type CostView = 'operators' | 'types' | 'memory';
@@ -16,6 +16,14 @@ export const colouredBy = signal<Measure | null>(null);
 
 /** The user's numbers for symbols, by name. */
 export type Stated = Record<string, number>;
+
+const statedByModel = new WeakMap<object, Signal<Stated>>();
+
+export function statedFor(session: object): Signal<Stated> {
+  const stated = statedByModel.get(session) ?? signal({});
+  statedByModel.set(session, stated);
+  return stated;
+}
 
 /** As the core takes them. */
 export function statedArguments(stated: Stated): [string[], Int32Array] {

@@ -7,6 +7,8 @@ export interface Rows {
   count: number;
   /** An operator's place in the order, or how many there are of a type. */
   order(row: number): number;
+  /** An operator's index, as elsewhere on the page, or that count. */
+  label(row: number): number;
   title(row: number): string;
   isLeftOut(row: number): boolean;
   /** An index into the figures and the numbers. */
@@ -17,6 +19,7 @@ export function operatorRows({ table: { ids, kinds, types, cells } }: CostSheet)
   return {
     count: ids.length,
     order: (row) => row,
+    label: (row) => ids[row],
     title: (row) => types[kinds[row]].title,
     isLeftOut: (row) => types[kinds[row]].is_left_out,
     cell: (row, measure) => cells[row * MEASURES.length + measure.cell],
@@ -27,6 +30,7 @@ export function typeRows({ table: { types } }: CostSheet): Rows {
   return {
     count: types.length,
     order: (row) => types[row].count,
+    label: (row) => types[row].count,
     title: (row) => types[row].title,
     isLeftOut: (row) => types[row].is_left_out,
     cell: (row, measure) => types[row].cells[measure.cell],

@@ -21,6 +21,11 @@ export default function CutTab({ session }: { session: Session }) {
   const keepFocus = (): void => tab.current?.focus();
   return (
     <div ref={tab} class="cut" tabIndex={-1}>
+      <Cautions
+        lines={session.cut.forgotten.value.map(
+          ({ name }) => `The steps have changed, so ${name}, which one of them made, has left the cut.`,
+        )}
+      />
       {ends ? (
         <Plan key={ends.subgraph} session={session} ends={ends} keepFocus={keepFocus} />
       ) : (

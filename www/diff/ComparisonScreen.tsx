@@ -4,6 +4,7 @@ import { openExport } from '../export/ExportDialog';
 import { GraphView } from '../graph/GraphView';
 import { useKeys } from '../keys/useKeys';
 import { Brand } from '../panels/Header';
+import { ModelPicker } from '../panels/ModelPicker';
 import { PanelToggle } from '../panels/Toolbar';
 import { isSidebarOpen } from '../state/panels';
 import { Callout } from '../ui/Callout';
@@ -29,6 +30,20 @@ export default function ComparisonScreen({ files }: { files: readonly [ModelFile
           <h1 title={`${a.name} → ${b.name}`}>
             {a.name} <span class="muted">→</span> {b.name}
           </h1>
+          {comparison.origins.value.map(
+            ({ models, name }, side) =>
+              models.length > 1 && (
+                <ModelPicker
+                  key={side}
+                  label={`Model in ${files[side].name}`}
+                  models={models}
+                  chosen={name}
+                  onChoose={(model) =>
+                    side === 0 ? compareModels({ ...a, model }, b) : compareModels(a, { ...b, model })
+                  }
+                />
+              ),
+          )}
         </div>
         <button
           type="button"
@@ -97,7 +112,9 @@ function Panels({ comparison }: { comparison: Comparison }) {
           <div class="stage-graph">
             <GraphView
               scene={frame.scene}
-              titles={comparison.files.map(({ name }) => name)}
+              titles={comparison.files.map(({ name }, side) =>
+                [name, comparison.origins.value[side].name].filter(Boolean).join(' / '),
+              )}
               subgraph={frame.pair}
               hasMinimap
               selection={comparison.selection.value}

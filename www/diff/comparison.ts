@@ -4,7 +4,7 @@ import { isRefusal } from '../core/client';
 import type { Focus, Selection, Side } from '../graph/selection';
 import { subjectOf } from '../state/groups';
 import { takeCore } from '../state/spare';
-import type { ComparedScene, ComparisonView, Details, Difference } from '../wasm/fuselens';
+import type { ComparedScene, ComparisonView, Details, Difference, Origin } from '../wasm/fuselens';
 import { comparisonState, type ModelFile } from './entry';
 import type { comparing } from './worker';
 
@@ -19,7 +19,7 @@ export interface Spot {
 export const INDEX = { before: 0, after: 1 } as const;
 
 /** Where a difference shows on a side, if it does. */
-export function spotOf(difference: Difference, side: Side): Spot | null {
+function spotOf(difference: Difference, side: Side): Spot | null {
   const place = side === 'before' ? difference.a : difference.b;
   if (!place || difference.part === 'subgraph') return null;
   const kind = difference.part === 'operator' ? 'node' : 'tensor';
@@ -30,6 +30,8 @@ export function spotOf(difference: Difference, side: Side): Spot | null {
 export class Comparison {
   readonly view = signal<ComparisonView | null>(null);
   readonly failure = signal<{ title: string; cause: string } | null>(null);
+  /** Of the models that have opened. */
+  readonly origins = signal<readonly Origin[]>([]);
   /** `pair` indexes the view's subgraphs. */
   readonly frame = signal<(ComparedScene & { pair: number }) | null>(null);
   /** By the scene's ids. */
@@ -102,9 +104,11 @@ export class Comparison {
     try {
       await this.#core.started;
       const unused = new Set(this.files[0].others?.map(({ name }) => name));
-      for (const { name, blob, others = [] } of this.files) {
+      for (const { name, blob, model, others = [] } of this.files) {
         title = `Cannot open ${name}`;
-        for (const taken of await this.#api.add(blob, others)) unused.delete(taken);
+        const { origin, taken } = await this.#api.add(blob, model, others);
+        this.origins.value = [...this.origins.value, origin];
+        for (const side of taken) unused.delete(side);
       }
       title = 'Cannot compare these models';
       const view = await this.#api.start();

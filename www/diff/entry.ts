@@ -4,6 +4,8 @@ import { signal } from '@preact/signals';
 export interface ModelFile {
   name: string;
   blob: Blob;
+  /** Which of a container's models, if not the first. */
+  model?: string;
   /** Files that came with it, which may be its side files. */
   others?: readonly File[];
 }

@@ -6,11 +6,11 @@ const waiting: OpenModel[] = [];
 let comparison: OpenComparison;
 
 export const comparing = {
-  /** A, and then B. Gives the names of the side files that it took. */
-  add(file: Blob, others: readonly File[]) {
-    const model = new OpenModel(file);
+  /** A, and then B. Gives where it was, and the names of the side files that it took. */
+  add(file: Blob, name: string | undefined, others: readonly File[]) {
+    const model = name === undefined ? new OpenModel(file) : OpenModel.within(file, name);
     waiting.push(model);
-    return linkSideFiles(model, others).taken;
+    return { origin: model.origin(), taken: linkSideFiles(model, others).taken };
   },
 
   start() {

@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals';
 import { useRef } from 'preact/hooks';
+import { clamp } from '../graph/bounds';
 import { handleKeyOutsideFields } from '../keys/useKeys';
 import { drawerTab, openDrawer } from '../state/panels';
 import type { Session } from '../state/session';
@@ -9,7 +10,9 @@ import { Resizer } from './Resizer';
 import { TABS, type Tab, type TabName } from './tabs';
 import './drawer.css';
 
-const share = signal(50);
+/** Enough for a tab's figures and a few rows, if the window allows. */
+const WANTED_HEIGHT = 420;
+const share = signal(clamp((100 * WANTED_HEIGHT) / innerHeight, 50, 68));
 
 /** Closed, it is a row of its tabs' names. */
 export function Drawer({ session }: { session: Session }) {

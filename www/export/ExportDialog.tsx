@@ -1,6 +1,7 @@
 import { render } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { graphOnScreen } from '../graph/onScreen';
+import { graphTint } from '../state/panels';
 import type { Notice } from '../state/session';
 import { Callout } from '../ui/Callout';
 import { Choice } from '../ui/Choice';
@@ -89,6 +90,7 @@ function ExportDialog({ stem, sight, titles, onClosed }: Props) {
         }}
       />
       <Choice label="Colours" options={THEMES} value={isDark} onChange={setDark} />
+      {graphTint.value && <p class="muted">The picture has the operators' own colours, not those by cost.</p>}
       {notice && <Callout {...notice} />}
       <footer>
         <button type="button" class="button" aria-busy={busyWith === 'png'} onClick={() => save('png')}>

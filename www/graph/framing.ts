@@ -53,8 +53,12 @@ export function framePlace(camera: Camera, place: Bounds): void {
 /** Moves no further than it must to show a place and its edges' labels, at a zoom where they can be read. */
 export function keepPlaceInView(camera: Camera, picture: Picture, place: Bounds): void {
   if (camera.zoom < LEAST_CHANGE_ZOOM) framePlace(camera, place);
+  camera.reveal(uncovered(camera, picture, withSurroundings(camera, place)));
+}
+
+export function withSurroundings(camera: Camera, place: Bounds): Bounds {
   const room = Math.min(SURROUNDINGS, camera.pane.height / 4) / camera.zoom;
-  camera.reveal(uncovered(camera, picture, { ...place, top: place.top - room, bottom: place.bottom + room }));
+  return { ...place, top: place.top - room, bottom: place.bottom + room };
 }
 
 /** Moves only if the change is out of view, and zooms out only if it does not fit. */

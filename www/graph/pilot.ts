@@ -1,7 +1,8 @@
+import type { Scene } from '../wasm/fuselens';
 import { type Anchor, findAnchor, groupAnchor, headOf, moveWith } from './anchoring';
 import { around, type Bounds, enclose, middleOf, overlaps } from './bounds';
 import { Camera, type Pose, type Size } from './camera';
-import { changed, frame, keepChangeInView } from './framing';
+import { changed, frame, keepChangeInView, withSurroundings } from './framing';
 import type { Picture } from './picture';
 import type { Focus } from './selection';
 
@@ -9,6 +10,9 @@ const GLIDE_MS = 240;
 /** In panes. Further than this, a glide is only a blur. */
 const LONGEST_GLIDE = 1.5;
 const NO_HANDOVER: Handover = { anchor: null, places: [] };
+
+/** So that a graph comes back as it was left, as after a comparison. */
+const lastPoses = new WeakMap<Scene, Pose>();
 
 /** Moves the camera for the user: from one scene to the next, and to whatever has the focus. */
 export class Pilot {
@@ -38,14 +42,21 @@ export class Pilot {
     const isResized = pane.width !== camera.pane.width || pane.height !== camera.pane.height;
     const wasShown = isResized && old?.picture === picture && selected && overlaps(camera.view, selected);
 
+    const left = !old && lastPoses.get(picture.scene);
+
     if (anchor) moveWith(camera, anchor);
     camera.resize(pane, picture.scene);
     camera.y += drop / camera.zoom;
     if (anchor) this.glide(() => keepChangeInView(camera, picture, places));
+    else if (left) Object.assign(camera, left);
     else if (focus) frame(camera, picture, focus);
     else this.#advance();
     // A panel that opens must not hide what it describes.
-    if (wasShown && !focus) camera.reveal(selected);
+    if (wasShown && !focus) camera.reveal(withSurroundings(camera, selected));
+  }
+
+  leave(): void {
+    if (this.#shown) lastPoses.set(this.#shown.picture.scene, this.camera.pose);
   }
 
   get isGliding(): boolean {

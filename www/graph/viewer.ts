@@ -167,7 +167,10 @@ export class Viewer {
     if (clientWidth === 0 || clientHeight === 0) return;
     const pane = { width: clientWidth / picture.sides.length, height: clientHeight };
     const { top } = this.canvas.getBoundingClientRect();
-    const [selected] = [...this.#selected.nodes].map((node) => picture.nodes.bounds(node));
+    const [selected] = [
+      ...[...this.#selected.nodes].map((node) => picture.nodes.bounds(node)),
+      ...[...this.#selected.labels].map((label) => picture.labels.bounds(label)),
+    ];
     this.#pilot.prepare(picture, this.#subgraph, this.#pendingFocus, pane, top, selected);
     if (this.#pilot.isGliding) this.#schedule();
     this.#pendingFocus = null;
@@ -214,6 +217,7 @@ export class Viewer {
   }
 
   dispose(): void {
+    this.#pilot.leave();
     cancelAnimationFrame(this.#pendingFrame);
     this.#listeners.abort();
     this.#resizes.disconnect();

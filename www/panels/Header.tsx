@@ -1,6 +1,6 @@
 import { SearchButton } from '../find/Search';
 import logo from '../icon.svg';
-import { bundle, closeModel } from '../state/app';
+import { bundle, chooseModel, closeModel } from '../state/app';
 import type { Session } from '../state/session';
 import { Icon } from '../ui/Icon';
 import { counted, FORMAT_NAMES, grouped } from '../ui/text';
@@ -57,12 +57,13 @@ export function Brand() {
 
 /** The picker stays, and keeps the focus, while the next model opens. */
 function ModelSummary({ session }: { session?: Session }) {
-  const name = bundle.value?.name ?? session?.name;
+  const held = bundle.value;
+  const name = held?.name ?? session?.name;
   if (name === undefined) return null;
   return (
     <div class="model-summary">
       <h1 title={name}>{name}</h1>
-      {bundle.value && <ModelPicker bundle={bundle.value} />}
+      {held && <ModelPicker label="Model" {...held} onChoose={(model) => chooseModel(held, model)} />}
       {session && <ModelFacts session={session} />}
     </div>
   );

@@ -1,10 +1,14 @@
-import { type Bundle, chooseModel } from '../state/app';
+interface Props {
+  label: string;
+  models: readonly string[];
+  chosen: string;
+  onChoose(model: string): void;
+}
 
 const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
 
 /** The models inside a container, under the folders and bundles that hold them. */
-export function ModelPicker({ bundle }: { bundle: Bundle }) {
-  const { models, chosen } = bundle;
+export function ModelPicker({ label, models, chosen, onChoose }: Props) {
   const folders = new Map<string, string[]>();
   for (const path of models) {
     const paths = folders.get(folderOf(path)) ?? [];
@@ -20,9 +24,9 @@ export function ModelPicker({ bundle }: { bundle: Bundle }) {
     <label class="field model-picker" title={`${chosen}, one of ${models.length} models in this file`}>
       <span aria-hidden="true">/</span>
       <select
-        aria-label="Model"
+        aria-label={label}
         value={chosen}
-        onChange={({ currentTarget }) => chooseModel(bundle, currentTarget.value)}
+        onChange={({ currentTarget }) => onChoose(currentTarget.value)}
       >
         {[...folders].map(([folder, paths]) =>
           folder ? (

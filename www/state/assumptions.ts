@@ -87,7 +87,7 @@ export class Assumptions {
 }
 
 export function sideFileNotice({ taken, unused, shortfalls }: Linked): Notice | null {
-  const lines = unused.length > 0 ? [`Not used: ${unused.join(', ')}`] : [];
+  const lines = unused.map((file) => `Not used: ${file}`);
   if (shortfalls.length > 0) {
     lines.push(...shortfalls.map((lack) => lack.message));
     const remedy = shortfalls.some((lack) => lack.is_wanted) ? ' until you drop that file on the page' : '';

@@ -12,12 +12,14 @@ export async function takeFiles(files: readonly File[]): Promise<void> {
   const { kind } = screen.value;
   if (files.length === 1 && (kind === 'empty' || kind === 'failed')) {
     // Nearly always a model, and nothing is lost by trying, so it does not wait to be sorted.
-    openFile(files[0], { otherwise: async () => (await isRules(files[0])) && addRules(files) });
+    openFile(files[0], {
+      otherwise: async () => (await isRules(files[0], /"(operators|outputs)"/)) && addRules(files),
+    });
     return;
   }
   isSorting.value = true;
   try {
-    const verdicts = await Promise.all(files.map(isRules));
+    const verdicts = await Promise.all(files.map((file) => isRules(file)));
     const rest = files.filter((_, index) => !verdicts[index]);
     const models = await modelsAmong(rest);
     if (latest !== files || !isSorting.value) return;
@@ -70,14 +72,17 @@ async function modelsAmong(files: readonly File[]): Promise<readonly File[]> {
   }
 }
 
-/** Text that starts as JSON does, and not as a C array. UTF-16 counts, so that the core can name that mistake. */
-async function isRules(file: File): Promise<boolean> {
+/**
+ * Text that starts as JSON does, and not as a C array. UTF-16 counts, so that the core can name that mistake. Where a
+ * model is expected, a `sign` tells rules from a failed download.
+ */
+async function isRules(file: File, sign = /^/): Promise<boolean> {
   const head = new Uint8Array(
     await file
-      .slice(0, 512)
+      .slice(0, 4096)
       .arrayBuffer()
       .catch(() => new ArrayBuffer(0)),
   );
   const text = new TextDecoder(head[0] === 0xff && head[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(head);
-  return /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(text) && !/[^\s -\uffff]/.test(text);
+  return sign.test(text) && /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(text) && !/[^\s -\uffff]/.test(text);
 }

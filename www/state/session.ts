@@ -81,7 +81,13 @@ export class Session {
       const title = 'Parts of this model are newer than Fuselens, so it can be viewed but not saved';
       this.notice.value = { tone: 'warning', title, lines: overview.notes };
     }
-    this.#disposers = [...new Agenda(api, this).follow(onCrash), effect(() => this.#play())];
+    this.#disposers = [
+      ...new Agenda(api, this).follow(onCrash),
+      effect(() => this.#play()),
+      ...[this.settings, this.search].map((cause) =>
+        cause.subscribe(() => this.cut.forgetMadeTensors(overview.subgraphs)),
+      ),
+    ];
   }
 
   close(): void {
