@@ -48,6 +48,16 @@ export function Rows<Item>(props: {
   );
 }
 
+/** The first of a long list's items, and a link that shows more. */
+export function useGrowing<Item>(items: Item[], first = ROWS_AT_A_TIME): [Item[], ComponentChildren] {
+  const limit = useSignal(first);
+  const showMore = (): void => {
+    limit.value *= 4;
+  };
+  const link = <Link onClick={showMore}>Show more of {grouped(items.length)}</Link>;
+  return [items.slice(0, limit.value), items.length > limit.value && link];
+}
+
 /** A tensor can have thousands of readers, so a list grows on request. */
 export function GrowingList<Item>({
   items,
@@ -56,19 +66,16 @@ export function GrowingList<Item>({
   items: Item[];
   children: (item: Item) => ComponentChildren;
 }) {
-  const limit = useSignal(ROWS_AT_A_TIME);
-  const showMore = (): void => {
-    limit.value *= 4;
-  };
+  const [shown, more] = useGrowing(items);
   if (items.length === 0) return null;
   return (
     <>
       <ul class="rows">
-        {items.slice(0, limit.value).map((item, index) => (
+        {shown.map((item, index) => (
           <li key={index}>{children(item)}</li>
         ))}
       </ul>
-      {items.length > limit.value && <Link onClick={showMore}>Show more of {grouped(items.length)}</Link>}
+      {more}
     </>
   );
 }

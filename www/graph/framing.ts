@@ -61,9 +61,20 @@ export function withSurroundings(camera: Camera, place: Bounds): Bounds {
   return { ...place, top: place.top - room, bottom: place.bottom + room };
 }
 
+/** Folding may leave the place that was kept at the graph's edge. A small move is not worth losing it for. */
+function leaveTheMargin(camera: Camera, picture: Picture): void {
+  const { x, y } = camera;
+  avoidEmptySpace(camera, picture);
+  const isFar = Math.abs(camera.x - x) * camera.zoomX > camera.pane.width / 4;
+  Object.assign(camera, isFar ? { y } : { x, y });
+}
+
 /** Moves only if the change is out of view, and zooms out only if it does not fit. */
 export function keepChangeInView(camera: Camera, picture: Picture, places: Bounds[]): void {
-  if (places.length === 0) return;
+  if (places.length === 0) {
+    leaveTheMargin(camera, picture);
+    return;
+  }
   const [{ view, y }, all] = [camera, uncovered(camera, picture, places.reduce(enclose))];
   if (contains(view, all)) return;
   const fitting = camera.zoomToFit(all);
@@ -174,7 +185,7 @@ export function changed(picture: Picture, focus: 'change' | 'start'): Bounds[] {
 }
 
 /** The best place comes first. */
-function selected(picture: Picture, selection: Selection): Bounds[] {
+export function selected(picture: Picture, selection: Selection): Bounds[] {
   const { nodes, labels, rows, edges } = picture.partsOf(selection);
   const holders = [...nodes, ...rows.slice(0, 1).map((row) => picture.nodeOfRow(row))];
   const places = [

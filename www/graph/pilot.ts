@@ -2,9 +2,9 @@ import type { Scene } from '../wasm/fuselens';
 import { type Anchor, findAnchor, groupAnchor, headOf, moveWith } from './anchoring';
 import { around, type Bounds, enclose, middleOf, overlaps } from './bounds';
 import { Camera, type Pose, type Size } from './camera';
-import { changed, frame, keepChangeInView, withSurroundings } from './framing';
+import { changed, frame, keepChangeInView, selected, withSurroundings } from './framing';
 import type { Picture } from './picture';
-import type { Focus } from './selection';
+import type { Focus, Selection } from './selection';
 
 const GLIDE_MS = 240;
 /** In panes. Further than this, a glide is only a blur. */
@@ -27,7 +27,7 @@ export class Pilot {
     focus: Focus | null,
     pane: Size,
     top: number,
-    selected?: Bounds,
+    selection: Selection | null,
   ): void {
     const { camera } = this;
     const old = this.#shown;
@@ -40,7 +40,8 @@ export class Pilot {
       isSequel && focus ? handover(camera, old.picture, picture, focus) : NO_HANDOVER;
 
     const isResized = pane.width !== camera.pane.width || pane.height !== camera.pane.height;
-    const wasShown = isResized && old?.picture === picture && selected && overlaps(camera.view, selected);
+    const parts = isResized && old?.picture === picture && selection ? selected(picture, selection) : [];
+    const shown = parts.find((place) => overlaps(camera.view, place));
 
     const left = !old && lastPoses.get(picture.scene);
 
@@ -52,7 +53,7 @@ export class Pilot {
     else if (focus) frame(camera, picture, focus);
     else this.#advance();
     // A panel that opens must not hide what it describes.
-    if (wasShown && !focus) camera.reveal(withSurroundings(camera, selected));
+    if (shown && !focus) camera.reveal(withSurroundings(camera, shown));
   }
 
   leave(): void {

@@ -59,6 +59,7 @@ export class Viewer {
   #theme: Theme;
   #traces = { before: NO_TRACE, after: NO_TRACE };
   #tracedSide: Side = 'after';
+  #selection: Selection | null = null;
   #selected: Marks;
   #hovered: Marks;
   #obstacle: Parts;
@@ -111,6 +112,7 @@ export class Viewer {
       this.#setHover(null);
     }
     this.#subgraph = subgraph;
+    this.#selection = selection;
     this.#selected = this.#marks(selection);
     this.#traces = { before: NO_TRACE, after: NO_TRACE };
     for (const side of this.#picture.sides) this.#traces[side] = traceOf(this.#picture, selection, side);
@@ -167,11 +169,7 @@ export class Viewer {
     if (clientWidth === 0 || clientHeight === 0) return;
     const pane = { width: clientWidth / picture.sides.length, height: clientHeight };
     const { top } = this.canvas.getBoundingClientRect();
-    const [selected] = [
-      ...[...this.#selected.nodes].map((node) => picture.nodes.bounds(node)),
-      ...[...this.#selected.labels].map((label) => picture.labels.bounds(label)),
-    ];
-    this.#pilot.prepare(picture, this.#subgraph, this.#pendingFocus, pane, top, selected);
+    this.#pilot.prepare(picture, this.#subgraph, this.#pendingFocus, pane, top, this.#selection);
     if (this.#pilot.isGliding) this.#schedule();
     this.#pendingFocus = null;
 

@@ -1,8 +1,10 @@
-import { Link, Section } from '../details/parts';
+import { Link, Section, useGrowing } from '../details/parts';
 import { isDetailsOpen } from '../state/panels';
 import type { Session } from '../state/session';
 import { grouped } from '../ui/text';
 import type { About } from '../wasm/fuselens';
+
+const MOST_AT_FIRST = 100;
 
 /** Goes to step 0, where every operator of the file still is. */
 export function showOperator(
@@ -16,13 +18,17 @@ export function showOperator(
 }
 
 export function Operators({ session, about: { operators, runtime } }: { session: Session; about: About }) {
+  const [shown, more] = useGrowing(operators, MOST_AT_FIRST);
+  const unreleased = runtime?.not_counted ?? [];
+  const named =
+    unreleased.slice(0, MOST_AT_FIRST).join(', ') + (unreleased.length > MOST_AT_FIRST ? ' and more' : '');
   if (operators.length === 0) return null;
   return (
     <Section title="Operators">
       {runtime && (
         <p class="muted">
           {runtime.at_least && `They need LiteRT ${runtime.at_least} or later. `}
-          {runtime.not_counted.length > 0 && `No release is known for ${runtime.not_counted.join(', ')}.`}
+          {named && `No release is known for ${named}.`}
         </p>
       )}
       <table>
@@ -35,7 +41,7 @@ export function Operators({ session, about: { operators, runtime } }: { session:
           </tr>
         </thead>
         <tbody>
-          {operators.map((entry, index) => (
+          {shown.map((entry, index) => (
             <tr key={index}>
               <td>
                 <Link onClick={() => showOperator(session, entry)}>{entry.op}</Link>
@@ -47,6 +53,7 @@ export function Operators({ session, about: { operators, runtime } }: { session:
           ))}
         </tbody>
       </table>
+      {more}
     </Section>
   );
 }
