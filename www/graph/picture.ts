@@ -36,6 +36,27 @@ export function isInPane(look: SceneLook, side: Side): boolean {
   return look.pane === 'both' || look.pane === side;
 }
 
+const INDEXERS: ((scene: Scene) => SpatialIndex)[] = [
+  (scene) => SpatialIndex.ofBoxes(scene.nodeBoxes),
+  (scene) => SpatialIndex.ofCurves(scene.edgeCurves),
+  (scene) => SpatialIndex.ofBoxes(scene.labelBoxes),
+];
+/** With fewer nodes, indexing takes less time than a pause does. */
+const LEAST_INDEXED_AHEAD = 20_000;
+const builtAhead = new WeakMap<Scene, SpatialIndex[]>();
+
+/** Does the slow part of a large picture in turns, so that the page answers in between. */
+export async function indexAhead(scene: Scene): Promise<Scene> {
+  if (scene.nodeIds.length < LEAST_INDEXED_AHEAD) return scene;
+  const indices: SpatialIndex[] = [];
+  for (const index of INDEXERS) {
+    indices.push(index(scene));
+    await new Promise((wake) => setTimeout(wake));
+  }
+  builtAhead.set(scene, indices);
+  return scene;
+}
+
 /** A scene, with the means to find things in it. */
 export class Picture {
   readonly nodes: SpatialIndex;
@@ -48,9 +69,7 @@ export class Picture {
   readonly written: number[] = [];
 
   constructor(readonly scene: Scene) {
-    this.nodes = SpatialIndex.ofBoxes(scene.nodeBoxes);
-    this.edges = SpatialIndex.ofCurves(scene.edgeCurves);
-    this.labels = SpatialIndex.ofBoxes(scene.labelBoxes);
+    [this.nodes, this.edges, this.labels] = builtAhead.get(scene) ?? INDEXERS.map((index) => index(scene));
     this.sides = scene.mode === 'single' ? ['after'] : ['before', 'after'];
     const differing = (column: Int32Array): number[] =>
       scene.looks.flatMap((look, index) => (look.status === 'same' ? [] : positionsOf(column, index)));

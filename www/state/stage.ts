@@ -1,6 +1,7 @@
 import { batch, computed, signal } from '@preact/signals';
 import type { CoreApi } from '../core/client';
 import type { View } from '../core/worker';
+import { indexAhead } from '../graph/picture';
 import type { Focus, Selection } from '../graph/selection';
 import type { Details, Folding, Overview, Scene } from '../wasm/fuselens';
 import { Groups, subjectOf } from './groups';
@@ -70,7 +71,7 @@ export class Stage {
     const frame =
       isSameView && old.folding === folding
         ? old
-        : { ...view, folding, scene: await this.api.scene(view, folding) };
+        : { ...view, folding, scene: await this.api.scene(view, folding).then(indexAhead) };
     // Ids last across steps, so a selection can follow its node.
     const kept = staysInSubgraph ? this.selection.value : null;
     const followed: Selection | null =
