@@ -9,7 +9,7 @@ mod worklists;
 pub(super) use growth::Growth;
 pub use plan::Plan;
 pub use state::{State, Step};
-use worklists::{Task, Worklists};
+use worklists::{Prospect, Task, Worklists};
 
 use super::pattern::Found;
 use super::{Attempt, Miss, Pass, Reason, Site};
@@ -73,8 +73,15 @@ impl Driver {
 
     fn next_task(&mut self) -> Option<(&'static Pass, Task)> {
         loop {
-            if let Some(found) = self.worklists.pop() {
-                return Some(found);
+            let mut worklists = std::mem::take(&mut self.worklists);
+            let found = worklists.pop(&|pass, (subgraph, _, id)| match self.rewrite(pass, subgraph, id) {
+                Ok(_) => Prospect::Rewrite,
+                Err(Miss::Blocked(_)) => Prospect::Blocked,
+                Err(Miss::NoMatch) => Prospect::Nothing,
+            });
+            self.worklists = worklists;
+            if found.is_some() {
+                return found;
             }
             if !std::mem::take(&mut self.needs_sweep) {
                 return None;
@@ -84,7 +91,7 @@ impl Driver {
         }
     }
 
-    fn attempt(&mut self, pass: &'static Pass, subgraph: usize, id: NodeId) -> Attempt<Step> {
+    fn rewrite(&self, pass: &Pass, subgraph: usize, id: NodeId) -> Attempt {
         let State { model, facts } = &self.state;
         let graph = &model.subgraphs[subgraph];
         let node = graph.get_node(id).filter(|node| pass.may_end_at(node.op));
@@ -100,12 +107,17 @@ impl Driver {
             target: self.plan.target,
             passes: &self.plan.passes,
         };
-        let rewrite = (pass.rewrite)(&site)?;
+        (pass.rewrite)(&site)
+    }
+
+    fn attempt(&mut self, pass: &'static Pass, subgraph: usize, id: NodeId) -> Attempt<Step> {
+        let rewrite = self.rewrite(pass, subgraph, id)?;
+        let graph = &self.state.model.subgraphs[subgraph];
         if self.steps_left == 0 {
             return Err(Reason::bug(id, "was left, since the passes do not settle").into());
         }
         // The ids of new tensors depend on the steps before, which skipping changes. Their names do not.
-        let key = match anchor.output() {
+        let key = match Found::new(id, graph.node(id)).ok_or(Miss::NoMatch)?.output() {
             output if output.index() < self.file_tensors[subgraph] => {
                 format!("{} {subgraph} #{}", pass.name, output.0)
             }

@@ -1,6 +1,7 @@
 //! Where each pass has yet to be tried.
 
 use std::collections::BTreeSet;
+use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use crate::graph::{Graph, Model, NodeId};
 use crate::passes::Pass;
@@ -9,11 +10,26 @@ use crate::schema::Op;
 /// A subgraph, a position in the file, and a node: sorted, these give the order of execution.
 pub type Task = (usize, u32, NodeId);
 
+/// The nodes whose data a processor's cache holds with ease.
+const BLOCK: usize = 256;
+/// A smaller graph stays in the cache as a whole.
+const LEAST_SIFTED: usize = 16 * BLOCK;
+
+/// What a pass makes of a place, before the driver has its say.
+pub enum Prospect {
+    Nothing,
+    Blocked,
+    Rewrite,
+}
+
+#[derive(Default)]
 pub struct Worklists {
     /// Every node when the sweep began, sorted. All passes share it, so a sweep's memory is that of one list.
     sweep: Vec<(Task, Op)>,
     lists: Vec<Worklist>,
     current: usize,
+    /// How many more tries `sift` may waste in this sweep.
+    allowance: usize,
 }
 
 struct Worklist {
@@ -26,20 +42,60 @@ struct Worklist {
 impl Worklists {
     pub fn new(passes: &[&'static Pass]) -> Worklists {
         let lists = passes.iter().map(|&pass| Worklist { pass, swept: 0, queued: BTreeSet::new() });
-        Worklists { sweep: Vec::new(), lists: lists.collect(), current: 0 }
+        Worklists { lists: lists.collect(), ..Worklists::default() }
     }
 
     /// The earliest task of the current pass, or else of the first pass that has any.
-    pub fn pop(&mut self) -> Option<(&'static Pass, Task)> {
-        let count = self.lists.len();
-        for index in (self.current..count).take(1).chain(0..count) {
-            let list = &mut self.lists[index];
-            if let Some(task) = list.pop(&self.sweep) {
-                self.current = index;
-                return Some((list.pass, task));
-            }
+    pub fn pop(
+        &mut self,
+        prospect: &dyn Fn(&'static Pass, Task) -> Prospect,
+    ) -> Option<(&'static Pass, Task)> {
+        self.pop_from(self.current).or_else(|| {
+            self.sift(prospect);
+            (0..self.lists.len()).find_map(|index| self.pop_from(index))
+        })
+    }
+
+    fn pop_from(&mut self, index: usize) -> Option<(&'static Pass, Task)> {
+        let list = self.lists.get_mut(index)?;
+        let task = list.pop(&self.sweep)?;
+        self.current = index;
+        Some((list.pass, task))
+    }
+
+    /// Drops the tasks that would come to nothing before the next step, so it changes no result. Passes take turns
+    /// on one block of nodes after another, since each on its own would fetch a large graph from memory again.
+    fn sift(&mut self, prospect: &dyn Fn(&'static Pass, Task) -> Prospect) {
+        if self.allowance == 0 {
+            return;
         }
-        None
+        // For each pass before the first that has a rewrite: its tries, and the tasks to keep.
+        let mut idle = vec![(0, BTreeSet::new()); self.lists.len()];
+        let (mut from, mut wasted) = (Unbounded, 0);
+        for (start, block) in (0..).step_by(BLOCK).zip(self.sweep.chunks(BLOCK)) {
+            let next = self.sweep.get(start + BLOCK).map(|&(task, _)| task);
+            let span = (from, next.map_or(Unbounded, Excluded));
+            from = next.map_or(Unbounded, Included);
+            wasted += idle.len();
+            let busy = self.lists.iter().zip(&mut idle).position(|(list, (tries, kept))| {
+                let unswept = block.iter().skip(list.swept.saturating_sub(start));
+                let anchors = unswept.filter(|(_, op)| list.pass.may_end_at(*op)).map(|(task, _)| task);
+                anchors.chain(list.queued.range(span)).any(|&task| {
+                    *tries += 1;
+                    match prospect(list.pass, task) {
+                        Prospect::Nothing => {}
+                        Prospect::Blocked => _ = kept.insert(task),
+                        Prospect::Rewrite => return true,
+                    }
+                    false
+                })
+            });
+            wasted += idle.drain(busy.unwrap_or(idle.len())..).map(|(tries, _)| tries).sum::<usize>();
+        }
+        self.allowance = self.allowance.saturating_sub(wasted);
+        for (list, (_, kept)) in self.lists.iter_mut().zip(idle) {
+            (list.swept, list.queued) = (self.sweep.len(), kept);
+        }
     }
 
     pub fn queue(&mut self, subgraph: usize, graph: &Graph, id: NodeId) {
@@ -61,6 +117,7 @@ impl Worklists {
         }
         self.lists.iter_mut().for_each(|list| list.swept = 0);
         self.current = 0;
+        self.allowance = if self.sweep.len() < LEAST_SIFTED { 0 } else { 4 * self.sweep.len() };
     }
 }
 
@@ -85,4 +142,37 @@ impl Worklist {
 
 fn task(subgraph: usize, graph: &Graph, id: NodeId) -> Task {
     (subgraph, graph.place(id).file_index, id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sifting_drops_only_what_comes_to_nothing_before_the_next_rewrite() {
+        let chain: String =
+            (0..LEAST_SIFTED).map(|index| format!("t{} = ADD(t{index}, t0)\n", index + 1)).collect();
+        let model = crate::graph::notation::parse(&format!("in t0: f32[1]\n{chain}")).unwrap().model;
+        let passes: Vec<_> =
+            crate::passes::catalog().filter(|pass| pass.may_end_at(Op::ADD)).take(4).collect();
+        let place = |pass: &Pass| passes.iter().position(|other| other.name == pass.name).unwrap();
+        let prospect = |pass, (_, _, id): Task| match (place(pass), id.0) {
+            (1, 3000) => Prospect::Blocked,
+            (2, 2000) => Prospect::Rewrite,
+            _ => Prospect::Nothing,
+        };
+        let mut lists = Worklists::new(&passes);
+        lists.queue_everything(&model);
+        let mut counts = [0; 4];
+        while counts[3] == 0 {
+            let (pass, task) = lists.pop(&prospect).unwrap();
+            counts[place(pass)] += 1;
+            if let Prospect::Rewrite = prospect(pass, task) {
+                // A step may give any pass something to do.
+                lists.allowance = 0;
+            }
+        }
+        assert_eq!(counts, [LEAST_SIFTED, 1, LEAST_SIFTED, 1]);
+        assert_eq!(lists.lists[3].swept, 1);
+    }
 }
