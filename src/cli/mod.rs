@@ -118,6 +118,8 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     for bug in optimization.blocked.iter().filter(|blocked| blocked.is_bug) {
         tell("warning", &format!("{}: {}", bug.pass, bug.reason));
     }
+    // Saving then reuses their memory.
+    inspector.forget_steps();
     let output = arguments.model.output(&arguments.output, &inspector);
     output.save_model(inspector.written())?;
     output.report(&optimization, json, tables::optimization)

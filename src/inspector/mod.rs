@@ -107,6 +107,12 @@ impl Inspector {
         Ok(Optimization { steps, blocked: self.blocked(), operators_before, operators_after })
     }
 
+    /// Keeps only the model that is shown.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn forget_steps(&mut self) {
+        self.timeline.forget_steps();
+    }
+
     /// Chooses the passes and the target. The steps are forgotten, and step 0 is shown.
     pub(crate) fn configure(&mut self, settings: &Settings) -> Result<(), Error> {
         self.plan(settings, false)

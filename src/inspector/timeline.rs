@@ -154,6 +154,12 @@ impl Timeline {
         Ok(())
     }
 
+    /// Starts again from the step shown, which frees all that led there.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn forget_steps(&mut self) {
+        *self = Timeline::new(self.shown.state.clone(), self.plan.clone());
+    }
+
     /// Shows the last step, without the cost of the one before it.
     pub fn finish(&mut self) {
         self.find_steps(usize::MAX);
