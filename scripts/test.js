@@ -23,7 +23,8 @@ const SUITES = {
   async page() {
     ensureChromium();
     await buildSite(values);
-    run('cargo', ['build']);
+    // With the examples, the command shares the libraries that they were built with.
+    run('cargo', ['build', '--bins', '--examples']);
     const files = readdirSync(join(root, 'tests/browser')).filter((name) => name.endsWith('.test.js'));
     run(process.execPath, [
       '--test',
