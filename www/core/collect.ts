@@ -7,6 +7,8 @@ export interface Collected {
 }
 
 export const MOST_IN_MEMORY = 64 << 20;
+/** The collector frees the pieces that have been written only while the worker pauses. */
+const BETWEEN_PAUSES = 4 << 20;
 const SPOOL_FOLDER = 'fuselens-downloads';
 /** Nothing tells a page when a download is over. */
 const SPOOL_LIFETIME_MS = 30 * 60_000;
@@ -61,7 +63,7 @@ async function openSpool(size: number): Promise<Spool | null> {
 
 async function throughSpool(download: Download, { handle, writer }: Spool): Promise<BlobPart[]> {
   const pieces: Piece[] = [];
-  let end = 0;
+  let [end, pausedAt] = [0, 0];
   try {
     for (const piece of piecesOf(download)) {
       if (piece instanceof Blob) pieces.push(piece);
@@ -69,6 +71,10 @@ async function throughSpool(download: Download, { handle, writer }: Spool): Prom
       else {
         pieces.push({ start: end, end: end + piece.length });
         end += piece.length;
+      }
+      if (end - pausedAt > BETWEEN_PAUSES) {
+        pausedAt = end;
+        await new Promise((wake) => setTimeout(wake));
       }
     }
   } finally {
