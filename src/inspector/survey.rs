@@ -72,13 +72,14 @@ impl Inspector {
 
 impl Finding {
     fn of(problem: Problem, model: &Model) -> Finding {
-        let graph = &model.subgraphs[problem.subgraph];
+        // A problem with the file as a whole may be that it has none.
+        let graph = || &model.subgraphs[problem.subgraph];
         Finding {
             severity: problem.severity,
             message: problem.message,
             subgraph: problem.subgraph,
-            node: problem.node.map(|id| Mention { id: id.0, label: graph.describe_node(id) }),
-            tensor: problem.tensor.map(|id| Mention { id: id.0, label: graph.describe_tensor(id) }),
+            node: problem.node.map(|id| Mention { id: id.0, label: graph().describe_node(id) }),
+            tensor: problem.tensor.map(|id| Mention { id: id.0, label: graph().describe_tensor(id) }),
         }
     }
 }

@@ -83,8 +83,9 @@ fn a_name_that_is_not_utf8_is_listed_and_kept() {
 fn a_version_that_litert_refuses_and_a_lack_of_subgraphs_are_listed() {
     let whole = bytes_of(&model(TWO_FUSIONS));
     lists(edited(&whole, |root| root.set("version", 7)), "schema version 7");
-    let empty = Inspector::open(edited(&whole, |root| drop(root.take("subgraphs")))).unwrap();
-    assert_eq!(empty.report().diagnostics[0].message, "The model has no subgraph.");
+    let empty = edited(&whole, |root| drop(root.take("subgraphs")));
+    assert!(crate::fuzzing::file(&empty));
+    assert_eq!(Inspector::open(empty).unwrap().survey().problems[0].message, "The model has no subgraph.");
 }
 
 #[test]
