@@ -16,8 +16,9 @@ fn existence(scope: Scope, id: NodeId) -> Option<Problem> {
     if node.op.name().is_some() && !node.op.exists_in(format) && scope.graph.place(id).is_from_file() {
         return Some(scope.at_node(Error, id, format_args!("does not exist in {format}")));
     }
-    let predicate = format_args!("is newer than Fuselens knows: {}", node.unknown.join("; "));
-    (!node.unknown.is_empty()).then(|| scope.at_node(Warning, id, predicate))
+    (!node.unknown.is_empty()).then(|| {
+        scope.at_node(Warning, id, format_args!("is newer than Fuselens knows: {}", node.unknown.join("; ")))
+    })
 }
 
 fn activation(scope: Scope, id: NodeId) -> Option<Problem> {

@@ -114,8 +114,11 @@ fn transposed_volume(call: &Call) -> Inferred {
     dims[4] = call.equal(&dims[4], &filters, "the output shape's channels and the number of filters")?;
     for (at, axis) in [DEPTH, HEIGHT, WIDTH].into_iter().enumerate() {
         let span = (&taps[at] - 1) * call.positive_option(axis.dilation)? + 1;
-        let what = format_args!("{} and the one that the output shape implies", axis.size);
-        call.equal(&sizes[at], &axis.positions(call, &dims[at + 1], &span)?, what)?;
+        call.equal(
+            &sizes[at],
+            &axis.positions(call, &dims[at + 1], &span)?,
+            format_args!("{} and the one that the output shape implies", axis.size),
+        )?;
     }
     Ok(dims)
 }

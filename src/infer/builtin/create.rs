@@ -74,8 +74,11 @@ fn one_hot(call: &Call) -> Inferred {
     call.typed(0, INDEX_TYPES)?;
     call.same_type([2, 3])?;
     for operand in [2, 3] {
-        let what = format_args!("the {}'s elements and 1", call.name(operand));
-        call.equal(&call.fact(operand)?.element_count(), &1.into(), what)?;
+        call.equal(
+            &call.fact(operand)?.element_count(),
+            &1.into(),
+            format_args!("the {}'s elements and 1", call.name(operand)),
+        )?;
     }
     let (depth, axis) = (call.size(1)?, call.node.int("axis"));
     call.at_least(&depth, 0, "the depth")?;

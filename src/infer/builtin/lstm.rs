@@ -159,8 +159,11 @@ impl Cell {
         }
         for (state, size) in [(self.states, &width), (self.states + 1, &units)] {
             stateful(call, state)?;
-            let what = format_args!("the elements of {} and those that the batch needs", call.name(state));
-            call.equal(&call.fact(state)?.element_count(), &(batch * size), what)?;
+            call.equal(
+                &call.fact(state)?.element_count(),
+                &(batch * size),
+                format_args!("the elements of {} and those that the batch needs", call.name(state)),
+            )?;
         }
         Ok(width)
     }

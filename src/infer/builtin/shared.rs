@@ -79,8 +79,11 @@ pub fn spelled_shape(call: &Call, operand: usize) -> Inferred {
 /// The rows of a matrix that holds an amount before and after each of `count` axes.
 pub fn margins(call: &Call, operand: usize, count: usize) -> Inferred<Vec<[Dim; 2]>> {
     let wanted = [Dim::Int(count as i64), 2.into()];
-    let what = format_args!("{} and a pair for each axis", call.name(operand));
-    call.equal_shapes(&call.ranked::<2>(operand)?, &wanted, what)?;
+    call.equal_shapes(
+        &call.ranked::<2>(operand)?,
+        &wanted,
+        format_args!("{} and a pair for each axis", call.name(operand)),
+    )?;
     let amounts = call.counted_sizes(operand, 2 * count)?;
     Ok(amounts.chunks(2).map(|pair| [pair[0].clone(), pair[1].clone()]).collect())
 }

@@ -46,8 +46,12 @@ fn stated(call: &Call, check: impl FnOnce(&[Dim]) -> Inferred<()>) -> Inferred {
 
 fn reshape(call: &Call) -> Inferred {
     stated(call, |output| {
-        let what = format_args!("the elements of the input and of {}", shape_text(output));
-        call.equal(&call.fact(0)?.element_count(), &output.iter().product(), what).map(drop)
+        call.equal(
+            &call.fact(0)?.element_count(),
+            &output.iter().product(),
+            format_args!("the elements of the input and of {}", shape_text(output)),
+        )
+        .map(drop)
     })
 }
 
