@@ -68,7 +68,7 @@ fn a_wrong_call_exits_with_2() {
         2,
         "undo each other",
     );
-    folder.fails("inspect model.tflite --input photo=1x2", 2, "Its inputs are: \"image\"");
+    folder.fails("inspect model.tflite --input photo=1x2", 2, "Its inputs are: t0 \"image\"");
     folder.fails("inspect model.tflite --input image=1x2.5", 2, "not a shape");
 }
 

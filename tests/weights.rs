@@ -45,7 +45,7 @@ fn a_slice_is_measured_printed_and_exported() {
 #[test]
 fn a_wrong_call_names_its_cause() {
     let folder = Folder::with(MODEL);
-    folder.fails("weights model.tflite kernel", 2, "unpacked from #2");
+    folder.fails("weights model.tflite kernel", 2, "unpacked from t2");
     folder.fails("weights model.tflite packed --slice 4", 2, "4 is out of range for size 4");
     folder.fails("weights model.tflite --subgraph 1", 2, "no subgraph 1");
 }

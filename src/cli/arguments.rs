@@ -61,7 +61,7 @@ pub struct ModelArguments {
     /// Which of a container's models to take [default: the first]
     #[arg(long = "model", value_name = "NAME")]
     pub name: Option<String>,
-    /// Give an input another shape, as in image=1x96x96x3 or '#0=N,96,96,3'
+    /// Give an input another shape, as in image=1x96x96x3, t23=1x8, or '#0=N,96,96,3' for the first input
     #[arg(long = "input", value_name = "NAME=SHAPE", value_parser = name_and_shape)]
     pub inputs: Vec<(String, String)>,
     /// Add shape rules for custom operators from a JSON file

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::arguments::ModelArguments;
 use super::tables::{printable, shortened, table};
 use super::{Failure, open, print, tell};
+use crate::graph::{NodeId, qualified};
 use crate::inspector::cost::table::{CostOfType, CostTable, MEASURES};
 use crate::{Cost, Dimension, Savings};
 
@@ -37,7 +38,11 @@ pub(super) fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
     if arguments.csv {
         costs.notes.iter().for_each(|note| tell("note", note));
     }
-    print(&costs, false, if arguments.csv { CostTable::csv } else { for_people })
+    print(
+        &costs,
+        false,
+        |costs| if arguments.csv { costs.csv() } else { for_people(costs, arguments.subgraph) },
+    )
 }
 
 #[derive(Serialize)]
@@ -83,7 +88,7 @@ impl<'a> Json<'a> {
     }
 }
 
-fn for_people(costs: &CostTable) -> String {
+fn for_people(costs: &CostTable, subgraph: usize) -> String {
     let figures: Vec<_> = costs.figures.iter().map(brief).collect();
     let sums = |kind: &CostOfType, cells: &[usize]| -> [String; 5] {
         let is_missing = |measure| kind.is_left_out && measure < 4;
@@ -91,11 +96,11 @@ fn for_people(costs: &CostTable) -> String {
             |measure| if is_missing(measure) { "-".into() } else { figures[cells[measure]].clone() },
         )
     };
-    let operators = costs.operators().enumerate().map(|(index, (kind, name, cells))| {
+    let operators = costs.operators().zip(&costs.ids).map(|((kind, name, cells), &id)| {
         let [macs, flops, parameters, stored, written] = sums(kind, cells);
         let live = figures[cells[5]].clone();
         [
-            index.to_string(),
+            qualified(subgraph, NodeId(id as u32)),
             kind.title.clone(),
             macs,
             flops,
@@ -118,7 +123,7 @@ fn for_people(costs: &CostTable) -> String {
     format!(
         "Operators\n{}\nTypes\n{}\nTotal\n{}\n{}{ALWAYS_LEFT_OUT}\n",
         table(
-            ["#", "OPERATOR", "MACS", "FLOPS", "PARAMETERS", "THEIR BYTES", "WRITTEN", "LIVE", "NAME"],
+            ["OP", "OPERATOR", "MACS", "FLOPS", "PARAMETERS", "THEIR BYTES", "WRITTEN", "LIVE", "NAME"],
             operators
         ),
         table(["OPERATOR", "COUNT", "MACS", "FLOPS", "PARAMETERS", "THEIR BYTES", "WRITTEN"], types),

@@ -8,6 +8,7 @@ use super::opening::{open_model, warn_of_errors};
 use super::tables::{count, printable};
 use super::{Failure, print};
 use crate::analysis::diff::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Difference};
+use crate::graph::{NodeId, TensorId, qualified};
 use crate::inspector::diff::Comparison;
 
 /// A longer group is cut short. The JSON has all of it.
@@ -93,14 +94,13 @@ fn for_people(report: &Report) -> String {
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
-/// `CONV_2D #3 → #2 "conv1/out"`, where `1:#3` is in subgraph 1.
+/// `CONV_2D op3 → op2 "conv1/out"`, where `1:op3` is in subgraph 1.
 fn subject(difference: &Difference) -> String {
     let places: Vec<_> = difference.a.iter().chain(&difference.b).collect();
-    let number = |place: &&DiffPlace| match (difference.part, place.subgraph) {
-        (DiffPart::Subgraph, _) | (DiffPart::Operator, 0) => format!("#{}", place.index),
-        (DiffPart::Operator, subgraph) => format!("{subgraph}:#{}", place.index),
-        (_, 0) => format!("t{}", place.index),
-        (_, subgraph) => format!("{subgraph}:t{}", place.index),
+    let number = |place: &&DiffPlace| match difference.part {
+        DiffPart::Subgraph => place.index.to_string(),
+        DiffPart::Operator => qualified(place.subgraph, NodeId(place.index as u32)),
+        _ => qualified(place.subgraph, TensorId(place.index as u32)),
     };
     let mut numbers: Vec<_> = places.iter().map(number).collect();
     numbers.dedup();

@@ -5,13 +5,14 @@ use serde::Serialize;
 
 use super::arguments::ModelArguments;
 use super::{Failure, open, print, tables};
+use crate::graph::{NodeId, TensorId, qualified};
 use crate::inspector::find::Match;
 
 #[derive(Args)]
 pub struct Find {
     #[command(flatten)]
     model: ModelArguments,
-    /// Terms that must all fit, such as conv2d, int8, 1x56x56x32, '#12' or part of a name
+    /// Terms that must all fit, such as conv2d, int8, 1x56x56x32, op12, t12 or part of a name
     #[arg(required = true)]
     query: Vec<String>,
 }
@@ -35,13 +36,12 @@ fn table(Found { matches }: &Found) -> String {
     let row = |found: &Match| {
         let what = found.op.as_deref().unwrap_or(found.kind);
         [
-            found.subgraph.to_string(),
-            found.op.as_ref().map(|_| found.index.to_string()).unwrap_or_default(),
+            found.op.as_ref().map(|_| qualified(found.subgraph, NodeId(found.index))).unwrap_or_default(),
             found
                 .activation
                 .as_ref()
                 .map_or_else(|| what.into(), |activation| format!("{what} + {activation}")),
-            found.tensor.map(|index| format!("t{index}")).unwrap_or_default(),
+            found.tensor.map(|index| qualified(found.subgraph, TensorId(index))).unwrap_or_default(),
             found.label.clone().unwrap_or_default(),
             found.name.clone().unwrap_or_default(),
         ]
@@ -49,7 +49,7 @@ fn table(Found { matches }: &Found) -> String {
     if matches.is_empty() {
         return "Nothing matches.\n".into();
     }
-    tables::table(["SUBGRAPH", "#", "WHAT", "TENSOR", "SHAPE AND TYPE", "NAME"], matches.iter().map(row))
+    tables::table(["OP", "WHAT", "TENSOR", "SHAPE AND TYPE", "NAME"], matches.iter().map(row))
         + &tables::count(matches.len(), "result")
         + "\n"
 }

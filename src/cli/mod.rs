@@ -9,6 +9,7 @@ mod extract;
 mod files;
 mod find;
 mod interrupt;
+mod naming;
 mod opening;
 mod overview;
 mod printing;
@@ -88,6 +89,9 @@ fn open_as_given(arguments: &ModelArguments) -> Result<Inspector, Failure> {
             let unused = format!("{}: The model has no operator that these rules are for", path.display());
             tell("warning", &format!("{unused}: {}.", quoted(&names)));
         }
+    }
+    for note in arguments.inputs.iter().filter_map(|(name, _)| inspector.other_input_reading(name)) {
+        tell("note", &note);
     }
     inspector.resize(arguments.inputs.iter().map(|(name, shape)| (name.as_str(), shape.as_str())))?;
     Ok(inspector)

@@ -10,6 +10,7 @@ use super::{Failure, open, print};
 use crate::Inspector;
 use crate::data::Data;
 use crate::format::metadata::OutlineRow;
+use crate::graph::{NodeId, TensorId, qualified};
 use crate::inspector::about::{About, Content};
 use crate::inspector::port::PortView;
 
@@ -47,7 +48,7 @@ fn attachment(inspector: &Inspector, name: &str) -> Result<Data, Failure> {
     Ok(inspector.attachment(index)?)
 }
 
-pub fn ports(inputs: &[PortView], outputs: &[PortView]) -> String {
+pub fn ports(subgraph: usize, inputs: &[PortView], outputs: &[PortView]) -> String {
     let sides = [("input", inputs), ("output", outputs)];
     let rows = sides.into_iter().flat_map(|(role, ports)| ports.iter().map(move |port| (role, port)));
     let rows = rows.map(|(role, port)| {
@@ -57,7 +58,7 @@ pub fn ports(inputs: &[PortView], outputs: &[PortView]) -> String {
             _ => "",
         };
         let (index, quantization) =
-            (format!("#{}", port.tensor), port.quantization.clone().unwrap_or_default());
+            (qualified(subgraph, TensorId(port.tensor)), port.quantization.clone().unwrap_or_default());
         [role.into(), index, port.dtype.clone(), port.shape.clone() + doubt, port.name.clone(), quantization]
     });
     table(["", "TENSOR", "TYPE", "SHAPE", "NAME", "QUANTIZATION"], rows)
@@ -74,9 +75,10 @@ fn for_people(about: &About) -> String {
     if !about.description.is_empty() {
         text += &format!("{}\n", printable(&about.description));
     }
-    text += &format!("\nInputs and outputs\n{}", ports(&about.inputs, &about.outputs));
+    text += &format!("\nInputs and outputs\n{}", ports(0, &about.inputs, &about.outputs));
     for signature in &about.signatures {
-        let (key, ports) = (printable(&signature.key), ports(&signature.inputs, &signature.outputs));
+        let (key, ports) =
+            (printable(&signature.key), ports(signature.subgraph, &signature.inputs, &signature.outputs));
         text += &format!("\nSignature {key}, of subgraph {}\n{ports}", signature.subgraph);
     }
     text += &operator_counts(about);
@@ -86,7 +88,7 @@ fn for_people(about: &About) -> String {
     for options in &about.custom_options {
         let others =
             if options.count > 1 { format!(" and {} more", options.count - 1) } else { String::new() };
-        let place = format!("operator {} of subgraph {}{others}", options.operator, options.subgraph);
+        let place = qualified(options.subgraph, NodeId(options.operator)) + &others;
         text += &content(&format!("Options of {} ({place})", options.op), &options.content);
     }
     if !about.attachments.is_empty() {

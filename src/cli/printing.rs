@@ -13,7 +13,7 @@ use crate::schema::{printable, steers};
 pub(super) fn print<T: Serialize + ?Sized>(
     value: &T,
     json: bool,
-    for_people: fn(&T) -> String,
+    for_people: impl FnOnce(&T) -> String,
 ) -> Result<(), Failure> {
     print_to(&mut io::stdout().lock(), value, json, for_people)
 }
@@ -22,7 +22,7 @@ pub(super) fn print_to<T: Serialize + ?Sized>(
     out: &mut dyn Write,
     value: &T,
     json: bool,
-    for_people: fn(&T) -> String,
+    for_people: impl FnOnce(&T) -> String,
 ) -> Result<(), Failure> {
     let mut out = io::BufWriter::new(out);
     let written = match json {

@@ -75,7 +75,7 @@ impl Output<'_> {
         &self,
         value: &T,
         json: bool,
-        for_people: fn(&T) -> String,
+        for_people: impl FnOnce(&T) -> String,
     ) -> Result<(), Failure> {
         match self.is_standard_output() {
             true => print_to(&mut io::stderr(), value, json, for_people),

@@ -1,5 +1,6 @@
 //! What the commands print for people.
 
+use crate::graph::{NodeId, TensorId, qualified};
 pub(super) use crate::schema::printable;
 use crate::{Dimension, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorReport};
 use unicode_width::UnicodeWidthStr;
@@ -48,7 +49,7 @@ pub fn report(report: &Report) -> String {
     for (index, graph) in report.subgraphs.iter().enumerate() {
         text += format!("\nSubgraph {index} {}", printable(&graph.name)).trim_end();
         text += "\n";
-        text += &table(["#", "OPERATOR", "READS", "TENSOR", "TYPE", "SHAPE", "NAME"], rows(graph));
+        text += &table(["OP", "OPERATOR", "READS", "TENSOR", "TYPE", "SHAPE", "NAME"], rows(graph, index));
         if !graph.conditions.is_empty() {
             text += &format!("\nRuns only if\n {}\n", graph.conditions.join("\n "));
         }
@@ -63,16 +64,19 @@ pub fn report(report: &Report) -> String {
     if !report.diagnostics.is_empty() {
         let rows = report.diagnostics.iter().map(|found| {
             let severity = if found.severity == Severity::Error { "error" } else { "warning" };
-            let operator = found.operator.map(|index| index.to_string()).unwrap_or_default();
+            let operator = found
+                .operator
+                .map(|index| qualified(found.subgraph, NodeId(index as u32)))
+                .unwrap_or_default();
             [severity.into(), found.subgraph.to_string(), operator, found.message.clone()]
         });
-        text += &format!("\nProblems\n{}", table(["SEVERITY", "SUBGRAPH", "#", "MESSAGE"], rows));
+        text += &format!("\nProblems\n{}", table(["SEVERITY", "SUBGRAPH", "OP", "MESSAGE"], rows));
     }
     text
 }
 
 /// A row for each input, each result of an operator, and each output.
-fn rows(graph: &SubgraphReport) -> Vec<[String; 7]> {
+fn rows(graph: &SubgraphReport, subgraph: usize) -> Vec<[String; 7]> {
     let row = |[number, operator, reads]: [String; 3], index: Option<usize>| match index {
         Some(index) => {
             let tensor = &graph.tensors[index];
@@ -80,7 +84,7 @@ fn rows(graph: &SubgraphReport) -> Vec<[String; 7]> {
                 number,
                 operator,
                 reads,
-                format!("t{index}"),
+                qualified(subgraph, TensorId(index as u32)),
                 tensor.dtype.clone(),
                 shape(tensor),
                 shortened(&tensor.name),
@@ -96,7 +100,7 @@ fn rows(graph: &SubgraphReport) -> Vec<[String; 7]> {
         let reads: Vec<_> = operator
             .inputs
             .iter()
-            .map(|&index| if index < 0 { "-".into() } else { format!("t{index}") })
+            .map(|&index| if index < 0 { "-".into() } else { qualified(subgraph, TensorId(index as u32)) })
             .collect();
         let reads = if reads.len() > 5 {
             format!("{} +{}", reads[..4].join(" "), reads.len() - 4)
@@ -104,7 +108,10 @@ fn rows(graph: &SubgraphReport) -> Vec<[String; 7]> {
             reads.join(" ")
         };
         let title = operator.custom_code.as_ref().unwrap_or(&operator.op);
-        rows.push(row([number.to_string(), title.clone(), reads], operator.outputs.first().copied()));
+        rows.push(row(
+            [qualified(subgraph, NodeId(number as u32)), title.clone(), reads],
+            operator.outputs.first().copied(),
+        ));
         rows.extend(operator.outputs.iter().skip(1).map(port("")));
     }
     rows.extend(graph.outputs.iter().map(port("output")));
@@ -143,7 +150,7 @@ pub fn optimization(done: &Optimization) -> String {
                 step.check_note.clone(),
             ]
         });
-        text += &format!("Steps\n{}\n", table(["#", "PASS", "WHAT HAPPENED", "SAVED", "CHECK"], rows));
+        text += &format!("Steps\n{}\n", table(["STEP", "PASS", "WHAT HAPPENED", "SAVED", "CHECK"], rows));
     }
     if !done.blocked.is_empty() {
         let rows = done.blocked_alike().into_iter().map(|alike| {

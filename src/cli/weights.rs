@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::arguments::ModelArguments;
 use super::saving::Output;
 use super::tables::{aligned, count, printable, shortened, table};
-use super::{Failure, open, print, tell};
+use super::{Failure, naming, open, print, tell};
 use crate::analysis::weights::{Histogram, Selection, Statistics};
+use crate::graph::{TensorId, qualified};
 use crate::inspector::weights::{Constant, OpenWeights, WeightsScope, WeightsSummary};
 
 const MOST_IN_JSON: u64 = 1 << 16;
@@ -23,11 +24,11 @@ const LONGEST_PRINTED: u64 = 80;
 pub struct WeightsArguments {
     #[command(flatten)]
     model: ModelArguments,
-    /// A constant's name or '#index'. Without it, the constants are listed
+    /// A constant's name, or its index as in t12. Without it, the constants are listed
     tensor: Option<String>,
-    /// The subgraph to look in
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    subgraph: usize,
+    /// The subgraph to look in [default: 0, or that of a tensor such as 1:t12]
+    #[arg(long, value_name = "N")]
+    subgraph: Option<usize>,
     /// Take a part, spelled as in NumPy: '0,:,2:10' or '...,-1'
     #[arg(long, requires = "tensor", allow_hyphen_values = true)]
     slice: Option<String>,
@@ -61,12 +62,13 @@ struct Reading {
 
 pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
     let inspector = open(&arguments.model)?;
-    inspector.find_subgraph(arguments.subgraph)?;
-    let scope = WeightsScope { subgraph: arguments.subgraph, is_before: false };
+    let subgraph = naming::subgraph(arguments.subgraph, &arguments.tensor);
+    inspector.find_subgraph(subgraph)?;
+    let scope = WeightsScope { subgraph, is_before: false };
     let Some(name) = &arguments.tensor else {
-        return print(&Listing { constants: inspector.constants(scope) }, json, listing);
+        return print(&Listing { constants: inspector.constants(scope) }, json, |all| listing(all, subgraph));
     };
-    let index = inspector.find_tensor(arguments.subgraph, name)?.0;
+    let index = naming::tensor(&inspector, subgraph, name)?;
     let weights = inspector.weights(scope, index, arguments.dequantize)?;
     let WeightsSummary { constant, quantization, notes, .. } = inspector.weights_summary(scope, index)?;
     let slice = arguments.slice.as_deref().unwrap_or_default();
@@ -87,7 +89,7 @@ pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
     if let Some(path) = &arguments.output {
         let output = arguments.model.output(path, &inspector);
         export(&weights, &selection, &output)?;
-        return output.report(&reading, json, described);
+        return output.report(&reading, json, |reading| described(reading, subgraph));
     }
     reading.statistics = Some(weights.statistics(&selection)?);
     if !json {
@@ -99,7 +101,7 @@ pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
         reading.values =
             Some(weights.texts(&selection, u64::MAX, u64::MAX)?.into_iter().map(typed).collect());
     }
-    print(&reading, json, described)
+    print(&reading, json, |reading| described(reading, subgraph))
 }
 
 fn export(weights: &OpenWeights, selection: &Selection, output: &Output) -> Result<(), Failure> {
@@ -109,17 +111,18 @@ fn export(weights: &OpenWeights, selection: &Selection, output: &Output) -> Resu
     Ok(())
 }
 
-fn listing(Listing { constants }: &Listing) -> String {
+fn listing(Listing { constants }: &Listing, subgraph: usize) -> String {
     let rows = constants.iter().map(|Constant { index, name, dtype, shape, bytes }| {
         let bytes = bytes.map_or("in another file".into(), |bytes| bytes.to_string());
-        [format!("#{index}"), dtype.clone(), format!("{shape:?}"), bytes, shortened(name)]
+        [qualified(subgraph, TensorId(*index)), dtype.clone(), format!("{shape:?}"), bytes, shortened(name)]
     });
     table(["TENSOR", "TYPE", "SHAPE", "BYTES", "NAME"], rows) + &count(constants.len(), "constant") + "\n"
 }
 
-fn described(reading: &Reading) -> String {
+fn described(reading: &Reading, subgraph: usize) -> String {
     let Constant { index, name, dtype, shape, .. } = &reading.constant;
-    let mut text = format!("#{index} {}\n{dtype} {shape:?}", printable(name));
+    let mut text =
+        format!("{} {}\n{dtype} {shape:?}", qualified(subgraph, TensorId(*index)), printable(name));
     if !reading.slice_shape.iter().copied().eq(shape.iter().map(|&size| size as u64)) {
         text += &format!(", sliced to {:?}", reading.slice_shape);
     }

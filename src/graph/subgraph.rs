@@ -203,14 +203,14 @@ impl Graph {
         has_value && !tensor.is_variable
     }
 
-    /// `"conv1/out"`, or `#12` for a tensor with no name.
+    /// `"conv1/out"`, or `t12` for a tensor with no name.
     pub fn describe_tensor(&self, id: TensorId) -> String {
         const LONGEST: usize = 60;
         let name = self.tensor(id).name.to_str();
         // Converters join the names of everything that they fused with semicolons.
         let name = name.split(';').find(|part| !part.is_empty()).unwrap_or_default();
         match name.char_indices().nth_back(LONGEST) {
-            _ if name.is_empty() => format!("#{}", id.0),
+            _ if name.is_empty() => id.to_string(),
             Some((cut, _)) => format!("\"…{}\"", &name[cut..]),
             None => format!("\"{name}\""),
         }
@@ -223,7 +223,7 @@ impl Graph {
             Some(&output) if !self.tensor(output).name.is_empty() => {
                 format!("{} {}", node.title(), self.describe_tensor(output))
             }
-            _ => format!("{} #{}", node.title(), id.0),
+            _ => format!("{} {id}", node.title()),
         }
     }
 

@@ -1,25 +1,42 @@
 //! Finding the tensor that a person means.
 
 use super::{Error, ErrorKind, Inspector};
-use crate::graph::{Graph, Model, TensorId};
+use crate::graph::{Graph, Model, Reference, Referent, TensorId};
 
 const MOST_CANDIDATES: usize = 10;
 
 impl Inspector {
-    /// A tensor of the model at the step shown. It goes by `#index`, by its name, by its name in a signature,
-    /// or by one of the parts that `;` joins in its name. The first of these that fits anything decides.
+    /// A tensor of the model at the step shown. It goes by `#index`, by its name, by its name in a signature, by
+    /// one of the parts that `;` joins in its name, by `t23`, by the `op23` that makes it, or by its name as we
+    /// print it, quoted or shortened. The first of these that fits anything decides.
     pub(crate) fn find_tensor(&self, subgraph: usize, name: &str) -> Result<TensorId, Error> {
         let graph = self.find_subgraph(subgraph)?;
         let wrong_call = |message: String| Err(Error::new(ErrorKind::WrongCall, message));
-        match matches(&self.shown().model, subgraph, name)[..] {
-            [id] => Ok(id),
-            [] => wrong_call(format!("Subgraph {subgraph} has no tensor {name:?}. {}", hint(graph, name))),
-            ref several => wrong_call(format!(
-                "{name:?} could mean {} tensors. Give one by its #index: {}.",
+        let stated = Reference::parse(name).and_then(|reference| reference.subgraph);
+        match (&matches(&self.shown().model, subgraph, name)[..], stated) {
+            (&[id], _) => Ok(id),
+            ([], Some(other)) if other != subgraph => {
+                wrong_call(format!("{name} is in subgraph {other}, but subgraph {subgraph} was chosen."))
+            }
+            ([], _) => {
+                wrong_call(format!("Subgraph {subgraph} has no tensor {name:?}. {}", hint(graph, name)))
+            }
+            (several, _) => wrong_call(format!(
+                "{name:?} could mean {} tensors. Give one by its index: {}.",
                 several.len(),
                 listed(graph, several)
             )),
         }
+    }
+
+    /// What to say when `name` was taken as the name of `taken`, but is also the index of something else.
+    pub(crate) fn other_reading(&self, subgraph: usize, name: &str, taken: TensorId) -> Option<String> {
+        let others = referred(self.shown().model.subgraphs.get(subgraph)?, subgraph, name);
+        (!others.is_empty() && !others.contains(&taken)).then(|| {
+            format!(
+                "{name:?} is the name of {taken}, which was taken. For the index, write {subgraph}:{name}."
+            )
+        })
     }
 
     pub(crate) fn find_subgraph(&self, subgraph: usize) -> Result<&Graph, Error> {
@@ -42,14 +59,40 @@ type Test<'a> = &'a dyn Fn(TensorId, &str) -> bool;
 
 fn matches(model: &Model, subgraph: usize, name: &str) -> Vec<TensorId> {
     let index = name.strip_prefix('#').and_then(|digits| digits.parse().ok()).map(TensorId);
-    let ways: [Test; 4] = [
+    let graph = &model.subgraphs[subgraph];
+    let referred = referred(graph, subgraph, name);
+    let ways: [Test; 6] = [
         &|id, _| Some(id) == index,
         &|_, own| own == name,
         &|id, _| model.port_names(subgraph, id).any(|port| *port == name),
         &|_, own| !name.is_empty() && own.split(';').any(|part| part == name),
+        &|id, _| referred.contains(&id),
+        &|_, own| is_printed_as(own, name),
     ];
-    let mut found = ways.into_iter().map(|fits| fitting(&model.subgraphs[subgraph], fits));
+    let mut found = ways.into_iter().map(|fits| fitting(graph, fits));
     found.find(|ids| !ids.is_empty()).unwrap_or_default()
+}
+
+/// The tensor that `t23` means, or the results of `op23`.
+fn referred(graph: &Graph, subgraph: usize, text: &str) -> Vec<TensorId> {
+    let here = Reference::parse(text).filter(|found| found.subgraph.is_none_or(|stated| stated == subgraph));
+    match here.map(|found| found.to) {
+        Some(Referent::Tensor(id)) => graph.get_tensor(id).map(|_| id).into_iter().collect(),
+        Some(Referent::Node(id)) => graph.get_node(id).map(|node| node.outputs.clone()).unwrap_or_default(),
+        None => Vec::new(),
+    }
+}
+
+/// Messages quote a name's first part and may cut its start. Tables may cut a name's end.
+pub(super) fn is_printed_as(own: &str, printed: &str) -> bool {
+    let text = printed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(printed);
+    let first = own.split(';').find(|part| !part.is_empty());
+    match (text.strip_prefix('…'), text.strip_suffix('…')) {
+        (Some(""), _) => false,
+        (Some(end), _) => first.is_some_and(|first| first.ends_with(end)),
+        (_, Some(start)) => own.starts_with(start),
+        _ => first.is_some_and(|first| first == text || own == text),
+    }
 }
 
 fn fitting(graph: &Graph, fits: Test) -> Vec<TensorId> {
@@ -70,7 +113,7 @@ fn hint(graph: &Graph, name: &str) -> String {
             format!("Similar: {}.", listed(graph, &fitting(graph, &|_, own| likeness(own) == best)))
         }
         Some(_) => format!(
-            "Its tensors are #0 to #{}: {}.",
+            "Its tensors are t0 to t{}: {}.",
             graph.tensor_id_limit() - 1,
             listed(graph, &fitting(graph, &|_, _| true))
         ),
@@ -79,8 +122,8 @@ fn hint(graph: &Graph, name: &str) -> String {
 
 pub(super) fn listed(graph: &Graph, ids: &[TensorId]) -> String {
     let entry = |&id: &TensorId| match graph.describe_tensor(id) {
-        name if name.starts_with('#') => name,
-        name => format!("#{} {name}", id.0),
+        name if !name.starts_with('"') => name,
+        name => format!("{id} {name}"),
     };
     let shown = ids.iter().take(MOST_CANDIDATES).map(entry).collect::<Vec<_>>().join(", ");
     match ids.len().saturating_sub(MOST_CANDIDATES) {
@@ -116,9 +159,9 @@ mod tests {
 
     #[test]
     fn a_wrong_name_lists_candidates() {
-        assert!(find("twin").unwrap_err().ends_with(r##"#3 "twin", #4 "twin"."##));
-        assert!(find("shared").unwrap_err().ends_with(r##"#5 "a", #6 "b"."##));
-        assert!(find("relu").unwrap_err().ends_with(r##"Similar: #1 "conv/Relu"."##));
-        assert!(find("#7").unwrap_err().contains("#0 to #6"));
+        assert!(find("twin").unwrap_err().ends_with(r#"t3 "twin", t4 "twin"."#));
+        assert!(find("shared").unwrap_err().ends_with(r#"t5 "a", t6 "b"."#));
+        assert!(find("relu").unwrap_err().ends_with(r#"Similar: t1 "conv/Relu"."#));
+        assert!(find("#7").unwrap_err().contains("t0 to t6"));
     }
 }

@@ -1,13 +1,15 @@
 //! Trying the model at other input sizes.
 
+use super::lookup::is_printed_as;
 use super::{Error, ErrorKind, Inspector, shape_syntax};
-use crate::graph::{Model, TensorId};
+use crate::graph::{Model, Reference, Referent, TensorId, qualified};
 use crate::infer::{Assumptions, Size};
 
 impl Inspector {
     /// Gives inputs new shapes, such as `1x96x96x3` or `N,96,96,3`, and infers everything again.
     ///
-    /// An input goes by its tensor's name, by its name in a signature, or by `#0` for the first.
+    /// An input goes by its tensor's name, by its name in a signature, by its tensor's index as in `t23` or
+    /// `1:t23`, or by `#0` for the first.
     /// Steps that were taken are forgotten.
     pub fn resize<'a>(&mut self, shapes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<(), Error> {
         let mut assumptions = self.assumptions().clone();
@@ -21,6 +23,13 @@ impl Inspector {
             self.assume(assumptions);
         }
         Ok(())
+    }
+
+    /// What to say when `name` is one input's name and another's index.
+    pub(crate) fn other_input_reading(&self, name: &str) -> Option<String> {
+        let find = |name: &str| find_inputs(&self.timeline.start().model, name).ok();
+        let (subgraph, taken) = *find(name)?.first()?;
+        find(&format!("{subgraph}:{name}")).and_then(|_| self.other_reading(subgraph, name, taken))
     }
 
     /// The stored shape is no resize, so giving it takes one back.
@@ -61,11 +70,20 @@ fn find_inputs(model: &Model, name: &str) -> Result<Vec<(usize, TensorId)>, Stri
         position.and_then(|position| inputs.get(position)).filter(|(subgraph, _)| *subgraph == 0);
     let by_tensor = matching(&|input| *tensor_name(input) == name);
     let by_signature = matching(&|&(subgraph, id)| model.port_names(subgraph, id).any(|port| *port == name));
-    [by_position.into_iter().copied().collect(), by_tensor, by_signature]
+    let reference = Reference::parse(name).map(|found| (found.subgraph.unwrap_or(0), found.to));
+    let by_index = matching(&|&(subgraph, id)| reference == Some((subgraph, Referent::Tensor(id))));
+    let mut as_printed = matching(&|input| is_printed_as(&tensor_name(input).to_str(), name));
+    if as_printed.iter().any(|input| tensor_name(input) != tensor_name(&as_printed[0])) {
+        as_printed.clear();
+    }
+    [by_position.into_iter().copied().collect(), by_tensor, by_signature, by_index, as_printed]
         .into_iter()
         .find(|found: &Vec<_>| !found.is_empty())
         .ok_or_else(|| {
-            let names: Vec<_> = inputs.iter().map(|input| format!("{:?}", tensor_name(input))).collect();
+            let entry = |input: &(usize, TensorId)| {
+                format!("{} {:?}", qualified(input.0, input.1), tensor_name(input))
+            };
+            let names: Vec<_> = inputs.iter().map(entry).collect();
             format!(
                 "The model has no input {name:?}. Its inputs are: {}.",
                 if names.is_empty() { "none".into() } else { names.join(", ") }

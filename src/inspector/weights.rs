@@ -168,11 +168,11 @@ impl Inspector {
             Some(graph) if graph.is_constant(id) => return Ok((graph, id)),
             Some(graph) => match constant_behind(graph, id) {
                 Some(TensorId(source)) => {
-                    format!("Tensor #{index} is no constant, but is unpacked from #{source}.")
+                    format!("Tensor t{index} is no constant, but is unpacked from t{source}.")
                 }
-                None => format!("Tensor #{index} is no constant, so the file holds no values for it."),
+                None => format!("Tensor t{index} is no constant, so the file holds no values for it."),
             },
-            None => format!("There is no tensor #{index}."),
+            None => format!("There is no tensor t{index}."),
         };
         Err(Error::new(ErrorKind::WrongCall, message))
     }

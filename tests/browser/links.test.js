@@ -17,7 +17,7 @@ pageTest('the address follows the view, shows it again, and is cleared by a file
     '&target=circle&passes=fuse-relu&skip=fuse-relu:0:2&input=x:7,4&step=2:fuse-relu:0:6&panes=1&select=op:4';
   await (await linkOpener(page))(view);
   await app.painted(2);
-  await app.shows('#4', app.details);
+  await app.shows('op4', app.details);
   await app.shows('7×4', app.details);
   await app.shows('Skipped');
   await page.getByRole('button', { name: 'One graph', pressed: true }).waitFor();

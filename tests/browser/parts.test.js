@@ -46,7 +46,7 @@ pageTest('a cut names the inputs that it still needs, and its part opens', async
   await app.section('Inputs').getByRole('button', { name: 'a', exact: true }).click();
   await app.button('Start a cut here').click();
   await app.shows('Keeps 2 of 3 operators');
-  await app.shows('also takes #0 "x"');
+  await app.shows('also takes t0 "x"');
   const part = await downloaded(page, app.button('Save part'));
   assert.equal(part.name, 'model.part.tflite');
   await app.pick(part);

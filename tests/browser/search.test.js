@@ -13,7 +13,7 @@ pageTest('a search goes through its results, in every subgraph, as of the drawn 
   await field.fill('relu');
   await field.press('Enter');
   await app.shows('1 of 2');
-  await app.shows('#201', app.details);
+  await app.shows('op201', app.details);
   await field.press('Enter');
   await app.shows('far', app.details);
   assert.equal(await page.getByLabel('Subgraph', { exact: true }).inputValue(), '1');

@@ -39,5 +39,5 @@ pageTest('the way back leads to the caller that was followed', async (app, page)
   await app.section('Runs').getByRole('button').first().click();
   await heading(app, 'shared');
   await back(page);
-  assert.match(await app.details.getByText(/^Builtin/).textContent(), /#1/);
+  assert.match(await app.details.getByText(/^Builtin/).textContent(), /op1/);
 });

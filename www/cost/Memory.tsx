@@ -24,7 +24,7 @@ export function Memory({ session, sheet, stated }: { session: Session; sheet: Co
   if (ids.length === 0) return <p class="list-empty">This subgraph has no operators.</p>;
 
   const rows = operatorRows(sheet);
-  const operator = `#${ids[position]} ${rows.title(position)}`;
+  const operator = `op${ids[position]} ${rows.title(position)}`;
   const least = Number.isNaN(numberOf(sheet, rows, position, LIVE)) ? 'at least ' : '';
   const isPeakKnown = !Number.isNaN(sheet.numbers[sheet.table.total[LIVE.cell]]);
   const amount = least + rounded(memory[position], LIVE);
@@ -76,7 +76,7 @@ function LiveTensors({ session, tensors }: { session: Session; tensors: LiveTens
         const { id, name, shape, bytes, number } = largestFirst[index];
         return (
           <div class="cost-tensor">
-            <span title={name}>{endOf(name) || `#${id}`}</span>
+            <span title={name}>{endOf(name) || `t${id}`}</span>
             <span title={exact(bytes, LIVE)}>{rounded(number, LIVE)}</span>
             <span class="cost-exact" title={shape}>
               {shape}

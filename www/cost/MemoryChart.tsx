@@ -1,5 +1,4 @@
 import { useMemo } from 'preact/hooks';
-import { grouped } from '../ui/text';
 import { LIVE, rounded } from './measures';
 
 interface Props {
@@ -74,9 +73,9 @@ export function MemoryChart({ memory, peak, position, text, onChoose }: Props) {
         />
       </div>
       <div class="cost-axis" aria-hidden="true">
-        <span>#0</span>
+        <span>first</span>
         <span>operators, in the order that they run</span>
-        <span>#{grouped(last)}</span>
+        <span>last</span>
       </div>
     </div>
   );

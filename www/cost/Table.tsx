@@ -43,7 +43,7 @@ export function Table({
   return (
     <div class="cost-table" style={{ '--measures': measures.length }}>
       <div class="cost-row cost-head">
-        <Heading by="order" label={isByType ? 'Count' : '#'} current={current} />
+        <Heading by="order" label={isByType ? 'Count' : 'Op'} current={current} />
         <Heading by="title" label={isByType ? 'Type' : 'Operator'} current={current} />
         {measures.map((measure) => (
           <Heading key={measure.label} by={measure} label={measure.label} current={current} />
@@ -60,7 +60,7 @@ export function Table({
           const row = order[index];
           return (
             <div class="cost-row">
-              <span class="muted">{grouped(rows.label(row))}</span>
+              <span class="muted">{isByType ? grouped(rows.label(row)) : `op${rows.label(row)}`}</span>
               <span class="cost-title" title={isByType ? undefined : names[row]}>
                 {rows.title(row)} {!isByType && <span class="muted">{endOf(names[row])}</span>}
               </span>
@@ -78,7 +78,7 @@ export function Table({
 function Heading({ by, label, current }: { by: Sorting['by']; label: string; current: Sorting }) {
   const isCurrent = current.by === by;
   const sort = (): void => {
-    sorting.value = { by, isFalling: isCurrent ? !current.isFalling : by !== 'title' && label !== '#' };
+    sorting.value = { by, isFalling: isCurrent ? !current.isFalling : by !== 'title' && label !== 'Op' };
   };
   return (
     <button

@@ -81,7 +81,7 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
                   {isChosen ? (
                     <IconButton
                       icon="close"
-                      label={`Remove ${name || `#${id}`}`}
+                      label={`Remove ${name || `t${id}`}`}
                       onClick={() => remove(end, { id, name })}
                     />
                   ) : (

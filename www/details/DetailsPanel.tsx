@@ -60,6 +60,7 @@ export function DetailsPanel({ session }: { session: Session }) {
         )}
         {details?.kind === 'node' && (
           <NodeView
+            subgraph={stage.frame.value?.subgraph}
             node={details}
             steps={session.search.value.steps}
             links={links}
@@ -69,6 +70,7 @@ export function DetailsPanel({ session }: { session: Session }) {
         )}
         {details?.kind === 'tensor' && (
           <TensorView
+            subgraph={stage.frame.value?.subgraph}
             tensor={details}
             links={links}
             problems={problemsAt(session, 'tensor', details.summary.id)}

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { NodeCost } from '../cost/NodeCost';
 import type { Growing } from '../state/growing';
+import { reference } from '../ui/text';
 import type { NodeDetails, Step } from '../wasm/fuselens';
 import { Cautions, Link, type Links, Operands, Properties, Rows } from './parts';
 
@@ -10,16 +11,17 @@ interface Props {
   links: Links;
   problems: ComponentChildren;
   nearMisses: ComponentChildren;
+  subgraph?: number;
 }
 
-export function NodeView({ node, steps, links, problems, nearMisses }: Props) {
+export function NodeView({ node, subgraph, steps, links, problems, nearMisses }: Props) {
   const origin = node.origin_step;
   return (
     <>
       <header>
         <h2>{node.operator}</h2>
         <p class="muted">
-          {node.is_custom ? 'Custom' : 'Builtin'} · #{node.id}
+          {node.is_custom ? 'Custom' : 'Builtin'} · {reference('op', node.id, subgraph)}
           {node.version !== undefined && ` · version ${node.version}`}
         </p>
         {origin !== undefined && (

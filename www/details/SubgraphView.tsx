@@ -14,7 +14,7 @@ export function SubgraphView({ subgraph, calls, links }: Props) {
       <header>
         <h2>{subgraph.name || 'Unnamed'}</h2>
         <p class="muted">
-          #{subgraph.index} · {counted(subgraph.operators, 'operator')}
+          Subgraph {subgraph.index} · {counted(subgraph.operators, 'operator')}
         </p>
         {subgraph.signatures.length > 0 && <p class="muted">Signatures: {subgraph.signatures.join(', ')}</p>}
       </header>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { openDrawer } from '../state/panels';
-import { counted, grouped } from '../ui/text';
+import { counted, grouped, reference } from '../ui/text';
 import type { NodeLink, TensorDetails, Values } from '../wasm/fuselens';
 import { Cautions, Link, type Links, Properties, Rows, Section, TensorType, tensorName } from './parts';
 import { WhyThisShape } from './WhyThisShape';
@@ -12,12 +12,17 @@ interface Props {
   actions?: ComponentChildren;
   /** For an input of the model. */
   resizer: ComponentChildren;
+  subgraph?: number;
 }
 
-export function TensorView({ tensor, links, problems, actions, resizer }: Props) {
+export function TensorView({ tensor, subgraph, links, problems, actions, resizer }: Props) {
   const { summary } = tensor;
   const isAsStored = !tensor.is_computed && !tensor.is_given;
-  const facts = [`#${summary.id}`, ...tensor.roles, ...(tensor.bytes ? [counted(tensor.bytes, 'byte')] : [])];
+  const facts = [
+    reference('t', summary.id, subgraph),
+    ...tensor.roles,
+    ...(tensor.bytes ? [counted(tensor.bytes, 'byte')] : []),
+  ];
   const nodeLink = ({ id, label, role }: NodeLink) => (
     <>
       <Link onClick={() => links.select('node', id)}>{label}</Link>

@@ -115,7 +115,7 @@ export function TensorType({ tensor }: { tensor: TensorSummary }) {
 }
 
 export function tensorName({ name, id }: TensorSummary): string {
-  return name || `#${id}`;
+  return name || `t${id}`;
 }
 
 export function Operands({ title, operands, links }: { title: string; operands: Operand[]; links: Links }) {

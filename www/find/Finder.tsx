@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/ho
 import { isDetailsOpen, isSidebarOpen, isWide } from '../state/panels';
 import type { Session } from '../state/session';
 import { IconButton } from '../ui/Icon';
-import { counted, grouped } from '../ui/text';
+import { counted, grouped, reference } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { Match } from '../wasm/fuselens';
 import { type Hit, Hits } from './hits';
@@ -18,7 +18,8 @@ const EXAMPLES = [
   ['conv2d', 'an operator or activation'],
   ['int8', 'a type'],
   ['56x56x32', 'a shape, or part of one'],
-  ['#12', 'an index'],
+  ['op12', 'an operator by its index'],
+  ['t12', 'a tensor by its index'],
   ['conv relu6 56x56', 'all of these at once'],
 ];
 
@@ -76,7 +77,7 @@ export default function Finder({ session }: { session: Session }) {
           ref={field}
           type="text"
           aria-label="Find operators and tensors"
-          placeholder="Name, operator, type, shape or #index"
+          placeholder="Name, operator, type, shape or index"
           spellcheck={false}
           autocomplete="off"
           autocapitalize="off"
@@ -166,7 +167,8 @@ function Row({ match, session }: { match?: Match; session: Session }) {
         <strong class={op ? undefined : 'muted'}>{op ?? kind}</strong>{' '}
         {activation && <span class="muted">+ {activation}</span>}{' '}
         <span class="finder-index muted">
-          {hasSubgraphs && `subgraph ${subgraph} · `}#{index}
+          {hasSubgraphs && `subgraph ${subgraph} · `}
+          {reference(op ? 'op' : 't', index, subgraph)}
         </span>
       </p>{' '}
       <p>

@@ -3,6 +3,7 @@ import { useGrowing } from '../details/parts';
 import { isSameInput } from '../state/assumptions';
 import type { Session } from '../state/session';
 import { Fold } from '../ui/Fold';
+import { reference } from '../ui/text';
 import { ShapeField } from './ShapeField';
 import { Conditions, SizeFailure } from './SizeVerdict';
 import './inputs.css';
@@ -32,7 +33,7 @@ export function InputList({ session }: { session: Session }) {
           <Fragment key={`${subgraph} ${input.id}`}>
             <div>
               <p class="input-name">
-                <span title={input.name}>{input.name || `#${input.id}`}</span>
+                <span title={input.name}>{input.name || reference('t', input.id, input.subgraph)}</span>
                 <span class="muted">{input.dtype}</span>
               </p>
               <ShapeField input={input} session={session} />

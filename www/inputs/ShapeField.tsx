@@ -3,13 +3,14 @@ import { useId, useLayoutEffect } from 'preact/hooks';
 import { isSameInput } from '../state/assumptions';
 import type { Session } from '../state/session';
 import { IconButton } from '../ui/Icon';
+import { reference } from '../ui/text';
 import type { ModelInput } from '../wasm/fuselens';
 import './inputs.css';
 
 /** An input's shape. Enter applies what was typed, and Esc takes it back. */
 export function ShapeField({ input, session: { assumptions } }: { input: ModelInput; session: Session }) {
   const noteId = useId();
-  const name = input.name || `#${input.id}`;
+  const name = input.name || reference('t', input.id, input.subgraph);
   const text = useSignal(input.shape);
   const submitted = useSignal<string | null>(null);
   const last = assumptions.lastResize.value;

@@ -130,7 +130,7 @@ class Restorer {
       return;
     }
     stage.reveal({
-      kind: place.startsWith('tensor:') ? 'tensor' : 'node',
+      kind: /^(\d+:)?t/i.test(place) ? 'tensor' : 'node',
       id,
       side: isBefore ? 'before' : 'after',
     });

@@ -1,5 +1,6 @@
 // How a link spells things. Links that people have kept must go on opening: see docs/links.md.
 import { defaultPasses } from '../state/passChoice';
+import { reference } from '../ui/text';
 import type { ModelInput, PassInfo } from '../wasm/fuselens';
 
 /** `fuse-relu:0:12` for the core's `fuse-relu 0 #12`. A tensor that a step made goes by its quoted name. */
@@ -47,7 +48,10 @@ export function spellInput(inputs: readonly ModelInput[], input: ModelInput): st
 
 export function readInputs(inputs: readonly ModelInput[], text: string): ModelInput[] {
   const byPosition = inputs.filter((_, position) => text === `#${position}`);
-  return byPosition.length > 0 ? byPosition : inputs.filter(({ name }) => name === text);
+  const byName = inputs.filter(({ name }) => name === text);
+  const index = text.toLowerCase().replace(/^0:/, '');
+  const byIndex = inputs.filter(({ id, subgraph }) => index === reference('t', id, subgraph));
+  return [byPosition, byName].find((found) => found.length > 0) ?? byIndex;
 }
 
 export function readNumber(text: string): number | undefined {

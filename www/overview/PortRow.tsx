@@ -2,6 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { Link } from '../details/parts';
 import { isDetailsOpen } from '../state/panels';
 import type { Session } from '../state/session';
+import { reference } from '../ui/text';
 import type { PortView } from '../wasm/fuselens';
 import './port.css';
 
@@ -25,7 +26,7 @@ export function PortRow({ session, subgraph, tensor, name, port, children }: Pro
       <div>
         <Link onClick={show}>
           <span class="clamped" title={name}>
-            {name.split(';').find(Boolean) ?? `#${tensor}`}
+            {name.split(';').find(Boolean) ?? reference('t', tensor, subgraph)}
           </span>
         </Link>
         {port && (

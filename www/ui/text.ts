@@ -18,6 +18,11 @@ export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** `t23` or `op23`, and `1:t23` outside the main subgraph. Search and the command's flags take them. */
+export function reference(kind: 't' | 'op', id: number, subgraph = 0): string {
+  return `${subgraph === 0 ? '' : `${subgraph}:`}${kind}${id}`;
+}
+
 /** `512 kB`, `1.2 GB`. */
 export function byteSize(bytes: number): string {
   if (bytes < 999_500) return `${Math.round(bytes / 1e3)} kB`;

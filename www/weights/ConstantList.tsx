@@ -24,7 +24,7 @@ export function ConstantList({ constants, chosen, onChoose }: Props) {
           <div class="constant-row">
             <Name constant={constants[row]} />
             <span class="muted">
-              #{constants[row].index} · {shapeOf(constants[row])} {constants[row].dtype.toLowerCase()}
+              t{constants[row].index} · {shapeOf(constants[row])} {constants[row].dtype.toLowerCase()}
             </span>{' '}
             <span class="muted">{sizeOf(constants[row])}</span>
           </div>

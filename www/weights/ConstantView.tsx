@@ -2,6 +2,7 @@ import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
 import { Callout } from '../ui/Callout';
 import { Choice } from '../ui/Choice';
+import { reference } from '../ui/text';
 import type { Constant, ConstantOperand, WeightsScope, WeightsSummary } from '../wasm/fuselens';
 import { Name } from './ConstantList';
 import { ExportButton } from './ExportButton';
@@ -69,7 +70,7 @@ function Title({ constant, isBefore }: { constant: Constant; isBefore: boolean }
         <Name constant={constant} />
       </h2>
       <p class="muted">
-        #{constant.index} · {shapeOf(constant)} {constant.dtype}{' '}
+        {reference('t', constant.index, scope.subgraph)} · {shapeOf(constant)} {constant.dtype}{' '}
         {isBefore && <span class="tag">before this step</span>}
       </p>
     </div>

@@ -4,7 +4,7 @@ import type { Constant } from '../wasm/fuselens';
 const DIGITS = 4;
 
 export function nameOf({ name, index }: Constant): string {
-  return name || `#${index}`;
+  return name || `t${index}`;
 }
 
 export function shapeOf({ shape }: Constant): string {

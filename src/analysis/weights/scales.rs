@@ -93,7 +93,7 @@ impl Scales {
             require(fits, MISFIT)?;
             let data = tensor
                 .dense_data()
-                .map_err(|cause| Undecoded(format!("has its {field} in tensor #{}, which {cause}", id.0)))?;
+                .map_err(|cause| Undecoded(format!("has its {field} in tensor {id}, which {cause}")))?;
             Ok((Store { data, coding: Coding::of(tensor.dtype).ok_or(MISFIT)? }, sizes.iter().product()))
         };
         let (scales, _) = side("scales", false)?;

@@ -47,7 +47,7 @@ impl Numbering {
                 _ if id < 0 => Ok(id),
                 Some(index) => Ok(index),
                 None => Err(WriteError::Refused(format!(
-                    "{}.{name} needs tensor {id}, which is gone",
+                    "{}.{name} needs tensor t{id}, which is gone",
                     table.name
                 ))),
             };

@@ -173,7 +173,7 @@ impl<'a> Plan<'a> {
 fn chosen(graph: &Graph, ids: &[u32]) -> Result<Vec<TensorId>, String> {
     let mut tensors = Vec::new();
     for &id in ids {
-        graph.get_tensor(TensorId(id)).ok_or_else(|| format!("Tensor #{id} does not exist at this step."))?;
+        graph.get_tensor(TensorId(id)).ok_or_else(|| format!("Tensor t{id} does not exist at this step."))?;
         if !tensors.contains(&TensorId(id)) {
             tensors.push(TensorId(id));
         }

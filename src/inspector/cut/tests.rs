@@ -55,7 +55,7 @@ fn a_path_that_is_not_cut_keeps_its_input() {
     let (part, warnings) = cut(FORK, &["b", "a"], &[]);
     assert_eq!(outline(&part), ["b x | ADD | c"]);
     assert!(
-        warnings.contains(r#"also takes #0 "x""#) && warnings.contains(r#"not need #3 "a""#),
+        warnings.contains(r#"also takes t0 "x""#) && warnings.contains(r#"not need t3 "a""#),
         "{warnings}"
     );
     assert_eq!(cut_in(&open(FORK), 0, &["a"], &["a"]).err().unwrap(), "The part would hold no operator.");

@@ -107,10 +107,13 @@ impl Inspector {
 
 impl Scope<'_> {
     fn subgraph(&self) -> SubgraphDetails {
-        let ports = |ids: &[TensorId]| {
+        let ports = |ids: &[TensorId], prefix: &str| {
             let port = |(position, &id): (usize, &TensorId)| {
                 let name = self.model.port_names(self.index, id).next();
-                self.operand(name.map_or_else(|| format!("#{position}"), ToString::to_string), Some(id))
+                self.operand(
+                    name.map_or_else(|| format!("{prefix}{position}"), ToString::to_string),
+                    Some(id),
+                )
             };
             ids.iter().enumerate().map(port).collect()
         };
@@ -121,8 +124,8 @@ impl Scope<'_> {
             operators: self.graph.node_count(),
             description: self.model.description.to_string(),
             signatures: signatures.map(|signature| signature.key.to_string()).collect(),
-            inputs: ports(self.graph.inputs()),
-            outputs: ports(self.graph.outputs()),
+            inputs: ports(self.graph.inputs(), "#"),
+            outputs: ports(self.graph.outputs(), "output "),
         }
     }
 }

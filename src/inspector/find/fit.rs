@@ -1,6 +1,7 @@
 //! How well a term fits an operator or a tensor.
 
-use super::query::{Counted, Size, Term, plain_expression};
+use super::query::{Index, Size, Term, plain_expression};
+use crate::graph::{NodeId, Referent, TensorId};
 use crate::infer::{Dim, Fact};
 
 /// Worst first.
@@ -37,12 +38,14 @@ impl Term {
         Fit::Trait.when(self.operator == role)
     }
 
-    pub fn fit_index(&self, id: u32, is_tensor: bool) -> Fit {
+    pub fn fit_index(&self, subgraph: usize, item: Referent) -> Fit {
+        let (Referent::Tensor(TensorId(id)) | Referent::Node(NodeId(id))) = item;
         match self.index {
-            Some((Counted::Perhaps, index)) => Fit::Trait.when(index == id),
-            Some((counted, index)) => {
-                Fit::Whole.when(index == id && (is_tensor || counted == Counted::Either))
+            Some(Index::Of(meant)) => {
+                Fit::Whole.when(meant.to == item && meant.subgraph.is_none_or(|meant| meant == subgraph))
             }
+            Some(Index::Either(index)) => Fit::Whole.when(index == id),
+            Some(Index::Perhaps(index)) => Fit::Trait.when(index == id),
             None => Fit::None,
         }
     }

@@ -12,7 +12,7 @@ mod tests;
 use serde::Serialize;
 
 use super::Inspector;
-use crate::graph::{Graph, Model, NodeId, TensorId};
+use crate::graph::{Graph, Model, NodeId, Referent, TensorId};
 use crate::infer::Fact;
 use crate::ordering::sort_by_key;
 use crate::schema::Op;
@@ -145,7 +145,7 @@ impl Judge<'_> {
             add(best.0, Some(id), best.1);
         }
         for (id, _) in graph.tensors().filter(|&(id, _)| !graph.is_input(id)) {
-            let is_meant = |term: &Term| term.fit_index(id.0, true) > Fit::None;
+            let is_meant = |term: &Term| term.fit_index(self.subgraph, Referent::Tensor(id)) > Fit::None;
             if graph.producer(id).is_none() || self.terms.iter().any(is_meant) {
                 add(self.score_tensor(id, &mut fits), None, Some(id));
             }
@@ -155,7 +155,9 @@ impl Judge<'_> {
     fn score_tensor(&mut self, id: TensorId, fits: &mut [Fit]) -> Option<usize> {
         fits.fill(Fit::None);
         let role = role(self.graph, id);
-        self.raise(fits, &|term| term.fit_index(id.0, true).max(term.fit_role(role)));
+        self.raise(fits, &|term| {
+            term.fit_index(self.subgraph, Referent::Tensor(id)).max(term.fit_role(role))
+        });
         self.judge_tensor(id, fits);
         score(fits)
     }
@@ -164,7 +166,9 @@ impl Judge<'_> {
         let node = self.graph.node(id);
         fits.fill(Fit::None);
         squash(&node.title(), &mut self.text);
-        self.raise(fits, &|term| term.fit_operator(&self.text).max(term.fit_index(id.0, false)));
+        self.raise(fits, &|term| {
+            term.fit_operator(&self.text).max(term.fit_index(self.subgraph, Referent::Node(id)))
+        });
         if node.op == Op::CUSTOM {
             self.raise(fits, &|term| term.fit_role("custom"));
         }

@@ -3,7 +3,7 @@
 //! The ids of what a step made depend on the steps before it, which another release may order differently. So such a
 //! tensor goes by its name, and such an operator by its first result.
 
-use crate::graph::{Graph, NodeId, TensorId};
+use crate::graph::{Graph, NodeId, Reference, Referent, TensorId};
 use crate::inspector::Inspector;
 
 impl Inspector {
@@ -28,10 +28,15 @@ impl Inspector {
         self.named_place(subgraph, &name, is_before).filter(|&found| found == id).map(|_| name)
     }
 
-    /// The id of what `place_name` called so, if that exists at this step.
+    /// The id of what `place_name` called so, or of `t7` or `op12`, if that exists at this step.
     pub(crate) fn named_place(&self, subgraph: usize, name: &str, is_before: bool) -> Option<u32> {
         let (file, graph) = self.file_and_step(subgraph, is_before)?;
-        let (kind, rest) = name.split_once(':')?;
+        let spelled = Reference::parse(name).filter(|found| found.subgraph.is_none_or(|own| own == subgraph));
+        let spelled = spelled.map(|found| match found.to {
+            Referent::Tensor(id) => format!("tensor:{}", id.0),
+            Referent::Node(id) => format!("op:{}", id.0),
+        });
+        let (kind, rest) = spelled.as_deref().unwrap_or(name).split_once(':')?;
         let tensor = || match rest.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             Some(name) => {
                 let made = graph.tensors().filter(|(id, _)| id.index() >= file.tensor_id_limit());

@@ -1,6 +1,7 @@
 //! What someone typed, as terms. A term keeps every reading that it allows: `32` is a size, an index, and part of
 //! a name.
 
+use crate::graph::Reference;
 use crate::schema::DType;
 
 const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
@@ -12,7 +13,7 @@ pub struct Term {
     pub operator: String,
     pub dtype: Option<DType>,
     pub shape: Option<Vec<Size>>,
-    pub index: Option<(Counted, u32)>,
+    pub index: Option<Index>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -24,15 +25,14 @@ pub enum Size {
     Spelled(String),
 }
 
-/// What an index counts.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Counted {
-    /// `#12`
-    Either,
-    /// `t12`, as `inspect` lists them.
-    Tensors,
+pub enum Index {
+    /// `t12`, `op12` or `1:t12`
+    Of(Reference),
+    /// `#12`: an operator's or a tensor's.
+    Either(u32),
     /// `12`
-    Perhaps,
+    Perhaps(u32),
 }
 
 pub fn parse(query: &str) -> Vec<Term> {
@@ -52,20 +52,13 @@ impl Term {
     fn new(word: &str) -> Term {
         // Our own messages shorten long names with an ellipsis.
         let text = word.trim_matches(|c| QUOTES.contains(&c) || c == '…' || c == ',');
-        let index = match text.as_bytes() {
-            [b'#', ..] => (Counted::Either, &text[1..]),
-            [b't', ..] => (Counted::Tensors, &text[1..]),
-            _ => (Counted::Perhaps, text),
+        let index = match text.strip_prefix('#') {
+            Some(digits) => digits.parse().ok().map(Index::Either),
+            None => Reference::parse(text).map(Index::Of).or(text.parse().ok().map(Index::Perhaps)),
         };
         let mut operator = String::new();
         squash(text.strip_prefix("tfl.").unwrap_or(text), &mut operator);
-        Term {
-            text: text.into(),
-            operator,
-            dtype: dtype_of(text),
-            shape: shape_of(text),
-            index: index.1.parse().ok().map(|number| (index.0, number)),
-        }
+        Term { text: text.into(), operator, dtype: dtype_of(text), shape: shape_of(text), index }
     }
 }
 

@@ -102,7 +102,7 @@ impl<'a> Dealer<'a> {
 
     fn pill(&mut self, key: Key, kind: SceneKind, tensor: TensorId) -> Card {
         let name = self.subject.graph.tensor(tensor).name.to_str();
-        let name = if name.is_empty() { format!("#{}", tensor.0).into() } else { name };
+        let name = if name.is_empty() { tensor.to_string().into() } else { name };
         Card::new(key, tensor.0, kind, self.strings.intern(&name))
     }
 

@@ -1,0 +1,16 @@
+//! The tensors that flags name.
+
+use super::{Failure, tell};
+use crate::Inspector;
+use crate::graph::Reference;
+
+/// The subgraph of `--subgraph`, or else the one that a name such as `1:t23` gives, or else the main one.
+pub fn subgraph<'a>(flag: Option<usize>, names: impl IntoIterator<Item = &'a String>) -> usize {
+    flag.or_else(|| names.into_iter().find_map(|name| Reference::parse(name)?.subgraph)).unwrap_or(0)
+}
+
+pub fn tensor(inspector: &Inspector, subgraph: usize, name: &str) -> Result<u32, Failure> {
+    let id = inspector.find_tensor(subgraph, name)?;
+    inspector.other_reading(subgraph, name, id).inspect(|note| tell("note", note));
+    Ok(id.0)
+}
