@@ -1,6 +1,6 @@
 //! A patch says what a rewrite wants. Applying it gives a change, which can be undone and redone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::subgraph::{Place, Placed};
@@ -71,6 +71,22 @@ impl Patch {
     pub fn redirections(&self) -> &[(TensorId, TensorId)] {
         &self.redirected
     }
+
+    /// The tensors that lose their producer or their readers, if the patch makes no node and no tensor.
+    pub fn only_replaces(&self, graph: &Graph) -> Option<Vec<TensorId>> {
+        (self.new_tensors.is_empty() && self.written.is_empty()).then(|| {
+            let removed = self.removed.iter().flat_map(|&id| graph.node(id).outputs.iter().copied());
+            let restated = self.restated.iter().map(|(id, _)| *id);
+            removed.chain(restated).chain(self.redirected.iter().map(|(from, _)| *from)).collect()
+        })
+    }
+
+    /// Takes in a patch that `only_replaces`, and touches other tensors than this one.
+    pub fn append(&mut self, other: Patch) {
+        self.restated.extend(other.restated);
+        self.redirected.extend(other.redirected);
+        self.removed.extend(other.removed);
+    }
 }
 
 /// Why a patch would leave the graph broken. Ids are those of the graph before the patch.
@@ -101,6 +117,15 @@ impl Change {
     /// Each touched tensor, before and after.
     pub fn tensors(&self) -> impl Iterator<Item = (TensorId, Option<&Tensor>, Option<&Tensor>)> {
         self.tensors.iter().map(|(&id, [before, after])| (id, before.as_deref(), after.as_deref()))
+    }
+
+    /// What a touched tensor was, unless it is new.
+    pub fn tensor_before(&self, id: TensorId) -> Option<&Tensor> {
+        self.tensors.get(&id)?[0].as_deref()
+    }
+
+    pub fn is_new(&self, id: TensorId) -> bool {
+        self.tensors.get(&id).is_some_and(|[before, _]| before.is_none())
     }
 
     pub fn undo(&self, graph: &mut Graph) {
@@ -165,9 +190,7 @@ impl Change {
             let id = id.unwrap_or(NodeId(graph.node_id_limit() as u32));
             change.set_node(graph, id, Some(Placed { node: Rc::new(node), place }));
         }
-        for (from, to) in patch.redirected {
-            change.redirect(graph, from, to);
-        }
+        change.redirect(graph, &patch.redirected.into_iter().collect());
         change.drop_orphans(graph, has_effects);
         match change.find_flaw(graph) {
             None => Ok(change),
@@ -178,10 +201,14 @@ impl Change {
         }
     }
 
-    fn redirect(&mut self, graph: &mut Graph, from: TensorId, to: TensorId) {
-        for reader in graph.readers(from).to_vec() {
+    /// Rewrites each reader once, however many of its operands change.
+    fn redirect(&mut self, graph: &mut Graph, targets: &BTreeMap<TensorId, TensorId>) {
+        let readers: BTreeSet<_> = targets.keys().flat_map(|&from| graph.readers(from)).copied().collect();
+        for reader in readers {
             let mut node = graph.node(reader).clone();
-            node.inputs.iter_mut().filter(|input| **input == Some(from)).for_each(|input| *input = Some(to));
+            for input in node.inputs.iter_mut().flatten() {
+                *input = *targets.get(input).unwrap_or(input);
+            }
             let place = graph.place(reader).clone();
             self.set_node(graph, reader, Some(Placed { node: Rc::new(node), place }));
         }
@@ -225,8 +252,8 @@ impl Change {
 fn displaced_nodes(graph: &Graph, patch: &Patch) -> Vec<NodeId> {
     let rewritten = patch.written.iter().flat_map(|(_, node)| node.outputs.iter().copied());
     let producers = rewritten.filter(|id| id.0 < patch.first_new_tensor).filter_map(|id| graph.producer(id));
-    let is_edited = |id: &NodeId| patch.written.iter().any(|(edited, _)| *edited == Some(*id));
-    producers.filter(|id| !is_edited(id)).chain(patch.removed.iter().copied()).collect()
+    let edited: BTreeSet<_> = patch.written.iter().filter_map(|(id, _)| *id).collect();
+    producers.filter(|id| !edited.contains(id)).chain(patch.removed.iter().copied()).collect()
 }
 
 /// Whether `node`, at the place of `id`, runs after its operands' producers and before its results' readers.

@@ -19,6 +19,7 @@ pub struct Site<'a> {
     pub anchor: Found<'a>,
     pub effects: &'a Effects,
     pub constants: &'a super::remove::ConstantIndex,
+    pub expressions: &'a super::remove::ExpressionIndex,
     pub growth: &'a super::driver::Growth,
     /// Whether the subgraph's outputs go to the application, rather than to other operators.
     pub is_entry: bool,

@@ -133,14 +133,17 @@ pub fn concatenate(call: &Call, output: usize, shape: &[i64]) -> Option<Vec<Pick
         return pack(call, output, shape);
     }
     let axis = axis_in(call.node.int("axis"), shape.len()).ok()?;
-    places(shape, |place| {
-        let mut place = place.to_vec();
-        operands.iter().enumerate().find_map(|(operand, sizes)| {
-            let index = flat_index(&place, sizes);
-            place[axis] -= sizes.get(axis)?;
-            Some(Pick::From { operand, index: index? })
-        })
-    })
+    let count =
+        |sizes: &[i64]| sizes.iter().try_fold(1usize, |count, &size| count.checked_mul(size as usize));
+    let runs: Vec<_> = operands.iter().map(|sizes| count(sizes.get(axis..)?)).collect::<Option<_>>()?;
+    let rows = if shape.contains(&0) { 0 } else { count(&shape[..axis])? };
+    let mut picks = Vec::new();
+    for row in 0..rows {
+        for (operand, run) in runs.iter().enumerate() {
+            picks.extend((row * run..(row + 1) * run).map(|index| Pick::From { operand, index }));
+        }
+    }
+    Some(picks)
 }
 
 pub fn pack(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {

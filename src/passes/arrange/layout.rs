@@ -17,6 +17,11 @@ pub const RESHAPING: &[Op] =
 /// How many of a tensor's readers a rewrite looks at, so that it costs only its neighbourhood.
 pub const MOST_READERS: usize = 64;
 
+/// Whether a node has so many operands or results that a step beside it should not look at them all.
+pub fn is_wide(node: &Node) -> bool {
+    node.inputs.len().max(node.outputs.len()) > MOST_READERS
+}
+
 pub fn dims<'a>(site: &Site<'a>, id: TensorId) -> Option<&'a [Dim]> {
     site.fact(id).shape.as_deref()
 }

@@ -75,7 +75,7 @@ impl<'a> Region<'a> {
         };
         let touched =
             region.producers.iter().flat_map(HashMap::keys).chain(region.old_tensors.keys()).copied();
-        let is_old = |id| !step.change.tensors().any(|(new, before, _)| new == id && before.is_none());
+        let is_old = |id| !step.change.is_new(id);
         let kept: BTreeSet<_> =
             touched.filter(|&id| graph.get_tensor(id).is_some() && is_old(id) && is_seen(id)).collect_tree();
         region.pairs.extend(kept.into_iter().map(|id| [id, id]));
@@ -212,11 +212,13 @@ impl<'a> Region<'a> {
         let mut writers: Vec<NodeId> = self.graph.producer(id).into_iter().collect();
         for next in 0..FARTHEST_RELATIVE {
             let Some(&writer) = writers.get(next) else { break };
-            for input in self.graph.node(writer).reads() {
+            for input in self.graph.node(writer).reads().take(FARTHEST_RELATIVE) {
                 if ancestors.contains(&self.resolve(AFTER, input)) {
                     return true;
                 }
-                writers.extend(self.graph.producer(input).filter(|producer| !writers.contains(producer)));
+                let is_wanted =
+                    |producer: &NodeId| writers.len() < FARTHEST_RELATIVE && !writers.contains(producer);
+                writers.extend(self.graph.producer(input).filter(is_wanted));
             }
         }
         false

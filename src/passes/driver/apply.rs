@@ -42,11 +42,10 @@ impl Driver {
             .iter()
             .zip(&expected)
             .map(|(&(from, to), expected)| (from, expected, &facts[to.index()]));
-        let is_new = |id| step.change.tensors().any(|(new, before, _)| new == id && before.is_none());
         let kept = step
             .facts
             .iter()
-            .filter_map(|(id, before, after)| Some((id, before.filter(|_| !is_new(id))?, after)));
+            .filter_map(|(id, before, after)| Some((id, before.filter(|_| !step.change.is_new(id))?, after)));
         let altered = kept.chain(redirected).find(|(_, before, after)| !agree(before, after));
         let failed = step.facts.iter().find_map(|(_, before, after)| {
             after.failure().filter(|_| before.is_none_or(|fact| fact.gap != after.gap))
@@ -69,9 +68,7 @@ impl Driver {
 
 /// A touched node that is broken, that we do not fully understand, or whose timing matters.
 fn find_untouchable(graph: &Graph, facts: &[Fact], change: &Change) -> Option<Reason> {
-    let tensor = |id: TensorId| {
-        graph.get_tensor(id).or_else(|| change.tensors().find(|(dropped, ..)| *dropped == id)?.1)
-    };
+    let tensor = |id: TensorId| graph.get_tensor(id).or_else(|| change.tensor_before(id));
     let fault = |id: TensorId| {
         if tensor(id).is_some_and(|tensor| tensor.is_variable) || graph.is_written_twice(id) {
             Some("changes while the model runs, so its readers must stay as they are")

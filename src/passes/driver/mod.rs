@@ -1,10 +1,15 @@
 //! Chooses where to try which pass next, until nothing applies.
 
 mod apply;
+mod batch;
 mod growth;
 mod plan;
 mod state;
+#[cfg(test)]
+mod tests;
 mod worklists;
+
+use std::collections::HashSet;
 
 pub(super) use growth::Growth;
 pub use plan::Plan;
@@ -12,7 +17,7 @@ pub use state::{State, Step};
 use worklists::{Prospect, Task, Worklists};
 
 use super::pattern::Found;
-use super::{Attempt, Miss, Pass, Reason, Site};
+use super::{Attempt, Miss, Pass, Reason, Rewrite, Site};
 use crate::graph::{Graph, NodeId};
 use crate::infer::Effects;
 
@@ -32,6 +37,9 @@ pub struct Driver {
     effects: Effects,
     /// For each subgraph.
     constants: Vec<super::remove::ConstantIndex>,
+    expressions: Vec<super::remove::ExpressionIndex>,
+    /// The wide nodes beside which a pass goes one place at a time, since its batch was refused.
+    unbatched: HashSet<batch::Place>,
     growth: Growth,
     /// In all subgraphs.
     operators: usize,
@@ -52,6 +60,8 @@ impl Driver {
             file_tensors: state.model.subgraphs.iter().map(Graph::tensor_id_limit).collect(),
             effects: Effects::of(&state.model),
             constants: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
+            expressions: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
+            unbatched: HashSet::new(),
             worklists: Worklists::new(&plan.passes),
             plan,
             needs_sweep: true,
@@ -83,6 +93,9 @@ impl Driver {
             if found.is_some() {
                 return found;
             }
+            if self.worklists.queue_postponed(&self.state.model) {
+                continue;
+            }
             if !std::mem::take(&mut self.needs_sweep) {
                 return None;
             }
@@ -102,6 +115,7 @@ impl Driver {
             anchor,
             effects: &self.effects,
             constants: &self.constants[subgraph],
+            expressions: &self.expressions[subgraph],
             growth: &self.growth,
             is_entry: model.is_entry(subgraph),
             target: self.plan.target,
@@ -111,19 +125,42 @@ impl Driver {
     }
 
     fn attempt(&mut self, pass: &'static Pass, subgraph: usize, id: NodeId) -> Attempt<Step> {
-        let rewrite = self.rewrite(pass, subgraph, id)?;
-        let graph = &self.state.model.subgraphs[subgraph];
+        let mut rewrite = self.rewrite(pass, subgraph, id)?;
         if self.steps_left == 0 {
             return Err(Reason::bug(id, "was left, since the passes do not settle").into());
         }
-        // The ids of new tensors depend on the steps before, which skipping changes. Their names do not.
-        let key = match Found::new(id, graph.node(id)).ok_or(Miss::NoMatch)?.output() {
+        let key = self.key(pass, subgraph, id);
+        self.plan.ensure_allowed(&key, id)?;
+        if let Some(place) = self.add_siblings(pass, subgraph, id, &mut rewrite) {
+            if let Ok(step) = self.commit(pass, subgraph, id, key.clone(), rewrite) {
+                return Ok(step);
+            }
+            self.unbatched.insert(place);
+            self.plan.failed.remove(&key);
+            rewrite = self.rewrite(pass, subgraph, id)?;
+        }
+        self.commit(pass, subgraph, id, key, rewrite)
+    }
+
+    /// Names a step. The ids of new tensors depend on the steps before, which skipping changes. Their names do not.
+    fn key(&self, pass: &Pass, subgraph: usize, anchor: NodeId) -> String {
+        let graph = &self.state.model.subgraphs[subgraph];
+        match graph.node(anchor).outputs[0] {
             output if output.index() < self.file_tensors[subgraph] => {
                 format!("{} {subgraph} #{}", pass.name, output.0)
             }
             output => format!("{} {subgraph} {:?}", pass.name, graph.tensor(output).name),
-        };
-        self.plan.ensure_allowed(&key, id)?;
+        }
+    }
+
+    fn commit(
+        &mut self,
+        pass: &'static Pass,
+        subgraph: usize,
+        id: NodeId,
+        key: String,
+        rewrite: Rewrite,
+    ) -> Attempt<Step> {
         let mut step = self.apply(pass, subgraph, id, key, rewrite)?;
         if let Err(reason) = self.admit(&mut step, id) {
             self.state.undo(&step);
@@ -187,5 +224,7 @@ fn neighbours(graph: &Graph, step: &Step) -> Vec<NodeId> {
             found.extend(node.outputs.iter().flat_map(|&output| graph.readers(output)));
         }
     }
+    found.sort_unstable();
+    found.dedup();
     found
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use crate::graph::{Change, Model, Node, NodeId, TensorId};
 use crate::infer::{FactChange, Facts};
 use crate::passes::{Pass, Verdict};
@@ -29,13 +31,16 @@ pub struct Step {
 impl Step {
     /// The nodes that it made, removed or changed. One that only has a tensor redirected is not among them.
     pub fn rewritten(&self) -> impl Iterator<Item = (NodeId, Option<&Node>, Option<&Node>)> {
-        let target = |id| self.redirections.iter().find(|(from, _)| *from == id).map_or(id, |(_, to)| *to);
-        let redirected = move |node: &Node| Node {
-            inputs: node.inputs.iter().map(|input| input.map(target)).collect(),
-            outputs: node.outputs.iter().copied().map(target).collect(),
-            ..node.clone()
+        let targets: BTreeMap<_, _> = self.redirections.iter().copied().collect();
+        let redirected = move |node: &Node| {
+            let target = |id| targets.get(&id).copied().unwrap_or(id);
+            Node {
+                inputs: node.inputs.iter().map(|input| input.map(target)).collect(),
+                outputs: node.outputs.iter().copied().map(target).collect(),
+                ..node.clone()
+            }
         };
-        self.change.nodes().filter(move |&(_, before, after)| before.map(redirected).as_ref() != after)
+        self.change.nodes().filter(move |&(_, before, after)| before.map(&redirected).as_ref() != after)
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use crate::graph::{Graph, Model, NodeId};
 use crate::passes::Pass;
+use crate::passes::arrange::layout::{MOST_READERS, is_wide};
 use crate::schema::Op;
 
 /// A subgraph, a position in the file, and a node: sorted, these give the order of execution.
@@ -27,6 +28,9 @@ pub struct Worklists {
     /// Every node when the sweep began, sorted. All passes share it, so a sweep's memory is that of one list.
     sweep: Vec<(Task, Op)>,
     lists: Vec<Worklist>,
+    /// Nodes with very many neighbours, each with its subgraph. A try costs all those neighbours, so these
+    /// nodes wait until nothing else is queued, rather than being tried after each neighbour's step.
+    postponed: BTreeSet<(usize, NodeId)>,
     current: usize,
     /// How many more tries `sift` may waste in this sweep.
     allowance: usize,
@@ -99,22 +103,40 @@ impl Worklists {
     }
 
     pub fn queue(&mut self, subgraph: usize, graph: &Graph, id: NodeId) {
+        let node = graph.node(id);
+        if is_wide(node) || node.outputs.iter().any(|&output| graph.readers(output).len() > MOST_READERS) {
+            self.postponed.insert((subgraph, id));
+        } else {
+            self.queue_now(subgraph, graph, id);
+        }
+    }
+
+    fn queue_now(&mut self, subgraph: usize, graph: &Graph, id: NodeId) {
         let (op, task) = (graph.node(id).op, task(subgraph, graph, id));
         for list in self.lists.iter_mut().filter(|list| list.pass.may_end_at(op)) {
             list.queued.insert(task);
         }
     }
 
+    /// Says whether any node was waiting.
+    pub fn queue_postponed(&mut self, model: &Model) -> bool {
+        let postponed = std::mem::take(&mut self.postponed);
+        for &(subgraph, id) in &postponed {
+            let graph = &model.subgraphs[subgraph];
+            if graph.get_node(id).is_some() {
+                self.queue_now(subgraph, graph, id);
+            }
+        }
+        !postponed.is_empty()
+    }
+
     pub fn queue_everything(&mut self, model: &Model) {
         self.sweep.clear();
         for (subgraph, graph) in model.subgraphs.iter().enumerate() {
-            for id in graph.order() {
-                // Only the few nodes that steps put in one operator's place can be out of order.
-                let task = task(subgraph, graph, id);
-                let later = self.sweep.iter().rev().take_while(|(other, _)| *other > task).count();
-                self.sweep.insert(self.sweep.len() - later, (task, graph.node(id).op));
-            }
+            self.sweep
+                .extend(graph.order().into_iter().map(|id| (task(subgraph, graph, id), graph.node(id).op)));
         }
+        self.sweep.sort_by_key(|&(task, _)| task);
         self.lists.iter_mut().for_each(|list| list.swept = 0);
         self.current = 0;
         self.allowance = if self.sweep.len() < LEAST_SIFTED { 0 } else { 4 * self.sweep.len() };

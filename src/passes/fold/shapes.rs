@@ -1,7 +1,7 @@
 use crate::eval::{self, Array};
 use crate::graph::{Node, TensorId};
 use crate::infer::{Dim, Element};
-use crate::passes::arrange::layout::with_new_shape;
+use crate::passes::arrange::layout::{MOST_READERS, is_wide, with_new_shape};
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::{DType, Op};
 
@@ -25,10 +25,14 @@ fn rewrite(site: &Site) -> Attempt {
         };
     };
     // A chain goes in one step, from its end.
-    let readers: Vec<_> = node.outputs.iter().flat_map(|&output| site.graph.readers(output)).collect();
-    let is_inner = !readers.is_empty()
+    let readers: Vec<_> =
+        node.outputs.iter().flat_map(|&output| site.graph.readers(output)).take(MOST_READERS + 1).collect();
+    let is_inner = (1..=MOST_READERS).contains(&readers.len())
         && !node.outputs.iter().any(|&output| site.graph.is_exposed(output))
-        && readers.iter().all(|&&reader| known_results(site, site.graph.node(reader)).is_some());
+        && readers
+            .iter()
+            .map(|&&reader| site.graph.node(reader))
+            .all(|reader| !is_wide(reader) && known_results(site, reader).is_some());
     if is_inner {
         return Err(NoMatch);
     }

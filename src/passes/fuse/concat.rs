@@ -1,5 +1,8 @@
-use crate::graph::Node;
+use std::collections::HashMap;
+
+use crate::graph::{Node, TensorId};
 use crate::infer::from_start;
+use crate::passes::arrange::layout::{is_wide, only_reader};
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
@@ -14,52 +17,91 @@ pub const PASS: Pass = Pass {
 };
 
 /// Joining a tensor to itself at each level would double the operands each time.
-const MOST_OPERANDS: usize = 4096;
+const MOST_REPEATED_OPERANDS: usize = 4096;
 
-/// Merges the first inner one that can be. The driver comes back for the others.
+/// Merges a whole tree at its root, since a step for each level would copy the operands again and again.
 fn rewrite(site: &Site) -> Attempt {
-    let mut result = Err(NoMatch);
-    for inner in site.anchor.reads().filter_map(|input| site.made_by(input, Op::CONCATENATION)) {
-        match merge(site, inner) {
-            Ok(rewrite) => return Ok(rewrite),
-            blocked if matches!(result, Err(NoMatch)) => result = blocked,
-            _ => {}
+    let root = site.anchor;
+    if !root.reads().any(|input| site.made_by(input, Op::CONCATENATION).is_some()) || is_merged_later(site) {
+        return Err(NoMatch);
+    }
+    let (mut inputs, mut merged, mut miss) = (Vec::new(), Vec::new(), None);
+    let mut pending = operands_last_first(root);
+    while let Some(Operand { input, reader, repeats }) = pending.pop() {
+        let inner = input.and_then(|id| site.made_by(id, Op::CONCATENATION));
+        let Some(inner) = inner else {
+            inputs.push(input);
+            continue;
+        };
+        let fits = repeats == 1 || repeats.saturating_mul(inner.inputs.len()) <= MOST_REPEATED_OPERANDS;
+        let allowed = ensure_merges(site, inner, reader, root)
+            .and_then(|()| ensure(fits, root.id, "would get too many operands"));
+        if let Err(reason) = allowed {
+            miss.get_or_insert(reason);
+            inputs.push(input);
+            continue;
+        }
+        merged.push(inner.id);
+        if repeats == 1 {
+            pending.extend(operands_last_first(inner));
+        } else {
+            inputs.extend(&inner.inputs);
         }
     }
-    result
+    merged.sort_unstable();
+    merged.dedup();
+    let what = match merged[..] {
+        [] => return Err(miss.unwrap_or(NoMatch)),
+        [only] => site.graph.describe_node(only),
+        _ => format!("{} CONCATENATIONs", merged.len()),
+    };
+    let mut patch = site.patch();
+    patch.edit_node(root.id, Node { inputs, ..root.to_node() });
+    Ok(Rewrite { patch, summary: format!("{what} merged into {}", site.describe(root)) })
 }
 
-fn merge(site: &Site, inner: Found) -> Attempt {
-    let (outer, between) = (site.anchor, inner.output());
-    if inner.int("axis") != outer.int("axis") {
+struct Operand<'a> {
+    input: Option<TensorId>,
+    reader: Found<'a>,
+    /// How often the reader lists it.
+    repeats: usize,
+}
+
+fn operands_last_first(reader: Found) -> Vec<Operand> {
+    let mut repeats = HashMap::new();
+    reader.inputs.iter().for_each(|&input| *repeats.entry(input).or_insert(0) += 1);
+    reader.inputs.iter().rev().map(|&input| Operand { input, reader, repeats: repeats[&input] }).collect()
+}
+
+/// Whether the anchor lies inside a tree, rather than at its root.
+fn is_merged_later(site: &Site) -> bool {
+    let (inner, between) = (site.anchor, site.anchor.output());
+    only_reader(site, between).is_some_and(|outer| {
+        outer.op == Op::CONCATENATION
+            && (is_wide(&outer) || outer.reads().filter(|&input| input == between).count() == 1)
+            && ensure_merges(site, inner, outer, outer).is_ok()
+    })
+}
+
+/// Demands that the operands of `inner`, which `reader` reads, can go to `root` directly.
+fn ensure_merges(site: &Site, inner: Found, reader: Found, root: Found) -> Attempt<()> {
+    let between = inner.output();
+    if inner.int("axis") != root.int("axis") {
         let rank = site.shape(between)?.len();
-        let [a, b] = [inner, outer].map(|node| from_start(node.int("axis"), rank));
+        let [a, b] = [inner, root].map(|node| from_start(node.int("axis"), rank));
         ensure(a == b, inner.id, "joins along another axis")?;
     }
     site.ensure_no_activation(inner)?;
-    site.ensure_no_activation(outer)?;
-    site.ensure_only_read_by(between, outer)?;
+    site.ensure_no_activation(root)?;
+    site.ensure_only_read_by(between, reader)?;
+    // The driver refuses such a node too, but then none of the tree would merge.
+    ensure(inner.unknown.is_empty(), inner.id, "has fields that are newer than Fuselens knows")?;
     let is_alike = |id| site.tensor(id).quantized_like(site.tensor(between));
     ensure(
-        is_alike(outer.output()) || inner.reads().all(is_alike),
+        is_alike(root.output()) || inner.reads().all(is_alike),
         inner.id,
         "rescales, so skipping it would change the rounding",
-    )?;
-    let repeats = outer.reads().filter(|&input| input == between).count();
-    ensure(
-        repeats.saturating_mul(inner.inputs.len()) <= MOST_OPERANDS,
-        outer.id,
-        "would get too many operands",
-    )?;
-
-    let expand =
-        |input: &Option<_>| if *input == Some(between) { inner.inputs.clone() } else { vec![*input] };
-    let mut patch = site.patch();
-    patch.edit_node(
-        outer.id,
-        Node { inputs: outer.inputs.iter().flat_map(expand).collect(), ..outer.to_node() },
-    );
-    Ok(Rewrite { patch, summary: format!("{} merged into {}", site.describe(inner), site.describe(outer)) })
+    )
 }
 
 #[cfg(test)]

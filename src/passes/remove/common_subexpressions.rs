@@ -1,6 +1,10 @@
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use super::duplicate_constants::{SMALLEST, is_plain_constant, same_constant};
-use crate::graph::TensorId;
-use crate::passes::arrange::layout::MOST_READERS;
+use crate::graph::{Node, NodeId, TensorId};
+use crate::passes::arrange::layout::{MOST_READERS, is_wide};
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
@@ -14,6 +18,9 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
+/// Among more readers of one tensor than this, a twin is looked up rather than searched for.
+const MOST_COMPARED: usize = 8;
+
 fn rewrite(site: &Site) -> Attempt {
     let (graph, node) = (site.graph, site.anchor);
     let exposed = |node: Found| node.outputs.iter().copied().find(|&output| graph.is_exposed(output));
@@ -26,12 +33,16 @@ fn rewrite(site: &Site) -> Attempt {
     };
     // A twin reads each operand that is compared by identity, so the least read of those has it.
     let shared = node.reads().min_by_key(|&id| (is_small_constant(site, id), graph.readers(id).len()));
-    let candidates = graph.readers(shared.ok_or(NoMatch)?).iter().take(4 * MOST_READERS);
-    let twin = candidates
-        .filter_map(|&id| Found::new(id, graph.node(id)))
-        .find(|&twin| twin.op == node.op && outlasts(twin) && computes_the_same(site, twin, node))
-        .filter(|_| !site.effects.has(graph, &node))
-        .ok_or(NoMatch)?;
+    let shared = shared.ok_or(NoMatch)?;
+    let as_twin = |id| {
+        Found::new(id, graph.node(id))
+            .filter(|&twin| twin.op == node.op && outlasts(twin) && computes_the_same(site, twin, node))
+    };
+    let twin = match graph.readers(shared) {
+        few if few.len() <= MOST_COMPARED => few.iter().copied().find_map(as_twin),
+        _ => site.expressions.find(site, shared, as_twin),
+    };
+    let twin = twin.filter(|_| !site.effects.has(graph, &node)).ok_or(NoMatch)?;
     if let Some(output) = exposed(node) {
         ensure(false, output, "is an output, which needs an operator of its own to keep its name")?;
     }
@@ -43,6 +54,53 @@ fn rewrite(site: &Site) -> Attempt {
     }
     node.outputs.iter().zip(&twin.outputs).for_each(|(&own, &kept)| draft.redirect(own, kept));
     draft.finish(format!("{} removed, since it repeats {}", site.describe(node), site.describe(twin)))
+}
+
+/// The readers of much-read tensors, by what they compute. It only suggests: the graph may have changed since.
+#[derive(Default)]
+pub struct ExpressionIndex(RefCell<Index>);
+
+#[derive(Default)]
+struct Index {
+    /// The tensors whose readers were entered. A later or changed reader enters when it is the anchor.
+    entered: HashSet<TensorId>,
+    by_digest: HashMap<u64, BTreeSet<NodeId>>,
+}
+
+impl ExpressionIndex {
+    /// The first answer that `pick` gives for a node that looks like the anchor, which reads `shared`.
+    fn find<T>(&self, site: &Site, shared: TensorId, pick: impl Fn(NodeId) -> Option<T>) -> Option<T> {
+        let (graph, index) = (site.graph, &mut *self.0.borrow_mut());
+        if index.entered.insert(shared) {
+            for &id in graph.readers(shared).iter().filter(|&&id| !is_wide(graph.node(id))) {
+                index.by_digest.entry(digest(site, graph.node(id))).or_default().insert(id);
+            }
+        }
+        let alike = index.by_digest.entry(digest(site, &site.anchor)).or_default();
+        alike.insert(site.anchor.id);
+        let mut removed = Vec::new();
+        let is_live = |&id: &NodeId| {
+            removed.extend(graph.get_node(id).is_none().then_some(id));
+            graph.get_node(id).is_some()
+        };
+        let found = alike.iter().copied().filter(is_live).take(4 * MOST_READERS).find_map(pick);
+        removed.iter().for_each(|id| _ = alike.remove(id));
+        found
+    }
+}
+
+/// Equal for twins, in whichever order they have their operands.
+fn digest(site: &Site, node: &Node) -> u64 {
+    let of_operand = |id: TensorId| {
+        let mut hasher = DefaultHasher::new();
+        node.title().hash(&mut hasher);
+        match is_small_constant(site, id) {
+            true => site.tensor(id).bytes().ok().hash(&mut hasher),
+            false => id.hash(&mut hasher),
+        }
+        hasher.finish()
+    };
+    node.reads().map(of_operand).fold(0, u64::wrapping_add)
 }
 
 fn is_small_constant(site: &Site, id: TensorId) -> bool {

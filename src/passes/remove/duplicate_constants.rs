@@ -1,11 +1,12 @@
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::data::Identity;
 use crate::graph::{Graph, Tensor, TensorId};
 use crate::lanes;
 use crate::ordering::sort_by_key;
+use crate::passes::arrange::layout::is_wide;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 
 pub const PASS: Pass = Pass {
@@ -37,15 +38,26 @@ fn is_candidate(graph: &Graph, id: TensorId) -> bool {
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let found = site.anchor.reads().filter(|&id| is_candidate(site.graph, id)).find_map(|kept| {
-        let copies = site.constants.copies_of(site.graph, kept);
-        (!copies.is_empty()).then_some((kept, copies))
-    });
-    let (kept, copies) = found.ok_or(NoMatch)?;
-    let mut draft = site.draft();
-    copies.iter().for_each(|&copy| draft.redirect(copy, kept));
-    let count = if copies.len() == 1 { "A copy".into() } else { format!("{} copies", copies.len()) };
-    draft.finish(format!("{count} of constant {} removed", site.graph.describe_tensor(kept)))
+    let (mut draft, mut settled, mut groups) = (site.draft(), HashSet::new(), Vec::new());
+    for kept in site.anchor.reads().filter(|&id| is_candidate(site.graph, id)) {
+        let copies =
+            if settled.insert(kept) { site.constants.copies_of(site.graph, kept) } else { Vec::new() };
+        copies.iter().for_each(|&copy| draft.redirect(copy, kept));
+        groups.extend((!copies.is_empty()).then_some((kept, copies.len())));
+        settled.extend(copies);
+        // Each step copies the anchor, so a wide one has all its constants shared in one.
+        if !groups.is_empty() && !is_wide(&site.anchor) {
+            break;
+        }
+    }
+    let copies: usize = groups.iter().map(|(_, copies)| copies).sum();
+    let count = if copies == 1 { "A copy".into() } else { format!("{copies} copies") };
+    let originals = match groups[..] {
+        [] => return Err(NoMatch),
+        [(kept, _)] => format!("constant {}", site.graph.describe_tensor(kept)),
+        _ => format!("{} constants", groups.len()),
+    };
+    draft.finish(format!("{count} of {originals} removed"))
 }
 
 /// A subgraph's constants by content. It only suggests: the graph may have changed since.

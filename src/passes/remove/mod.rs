@@ -9,6 +9,7 @@ mod no_ops;
 mod quantize;
 mod rejoins;
 
+pub use common_subexpressions::ExpressionIndex;
 pub use duplicate_constants::ConstantIndex;
 
 pub const PASSES: &[super::Pass] = &[

@@ -8,8 +8,8 @@ use crate::graph::{Activation, NodeId, TensorId};
 use crate::infer::{Fusing, rule_for};
 use crate::passes::Site;
 use crate::passes::arrange::layout::{
-    at_rank, before_reshape, dims, is_uniform, keeps_meaning, only_reader, readers, reshaped, spell,
-    transposition,
+    MOST_READERS, at_rank, before_reshape, dims, is_uniform, is_wide, keeps_meaning, only_reader, readers,
+    reshaped, spell, transposition,
 };
 use crate::passes::arrange::{batch_matmul, fully_connected};
 use crate::passes::pattern::Found;
@@ -84,6 +84,9 @@ impl<'a> Region<'a> {
     }
 
     fn admit(&mut self, site: &Site<'a>, motion: &Motion, found: Found<'a>) -> Option<()> {
+        // A wide node is entered through its first operands only, or each of the others would try it again.
+        let is_inside = |id| id == site.anchor.output() || self.results.contains_key(&id);
+        found.reads().take(MOST_READERS).any(is_inside).then_some(())?;
         let carried = motion.carry(site, found)?;
         let (mut supplies, mut is_reached) = (Vec::new(), false);
         for (position, operand) in found.reads().enumerate() {
@@ -114,7 +117,10 @@ impl<'a> Region<'a> {
             let composes =
                 matches!(motion, Motion::Transpose { .. }) && transposition(site, reader).is_some();
             let ignores_shape = reader.op == Op::RESHAPE && keeps_order;
-            if !keeps_meaning(site, reader) || reader.reads().skip(1).any(|operand| operand == result) {
+            if is_wide(&reader)
+                || !keeps_meaning(site, reader)
+                || reader.reads().skip(1).any(|operand| operand == result)
+            {
                 Exit::NeedsOuter
             } else if !is_cancelled && motion.is_undone_by(site, reader) {
                 is_cancelled = true;
@@ -209,6 +215,7 @@ fn is_per_channel(site: &Site, motion: &Motion, node: Found) -> bool {
 /// Whether the other operand of `reader` comes from a like change of layout, which can sink there too.
 fn awaits_partner(site: &Site, motion: &Motion, reader: Found, result: TensorId) -> bool {
     let computed = |node: Found, except: Option<TensorId>| {
+        (!is_wide(&node)).then_some(())?;
         let carried = motion.carry(site, node).filter(|carried| carried.remaining.is_none())?;
         let mut operands = carried.data.iter().filter_map(|&position| node.input(position));
         site.producer(operands.find(|&id| Some(id) != except && !site.is_constant(id))?)

@@ -1,0 +1,69 @@
+//! Joins the like steps beside a node that has very many operands or results.
+//!
+//! A step that replaces one operand of such a node copies, infers and checks the whole node. A step for each
+//! operand would cost the square of their number, so they go in one.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::Driver;
+use crate::graph::{Graph, NodeId, TensorId};
+use crate::passes::arrange::layout::is_wide;
+use crate::passes::{Pass, Rewrite};
+
+/// A pass's name, a subgraph, and a wide node in it.
+pub type Place = (&'static str, usize, NodeId);
+
+impl Driver {
+    /// Adds to `rewrite` what its pass would do to the anchor's siblings. `None` if it is left as it was.
+    pub(super) fn add_siblings(
+        &self,
+        pass: &'static Pass,
+        subgraph: usize,
+        anchor: NodeId,
+        rewrite: &mut Rewrite,
+    ) -> Option<Place> {
+        let graph = &self.state.model.subgraphs[subgraph];
+        let replaced = rewrite.patch.only_replaces(graph)?;
+        let may_batch = |id| is_wide(graph.node(id)) && !self.unbatched.contains(&(pass.name, subgraph, id));
+        let (wide, siblings) = siblings(graph, anchor, &replaced, may_batch)?;
+
+        let targets =
+            |rewrite: &Rewrite| Vec::from_iter(rewrite.patch.redirections().iter().map(|(_, to)| *to));
+        let (mut gone, mut needed): (HashSet<_>, HashSet<_>) =
+            (replaced.into_iter().collect(), targets(rewrite).into_iter().collect());
+        let mut count = 0;
+        for id in siblings.into_iter().filter(|&id| id != anchor) {
+            let Ok(other) = self.rewrite(pass, subgraph, id) else { continue };
+            let Some(replaced) = other.patch.only_replaces(graph) else { continue };
+            let is_independent = replaced.iter().all(|id| !gone.contains(id) && !needed.contains(id))
+                && targets(&other).iter().all(|id| !gone.contains(id));
+            if is_independent && self.plan.ensure_allowed(&self.key(pass, subgraph, id), id).is_ok() {
+                gone.extend(replaced);
+                needed.extend(targets(&other));
+                rewrite.patch.append(other.patch);
+                count += 1;
+            }
+        }
+        (count > 0).then(|| {
+            rewrite.summary += &format!(", and {count} more like it");
+            (pass.name, subgraph, wide)
+        })
+    }
+}
+
+/// A wide node that reads a replaced tensor, with its operands' producers. Or else one that feeds the
+/// anchor, with its readers.
+fn siblings(
+    graph: &Graph,
+    anchor: NodeId,
+    replaced: &[TensorId],
+    may_batch: impl Fn(NodeId) -> bool,
+) -> Option<(NodeId, BTreeSet<NodeId>)> {
+    let producers = |id| graph.node(id).reads().filter_map(|operand| graph.producer(operand));
+    let mut readers = replaced.iter().flat_map(|&id| graph.readers(id)).copied();
+    if let Some(wide) = readers.find(|&id| may_batch(id)) {
+        return Some((wide, producers(wide).collect()));
+    }
+    let wide = producers(anchor).find(|&id| may_batch(id))?;
+    Some((wide, graph.node(wide).outputs.iter().flat_map(|&id| graph.readers(id)).copied().collect()))
+}
