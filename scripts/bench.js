@@ -1,15 +1,16 @@
-// npm run bench [-- --sizes 1000,20000 --runs 3 --no-build MODEL...]
+// npm run bench [-- --sizes 1000,20000 --runs 3 --no-build --growth MODEL...]
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { timeOptimize } from './bench/command.js';
 import { medians, report } from './bench/figures.js';
+import { measureGrowth } from './bench/growth.js';
 import { generate } from './bench/models.js';
 import { root, run, stop } from './lib/shell.js';
 import { buildSite } from './lib/site.js';
 
 const DEFAULT_SIZES = '1000,10000,20000,100000';
-const BUILT = ['dist/index.html', 'target/release/fuselens', 'target/debug/examples/assemble'];
+const COMMANDS = ['target/release/fuselens', 'target/debug/examples/assemble'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -17,6 +18,7 @@ const { values, positionals } = parseArgs({
     sizes: { type: 'string' },
     runs: { type: 'string', default: '3' },
     'no-build': { type: 'boolean', default: false },
+    growth: { type: 'boolean', default: false },
   },
 });
 
@@ -31,6 +33,8 @@ function count(flag, text) {
 }
 
 const runs = count('--runs', values.runs);
+const isChosen = values.sizes !== undefined || positionals.length > 0;
+if (values.growth && isChosen) stop('--growth makes its own models, so it takes no sizes and no files.');
 const sizeList = values.sizes ?? (positionals.length > 0 ? undefined : DEFAULT_SIZES);
 const sizes = sizeList?.split(',').map((text) => count('--sizes', text)) ?? [];
 // npm starts a script in the project's folder, wherever it was called from.
@@ -38,11 +42,19 @@ const paths = positionals.map((path) => resolve(process.env.INIT_CWD ?? '.', pat
 for (const path of paths) if (!existsSync(path)) stop(`There is no file ${path}.`);
 
 if (!values['no-build']) {
-  await buildSite({ quick: false });
+  if (values.growth) run('cargo', ['build', '--example', 'assemble']);
+  else await buildSite({ quick: false });
   run('cargo', ['build', '--release']);
 }
-for (const path of BUILT)
+for (const path of values.growth ? COMMANDS : ['dist/index.html', ...COMMANDS])
   if (!existsSync(join(root, path))) stop(`${path} is missing. Leave out --no-build.`);
+
+const folder = join(root, 'target/bench');
+mkdirSync(folder, { recursive: true });
+if (values.growth) {
+  console.log(`\n${measureGrowth(runs, folder)}`);
+  process.exit();
+}
 
 // These need the packages that the build installed.
 const { findChromium } = await import('./lib/browsers.js');
@@ -50,8 +62,6 @@ const { timePage } = await import('./bench/page.js');
 const { preview } = await import('vite');
 if (!findChromium()) stop('Put Chromium on PATH, or name it in CHROMIUM.');
 
-const folder = join(root, 'target/bench');
-mkdirSync(folder, { recursive: true });
 const models = [
   ...sizes.map((size) => ({ size, path: generate(size, folder) })),
   ...paths.map((path) => ({ size: undefined, path })),
@@ -76,3 +86,4 @@ for (let turn = 1; turn <= runs; turn++) {
 }
 await server.close();
 console.log(`\n${report(models.map((model) => ({ ...model, figures: medians(model.runs) })))}`);
+if (!isChosen) console.log(`\n${measureGrowth(runs, folder)}`);

@@ -34,13 +34,13 @@ export function medians(runs) {
 }
 
 /** @param {number} value */
-const rounded = (value) => (Number.isFinite(value) ? Math.round(value).toLocaleString('en') : '–');
+export const rounded = (value) => (Number.isFinite(value) ? Math.round(value).toLocaleString('en') : '–');
 
 /**
  * In Markdown, with numbers to the right.
  * @param {string[][]} rows The first holds the headings.
  */
-function table([headings, ...rows]) {
+export function table([headings, ...rows]) {
   const widths = headings.map((title, column) =>
     Math.max(title.length, ...rows.map((row) => row[column].length)),
   );

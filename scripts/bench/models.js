@@ -82,14 +82,24 @@ function decoder(operators) {
 }
 
 /**
+ * Writes a model in the text notation into a folder, and gives its path.
+ * @param {string} name
+ * @param {string} text
+ * @param {string} folder
+ */
+export function assemble(name, text, folder) {
+  const stem = join(folder, name);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(`${stem}.graph`, text);
+  run(join(root, 'target/debug/examples/assemble'), [`${stem}.graph`, folder]);
+  return `${stem}.tflite`;
+}
+
+/**
  * Writes a decoder into a folder, and gives its path.
  * @param {number} operators
  * @param {string} folder
  */
 export function generate(operators, folder) {
-  const stem = join(folder, `decoder-${operators}`);
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(`${stem}.graph`, decoder(operators));
-  run(join(root, 'target/debug/examples/assemble'), [`${stem}.graph`, folder]);
-  return `${stem}.tflite`;
+  return assemble(`decoder-${operators}`, decoder(operators), folder);
 }
