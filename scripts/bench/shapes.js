@@ -55,7 +55,11 @@ export const SHAPES = {
   ],
   'One MUL before many layers': (count) => [
     'in x: f32[1,4]; scaled = MUL(x, [0.5,2.0,3.0,4.0])',
-    ...each(count, (at) => `const w${at}: f32[2,4] = random; y${at} = FULLY_CONNECTED(scaled, w${at}, _)`),
+    ...each(
+      count,
+      (at) =>
+        `const layer_${at}/kernel: f32[2,4] = random\ny${at} = FULLY_CONNECTED(scaled, layer_${at}/kernel, _)`,
+    ),
     `out ${names(count, 'y')}`,
   ],
   'Equal constants': (count) => [

@@ -25,7 +25,7 @@ impl Subject<'_> {
     }
 
     /// The constant whose values a tensor holds, in whatever type or arrangement.
-    fn source(&self, mut id: TensorId) -> Option<TensorId> {
+    pub(super) fn source(&self, mut id: TensorId) -> Option<TensorId> {
         for _ in 0..=LONGEST_CARRY {
             let Some(producer) = self.graph.producer(id) else {
                 return self.graph.is_constant(id).then_some(id);

@@ -110,11 +110,17 @@ fn affected(subject: &Subject, step: &Step) -> Vec<NodeId> {
     let graph = subject.graph;
     let mut nodes = Vec::new();
     let mut tensors: Vec<_> = step.change.tensors().map(|(id, ..)| id).collect();
-    for (id, before, after) in step.change.nodes() {
-        nodes.push(id);
-        for node in before.into_iter().chain(after).filter(|node| subject.carried(node).is_some()) {
-            tensors.extend(&node.outputs);
-        }
+    // Following other values would lead to readers with thousands of operands, and find no weight there.
+    let is_weight = |id| match graph.get_tensor(id) {
+        Some(_) => subject.source(id).is_some(),
+        None => step.change.tensor_before(id).is_some_and(|tensor| tensor.data.is_some()),
+    };
+    let touched = || step.change.nodes().flat_map(|(_, before, after)| before.into_iter().chain(after));
+    nodes.extend(step.change.nodes().map(|(id, ..)| id));
+    let moves_weights = touched().filter_map(|node| subject.carried(node)).any(is_weight);
+    if moves_weights {
+        tensors
+            .extend(touched().filter(|node| subject.carried(node).is_some()).flat_map(|node| &node.outputs));
     }
     for _ in 0..=LONGEST_CARRY {
         if tensors.is_empty() {
@@ -125,7 +131,8 @@ fn affected(subject: &Subject, step: &Step) -> Vec<NodeId> {
         for tensor in std::mem::take(&mut tensors) {
             for &reader in graph.readers(tensor) {
                 nodes.push(reader);
-                if subject.carried(graph.node(reader)) == Some(tensor) {
+                if subject.carried(graph.node(reader)) == Some(tensor) && (moves_weights || is_weight(tensor))
+                {
                     tensors.extend(&graph.node(reader).outputs);
                 }
             }

@@ -14,6 +14,19 @@ use crate::passes::{Pass, Rewrite};
 pub type Place = (&'static str, usize, NodeId);
 
 impl Driver {
+    /// Postpones a step that replaces an operand of a wide node, since its siblings may need other steps first.
+    pub(super) fn waits_for_siblings(&mut self, subgraph: usize, anchor: NodeId, rewrite: &Rewrite) -> bool {
+        let graph = &self.state.model.subgraphs[subgraph];
+        let replaced = rewrite.patch.only_replaces(graph).unwrap_or_default();
+        let feeds_wide = replaced.iter().flat_map(|&id| graph.readers(id)).any(|&id| is_wide(graph.node(id)));
+        // A sweep that has made no step yet collects what is blocked, and must try each place just once.
+        let waits = feeds_wide && self.needs_sweep && self.waited.insert((subgraph, anchor));
+        if waits {
+            self.worklists.postpone(subgraph, anchor);
+        }
+        waits
+    }
+
     /// Adds to `rewrite` what its pass would do to the anchor's siblings. `None` if it is left as it was.
     pub(super) fn add_siblings(
         &self,

@@ -40,6 +40,8 @@ pub struct Driver {
     expressions: Vec<super::remove::ExpressionIndex>,
     /// The wide nodes beside which a pass goes one place at a time, since its batch was refused.
     unbatched: HashSet<batch::Place>,
+    /// The nodes, each with its subgraph, whose step has waited once for those of its siblings.
+    waited: HashSet<(usize, NodeId)>,
     growth: Growth,
     /// In all subgraphs.
     operators: usize,
@@ -62,6 +64,7 @@ impl Driver {
             constants: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
             expressions: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
             unbatched: HashSet::new(),
+            waited: HashSet::new(),
             worklists: Worklists::new(&plan.passes),
             plan,
             needs_sweep: true,
@@ -131,6 +134,9 @@ impl Driver {
         }
         let key = self.key(pass, subgraph, id);
         self.plan.ensure_allowed(&key, id)?;
+        if self.waits_for_siblings(subgraph, id, &rewrite) {
+            return Err(Miss::NoMatch);
+        }
         if let Some(place) = self.add_siblings(pass, subgraph, id, &mut rewrite) {
             if let Ok(step) = self.commit(pass, subgraph, id, key.clone(), rewrite) {
                 return Ok(step);

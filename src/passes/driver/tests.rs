@@ -76,6 +76,16 @@ fn idle_or_constant_operands_of_a_wide_node_go_in_one_step() {
 }
 
 #[test]
+fn a_step_beside_a_wide_node_waits_for_its_siblings() {
+    let chains = lines(|at| format!("e{at} = EXP(x); a{at} = TANH(e{at})"));
+    let (steps, result) =
+        optimize(&format!("in x: f32[2]\n{chains}\ny = ADD_N({}); out y", names("a")), plan());
+    assert_eq!(result, format!("e0 = EXP(x)\na0 = TANH(e0)\ny = ADD_N({})\n", each(|_| "a0".into(), ", ")));
+    // One for each EXP but the first, and one for all the TANHs.
+    assert_eq!(steps.len(), COUNT);
+}
+
+#[test]
 fn a_batch_leaves_out_a_step_that_builds_on_another() {
     let chain = lines(|at| {
         format!("a{at} = MUL({}, 1.0)", at.checked_sub(1).map_or("x".into(), |at| format!("a{at}")))

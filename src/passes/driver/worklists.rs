@@ -105,10 +105,14 @@ impl Worklists {
     pub fn queue(&mut self, subgraph: usize, graph: &Graph, id: NodeId) {
         let node = graph.node(id);
         if is_wide(node) || node.outputs.iter().any(|&output| graph.readers(output).len() > MOST_READERS) {
-            self.postponed.insert((subgraph, id));
+            self.postpone(subgraph, id);
         } else {
             self.queue_now(subgraph, graph, id);
         }
+    }
+
+    pub fn postpone(&mut self, subgraph: usize, id: NodeId) {
+        self.postponed.insert((subgraph, id));
     }
 
     fn queue_now(&mut self, subgraph: usize, graph: &Graph, id: NodeId) {
