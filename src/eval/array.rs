@@ -10,7 +10,7 @@ use crate::schema::DType;
 /// Keeps an array within what a browser can spare.
 const MOST_ELEMENTS: i64 = 1 << 25;
 /// From here on, an `f64` cannot tell neighbouring integers apart.
-const INEXACT_INTEGER: f64 = (1u64 << 53) as f64;
+pub(super) const INEXACT_INTEGER: f64 = (1u64 << 53) as f64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {

@@ -21,6 +21,7 @@ pub use work::work;
 
 use crate::graph::{Graph, Node, TensorId};
 use crate::infer::{Concrete, Fact, rule_for};
+use crate::schema::{DType, Op};
 
 /// Why there is no result, as a clause that names no tensor.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -70,6 +71,7 @@ pub fn run_node(graph: &Graph, node: &Node, arrays: &mut HashMap<TensorId, Array
     let synonym = kernels::synonym(node);
     let node = synonym.as_ref().unwrap_or(node);
     node.reads().try_for_each(|id| load(graph, id, arrays))?;
+    require_exact_sums(node, arrays)?;
     let rule = Concrete::new(graph, node, |id| arrays[&id].to_fact());
     let compute = |(position, fact): (usize, Fact)| {
         if let Some(message) = fact.failure() {
@@ -86,6 +88,14 @@ pub fn run_node(graph: &Graph, node: &Node, arrays: &mut HashMap<TensorId, Array
     let outputs: Vec<_> = rule.outputs().into_iter().enumerate().map(compute).collect::<Outcome<_>>()?;
     arrays.extend(node.outputs.iter().copied().zip(outputs));
     Ok(())
+}
+
+/// A partial sum beyond 2^53 is rounded, even if the whole sum comes back below that.
+fn require_exact_sums(node: &Node, arrays: &HashMap<TensorId, Array>) -> Outcome<()> {
+    let sums = [Op::ADD_N, Op::SUM, Op::MEAN, Op::CUMSUM].contains(&node.op);
+    let terms = node.reads().map(|id| &arrays[&id]).filter(|array| sums && array.dtype == DType::I64);
+    let bound: f64 = terms.flat_map(|array| &array.values).map(|value| value.abs()).sum();
+    if bound < array::INEXACT_INTEGER { Ok(()) } else { Err(lacks("integers beyond 2^53")) }
 }
 
 fn load(graph: &Graph, id: TensorId, arrays: &mut HashMap<TensorId, Array>) -> Outcome<()> {

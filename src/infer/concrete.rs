@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 
 use super::engine::Engine;
-use super::values::Values;
+use super::values::{self, Values};
 use super::variables::Variables;
-use super::{Assumptions, Call, Fact, Pick, Rule, rule_of};
+use super::{Assumptions, Call, Element, Fact, Pick, Rule, rule_of};
 use crate::graph::{Graph, Model, Node, NodeId, TensorId};
 use crate::schema::Format;
 
@@ -45,6 +45,15 @@ impl Concrete {
 
     pub fn outputs(&self) -> Vec<Fact> {
         self.engine().node(0, &self.operands, NodeId(0)).outputs
+    }
+
+    /// The elements of an output with this fact, however many, as far as inference can follow them.
+    pub fn elements(&self, output: usize, fact: &Fact) -> Option<Vec<Element>> {
+        let (graph, engine) = (&self.model.subgraphs[0], &self.engine());
+        let node = graph.node(NodeId(0));
+        let (rule, notes) = (rule_of(node, &self.assumptions), RefCell::default());
+        let call = Call { node, rule, engine, subgraph: 0, graph, facts: &self.operands, notes };
+        values::follow_all(&call, output, fact)
     }
 
     /// Where each element of an output is copied from, given the shape that `outputs` found for it.

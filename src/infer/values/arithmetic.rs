@@ -71,11 +71,16 @@ pub fn subtract(operands: &[Element]) -> Element {
 }
 
 pub fn maximum(operands: &[Element]) -> Element {
-    linear(operands, |a, b| a.at_least(b), f32::max)
+    linear(operands, |a, b| if both_known(a, b) { a.max(b).clone() } else { a.at_least(b) }, f32::max)
 }
 
 pub fn minimum(operands: &[Element]) -> Element {
-    linear(operands, |a, b| a.at_most(b), f32::min)
+    linear(operands, |a, b| if both_known(a, b) { a.min(b).clone() } else { a.at_most(b) }, f32::min)
+}
+
+/// Two numbers are compared directly, since their difference may not fit 64 bits.
+fn both_known(a: &Dim, b: &Dim) -> bool {
+    a.as_int().and(b.as_int()).is_some()
 }
 
 pub fn multiply(operands: &[Element]) -> Element {
@@ -196,6 +201,8 @@ fn order(operands: &[Element]) -> [Dim; 2] {
         ([Float(a), Float(b)], _) if !a.is_nan() && !b.is_nan() => {
             [a < b, a > b].map(|holds| i64::from(holds).into())
         }
+        // Their difference may not fit 64 bits.
+        ([Int(Dim::Int(a)), Int(Dim::Int(b))], _) => [a < b, a > b].map(|holds| i64::from(holds).into()),
         (_, Float(gap)) => [gap < 0.0, gap > 0.0].map(|holds| i64::from(holds).into()),
         (_, Int(gap) | Ratio(gap, _)) => [
             truth(gap.surely_below(0), gap.surely_at_least(0)),

@@ -68,7 +68,8 @@ impl Element {
             (Element::Int(dim) | Element::Ratio(dim, _), DType::Bool) => {
                 truth(dim.surely_differs(0), dim == 0)
             }
-            (Element::Float(value), _) if value.is_finite() => (value as i64).into(),
+            // Beyond that, `as` would saturate, where kernels are undefined.
+            (Element::Float(value), _) if value.abs() < i64::MAX as f32 => (value as i64).into(),
             (Element::Ratio(dim, denominator), _) if denominator == 1 || dim.surely_at_least(0) => {
                 dim.floor_div(denominator)
             }

@@ -31,9 +31,14 @@ pub fn followed_sizes(fact: &Fact) -> Option<Vec<i64>> {
     fact.element_count().as_int().filter(|&count| count <= MOST_FOLLOWED).and_then(|_| fact.sizes())
 }
 
-/// The elements of an output, if any of them is known.
+/// The elements of a small output, if any of them is known.
 pub fn follow(call: &Call, output: usize, fact: &Fact) -> Option<Vec<Element>> {
-    let (rule, sizes) = (call.rule.values?, followed_sizes(fact)?);
+    followed_sizes(fact).and_then(|_| follow_all(call, output, fact))
+}
+
+/// The same for an output of any size.
+pub fn follow_all(call: &Call, output: usize, fact: &Fact) -> Option<Vec<Element>> {
+    let (rule, sizes) = (call.rule.values?, fact.sizes()?);
     let is_given =
         |operand| call.is_constant(operand) || call.fact(operand).is_ok_and(|fact| fact.values.is_some());
     let is_followed = match fact.dtype {

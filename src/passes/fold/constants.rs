@@ -38,7 +38,10 @@ fn rewrite(site: &Site) -> Attempt {
     ensure_exact(site, copies)?;
     ensure_affordable(site)?;
 
-    let arrays = super::evaluate(site)?;
+    let arrays = match super::evaluate(site) {
+        Ok(arrays) => arrays,
+        Err(miss) => return super::into_constants(site, super::integers::evaluate(site).ok_or(miss)?),
+    };
     for id in node.reads().chain(node.outputs.iter().copied()).filter(|_| !copies) {
         let is_finite = arrays[&id].values.iter().all(|value| value.is_finite());
         ensure(is_finite, id, "is not finite everywhere, and kernels differ in what they make of that")?;

@@ -2,6 +2,7 @@
 
 pub mod constants;
 pub mod expand;
+mod integers;
 pub mod reshape;
 pub mod shapes;
 pub mod transpose;

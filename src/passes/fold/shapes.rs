@@ -1,6 +1,6 @@
-use crate::eval::{self, Array};
+use crate::eval;
 use crate::graph::{Node, TensorId};
-use crate::infer::{Dim, Element};
+use crate::infer::Dim;
 use crate::passes::arrange::layout::{MOST_READERS, is_wide, with_new_shape};
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::{DType, Op};
@@ -36,11 +36,11 @@ fn rewrite(site: &Site) -> Attempt {
     if is_inner {
         return Err(NoMatch);
     }
-    super::into_constants(site, results.iter().map(Array::to_bytes))
+    super::into_constants(site, results)
 }
 
-/// The outputs of a node that this pass can fold.
-fn known_results(site: &Site, node: &Node) -> Option<Vec<Array>> {
+/// The data of the outputs of a node that this pass can fold.
+fn known_results(site: &Site, node: &Node) -> Option<Vec<Vec<u8>>> {
     let results = node.outputs.iter().map(|&output| known_value(site, output)).collect::<Option<_>>()?;
     let is_for_others = super::reads_only_constants(site, node)
         && eval::supports(node)
@@ -48,15 +48,9 @@ fn known_results(site: &Site, node: &Node) -> Option<Vec<Array>> {
     (!is_for_others && node.callees().is_empty() && !site.effects.has(site.graph, node)).then_some(results)
 }
 
-/// A resource handle has a value too, but no array has its type.
-fn known_value(site: &Site, id: TensorId) -> Option<Array> {
-    let fact = Some(site.fact(id)).filter(|fact| !fact.rests_on_stored)?;
-    let number = |element: &Element| match element {
-        Element::Float(value) => value.is_finite().then_some(f64::from(*value)),
-        _ => element.to_dim().as_int().map(|value| value as f64),
-    };
-    let values = fact.values.as_ref()?.iter().map(number).collect::<Option<_>>()?;
-    Array::rounded(fact.dtype, fact.sizes()?, values).ok()
+fn known_value(site: &Site, id: TensorId) -> Option<Vec<u8>> {
+    let fact = Some(site.fact(id)).filter(|fact| fact.values.is_some() && !fact.rests_on_stored)?;
+    super::integers::to_bytes(fact.dtype, fact.values.as_ref()?)
 }
 
 /// The element count decides one size of a RESHAPE, so the rest is all that it needs to be told.
