@@ -5,6 +5,7 @@ mod clamps;
 mod common_subexpressions;
 pub mod dead_nodes;
 mod duplicate_constants;
+mod gathers;
 mod no_ops;
 mod quantize;
 mod rejoins;

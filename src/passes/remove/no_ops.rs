@@ -1,9 +1,9 @@
-use super::{clamps, rejoins};
+use super::{clamps, gathers, rejoins};
 use crate::graph::{Activation, Node, Tensor, TensorId};
 use crate::passes::arrange::layout::{
-    ensure_inferred, ensure_same_meaning, reshape_instead, reshaped, same_count, same_shape,
+    ensure_inferred, is_uniform, reshape_instead, reshaped, same_count, same_shape,
 };
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site};
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
 use crate::schema::{DType, Op};
 
 pub const PASS: Pass = Pass {
@@ -29,6 +29,9 @@ fn rewrite(site: &Site) -> Attempt {
         | Op::REDUCE_PROD
         | Op::REDUCE_ANY
         | Op::REDUCE_ALL => reduction_of_one(site),
+        Op::GATHER | Op::GATHER_ND | Op::EMBEDDING_LOOKUP => {
+            drop_or_reshape(site, gathers::in_order(site).ok_or(NoMatch)?, "it takes every element in order")
+        }
         Op::NEG | Op::LOGICAL_NOT => {
             let first = node.input(0).and_then(|input| site.made_by(input, node.op)).ok_or(NoMatch)?;
             drop_for(site, first.input(0).ok_or(NoMatch)?, "it undoes the one before")
@@ -134,18 +137,26 @@ fn drop_but_activation(site: &Site, input: TensorId, why: &str) -> Attempt {
 fn reduction_of_one(site: &Site) -> Attempt {
     let (node, output) = (site.anchor, site.anchor.output());
     let input = node.input(0).filter(|&input| same_count(site, input, output)).ok_or(NoMatch)?;
-    ensure_inferred(site, output)?;
-    ensure_same_meaning(site, node)?;
     if node.op == Op::REDUCE_PROD {
         site.ensure_type(input, &[site.fact(input).dtype])?;
     }
+    drop_or_reshape(site, input, "its axes have one element")
+}
+
+/// For an anchor whose result has the elements of `input`, in their order.
+fn drop_or_reshape(site: &Site, input: TensorId, why: &str) -> Attempt {
+    let (node, output) = (site.anchor, site.anchor.output());
+    ensure_inferred(site, output)?;
+    let keeps_meaning =
+        is_uniform(site.tensor(output)) && site.tensor(input).quantized_like(site.tensor(output));
+    ensure(keeps_meaning, node.id, "changes how its values are quantized")?;
     if same_shape(site, input, output) {
-        return drop_for(site, input, "its axes have one element");
+        return drop_for(site, input, why);
     }
     let mut draft = site.draft();
     let reshape = reshape_instead(site, &mut draft, node, input)?;
     draft.add_node(reshape);
-    draft.finish(format!("{} became RESHAPE, since its axes have one element", site.describe(node)))
+    draft.finish(format!("{} became RESHAPE, since {why}", site.describe(node)))
 }
 
 #[cfg(test)]
