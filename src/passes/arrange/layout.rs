@@ -26,6 +26,11 @@ pub fn dims<'a>(site: &Site<'a>, id: TensorId) -> Option<&'a [Dim]> {
     site.fact(id).shape.as_deref()
 }
 
+/// The shape, unless it rests on a stored one.
+pub fn inferred_dims<'a>(site: &Site<'a>, id: TensorId) -> Option<&'a [Dim]> {
+    dims(site, id).filter(|_| !site.fact(id).rests_on_stored)
+}
+
 pub fn same_shape(site: &Site, a: TensorId, b: TensorId) -> bool {
     dims(site, a).is_some() && dims(site, a) == dims(site, b)
 }
@@ -125,6 +130,17 @@ pub fn at_rank(shape: &[Dim], rank: usize) -> Option<Vec<Dim>> {
     Some([&vec![Dim::Int(1); rank.checked_sub(shape.len())?], shape].concat())
 }
 
+/// Whether `shape` broadcasts as `dims` would with 1 at each of `axes`.
+pub fn lines_up(shape: &[Dim], dims: &[Dim], axes: &[usize]) -> bool {
+    let Some(missing) = dims.len().checked_sub(shape.len()) else { return false };
+    let one = Dim::from(1);
+    let padded = std::iter::repeat_n(&one, missing).chain(shape);
+    padded
+        .zip(dims)
+        .enumerate()
+        .all(|(axis, (own, full))| own == if axes.contains(&axis) { &one } else { full })
+}
+
 /// A shape as RESHAPE takes it, where one -1 can stand for a dynamic size.
 pub fn spell(shape: &[Dim]) -> Option<Vec<i64>> {
     let sizes: Vec<_> = shape.iter().map(|size| size.as_int().unwrap_or(-1)).collect();
@@ -137,6 +153,22 @@ pub fn spell(shape: &[Dim]) -> Option<Vec<i64>> {
 pub fn reshape(draft: &mut Draft, input: TensorId, sizes: &[i64]) -> Node {
     let node = Node::new(Op::RESHAPE, &[input, draft.ints("shape", sizes)], &[]);
     with_new_shape(node, sizes)
+}
+
+/// Two operators that have no output yet, both on `x` for now. The first takes a sequence `[batch, length,
+/// channels]` of `shapes[0]` to an image with 1 at `axis`. The second takes such an image to `shapes[1]`.
+pub fn through_image(draft: &mut Draft, x: TensorId, axis: usize, shapes: [Option<&[Dim]>; 2]) -> [Node; 2] {
+    let image = shapes[0].map(|shape| [&shape[..axis], &[Dim::Int(1)], &shape[axis..]].concat());
+    // More runtimes know RESHAPE, but it can leave only one size open.
+    let there = match image.and_then(|shape| spell(&shape)) {
+        Some(sizes) => reshape(draft, x, &sizes),
+        None => Node::new(Op::EXPAND_DIMS, &[x, draft.ints("axis", &[axis as i64])], &[]),
+    };
+    let back = match shapes[1].and_then(spell) {
+        Some(sizes) => reshape(draft, x, &sizes),
+        None => Node::new(Op::SQUEEZE, &[x], &[]).with("squeeze_dims", Value::Ints(vec![axis as i64])),
+    };
+    [there, back]
 }
 
 /// Circle's tools compare a RESHAPE's option with its operand, but LiteRT refuses an option of over eight sizes.

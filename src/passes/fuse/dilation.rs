@@ -1,8 +1,12 @@
 use super::layer::ensure_not_hybrid;
 use super::window::{DILATIONS, Window, ensure_same_quantization, margins, paddings};
-use crate::graph::Node;
+use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
+use crate::passes::arrange::layout::{
+    dims, ensure_inferred, ensure_same_meaning, inferred_dims, reshaped, tensor_like, through_image,
+};
+use crate::passes::pattern::Found;
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -18,20 +22,67 @@ pub const PASS: Pass = Pass {
 /// Kernels keep dilation and padding in 16 bits.
 const WIDEST: i64 = i16::MAX as i64;
 
+/// A convolution of the pieces that SPACE_TO_BATCH_ND cuts.
+struct Pieces<'a> {
+    split: Found<'a>,
+    conv: Found<'a>,
+    /// For a sequence, the operators that make an image of it, and a sequence of the result.
+    reshapes: Option<[Found<'a>; 2]>,
+}
+
+fn find<'a>(site: &Site<'a>, convolved: TensorId) -> Option<Pieces<'a>> {
+    let as_reshape = |id| site.producer(id).filter(|&node| reshaped(site, node).is_some());
+    let back = as_reshape(convolved);
+    let conv = site.producer(back.map_or(Some(convolved), |node| node.input(0))?)?;
+    let image = conv.input(0).filter(|_| matches!(conv.op, Op::CONV_2D | Op::DEPTHWISE_CONV_2D))?;
+    let reshapes = match back {
+        Some(back) => Some([as_reshape(image)?, back]),
+        None => None,
+    };
+    let split =
+        site.made_by(reshapes.map_or(Some(image), |[there, _]| there.input(0))?, Op::SPACE_TO_BATCH_ND)?;
+    Some(Pieces { split, conv, reshapes })
+}
+
+/// Whether the height (0) or the width (1) of the convolution is the length of a sequence.
+fn length_axis(site: &Site, conv: Found, [there, back]: [Found; 2], windows: &[Window; 2]) -> Attempt<usize> {
+    let adds_unit = |sequence: Option<TensorId>, image, unit: usize| match (
+        sequence.and_then(|id| dims(site, id)),
+        dims(site, image),
+    ) {
+        (Some(sequence @ [_, _, _]), Some(image)) => {
+            image == [&sequence[..unit], &[Dim::Int(1)], &sequence[unit..]].concat()
+        }
+        _ => false,
+    };
+    let found = [1, 0].into_iter().find(|&axis| {
+        windows[1 - axis].span == 1
+            && adds_unit(there.input(0), there.output(), 2 - axis)
+            && adds_unit(Some(back.output()), conv.output(), 2 - axis)
+    });
+    Ok(found.ok_or_else(|| Reason::new(conv.id, "does not run along the length of the pieces alone"))?)
+}
+
 fn rewrite(site: &Site) -> Attempt {
     let join = site.anchor;
     let [convolved, join_block, crops] = join.operands().ok_or(NoMatch)?;
-    let conv = site
-        .producer(convolved)
-        .filter(|node| matches!(node.op, Op::CONV_2D | Op::DEPTHWISE_CONV_2D))
-        .ok_or(NoMatch)?;
-    let split =
-        conv.input(0).and_then(|pieces| site.made_by(pieces, Op::SPACE_TO_BATCH_ND)).ok_or(NoMatch)?;
+    let Pieces { split, conv, reshapes } = find(site, convolved).ok_or(NoMatch)?;
     let [x, block, pads] = split.operands().ok_or(NoMatch)?;
 
+    let windows = Window::of(site, conv)?;
+    let axes = match reshapes {
+        Some(reshapes @ [there, back]) => {
+            site.ensure_only_read_by(conv.output(), back)?;
+            ensure_inferred(site, back.output())?;
+            ensure_same_meaning(site, there)?;
+            ensure_same_meaning(site, back)?;
+            vec![length_axis(site, conv, reshapes, &windows)?]
+        }
+        None => vec![0, 1],
+    };
     let block = site.ints(block)?;
     ensure(
-        block.len() == 2 && block == site.ints(join_block)?,
+        block.len() == axes.len() && block == site.ints(join_block)?,
         join.id,
         "joins other blocks than were split",
     )?;
@@ -39,7 +90,6 @@ fn rewrite(site: &Site) -> Attempt {
     ensure_not_hybrid(site, conv)?;
     ensure_same_quantization(site, x, split)?;
     ensure_same_quantization(site, convolved, join)?;
-    let windows = Window::of(site, conv)?;
     ensure(
         windows.iter().all(|window| window.stride == 1),
         conv.id,
@@ -49,8 +99,8 @@ fn rewrite(site: &Site) -> Attempt {
     // What a dilated VALID convolution would need around `x`, and what SAME would give it.
     let (mut node, mut needed, mut same) = (conv.to_node(), Vec::new(), Vec::new());
     let amounts = margins(site, pads)?.into_iter().zip(margins(site, crops)?);
-    for (axis, (pad, crop)) in amounts.enumerate().take(2) {
-        let (reach, block) = (windows[axis].span - 1, block[axis]);
+    for ((&axis, block), (pad, crop)) in axes.iter().zip(block).zip(amounts) {
+        let reach = windows[axis].span - 1;
         let dilation = conv.int(DILATIONS[axis]).saturating_mul(block);
         let fits = (1..=WIDEST).contains(&dilation) && block > 0 && reach.saturating_mul(block) <= WIDEST;
         ensure(fits, conv.id, "would get a dilation that kernels cannot hold")?;
@@ -62,15 +112,27 @@ fn rewrite(site: &Site) -> Attempt {
 
     let mut draft = site.draft();
     let is_same = needed == same;
-    let input = if is_same || needed.iter().flatten().all(|amount| *amount == 0) {
-        x
-    } else {
+    let (mut input, mut back) = (x, None);
+    if reshapes.is_some() {
+        let (unit, shapes) = (2 - axes[0], [x, join.output()].map(|id| inferred_dims(site, id)));
+        let [to_image, to_sequence] = through_image(&mut draft, x, unit, shapes);
+        (input, back) = (draft.compute("image", to_image, x), Some(to_sequence));
+        needed.insert((unit - 1).min(needed.len()), [Dim::Int(0), Dim::Int(0)]);
+    }
+    if !is_same && needed.iter().flatten().any(|amount| *amount != 0) {
         let none = [[Dim::Int(0), Dim::Int(0)]];
         let amounts = draft.add_tensor(paddings(site, &[&none[..], &needed, &none].concat(), crops)?);
-        draft.compute("padded", Node::new(Op::PAD, &[x, amounts], &[]), x)
-    };
+        input = draft.compute("padded", Node::new(Op::PAD, &[input, amounts], &[]), x);
+    }
     let node = node.with_input(0, input).with_member("padding", if is_same { "SAME" } else { "VALID" });
-    draft.edit_node(conv.id, node.with_output(join.output()));
+    match back {
+        Some(back) => {
+            let image = draft.add_tensor(tensor_like(site, conv.output(), "dilated"));
+            draft.edit_node(conv.id, node.with_output(image));
+            draft.add_node(back.with_input(0, image).with_output(join.output()));
+        }
+        None => draft.edit_node(conv.id, node.with_output(join.output())),
+    }
     draft.finish(format!(
         "SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND became the dilation of {}",
         site.describe(conv)
@@ -124,6 +186,57 @@ mod tests {
             expect![[r#"
                 y/padded = PAD(x, [[0,0],[4,0],[4,0],[0,0]])
                 y = CONV_2D(y/padded, w, [0.0]) padding=VALID dilation_w_factor=2 dilation_h_factor=2
+            "#]],
+        );
+    }
+
+    fn sequence(input: &str, filter: &str, axis: u32, pads: &str) -> String {
+        format!(
+            "in x: f32{input}; const w: f32{filter} = random; s = SPACE_TO_BATCH_ND(x, [2], [[{pads}]])
+            e = EXPAND_DIMS(s, {axis}); c = CONV_2D(e, w, [0.5]) padding=VALID act=RELU
+            q = SQUEEZE(c) squeeze_dims=[{axis}]; y = BATCH_TO_SPACE_ND(q, [2], [[0,0]]); out y"
+        )
+    }
+
+    #[test]
+    fn a_sequence_is_dilated_along_its_length() {
+        let check =
+            |model: String, expected| crate::passes::testing::check(super::PASS.name, &model, expected);
+        check(
+            sequence("[?,8,2]", "[1,1,3,2]", 1, "2,2"),
+            expect![[r#"
+            y/image = RESHAPE(x, [-1,1,8,2]) new_shape=[-1,1,8,2]
+            c/dilated = CONV_2D(y/image, [[[[0.18337975,-0.33983862],[0.45716214,-0.3715056],[-0.4882452,-0.27253225]]]], [0.5]) act=RELU dilation_w_factor=2
+            y = RESHAPE(c/dilated, [-1,8,1]) new_shape=[-1,8,1]
+        "#]],
+        );
+        check(
+            sequence("[1,8,2]", "[1,3,1,2]", 2, "4,0"),
+            expect![[r#"
+            y/image = RESHAPE(x, [1,8,1,2]) new_shape=[1,8,1,2]
+            y/padded = PAD(y/image, [[0,0],[4,0],[0,0],[0,0]])
+            c/dilated = CONV_2D(y/padded, [[[[0.18337975,-0.33983862]],[[0.45716214,-0.3715056]],[[-0.4882452,-0.27253225]]]], [0.5]) padding=VALID act=RELU dilation_h_factor=2
+            y = RESHAPE(c/dilated, [1,8,1]) new_shape=[1,8,1]
+        "#]],
+        );
+        check(
+            sequence("[1,8,2]", "[1,3,3,2]", 1, "2,2").replace("VALID", "SAME"),
+            expect![[r#"blocked: CONV_2D "c" does not run along the length of the pieces alone."#]],
+        );
+    }
+
+    #[test]
+    fn a_sequence_of_any_length_is_padded_by_what_its_shape_gives() {
+        crate::passes::testing::check(
+            "default",
+            "in x: f32[?,?,1]; size = SHAPE(x) out_type=INT32; length = GATHER(size, 1); odd = FLOOR_MOD(length, 2)
+            extra = MUL(odd, [[0,1]]); pads = ADD(extra, 2); s = SPACE_TO_BATCH_ND(x, [2], pads); e = EXPAND_DIMS(s, -3)
+            c = DEPTHWISE_CONV_2D(e, [[[[1.0],[2.0],[3.0]]]], [0.0]) padding=VALID depth_multiplier=1
+            q = SQUEEZE(c) squeeze_dims=[-3]; y = BATCH_TO_SPACE_ND(q, [2], extra); out y",
+            expect![[r#"
+                y/image = EXPAND_DIMS(x, [1])
+                c/dilated = DEPTHWISE_CONV_2D(y/image, [[[[1.0],[2.0],[3.0]]]], [0.0]) depth_multiplier=1 dilation_w_factor=2
+                y = SQUEEZE(c/dilated) squeeze_dims=[1]
             "#]],
         );
     }

@@ -21,6 +21,7 @@ mod window;
 
 /// A constant goes into the layer before it if it can, since that needs the fewest conditions.
 pub use affine::LARGE_SHIFT;
+pub use layer::bias_position;
 
 pub const PASSES: &[super::Pass] = &[
     dilation::PASS,

@@ -39,17 +39,30 @@ pub struct Formula<'a> {
     pub nodes: Vec<Found<'a>>,
     /// The constants read as numbers.
     numbers: Vec<TensorId>,
-    /// Whether to read through reductions, reshapes and activations. `statistics` then checks them.
+    /// Whether to read through reductions and reshapes. `statistics` then checks them.
     reads_statistics: bool,
+    /// Whether to read through activations, so that `ensure_unclamped` can name the one in the way.
+    reads_activations: bool,
 }
 
 impl<'a> Formula<'a> {
     pub fn new(site: &'a Site<'a>, x: TensorId) -> Formula<'a> {
-        Formula { site, x, nodes: Vec::new(), numbers: Vec::new(), reads_statistics: false }
+        Formula {
+            site,
+            x,
+            nodes: Vec::new(),
+            numbers: Vec::new(),
+            reads_statistics: false,
+            reads_activations: false,
+        }
     }
 
     pub fn with_statistics(self) -> Formula<'a> {
-        Formula { reads_statistics: true, ..self }
+        Formula { reads_statistics: true, ..self.with_activations() }
+    }
+
+    pub fn with_activations(self) -> Formula<'a> {
+        Formula { reads_activations: true, ..self }
     }
 
     /// A formula for each tensor that may be the input, nearest first. There is none unless the
@@ -130,22 +143,20 @@ impl<'a> Formula<'a> {
         self.numbers.iter().try_for_each(|&id| self.site.ensure_no_broadcast(id, self.x))
     }
 
+    /// Demands that no operator before the anchor has an activation.
+    pub fn ensure_unclamped(&self) -> Attempt<()> {
+        let mut inner = self.nodes.iter().filter(|node| node.id != self.site.anchor.id);
+        inner.try_for_each(|&node| self.site.ensure_no_activation(node))
+    }
+
     fn reads_through(&self, node: Found) -> bool {
         match node.op {
             Op::MEAN | Op::SUM => self.reads_statistics,
-            op if RESHAPES.contains(&op) => self.reads_statistics && self.follows_reduction(node),
-            op => ARITHMETIC.contains(&op) && (self.reads_statistics || node.activation().is_none()),
+            op if RESHAPES.contains(&op) => {
+                self.reads_statistics && reduction_behind(self.site, node.output()).is_some()
+            }
+            op => ARITHMETIC.contains(&op) && (self.reads_activations || node.activation().is_none()),
         }
-    }
-
-    fn follows_reduction(&self, node: Found<'_>) -> bool {
-        let source = |id: &TensorId| {
-            let node = self.site.producer(*id)?;
-            let passes_on = ARITHMETIC.contains(&node.op) || RESHAPES.contains(&node.op);
-            node.reads().find(|&operand| passes_on && !self.site.is_constant(operand))
-        };
-        let origin = std::iter::successors(node.input(0), source).take(MOST_ANCESTORS).last();
-        origin.and_then(|id| self.site.producer(id)).is_some_and(|node| matches!(node.op, Op::MEAN | Op::SUM))
     }
 
     fn unclamped(&mut self, node: Found<'a>) -> Option<Polynomial> {
@@ -184,7 +195,7 @@ impl<'a> Formula<'a> {
             -0.5 => Some(Polynomial::of((Base::Tensor(id), Power::InverseRoot))),
             -1.0 => match self.expand(id)?.terms() {
                 [only] => Polynomial::collect([only.inverse()]),
-                _ => None,
+                _ => Some(Polynomial::of((Base::Tensor(id), Power::Inverse))),
             },
             1.0 | 2.0 | 3.0 => {
                 let base = self.expand(id)?;
@@ -193,6 +204,17 @@ impl<'a> Formula<'a> {
             _ => None,
         }
     }
+}
+
+/// The MEAN or SUM that a tensor comes from, through arithmetic and reshapes.
+pub fn reduction_behind<'a>(site: &Site<'a>, id: TensorId) -> Option<Found<'a>> {
+    let source = |id: &TensorId| {
+        let node = site.producer(*id)?;
+        let passes_on = ARITHMETIC.contains(&node.op) || RESHAPES.contains(&node.op);
+        node.reads().find(|&operand| passes_on && !site.is_constant(operand))
+    };
+    let origin = std::iter::successors(Some(id), source).take(MOST_ANCESTORS).last()?;
+    site.producer(origin).filter(|node| matches!(node.op, Op::MEAN | Op::SUM))
 }
 
 /// The value of a constant that repeats one number. A quantized one counts, so that its formula is

@@ -5,7 +5,7 @@ use super::polynomial::{Base, Power, plain};
 use super::substitute::{Substitute, at_its_end};
 use crate::graph::{Node, TensorId};
 use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -38,9 +38,12 @@ struct Gelu<'a> {
     after: f64,
     /// The layer that computes `x`, if the curve reads a scaled copy of that layer instead.
     copied_layer: Option<Found<'a>>,
+    /// Whether its constants are GELU's, and not merely like them.
+    is_exact: bool,
 }
 
-fn find(mut formula: Formula<'_>) -> Option<Gelu<'_>> {
+fn find(formula: Formula<'_>) -> Option<Gelu<'_>> {
+    let mut formula = formula.with_activations();
     let (site, x) = (formula.site, plain(formula.x));
     let result = formula.result()?;
     let curve = result.find(|factor| match factor {
@@ -55,21 +58,25 @@ fn find(mut formula: Formula<'_>) -> Option<Gelu<'_>> {
 
     let ratio = layer_ratio(site, argument, formula.x).filter(|_| !is_approximate);
     let copied_layer = ratio.and(site.producer(formula.x));
+    let mut is_exact = true;
     let before = if is_approximate {
         let [slope, cubic] = formula.expand(argument)?.coefficients([&[x], &[x, x, x]])?;
         let before = slope / FRAC_2_PI.sqrt();
-        formula.is_near(cubic, slope * CUBIC * before * before).then_some(before)?
+        is_exact = formula.is_near(cubic, slope * CUBIC * before * before);
+        (cubic != 0.0).then_some(before)?
     } else {
         sign * SQRT_2 * ratio.or_else(|| Some(formula.expand(argument)?.coefficients([&[x]])?[0]))?
     };
     let before = if formula.is_near(before, 1.0) { 1.0 } else { before };
     let after = 2.0 * gated / before;
-    (formula.is_near(linear, expected_linear) && (after as f32).is_normal()).then_some(Gelu {
+    is_exact &= formula.is_near(linear, expected_linear);
+    ((is_exact || linear != 0.0) && (after as f32).is_normal()).then_some(Gelu {
         formula,
         is_approximate,
         before,
         after,
         copied_layer,
+        is_exact,
     })
 }
 
@@ -96,9 +103,11 @@ fn layer_ratio(site: &Site, scaled: TensorId, x: TensorId) -> Option<f64> {
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let Gelu { formula, is_approximate, before, after, copied_layer } =
+    let Gelu { formula, is_approximate, before, after, copied_layer, is_exact } =
         Formula::candidates(site, is_curve).find_map(find).ok_or(NoMatch)?;
     formula.ensure_plain()?;
+    formula.ensure_unclamped()?;
+    ensure(is_exact, site.anchor.id, "ends a formula whose constants are not quite those of GELU")?;
 
     // Two layers give way to one, so the formula then starts at the input that they share.
     let mut gelu = Substitute::new(site, copied_layer.and_then(|layer| layer.input(0)).unwrap_or(formula.x));
@@ -131,8 +140,16 @@ mod tests {
 
     #[test]
     fn another_constant_or_an_inner_clamp_is_another_function() {
-        check(PASS.name, &PASS.example.replace("0.044715", "0.0447"), expect![""]);
-        check(PASS.name, &PASS.example.replace("(x, small)", "(x, small) act=RELU"), expect![""]);
+        check(
+            PASS.name,
+            &PASS.example.replace("0.044715", "0.0447"),
+            expect![[r#"blocked: MUL "y" ends a formula whose constants are not quite those of GELU."#]],
+        );
+        check(
+            PASS.name,
+            &PASS.example.replace("(x, small)", "(x, small) act=RELU"),
+            expect![[r#"blocked: ADD "sum" already applies the activation RELU."#]],
+        );
     }
 
     #[test]

@@ -2,7 +2,7 @@ use super::clamp::is_clamp;
 use super::formula::{ENDINGS, Formula};
 use super::polynomial::plain;
 use super::substitute::{Substitute, at_its_end};
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -14,24 +14,24 @@ pub const PASS: Pass = Pass {
     rewrite: |site| at_its_end(site, rewrite),
 };
 
-/// `x * clamp(slope * (x + 3), 0, slope * 6)` times a number, and what multiple of HARD_SWISH that is.
-fn find(mut formula: Formula<'_>) -> Option<(Formula<'_>, f64)> {
+/// `x` times a number and a ramp in `x`. If the ramp runs from -3 to 3, what multiple of HARD_SWISH that is.
+fn find(mut formula: Formula<'_>) -> Option<(Formula<'_>, Option<f64>)> {
     let x = plain(formula.x);
     let result = formula.result()?;
     let [product] = result.terms() else { return None };
     let [gate] = product.without(&[x])?.tensors()?[..] else { return None };
     let (ramp, (low, high)) = formula.clamped(gate)?;
     let [slope, shift] = ramp.coefficients([&[x], &[]])?;
-    let is_gate = slope > 0.0
-        && low == 0.0
-        && formula.is_near(shift, 3.0 * slope)
-        && formula.is_near(high.into(), 6.0 * slope);
-    is_gate.then_some((formula, product.coefficient * f64::from(high)))
+    let is_ramp = slope > 0.0 && shift > 0.0 && low == 0.0 && high.is_finite();
+    let is_exact = formula.is_near(shift, 3.0 * slope) && formula.is_near(high.into(), 6.0 * slope);
+    is_ramp.then_some((formula, is_exact.then_some(product.coefficient * f64::from(high))))
 }
 
 fn rewrite(site: &Site) -> Attempt {
     let (formula, factor) = Formula::candidates(site, is_clamp).find_map(find).ok_or(NoMatch)?;
     formula.ensure_plain()?;
+    let factor =
+        factor.ok_or_else(|| Reason::new(site.anchor.id, "has a gate that does not rise from -3 to 3"))?;
 
     let mut swish = Substitute::new(site, formula.x);
     swish.then(Op::HARD_SWISH, &[], |node| node);
@@ -62,7 +62,10 @@ mod tests {
 
     #[test]
     fn another_gate_is_another_function() {
-        check("a = MUL(x, 0.2); b = ADD(a, 0.5); g = RELU_0_TO_1(b); y = MUL(x, g)", expect![""]);
+        check(
+            "a = MUL(x, 0.2); b = ADD(a, 0.5); g = RELU_0_TO_1(b); y = MUL(x, g)",
+            expect![[r#"blocked: MUL "y" has a gate that does not rise from -3 to 3."#]],
+        );
         check("g = ADD(x, 3.0) act=RELU; h = DIV(g, 6.0); y = MUL(h, x)", expect![""]);
     }
 }

@@ -1,9 +1,11 @@
 use super::formula::{ENDINGS, Formula};
 use super::polynomial::{Base, Power, Term, plain};
-use super::statistics::{along_axis, as_vector, is_root};
+use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
 use super::substitute::{Substitute, at_its_end};
-use crate::graph::TensorId;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site};
+use super::variance::ensure_unshifted;
+use crate::graph::{Node, TensorId};
+use crate::passes::arrange::layout::{dims, inferred_dims, inverse, permuted, through_image};
+use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -26,42 +28,74 @@ struct Norm<'a> {
     formula: Formula<'a>,
     gamma: Term,
     beta: Term,
-    epsilon: f32,
+    radicand: TensorId,
+    epsilon: Attempt<f32>,
+    /// Whether the variance is spelled as a difference of large terms, as `mean(x²) - mean(x)²` is.
+    cancels: bool,
 }
 
 fn find(formula: Formula<'_>) -> Option<Norm<'_>> {
     let mut formula = formula.with_statistics();
     let (x, mean) = (plain(formula.x), (Base::Mean(formula.x), Power::One));
     let result = formula.result().and_then(|sum| formula.averaged(&sum))?;
-    let normalizer = formula.normalizer(&result)?;
-    let squares = normalizer.squares.coefficients([&[x, x], &[x, mean], &[mean, mean]])?;
-    let beside = |factor| result.terms().iter().find_map(|term| term.without(&[factor, normalizer.factor]));
+    let Normalizer { factor, gain, squares, radicand, epsilon } = formula.normalizer(&result)?;
+    // Under the mean, `x * mean` and `mean * mean` come to the same.
+    let [of_x, mixed, of_means] = squares.coefficients([&[x, x], &[x, mean], &[mean, mean]])?;
+    let beside = |own| result.terms().iter().find_map(|term| term.without(&[own, factor]));
     let (mut gamma, of_mean) = (beside(x)?, beside(mean)?);
-    let mut others = result.terms().iter().filter(|term| !term.factors.contains(&normalizer.factor));
+    let mut others = result.terms().iter().filter(|term| !term.factors.contains(&factor));
     let beta = others.next().cloned();
 
-    let is_norm =
-        squares.into_iter().zip([1.0, -2.0, 1.0]).all(|(found, expected)| formula.is_near(found, expected))
-            && gamma.factors == of_mean.factors
-            && formula.is_near(-of_mean.coefficient, gamma.coefficient)
-            && result.terms().len() == 2 + usize::from(beta.is_some());
-    gamma.coefficient *= normalizer.gain;
+    let is_norm = formula.is_near(of_x, 1.0)
+        && formula.is_near(mixed + of_means, -1.0)
+        && gamma.factors == of_mean.factors
+        && formula.is_near(-of_mean.coefficient, gamma.coefficient)
+        && result.terms().len() == 2 + usize::from(beta.is_some());
+    gamma.coefficient *= gain;
     let beta = beta.unwrap_or(Term { coefficient: 0.0, factors: Vec::new() });
-    is_norm.then_some(Norm { formula, gamma, beta, epsilon: normalizer.epsilon })
+    let cancels = !formula.is_near(mixed, -2.0);
+    is_norm.then_some(Norm { formula, gamma, beta, radicand, epsilon, cancels })
+}
+
+impl Norm<'_> {
+    /// Over the last of three axes, the formula is a layer norm as well, which needs no transposes. It counts
+    /// as an instance norm if a constant runs along the middle axis, or if `fuse-rms-norm` cannot take it.
+    fn has_channels_in_the_middle(&self) -> bool {
+        let Formula { site, x, nodes, .. } = &self.formula;
+        let constants = nodes.iter().flat_map(|node| node.reads()).filter(|&id| site.is_constant(id));
+        let mut shapes = constants.filter_map(|id| dims(site, id));
+        let is_uncentred = nodes.iter().any(|node| node.op == Op::MUL && node.reads().any(|id| id == *x));
+        let is_uniform = self.gamma.factors.is_empty() && self.beta.factors.is_empty();
+        shapes.any(|shape| matches!(shape, [.., channels, last] if *channels != 1 && *last == 1))
+            || (is_uncentred && is_uniform && self.beta.coefficient != 0.0)
+    }
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let Norm { formula, gamma, beta, epsilon } =
-        Formula::candidates(site, is_root).find_map(find).ok_or(NoMatch)?;
-    let (x, axes) = (formula.x, formula.reduced_axes()?);
-    // These are layer norms and group norms, not instance norms gone wrong.
-    if site.shape(x)?.len() != 4 || axes == [3] || axes == [1, 2, 3] {
-        return Err(NoMatch);
+    let norm = Formula::candidates(site, is_root).find_map(find).ok_or(NoMatch)?;
+    let (x, axes) = (norm.formula.x, norm.formula.reduced_axes()?);
+    let shape = site.shape(x)?;
+    let rank = shape.len();
+    let (spatial, in_words, channel_axis): (&[usize], _, _) = match (rank, &axes[..]) {
+        (3, [2]) if norm.has_channels_in_the_middle() => (&[2], "the length", 1),
+        // These are layer norms and group norms, not instance norms gone wrong.
+        (3, [2] | [1, 2]) | (4, [3] | [1, 2, 3]) => return Err(NoMatch),
+        (3, _) => (&[1], "the length", 2),
+        (4, [2, 3]) => (&[2, 3], "height and width", 1),
+        (4, _) => (&[1, 2], "height and width", 3),
+        (5.., _) if axes.iter().copied().eq(1..rank - 1) || axes.iter().copied().eq(2..rank) => {
+            return Err(Reason::new(x, "has a rank above 4, for which the result has no kernel").into());
+        }
+        _ => return Err(NoMatch),
+    };
+    let Norm { formula, gamma, beta, radicand, epsilon, cancels } = norm;
+    formula.ensure_statistics(spatial, in_words)?;
+    let epsilon = epsilon?;
+    ensure(epsilon > 0.0, radicand, NO_EPSILON)?;
+    if cancels {
+        ensure_unshifted(site, x)?;
     }
-    let has_channels_first = axes == [2, 3];
-    let (axes, channel_axis) = if has_channels_first { ([2, 3], 1) } else { ([1, 2], 3) };
-    formula.ensure_statistics(&axes, "height and width")?;
-    let channels = site.shape(x)?[channel_axis].as_int().filter(|count| (1..=MOST_CHANNELS).contains(count));
+    let channels = shape[channel_axis].as_int().filter(|count| (1..=MOST_CHANNELS).contains(count));
     let channels = channels.ok_or_else(|| Reason::new(x, "has no fixed number of channels"))? as usize;
 
     let mut norm = Substitute::new(site, x);
@@ -72,15 +106,27 @@ fn rewrite(site: &Site) -> Attempt {
             .unwrap_or_else(|| norm.draft.floats(role, &[channels as i32], &values)))
     };
     let operands = [vector("gamma", &gamma)?, vector("beta", &beta)?];
-    let transpose = |norm: &mut Substitute, role, order: [i64; 4]| {
-        if has_channels_first {
-            let order = norm.draft.ints(role, &order);
+    let order: Vec<_> = [&[0], spatial, &[channel_axis]].concat();
+    let transpose = |norm: &mut Substitute, role, order: &[usize]| {
+        if !order.is_sorted() {
+            let order = norm.draft.ints(role, &order.iter().map(|&axis| axis as i64).collect::<Vec<_>>());
             norm.then(Op::TRANSPOSE, &[order], |node| node);
         }
     };
-    transpose(&mut norm, "channels_last", [0, 2, 3, 1]);
+    // At rank 3, luci-interpreter has the channels in the middle and onert has no kernel. Both agree at rank 4.
+    let sequence = inferred_dims(site, x).map(|shape| permuted(shape, &order));
+    let (there, back) =
+        (rank == 3).then(|| through_image(&mut norm.draft, x, 1, [sequence.as_deref(); 2]).into()).unzip();
+    let reshape = |norm: &mut Substitute, node: Option<Node>| {
+        if let Some(node) = node {
+            norm.then(node.op, &[], |_| node);
+        }
+    };
+    transpose(&mut norm, "channels_last", &order);
+    reshape(&mut norm, there);
     norm.then(Op::INSTANCE_NORM, &operands, |node| node.with("epsilon", epsilon));
-    transpose(&mut norm, "channels_first", [0, 3, 1, 2]);
+    reshape(&mut norm, back);
+    transpose(&mut norm, "channels_first", &inverse(&order));
     norm.finish(Op::INSTANCE_NORM)
 }
 

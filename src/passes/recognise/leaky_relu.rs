@@ -1,7 +1,7 @@
 use super::formula::Formula;
 use super::polynomial::plain;
 use super::slopes::Side;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -15,7 +15,7 @@ pub const PASS: Pass = Pass {
 
 fn rewrite(site: &Site) -> Attempt {
     let found = site.anchor.either_way().find_map(|[x, leak]| {
-        let mut formula = Formula::new(site, x);
+        let mut formula = Formula::new(site, x).with_activations();
         let leak = formula.expand(leak)?;
         let is_linear = leak.find(|factor| (factor == plain(x)).then_some(())).is_some();
         let alpha = formula.slope(&leak, Side::Negative).filter(|_| is_linear && leak.terms().len() == 1)?;
@@ -23,12 +23,12 @@ fn rewrite(site: &Site) -> Attempt {
     });
     let (formula, alpha) = found.ok_or(NoMatch)?;
     formula.ensure_plain()?;
+    formula.ensure_unclamped()?;
     // With any other slope, it is the positive side that is scaled.
     let keeps_positive =
         |&slope: &f32| if site.anchor.op == Op::MAXIMUM { slope <= 1.0 } else { slope >= 1.0 };
-    if !alpha.values(&formula)?.iter().all(keeps_positive) {
-        return Err(NoMatch);
-    }
+    let is_rectifier = alpha.values(&formula)?.iter().all(keeps_positive);
+    ensure(is_rectifier, site.anchor.id, "scales positive values, which the operator would keep")?;
     formula.rectify(alpha)
 }
 
@@ -46,7 +46,15 @@ mod tests {
         check("DIV(x, 4.0)", "MAXIMUM", expect!["y = LEAKY_RELU(x) alpha=0.25"]);
         check("MUL(x, 4.0)", "MINIMUM", expect!["y = LEAKY_RELU(x) alpha=4.0"]);
         check("MUL([0.5,-1.0], x)", "MAXIMUM", expect!["y = PRELU(x, [0.5,-1.0])"]);
-        check("MUL([0.5,2.0], x)", "MAXIMUM", expect![""]);
-        check("MUL(x, 0.5) act=RELU", "MAXIMUM", expect![""]);
+        check(
+            "MUL([0.5,2.0], x)",
+            "MAXIMUM",
+            expect![[r#"blocked: MAXIMUM "y" scales positive values, which the operator would keep."#]],
+        );
+        check(
+            "MUL(x, 0.5) act=RELU",
+            "MAXIMUM",
+            expect![[r#"blocked: MUL "leak" already applies the activation RELU."#]],
+        );
     }
 }

@@ -19,10 +19,14 @@ pub mod softmax;
 pub mod squared_difference;
 mod statistics;
 mod substitute;
+#[cfg(test)]
+mod tests;
+mod variance;
 
 /// Whole formulas come before the parts that they contain.
 pub const PASSES: &[super::Pass] = &[
     instance_norm::PASS,
+    variance::PASS,
     rms_norm::PASS,
     rope::PASS,
     softmax::PASS,

@@ -1,7 +1,8 @@
-use super::formula::{ENDINGS, Formula};
+use super::formula::{ENDINGS, Formula, reduction_behind};
 use super::polynomial::{Term, plain};
-use super::statistics::{along_axis, as_vector, is_root};
+use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
 use super::substitute::{Substitute, at_its_end};
+use crate::graph::TensorId;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
 
@@ -15,8 +16,8 @@ pub const PASS: Pass = Pass {
     rewrite: |site| at_its_end(site, rewrite),
 };
 
-/// `x / sqrt(mean(x²) + epsilon) * gamma`, with its gamma and epsilon.
-fn find(formula: Formula<'_>) -> Option<(Formula<'_>, Term, f32)> {
+/// `x / sqrt(mean(x²) + epsilon) * gamma`, with its gamma and its divisor.
+fn find(formula: Formula<'_>) -> Option<(Formula<'_>, Term, Normalizer)> {
     let mut formula = formula.with_statistics();
     let x = plain(formula.x);
     let result = formula.result()?;
@@ -24,20 +25,29 @@ fn find(formula: Formula<'_>) -> Option<(Formula<'_>, Term, f32)> {
     let normalizer = formula.normalizer(&result)?;
     let mut gamma = product.without(&[x, normalizer.factor])?;
     gamma.coefficient *= normalizer.gain;
-    (normalizer.squares.coefficients([&[x, x]])? == [1.0]).then_some((formula, gamma, normalizer.epsilon))
+    (normalizer.squares.coefficients([&[x, x]])? == [1.0]).then_some((formula, gamma, normalizer))
+}
+
+fn is_centred(site: &Site, x: TensorId) -> bool {
+    let subtracted = site.made_by(x, Op::SUB).and_then(|sub| sub.input(1));
+    subtracted.is_some_and(|mean| reduction_behind(site, mean).is_some())
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let (formula, gamma, epsilon) = Formula::candidates(site, is_root).find_map(find).ok_or(NoMatch)?;
+    let (formula, gamma, normalizer) = Formula::candidates(site, is_root).find_map(find).ok_or(NoMatch)?;
     let (x, rank) = (formula.x, site.shape(formula.x)?.len());
     let last = rank.checked_sub(1).ok_or(NoMatch)?;
     let has_kernel = matches!(rank, 3 | 4);
-    // Every norm that centres its input ends like this one. That is worth fusing, but no near miss.
-    if site.made_by(x, Op::SUB).is_some() && !(has_kernel && formula.reduced_axes()? == [last]) {
+    // Every norm that centres its input ends like this one. Over other axes, `fuse-instance-norm` answers for it.
+    if is_centred(site, x) && formula.reduced_axes()? != [last] {
         return Err(NoMatch);
     }
     formula.ensure_statistics(&[last], "the last axis")?;
     ensure(has_kernel, x, "has a rank other than 3 or 4, for which the result has no kernel")?;
+    let epsilon = normalizer.epsilon?;
+    // DIV gives the largest finite float where the operator's inverse root is infinite.
+    let divides = formula.nodes.iter().any(|node| node.op == Op::DIV);
+    ensure(epsilon > 0.0 || !divides, normalizer.radicand, NO_EPSILON)?;
     let values = along_axis(site, &gamma, x, last)?;
 
     let mut norm = Substitute::new(site, x);

@@ -38,9 +38,12 @@ fn half_of(site: &Site, id: TensorId, half: Half) -> Option<TensorId> {
     let whole = node.input(usize::from(node.op == Op::SPLIT))?;
     let ((width, outer), (own_width, own_outer)) =
         (site.shape(whole).ok()?.split_last()?, site.shape(id).ok()?.split_last()?);
+    if node.op == Op::SPLIT && node.outputs.len() == 2 && outer == own_outer && width != own_width {
+        return ((id == node.output()) == (half == Half::Low)).then_some(whole);
+    }
     let (width, own_width) = (width.as_int()?, own_width.as_int()?);
     let start = match node.op {
-        Op::SPLIT | Op::SPLIT_V if node.outputs.len() == 2 => i64::from(id != node.output()) * own_width,
+        Op::SPLIT_V if node.outputs.len() == 2 => i64::from(id != node.output()) * own_width,
         Op::SLICE => *site.ints(node.input(1)?).ok()?.last()?,
         Op::STRIDED_SLICE => strided_start(site, node, outer.len() + 1, width)?,
         _ => return None,
@@ -114,7 +117,8 @@ fn rewrite(site: &Site) -> Attempt {
     inner.into_iter().try_for_each(|node| site.ensure_no_activation(node))?;
     let dims = site.shape(x)?;
     ensure(dims.len() == 4, x, "does not have rank 4")?;
-    let width = dims[3].as_int().and_then(|width| i32::try_from(width).ok()).ok_or(NoMatch)?;
+    let width =
+        dims[3].as_int().and_then(|width| i32::try_from(width).ok()).ok_or_else(|| site.dynamic(x))?;
 
     let mut rope = Substitute::new(site, x);
     let tables = [

@@ -1,8 +1,8 @@
 use super::formula::{Formula, RESHAPES};
 use super::polynomial::{Base, Power, plain};
-use super::statistics::lines_up;
 use super::substitute::{Substitute, at_its_end};
 use crate::graph::TensorId;
+use crate::passes::arrange::layout::lines_up;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 use crate::schema::Op;
 

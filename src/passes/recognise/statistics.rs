@@ -4,6 +4,7 @@ use super::formula::{Formula, RESHAPES};
 use super::polynomial::{Base, Factor, Polynomial, Power, Term};
 use crate::graph::TensorId;
 use crate::infer::Dim;
+use crate::passes::arrange::layout::lines_up;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Reason, Site, ensure};
 use crate::schema::Op;
@@ -13,8 +14,14 @@ pub struct Normalizer {
     pub factor: Factor,
     pub gain: f64,
     pub squares: Polynomial,
-    pub epsilon: f32,
+    /// The tensor under the root.
+    pub radicand: TensorId,
+    /// Or why no operator's option can stand for it.
+    pub epsilon: Attempt<f32>,
 }
+
+/// Without an epsilon, whether the result there is finite depends on how the formula is spelled.
+pub const NO_EPSILON: &str = "has no epsilon, so the operator could give NaN where all values are equal";
 
 pub fn is_root(node: Found) -> bool {
     matches!(node.op, Op::RSQRT | Op::SQRT | Op::POW)
@@ -22,18 +29,69 @@ pub fn is_root(node: Found) -> bool {
 
 impl<'a> Formula<'a> {
     pub fn normalizer(&mut self, result: &Polynomial) -> Option<Normalizer> {
-        let (factor, padded) = result.find(|factor| match factor {
+        let (factor, divisor) = result.find(|factor| match factor {
             (Base::Tensor(id), Power::InverseRoot) => Some((factor, id)),
+            (Base::Tensor(id), Power::Inverse) if !self.site.is_constant(id) => Some((factor, id)),
             _ => None,
         })?;
-        let padded = self.expand(padded).and_then(|sum| self.averaged(&sum))?;
-        let squares = padded.find(|(base, _)| if let Base::Mean(id) = base { Some(id) } else { None })?;
-        let [weight, epsilon] = padded.coefficients([&[(Base::Mean(squares), Power::One)], &[]])?;
-        let squares = self.expand(squares).and_then(|sum| self.averaged(&sum))?;
-        let (gain, epsilon) = (weight.sqrt().recip(), (epsilon / weight) as f32);
+        let radicand = match factor.1 {
+            Power::InverseRoot => divisor,
+            _ => self.expand(divisor)?.find(|factor| match factor {
+                (Base::Tensor(id), Power::Root) => Some(id),
+                _ => None,
+            })?,
+        };
+        let padded = self.expand(radicand).and_then(|sum| self.averaged(&sum))?;
+        let is_mean = |(base, _): &Factor| matches!(base, Base::Mean(_));
+        let (means, rest): (Vec<_>, Vec<_>) =
+            padded.terms().iter().cloned().partition(|term| term.factors.iter().any(is_mean));
+        let (means, mean) = (Polynomial::collect(means)?, (Base::Mean(self.x), Power::One));
+        let squares = means.find(|(base, _)| match base {
+            Base::Mean(id) if id != self.x => Some(id),
+            _ => None,
+        })?;
+        let [weight, of_mean] = means.coefficients([&[(Base::Mean(squares), Power::One)], &[mean, mean]])?;
+        let mut squares = self.expand(squares).and_then(|sum| self.averaged(&sum))?;
+        if of_mean != 0.0 {
+            let term = Term { coefficient: of_mean / weight, factors: vec![mean, mean] };
+            squares = squares.plus(Polynomial::collect([term])?)?;
+        }
         // With `1/n` rounded, the gain is 1 but for its last bits.
-        let gain = if (gain - 1.0).abs() < 1e-7 { 1.0 } else { gain };
-        (weight > 0.0 && epsilon >= 0.0).then_some(Normalizer { factor, gain, squares, epsilon })
+        let gain = Some(weight.sqrt().recip()).filter(|gain| (gain - 1.0).abs() >= 1e-7).unwrap_or(1.0);
+        let epsilon = ensure(
+            radicand == divisor,
+            divisor,
+            "adds epsilon after the root, where the operator adds it before",
+        )
+        .and_then(|()| self.epsilon(&rest, weight, radicand));
+        (weight > 0.0).then_some(Normalizer { factor, gain, squares, radicand, epsilon })
+    }
+
+    /// The one number that `terms` add to `weight` times the mean, as if that weight were 1.
+    fn epsilon(&self, terms: &[Term], weight: f64, radicand: TensorId) -> Attempt<f32> {
+        let mut sum = 0.0;
+        for term in terms {
+            let constants = term
+                .tensors()
+                .ok_or_else(|| Reason::new(radicand, "has an epsilon that is not a constant"))?;
+            let mut product = term.coefficient;
+            for id in constants {
+                let values = self.site.floats(id)?;
+                let only = values.first().filter(|&first| values.iter().all(|value| value == first));
+                let only = only
+                    .ok_or_else(|| Reason::new(id, "holds several epsilons, and the operator takes one"))?;
+                self.site.ensure_no_broadcast(id, self.x)?;
+                product *= f64::from(*only);
+            }
+            sum += product;
+        }
+        let epsilon = (sum / weight) as f32;
+        ensure(
+            epsilon >= 0.0 && epsilon.is_finite(),
+            radicand,
+            "has an epsilon that is negative or not finite",
+        )?;
+        Ok(epsilon)
     }
 
     /// The same value, with each sum as a multiple of a mean.
@@ -65,23 +123,26 @@ impl<'a> Formula<'a> {
         self.site.axes(reduction.input(1).ok_or(NoMatch)?, self.site.shape(self.x)?.len())
     }
 
+    pub fn ensure_reductions(&self, axes: &[usize], axes_in_words: &str) -> Attempt<()> {
+        let (site, dims) = (self.site, self.site.shape(self.x)?);
+        // LiteRT's SOFTMAX divides by the length of its axis.
+        ensure(axes.iter().all(|&axis| dims[axis] != 0), self.x, "has no elements to reduce")?;
+        self.reductions().try_for_each(|node| {
+            let is_over_axes =
+                site.shape(node.input(0).ok_or(NoMatch)?)? == dims && self.axes_of(node)? == axes;
+            ensure(is_over_axes, node.id, format_args!("does not reduce exactly {axes_in_words}"))
+        })
+    }
+
     /// Demands what reading the formula took on trust: that every reduction is over `axes`, that each
     /// result meets the elements that it came from, and that no operator on the way clamps.
     pub fn ensure_statistics(&self, axes: &[usize], axes_in_words: &str) -> Attempt<()> {
         let (site, dims) = (self.site, self.site.shape(self.x)?);
         self.ensure_plain()?;
-        // LiteRT's SOFTMAX divides by the length of its axis.
-        ensure(axes.iter().all(|&axis| dims[axis] != 0), self.x, "has no elements to reduce")?;
-        for node in self.reductions() {
-            let is_over_axes =
-                site.shape(node.input(0).ok_or(NoMatch)?)? == dims && self.axes_of(node)? == axes;
-            ensure(is_over_axes, node.id, format_args!("does not reduce exactly {axes_in_words}"))?;
-        }
+        self.ensure_reductions(axes, axes_in_words)?;
+        self.ensure_unclamped()?;
         let is_inner = |id: &TensorId| self.nodes.iter().any(|node| node.output() == *id);
         for &node in &self.nodes {
-            if node.id != site.anchor.id {
-                site.ensure_no_activation(node)?;
-            }
             let is_single = |id| site.is_constant(id) && site.fact(id).element_count() == 1;
             let broadcasts = !matches!(node.op, Op::MEAN | Op::SUM) && !RESHAPES.contains(&node.op);
             if broadcasts && node.reads().filter(|&id| !is_single(id)).count() > 1 {
@@ -93,17 +154,6 @@ impl<'a> Formula<'a> {
         }
         Ok(())
     }
-}
-
-/// Whether `shape` broadcasts as `dims` would with 1 at each of `axes`.
-pub fn lines_up(shape: &[Dim], dims: &[Dim], axes: &[usize]) -> bool {
-    let Some(missing) = dims.len().checked_sub(shape.len()) else { return false };
-    let one = Dim::from(1);
-    let padded = std::iter::repeat_n(&one, missing).chain(shape);
-    padded
-        .zip(dims)
-        .enumerate()
-        .all(|(axis, (own, full))| own == if axes.contains(&axis) { &one } else { full })
 }
 
 /// The product of constants that vary along one axis of `x` at most. It has one value if none does.

@@ -1,6 +1,6 @@
 //! Puts a short chain of operators in the place of a formula.
 
-use super::formula::Formula;
+use super::formula::{Formula, RESHAPES};
 use crate::graph::{Activation, Node, NodeId, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
@@ -48,6 +48,9 @@ impl<'a> Substitute<'a> {
         let kept: Vec<_> = new_nodes().flat_map(Node::reads).collect();
         let (freed, shared) = find_freed(site, &kept);
         if freed.len() <= new_nodes().count() {
+            if shared.is_none() && self.stages.len() + self.preparations.len() > 1 {
+                ensure(false, anchor.id, format_args!("would need no fewer operators as {result}"))?;
+            }
             let id = shared.ok_or(NoMatch)?;
             ensure(false, id, "is needed elsewhere too, so no operator would be saved")?;
         }
@@ -57,9 +60,10 @@ impl<'a> Substitute<'a> {
         }
         let last = self.stages.pop().ok_or(NoMatch)?;
         let mut value = self.x;
-        for stage in self.stages {
-            value =
-                self.draft.compute(&stage.title().to_ascii_lowercase(), stage.with_input(0, value), self.x);
+        for (at, stage) in self.stages.iter().enumerate() {
+            let is_repeat = self.stages[..at].iter().any(|earlier| earlier.op == stage.op);
+            let role = stage.title().to_ascii_lowercase() + if is_repeat { "_back" } else { "" };
+            value = self.draft.compute(&role, stage.clone().with_input(0, value), self.x);
         }
         self.draft.add_node(last.with_input(0, value).with_output(anchor.output()));
         self.draft.finish(format!(
@@ -75,7 +79,8 @@ impl<'a> Substitute<'a> {
             return Ok(());
         }
         self.site.ensure_portable_activation(anchor)?;
-        match self.stages.iter_mut().rfind(|stage| stage.op != Op::TRANSPOSE) {
+        match self.stages.iter_mut().rfind(|stage| stage.op != Op::TRANSPOSE && !RESHAPES.contains(&stage.op))
+        {
             Some(stage) if matches!(stage.op, Op::MUL | Op::INSTANCE_NORM) => {
                 *stage = stage.clone().with_activation(activation);
             }

@@ -103,7 +103,10 @@ impl Builder<'_> {
 
     fn parameter(&mut self, old: TensorId, values: &[i64]) -> TensorId {
         let fact = self.site.fact(old);
-        let sizes = fact.sizes().unwrap_or_else(|| vec![values.len() as i64]);
+        let sizes = fact
+            .sizes()
+            .filter(|_| fact.element_count() == values.len() as i64)
+            .unwrap_or_else(|| vec![values.len() as i64]);
         let shape: Vec<_> = sizes.into_iter().map(|size| size as i32).collect();
         self.draft.add_tensor(Tensor::from_ints(&self.site.name("axes"), fact.dtype, &shape, values))
     }

@@ -27,7 +27,7 @@ pub const TRANSPOSE: Pass = Pass {
 
 pub const RESHAPE: Pass = Pass {
     name: "sink-reshape",
-    summary: "A RESHAPE moves past element-wise operators and SOFTMAX, where it then meets another or frees a fusion.",
+    summary: "A RESHAPE moves past element-wise operators, SOFTMAX and norms, where it then meets another or frees a fusion.",
     example: "in x: f32[6,4]; heads = RESHAPE(x, [2,3,4]); weights = SOFTMAX(heads) beta=1
         y = RESHAPE(weights, [6,4]); out y",
     role: Role::Default,

@@ -5,8 +5,8 @@ use crate::infer::Dim;
 use crate::infer::from_start;
 use crate::passes::Site;
 use crate::passes::arrange::layout::{
-    at_rank, dims, inverse, is_plain_slice, is_uniform, keeps_meaning, keeps_order, permuted, reshaped,
-    transposition,
+    at_rank, dims, inverse, is_plain_slice, is_uniform, keeps_meaning, keeps_order, lines_up, permuted,
+    reshaped, transposition,
 };
 use crate::passes::pattern::Found;
 use crate::schema::Op;
@@ -117,7 +117,16 @@ impl<'a> Motion<'a> {
         Some(twin)
     }
 
-    pub fn carry(&self, site: &Site, node: Found) -> Option<Carried> {
+    /// Whether a result is too small for the anchor to restore it from its twin, as a norm's mean is.
+    pub fn is_reduced(&self, shape: &[Dim]) -> bool {
+        match self {
+            Motion::Transpose { order } => shape.len() < order.len(),
+            Motion::Reshape { outer, .. } => shape != *outer,
+        }
+    }
+
+    /// With `passes_statistics`, results that are `is_reduced` get twins too, which keep all their axes.
+    pub fn carry(&self, site: &Site, node: Found, passes_statistics: bool) -> Option<Carried> {
         let is_movable = |&id: &TensorId| {
             is_uniform(site.tensor(id)) && site.fact(id).dtype.width().is_some_and(|width| width <= 8)
         };
@@ -128,6 +137,14 @@ impl<'a> Motion<'a> {
         let unchanged = Carried { node: node.to_node(), data, parameters: Vec::new(), remaining: None };
         let along_last = matches!(node.op, Op::SOFTMAX | Op::LOG_SOFTMAX | Op::L2_NORMALIZATION);
         let result = dims(site, node.output())?;
+        if passes_statistics && self.is_reduced(result) && self.inner_shape(result).is_some() {
+            if ELEMENT_WISE.contains(&node.op) {
+                return Some(unchanged);
+            } else if let Some(axes) = self.inner_axes(site, node) {
+                let node = unchanged.node.with("keep_dims", 1);
+                return Some(Carried { node, data: vec![0], parameters: vec![(1, axes)], remaining: None });
+            }
+        }
         match self {
             Motion::Reshape { inner, outer } => {
                 let passes = ELEMENT_WISE.contains(&node.op) || (along_last && inner.last() == outer.last());
@@ -137,8 +154,29 @@ impl<'a> Motion<'a> {
                 let passes = !along_last || order.last() == Some(&(order.len() - 1));
                 (passes && result.len() == order.len()).then_some(unchanged)
             }
-            Motion::Transpose { order } => with_axes_moved(site, node, order, unchanged),
+            Motion::Transpose { order } => {
+                let carried = with_axes_moved(site, node, order, unchanged)?;
+                let is_whole = |&position: &usize| {
+                    node.input(position).and_then(|id| site.fact(id).rank()) == Some(order.len())
+                };
+                (!passes_statistics || carried.data.iter().all(is_whole)).then_some(carried)
+            }
         }
+    }
+
+    /// The inner axes of a reduction whose result broadcasts onto the elements that it came from.
+    fn inner_axes(&self, site: &Site, node: Found) -> Option<Vec<i64>> {
+        let [input, axes] = node.operands().filter(|_| REDUCERS.contains(&node.op))?;
+        let (shape, result) = (dims(site, input)?, dims(site, node.output())?);
+        let is_plain = !self.is_reduced(shape)
+            && !shape.contains(&Dim::Int(0))
+            && !site.tensor(node.output()).is_quantized()
+            && lines_up(result, shape, &site.axes(axes, shape.len()).ok()?);
+        is_plain.then_some(())?;
+        let sizes = self.inner_shape(shape)?.into_iter().zip(self.inner_shape(result)?);
+        let axes: Vec<_> =
+            (0..).zip(sizes).filter(|(_, (from, to))| from != to).map(|(axis, _)| axis).collect();
+        (!axes.is_empty()).then_some(axes)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::motion::{Carried, Motion};
+use super::motion::{Carried, Motion, REDUCERS};
 use crate::graph::{Activation, NodeId, TensorId};
 use crate::infer::{Fusing, rule_for};
 use crate::passes::Site;
@@ -55,28 +55,58 @@ pub struct Region<'a> {
     pub supplies: BTreeMap<TensorId, Supply>,
     /// The members' results that have a twin, each with all its readers.
     pub results: BTreeMap<TensorId, Vec<Found<'a>>>,
+    /// Whether it takes in reductions and the arithmetic on their results, and so can span a norm.
+    passes_statistics: bool,
+}
+
+struct Search<'a> {
+    best: Option<Region<'a>>,
+    /// How many operators `best` saves.
+    saved: i32,
+    met_reduction: bool,
 }
 
 impl<'a> Region<'a> {
-    /// Grows a region downstream, and returns it as it was when it saved most.
     pub fn best(site: &Site<'a>, motion: &Motion) -> Option<Region<'a>> {
-        let (mut region, mut best, mut most) = (Region::default(), None, (0, false));
+        let plain = Region::default().grow(site, motion)?;
+        if plain.met_reduction {
+            let whole = Region { passes_statistics: true, ..Region::default() }.grow(site, motion)?;
+            if whole.saved > plain.saved {
+                return whole.best;
+            }
+        }
+        plain.best
+    }
+
+    /// Grows the region downstream, and returns it as it was when it saved most.
+    fn grow(mut self, site: &Site<'a>, motion: &Motion) -> Option<Search<'a>> {
+        let (mut best, mut most, mut met_reduction) = (None, (0, false), false);
         let mut frontier = BTreeMap::new();
         let by_place = |node: Found<'a>| (site.graph.place(node.id), node);
         frontier.extend(readers(site, site.anchor.output())?.into_iter().map(by_place));
-        while let Some((_, node)) = frontier.pop_first().filter(|_| region.members.len() < MOST_MEMBERS) {
-            if region.admit(site, motion, node).is_none() {
+        while let Some((_, node)) = frontier.pop_first().filter(|_| self.members.len() < MOST_MEMBERS) {
+            met_reduction |= REDUCERS.contains(&node.op);
+            if self.admit(site, motion, node).is_none() {
                 continue;
             }
-            let next = node.outputs.iter().filter_map(|output| region.results.get(output)).flatten();
+            let next = node.outputs.iter().filter_map(|output| self.results.get(output)).flatten();
             frontier.extend(next.copied().map(by_place));
-            let saved = region.operators_saved(site, motion);
-            let worth = (saved, saved >= 0 && region.prepares_more(site, motion));
+            if self.passes_statistics && !self.hides_statistics(site, motion) {
+                continue;
+            }
+            let saved = self.operators_saved(site, motion);
+            let worth = (saved, saved >= 0 && self.prepares_more(site, motion));
             if worth > most || (worth == most && worth.1 && invites_fusion(site, node)) {
-                (best, most) = (Some(region.clone()), worth);
+                (best, most) = (Some(self.clone()), worth);
             }
         }
-        best
+        Some(Search { best, saved: most.0, met_reduction })
+    }
+
+    /// Whether nothing outside needs a result that the anchor could not restore.
+    fn hides_statistics(&self, site: &Site, motion: &Motion) -> bool {
+        let is_reduced = |id| dims(site, id).is_none_or(|shape| motion.is_reduced(shape));
+        self.results.keys().all(|&id| !is_reduced(id) || self.frees(site, id))
     }
 
     pub fn contains(&self, id: NodeId) -> bool {
@@ -87,7 +117,7 @@ impl<'a> Region<'a> {
         // A wide node is entered through its first operands only, or each of the others would try it again.
         let is_inside = |id| id == site.anchor.output() || self.results.contains_key(&id);
         found.reads().take(MOST_READERS).any(is_inside).then_some(())?;
-        let carried = motion.carry(site, found)?;
+        let carried = motion.carry(site, found, self.passes_statistics)?;
         let (mut supplies, mut is_reached) = (Vec::new(), false);
         for (position, operand) in found.reads().enumerate() {
             if !carried.data.contains(&position) {
@@ -216,7 +246,7 @@ fn is_per_channel(site: &Site, motion: &Motion, node: Found) -> bool {
 fn awaits_partner(site: &Site, motion: &Motion, reader: Found, result: TensorId) -> bool {
     let computed = |node: Found, except: Option<TensorId>| {
         (!is_wide(&node)).then_some(())?;
-        let carried = motion.carry(site, node).filter(|carried| carried.remaining.is_none())?;
+        let carried = motion.carry(site, node, false).filter(|carried| carried.remaining.is_none())?;
         let mut operands = carried.data.iter().filter_map(|&position| node.input(position));
         site.producer(operands.find(|&id| Some(id) != except && !site.is_constant(id))?)
     };
