@@ -1,7 +1,7 @@
 //! Finds the lists of numbers, and the strings, whose bytes are a model.
 
 use super::tokens::Token::{self, End, Mark, Number, Quote, Word};
-use super::tokens::{Tokens, may_begin};
+use super::tokens::{Tokens, decoded, may_begin};
 use crate::data::{Data, Source};
 use crate::format::container::joined::Joined;
 use crate::format::error::{Cause, ReadError};
@@ -20,7 +20,8 @@ pub fn models(file: &Data, most: u64) -> Result<Vec<(String, Data)>> {
     if !may_begin(&file.read_some(0, 1024)?) {
         return Ok(Vec::new());
     }
-    let mut parser = Parser { tokens: Tokens::new(file)?, room: most, models: Vec::new() };
+    let text = decoded(file, most)?;
+    let mut parser = Parser { tokens: Tokens::new(&text), room: most, models: Vec::new() };
     let result = parser.run();
     match parser.tokens.failure {
         Some(cause) => Err(cause.into()),

@@ -2,7 +2,11 @@
 
 use std::io;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::data::Data;
+use crate::format::container::joined::Joined;
+use crate::format::error::{Cause, ReadError};
 
 const PIECE: usize = 1 << 20;
 const LONGEST_WORD: usize = 128;
@@ -21,17 +25,29 @@ pub enum Token {
 
 /// Whether a file with these first bytes may be text.
 pub fn may_begin(head: &[u8]) -> bool {
-    !head.contains(&0) || low_byte_of_utf16(head).is_some()
+    !head.contains(&0) || Encoding::for_bom(head).is_some()
 }
 
-/// PowerShell writes `xxd -i > model.h` as UTF-16.
-fn low_byte_of_utf16(head: &[u8]) -> Option<usize> {
-    [b"\xff\xfe", b"\xfe\xff"].iter().position(|mark| head.starts_with(*mark))
+/// The text as UTF-8, in at most `most` bytes of memory. PowerShell writes `xxd -i > model.h` as UTF-16.
+pub fn decoded(file: &Data, most: u64) -> Result<Data, ReadError> {
+    let marked = Encoding::for_bom(&file.read_some(0, 3)?).map(|(encoding, _)| encoding);
+    let Some(encoding) = marked.filter(|&encoding| encoding != UTF_8) else { return Ok(file.clone()) };
+    if file.len() / 2 > most {
+        return Err(Cause::UnpacksTooLarge.into());
+    }
+    let (mut text, mut decoder) = (Joined::default(), encoding.new_decoder());
+    file.each_piece(&mut |_, piece| {
+        let mut chunk = String::with_capacity(decoder.max_utf8_buffer_length(piece.len()).unwrap_or(0));
+        let _ = decoder.decode_to_string(piece, &mut chunk, false);
+        chunk.shrink_to_fit();
+        text.push(chunk.into_bytes().into());
+        Ok(())
+    })?;
+    Ok(Data::new(text))
 }
 
 pub struct Tokens<'a> {
     file: &'a Data,
-    low_byte: Option<usize>,
     piece: Vec<u8>,
     at: usize,
     /// How much of the file has been fetched.
@@ -43,18 +59,8 @@ pub struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(file: &'a Data) -> io::Result<Tokens<'a>> {
-        let low_byte = low_byte_of_utf16(&file.read_some(0, 2)?);
-        Ok(Tokens {
-            file,
-            low_byte,
-            piece: Vec::new(),
-            at: 0,
-            fetched: 0,
-            line: 1,
-            word: Vec::new(),
-            failure: None,
-        })
+    pub fn new(file: &'a Data) -> Tokens<'a> {
+        Tokens { file, piece: Vec::new(), at: 0, fetched: 0, line: 1, word: Vec::new(), failure: None }
     }
 
     pub fn next(&mut self) -> Token {
@@ -170,11 +176,7 @@ impl<'a> Tokens<'a> {
         let bytes =
             self.file.read_some(self.fetched, PIECE).map_err(|cause| self.failure = Some(cause)).ok()?;
         self.fetched += bytes.len() as u64;
-        let narrow = |unit: &[u8; 2], low: usize| if unit[1 - low] == 0 { unit[low] } else { 0x80 };
-        self.piece = match self.low_byte {
-            Some(low) => bytes.as_chunks().0.iter().map(|unit| narrow(unit, low)).collect(),
-            None => bytes,
-        };
+        self.piece = bytes;
         self.at = 0;
         self.piece.first().copied()
     }
