@@ -1,6 +1,6 @@
 //! LiteRT-LM's container: a header, a FlatBuffer that lists sections, and the sections.
 
-use super::zip::number;
+use super::zip_directory::number;
 use crate::data::Data;
 use crate::format::error::{Cause, ReadError};
 use crate::format::flat::{Reader, TableAt};

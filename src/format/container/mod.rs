@@ -6,8 +6,10 @@ mod gzip;
 mod inflate;
 mod joined;
 mod litertlm;
+mod stream;
 #[cfg(test)]
 pub mod tests;
 pub mod zip;
+pub mod zip_directory;
 
 pub use catalog::{Catalog, ChoiceError};

@@ -5,7 +5,7 @@ use std::io;
 use std::ops::Range;
 
 use crate::data::Data;
-use crate::format::container::zip::{Directory, number};
+use crate::format::container::zip_directory::{Directory, number};
 use crate::format::flat::Parts;
 
 pub struct Zip {

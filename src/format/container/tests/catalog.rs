@@ -23,8 +23,8 @@ fn refused(file: &[u8], name: Option<&str>, cause: &str) {
 }
 
 fn gzip(content: &[u8]) -> Vec<u8> {
-    let trailer = fields(&[(crc32(0, content) as usize, 4), (content.len(), 4)]);
-    [&b"\x1f\x8b\x08\x0c\0\0\0\0\0\x03\x02\0xyname\0"[..], &compress_to_vec(content, 6), &trailer].concat()
+    let trailer = fields(&[(crc32fast::hash(content) as usize, 4), (content.len(), 4)]);
+    [&b"\x1f\x8b\x08\x0c\0\0\0\0\0\x03\x02\0xyname\0"[..], &deflated(content), &trailer].concat()
 }
 
 /// Each section's type, `model_type` and content.
@@ -126,6 +126,7 @@ fn a_side_file_is_found_in_the_models_own_folder() {
 #[test]
 fn gzip_is_checked_and_may_have_several_members() {
     assert_eq!(chosen(&[gzip(A), gzip(B)].concat(), None).unwrap(), [A, B].concat());
+    assert_eq!(chosen(&[gzip(A), vec![0; 100]].concat(), None).unwrap(), A);
     let mut file = gzip(A);
     let end = file.len();
     refused(&file[..end - 6], None, "cut short");

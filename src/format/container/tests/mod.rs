@@ -4,9 +4,13 @@ mod c_array;
 mod catalog;
 mod zip;
 
-use miniz_oxide::deflate::compress_to_vec;
+use std::io::Read;
 
-use super::inflate::crc32;
+fn deflated(content: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    flate2::read::DeflateEncoder::new(content, Default::default()).read_to_end(&mut packed).unwrap();
+    packed
+}
 
 /// Little-endian numbers, each with its width.
 fn fields(fields: &[(usize, usize)]) -> Vec<u8> {
@@ -28,8 +32,8 @@ pub fn zip_of(files: &[(&str, &[u8])], Packing { deflates, is_zip64, base }: Pac
     let (mut zip, mut directory) = (Vec::new(), Vec::new());
     let narrow = |value: usize| (if is_zip64 { 0xffff_ffff } else { value }, 4);
     for &(name, content) in files {
-        let packed = if deflates { compress_to_vec(content, 6) } else { content.to_vec() };
-        let (offset, checksum) = (base + zip.len(), crc32(0, content) as usize);
+        let packed = if deflates { deflated(content) } else { content.to_vec() };
+        let (offset, checksum) = (base + zip.len(), crc32fast::hash(content) as usize);
         let wide = fields(&[(1, 2), (24, 2), (content.len(), 8), (packed.len(), 8), (offset, 8)]);
         let extra = if is_zip64 { &wide[..] } else { &[] };
         let shared = [

@@ -11,19 +11,18 @@ fn record_of(zip: &[u8]) -> usize {
 }
 
 #[test]
-fn the_checksum_is_the_standard_one() {
-    assert_eq!(crc32(0, b"123456789"), 0xcbf4_3926);
-    assert_eq!(crc32(crc32(0, b"1234"), b"56789"), 0xcbf4_3926);
-}
-
-#[test]
 fn every_layout_gives_the_same_files() {
     let long: Vec<u8> = (0..1_100_000u32).map(|index| (index % 251) as u8).collect();
     let files: [(&str, &[u8]); 4] =
         [("a.txt", b"cat\ndog\n"), ("d/", b""), ("d/long", &long), ("empty", b"")];
-    for (deflates, is_zip64, base) in
-        [(false, false, 0), (true, false, 5), (false, true, 5), (false, true, 0)]
-    {
+    for (deflates, is_zip64, base) in [
+        (false, false, 0),
+        (true, false, 5),
+        (false, true, 5),
+        (false, true, 0),
+        (true, false, 900),
+        (false, true, 900),
+    ] {
         let file =
             Data::from([b"model".to_vec(), zip_of(&files, Packing { deflates, is_zip64, base })].concat());
         let found = entries(&file).unwrap().unwrap();
