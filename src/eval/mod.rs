@@ -20,8 +20,8 @@ use task::Task;
 pub use work::work;
 
 use crate::graph::{Graph, Node, TensorId};
-use crate::infer::{Concrete, Fact, rule_for};
 use crate::schema::{DType, Op};
+use crate::infer::{Concrete, Fact, Fusing, rule_for};
 
 /// Why there is no result, as a clause that names no tensor.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -58,9 +58,20 @@ pub fn run(graph: &Graph, inputs: Vec<(TensorId, Array)>) -> Outcome<HashMap<Ten
     let mut arrays: HashMap<_, _> = inputs.into_iter().collect();
     for id in graph.order() {
         run_node(graph, graph.node(id), &mut arrays)?;
+        saturate(graph.node(id), &mut arrays);
     }
     graph.outputs().iter().try_for_each(|&id| load(graph, id, &mut arrays))?;
     Ok(arrays)
+}
+
+/// LiteRT's kernels that take an activation clamp to the largest float even without one. Delegates do not, so
+/// `run_node` leaves the infinity for constant folding to see.
+fn saturate(node: &Node, arrays: &mut HashMap<TensorId, Array>) {
+    let clamps = matches!(rule_for(node.op).fusing, Fusing::Clamps | Fusing::ClampsOnly);
+    let result = node.outputs.first().and_then(|id| arrays.get_mut(id));
+    if let Some(array) = result.filter(|array| clamps && array.dtype == DType::F32) {
+        array.values.iter_mut().for_each(|value| *value = value.clamp(f32::MIN.into(), f32::MAX.into()));
+    }
 }
 
 /// Adds a node's outputs to `arrays`, which holds those of its operands that are not constants.

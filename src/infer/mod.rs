@@ -15,6 +15,7 @@ mod engine;
 mod fact;
 mod facts;
 mod inputs;
+mod range;
 #[cfg(test)]
 mod reference;
 mod requirements;
@@ -37,6 +38,7 @@ pub use engine::DEEPEST_CALL;
 pub use fact::{Basis, Fact, Gap, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;
+pub use range::{Extent, Range, Ranges};
 pub use rule::{Category, Fusing, Rule};
 use rule::{Halt, Inferred, Type};
 pub use values::{Element, Pick};

@@ -18,6 +18,8 @@ mod property;
 mod recognise;
 mod remove;
 mod resolve;
+#[cfg(test)]
+mod same_results;
 mod site;
 #[cfg(test)]
 mod testing;

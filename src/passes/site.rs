@@ -3,7 +3,7 @@
 use super::pattern::Found;
 use super::{Attempt, Reason, Remedy, ensure};
 use crate::graph::{Graph, Patch, Tensor, TensorId};
-use crate::infer::{Dim, Effects, Fact, from_start};
+use crate::infer::{Dim, Effects, Extent, Fact, Range, Ranges, from_start};
 use crate::schema::{DType, Format, Op};
 
 /// How many axes the kernel of any binary operator broadcasts.
@@ -20,6 +20,7 @@ pub struct Site<'a> {
     pub effects: &'a Effects,
     pub constants: &'a super::remove::ConstantIndex,
     pub expressions: &'a super::remove::ExpressionIndex,
+    pub ranges: &'a Ranges,
     pub growth: &'a super::driver::Growth,
     /// Whether the subgraph's outputs go to the application, rather than to other operators.
     pub is_entry: bool,
@@ -39,6 +40,10 @@ impl<'a> Site<'a> {
 
     pub fn fact(&self, id: TensorId) -> &'a Fact {
         &self.facts[id.index()]
+    }
+
+    pub fn range(&self, id: TensorId) -> Range {
+        self.ranges.of(self.graph, self.facts, id)
     }
 
     pub fn is_on(&self, pass: &super::Pass) -> bool {
@@ -146,6 +151,18 @@ impl<'a> Site<'a> {
             node.id,
             "has an activation that kernels treat differently",
         )
+    }
+
+    /// Demands values well below the largest float. LiteRT's arithmetic replaces infinity by that float and its
+    /// other kernels do not, so it shows which of them come first.
+    pub fn ensure_far_from_overflow(&self, id: TensorId) -> Attempt<()> {
+        let is_far = self.range(id).extent < Extent::Saturated;
+        ensure(is_far, id, "may be infinite or nearly so, and the rewrite could turn that into NaN")
+    }
+
+    /// Demands values that a MINIMUM, a MAXIMUM or a pool cannot be replacing a NaN in.
+    pub fn ensure_never_nan(&self, id: TensorId) -> Attempt<()> {
+        ensure(!self.range(id).may_be_nan, id, "may be NaN, which taking a minimum or maximum can replace")
     }
 
     pub fn ensure_float32(&self, id: TensorId) -> Attempt<()> {

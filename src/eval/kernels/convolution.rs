@@ -1,8 +1,8 @@
 //! Convolutions over the height and width of an image.
 
-use super::Family;
 use super::Kernel::Real;
 use super::window::Window;
+use super::{Family, hybrid};
 use crate::eval::{Outcome, Task, require};
 use crate::lanes::dot;
 use crate::schema::Op;
@@ -24,7 +24,8 @@ fn convolve(task: &Task) -> Outcome {
     let [_, rows, columns, _] = task.output_sizes()?;
     require(channels % depth == 0 && filters % (channels / depth) == 0, MISFIT)?;
     let filters_per_group = filters / (channels / depth);
-    let (input, weights, mut sums) = (task.real(0)?, task.real(1)?, task.biased([0, 1, 2])?);
+    let input = hybrid::rounded(task, task.real(0)?, height * width * channels)?;
+    let (weights, mut sums) = (task.real(1)?, task.biased([0, 1, 2])?);
     let window = Window::of(task.node, [height, width], [rows, columns], [tap_rows, tap_columns]);
     window.slide(batch, |position, tap, pixel| {
         for filter in 0..filters {
@@ -42,7 +43,8 @@ fn depthwise(task: &Task) -> Outcome {
     let [_, rows, columns, _] = task.output_sizes()?;
     require(filters % channels == 0, MISFIT)?;
     let multiplier = filters / channels;
-    let (input, weights, mut sums) = (task.real(0)?, task.real(1)?, task.biased([0, 1, 2])?);
+    let input = hybrid::rounded(task, task.real(0)?, height * width * channels)?;
+    let (weights, mut sums) = (task.real(1)?, task.biased([0, 1, 2])?);
     let window = Window::of(task.node, [height, width], [rows, columns], [tap_rows, tap_columns]);
     window.slide(batch, |position, tap, pixel| {
         for filter in 0..filters {
@@ -60,8 +62,8 @@ pub fn transposed(task: &Task, operands: [usize; 3], strides: [i64; 2]) -> Outco
     let [filters, tap_rows, tap_columns, depth] = task.sizes(operands[1])?;
     let [images, height, width, made] = task.output_sizes()?;
     require((batch, channels, filters) == (images, depth, made), MISFIT)?;
-    let (input, weights, mut sums) =
-        (task.real(operands[0])?, task.real(operands[1])?, task.biased(operands)?);
+    let input = hybrid::rounded(task, task.real(operands[0])?, rows * columns * channels)?;
+    let (weights, mut sums) = (task.real(operands[1])?, task.biased(operands)?);
     let window = Window {
         strides,
         ..Window::of(task.node, [height, width], [rows, columns], [tap_rows, tap_columns])

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::Family;
 use super::Kernel::Real;
+use super::{Family, hybrid};
 use crate::eval::task::broadcast_indices;
 use crate::eval::{Outcome, Stop, Task, lacks, require};
+use crate::graph::Encoding;
 use crate::lanes::dot;
 use crate::schema::Op;
 
@@ -19,7 +20,11 @@ fn fully_connected(task: &Task) -> Outcome {
         return Err(lacks("shuffled weights"));
     }
     let [units, depth] = task.sizes(1)?;
-    let (input, weights, mut sums) = (task.real(0)?, task.real(1)?, task.biased([0, 1, 2])?);
+    let is_sparse = matches!(task.tensor(1)?.encoding, Encoding::Sparse(_));
+    let has_rows = task.array(0)?.shape.last() == Some(&(depth as i64));
+    require(has_rows || !is_sparse, "a layer with sparse weights does not flatten its input")?;
+    let input = hybrid::rounded(task, task.real(0)?, depth)?;
+    let (weights, mut sums) = (task.real(1)?, task.biased([0, 1, 2])?);
     for (row, sums) in input.chunks_exact(depth).zip(sums.chunks_exact_mut(units)) {
         sums.iter_mut().zip(weights.chunks_exact(depth)).for_each(|(sum, unit)| *sum += dot(row, unit));
     }
@@ -56,8 +61,9 @@ impl<'a> Stack<'a> {
 }
 
 pub fn product(task: &Task, transposes_left: bool, transposes_right: bool) -> Outcome {
-    let (left, right) = (Stack::of(task, 0, transposes_left)?, Stack::of(task, 1, !transposes_right)?);
+    let (mut left, right) = (Stack::of(task, 0, transposes_left)?, Stack::of(task, 1, !transposes_right)?);
     require(left.depth == right.depth, "the matrices do not fit each other")?;
+    left.values = hybrid::rounded(task, left.values, left.depth)?;
     let batch = &task.shape[..task.shape.len().saturating_sub(2)];
     let mut products = Vec::with_capacity(task.count);
     for (a, b) in

@@ -5,6 +5,7 @@ mod convolution;
 mod custom;
 mod elementwise;
 mod flex;
+mod hybrid;
 mod image;
 mod matrix;
 mod movement;

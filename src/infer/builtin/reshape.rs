@@ -56,10 +56,10 @@ fn reshape(call: &Call) -> Inferred {
         // If the sizes multiply to the count, none of them was -1.
         _ if !dims.contains(&Dim::Int(-1)) && count != 0 && count.equals(&dims.iter().product()) => {}
         [axis] if rest != 0 => dims[axis] = call.divide(&count, rest, "").map_err(misfit)?,
-        // The kernel leaves the zeros out of both sides.
+        // The kernel leaves the zeros out of both sides, and a dynamic size may be one of them.
         [axis] if dims[axis] == -1 => {
-            let filled: Dim = input.iter().filter(|dim| **dim != 0).product();
-            dims[axis] = filled.floor_div(fixed().filter(|dim| **dim != 0).product::<Dim>());
+            let filled: Dim = input.iter().map(|dim| dim.at_least(1)).product();
+            dims[axis] = filled.floor_div(fixed().map(|dim| dim.at_least(1)).product::<Dim>());
         }
         _ => open.into_iter().for_each(|axis| dims[axis] = call.decided_by(1)),
     }

@@ -1,17 +1,86 @@
 //! How far apart two results may be.
 
+use std::collections::HashMap;
+
+use super::inputs::Trial;
+use super::region::Excerpt;
 use super::{Fault, Verdict};
 use crate::eval::Array;
-use crate::graph::Tensor;
-use crate::schema::DType;
+use crate::graph::{Node, Tensor, TensorId};
+use crate::infer::{Category, Extent, Range, rule_for};
+use crate::schema::{DType, Op};
 
-/// Of the largest value. Reordered float32 sums stay far below it, and constants stored as float16 just below.
+/// Of each element. Reordered float32 sums stay far below it, and constants stored as float16 just below.
 const TOLERANCE: f64 = 1e-3;
 const HALF_TOLERANCE: f64 = 1e-2;
-/// A result that cancels to nearly nothing is measured against this share of its inputs instead.
+/// A result that cancels to nearly nothing is measured against this share of the sums before it.
 const CANCELLATION: f64 = 1e-3;
-/// Arithmetic kernels clamp infinities and others do not, so only values below this count.
-const ORDINARY: f64 = 1e30;
+
+/// The original's side of one trial.
+pub struct Reference<'a> {
+    pub excerpt: &'a Excerpt,
+    pub arrays: &'a HashMap<TensorId, Array>,
+    pub trial: Trial,
+}
+
+impl Reference<'_> {
+    /// A formula that overflows on the way, as a softmax may without its maximum, has no result to keep.
+    pub fn overflows(&self) -> bool {
+        let is_finite = |id: TensorId| self.arrays[&id].values.iter().all(|value| value.is_finite());
+        self.computed().any(|(id, node)| {
+            let is_inner = !self.excerpt.graph.readers(id).is_empty();
+            matches!(node.op, Op::EXP | Op::SUM) && is_inner && !is_finite(id) && node.reads().all(is_finite)
+        })
+    }
+
+    /// The size that smaller elements of `result` are measured against, since rounding does not shrink with a value
+    /// that cancels. It follows the inputs rather than the largest result, which may be a mask's -1e9.
+    pub fn floor(&self, result: &Array) -> f64 {
+        let largest_of = |is_counted: &dyn Fn(&Node) -> bool| {
+            let counted = self.computed().filter(|(_, node)| is_counted(node));
+            counted.flat_map(|(id, _)| sizes(&self.arrays[&id])).fold(0.0, f64::max)
+        };
+        let has_long_sums = self.computed().any(|(_, node)| sums_many(node));
+        let magnitude = match self.trial {
+            // Where all inputs are alike, a term that cancels does so everywhere, and what is left must be right.
+            Trial::Filled(_) => {
+                let is_weight = |node: &Node| node.reads().all(|id| self.excerpt.graph.is_constant(id));
+                return largest_of(&|node| !is_weight(node)).max(has_long_sums.into());
+            }
+            Trial::Random(magnitude) => magnitude,
+            Trial::Extremes => 1.0,
+        };
+        let mut results: Vec<_> = sizes(result).filter(|&size| size > 0.0).collect();
+        let largest = results.iter().copied().fold(0.0, f64::max);
+        let typical = match results.len() {
+            count @ 1.. if has_long_sums => *results.select_nth_unstable_by(count / 2, f64::total_cmp).1,
+            _ => 0.0,
+        };
+        // A sum beyond `LARGE` may be a way to round on purpose, so it excuses no more than that.
+        let sums = largest_of(&|node| matches!(node.op, Op::ADD | Op::SUB) || sums_many(node));
+        largest.min(magnitude.max(typical)).max(CANCELLATION * magnitude.max(sums.min(Range::LARGE.into())))
+    }
+
+    fn computed(&self) -> impl Iterator<Item = (TensorId, &Node)> {
+        let graph = &self.excerpt.graph;
+        self.arrays.keys().filter_map(move |&id| Some((id, graph.node(graph.producer(id)?))))
+    }
+}
+
+fn sums_many(node: &Node) -> bool {
+    matches!(
+        rule_for(node.op).category,
+        Category::Layer | Category::Normalization | Category::Pool | Category::Other
+    ) || matches!(node.op, Op::SUM | Op::MEAN)
+}
+
+fn is_ordinary(value: f64) -> bool {
+    !value.is_nan() && Extent::of(value as f32) < Extent::Saturated
+}
+
+fn sizes(array: &Array) -> impl Iterator<Item = f64> {
+    array.values.iter().copied().filter(|&value| is_ordinary(value)).map(f64::abs)
+}
 
 #[derive(Default)]
 pub struct Tally {
@@ -28,11 +97,9 @@ impl Tally {
 
     pub fn compare(
         &mut self,
-        before: &Array,
-        after: &Array,
-        old: &Tensor,
-        new: &Tensor,
-        magnitude: f64,
+        [before, after]: [&Array; 2],
+        [old, new]: [&Tensor; 2],
+        reference: &Reference,
     ) -> Result<(), Fault> {
         if (before.dtype, &before.shape) != (after.dtype, &after.shape) {
             return Err(format!(
@@ -43,19 +110,25 @@ impl Tally {
         if !old.quantized_like(new) {
             return Err("a result's quantization changed".into());
         }
-        let pairs = || before.values.iter().zip(&after.values).filter(|(a, _)| a.abs() < ORDINARY);
-        let difference = |(a, b): (&f64, &f64)| if b.is_nan() { f64::INFINITY } else { (a - b).abs() };
-        let largest = pairs().map(|(a, _)| a.abs()).fold(0.0, f64::max);
-        let error = pairs().map(difference).fold(0.0, f64::max);
-        let share = error / largest.max(CANCELLATION * magnitude);
-        self.has_compared |= pairs().next().is_some() || before.values.is_empty();
-        match before.dtype {
-            _ if error == 0.0 => {}
-            DType::F16 | DType::Bf16 if share <= HALF_TOLERANCE => self.error = self.error.max(share),
-            dtype if dtype.is_float() && share <= TOLERANCE => self.error = self.error.max(share),
-            _ if old.is_quantized() && error <= 1.0 => self.moved_a_step = true,
-            _ => {
-                return Err(format!("its results differ by {error:.1e}, where the largest is {largest:.1e}"));
+        self.has_compared |= sizes(before).next().is_some() || before.values.is_empty();
+        let tolerance =
+            if matches!(before.dtype, DType::F16 | DType::Bf16) { HALF_TOLERANCE } else { TOLERANCE };
+        let mut floor = None;
+        for (&a, &b) in before.values.iter().zip(&after.values).filter(|(a, b)| a != b) {
+            let is_near = if !is_ordinary(a) || !is_ordinary(b) {
+                let kind = |value: f64| (!value.is_nan()).then(|| (Extent::of(value as f32), value > 0.0));
+                kind(a) == kind(b)
+            } else if before.dtype.is_float() {
+                let share =
+                    (a - b).abs() / a.abs().max(*floor.get_or_insert_with(|| reference.floor(before)));
+                self.error = self.error.max(share);
+                share <= tolerance
+            } else {
+                self.moved_a_step = true;
+                old.is_quantized() && (a - b).abs() <= 1.0
+            };
+            if !is_near {
+                return Err(format!("a result of {:?} became {:?}", a as f32, b as f32));
             }
         }
         Ok(())

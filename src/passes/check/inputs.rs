@@ -4,54 +4,109 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use super::region::Region;
+use super::region::{Excerpt, Region};
 use super::sizes::Choice;
 use crate::eval::Array;
 use crate::graph::TensorId;
-use crate::infer::Element;
+use crate::infer::{Element, Extent, Range, rule_for};
 use crate::ordering::CollectTree;
 use crate::schema::DType;
 
-/// One trial for each. Large values reach the clamps, and small ones show a wrong epsilon.
-pub fn magnitudes(work: u64) -> &'static [f64] {
-    if work > 2_000_000 { &[8.0] } else { &[3.0, 300.0, 0.003] }
+#[derive(Clone, Copy)]
+pub enum Trial {
+    /// Values up to this size, among which are exactly 0 and 1.
+    Random(f64),
+    /// This value everywhere, as in a mask.
+    Filled(f64),
+    /// The ends of each operand's range, and whatever it may hold that is not finite.
+    Extremes,
 }
 
-pub fn generate(region: &Region, choice: &Choice, magnitude: f64, seed: u64) -> BTreeMap<TensorId, Array> {
+pub fn trials(excerpts: &[Excerpt; 2], ranges: &[(TensorId, Range)], work: u64) -> Vec<Trial> {
+    let is_large = work > 2_000_000;
+    // Large values reach the clamps, and small ones show a wrong epsilon.
+    let magnitudes: &[f64] = if is_large { &[8.0] } else { &[3.0, 300.0, 0.003] };
+    let mut trials: Vec<_> = magnitudes.iter().copied().map(Trial::Random).collect();
+    let computes = |Excerpt { graph, .. }: &Excerpt| {
+        graph.order().into_iter().any(|id| !rule_for(graph.node(id).op).only_moves())
+    };
+    if excerpts.iter().any(computes) {
+        trials.push(Trial::Filled(1.0));
+        trials.extend((!is_large).then_some(Trial::Filled(0.0)));
+        let is_unusual = |(_, range): &(_, Range)| range.may_be_nan || range.extent > Extent::Ordinary;
+        trials.extend(ranges.iter().any(is_unusual).then_some(Trial::Extremes));
+    }
+    trials
+}
+
+/// `ranges` is sorted. An operand that it lacks lies further upstream, and may hold whatever the others may.
+pub fn generate(
+    region: &Region,
+    choice: &Choice,
+    ranges: &[(TensorId, Range)],
+    trial: Trial,
+    seed: u64,
+) -> BTreeMap<TensorId, Array> {
     let mut rng = Rng::with_seed(seed);
+    let widest = ranges.iter().fold(Range::ORDINARY, |widest, (_, range)| widest.or(*range));
     let array = |(&id, shape): (&TensorId, &Vec<i64>)| {
         let (fact, count) = (region.fact(id), shape.iter().product::<i64>() as usize);
+        let range = ranges.binary_search_by_key(&id, |(id, _)| *id).map_or(widest, |at| ranges[at].1);
         let quantization = region.tensor(id).effective_quantization();
         let (scale, zero) = quantization
             .and_then(|q| q.uniform())
             .map_or((1.0, 0.0), |(scale, zero)| (f64::from(scale), zero as f64));
-        // The operand can only hold what its producer's activation lets through.
-        let (low, high) = region
-            .supplier(id)
-            .and_then(|node| node.activation().bounds())
-            .unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
-        let [low, high] = [low, high].map(|bound| f64::from(bound) / scale + zero);
+        let [low, high] = [range.low, range.high].map(|bound| (f64::from(bound) / scale + zero).round());
         let mut draw = || match fact.dtype.integer_range() {
-            _ if rng.u8(..8) == 0 => zero,
-            Some((least, greatest)) if quantization.is_some() => rng.i64(least..=greatest) as f64,
+            None if fact.dtype == DType::F16 => half::f16::from_f32(float(&mut rng, range, trial)).to_f64(),
+            None if fact.dtype != DType::Bool => float(&mut rng, range, trial).into(),
+            _ if rng.u8(..8) == 0 => zero.max(low).min(high),
+            Some((least, greatest)) if quantization.is_some() => {
+                (rng.i64(least..=greatest) as f64).max(low).min(high)
+            }
             // In the first trial, small enough to be an index.
-            Some((least, greatest)) if seed > 0 => rng.i64(least.max(-100)..=greatest.min(100)) as f64,
-            Some(_) => rng.u8(..2).into(),
-            None if fact.dtype == DType::Bool => rng.u8(..2).into(),
-            None => (rng.f64() * 2.0 - 1.0) * magnitude,
-        };
-        let stored = |value: f64| match fact.dtype {
-            DType::F16 => half::f16::from_f64(value).to_f64(),
-            dtype if dtype.is_float() => f64::from(value as f32),
-            _ => value.round(),
+            Some((least, greatest)) if seed > 0 => {
+                (rng.i64(least.max(-100)..=greatest.min(100)) as f64).max(low).min(high)
+            }
+            _ => rng.u8(..2).into(),
         };
         let known = |index: usize| known_value(fact.values.as_ref()?.get(index)?, choice);
-        let values = (0..count)
-            .map(|index| known(index).unwrap_or_else(|| stored(draw().max(low).min(high))))
-            .collect();
+        let values = (0..count).map(|index| known(index).unwrap_or_else(&mut draw)).collect();
         (id, Array { dtype: fact.dtype, shape: shape.clone(), values })
     };
     choice.shapes.iter().map(array).collect_tree()
+}
+
+/// A value that `range` allows.
+fn float(rng: &mut Rng, range: Range, trial: Trial) -> f32 {
+    let end = |bound: f32| match range.extent {
+        Extent::Infinite => bound,
+        Extent::Saturated => bound.clamp(f32::MIN, f32::MAX),
+        _ if bound.is_finite() => bound,
+        _ => bound.signum(),
+    };
+    let value = match (trial, rng.u8(..16)) {
+        (Trial::Filled(value), _) => value as f32,
+        (Trial::Extremes, 0) if range.may_be_nan => return f32::NAN,
+        (Trial::Extremes, 1) => end(range.low),
+        (Trial::Extremes, 2) => end(range.high),
+        (_, 3 | 4) => 0.0,
+        (Trial::Random(magnitude), 5) if magnitude >= 1.0 => 1.0,
+        (_, kind) => {
+            let magnitude = if let Trial::Random(magnitude) = trial { magnitude as f32 } else { 1.0 };
+            match (rng.f32() * 2.0 - 1.0) * magnitude {
+                // Some of what lies outside is mirrored, so that the bounds do not crowd out the rest.
+                value if value < range.low && kind % 2 == 0 => range.low + value.abs(),
+                value if value > range.high && kind % 2 == 0 => range.high - value.abs(),
+                value => value,
+            }
+        }
+    };
+    match value.max(range.low).min(range.high) {
+        0.0 if !range.may_be_zero && range.high > 0.0 => range.high.min(1e-6),
+        0.0 if !range.may_be_zero => range.low.max(-1e-6),
+        value => value,
+    }
 }
 
 fn known_value(element: &Element, choice: &Choice) -> Option<f64> {

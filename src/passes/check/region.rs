@@ -99,7 +99,7 @@ impl<'a> Region<'a> {
     }
 
     /// The untouched node that computes an operand of the region, as it was before the step.
-    pub fn supplier(&self, id: TensorId) -> Option<&'a Node> {
+    fn supplier(&self, id: TensorId) -> Option<&'a Node> {
         self.redirected.get(&id).copied().or_else(|| Some(self.graph.node(self.graph.producer(id)?)))
     }
 
@@ -224,12 +224,13 @@ impl<'a> Region<'a> {
         false
     }
 
-    /// Draws in what computes the operands, unless that is a costly layer. Says whether there was any.
+    /// Draws in what computes the operands, if there are several, but no costly layer. Says whether there was any.
     pub fn widen(&mut self) -> bool {
         let is_cheap = |&id: &TensorId| {
             self.supplier(id).is_some_and(|node| rule_for(node.op).category != Category::Layer)
         };
-        let cheap: Vec<_> = self.operands().into_iter().filter(is_cheap).collect();
+        let operands = Some(self.operands()).filter(|operands| operands.len() > 1);
+        let cheap: Vec<_> = operands.into_iter().flatten().filter(is_cheap).collect();
         cheap.into_iter().filter(|&id| self.include(id)).count() > 0
     }
 

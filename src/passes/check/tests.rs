@@ -1,5 +1,5 @@
 use super::Verdict;
-use crate::graph::{Activation, Node};
+use crate::graph::{Activation, Node, TensorId};
 use crate::infer::{Assumptions, Facts};
 use crate::passes::{Attempt, Driver, NoMatch, Pass, Role, Site, State, select, testing};
 use crate::schema::{Format, Op};
@@ -14,9 +14,7 @@ fn verdict(pass: &str, model: &str) -> Verdict {
     driver(select(&[pass.into()]).unwrap(), model).next().expect("a step").verdict.unwrap()
 }
 
-/// Plants a pass that is wrong, and sees its step rolled back and reported.
-#[track_caller]
-fn is_caught(anchors: &'static [Op], rewrite: fn(&Site) -> Attempt, model: &str) {
+fn planted(anchors: &'static [Op], rewrite: fn(&Site) -> Attempt, model: &str) -> Driver {
     let pass = Box::leak(Box::new(Pass {
         name: "planted",
         summary: "",
@@ -25,7 +23,13 @@ fn is_caught(anchors: &'static [Op], rewrite: fn(&Site) -> Attempt, model: &str)
         anchors,
         rewrite,
     }));
-    let mut driver = driver(vec![pass], model);
+    driver(vec![pass], model)
+}
+
+/// Plants a pass that is wrong, and sees its step rolled back and reported.
+#[track_caller]
+fn is_caught(anchors: &'static [Op], rewrite: fn(&Site) -> Attempt, model: &str) {
+    let mut driver = planted(anchors, rewrite, model);
     let original = crate::graph::notation::print(&driver.state().model);
     assert!(driver.next().is_none(), "the step was accepted");
     assert_eq!(crate::graph::notation::print(&driver.state().model), original);
@@ -127,4 +131,85 @@ fn operands_that_are_related_outside_the_step_stay_related() {
 fn what_cannot_be_run_says_why() {
     let unranked = "in x: f32[4]; u: f32 = CUSTOM:Mystery(x); a = ADD(u, u); y = RELU(a); out y";
     assert_eq!(verdict("fuse-relu", unranked).to_string(), "not checked: the rank of an operand is unknown");
+}
+
+/// The operand of the anchor's producer, `steps` operators up.
+fn upstream(site: &Site, steps: usize) -> Attempt<TensorId> {
+    let operand = |id| site.producer(id)?.reads().find(|&input| !site.is_constant(input));
+    (0..steps).try_fold(site.anchor.output(), |id, _| operand(id)).ok_or(NoMatch)
+}
+
+#[test]
+fn a_small_term_that_a_large_one_swallows_is_caught() {
+    /// `(x - 1) * factor + rest` as `x * factor + (rest - factor)`
+    fn regroup(site: &Site) -> Attempt {
+        let scale = site.made_by(upstream(site, 1)?, Op::MUL).ok_or(NoMatch)?;
+        let (x, factor) = (upstream(site, 3)?, scale.input(1).ok_or(NoMatch)?);
+        let sum = site.floats(site.anchor.input(1).ok_or(NoMatch)?)?[0] - site.floats(factor)?[0];
+        let mut draft = site.draft();
+        let operands = [
+            draft.compute("scaled", Node::new(Op::MUL, &[x, factor], &[]), x),
+            draft.floats("sum", &[], &[sum]),
+        ];
+        draft.add_node(Node::new(Op::ADD, &operands, &site.anchor.outputs));
+        draft.finish(String::new())
+    }
+    for (factor, rest) in [("1000000000.0", "0.5"), ("2.0", "0.00000001")] {
+        let chain = format!("a = SUB(m, 1.0); b = MUL(a, {factor}); y = ADD(b, {rest}); out y");
+        is_caught(&[Op::ADD], regroup, &format!("in m: f32[2]; {chain}"));
+        is_caught(&[Op::ADD], regroup, &format!("in k: bool[4,8]; m: f32 = CAST(k); {chain}"));
+    }
+}
+
+#[test]
+fn a_finite_result_that_becomes_infinite_or_nan_is_caught() {
+    is_caught(
+        &[Op::DIV],
+        |site| replace(site, Node::new(Op::RSQRT, &[upstream(site, 2)?], &[])),
+        "in x: f32[2]; r = RELU(x); s = SQRT(r); d = DIV(1.0, s); y = MUL(r, d); out y",
+    );
+    is_caught(
+        &[Op::MINIMUM],
+        |site| replace(site, Node::new(Op::RELU6, &[upstream(site, 2)?], &[])),
+        "in x: f32[8,8]; s = SQRT(x); f = RESHAPE(s, [64]); m = MAXIMUM(f, 0.0); y = MINIMUM(m, 6.0); out y",
+    );
+    is_caught(&[Op::ADD], drop_anchor, "in p: f32[64]; l = LOG(p); a = ADD(l, 0.0); y = MUL(a, p); out y");
+}
+
+#[test]
+fn a_hybrid_layer_that_sees_other_rows_is_caught() {
+    // Only the scale that the layer picks for its input tells the two apart.
+    let split = |site: &Site| {
+        let join = site.made_by(upstream(site, 1)?, Op::CONCATENATION).ok_or(NoMatch)?;
+        let mut draft = site.draft();
+        let halves = join.reads().map(|x| draft.compute("half", site.anchor.to_node().with_input(0, x), x));
+        let joined = Node { inputs: halves.map(Some).collect(), ..join.to_node() };
+        draft.add_node(joined.with_output(site.anchor.output()));
+        draft.finish(String::new())
+    };
+    let model = |weights| {
+        format!(
+            "in a: f32[1,1,1,4]; in b: f32[1,1,1,4]; const w: {weights} = random; x = CONCATENATION(a, b) axis=1
+            y = CONV_2D(x, w, [0.0,0.0]); out y"
+        )
+    };
+    is_caught(&[Op::CONV_2D], split, &model("i8[2,1,1,4]@0.01,0"));
+    assert!(planted(&[Op::CONV_2D], split, &model("f32[2,1,1,4]")).next().is_some());
+}
+
+#[test]
+fn a_wrong_rewrite_cannot_make_litert_overwrite_a_tensor() {
+    let model =
+        "in x: f32[2,3]; s = SIN(x); a = ADD(s, 0.5); c = CONCATENATION(a) axis=0; r = RESHAPE(c, [6])
+        m = MUL(r, 10.0); y = SIN(m); z = NEG(c); out y, z";
+    let mut driver = planted(&[Op::CONCATENATION], drop_anchor, model);
+    assert!(driver.next().is_none());
+    assert!(driver.blocked()[0].reason.predicate.contains("overwrite"));
+}
+
+#[test]
+fn a_step_may_rely_on_a_range_from_far_upstream() {
+    let slices: String = (0..12).map(|at| format!("v{} = REVERSE_V2(v{at}, [0]); ", at + 1)).collect();
+    let model = format!("in x: f32[4,4]; v0 = RELU6(x); {slices} y = RELU6(v12); out y");
+    assert_eq!(verdict("remove-no-ops", &model), Verdict::Exact);
 }

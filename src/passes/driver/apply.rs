@@ -1,6 +1,6 @@
 //! Applies one rewrite, and takes it back unless it meets what every rewrite must.
 
-use super::{Driver, Step};
+use super::{Driver, Step, in_place, packed_weights};
 use crate::graph::{Change, Flaw, Graph, Node, NodeId, Tensor, TensorId};
 use crate::infer::{Dim, Fact};
 use crate::passes::{Pass, Reason, Remedy, Rewrite};
@@ -34,8 +34,18 @@ impl Driver {
 
         let facts = self.state.facts.follow(&self.state.model, subgraph, &change);
         let operators = elsewhere + self.state.model.subgraphs[subgraph].node_count();
-        let mut step =
-            Step { pass, subgraph, key, summary, operators, change, redirections, facts, verdict: None };
+        let mut step = Step {
+            pass,
+            subgraph,
+            key,
+            summary,
+            operators,
+            change,
+            redirections,
+            facts,
+            ranges: Vec::new(),
+            verdict: None,
+        };
         let facts = self.state.facts.of(subgraph);
         let redirected = step
             .redirections
@@ -62,6 +72,11 @@ impl Driver {
             return Err(reason);
         }
         store_new_shapes(&mut self.state.model.subgraphs[subgraph], facts, &mut step.change);
+        let misuse = packed_weights::find_misuse(&self.state, &step);
+        if let Some(reason) = misuse.or_else(|| in_place::find_overwrite(&mut self.state, &step, anchor)) {
+            self.state.undo(&step);
+            return Err(reason);
+        }
         Ok(step)
     }
 }

@@ -3,6 +3,8 @@
 mod apply;
 mod batch;
 mod growth;
+mod in_place;
+mod packed_weights;
 mod plan;
 mod state;
 #[cfg(test)]
@@ -19,7 +21,7 @@ use worklists::{Prospect, Task, Worklists};
 use super::pattern::Found;
 use super::{Attempt, Miss, Pass, Reason, Rewrite, Site};
 use crate::graph::{Graph, NodeId};
-use crate::infer::Effects;
+use crate::infer::{Effects, Ranges};
 
 /// A rewrite whose pattern is in the final graph, but which is not safe there.
 pub struct Blocked {
@@ -42,6 +44,8 @@ pub struct Driver {
     unbatched: HashSet<batch::Place>,
     /// The nodes, each with its subgraph, whose step has waited once for those of its siblings.
     waited: HashSet<(usize, NodeId)>,
+    /// For each subgraph.
+    ranges: Vec<Ranges>,
     growth: Growth,
     /// In all subgraphs.
     operators: usize,
@@ -65,6 +69,9 @@ impl Driver {
             expressions: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
             unbatched: HashSet::new(),
             waited: HashSet::new(),
+            ranges: (0..state.model.subgraphs.len())
+                .map(|at| Ranges::new(state.model.is_entry(at)))
+                .collect(),
             worklists: Worklists::new(&plan.passes),
             plan,
             needs_sweep: true,
@@ -103,6 +110,8 @@ impl Driver {
                 return None;
             }
             self.blocked.clear();
+            // A fused operator has a narrower range than its formula had, which may allow more downstream.
+            self.ranges.iter_mut().for_each(Ranges::forget_all);
             self.worklists.queue_everything(&self.state.model);
         }
     }
@@ -119,6 +128,7 @@ impl Driver {
             effects: &self.effects,
             constants: &self.constants[subgraph],
             expressions: &self.expressions[subgraph],
+            ranges: &self.ranges[subgraph],
             growth: &self.growth,
             is_entry: model.is_entry(subgraph),
             target: self.plan.target,
@@ -182,6 +192,10 @@ impl Driver {
             self.growth.refuse(growth);
             return Err(Reason::new(anchor, "would make the file grow by more than the default passes may"));
         }
+        let ranges = &mut self.ranges[step.subgraph];
+        let rewritten = step.rewritten().filter_map(|(_, _, after)| after).flat_map(|node| &node.outputs);
+        rewritten.copied().chain(step.change.tensors().map(|(id, ..)| id)).for_each(|id| ranges.forget(id));
+        step.ranges = super::check::operand_ranges(&self.state, step, ranges);
         if self.plan.checks {
             let verdict = super::check(&self.state, step).map_err(|fault| {
                 self.plan.failed.insert(step.key.clone(), fault.clone());

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use crate::graph::{Change, Model, Node, NodeId, TensorId};
-use crate::infer::{FactChange, Facts};
+use crate::infer::{FactChange, Facts, Range};
 use crate::passes::{Pass, Verdict};
 
 /// A model at some step, with what is known of its tensors.
@@ -24,6 +24,8 @@ pub struct Step {
     /// The readers of each first tensor now read the second.
     pub redirections: Vec<(TensorId, TensorId)>,
     pub facts: FactChange,
+    /// Of the tensors that its check starts from, sorted.
+    pub ranges: Vec<(TensorId, Range)>,
     /// `None` until it has been checked.
     pub verdict: Option<Verdict>,
 }

@@ -1,19 +1,43 @@
 //! Arithmetic between a value and a constant, however it is spelled.
 
 use crate::graph::TensorId;
+use crate::infer::Range;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, Site, ensure};
 use crate::schema::Op;
 
-/// Float32 keeps about four decimals of a value that is shifted this far. Past it, the order of additions shows.
-pub const LARGE_SHIFT: f32 = 1024.0;
-
 pub const NOT_FINITE: &str = "would give values that are not finite";
-pub const CANCELS: &str = "cancels a large constant, and the rounding in between may be meant";
 
-/// Adding a large number and taking it off again is a way to round, which must stay.
-pub fn merged_shift(first: f32, second: f32) -> Option<f32> {
-    Some(first + second).filter(|sum| first.abs() <= LARGE_SHIFT * sum.abs().max(1.0))
+/// The share of a constant that adding it to another one may round away.
+const MOST_LOST: f64 = 1e-4;
+
+/// The constant that turns `(x + first) + second` into one addition, or why none does. Where `x` cancels `first`,
+/// as a mask does, only `second` is left, so the sum must keep it. `is_trained` rules out that any `x` does so exactly.
+pub fn merged_shift(first: f32, second: f32, is_trained: bool) -> Result<f32, &'static str> {
+    let sum = first + second;
+    let lost = (f64::from(sum) - f64::from(first) - f64::from(second)).abs();
+    let is_kept = lost <= MOST_LOST * f64::from(second.abs());
+    // Adding a large number and taking it off again is a way to round, which must stay.
+    if first.abs() > Range::LARGE * sum.abs().max(1.0) {
+        Err("cancels a large constant, and the rounding in between may be meant")
+    } else if is_kept || (is_trained && first.abs() <= Range::LARGE) {
+        Ok(sum)
+    } else {
+        Err("would be rounded away beside a larger term")
+    }
+}
+
+/// Whether the values look like a layer's statistics, rather than like numbers that someone chose.
+pub fn are_trained(values: &[f32]) -> bool {
+    let is_round = |value: &&f32| value.to_bits().trailing_zeros() >= 16;
+    values.iter().any(|value| *value != values[0])
+        && values.iter().filter(is_round).count() * 2 < values.len()
+}
+
+/// Demands terms that are small enough to be added before or after others.
+pub fn ensure_modest(terms: impl IntoIterator<Item = f32>, culprit: TensorId) -> Attempt<()> {
+    let is_modest = terms.into_iter().all(|term| term.abs() <= Range::LARGE);
+    ensure(is_modest, culprit, "gives terms so large that regrouping them would round smaller ones away")
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,9 +93,11 @@ impl<'a> Arithmetic<'a> {
         let values: Vec<_> = site.floats(self.constant)?.into_iter().map(normalise).collect();
         ensure(!values.is_empty(), self.constant, "is empty")?;
         ensure_finite(&values, self.constant)?;
+        site.ensure_far_from_overflow(self.x)?;
         Ok(values)
     }
 
+    /// The same, for a layer to take over.
     pub fn per_channel(self, site: &Site) -> Attempt<PerChannel> {
         let mut values = self.values(site)?;
         if values.iter().all(|&value| value == values[0]) {
@@ -81,6 +107,7 @@ impl<'a> Arithmetic<'a> {
             ensure(is_per_channel, self.constant, "varies along an axis other than the channels")?;
         }
         site.ensure_no_broadcast(self.constant, self.x)?;
+        ensure_modest(values.iter().copied(), self.constant)?;
         Ok(PerChannel(values))
     }
 }

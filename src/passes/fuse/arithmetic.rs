@@ -1,6 +1,6 @@
 use ndarray::ArrayViewD;
 
-use super::affine::{Arithmetic, CANCELS, Kind, LARGE_SHIFT, ensure_finite, merged_shift};
+use super::affine::{Arithmetic, Kind, are_trained, ensure_finite, ensure_modest, merged_shift};
 use crate::graph::{Node, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::site::ARITHMETIC_RANK;
@@ -25,8 +25,9 @@ fn rewrite(site: &Site) -> Attempt {
     let node = match (first.map(|step| (step.kind, step)), middle.kind, last.kind) {
         (_, Shift | Mirror, Shift | Mirror) => {
             let [a, b] = constants(site, [middle, last])?;
-            let sum = if last.kind == Mirror { b.plus(&a.negated())? } else { b.plus(&a)? }
-                .store(&mut draft, "shift");
+            let is_trained = are_trained(&a.values);
+            let a = if last.kind == Mirror { a.negated() } else { a };
+            let sum = b.added_to(&a, is_trained)?.store(&mut draft, "shift");
             if middle.kind == last.kind {
                 binary(Op::ADD, middle.x, sum)
             } else {
@@ -47,13 +48,17 @@ fn rewrite(site: &Site) -> Attempt {
         }
         (Some((Shift, first)), Scale, Shift) => {
             let [before, factor, after] = constants(site, [first, middle, last])?;
-            let is_modest = before.values.iter().all(|amount| amount.abs() <= LARGE_SHIFT);
-            ensure(is_modest, first.constant, "is so large that applying it later would lose precision")?;
-            scale_and_shift(&mut draft, first.x, &factor, &before.times(&factor)?.plus(&after)?)
+            let scaled = before.scaled_shift(&factor)?;
+            scale_and_shift(
+                &mut draft,
+                first.x,
+                &factor,
+                &after.added_to(&scaled, are_trained(&before.values))?,
+            )
         }
         (Some((Scale, first)), Shift, Scale) => {
             let [before, amount, after] = constants(site, [first, middle, last])?;
-            scale_and_shift(&mut draft, first.x, &before.times(&after)?, &amount.times(&after)?)
+            scale_and_shift(&mut draft, first.x, &before.times(&after)?, &amount.scaled_shift(&after)?)
         }
         _ => return Err(NoMatch),
     };
@@ -107,21 +112,27 @@ impl Constant {
         Constant { values: self.values.iter().map(|value| value.recip()).collect(), ..self }
     }
 
-    fn plus(&self, other: &Constant) -> Attempt<Constant> {
-        self.combine(other, merged_shift, CANCELS)
+    fn added_to(&self, first: &Constant, is_trained: bool) -> Attempt<Constant> {
+        self.combine(first, &|second, first| merged_shift(first, second, is_trained))
+    }
+
+    /// A shift that is applied after a factor rather than before it.
+    fn scaled_shift(&self, factor: &Constant) -> Attempt<Constant> {
+        let scaled = self.times(factor)?;
+        ensure_modest(self.values.iter().chain(&scaled.values).copied(), self.origin)?;
+        Ok(scaled)
     }
 
     fn times(&self, other: &Constant) -> Attempt<Constant> {
         let product =
             |a: f32, b: f32| Some(a * b).filter(|product| product.is_normal() || a == 0.0 || b == 0.0);
-        self.combine(other, product, "would give a product that FLOAT32 cannot hold")
+        self.combine(other, &|a, b| product(a, b).ok_or("would give a product that FLOAT32 cannot hold"))
     }
 
     fn combine(
         &self,
         other: &Constant,
-        element: fn(f32, f32) -> Option<f32>,
-        objection: &str,
+        element: &dyn Fn(f32, f32) -> Result<f32, &'static str>,
     ) -> Attempt<Constant> {
         let larger = if self.values.len() >= other.values.len() { self } else { other };
         let rank = self.shape.len().max(other.shape.len());
@@ -136,8 +147,8 @@ impl Constant {
                 "varies along other axes than its neighbour, so merging would enlarge it",
             )
         })?;
-        let values: Option<Vec<_>> = a.into_iter().zip(b).map(|(a, b)| element(a, b)).collect();
-        let values = values.ok_or_else(|| Reason::new(self.origin, objection))?;
+        let values: Result<Vec<_>, _> = a.into_iter().zip(b).map(|(a, b)| element(a, b)).collect();
+        let values = values.map_err(|objection| Reason::new(self.origin, objection))?;
         ensure_finite(&values, self.origin)?;
         Ok(Constant { origin: self.origin, shape, values })
     }
@@ -161,7 +172,14 @@ mod tests {
         check("a = SUB(x, 1.0); y = ADD(a, [3.0,5.0])", expect!["y = ADD(x, [2.0,4.0])"]);
         check("a = ADD(x, 1.0); y = SUB(5.0, a)", expect!["y = SUB(4.0, x)"]);
         check("a = SUB(1.0, x); y = SUB(5.0, a)", expect!["y = ADD(x, 4.0)"]);
-        check("a = DIV(3.0, x); y = MUL(a, 2.0)", expect!["y = DIV(6.0, x)"]);
+        check(
+            "e = LOGISTIC(x); p = ADD(e, 1.0); a = DIV(3.0, p); y = MUL(a, 2.0)",
+            expect![[r#"
+                e = LOGISTIC(x)
+                p = ADD(e, 1.0)
+                y = DIV(6.0, p)
+            "#]],
+        );
         check("a = MUL(x, 2.0); y = DIV(3.0, a)", expect!["y = DIV(1.5, x)"]);
     }
 

@@ -1,6 +1,7 @@
-use super::affine::{CANCELS, ensure_finite, merged_shift};
+use super::affine::{are_trained, ensure_finite, merged_shift};
 use super::layer::{bias_position, ensure_channels_last};
 use crate::graph::Tensor;
+use crate::infer::Extent;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Rewrite, Role, Site, ensure};
 use crate::schema::Op;
 
@@ -37,8 +38,15 @@ fn rewrite(site: &Site) -> Attempt {
     if let Some(old) = layer.input(position) {
         let values = site.floats(old)?;
         ensure(values.len() == bias.len(), old, "does not have one value for each channel")?;
-        let sums: Option<_> = values.into_iter().zip(bias).map(|(old, new)| merged_shift(old, new)).collect();
-        bias = sums.ok_or_else(|| Reason::new(shift, CANCELS))?;
+        let is_trained = are_trained(&values);
+        let sums = values.into_iter().zip(bias).map(|(old, new)| merged_shift(old, new, is_trained));
+        bias = sums.collect::<Result<_, _>>().map_err(|objection| Reason::new(shift, objection))?;
+    }
+    // Kernels start each sum from the bias.
+    let factors = layer.inputs.iter().take(position).flatten().filter(|&&id| site.fact(id).dtype.is_float());
+    for &factor in factors {
+        let is_modest = site.range(factor).extent == Extent::Ordinary;
+        ensure(is_modest, factor, "may be so large that the layer's products would round a bias away")?;
     }
     ensure_finite(&bias, shift)?;
 

@@ -1,5 +1,6 @@
 use super::affine::{Arithmetic, Kind};
 use crate::graph::{Node, TensorId};
+use crate::infer::Extent;
 use crate::passes::pattern::Found;
 use crate::passes::site::ARITHMETIC_RANK;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
@@ -70,6 +71,9 @@ fn rewrite(site: &Site) -> Attempt {
         site.ensure_only_read_by(node.output(), reader)?;
     }
     reshape.map_or(Ok(()), |node| site.ensure_only_read_by(node.output(), add))?;
+    [x, scale, mean].into_iter().try_for_each(|id| site.ensure_far_from_overflow(id))?;
+    let is_modest = site.range(beta).extent == Extent::Ordinary;
+    ensure(is_modest, beta, "may be so large that regrouping would round smaller terms away")?;
 
     let mut draft = site.draft();
     let mean = reshape.map_or(mean, |node| draft.compute("mean", node.to_node().with_input(0, mean), output));

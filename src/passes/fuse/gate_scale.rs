@@ -36,6 +36,7 @@ fn rewrite(site: &Site) -> Attempt {
     }
     ensure(layer.bias() != Some(value), value, "is also the layer's bias")?;
     let factor = scale.per_channel(site)?;
+    site.ensure_far_from_overflow(value)?;
 
     let mut draft = site.draft();
     let unscaled = draft.compute("unscaled", product.to_node().with_input(position, scale.x), value);

@@ -1,7 +1,8 @@
-use super::affine::{Arithmetic, Kind, LARGE_SHIFT, PerChannel, ensure_finite};
+use super::affine::{Arithmetic, Kind, PerChannel, ensure_finite, ensure_modest};
 use super::layer::Layer;
 use super::window::Window;
 use crate::graph::{Activation, Node, Tensor, TensorId};
+use crate::infer::Range;
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
@@ -113,8 +114,6 @@ fn scale_weights(
 fn fuse_shift(site: &Site, shift: Arithmetic) -> Attempt {
     let layers = layers(site)?;
     let amounts = shift.per_channel(site)?;
-    let is_modest = amounts.all(|amount| amount.abs() <= LARGE_SHIFT);
-    ensure(is_modest, shift.constant, "is so large that applying it after the layer would lose precision")?;
     let mut draft = site.draft();
     for &layer in &layers {
         ensure(
@@ -124,7 +123,13 @@ fn fuse_shift(site: &Site, shift: Arithmetic) -> Attempt {
         )?;
         let (products, channel) = (weighted(site, layer, &amounts)?, layer.output_channels());
         let mut bias: Vec<_> = layer.bias_values(site)?.into_iter().map(f64::from).collect();
+        let largest = bias.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
         products.iter().enumerate().for_each(|(index, &product)| bias[channel(index)] += f64::from(product));
+        ensure_modest(products.into_iter().chain(bias.iter().map(|&sum| sum as f32)), shift.constant)?;
+        // Where the input cancels the shift, only the old bias is left.
+        let keeps_bias =
+            largest == 0.0 || bias.iter().all(|sum| sum.abs() <= largest * f64::from(Range::LARGE));
+        ensure(keeps_bias, shift.constant, "would round the layer's much smaller bias away")?;
         let bias: Vec<_> = bias.into_iter().map(|sum| sum as f32).collect();
         let node = layer.with_bias(&mut draft, layer.node.to_node().with_input(0, shift.x), &bias)?;
         draft.edit_node(layer.node.id, node);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use half::f16;
 
-use super::affine::{NOT_FINITE, PerChannel, ensure_finite};
+use super::affine::{NOT_FINITE, PerChannel, ensure_finite, ensure_modest};
 use crate::graph::{Node, Quantization, Scaled, Tensor, TensorId, Unreadable};
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
@@ -166,15 +166,16 @@ impl<'a> Layer<'a> {
         ensure_channels_last(site, self.node)?;
         let fits = factors.is_uniform() || factors.period() == self.outputs();
         ensure(fits, self.weights, "does not have one value for each channel")?;
+        self.node.input(self.input_position()).map_or(Ok(()), |x| site.ensure_far_from_overflow(x))?;
         let node = match site.tensor(self.weights).effective_quantization() {
             Some(quantization) => self.with_scaled_steps(site, draft, quantization, factors)?,
             None => self.with_scaled_weights(site, draft, factors)?,
         };
-        if self.bias().is_none() {
-            return Ok(node);
-        }
+        let Some(old) = self.bias() else { return Ok(node) };
         let bias = self.bias_values(site)?.into_iter().enumerate().map(|(at, value)| value * factors.at(at));
-        self.with_bias(draft, node, &bias.collect::<Vec<_>>())
+        let bias: Vec<_> = bias.collect();
+        ensure_modest(bias.iter().copied(), old)?;
+        self.with_bias(draft, node, &bias)
     }
 
     /// Integer weights stay as they are, and their scales take the factors.

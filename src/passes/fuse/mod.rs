@@ -19,10 +19,9 @@ mod gate_scale;
 mod layer;
 mod window;
 
-/// A constant goes into the layer before it if it can, since that needs the fewest conditions.
-pub use affine::LARGE_SHIFT;
 pub use layer::bias_position;
 
+/// A constant goes into the layer before it if it can, since that needs the fewest conditions.
 pub const PASSES: &[super::Pass] = &[
     dilation::PASS,
     crop::PASS,

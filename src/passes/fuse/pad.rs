@@ -1,6 +1,6 @@
 use super::window::{Window, ensure_same_quantization, margins, paddings};
 use crate::graph::{Activation, TensorId};
-use crate::infer::{Dim, Fusing, rule_for};
+use crate::infer::Dim;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
 use crate::schema::Op;
@@ -128,18 +128,14 @@ fn ensure_same_amounts(
 
 /// Each window under SAME holds an element of the input, so it is enough that none is below the padding.
 fn never_wins(site: &Site, pad: &Pad) -> Attempt<bool> {
-    let rectifies = |activation| matches!(activation, Activation::RELU | Activation::RELU6);
-    let is_rectified = |node: Found| {
-        Activation::of(node.op).is_some_and(rectifies)
-            || (rule_for(node.op).fusing == Fusing::Clamps && rectifies(node.activation()))
-    };
+    let rectifies = matches!(site.anchor.activation(), Activation::RELU | Activation::RELU6);
+    let range = site.range(pad.x);
     let lowest = match site.fact(pad.x).dtype.integer_range() {
         Some((least, _)) => least as f64 - zero_point(site, pad.x),
         None => f32::MIN.into(),
     };
-    let ignores_negatives = site.producer(pad.x).is_some_and(is_rectified)
-        || (is_rectified(site.anchor)
-            && site.tensor(pad.x).quantized_like(site.tensor(site.anchor.output())));
+    let ignores_negatives = (range.low >= 0.0 && !range.may_be_nan)
+        || (rectifies && site.tensor(pad.x).quantized_like(site.tensor(site.anchor.output())));
     Ok(pad.fill(site)? <= if ignores_negatives { 0.0 } else { lowest })
 }
 

@@ -1,5 +1,7 @@
+use super::affine::ensure_modest;
 use super::layer::Layer;
 use super::window::DILATIONS;
+use crate::infer::Range;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
 
@@ -36,12 +38,25 @@ fn rewrite(site: &Site) -> Attempt {
         site.ensure_only_read_by(layer.node.output(), add)?;
         site.ensure_float32(layer.node.output())?;
     }
+    a.node.input(0).map_or(Ok(()), |x| site.ensure_far_from_overflow(x))?;
     let sign = if add.op == Op::ADD { 1.0 } else { -1.0 };
-    let sum = |a: Vec<f32>, b: Vec<f32>| a.into_iter().zip(b).map(|(a, b)| a + sign * b).collect::<Vec<_>>();
+    let sum = |left: Vec<f32>, right: Vec<f32>| -> Attempt<Vec<f32>> {
+        ensure_modest(left.iter().chain(&right).copied(), a.weights)?;
+        // Where one layer's terms cancel, only the other's are left.
+        let [p, q] =
+            [&left, &right].map(|values| values.iter().fold(0f32, |peak, value| peak.max(value.abs())));
+        let is_alike = p.min(q) == 0.0 || p.max(q) <= p.min(q) * Range::LARGE;
+        ensure(
+            is_alike,
+            b.node.id,
+            "differs so much in size from the layer beside it that one would be lost",
+        )?;
+        Ok(left.into_iter().zip(right).map(|(a, b)| a + sign * b).collect())
+    };
 
     let mut draft = site.draft();
-    let node = a.with_weights(site, &mut draft, &sum(a.floats(site)?, b.floats(site)?))?;
-    let node = a.with_bias(&mut draft, node, &sum(a.bias_values(site)?, b.bias_values(site)?))?;
+    let node = a.with_weights(site, &mut draft, &sum(a.floats(site)?, b.floats(site)?)?)?;
+    let node = a.with_bias(&mut draft, node, &sum(a.bias_values(site)?, b.bias_values(site)?)?)?;
     draft.edit_node(a.node.id, node.with_activation(add.activation()).with_output(add.output()));
     draft.finish(format!("{} merged into {}", site.describe(b.node), site.describe(a.node)))
 }

@@ -2,7 +2,7 @@ use super::formula::repeated_number;
 use crate::graph::{Activation, Node, TensorId};
 use crate::infer::{Fusing, rule_for};
 use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -23,8 +23,6 @@ const ACTIVATIONS: [(Op, Bounds); 4] = [
     (Op::RELU_0_TO_1, (0.0, 1.0)),
 ];
 
-/// These give NaN for a negative operand.
-const MAKE_NAN: [Op; 4] = [Op::SQRT, Op::RSQRT, Op::LOG, Op::POW];
 /// A longer row takes several steps.
 const LONGEST_ROW: usize = 8;
 
@@ -79,13 +77,9 @@ fn rewrite(site: &Site) -> Attempt {
     let ensure_plain = |row: &[Clamp]| {
         row.iter().try_for_each(|clamp| {
             site.ensure_float32(clamp.input)?;
-            let may_be_nan = site.producer(clamp.input).is_some_and(|node| MAKE_NAN.contains(&node.op));
-            ensure(
-                clamp.limit.is_none() || !may_be_nan,
-                clamp.input,
-                "may be NaN, which MINIMUM and MAXIMUM can replace and an activation keeps",
-            )?;
-            clamp.limit.map_or(Ok(()), |limit| site.ensure_no_broadcast(limit, clamp.input))
+            let Some(limit) = clamp.limit else { return Ok(()) };
+            site.ensure_never_nan(clamp.input)?;
+            site.ensure_no_broadcast(limit, clamp.input)
         })
     };
 
@@ -151,9 +145,7 @@ mod tests {
         crate::passes::testing::check(
             "fuse-clamp",
             "in x: f32[4]; s = LOG(x); y = MAXIMUM(s, 0.0); out y",
-            expect![[
-                r#"blocked: Tensor "s" may be NaN, which MINIMUM and MAXIMUM can replace and an activation keeps."#
-            ]],
+            expect![[r#"blocked: Tensor "s" may be NaN, which taking a minimum or maximum can replace."#]],
         );
     }
 }

@@ -5,7 +5,7 @@ use crate::schema::Op;
 pub const PASS: Pass = Pass {
     name: "fuse-rsqrt",
     summary: "One divided by a square root becomes RSQRT.",
-    example: "in x: f32[1,8]; root = SQRT(x); y = DIV(1.0, root); out y",
+    example: "in x: f32[1,8]; size = ABS(x); padded = ADD(size, 0.001); root = SQRT(padded); y = DIV(1.0, root); out y",
     role: Role::Default,
     anchors: &[Op::DIV],
     rewrite,
@@ -20,6 +20,13 @@ fn rewrite(site: &Site) -> Attempt {
     ensure(site.floats(one)?.iter().all(|&value| value == 1.0), one, "is not all ones")?;
     site.ensure_no_activation(div)?;
     site.ensure_no_broadcast(one, x)?;
+    // An underflow gives a result that is too large for a float either way, so only a reader could tell.
+    let (range, is_final) = (site.range(x), site.is_entry && site.graph.readers(div.output()).is_empty());
+    ensure(
+        !range.touches_zero() || (!range.may_be_zero && is_final),
+        x,
+        "may be 0, for which DIV gives the largest float and RSQRT gives infinity",
+    )?;
 
     let mut patch = site.patch();
     patch.add_node(Node::new(Op::RSQRT, &[x], &div.outputs));
@@ -33,17 +40,24 @@ mod tests {
     fn check(rest: &str, expected: Expect) {
         crate::passes::testing::check(
             super::PASS.name,
-            &format!("in x: f32[?,3]; root = SQRT(x); {rest}"),
+            &format!("in v: f32[?,3]; x = EXP(v); root = SQRT(x); {rest}"),
             expected,
         );
     }
 
     #[test]
     fn the_root_stays_only_for_another_reader() {
-        check("y = DIV([1.0,1.0,1.0], root); out y", expect!["y = RSQRT(x)"]);
+        check(
+            "y = DIV([1.0,1.0,1.0], root); out y",
+            expect![[r#"
+            x = EXP(v)
+            y = RSQRT(x)
+        "#]],
+        );
         check(
             "y = DIV(1.0, root); out y, root",
             expect![[r#"
+            x = EXP(v)
             root = SQRT(x)
             y = RSQRT(x)
         "#]],

@@ -72,6 +72,9 @@ impl Formula<'_> {
     pub fn rectify(&self, alpha: Slope) -> Attempt {
         let (site, x) = (self.site, self.x);
         self.ensure_plain()?;
+        if self.nodes.iter().any(|node| matches!(node.op, Op::MINIMUM | Op::MAXIMUM)) {
+            site.ensure_never_nan(x)?;
+        }
         let values = alpha.values(self)?;
         let mut rectifier = Substitute::new(site, x);
         let Some(constant) = alpha.constant else {

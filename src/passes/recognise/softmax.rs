@@ -3,7 +3,8 @@ use super::polynomial::{Base, Power, plain};
 use super::substitute::{Substitute, at_its_end};
 use crate::graph::TensorId;
 use crate::passes::arrange::layout::lines_up;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
+use crate::infer::Extent;
+use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
 
 pub const PASS: Pass = Pass {
@@ -44,7 +45,14 @@ fn rewrite(site: &Site) -> Attempt {
     let last = site.shape(logits)?.len().checked_sub(1).ok_or(NoMatch)?;
     formula.ensure_statistics(&[last], "the last axis")?;
 
-    let mut softmax = Substitute::new(site, unshifted(site, logits).unwrap_or(logits));
+    let x = unshifted(site, logits);
+    let is_masked = x.is_none() && site.range(logits).extent > Extent::Ordinary;
+    ensure(!is_masked, logits, "may be very large, so it shows whether the maximum is subtracted first")?;
+    let x = x.unwrap_or(logits);
+    let is_finite = site.range(x).extent < Extent::Infinite;
+    ensure(is_finite, x, "may be infinite, and the rewrite could turn that into NaN")?;
+
+    let mut softmax = Substitute::new(site, x);
     softmax.then(Op::SOFTMAX, &[], |node| node.with("beta", 1.0f32));
     softmax.scale(&formula, "factor", factor);
     softmax.finish(Op::SOFTMAX)

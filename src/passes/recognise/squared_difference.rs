@@ -26,6 +26,7 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_no_activation(sub)?;
     site.ensure_no_activation(square)?;
     site.ensure_type(difference, &[DType::F32, DType::I32])?;
+    site.ensure_far_from_overflow(difference)?;
 
     let mut patch = site.patch();
     patch.add_node(Node::new(Op::SQUARED_DIFFERENCE, &[a, b], &square.outputs));

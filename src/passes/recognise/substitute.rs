@@ -54,6 +54,15 @@ impl<'a> Substitute<'a> {
             let id = shared.ok_or(NoMatch)?;
             ensure(false, id, "is needed elsewhere too, so no operator would be saved")?;
         }
+        // A softmax is meant for masked logits, and has its own condition.
+        if result != Op::SOFTMAX {
+            site.ensure_far_from_overflow(self.x)?;
+        }
+        let lacks_epsilon = |node: &Node| {
+            matches!(node.op, Op::INSTANCE_NORM | Op::RMS_NORM) && node.float("epsilon") < f32::MIN_POSITIVE
+        };
+        let may_give_nan = self.stages.iter().any(lacks_epsilon) && !site.range(anchor.output()).may_be_nan;
+        ensure(!may_give_nan, anchor.id, "has no epsilon, so a variance of 0 would give NaN")?;
         // The driver spares an unused custom operator, since it cannot know that it has no effects.
         for &id in freed.iter().filter(|&&id| super::gelu::is_error_function(site.graph.node(id))) {
             self.draft.remove_node(id);

@@ -1,30 +1,12 @@
 //! Clamps that have nothing to do, for `remove-no-ops`.
 
 use crate::graph::{Activation, TensorId};
-use crate::infer::{Fusing, rule_for};
 use crate::passes::Site;
 use crate::passes::arrange::layout::keeps_meaning;
-use crate::passes::pattern::Found;
 use crate::schema::Op;
-
-/// How far upstream to look for what bounds a value.
-const FURTHEST: usize = 8;
 
 fn clamp_bounds(op: Op) -> Option<(f32, f32)> {
     if op == Op::RELU_0_TO_1 { Some((0.0, 1.0)) } else { Activation::of(op)?.bounds() }
-}
-
-/// What no result of the node is outside of, whatever its operands.
-fn result_bounds(node: Found) -> Option<(f32, f32)> {
-    match node.op {
-        Op::LOGISTIC => Some((0.0, 1.0)),
-        Op::TANH => Some((-1.0, 1.0)),
-        Op::ABS | Op::SQUARE | Op::EXP | Op::SQUARED_DIFFERENCE | Op::SOFTMAX => Some((0.0, f32::INFINITY)),
-        op if ![Fusing::Nothing, Fusing::Refuses].contains(&rule_for(op).fusing) => {
-            node.activation().bounds()
-        }
-        op => clamp_bounds(op),
-    }
 }
 
 /// Whether every stored number of a quantized tensor stands for a value within the bounds.
@@ -39,16 +21,9 @@ fn cannot_exceed(site: &Site, id: TensorId, (low, high): (f32, f32)) -> Option<b
 pub fn already_within(site: &Site) -> Option<TensorId> {
     let (low, high) = clamp_bounds(site.anchor.op).filter(|_| keeps_meaning(site, site.anchor))?;
     let input = site.anchor.input(0)?;
-    let selects = |node: Found| {
-        [Op::RESHAPE, Op::SQUEEZE, Op::EXPAND_DIMS, Op::TRANSPOSE, Op::SLICE, Op::STRIDED_SLICE]
-            .contains(&node.op)
-            || (node.op == Op::MAX_POOL_2D && node.activation().is_none())
-    };
-    let upstream = std::iter::successors(site.producer(input), |&node| {
-        site.producer(node.input(0).filter(|_| selects(node) && keeps_meaning(site, node))?)
-    });
-    let is_bounded =
-        upstream.take(FURTHEST).filter_map(result_bounds).any(|own| low <= own.0 && own.1 <= high);
+    let range = site.range(input);
+    // Some delegates clamp NaN to a bound.
+    let is_bounded = range.is_within((low, high)) && !range.may_be_nan;
     (is_bounded || cannot_exceed(site, input, (low, high)) == Some(true)).then_some(input)
 }
 

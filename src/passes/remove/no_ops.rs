@@ -1,5 +1,6 @@
 use super::{clamps, gathers, rejoins};
 use crate::graph::{Activation, Node, Tensor, TensorId};
+use crate::infer::Extent;
 use crate::passes::arrange::layout::{
     ensure_inferred, is_uniform, reshape_instead, reshaped, same_count, same_shape,
 };
@@ -111,15 +112,17 @@ fn single_pixel_pool(site: &Site) -> Attempt {
     let pool = site.anchor;
     let is_single = |option| pool.int(option) == 1;
     let only_copies = ["filter_width", "filter_height", "stride_w", "stride_h"].into_iter().all(is_single);
-    drop_but_activation(
-        site,
-        pool.input(0).filter(|_| only_copies).ok_or(NoMatch)?,
-        "its window is one pixel",
-    )
+    let input = pool.input(0).filter(|_| only_copies).ok_or(NoMatch)?;
+    if pool.op == Op::MAX_POOL_2D {
+        site.ensure_never_nan(input)?;
+    }
+    drop_but_activation(site, input, "its window is one pixel")
 }
 
 fn drop_but_activation(site: &Site, input: TensorId, why: &str) -> Attempt {
     let (node, activation) = (site.anchor, site.anchor.activation());
+    let is_finite = site.range(input).extent < Extent::Infinite;
+    ensure(is_finite, node.id, "replaces an infinity in its input by the largest float")?;
     if activation.is_none() {
         return drop_for(site, input, why);
     }
@@ -137,6 +140,9 @@ fn drop_but_activation(site: &Site, input: TensorId, why: &str) -> Attempt {
 fn reduction_of_one(site: &Site) -> Attempt {
     let (node, output) = (site.anchor, site.anchor.output());
     let input = node.input(0).filter(|&input| same_count(site, input, output)).ok_or(NoMatch)?;
+    if matches!(node.op, Op::REDUCE_MAX | Op::REDUCE_MIN) {
+        site.ensure_never_nan(input)?;
+    }
     if node.op == Op::REDUCE_PROD {
         site.ensure_type(input, &[site.fact(input).dtype])?;
     }

@@ -1,0 +1,50 @@
+//! Keeps a step from asking of a sparse or blockwise kernel what only the dense one does.
+
+use super::{State, Step};
+use crate::graph::{Encoding, Node, Tensor, TensorId};
+use crate::infer::{Category, rule_for};
+use crate::passes::Reason;
+use crate::schema::{DType, Op};
+
+const WEIGHTS: usize = 1;
+
+/// `state` is the model just after `step`.
+pub fn find_misuse(state: &State, step: &Step) -> Option<Reason> {
+    let (graph, facts) = (&state.model.subgraphs[step.subgraph], state.facts.of(step.subgraph));
+    let layers = || step.change.nodes().filter(|(_, before, after)| before.or(*after).is_some_and(is_layer));
+    let changed = layers().find_map(|(id, before, after)| {
+        let after = after?;
+        let weights = graph.tensor(after.input(WEIGHTS)?);
+        let is_sparse = matches!(weights.encoding, Encoding::Sparse(_));
+        let is_blockwise = weights.effective_quantization().is_some_and(|q| q.details.is_some());
+        if !is_sparse && !is_blockwise {
+            return None;
+        }
+        let (id, before) =
+            before.map(|node| (id, node)).or_else(|| layers().find_map(|(id, node, _)| Some((id, node?))))?;
+        let input_shape = |node: &Node| node.input(0).map(|input| &facts[input.index()].shape);
+        if is_sparse && input_shape(before) != input_shape(after) {
+            Some(Reason::new(id, "has sparse weights, whose kernel does not flatten its input"))
+        } else if is_blockwise && before.activation() != after.activation() {
+            Some(Reason::new(id, "has blockwise weights, whose kernel may ignore an activation"))
+        } else {
+            None
+        }
+    });
+
+    // A hybrid layer has another kernel for 4-bit weights that are constant, which quantizes its input differently.
+    let picks_kernel = |(id, before, after): (TensorId, Option<&Tensor>, Option<&Tensor>)| {
+        let is_folded = before?.data.is_none() && after?.data.is_some() && after?.dtype == DType::I4;
+        let is_hybrid = |node: &Node| {
+            node.op == Op::FULLY_CONNECTED
+                && node.input(0).is_some_and(|input| facts[input.index()].dtype.is_float())
+        };
+        let layer = graph.readers(id).iter().find(|&&reader| is_folded && is_hybrid(graph.node(reader)))?;
+        Some(Reason::new(*layer, "would get another kernel, which rounds its input differently"))
+    };
+    changed.or_else(|| step.change.tensors().find_map(picks_kernel))
+}
+
+fn is_layer(node: &Node) -> bool {
+    rule_for(node.op).category == Category::Layer
+}
