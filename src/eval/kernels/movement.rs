@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Family;
 use super::Kernel::{Real, Stored};
 use crate::eval::{Outcome, Stop, Task, require};
-use crate::infer::Pick;
+use crate::infer::{Pick, from_start};
 use crate::schema::{DType, Op};
 
 pub const KERNELS: Family = &[
@@ -45,6 +45,20 @@ pub fn moved(task: &Task) -> Outcome {
         Ok(task.array(operand)?.values[..].into())
     };
     let sources: Vec<_> = (0..task.node.inputs.len()).map(source).collect();
+    // A chain of joins is checked as a whole, so this one copies runs rather than single elements.
+    if let Some(axis) = (task.node.op == Op::CONCATENATION).then(|| task.node.int("axis")) {
+        let axis = from_start(axis, task.shape.len()).ok_or_else(out_of_range)?;
+        let rows = task.shape[..axis].iter().product::<i64>() as usize;
+        let sources: Vec<_> = sources.into_iter().collect::<Outcome<_>>()?;
+        let mut values = Vec::with_capacity(task.count);
+        for row in 0..rows {
+            for source in &sources {
+                let run = source.len() / rows;
+                values.extend_from_slice(&source[row * run..][..run]);
+            }
+        }
+        return Ok(values);
+    }
     let element = |(at, pick)| match pick {
         Pick::Zero => Ok(stored(at, 0.0)),
         Pick::From { operand, index } => {

@@ -53,12 +53,16 @@ fn picked_part(site: &Site) -> Option<TensorId> {
             begin = begin + &whole[axis];
         }
     }
-    let mut offset = Dim::Int(0);
+    // Fixed sizes are summed apart, since a join may have thousands of parts and a slice for each.
+    let mut offset = 0i64;
     for part in join.reads() {
-        if offset.equals(&begin) {
+        if matches!(begin, Dim::Int(begin) if begin == offset) {
             return Some(part);
         }
-        offset = offset + dims(site, part)?.get(axis)?;
+        match dims(site, part)?.get(axis)? {
+            Dim::Int(size) => offset = offset.checked_add(*size)?,
+            size => begin = begin - size,
+        }
     }
     None
 }
