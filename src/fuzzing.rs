@@ -70,6 +70,7 @@ fn sample() -> Inspector {
 fn step_and_save(model: &mut Inspector, target: Format) {
     model.report();
     model.survey();
+    model.findings();
     count_cost(model);
     draw(model, SceneMode::Inference);
     model.configure(&Settings { target: Some(target), ..Settings::default() }).expect("the default passes");

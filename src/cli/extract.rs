@@ -6,9 +6,11 @@ use clap::Args;
 
 use super::arguments::ModelArguments;
 use super::overview::ports;
-use super::tables::count;
+use super::tables::{count, table};
 use super::{Failure, naming, open, tell};
-use crate::inspector::cut::{Cut, Part};
+use crate::graph::{TensorId, qualified};
+use crate::inspector::cut::{Cut, DroppedOutput, Part};
+use crate::inspector::port::PortView;
 
 #[derive(Args)]
 pub struct Extract {
@@ -23,6 +25,9 @@ pub struct Extract {
     /// A tensor that becomes an output [default: the outputs that depend on --from]
     #[arg(long, value_name = "TENSOR")]
     to: Vec<String>,
+    /// Also keep the outputs that are not computed from the part's own, such as a recurrent layer's state
+    #[arg(long)]
+    keep_outputs: bool,
     /// The subgraph to cut, which becomes the main one [default: 0, or that of a tensor such as 1:t12]
     #[arg(long, value_name = "N")]
     subgraph: Option<usize>,
@@ -34,20 +39,49 @@ pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     let ids = |names: &[String]| -> Result<Vec<u32>, Failure> {
         names.iter().map(|name| naming::tensor(&inspector, subgraph, name)).collect()
     };
-    let cut = Cut { subgraph, from: ids(&arguments.from)?, to: ids(&arguments.to)? };
-    let part = inspector.part(&cut)?;
+    let mut cut = Cut { subgraph, from: ids(&arguments.from)?, to: ids(&arguments.to)? };
+    let mut part = inspector.part(&cut)?;
+    if arguments.keep_outputs {
+        cut.to = part.outputs.iter().chain(keepable(&part)).map(|port| port.tensor).collect();
+        part = inspector.part(&cut)?;
+    }
     let output = arguments.model.output(&arguments.output, &inspector);
     output.spare_the_input()?;
     output.save_model(inspector.written_part(&cut))?;
     part.warnings.iter().for_each(|warning| tell("warning", warning));
+    let lost: Vec<_> = keepable(&part)
+        .map(|port| format!("{} {:?}", qualified(subgraph, TensorId(port.tensor)), port.name))
+        .collect();
+    if !lost.is_empty() {
+        let (outputs, names) = (count(lost.len(), "output"), lost.join(", "));
+        tell("warning", &format!("The part drops {outputs} that --keep-outputs would keep: {names}."));
+    }
     output.report(&part, json, |part| for_people(part, subgraph))
+}
+
+fn keepable(part: &Part) -> impl Iterator<Item = &PortView> {
+    part.dropped_outputs.iter().filter(|dropped| dropped.can_be_kept).map(|dropped| &dropped.port)
 }
 
 fn for_people(part: &Part, subgraph: usize) -> String {
     let (before, subgraphs) =
         (count(part.operators_before, "operator"), count(part.kept_subgraphs.len(), "subgraph"));
+    let rows = part.dropped_outputs.iter().map(|DroppedOutput { port, can_be_kept }| {
+        let place = if *can_be_kept { "beside the part" } else { "past the cut" };
+        [
+            qualified(subgraph, TensorId(port.tensor)),
+            port.dtype.clone(),
+            port.shape.clone(),
+            port.name.clone(),
+            place.into(),
+        ]
+    });
+    let dropped = match part.dropped_outputs.is_empty() {
+        true => String::new(),
+        false => format!("\nDropped outputs\n{}", table(["TENSOR", "TYPE", "SHAPE", "NAME", "LIES"], rows)),
+    };
     format!(
-        "{}\nKept {} of {before}, in {subgraphs}\n",
+        "{}{dropped}\nKept {} of {before}, in {subgraphs}\n",
         ports(subgraph, &part.inputs, &part.outputs),
         part.operators_after
     )

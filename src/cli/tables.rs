@@ -50,8 +50,9 @@ pub fn report(report: &Report) -> String {
         text += format!("\nSubgraph {index} {}", printable(&graph.name)).trim_end();
         text += "\n";
         text += &table(["OP", "OPERATOR", "READS", "TENSOR", "TYPE", "SHAPE", "NAME"], rows(graph, index));
-        if !graph.conditions.is_empty() {
-            text += &format!("\nRuns only if\n {}\n", graph.conditions.join("\n "));
+        if !graph.conditions_in_words.is_empty() {
+            let lines: Vec<_> = graph.conditions_in_words.iter().map(|line| printable(line)).collect();
+            text += &format!("\nSizes\n {}\n", lines.join("\n "));
         }
     }
     if report.subgraphs.iter().flat_map(|graph| &graph.tensors).any(|tensor| !tensor.inferred) {

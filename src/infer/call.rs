@@ -28,6 +28,8 @@ pub(super) struct Notes {
     pub conditions: Vec<Condition>,
     /// The last arguments to each subgraph that it ran.
     pub calls: Vec<(usize, Vec<Fact>)>,
+    /// Each subgraph that it is known to run with these very arguments, and for a loop, in which round.
+    pub entered: Vec<(usize, Option<usize>, Vec<Fact>)>,
     /// The variable that it assigns, if that is known, and the value.
     pub assigned: Option<(Option<i64>, Fact)>,
     /// The constants whose values the shape rule read.
@@ -182,6 +184,18 @@ impl Call<'_> {
 
     /// Runs a subgraph on `arguments`, and returns what is known of its outputs.
     pub fn run_subgraph(&self, index: i64, arguments: Vec<Fact>) -> Inferred<Vec<Fact>> {
+        self.note_entry(index, None, &arguments);
+        self.run_any_round(index, arguments)
+    }
+
+    /// Notes that a subgraph is run with these very arguments, so that it is checked with them.
+    pub fn note_entry(&self, index: i64, round: Option<usize>, arguments: &[Fact]) {
+        let entry = usize::try_from(index).ok().map(|index| (index, round, arguments.to_vec()));
+        self.notes.borrow_mut().entered.extend(entry);
+    }
+
+    /// Like `run_subgraph`, for arguments that stand for several rounds of a loop.
+    pub fn run_any_round(&self, index: i64, arguments: Vec<Fact>) -> Inferred<Vec<Fact>> {
         let results = self.engine.call(index, &arguments);
         if let Ok(index) = usize::try_from(index) {
             let calls = &mut self.notes.borrow_mut().calls;

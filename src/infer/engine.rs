@@ -67,11 +67,7 @@ impl<'a> Engine<'a> {
         let (taken, given) = (graph.inputs().len(), arguments.len());
         require(taken == given, || format!("subgraph {index} takes {taken} inputs, but is given {given}"))?;
 
-        let size = |graph: &Graph| graph.node_count() + graph.tensor_id_limit() + 16;
-        let whole =
-            || self.model.subgraphs.iter().map(size).sum::<usize>().saturating_mul(VISITS_PER_OPERATOR);
-        let fuel = self.fuel.get().unwrap_or_else(whole).checked_sub(size(graph));
-        self.fuel.set(Some(fuel.filter(|_| self.depth.get() < DEEPEST_CALL).ok_or(Halt::Unknown)?));
+        self.pay_for(graph)?;
         self.depth.set(self.depth.get() + 1);
         let facts = self.subgraph(index, arguments, &mut |_, _| {});
         self.depth.set(self.depth.get() - 1);
@@ -101,18 +97,27 @@ impl<'a> Engine<'a> {
         Ok(graph.outputs().iter().map(result).collect())
     }
 
-    pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> Outcome {
+    /// Halts once calls have taken too long, or are nested too deeply.
+    pub(super) fn pay_for(&self, callee: &Graph) -> Inferred<()> {
+        let size = |graph: &Graph| graph.node_count() + graph.tensor_id_limit() + 16;
+        let whole =
+            || self.model.subgraphs.iter().map(size).sum::<usize>().saturating_mul(VISITS_PER_OPERATOR);
+        let fuel = self.fuel.get().unwrap_or_else(whole).checked_sub(size(callee));
+        self.fuel.set(Some(fuel.filter(|_| self.depth.get() < DEEPEST_CALL).ok_or(Halt::Unknown)?));
+        Ok(())
+    }
+
+    /// What a node's rule sees.
+    pub(super) fn view<'b>(&'b self, subgraph: usize, facts: &'b [Fact], id: NodeId) -> Call<'b> {
         let graph = &self.model.subgraphs[subgraph];
         let node = graph.node(id);
-        let call = Call {
-            node,
-            rule: rule_of(node, self.assumptions),
-            engine: self,
-            subgraph,
-            graph,
-            facts,
-            notes: RefCell::default(),
-        };
+        let rule = rule_of(node, self.assumptions);
+        Call { node, rule, engine: self, subgraph, graph, facts, notes: RefCell::default() }
+    }
+
+    pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> Outcome {
+        let call = self.view(subgraph, facts, id);
+        let (graph, node) = (call.graph, call.node);
         let mut outputs = apply_rule(&call);
         let notes = call.notes.into_inner();
         let rests_on_stored = node.reads().any(|input| facts[input.index()].rests_on_stored);

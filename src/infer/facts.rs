@@ -9,7 +9,8 @@ use super::inputs::{Aliases, InputShapes, InputSymbols};
 use super::requirements::summarise;
 use super::round::{Round, callers_first};
 use super::variables::Variables;
-use super::{Condition, Fact};
+use super::wording::sentences;
+use super::{Condition, Fact, has_window};
 use crate::graph::{Change, Model, NodeId, TensorId};
 use crate::ordering::CollectTree;
 
@@ -60,12 +61,13 @@ impl Facts {
             let merged = binding.filter(|(_, condition)| aliases.learn(condition)).count();
             if !variables.learn(round.assignments) && merged == 0 || rounds_left == 0 {
                 let conditions = round.conditions.into_iter().map(|(_, condition)| condition).collect();
-                return Facts {
+                let facts = Facts {
                     assumptions: assumptions.into(),
                     variables: variables.into(),
                     conditions,
                     subgraphs: round.subgraphs,
                 };
+                return facts.with_conditions_of_calls(model);
             }
             if rounds_left == 1 {
                 variables.give_up();
@@ -74,10 +76,51 @@ impl Facts {
         unreachable!("the last round returns")
     }
 
-    /// What must hold of a subgraph's dynamic input dimensions for the model to run.
+    /// Adds what subgraphs demand of the inputs' sizes as each caller enters them.
+    fn with_conditions_of_calls(self, model: &Model) -> Facts {
+        let inputs = model.subgraphs.iter().zip(&self.subgraphs).enumerate();
+        let is_dynamic = inputs
+            .filter(|(index, _)| model.is_entry(*index))
+            .any(|(_, (graph, facts))| graph.inputs().iter().any(|id| facts[id.index()].sizes().is_none()));
+        if !is_dynamic {
+            return self;
+        }
+        let mut conditions = self.conditions.to_vec();
+        self.enter_all(model, &mut |_, _, noted| {
+            let found = noted.into_iter().flat_map(|(_, notes)| notes.conditions);
+            conditions
+                .extend(found.filter(|condition| condition.symbols().iter().all(|symbol| symbol.is_input())));
+        });
+        Facts { conditions: conditions.into(), ..self }
+    }
+
+    pub(super) fn engine<'a>(&'a self, model: &'a Model) -> Engine<'a> {
+        Engine::new(model, &self.assumptions, &self.variables)
+    }
+
+    /// The facts at the sizes that the file stores.
+    pub fn at_stored_size(&self, model: &Model) -> Facts {
+        Facts::infer(
+            model,
+            Assumptions { input_shapes: InputShapes::new(), rules: self.assumptions.rules.clone() },
+        )
+    }
+
+    /// What must hold of a subgraph's dynamic input dimensions for the model to run, in Python's syntax.
     pub fn conditions(&self, subgraph: usize) -> Vec<String> {
-        let is_own = |symbol: &Symbol| matches!(symbol.birthplace(), Birthplace::Input { subgraph: own, .. } if own == subgraph);
-        summarise(self.conditions.iter().filter(|condition| condition.symbols().into_iter().all(is_own)))
+        summarise(self.conditions.iter().filter(|condition| is_on_inputs_of(subgraph, condition)))
+    }
+
+    /// Like `conditions`, in sentences. They also rule out the sizes at which a window leaves nothing.
+    pub fn conditions_in_words(&self, model: &Model, subgraph: usize) -> Vec<String> {
+        let graph = &model.subgraphs[subgraph];
+        let windows = graph.order().into_iter().map(|id| graph.node(id)).filter(|node| has_window(node.op));
+        let shapes =
+            windows.filter_map(|node| self.of(subgraph)[node.outputs.first()?.index()].shape.as_deref());
+        let sizes = shapes.flatten().filter(|size| size.as_int().is_none() && !size.surely_at_least(1));
+        let not_empty: Vec<_> = sizes.map(|size| Condition::AtLeast(size.clone(), 1.into())).collect();
+        let all = self.conditions.iter().chain(&not_empty);
+        sentences(&all.filter(|condition| is_on_inputs_of(subgraph, condition)).collect())
     }
 
     pub fn all_conditions(&self) -> &[Condition] {
@@ -91,9 +134,7 @@ impl Facts {
 
     /// Runs a node's rule again, to see how it went.
     pub fn trace(&self, model: &Model, subgraph: usize, node: NodeId) -> Trace {
-        let notes = Engine::new(model, &self.assumptions, &self.variables)
-            .node(subgraph, self.of(subgraph), node)
-            .notes;
+        let notes = self.engine(model).node(subgraph, self.of(subgraph), node).notes;
         Trace { failure: notes.failure, consulted: notes.consulted }
     }
 
@@ -151,6 +192,11 @@ impl Facts {
             facts[id.index()] = after.clone();
         }
     }
+}
+
+fn is_on_inputs_of(subgraph: usize, condition: &Condition) -> bool {
+    let is_own = |symbol: &Symbol| matches!(symbol.birthplace(), Birthplace::Input { subgraph: own, .. } if own == subgraph);
+    condition.symbols().into_iter().all(is_own)
 }
 
 impl FactChange {

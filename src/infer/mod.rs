@@ -2,6 +2,7 @@
 //!
 //! To add an operator, add its `Rule` to a family in `builtin/`, to `circle.rs` or to `custom/`.
 
+mod batch;
 mod builtin;
 mod call;
 mod circle;
@@ -12,6 +13,7 @@ mod custom;
 mod dialect;
 mod dim;
 mod engine;
+mod entering;
 mod fact;
 mod facts;
 mod inputs;
@@ -26,7 +28,10 @@ mod rule;
 mod testing;
 mod values;
 mod variables;
+mod wording;
 
+pub use batch::{Harm, Mixing};
+pub use builtin::has_window;
 use call::Call;
 pub use concrete::Concrete;
 pub use condition::{Condition, from_start};
@@ -35,6 +40,7 @@ pub use costing::{Costing, Sizes};
 pub use dialect::{Effects, rule_for, rule_of};
 pub use dim::{Birthplace, Dim, Symbol};
 pub use engine::DEEPEST_CALL;
+pub use entering::{Entered, Entry};
 pub use fact::{Basis, Fact, Gap, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;

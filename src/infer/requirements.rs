@@ -29,44 +29,81 @@ pub fn summarise<'a>(conditions: impl Iterator<Item = &'a Condition>) -> Vec<Str
     lines
 }
 
-fn solve(name: &str, holds: impl Fn(i64) -> bool) -> Option<Vec<String>> {
-    let sizes: Vec<_> = (1..=TRIED).filter(|&size| holds(size)).collect();
-    let (&least, &greatest) = sizes.first().zip(sizes.last())?;
-    let far: Vec<_> = (FAR..FAR + TRIED).filter(|&size| holds(size)).collect();
-    if far.is_empty() && greatest > TRIED / 2 {
-        return None;
+/// The sizes at which some conditions hold, among those tried.
+pub struct Sizes {
+    near: Vec<i64>,
+    far: Vec<i64>,
+}
+
+/// Runs of `run` sizes, which start `first` past each multiple of `period`.
+pub struct Pattern {
+    pub period: i64,
+    pub first: i64,
+    pub run: i64,
+    /// The bounds, where the runs do not go on without end.
+    pub least: Option<i64>,
+    pub greatest: Option<i64>,
+}
+
+impl Sizes {
+    /// `None` if no size will do, or if it is unclear where they end.
+    pub fn that(holds: impl Fn(i64) -> bool) -> Option<Sizes> {
+        let near: Vec<_> = (1..=TRIED).filter(|&size| holds(size)).collect();
+        let greatest = *near.last()?;
+        let far: Vec<_> = (FAR..FAR + TRIED).filter(|&size| holds(size)).collect();
+        (!far.is_empty() || greatest <= TRIED / 2).then_some(Sizes { near, far })
     }
-    if far.is_empty() && sizes.len() <= 3 {
+
+    pub fn is_bounded(&self) -> bool {
+        self.far.is_empty()
+    }
+
+    /// The least and the greatest size of each unbroken run.
+    pub fn ranges(&self) -> Vec<(i64, i64)> {
+        self.near.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect()
+    }
+
+    pub fn pattern(&self) -> Option<Pattern> {
+        let ranges = self.ranges();
+        let (least, greatest) = (ranges[0].0, ranges[ranges.len() - 1].1);
+        // Size 1 may cut the first run short.
+        let whole = usize::from(least == 1 && ranges.len() > 3);
+        let (start, end) = ranges[whole];
+        let (period, run) = ranges.get(whole + 1).map_or((1, 1), |next| (next.0 - start, end - start + 1));
+        let fits = |size: &i64| (size - start).rem_euclid(period) < run;
+        let last = if self.is_bounded() { greatest } else { TRIED };
+        let holds_near = (least..=last).filter(fits).eq(self.near.iter().copied());
+        let holds_far = self.is_bounded() || (FAR..FAR + TRIED).filter(fits).eq(self.far.iter().copied());
+        (holds_near && holds_far).then(|| Pattern {
+            period,
+            first: start % period,
+            run,
+            least: (1..least).any(|size| fits(&size)).then_some(least),
+            greatest: self.is_bounded().then_some(greatest),
+        })
+    }
+}
+
+fn solve(name: &str, holds: impl Fn(i64) -> bool) -> Option<Vec<String>> {
+    let sizes = Sizes::that(holds)?;
+    if sizes.is_bounded() && sizes.near.len() <= 3 {
         return Some(vec![
-            sizes.iter().map(|size| format!("{name} == {size}")).collect::<Vec<_>>().join(" or "),
+            sizes.near.iter().map(|size| format!("{name} == {size}")).collect::<Vec<_>>().join(" or "),
         ]);
     }
-
-    // The sizes must be runs of one length, at one distance.
-    let run = sizes.iter().zip(least..).take_while(|(size, expected)| *size == expected).count() as i64;
-    let period = sizes.get(run as usize).map_or(1, |next| next - least);
-    let fits = |size: &i64| (size - least) % period < run;
-    let expected_far = (FAR..FAR + TRIED).filter(fits);
-    let last = if far.is_empty() { greatest } else { TRIED };
-    if !(least..=last).filter(fits).eq(sizes.iter().copied())
-        || !(far.is_empty() || expected_far.eq(far.iter().copied()))
-    {
-        return None;
-    }
-
-    let (first, final_one) = (least % period, (least + run - 1) % period);
+    let Pattern { period, first, run, least, greatest } = sizes.pattern()?;
+    let final_one = (first + run - 1) % period;
     let remainder = match run {
         _ if period == 1 => None,
         1 => Some(format!("{name} % {period} == {first}")),
         _ if first < final_one => Some(format!("{first} <= {name} % {period} <= {final_one}")),
         _ => Some(format!("({name} + {}) % {period} < {run}", period - first)),
     };
-    let has_floor = (1..least).any(|size| (size - least).rem_euclid(period) < run);
-    let range = match (has_floor, far.is_empty()) {
-        (true, true) => Some(format!("{least} <= {name} <= {greatest}")),
-        (true, false) => Some(format!("{name} >= {least}")),
-        (false, true) => Some(format!("{name} <= {greatest}")),
-        (false, false) => None,
+    let range = match (least, greatest) {
+        (Some(least), Some(greatest)) => Some(format!("{least} <= {name} <= {greatest}")),
+        (Some(least), None) => Some(format!("{name} >= {least}")),
+        (None, Some(greatest)) => Some(format!("{name} <= {greatest}")),
+        (None, None) => None,
     };
     Some(remainder.into_iter().chain(range).collect())
 }

@@ -1,6 +1,7 @@
 //! The one facade: open, resize, step, query, save. The page and the command are shells over it.
 
 pub(crate) mod about;
+mod conditions;
 pub(crate) mod cost;
 pub(crate) mod cut;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
@@ -12,8 +13,6 @@ mod error;
 pub(crate) mod example;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod find;
-#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
-mod fixed_size;
 #[cfg_attr(target_arch = "wasm32", allow(dead_code))]
 mod lookup;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]

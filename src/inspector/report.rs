@@ -28,6 +28,8 @@ pub struct SubgraphReport {
     pub outputs: Vec<usize>,
     /// What must hold of the dynamic input dimensions, in Python's syntax, such as `H % 32 == 0`.
     pub conditions: Vec<String>,
+    /// The same in sentences. If the model fails at the sizes given, these say which sizes would do.
+    pub conditions_in_words: Vec<String>,
     pub operators: Vec<OperatorReport>,
     pub tensors: Vec<TensorReport>,
 }
@@ -89,8 +91,9 @@ impl Inspector {
         let state = self.shown();
         let graphs = state.model.subgraphs.iter().enumerate();
         let positions: Vec<_> = state.model.subgraphs.iter().map(Positions::of).collect();
-        let subgraphs =
-            graphs.map(|(index, graph)| subgraph(graph, &positions[index].tensors, &state.facts, index));
+        let subgraphs = graphs.zip(self.conditions_in_words()).map(|((index, graph), sentences)| {
+            subgraph(graph, &positions[index].tensors, &state.facts, index, sentences)
+        });
         let diagnostics = problems::find(&state.model, &state.facts).into_iter().map(|problem| Diagnostic {
             severity: problem.severity,
             subgraph: problem.subgraph,
@@ -122,7 +125,13 @@ impl Positions {
     }
 }
 
-fn subgraph(graph: &Graph, positions: &[usize], facts: &Facts, index: usize) -> SubgraphReport {
+fn subgraph(
+    graph: &Graph,
+    positions: &[usize],
+    facts: &Facts,
+    index: usize,
+    conditions_in_words: Vec<String>,
+) -> SubgraphReport {
     let indices = |ids: &[TensorId]| ids.iter().map(|id| positions[id.index()]).collect();
     let operators = graph.order().into_iter().map(|id| graph.node(id)).map(|node| OperatorReport {
         op: node.op.to_string(),
@@ -145,6 +154,7 @@ fn subgraph(graph: &Graph, positions: &[usize], facts: &Facts, index: usize) -> 
         inputs: indices(graph.inputs()),
         outputs: indices(graph.outputs()),
         conditions: facts.conditions(index),
+        conditions_in_words,
         operators: operators.collect(),
         tensors: tensors.collect(),
     }

@@ -1,5 +1,4 @@
-//! What takes a walk over the whole model. The page asks after its first picture, and again only after a
-//! resize or new rules. It describes step 0, whose ids last through the steps.
+//! What takes a walk over the whole model, so that the page asks for it after its first picture.
 
 use serde::Serialize;
 
@@ -8,15 +7,22 @@ use crate::graph::Model;
 use crate::passes::State;
 use crate::problems::{self, Problem, Severity};
 
+/// Of the step shown.
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(rename_all = "camelCase")]
-pub struct Survey {
+pub struct Findings {
     /// Errors first.
     pub problems: Vec<Finding>,
     /// After a resize, the index of the problem that keeps the model from running.
     pub failure: Option<usize>,
-    /// By subgraph: what must hold of its inputs' sizes.
+}
+
+/// Of step 0, whose ids last through the steps.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct Survey {
+    /// By subgraph: what must hold of its inputs' sizes, in sentences.
     pub conditions: Vec<Vec<String>>,
     pub calls: Vec<SubgraphCall>,
     /// By subgraph: whether any of its operators fold into a group.
@@ -52,16 +58,21 @@ pub struct SubgraphCall {
 }
 
 impl Inspector {
-    pub(crate) fn survey(&self) -> Survey {
-        let State { model, facts } = &**self.timeline.start();
+    pub(crate) fn findings(&self) -> Findings {
+        let State { model, facts } = self.shown();
         let found = problems::find(model, facts);
         let may_fail = facts.assumptions.is_resized() && !found.is_empty();
         let failure = may_fail.then(|| problems::first_failure(model, facts)).flatten();
-        let conditions = |index| if model.is_entry(index) { facts.conditions(index) } else { Vec::new() };
-        Survey {
+        Findings {
             failure: failure.and_then(|failure| found.iter().position(|problem| *problem == failure)),
             problems: found.into_iter().map(|problem| Finding::of(problem, model)).collect(),
-            conditions: (0..model.subgraphs.len()).map(conditions).collect(),
+        }
+    }
+
+    pub(crate) fn survey(&self) -> Survey {
+        let model = &self.timeline.start().model;
+        Survey {
+            conditions: self.conditions_in_words(),
             calls: calls(model),
             has_groups: (0..model.subgraphs.len())
                 .map(|index| !self.outline(index).roots.is_empty())

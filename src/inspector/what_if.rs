@@ -18,6 +18,8 @@ pub struct ModelInput {
     pub shape: String,
     pub stored_shape: String,
     pub is_resized: bool,
+    /// Some dimension is no number.
+    pub is_dynamic: bool,
 }
 
 impl Inspector {
@@ -34,6 +36,7 @@ impl Inspector {
                 shape: facts.of(subgraph)[id.index()].shape_text(),
                 stored_shape: shape_text(&Fact::stored_dims(graph.tensor(id))),
                 is_resized: facts.assumptions.input_shapes.contains_key(&(subgraph, id)),
+                is_dynamic: facts.of(subgraph)[id.index()].sizes().is_none(),
             })
         });
         inputs.collect()

@@ -1,41 +1,71 @@
 //! Operators whose operands do not fit, and after a resize, the constant that is to blame.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use super::{Problem, Scope, Severity, scopes};
+use super::{Problem, Scope, Severity, batch, compiled, emptied, entering, scopes};
 use crate::graph::{Model, NodeId, TensorId};
-use crate::infer::{Assumptions, Dim, Fact, Facts, Gap};
+use crate::infer::{Dim, Fact, Facts, Gap, has_window};
 
 /// After a resize only the first is named, since the size is the one cause of them all.
 pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
-    let failed: Vec<_> = scopes(model, facts)
-        .flat_map(|scope| root_failures(scope).into_iter().map(move |failure| (scope, failure)))
-        .collect();
-    let problem = |(scope, (id, cause)): &(Scope, (NodeId, String)), when| {
-        scope.at_node(Severity::Error, *id, format_args!("cannot run{when}: {cause}"))
+    let original = facts.assumptions.is_resized().then(|| facts.at_stored_size(model));
+    let original = original.as_ref();
+    let mut found: Vec<_> = scopes(model, facts).flat_map(|scope| in_subgraph(scope, original)).collect();
+    found.extend(entering::find(model, facts, original));
+    let (new, old): (Vec<_>, Vec<_>) = found.into_iter().partition(|(_, is_new)| *is_new);
+    let others = match new.len() {
+        0 | 1 => String::new(),
+        2 => " One other operator fails too.".into(),
+        count => format!(" {} other operators fail too.", count - 1),
     };
-    if failed.is_empty() || !facts.assumptions.is_resized() {
-        return failed.iter().map(|failure| problem(failure, "")).collect();
-    }
-
-    let mut at_stored_size = Assumptions::clone(&facts.assumptions);
-    at_stored_size.input_shapes.clear();
-    let original = Facts::infer(model, at_stored_size);
-    let (old, new): (Vec<_>, Vec<_>) = failed
-        .iter()
-        .partition(|(scope, (id, _))| original.trace(model, scope.subgraph, *id).failure.is_some());
-    let first = new.first().map(|failure @ (scope, (id, _))| {
-        let mut first = problem(failure, " at this size");
-        first.tensor = pin(*scope, original.of(scope.subgraph), *id);
-        first.message.extend(first.tensor.map(|constant| describe_pin(*scope, constant, *id)));
-        first.message += &match new.len() - 1 {
-            0 => String::new(),
-            1 => " One other operator fails too.".into(),
-            others => format!(" {others} other operators fail too."),
-        };
-        first
+    let first =
+        new.into_iter().next().map(|(first, _)| Problem { message: first.message + &others, ..first });
+    let of_size = original.and_then(|original| {
+        let entries = scopes(model, facts).filter(|scope| model.is_entry(scope.subgraph));
+        let mixing =
+            || entries.filter_map(|scope| batch::check(scope, original)).min_by_key(|found| found.severity);
+        scopes(model, facts).find_map(|scope| compiled::check(scope, original)).or(first).or_else(mixing)
     });
-    first.into_iter().chain(old.into_iter().map(|failure| problem(failure, ""))).collect()
+    of_size.into_iter().chain(old.into_iter().map(|(problem, _)| problem)).collect()
+}
+
+/// In the order of execution. The flag says that the operator runs at the stored size, whose facts are `original`.
+fn in_subgraph(scope: Scope, original: Option<&Facts>) -> Vec<(Problem, bool)> {
+    let Scope { model, subgraph, graph, .. } = scope;
+    let is_newly_emptied =
+        |id| original.is_some_and(|facts| emptied::emptied_by(Scope { facts, ..scope }, id).is_none());
+    let mut failures = BTreeMap::new();
+    for (id, cause) in root_failures(scope) {
+        let is_new = original.is_some_and(|original| original.trace(model, subgraph, id).failure.is_none());
+        let (id, cause) = match emptied::upstream_of(scope, id) {
+            Some((emptier, output)) if !is_new || is_newly_emptied(emptier) => {
+                let (how, reader) = (emptied::cause(scope, emptier, output), graph.describe_node(id));
+                (emptier, format!("{how}, and {reader} fails on that"))
+            }
+            _ => (id, cause),
+        };
+        failures.entry(graph.place(id)).or_insert((id, cause, is_new));
+    }
+    // A slice may be empty by design, as a cache is at first. A window that leaves nothing never is.
+    for id in original.map(|_| graph.order()).unwrap_or_default() {
+        if has_window(graph.node(id).op)
+            && let Some(output) = emptied::emptied_by(scope, id).filter(|_| is_newly_emptied(id))
+        {
+            failures.insert(graph.place(id), (id, emptied::cause(scope, id, output), true));
+        }
+    }
+    let mut is_first = true;
+    let problem = |(id, cause, is_new): (NodeId, String, bool)| {
+        let when = if is_new { " at this size" } else { "" };
+        let mut problem = scope.at_node(Severity::Error, id, format_args!("cannot run{when}: {cause}"));
+        if let Some(original) = original.filter(|_| is_new && std::mem::take(&mut is_first)) {
+            let is_emptier = emptied::emptied_by(scope, id).is_some();
+            problem.tensor = (!is_emptier).then(|| pin(scope, original.of(subgraph), id)).flatten();
+            problem.message.extend(problem.tensor.map(|constant| describe_pin(scope, constant, id)));
+        }
+        (problem, is_new)
+    };
+    failures.into_values().map(problem).collect()
 }
 
 /// The failures that are not downstream of another.
@@ -100,7 +130,7 @@ fn pin(scope: Scope, original: &[Fact], failing: NodeId) -> Option<TensorId> {
     None
 }
 
-fn describe_pin(scope: Scope, constant: TensorId, failing: NodeId) -> String {
+pub(super) fn describe_pin(scope: Scope, constant: TensorId, failing: NodeId) -> String {
     let (graph, tensor) = (scope.graph, scope.graph.tensor(constant));
     let values =
         (tensor.element_count() <= Some(8) && !tensor.is_quantized()).then(|| tensor.ints().ok()).flatten();

@@ -1,10 +1,16 @@
 //! What is wrong with a model. An error is something that LiteRT refuses, or a stored shape or type that
 //! contradicts inference. A warning is something that runs, but probably not as its author meant.
 
+mod batch;
 mod calls;
+mod compiled;
 mod damage;
+mod emptied;
+mod entering;
 mod failures;
 mod operators;
+#[cfg(test)]
+mod resize_tests;
 mod stored;
 mod tensors;
 #[cfg(test)]
@@ -96,7 +102,7 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
     found
 }
 
-/// The first operator that cannot run with the shapes that reach it.
+/// The first operator that cannot run with the shapes that reach it, or that mixes the items of a new batch.
 pub fn first_failure(model: &Model, facts: &Facts) -> Option<Problem> {
-    failures::find(model, facts).into_iter().next()
+    failures::find(model, facts).into_iter().find(|problem| problem.severity == Severity::Error)
 }

@@ -26,7 +26,7 @@ use crate::inspector::example::example_scene;
 use crate::inspector::near_miss::NearMiss;
 use crate::inspector::scene::{Folding, Scene, SceneMode};
 use crate::inspector::stepping::Overview;
-use crate::inspector::survey::Survey;
+use crate::inspector::survey::{Findings, Survey};
 use crate::inspector::what_if::ModelInput;
 use crate::inspector::{Inspector, PassInfo, Settings, Step};
 use blob::BlobSource;
@@ -93,6 +93,10 @@ impl OpenModel {
         Ok(self.inspector.survey().into_ts()?)
     }
 
+    pub fn findings(&self) -> Result<Ts<Findings>, Refusal> {
+        Ok(self.inspector.findings().into_ts()?)
+    }
+
     pub fn inputs(&self) -> Result<Vec<Ts<ModelInput>>, Refusal> {
         each_to_js(&self.inspector.inputs())
     }
@@ -100,11 +104,6 @@ impl OpenModel {
     /// No shape means the stored one.
     pub fn resize(&mut self, subgraph: usize, input: u32, shape: Option<String>) -> Result<(), Refusal> {
         Ok(self.inspector.resize_input(subgraph, input, shape.as_deref())?)
-    }
-
-    #[wasm_bindgen(js_name = fixSizes)]
-    pub fn fix_sizes(&mut self) -> Result<(), Refusal> {
-        Ok(self.inspector.fix_sizes()?)
     }
 
     /// Gives the names of the operators that the file has rules for.

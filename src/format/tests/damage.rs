@@ -85,7 +85,7 @@ fn a_version_that_litert_refuses_and_a_lack_of_subgraphs_are_listed() {
     lists(edited(&whole, |root| root.set("version", 7)), "schema version 7");
     let empty = edited(&whole, |root| drop(root.take("subgraphs")));
     assert!(crate::fuzzing::file(&empty));
-    assert_eq!(Inspector::open(empty).unwrap().survey().problems[0].message, "The model has no subgraph.");
+    assert_eq!(Inspector::open(empty).unwrap().findings().problems[0].message, "The model has no subgraph.");
 }
 
 #[test]

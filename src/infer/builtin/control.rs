@@ -48,11 +48,21 @@ pub(super) fn one_of(call: &Call, branches: &[i64]) -> Inferred<Vec<Fact>> {
 /// Each round can only forget something, so this reaches a fixed point.
 pub(super) fn repeat(call: &Call) -> Inferred<Vec<Fact>> {
     let mut state = call.arguments(0)?;
+    let [condition, body] =
+        ["cond_subgraph_index", "body_subgraph_index"].map(|option| call.node.int(option));
+    // LiteRT prepares both subgraphs with the entering shapes, even if the body never runs.
+    for callee in [condition, body] {
+        call.note_entry(callee, Some(1), &state);
+    }
+    let mut is_first = true;
     loop {
-        let next = call.run_subgraph(call.node.int("body_subgraph_index"), state.clone())?;
+        let next = call.run_any_round(body, state.clone())?;
         require(next.len() == state.len(), || {
             format!("its body takes {} values, but returns {}", state.len(), next.len())
         })?;
+        if std::mem::take(&mut is_first) {
+            note_second_round(call, [condition, body], &state, &next);
+        }
         let widen = |(output, (before, after))| widen(call, output, before, after);
         let widened: Vec<_> = state.iter().zip(&next).enumerate().map(widen).collect();
         if widened == state {
@@ -60,9 +70,23 @@ pub(super) fn repeat(call: &Call) -> Inferred<Vec<Fact>> {
         }
         state = widened;
     }
-    call.run_subgraph(call.node.int("cond_subgraph_index"), state.clone())?;
+    call.run_any_round(condition, state.clone())?;
     call.note_gap(Gap::Varies);
     Ok(state)
+}
+
+/// A first round may run by broadcasting, and leave shapes that the second cannot take.
+fn note_second_round(call: &Call, [condition, body]: [i64; 2], first: &[Fact], second: &[Fact]) {
+    let goes_on = |state: &[Fact]| {
+        let results = call.run_any_round(condition, state.to_vec()).unwrap_or_default();
+        results.first().is_some_and(|go| go.values.as_deref() == Some(&[Element::Int(1.into())]))
+    };
+    if first.iter().zip(second).any(|(a, b)| a.shape != b.shape) && goes_on(first) {
+        call.note_entry(condition, Some(2), second);
+        if goes_on(second) {
+            call.note_entry(body, Some(2), second);
+        }
+    }
 }
 
 /// A counter that cannot turn negative gets a symbol. A loop that writes row `i` by joining the rows before

@@ -32,6 +32,8 @@ mod window;
 
 use super::Rule;
 pub use shared::{LIKE_INPUT, fits, like_input};
+pub use slice::strided_axis;
+pub use window::has_window;
 
 pub const FAMILIES: &[&[Rule]] = &[
     activation::RULES,

@@ -134,6 +134,15 @@ fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
     })
 }
 
+/// The axis of a STRIDED_SLICE's output that an axis of its input becomes: `Some(None)` if it is dropped.
+pub fn strided_axis(call: &Call, axis: usize) -> Option<Option<usize>> {
+    let cuts = cuts(call, call.shape(0).ok()?.len(), call.sizes(1).ok()?.len()).ok()?;
+    let is_kept =
+        |cut: &Cut| !matches!(*cut, Cut::Entry(index) if is_masked(call, "shrink_axis_mask", index));
+    let (place, cut) = cuts.iter().enumerate().filter(|(_, cut)| **cut != Cut::NewAxis).nth(axis)?;
+    Some(is_kept(cut).then(|| cuts[..place].iter().filter(|cut| is_kept(cut)).count()))
+}
+
 fn is_masked(call: &Call, mask: &str, index: usize) -> bool {
     index < 32 && call.node.int(mask) >> index & 1 == 1
 }

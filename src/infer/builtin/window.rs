@@ -1,6 +1,20 @@
 //! How often a window fits along an axis, for convolutions and pools.
 
 use crate::infer::{Call, Dim, Halt, Inferred};
+use crate::schema::Op;
+
+/// Whether the operator slides a window over its first operand, and leaves nothing where that does not fit.
+pub fn has_window(op: Op) -> bool {
+    matches!(
+        op,
+        Op::CONV_2D
+            | Op::DEPTHWISE_CONV_2D
+            | Op::CONV_3D
+            | Op::AVERAGE_POOL_2D
+            | Op::MAX_POOL_2D
+            | Op::L2_POOL_2D
+    )
+}
 
 /// One spatial axis, with the names of its options.
 pub struct Axis {

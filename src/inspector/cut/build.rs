@@ -25,8 +25,8 @@ const UNHARMED: [&str; 13] = [
 ];
 
 impl Plan<'_> {
-    /// Its subgraphs are those of `self.subgraphs`. Adds to the warnings.
-    pub fn build(&mut self, facts: &Facts) -> Result<Model, String> {
+    /// Its subgraphs are those of `self.subgraphs`. Adds to the warnings. `opened` is the model before any step.
+    pub fn build(&mut self, facts: &Facts, opened: &Model) -> Result<Model, String> {
         let mut graphs = Vec::new();
         for index in self.subgraphs.clone() {
             graphs.push(self.subgraph(index, facts)?);
@@ -49,6 +49,9 @@ impl Plan<'_> {
             }
             part.metadata.push(entry.clone());
         }
+        if facts.assumptions.is_resized() {
+            self.resize(&mut part, facts, opened)?;
+        }
         Ok(part)
     }
 
@@ -65,12 +68,9 @@ impl Plan<'_> {
         let mut used = [&inputs[..], &outputs].concat();
         for id in ids {
             let node = graph.node(id);
-            if let Some(failure) = node.outputs.iter().find_map(|id| facts.of(index)[id.index()].failure()) {
-                let message = format!("{} cannot run: {failure}.", graph.describe_node(id));
-                if facts.assumptions.is_resized() {
-                    return Err(message);
-                }
-                self.warnings.push(message);
+            let failure = node.outputs.iter().find_map(|id| facts.of(index)[id.index()].failure());
+            if let Some(failure) = failure.filter(|_| !facts.assumptions.is_resized()) {
+                self.warnings.push(format!("{} cannot run: {failure}.", graph.describe_node(id)));
             }
             used.extend(node.reads());
             used.extend([&node.outputs[..], &node.intermediates].concat());
@@ -109,7 +109,11 @@ impl Plan<'_> {
                 .push(format!("The shape of {name} rests on one that was stored for another input size."));
         }
         let restated = match fact.basis {
-            Basis::Rule | Basis::Passed if fact.shape.is_some() => Some(fact.restate(stored)),
+            Basis::Rule | Basis::Passed if fact.shape.is_some() => Some(fact.restate_exactly(stored)),
+            // The stored shape is for the old size, so only its rank still holds.
+            Basis::Rule if facts.assumptions.is_resized() => {
+                Some(Tensor { shape_signature: vec![-1; stored.shape.len()], ..stored.clone() })
+            }
             _ => facts.resized(subgraph, id, stored),
         };
         Tensor { data: None, ..restated.unwrap_or_else(|| stored.clone()) }

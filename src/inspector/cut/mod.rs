@@ -3,6 +3,7 @@
 mod build;
 mod needs;
 mod plan;
+mod resize;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -32,6 +33,8 @@ pub struct Cut {
 pub struct Part {
     pub inputs: Vec<PortView>,
     pub outputs: Vec<PortView>,
+    /// The subgraph's outputs that the part does not have.
+    pub dropped_outputs: Vec<DroppedOutput>,
     /// Those of the subgraph that is cut.
     pub kept_operators: Vec<u32>,
     pub kept_tensors: Vec<u32>,
@@ -43,6 +46,14 @@ pub struct Part {
     pub warnings: Vec<String>,
 }
 
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct DroppedOutput {
+    pub port: PortView,
+    /// It is not computed from the part's outputs, so keeping it brings back nothing that lies past them.
+    pub can_be_kept: bool,
+}
+
 impl Inspector {
     /// As of the step shown.
     pub(crate) fn part(&self, cut: &Cut) -> Result<Part, Error> {
@@ -52,6 +63,12 @@ impl Inspector {
         Ok(Part {
             inputs: ports(&plan.inputs),
             outputs: ports(&plan.outputs),
+            dropped_outputs: (plan.dropped.iter())
+                .map(|&(id, can_be_kept)| DroppedOutput {
+                    port: PortView::of(self.shown(), cut.subgraph, id),
+                    can_be_kept,
+                })
+                .collect(),
             kept_operators: plan.nodes.iter().map(|id| id.0).collect(),
             kept_tensors: model.subgraphs[0]
                 .tensors()
@@ -79,7 +96,9 @@ impl Inspector {
         let (state, graph) = (self.shown(), self.find_subgraph(cut.subgraph)?);
         let mut plan =
             Plan::of(&state.model, graph, cut).map_err(|cause| Error::new(ErrorKind::WrongCall, cause))?;
-        let model = plan.build(&state.facts).map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
+        let model = plan
+            .build(&state.facts, &self.timeline.start().model)
+            .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
         Ok((plan, model))
     }
 }

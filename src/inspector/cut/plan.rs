@@ -17,6 +17,8 @@ pub struct Plan<'a> {
     /// The chosen ones that are needed, and then the subgraph's own that are.
     pub inputs: Vec<TensorId>,
     pub outputs: Vec<TensorId>,
+    /// The subgraph's other outputs, each with whether it lies beside the part rather than past it.
+    pub dropped: Vec<(TensorId, bool)>,
     pub nodes: Vec<NodeId>,
     /// The CALL_ONCE operators of other subgraphs that give the part's variables their first values.
     pub initializers: Vec<&'a Node>,
@@ -44,12 +46,16 @@ impl<'a> Plan<'a> {
         if nodes.is_empty() {
             return Err("The part would hold no operator.".into());
         }
+        let (past, is_kept) = (needs.downstream(&outputs), graph.flags(&outputs));
+        let dropped = graph.outputs().iter().filter(|id| !is_kept[id.index()]);
+        let dropped = dropped.map(|&id| (id, !past.has_tensor(id) || needed.has_tensor(id))).collect();
         let mut plan = Plan {
             model,
             graph,
             subgraphs: vec![cut.subgraph],
             inputs: Vec::new(),
             outputs,
+            dropped,
             nodes,
             initializers: Vec::new(),
             warnings: Vec::new(),

@@ -153,3 +153,31 @@ fn a_handle_from_elsewhere_may_be_any_variable() {
     };
     assert_eq!([needed(0), needed(1)], [vec![0, 2, 4], vec![1, 2, 3, 5]]);
 }
+
+#[test]
+fn a_dynamic_size_of_0_is_stored_as_0() {
+    let part = cut("in x: f32[?0,4]; a = NEG(x); y = ABS(a); out y", &["a"], &[]).0;
+    let input = part.subgraphs[0].tensor(part.subgraphs[0].inputs()[0]);
+    assert_eq!((&input.shape[..], &input.shape_signature[..]), (&[0, 4][..], &[-1, 4][..]));
+}
+
+#[test]
+fn a_constant_that_is_cut_away_pins_nothing() {
+    let mut whole = open("in x: f32[1,4]; const to: i32[2] = 2 2; r = RESHAPE(x, to); y = NEG(r); out y");
+    for shape in ["3x5", "4x1"] {
+        whole.resize([("x", shape)]).unwrap();
+        let graph = &cut_in(&whole, 0, &["to"], &[]).unwrap().0.subgraphs[0];
+        assert_eq!(graph.tensor(graph.outputs()[0]).shape_signature, [-1, -1]);
+    }
+    whole.resize([("x", "3x5")]).unwrap();
+    let graph = &cut_in(&whole, 0, &["r"], &[]).unwrap().0.subgraphs[0];
+    assert_eq!(graph.tensor(graph.inputs()[0]).shape_signature, [-1, -1]);
+}
+
+#[test]
+fn a_part_must_keep_the_items_of_a_new_batch_apart() {
+    let mut whole = open("in x: f32[1,8]; a = NEG(x); r = RESHAPE(a, [1,-1,2]); y = MEAN(r, [1]); out y");
+    whole.resize([("x", "3x8")]).unwrap();
+    assert!(cut_in(&whole, 0, &[], &["a"]).is_ok());
+    assert!(cut_in(&whole, 0, &["a"], &[]).err().unwrap().contains("mixes the items"));
+}

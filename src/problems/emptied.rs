@@ -1,0 +1,43 @@
+//! Operators that leave nothing of a tensor. They run, so without this a later operator would take the blame.
+
+use super::Scope;
+use crate::graph::{NodeId, TensorId};
+use crate::infer::{Dim, Fact, has_window};
+
+fn is_empty(fact: &Fact) -> bool {
+    fact.shape.as_ref().is_some_and(|shape| shape.contains(&Dim::Int(0)))
+}
+
+/// The output that an operator leaves empty, though none of its computed operands is.
+pub fn emptied_by(scope: Scope, id: NodeId) -> Option<TensorId> {
+    let (node, facts) = (scope.graph.node(id), scope.facts.of(scope.subgraph));
+    let output = node.outputs.iter().copied().find(|output| is_empty(&facts[output.index()]))?;
+    (!node.reads().any(|input| is_empty(&facts[input.index()]))).then_some(output)
+}
+
+/// The operator that first emptied an operand of `failing`, and the tensor that it emptied.
+pub fn upstream_of(scope: Scope, failing: NodeId) -> Option<(NodeId, TensorId)> {
+    let (graph, facts) = (scope.graph, scope.facts.of(scope.subgraph));
+    let mut id = failing;
+    loop {
+        let operand = graph.node(id).reads().find(|input| is_empty(&facts[input.index()]))?;
+        id = graph.producer(operand).filter(|&producer| graph.place(producer) < graph.place(id))?;
+        if emptied_by(scope, id).is_some() {
+            return Some((id, operand));
+        }
+    }
+}
+
+/// A clause that says how the operator came to leave `output` empty.
+pub fn cause(scope: Scope, id: NodeId, output: TensorId) -> String {
+    let (node, facts) = (scope.graph.node(id), scope.facts.of(scope.subgraph));
+    let shape = |id: TensorId| facts[id.index()].shape_text();
+    let Some(input) = node.input(0).filter(|_| has_window(node.op)) else {
+        return format!("its output is empty, {}", shape(output));
+    };
+    let window = match node.input(1) {
+        Some(filter) => format!("its filter, {},", shape(filter)),
+        None => format!("its {}×{} window", node.int("filter_height"), node.int("filter_width")),
+    };
+    format!("{window} does not fit its input, {}, which leaves the empty {}", shape(input), shape(output))
+}
