@@ -128,6 +128,8 @@ fn a_loop_is_checked_with_the_shapes_that_enter_it() {
     refused(&looped(idle, "j = CALL(x, h) subgraph=3"), "3x4", &["first round", "subgraph 3", cause]);
     refused(&looped(idle, "j = RESHAPE(h, [4])"), "3x4", &["round 2", "12 elements"]);
     accepted(&looped(idle, idle), "3x4");
+    let summed = looped(idle, "sum = SUM(x, [0])").replace("new = ADD(h, x)", "new = ADD(x, sum)");
+    refused(&summed, "3x4", &["SUM \"sum\" mixes"]);
     assert_eq!(resized(&looped(idle, join), "N,4").report().subgraphs[0].conditions, ["N == 1"]);
 }
 

@@ -69,6 +69,6 @@ pageTest("an input's details take names, and list the conditions on them", async
   await app.button('Details').click();
   await app.follow(/^x$/);
   await app.resize('x', '1,rows,4,3', app.details);
-  await app.shows('rows % 4 == 0', app.details);
-  await app.shows('rows % 4 == 0', app.sidebar);
+  await app.shows('rows must be a multiple of 4.', app.details);
+  await app.shows('rows must be a multiple of 4.', app.sidebar);
 });

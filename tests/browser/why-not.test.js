@@ -84,8 +84,13 @@ pageTest('one click gives the inputs the smallest size at which the model runs',
   await app.tickOnly('fold-shapes');
   await page.getByRole('button', { name: 'Not applied' }).click();
   await app.button('Give the inputs a fixed size').first().click();
+  await app.shows('Which size will you run it at?');
+  const field = app.sidebar.getByLabel('Shape of x').and(page.locator(':focus'));
+  assert.match(await field.inputValue(), /H×W×1$/);
+  await page.keyboard.type('1x30x50x1\n');
   await app.shows('fold-shapes', app.rows('Steps'));
-  assert.equal(await app.sidebar.getByLabel('Shape of x').inputValue(), '1×3×5×1');
+  assert.equal(await app.sidebar.getByLabel('Shape of x').inputValue(), '1×30×50×1');
+  assert.equal(await page.getByText('Which size will you run it at?').count(), 0);
 });
 
 pageTest('one click turns on the pass that a rewrite waits for', async (app, page) => {

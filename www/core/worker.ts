@@ -88,17 +88,16 @@ const api = {
     return model.addRules(file);
   },
 
-  /** The steps are forgotten. */
-  fixSizes() {
-    model.fixSizes();
-  },
-
   inputs() {
     return model.inputs();
   },
 
   survey() {
     return model.survey();
+  },
+
+  findings({ step, since }: View) {
+    return at(step, since).findings();
   },
 
   /** Searches for a slice. Gives the steps after the first `known`, and once there are no more, what is blocked. */

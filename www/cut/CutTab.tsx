@@ -34,7 +34,60 @@ export default function CutTab({ session }: { session: Session }) {
           or <b>End a cut here</b> in its details.
         </p>
       )}
+      <OtherCuts session={session} keepFocus={keepFocus} />
     </div>
+  );
+}
+
+function OtherCuts({ session, keepFocus }: { session: Session; keepFocus: () => void }) {
+  const others = session.cut.others.value;
+  if (others.length === 0) return null;
+  const show = (ends: Ends): void => {
+    keepFocus();
+    session.cut.choose(ends);
+    session.navigate((timeline) => timeline.showSubgraph(ends.subgraph));
+  };
+  return (
+    <p class="cut-elsewhere">
+      <span class="muted">A cut lies in one subgraph. You have also begun one in</span>
+      {others.map((ends) => (
+        <button key={ends.subgraph} type="button" class="button" onClick={() => show(ends)}>
+          Subgraph {ends.subgraph}
+        </button>
+      ))}
+    </p>
+  );
+}
+
+interface DroppedProps {
+  session: Session;
+  ends: Ends;
+  part: Part;
+  keepFocus: () => void;
+}
+
+function DroppedOutputs({ session, ends, part, keepFocus }: DroppedProps) {
+  const keepable = part.dropped_outputs.filter(({ can_be_kept }) => can_be_kept).map(({ port }) => port);
+  const keep = (): void => {
+    keepFocus();
+    const to = [...part.outputs, ...keepable].map(({ tensor, name }) => ({ id: tensor, name }));
+    session.cut.choose({ ...ends, to });
+  };
+  return (
+    <Section title="Dropped outputs">
+      {keepable.length > 0 && (
+        <button type="button" class="button cut-keep" onClick={keep}>
+          Keep {counted(keepable.length, 'output')}
+        </button>
+      )}
+      <GrowingList items={part.dropped_outputs}>
+        {({ port, can_be_kept }) => (
+          <PortRow session={session} subgraph={ends.subgraph} tensor={port.tensor} name={port.name} port={port}>
+            {can_be_kept ? <span class="tag tag-warning">can be kept</span> : <span class="tag">past the cut</span>}
+          </PortRow>
+        )}
+      </GrowingList>
+    </Section>
   );
 }
 
@@ -49,7 +102,7 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
   };
   const clear = (): void => {
     keepFocus();
-    session.cut.ends.value = null;
+    session.cut.choose({ subgraph, from: [], to: [] });
   };
   return (
     <>
@@ -92,6 +145,9 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
             </GrowingList>
           </Section>
         ))}
+        {part && part.dropped_outputs.length > 0 && (
+          <DroppedOutputs session={session} ends={ends} part={part} keepFocus={keepFocus} />
+        )}
       </div>
     </>
   );

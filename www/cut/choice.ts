@@ -1,4 +1,4 @@
-import { signal } from '@preact/signals';
+import { computed, signal } from '@preact/signals';
 import type { Kept } from '../graph/paint/veil';
 import type { TensorSummary } from '../wasm/fuselens';
 
@@ -15,35 +15,50 @@ export interface Ends {
 
 /** Where the user wants to cut the model. */
 export class CutChoice {
-  readonly ends = signal<Ends | null>(null);
+  /** A cut lies in one subgraph, so each has its own. The one that was worked on last comes first. */
+  readonly #cuts = signal<readonly Ends[]>([]);
+  readonly ends = computed((): Ends | null => this.#cuts.value[0] ?? null);
+  readonly others = computed(() => this.#cuts.value.slice(1));
   /** Those that a step had made, before the steps changed. */
   readonly forgotten = signal<readonly Chosen[]>([]);
   /** What the graph leaves unveiled while the Cut tab is open. */
   readonly kept = signal<(Kept & { subgraph: number }) | null>(null);
 
   has(subgraph: number, end: End, id: number): boolean {
-    const ends = this.ends.value;
-    return ends?.subgraph === subgraph && ends[end].some((tensor) => tensor.id === id);
+    return this.#of(subgraph)[end].some((tensor) => tensor.id === id);
   }
 
   /** Leaves the file's own, of which each subgraph has so many. */
   forgetMadeTensors(counts: readonly { tensors: number }[]): void {
-    const old = this.ends.peek();
-    if (!old) return;
-    const isMade = ({ id }: Chosen): boolean => id >= counts[old.subgraph].tensors;
-    const made = [...old.from, ...old.to].filter(isMade);
+    const made: Chosen[] = [];
+    const cuts = this.#cuts.peek().map(({ subgraph, from, to }) => {
+      const isOwn = ({ id }: Chosen): boolean => id < counts[subgraph].tensors;
+      made.push(...[...from, ...to].filter((tensor) => !isOwn(tensor)));
+      return { subgraph, from: from.filter(isOwn), to: to.filter(isOwn) };
+    });
     if (made.length === 0) return;
-    const [from, to] = [old.from, old.to].map((tensors) => tensors.filter((tensor) => !isMade(tensor)));
-    this.ends.value = from.length + to.length > 0 ? { ...old, from, to } : null;
+    this.#cuts.value = cuts.filter(hasPoints);
     this.forgotten.value = made;
   }
 
-  /** A cut lies in one subgraph, so a tensor of another starts a new one. */
   toggle(subgraph: number, end: End, { id, name }: Chosen): void {
-    const old = this.ends.value?.subgraph === subgraph ? this.ends.value : { subgraph, from: [], to: [] };
-    this.forgotten.value = [];
+    const old = this.#of(subgraph);
     const others = old[end].filter((tensor) => tensor.id !== id);
-    const ends = { ...old, [end]: this.has(subgraph, end, id) ? others : [...others, { id, name }] };
-    this.ends.value = ends.from.length + ends.to.length > 0 ? ends : null;
+    this.choose({ ...old, [end]: this.has(subgraph, end, id) ? others : [...others, { id, name }] });
   }
+
+  /** Replaces the cut of that subgraph, and shows it. */
+  choose(ends: Ends): void {
+    this.forgotten.value = [];
+    const others = this.#cuts.value.filter(({ subgraph }) => subgraph !== ends.subgraph);
+    this.#cuts.value = [ends, ...others].filter(hasPoints);
+  }
+
+  #of(subgraph: number): Ends {
+    return this.#cuts.value.find((ends) => ends.subgraph === subgraph) ?? { subgraph, from: [], to: [] };
+  }
+}
+
+function hasPoints({ from, to }: Ends): boolean {
+  return from.length + to.length > 0;
 }

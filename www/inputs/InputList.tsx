@@ -1,10 +1,10 @@
 import { Fragment } from 'preact';
 import { useGrowing } from '../details/parts';
-import { isSameInput } from '../state/assumptions';
+import { isSameInput, nameOfInput } from '../state/assumptions';
 import type { Session } from '../state/session';
 import { Fold } from '../ui/Fold';
-import { reference } from '../ui/text';
 import { ShapeField } from './ShapeField';
+import { SizeQuestion } from './SizeQuestion';
 import { Conditions, SizeFailure } from './SizeVerdict';
 import './inputs.css';
 
@@ -20,20 +20,24 @@ export function InputList({ session }: { session: Session }) {
   const inputs = all.filter((input) => input.subgraph === subgraph);
   const [listed, more] = useGrowing(inputs, INPUTS_AT_A_TIME);
   if (inputs.length === 0) return null;
+  const isAsking = session.assumptions.isAskingForSize.value && inputs.some((input) => input.is_dynamic);
   const last = session.assumptions.lastResize.value?.input;
   const edited = listed.find((input) => isSameInput(last, input)) ?? inputs[0];
+  // The key opens the fold anew for each question.
   return (
     <Fold
+      key={session.assumptions.sizeQuestions.value}
       title="Inputs"
       note={inputs.some((input) => input.is_resized) ? 'resized' : 'try another size'}
       isOpen
     >
       <div class="inputs">
+        {isAsking && <SizeQuestion />}
         {listed.map((input) => (
           <Fragment key={`${subgraph} ${input.id}`}>
             <div>
               <p class="input-name">
-                <span title={input.name}>{input.name || reference('t', input.id, input.subgraph)}</span>
+                <span title={input.name}>{nameOfInput(input)}</span>
                 <span class="muted">{input.dtype}</span>
               </p>
               <ShapeField input={input} session={session} />

@@ -1,46 +1,47 @@
-import { useSignal } from '@preact/signals';
-import { useId, useLayoutEffect } from 'preact/hooks';
-import { isSameInput } from '../state/assumptions';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { isSameInput, nameOfInput } from '../state/assumptions';
 import type { Session } from '../state/session';
 import { IconButton } from '../ui/Icon';
-import { reference } from '../ui/text';
 import type { ModelInput } from '../wasm/fuselens';
 import './inputs.css';
 
-/** An input's shape. Enter applies what was typed, and Esc takes it back. */
-export function ShapeField({ input, session: { assumptions } }: { input: ModelInput; session: Session }) {
+interface Props {
+  input: ModelInput;
+  session: Session;
+}
+
+/** An input's shape. Enter applies what was typed, and Esc takes it back. Both give the keys back to the page. */
+export function ShapeField({ input, session: { assumptions } }: Props) {
   const noteId = useId();
-  const name = input.name || reference('t', input.id, input.subgraph);
-  const text = useSignal(input.shape);
-  const submitted = useSignal<string | null>(null);
+  const frame = useRef<HTMLDivElement>(null);
+  const field = useRef<HTMLInputElement>(null);
+  const text = assumptions.typedFor(input) ?? input.shape;
   const last = assumptions.lastResize.value;
-  const refusal =
-    text.value === submitted.value && isSameInput(last?.input, input) ? last?.refusal : undefined;
-  const isEdited = text.value !== input.shape;
+  const refusal = isSameInput(last?.input, input) && last?.shape === text ? last.refusal : undefined;
+  const isEdited = text !== input.shape;
 
-  const revert = (): void => {
-    text.value = input.shape;
-  };
-  // What was typed for one input outlasts the resize of another.
-  useLayoutEffect(revert, [input.shape]);
+  // A shape that was turned down needs correcting, so the field takes the keys again.
   useLayoutEffect(() => {
-    if (isSameInput(last?.input, input) && !last?.refusal) revert();
-  }, [input]);
+    if (refusal && document.activeElement === frame.current) field.current?.focus();
+  }, [last]);
 
-  function onKeyDown({ key }: KeyboardEvent): void {
-    if (key === 'Escape') revert();
-    if (key !== 'Enter' || text.value === input.shape) return;
-    submitted.value = text.value;
-    assumptions.resize(input, text.value);
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key === 'Escape') assumptions.type(input, input.shape);
+    else if (event.key !== 'Enter') return;
+    else if (isEdited) assumptions.resize(input, text);
+    event.preventDefault();
+    frame.current?.focus();
   }
 
   return (
-    <div class="shape-field">
+    <div ref={frame} class="shape-field" tabIndex={-1}>
       <div class="shape-box" data-resized={input.is_resized}>
         <input
+          ref={field}
           type="text"
-          value={text.value}
-          aria-label={`Shape of ${name}`}
+          value={text}
+          data-dynamic={input.is_dynamic}
+          aria-label={`Shape of ${nameOfInput(input)}`}
           aria-invalid={refusal !== undefined}
           aria-describedby={noteId}
           title="Try another size: numbers or names, such as 1x224x224x3 or N,H,W,3"
@@ -48,9 +49,7 @@ export function ShapeField({ input, session: { assumptions } }: { input: ModelIn
           autocomplete="off"
           autocapitalize="off"
           enterkeyhint="go"
-          onInput={({ currentTarget }) => {
-            text.value = currentTarget.value;
-          }}
+          onInput={({ currentTarget }) => assumptions.type(input, currentTarget.value)}
           onKeyDown={onKeyDown}
         />
         {isEdited && <kbd>Enter</kbd>}

@@ -8,29 +8,24 @@ const bringIntoView = (element: HTMLElement | null): void => {
 
 /** Why the model cannot run at the size given. */
 export function SizeFailure({ session }: { session: Session }) {
-  const survey = session.survey.value;
-  if (survey?.failure === undefined) return null;
+  const findings = session.findings.value;
+  if (findings?.failure === undefined) return null;
   return (
     <div ref={bringIntoView} role="alert">
-      <ProblemNote problem={survey.problems[survey.failure]} session={session} />
+      <ProblemNote problem={findings.problems[findings.failure]} session={session} />
     </div>
   );
 }
 
-/** What must hold of the named sizes of a subgraph's inputs. */
+/** What must hold of the named sizes of a subgraph's inputs, or of the numbers at which it fails. */
 export function Conditions({ session, subgraph }: { session: Session; subgraph: number }) {
   const conditions = session.survey.value?.conditions[subgraph] ?? [];
   if (conditions.length === 0) return null;
   return (
-    <div class="conditions">
-      <span class="muted">Runs only if</span>
-      <ul aria-label="Conditions">
-        {conditions.map((condition) => (
-          <li key={condition}>
-            <code>{condition}</code>
-          </li>
-        ))}
-      </ul>
-    </div>
+    <ul class="conditions" aria-label="Conditions">
+      {conditions.map((condition) => (
+        <li key={condition}>{condition}</li>
+      ))}
+    </ul>
   );
 }

@@ -15,7 +15,7 @@ const countOf = (items?: readonly unknown[] | null): string => (items ? brief(it
 
 export function Sidebar({ session }: { session: Session }) {
   const { steps, misses } = session.search.value;
-  const problems = session.survey.value?.problems;
+  const problems = session.findings.value?.problems;
   const List = LISTS[sidebarList.value];
   return (
     <aside class="sidebar" aria-label="Passes and steps">

@@ -6,13 +6,13 @@ import './problems.css';
 
 /** Stays in sight when the list of problems is not, and leads to the size that fails, or else the first error. */
 export function ErrorCount({ session }: { session: Session }) {
-  const survey = session.survey.value;
-  const errors = survey?.problems.filter((problem) => problem.severity === 'error') ?? [];
-  if (!survey || errors.length === 0) return null;
+  const findings = session.findings.value;
+  const errors = findings?.problems.filter((problem) => problem.severity === 'error') ?? [];
+  if (!findings || errors.length === 0) return null;
   const show = (): void => {
     isSidebarOpen.value = true;
     sidebarList.value = 'problems';
-    session.showProblem(survey.problems[survey.failure ?? 0]);
+    session.showProblem(findings.problems[findings.failure ?? 0]);
   };
   return (
     <button type="button" class="error-count" data-tone="error" onClick={show}>

@@ -14,7 +14,6 @@ interface Props {
 
 /** A problem's message, with links to its operator and its tensor. */
 export function ProblemNote({ problem, session, at }: Props) {
-  const isPastStart = (session.stage.frame.value?.step ?? 0) > 0;
   const link = (kind: Selection['kind'], text: string) => {
     const place = problem[kind];
     if (!place || (at?.kind === kind && at.id === place.id)) return null;
@@ -33,7 +32,6 @@ export function ProblemNote({ problem, session, at }: Props) {
     <div class="problem-note" data-tone={problem.severity}>
       <Icon name={problem.severity} />
       <p>
-        {isPastStart && 'Before any step: '}
         <Breakable text={problem.message} />
       </p>
       <p class="problem-links">

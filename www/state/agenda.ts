@@ -1,5 +1,6 @@
 import { batch, computed, effect, signal, untracked } from '@preact/signals';
 import type { CoreApi } from '../core/client';
+import type { View } from '../core/worker';
 import { raiseAfter } from '../ui/delay';
 import { isDetailsOpen } from './panels';
 import { StepSearch } from './search';
@@ -84,6 +85,12 @@ export class Agenda {
     const search = this.session.search.value;
     const { checks } = search;
     if (stage.hasStaleDetails.value) return { run: () => stage.describe() };
+    const frame = stage.frame.value;
+    const { findings } = this.session;
+    // Only the first answer is urgent. While the user moves through the steps, the one before stands in.
+    if (frame && timeline.destination.value && findings.value?.edition !== stage.edition.value) {
+      if (!findings.value || this.#isResting.value) return { run: () => this.#findProblems(frame) };
+    }
     if (!survey.value) return { run: () => this.#survey() };
     const shown = timeline.step.value;
     if (shown && !checks.of(shown) && this.#isResting.value)
@@ -139,12 +146,19 @@ export class Agenda {
     const { stage, timeline, search } = session;
     if (!(await session.assumptions.applyNext())) return;
     session.survey.value = null;
+    session.findings.value = null;
+    session.saving.withdrawRefusal();
     session.saving.abandon();
     session.navigate(() => timeline.restart(session.drawnSubgraph.value, stage.selection.value));
     // The old steps stay listed until the picture of one of them has gone.
     stage.outdate();
     if (timeline.destination.value) await stage.show(timeline.destination.value);
     search.value = new StepSearch(search.value.settings);
+  }
+
+  async #findProblems({ step, since, subgraph, mode }: View): Promise<void> {
+    const edition = this.session.stage.edition.value;
+    this.session.findings.value = { ...(await this.api.findings({ step, since, subgraph, mode })), edition };
   }
 
   async #survey(): Promise<void> {

@@ -1,7 +1,9 @@
 import { signal } from '@preact/signals';
 import { type CoreApi, isRefusal } from '../core/client';
 import type { Linked } from '../core/sideFiles';
+import { reference } from '../ui/text';
 import type { ModelInput, Shortfall } from '../wasm/fuselens';
+import { isSidebarOpen } from './panels';
 import type { Notice } from './session';
 
 /** Says whether the core took it, and so has inferred everything again and forgotten its steps. */
@@ -11,11 +13,21 @@ export function isSameInput(a: ModelInput | undefined, b: ModelInput): boolean {
   return a?.subgraph === b.subgraph && a.id === b.id;
 }
 
+export function nameOfInput({ name, id, subgraph }: ModelInput): string {
+  return name || reference('t', id, subgraph);
+}
+
 /** What the user adds to the file: the shapes of inputs, rules for custom operators, and side files. */
 export class Assumptions {
   readonly inputs = signal<readonly ModelInput[]>([]);
   /** The input that was edited last, and why its shape was turned down, if it was. */
-  readonly lastResize = signal<{ input: ModelInput; refusal?: string } | null>(null);
+  readonly lastResize = signal<{ input: ModelInput; shape?: string; refusal?: string } | null>(null);
+  /** Counts the times that the user has been asked for a fixed size. */
+  readonly sizeQuestions = signal(0);
+  /** Whether the last of those questions is still open. */
+  readonly isAskingForSize = signal(false);
+  /** Shapes that stand in a field, and have not been applied. */
+  readonly #typed = signal<readonly { input: ModelInput; shape: string }[]>([]);
   readonly shortfalls = signal<readonly Shortfall[]>([]);
   readonly hasRules = signal(false);
   readonly pending = signal<readonly Edit[]>([]);
@@ -25,23 +37,50 @@ export class Assumptions {
     private readonly notify: (notice: Notice) => void,
   ) {}
 
+  typedFor(input: ModelInput): string | undefined {
+    return this.#typed.value.find((typed) => isSameInput(typed.input, input))?.shape;
+  }
+
+  /** Notes what stands in an input's field. */
+  type(input: ModelInput, shape: string): void {
+    const others = this.#typed.value.filter((typed) => !isSameInput(typed.input, input));
+    this.#typed.value = shape === input.shape ? others : [...others, { input, shape }];
+  }
+
+  /** Applies every shape that was typed but not entered. */
+  applyTyped(onRefusal: (cause: string) => void): void {
+    for (const { input, shape } of this.#typed.value) {
+      this.resize(input, shape, (cause) => onRefusal(`The shape of ${nameOfInput(input)}: ${cause}`));
+    }
+  }
+
   /** No shape means the stored one. */
-  resize(input: ModelInput, shape?: string): void {
+  resize(input: ModelInput, shape?: string, onRefusal?: (cause: string) => void): void {
     this.#request(async () => {
       const refusal = await this.api.resize(input.subgraph, input.id, shape).then(() => undefined, causeOf);
-      this.lastResize.value = { input, refusal };
-      return refusal === undefined;
+      this.lastResize.value = { input, shape, refusal };
+      if (refusal !== undefined) {
+        onRefusal?.(refusal);
+        return false;
+      }
+      // The field shows the new shape from the moment that it stops showing what was typed.
+      this.inputs.value = await this.api.inputs();
+      if (shape === undefined || shape === this.typedFor(input)) this.type(input, input.shape);
+      if (!this.inputs.value.some(({ is_dynamic }) => is_dynamic)) this.isAskingForSize.value = false;
+      return true;
     });
   }
 
-  /** Gives every dynamic dimension of the inputs a size at which the model runs. */
-  fixSizes(): void {
-    this.#request(async () => {
-      const refusal = await this.api.fixSizes().then(() => undefined, causeOf);
-      if (refusal) this.notify({ tone: 'error', title: 'The sizes were not fixed', lines: [refusal] });
-      else this.lastResize.value = null;
-      return refusal === undefined;
-    });
+  /** Only the user knows the size that the model will run at. */
+  askForFixedSize(): void {
+    if (this.inputs.value.some(({ is_dynamic }) => is_dynamic)) {
+      isSidebarOpen.value = true;
+      this.isAskingForSize.value = true;
+      this.sizeQuestions.value++;
+    } else {
+      const lines = ['Every input has a fixed size already, so the data decides that size.'];
+      this.notify({ tone: 'info', title: 'There is no size to fix', lines });
+    }
   }
 
   addRules(files: readonly File[]): void {

@@ -64,7 +64,7 @@ export class Rewrites {
       session.stage.selection.value = null;
       switch (remedy.kind) {
         case 'fixed_size':
-          return session.assumptions.fixSizes();
+          return session.assumptions.askForFixedSize();
         case 'unskip':
           return this.restore(alike.flatMap(({ remedy }) => (remedy?.kind === 'unskip' ? remedy.value : [])));
         case 'target':

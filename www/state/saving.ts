@@ -2,7 +2,7 @@ import { computed, signal } from '@preact/signals';
 import type { CoreApi } from '../core/client';
 import { saveAs, stemOf } from '../ui/saveAs';
 import type { Cut } from '../wasm/fuselens';
-import type { Session } from './session';
+import type { Notice, Session } from './session';
 
 /** A save, from the click until the browser has the file. */
 export class Saving {
@@ -11,6 +11,7 @@ export class Saving {
   readonly isBusy = computed(() => this.request.value !== null);
   #isSource = false;
   #cut: Cut | null = null;
+  #refusal: Notice | null = null;
 
   constructor(
     private readonly api: CoreApi,
@@ -21,12 +22,23 @@ export class Saving {
     this.#cut = typeof form === 'string' ? null : form;
     this.#isSource = form === 'C array';
     const { settings, search, assumptions, timeline } = this.session;
+    assumptions.applyTyped((cause) => {
+      this.cancel();
+      this.#refusal = { tone: 'error', title: 'The model was not saved', lines: [cause] };
+      this.session.notice.value = this.#refusal;
+    });
     const isChanging = settings.value !== search.value.settings || assumptions.pending.value.length > 0;
     this.request.value = { step: isChanging ? null : timeline.step.value };
   }
 
   cancel(): void {
     this.request.value = null;
+  }
+
+  /** Why a save was refused may no longer hold at another size. */
+  withdrawRefusal(): void {
+    const { notice } = this.session;
+    if (notice.value === this.#refusal) notice.value = null;
   }
 
   settleOn(step: number): void {
@@ -59,6 +71,7 @@ export class Saving {
         warnings.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines: warnings } : null;
     } catch (error) {
       session.report('The model was not saved', error);
+      this.#refusal = session.notice.value;
     } finally {
       if (this.request.value === request) this.cancel();
     }

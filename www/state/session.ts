@@ -2,7 +2,7 @@ import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import { type CoreApi, isRefusal } from '../core/client';
 import { CutChoice } from '../cut/choice';
 import type { Selection } from '../graph/selection';
-import type { Finding, ModelInput, Overview, PassInfo, Scene, Survey } from '../wasm/fuselens';
+import type { Finding, Findings, ModelInput, Overview, PassInfo, Scene, Survey } from '../wasm/fuselens';
 import { Agenda } from './agenda';
 import { Assumptions } from './assumptions';
 import { isDetailsOpen } from './panels';
@@ -48,10 +48,12 @@ export class Session {
   readonly cut = new CutChoice();
   /** Of step 0. Null until the worker has had time for it. */
   readonly survey = signal<Survey | null>(null);
+  /** The problems of the stage's `edition`, which may trail the one that is drawn. */
+  readonly findings = signal<(Findings & { edition: number }) | null>(null);
   /** Those of the subgraph that is drawn. */
   readonly problemsHere = computed(() => {
     const subgraph = this.drawnSubgraph.value;
-    return this.survey.value?.problems.filter((problem) => problem.subgraph === subgraph) ?? [];
+    return this.findings.value?.problems.filter((problem) => problem.subgraph === subgraph) ?? [];
   });
   readonly chosenProblem = signal<Finding | null>(null);
   readonly notice = signal<Notice | null>(null);
@@ -127,13 +129,13 @@ export class Session {
     this.navigate((timeline) => timeline.showSubgraph(subgraph, { kind, id, side: 'after' }));
   }
 
-  /** Goes to a problem's node, or its tensor, at step 0, where it was found. */
+  /** Goes to a problem's node, or its tensor, as of the current step. */
   showProblem(problem: Finding, kind: Selection['kind'] = problem.node ? 'node' : 'tensor'): void {
     const place = problem[kind];
     this.chosenProblem.value = problem;
     isDetailsOpen.value = true;
     this.navigate((timeline) =>
-      timeline.showAtStart(problem.subgraph, place && { kind, id: place.id, side: 'after' }),
+      timeline.showSubgraph(problem.subgraph, place && { kind, id: place.id, side: 'after' }),
     );
   }
 

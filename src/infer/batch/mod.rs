@@ -9,7 +9,7 @@ mod layout;
 use std::cell::Cell;
 
 use super::engine::Engine;
-use super::{Call, DEEPEST_CALL, Dim, Facts};
+use super::{Call, DEEPEST_CALL, Dim, Fact, Facts};
 use crate::graph::{Model, NodeId, TensorId};
 use crate::schema::Op;
 use axes::Role;
@@ -73,8 +73,8 @@ impl Facts {
             None => Items::Shared,
         };
         let fuel = Cell::new((model.operator_count() + 16).saturating_mul(VISITS_PER_OPERATOR));
-        let walk = Walk { engine: self.engine(model), facts: self, batch, fuel };
-        let results = walk.subgraph(subgraph, graph.inputs().iter().map(argument).collect(), 0);
+        let walk = Walk { engine: self.engine(model), batch, fuel };
+        let results = walk.subgraph(subgraph, facts, graph.inputs().iter().map(argument).collect(), 0);
 
         let fault = |(id, items): (&TensorId, Items)| match items {
             Items::Mixed(mixing) => Some(mixing),
@@ -96,19 +96,18 @@ impl Facts {
 
 struct Walk<'a> {
     engine: Engine<'a>,
-    facts: &'a Facts,
     batch: &'a Dim,
     fuel: Cell<usize>,
 }
 
 impl Walk<'_> {
     /// What the outputs hold, given what the inputs do.
-    fn subgraph(&self, index: usize, arguments: Vec<Items>, depth: usize) -> Vec<Items> {
+    fn subgraph(&self, index: usize, facts: &[Fact], arguments: Vec<Items>, depth: usize) -> Vec<Items> {
         let graph = &self.engine.model.subgraphs[index];
         let mut items = vec![Items::Shared; graph.tensor_id_limit()];
         graph.inputs().iter().zip(arguments).for_each(|(id, argument)| items[id.index()] = argument);
         for id in graph.order() {
-            let call = self.engine.view(index, self.facts.of(index), id);
+            let call = self.engine.view(index, facts, id);
             let held = |input: &Option<TensorId>| input.map_or(Items::Shared, |id| items[id.index()].clone());
             let operands: Vec<_> = call.node.inputs.iter().map(held).collect();
             let is_shared = operands.iter().all(|items| *items == Items::Shared);
@@ -132,15 +131,24 @@ impl Walk<'_> {
         let run = |callee: usize, arguments: &[Items]| {
             let graph = model.subgraphs.get(callee).filter(|_| depth < DEEPEST_CALL)?;
             self.fuel.set(self.fuel.get().checked_sub(graph.node_count() + 1)?);
-            // A subgraph's facts hold for all its callers, so they may say less than this caller's do.
+            // A subgraph's own facts hold for all its callers and rounds, so they may say less than these.
             let first = call.operand_count().checked_sub(arguments.len())?;
-            let entering = |((operand, items), id): ((usize, &Items), &TensorId)| {
-                let inside = self.facts.of(callee)[id.index()].shape.as_deref();
-                let is_lost = matches!(items, Items::Apart { .. }) && call.shape(operand).ok() != inside;
-                if is_lost { Items::Unknown } else { items.clone() }
+            let facts = self.engine.subgraph(callee, &call.arguments(first).ok()?, &mut |_, _| {});
+            let results = self.subgraph(callee, &facts, arguments.to_vec(), depth + 1);
+            let leaving = |((items, inside), outside): ((Items, &TensorId), &TensorId)| match items {
+                Items::Apart { .. } if facts[inside.index()].shape != call.facts[outside.index()].shape => {
+                    Items::Unknown
+                }
+                items => items,
             };
-            let arguments = (first..).zip(arguments).zip(graph.inputs()).map(entering).collect();
-            Some(self.subgraph(callee, arguments, depth + 1))
+            Some(
+                results
+                    .into_iter()
+                    .zip(graph.outputs())
+                    .zip(&call.node.outputs)
+                    .map(leaving)
+                    .collect::<Vec<_>>(),
+            )
         };
         let either = |a: Vec<Items>, b: Vec<Items>| a.into_iter().zip(b).map(|(a, b)| a.or(b)).collect();
         let any_callee = |arguments: &[Items]| {
