@@ -1,19 +1,22 @@
 import { useRef } from 'preact/hooks';
 import { compared, loadComparison } from './diff/entry';
 import { KeyHelp } from './keys/KeyHelp';
+import { FailureNotice } from './panels/FailureNotice';
 import { FileIntake } from './panels/FileIntake';
 import { Header } from './panels/Header';
 import { Opening } from './panels/Opening';
 import { Welcome } from './panels/Welcome';
 import { Workspace } from './panels/Workspace';
-import { isOpeningSlow, type Screen, screen } from './state/app';
+import { failure, isOpeningSlow, opening, type Screen, screen, shownModel } from './state/app';
 import { Lazy } from './ui/Lazy';
 
 export function App() {
-  const files = compared.value;
+  const files = opening.value && isOpeningSlow.value ? null : compared.value;
+  const failed = failure.value;
   return (
     <>
       {files ? <Lazy load={loadComparison} props={{ files }} /> : <OneModel />}
+      {failed && (files || shownModel.value) && <FailureNotice failed={failed} />}
       <FileIntake />
       <KeyHelp />
     </>

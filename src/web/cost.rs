@@ -32,8 +32,14 @@ impl OpenModel {
     }
 
     #[wasm_bindgen(js_name = costCsv)]
-    pub fn cost_csv(&self, subgraph: usize) -> Result<Download, Refusal> {
-        let csv = self.inspector.cost_table(subgraph)?.csv().into_bytes();
+    pub fn cost_csv(
+        &self,
+        subgraph: usize,
+        names: Vec<String>,
+        numbers: &[i32],
+    ) -> Result<Download, Refusal> {
+        let table = self.inspector.cost_table_at(subgraph, Stated { names: &names, numbers })?;
+        let csv = table.csv().into_bytes();
         Ok(self.download(Written { parts: vec![csv.into()], warnings: Vec::new() }))
     }
 }

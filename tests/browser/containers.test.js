@@ -1,37 +1,12 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { crc32, gzipSync } from 'node:zlib';
+import { gzipSync } from 'node:zlib';
 import { externalRsqrt } from './external.js';
 import { assemble, pageTest } from './harness.js';
+import { storedZip } from './zip.js';
 
 const one = () => assemble('in x: f32[2]\ny = ABS(x)\nout y').buffer;
 const two = () => assemble('in x: f32[2]\ny = ABS(x)\nz = TANH(y)\nout z').buffer;
-
-const shorts = (...numbers) => Buffer.from(new Uint16Array(numbers).buffer);
-const longs = (...numbers) => Buffer.from(new Uint32Array(numbers).buffer);
-
-function storedZip(files) {
-  let [members, directory] = [Buffer.alloc(0), Buffer.alloc(0)];
-  for (const [text, bytes] of Object.entries(files)) {
-    const name = Buffer.from(text);
-    const shared = [
-      shorts(20, 0, 0, 0, 0),
-      longs(crc32(bytes), bytes.length, bytes.length),
-      shorts(name.length, 0),
-    ];
-    const place = [shorts(0, 0, 0), longs(0, members.length)];
-    directory = Buffer.concat([directory, longs(0x02014b50), shorts(20), ...shared, ...place, name]);
-    members = Buffer.concat([members, longs(0x04034b50), ...shared, name, bytes]);
-  }
-  const count = Object.keys(files).length;
-  const end = [
-    longs(0x06054b50, 0),
-    shorts(count, count),
-    longs(directory.length, members.length),
-    shorts(0),
-  ];
-  return Buffer.concat([members, directory, ...end]);
-}
 
 pageTest(
   "a bundle's models are picked in the header, even past a damaged one, and saved alone",

@@ -34,7 +34,7 @@ pageTest('the cost table sorts, leads to an operator, follows the steps and expo
   await app.shows('−2.56 kB', tab);
   assert.match(await app.rows('Cost by operator').last().textContent(), /^2FULLY_CONNECTED/);
   const [download] = await Promise.all([page.waitForEvent('download'), app.button('Export CSV').click()]);
-  assert.match(readFileSync(await download.path(), 'utf8'), /\n1,"FULLY_CONNECTED","scores","3200 \* N"/);
+  assert.match(readFileSync(await download.path(), 'utf8'), /\n1,"FULLY_CONNECTED","scores",32000,/);
 });
 
 pageTest('cost colours the graph, and the memory chart leads to the live tensors', async (app, page) => {

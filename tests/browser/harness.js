@@ -48,8 +48,8 @@ export function command(file, ...args) {
   const folder = mkdtempSync(join(tmpdir(), 'fuselens-'));
   try {
     writeFileSync(join(folder, file.name), file.buffer);
-    const { stderr } = spawnSync(join(NATIVE, 'fuselens'), args, { cwd: folder, encoding: 'utf8' });
-    return { stderr, out: existsSync(join(folder, 'out')) && readFileSync(join(folder, 'out')) };
+    const { stdout, stderr } = spawnSync(join(NATIVE, 'fuselens'), args, { cwd: folder, encoding: 'utf8' });
+    return { stdout, stderr, out: existsSync(join(folder, 'out')) && readFileSync(join(folder, 'out')) };
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -48,7 +48,7 @@ pageTest('a cut names the inputs that it still needs, and its part opens', async
   await app.shows('Keeps 2 of 3 operators');
   await app.shows('also takes t0 "x"');
   const part = await downloaded(page, app.button('Save part'));
-  assert.equal(part.name, 'model.part.tflite');
+  assert.match(part.name, /^model\.part\.from-t\d+\.tflite$/);
   await app.pick(part);
   await page.getByRole('heading', { name: part.name }).waitFor();
   await app.button('Overview').click();

@@ -14,8 +14,10 @@ pageTest('the shapes of a fully convolutional model follow its input, into the s
 
   await app.resize('image', '(2, 65, 48, 3)');
   await app.shows('2×65×48×3', app.section('Outputs'));
-  await app.painted(0);
+  await app.painted(steps);
   assert.equal(await app.stepCount(), steps);
+  await app.button('First step').click();
+  await app.painted(0);
   await app.follow('image');
   await app.follow('CONV_2D');
   // Stride 2 with SAME padding halves a size, rounding up.

@@ -51,7 +51,7 @@ pageTest("an operator's weights are found, dequantized and exported", async (app
   await grid.getByRole('row', { name: '1 1.000 0 -2.000' }).waitFor();
   await app.shows('0.2500 to 0.5000', tab);
   const [download] = await Promise.all([page.waitForEvent('download'), app.button('Export .npy').click()]);
-  assert.equal(download.suggestedFilename(), 'packed.dequantized.npy');
+  assert.match(download.suggestedFilename(), /^model\.t\d+\.packed\.dequantized\.npy$/);
   const values = new Float32Array(new Uint8Array(readFileSync(await download.path()).subarray(128)).buffer);
   assert.deepEqual([...values], [0.5, 1, 1.5, 1, 0, -2]);
 });

@@ -48,17 +48,21 @@ pageTest('equal reasons are grouped, and each leads to what is in the way', asyn
   assert.equal(await marksObstacle(page), true);
 });
 
-pageTest('one click switches the target, and shows the rewrite that this allows', async (app, page) => {
-  await app.open(sample('style-transfer'));
-  await page.getByRole('button', { name: 'Not applied' }).click();
-  await app
-    .rows('Not applied')
-    .filter({ hasText: 'fuse-instance-norm' })
-    .getByRole('button', { name: 'Switch the target to Circle' })
-    .click();
-  await app.shows('fuse-instance-norm', page.getByRole('contentinfo'));
-  assert.equal(await page.getByRole('combobox', { name: 'Target' }).inputValue(), 'circle');
-});
+pageTest(
+  'one click switches the target, and goes to the end of the steps that this allows',
+  async (app, page) => {
+    await app.open(sample('style-transfer'));
+    await page.getByRole('button', { name: 'Not applied' }).click();
+    await app
+      .rows('Not applied')
+      .filter({ hasText: 'fuse-instance-norm' })
+      .getByRole('button', { name: 'Switch the target to Circle' })
+      .click();
+    await app.shows('fuse-instance-norm', app.rows('Steps'));
+    await app.painted(await app.stepCount());
+    assert.equal(await page.getByRole('combobox', { name: 'Target' }).inputValue(), 'circle');
+  },
+);
 
 pageTest('a skipped step is listed as not applied, and one click takes that back', async (app, page) => {
   await openTwoPasses(app);

@@ -2,7 +2,8 @@ import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
 import { Callout } from '../ui/Callout';
 import { Choice } from '../ui/Choice';
-import { saveAs, stemOf } from '../ui/saveAs';
+import { stemAt } from '../ui/fileNames';
+import { saveAs } from '../ui/saveAs';
 import { sentence } from '../ui/text';
 import { Colouring } from './Colouring';
 import { type CostView, costView, statedArguments, statedFor } from './choices';
@@ -30,11 +31,14 @@ export default function CostTab({ session }: { session: Session }) {
     return <Callout tone="error" title="The cost could not be counted" lines={[sentence(refusal)]} />;
   if (sheet?.subgraph !== subgraph) return <p class="list-empty">Counting…</p>;
 
-  const exportCsv = (): Promise<void> =>
-    session.questions.ask('costCsv', [subgraph]).then(
-      ({ file }) => saveAs(file, `${stemOf(session.name)}-cost.csv`),
+  const exportCsv = (): Promise<void> => {
+    const sizes = sheet.sizes.map(([name, size]) => `-${name}=${stated[name] ?? size}`).join('');
+    const stem = (): string => stemAt(session.stem, session.stage.frame.value?.step ?? 0, subgraph);
+    return session.questions.ask('costCsv', [subgraph, ...statedArguments(stated)]).then(
+      ({ file }) => saveAs(file, `${stem()}-cost${sizes}.csv`),
       (error) => session.report('The table could not be exported', error),
     );
+  };
   const show = (view: CostView): void => {
     costView.value = view;
   };
@@ -50,7 +54,7 @@ export default function CostTab({ session }: { session: Session }) {
       <div class="cost-controls">
         <Choice label="View" options={VIEWS} value={view} onChange={show} />
         <Colouring sheet={sheet} scene={session.stage.frame.value?.scene} />
-        <button type="button" class="button" onClick={exportCsv}>
+        <button type="button" class="button" data-once onClick={exportCsv}>
           Export CSV
         </button>
       </div>

@@ -115,6 +115,7 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
           <button
             type="button"
             class="button button-primary"
+            data-once
             aria-busy={session.saving.isBusy.value}
             onClick={() => session.saving.start(cut)}
           >

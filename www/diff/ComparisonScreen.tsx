@@ -8,8 +8,8 @@ import { ModelPicker } from '../panels/ModelPicker';
 import { PanelToggle } from '../panels/Toolbar';
 import { isSidebarOpen } from '../state/panels';
 import { Callout } from '../ui/Callout';
+import { modelStem } from '../ui/fileNames';
 import { Icon, IconButton } from '../ui/Icon';
-import { stemOf } from '../ui/saveAs';
 import { grouped } from '../ui/text';
 import { ComparedDetails } from './ComparedDetails';
 import { Comparison } from './comparison';
@@ -78,6 +78,11 @@ export default function ComparisonScreen({ files }: { files: readonly [ModelFile
   );
 }
 
+function pictureStem({ files, origins }: Comparison, pair: number): string {
+  const stems = files.map(({ name }, side) => modelStem(name, origins.value[side]));
+  return stems.join('-vs-') + (pair > 0 ? `-subgraph-${pair}` : '');
+}
+
 function Panels({ comparison }: { comparison: Comparison }) {
   const isDetailsOpen = useSignal(false);
   const showDetails = (isOpen: boolean): void => {
@@ -105,7 +110,7 @@ function Panels({ comparison }: { comparison: Comparison }) {
             <IconButton
               icon="save"
               label="Export a picture"
-              onClick={() => openExport(comparison.files.map(({ name }) => stemOf(name)).join('-vs-'))}
+              onClick={() => openExport(pictureStem(comparison, frame.pair))}
             />
             <PanelToggle icon="details" label="Details" isOpen={isDetailsOpen} />
           </div>

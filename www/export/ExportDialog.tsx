@@ -93,7 +93,13 @@ function ExportDialog({ stem, sight, titles, onClosed }: Props) {
       {graphTint.value && <p class="muted">The picture has the operators' own colours, not those by cost.</p>}
       {notice && <Callout {...notice} />}
       <footer>
-        <button type="button" class="button" aria-busy={busyWith === 'png'} onClick={() => save('png')}>
+        <button
+          type="button"
+          class="button"
+          data-once
+          aria-busy={busyWith === 'png'}
+          onClick={() => save('png')}
+        >
           Save PNG
         </button>
         <button
@@ -101,6 +107,7 @@ function ExportDialog({ stem, sight, titles, onClosed }: Props) {
           class="button button-primary"
           aria-busy={busyWith === 'svg'}
           autofocus
+          data-once
           onClick={() => save('svg')}
         >
           Save SVG

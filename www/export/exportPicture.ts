@@ -36,8 +36,15 @@ export async function exportPicture(order: Order, abandon: AbortSignal): Promise
     );
   const svg = await writeSvg(scene, { titles, clip, isDark }, abandon);
   const { png, scale } = format === 'png' ? await rasterise(svg) : { png: null, scale: 1 };
-  if (!abandon.aborted) saveAs(png ?? svg, `${stem}.${format}`);
+  if (!abandon.aborted)
+    saveAs(png ?? svg, `${stem}${extentLabel(extent, clip)}${isDark ? '-dark' : ''}.${format}`);
   return scale;
+}
+
+/** A view goes by its top left corner in the graph. The change is what the name of a step already stands for. */
+function extentLabel(extent: Extent, clip?: number[] | null): string {
+  if (extent === 'view') return clip ? `-view-x${clip[0]}-y${clip[1]}` : '-view';
+  return extent === 'whole' ? '-whole' : '';
 }
 
 /** In a worker of its own, which can be ended, and takes its memory with it. */

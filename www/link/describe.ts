@@ -1,14 +1,17 @@
 import { type Parameter, writeAddress } from '../state/address';
-import { bundle, modelUrl } from '../state/app';
+import { type OpenModel, openModel } from '../state/app';
 import { MOST_UNFOLDED_IN_STEPS } from '../state/groups';
 import type { Session } from '../state/session';
 import { spellInput, spellKey, spellPasses } from './spelling';
 
 /** What is on screen, without whatever is as it would be anyway. */
-export async function describeView(session: Session, abandon?: AbortSignal): Promise<Parameter[]> {
+export async function describeView(
+  { session, bundle }: OpenModel,
+  abandon?: AbortSignal,
+): Promise<Parameter[]> {
   const { stage, overview, passes: catalog } = session;
   const frame = stage.frame.value;
-  if (!frame) return [];
+  if (!frame) return bundle ? [['model', bundle.chosen]] : [];
   const { step, since, subgraph, mode, folding } = frame;
   const { settings, steps } = session.search.value;
   const made = steps.value[step - 1];
@@ -18,7 +21,7 @@ export async function describeView(session: Session, abandon?: AbortSignal): Pro
     if (value !== usual) parameters.push([name, String(value)]);
   };
 
-  if (bundle.value) add('model', bundle.value.chosen);
+  if (bundle) add('model', bundle.chosen);
   add('target', settings.target, overview.format);
   add('passes', spellPasses(catalog, settings.passes), 'default');
   for (const key of settings.skipped) add('skip', spellKey(key));
@@ -42,13 +45,15 @@ export async function describeView(session: Session, abandon?: AbortSignal): Pro
 
 export async function copyLink(session: Session): Promise<void> {
   const { notice, assumptions, stage } = session;
-  if (modelUrl.value === null) {
+  const model = openModel.value;
+  if (model?.session !== session) return;
+  if (model.url === null) {
     const advice = 'Put the file on a web server, and add ?url= and its address to the address of this page';
     notice.value = { tone: 'info', title: 'A link cannot hold a file from your computer', lines: [advice] };
     return;
   }
-  const parameters = await describeView(session);
-  writeAddress(parameters);
+  const parameters = await describeView(model);
+  writeAddress(model, parameters);
   const lacks = [];
   if (assumptions.hasRules.value)
     lacks.push('It does not hold your rules for custom operators, so send those too');

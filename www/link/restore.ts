@@ -1,5 +1,5 @@
 import { batch, effect } from '@preact/signals';
-import { bundle } from '../state/app';
+import type { OpenModel } from '../state/app';
 import { isDetailsOpen, isWide } from '../state/panels';
 import type { Choices } from '../state/search';
 import type { Session } from '../state/session';
@@ -8,12 +8,11 @@ import type { Format } from '../wasm/fuselens';
 import { readInputs, readKey, readNumber, readPasses } from './spelling';
 
 /** Shows what a link describes, and says which parts of it could not be followed. */
-export async function restoreView(session: Session, link: URLSearchParams): Promise<void> {
+export async function restoreView({ session, linkFault }: OpenModel, link: URLSearchParams): Promise<void> {
   const opening = session.notice.value;
   const restorer = new Restorer(session, link);
-  const model = link.get('model');
-  if (model && model !== bundle.value?.chosen)
-    restorer.faults.push(`The file offers no choice of a model called ${model}`);
+  if (linkFault)
+    restorer.faults.push(`This is the file's first model, and not ${link.get('model')}. ${linkFault}`);
   await restorer.resize();
   await restorer.configure();
   await restorer.go(await restorer.findStep());

@@ -8,6 +8,8 @@ declare const RELEASE: { id: string; files: string[] };
 const PREFIX = `fuselens ${self.registration.scope} `;
 /** A tab that is still open on the release before may yet ask for one of its parts. */
 const RELEASES_KEPT = 2;
+/** A host that has not sent a whole file by then counts as down. These files are a few kilobytes each. */
+const PATIENCE_MS = 2500;
 
 self.addEventListener('install', (event) => event.waitUntil(store()));
 self.addEventListener('activate', (event) => event.waitUntil(forgetOldReleases()));
@@ -19,7 +21,7 @@ self.addEventListener('fetch', (event) => {
   // An asset's name changes with its content. Anything else may belong to a newer release.
   if (file.startsWith('assets/'))
     event.respondWith(caches.match(file, { ignoreVary: true }).then((kept) => kept ?? fetch(request)));
-  else if (RELEASE.files.includes(file)) event.respondWith(fetch(request).catch(() => stored(file)));
+  else if (RELEASE.files.includes(file)) event.respondWith(newestOrStored(request, file));
 });
 
 async function store(): Promise<void> {
@@ -36,10 +38,21 @@ async function forgetOldReleases(): Promise<void> {
   await self.clients.claim();
 }
 
-async function stored(file: string): Promise<Response> {
+/** The host's answer, unless that is an error, breaks off or takes too long. */
+async function newestOrStored(request: Request, file: string): Promise<Response> {
   const kept = await caches.match(file, { cacheName: PREFIX + RELEASE.id, ignoreVary: true });
+  if (!kept) return fetch(request);
+  const late = new Promise<null>((resolve) => setTimeout(resolve, PATIENCE_MS, null));
+  const newest = await Promise.race([fetchWhole(request).catch(() => null), late]);
   // Some hosts redirect `index.html`, and a browser will not show a stored redirect.
-  return kept ? new Response(kept.body, kept) : Response.error();
+  return newest ?? new Response(kept.body, kept);
+}
+
+async function fetchWhole(request: Request): Promise<Response | null> {
+  const response = await fetch(request);
+  if (!response.ok && response.type !== 'opaqueredirect') return null;
+  await response.clone().arrayBuffer();
+  return response;
 }
 
 export {};

@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { Cautions, GrowingList } from '../details/parts';
 import type { Session } from '../state/session';
+import { memberName } from '../ui/fileNames';
 import { Icon } from '../ui/Icon';
 import { saveAs } from '../ui/saveAs';
 import { counted } from '../ui/text';
@@ -17,21 +18,24 @@ interface Props {
   session: Session;
   file: Attachment;
   index: number;
+  /** Of every attached file. */
+  paths: readonly string[];
 }
 
 export function Attachments({ session, files }: { session: Session; files: Attachment[] }) {
+  const paths = files.map(({ name }) => name);
   return (
     <GrowingList items={[...files.entries()]}>
       {([index, file]) => (
         <Unfolding name={file.name} note={sizeOf(file.bytes)}>
-          <Contents session={session} file={file} index={index} />
+          <Contents session={session} file={file} index={index} paths={paths} />
         </Unfolding>
       )}
     </GrowingList>
   );
 }
 
-function Contents({ session, file, index }: Props) {
+function Contents({ session, file, index, paths }: Props) {
   /** Its lines, or why there are none. */
   const [text, setText] = useState<string[] | string>();
   useEffect(() => {
@@ -44,13 +48,14 @@ function Contents({ session, file, index }: Props) {
   }, [session, index]);
   const download = (): Promise<void> =>
     session.questions.ask('attachment', [index]).then(
-      (answer) => saveAs(new Blob([answer.file], { type: 'application/octet-stream' }), file.name),
+      (answer) =>
+        saveAs(new Blob([answer.file], { type: 'application/octet-stream' }), memberName(paths, index)),
       (error) => session.report('The file was not saved', error),
     );
   return (
     <>
       <p class="about-actions">
-        <button type="button" class="button" onClick={download}>
+        <button type="button" class="button" data-once onClick={download}>
           <Icon name="save" />
           Download
         </button>

@@ -1,8 +1,8 @@
 import { useSignal } from '@preact/signals';
 import { createRef } from 'preact';
 import { useKeys } from '../keys/useKeys';
-import { refuseFolder } from '../state/app';
 import { takeFiles } from '../state/intake';
+import { refuseFolder } from '../state/opening';
 import { useWindowEvent } from '../ui/useWindowEvent';
 
 const input = createRef<HTMLInputElement>();

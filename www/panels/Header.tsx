@@ -1,6 +1,7 @@
 import { SearchButton } from '../find/Search';
 import logo from '../icon.svg';
-import { bundle, chooseModel, closeModel } from '../state/app';
+import { screen, showStart } from '../state/app';
+import { chooseModel } from '../state/opening';
 import type { Session } from '../state/session';
 import { Icon } from '../ui/Icon';
 import { counted, FORMAT_NAMES, grouped } from '../ui/text';
@@ -33,6 +34,7 @@ export function Header({ session }: { session?: Session }) {
             type="button"
             class="button button-primary"
             title="Download the model as of the current step"
+            data-once
             aria-busy={session.saving.isBusy.value}
             onClick={() => session.saving.start()}
           >
@@ -48,7 +50,7 @@ export function Header({ session }: { session?: Session }) {
 
 export function Brand() {
   return (
-    <button type="button" class="brand" aria-label="Fuselens" title="Back to the start" onClick={closeModel}>
+    <button type="button" class="brand" aria-label="Fuselens" title="Back to the start" onClick={showStart}>
       <img src={logo} alt="" width="22" height="22" />
       <span class="wide-only">Fuselens</span>
     </button>
@@ -57,13 +59,14 @@ export function Brand() {
 
 /** The picker stays, and keeps the focus, while the next model opens. */
 function ModelSummary({ session }: { session?: Session }) {
-  const held = bundle.value;
+  const now = screen.value;
+  const { bundle: held = null, url = null } = now.kind === 'empty' ? {} : now;
   const name = held?.name ?? session?.name;
   if (name === undefined) return null;
   return (
     <div class="model-summary">
       <h1 title={name}>{name}</h1>
-      {held && <ModelPicker label="Model" {...held} onChoose={(model) => chooseModel(held, model)} />}
+      {held && <ModelPicker label="Model" {...held} onChoose={(model) => chooseModel(held, url, model)} />}
       {session && <ModelFacts session={session} />}
     </div>
   );

@@ -2,8 +2,8 @@ import { compareWith } from '../diff/compareWith';
 import { showKeys } from '../keys/KeyHelp';
 import { onDemand } from '../state/onDemand';
 import type { Session } from '../state/session';
+import type { Frame } from '../state/stage';
 import { Icon } from '../ui/Icon';
-import { stemOf } from '../ui/saveAs';
 import './menu.css';
 
 interface Item {
@@ -14,9 +14,20 @@ interface Item {
 function exportGraph(session: Session): void {
   session.isPlaying.value = false;
   onDemand(session, import('../export/ExportDialog'), ({ openExport }) => {
-    const step = session.stage.frame.value?.step;
-    openExport(stemOf(session.name) + (step ? `-step-${step}` : ''));
+    const frame = session.stage.frame.value;
+    if (frame) openExport([session.stem, ...wordsFor(frame)].join('-'));
   });
+}
+
+/** What tells this picture from the model's others. The usual is one pane at step 0, and two at a later step. */
+function wordsFor({ step, since, subgraph, mode, folding }: Frame): string[] {
+  return [
+    step > 0 && (mode === 'step' && since < step - 1 ? `steps-${since + 1}-to-${step}` : `step-${step}`),
+    step > 0 && mode === 'single' && 'after',
+    mode === 'inference' && 'stored-and-inferred',
+    subgraph > 0 && `subgraph-${subgraph}`,
+    folding !== null && 'groups',
+  ].filter((word) => word !== false);
 }
 
 /** In groups, which lines part. */
@@ -51,6 +62,7 @@ export function MoreMenu({ session }: { session: Session }) {
                 type="button"
                 popovertarget="more-menu"
                 popovertargetaction="hide"
+                data-once
                 onClick={run}
               >
                 {label}

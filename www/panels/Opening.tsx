@@ -1,4 +1,5 @@
-import { closeModel, isOpeningSlow, type Phase, phase } from '../state/app';
+import { isOpeningSlow, type Phase, phase } from '../state/app';
+import { cancelOpening } from '../state/opening';
 import { byteSize } from '../ui/text';
 import './progress.css';
 
@@ -29,7 +30,7 @@ export function Opening({ name }: { name: string }) {
       </div>
       <strong role="status">Opening {name}</strong>
       <p>{describe(now)}</p>
-      <button type="button" class="button" onClick={closeModel}>
+      <button type="button" class="button" onClick={cancelOpening}>
         Cancel
       </button>
     </div>

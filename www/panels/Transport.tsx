@@ -65,6 +65,7 @@ export function Transport({ session }: { session: Session }) {
       <input
         type="range"
         class="wide-only"
+        data-leaves-keys
         aria-label="Step"
         max={count}
         value={step ?? count}
@@ -88,7 +89,8 @@ export function Transport({ session }: { session: Session }) {
 function Outcome({ session }: { session: Session }) {
   const { steps, checks } = session.search.value;
   const frame = session.stage.frame.value;
-  if (!frame || !steps.value[frame.step - 1]) return null;
+  // The number of an outdated picture's step may belong to another step now.
+  if (!frame || session.stage.isOutdated.value || !steps.value[frame.step - 1]) return null;
   return (
     <>
       <Saved session={session} first={frame.since + 1} last={frame.step} />
@@ -98,6 +100,7 @@ function Outcome({ session }: { session: Session }) {
           <button
             type="button"
             class="button"
+            data-once
             title="Replay the rest without this step"
             onClick={() => session.rewrites.skip(frame.step)}
           >

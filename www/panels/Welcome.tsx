@@ -1,5 +1,6 @@
 import { SAMPLES } from '../samples/catalog';
-import { openUrl, waitingRules } from '../state/app';
+import { openModel, showOpenModel, waitingRules } from '../state/app';
+import { openUrl } from '../state/opening';
 import { Callout } from '../ui/Callout';
 import { Icon } from '../ui/Icon';
 import { pickFile } from './FileIntake';
@@ -10,6 +11,7 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
   return (
     <main class="welcome">
       <div class="welcome-column">
+        <StillOpen />
         <section class="pitch">
           <div>
             <h1>See what a compiler would do to your model</h1>
@@ -39,7 +41,7 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
         <ul class="samples">
           {SAMPLES.map(({ name, title, shows, target }) => (
             <li key={name}>
-              <button type="button" onClick={() => openUrl(`samples/${name}.tflite`, target)}>
+              <button type="button" data-once onClick={() => openUrl(`samples/${name}.tflite`, { target })}>
                 <strong>{title}</strong> <span>{shows}</span>
               </button>
             </li>
@@ -48,6 +50,14 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
       </div>
     </main>
   );
+}
+
+function StillOpen() {
+  const name = openModel.value?.session.name;
+  if (name === undefined) return null;
+  const lines = ['It stays as you left it, until another model opens'];
+  const action = { label: 'Back to the model', run: showOpenModel };
+  return <Callout tone="info" title={`${name} is still open`} lines={lines} action={action} />;
 }
 
 function WaitingRules() {

@@ -1,3 +1,4 @@
+import { useLayoutEffect } from 'preact/hooks';
 import { DetailsPanel } from '../details/DetailsPanel';
 import { Drawer } from '../drawer/Drawer';
 import { isSearching, SearchPanel } from '../find/Search';
@@ -17,6 +18,7 @@ import './workspace.css';
 
 export function Workspace({ session }: { session: Session }) {
   useShortcuts(session);
+  useLayoutEffect(() => () => session.leaveScreen(), [session]);
   // Whatever changed the file had the focus until now.
   useWindowEvent('focus', () => session.confirmUnchanged());
   return (

@@ -11,7 +11,7 @@ export function useShortcuts(session: Session): void {
     firstStep: () => session.navigate((timeline) => timeline.goTo(0)),
     lastStep: () => session.navigate((timeline) => timeline.goToEnd()),
     play: () => session.togglePlay(),
-    save: () => session.saving.start(),
+    save: ({ repeat }) => repeat || session.saving.start(),
     close: () => closeTopmost(session),
   });
 }

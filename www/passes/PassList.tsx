@@ -38,7 +38,7 @@ export function PassList({ session }: { session: Session }) {
 function Kind({ title, passes, session }: { title: string; passes: PassInfo[]; session: Session }) {
   const ticked = session.settings.value.passes;
   const counts = session.search.value.byPass.value;
-  const total = passes.reduce((sum, { name }) => sum + (counts.get(name)?.count ?? 0), 0);
+  const total = passes.reduce((sum, { name }) => sum + (counts.get(name) ?? 0), 0);
   const on = passes.filter(({ name }) => ticked.includes(name)).length;
   const tick = (name: string, isTicked: boolean): void =>
     session.change({
@@ -65,7 +65,7 @@ function Kind({ title, passes, session }: { title: string; passes: PassInfo[]; s
             </label>
             {is_lossy && <span class="tag tag-warning">lossy</span>}
             <ExplainButton pass={name} />
-            <StepCount count={counts.get(name)?.count} />
+            <StepCount count={counts.get(name)} />
           </li>
         ))}
       </ul>

@@ -117,13 +117,14 @@ export class Agenda {
   }
 
   async #check(request: Promise<void>): Promise<void> {
-    const { saving } = this.session;
+    const { saving, timeline } = this.session;
     try {
       await request;
     } catch (error) {
       const title = 'A step failed its check, so the steps go on without it';
       this.session.report(saving.isBusy.value ? `${title}. The model was not saved` : title, error);
       saving.cancel();
+      if (timeline.isKeptAtEnd.value) timeline.keepPlace();
       this.#searchAgain();
     }
   }
@@ -149,10 +150,11 @@ export class Agenda {
     session.findings.value = null;
     session.saving.withdrawRefusal();
     session.saving.abandon();
-    session.navigate(() => timeline.restart(session.drawnSubgraph.value, stage.selection.value));
-    // The old steps stay listed until the picture of one of them has gone.
+    session.navigate(() => timeline.keepPlace(stage.selection.value));
     stage.outdate();
-    if (timeline.destination.value) await stage.show(timeline.destination.value);
+    // Step 0 needs no search, so it is drawn while the old steps are still listed.
+    const destination = timeline.destination.value;
+    if (destination?.step === 0 && !timeline.isSentToEnd.value) await stage.show(destination);
     search.value = new StepSearch(search.value.settings);
   }
 

@@ -1,6 +1,6 @@
 import { effect } from '@preact/signals';
 import { compared, comparisonState } from '../diff/entry';
-import { isSorting, screen } from './app';
+import { failure, isSorting, opening, screen } from './app';
 
 /** Keeps the title, and the root element's `data-state` and `data-step`, true to what is on screen. */
 export function reflectInDocument(): void {
@@ -9,7 +9,10 @@ export function reflectInDocument(): void {
     const now = screen.value;
     const painted = now.kind === 'open' ? now.session.stage.painted.value : null;
     const state = now.kind !== 'open' ? now.kind : painted ? 'drawn' : 'loading';
-    dataset.state = isSorting.value ? 'loading' : compared.value ? comparisonState.value : state;
+    if (isSorting.value || opening.value) dataset.state = 'loading';
+    // A script must learn that its file did not open, even though the model from before is still drawn.
+    else if (failure.value) dataset.state = 'failed';
+    else dataset.state = compared.value ? comparisonState.value : state;
     if (painted && !compared.value) dataset.step = String(painted.step);
     else delete dataset.step;
   });

@@ -1,6 +1,7 @@
 // Tells, by their content, which of the files that the user gives are models, rules and side files.
 import { compare } from '../diff/entry';
-import { isSorting, openFile, screen, waitingRules } from './app';
+import { abandonOpening, dismissFailure, isSorting, screen, waitingRules } from './app';
+import { openFile } from './opening';
 import { prepareSpare } from './spare';
 
 let latest: readonly File[] = [];
@@ -18,6 +19,7 @@ export async function takeFiles(files: readonly File[]): Promise<void> {
     return;
   }
   isSorting.value = true;
+  dismissFailure();
   try {
     const verdicts = await Promise.all(files.map((file) => isRules(file)));
     const rest = files.filter((_, index) => !verdicts[index]);
@@ -35,13 +37,14 @@ function place(models: readonly File[], files: readonly File[]): void {
   // With no model among them, opening one names the cause.
   const [first, second] = models.length > 0 ? models : files;
   if (!first) return;
-  if (models.length > 1)
+  if (models.length > 1) {
     compare(
       first,
       second,
       files.filter((file) => file !== first && file !== second),
     );
-  else if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
+    abandonOpening();
+  } else if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
     now.session.assumptions.addSideFiles(files);
   else openFile(first, { others: files.filter((file) => file !== first) });
 }

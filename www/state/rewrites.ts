@@ -21,15 +21,18 @@ export class Rewrites {
 
   constructor(private readonly session: Session) {}
 
-  /** The view stays at that number, which the next step then has. */
+  /** A view at the end stays there. Any other goes to that number, which the next step then has. */
   skip(number: number): void {
-    const { search, settings } = this.session;
+    const { search, settings, timeline } = this.session;
     const step = search.value.steps.value[number - 1];
     if (!step || settings.value.skipped.includes(step.key)) return;
     const { key, pass, summary } = step;
     batch(() => {
       this.#everSkipped.value = new Map(this.#everSkipped.value).set(key, { key, pass, summary, number });
-      this.session.change({ skipped: [...settings.value.skipped, key] }, number);
+      this.session.change(
+        { skipped: [...settings.value.skipped, key] },
+        timeline.isKeptAtEnd.value ? undefined : number,
+      );
     });
   }
 
@@ -41,9 +44,13 @@ export class Rewrites {
     );
   }
 
+  /** Shows the restored step, unless the view is at the end for another reason than that the step was skipped. */
   restore(keys: readonly string[]): void {
     const skipped = this.session.settings.value.skipped.filter((key) => !keys.includes(key));
-    this.session.change({ skipped }, this.#everSkipped.value.get(keys[0])?.number);
+    const { step, isSentToEnd, isKeptAtEnd } = this.session.timeline;
+    const number = this.#everSkipped.value.get(keys[0])?.number || undefined;
+    const staysAtEnd = isSentToEnd.value || (isKeptAtEnd.value && step.value !== number);
+    this.session.change({ skipped }, staysAtEnd ? undefined : number);
   }
 
   /** Selects an operator of the final graph, and marks what is in the rewrite's way. */
@@ -54,14 +61,15 @@ export class Rewrites {
     );
   }
 
-  /** Changes the setting that blocks these rewrites alike. */
+  /** Changes the setting that blocks these rewrites alike, and goes to the final graph, where they were missing. */
   remedy(alike: readonly Blocked[]): void {
     const { session } = this;
-    const [{ pass, remedy }] = alike;
+    const [{ remedy }] = alike;
     if (!remedy) return;
     batch(() => {
       sidebarList.value = 'steps';
       session.stage.selection.value = null;
+      session.navigate((timeline) => timeline.goToEnd());
       switch (remedy.kind) {
         case 'fixed_size':
           return session.assumptions.askForFixedSize();
@@ -73,7 +81,6 @@ export class Rewrites {
         case 'pass':
           session.change({ passes: withPass(session.passes, session.settings.value.passes, remedy.value) });
       }
-      session.timeline.goToFirstOf(pass);
     });
   }
 }

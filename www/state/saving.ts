@@ -1,6 +1,8 @@
 import { computed, signal } from '@preact/signals';
 import type { CoreApi } from '../core/client';
-import { saveAs, stemOf } from '../ui/saveAs';
+import { cutLabel, stemAt } from '../ui/fileNames';
+import { saveAs } from '../ui/saveAs';
+import { counted, grouped } from '../ui/text';
 import type { Cut } from '../wasm/fuselens';
 import type { Notice, Session } from './session';
 
@@ -59,16 +61,14 @@ export class Saving {
     try {
       const { file, warnings } = await (this.#cut
         ? this.api.savePart(step, this.#cut)
-        : this.api.save(step, this.#isSource ? stemOf(session.name) : undefined));
+        : this.api.save(step, this.#isSource ? session.stem : undefined));
       if (this.request.value !== request) return;
-      const name = savedName(
-        session.name,
-        step,
-        this.#isSource ? 'cc' : `${this.#cut ? 'part.' : ''}${session.search.value.settings.target}`,
-      );
+      const name = this.#fileName(step);
       saveAs(file, name);
+      const rest = await this.#stepsLeftOut(step);
+      const lines = rest ? [rest.line, ...warnings] : warnings;
       session.notice.value =
-        warnings.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines: warnings } : null;
+        lines.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines, action: rest?.action } : null;
     } catch (error) {
       session.report('The model was not saved', error);
       this.#refusal = session.notice.value;
@@ -76,10 +76,34 @@ export class Saving {
       if (this.request.value === request) this.cancel();
     }
   }
-}
 
-/** `face.tflite` after 17 steps is `face.step17.tflite`. */
-function savedName(original: string, step: number, ending: string): string {
-  const stem = stemOf(original);
-  return step === 0 ? `${stem}.${ending}` : `${stem}.step${step}.${ending}`;
+  /** `face.tflite` after 17 steps is `face.step17.tflite`. */
+  #fileName(step: number): string {
+    const { stem, search } = this.session;
+    const ending = this.#isSource ? 'cc' : search.value.settings.target;
+    const part = this.#cut ? `.${cutLabel(this.#cut)}` : '';
+    return `${stemAt(stem, step, this.#cut?.subgraph)}${part}.${ending}`;
+  }
+
+  /** What to say of the steps after the saved one, and the button that leads to them. Null if there are none. */
+  async #stepsLeftOut(step: number): Promise<{ line: string; action: Notice['action'] } | null> {
+    const [isCut, form] = [this.#cut !== null, this.#isSource ? 'C array' : 'model'] as const;
+    const search = this.session.search.value;
+    if (!search.isSettled.value && search.steps.value.length === step)
+      await search.advance(this.api, step + 1);
+    const [found, isSettled] = [search.steps.value.length, search.isSettled.value];
+    if (isSettled && found === step) return null;
+    const start = step === 0 ? 'It is the model before any step' : `It stops at step ${grouped(step)}`;
+    const line =
+      found === step
+        ? `${start}, and there may be more, since the search for steps has not ended`
+        : `${start}, so it leaves out ${isSettled ? '' : 'at least '}${counted(found - step, 'step')}`;
+    // The later steps may remove a tensor of the cut, so the user sees the part again before it is saved.
+    const run = (): void => {
+      this.session.notice.value = null;
+      this.session.navigate((timeline) => timeline.goToEnd());
+      if (!isCut) this.start(form);
+    };
+    return { line, action: { label: isCut ? 'Go to the end' : 'Save with every step', run } };
+  }
 }

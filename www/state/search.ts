@@ -23,14 +23,16 @@ export class StepSearch {
   readonly steps = new Growing<Step>();
   /** The last may still grow, until the steps have settled. */
   readonly groups = new Growing<Group>();
-  /** Each pass that has made a step: the first of them, and how many. */
-  readonly byPass = signal<ReadonlyMap<string, { first: number; count: number }>>(new Map());
+  /** How many steps each pass has made. */
+  readonly byPass = signal<ReadonlyMap<string, number>>(new Map());
   /** Of the final graph, so null until there are no more steps. */
   readonly misses = signal<readonly NearMiss[] | null>(null);
   readonly isSettled = computed(() => this.misses.value !== null);
   /** By the user. Steps are then found and checked only as far as the view or a save needs them. */
   readonly isStopped = signal(false);
   readonly checks = new Checks(this.isStopped);
+  /** A pass may rewrite the same tensor again, so a key may have several. */
+  readonly #numbersByKey = new Map<string, number[]>();
 
   constructor(readonly settings: Choices) {}
 
@@ -45,29 +47,45 @@ export class StepSearch {
     return this.groups.value[this.groupIndexOf(step)];
   }
 
+  /**
+   * The number here of a step of another search. If this one lacks it, the nearest earlier step that both have takes
+   * its place, or else step 0. Null until this search has come far enough to tell.
+   */
+  counterpartOf(other: StepSearch, step: number): number | null {
+    void this.steps.value;
+    for (let number = step; number > 0; number--) {
+      const { key } = other.steps.peek()[number - 1];
+      const turn = other.#numbersByKey.get(key)?.indexOf(number) ?? 0;
+      const own = this.#numbersByKey.get(key)?.[turn];
+      if (own !== undefined) return own;
+      if (!this.isSettled.value) return null;
+    }
+    return 0;
+  }
+
   /** Asks for one slice, which ends early once it has reached step `wanted`. */
   async advance(api: CoreApi, wanted = Infinity): Promise<void> {
     const { steps, misses } = await api.findSteps(this.steps.value.length, wanted);
     batch(() => {
       const byPass = new Map(this.byPass.value);
       for (const step of steps) {
-        const number = this.#add(step);
-        const { first, count } = byPass.get(step.pass) ?? { first: number, count: 0 };
-        byPass.set(step.pass, { first, count: count + 1 });
+        this.#add(step);
+        byPass.set(step.pass, (byPass.get(step.pass) ?? 0) + 1);
       }
       this.byPass.value = byPass;
       this.misses.value = misses;
     });
   }
 
-  /** Gives the step's number. */
-  #add(step: Step): number {
+  #add(step: Step): void {
     const before = this.steps.peek().at(-1);
     const open = this.groups.peek().at(-1);
     const number = this.steps.peek().length + 1;
     if (open?.pass === step.pass && before?.subgraph === step.subgraph) open.last = number;
     else this.groups.append([{ pass: step.pass, first: number, last: number }]);
+    const numbers = this.#numbersByKey.get(step.key) ?? [];
+    this.#numbersByKey.set(step.key, numbers);
+    numbers.push(number);
     this.steps.append([step]);
-    return number;
   }
 }

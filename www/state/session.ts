@@ -18,10 +18,13 @@ export interface Notice {
   tone: 'info' | 'warning' | 'error';
   title: string;
   lines: readonly string[];
+  /** A button below the lines. */
+  action?: { label: string; run(): void };
 }
 
 export interface Opened {
   name: string;
+  stem: string;
   overview: Overview;
   passes: PassInfo[];
   inputs: ModelInput[];
@@ -33,6 +36,8 @@ const PLAY_PAUSE_MS = 1100;
 /** One open model, and what the user does with it. Actions only set signals, which the `Agenda` follows. */
 export class Session {
   readonly name: string;
+  /** How the names of its downloads begin. */
+  readonly stem: string;
   readonly overview: Overview;
   readonly passes: readonly PassInfo[];
   /** As ticked, which the search may not have taken up yet. */
@@ -59,14 +64,17 @@ export class Session {
   readonly notice = signal<Notice | null>(null);
   readonly isPlaying = signal(false);
   readonly drawnSubgraph = computed(() => this.stage.frame.value?.subgraph ?? 0);
+  readonly #firstSettings: Choices;
   readonly #disposers: (() => void)[];
 
   constructor(
     private readonly api: CoreApi,
-    { name, overview, passes, inputs, settings }: Opened,
+    { name, stem, overview, passes, inputs, settings }: Opened,
     onCrash: (error: unknown) => void,
   ) {
     this.name = name;
+    this.stem = stem;
+    this.#firstSettings = settings;
     this.overview = overview;
     this.passes = passes;
     this.settings = signal(settings);
@@ -96,17 +104,30 @@ export class Session {
     for (const dispose of this.#disposers) dispose();
   }
 
+  /** The model stays open while something else is on screen. */
+  leaveScreen(): void {
+    this.isPlaying.value = false;
+    this.stage.painted.value = null;
+  }
+
+  /** Whether the user has changed the target, the passes, the skipped steps or a size. */
+  hasChoices(): boolean {
+    const isResized = this.assumptions.inputs.value.some((input) => input.is_resized);
+    return isResized || this.settings.value !== this.#firstSettings;
+  }
+
   /** The operators in the whole model after a step that has been found. */
   operatorsAt(step: number): number {
     return this.search.value.steps.value[step - 1]?.operators ?? this.overview.operators;
   }
 
-  /** The steps are found again, and the view goes to `step` of them. */
-  change(changes: Partial<Choices>, step = 0): void {
+  /** The steps are found again, and the view keeps its place among them unless it is given a `step`. */
+  change(changes: Partial<Choices>, step?: number): void {
     batch(() => {
       this.isPlaying.value = false;
       this.settings.value = { ...this.settings.value, ...changes };
-      this.timeline.goTo(step);
+      if (step === undefined) this.timeline.keepPlace();
+      else this.timeline.goTo(step);
     });
   }
 

@@ -26,12 +26,12 @@ export class Stage {
   /** Where the camera goes once the groups are drawn as asked. */
   #focusWhenFolded: Focus = 'start';
   readonly #reached = signal<Destination | null>(null);
-  readonly #isOutdated = signal(false);
+  readonly isOutdated = signal(false);
   readonly #described = signal<{ frame: Frame; selection: Selection | null } | null>(null);
 
   readonly hasStaleDetails = computed(() => {
     const described = this.#described.value;
-    if (this.#isOutdated.value) return false;
+    if (this.isOutdated.value) return false;
     return described?.frame !== this.frame.value || described.selection !== this.selection.value;
   });
 
@@ -42,12 +42,12 @@ export class Stage {
 
   hasReached(destination: Destination): boolean {
     const isFoldedAsAsked = this.frame.value?.folding === this.groups.folding.value;
-    return this.#reached.value === destination && isFoldedAsAsked && !this.#isOutdated.value;
+    return this.#reached.value === destination && isFoldedAsAsked && !this.isOutdated.value;
   }
 
   /** The worker has forgotten the steps that led to the frame. It stays on screen until there is another. */
   outdate(): void {
-    this.#isOutdated.value = true;
+    this.isOutdated.value = true;
   }
 
   async show(destination: Destination): Promise<void> {
@@ -63,7 +63,7 @@ export class Stage {
     const folding = this.groups.folding.value;
     const focus = isArrival ? (reveal ?? usualFocus(step)) : this.#focusWhenFolded;
     const isSameView =
-      !this.#isOutdated.value &&
+      !this.isOutdated.value &&
       staysInSubgraph &&
       old.step === step &&
       old.since === since &&
@@ -79,7 +79,7 @@ export class Stage {
     batch(() => {
       if (!isSameView) this.edition.value++;
       this.#reached.value = destination;
-      this.#isOutdated.value = false;
+      this.isOutdated.value = false;
       this.frame.value = frame;
       this.selection.value = (isArrival && reveal) || followed;
       this.focus.value = focus;

@@ -9,8 +9,8 @@ interface Goal {
   distance: number;
   /** Goes on to the end of that step's group, and compares with the graph before the group. */
   isWholePass?: boolean;
-  /** Stops at this pass's first step, if it has one. */
-  firstOf?: string;
+  /** The earlier search whose steps `distance` counts. The view goes to the same rewrite in the current one. */
+  countedIn?: StepSearch;
   /** In place of the one that the step changes. */
   subgraph?: number;
   /** In place of the usual number of panes. */
@@ -34,11 +34,11 @@ export class Timeline {
 
   /** Null while the search has yet to reach it. */
   readonly step = computed(() => {
-    const { from, distance, isWholePass, firstOf } = this.#goal.value;
+    const { from, isWholePass, countedIn, distance: asked } = this.#goal.value;
     const { steps, isSettled } = this.search.value;
     const found = steps.value.length;
-    const ofPass = firstOf && this.search.value.byPass.value.get(firstOf);
-    if (ofPass) return ofPass.first;
+    const distance = countedIn ? this.search.value.counterpartOf(countedIn, asked) : asked;
+    if (distance === null) return null;
     const group = isWholePass
       ? this.search.value.groupOf(isSettled.value ? Math.min(distance, found) : distance)
       : undefined;
@@ -49,14 +49,21 @@ export class Timeline {
 
   /** How far the search must come for `step`, where that is known beforehand. */
   readonly wanted = computed(() => {
-    const { from, distance, isWholePass } = this.#goal.value;
-    return from === 'start' && !isWholePass ? distance : Infinity;
+    const { from, distance, isWholePass, countedIn } = this.#goal.value;
+    return from === 'start' && !isWholePass && !countedIn ? distance : Infinity;
   });
 
   readonly isAtEnd = computed(() => {
     const { steps, isSettled } = this.search.value;
     return isSettled.value && this.step.value === steps.value.length;
   });
+
+  /** The user asked for the end, which holds even while it is being found or there are no steps. */
+  readonly isSentToEnd = computed(() => this.#goal.value.from === 'end' && this.#goal.value.distance === 0);
+
+  readonly isKeptAtEnd = computed(
+    () => this.isSentToEnd.value || (this.isAtEnd.value && this.step.value !== 0),
+  );
 
   readonly destination = computed((): Destination | null => {
     const step = this.step.value;
@@ -99,11 +106,6 @@ export class Timeline {
     this.goToWholePass(by === 1 ? step + 1 : (this.search.value.groupOf(step)?.first ?? 1) - 1);
   }
 
-  /** Goes to a pass's first step, or else to the end. */
-  goToFirstOf(pass: string): void {
-    this.#goal.value = { from: 'end', distance: 0, firstOf: pass };
-  }
-
   /** Stored shapes beside inferred ones. */
   showInference(): void {
     this.#goal.value = { ...START, subgraph: this.destination.value?.subgraph, compare: true };
@@ -123,13 +125,25 @@ export class Timeline {
     this.#goal.value = { ...START, subgraph, reveal };
   }
 
-  /** Goes to step 0 after its shapes have changed. Stored beside inferred stays, if that is shown. */
-  restart(subgraph: number, selection: Selection | null): void {
-    const compare = this.destination.value?.mode === 'inference';
-    const reveal: Selection | undefined = selection
-      ? { kind: selection.kind, id: selection.id, side: 'after' }
-      : undefined;
-    this.#goal.value = { ...START, subgraph, compare, reveal };
+  /**
+   * Call it before the steps are found again. The view then stays at the end, or else at the same rewrite. At step 0,
+   * `selection` is brought back into view, since other shapes move the nodes.
+   */
+  keepPlace(selection: Selection | null = null): void {
+    const { reveal: _, ...goal } = this.#goal.value;
+    const step = this.step.value;
+    if (this.isKeptAtEnd.value) {
+      this.#goal.value = { ...goal, from: 'end', distance: 0, countedIn: undefined };
+    } else if (step === null || goal.countedIn) {
+      this.#goal.value = goal;
+    } else if (step > 0) {
+      this.#goal.value = { ...goal, from: 'start', distance: step, countedIn: this.search.value };
+    } else {
+      const reveal: Selection | undefined = selection
+        ? { kind: selection.kind, id: selection.id, side: 'after' }
+        : undefined;
+      this.#goal.value = { ...START, subgraph: goal.subgraph, compare: goal.compare, reveal };
+    }
   }
 
   /** Shows a node or tensor of the graph that the last step leaves. */

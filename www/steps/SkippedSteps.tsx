@@ -10,7 +10,7 @@ export function SkippedSteps({ session: { rewrites } }: { session: Session }) {
           <span>
             <span class="muted">Skipped</span> <strong>{pass}</strong>
           </span>
-          <button type="button" class="link" onClick={() => rewrites.restore([key])}>
+          <button type="button" class="link" data-once onClick={() => rewrites.restore([key])}>
             Restore
           </button>
           <p>{summary}</p>

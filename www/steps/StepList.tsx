@@ -113,6 +113,7 @@ function StepRow({ step, isNested, session }: { step: number; isNested: boolean;
         <button
           type="button"
           class="link entry-action"
+          data-once
           aria-label={`Skip step ${step}`}
           onClick={() => session.rewrites.skip(step)}
         >

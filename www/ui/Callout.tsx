@@ -2,7 +2,7 @@ import type { Notice } from '../state/session';
 import { Icon, IconButton } from './Icon';
 import { sentence } from './text';
 
-export function Callout({ tone, title, lines, onDismiss }: Notice & { onDismiss?: () => void }) {
+export function Callout({ tone, title, lines, action, onDismiss }: Notice & { onDismiss?: () => void }) {
   return (
     <div class={`callout callout-${tone}`} role={tone === 'error' ? 'alert' : 'status'}>
       <Icon name={tone} />
@@ -11,6 +11,11 @@ export function Callout({ tone, title, lines, onDismiss }: Notice & { onDismiss?
         {lines.map((line) => (
           <p key={line}> {sentence(line)}</p>
         ))}
+        {action && (
+          <button type="button" class="button callout-action" data-once onClick={action.run}>
+            {action.label}
+          </button>
+        )}
       </div>
       {onDismiss && <IconButton icon="close" label="Dismiss" onClick={onDismiss} />}
     </div>

@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { MOST_IN_MEMORY } from '../core/collect';
 import type { Session } from '../state/session';
+import { stemAt, tensorLabel } from '../ui/fileNames';
 import { Icon } from '../ui/Icon';
 import { saveAs } from '../ui/saveAs';
 import type { Constant } from '../wasm/fuselens';
@@ -8,7 +9,6 @@ import type { Source } from './source';
 
 /** Long enough for a part to wait on disk, and short enough to be cancelled soon. */
 const PART_BYTES = MOST_IN_MEMORY + 1;
-const LONGEST_NAME = 80;
 
 interface Props {
   session: Session;
@@ -25,10 +25,10 @@ export function ExportButton({ session, source, constant }: Props) {
     const asking = new AbortController();
     setRunning(asking);
     setDone(0);
+    const name = fileName(session, source, constant);
     try {
       const { file, notes } = await collectParts(session, source, asking.signal, setDone);
       if (asking.signal.aborted) return;
-      const name = fileName(constant, source[2]);
       saveAs(file, name);
       if (notes.length > 0) session.notice.value = { tone: 'info', title: `Exported ${name}`, lines: notes };
     } catch (error) {
@@ -38,7 +38,7 @@ export function ExportButton({ session, source, constant }: Props) {
   }
 
   return (
-    <button type="button" class="button" onClick={running ? () => setRunning(undefined) : run}>
+    <button type="button" class="button" data-once onClick={running ? () => setRunning(undefined) : run}>
       {running ? <progress aria-label="Exporting" value={done} /> : <Icon name="save" />}
       {running ? 'Cancel' : 'Export .npy'}
     </button>
@@ -63,10 +63,8 @@ async function collectParts(
   return { file, notes };
 }
 
-function fileName({ name, index }: Constant, isDequantized: boolean): string {
-  const stem = name
-    .split(';')[0]
-    .replace(/[^\p{L}\p{N}-]+/gu, '_')
-    .slice(-LONGEST_NAME);
-  return `${stem || `tensor_${index}`}${isDequantized ? '.dequantized' : ''}.npy`;
+function fileName({ stem, stage }: Session, [scope, , isDequantized]: Source, constant: Constant): string {
+  const { step = 0, since = 0 } = stage.frame.value ?? {};
+  const start = stemAt(stem, scope.is_before ? since : step, scope.subgraph);
+  return `${start}.${tensorLabel(constant)}${isDequantized ? '.dequantized' : ''}.npy`;
 }

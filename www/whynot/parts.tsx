@@ -21,7 +21,7 @@ export function RemedyButton({ alike, session }: { alike: readonly Blocked[]; se
   const [{ remedy }] = alike;
   if (!remedy) return null;
   return (
-    <button type="button" class="button remedy" onClick={() => session.rewrites.remedy(alike)}>
+    <button type="button" class="button remedy" data-once onClick={() => session.rewrites.remedy(alike)}>
       {describe(remedy)}
     </button>
   );

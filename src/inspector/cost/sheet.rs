@@ -69,6 +69,17 @@ impl Inspector {
         })
     }
 
+    /// The table with the sheet's numbers in place of its expressions, in every row.
+    pub(crate) fn cost_table_at(&self, subgraph: usize, stated: Stated) -> Result<CostTable, Error> {
+        let subject = self.cost_subject(subgraph)?;
+        let sizing = Sizing::new(&subject, stated);
+        let (mut table, dims) = CostTable::of(&subject, &subject.survey());
+        for (figure, dim) in table.figures.iter_mut().zip(&dims) {
+            *figure = sizing.exact(dim).map_or(Dimension::Unknown, Dimension::Size);
+        }
+        Ok(table)
+    }
+
     /// Those alive while the operator at `position` runs.
     pub(crate) fn live_tensors(
         &self,

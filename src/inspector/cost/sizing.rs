@@ -49,9 +49,12 @@ impl<'a> Sizing<'a> {
         }
     }
 
+    pub(super) fn exact(&self, dim: &Dim) -> Option<i64> {
+        dim.evaluate(&|symbol| self.size(symbol)).filter(|&number| number >= 0 && dim.is_expressible())
+    }
+
     pub(super) fn number(&self, dim: &Dim) -> f64 {
-        let number = dim.evaluate(&|symbol| self.size(symbol)).filter(|_| dim.is_expressible());
-        number.filter(|&number| number >= 0).map_or(f64::NAN, |number| number as f64)
+        self.exact(dim).map_or(f64::NAN, |number| number as f64)
     }
 
     pub(super) fn peak(&self, Peak(candidates): &Peak) -> f64 {

@@ -6,7 +6,9 @@ use super::{figure, peak_figure};
 use crate::analysis::cost::{Cost, Distinct, Subject, Survey};
 use crate::graph::NodeId;
 use crate::infer::Dim;
-use crate::inspector::{Dimension, Error, Inspector};
+use crate::inspector::Dimension;
+#[cfg(not(target_arch = "wasm32"))]
+use crate::inspector::{Error, Inspector};
 use crate::ordering::sort_by_key;
 
 /// The names of a row's cells in JSON and CSV. The last does not add up, so only an operator has it.
@@ -43,6 +45,7 @@ pub struct CostOfType {
     pub cells: Vec<usize>,
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 impl Inspector {
     pub(crate) fn cost_table(&self, subgraph: usize) -> Result<CostTable, Error> {
         let subject = self.cost_subject(subgraph)?;
