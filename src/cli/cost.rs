@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::arguments::ModelArguments;
 use super::tables::{printable, shortened, table};
 use super::{Failure, open, print, tell};
+use crate::graph::naming::display_name;
 use crate::graph::{NodeId, qualified};
 use crate::inspector::cost::table::{CostOfType, CostTable, MEASURES};
 use crate::{Cost, Dimension, Savings};
@@ -108,7 +109,7 @@ fn for_people(costs: &CostTable, subgraph: usize) -> String {
             stored,
             written,
             live,
-            shortened(name),
+            display_name(name),
         ]
     });
     let types = costs.types.iter().map(|kind| {

@@ -13,7 +13,6 @@ use crate::inspector::diff::Comparison;
 
 /// A longer group is cut short. The JSON has all of it.
 const MOST_LISTED: usize = 20;
-const LONGEST_NAME: usize = 60;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -104,11 +103,8 @@ fn subject(difference: &Difference) -> String {
     };
     let mut numbers: Vec<_> = places.iter().map(number).collect();
     numbers.dedup();
-    let name = places.first().and_then(|place| place.name.split(';').find(|part| !part.is_empty()));
-    let name = name.map(|name| match name.char_indices().nth_back(LONGEST_NAME) {
-        Some((cut, _)) => format!("\"…{}\"", &name[cut..]),
-        None => format!("\"{name}\""),
-    });
+    let name = places.first().map(|place| &place.display_name).filter(|name| !name.is_empty());
+    let name = name.map(|name| format!("\"{name}\""));
     format!("{} {} {}", difference.title(), numbers.join(" → "), name.unwrap_or_default()).trim_end().into()
 }
 

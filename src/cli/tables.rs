@@ -1,5 +1,6 @@
 //! What the commands print for people.
 
+use crate::graph::naming::display_name;
 use crate::graph::{NodeId, TensorId, qualified};
 pub(super) use crate::schema::printable;
 use crate::{Dimension, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorReport};
@@ -88,7 +89,7 @@ fn rows(graph: &SubgraphReport, subgraph: usize) -> Vec<[String; 7]> {
                 qualified(subgraph, TensorId(index as u32)),
                 tensor.dtype.clone(),
                 shape(tensor),
-                shortened(&tensor.name),
+                display_name(&tensor.name),
             ]
         }
         None => [number, operator, reads, String::new(), String::new(), String::new(), String::new()],

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::arguments::ModelArguments;
 use super::saving::Output;
-use super::tables::{aligned, count, printable, shortened, table};
+use super::tables::{aligned, count, printable, table};
 use super::{Failure, naming, open, print, tell};
 use crate::analysis::weights::{Histogram, Selection, Statistics};
 use crate::graph::{TensorId, qualified};
@@ -112,9 +112,15 @@ fn export(weights: &OpenWeights, selection: &Selection, output: &Output) -> Resu
 }
 
 fn listing(Listing { constants }: &Listing, subgraph: usize) -> String {
-    let rows = constants.iter().map(|Constant { index, name, dtype, shape, bytes }| {
+    let rows = constants.iter().map(|Constant { index, display_name, dtype, shape, bytes, .. }| {
         let bytes = bytes.map_or("in another file".into(), |bytes| bytes.to_string());
-        [qualified(subgraph, TensorId(*index)), dtype.clone(), format!("{shape:?}"), bytes, shortened(name)]
+        [
+            qualified(subgraph, TensorId(*index)),
+            dtype.clone(),
+            format!("{shape:?}"),
+            bytes,
+            display_name.clone(),
+        ]
     });
     table(["TENSOR", "TYPE", "SHAPE", "BYTES", "NAME"], rows) + &count(constants.len(), "constant") + "\n"
 }

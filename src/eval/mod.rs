@@ -20,8 +20,8 @@ use task::Task;
 pub use work::work;
 
 use crate::graph::{Graph, Node, TensorId};
-use crate::schema::{DType, Op};
 use crate::infer::{Concrete, Fact, Fusing, rule_for};
+use crate::schema::{DType, Op};
 
 /// Why there is no result, as a clause that names no tensor.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

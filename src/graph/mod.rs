@@ -4,6 +4,7 @@ mod coding;
 mod constant;
 mod damage;
 mod model;
+pub mod naming;
 mod node;
 pub mod notation;
 mod part;

@@ -205,14 +205,9 @@ impl Graph {
 
     /// `"conv1/out"`, or `t12` for a tensor with no name.
     pub fn describe_tensor(&self, id: TensorId) -> String {
-        const LONGEST: usize = 60;
-        let name = self.tensor(id).name.to_str();
-        // Converters join the names of everything that they fused with semicolons.
-        let name = name.split(';').find(|part| !part.is_empty()).unwrap_or_default();
-        match name.char_indices().nth_back(LONGEST) {
-            _ if name.is_empty() => id.to_string(),
-            Some((cut, _)) => format!("\"…{}\"", &name[cut..]),
-            None => format!("\"{name}\""),
+        match super::naming::display_name(&self.tensor(id).name.to_str()) {
+            name if name.is_empty() => id.to_string(),
+            name => format!("\"{name}\""),
         }
     }
 

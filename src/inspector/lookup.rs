@@ -1,6 +1,7 @@
 //! Finding the tensor that a person means.
 
 use super::{Error, ErrorKind, Inspector};
+use crate::graph::naming::display_name;
 use crate::graph::{Graph, Model, Reference, Referent, TensorId};
 
 const MOST_CANDIDATES: usize = 10;
@@ -89,6 +90,7 @@ pub(super) fn is_printed_as(own: &str, printed: &str) -> bool {
     let first = own.split(';').find(|part| !part.is_empty());
     match (text.strip_prefix('…'), text.strip_suffix('…')) {
         (Some(""), _) => false,
+        _ if !text.is_empty() && display_name(own) == text => true,
         (Some(end), _) => first.is_some_and(|first| first.ends_with(end)),
         (_, Some(start)) => own.starts_with(start),
         _ => first.is_some_and(|first| first == text || own == text),

@@ -11,6 +11,8 @@ pub struct PortView {
     /// Its index in the subgraph.
     pub tensor: u32,
     pub name: String,
+    /// The short name that every panel shows.
+    pub display_name: String,
     pub dtype: String,
     /// Such as `N×56×56×32`, `scalar` or `unknown rank`.
     pub shape: String,
@@ -27,6 +29,7 @@ impl PortView {
         PortView {
             tensor: id.0,
             name: tensor.name.to_string(),
+            display_name: state.model.subgraphs[subgraph].display_name(id),
             dtype: fact.dtype.to_string(),
             shape: fact.shape_text(),
             inferred: fact.is_inferred(),

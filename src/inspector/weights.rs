@@ -31,6 +31,8 @@ pub struct WeightsScope {
 pub struct Constant {
     pub index: u32,
     pub name: String,
+    /// The short name that every panel shows.
+    pub display_name: String,
     pub dtype: String,
     pub shape: Vec<i32>,
     /// Absent if the data is in a file that is not at hand.
@@ -185,6 +187,7 @@ impl Constant {
         Constant {
             index: id.0,
             name: tensor.name.to_string(),
+            display_name: graph.display_name(id),
             dtype: tensor.dtype.to_string(),
             shape: tensor.shape.clone(),
             bytes: (tensor.encoding != Encoding::External).then_some(stored),

@@ -13,6 +13,8 @@ pub struct ModelInput {
     pub subgraph: usize,
     pub id: u32,
     pub name: String,
+    /// The short name that every panel shows.
+    pub display_name: String,
     pub dtype: String,
     /// In a spelling that `resize` reads.
     pub shape: String,
@@ -32,6 +34,7 @@ impl Inspector {
                 subgraph,
                 id: id.0,
                 name: graph.tensor(id).name.to_string(),
+                display_name: graph.display_name(id),
                 dtype: graph.tensor(id).dtype.short_name().into(),
                 shape: facts.of(subgraph)[id.index()].shape_text(),
                 stored_shape: shape_text(&Fact::stored_dims(graph.tensor(id))),

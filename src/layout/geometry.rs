@@ -15,13 +15,27 @@ pub struct Rect {
 }
 
 impl Rect {
-    #[cfg(test)]
     pub fn right(&self) -> i32 {
         self.x + self.width
     }
 
     pub fn bottom(&self) -> i32 {
         self.y + self.height
+    }
+
+    pub fn overlaps(&self, other: &Rect) -> bool {
+        self.x < other.right() && other.x < self.right() && self.y < other.bottom() && other.y < self.bottom()
+    }
+
+    /// The smallest that holds both.
+    pub fn enclosing(self, other: Rect) -> Rect {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        Rect {
+            x,
+            y,
+            width: self.right().max(other.right()) - x,
+            height: self.bottom().max(other.bottom()) - y,
+        }
     }
 }
 

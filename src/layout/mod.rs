@@ -71,6 +71,25 @@ pub struct Route {
     pub taps: Vec<Curve>,
 }
 
+impl Layout {
+    /// Moves everything right and down, and grows to hold it.
+    pub fn shift(&mut self, by: Point) {
+        let point = |Point { x, y }| Point { x: x + by.x, y: y + by.y };
+        let rect = |rect: &mut Rect| (rect.x, rect.y) = (rect.x + by.x, rect.y + by.y);
+        (self.width, self.height) = (self.width + by.x, self.height + by.y);
+        self.boxes.iter_mut().for_each(rect);
+        self.gap_tops.iter_mut().for_each(|top| *top += by.y);
+        for route in &mut self.routes {
+            route.port = point(route.port);
+            rect(&mut route.label);
+            for curve in route.taps.iter_mut().chain(&mut route.feed) {
+                let (bend_top, bend_bottom) = (curve.bend_top + by.y, curve.bend_bottom + by.y);
+                *curve = Curve { from: point(curve.from), bend_top, bend_bottom, to: point(curve.to) };
+            }
+        }
+    }
+}
+
 impl Route {
     /// The line from the port down the lane, as far as the given taps need it.
     pub fn trunk(&self, taps: impl IntoIterator<Item = usize>) -> Option<Curve> {

@@ -7,6 +7,7 @@ use super::{Download, OpenModel, Refusal};
 use crate::format::Written;
 use crate::inspector::details::{Details, Subject};
 use crate::inspector::diff::{Comparison, ComparisonView};
+use crate::inspector::find::Match;
 use crate::inspector::scene::ComparedScene;
 
 #[wasm_bindgen]
@@ -35,6 +36,15 @@ impl OpenComparison {
 
     pub fn scene(&self, pair: usize) -> Result<Ts<ComparedScene>, Refusal> {
         Ok(Ts::new_unchecked(serde_wasm_bindgen::to_value(&self.0.scene(pair))?))
+    }
+
+    pub fn find(&self, is_b: bool, query: &str) -> Vec<i32> {
+        super::find::find(&self.0.models[usize::from(is_b)], query)
+    }
+
+    #[wasm_bindgen(js_name = describeHits)]
+    pub fn describe_hits(&self, is_b: bool, hits: &[i32]) -> Result<Vec<Ts<Match>>, Refusal> {
+        super::find::describe_hits(&self.0.models[usize::from(is_b)], hits)
     }
 
     /// The subgraph and the subject are that model's own.

@@ -5,34 +5,43 @@ use wasm_bindgen::prelude::*;
 
 use super::{OpenModel, Refusal, each_to_js};
 use crate::graph::{NodeId, TensorId};
+use crate::inspector::Inspector;
 use crate::inspector::find::{Hit, Match};
+
+/// Three numbers for each hit: its subgraph, its node or -1, and its tensor or -1. There may be very many.
+pub(super) fn find(inspector: &Inspector, query: &str) -> Vec<i32> {
+    let mut numbers = Vec::new();
+    for Hit { subgraph, node, tensor } in inspector.find(query) {
+        numbers.extend([
+            subgraph as i32,
+            node.map_or(-1, |id| id.0 as i32),
+            tensor.map_or(-1, |id| id.0 as i32),
+        ]);
+    }
+    numbers
+}
+
+/// Some of what `find` gave, in words. None, if they are of another step and one no longer exists.
+pub(super) fn describe_hits(inspector: &Inspector, hits: &[i32]) -> Result<Vec<Ts<Match>>, Refusal> {
+    let mut matches = Vec::new();
+    for &[subgraph, node, tensor] in hits.as_chunks().0 {
+        let (node, tensor) = (node.try_into().ok().map(NodeId), tensor.try_into().ok().map(TensorId));
+        let hit = Hit { subgraph: subgraph as usize, node, tensor };
+        let Some(found) = inspector.describe_hit(hit) else { return Ok(Vec::new()) };
+        matches.push(found);
+    }
+    each_to_js(&matches)
+}
 
 #[wasm_bindgen]
 impl OpenModel {
-    /// Three numbers for each hit: its subgraph, its node or -1, and its tensor or -1. There may be very many.
     pub fn find(&self, query: &str) -> Vec<i32> {
-        let mut numbers = Vec::new();
-        for Hit { subgraph, node, tensor } in self.inspector.find(query) {
-            numbers.extend([
-                subgraph as i32,
-                node.map_or(-1, |id| id.0 as i32),
-                tensor.map_or(-1, |id| id.0 as i32),
-            ]);
-        }
-        numbers
+        find(&self.inspector, query)
     }
 
-    /// Some of what `find` gave, in words. None, if they are of another step and one no longer exists.
     #[wasm_bindgen(js_name = describeHits)]
     pub fn describe_hits(&self, hits: &[i32]) -> Result<Vec<Ts<Match>>, Refusal> {
-        let mut matches = Vec::new();
-        for &[subgraph, node, tensor] in hits.as_chunks().0 {
-            let (node, tensor) = (node.try_into().ok().map(NodeId), tensor.try_into().ok().map(TensorId));
-            let hit = Hit { subgraph: subgraph as usize, node, tensor };
-            let Some(found) = self.inspector.describe_hit(hit) else { return Ok(Vec::new()) };
-            matches.push(found);
-        }
-        each_to_js(&matches)
+        describe_hits(&self.inspector, hits)
     }
 
     #[wasm_bindgen(js_name = placeName)]

@@ -93,16 +93,18 @@ impl OpenModel {
         Ok(ScanProgress { done: self.weights.scan.insert(scan).progress(), statistics: None }.into_ts()?)
     }
 
-    /// Gives the length of the `.npy` file.
+    /// Gives the length of the `.npy` file. `slice` is spelled as in NumPy, and is empty for the whole tensor.
     #[wasm_bindgen(js_name = beginExport)]
     pub fn begin_export(
         &mut self,
         scope: Ts<WeightsScope>,
         index: u32,
         dequantize: bool,
+        slice: &str,
     ) -> Result<f64, Refusal> {
         let weights = self.inspector.weights(scope.to_rust()?, index, dequantize)?;
-        let Npy { header, body, .. } = self.weights.export.insert(weights.npy(&weights.whole())?);
+        let selection = weights.whole().sliced(slice)?;
+        let Npy { header, body, .. } = self.weights.export.insert(weights.npy(&selection)?);
         Ok((header.len() + body.len()) as f64)
     }
 

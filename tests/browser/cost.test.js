@@ -54,7 +54,7 @@ pageTest('cost colours the graph, and the memory chart leads to the live tensors
   await app.shows('768 B', app.rows('Live tensors').first());
   const chart = page.getByRole('slider', { name: 'Live memory' });
   await chart.press('End');
-  assert.equal(await chart.getAttribute('aria-valuetext'), '456 B at op2 FULLY_CONNECTED');
+  assert.equal(await chart.getAttribute('aria-valuetext'), '456 B at FULLY_CONNECTED scores');
   await app.rows('Live tensors').getByText('scores').click();
   await app.button('Details').click();
   await app.shows('N×50', app.details);

@@ -25,49 +25,40 @@ async function openLadder(app) {
   await app.settles(3);
 }
 
-pageTest('a step leaves the untouched node above it where it was on screen', async (app, page) => {
-  await openLadder(app);
-  const canvas = graphCanvas(page);
-  const pool = async (part) => (await patches(canvas, 'pool', part))[0];
-  const step = async (button, number) => {
-    await app.button(button).click();
-    await app.painted(number);
-  };
-  await scroll(page, 100);
-  await step('Next step', 1);
-  const before = await pool([0.5, 1]);
-  // The first RELU's gap closes, so in the scene the pool moves up.
-  await step('Next step', 2);
-  assert.deepEqual(await pool([0.5, 1]), before);
+pageTest(
+  'a step brings its change to the middle, in one pane or two, and after a resize',
+  async (app, page) => {
+    await page.emulateMedia({ reducedMotion: 'reduce' });
+    await openLadder(app);
+    const canvas = graphCanvas(page);
+    const step = async (number) => {
+      await app.button('Next step').click();
+      await app.painted(number);
+    };
+    const assertCentral = async (token, part) => {
+      const { y, height } = await canvas.boundingBox();
+      const found = await patches(canvas, token, part);
+      const middle = (found[0].top + found.at(-1).bottom) / 2;
+      assert.ok(Math.abs(middle - y - height / 2) < height / 5, `${token} is at ${middle}`);
+    };
+    await scroll(page, 300);
+    await step(1);
+    await assertCentral('changed-soft', [0.5, 1]);
+    await step(2);
+    await assertCentral('removed-soft', [0, 0.5]);
+    await app.button('Overview').click();
+    await nextFrame(page);
+    await nextFrame(page);
+    await assertCentral('changed-soft', [0.5, 1]);
+    await app.button('Close the drawer').click();
 
-  const { width } = await canvas.boundingBox();
-  await app.button('One graph').click();
-  await page.getByRole('heading', { name: 'After' }).waitFor({ state: 'detached' });
-  const alone = await pool();
-  assert.ok(Math.abs(alone.top - before.top) < 1, 'the titles of the panes do not push it');
-  assert.ok(
-    Math.abs(alone.left - (before.left - width / 4)) <= 1,
-    'it is as far from the middle of its pane',
-  );
-
-  await step('Next step', 3);
-  assert.equal(await pool(), undefined, 'a distant change is shown at once');
-  assert.equal((await patches(canvas, 'activation')).length, 1);
-});
-
-pageTest('a change just out of view is brought in, and no further', async (app, page) => {
-  await page.emulateMedia({ reducedMotion: 'reduce' });
-  await openLadder(app);
-  const canvas = graphCanvas(page);
-  const { y, height } = await canvas.boundingBox();
-  const [relu] = await patches(canvas, 'activation');
-  await scroll(page, relu.top - (y + height) - 20);
-  assert.deepEqual(await patches(canvas, 'activation'), []);
-  await app.button('Next step').click();
-  await app.painted(1);
-  const [removed] = await patches(canvas, 'activation', [0, 0.5]);
-  assert.ok(removed.bottom < y + height && removed.bottom > y + height - 40);
-});
+    await app.button('One graph').click();
+    await page.getByRole('heading', { name: 'After' }).waitFor({ state: 'detached' });
+    await step(3);
+    assert.deepEqual(await patches(canvas, 'pool'), []);
+    await assertCentral('activation');
+  },
+);
 
 pageTest('the minimap shows the change, moves the view, and hides when all is in view', async (app, page) => {
   await openLadder(app);

@@ -1,12 +1,12 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
+import { Name } from '../ui/Name';
 import { VirtualList } from '../ui/VirtualList';
 import type { CostSheet, LiveTensor } from '../wasm/fuselens';
 import { type Stated, statedArguments } from './choices';
 import { MemoryChart } from './MemoryChart';
 import { exact, LIVE, rounded } from './measures';
-import { endOf } from './names';
 import { numberOf, operatorRows } from './rows';
 
 /** Live memory over the order of operators, and the tensors alive at the peak or at a chosen operator. */
@@ -24,7 +24,7 @@ export function Memory({ session, sheet, stated }: { session: Session; sheet: Co
   if (ids.length === 0) return <p class="list-empty">This subgraph has no operators.</p>;
 
   const rows = operatorRows(sheet);
-  const operator = `op${ids[position]} ${rows.title(position)}`;
+  const operator = `${rows.title(position)} ${sheet.display_names[position] || `op${ids[position]}`}`;
   const least = Number.isNaN(numberOf(sheet, rows, position, LIVE)) ? 'at least ' : '';
   const isPeakKnown = !Number.isNaN(sheet.numbers[sheet.table.total[LIVE.cell]]);
   const amount = least + rounded(memory[position], LIVE);
@@ -73,10 +73,10 @@ function LiveTensors({ session, tensors }: { session: Session; tensors: LiveTens
       }
     >
       {(index) => {
-        const { id, name, shape, bytes, number } = largestFirst[index];
+        const { shape, bytes, number } = largestFirst[index];
         return (
           <div class="cost-tensor">
-            <span title={name}>{endOf(name) || `t${id}`}</span>
+            <Name of={largestFirst[index]} />
             <span title={exact(bytes, LIVE)}>{rounded(number, LIVE)}</span>
             <span class="cost-exact" title={shape}>
               {shape}

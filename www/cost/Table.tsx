@@ -1,11 +1,11 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { Session } from '../state/session';
+import { Name } from '../ui/Name';
 import { grouped } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { CostSheet } from '../wasm/fuselens';
 import { type Sorting, sorting } from './choices';
 import { exact, isCounted, LIVE, MACS, MEASURES, type Measure, rounded, SUMS } from './measures';
-import { endOf } from './names';
 import { numberOf, operatorRows, type Rows, sorted, typeRows } from './rows';
 
 export function Table({
@@ -61,8 +61,9 @@ export function Table({
           return (
             <div class="cost-row">
               <span class="muted">{isByType ? grouped(rows.label(row)) : `op${rows.label(row)}`}</span>
-              <span class="cost-title" title={isByType ? undefined : names[row]}>
-                {rows.title(row)} {!isByType && <span class="muted">{endOf(names[row])}</span>}
+              <span class="cost-title cost-operator">
+                <span>{rows.title(row)}</span>{' '}
+                {!isByType && <Name of={{ name: names[row], display_name: sheet.display_names[row] }} />}
               </span>
               {measures.map((measure) => (
                 <Cell key={measure.label} {...{ sheet, rows, row, measure }} hasBar={measure === by} />

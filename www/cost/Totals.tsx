@@ -16,7 +16,7 @@ export function Totals({ sheet }: { sheet: CostSheet }) {
               <strong>{rounded(number, measure)}</strong>{' '}
               <Change from={sheet.at_start[measure.cell]} to={number} measure={measure} />
             </dd>
-            <dd class="cost-exact" title={below}>
+            <dd class={isKnown ? 'cost-exact' : 'cost-exact cost-least'} title={below}>
               {below}
             </dd>
           </div>

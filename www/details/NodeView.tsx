@@ -20,6 +20,7 @@ export function NodeView({ node, subgraph, steps, links, problems, nearMisses }:
     <>
       <header>
         <h2>{node.operator}</h2>
+        {node.display_name && <p>{node.display_name}</p>}
         <p class="muted">
           {node.is_custom ? 'Custom' : 'Builtin'} · {reference('op', node.id, subgraph)}
           {node.version !== undefined && ` · version ${node.version}`}

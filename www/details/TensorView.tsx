@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { openDrawer } from '../state/panels';
 import { counted, grouped, reference } from '../ui/text';
 import type { NodeLink, TensorDetails, Values } from '../wasm/fuselens';
-import { Cautions, Link, type Links, Properties, Rows, Section, TensorType, tensorName } from './parts';
+import { Cautions, Link, type Links, Properties, Rows, Section, TensorType } from './parts';
 import { WhyThisShape } from './WhyThisShape';
 
 interface Props {
@@ -32,7 +32,7 @@ export function TensorView({ tensor, subgraph, links, problems, actions, resizer
   return (
     <>
       <header>
-        <h2 class="tensor-name">{tensorName(summary)}</h2>
+        <h2 class="tensor-name">{summary.display_name}</h2>
         <p class="muted">{facts.join(' · ')}</p>
         {tensor.signature_names.length > 0 && (
           <p class="muted">In signatures: {tensor.signature_names.join(', ')}</p>
@@ -66,6 +66,11 @@ export function TensorView({ tensor, subgraph, links, problems, actions, resizer
       </Section>
       {resizer && <Section title="Try another size">{resizer}</Section>}
       <WhyThisShape derivation={tensor.derivation} links={links} />
+      {summary.name && summary.name !== summary.display_name && (
+        <Section title="Full name">
+          <p class="muted">{summary.name}</p>
+        </Section>
+      )}
       <Properties title="Quantization" properties={tensor.quantization} />
       <Rows title="Produced by" items={tensor.producer && !tensor.derivation.rule ? [tensor.producer] : []}>
         {nodeLink}

@@ -114,10 +114,6 @@ export function TensorType({ tensor }: { tensor: TensorSummary }) {
   );
 }
 
-export function tensorName({ name, id }: TensorSummary): string {
-  return name || `t${id}`;
-}
-
 export function Operands({ title, operands, links }: { title: string; operands: Operand[]; links: Links }) {
   return (
     <Rows title={title} items={operands}>
@@ -135,7 +131,7 @@ export function OperandRow({ role, tensor, links }: Operand & { links: Links }) 
       {tensor && (
         <Link onClick={() => links.select('tensor', tensor.id)}>
           <span class="clamped" title={tensor.name}>
-            {tensorName(tensor)}
+            {tensor.display_name}
           </span>
         </Link>
       )}

@@ -1,12 +1,13 @@
 import { useSignal } from '@preact/signals';
 import { useEffect, useMemo } from 'preact/hooks';
 import { openExport } from '../export/ExportDialog';
+import { FinderPanel, isSearching, SearchButton } from '../find/Search';
 import { GraphView } from '../graph/GraphView';
 import { useKeys } from '../keys/useKeys';
 import { Brand } from '../panels/Header';
 import { ModelPicker } from '../panels/ModelPicker';
 import { PanelToggle } from '../panels/Toolbar';
-import { isSidebarOpen } from '../state/panels';
+import { isSidebarOpen, isWide } from '../state/panels';
 import { Callout } from '../ui/Callout';
 import { modelStem } from '../ui/fileNames';
 import { Icon, IconButton } from '../ui/Icon';
@@ -15,6 +16,7 @@ import { ComparedDetails } from './ComparedDetails';
 import { Comparison } from './comparison';
 import { DifferenceList, titleOf } from './DifferenceList';
 import { compareModels, comparisonState, leaveComparison, type ModelFile } from './entry';
+import { searchableComparison } from './searchable';
 import './diff.css';
 
 export default function ComparisonScreen({ files }: { files: readonly [ModelFile, ModelFile] }) {
@@ -45,6 +47,7 @@ export default function ComparisonScreen({ files }: { files: readonly [ModelFile
               ),
           )}
         </div>
+        {comparison.frame.value && !failure && <SearchButton subject={comparison} />}
         <button
           type="button"
           class="button"
@@ -88,6 +91,10 @@ function Panels({ comparison }: { comparison: Comparison }) {
   const showDetails = (isOpen: boolean): void => {
     isDetailsOpen.value = isOpen;
   };
+  const source = useMemo(
+    () => searchableComparison(comparison, () => isWide && showDetails(true)),
+    [comparison],
+  );
   const count = comparison.differences.value.length;
   useKeys({
     nextDifference: () => comparison.move(1),
@@ -101,7 +108,11 @@ function Panels({ comparison }: { comparison: Comparison }) {
   return (
     <>
       <main class="workspace">
-        {isSidebarOpen.value && <DifferenceList comparison={comparison} onOpen={() => showDetails(true)} />}
+        {isSearching(comparison) ? (
+          <FinderPanel source={source} />
+        ) : (
+          isSidebarOpen.value && <DifferenceList comparison={comparison} onOpen={() => showDetails(true)} />
+        )}
         <section class="stage" aria-label="Graph">
           <div class="toolbar">
             <PanelToggle icon="sidebar" label="Differences" isOpen={isSidebarOpen} />
@@ -203,7 +214,7 @@ function Walk({ comparison }: { comparison: Comparison }) {
         <p class="transport-sentence">
           <span class="tag">{difference.heading}</span>{' '}
           {difference.status === 'changed' && titleOf(difference)}{' '}
-          <span class="muted">{(difference.a ?? difference.b)?.name}</span>
+          <span class="muted">{(difference.a ?? difference.b)?.display_name}</span>
         </p>
       )}
     </footer>

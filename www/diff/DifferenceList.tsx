@@ -1,6 +1,7 @@
 import { useSignal } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
 import { Icon } from '../ui/Icon';
+import { Name } from '../ui/Name';
 import { lastWhere, SectionRows } from '../ui/sections';
 import { grouped, sentence } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
@@ -121,15 +122,12 @@ function Summary({ comparison }: { comparison: Comparison }) {
 
 function Row({ difference }: { difference: Difference }) {
   const { a, b, changes } = difference;
-  const name = (a ?? b)?.name;
+  const place = a ?? b;
   const hidden = changes.length - MOST_CHANGES_IN_A_ROW;
   return (
     <div class="diff-row">
       <div class="entry-head">
-        <strong>{titleOf(difference)}</strong>{' '}
-        <span class="diff-name" title={name}>
-          <bdi>{name?.split(';').find(Boolean)}</bdi>
-        </span>
+        <strong>{titleOf(difference)}</strong> {place && <Name of={place} />}
       </div>
       {changes.slice(0, MOST_CHANGES_IN_A_ROW).map((change) => (
         <p key={change.of} title={changeText(change)}>

@@ -44,7 +44,7 @@ export class Comparison {
   readonly described = signal<Difference | null>(null);
   readonly differences = computed(() => this.view.value?.differences ?? []);
   readonly #core = takeCore();
-  readonly #api = this.#core.api.comparing as unknown as Remote<typeof comparing>;
+  readonly api = this.#core.api.comparing as unknown as Remote<typeof comparing>;
   /** Counts what the user has asked for, so that only the last is shown. */
   #turn = 0;
 
@@ -106,12 +106,12 @@ export class Comparison {
       const unused = new Set(this.files[0].others?.map(({ name }) => name));
       for (const { name, blob, model, others = [] } of this.files) {
         title = `Cannot open ${name}`;
-        const { origin, taken } = await this.#api.add(blob, model, others);
+        const { origin, taken } = await this.api.add(blob, model, others);
         this.origins.value = [...this.origins.value, origin];
         for (const side of taken) unused.delete(side);
       }
       title = 'Cannot compare these models';
-      const view = await this.#api.start();
+      const view = await this.api.start();
       for (const name of unused) view.not_compared.push(`${name}, since two models are compared at a time`);
       this.view.value = view;
       if (this.differences.value.some(({ part }) => part !== 'file')) this.choose(0);
@@ -129,9 +129,8 @@ export class Comparison {
     const turn = ++this.#turn;
     const show = async (): Promise<void> => {
       const old = this.frame.value;
-      const frame = old?.pair === pair ? old : { ...(await this.#api.scene(pair)), pair };
-      const details =
-        spot && (await this.#api.details(spot.side === 'after', spot.subgraph, subjectOf(spot)));
+      const frame = old?.pair === pair ? old : { ...(await this.api.scene(pair)), pair };
+      const details = spot && (await this.api.details(spot.side === 'after', spot.subgraph, subjectOf(spot)));
       if (turn !== this.#turn) return;
       const selection = spot && {
         kind: spot.kind,

@@ -23,6 +23,14 @@ export const comparing = {
     return comparison.scene(pair);
   },
 
+  find(isB: boolean, query: string) {
+    return comparison.find(isB, query);
+  },
+
+  describeHits(isB: boolean, hits: Int32Array) {
+    return comparison.describeHits(isB, hits);
+  },
+
   details(isB: boolean, subgraph: number, subject: Subject) {
     return comparison.details(isB, subgraph, subject);
   },

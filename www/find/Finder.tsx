@@ -1,13 +1,14 @@
 import { signal } from '@preact/signals';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { isDetailsOpen, isSidebarOpen, isWide } from '../state/panels';
-import type { Session } from '../state/session';
+import { isSidebarOpen } from '../state/panels';
 import { IconButton } from '../ui/Icon';
+import { Name } from '../ui/Name';
 import { counted, grouped, reference } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { Match } from '../wasm/fuselens';
 import { type Hit, Hits } from './hits';
 import { closeSearch, searchRequest } from './Search';
+import type { Searchable } from './searchable';
 import './finder.css';
 
 /** It outlasts the panel, and the model too: people look for the same thing in two files. */
@@ -23,9 +24,9 @@ const EXAMPLES = [
   ['conv relu6 56x56', 'all of these at once'],
 ];
 
-export default function Finder({ session }: { session: Session }) {
+export default function Finder({ source }: { source: Searchable }) {
   const field = useRef<HTMLInputElement>(null);
-  const { hits, isStale } = useHits(session, query.value);
+  const { hits, isStale } = useHits(source, query.value);
   const [visited, setVisited] = useState<Hit | null>(null);
   /** A move that was asked for before the results came. */
   const [waitingMove, setWaitingMove] = useState(0);
@@ -37,8 +38,7 @@ export default function Finder({ session }: { session: Session }) {
     if (!hits) return;
     const hit = hits.at(index);
     setVisited(hit);
-    session.reveal(hit.subgraph, hit.kind, hit.id);
-    if (isWide) isDetailsOpen.value = true;
+    source.reveal(hit);
   }
 
   const move = (by: number): void => setWaitingMove((waiting) => waiting + by);
@@ -93,7 +93,7 @@ export default function Finder({ session }: { session: Session }) {
       </div>
       <div class="finder-bar finder-count" hidden={isBlank}>
         <span class="spacer muted" role="status">
-          {hits && !isBlank && countText(count, chosen, session)}
+          {hits && !isBlank && countText(count, chosen) + source.asOf()}
         </span>
         <IconButton
           icon="previous"
@@ -119,7 +119,7 @@ export default function Finder({ session }: { session: Session }) {
           rowHeight={46}
           onChoose={visit}
         >
-          {(index) => <Row match={hits.described(index)} session={session} />}
+          {(index) => <Row match={hits.described(index)} where={source.whereIs(hits.at(index).graph)} />}
         </VirtualList>
       ) : (
         <Examples />
@@ -136,45 +136,40 @@ function closeOnEscape(event: KeyboardEvent): void {
 }
 
 /** While they are stale, they are the results from before, so that nothing flashes. */
-function useHits(session: Session, text: string): { hits?: Hits; isStale: boolean } {
-  const key = `${session.stage.edition.value} ${text}`;
+function useHits(source: Searchable, text: string): { hits?: Hits; isStale: boolean } {
+  const key = `${source.edition()} ${text}`;
   const [found, setFound] = useState<{ key: string; hits: Hits }>();
   useEffect(() => {
     const asking = new AbortController();
-    void session.questions.ask('find', [text], asking.signal).then(async (numbers) => {
-      const hits = new Hits(session, text, numbers);
+    void source.find(text, asking.signal).then(async (numbers) => {
+      const hits = new Hits(source, text, numbers);
       await hits.prepare(asking.signal);
       if (!asking.signal.aborted) setFound({ key, hits });
     });
     return () => asking.abort();
-  }, [session, key]);
+  }, [source, key]);
   return { hits: found?.hits, isStale: found?.key !== key };
 }
 
-function countText(count: number, chosen: number | null, { stage }: Session): string {
-  const step = stage.frame.value?.step;
+function countText(count: number, chosen: number | null): string {
   const amount = chosen === null ? counted(count, 'result') : `${grouped(chosen + 1)} of ${grouped(count)}`;
-  return (count === 0 ? 'Nothing matches' : amount) + (step ? ` after step ${grouped(step)}` : '');
+  return count === 0 ? 'Nothing matches' : amount;
 }
 
-function Row({ match, session }: { match?: Match; session: Session }) {
+function Row({ match, where }: { match?: Match; where: string[] }) {
   if (!match) return <div class="finder-row" />;
   const { subgraph, kind, index, op, activation, name, label } = match;
-  const hasSubgraphs = session.overview.subgraphs.length > 1;
   return (
     <div class="finder-row" title={[name, label].join('\n')}>
       <p>
         <strong class={op ? undefined : 'muted'}>{op ?? kind}</strong>{' '}
         {activation && <span class="muted">+ {activation}</span>}{' '}
         <span class="finder-index muted">
-          {hasSubgraphs && `subgraph ${subgraph} · `}
-          {reference(op ? 'op' : 't', index, subgraph)}
+          {[...where, reference(op ? 'op' : 't', index, subgraph)].join(' · ')}
         </span>
       </p>{' '}
       <p>
-        <span class="finder-name">
-          <bdi>{name}</bdi>
-        </span>{' '}
+        <Name of={match} />
         <span class="finder-label muted">{label}</span>
       </p>
     </div>

@@ -1,18 +1,21 @@
 // The search's button and the frame of its panel. The rest is downloaded when it is first opened.
 import { signal } from '@preact/signals';
+import { useMemo } from 'preact/hooks';
 import { useKeys } from '../keys/useKeys';
+import { isDetailsOpen, isWide } from '../state/panels';
 import type { Session } from '../state/session';
 import { Icon } from '../ui/Icon';
 import { Lazy } from '../ui/Lazy';
+import { type Searchable, searchableModel } from './searchable';
 import './search.css';
 
-/** The model that is being searched. Each new request puts the focus in the field again. */
-export const searchRequest = signal<{ session: Session } | null>(null);
+/** The model or comparison that is being searched. Each new request puts the focus in the field again. */
+export const searchRequest = signal<{ subject: object } | null>(null);
 
 const load = () => import('./Finder');
 
-export function isSearching(session: Session): boolean {
-  return searchRequest.value?.session === session;
+export function isSearching(subject: object): boolean {
+  return searchRequest.value?.subject === subject;
 }
 
 export function closeSearch(): void {
@@ -20,9 +23,9 @@ export function closeSearch(): void {
   document.getElementById('search-button')?.focus();
 }
 
-export function SearchButton({ session }: { session: Session }) {
+export function SearchButton({ subject }: { subject: object }) {
   const open = (): void => {
-    searchRequest.value = { session };
+    searchRequest.value = { subject };
   };
   useKeys({ search: open });
   return (
@@ -31,9 +34,9 @@ export function SearchButton({ session }: { session: Session }) {
       type="button"
       class="button"
       aria-label="Search"
-      aria-expanded={isSearching(session)}
+      aria-expanded={isSearching(subject)}
       title="Find operators and tensors (Ctrl+F)"
-      onClick={isSearching(session) ? closeSearch : open}
+      onClick={isSearching(subject) ? closeSearch : open}
     >
       <Icon name="search" />
       <span class="wide-only">Search</span>
@@ -42,10 +45,17 @@ export function SearchButton({ session }: { session: Session }) {
 }
 
 /** It takes the sidebar's place, so it covers none of the graph. */
-export function SearchPanel({ session }: { session: Session }) {
+export function FinderPanel({ source }: { source: Searchable }) {
   return (
     <aside class="sidebar search" aria-label="Search">
-      <Lazy load={load} props={{ session }} />
+      <Lazy load={load} props={{ source }} />
     </aside>
   );
+}
+
+export function SearchPanel({ session }: { session: Session }) {
+  const showDetails = (): void => {
+    if (isWide) isDetailsOpen.value = true;
+  };
+  return <FinderPanel source={useMemo(() => searchableModel(session, showDetails), [session])} />;
 }

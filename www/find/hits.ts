@@ -1,14 +1,15 @@
 import { type Signal, signal } from '@preact/signals';
-import type { Session } from '../state/session';
 import type { Match } from '../wasm/fuselens';
+import type { Searchable } from './searchable';
 
 export interface Hit {
-  subgraph: number;
+  /** As the `Searchable` numbers them. */
+  graph: number;
   kind: 'node' | 'tensor';
   id: number;
 }
 
-const NUMBERS_IN_A_HIT = 3;
+export const NUMBERS_IN_A_HIT = 3;
 const PAGE = 64;
 
 /** One search's results. They are put in words a page at a time, as the list comes to them. */
@@ -17,7 +18,7 @@ export class Hits {
   readonly #pages = new Map<number, Signal<Match[]>>();
 
   constructor(
-    private readonly session: Session,
+    private readonly source: Searchable,
     readonly query: string,
     private readonly numbers: Int32Array,
   ) {
@@ -25,15 +26,15 @@ export class Hits {
   }
 
   at(index: number): Hit {
-    const [subgraph, node, tensor] = this.#slice(index, 1);
-    return node < 0 ? { subgraph, kind: 'tensor', id: tensor } : { subgraph, kind: 'node', id: node };
+    const [graph, node, tensor] = this.#slice(index, 1);
+    return node < 0 ? { graph, kind: 'tensor', id: tensor } : { graph, kind: 'node', id: node };
   }
 
-  indexOf({ subgraph, kind, id }: Hit): number | null {
+  indexOf({ graph, kind, id }: Hit): number | null {
     const { numbers } = this;
     for (let at = 0; at < numbers.length; at += NUMBERS_IN_A_HIT) {
       const isIt = kind === 'node' ? numbers[at + 1] === id : numbers[at + 1] < 0 && numbers[at + 2] === id;
-      if (isIt && numbers[at] === subgraph) return at / NUMBERS_IN_A_HIT;
+      if (isIt && numbers[at] === graph) return at / NUMBERS_IN_A_HIT;
     }
     return null;
   }
@@ -46,14 +47,14 @@ export class Hits {
 
   /** Resolves once the top of the list can be shown. */
   async prepare(abandon: AbortSignal): Promise<void> {
-    const matches = await this.session.questions.ask('describeHits', [this.#slice(0, PAGE)], abandon);
+    const matches = await this.source.describe(this.#slice(0, PAGE), abandon);
     this.#pages.set(0, signal(matches));
   }
 
   #ask(first: number): Signal<Match[]> {
     const page = signal<Match[]>([]);
     this.#pages.set(first, page);
-    void this.session.questions.ask('describeHits', [this.#slice(first, PAGE)]).then((matches) => {
+    void this.source.describe(this.#slice(first, PAGE)).then((matches) => {
       page.value = matches;
     });
     return page;

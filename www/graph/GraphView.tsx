@@ -3,6 +3,7 @@ import { handleKey, useKeys } from '../keys/useKeys';
 import type { Finding, Scene, SceneMode } from '../wasm/fuselens';
 import { breadcrumbRoom } from './bands';
 import type { Bounds } from './bounds';
+import { ChangeTour } from './ChangeTour';
 import { ZOOM_STEP } from './gestures';
 import { Minimap } from './Minimap';
 import { graphOnScreen } from './onScreen';
@@ -119,6 +120,7 @@ export function GraphView(props: GraphViewProps) {
         />
         {scene.nodeIds.length === 0 && <p class="graph-empty">This subgraph is empty.</p>}
         {viewer && <TraceMarkers viewer={viewer} onVisit={visit} />}
+        {viewer && focus === 'change' && <ChangeTour viewer={viewer} />}
         {viewer && walker && <WalkGuide viewer={viewer} walker={walker} titles={titles} />}
         {viewer && props.hasMinimap && <Minimap viewer={viewer} />}
       </div>

@@ -2,7 +2,8 @@
 import { BREADCRUMB_HEIGHT } from './bands';
 import { type Bounds, middleOf } from './bounds';
 import type { Camera } from './camera';
-import type { Picture } from './picture';
+import { isInPane, type Picture } from './picture';
+import type { Side } from './selection';
 
 /** On screen. Of nodes closer than this, one is as good an anchor as another. */
 const GRAIN = 8;
@@ -42,15 +43,18 @@ export function findAnchor(camera: Camera, old: Picture, next: Picture, change?:
 }
 
 /** Where a group starts: its card, or the top of its band, down to its first node and as wide as that. */
-export function headOf(picture: Picture, group: number): Bounds | undefined {
-  const bounds = picture.groupBounds(group);
+export function headOf(picture: Picture, group: number, side: Side = 'after'): Bounds | undefined {
+  const bounds = picture.groupBounds(group, side);
   if (!bounds) return;
   const nearTop = {
     ...bounds,
     top: bounds.top + 1,
     bottom: Math.min(bounds.bottom - 1, bounds.top + HEAD_DEPTH),
   };
-  const nodes = picture.nodes.search(nearTop).map((node) => picture.nodes.bounds(node));
+  const nodes = picture.nodes
+    .search(nearTop)
+    .filter((node) => isInPane(picture.nodeLook(node), side))
+    .map((node) => picture.nodes.bounds(node));
   const first = nodes.reduce((best, next) => (next.top < best.top ? next : best), nodes[0] ?? bounds);
   return { ...first, top: bounds.top };
 }

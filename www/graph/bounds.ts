@@ -18,6 +18,10 @@ export function enclose(a: Bounds, b: Bounds): Bounds {
   };
 }
 
+export function grown({ left, top, right, bottom }: Bounds, across: number, down: number): Bounds {
+  return { left: left - across, top: top - down, right: right + across, bottom: bottom + down };
+}
+
 export function clamp(value: number, least: number, most: number): number {
   return Math.min(Math.max(value, least), most);
 }

@@ -4,6 +4,9 @@ const MOST_ZOOM = 4;
 const MOST_MARGIN = 32;
 /** A graph is far taller than wide, so below this zoom it shrinks only in height, and never to a hairline. */
 export const LEAST_DETAILED_ZOOM = 0.3;
+export const READABLE_ZOOM = 0.7;
+/** Below this, the titles of cards cannot be read. */
+export const LEAST_TITLED_ZOOM = 0.45;
 /** How much of the graph stays in view, however far it is dragged. */
 const KEPT_IN_VIEW = 60;
 
@@ -60,9 +63,11 @@ export class Camera {
     return [this.x + (x - this.pane.width / 2) / this.zoomX, this.y + (y - this.pane.height / 2) / this.zoom];
   }
 
-  /** The largest zoom at which `bounds` fits. */
-  zoomToFit({ left, top, right, bottom }: Bounds): number {
-    return Math.min(roomIn(this.pane.width) / (right - left), roomIn(this.pane.height) / (bottom - top));
+  /** The largest zoom at which `bounds` fits, with at least `cover` free on every side. */
+  zoomToFit({ left, top, right, bottom }: Bounds, cover: Size = { width: 0, height: 0 }): number {
+    const room = (side: keyof Size): number =>
+      clamp(this.pane[side] - 2 * cover[side], this.pane[side] / 2, roomIn(this.pane[side]));
+    return Math.min(room('width') / (right - left), room('height') / (bottom - top));
   }
 
   centreOn(bounds: Bounds, zoom: number): void {

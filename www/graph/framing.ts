@@ -2,19 +2,14 @@
 
 import { headOf } from './anchoring';
 import { breadcrumbRoom } from './bands';
-import { around, type Bounds, contains, enclose, middleOf, overlaps } from './bounds';
-import { type Camera, LEAST_DETAILED_ZOOM } from './camera';
+import { type Bounds, contains, enclose, middleOf, overlaps } from './bounds';
+import { type Camera, LEAST_TITLED_ZOOM, READABLE_ZOOM } from './camera';
+import { centreChange, placesOfChange } from './change';
+import { avoidEmptySpace, minimapCover } from './margins';
 import { placesOf } from './paint/obstacle';
 import { isInPane, type Picture } from './picture';
 import type { Focus, Selection } from './selection';
 
-const READABLE_ZOOM = 0.7;
-/** Titles can still be read. */
-const LEAST_CHANGE_ZOOM = 0.45;
-/** A narrower pane has no room for the minimap. */
-export const LEAST_MAPPED_WIDTH = 280;
-/** How much of the right of a pane it can hide. */
-const MINIMAP_COVER = 64;
 /** On screen, above and below a node that is walked to. */
 const SURROUNDINGS = 90;
 
@@ -36,8 +31,9 @@ export function frame(camera: Camera, picture: Picture, focus: Focus): void {
     return;
   }
   const places = changed(picture, focus);
-  if (places.length > 0) frameChange(camera, picture, places);
-  else frameStart(camera, picture);
+  if (places.length === 0) frameStart(camera, picture);
+  else if (picture.scene.mode === 'inference') frameDifferences(camera, picture, places);
+  else centreChange(camera, picture, places.reduce(enclose));
 }
 
 export function frameWhole(camera: Camera, picture: Picture): void {
@@ -52,7 +48,7 @@ export function framePlace(camera: Camera, place: Bounds): void {
 
 /** Moves no further than it must to show a place and its edges' labels, at a zoom where they can be read. */
 export function keepPlaceInView(camera: Camera, picture: Picture, place: Bounds): void {
-  if (camera.zoom < LEAST_CHANGE_ZOOM) framePlace(camera, place);
+  if (camera.zoom < LEAST_TITLED_ZOOM) framePlace(camera, place);
   camera.reveal(uncovered(camera, picture, withSurroundings(camera, place)));
 }
 
@@ -69,8 +65,8 @@ function leaveTheMargin(camera: Camera, picture: Picture): void {
   Object.assign(camera, isFar ? { y } : { x, y });
 }
 
-/** Moves only if the change is out of view, and zooms out only if it does not fit. */
-export function keepChangeInView(camera: Camera, picture: Picture, places: Bounds[]): void {
+/** Moves only if the places are out of view, and zooms out only if they do not fit. */
+export function keepInView(camera: Camera, picture: Picture, places: Bounds[]): void {
   if (places.length === 0) {
     leaveTheMargin(camera, picture);
     return;
@@ -78,25 +74,18 @@ export function keepChangeInView(camera: Camera, picture: Picture, places: Bound
   const [{ view, y }, all] = [camera, uncovered(camera, picture, places.reduce(enclose))];
   if (contains(view, all)) return;
   const fitting = camera.zoomToFit(all);
-  if (
-    fitting >= Math.min(camera.zoom, picture.scene.mode === 'inference' ? READABLE_ZOOM : LEAST_CHANGE_ZOOM)
-  ) {
+  if (fitting >= Math.min(camera.zoom, READABLE_ZOOM)) {
     camera.zoom = Math.min(camera.zoom, fitting);
     camera.reveal(all);
     if (overlaps(view, camera.view)) return;
     // Nothing that was on screen is left, so there is no place to keep.
     camera.centreOn(all, Math.min(Math.max(camera.chosenZoom, camera.zoom), fitting));
   } else {
-    // Too much for one view: any of it will do, and a step's results are best.
-    const results = picture.changes.nodes.filter((node) => {
-      const { status, kind } = picture.nodeLook(node);
-      return status !== 'removed' && kind !== 'group';
-    });
-    const best = results.length > 0 ? results.map((node) => picture.nodes.bounds(node)) : places;
-    if (best.some((place) => contains(view, place))) return;
+    // Too much for one view, so any of it will do.
+    if (places.some((place) => contains(view, place))) return;
     const distance = (place: Bounds): number => Math.abs(middleOf(place)[1] - y);
     camera.centreOn(
-      best.reduce((a, b) => (distance(b) < distance(a) ? b : a)),
+      places.reduce((a, b) => (distance(b) < distance(a) ? b : a)),
       camera.zoom,
     );
   }
@@ -106,8 +95,7 @@ export function keepChangeInView(camera: Camera, picture: Picture, places: Bound
 /** With room for the breadcrumb and the minimap beside it. */
 function uncovered(camera: Camera, picture: Picture, bounds: Bounds): Bounds {
   const top = bounds.top - breadcrumbRoom(picture.scene) / camera.zoom;
-  const cover = camera.pane.width < LEAST_MAPPED_WIDTH ? 0 : MINIMAP_COVER;
-  return { ...bounds, top, right: bounds.right + cover / camera.zoomX };
+  return { ...bounds, top, right: bounds.right + minimapCover(camera) / camera.zoomX };
 }
 
 /** The nearest place of the obstacle, and the selection too if both can be read at once. */
@@ -116,7 +104,7 @@ function frameObstacle(camera: Camera, picture: Picture, selection: Bounds, obst
   const nearest = obstacles.reduce((best, next) => (distance(next) < distance(best) ? next : best));
   const both = enclose(selection, nearest);
   const fitting = camera.zoomToFit(both);
-  if (fitting >= LEAST_CHANGE_ZOOM) camera.centreOn(both, Math.min(fitting, 1));
+  if (fitting >= LEAST_TITLED_ZOOM) camera.centreOn(both, Math.min(fitting, 1));
   else camera.centreOn(nearest, 1);
   camera.fillWith(picture.bounds);
 }
@@ -139,49 +127,24 @@ function frameStart(camera: Camera, picture: Picture): void {
   avoidEmptySpace(camera, picture);
 }
 
-function frameChange(camera: Camera, picture: Picture, places: Bounds[]): void {
-  const isInference = picture.scene.mode === 'inference';
+/** The first shape that differs from the stored one, or all of them if they can be read at once. */
+function frameDifferences(camera: Camera, picture: Picture, places: Bounds[]): void {
   const all = places.reduce(enclose);
   const fitting = camera.zoomToFit(all);
-  if (fitting >= (isInference ? READABLE_ZOOM : LEAST_CHANGE_ZOOM)) {
-    camera.centreOn(all, Math.min(fitting, 1));
-  } else if (isInference) {
-    const first = places.reduce((best, next) => (next.top < best.top ? next : best));
-    camera.centreOn(first, 1);
-  } else {
-    // Too much for one view. A step's result is at its lower end.
-    const last = places.reduce((best, next) => (next.top > best.top ? next : best));
-    camera.centreOn(last, LEAST_CHANGE_ZOOM);
-    camera.panBy(0, camera.pane.height / 3);
-  }
+  const first = places.reduce((best, next) => (next.top < best.top ? next : best));
+  if (fitting >= READABLE_ZOOM) camera.centreOn(all, Math.min(fitting, 1));
+  else camera.centreOn(first, 1);
   avoidEmptySpace(camera, picture);
-}
-
-/** A graph is seldom as wide where the camera is as at its widest. */
-export function avoidEmptySpace(camera: Camera, picture: Picture): void {
-  const { x } = camera;
-  camera.fillWith(picture.bounds);
-  if (camera.zoom < LEAST_DETAILED_ZOOM) return;
-  const { top, bottom } = camera.view;
-  const band = { ...picture.bounds, top, bottom };
-  const boxes = [picture.nodes, picture.labels].flatMap((index) =>
-    index.search(band).map((item) => index.bounds(item)),
-  );
-  if (boxes.length === 0) return;
-  const { left, right } = boxes.reduce(enclose);
-  camera.x = x;
-  camera.fillWith({ ...picture.bounds, left, right });
 }
 
 /** The places that a step touched. Stored beside inferred has them even at the start: where the two differ. */
 export function changed(picture: Picture, focus: 'change' | 'start'): Bounds[] {
-  if (focus === 'start' && picture.scene.mode !== 'inference') return [];
-  const { nodes, edges, labels } = picture.changes;
-  const arrowheads = (): Bounds[] =>
-    edges.map((edge) => picture.curve(edge)).map(({ x1, y1 }) => around(x1, y1, 40));
-  if (picture.scene.mode === 'single') return picture.written.map((node) => picture.nodes.bounds(node));
-  if (nodes.length > 0) return nodes.map((node) => picture.nodes.bounds(node));
-  return labels.length > 0 ? labels.map((label) => picture.labels.bounds(label)) : arrowheads();
+  return focus === 'start' && picture.scene.mode !== 'inference' ? [] : placesOfChange(picture);
+}
+
+/** Whether `focus` asks for a step's change, which takes the middle of the pane. */
+export function isOnStep(picture: Picture, focus: Focus): boolean {
+  return focus === 'change' && picture.scene.mode !== 'inference' && placesOfChange(picture).length > 0;
 }
 
 /** The best place comes first. */

@@ -66,7 +66,10 @@ export class Picture {
   /** The nodes, edges and labels that differ between the panes. */
   readonly changes: Omit<Parts, 'rows'>;
   /** For a lone pane, which marks no changes: the nodes that the step wrote. */
-  readonly written: number[] = [];
+  readonly written: number[];
+  /** The nodes that the step's summary names. */
+  readonly named: number[];
+  readonly closedGroups: number[];
 
   constructor(readonly scene: Scene) {
     [this.nodes, this.edges, this.labels] = builtAhead.get(scene) ?? INDEXERS.map((index) => index(scene));
@@ -78,11 +81,25 @@ export class Picture {
       edges: differing(scene.edgeLooks),
       labels: differing(scene.labelLooks),
     };
-    const written = new Set(scene.writtenIds);
-    for (let node = 0; written.size > 0 && node < this.nodes.count; node++) {
-      if (written.has(scene.nodeIds[node]) && subjectKind(this.nodeLook(node).kind) === 'node')
-        this.written.push(node);
+    this.written = this.#operators(new Set(scene.writtenIds));
+    this.named = this.#operators(new Set(scene.namedIds));
+    this.closedGroups = scene.looks
+      .flatMap((look, index) => (look.kind === 'group' ? positionsOf(scene.nodeLooks, index) : []))
+      .sort((a, b) => a - b);
+  }
+
+  #operators(ids: ReadonlySet<number>): number[] {
+    const found: number[] = [];
+    for (let node = 0; ids.size > 0 && node < this.nodes.count; node++) {
+      if (ids.has(this.scene.nodeIds[node]) && subjectKind(this.nodeLook(node).kind) === 'node')
+        found.push(node);
     }
+    return found;
+  }
+
+  /** Whether each pane has a layout of its own. */
+  get isApart(): boolean {
+    return this.scene.looks.every(({ pane }) => pane !== 'both');
   }
 
   get bounds(): Bounds {
@@ -104,6 +121,10 @@ export class Picture {
 
   labelLook(label: number): SceneLook {
     return this.scene.looks[this.scene.labelLooks[label]];
+  }
+
+  bandLook(band: number): SceneLook {
+    return this.scene.looks[this.scene.bandLooks[band]];
   }
 
   curve(edge: number): Curve {
@@ -134,15 +155,15 @@ export class Picture {
   }
 
   /** A closed group's card, or an open one's band as wide as the scene. */
-  groupBounds(id: number): Bounds | undefined {
+  groupBounds(id: number, side: Side = 'after'): Bounds | undefined {
     const { bandIds, bandSpans, nodeIds } = this.scene;
-    const band = bandIds.indexOf(id);
+    const band = bandIds.findIndex((own, band) => own === id && isInPane(this.bandLook(band), side));
     if (band >= 0) return { ...this.bounds, top: bandSpans[2 * band], bottom: bandSpans[2 * band + 1] };
     // A closed instance of a repeat may share a card, which has the lower id of the first instance on it.
     let card: number | undefined;
-    for (const [node, own] of nodeIds.entries()) {
-      const isNearer = own <= id && (card === undefined || own > nodeIds[card]);
-      if (isNearer && this.nodeLook(node).kind === 'group') card = node;
+    for (const node of this.closedGroups) {
+      const isNearer = nodeIds[node] <= id && (card === undefined || nodeIds[node] > nodeIds[card]);
+      if (isNearer && isInPane(this.nodeLook(node), side)) card = node;
     }
     return card === undefined ? undefined : this.nodes.bounds(card);
   }

@@ -2,7 +2,7 @@ import type { Scene } from '../wasm/fuselens';
 import { type Anchor, findAnchor, groupAnchor, headOf, moveWith } from './anchoring';
 import { around, type Bounds, enclose, middleOf, overlaps } from './bounds';
 import { Camera, type Pose, type Size } from './camera';
-import { changed, frame, keepChangeInView, selected, withSurroundings } from './framing';
+import { changed, frame, isOnStep, keepInView, selected, withSurroundings } from './framing';
 import type { Picture } from './picture';
 import type { Focus, Selection } from './selection';
 
@@ -18,6 +18,8 @@ const lastPoses = new WeakMap<Scene, Pose>();
 export class Pilot {
   readonly camera = new Camera();
   #shown: { picture: Picture; subgraph: number; top: number } | null = null;
+  /** Whether the view is still where a step put it. */
+  #isOnStep = false;
   #glide: { from: Pose; to: Pose; start: number } | null = null;
 
   /** Readies the camera for a frame of `picture`, in a pane whose top is at `top` in the window. */
@@ -32,7 +34,10 @@ export class Pilot {
     const { camera } = this;
     const old = this.#shown;
     this.#shown = { picture, subgraph, top };
-    if (focus) this.stop();
+    if (focus) {
+      this.stop();
+      this.#isOnStep = isOnStep(picture, focus);
+    }
     // The panes' titles come and go above the canvas, and the graph must not move with them.
     const drop = old ? top + pane.height / 2 - (old.top + camera.pane.height / 2) : 0;
     const isSequel = old && old.picture !== picture && old.subgraph === subgraph;
@@ -48,9 +53,11 @@ export class Pilot {
     if (anchor) moveWith(camera, anchor);
     camera.resize(pane, picture.scene);
     camera.y += drop / camera.zoom;
-    if (anchor) this.glide(() => keepChangeInView(camera, picture, places));
+    if (anchor && this.#isOnStep) this.glide(() => frame(camera, picture, 'change'));
+    else if (anchor) this.glide(() => keepInView(camera, picture, places));
     else if (left) Object.assign(camera, left);
     else if (focus) frame(camera, picture, focus);
+    else if (isResized && this.#isOnStep && !shown) this.#reframe(picture);
     else this.#advance();
     // A panel that opens must not hide what it describes.
     if (shown && !focus) camera.reveal(withSurroundings(camera, shown));
@@ -81,6 +88,17 @@ export class Pilot {
 
   stop(): void {
     this.#glide = null;
+  }
+
+  /** The user takes over the camera. */
+  release(): void {
+    this.stop();
+    this.#isOnStep = false;
+  }
+
+  #reframe(picture: Picture): void {
+    this.stop();
+    frame(this.camera, picture, 'change');
   }
 
   #advance(): void {

@@ -3,10 +3,12 @@ import type { Finding, Scene } from '../wasm/fuselens';
 import { type BandTitle, BREADCRUMB_HEIGHT, bandsInView, titlesOf } from './bands';
 import { type Bounds, gapTo } from './bounds';
 import type { Size } from './camera';
+import { centreChange, readableParts } from './change';
 import { type Flags, flagNodes } from './flags';
-import { avoidEmptySpace, framePlace, frameWhole, keepPlaceInView } from './framing';
+import { framePlace, frameWhole, keepPlaceInView } from './framing';
 import { listenForGestures } from './gestures';
 import { hitTest } from './hit';
+import { avoidEmptySpace } from './margins';
 import { type Marks, toMarks } from './paint/brush';
 import { Lettering } from './paint/lettering';
 import { paintPane } from './paint/pane';
@@ -64,7 +66,7 @@ export class Viewer {
   #hovered: Marks;
   #obstacle: Parts;
   #unveiled: Unveiled | undefined;
-  #titles: BandTitle[] = [];
+  #titles: Record<Side, BandTitle[]> = { before: [], after: [] };
   #hover: Target | null = null;
   #flagged: { picture: Picture; problems: readonly Finding[]; flags: Flags } | null = null;
   #pendingFocus: Focus | null = null;
@@ -155,6 +157,16 @@ export class Viewer {
     this.#steer(() => this.#pilot.glide(() => framePlace(this.#camera, place)));
   }
 
+  partsOfChange(): Bounds[] {
+    return readableParts(this.#camera, this.#picture);
+  }
+
+  /** Brings one of those to the middle, where it can be read. */
+  readPart(part: Bounds): void {
+    this.#camera.chosenZoom = Math.max(this.#camera.chosenZoom, 1);
+    this.#steer(() => this.#pilot.glide(() => centreChange(this.#camera, this.#picture, part)));
+  }
+
   /** Keeps a place in view, with its surroundings. A held key would outrun a glide. */
   follow(place: Bounds): void {
     const move = (): void => keepPlaceInView(this.#camera, this.#picture, place);
@@ -187,9 +199,6 @@ export class Viewer {
       zoom,
       zoomX,
     };
-    const bands = bandsInView(scope);
-    this.#lettering.forgetFont();
-    this.#titles = titlesOf(bands, scope, this.#lettering);
     const sight: Sight = {
       ...scope,
       flags: this.#flagged?.flags ?? NO_FLAGS,
@@ -209,7 +218,10 @@ export class Viewer {
     };
     for (const [index, side] of picture.sides.entries()) {
       const traced = new Set([...this.#traces[side].producers, ...this.#traces[side].readers]);
-      paintPane({ ...brush, side, traced }, Math.round(index * pane.width), bands, this.#titles);
+      const bands = bandsInView({ ...scope, side });
+      this.#lettering.forgetFont();
+      this.#titles[side] = titlesOf(bands, { ...scope, side }, this.#lettering);
+      paintPane({ ...brush, side, traced }, Math.round(index * pane.width), bands, this.#titles[side]);
     }
     this.sight.value = sight;
   }
@@ -223,7 +235,7 @@ export class Viewer {
 
   /** The user's own move, which ends any glide. */
   #steer(move: () => void): void {
-    this.#pilot.stop();
+    this.#pilot.release();
     move();
     this.#schedule();
   }
@@ -260,9 +272,9 @@ export class Viewer {
     const side = this.#picture.sides[Math.floor(x / pane.width)];
     const [sceneX, sceneY] = this.#camera.toScene(x % pane.width, y);
     if (!side) return null;
-    const title = this.#titles.find(({ box }) => gapTo(box, x % pane.width, y) <= reach / 2);
-    if (title) return { kind: 'band', id: title.id, side };
-    if (y < BREADCRUMB_HEIGHT && this.#titles.some(({ isStuck }) => isStuck)) return null;
+    const title = this.#titles[side].find(({ box }) => gapTo(box, x % pane.width, y) <= reach / 2);
+    if (title) return { kind: title.isOpen ? 'band' : 'group', id: title.id, side };
+    if (y < BREADCRUMB_HEIGHT && this.#titles[side].some(({ isStuck }) => isStuck)) return null;
     return hitTest(this.#picture, side, sceneX, sceneY, reach / zoomX);
   }
 

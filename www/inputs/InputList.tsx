@@ -1,6 +1,6 @@
 import { Fragment } from 'preact';
 import { useGrowing } from '../details/parts';
-import { isSameInput, nameOfInput } from '../state/assumptions';
+import { isSameInput } from '../state/assumptions';
 import type { Session } from '../state/session';
 import { Fold } from '../ui/Fold';
 import { ShapeField } from './ShapeField';
@@ -37,7 +37,7 @@ export function InputList({ session }: { session: Session }) {
           <Fragment key={`${subgraph} ${input.id}`}>
             <div>
               <p class="input-name">
-                <span title={input.name}>{nameOfInput(input)}</span>
+                <span title={input.name}>{input.display_name}</span>
                 <span class="muted">{input.dtype}</span>
               </p>
               <ShapeField input={input} session={session} />

@@ -43,13 +43,13 @@ export const KEYS = [
     only: 'model',
     rows: [
       { does: 'Open a model or rules', keys: { open: 'Ctrl+O' } },
-      { does: 'Search', keys: { search: 'Ctrl+F' } },
       { does: 'Save as of this step', keys: { save: 'Ctrl+S' } },
     ],
   },
   {
     title: 'Page',
     rows: [
+      { does: 'Search', keys: { search: 'Ctrl+F' } },
       { does: 'Put the focus on the graph', keys: { focusGraph: 'G' } },
       { does: 'Close what is open', keys: { close: 'Escape' } },
       { does: 'Resize the drawer, on its edge', keys: { taller: 'ArrowUp', shorter: 'ArrowDown' } },

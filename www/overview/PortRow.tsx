@@ -26,7 +26,7 @@ export function PortRow({ session, subgraph, tensor, name, port, children }: Pro
       <div>
         <Link onClick={show}>
           <span class="clamped" title={name}>
-            {name.split(';').find(Boolean) ?? reference('t', tensor, subgraph)}
+            {port?.display_name ?? (name || reference('t', tensor, subgraph))}
           </span>
         </Link>
         {port && (

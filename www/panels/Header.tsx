@@ -19,7 +19,7 @@ export function Header({ session }: { session?: Session }) {
       {session && (
         <>
           <Target session={session} />
-          <SearchButton session={session} />
+          <SearchButton subject={session} />
           <button
             type="button"
             class="button"

@@ -19,8 +19,10 @@ export function Sidebar({ session }: { session: Session }) {
   const List = LISTS[sidebarList.value];
   return (
     <aside class="sidebar" aria-label="Passes and steps">
-      <InputList session={session} />
-      <PassList session={session} />
+      <div class="sidebar-settings">
+        <InputList session={session} />
+        <PassList session={session} />
+      </div>
       <Choice<SidebarList>
         label="List"
         options={[

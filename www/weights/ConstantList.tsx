@@ -1,12 +1,13 @@
+import { Name } from '../ui/Name';
 import { counted } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { Constant } from '../wasm/fuselens';
-import { nameOf, shapeOf, sizeOf } from './text';
+import { shapeOf, sizeOf } from './text';
 
 interface Props {
   constants: Constant[];
   chosen: number;
-  onChoose: (constant: Constant) => void;
+  onChoose: (constant: Constant, isFinal: boolean) => void;
 }
 
 export function ConstantList({ constants, chosen, onChoose }: Props) {
@@ -18,11 +19,11 @@ export function ConstantList({ constants, chosen, onChoose }: Props) {
         count={constants.length}
         chosen={chosen}
         rowHeight={42}
-        onChoose={(row) => onChoose(constants[row])}
+        onChoose={(row, isFinal) => onChoose(constants[row], isFinal)}
       >
         {(row) => (
           <div class="constant-row">
-            <Name constant={constants[row]} />
+            <Name of={constants[row]} />
             <span class="muted">
               t{constants[row].index} · {shapeOf(constants[row])} {constants[row].dtype.toLowerCase()}
             </span>{' '}
@@ -31,14 +32,5 @@ export function ConstantList({ constants, chosen, onChoose }: Props) {
         )}
       </VirtualList>
     </div>
-  );
-}
-
-/** Cut at its start, since names differ at their ends. */
-export function Name({ constant }: { constant: Constant }) {
-  return (
-    <span class="constant-name" title={constant.name}>
-      <bdi>{nameOf(constant)}</bdi>{' '}
-    </span>
   );
 }

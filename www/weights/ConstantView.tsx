@@ -2,9 +2,10 @@ import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
 import { Callout } from '../ui/Callout';
 import { Choice } from '../ui/Choice';
+import { Name } from '../ui/Name';
 import { reference } from '../ui/text';
 import type { Constant, ConstantOperand, WeightsScope, WeightsSummary } from '../wasm/fuselens';
-import { Name } from './ConstantList';
+import { choicesFor, type Viewpoint } from './choices';
 import { ExportButton } from './ExportButton';
 import { Figures } from './Figures';
 import { Scales } from './Scales';
@@ -19,9 +20,7 @@ interface Props {
   index: number;
   /** Of the selected operator. */
   operands: ConstantOperand[];
-  isDequantizing: boolean;
   onShow: (index: number) => void;
-  onDequantize: (isOn: boolean) => void;
 }
 
 const MOST_OPERAND_BUTTONS = 3;
@@ -30,34 +29,42 @@ const FORMS = [
   { value: true, label: 'Dequantized' },
 ];
 
-export function ConstantView({
-  session,
-  scope,
-  index,
-  operands,
-  isDequantizing,
-  onShow,
-  onDequantize,
-}: Props) {
+export function ConstantView({ session, scope, index, operands, onShow }: Props) {
   const summary = useAnswer(session, 'weightsSummary', scope, index).value;
   if (!summary) return null;
   const { constant, unreadable, quantization } = summary;
+  const choices = choicesFor(session);
+  const viewpoint = choices.viewpointOf(scope.subgraph, constant);
+  const isDequantizing = choices.isDequantizing.value;
+  const onDequantize = (isOn: boolean): void => {
+    choices.isDequantizing.value = isOn;
+  };
   const source: Source = [scope, constant.index, isDequantizing && quantization !== undefined];
   const key = `${scope.subgraph} ${constant.index} ${constant.shape}`;
   return (
     <div class="constant">
       <header>
         <Title constant={constant} isBefore={scope.is_before} />
-        <OperandChoice operands={operands} index={index} onShow={onShow} />
-        {quantization && (
-          <Choice label="Values" options={FORMS} value={isDequantizing} onChange={onDequantize} />
-        )}
-        {!unreadable && <ExportButton key={key} session={session} source={source} constant={constant} />}
+        <div class="constant-tools">
+          <OperandChoice operands={operands} index={index} onShow={onShow} />
+          {quantization && (
+            <Choice label="Values" options={FORMS} value={isDequantizing} onChange={onDequantize} />
+          )}
+          {!unreadable && (
+            <ExportButton
+              key={key}
+              session={session}
+              source={source}
+              constant={constant}
+              viewpoint={viewpoint}
+            />
+          )}
+        </div>
       </header>
       {unreadable ? (
         <Callout tone="warning" title="Its values are not shown" lines={[unreadable]} />
       ) : (
-        <Contents key={key} session={session} source={source} summary={summary} />
+        <Contents key={key} session={session} source={source} summary={summary} viewpoint={viewpoint} />
       )}
     </div>
   );
@@ -67,7 +74,7 @@ function Title({ constant, isBefore }: { constant: Constant; isBefore: boolean }
   return (
     <div class="constant-title">
       <h2>
-        <Name constant={constant} />
+        <Name of={constant} />
       </h2>
       <p class="muted">
         {reference('t', constant.index, scope.subgraph)} · {shapeOf(constant)} {constant.dtype}{' '}
@@ -103,17 +110,25 @@ function Contents({
   session,
   source,
   summary,
+  viewpoint,
 }: {
   session: Session;
   source: Source;
   summary: WeightsSummary;
+  viewpoint: Viewpoint;
 }) {
   const { constant, quantization, notes, stored_count } = summary;
   const measuring = useStatistics(session, source, stored_count);
   if (constant.shape.includes(0)) return <p class="weights-message muted">It has no elements.</p>;
   return (
     <div class="constant-contents">
-      <Slicer session={session} source={source} constant={constant} statistics={measuring.statistics} />
+      <Slicer
+        session={session}
+        source={source}
+        constant={constant}
+        viewpoint={viewpoint}
+        statistics={measuring.statistics}
+      />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
       <section class="constant-figures" aria-label="Statistics" tabIndex={0}>
         {notes.map((note) => (

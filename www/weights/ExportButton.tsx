@@ -5,6 +5,8 @@ import { stemAt, tensorLabel } from '../ui/fileNames';
 import { Icon } from '../ui/Icon';
 import { saveAs } from '../ui/saveAs';
 import type { Constant } from '../wasm/fuselens';
+import type { Viewpoint } from './choices';
+import { partsOf, sliceOf, suffixOf } from './parts';
 import type { Source } from './source';
 
 /** Long enough for a part to wait on disk, and short enough to be cancelled soon. */
@@ -14,9 +16,12 @@ interface Props {
   session: Session;
   source: Source;
   constant: Constant;
+  viewpoint: Viewpoint;
 }
 
-export function ExportButton({ session, source, constant }: Props) {
+export function ExportButton({ session, source, constant, viewpoint }: Props) {
+  const parts = partsOf(constant.shape, viewpoint.axes.value, viewpoint.cursor.value);
+  const chosen = parts.find(({ key }) => key === viewpoint.part.value) ?? parts[0];
   const [running, setRunning] = useState<AbortController>();
   const [done, setDone] = useState(0);
   useEffect(() => () => running?.abort(), [running]);
@@ -25,9 +30,15 @@ export function ExportButton({ session, source, constant }: Props) {
     const asking = new AbortController();
     setRunning(asking);
     setDone(0);
-    const name = fileName(session, source, constant);
+    const name = fileName(session, source, constant).replace(/\.npy$/, `${suffixOf(chosen.indices)}.npy`);
     try {
-      const { file, notes } = await collectParts(session, source, asking.signal, setDone);
+      const { file, notes } = await collectParts(
+        session,
+        source,
+        sliceOf(chosen.indices),
+        asking.signal,
+        setDone,
+      );
       if (asking.signal.aborted) return;
       saveAs(file, name);
       if (notes.length > 0) session.notice.value = { tone: 'info', title: `Exported ${name}`, lines: notes };
@@ -38,20 +49,39 @@ export function ExportButton({ session, source, constant }: Props) {
   }
 
   return (
-    <button type="button" class="button" data-once onClick={running ? () => setRunning(undefined) : run}>
-      {running ? <progress aria-label="Exporting" value={done} /> : <Icon name="save" />}
-      {running ? 'Cancel' : 'Export .npy'}
-    </button>
+    <div class="field constant-export">
+      {parts.length > 1 && (
+        <select
+          aria-label="Part to export"
+          title="A channel or a plane is the one through the chosen cell"
+          value={chosen.key}
+          onChange={({ currentTarget }) => {
+            viewpoint.part.value = currentTarget.value;
+          }}
+        >
+          {parts.map(({ key, label }) => (
+            <option key={key} value={key}>
+              {label}
+            </option>
+          ))}
+        </select>
+      )}
+      <button type="button" class="button" data-once onClick={running ? () => setRunning(undefined) : run}>
+        {running ? <progress aria-label="Exporting" value={done} /> : <Icon name="save" />}
+        {running ? 'Cancel' : 'Export .npy'}
+      </button>
+    </div>
   );
 }
 
 async function collectParts(
   { questions }: Session,
   source: Source,
+  slice: string,
   abandon: AbortSignal,
   onProgress: (done: number) => void,
 ) {
-  const length = await questions.ask('beginExport', source, abandon);
+  const length = await questions.ask('beginExport', [...source, slice], abandon);
   const notes: string[] = [];
   let file = new Blob();
   while (file.size < length) {

@@ -1,9 +1,9 @@
-import { useState } from 'preact/hooks';
 import type { Session } from '../state/session';
 import { grouped } from '../ui/text';
 import type { Constant, Statistics } from '../wasm/fuselens';
-import { type Axes, defaultAxes, withAxis } from './axes';
+import { type Axes, withAxis } from './axes';
 import { cellStyle } from './cells';
+import type { Viewpoint } from './choices';
 import { Grid } from './Grid';
 import type { Source } from './source';
 
@@ -11,20 +11,24 @@ interface Props {
   session: Session;
   source: Source;
   constant: Constant;
+  viewpoint: Viewpoint;
   statistics?: Statistics;
 }
 
-/** The cursor is an index on every axis. It chooses both the plane that the grid shows and a cell in it. */
-export function Slicer({ session, source, constant, statistics }: Props) {
+export function Slicer({ session, source, constant, viewpoint, statistics }: Props) {
   const { shape } = constant;
-  const [axes, setAxes] = useState(() => defaultAxes(shape));
-  const [cursor, setCursor] = useState(() => shape.map(() => 0));
+  const [axes, cursor] = [viewpoint.axes.value, viewpoint.cursor.value];
+  const setCursor = (to: number[]): void => {
+    viewpoint.cursor.value = to;
+  };
   const axisField = (label: string, direction: keyof Axes) => (
     <label class="field">
       <span>{label}</span>
       <select
         value={axes[direction]}
-        onChange={(event) => setAxes(withAxis(axes, direction, Number(event.currentTarget.value)))}
+        onChange={(event) => {
+          viewpoint.axes.value = withAxis(axes, direction, Number(event.currentTarget.value));
+        }}
       >
         {shape.map((size, axis) => (
           <option key={axis} value={axis}>
@@ -37,7 +41,7 @@ export function Slicer({ session, source, constant, statistics }: Props) {
   return (
     <div class="slicer">
       {shape.length > 1 && (
-        <div class="slicer-bar">
+        <div class="slicer-bar slicer-axes">
           {axisField('Rows', 'rows')}
           {axisField('Columns', 'columns')}
         </div>

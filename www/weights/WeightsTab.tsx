@@ -2,9 +2,11 @@ import { useEffect, useState } from 'preact/hooks';
 import { subjectOf } from '../state/groups';
 import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
+import { counted } from '../ui/text';
 import type { Constant, ConstantOperand } from '../wasm/fuselens';
 import { ConstantList } from './ConstantList';
 import { ConstantView } from './ConstantView';
+import { choicesFor } from './choices';
 import './weights.css';
 
 /** Shows the selection's constants. While it has none, the last one shown stays. */
@@ -15,9 +17,13 @@ export default function WeightsTab({ session }: { session: Session }) {
   const scope = { subgraph, is_before: selection?.side === 'before' && stage.frame.value?.mode === 'step' };
   const constants = useAnswer(session, 'constants', scope);
   const selected = useAnswer(session, 'constantsAt', scope, selection ? subjectOf(selection) : 'subgraph');
-  const [wanted, setWanted] = useState<{ subgraph: number; index: number }>();
-  const [isDequantizing, setDequantizing] = useState(false);
-  const show = (index: number): void => setWanted({ subgraph, index });
+  const choices = choicesFor(session);
+  const wanted = choices.constant.value;
+  const show = (index: number): void => {
+    choices.constant.value = { subgraph, index };
+  };
+  /** A narrow tab has room for the list or for the values. */
+  const [isListing, setListing] = useState(false);
 
   const all = constants.value ?? [];
   const operands = selected.value ?? [];
@@ -33,24 +39,25 @@ export default function WeightsTab({ session }: { session: Session }) {
   if (!constants.value || !selected.value) return null;
   if (!shown) return <p class="weights-message muted">This subgraph has no constants.</p>;
   return (
-    <div class="weights">
+    <div class="weights" data-listing={isListing}>
+      <button
+        type="button"
+        class="button weights-switch"
+        aria-expanded={isListing}
+        onClick={() => setListing(!isListing)}
+      >
+        {isListing ? 'Values' : counted(all.length, 'constant')}
+      </button>
       <ConstantList
         constants={all}
         chosen={all.indexOf(shown)}
-        onChoose={({ index }) => {
+        onChoose={({ index }, isFinal) => {
+          if (isFinal) setListing(false);
           show(index);
           stage.reveal({ kind: 'tensor', id: index, side: selection?.side ?? 'after' });
         }}
       />
-      <ConstantView
-        session={session}
-        scope={scope}
-        index={shown.index}
-        operands={operands}
-        isDequantizing={isDequantizing}
-        onShow={show}
-        onDequantize={setDequantizing}
-      />
+      <ConstantView session={session} scope={scope} index={shown.index} operands={operands} onShow={show} />
     </div>
   );
 }

@@ -3,10 +3,6 @@ import type { Constant } from '../wasm/fuselens';
 
 const DIGITS = 4;
 
-export function nameOf({ name, index }: Constant): string {
-  return name || `t${index}`;
-}
-
 export function shapeOf({ shape }: Constant): string {
   return shape.join('×') || 'scalar';
 }

@@ -10,6 +10,7 @@ use super::report::{DiffAspect, DiffChange, DiffPart, DiffPlace, Difference};
 use super::side::{Side, Source};
 use super::tensors::{Compared, Tensors};
 use crate::graph::TensorId;
+use crate::graph::naming;
 use crate::infer::rule_of;
 use crate::schema::{DType, Op};
 
@@ -77,7 +78,13 @@ fn operator_difference(
 
 fn place(side: &Side, rank: usize) -> DiffPlace {
     let name = side.node(rank).outputs.first().map(|&id| side.graph.tensor(id).name.to_string());
-    DiffPlace { subgraph: side.index, index: side.order[rank].index(), name: name.unwrap_or_default() }
+    let display_name = side.graph.node_display_name(side.order[rank]);
+    DiffPlace {
+        subgraph: side.index,
+        index: side.order[rank].index(),
+        name: name.unwrap_or_default(),
+        display_name,
+    }
 }
 
 /// By rank, how many shared operators write an operator's variable before it runs. No edge shows that order.
@@ -125,7 +132,8 @@ impl Lister<'_> {
             let places = [0, 1].map(|side| {
                 let id = id(side, row[side]?);
                 let name = sides[side].graph.tensor(id).name.to_string();
-                Some(DiffPlace { subgraph: sides[side].index, index: id.index(), name })
+                let display_name = naming::display_name(&name);
+                Some(DiffPlace { subgraph: sides[side].index, index: id.index(), name, display_name })
             });
             found.push(Difference::new(part, word, places, changes));
         }

@@ -138,6 +138,7 @@ fn subgraph_difference(sides: [Option<&Side>; 2]) -> Option<Difference> {
         subgraph: side.index,
         index: side.index,
         name: side.graph.name.to_string(),
+        display_name: side.graph.name.to_string(),
     };
     Some(Difference::new(DiffPart::Subgraph, "Subgraph", sides.map(|side| side.map(place)), changes))
 }

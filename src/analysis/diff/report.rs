@@ -53,6 +53,8 @@ pub struct DiffPlace {
     pub index: usize,
     /// An operator goes by its first output's.
     pub name: String,
+    /// The short name that every panel shows.
+    pub display_name: String,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -6,7 +6,6 @@
 mod npy;
 mod scales;
 mod selection;
-#[cfg(any(test, not(target_arch = "wasm32")))]
 mod slice_syntax;
 mod sparse;
 mod statistics;

@@ -16,6 +16,8 @@ use crate::inspector::{Dimension, Error, Inspector};
 pub struct CostSheet {
     pub subgraph: usize,
     pub table: CostTable,
+    /// Of each operator in the table.
+    pub display_names: Vec<String>,
     /// The number that each symbol is taken to be.
     pub sizes: Vec<(String, f64)>,
     /// Whether the model runs at those.
@@ -33,6 +35,8 @@ pub struct CostSheet {
 pub struct LiveTensor {
     pub id: usize,
     pub name: String,
+    /// The short name that every panel shows.
+    pub display_name: String,
     pub shape: String,
     pub bytes: Dimension,
     pub number: f64,
@@ -58,6 +62,7 @@ impl Inspector {
         Ok(CostSheet {
             subgraph,
             table,
+            display_names: survey.order.iter().map(|&id| subject.graph.node_display_name(id)).collect(),
             sizes: sizing.sizes(&dims),
             runs: sizing.runs(&subject),
             numbers: numbers(&dims, &survey.peak),
@@ -96,6 +101,7 @@ impl Inspector {
                 tensors.push(LiveTensor {
                     id: life.tensor.index(),
                     name: subject.graph.tensor(life.tensor).name.to_string(),
+                    display_name: subject.graph.display_name(life.tensor),
                     shape: format!("{} {}", fact.shape_text(), fact.dtype.short_name()),
                     number: sizing.number(&bytes),
                     bytes: figure(&bytes),

@@ -14,6 +14,8 @@ use crate::schema::{Op, Record};
 pub struct NodeDetails {
     pub id: u32,
     pub operator: String,
+    /// The short name that every panel shows.
+    pub display_name: String,
     pub is_custom: bool,
     /// As stored. A rewritten node gets its version when the model is saved.
     pub version: Option<i32>,
@@ -63,6 +65,7 @@ impl Scope<'_> {
         Some(NodeDetails {
             id: id.0,
             operator: node.title().into(),
+            display_name: self.graph.node_display_name(id),
             is_custom: node.op == Op::CUSTOM,
             version: origin_step.is_none().then_some(node.version),
             origin_step,

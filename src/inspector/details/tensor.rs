@@ -16,6 +16,8 @@ const MOST_PREVIEWED: u64 = 8;
 pub struct TensorSummary {
     pub id: u32,
     pub name: String,
+    /// The short name that every panel shows.
+    pub display_name: String,
     pub dtype: String,
     pub shape: String,
     /// False where the file's shape is merely repeated for an operator's output.
@@ -66,6 +68,7 @@ impl Scope<'_> {
         TensorSummary {
             id: id.0,
             name: tensor.name.to_string(),
+            display_name: self.graph.display_name(id),
             dtype: fact.dtype.to_string(),
             shape: fact.shape_text(),
             is_inferred: fact.is_inferred(),

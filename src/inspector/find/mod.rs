@@ -12,6 +12,7 @@ mod tests;
 use serde::Serialize;
 
 use super::Inspector;
+use crate::graph::naming::display_name;
 use crate::graph::{Graph, Model, NodeId, Referent, TensorId};
 use crate::infer::Fact;
 use crate::ordering::sort_by_key;
@@ -40,6 +41,8 @@ pub struct Match {
     /// The index of the tensor that the rest describes.
     pub tensor: Option<u32>,
     pub name: Option<String>,
+    /// The short name that every panel shows for the operator, or else for the tensor.
+    pub display_name: String,
     /// `N×56×56×32 f32`, as on the graph.
     pub label: Option<String>,
 }
@@ -77,10 +80,12 @@ impl Inspector {
             activation: None,
             tensor: tensor.map(|id| id.0),
             name: None,
+            display_name: String::new(),
             label: None,
         };
         if let Some(id) = tensor {
             found.name = Some(graph.get_tensor(id)?.name.to_string());
+            found.display_name = graph.display_name(id);
             let fact = state.facts.of(subgraph).get(id.index())?;
             let doubts = [
                 (!fact.is_inferred(), " (not inferred)"),
@@ -93,6 +98,7 @@ impl Inspector {
         }
         if let Some(id) = node {
             let node = graph.get_node(id)?;
+            found.display_name = graph.node_display_name(id);
             found.op = Some(node.title().into());
             found.activation = (!node.activation().is_none()).then(|| node.activation().to_string());
         }
@@ -182,7 +188,9 @@ impl Judge<'_> {
     fn judge_tensor(&mut self, id: TensorId, fits: &mut [Fit]) {
         let (graph, model) = (self.graph, self.model);
         self.raise(fits, &|term| term.fit_fact(&self.facts[id.index()]));
-        self.judge_name(&graph.tensor(id).name.to_str(), fits);
+        let name = graph.tensor(id).name.to_str();
+        self.judge_name(&name, fits);
+        self.judge_name(&display_name(&name), fits);
         if graph.is_exposed(id) || graph.is_input(id) {
             for name in model.port_names(self.subgraph, id) {
                 self.judge_name(&name.to_str(), fits);

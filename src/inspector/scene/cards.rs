@@ -64,6 +64,14 @@ pub struct Row {
     pub tensor: Option<TensorId>,
     /// The subgraph that the row opens.
     pub callee: Option<usize>,
+    /// Whether it differs from the same row in the other pane.
+    pub is_changed: bool,
+}
+
+impl Row {
+    pub fn new(name: TextId, value: TextId) -> Row {
+        Row { name, value, tensor: None, callee: None, is_changed: false }
+    }
 }
 
 #[derive(Clone, Copy)]

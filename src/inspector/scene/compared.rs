@@ -49,9 +49,14 @@ impl Comparison {
             Key::Input(_) => !changed[1][card.id as usize],
             _ => !changed[2][card.id as usize],
         };
-        let union = Union::judged(Some(a), b, &strings, &is_same);
+        let union = Union::judged(a, b, &strings, &is_same);
         let layout = lay_out(&union.blocks, &union.nets, &[]);
-        ComparedScene { scene: flatten(&union, &layout, &[], strings, SceneMode::Step), node, tensor, counts }
+        ComparedScene {
+            scene: flatten(&[(union, layout)], &[], strings, SceneMode::Step),
+            node,
+            tensor,
+            counts,
+        }
     }
 
     fn deck<'a>(

@@ -8,10 +8,13 @@ use super::names;
 use super::strings::{Strings, TextId};
 use super::units::{self, Contents, Unit};
 use super::view::SceneKind;
+use crate::graph::naming::tail;
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::{self, Fact};
 use crate::schema::Op;
 
+/// In characters: what the widest card has room for.
+const LONGEST_PILL: usize = 34;
 const MOST_ROWS: usize = 18;
 /// An operator with more outputs labels only the last of each run of like ones.
 const MOST_LABELLED_OUTPUTS: usize = 4;
@@ -101,8 +104,7 @@ impl<'a> Dealer<'a> {
     }
 
     fn pill(&mut self, key: Key, kind: SceneKind, tensor: TensorId) -> Card {
-        let name = self.subject.graph.tensor(tensor).name.to_str();
-        let name = if name.is_empty() { tensor.to_string().into() } else { name };
+        let name = tail(&self.subject.graph.display_name(tensor), LONGEST_PILL);
         Card::new(key, tensor.0, kind, self.strings.intern(&name))
     }
 
@@ -138,12 +140,7 @@ impl<'a> Dealer<'a> {
                 None if card.rows.len() == MOST_ROWS => left_out += 1,
                 None => {
                     let name = self.strings.intern(&rule.operand_name(position));
-                    card.rows.push(Row {
-                        name,
-                        value: self.row_value(tensor),
-                        tensor: Some(tensor),
-                        callee: None,
-                    });
+                    card.rows.push(Row { tensor: Some(tensor), ..Row::new(name, self.row_value(tensor)) });
                 }
             }
         }
@@ -155,7 +152,7 @@ impl<'a> Dealer<'a> {
             let value =
                 if name.is_empty() { format!("subgraph {callee} ›") } else { format!("{name} ›") };
             let (name, value) = (self.strings.intern(role), self.strings.intern(&value));
-            card.rows.push(Row { name, value, tensor: None, callee: Some(callee) });
+            card.rows.push(Row { callee: Some(callee), ..Row::new(name, value) });
         }
         if node.op != Op::SHAPE {
             card.depth = self.depth_after(&card.inputs);
@@ -185,7 +182,7 @@ impl<'a> Dealer<'a> {
 
     /// A row that stands for no tensor.
     fn note(&mut self, name: &str, value: &str) -> Row {
-        Row { name: self.strings.intern(name), value: self.strings.intern(value), tensor: None, callee: None }
+        Row::new(self.strings.intern(name), self.strings.intern(value))
     }
 
     fn depth_after(&self, inputs: &[Operand]) -> usize {

@@ -25,26 +25,28 @@ enum Part {
     Passage(usize, usize),
 }
 
-pub fn flatten(
-    union: &Union,
-    layout: &Layout,
-    bands: &[Band],
-    mut strings: Strings,
-    mode: SceneMode,
-) -> Scene {
-    let mut scene = Scene { width: layout.width, height: layout.height, ..Scene::empty(mode) };
-    for band in bands {
-        scene
-            .band_spans
-            .0
-            .extend([band.top, band.bottom].map(|edge| layout.gap_tops[edge.gap] + edge.offset));
-        scene.band_ids.0.push(band.id as i32);
-        scene.band_titles.0.push(strings.intern(&band.title).0);
-        scene.band_depths.0.push(band.depth as i32);
+/// `parts` has one union for both panes, or one for each.
+pub fn flatten(parts: &[(Union, Layout)], bands: &[Band], mut strings: Strings, mode: SceneMode) -> Scene {
+    let mut scene = Scene::empty(mode);
+    for (union, layout) in parts {
+        (scene.width, scene.height) = (scene.width.max(layout.width), scene.height.max(layout.height));
+        let band_look = SceneLook { kind: SceneKind::Group, status: SceneStatus::Same, pane: union.side };
+        for band in bands {
+            let span = [band.top, band.bottom].map(|edge| layout.gap_tops[edge.gap] + edge.offset);
+            scene.band_spans.0.extend(span);
+            scene.band_ids.0.push(band.id as i32);
+            scene.band_looks.0.push(look(&mut scene.looks, band_look));
+            scene.band_titles.0.push(strings.intern(&band.title).0);
+            scene.band_depths.0.push(band.depth as i32);
+        }
+        write_nodes(&mut scene, union, layout);
+        write_labels(&mut scene, union, layout);
+        write_edges(&mut scene, union, layout);
     }
-    scene.strings = strings.into_table();
-    write_nodes(&mut scene, union, layout);
-    write_labels(&mut scene, union, layout);
+    Scene { strings: strings.into_table(), ..scene }
+}
+
+fn write_edges(scene: &mut Scene, union: &Union, layout: &Layout) {
     pair_up(
         union,
         |pane| strokes(union, pane, layout),
@@ -57,7 +59,6 @@ pub fn flatten(
             }
         },
     );
-    scene
 }
 
 fn write_nodes(scene: &mut Scene, union: &Union, layout: &Layout) {
@@ -85,6 +86,7 @@ fn write_nodes(scene: &mut Scene, union: &Union, layout: &Layout) {
                     scene.row_values.0.push(row.value.0);
                     scene.row_tensors.0.push(row.tensor.map_or(-1, |tensor| tensor.0 as i32));
                     scene.row_callees.0.push(row.callee.map_or(-1, |callee| callee as i32));
+                    scene.row_changes.0.push(row.is_changed.into());
                 }
                 scene.node_row_ends.0.push(scene.row_names.0.len() as i32);
             }
@@ -105,6 +107,9 @@ fn write_labels(scene: &mut Scene, union: &Union, layout: &Layout) {
         let status = match pair {
             // A shape that is only repeated does not differ from itself.
             [Some((a, _)), Some((b, _))] if a.label != b.label && b.kind == SceneKind::Label => {
+                SceneStatus::Changed
+            }
+            [Some((a, _)), None] | [None, Some((a, _))] if union.relabelled.contains(&a.tensor) => {
                 SceneStatus::Changed
             }
             _ => SceneStatus::Same,
@@ -155,14 +160,17 @@ fn strokes(union: &Union, pane: &Pane, layout: &Layout) -> Vec<((usize, Part), S
     strokes
 }
 
-/// Calls `write` once for each key, with what each pane has under it. A lone pane counts as both.
+/// Calls `write` once for each key, with what each pane has under it. A lone pane counts for its side.
 fn pair_up<'a, K: Ord + Copy, T: Copy>(
     union: &'a Union,
     items: impl Fn(&'a Pane) -> Vec<(K, T)>,
     mut write: impl FnMut(K, [Option<T>; 2]),
 ) {
     if let [only] = &union.panes[..] {
-        return items(only).into_iter().for_each(|(key, item)| write(key, [Some(item); 2]));
+        let shows = [union.side != ScenePane::After, union.side != ScenePane::Before];
+        return items(only)
+            .into_iter()
+            .for_each(|(key, item)| write(key, shows.map(|shows| shows.then_some(item))));
     }
     let sided = |(side, pane)| items(pane).into_iter().map(move |(key, item)| (key, side, item));
     let mut all: Vec<(K, usize, T)> = union.panes.iter().enumerate().flat_map(sided).collect();

@@ -13,6 +13,7 @@ impl TextId {
 
 pub struct Strings {
     ids: HashMap<String, TextId>,
+    texts: Vec<String>,
     /// In hundredths of the font size.
     widths: Vec<i32>,
 }
@@ -22,7 +23,11 @@ const MOST_CHARS: usize = 120;
 
 impl Strings {
     pub fn new() -> Strings {
-        Strings { ids: HashMap::from([(String::new(), TextId::EMPTY)]), widths: vec![0] }
+        Strings {
+            ids: HashMap::from([(String::new(), TextId::EMPTY)]),
+            texts: vec![String::new()],
+            widths: vec![0],
+        }
     }
 
     pub fn intern(&mut self, text: &str) -> TextId {
@@ -36,6 +41,7 @@ impl Strings {
         let id = TextId(self.widths.len() as i32);
         self.widths.push(text.chars().map(char_width).sum());
         self.ids.insert(text.into(), id);
+        self.texts.push(text.into());
         id
     }
 
@@ -43,10 +49,12 @@ impl Strings {
         (self.widths[text.0 as usize] * font_size + 99) / 100
     }
 
+    pub fn text(&self, text: TextId) -> &str {
+        &self.texts[text.0 as usize]
+    }
+
     pub fn into_table(self) -> Vec<String> {
-        let mut table = vec![String::new(); self.widths.len()];
-        self.ids.into_iter().for_each(|(text, id)| table[id.0 as usize] = text);
-        table
+        self.texts
     }
 }
 

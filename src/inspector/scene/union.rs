@@ -1,11 +1,12 @@
 //! Both panes' cards in one set of slots and nets, so that one layout serves both, as in a side-by-side diff.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::cards::{Card, Deck, Key, Port};
+use super::cards::{Card, Deck, Key, Output, Port};
+use super::contrast::mark_differences;
 use super::strings::Strings;
-use super::view::{METRICS, SceneStatus};
-use crate::graph::{Graph, Node};
+use super::view::{METRICS, ScenePane, SceneStatus};
+use crate::graph::{Graph, Node, TensorId};
 use crate::layout::{Block, Net, Sink};
 
 const MOST_LABEL_WIDTH: i32 = 280;
@@ -22,6 +23,10 @@ pub struct Union<'a> {
     pub nets: Vec<Net>,
     /// By slot, the net of its first output.
     pub first_nets: Vec<usize>,
+    /// Where it is shown, which is in one pane only after a `split`.
+    pub side: ScenePane,
+    /// After a `split`, the tensors whose label differs in the other pane.
+    pub relabelled: HashSet<TensorId>,
 }
 
 pub struct Pane<'a> {
@@ -56,17 +61,39 @@ impl<'a> Pane<'a> {
 }
 
 impl<'a> Union<'a> {
-    pub fn new(before: Option<Deck<'a>>, after: Deck<'a>, strings: &Strings) -> Union<'a> {
-        let graphs = [before.as_ref().unwrap_or(&after).graph, after.graph];
-        Union::judged(before, after, strings, &|old, new| is_unchanged(graphs[0], old, graphs[1], new))
+    pub fn new(before: Option<Deck<'a>>, after: Deck<'a>, strings: &mut Strings) -> Union<'a> {
+        let Some(before) = before else {
+            return Union::wired(vec![Pane::new(after, SceneStatus::Same)], strings);
+        };
+        let graphs = [before.graph, after.graph];
+        let mut panes = share_slots(before, after, &|old, new| is_unchanged(graphs[0], old, graphs[1], new));
+        mark_differences(&mut panes, strings);
+        Union::wired(panes.into(), strings)
     }
 
     /// `is_same` is asked about the two cards of each key.
-    pub fn judged(before: Option<Deck<'a>>, after: Deck<'a>, strings: &Strings, is_same: Judge) -> Union<'a> {
-        let mut panes = match before {
-            None => vec![Pane::new(after, SceneStatus::Same)],
-            Some(before) => share_slots(before, after, is_same).into(),
+    pub fn judged(before: Deck<'a>, after: Deck<'a>, strings: &Strings, is_same: Judge) -> Union<'a> {
+        Union::wired(share_slots(before, after, is_same).into(), strings)
+    }
+
+    /// Each pane in slots of its own, with the marks that it had beside the other.
+    pub fn split(self, strings: &Strings) -> Vec<Union<'a>> {
+        let outputs = |side: usize| self.panes[side].deck.cards.iter().flat_map(|card| &card.outputs);
+        let old_labels: HashMap<_, _> = outputs(0).map(|output| (output.tensor, output.label)).collect();
+        let is_relabelled = |new: &&Output| old_labels.get(&new.tensor).is_some_and(|&old| old != new.label);
+        let relabelled: HashSet<_> = outputs(1).filter(is_relabelled).map(|output| output.tensor).collect();
+        let alone = |(Pane { deck, statuses, hops, .. }, side)| {
+            let mut union =
+                Union::wired(vec![Pane { statuses, ..Pane::new(deck, SceneStatus::Same) }], strings);
+            // Each operand has one hop that ends at its card, and they come in the same order.
+            let arrivals = hops.into_iter().filter(|hop: &Hop| hop.onward.is_none());
+            union.panes[0].hops.iter_mut().zip(arrivals).for_each(|(hop, shared)| hop.status = shared.status);
+            Union { side, relabelled: relabelled.clone(), ..union }
         };
+        self.panes.into_iter().zip([ScenePane::Before, ScenePane::After]).map(alone).collect()
+    }
+
+    fn wired(mut panes: Vec<Pane<'a>>, strings: &Strings) -> Union<'a> {
         let (blocks, mut nets, first_nets) = measure(&panes, strings);
         let first = &mut panes[0];
         for (block, card) in first.deck.cards.iter().enumerate() {
@@ -86,7 +113,7 @@ impl<'a> Union<'a> {
         if let [before, after] = &mut panes[..] {
             share_wires(before, after, &mut nets, &first_nets);
         }
-        Union { panes, blocks, nets, first_nets }
+        Union { panes, blocks, nets, first_nets, side: ScenePane::Both, relabelled: HashSet::new() }
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Scene {
     pub looks: Vec<SceneLook>,
     /// For a lone pane, which marks no changes: the ids of the operators that the current step wrote.
     pub written_ids: SceneColumn,
+    /// The ids of the operators that the step's summary names, whether or not it changed them.
+    pub named_ids: SceneColumn,
     /// By an operator's id, the closed group that hides it, or -1. Empty unless the graph is folded.
     pub hiding_groups: SceneColumn,
 
@@ -48,6 +50,8 @@ pub struct Scene {
     pub row_tensors: SceneColumn,
     /// The subgraph that a row opens, or -1.
     pub row_callees: SceneColumn,
+    /// 1 for a row that differs between the panes, and otherwise 0.
+    pub row_changes: SceneColumn,
 
     /// `x0, y0, bendTop, bendBottom, x1, y1`: vertical, an S between the two bend heights, vertical.
     pub edge_curves: SceneColumn,
@@ -59,9 +63,10 @@ pub struct Scene {
     pub label_tensors: SceneColumn,
     pub label_looks: SceneColumn,
 
-    /// `top, bottom` of each open group, outer before inner. No other node lies between the two.
+    /// `top, bottom` of each open group, outer before inner. No other node of its pane lies between the two.
     pub band_spans: SceneColumn,
     pub band_ids: SceneColumn,
+    pub band_looks: SceneColumn,
     pub band_titles: SceneColumn,
     /// How many open groups are around it.
     pub band_depths: SceneColumn,

@@ -2,8 +2,8 @@ use super::formula::{Formula, RESHAPES};
 use super::polynomial::{Base, Power, plain};
 use super::substitute::{Substitute, at_its_end};
 use crate::graph::TensorId;
-use crate::passes::arrange::layout::lines_up;
 use crate::infer::Extent;
+use crate::passes::arrange::layout::lines_up;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
 use crate::schema::Op;
 

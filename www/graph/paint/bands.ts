@@ -1,4 +1,4 @@
-// Open groups, in screen pixels: frames go under the graph, and titles over it.
+// Groups, in screen pixels: frames go under the graph, and titles over it.
 import { type Band, type BandTitle, BREADCRUMB_HEIGHT, CRUMB_GAP, TITLE_INDENT } from '../bands';
 import type { Brush } from './brush';
 import { paintFoldSign } from './signs';
@@ -40,12 +40,17 @@ export function paintBandTitles(brush: Brush, titles: BandTitle[]): void {
   for (const title of titles) {
     const { left, top, right, bottom } = title.box;
     const middle = Math.round((top + bottom) / 2);
-    const isHovered = hover?.kind === 'band' && hover.id === title.id;
+    const isHovered = hover?.kind === (title.isOpen ? 'band' : 'group') && hover.id === title.id;
     context.beginPath();
     context.roundRect(left, Math.round(top), right - left, bottom - top, 5);
     context.fillStyle = theme(isHovered ? 'traced' : 'group');
     context.fill();
-    paintFoldSign(brush, 'minus', left + TITLE_INDENT / 2 + 1, middle);
+    if (!title.isOpen) {
+      context.strokeStyle = theme('group-outline');
+      context.lineWidth = 1;
+      context.stroke();
+    }
+    paintFoldSign(brush, title.isOpen ? 'minus' : 'plus', left + TITLE_INDENT / 2 + 1, middle);
     context.fillStyle = theme('text');
     lettering.write(title.text, left + TITLE_INDENT, middle + 0.5, right - left - TITLE_INDENT - 4, 'left');
     context.fillStyle = theme('muted');

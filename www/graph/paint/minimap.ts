@@ -59,10 +59,14 @@ function reset(canvas: HTMLCanvasElement, { height }: MapScale): CanvasRendering
 function paintGraph(context: CanvasRenderingContext2D, { picture, theme }: Sight, scale: MapScale): void {
   context.fillStyle = context.strokeStyle = theme('map');
   context.lineWidth = 0.6;
-  for (const edge of picture.edges.search(picture.bounds, 1 / scale.y))
-    strokeEdge(context, picture, edge, scale);
+  // Two layouts on top of each other would be a blur.
+  const hidden = picture.isApart ? 'after' : null;
+  for (const edge of picture.edges.search(picture.bounds, 1 / scale.y)) {
+    if (picture.edgeLook(edge).pane !== hidden) strokeEdge(context, picture, edge, scale);
+  }
   for (const node of picture.nodes.sample(picture.bounds, 1 / scale.y, 4 / scale.x)) {
-    context.fillRect(...onMap(picture.nodes.bounds(node), scale, 1));
+    if (picture.nodeLook(node).pane !== hidden)
+      context.fillRect(...onMap(picture.nodes.bounds(node), scale, 1));
   }
 }
 

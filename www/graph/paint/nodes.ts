@@ -158,10 +158,11 @@ function paintBodyText(brush: Brush, node: number, box: Box): void {
   for (let row = first; row < end; row++) {
     const top = box.y + metrics.headerHeight + metrics.rowMargin + (row - first) * metrics.rowHeight;
     const isSelected = brush.selected.rows.has(row);
-    if (isSelected || brush.hovered.rows.has(row)) {
+    const isHovered = brush.hovered.rows.has(row);
+    if (isSelected || isHovered || picture.scene.rowChanges[row]) {
       context.beginPath();
       context.roundRect(box.x + 3, top, box.width - 6, metrics.rowHeight, 3);
-      fill(brush, theme(isSelected ? 'selected-soft' : 'hovered'));
+      fill(brush, theme(isSelected ? 'selected-soft' : isHovered ? 'hovered' : 'changed-soft'));
       if (isSelected) outline(brush, theme('selected'), 1);
     }
     const [name, value] = [strings[rowNames[row]], strings[rowValues[row]]];

@@ -80,7 +80,7 @@ function Hints({ stand }: { stand: Stand }) {
   const hints = [
     ['← →', placeAmong(stand)],
     ['Enter', picture.nodeLook(node).kind === 'group' ? 'Open' : 'Details'],
-    ['Backspace', bandAround(picture, node) !== undefined && 'Close group'],
+    ['Backspace', bandAround(stand) !== undefined && 'Close group'],
     ['X', picture.sides.length > 1 && 'Other pane'],
   ] as const;
   return (

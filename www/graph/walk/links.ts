@@ -68,7 +68,18 @@ export function nearestTo(
 }
 
 /** The innermost open group around a node. */
-export function bandAround(picture: Picture, node: number): number | undefined {
+export function bandAround({
+  picture,
+  node,
+  side,
+}: {
+  picture: Picture;
+  node: number;
+  side: Side;
+}): number | undefined {
   const [{ top }, { bandIds, bandSpans }] = [picture.nodes.bounds(node), picture.scene];
-  return bandIds.findLast((_, band) => bandSpans[2 * band] <= top && top < bandSpans[2 * band + 1]);
+  return bandIds.findLast(
+    (_, band) =>
+      isInPane(picture.bandLook(band), side) && bandSpans[2 * band] <= top && top < bandSpans[2 * band + 1],
+  );
 }

@@ -68,9 +68,9 @@ export class Walker {
     const [stand, group] = [this.stand.value, this.#folded];
     if (!stand || stand.picture === picture) return;
     this.end();
-    const head = group !== null && headOf(picture, group);
+    const head = group !== null && headOf(picture, group, stand.side);
     if (!head) return;
-    const inside = nodesIn(picture, picture.groupBounds(group) ?? head, stand.side);
+    const inside = nodesIn(picture, picture.groupBounds(group, stand.side) ?? head, stand.side);
     this.#start(picture, stand.side, nearestTo(picture, inside, [middleOf(head)[0], head.top], 0.01));
   }
 
@@ -133,7 +133,7 @@ export class Walker {
   }
 
   #closeGroup(stand: Stand): void {
-    const group = bandAround(stand.picture, stand.node);
+    const group = bandAround(stand);
     if (group === undefined) this.#refuse(stand, 'No open group is around this');
     else this.#fold(group, false);
   }
@@ -152,7 +152,8 @@ export class Walker {
       return;
     }
     const others = nodesIn(picture, picture.bounds, side);
-    this.#start(picture, side, nearestTo(picture, others, middleOf(picture.nodes.bounds(node))));
+    const same = others.find((other) => picture.keyOf(other) === picture.keyOf(node));
+    this.#start(picture, side, same ?? nearestTo(picture, others, middleOf(picture.nodes.bounds(node))));
   }
 
   #arrive(stand: Stand): void {

@@ -23,6 +23,7 @@ impl Pane<'_> {
     /// Outer before inner.
     fn bands_in_view(&self) -> Vec<(usize, Rect)> {
         let frame = |(band, &[top, bottom]): (usize, &[i32; 2])| {
+            self.look(&self.scene.band_looks, band)?;
             let inset = INSET * (at(&self.scene.band_depths, band) + 1);
             let top = (top - self.view.y).max(-REACH);
             let bottom = (bottom - self.view.y).min(self.view.height + REACH);

@@ -1,6 +1,7 @@
 //! A scene as a standalone SVG file that looks like the page's canvas, which `www/graph/paint/` draws.
 
 mod bands;
+mod crop;
 mod edges;
 mod nodes;
 mod palette;
@@ -12,14 +13,12 @@ use serde::Deserialize;
 
 use super::view::{Scene, SceneColumn, SceneLook, SceneMode, ScenePane};
 use crate::layout::Rect;
+use crop::Crop;
 use palette::{BACKGROUND, BAND_OUTLINE, MUTED};
 use pen::{Anchor, Font, Pen};
 
 /// Text cannot be measured here. These fonts share their widths, which the boxes have room for.
 const FONTS: &str = "Helvetica, Arial, 'Liberation Sans', sans-serif";
-const MARGIN: i32 = 24;
-/// Leaves room for the titles of panes and groups.
-const LEAST_WIDTH: i32 = 280;
 const TITLES_HEIGHT: i32 = 28;
 /// How far outlines and badges reach out of a box.
 const REACH: i32 = 16;
@@ -48,7 +47,7 @@ impl Scene {
             SceneMode::Single => &[ScenePane::After],
             _ => &[ScenePane::Before, ScenePane::After],
         };
-        let view = self.view(options.clip.as_deref());
+        let Crop { content, view } = Crop::of(self, options.clip.as_deref());
         let top = if options.titles.is_empty() { 0 } else { TITLES_HEIGHT };
         let (width, height) = (view.width * sides.len() as i32, top + view.height);
         let mut pen = Pen { svg: String::new(), is_dark: options.is_dark };
@@ -64,7 +63,7 @@ impl Scene {
                 "<svg x=\"{x}\" y=\"{top}\" width=\"{}\" height=\"{}\">\n",
                 view.width, view.height
             ));
-            Pane { scene: self, side, view }.draw(&mut pen);
+            Pane { scene: self, side, content, view }.draw(&mut pen);
             pen.svg += "</svg>\n";
             if let Some(title) = options.titles.get(index) {
                 let room = Rect { x: x + 8, y: 0, width: view.width - 16, height: top };
@@ -77,28 +76,13 @@ impl Scene {
         }
         Svg { text: pen.svg + "</svg>\n", width, height }
     }
-
-    /// The part of the scene that a pane shows. A clip loses the empty space around the graph.
-    fn view(&self, clip: Option<&[i32]>) -> Rect {
-        let side = MARGIN + bands::room_beside(self);
-        let whole = [-side, -MARGIN, self.width + side, self.height + MARGIN];
-        let [left, top, right, bottom] = match clip {
-            Some(&[left, top, right, bottom]) => {
-                let across = |x: i32| x.max(whole[0]).min(whole[2]);
-                let down = |y: i32| y.max(whole[1]).min(whole[3]);
-                [across(left), down(top), across(right), down(bottom)]
-            }
-            _ => whole,
-        };
-        let width = (right - left).max(LEAST_WIDTH);
-        Rect { x: (left + right - width) / 2, y: top, width, height: (bottom - top).max(1) }
-    }
 }
 
 /// Its coordinates count from the corner of `view`, since renderers keep too few digits for a tall scene.
 struct Pane<'a> {
     scene: &'a Scene,
     side: ScenePane,
+    content: Rect,
     view: Rect,
 }
 
@@ -132,8 +116,9 @@ impl Pane<'_> {
 
     fn boxes_in_view(&self, boxes: &SceneColumn, looks: &SceneColumn) -> Vec<Placed> {
         let place = |(index, &[x, y, width, height]): (usize, &[i32; 4])| {
+            let is_whole = self.content.enclosing(Rect { x, y, width, height }) == self.content;
             let rect = Rect { x: x - self.view.x, y: y - self.view.y, width, height };
-            Some(Placed { index, rect, look: self.look(looks, index).filter(|_| self.shows(rect))? })
+            Some(Placed { index, rect, look: self.look(looks, index).filter(|_| is_whole)? })
         };
         boxes.0.as_chunks().0.iter().enumerate().filter_map(place).collect()
     }

@@ -10,6 +10,8 @@ const CORNER: i32 = 6;
 const HALO: i32 = 4;
 const BADGE_RADIUS: i32 = 8;
 const ROW_GAP: i32 = 8;
+/// From a card's side to the tint behind a changed row.
+const ROW_INSET: i32 = 3;
 /// How far each sheet of a closed group sticks out, the lowest first.
 const SHEETS: [i32; 3] = [6, 3, 0];
 const SIGN_ROOM: i32 = 11;
@@ -97,6 +99,9 @@ impl Pane<'_> {
         let first = node.checked_sub(1).map_or(0, |before| at(&scene.node_row_ends, before));
         for row in first as usize..at(&scene.node_row_ends, node) as usize {
             let (name, value) = (self.string(&scene.row_names, row), self.string(&scene.row_values, row));
+            if at(&scene.row_changes, row) != 0 {
+                pen.rect(grown(room, scene.metrics.padding - ROW_INSET, 0), 3, palette::CHANGED_SOFT, None);
+            }
             // When both are too long, each gives up its share.
             let width =
                 (room.width - ROW_GAP) * font.width(name) / (font.width(name) + font.width(value)).max(1);

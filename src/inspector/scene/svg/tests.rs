@@ -1,5 +1,6 @@
 use roxmltree::Document;
 
+use super::crop::MARGIN;
 use super::*;
 use crate::inspector::Inspector;
 use crate::inspector::scene::Folding;
@@ -48,7 +49,7 @@ fn each_pane_of_a_step_has_its_own_cards_and_marks() {
 }
 
 #[test]
-fn a_clip_leaves_out_what_is_not_in_it() {
+fn a_clip_takes_whole_what_it_touches_and_leaves_out_the_rest() {
     let scene = scene(MODEL, 0, SceneMode::Single, None);
     let whole = scene.to_svg(&SvgOptions::default());
     assert_eq!((whole.height, texts(&whole, 1)[0].contains("Sin|last")), (scene.height + 2 * MARGIN, true));
@@ -56,7 +57,10 @@ fn a_clip_leaves_out_what_is_not_in_it() {
     let clipped =
         |clip: [i32; 4]| scene.to_svg(&SvgOptions { clip: Some(clip.into()), ..SvgOptions::default() });
     let input = clipped([i32::MIN, top, i32::MAX, top + 5]);
-    assert_eq!((input.width, input.height, &texts(&input, 1)[0][..]), (whole.width, 5, "image"));
+    assert_eq!(
+        (input.width, input.height, &texts(&input, 1)[0][..]),
+        (whole.width, scene.metrics.header_height + 2 * MARGIN, "image")
+    );
     assert_eq!(texts(&clipped([0, i32::MAX, 0, i32::MAX]), 1), [""]);
 }
 
@@ -96,7 +100,7 @@ fn a_long_name_is_cut() {
     let name = "w".repeat(100);
     let scene = scene(&format!("in {name}: f32[4]; out {name}"), 0, SceneMode::Single, None);
     let words = &texts(&scene.to_svg(&SvgOptions::default()), 1)[0];
-    assert!(words.ends_with("w…") && !words.contains(&name[..30]), "{words}");
+    assert!(words.contains("|…w") && !words.contains(&name[..40]), "{words}");
 }
 
 #[test]

@@ -1,0 +1,35 @@
+// Notes the texts that the graph's canvas is given, with their places.
+import { graphCanvas, nextFrame } from './canvas.js';
+
+/** Call before a model is opened. */
+export function noteTexts(page) {
+  return page.evaluate(() => {
+    const { clearRect, fillText } = CanvasRenderingContext2D.prototype;
+    CanvasRenderingContext2D.prototype.clearRect = function (...area) {
+      this.canvas.texts = [];
+      clearRect.apply(this, area);
+    };
+    CanvasRenderingContext2D.prototype.fillText = function (text, x, y, ...rest) {
+      const matrix = this.getTransform();
+      const point = matrix.transformPoint({ x, y });
+      const size = Number(/([\d.]+)px/.exec(this.font)[1]) * matrix.d;
+      this.canvas.texts?.push({ text, x: point.x, y: point.y, size });
+      fillText.call(this, text, x, y, ...rest);
+    };
+  });
+}
+
+/** Of each of `count` panes, the texts in view. `x` and `y` are shares of the pane, and `size` is in pixels. */
+export async function textsInPanes(page, count) {
+  await nextFrame(page);
+  const { texts, width, height } = await graphCanvas(page).evaluate(({ texts, width, height }) => ({
+    texts,
+    width,
+    height,
+  }));
+  return Array.from({ length: count }, (_, pane) =>
+    texts
+      .map((text) => ({ ...text, x: (text.x * count) / width - pane, y: text.y / height }))
+      .filter(({ x, y }) => x > 0 && x < 1 && y > 0 && y < 1),
+  );
+}

@@ -1,0 +1,54 @@
+// Where a step's change lies in its scene, and how the camera shows it.
+import { breadcrumbRoom } from './bands';
+import { around, type Bounds, clamp, enclose, grown, middleOf } from './bounds';
+import { type Camera, LEAST_TITLED_ZOOM, READABLE_ZOOM } from './camera';
+import { avoidEmptySpace, minimapCover } from './margins';
+import type { Picture } from './picture';
+
+/** How far a card's halo and badge reach out of it. */
+const MARK_REACH = 12;
+/** In the scene: enough for the labels beside a change, and the start of its neighbours. */
+const CONTEXT = { across: 50, down: 70 };
+/** How far off the middle a change may lie, as a share of the pane, so that more of the graph shows. */
+const SLACK = 1 / 10;
+
+/** What differs between the panes, with the operators that the step names. For a lone pane, what the step wrote. */
+export function placesOfChange(picture: Picture): Bounds[] {
+  const { nodes, edges, labels } = picture.changes;
+  const cards = [...nodes, ...picture.written, ...picture.named].map((node) => picture.nodes.bounds(node));
+  const places = [...cards, ...labels.map((label) => picture.labels.bounds(label))];
+  if (places.length > 0) return places;
+  return edges.map((edge) => picture.curve(edge)).map(({ x1, y1 }) => around(x1, y1, 40));
+}
+
+/** Shows all of `change` in the middle of each pane, at the user's zoom or as near to it as fits. */
+export function centreChange(camera: Camera, picture: Picture, change: Bounds): void {
+  const marked = grown(change, MARK_REACH, MARK_REACH);
+  const cover = { width: minimapCover(camera), height: breadcrumbRoom(picture.scene) };
+  const bare = camera.zoomToFit(marked, cover);
+  const roomy = camera.zoomToFit(grown(change, CONTEXT.across, CONTEXT.down), cover);
+  camera.centreOn(change, Math.min(camera.chosenZoom, Math.max(roomy, Math.min(bare, READABLE_ZOOM))));
+
+  avoidEmptySpace(camera, picture);
+  // Someone who has zoomed out to the whole graph keeps all of it in view.
+  if (camera.zoom < LEAST_TITLED_ZOOM && camera.zoom <= camera.zoomToFit(picture.bounds)) return;
+  const [x, y] = middleOf(change);
+  const { pane, zoom, zoomX } = camera;
+  const slack = (size: number, covered: number, taken: number): number =>
+    clamp((size - taken) / 2 - covered, 0, size * SLACK);
+  const across = slack(pane.width, cover.width, (marked.right - marked.left) * zoomX) / zoomX;
+  const down = slack(pane.height, cover.height, (marked.bottom - marked.top) * zoom) / zoom;
+  camera.x = clamp(camera.x, x - across, x + across);
+  camera.y = clamp(camera.y, y - down, y + down);
+}
+
+/** The change in parts that can each be read in one view, from the top. */
+export function readableParts(camera: Camera, picture: Picture): Bounds[] {
+  const parts: Bounds[] = [];
+  for (const place of placesOfChange(picture).sort((a, b) => a.top - b.top)) {
+    const joined = parts.length > 0 && enclose(parts[parts.length - 1], place);
+    if (joined && camera.zoomToFit(joined) >= READABLE_ZOOM) parts[parts.length - 1] = joined;
+    else parts.push(place);
+  }
+  return parts;
+}
