@@ -117,3 +117,29 @@ fn what_rests_on_a_stored_shape_may_be_stale_after_a_resize() {
         json!([[true, false], [false, true], [true, true]])
     );
 }
+
+#[test]
+fn a_dash_leaves_a_pass_out() {
+    let folder = Folder::with("in x: f32[2]; sum = ADD(x, x); y = RELU(sum); idle = NEG(x); out y");
+    let fuses_and_removes = |list: &str| {
+        let done = folder.json(&format!("optimize model.tflite -o out.tflite --passes {list}"));
+        let passes: Vec<_> =
+            done["steps"].as_array().unwrap().iter().map(|step| step["pass"].clone()).collect();
+        (passes.iter().any(|pass| pass == "fuse-relu"), passes.iter().any(|pass| pass != "fuse-relu"))
+    };
+    assert_eq!(fuses_and_removes("default"), (true, true));
+    for list in ["default,-fuse-relu", "-fuse-relu,default", "-fuse-relu", "default --passes -fuse-relu"] {
+        assert_eq!(fuses_and_removes(list), (false, true), "{list}");
+    }
+    assert_eq!(fuses_and_removes("fuse-relu,-fuse-relu"), (false, false));
+    assert_eq!(folder.json("draw model.tflite -o a.svg --passes -fuse-relu")["step"], 1);
+    folder.fails("optimize model.tflite -o out.tflite --passes -fuse", 2, "no pass called \"fuse\"");
+}
+
+#[test]
+fn a_tensorflow_js_model_is_named_as_such() {
+    let folder = Folder::with("in x: f32[2]; out x");
+    folder.write("model.json", b"\xef\xbb\xbf{\r\n \"modelTopology\": {\"outputs\": []}}");
+    folder.fails("inspect model.json", 1, "a TensorFlow.js model");
+    folder.fails("inspect model.tflite --rules model.json", 2, "a TensorFlow.js model");
+}

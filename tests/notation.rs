@@ -80,3 +80,26 @@ fn a_tensor_that_is_named_like_an_index_keeps_its_name() {
     folder.fails("inspect model.tflite --input t1=7", 0, "write 0:t1");
     folder.fails("extract model.tflite -o part.tflite --from t1", 0, "write 0:t1");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_whole_label_can_be_pasted() {
+    let folder =
+        Folder::with("in x: f32[4]; a = ABS(x); p, q = SPLIT(0, a) num_splits=2; y = ADD(p, q); out y");
+    let json = |call: &str| -> serde_json::Value {
+        serde_json::from_slice(&folder.shell(&format!("fuselens {call} model.tflite --json")).stdout)
+            .expect(call)
+    };
+    for (label, names) in [
+        (r#"ABS "a""#, "a"),
+        (r#"t1 "a""#, "a"),
+        (r#"ABS op0 "a""#, "a"),
+        ("op1", "p q"),
+        ("SPLIT op1", "p q"),
+    ] {
+        let part = json(&format!("extract -o part.tflite --to '{label}'"));
+        let outputs = part["outputs"].as_array().unwrap().iter().map(|port| port["name"].as_str().unwrap());
+        assert_eq!(outputs.collect::<Vec<_>>().join(" "), names, "{label}");
+    }
+    assert_eq!(shape_of(&json(r#"inspect --input 't0 "x"=[ 3  4]'"#), "a"), &json!([3, 4]));
+}

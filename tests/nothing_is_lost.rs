@@ -50,7 +50,26 @@ fn standard_output_gets_the_file_and_nothing_else() {
 
     folder.shell("echo old > log; fuselens draw model.tflite -o /dev/stdout >> log");
     assert!(folder.read("log").starts_with(b"old\n<"));
-    folder.fails("optimize model.tflite -o out.circle", 0, "The file is TFLite, whatever its name.");
+}
+
+#[test]
+fn a_file_that_took_the_models_place_is_not_replaced() {
+    for call in ["model.tflite -o model.tflite", "link -o model.tflite", "- -o model.tflite < model.tflite"] {
+        if call.starts_with('-') && !cfg!(target_os = "linux") {
+            continue;
+        }
+        let folder = Folder::with(MODEL);
+        // The command opens its model first, and then waits for the rules.
+        let done = folder.shell(&format!(
+            r#"ln -s model.tflite link; mkfifo rules; echo newer > new
+            fuselens optimize --rules rules {call} &
+            {{ mv new model.tflite; echo '{{"version": 1, "operators": []}}'; }} > rules; wait $!"#
+        ));
+        assert_eq!(done.status.code(), Some(1), "{call}");
+        assert!(String::from_utf8_lossy(&done.stderr).contains("has taken the model's place"), "{call}");
+        assert_eq!(folder.read("model.tflite"), b"newer\n");
+        assert_eq!(folder.names(), ["link", "model.tflite", "rules"]);
+    }
 }
 
 #[test]

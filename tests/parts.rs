@@ -64,3 +64,38 @@ fn an_attached_file_is_listed_written_and_compared() {
     let diff = folder.text("diff bare.tflite model.tflite");
     assert!(diff.contains("labels.txt: none → 8 bytes, CRC-32 f1229021"), "{diff}");
 }
+
+#[test]
+fn the_oldest_runtime_follows_from_types_though_version_1_is_stored() {
+    let runtime = |weights: &str, rest: &str| {
+        let mut model =
+            fuselens::assemble(&format!("in x: f32[1,2]; const w: {weights}@0.5,0 = 1; {rest}; out y"))
+                .unwrap();
+        store_version_1(&mut model);
+        let folder = Folder::with(MODEL);
+        folder.write("model.tflite", &model);
+        let about = folder.json("overview model.tflite");
+        assert_eq!(about["operators"][0]["version"], 1);
+        (about["operators"][0]["needed_version"].clone(), about["runtime"].clone())
+    };
+    // By LiteRT's op_version.cc and runtime_version.cc.
+    let since =
+        |version: i32, release: &str| (json!(version), json!({"at_least": release, "not_counted": []}));
+    assert_eq!(runtime("i4[2,2]", "y: f32[2,2] = DEQUANTIZE(w)"), since(6, "2.18.0"));
+    assert_eq!(runtime("i8[2,2]", "y: f32[2,2] = DEQUANTIZE(w)"), since(2, "1.14.0"));
+    assert_eq!(runtime("i4[2,2]", "y: f32[1,2] = EMBEDDING_LOOKUP([0], w)"), since(4, "2.18.0"));
+    let (_, hybrid) = runtime("i4[2,2]", "y: f32[1,2] = FULLY_CONNECTED(x, w)");
+    assert_eq!(hybrid, json!({"at_least": "2.1.0", "not_counted": ["FULLY_CONNECTED with INT4 operands"]}));
+}
+
+/// In the first operator code, as quantizers leave it. The codes are the model's field 1, and a version is field 2.
+fn store_version_1(model: &mut [u8]) {
+    let word = |at: usize| i32::from_le_bytes(model[at..at + 4].try_into().unwrap());
+    let follow = |at: usize| at + word(at) as usize;
+    let field = |table: usize, index: usize| {
+        let slot = (table as i32 - word(table)) as usize + 4 + 2 * index;
+        table + usize::from(u16::from_le_bytes([model[slot], model[slot + 1]]))
+    };
+    let version = field(follow(follow(field(follow(0), 1)) + 4), 2);
+    model[version] = 1;
+}

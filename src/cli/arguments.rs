@@ -56,7 +56,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct ModelArguments {
-    /// A .tflite or .circle file, or a .task, .zip, .litertlm, .gz or C file that holds one
+    /// A .tflite or .circle file, or a .task, .zip, .tar, .litertlm, .gz or C file that holds one
     pub model: PathBuf,
     /// Which of a container's models to take [default: the first]
     #[arg(long = "model", value_name = "NAME")]
@@ -73,13 +73,19 @@ pub struct ModelArguments {
 pub struct Optimize {
     #[command(flatten)]
     pub model: ModelArguments,
-    /// The file to write. One that ends in .c, .cc, .cpp or .h gets the model as a C array
+    /// The file to write. Its ending picks the format: .tflite, .circle, or .cc or .h for a C array, and then .gz for gzip
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// Pass names, flags of ONE's circle2circle, `default` or `none`, joined by commas
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "default")]
+    /// Pass names, flags of ONE's circle2circle, `default` or `none`, joined by commas. -NAME leaves a pass out
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        default_value = "default",
+        allow_hyphen_values = true
+    )]
     pub passes: Vec<String>,
-    /// The format to write, which also decides what a pass may make [default: the model's own]
+    /// The format to write, which also decides what a pass may make [default: the one that OUT names, or else the model's own]
     #[arg(long)]
     pub target: Option<Target>,
     /// Do not run each step before and after to compare its results

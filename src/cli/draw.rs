@@ -24,7 +24,7 @@ pub struct Draw {
     #[arg(long, value_name = "N")]
     step: Option<usize>,
     /// The passes that make the steps, as for `optimize`. Without --step, their result is drawn
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
     passes: Option<Vec<String>>,
     /// The format that decides what a pass may make [default: the model's own]
     #[arg(long)]

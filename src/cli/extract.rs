@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::ModelArguments;
+use super::arguments::{ModelArguments, Target};
+use super::destination::Destination;
 use super::overview::ports;
 use super::tables::{count, table};
 use super::{Failure, naming, open, tell};
+use crate::Settings;
 use crate::graph::{TensorId, qualified};
 use crate::inspector::cut::{Cut, DroppedOutput, Part};
 use crate::inspector::port::PortView;
@@ -16,7 +18,7 @@ use crate::inspector::port::PortView;
 pub struct Extract {
     #[command(flatten)]
     model: ModelArguments,
-    /// The file to write
+    /// The file to write. Its ending picks the format, as for `optimize`
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// A tensor that becomes an input, by its name or as t12 [default: the inputs that the part needs]
@@ -31,13 +33,20 @@ pub struct Extract {
     /// The subgraph to cut, which becomes the main one [default: 0, or that of a tensor such as 1:t12]
     #[arg(long, value_name = "N")]
     subgraph: Option<usize>,
+    /// The format to write [default: the one that OUT names, or else the model's own]
+    #[arg(long)]
+    target: Option<Target>,
 }
 
 pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
-    let inspector = open(&arguments.model)?;
+    let destination = Destination::new(&arguments.output, arguments.target, &arguments.model.model)?;
+    let mut inspector = open(&arguments.model)?;
+    let target = Some(destination.format(inspector.format())?);
+    inspector.configure(&Settings { target, ..Settings::default() })?;
     let subgraph = naming::subgraph(arguments.subgraph, arguments.from.iter().chain(&arguments.to));
     let ids = |names: &[String]| -> Result<Vec<u32>, Failure> {
-        names.iter().map(|name| naming::tensor(&inspector, subgraph, name)).collect()
+        let each = names.iter().map(|name| naming::tensors(&inspector, subgraph, name));
+        Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
     };
     let mut cut = Cut { subgraph, from: ids(&arguments.from)?, to: ids(&arguments.to)? };
     let mut part = inspector.part(&cut)?;
@@ -47,7 +56,7 @@ pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     }
     let output = arguments.model.output(&arguments.output, &inspector);
     output.spare_the_input()?;
-    output.save_model(inspector.written_part(&cut))?;
+    output.save_model(&destination, inspector.written_part(&cut))?;
     part.warnings.iter().for_each(|warning| tell("warning", warning));
     let lost: Vec<_> = keepable(&part)
         .map(|port| format!("{} {:?}", qualified(subgraph, TensorId(port.tensor)), port.name))

@@ -67,9 +67,42 @@ impl Source for FileSource {
     }
 }
 
-/// Writes beside `path` and then renames, so that a failure or Ctrl+C leaves what was there.
+/// Tells the file at a path from one that takes its place.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stamp {
+    size: u64,
+    modified: Option<SystemTime>,
+    /// Its device and inode.
+    #[cfg(unix)]
+    identity: (u64, u64),
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Stamp> {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+
+        let metadata = fs::metadata(path).ok()?;
+        Some(Stamp {
+            size: metadata.len(),
+            modified: metadata.modified().ok(),
+            #[cfg(unix)]
+            identity: (metadata.dev(), metadata.ino()),
+        })
+    }
+}
+
+pub fn is_same_file(output: &Path, input: &Path) -> bool {
+    // A shell may have redirected standard input from the very file.
+    let input = if input == Path::new("-") { Path::new("/dev/stdin") } else { input };
+    fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|input| input == output))
+}
+
+/// Writes beside `path` and then renames, so that a failure or Ctrl+C leaves what was there. With `expected`, it
+/// replaces no other file than that.
 pub fn write_whole(
     path: &Path,
+    expected: Option<Stamp>,
     write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
@@ -93,6 +126,9 @@ pub fn write_whole(
     }
     write(&mut BufWriter::new(temporary.as_file()))?;
     temporary.as_file().sync_all()?;
+    if expected.zip(Stamp::of(&path)).is_some_and(|(expected, now)| expected != now) {
+        return Err(io::Error::other("Another file has taken the model's place since it was opened."));
+    }
     let mut unfinished = interrupt::unfinished();
     *unfinished = None;
     temporary.persist(&path)?;

@@ -13,7 +13,7 @@ pub struct Find {
     #[command(flatten)]
     model: ModelArguments,
     /// Terms that must all fit, such as conv2d, int8, 1x56x56x32, op12, t12 or part of a name
-    #[arg(required = true)]
+    #[arg(required = true, allow_negative_numbers = true)]
     query: Vec<String>,
 }
 

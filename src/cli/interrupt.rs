@@ -39,7 +39,7 @@ mod tests {
     fn an_interrupted_save_leaves_only_the_old_file() {
         const OUTPUT: &str = "FUSELENS_TEST_OUTPUT";
         if let Some(path) = env::var_os(OUTPUT) {
-            let save = crate::cli::files::write_whole(path.as_ref(), |out| {
+            let save = crate::cli::files::write_whole(path.as_ref(), None, |out| {
                 out.write_all(&[1; 100_000])?;
                 signal_hook::low_level::raise(SIGINT)?;
                 loop {

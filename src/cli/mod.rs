@@ -3,6 +3,7 @@
 
 mod arguments;
 mod cost;
+mod destination;
 mod diff;
 mod draw;
 mod extract;
@@ -26,6 +27,7 @@ use crate::inspector::opening::quoted;
 use crate::{ErrorKind, Inspector, Settings, Severity};
 use arguments::{Arguments, Command, ModelArguments, Optimize};
 use clap::{CommandFactory, Parser};
+use destination::Destination;
 use printing::{print, tell};
 use progress::Progress;
 
@@ -107,14 +109,15 @@ fn inspect(arguments: &ModelArguments, strict: bool, json: bool) -> Result<(), F
 }
 
 fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
+    let destination = Destination::new(&arguments.output, arguments.target, &arguments.model.model)?;
+    let mut inspector = open(&arguments.model)?;
     let settings = Settings {
         passes: arguments.passes.iter().map(|name| name.trim().to_owned()).collect(),
         check: !arguments.no_check,
-        target: arguments.target.map(Into::into),
+        target: Some(destination.format(inspector.format())?),
         ..Settings::default()
     };
     let mut progress = Progress::on_standard_error();
-    let mut inspector = open(&arguments.model)?;
     let optimization = inspector.optimize_with_progress(&settings, &mut |steps| {
         progress.show(format_args!("  Optimizing: step {steps}"));
     })?;
@@ -124,8 +127,8 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     }
     // Saving then reuses their memory.
     inspector.forget_steps();
-    let output = arguments.model.output(&arguments.output, &inspector);
-    output.save_model(inspector.written())?;
+    let output = arguments.model.output(destination.path, &inspector);
+    output.save_model(&destination, inspector.written())?;
     output.report(&optimization, json, tables::optimization)
 }
 

@@ -80,8 +80,13 @@ fn beside(model: &Path, name: &str) -> Content {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cli::destination::Destination;
     use crate::cli::saving::Output;
     use crate::format::container::tests::{STORED, zip_of};
+
+    fn save(source: &Inspector, input: &Path, path: &Path) -> Result<(), Failure> {
+        Output { path, source, input }.save_model(&Destination::new(path, None, input)?, source.written())
+    }
 
     #[test]
     fn a_side_file_is_not_replaced_even_if_it_is_too_short() {
@@ -90,7 +95,7 @@ mod tests {
         fs::write(input, crate::format::tests::side_files::external("").read().unwrap()).unwrap();
         fs::write(path, "short").unwrap();
         let Ok(source) = &open_model(input, None) else { panic!("the graph opens") };
-        let saved = Output { path, source, input }.save_model(source.written());
+        let saved = save(source, input, path);
         assert!(saved.is_err_and(|failure| failure.message.contains("side file")));
     }
 
@@ -123,7 +128,7 @@ mod tests {
 
         let Ok(chosen) = open_model(&path, Some("b")) else { panic!("there is a b") };
         assert!(chosen.written().unwrap().warnings[0].contains("\"b\" was saved as a file of its own"));
-        let save = |to| Output { path: to, source: &chosen, input: &path }.save_model(chosen.written());
+        let save = |to| save(&chosen, &path, to);
         assert!(save(&path).is_err_and(|failure| failure.message.contains("would be lost")));
         assert!(save(&out).is_ok());
         let saved = Inspector::open(fs::read(&out).unwrap()).unwrap();

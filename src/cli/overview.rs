@@ -105,7 +105,11 @@ fn operator_counts(about: &About) -> String {
     let rows = about.operators.iter().map(|entry| {
         let since =
             entry.since.clone().unwrap_or_else(|| if entry.is_custom { "custom" } else { "-" }.into());
-        [entry.op.clone(), entry.count.to_string(), entry.version.to_string(), since]
+        let version = match (entry.needed_version, entry.version) {
+            (needed, stored) if needed == stored => needed.to_string(),
+            (needed, stored) => format!("{needed} (stored as {stored})"),
+        };
+        [entry.op.clone(), entry.count.to_string(), version, since]
     });
     let mut text = format!("\nOperators\n{}", table(["OPERATOR", "COUNT", "VERSION", "SINCE"], rows));
     if let Some(runtime) = &about.runtime {

@@ -5,16 +5,20 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde::Serialize;
 
 use super::arguments::ModelArguments;
+use super::destination::Destination;
+use super::files::Stamp;
 use super::printing::{print, print_to, tell};
 use super::progress::Progress;
 use super::{Failure, files};
 use crate::data::Data;
 use crate::format::Written;
-use crate::format::container::c_array;
-use crate::{Error, Format, Inspector};
+use crate::inspector::opening::SAVED_UNPACKED;
+use crate::{Error, Inspector};
 
 pub(super) struct Output<'a> {
     pub path: &'a Path,
@@ -33,7 +37,7 @@ impl Output<'_> {
     /// Writes what is less than the model, and so must not take its place.
     pub fn export(&self, parts: &[Data]) -> Result<(), Failure> {
         self.spare_the_input()?;
-        self.write(parts)
+        self.write(parts, false, None)
     }
 
     pub fn spare_the_input(&self) -> Result<(), Failure> {
@@ -43,29 +47,22 @@ impl Output<'_> {
         }
     }
 
-    /// The ending of the path decides whether it is C source.
-    pub fn save_model(&self, written: Result<Written, Error>) -> Result<(), Failure> {
-        if !self.source.origin().name.is_empty() && self.replaces(self.input) {
+    pub fn save_model(&self, to: &Destination, written: Result<Written, Error>) -> Result<(), Failure> {
+        let keeps_the_rest = to.c_source.is_some() && self.source.is_c_source();
+        if !self.source.origin().name.is_empty() && !keeps_the_rest && self.replaces(self.input) {
             return Err(
                 self.not_written("This is the file that holds the model, and the rest of it would be lost.")
             );
         }
-        let Written { mut parts, mut warnings } = written.map_err(|cause| self.not_written(cause))?;
-        let ending = self.path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        if let "c" | "cc" | "cpp" | "cxx" | "h" | "hpp" = ending.as_str() {
-            let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
-            parts = c_array::source(parts, &stem, ending.starts_with('h'));
-        }
-        let (format, other) = match self.source.target() {
-            Format::Tflite => ("TFLite", "circle"),
-            Format::Circle => ("Circle", "tflite"),
+        let written = match &to.c_source {
+            Some((stem, is_header)) => {
+                written.and_then(|model| self.source.as_c_source(model, stem, *is_header))
+            }
+            None => written,
         };
-        if ending == other {
-            warnings.push(format!(
-                "The file is {format}, whatever its name. `optimize --target {other}` converts."
-            ));
-        }
-        self.write(&parts)?;
+        let Written { parts, mut warnings } = written.map_err(|cause| self.not_written(cause))?;
+        warnings.retain(|warning| !to.is_gzipped || warning != SAVED_UNPACKED);
+        self.write(&parts, to.is_gzipped, to.input)?;
         warnings.iter().for_each(|warning| tell("warning", warning));
         Ok(())
     }
@@ -83,7 +80,7 @@ impl Output<'_> {
         }
     }
 
-    fn write(&self, parts: &[Data]) -> Result<(), Failure> {
+    fn write(&self, parts: &[Data], is_gzipped: bool, expected: Option<Stamp>) -> Result<(), Failure> {
         if self.replaces_side_file() {
             return Err(self.not_written("This is the model's side file, and its weights would be lost."));
         }
@@ -93,13 +90,19 @@ impl Output<'_> {
         let mut progress = Progress::on_standard_error();
         let mut write = |out: &mut dyn Write| {
             let mut out = progress.saving(out);
-            parts.iter().try_for_each(|part| part.write_to(&mut out))?;
+            if is_gzipped {
+                let mut packer = GzEncoder::new(&mut out, Compression::default());
+                parts.iter().try_for_each(|part| part.write_to(&mut packer))?;
+                packer.finish()?;
+            } else {
+                parts.iter().try_for_each(|part| part.write_to(&mut out))?;
+            }
             out.flush()?;
             self.source.confirm_unchanged()
         };
         let saved = match self.is_standard_output() {
             true => write(&mut io::stdout().lock()),
-            false => files::write_whole(self.path, |out| write(out)),
+            false => files::write_whole(self.path, expected, |out| write(out)),
         };
         progress.clear();
         match saved {
@@ -121,9 +124,7 @@ impl Output<'_> {
     }
 
     fn replaces(&self, other: &Path) -> bool {
-        // A shell may have redirected standard input from the very file.
-        let other = if other == Path::new("-") { Path::new("/dev/stdin") } else { other };
-        fs::canonicalize(self.path).is_ok_and(|own| fs::canonicalize(other).is_ok_and(|other| other == own))
+        files::is_same_file(self.path, other)
     }
 
     fn not_written(&self, cause: impl Display) -> Failure {

@@ -6,7 +6,7 @@ use super::error::Cause;
 use crate::data::Data;
 
 /// Enough to tell by.
-const HEAD: usize = 256;
+const HEAD: usize = 4096;
 /// A root offset and an identifier.
 const LEAST_SIZE: u64 = 8;
 
@@ -43,9 +43,7 @@ pub fn by_head(head: &[u8]) -> Option<&'static str> {
             "a Python pickle, such as PyTorch writes. It is not a TFLite or Circle model"
         }
         // Protocol buffers: a version, and then the tag of one of the format's other fields.
-        [0x08, 1, 0x12, ..] => {
-            "a TensorFlow SavedModel, not a TFLite or Circle model. Convert it with the LiteRT converter"
-        }
+        [0x08, 1, 0x12, ..] => SAVED_MODEL,
         [0x08, 2..=31, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a | 0x42, ..] => ONNX,
         _ if text_starts(&["version https://git-lfs", "version https://hawser"]) => {
             "a Git LFS pointer, not the model itself. Run `git lfs pull` to fetch that"
@@ -66,23 +64,38 @@ pub fn by_head(head: &[u8]) -> Option<&'static str> {
         _ if text_starts(&["<?xml"]) => {
             "XML, not a model. A download may have failed, and saved the server's error"
         }
+        _ if is_tensorflow_js(head) => TENSORFLOW_JS,
         _ if text_starts(&["{\"", "{\n", "{\r", "{ "]) => "JSON, not a TFLite or Circle model",
         _ => return None,
     })
 }
 
-/// For a zip, by the path of a file in it.
-pub fn by_member(path: &str) -> Option<&'static str> {
+/// Whether a text that begins so is the `model.json` of TensorFlow.js. `www/state/intake.ts` has the same signs.
+pub fn is_tensorflow_js(text: &[u8]) -> bool {
+    let head = String::from_utf8_lossy(&text[..text.len().min(HEAD)]);
+    let signs = ["\"modelTopology\"", "\"weightsManifest\"", "\"graph-model\"", "\"layers-model\""];
+    head.trim_start_matches('\u{feff}').trim_start().starts_with('{')
+        && signs.iter().any(|sign| head.contains(sign))
+}
+
+/// For an archive, by a file in it. `head` gives that many of its first bytes.
+pub fn by_member(path: &str, head: &dyn Fn(usize) -> Vec<u8>) -> Option<&'static str> {
     match path.rsplit('/').next()? {
         "model.weights.h5" | "model.weights.npz" => {
             Some("a Keras model, not a TFLite or Circle one. Convert it with the LiteRT converter")
         }
         "data.pkl" | "archive_format" | "serialized_exported_program.json" => Some(PYTORCH),
+        "saved_model.pb" => Some(SAVED_MODEL),
+        "model.json" if is_tensorflow_js(&head(HEAD)) => Some(TENSORFLOW_JS),
         _ => None,
     }
 }
 
 const KERAS_HDF5: &str =
     "HDF5, such as Keras writes. It is not a TFLite or Circle model: convert it with the LiteRT converter";
+pub const TENSORFLOW_JS: &str = "a TensorFlow.js model, not a TFLite or Circle one. Convert the Keras model or \
+    SavedModel that it was made from with the LiteRT converter";
+const SAVED_MODEL: &str =
+    "a TensorFlow SavedModel, not a TFLite or Circle model. Convert it with the LiteRT converter";
 const ONNX: &str = "an ONNX model, not a TFLite or Circle one";
 const PYTORCH: &str = "a PyTorch model, not a TFLite or Circle one. Convert it with LiteRT Torch or TICO";

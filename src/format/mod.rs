@@ -19,6 +19,7 @@ mod unknown;
 mod write;
 
 pub use cache::Cached;
+pub use foreign::{TENSORFLOW_JS, is_tensorflow_js};
 pub use read::read;
-pub use write::versions::first_release;
+pub use write::versions::{first_release, needed_version, unversioned_operands};
 pub use write::{Written, write, write_part};

@@ -3,6 +3,7 @@
 use super::{Error, ErrorKind, Inspector};
 use crate::graph::naming::display_name;
 use crate::graph::{Graph, Model, Reference, Referent, TensorId};
+use crate::schema::printable;
 
 const MOST_CANDIDATES: usize = 10;
 
@@ -28,6 +29,13 @@ impl Inspector {
                 listed(graph, several)
             )),
         }
+    }
+
+    /// The results of the operator that `name` means, if it has several.
+    pub(crate) fn find_results(&self, subgraph: usize, name: &str) -> Option<Vec<TensorId>> {
+        let results = referred(self.find_subgraph(subgraph).ok()?, subgraph, labelled(name).unwrap_or(name));
+        let meant = matches(&self.shown().model, subgraph, name);
+        (meant.len() > 1 && meant.iter().all(|id| results.contains(id))).then_some(results)
     }
 
     /// What to say when `name` was taken as the name of `taken`, but is also the index of something else.
@@ -71,7 +79,16 @@ fn matches(model: &Model, subgraph: usize, name: &str) -> Vec<TensorId> {
         &|_, own| is_printed_as(own, name),
     ];
     let mut found = ways.into_iter().map(|fits| fitting(graph, fits));
-    found.find(|ids| !ids.is_empty()).unwrap_or_default()
+    let found = found.find(|ids| !ids.is_empty());
+    found.or_else(|| Some(matches(model, subgraph, labelled(name)?))).unwrap_or_default()
+}
+
+/// The part that singles out a tensor in a label that a message printed: `CONV_2D "conv1"`, `ADD op3` or `t3 "sum"`.
+pub(crate) fn labelled(label: &str) -> Option<&str> {
+    let (first, rest) = label.trim().split_once(' ')?;
+    let second = rest.split(' ').next()?;
+    let index = [first, second].into_iter().find(|word| Reference::parse(word).is_some());
+    index.or(Some(rest).filter(|rest| rest.starts_with('"') && rest.ends_with('"')))
 }
 
 /// The tensor that `t23` means, or the results of `op23`.
@@ -90,7 +107,12 @@ pub(super) fn is_printed_as(own: &str, printed: &str) -> bool {
     let first = own.split(';').find(|part| !part.is_empty());
     match (text.strip_prefix('…'), text.strip_suffix('…')) {
         (Some(""), _) => false,
-        _ if !text.is_empty() && display_name(own) == text => true,
+        _ if !text.is_empty()
+            && [display_name(own), printable(&display_name(own)), printable(own)].contains(&text.into()) =>
+        {
+            true
+        }
+        _ if printed == format!("{own:?}") => true,
         (Some(end), _) => first.is_some_and(|first| first.ends_with(end)),
         (_, Some(start)) => own.starts_with(start),
         _ => first.is_some_and(|first| first == text || own == text),

@@ -14,7 +14,7 @@ pub(crate) mod example;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod find;
 #[cfg_attr(target_arch = "wasm32", allow(dead_code))]
-mod lookup;
+pub(crate) mod lookup;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub(crate) mod near_miss;
 pub(crate) mod opening;
@@ -39,6 +39,7 @@ pub(crate) mod weights;
 pub(crate) mod what_if;
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 pub use cost::{Cost, Savings};
 pub use error::{Error, ErrorKind};
@@ -47,6 +48,7 @@ use timeline::Timeline;
 pub use views::{Blocked, Check, Optimization, PassInfo, Settings, Step};
 
 use crate::data::Data;
+use crate::format::container::c_array;
 use crate::outline::Outline;
 use crate::passes::{self, Plan, State};
 use crate::schema::Format;
@@ -68,6 +70,8 @@ pub struct Inspector {
     file: Data,
     pub(crate) whole: Data,
     origin: opening::Origin,
+    /// The C array that the model was, if its source declares one.
+    array: Option<Rc<c_array::Array>>,
     timeline: Timeline,
     /// By subgraph, once one is drawn folded.
     outlines: Vec<OnceCell<Outline>>,

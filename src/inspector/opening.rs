@@ -15,6 +15,8 @@ use crate::graph::side_file::{Content, SideFile};
 use crate::infer::{Assumptions, Facts};
 use crate::passes::{Plan, State};
 
+pub(crate) const SAVED_UNPACKED: &str = "The model was saved unpacked, not gzipped.";
+
 /// Looks for the side file that a model names.
 pub(crate) type Finder<'a> = &'a mut dyn FnMut(&str) -> Content;
 
@@ -43,7 +45,7 @@ pub struct Shortfall {
 impl Inspector {
     /// Reads a model's structure and infers its shapes. Weights stay in `source` until they are needed.
     ///
-    /// Of a zip, a `.task` bundle, a `.litertlm` file or C source, gzipped or not, it takes the first model.
+    /// Of a zip or tar archive, a `.task` bundle, a `.litertlm` file or C source, gzipped or not, it takes the first model.
     pub fn open(source: impl Source + 'static) -> Result<Inspector, Error> {
         Inspector::open_model(source, None, &mut |_| Content::Missing)
     }
@@ -75,7 +77,8 @@ impl Inspector {
         let outlines = model.subgraphs.iter().map(|_| OnceCell::new()).collect();
         let plan = Plan::new(Vec::new(), target, stored_size(&file, &model));
         let timeline = Timeline::new(Rc::new(State { model, facts }), plan);
-        let mut inspector = Inspector { file, whole, origin, timeline, outlines };
+        let array = catalog.array(index).filter(|array| array.is_declared);
+        let mut inspector = Inspector { file, whole, origin, array, timeline, outlines };
         inspector.configure(&Settings::default())?;
         Ok(inspector)
     }
@@ -94,7 +97,7 @@ impl Inspector {
     pub(super) fn container_note(&self) -> Option<String> {
         match self.origin.name.as_str() {
             _ if self.file.identity() == self.whole.identity() => None,
-            "" => Some("The model was saved unpacked, not gzipped.".into()),
+            "" => Some(SAVED_UNPACKED.into()),
             name => Some(format!(
                 "The model {name:?} was saved as a file of its own, without the rest of the file that held it."
             )),

@@ -1,6 +1,6 @@
 //! Trying the model at other input sizes.
 
-use super::lookup::is_printed_as;
+use super::lookup::{is_printed_as, labelled};
 use super::{Error, ErrorKind, Inspector, shape_syntax};
 use crate::graph::{Model, Reference, Referent, TensorId, qualified};
 use crate::infer::{Assumptions, Size};
@@ -79,6 +79,7 @@ fn find_inputs(model: &Model, name: &str) -> Result<Vec<(usize, TensorId)>, Stri
     [by_position.into_iter().copied().collect(), by_tensor, by_signature, by_index, as_printed]
         .into_iter()
         .find(|found: &Vec<_>| !found.is_empty())
+        .or_else(|| find_inputs(model, labelled(name)?).ok())
         .ok_or_else(|| {
             let entry = |input: &(usize, TensorId)| {
                 format!("{} {:?}", qualified(input.0, input.1), tensor_name(input))

@@ -1,6 +1,7 @@
 //! The user's own shape rules.
 
 use super::{Error, ErrorKind, Inspector};
+use crate::format::{TENSORFLOW_JS, is_tensorflow_js};
 
 impl Inspector {
     /// Adds the rules of a JSON file for custom operators, infers everything again, and returns the
@@ -10,7 +11,12 @@ impl Inspector {
     /// After an error, nothing has changed.
     pub fn add_rules(&mut self, json: &[u8]) -> Result<Vec<String>, Error> {
         let mut assumptions = self.assumptions().clone();
-        let names = assumptions.rules.add(json).map_err(|cause| Error::new(ErrorKind::WrongCall, cause))?;
+        let names = assumptions.rules.add(json).map_err(|cause| match is_tensorflow_js(json) {
+            true => {
+                Error::new(ErrorKind::WrongCall, format!("This is not a rules file. It is {TENSORFLOW_JS}."))
+            }
+            false => Error::new(ErrorKind::WrongCall, cause),
+        })?;
         self.assume(assumptions);
         Ok(names)
     }

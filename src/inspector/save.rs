@@ -1,6 +1,7 @@
 use std::io::Write;
 
 use super::{Error, ErrorKind, Inspector};
+use crate::format::container::c_array;
 use crate::format::{self, Written};
 use crate::graph::Model;
 use crate::schema::Format;
@@ -23,6 +24,26 @@ impl Inspector {
             .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
         written.warnings.extend(self.container_note());
         Ok(written)
+    }
+
+    /// As C source: the one that the model came from, or else a new one whose array is named after `stem`.
+    pub(crate) fn as_c_source(
+        &self,
+        mut written: Written,
+        stem: &str,
+        is_header: bool,
+    ) -> Result<Written, Error> {
+        let Some(array) = &self.array else {
+            return Ok(Written { parts: c_array::source(written.parts, stem, is_header), ..written });
+        };
+        let note = self.container_note().filter(|_| self.is_c_source());
+        written.warnings.retain(|warning| Some(warning) != note.as_ref());
+        array.refilled(written).map_err(|cause| Error::new(ErrorKind::Unsavable, cause))
+    }
+
+    /// Whether the opened file is C source, all of which `as_c_source` keeps.
+    pub(crate) fn is_c_source(&self) -> bool {
+        self.array.as_ref().is_some_and(|array| array.name == self.origin.name)
     }
 
     pub(crate) fn target(&self) -> Format {

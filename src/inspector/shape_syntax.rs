@@ -17,8 +17,14 @@ pub fn parse(text: &str) -> Result<Vec<Size>, String> {
     if (inner.is_empty() && bracketed.is_some()) || text == "scalar" {
         return Ok(Vec::new());
     }
-    let words: Vec<_> =
-        if inner.contains([',', '×']) { inner.split([',', '×']).collect() } else { split_at_x(inner) };
+    let words: Vec<_> = match () {
+        _ if inner.contains([',', '×']) => inner.split([',', '×']).collect(),
+        // NumPy prints an array without commas.
+        _ if bracketed.is_some() && inner.split_whitespace().all(|word| word.parse::<i64>().is_ok()) => {
+            inner.split_whitespace().collect()
+        }
+        _ => split_at_x(inner),
+    };
     if words.len() > HIGHEST_RANK {
         return Err(format!("A shape can have at most {HIGHEST_RANK} dimensions."));
     }

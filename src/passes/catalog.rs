@@ -27,19 +27,19 @@ impl Pass {
 }
 
 /// The passes that `names` stand for, in the catalog's order. A name may also be `default`, `none`, or
-/// one of ONE's flags.
+/// one of ONE's flags. `-name` leaves a pass out, of `default` if nothing else is named.
 pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
-    let mut named = Vec::new();
+    let (mut named, mut left_out) = (Vec::new(), Vec::new());
+    // ONE's flags may keep their two dashes.
+    let is_negated = |name: &String| name.starts_with('-') && !name.starts_with("--");
     for name in names.iter().filter(|name| !["default", "none"].contains(&name.as_str())) {
-        let ours = one_flags::passes_for(name).unwrap_or(Ok(vec![name]));
-        for name in ours.map_err(|reason| format!("ONE's {name} has no counterpart. {reason}"))? {
-            named.push(
-                catalog()
-                    .find(|pass| pass.name == name)
-                    .ok_or_else(|| format!("There is no pass called {name:?}."))?,
-            );
+        match is_negated(name) {
+            true => left_out.extend(passes_called(&name[1..])?),
+            false => named.extend(passes_called(name)?),
         }
     }
+    let is_left_out = |pass: &Pass| left_out.iter().any(|other| other.name == pass.name);
+    named.retain(|pass| !is_left_out(pass));
     let is_named = |name: &str| named.iter().any(|pass| pass.name == name);
     // `default` makes way for a pass that undoes one of its own, except for the one core pass that does.
     let is_displaced = |name| {
@@ -47,9 +47,11 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
             .iter()
             .any(|pass| pass.undoes().contains(&name) && pass.name != lower::squared_difference::PASS.name)
     };
-    let has_default = names.iter().any(|name| name == "default");
+    let has_default =
+        names.iter().any(|name| name == "default") || (!names.is_empty() && names.iter().all(is_negated));
     let chosen: Vec<_> = catalog()
         .filter(|pass| is_named(pass.name) || (has_default && pass.is_default() && !is_displaced(pass.name)))
+        .filter(|pass| !is_left_out(pass))
         .collect();
     let clash = chosen
         .iter()
@@ -60,4 +62,13 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
         }
         None => Ok(chosen),
     }
+}
+
+fn passes_called(name: &str) -> Result<Vec<&'static Pass>, String> {
+    let ours = one_flags::passes_for(name).unwrap_or(Ok(vec![name]));
+    let ours = ours.map_err(|reason| format!("ONE's {name} has no counterpart. {reason}"))?;
+    let find = |name| {
+        catalog().find(|pass| pass.name == name).ok_or_else(|| format!("There is no pass called {name:?}."))
+    };
+    ours.into_iter().map(find).collect()
 }

@@ -9,7 +9,7 @@ use super::download::Download;
 use super::{OpenModel, Refusal, each_to_js};
 use crate::data::Data;
 use crate::format::Cached;
-use crate::format::container::{Catalog, c_array};
+use crate::format::container::Catalog;
 use crate::graph::side_file::Content;
 use crate::inspector::Inspector;
 use crate::inspector::opening::{Origin, Shortfall};
@@ -57,11 +57,9 @@ impl OpenModel {
         Ok(())
     }
 
-    /// The array is named after `stem`.
+    /// A new array is named after `stem`.
     #[wasm_bindgen(js_name = saveAsC)]
     pub fn save_as_c(&self, stem: &str) -> Result<Download, Refusal> {
-        let mut written = self.inspector.written()?;
-        written.parts = c_array::source(written.parts, stem, false);
-        Ok(self.download(written))
+        Ok(self.download(self.inspector.as_c_source(self.inspector.written()?, stem, false)?))
     }
 }

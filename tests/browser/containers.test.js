@@ -81,3 +81,33 @@ pageTest('a side file may come later, and gives a blocked pass its values', asyn
   await app.pick(model, weights, { ...model, name: 'copy.tflite' });
   await app.shows('The graphs and their weights are the same');
 });
+
+pageTest("a zipped sketch's array is saved as the header that it was", async (app, page) => {
+  const head = '#pragma once\nconst unsigned char net[] PROGMEM = {';
+  const header = Buffer.from(`${head}${[...two()]}};\nconst int net_len = ${two().length};\n`);
+  const buffer = storedZip({ 'blink/blink.ino': Buffer.from('void setup() {}'), 'blink/net.h': header });
+  await app.open({ name: 'blink.zip', buffer });
+  const plain = await app.save();
+  await app.button('More').click();
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    app.button('Save as C array').click(),
+  ]);
+  const text = readFileSync(await download.path(), 'utf8');
+  assert.equal(download.suggestedFilename(), 'blink.h');
+  assert.ok(
+    text.startsWith(head) && text.endsWith(`};\nconst int net_len = ${plain.buffer.length};\n`),
+    text,
+  );
+  assert.deepEqual(Buffer.from(text.match(/0x../g).map(Number)), plain.buffer);
+});
+
+pageTest('a TensorFlow.js model is not taken for rules', async (app, page) => {
+  const text = '{"format": "graph-model", "signature": {"outputs": {}}, "modelTopology": {}}';
+  const model = { name: 'model.json', buffer: Buffer.from(text) };
+  await app.pick(model);
+  assert.match(await app.failure(), /a TensorFlow\.js model/);
+  await app.open({ name: 'one.tflite', buffer: one() });
+  await app.pick({ name: 'group1-shard1of1.bin', buffer: Buffer.alloc(64) }, model);
+  await page.getByRole('alert').getByText('a TensorFlow.js model').waitFor();
+});

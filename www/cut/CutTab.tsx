@@ -82,8 +82,18 @@ function DroppedOutputs({ session, ends, part, keepFocus }: DroppedProps) {
       )}
       <GrowingList items={part.dropped_outputs}>
         {({ port, can_be_kept }) => (
-          <PortRow session={session} subgraph={ends.subgraph} tensor={port.tensor} name={port.name} port={port}>
-            {can_be_kept ? <span class="tag tag-warning">can be kept</span> : <span class="tag">past the cut</span>}
+          <PortRow
+            session={session}
+            subgraph={ends.subgraph}
+            tensor={port.tensor}
+            name={port.name}
+            port={port}
+          >
+            {can_be_kept ? (
+              <span class="tag tag-warning">can be kept</span>
+            ) : (
+              <span class="tag">past the cut</span>
+            )}
           </PortRow>
         )}
       </GrowingList>

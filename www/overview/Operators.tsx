@@ -47,7 +47,12 @@ export function Operators({ session, about: { operators, runtime } }: { session:
                 <Link onClick={() => showOperator(session, entry)}>{entry.op}</Link>
               </td>
               <td>{grouped(entry.count)}</td>
-              <td>{entry.version}</td>
+              <td>
+                {entry.needed_version}
+                {entry.needed_version !== entry.version && (
+                  <span class="muted"> (stored as {entry.version})</span>
+                )}
+              </td>
               {runtime && <td>{entry.since ?? (entry.is_custom ? 'custom' : 'unknown')}</td>}
             </tr>
           ))}

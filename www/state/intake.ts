@@ -14,18 +14,21 @@ export async function takeFiles(files: readonly File[]): Promise<void> {
   if (files.length === 1 && (kind === 'empty' || kind === 'failed')) {
     // Nearly always a model, and nothing is lost by trying, so it does not wait to be sorted.
     openFile(files[0], {
-      otherwise: async () => (await isRules(files[0], /"(operators|outputs)"/)) && addRules(files),
+      otherwise: async () => isRules(await headOf(files[0]), /"(operators|outputs)"/) && addRules(files),
     });
     return;
   }
   isSorting.value = true;
   dismissFailure();
   try {
-    const verdicts = await Promise.all(files.map((file) => isRules(file)));
+    const heads = await Promise.all(files.map(headOf));
+    const verdicts = heads.map((head) => isRules(head));
     const rest = files.filter((_, index) => !verdicts[index]);
     const models = await modelsAmong(rest);
     if (latest !== files || !isSorting.value) return;
-    place(models, rest);
+    // Its shards of weights would not say what they are.
+    const foreign = files.filter((_, index) => isTensorFlowJs(heads[index])).slice(0, 1);
+    place(models.length > 0 ? models : foreign, rest);
     addRules(files.filter((_, index) => verdicts[index]));
   } finally {
     if (latest === files) isSorting.value = false;
@@ -75,17 +78,27 @@ async function modelsAmong(files: readonly File[]): Promise<readonly File[]> {
   }
 }
 
-/**
- * Text that starts as JSON does, and not as a C array. UTF-16 counts, so that the core can name that mistake. Where a
- * model is expected, a `sign` tells rules from a failed download.
- */
-async function isRules(file: File, sign = /^/): Promise<boolean> {
+/** UTF-16 counts, so that the core can name that mistake. */
+async function headOf(file: File): Promise<string> {
   const head = new Uint8Array(
     await file
       .slice(0, 4096)
       .arrayBuffer()
       .catch(() => new ArrayBuffer(0)),
   );
-  const text = new TextDecoder(head[0] === 0xff && head[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(head);
-  return sign.test(text) && /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(text) && !/[^\s -\uffff]/.test(text);
+  return new TextDecoder(head[0] === 0xff && head[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(head);
+}
+
+/**
+ * Text that starts as JSON does, and not as a C array. Where a model is expected, a `sign` tells rules from a failed
+ * download.
+ */
+function isRules(head: string, sign = /^/): boolean {
+  const isJson = /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(head) && !/[^\s -\uffff]/.test(head);
+  return isJson && sign.test(head) && !isTensorFlowJs(head);
+}
+
+/** `src/format/foreign.rs` has the same signs. */
+function isTensorFlowJs(head: string): boolean {
+  return /^\s*\{/.test(head) && /"(modelTopology|weightsManifest|graph-model|layers-model)"/.test(head);
 }

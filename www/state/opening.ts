@@ -4,7 +4,7 @@ import { type CoreApi, isRefusal } from '../core/client';
 import { DownloadError, download, fileNameIn, type Received } from '../core/download';
 import type { Linked } from '../core/sideFiles';
 import { raiseAfter } from '../ui/delay';
-import { modelStem } from '../ui/fileNames';
+import { modelStem, sourceEnding } from '../ui/fileNames';
 import type { Format } from '../wasm/fuselens';
 import {
   abandonOpening,
@@ -142,8 +142,9 @@ async function open(
     enter('arranging');
     offer(origin.models, origin.name);
     const ownName = source.bundle ? origin.name.slice(origin.name.lastIndexOf('/') + 1) : name;
+    const names = { name: ownName, stem: modelStem(name, origin), sourceEnding: sourceEnding(name, origin) };
     // It asks for the first scene at once, so the worker lays that out while the page builds its panels.
-    const session = new Session(core.api, { name: ownName, stem: modelStem(name, origin), ...opened }, fail);
+    const session = new Session(core.api, { ...names, ...opened }, fail);
     onClose(() => session.close());
     onClose(effect(() => prepareSpareAfter(session)));
     session.assumptions.shortfalls.value = linked.shortfalls;

@@ -79,8 +79,8 @@ export class Saving {
 
   /** `face.tflite` after 17 steps is `face.step17.tflite`. */
   #fileName(step: number): string {
-    const { stem, search } = this.session;
-    const ending = this.#isSource ? 'cc' : search.value.settings.target;
+    const { stem, sourceEnding, search } = this.session;
+    const ending = this.#isSource ? sourceEnding : search.value.settings.target;
     const part = this.#cut ? `.${cutLabel(this.#cut)}` : '';
     return `${stemAt(stem, step, this.#cut?.subgraph)}${part}.${ending}`;
   }

@@ -25,6 +25,7 @@ export interface Notice {
 export interface Opened {
   name: string;
   stem: string;
+  sourceEnding: string;
   overview: Overview;
   passes: PassInfo[];
   inputs: ModelInput[];
@@ -38,6 +39,8 @@ export class Session {
   readonly name: string;
   /** How the names of its downloads begin. */
   readonly stem: string;
+  /** How the name of a saved C array ends. */
+  readonly sourceEnding: string;
   readonly overview: Overview;
   readonly passes: readonly PassInfo[];
   /** As ticked, which the search may not have taken up yet. */
@@ -69,11 +72,12 @@ export class Session {
 
   constructor(
     private readonly api: CoreApi,
-    { name, stem, overview, passes, inputs, settings }: Opened,
+    { name, stem, sourceEnding, overview, passes, inputs, settings }: Opened,
     onCrash: (error: unknown) => void,
   ) {
     this.name = name;
     this.stem = stem;
+    this.sourceEnding = sourceEnding;
     this.#firstSettings = settings;
     this.overview = overview;
     this.passes = passes;

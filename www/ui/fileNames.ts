@@ -28,6 +28,12 @@ export function stemOf(name: string): string {
   return name.replace(/\.[^./]*(\.gz)?$/i, '') || 'model';
 }
 
+/** A C array goes back into the kind of file that it came from, since a header cannot stand in for a source file. */
+export function sourceEnding(fileName: string, { name }: Origin): string {
+  const path = name.includes('/') ? name.slice(0, name.lastIndexOf('/')) : fileName;
+  return /\.(c|cc|cpp|cxx|ino|h|hh|hpp|hxx|inc)(\.gz)?$/i.exec(path)?.[1] ?? 'cc';
+}
+
 /** A name for one file of an archive: its own if no other has that, or else its path, or else with its number too. */
 export function memberName(
   paths: readonly string[],

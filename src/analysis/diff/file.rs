@@ -7,18 +7,24 @@ use super::options::{self, Setting};
 use super::report::{DiffAspect, DiffChange, DiffPart, Difference};
 use super::{Subject, hash};
 use crate::format::container::zip::Entry;
-use crate::graph::{Encoding, Model};
+use crate::format::metadata::{Decoded, decode};
+use crate::graph::{Encoding, Metadata, Model};
 use crate::schema::Op;
 
-/// Longer metadata is not shown, even if it is text.
+/// Longer metadata is compared by its hash, and decoded only if that differs.
 const LONGEST_TEXT: u64 = 64;
+/// Values and letters. Entries may share their bytes, so a small file could otherwise unfold without end.
+const MOST_DECODED: usize = 4 << 20;
+const MOST_FIELDS: usize = 100;
+
+/// A name, and its text on both sides.
+type Differing = (String, [String; 2]);
 
 pub fn differences(subjects: [Subject; 2]) -> io::Result<Vec<Difference>> {
     let models = subjects.map(|subject| subject.model);
     let mut found = Vec::new();
-    let mut add = |word, differing: Vec<(&str, [&str; 2])>| {
-        let change =
-            |(name, texts): (_, [&str; 2])| DiffChange::new(DiffAspect::File, name, texts.map(Into::into));
+    let mut add = |word, differing: Vec<Differing>| {
+        let change = |(name, texts): Differing| DiffChange::new(DiffAspect::File, &name, texts);
         if !differing.is_empty() {
             found.push(Difference::new(
                 DiffPart::File,
@@ -29,13 +35,68 @@ pub fn differences(subjects: [Subject; 2]) -> io::Result<Vec<Difference>> {
         }
     };
     let [a, b] = models.map(versions);
-    let mut raised = options::differences([&a, &b]);
-    raised.retain(|(_, texts)| !texts.contains(&"none"));
+    let mut raised = differing([&a, &b]);
+    raised.retain(|(_, texts)| texts.iter().all(|text| text != "none"));
     add("Operator versions", raised);
-    add("Metadata", options::differences([&metadata(models[0])?, &metadata(models[1])?]));
+    add("Metadata", changed_metadata(models)?);
     let [a, b] = subjects.map(attachments);
-    add("Attached files", options::differences([&a, &b]));
+    add("Attached files", differing([&a, &b]));
     Ok(found)
+}
+
+fn differing(sides: [&[Setting]; 2]) -> Vec<Differing> {
+    options::differences(sides)
+        .into_iter()
+        .map(|(name, texts)| (name.into(), texts.map(Into::into)))
+        .collect()
+}
+
+/// An entry that can be decoded is given by the fields that differ.
+fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<Differing>> {
+    let settings = [metadata(models[0])?, metadata(models[1])?];
+    // From the end, since the description may come first.
+    let entries: [HashMap<&str, &Metadata>; 2] = [0, 1].map(|side| {
+        let names = settings[side].iter().rev().map(|setting| &*setting.name);
+        names.zip(models[side].metadata.iter().rev()).collect()
+    });
+    let (mut found, mut spent) = (Vec::new(), 0);
+    for (name, texts) in differing([&settings[0], &settings[1]]) {
+        let sides = entries.each_ref().map(|entries| match entries.get(&*name) {
+            None => Some(Vec::new()),
+            Some(_) if spent > MOST_DECODED => None,
+            Some(entry) => {
+                let decoded = decode(entry).ok()??;
+                spent += decoded.weight();
+                Some(fields(&name, &decoded))
+            }
+        });
+        let mut changed = match &sides {
+            [Some(a), Some(b)] => differing([a, b]),
+            _ => Vec::new(),
+        };
+        let is_whole = (1..=MOST_FIELDS).contains(&changed.len());
+        let more = changed.len().saturating_sub(MOST_FIELDS);
+        changed.truncate(MOST_FIELDS);
+        found.append(&mut changed);
+        if !is_whole {
+            found.push((if more > 0 { format!("{name}, in {more} more places") } else { name }, texts));
+        }
+    }
+    Ok(found)
+}
+
+fn fields(name: &str, decoded: &Decoded) -> Vec<Setting> {
+    match decoded {
+        Decoded::Text(text) if text.trim_end().contains('\n') => {
+            let line = |(line, number): (&str, usize)| setting(format!("{name} line {number}"), line.into());
+            text.lines().zip(1..).map(line).collect()
+        }
+        Decoded::Text(text) => vec![setting(name.into(), text.clone())],
+        _ => {
+            let field = |(path, text)| setting(format!("{name}.{path}").replace(".[", "["), text);
+            decoded.paths().into_iter().map(field).collect()
+        }
+    }
 }
 
 /// By the zip's own word, so that nothing is unpacked.

@@ -251,7 +251,8 @@ impl<'a> Side<'a> {
             let (digest, signs) = match digests.get(&data.identity()) {
                 Some(&known) => known,
                 None => {
-                    let signs = Reals::of(tensor).map_or(Ok(Signs::default()), |reals| reals.signs())?;
+                    let signs =
+                        Reals::of(self.graph, held).map_or(Ok(Signs::default()), |reals| reals.signs())?;
                     *digests.entry(data.identity()).or_insert((hash::of_weights(data)?, signs))
                 }
             };

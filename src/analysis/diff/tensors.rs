@@ -9,7 +9,7 @@ use super::report::{DiffAspect, DiffChange};
 use super::side::{Side, Source};
 use super::weights::Reals;
 use crate::data::Data;
-use crate::graph::{Encoding, Quantization, Tensor, TensorId};
+use crate::graph::{Encoding, Graph, Quantization, Tensor, TensorId};
 use crate::infer::{Fact, shape_text};
 
 /// Longer lists of values say less than how far apart they are.
@@ -65,7 +65,9 @@ impl<'a> Tensors<'a> {
             let key = hash::of_all(&[self.storage(0, ids[0])?, self.storage(1, ids[1])?]);
             let found = match self.compared.entry(key) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(place) => place.insert(values([a, b], is_requantized)?),
+                Entry::Vacant(place) => {
+                    place.insert(values(sides.map(|side| side.graph), ids, is_requantized)?)
+                }
             };
             changes.extend(found.clone().map(|change| DiffChange { of: of("values"), ..change }));
         }
@@ -91,7 +93,8 @@ impl<'a> Tensors<'a> {
     }
 }
 
-fn values([a, b]: [&Tensor; 2], is_requantized: bool) -> io::Result<Option<DiffChange>> {
+fn values(graphs: [&Graph; 2], ids: [TensorId; 2], is_requantized: bool) -> io::Result<Option<DiffChange>> {
+    let [a, b] = [0, 1].map(|side| graphs[side].tensor(ids[side]));
     // Weights that are not at hand are listed among what was not compared.
     if [a, b].iter().any(|tensor| tensor.encoding == Encoding::External) {
         return Ok(None);
@@ -104,7 +107,7 @@ fn values([a, b]: [&Tensor; 2], is_requantized: bool) -> io::Result<Option<DiffC
         return Ok(None);
     }
     let mut change = DiffChange::new(DiffAspect::Values, "", Default::default());
-    let (Some(ours), Some(theirs)) = (Reals::of(a), Reals::of(b)) else {
+    let (Some(ours), Some(theirs)) = (Reals::of(graphs[0], ids[0]), Reals::of(graphs[1], ids[1])) else {
         let note = match (our_data, their_data) {
             (Some(_), Some(_)) if has_same_bytes => return Ok(None),
             (Some(_), Some(_)) => "the stored bytes differ, and cannot be compared as numbers",
@@ -122,7 +125,7 @@ fn values([a, b]: [&Tensor; 2], is_requantized: bool) -> io::Result<Option<DiffC
         change.note = change.a.is_empty().then(|| "another number of values".into());
         return Ok(Some(change));
     }
-    let distance = ours.distance(&theirs)?;
+    let distance = ours.distance(&theirs, is_requantized)?;
     if distance.differing == 0 {
         let note = Some("the stored bytes differ too little to measure".into());
         return Ok((is_stored_alike && !is_requantized).then_some(DiffChange { note, ..change }));

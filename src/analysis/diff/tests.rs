@@ -258,3 +258,65 @@ fn long_integers_are_spelled_exactly() {
     let change = &compare(&adding(1), &adding(3))[0].changes[0];
     assert_eq!([&change.a, &change.b], [1, 3].map(|low| format!("[{}]", (1i64 << 60) + low)).each_ref());
 }
+
+#[test]
+fn blockwise_weights_are_measured() {
+    use crate::graph::Quantization;
+    let text = |weights| {
+        format!(
+            "in x: f32[1,4]; const w: {weights}; const s: f32[2,2] = 0; y = FULLY_CONNECTED(x, w, _); out y"
+        )
+    };
+    let blockwise = |scales: [f32; 4]| {
+        let mut model = typed_model(&text("i8[2,4] = 1 2 3 4 5 6 7 8")).unwrap();
+        let mut details = crate::eval::tests::record("BlockwiseQuantization", Vec::new());
+        [("scales", 2), ("zero_points", -1), ("block_size", 2)]
+            .into_iter()
+            .for_each(|(field, value)| details.set(field, value));
+        let quantization = Some(Quantization { details: Some(details), ..Quantization::default() }.into());
+        let graph = &mut model.subgraphs[0];
+        graph.restate_tensor(TensorId(1), Tensor { quantization, ..graph.tensor(TensorId(1)).clone() });
+        graph.restate_tensor(TensorId(2), Tensor::from_f32("s", &[2, 2], &scales));
+        model
+    };
+    let measured = |a: &Model, b: &Model| {
+        let change = compare(a, b).remove(0).changes.pop().unwrap();
+        let distance = change.distance.unwrap();
+        (change.aspect, distance.differing, distance.largest_difference)
+    };
+    let a = blockwise([1.0, 2.0, 1.0, 0.5]);
+    // The last block goes from 3.5 and 4 to 14 and 16.
+    assert_eq!(measured(&a, &blockwise([1.0, 2.0, 1.0, 2.0])), (DiffAspect::Values, 2, 12.0));
+    // Half a step is 1 in the second block, and 0.25 in the last.
+    let float = |values| typed_model(&text(values)).unwrap();
+    assert_eq!(measured(&float("f32[2,4] = 1 2 6.75 8 5 6 3.5 4"), &a), (DiffAspect::Rounding, 1, 0.75));
+    assert_eq!(measured(&float("f32[2,4] = 1 2 6 8 5 6 3.5 4.75"), &a), (DiffAspect::Values, 1, 0.75));
+}
+
+#[test]
+fn changed_metadata_is_shown_decoded() {
+    let holding = |version: &str, notes: &str, blob: u8| {
+        // In metadata_schema.fbs, ModelMetadata's first field is its name, and the third its version.
+        let mut builder = flatbuffers::FlatBufferBuilder::new();
+        let [name, version] = ["net", version].map(|text| builder.create_string(text));
+        let start = builder.start_table();
+        builder.push_slot_always(4, name);
+        builder.push_slot_always(8, version);
+        let root = builder.end_table(start);
+        builder.finish(root, Some("M001"));
+        let entries =
+            [("TFLITE_METADATA", builder.finished_data()), ("notes", notes.as_bytes()), ("blob", &[blob])];
+        let metadata = entries
+            .map(|(name, bytes)| crate::graph::Metadata { name: name.into(), data: bytes.to_vec().into() });
+        Model {
+            metadata: metadata.into(),
+            description: "a net".into(),
+            ..typed_model("in x: f32[1]; out x").unwrap()
+        }
+    };
+    let found = compare(&holding("v1", "one\ntwo", 1), &holding("v2", "one\n2", 2));
+    let lines: Vec<_> =
+        found[0].changes.iter().map(|change| format!("{}: {} → {}", change.of, change.a, change.b)).collect();
+    assert_eq!(lines[..2], ["TFLITE_METADATA.version: v1 → v2", "notes line 2: two → 2"]);
+    assert!(lines.len() == 3 && lines[2].starts_with("blob: 1 bytes, hash"), "{lines:?}");
+}

@@ -4,8 +4,9 @@ use std::io;
 
 use serde::Serialize;
 
+use crate::analysis::weights::Weights;
 use crate::eval::Affine;
-use crate::graph::{Tensor, Unreadable};
+use crate::graph::{Graph, Tensor, TensorId, Unreadable};
 use crate::schema::DType;
 
 /// Elements in memory at once. It is even, so that a piece of 4-bit numbers starts on a byte.
@@ -18,6 +19,8 @@ const LEAST_SIGNS: u32 = 12;
 pub struct Reals<'a> {
     tensor: &'a Tensor,
     affine: Option<Affine>,
+    /// In place of `affine`, where the scales are in tensors of their own.
+    blockwise: Option<Weights>,
     count: u64,
 }
 
@@ -51,19 +54,30 @@ impl Signs {
 
 impl<'a> Reals<'a> {
     /// `None` for a type, an encoding or a kind of quantization that we do not decode.
-    pub fn of(tensor: &'a Tensor) -> Option<Reals<'a>> {
+    pub fn of(graph: &'a Graph, id: TensorId) -> Option<Reals<'a>> {
+        let tensor = graph.tensor(id);
         tensor.dense_data().ok()?;
+        let count = tensor.element_count().filter(|&count| usize::try_from(count).is_ok())?;
+        if tensor.effective_quantization().is_some_and(|quantization| quantization.details.is_some()) {
+            let weights =
+                Weights::stored(graph, id).and_then(|weights| weights.dequantized(graph, id)).ok()?;
+            weights.scales()?;
+            return Some(Reals { tensor, affine: None, blockwise: Some(weights), count });
+        }
         let dtype = tensor.dtype;
         (dtype.is_float() || dtype == DType::Bool || dtype.is_integer() && dtype != DType::U64)
             .then_some(())?;
-        let count = tensor.element_count().filter(|&count| usize::try_from(count).is_ok())?;
         let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
         let affine = if count == 0 { None } else { Affine::of(tensor, &shape).ok()? };
-        Some(Reals { tensor, affine, count })
+        Some(Reals { tensor, affine, blockwise: None, count })
     }
 
     fn read(&self, start: u64, most: u64) -> io::Result<Vec<f64>> {
-        let mut values = self.stored(start, most.min(self.count - start)).map_err(io::Error::other)?;
+        let count = most.min(self.count - start);
+        if let Some(weights) = &self.blockwise {
+            return weights.numbers_from(start, count).map_err(io::Error::other);
+        }
+        let mut values = self.stored(start, count).map_err(io::Error::other)?;
         if let Some(affine) = &self.affine {
             (start as usize..).zip(&mut values).for_each(|(at, value)| *value = affine.real(at, *value));
         }
@@ -81,18 +95,24 @@ impl<'a> Reals<'a> {
         })
     }
 
-    /// How far storing it this way may have moved the value at an index.
-    fn rounding(&self, index: usize, value: f64) -> f64 {
-        let size = value.abs();
-        match (&self.affine, self.tensor.dtype) {
-            // Converters divide by the scale in float32.
-            (Some(affine), _) => {
-                (affine.real(index, 1.0) - affine.real(index, 0.0)).abs() * 0.501 + size * 3e-7
+    /// How far storing them this way may have moved the values that begin at `start`.
+    fn rounding(&self, start: u64, values: &[f64]) -> io::Result<Vec<f64>> {
+        let count = values.len();
+        let steps = match (&self.blockwise, &self.affine) {
+            (Some(weights), _) => weights.steps_from(start, count as u64).map_err(io::Error::other)?,
+            (_, Some(affine)) => {
+                (start as usize..).take(count).map(|at| affine.real(at, 1.0) - affine.real(at, 0.0)).collect()
             }
-            (_, DType::F16) => (size / 2048.0).max(3e-8),
-            (_, DType::Bf16) => size / 256.0,
+            _ => Vec::new(),
+        };
+        let slack = |(at, value): (usize, &f64)| match (steps.get(at), self.tensor.dtype) {
+            // Converters divide by the scale in float32.
+            (Some(step), _) => step.abs() * 0.501 + value.abs() * 3e-7,
+            (_, DType::F16) => (value.abs() / 2048.0).max(3e-8),
+            (_, DType::Bf16) => value.abs() / 256.0,
             _ => 0.0,
-        }
+        };
+        Ok(values.iter().enumerate().map(slack).collect())
     }
 
     pub fn signs(&self) -> io::Result<Signs> {
@@ -111,7 +131,7 @@ impl<'a> Reals<'a> {
         }
         let texts: Vec<_> = match self.tensor.dtype {
             DType::F64 => self.read(0, MOST_SPELLED)?.iter().map(|value| format!("{value:?}")).collect(),
-            dtype if dtype.is_float() || self.affine.is_some() => {
+            dtype if dtype.is_float() || self.affine.is_some() || self.blockwise.is_some() => {
                 self.read(0, MOST_SPELLED)?.iter().map(|&value| format!("{:?}", value as f32)).collect()
             }
             _ => self.tensor.ints().map_err(io::Error::other)?.iter().map(i64::to_string).collect(),
@@ -121,21 +141,24 @@ impl<'a> Reals<'a> {
     }
 
     /// Both must have the same number of elements.
-    pub fn distance(&self, other: &Reals) -> io::Result<Distance> {
+    pub fn distance(&self, other: &Reals, is_requantized: bool) -> io::Result<Distance> {
         // Between two tensors that are stored alike, no difference is due to rounding.
-        let is_recoded = self.tensor.dtype != other.tensor.dtype || !self.tensor.quantized_like(other.tensor);
+        let is_recoded = self.tensor.dtype != other.tensor.dtype || is_requantized;
         let mut distance = Distance { values: self.count, is_rounding: is_recoded, ..Distance::default() };
         for start in (0..self.count).step_by(PIECE as usize) {
             let (ours, theirs) = (self.read(start, PIECE)?, other.read(start, PIECE)?);
-            for (index, (&a, &b)) in (start as usize..).zip(ours.iter().zip(&theirs)) {
+            let (our_slack, their_slack) = match distance.is_rounding {
+                true => (self.rounding(start, &ours)?, other.rounding(start, &theirs)?),
+                false => Default::default(),
+            };
+            for (at, (&a, &b)) in ours.iter().zip(&theirs).enumerate() {
                 let differs = a != b && !(a.is_nan() && b.is_nan());
                 distance.differing += u64::from(differs);
                 if a.is_finite() && b.is_finite() {
                     let gap = (a - b).abs();
                     distance.largest_value = distance.largest_value.max(a.abs()).max(b.abs());
                     distance.largest_difference = distance.largest_difference.max(gap);
-                    distance.is_rounding =
-                        distance.is_rounding && gap <= self.rounding(index, a) + other.rounding(index, b);
+                    distance.is_rounding = distance.is_rounding && gap <= our_slack[at] + their_slack[at];
                 } else if differs {
                     (distance.not_finite, distance.is_rounding) = (distance.not_finite + 1, false);
                 }

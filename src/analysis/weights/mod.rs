@@ -160,6 +160,24 @@ impl Weights {
         Ok((texts, self.numbers(&codes)))
     }
 
+    /// `count` values from place `first` on.
+    pub fn numbers_from(&self, first: u64, count: u64) -> Result<Vec<f64>> {
+        Ok(self.numbers(&self.codes(&self.whole().places(first, count))?))
+    }
+
+    /// For the same values: how far each moves when its stored number grows by one.
+    pub fn steps_from(&self, first: u64, count: u64) -> Result<Vec<f64>> {
+        let places = self.whole().places(first, count);
+        let value_of = |code| {
+            let mut codes = vec![code; places.len()];
+            self.scales
+                .iter()
+                .try_for_each(|scales| scales.apply(&places, &mut codes, Coding::Unsigned(8)))?;
+            Result::Ok(self.numbers(&codes))
+        };
+        Ok(value_of(1)?.iter().zip(value_of(0)?).map(|(one, zero)| one - zero).collect())
+    }
+
     /// Of what `codes` gives.
     fn coding(&self) -> Coding {
         if self.is_dequantized() { Coding::F32 } else { self.store.coding }

@@ -1,14 +1,14 @@
 //! The models that a file holds, at any depth, and the choice of one. Only what is chosen is unpacked.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use super::inflate::MOST_UNPACKED;
-use super::zip::{self, Entry};
-use super::{c_array, gzip, litertlm};
+use super::member::{Content, Kind, Member};
+use super::{c_array, gzip, litertlm, tar, zip};
 use crate::data::Data;
 use crate::format::error::{Cause, ReadError};
 use crate::format::foreign;
-use crate::format::read::format_of;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -16,6 +16,9 @@ const HEAD: usize = 1024;
 const DEEPEST: usize = 8;
 /// Entries may overlap, so a small zip can list without end. Each costs its name, and a head's worth.
 const MOST_LISTED: usize = 64 << 20;
+/// The bytes of C source in archives that are searched for arrays, and fewer once a model is found.
+const MOST_SEARCHED: u64 = 512 << 20;
+const MOST_SEARCHED_BESIDE_A_MODEL: u64 = 64 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ChoiceError {
@@ -25,44 +28,6 @@ pub enum ChoiceError {
     Inside(String, ReadError),
     #[error("The file has no model {0:?}.")]
     Unknown(String),
-}
-
-#[derive(Clone)]
-enum Content {
-    Ready(Data),
-    Zipped(Entry),
-}
-
-#[derive(Clone)]
-struct Member {
-    /// Its path through every container. Empty for the file itself, packed or not.
-    name: String,
-    content: Content,
-    depth: usize,
-    /// Its section of weights, in a LiteRT-LM file.
-    weights: Option<Data>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Model,
-    Gzip,
-    Litertlm,
-    Zip,
-    Other,
-}
-
-impl Kind {
-    fn of(head: &[u8]) -> Kind {
-        let unpadded = &head[head.iter().take_while(|&&byte| byte == 0).count()..];
-        match head {
-            _ if format_of(head).is_some() => Kind::Model,
-            _ if head.starts_with(gzip::MAGIC) => Kind::Gzip,
-            _ if head.starts_with(litertlm::MAGIC) => Kind::Litertlm,
-            _ if unpadded.starts_with(b"PK\x03\x04") => Kind::Zip,
-            _ => Kind::Other,
-        }
-    }
 }
 
 pub struct Catalog {
@@ -75,6 +40,7 @@ pub struct Catalog {
     taken_names: HashSet<String>,
     room_to_list: usize,
     room_to_unpack: u64,
+    searched: u64,
 }
 
 impl Catalog {
@@ -86,9 +52,9 @@ impl Catalog {
             taken_names: HashSet::new(),
             room_to_list: MOST_LISTED,
             room_to_unpack: MOST_UNPACKED,
+            searched: 0,
         };
-        let member =
-            Member { name: String::new(), content: Content::Ready(file.clone()), depth: 0, weights: None };
+        let member = Member::new(String::new(), Content::Ready(file.clone()), 0);
         match Kind::of(&file.read_some(0, HEAD)?) {
             Kind::Model | Kind::Gzip => catalog.models.push(member),
             _ => catalog.list(file, &member)?,
@@ -113,6 +79,7 @@ impl Catalog {
     pub fn choose(&mut self, wanted: Option<&str>) -> std::result::Result<(usize, Data), ChoiceError> {
         let mut wanted = wanted.map(str::to_owned);
         loop {
+            wanted = wanted.map(|wanted| self.array_in(&wanted).unwrap_or(wanted));
             let index = self.find(wanted.as_deref())?;
             let member = self.models[index].clone();
             let inside = |cause| ChoiceError::at(&member.name, cause);
@@ -135,6 +102,21 @@ impl Catalog {
         }
     }
 
+    /// The C array that the model at `index` is, if it is one.
+    pub fn array(&self, index: usize) -> Option<Rc<c_array::Array>> {
+        self.models[index].array.clone()
+    }
+
+    /// The name of the only model in the source file `wanted`.
+    fn array_in(&self, wanted: &str) -> Option<String> {
+        let is_inside = |model: &&Member| {
+            model.array.is_some()
+                && model.name.rsplit_once('/').is_some_and(|(file, _)| answers_to(file, wanted))
+        };
+        let mut inside = self.models.iter().filter(is_inside);
+        inside.next().filter(|_| inside.next().is_none()).map(|model| model.name.clone())
+    }
+
     /// The file that the model at `index` calls `name`, if the container has it.
     pub fn side_file(&mut self, index: usize, name: &str) -> Result<Option<Data>> {
         let model = &self.models[index];
@@ -149,7 +131,9 @@ impl Catalog {
 
     fn find(&mut self, wanted: Option<&str>) -> std::result::Result<usize, ChoiceError> {
         if self.models.is_empty() {
-            let foreign = self.others.iter().find_map(|other| foreign::by_member(&other.name));
+            let foreign = self.others.iter().find_map(|other| {
+                foreign::by_member(&other.name, &|len| other.content.head(len).unwrap_or_default())
+            });
             return Err(match (foreign, self.unread.take()) {
                 (Some(kind), _) => ReadError::from(Cause::Foreign(kind)).into(),
                 (_, Some((name, cause, _))) => ChoiceError::at(&name, cause),
@@ -178,13 +162,10 @@ impl Catalog {
     }
 
     fn unpack(&mut self, content: &Content) -> Result<Data> {
-        match content {
-            Content::Ready(file) => Ok(file.clone()),
-            Content::Zipped(entry) => {
-                self.spend(entry.size)?;
-                entry.content()
-            }
+        if let Content::Zipped(entry) = content {
+            self.spend(entry.size)?;
         }
+        content.unpacked()
     }
 
     fn spend(&mut self, bytes: u64) -> Result<()> {
@@ -203,15 +184,23 @@ impl Catalog {
             }
             Kind::Gzip => self.list_gzip(file, parent)?,
             Kind::Litertlm => self.list_sections(file, parent)?,
+            Kind::Tar => {
+                let files = tar::files(file)?.into_iter().map(|(name, file)| (name, Content::Ready(file)));
+                self.list_archive(files.collect(), parent)?;
+            }
             kind => match zip::entries(file)? {
-                Some(entries) => entries.into_iter().try_for_each(|entry| self.list_entry(entry, parent))?,
+                Some(entries) => {
+                    let files = entries.into_iter().map(|entry| (entry.name.clone(), Content::Zipped(entry)));
+                    self.list_archive(files.collect(), parent)?;
+                }
                 None if kind == Kind::Zip => {
                     return Err(Cause::Container(
                         "is a zip that is cut short, or damaged: its directory is missing",
                     )
                     .into());
                 }
-                None => self.list_arrays(file, parent)?,
+                None if self.list_arrays(file, parent)? => {}
+                None => return Err(foreign::cause(file)?.into()),
             },
         }
         Ok(())
@@ -241,43 +230,72 @@ impl Catalog {
         Ok(())
     }
 
-    fn list_arrays(&mut self, file: &Data, parent: &Member) -> Result<()> {
+    /// Whether there are any.
+    fn list_arrays(&mut self, file: &Data, parent: &Member) -> Result<bool> {
         let arrays = c_array::models(file, self.room_to_unpack)?;
-        if arrays.is_empty() {
-            return Err(foreign::cause(file)?.into());
+        let has_some = !arrays.is_empty();
+        for array in arrays {
+            self.spend(array.content.len())?;
+            let member = self.member(parent, &array.name, Content::Ready(array.content.clone()))?;
+            self.models.push(Member { array: Some(Rc::new(array)), ..member });
         }
-        for (name, content) in arrays {
-            self.spend(content.len())?;
-            let member = self.member(parent, &name, Content::Ready(content))?;
-            self.models.push(member);
+        Ok(has_some)
+    }
+
+    /// Arrays come last, since an array is often a copy of a model file beside it.
+    fn list_archive(&mut self, files: Vec<(String, Content)>, parent: &Member) -> Result<()> {
+        let mut sources = Vec::new();
+        for (name, content) in files {
+            let mut member = self.member(parent, &name, content)?;
+            let is_offered = self.look_into(&mut member);
+            if matches!(is_offered, Ok(false)) && member.is_source() {
+                sources.push(member.clone());
+            }
+            match self.tolerate(is_offered, &member)? {
+                true => self.models.push(member),
+                false => self.others.push(member),
+            }
+        }
+        for source in sources {
+            let found = self.search(&source);
+            self.tolerate(found, &source)?;
         }
         Ok(())
     }
 
-    fn list_entry(&mut self, entry: Entry, parent: &Member) -> Result<()> {
-        let mut member = self.member(parent, &entry.name, Content::Zipped(entry.clone()))?;
-        match self.look_into(&entry, &mut member) {
-            Ok(true) => self.models.push(member),
-            Ok(false) => self.others.push(member),
-            Err(cause) if self.room_to_list == 0 => return Err(cause),
-            Err(cause) => {
+    fn search(&mut self, source: &Member) -> Result<bool> {
+        let most = if self.models.is_empty() { MOST_SEARCHED } else { MOST_SEARCHED_BESIDE_A_MODEL };
+        let searched = self.searched.checked_add(source.content.size()).filter(|&searched| searched <= most);
+        self.searched =
+            searched.ok_or(Cause::Container("is past the limit of C source to search. Unpack it first"))?;
+        self.list_arrays(&source.content.unpacked()?, source)
+    }
+
+    /// One file that cannot be read does not spoil its archive.
+    fn tolerate(&mut self, result: Result<bool>, member: &Member) -> Result<bool> {
+        match result {
+            Err(cause) if self.room_to_list > 0 => {
                 self.unread.get_or_insert((member.name.clone(), cause, 0)).2 += 1;
-                self.others.push(member);
+                Ok(false)
             }
+            result => result,
         }
-        Ok(())
     }
 
     /// Whether to offer it as a model. A stored container's models are listed in its place.
-    fn look_into(&mut self, entry: &Entry, member: &mut Member) -> Result<bool> {
-        let head = entry.head(HEAD)?;
-        if entry.is_stored() {
-            member.content = Content::Ready(entry.content()?);
+    fn look_into(&mut self, member: &mut Member) -> Result<bool> {
+        let head = member.content.head(HEAD)?;
+        if matches!(&member.content, Content::Zipped(entry) if entry.is_stored()) {
+            member.content = Content::Ready(member.content.unpacked()?);
         }
         match (Kind::of(&head), &member.content) {
             (Kind::Other, _) => Ok(false),
-            (Kind::Gzip, _) => Ok(Kind::of(&gzip::head(&head.into(), 16)?) != Kind::Other),
-            (Kind::Zip | Kind::Litertlm, Content::Ready(file)) => self.list(file, member).map(|()| false),
+            (Kind::Gzip, content) => {
+                Ok(Kind::of(&gzip::head(&content.head(8 * HEAD)?.into(), HEAD)?) != Kind::Other)
+            }
+            (Kind::Zip | Kind::Tar | Kind::Litertlm, Content::Ready(file)) => {
+                self.list(file, member).map(|()| false)
+            }
             _ => Ok(true),
         }
     }
@@ -289,7 +307,7 @@ impl Catalog {
         while !self.taken_names.insert(name.clone()) {
             name = format!("{name}#{}", self.taken_names.len() + 1);
         }
-        Ok(Member { name, content, depth: parent.depth + 1, weights: None })
+        Ok(Member::new(name, content, parent.depth + 1))
     }
 
     fn spend_on_listing(&mut self, cost: usize) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Files that hold models, or that a model holds. Content decides what a file is, never its name.
+//! Files that hold models, or that a model holds. Content decides what a file is.
 
 pub mod c_array;
 mod catalog;
@@ -6,7 +6,9 @@ mod gzip;
 mod inflate;
 mod joined;
 mod litertlm;
+mod member;
 mod stream;
+mod tar;
 #[cfg(test)]
 pub mod tests;
 pub mod zip;

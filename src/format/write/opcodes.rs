@@ -32,7 +32,7 @@ impl Opcodes {
         // Circle's tools pay no heed to versions, and LiteRT does.
         if is_edited || self.get(old) != Some(&opcode) || (self.is_converted && self.target == Format::Tflite)
         {
-            opcode.version = opcode.version.max(versions::needed(graph, node));
+            opcode.version = opcode.version.max(versions::needed_version(graph, node));
         }
         if let Some(old) = old.filter(|_| self.get(old) == Some(&opcode)) {
             return old;

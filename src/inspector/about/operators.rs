@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::format::first_release;
+use crate::format::{first_release, needed_version, unversioned_operands};
 use crate::graph::Model;
 use crate::ordering::sort_by_key;
 use crate::schema::{Format, Op};
@@ -15,9 +15,12 @@ pub struct OperatorCount {
     /// A custom operator goes by its own name.
     pub op: String,
     pub is_custom: bool,
+    /// As stored.
     pub version: i32,
+    /// What its types and options call for, or the stored one if that is higher. Quantizers often store 1.
+    pub needed_version: i32,
     pub count: u32,
-    /// The first LiteRT release that runs it, if that is known.
+    /// The first LiteRT release that has the needed version, if that is known.
     pub since: Option<String>,
     /// Where it is first used.
     pub subgraph: usize,
@@ -29,20 +32,24 @@ pub struct OperatorCount {
 pub struct Runtime {
     /// The latest of the operators' `since`.
     pub at_least: Option<String>,
-    /// The operators that have none, and so may need more.
+    /// The operators that have none, or whose operands are newer than any version tells, and so may need more.
     pub not_counted: Vec<String>,
 }
 
 pub fn count(model: &Model) -> (Vec<OperatorCount>, Option<Runtime>) {
     let (mut counts, mut positions, mut newest) = (Vec::new(), HashMap::new(), None);
+    let mut unversioned = Vec::new();
     let is_tflite = model.format == Format::Tflite;
     for (subgraph, graph) in model.subgraphs.iter().enumerate() {
         for id in graph.order() {
             let (node, is_custom) = (graph.node(id), graph.node(id).op == Op::CUSTOM);
-            let key = (node.op, node.custom_code.clone(), node.version);
+            let needed = if is_tflite { needed_version(graph, node).max(node.version) } else { node.version };
+            let newer = unversioned_operands(graph, node, needed).map(|kind| (node.op, kind));
+            unversioned.extend(newer.filter(|newer| !unversioned.contains(newer)));
+            let key = (node.op, node.custom_code.clone(), node.version, needed);
             let position = *positions.entry(key).or_insert(counts.len());
             if position == counts.len() {
-                let release = first_release(node.op, node.version).filter(|_| is_tflite && !is_custom);
+                let release = first_release(node.op, needed).filter(|_| is_tflite && !is_custom);
                 newest = newest.max(release);
                 let (op, since) = (node.title().into(), release.map(|release| release.to_string()));
                 let version = node.version;
@@ -50,6 +57,7 @@ pub fn count(model: &Model) -> (Vec<OperatorCount>, Option<Runtime>) {
                     op,
                     is_custom,
                     version,
+                    needed_version: needed,
                     count: 0,
                     since,
                     subgraph,
@@ -66,6 +74,7 @@ pub fn count(model: &Model) -> (Vec<OperatorCount>, Option<Runtime>) {
             .iter()
             .filter(|entry| entry.since.is_none())
             .map(|entry| entry.op.clone())
+            .chain(unversioned.iter().map(|(op, kind)| format!("{op} with {kind} operands")))
             .collect(),
     });
     (counts, runtime)

@@ -8,6 +8,8 @@ use crate::infer::{Dim, Fact};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
     None,
+    /// What an operator was before a step.
+    Earlier,
     InName,
     WordOfName,
     InOperator,

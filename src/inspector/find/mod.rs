@@ -3,11 +3,14 @@
 //! An operator has no name, type or shape of its own, so it is found by those of its results. A result is listed
 //! apart only for its index.
 
+mod earlier;
 mod fit;
 mod place;
 mod query;
 #[cfg(test)]
 mod tests;
+
+use std::collections::HashMap;
 
 use serde::Serialize;
 
@@ -16,6 +19,7 @@ use crate::graph::naming::display_name;
 use crate::graph::{Graph, Model, NodeId, Referent, TensorId};
 use crate::infer::Fact;
 use crate::ordering::sort_by_key;
+use crate::passes::State;
 use crate::schema::Op;
 use fit::Fit;
 use query::{Term, squash};
@@ -52,17 +56,10 @@ impl Inspector {
     pub(crate) fn find(&self, query: &str) -> Vec<Hit> {
         let (state, terms) = (self.shown(), query::parse(query));
         let mut hits = Vec::new();
-        for (subgraph, graph) in state.model.subgraphs.iter().enumerate().filter(|_| !terms.is_empty()) {
-            let mut judge = Judge {
-                model: &state.model,
-                subgraph,
-                graph,
-                facts: state.facts.of(subgraph),
-                terms: &terms,
-                is_output: graph.flags(graph.outputs()),
-                text: String::new(),
-            };
-            judge.collect(&mut hits);
+        let steps = &self.timeline.steps()[..self.shown_step()];
+        for subgraph in (0..state.model.subgraphs.len()).filter(|_| !terms.is_empty()) {
+            let inherited = Judge::new(self.timeline.start(), subgraph, &terms).inheritance(steps);
+            Judge::new(state, subgraph, &terms).collect(&inherited, &mut hits);
         }
         sort_by_key(&mut hits, |(score, _)| usize::MAX - score);
         hits.into_iter().map(|(_, hit)| hit).collect()
@@ -126,8 +123,14 @@ struct Judge<'a> {
     text: String,
 }
 
-impl Judge<'_> {
-    fn collect(&mut self, hits: &mut Vec<(usize, Hit)>) {
+impl<'a> Judge<'a> {
+    fn new(State { model, facts }: &'a State, subgraph: usize, terms: &'a [Term]) -> Judge<'a> {
+        let graph = &model.subgraphs[subgraph];
+        let is_output = graph.flags(graph.outputs());
+        Judge { model, subgraph, graph, facts: facts.of(subgraph), terms, is_output, text: String::new() }
+    }
+
+    fn collect(&mut self, inherited: &HashMap<NodeId, Vec<Fit>>, hits: &mut Vec<(usize, Hit)>) {
         let (graph, subgraph) = (self.graph, self.subgraph);
         let mut add = |score: Option<usize>, node, tensor| {
             hits.extend(score.map(|score| (score, Hit { subgraph, node, tensor })));
@@ -138,6 +141,10 @@ impl Judge<'_> {
             add(self.score_tensor(id, &mut fits), None, Some(id));
         }
         for id in graph.order() {
+            match inherited.get(&id) {
+                Some(earlier) => own_fits.copy_from_slice(earlier),
+                None => own_fits.fill(Fit::None),
+            }
             self.judge_operator(id, &mut own_fits);
             let outputs = &graph.node(id).outputs;
             let mut best = (score(&own_fits), outputs.first().copied());
@@ -170,11 +177,13 @@ impl Judge<'_> {
 
     fn judge_operator(&mut self, id: NodeId, fits: &mut [Fit]) {
         let node = self.graph.node(id);
-        fits.fill(Fit::None);
         squash(&node.title(), &mut self.text);
         self.raise(fits, &|term| {
             term.fit_operator(&self.text).max(term.fit_index(self.subgraph, Referent::Node(id)))
         });
+        if let Some(older) = earlier::older_spelling(node.op) {
+            self.raise(fits, &|term| if term.operator == older { Fit::Trait } else { Fit::None });
+        }
         if node.op == Op::CUSTOM {
             self.raise(fits, &|term| term.fit_role("custom"));
         }
@@ -188,9 +197,7 @@ impl Judge<'_> {
     fn judge_tensor(&mut self, id: TensorId, fits: &mut [Fit]) {
         let (graph, model) = (self.graph, self.model);
         self.raise(fits, &|term| term.fit_fact(&self.facts[id.index()]));
-        let name = graph.tensor(id).name.to_str();
-        self.judge_name(&name, fits);
-        self.judge_name(&display_name(&name), fits);
+        self.judge_names(id, fits);
         if graph.is_exposed(id) || graph.is_input(id) {
             for name in model.port_names(self.subgraph, id) {
                 self.judge_name(&name.to_str(), fits);
@@ -200,6 +207,12 @@ impl Judge<'_> {
                 _ => Fit::None,
             });
         }
+    }
+
+    fn judge_names(&mut self, id: TensorId, fits: &mut [Fit]) {
+        let name = self.graph.tensor(id).name.to_str();
+        self.judge_name(&name, fits);
+        self.judge_name(&display_name(&name), fits);
     }
 
     fn judge_name(&mut self, name: &str, fits: &mut [Fit]) {

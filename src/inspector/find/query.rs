@@ -38,10 +38,13 @@ pub enum Index {
 pub fn parse(query: &str) -> Vec<Term> {
     let mut terms = Vec::new();
     for word in words(&query.to_ascii_lowercase()) {
+        // Python shows NumPy's arrays as `array([1, 8], dtype=int32)`, whose type is not the tensor's.
+        let word =
+            word.strip_prefix("array(").and_then(|rest| rest.split_inclusive(']').next()).unwrap_or(&word);
         // Other viewers write `float32[1,8]`.
         match word.find('[').map(|at| word.split_at(at)).filter(|(dtype, _)| dtype_of(dtype).is_some()) {
             Some((dtype, shape)) => terms.extend([Term::new(dtype), Term::new(shape)]),
-            None => terms.push(Term::new(&word)),
+            None => terms.push(Term::new(word)),
         }
     }
     terms.retain(|term| !term.text.is_empty());
@@ -123,6 +126,16 @@ fn shape_of(text: &str) -> Option<Vec<Size>> {
         return Some(Vec::new());
     }
     let inner = text.trim_matches(['[', ']', ' ']);
+    // NumPy prints an array without commas, as in `[ 1  2 32 32]`.
+    let is_size = |word: &str| {
+        word != "x" && (word == "?" || word.parse::<i64>().is_ok() || word.chars().all(char::is_alphabetic))
+    };
+    let listed: Vec<_> = inner.split(' ').collect();
+    let inner = &if text.starts_with('[') && listed.len() > 1 && listed.iter().all(|word| is_size(word)) {
+        listed.join(",")
+    } else {
+        inner.into()
+    };
     let has_commas = inner.contains([',', '×']);
     let mut sizes = Vec::new();
     let mut start = 0;

@@ -126,6 +126,34 @@ fn the_shown_step_is_searched() {
 }
 
 #[test]
+fn a_shape_may_be_as_numpy_prints_it() {
+    let shapes = [
+        "[ -1  56  56  32]",
+        "[56 56\n 32]",
+        "[N 56 56 32",
+        "float32[56 56 32]",
+        "array([56, 56, 32], dtype=int32)",
+    ];
+    check(&shapes, "stem/conv stem/act");
+    check(&["[32  3  3  3]"], "t:stem/conv2d/filter");
+}
+
+#[test]
+fn an_operator_is_found_by_its_earlier_names() {
+    let mut inspector = open(
+        "in x: f32[2]; sum = ADD(x, x); a = RELU(sum); gate = LOGISTIC(a); gap = SQUARED_DIFFERENCE(gate, x)
+         sum2 = NEG(gap); out sum2",
+    );
+    assert_eq!(names(&inspector, "Sigmoid"), "gate");
+    let passes = vec!["fuse-relu".into(), "resolve-squared-difference".into()];
+    inspector.optimize(&Settings { passes, ..Settings::default() }).unwrap();
+    assert_eq!(names(&inspector, "sum"), "sum2 a");
+    assert_eq!(names(&inspector, "squared_difference mul"), "gap");
+    inspector.seek(0);
+    assert_eq!(names(&inspector, "sum"), "sum sum2");
+}
+
+#[test]
 fn a_place_keeps_its_name_whatever_steps_came_before() {
     const TWO: &str = "in a: f32[4]; in b: f32[4]
         c = SQUARED_DIFFERENCE(a, b); d = SQUARED_DIFFERENCE(c, b); out d";

@@ -1,9 +1,20 @@
 //! A model as an array in C source, the way that microcontroller projects keep it.
 
+mod lengths;
+mod listing;
 mod read;
 mod tokens;
 mod write;
 
-pub use read::models;
+pub use read::{Array, models};
 pub use tokens::may_begin;
 pub use write::source;
+
+/// Whether a file with this ending, which is in lower case, is a header. `None` if it is no C or C++.
+pub fn is_header(ending: &str) -> Option<bool> {
+    match ending {
+        "c" | "cc" | "cpp" | "cxx" | "ino" => Some(false),
+        "h" | "hh" | "hpp" | "hxx" | "inc" => Some(true),
+        _ => None,
+    }
+}

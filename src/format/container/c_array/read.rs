@@ -1,5 +1,9 @@
 //! Finds the lists of numbers, and the strings, whose bytes are a model.
 
+use std::ops::Range;
+
+use super::lengths::{self, Stated};
+use super::listing::Spelling;
 use super::tokens::Token::{self, End, Mark, Number, Quote, Word};
 use super::tokens::{Tokens, decoded, may_begin};
 use crate::data::{Data, Source};
@@ -14,29 +18,91 @@ const LONGEST_PREAMBLE: u64 = 64 << 20;
 /// C fills an array with zeros up to its declared size. More than this is a loss, and no shorthand.
 const MOST_IMPLIED_ZEROS: u64 = 4096;
 const CHUNK: usize = 1 << 20;
+const MOST_WORDS: usize = 32;
+const MOST_STATED: usize = 1 << 16;
+/// Lengths are sought among no more arrays than this, since each is compared with every other.
+const MOST_MEASURED: usize = 64;
 
-/// Each model with its array's name. Together they take at most `most` bytes.
-pub fn models(file: &Data, most: u64) -> Result<Vec<(String, Data)>> {
+/// A model in C source, and what it takes to put another in its place.
+pub struct Array {
+    pub name: String,
+    pub content: Data,
+    /// False for a bare list of bytes, which has no names to keep.
+    pub is_declared: bool,
+    /// The whole source, as UTF-8.
+    pub(super) text: Data,
+    pub(super) declared_at: u64,
+    /// Those of its declaration.
+    pub(super) words: Vec<String>,
+    /// Where its bytes are in the text.
+    pub(super) span: Range<u64>,
+    pub(super) spelling: Spelling,
+    pub(super) is_macro: bool,
+    pub(super) lengths: Vec<Stated>,
+    /// Other numbers that equal its length.
+    pub(super) lookalikes: Vec<Stated>,
+    pub(super) has_sizeof: bool,
+}
+
+/// The arrays that are models. Together they take at most `most` bytes.
+pub fn models(file: &Data, most: u64) -> Result<Vec<Array>> {
     if !may_begin(&file.read_some(0, 1024)?) {
         return Ok(Vec::new());
     }
-    let text = decoded(file, most)?;
-    let mut parser = Parser { tokens: Tokens::new(&text), room: most, models: Vec::new() };
+    let text = &decoded(file, most)?;
+    let tokens = Tokens::new(text);
+    let mut parser =
+        Parser { text, tokens, room: most, models: Vec::new(), stated: Vec::new(), has_sizeof: false };
     let result = parser.run();
-    match parser.tokens.failure {
-        Some(cause) => Err(cause.into()),
-        None => result.map(|()| parser.models),
+    if let Some(cause) = parser.tokens.failure {
+        return Err(cause.into());
     }
+    result?;
+    let mut models = parser.models;
+    let measured = models.len().min(MOST_MEASURED);
+    for index in 0..measured {
+        let (own, others) = lengths::of(&models[index], &models[..measured], &parser.stated);
+        let array = &mut models[index];
+        (array.lengths, array.lookalikes, array.has_sizeof) = (own, others, parser.has_sizeof);
+    }
+    Ok(models)
 }
 
 /// What has been seen of the declaration that an array belongs to.
 #[derive(Default)]
 struct Declaration {
-    last_word: Vec<u8>,
+    start: u64,
+    /// The latest ones.
+    words: Vec<String>,
     /// The word before `[`.
-    name: Option<Vec<u8>>,
+    name: Option<String>,
     size: Option<u64>,
-    has_brace: bool,
+    /// Where the latest `{` ends.
+    brace: Option<u64>,
+    /// It is a line for the preprocessor.
+    is_directive: bool,
+}
+
+impl Declaration {
+    fn restart(&mut self, start: u64) {
+        *self = Declaration { start, is_directive: self.is_directive, ..Declaration::default() };
+    }
+
+    fn add_word(&mut self, word: &[u8]) {
+        if self.words.len() == MOST_WORDS {
+            self.words.remove(0);
+        }
+        self.words.push(String::from_utf8_lossy(word).into());
+    }
+
+    fn spelling(&self) -> Spelling {
+        let has = |word| self.words.iter().any(|own| own == word);
+        match () {
+            _ if has("int8_t") || has("signed") => Spelling::Signed,
+            _ if has("char") && !has("unsigned") => Spelling::Characters,
+            _ => Spelling::Unsigned,
+        }
+    }
 }
 
 /// A list or a string, for as long as it may be a model.
@@ -48,42 +114,86 @@ struct Bytes {
 }
 
 struct Parser<'a> {
+    text: &'a Data,
     tokens: Tokens<'a>,
     room: u64,
-    models: Vec<(String, Data)>,
+    models: Vec<Array>,
+    stated: Vec<Stated>,
+    has_sizeof: bool,
 }
 
 impl Parser<'_> {
     fn run(&mut self) -> Result<()> {
         let (mut declaration, mut previous) = (Declaration::default(), End);
+        // A directive may stand in the middle of a declaration.
+        let mut interrupted = Declaration::default();
         let mut token = self.tokens.next();
         while token != End && (self.tokens.fetched <= LONGEST_PREAMBLE || !self.models.is_empty()) {
+            let start = self.tokens.start;
+            if declaration.is_directive && self.tokens.starts_line {
+                (declaration, previous) = (std::mem::take(&mut interrupted), End);
+            }
+            if let Number(Some(value)) = token {
+                self.note(value as u64, previous, &declaration);
+            }
+            // A namespace or a function opens with a brace too, and the declaration starts after that.
+            if token == Word && (previous == Mark(b'{') || (previous == End && declaration.brace.is_some())) {
+                declaration.restart(start);
+            }
             match token {
                 Number(size) if previous == Mark(b'[') => {
                     declaration.size = size.and_then(|size| size.try_into().ok());
                 }
                 Number(_) | Mark(b'-') | Quote => {
-                    (previous, token) = (token, self.array(token, &declaration)?);
+                    (previous, token) = (token, self.array(token, previous, &declaration)?);
                     continue;
                 }
-                Word if !declaration.has_brace => declaration.last_word.clone_from(&self.tokens.word),
-                Mark(b'[') if previous == Word => declaration.name = Some(declaration.last_word.clone()),
-                Mark(b'{') => declaration.has_brace = true,
-                Mark(b';' | b'}') => declaration = Declaration::default(),
+                Word if declaration.brace.is_none() => {
+                    self.has_sizeof |= self.tokens.word == b"sizeof";
+                    declaration.add_word(&self.tokens.word);
+                }
+                Mark(b'#') if !declaration.is_directive => {
+                    let directive = Declaration { start, is_directive: true, ..Declaration::default() };
+                    interrupted = std::mem::replace(&mut declaration, directive);
+                }
+                Mark(b'[') if previous == Word => declaration.name = declaration.words.last().cloned(),
+                Mark(b'{') => declaration.brace = Some(start + 1),
+                Mark(b';' | b'}') => declaration.restart(start),
                 _ => {}
-            }
-            // A namespace or a function opens with a brace too, and the declaration starts after that.
-            if (previous, token) == (Mark(b'{'), Word) {
-                declaration = Declaration { last_word: self.tokens.word.clone(), ..Declaration::default() };
             }
             (previous, token) = (token, self.tokens.next());
         }
         Ok(())
     }
 
+    /// Remembers the latest token, a number, if it stands where a length could.
+    fn note(&mut self, value: u64, previous: Token, declaration: &Declaration) {
+        let is_bound = previous == Mark(b'[') || (previous == Mark(b',') && declaration.brace.is_none());
+        let is_value = matches!(previous, Word | Mark(b'=' | b'{' | b'(' | b')'));
+        // No model is as short as its root offset and identifier.
+        if value <= 8 || !(is_bound || is_value) || self.stated.len() == MOST_STATED {
+            return;
+        }
+        let words = &declaration.words;
+        let name = match previous {
+            Mark(b'[') => declaration.name.as_ref(),
+            _ => words.iter().rfind(|word| lengths::names_a_length(word)).or(words.last()),
+        };
+        let suffix = self.tokens.word.iter().rev().take_while(|letter| b"uUlL".contains(letter)).count();
+        let span = self.tokens.start..self.tokens.position().saturating_sub(suffix as u64);
+        // In `aligned(16)`, the number is not named.
+        let name = name.filter(|name| previous != Mark(b'(') || lengths::names_a_length(name));
+        if let Some(name) = name.filter(|_| !span.is_empty()).cloned() {
+            self.stated.push(Stated { span, value, line: self.tokens.line, name, is_bound });
+        }
+    }
+
     /// Reads what starts at `first`, and keeps it if it is a model. Gives the token after it.
-    fn array(&mut self, first: Token, declaration: &Declaration) -> Result<Token> {
+    fn array(&mut self, first: Token, previous: Token, declaration: &Declaration) -> Result<Token> {
         let mut bytes = Bytes::default();
+        // The first byte may have a cast.
+        let start = declaration.brace.filter(|_| previous == Mark(b')') && first != Quote);
+        let start = start.unwrap_or(self.tokens.previous_end);
         let next = if first == Quote { self.strings(&mut bytes)? } else { self.list(first, &mut bytes)? };
         if !bytes.is_model {
             return Ok(next);
@@ -92,7 +202,7 @@ impl Parser<'_> {
             Mark(b'}' | b';') => {}
             Mark(b',' | b')') if first == Quote => {}
             // `xxd -i` gives standard input no declaration.
-            End if first != Quote && !declaration.has_brace => {}
+            End if first != Quote && declaration.brace.is_none() => {}
             End => return Err(Cause::Container("is cut short: its C array is never closed").into()),
             _ => return Err(self.stray()),
         }
@@ -104,8 +214,23 @@ impl Parser<'_> {
         bytes.chunk.shrink_to_fit();
         bytes.full.push(bytes.chunk.into());
         self.room = self.room.checked_sub(1024).ok_or(Cause::UnpacksTooLarge)?;
-        let name = String::from_utf8_lossy(declaration.name.as_ref().unwrap_or(&declaration.last_word));
-        self.models.push((if name.is_empty() { "model".into() } else { name.into() }, Data::new(bytes.full)));
+        let span = start..if first == Quote { self.tokens.previous_end } else { self.tokens.start };
+        while self.stated.pop_if(|number| number.span.start >= span.start).is_some() {}
+        let name = declaration.name.as_ref().or(declaration.words.last());
+        self.models.push(Array {
+            name: name.map_or("model", |name| name).into(),
+            content: Data::new(bytes.full),
+            is_declared: name.is_some(),
+            text: self.text.clone(),
+            declared_at: declaration.start,
+            words: declaration.words.clone(),
+            span,
+            spelling: if first == Quote { Spelling::Strings } else { declaration.spelling() },
+            is_macro: declaration.is_directive,
+            lengths: Vec::new(),
+            lookalikes: Vec::new(),
+            has_sizeof: false,
+        });
         Ok(next)
     }
 

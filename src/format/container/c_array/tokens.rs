@@ -54,17 +54,39 @@ pub struct Tokens<'a> {
     pub fetched: u64,
     pub line: u64,
     pub word: Vec<u8>,
+    /// Where the latest token starts, and where the one before it ended.
+    pub start: u64,
+    pub previous_end: u64,
+    /// Whether a line ended, without a backslash, before the latest token.
+    pub starts_line: bool,
     /// A failed read looks like the end, and is kept here.
     pub failure: Option<io::Error>,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(file: &'a Data) -> Tokens<'a> {
-        Tokens { file, piece: Vec::new(), at: 0, fetched: 0, line: 1, word: Vec::new(), failure: None }
+        Tokens {
+            file,
+            piece: Vec::new(),
+            at: 0,
+            fetched: 0,
+            line: 1,
+            word: Vec::new(),
+            start: 0,
+            previous_end: 0,
+            starts_line: true,
+            failure: None,
+        }
+    }
+
+    pub fn position(&self) -> u64 {
+        self.fetched - (self.piece.len() - self.at) as u64
     }
 
     pub fn next(&mut self) -> Token {
+        (self.previous_end, self.starts_line) = (self.position(), false);
         loop {
+            self.start = self.position();
             let Some(letter) = self.take() else { return Token::End };
             match letter {
                 b'/' if self.takes(b'/') => self.skip_line(),
@@ -79,8 +101,13 @@ impl<'a> Tokens<'a> {
                     self.read_word(letter);
                     return Token::Word;
                 }
+                b'\\' => {
+                    self.takes(b'\r');
+                    self.takes(b'\n');
+                }
+                b'\r' | b'\n' => self.starts_line = true,
                 // Text from a web page has spaces beyond ASCII.
-                ..=b' ' | b'\\' | 0x7f.. => {}
+                ..=b' ' | 0x7f.. => {}
                 _ => return Token::Mark(letter),
             }
         }
@@ -143,6 +170,7 @@ impl<'a> Tokens<'a> {
     }
 
     fn skip_line(&mut self) {
+        self.starts_line = true;
         while let Some(letter) = self.take().filter(|letter| !b"\r\n".contains(letter)) {
             if letter == b'\\' {
                 self.takes(b'\r');

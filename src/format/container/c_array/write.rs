@@ -1,20 +1,17 @@
-//! A file's parts as C source, computed as it is read.
+//! A model as C source: a new file, or the one that it came from with other bytes in its array.
 
 use std::io;
 
-use crate::data::{Data, Source};
-use crate::format::container::joined::Joined;
+use super::listing::{Listing, Spelling};
+use super::read::Array;
+use crate::data::Data;
+use crate::format::Written;
 use crate::format::flat::ALIGNMENT;
-
-const IN_A_LINE: u64 = 12;
-/// A line break and a space, and then ` 0x00,` for each byte.
-const LINE: u64 = 2 + 6 * IN_A_LINE;
 
 /// Compiles as C11 and as C++11. The array is named after `stem`. A header's array is private to each includer.
 pub fn source(parts: Vec<Data>, stem: &str, is_header: bool) -> Vec<Data> {
-    let mut bytes = Joined::default();
-    parts.into_iter().for_each(|part| bytes.push(part));
-    let (name, len) = (identifier(stem), bytes.size());
+    let listing = Listing::new(parts, Spelling::Unsigned, "\n");
+    let (name, len) = (identifier(stem), listing.count());
     let length_type = if len > u32::MAX.into() { "unsigned long long" } else { "unsigned int" };
     let (array, length) =
         (format!("const unsigned char {name}[]"), format!("const {length_type} {name}_len"));
@@ -26,7 +23,7 @@ pub fn source(parts: Vec<Data>, stem: &str, is_header: bool) -> Vec<Data> {
         "{preamble}\n#ifndef __cplusplus\n#include <stdalign.h>\n#endif\n\nalignas({ALIGNMENT}) {storage}{array} = {{"
     );
     let tail = format!("\n}};\n{storage}{length} = {len};\n");
-    vec![head.into_bytes().into(), Data::new(Listing(bytes)), tail.into_bytes().into()]
+    vec![head.into_bytes().into(), Data::new(listing), tail.into_bytes().into()]
 }
 
 /// The prefix keeps it from being a keyword, or starting with a digit.
@@ -39,26 +36,48 @@ fn identifier(stem: &str) -> String {
     if name == "g" { "g_model".into() } else { name }
 }
 
-struct Listing(Joined);
-
-impl Source for Listing {
-    fn size(&self) -> u64 {
-        6 * self.0.size() + 2 * self.0.size().div_ceil(IN_A_LINE)
+impl Array {
+    /// Its whole source, with a new model and its length. Names, types, linkage and sections are what firmware
+    /// links against, so nothing else changes.
+    pub fn refilled(&self, Written { parts, mut warnings }: Written) -> io::Result<Written> {
+        let has_returns = self.text.read_some(0, 4096)?.contains(&b'\r');
+        let line_break =
+            [if self.is_macro { " \\" } else { "" }, if has_returns { "\r\n" } else { "\n" }].concat();
+        let listing = Listing::new(parts, self.spelling, &line_break);
+        let (old, new) = (self.content.len(), listing.count());
+        let mut edits = vec![(self.span.clone(), Data::new(listing))];
+        if self.spelling != Spelling::Strings {
+            edits.push((self.span.end..self.span.end, line_break.into_bytes().into()));
+        }
+        if new != old {
+            for number in &self.lengths {
+                edits.push((number.span.clone(), (number.value - old + new).to_string().into_bytes().into()));
+            }
+            warnings.extend(self.stale_length().map(|remedy| {
+                format!("The array {} had {old} bytes, and now has {new}. {remedy}", self.name)
+            }));
+        }
+        crate::ordering::sort_by_key(&mut edits, |(span, _)| span.start);
+        let (mut parts, mut done) = (Vec::new(), 0);
+        for (span, text) in edits {
+            parts.extend(self.text.slice(done, span.start.saturating_sub(done)));
+            parts.push(text);
+            done = span.end;
+        }
+        parts.extend(self.text.slice(done, self.text.len() - done));
+        parts.retain(|part| !part.is_empty());
+        Ok(Written { parts, warnings })
     }
 
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let lines = offset / LINE..(offset + buffer.len() as u64).div_ceil(LINE);
-        let [start, end] = [lines.start, lines.end].map(|line| (line * IN_A_LINE).min(self.0.size()));
-        let mut bytes = vec![0; (end - start) as usize];
-        self.0.read_at(start, &mut bytes)?;
-        let mut text = Vec::with_capacity(buffer.len() + 2 * LINE as usize);
-        let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
-        for line in bytes.chunks(IN_A_LINE as usize) {
-            text.extend_from_slice(b"\n ");
-            for byte in line {
-                text.extend_from_slice(&[b' ', b'0', b'x', digit(byte >> 4), digit(byte & 15), b',']);
-            }
+    /// Where the old length may still stand.
+    fn stale_length(&self) -> Option<String> {
+        match self.lookalikes.first() {
+            Some(number) => Some(format!(
+                "{} in line {} has the old length too, and was left as it is.",
+                number.name, number.line
+            )),
+            None if self.has_sizeof || self.lengths.iter().any(|number| !number.is_bound) => None,
+            None => Some("This source has no constant for that. If another file has, change it.".into()),
         }
-        text.read_at(offset % LINE, buffer)
     }
 }

@@ -163,3 +163,50 @@ fn no_changed_byte_makes_it_panic() {
         }
     }
 }
+
+fn tar_of(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = Vec::new();
+    for &(name, content) in files {
+        let mut header = [0; 512];
+        let size = format!("{:011o}", content.len());
+        for (at, field) in [(0, name), (124, &size), (148, "        "), (156, "0"), (257, "ustar\u{0}00")] {
+            header[at..][..field.len()].copy_from_slice(field.as_bytes());
+        }
+        let sum = format!("{:06o}\0", header.iter().map(|&byte| u32::from(byte)).sum::<u32>());
+        header[148..155].copy_from_slice(sum.as_bytes());
+        archive.extend([&header, content].concat());
+        archive.resize(archive.len().next_multiple_of(512), 0);
+    }
+    [archive, vec![0; 1024]].concat()
+}
+
+#[test]
+fn a_tar_archive_is_opened_packed_or_not() {
+    let file = tar_of(&[("./notes", b"words"), ("./d/1.tflite", A), ("./d/w", b"weights"), ("./b", B)]);
+    assert_eq!(catalog(&file).names(), ["d/1.tflite", "b"]);
+    assert_eq!(catalog(&file).side_file(0, "w").unwrap().unwrap().read().unwrap(), b"weights");
+    assert_eq!(chosen(&gzip(&file), None).unwrap(), A);
+    assert_eq!(chosen(&gzip(&file), Some("b")).unwrap(), B);
+    assert_eq!(chosen(&zip_of(&[("m.tgz", &gzip(&file))], DEFLATED), Some("m.tgz/b")).unwrap(), B);
+    refused(&file[..1540], None, "tar archive that is cut short");
+    refused(&gzip(&tar_of(&[("saved_model.pb", b"")])), None, "SavedModel");
+    refused(&gzip(&tar_of(&[("model.json", br#"{"format": "graph-model"}"#)])), None, "TensorFlow.js");
+}
+
+#[test]
+fn source_in_an_archive_is_searched_after_its_models() {
+    let source = format!("const unsigned char net[] = {{{}}};", format!("{A:?}").trim_matches(['[', ']']));
+    let sketch = [("s/s.ino", &b"void setup() {}"[..]), ("s/Model.H", source.as_bytes()), ("s/b", B)];
+    for file in [zip_of(&sketch, DEFLATED), zip_of(&sketch, STORED), tar_of(&sketch)] {
+        assert_eq!(catalog(&file).names(), ["s/b", "s/Model.H/net"]);
+        for name in ["net", "Model.H", "s/Model.H/net"] {
+            assert_eq!(chosen(&file, Some(name)).unwrap(), A);
+        }
+    }
+    assert_eq!(chosen(&zip_of(&sketch[..2], DEFLATED), None).unwrap(), A);
+    refused(
+        &zip_of(&[("m.h", source.replace('}', ", X}").as_bytes())], DEFLATED),
+        None,
+        "In \"m.h\": The C array",
+    );
+}

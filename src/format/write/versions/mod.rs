@@ -5,4 +5,4 @@ mod releases;
 mod rules;
 
 pub use releases::{Release, first_release};
-pub use rules::needed;
+pub use rules::{needed_version, unversioned_operands};

@@ -1,5 +1,6 @@
 //! The version that LiteRT's converter gives a node. None is above what LiteRT's runtime registers.
 
+use super::{Release, first_release};
 use crate::graph::{Encoding, Graph, Node, Tensor};
 use crate::schema::DType::{self, *};
 use crate::schema::Op;
@@ -12,7 +13,7 @@ macro_rules! first {
 }
 
 #[rustfmt::skip]
-pub fn needed(graph: &Graph, node: &Node) -> i32 {
+pub fn needed_version(graph: &Graph, node: &Node) -> i32 {
     let input = |position| node.input(position).map(|id| graph.tensor(id));
     let output = |position: usize| node.outputs.get(position).map(|&id| graph.tensor(id));
     let dtype = |tensor: Option<&Tensor>| tensor.map_or(Other("none"), |tensor| tensor.dtype);
@@ -144,6 +145,26 @@ pub fn needed(graph: &Graph, node: &Node) -> i32 {
         Op::RANGE => first!(2 if a == I64),
         _ => 1,
     }
+}
+
+/// The kind of operand that the node has though its `version` is older than that kind. The converter has no
+/// version for these, so no release is known to run them.
+pub fn unversioned_operands(graph: &Graph, node: &Node, version: i32) -> Option<&'static str> {
+    let release = first_release(node.op, version)?;
+    // The earliest releases in which any operator has a version for the type.
+    let predates = |first| Some(release) < Release::parse(first);
+    node.inputs.iter().flatten().map(|&id| graph.tensor(id)).find_map(|tensor| match tensor.dtype {
+        _ if tensor
+            .effective_quantization()
+            .is_some_and(|quantization| quantization.side_tensors().next().is_some()) =>
+        {
+            Some("blockwise or multi-axis")
+        }
+        I4 if predates("2.11") => Some("INT4"),
+        U4 if predates("2.21") => Some("UINT4"),
+        I2 if predates("2.21") => Some("INT2"),
+        _ => None,
+    })
 }
 
 fn scales(tensor: Option<&Tensor>) -> &[f32] {
