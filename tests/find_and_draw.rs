@@ -16,7 +16,7 @@ const MODEL: &str = "
 fn find_lists_what_fits_every_term() {
     let folder = Folder::with(MODEL);
     let expected = json!({"subgraph": 0, "kind": "operator", "index": 1, "op": "RELU", "activation": null,
-        "tensor": 2, "name": "positive", "label": "5×6 f32"});
+        "tensor": 2, "name": "positive", "display_name": "positive", "label": "5×6 f32"});
     assert_eq!(folder.json("find model.tflite relu [5, 6] --input x=5x6"), json!({"matches": [expected]}));
     assert!(folder.text("find model.tflite Nx6").ends_with("3 results\n"));
     assert_eq!(folder.text("find model.tflite relu int8"), "Nothing matches.\n");

@@ -71,7 +71,8 @@ pub fn of(array: &Array, all: &[Array], stated: &[Stated]) -> (Vec<Stated>, Vec<
     })
 }
 
-/// `g_face_len` and `kFaceLen` both hold `face`.
+/// `g_face_len` and `kFaceLen` both start with `face`.
 fn plain(name: &str) -> String {
-    name.strip_prefix("g_").unwrap_or(name).replace('_', "").to_ascii_lowercase()
+    let constant = name.strip_prefix('k').filter(|rest| rest.starts_with(char::is_uppercase));
+    name.strip_prefix("g_").or(constant).unwrap_or(name).replace('_', "").to_ascii_lowercase()
 }
