@@ -56,6 +56,9 @@ fn a_large_term_swallows_no_small_one() {
 
     let (large, small) = ("const w: f32[2,4] = 1000000000", "const v: f32[2,4] = random");
     chain_stays(&format!("{large}; a = SUB(x, 1.0); y = FULLY_CONNECTED(a, w, [0.1,0.2])"), "regrouping");
+    chain_stays(&format!("{large}; a = FULLY_CONNECTED(x, w, _); y = MUL(a, 0.3)"), "regrouping");
+    let mask = "m = MUL(x, 1000000000.0); n = ABS(m)";
+    chain_stays(&format!("{small}; {mask}; a = MUL(n, 0.3); y = FULLY_CONNECTED(a, v, _)"), "regrouping");
     chain_stays(&format!("{large}; a = FULLY_CONNECTED(x, w, _); y = ADD(a, 0.5)"), "round a bias away");
     chain_stays(
         &format!("{small}; a = FULLY_CONNECTED(x, v, [-1.0,-1.0]); y = MUL(a, 1000000000.0)"),
@@ -104,6 +107,7 @@ fn arithmetic_that_tames_an_infinity_stays() {
 fn a_softmax_without_its_maximum_keeps_a_masked_row_at_zero() {
     let softmax = "e = EXP(l); t = SUM(e, [1]) keep_dims=true; i = DIV(1.0, t); y = MUL(e, i)";
     chain_stays(&format!("l = MUL(x, -1000000000.0); {softmax}"), "maximum");
+    chain_stays(&format!("l = NEG(x); {softmax}"), "maximum");
     chain_becomes(&format!("l = TANH(x); {softmax}"), "TANH SOFTMAX");
 }
 

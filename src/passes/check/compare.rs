@@ -24,15 +24,6 @@ pub struct Reference<'a> {
 }
 
 impl Reference<'_> {
-    /// A formula that overflows on the way, as a softmax may without its maximum, has no result to keep.
-    pub fn overflows(&self) -> bool {
-        let is_finite = |id: TensorId| self.arrays[&id].values.iter().all(|value| value.is_finite());
-        self.computed().any(|(id, node)| {
-            let is_inner = !self.excerpt.graph.readers(id).is_empty();
-            matches!(node.op, Op::EXP | Op::SUM) && is_inner && !is_finite(id) && node.reads().all(is_finite)
-        })
-    }
-
     /// The size that smaller elements of `result` are measured against, since rounding does not shrink with a value
     /// that cancels. It follows the inputs rather than the largest result, which may be a mask's -1e9.
     pub fn floor(&self, result: &Array) -> f64 {

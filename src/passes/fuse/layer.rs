@@ -6,6 +6,7 @@ use half::f16;
 
 use super::affine::{NOT_FINITE, PerChannel, ensure_finite, ensure_modest};
 use crate::graph::{Node, Quantization, Scaled, Tensor, TensorId, Unreadable};
+use crate::infer::Extent;
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, Reason, Remedy, Site, ensure};
@@ -100,7 +101,16 @@ impl<'a> Layer<'a> {
         if !site.is_constant(self.weights) {
             return Err(self.narrow(site).into());
         }
-        Ok(())
+        self.ensure_modest_products(site)
+    }
+
+    /// Large products that cancel leave a rounding error, which any change to the weights alters.
+    fn ensure_modest_products(self, site: &Site) -> Attempt<()> {
+        let input = self.node.input(self.input_position()).filter(|_| !self.is_norm());
+        input.into_iter().chain([self.weights]).try_for_each(|id| {
+            let is_modest = site.range(id).extent == Extent::Ordinary;
+            ensure(is_modest, id, "may be so large that regrouping its products would change their sum")
+        })
     }
 
     /// The bias for each output channel, which is zero if there is none.

@@ -17,6 +17,9 @@ pub const PASS: Pass = Pass {
     rewrite: |site| at_its_end(site, rewrite),
 };
 
+/// Within this, neither an exponential nor a sum of billions of them overflows or underflows.
+const SAFE_LOGIT: f32 = 60.0;
+
 /// The formula in the exponentials, what they are of, and the factor on the result.
 fn find(formula: Formula<'_>) -> Option<(Formula<'_>, TensorId, f64)> {
     let mut formula = formula.with_statistics();
@@ -46,8 +49,8 @@ fn rewrite(site: &Site) -> Attempt {
     formula.ensure_statistics(&[last], "the last axis")?;
 
     let x = unshifted(site, logits);
-    let is_masked = x.is_none() && site.range(logits).extent > Extent::Ordinary;
-    ensure(!is_masked, logits, "may be very large, so it shows whether the maximum is subtracted first")?;
+    let is_safe = x.is_some() || site.range(logits).is_within((-SAFE_LOGIT, SAFE_LOGIT));
+    ensure(is_safe, logits, "may be far from 0, so it shows whether its maximum is subtracted first")?;
     let x = x.unwrap_or(logits);
     let is_finite = site.range(x).extent < Extent::Infinite;
     ensure(is_finite, x, "may be infinite, and the rewrite could turn that into NaN")?;
@@ -69,7 +72,7 @@ mod tests {
     }
 
     #[test]
-    fn the_maximum_goes_only_if_it_is_of_the_same_axis() {
+    fn the_maximum_must_be_of_the_same_axis() {
         check(
             "y = DIV(powers, total)",
             "r = DIV(1.0, total); y = MUL(r, powers)",
@@ -78,11 +81,9 @@ mod tests {
         check(
             "x, [-1]",
             "x, [0]",
-            expect![[r#"
-            top = REDUCE_MAX(x, [0]) keep_dims=true
-            shifted = SUB(x, top)
-            y = SOFTMAX(shifted) beta=1.0
-        "#]],
+            expect![[
+                r#"blocked: Tensor "shifted" may be far from 0, so it shows whether its maximum is subtracted first."#
+            ]],
         );
     }
 
