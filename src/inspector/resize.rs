@@ -26,6 +26,7 @@ impl Inspector {
     }
 
     /// What to say when `name` is one input's name and another's index.
+    #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn other_input_reading(&self, name: &str) -> Option<String> {
         let find = |name: &str| find_inputs(&self.timeline.start().model, name).ok();
         let (subgraph, taken) = *find(name)?.first()?;

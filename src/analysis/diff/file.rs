@@ -93,7 +93,9 @@ fn fields(name: &str, decoded: &Decoded) -> Vec<Setting> {
         }
         Decoded::Text(text) => vec![setting(name.into(), text.clone())],
         _ => {
-            let field = |(path, text)| setting(format!("{name}.{path}").replace(".[", "["), text);
+            // A list's only item has no index, so the first of several has none either.
+            let field =
+                |(path, text)| setting(format!("{name}.{path}").replace(".[0]", "").replace(".[", "["), text);
             decoded.paths().into_iter().map(field).collect()
         }
     }
