@@ -38,7 +38,11 @@ async function warmUp(core: Core, signal: AbortSignal, onScene?: (session: Sessi
   const opened = await core.api.open(tinyModel);
   signal.throwIfAborted();
   await new Promise<void>((resolve, reject) => {
-    const session = new Session(core.api, { name: 'warm-up.tflite', stem: 'warm-up', ...opened }, reject);
+    const session = new Session(
+      core.api,
+      { name: 'warm-up.tflite', stem: 'warm-up', sourceEnding: 'cc', ...opened },
+      reject,
+    );
     const stopWaiting = effect(() => {
       if (!session.stage.frame.value) return;
       end();
