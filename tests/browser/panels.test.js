@@ -43,6 +43,19 @@ pageTest('a constant goes by its layer, not by how it was read', async (app, pag
   await page.getByRole('heading', { name: 'net/conv_3/BiasAdd/…' }).waitFor();
 });
 
+pageTest('in a subgraph, the tabs print numbers as the flags take them', async (app, page) => {
+  await app.open(
+    assemble(`in x: f32[4]; y = CALL(x) subgraph=1; out y
+      graph callee; in p: f32[4]; const k: f32[4] = random; q = ADD(p, k); out q`),
+  );
+  await page.getByRole('combobox', { name: 'Subgraph' }).selectOption('1');
+  await app.button('Weights').click();
+  await app.shows('1:t1', app.rows('Constants'));
+  await app.shows('1:t1', page.locator('.constant-title'));
+  await app.button('Cost').click();
+  await app.shows('1:op0', app.rows('Cost by operator'));
+});
+
 pageTest('a comparison is searched in both models', async (app, page) => {
   const model = (name, body) => ({ ...assemble(`in x: f32[4]; ${body}; y = TANH(top); out y`), name });
   await app.pick(

@@ -14,6 +14,9 @@ pageTest('a size that fails says which would do, and is forgotten with the size'
   await app.resize('x', '1x16x8x1');
   await page.getByRole('button', { name: 'Problems 0' }).waitFor();
   assert.equal(await page.getByText(/cannot run at this size/i).count(), 0);
+
+  await app.resize('x', '1,rows,8,1');
+  await app.shows('rows must be a multiple of 8.', app.sidebar);
 });
 
 pageTest('sizes that mix a batch, break a loop, outgrow code or empty a tensor are refused', async (app) => {

@@ -74,7 +74,7 @@ pageTest('a skipped step is listed as not applied, and one click takes that back
   await app.settles(5);
 });
 
-pageTest('one click gives the inputs the smallest size at which the model runs', async (app, page) => {
+pageTest('the remedy of a fixed size asks the user for it', async (app, page) => {
   await app.open(
     assemble(`
       in x: f32[?,?,?,1]

@@ -2,6 +2,7 @@ import { useMemo, useState } from 'preact/hooks';
 import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
 import { Name } from '../ui/Name';
+import { reference } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { CostSheet, LiveTensor } from '../wasm/fuselens';
 import { type Stated, statedArguments } from './choices';
@@ -24,7 +25,7 @@ export function Memory({ session, sheet, stated }: { session: Session; sheet: Co
   if (ids.length === 0) return <p class="list-empty">This subgraph has no operators.</p>;
 
   const rows = operatorRows(sheet);
-  const operator = `${rows.title(position)} ${sheet.display_names[position] || `op${ids[position]}`}`;
+  const operator = `${rows.title(position)} ${sheet.display_names[position] || reference('op', ids[position], sheet.subgraph)}`;
   const least = Number.isNaN(numberOf(sheet, rows, position, LIVE)) ? 'at least ' : '';
   const isPeakKnown = !Number.isNaN(sheet.numbers[sheet.table.total[LIVE.cell]]);
   const amount = least + rounded(memory[position], LIVE);

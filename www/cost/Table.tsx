@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { Session } from '../state/session';
 import { Name } from '../ui/Name';
-import { grouped } from '../ui/text';
+import { grouped, reference } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { CostSheet } from '../wasm/fuselens';
 import { type Sorting, sorting } from './choices';
@@ -41,7 +41,10 @@ export function Table({
   }
 
   return (
-    <div class="cost-table" style={{ '--measures': measures.length }}>
+    <div
+      class="cost-table"
+      style={{ '--measures': measures.length, '--label': sheet.subgraph > 0 ? '80px' : '62px' }}
+    >
       <div class="cost-row cost-head">
         <Heading by="order" label={isByType ? 'Count' : 'Op'} current={current} />
         <Heading by="title" label={isByType ? 'Type' : 'Operator'} current={current} />
@@ -60,7 +63,9 @@ export function Table({
           const row = order[index];
           return (
             <div class="cost-row">
-              <span class="muted">{isByType ? grouped(rows.label(row)) : `op${rows.label(row)}`}</span>
+              <span class="muted">
+                {isByType ? grouped(rows.label(row)) : reference('op', rows.label(row), sheet.subgraph)}
+              </span>
               <span class="cost-title cost-operator">
                 <span>{rows.title(row)}</span>{' '}
                 {!isByType && <Name of={{ name: names[row], display_name: sheet.display_names[row] }} />}

@@ -4,7 +4,7 @@ import { PortRow } from '../overview/PortRow';
 import type { Session } from '../state/session';
 import { useAnswer } from '../state/useAnswer';
 import { Icon, IconButton } from '../ui/Icon';
-import { counted, grouped } from '../ui/text';
+import { counted, grouped, reference } from '../ui/text';
 import type { Cut, Part, PortView } from '../wasm/fuselens';
 import type { Chosen, End, Ends } from './choice';
 import './cut.css';
@@ -145,7 +145,7 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
                   {isChosen ? (
                     <IconButton
                       icon="close"
-                      label={`Remove ${name || `t${id}`}`}
+                      label={`Remove ${name || reference('t', id, subgraph)}`}
                       onClick={() => remove(end, { id, name })}
                     />
                   ) : (

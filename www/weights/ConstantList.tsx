@@ -1,16 +1,17 @@
 import { Name } from '../ui/Name';
-import { counted } from '../ui/text';
+import { counted, reference } from '../ui/text';
 import { VirtualList } from '../ui/VirtualList';
 import type { Constant } from '../wasm/fuselens';
 import { shapeOf, sizeOf } from './text';
 
 interface Props {
+  subgraph: number;
   constants: Constant[];
   chosen: number;
   onChoose: (constant: Constant, isFinal: boolean) => void;
 }
 
-export function ConstantList({ constants, chosen, onChoose }: Props) {
+export function ConstantList({ subgraph, constants, chosen, onChoose }: Props) {
   return (
     <div class="constant-list">
       <h2 class="heading">{counted(constants.length, 'constant')}</h2>
@@ -25,7 +26,8 @@ export function ConstantList({ constants, chosen, onChoose }: Props) {
           <div class="constant-row">
             <Name of={constants[row]} />
             <span class="muted">
-              t{constants[row].index} · {shapeOf(constants[row])} {constants[row].dtype.toLowerCase()}
+              {reference('t', constants[row].index, subgraph)} · {shapeOf(constants[row])}{' '}
+              {constants[row].dtype.toLowerCase()}
             </span>{' '}
             <span class="muted">{sizeOf(constants[row])}</span>
           </div>

@@ -44,7 +44,7 @@ export function ConstantView({ session, scope, index, operands, onShow }: Props)
   return (
     <div class="constant">
       <header>
-        <Title constant={constant} isBefore={scope.is_before} />
+        <Title constant={constant} scope={scope} />
         <div class="constant-tools">
           <OperandChoice operands={operands} index={index} onShow={onShow} />
           {quantization && (
@@ -70,7 +70,7 @@ export function ConstantView({ session, scope, index, operands, onShow }: Props)
   );
 }
 
-function Title({ constant, isBefore }: { constant: Constant; isBefore: boolean }) {
+function Title({ constant, scope }: { constant: Constant; scope: WeightsScope }) {
   return (
     <div class="constant-title">
       <h2>
@@ -78,7 +78,7 @@ function Title({ constant, isBefore }: { constant: Constant; isBefore: boolean }
       </h2>
       <p class="muted">
         {reference('t', constant.index, scope.subgraph)} · {shapeOf(constant)} {constant.dtype}{' '}
-        {isBefore && <span class="tag">before this step</span>}
+        {scope.is_before && <span class="tag">before this step</span>}
       </p>
     </div>
   );

@@ -49,6 +49,7 @@ export default function WeightsTab({ session }: { session: Session }) {
         {isListing ? 'Values' : counted(all.length, 'constant')}
       </button>
       <ConstantList
+        subgraph={subgraph}
         constants={all}
         chosen={all.indexOf(shown)}
         onChoose={({ index }, isFinal) => {
