@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { externalRsqrt } from './external.js';
+import { externalFactor } from './external.js';
 import { assemble, pageTest } from './harness.js';
 import { storedZip } from './zip.js';
 
@@ -66,7 +66,7 @@ pageTest("any of a bundle's models can be compared", async (app, page) => {
 });
 
 pageTest('a side file may come later, and gives a blocked pass its values', async (app) => {
-  const model = externalRsqrt('weights/one.bin');
+  const model = externalFactor('weights/one.bin');
   const weights = { name: 'one.bin', buffer: Buffer.from(new Float32Array([1, 1]).buffer) };
   await app.open(model);
   await app.shows('the side file "weights/one.bin", which is missing');

@@ -37,18 +37,18 @@ function flatbuffer(root) {
   return bytes.subarray(0, end);
 }
 
-/** `one / sqrt(x)`, where the two floats of `one` start the side file `file`. The notation cannot say that. */
-export function externalRsqrt(file) {
-  const [SQRT, DIV, ID] = [75, 42, 2 ** 31];
+/** `sqrt(x) * one`, where the two floats of `one` start the side file `file`. The notation cannot say that. */
+export function externalFactor(file) {
+  const [SQRT, MUL, ID] = [75, 18, 2 ** 31];
   const [ints, tables] = [(...ints) => ({ ints }), (...tables) => ({ tables })];
   const tensor = (name, more) => Object.assign([ints(2), 0, 0, name], more);
   const graph = [
     tables(tensor('x'), tensor('one', { 10: ID }), tensor('root'), tensor('y')),
     ints(0),
     ints(3),
-    tables([0, ints(0), ints(2)], [1, ints(1, 2), ints(3)]),
+    tables([0, ints(0), ints(2)], [1, ints(2, 1), ints(3)]),
   ];
   const external = { 8: tables([file]), 9: tables([ID, 0, 0, 8]) };
-  const model = Object.assign([3, tables([SQRT], [DIV]), tables(graph), '', tables([])], external);
+  const model = Object.assign([3, tables([SQRT], [MUL]), tables(graph), '', tables([])], external);
   return { name: 'model.tflite', buffer: flatbuffer(model) };
 }

@@ -29,14 +29,17 @@ export function branches() {
     out minus`);
 }
 
-/** Two steps of fuse-rsqrt, and then three of fuse-relu. */
+/** Two steps of fuse-rsqrt, which needs operands above 0, and then three of fuse-relu. */
 function twoPasses() {
   return assemble(`
     in x: f32[4]
     const one: f32[] = 1
-    root1 = SQRT(x)
+    size = ABS(x)
+    above1 = ADD(size, one)
+    root1 = SQRT(above1)
     inverse1 = DIV(one, root1)
-    root2 = SQRT(inverse1)
+    above2 = ADD(inverse1, one)
+    root2 = SQRT(above2)
     inverse2 = DIV(one, root2)
     sum = ADD(inverse2, x)
     first = RELU(sum)

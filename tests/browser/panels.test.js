@@ -149,6 +149,7 @@ for (const [width, height] of [
   pageTest(
     `at ${width}×${height} the steps, the cost and the weights are in view`,
     async (app, page) => {
+      assert.equal(await countInView(page.locator('.drop-zone .button')), 1);
       await app.open(sample('segmenter'));
       await app.stepCount();
       await app.button('Passes and steps').click();

@@ -83,7 +83,7 @@ pageTest('a skipped step is left out of the rest, until it is restored', async (
   await app.settles(4);
   await app.shows('"product"', page.getByRole('contentinfo'));
   await app.painted(4);
-  assert.equal(await app.operators(), '10 → 6 operators');
+  assert.equal(await app.operators(), '13 → 9 operators');
   await app.shows('"difference"', page.getByRole('list', { name: 'Skipped steps' }));
 
   await app.button('Restore').click();

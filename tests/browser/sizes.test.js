@@ -105,6 +105,7 @@ pageTest('a cut lists the outputs that it drops, and keeps them on request', asy
   await app.shows('Keeps 2 of 4 operators');
   const dropped = page.getByRole('region', { name: 'Dropped outputs' });
   assert.match(await dropped.textContent(), /best.*past the cut.*state/s);
+  await app.shows('This drops 1 output beside the part');
   await app.button('Keep 1 output').click();
   await app.shows('Keeps 3 of 4 operators');
   assert.doesNotMatch(await dropped.textContent(), /state/);

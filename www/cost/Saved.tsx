@@ -10,11 +10,14 @@ interface Sum {
   expressions: Map<string, number>;
 }
 
+/** Keeps a number on one line with its unit. */
+const unbroken = (text: string): string => text.replace(' ', '\u00a0');
+
 const WORDS: [keyof Savings, (amount: number) => string, string][] = [
   ['operators', (amount) => plural(grouped(amount), amount, 'operator'), 'operators'],
-  ['macs', (amount) => plural(rounded(amount, {}), amount, 'MAC'), 'MACs'],
-  ['parameters', (amount) => plural(rounded(amount, {}), amount, 'parameter'), 'parameters'],
-  ['written_bytes', (amount) => `${rounded(amount, { unit: 'B' })} written`, 'bytes written'],
+  ['macs', (amount) => plural(unbroken(rounded(amount, {})), amount, 'MAC'), 'MACs'],
+  ['parameters', (amount) => plural(unbroken(rounded(amount, {})), amount, 'parameter'), 'parameters'],
+  ['written_bytes', (amount) => `${unbroken(rounded(amount, { unit: 'B' }))} written`, 'bytes written'],
 ];
 
 /** What the steps from `first` to `last` saved together. */

@@ -63,23 +63,31 @@ interface DroppedProps {
   session: Session;
   ends: Ends;
   part: Part;
-  keepFocus: () => void;
 }
 
-function DroppedOutputs({ session, ends, part, keepFocus }: DroppedProps) {
+/** Outputs beside the part, such as a recurrent layer's state, are seldom dropped on purpose. */
+function KeepOffer({ session, ends, part, keepFocus }: DroppedProps & { keepFocus: () => void }) {
   const keepable = part.dropped_outputs.filter(({ can_be_kept }) => can_be_kept).map(({ port }) => port);
+  if (keepable.length === 0) return null;
   const keep = (): void => {
     keepFocus();
     const to = [...part.outputs, ...keepable].map(({ tensor, name }) => ({ id: tensor, name }));
     session.cut.choose({ ...ends, to });
   };
+  const outputs = counted(keepable.length, 'output');
+  return (
+    <p class="caution cut-offer">
+      This drops {outputs} beside the part, which may be a layer's state.
+      <button type="button" class="button" data-once onClick={keep}>
+        Keep {outputs}
+      </button>
+    </p>
+  );
+}
+
+function DroppedOutputs({ session, ends, part }: DroppedProps) {
   return (
     <Section title="Dropped outputs">
-      {keepable.length > 0 && (
-        <button type="button" class="button cut-keep" onClick={keep}>
-          Keep {counted(keepable.length, 'output')}
-        </button>
-      )}
       <GrowingList items={part.dropped_outputs}>
         {({ port, can_be_kept }) => (
           <PortRow
@@ -134,6 +142,7 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
           </button>
         )}
       </header>
+      {part && <KeepOffer session={session} ends={ends} part={part} keepFocus={keepFocus} />}
       <Cautions lines={refusal ? [refusal] : (part?.warnings ?? [])} />
       <div class="cut-sides">
         {SIDES.map(({ end, title, ports, added }) => (
@@ -157,7 +166,7 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
           </Section>
         ))}
         {part && part.dropped_outputs.length > 0 && (
-          <DroppedOutputs session={session} ends={ends} part={part} keepFocus={keepFocus} />
+          <DroppedOutputs session={session} ends={ends} part={part} />
         )}
       </div>
     </>

@@ -74,13 +74,13 @@ function ModelSummary({ session }: { session?: Session }) {
 
 function ModelFacts({ session }: { session: Session }) {
   const { format, operators } = session.overview;
-  const step = session.stage.frame.value?.step ?? 0;
+  const left = session.operatorsAt(session.stage.frame.value?.step ?? 0);
   return (
     <>
       <span class="tag wide-only">{FORMAT_NAMES[format]}</span>
       <span class="muted wide-only" data-testid="operators">
-        {step > 0 && `${grouped(operators)} → `}
-        {counted(session.operatorsAt(step), 'operator')}
+        {left !== operators && `${grouped(operators)} → `}
+        {counted(left, 'operator')}
       </span>
     </>
   );

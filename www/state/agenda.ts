@@ -168,6 +168,8 @@ export class Agenda {
   }
 
   #rest(): (() => void) | undefined {
+    // A panel asks its questions in a chain, and a check between each two would leave it blank for long.
+    void this.session.questions.pending.value;
     this.#isResting.value = false;
     return this.session.timeline.destination.value ? raiseAfter(this.#isResting, REST_MS) : undefined;
   }
