@@ -19,7 +19,7 @@ fn constants_are_listed_by_size() {
     let listed = &Folder::with(MODEL).json("weights model.tflite")["constants"];
     assert_eq!(
         listed[0],
-        json!({"index": 2, "name": "packed", "dtype": "INT8", "shape": [4, 3], "bytes": 12})
+        json!({"index": 2, "name": "packed", "display_name": "packed", "dtype": "INT8", "shape": [4, 3], "bytes": 12})
     );
     assert_eq!((&listed[1]["name"], listed.get(2)), (&json!("bias"), None));
 }
