@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use super::{Problem, Scope, Severity, batch, compiled, emptied, entering, scopes};
+use super::{Problem, Scope, Severity, batch, compiled, emptied, entering, rounds, scopes};
 use crate::graph::{Model, NodeId, TensorId};
 use crate::infer::{Dim, Fact, Facts, Gap, has_window};
 
@@ -24,7 +24,9 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
         let entries = scopes(model, facts).filter(|scope| model.is_entry(scope.subgraph));
         let mixing =
             || entries.filter_map(|scope| batch::check(scope, original)).min_by_key(|found| found.severity);
-        scopes(model, facts).find_map(|scope| compiled::check(scope, original)).or(first).or_else(mixing)
+        let counted = || scopes(model, facts).find_map(|scope| rounds::check(scope, original));
+        let compiled = scopes(model, facts).find_map(|scope| compiled::check(scope, original));
+        compiled.or(first).or_else(counted).or_else(mixing)
     });
     of_size.into_iter().chain(old.into_iter().map(|(problem, _)| problem)).collect()
 }
@@ -108,7 +110,11 @@ fn pin(scope: Scope, original: &[Fact], failing: NodeId) -> Option<TensorId> {
         let is_fixed = graph.is_constant(*id) || graph.tensor(*id).is_variable;
         is_fixed && facts[id.index()].element_count() != 1 && !consulted(failing).contains(id)
     };
-    if let Some(own) = spelling(failing).or_else(|| graph.node(failing).reads().find(is_weight)) {
+    // A recurrent layer's weights fix its depth, and its state fixes the batch.
+    let operands = || graph.node(failing).reads();
+    let depth = |facts: &[Fact]| facts[operands().next()?.index()].shape.as_ref()?.last().cloned();
+    let state = || operands().find(|&id| graph.tensor(id).is_variable && depth(facts) == depth(original));
+    if let Some(own) = spelling(failing).or_else(state).or_else(|| operands().find(is_weight)) {
         return Some(own);
     }
 

@@ -11,6 +11,7 @@ mod failures;
 mod operators;
 #[cfg(test)]
 mod resize_tests;
+mod rounds;
 mod stored;
 mod tensors;
 #[cfg(test)]

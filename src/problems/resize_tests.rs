@@ -134,6 +134,32 @@ fn a_loop_is_checked_with_the_shapes_that_enter_it() {
 }
 
 #[test]
+fn a_loop_takes_as_many_steps_as_its_sequence_has() {
+    let model = |limit: &str| {
+        let inputs = "in i: i32[]; in x: f32[6,4]; in h: f32[4]";
+        format!(
+            "in x: f32[6,4]; const state: f32[4] = 0
+            n, same, y = WHILE(0, x, state) cond_subgraph_index=1 body_subgraph_index=2; out y
+            graph cond; {inputs}; {limit}; go = LESS(i, steps); out go
+            graph body; {inputs}; next = ADD(i, 1); row = GATHER(x, i); new = ADD(h, row); out next, x, new"
+        )
+    };
+    let fixed = model("const steps: i32[] = 6");
+    refused(&fixed, "5x4", &["WHILE", "6 steps of a sequence of 5", "past its end", "\"steps\" = [6]"]);
+    refused(&fixed, "7x4", &["6 steps of a sequence of 7", "leaves out"]);
+    accepted(&fixed, "6x4");
+    accepted(&model("size = SHAPE(x) out_type=INT32; steps = GATHER(size, 0)"), "7x4");
+}
+
+#[test]
+fn a_recurrent_layer_has_its_batch_from_its_state_and_its_depth_from_its_weights() {
+    let model = "in x: f32[2,3]; const f: f32[8,3] = 1; const t: f32[8,5] = 1; var s: f32[2,40]
+        y = SVDF(x, f, t, _, s) rank=1; out y";
+    refused(model, "3x3", &["the variable \"s\""]);
+    refused(model, "2x4", &["the constant \"f\""]);
+}
+
+#[test]
 fn a_subgraph_is_checked_for_each_caller() {
     let model = "in x: f32[4]; in z: f32[4]; a = CALL(z) subgraph=1; b = CALL(x) subgraph=1; out a, b
         graph square; in p: f32[4]; q = RESHAPE(p, [2,2]); out q";
