@@ -10,15 +10,20 @@ const TIME =
     : { flag: '-v', peak: /Maximum resident set size \(kbytes\): (\d+)/, unitsInMb: 2 ** 10 };
 
 /**
+ * @param {string} model
+ * @param {string} out
+ */
+const optimize = (model, out) => [join(root, 'target/release/fuselens'), 'optimize', model, '-o', out];
+
+/**
  * One run of `fuselens optimize`, with the default passes and their checks.
  * @param {string} model
  * @param {string} folder For the result, which is deleted again.
  */
 export function timeOptimize(model, folder) {
   const out = join(folder, 'optimized');
-  const command = [join(root, 'target/release/fuselens'), 'optimize', model, '-o', out];
   const start = performance.now();
-  const { error, status, stderr } = spawnSync('/usr/bin/time', [TIME.flag, ...command], {
+  const { error, status, stderr } = spawnSync('/usr/bin/time', [TIME.flag, ...optimize(model, out)], {
     encoding: 'utf8',
     stdio: ['ignore', 'ignore', 'pipe'],
     env: { ...process.env, LC_ALL: 'C' },
@@ -28,4 +33,23 @@ export function timeOptimize(model, folder) {
   if (error) throw new Error(`/usr/bin/time, from the package "time", could not run: ${error.message}`);
   if (status !== 0) throw new Error(`fuselens optimize failed: ${stderr.split('\n')[0]}`);
   return { optimizeMs, optimizeMb: Number(TIME.peak.exec(stderr)?.[1]) / TIME.unitsInMb };
+}
+
+/**
+ * The processor's milliseconds for one such run, on which other programs have little effect.
+ * @param {string} model
+ * @param {string} folder For the result, which is deleted again.
+ */
+export function cpuOfOptimize(model, folder) {
+  const out = join(folder, 'optimized');
+  // The shell's `time` counts milliseconds, and the system's only hundredths of a second.
+  const { status, stderr } = spawnSync('bash', ['-c', 'time "$@"', 'bash', ...optimize(model, out)], {
+    encoding: 'utf8',
+    stdio: ['ignore', 'ignore', 'pipe'],
+    env: { ...process.env, LC_ALL: 'C', TIMEFORMAT: 'user %3U system %3S' },
+  });
+  rmSync(out, { force: true });
+  const times = /user (\S+) system (\S+)\s*$/.exec(stderr);
+  if (status !== 0 || !times) throw new Error(`fuselens optimize failed: ${stderr?.split('\n')[0]}`);
+  return 1000 * (Number(times[1]) + Number(times[2]));
 }

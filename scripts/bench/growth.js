@@ -1,5 +1,5 @@
-// How the time of `fuselens optimize` grows with graphs of each shape.
-import { timeOptimize } from './command.js';
+// How the processor time of `fuselens optimize` grows with graphs of each shape.
+import { cpuOfOptimize } from './command.js';
 import { median, rounded, table } from './figures.js';
 import { assemble } from './models.js';
 import { SHAPES } from './shapes.js';
@@ -19,8 +19,8 @@ export function measureGrowth(runs, folder) {
     const stem = name.toLowerCase().replaceAll(' ', '-');
     const models = SIZES.map((size) => assemble(`${stem}-${size}`, lines(size).join('\n'), folder));
     // Sizes take turns, so that a busy spell of the machine does not fall on one alone.
-    const turns = Array.from({ length: runs }, () => models.map((model) => timeOptimize(model, folder)));
-    const times = SIZES.map((_, at) => median(turns.map((turn) => turn[at].optimizeMs)));
+    const turns = Array.from({ length: runs }, () => models.map((model) => cpuOfOptimize(model, folder)));
+    const times = SIZES.map((_, at) => median(turns.map((turn) => turn[at])));
     const ratios = times.slice(1).map((time, at) => time / times[at]);
     const holds = ratios.every((ratio) => ratio <= LIMIT) ? 'yes' : 'NO';
     return [name, ...times.map(rounded), ...ratios.map((ratio) => ratio.toFixed(1)), holds];

@@ -39,6 +39,16 @@ const joined =
   ];
 
 /**
+ * Pairs of operators that fuse, all of which read `shared`.
+ * @param {string} start Computes `shared` from `x`.
+ */
+const fusionsAfter = (start) => (/** @type {number} */ count) => [
+  `in x: f32[2,4]; ${start}`,
+  ...each(count / 2, (at) => `a${at} = SUB(shared, ${at}.5); y${at} = RELU(a${at})`),
+  `out ${names(count / 2, 'y')}`,
+];
+
+/**
  * Each gives the lines of a model of about that many operators, in the text notation.
  * @type {Record<string, (count: number) => string[]>}
  */
@@ -79,12 +89,12 @@ export const SHAPES = {
     'CONCATENATION',
     (at) => `in x${at}: f32[4,2]; a${at} = TRANSPOSE(x${at}, [1,0])`,
   ),
-  'Fusions among the readers of one tensor': (count) => [
-    'in x: f32[2,4]; shared = EXP(x)',
-    ...each(count / 2, (at) => `a${at} = SUB(shared, ${at}.5); y${at} = RELU(a${at})`),
-    `out ${names(count / 2, 'y')}`,
+  'Fusions among the readers of one tensor': fusionsAfter('shared = EXP(x)'),
+  'Fusions among the readers of one view': fusionsAfter('e = EXP(x); shared = RESHAPE(e, [8])'),
+  'A chain of RESHAPEs': (count) => [
+    ...chain('f32[2,4]', (t, at) => `RESHAPE(${t}, ${['[8]', '[4,2]', '[1,8]'][at % 3]})`)(count).slice(0, -1),
+    `y = ADD(t${count}, 0.5); out y`,
   ],
-  'A chain of RESHAPEs': chain('f32[2,4]', (t, at) => `RESHAPE(${t}, ${['[8]', '[4,2]', '[1,8]'][at % 3]})`),
   'A chain of TRANSPOSEs and TANHs': chain('f32[2,3,4]', (t, at) =>
     at % 2 ? `TANH(${t})` : `TRANSPOSE(${t}, [1,2,0])`,
   ),

@@ -155,6 +155,19 @@ fn no_step_lets_litert_overwrite_what_is_still_to_be_read() {
 }
 
 #[test]
+fn memory_with_many_readers_is_guarded_after_a_harmless_step_beside_it() {
+    let late: String = (0..70).map(|at| format!("z{at} = ATAN2(a, {at}.5)\n")).collect();
+    let outputs: String = (0..70).map(|at| format!(", z{at}")).collect();
+    // Merging the twins would leave the view one reader, which then writes over it.
+    let (left, reasons) = optimize(parse(&format!(
+        "in x: f32[2,4]; s = SIN(x); a = ADD(s, 0.5); dead = NEG(a); r = RESHAPE(a, [8]); const c: f32[] = 10
+        m = MUL(r, c); twin = MUL(r, c); y = ATAN2(m, twin)\n{late}out y{outputs}"
+    )));
+    assert!(left.starts_with("SIN ADD RESHAPE MUL MUL ATAN2"), "{left}");
+    assert!(reasons.contains("overwrite"), "{reasons}");
+}
+
+#[test]
 fn a_dynamic_batch_beside_a_size_of_zero_is_no_bug() {
     // Below N = 9, the first RESHAPE gives a batch of 0, and the second turns that into 1.
     let text = "in x: f32[?,0]; a = RESHAPE(x, [-1,0,3,3]); y = RESHAPE(a, [-1,0,3,1,3]); out y";

@@ -73,7 +73,11 @@ impl Driver {
         }
         store_new_shapes(&mut self.state.model.subgraphs[subgraph], facts, &mut step.change);
         let misuse = packed_weights::find_misuse(&self.state, &step);
-        if let Some(reason) = misuse.or_else(|| in_place::find_overwrite(&mut self.state, &step, anchor)) {
+        let unwritten = &mut self.unwritten[subgraph];
+        if let Some(reason) =
+            misuse.or_else(|| in_place::find_overwrite(&mut self.state, &step, anchor, unwritten))
+        {
+            unwritten.forget();
             self.state.undo(&step);
             return Err(reason);
         }

@@ -46,6 +46,8 @@ pub struct Driver {
     waited: HashSet<(usize, NodeId)>,
     /// For each subgraph.
     ranges: Vec<Ranges>,
+    /// For each subgraph.
+    unwritten: Vec<in_place::Unwritten>,
     growth: Growth,
     /// In all subgraphs.
     operators: usize,
@@ -67,6 +69,7 @@ impl Driver {
             effects: Effects::of(&state.model),
             constants: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
             expressions: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
+            unwritten: state.model.subgraphs.iter().map(|_| Default::default()).collect(),
             unbatched: HashSet::new(),
             waited: HashSet::new(),
             ranges: (0..state.model.subgraphs.len())
@@ -179,6 +182,7 @@ impl Driver {
     ) -> Attempt<Step> {
         let mut step = self.apply(pass, subgraph, id, key, rewrite)?;
         if let Err(reason) = self.admit(&mut step, id) {
+            self.unwritten[subgraph].forget();
             self.state.undo(&step);
             return Err(reason.into());
         }

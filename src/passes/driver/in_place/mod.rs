@@ -4,13 +4,16 @@
 //! operand. It asks whether that operand, and the first tensor to own the memory, have one reader each, but not whether
 //! the tensors in between have. The rules here are those of `ArenaPlanner::IdentifyInPlaceTensors` in LiteRT 2.
 
+mod unwritten;
+
 use std::collections::BTreeSet;
 
 use super::{State, Step};
-use crate::graph::{Graph, NodeId, TensorId};
+use crate::graph::{Graph, Node, NodeId, TensorId};
 use crate::infer::Fact;
 use crate::passes::Reason;
 use crate::schema::Op;
+pub use unwritten::Unwritten;
 
 const VIEWS: [Op; 4] = [Op::RESHAPE, Op::SQUEEZE, Op::EXPAND_DIMS, Op::BITCAST];
 /// How many in-place operators away a change can decide who owns the memory, as far as it is followed.
@@ -26,26 +29,51 @@ fn writable_operands(op: Op) -> usize {
 }
 
 /// `state` is the model just after `step`, and is left so.
-pub fn find_overwrite(state: &mut State, step: &Step, anchor: NodeId) -> Option<Reason> {
+pub fn find_overwrite(
+    state: &mut State,
+    step: &Step,
+    anchor: NodeId,
+    unwritten: &mut Unwritten,
+) -> Option<Reason> {
+    let only_shortens = only_shortens_views(&state.model.subgraphs[step.subgraph], step);
     let mut touched = BTreeSet::new();
     for (_, before, after) in step.change.nodes() {
         for node in before.into_iter().chain(after) {
-            touched.extend(node.reads().chain(node.outputs.iter().copied()));
+            match only_shortens {
+                true => touched.extend(node.reads().skip(1)),
+                false => touched.extend(node.reads().chain(node.outputs.iter().copied())),
+            }
         }
     }
-    let find = |state: &State| {
+    let find = |state: &State, unwritten: &mut Unwritten| {
         Planner { graph: &state.model.subgraphs[step.subgraph], facts: state.facts.of(step.subgraph) }
-            .overwrites_near(&touched)
+            .overwrites_near(&touched, unwritten)
     };
-    let after = find(state);
+    let after = find(state, unwritten);
     if after.is_empty() {
         return None;
     }
     state.undo(step);
-    let before = find(state);
+    let before = find(state, &mut Unwritten::default());
     state.redo(step);
     let predicate = "must stay, or LiteRT's memory planner would overwrite a tensor that is still to be read";
     (!after.is_subset(&before)).then(|| Reason::new(anchor, predicate))
+}
+
+/// Whether the step only replaces views in a row by others. All else then shares the memory that it did before.
+fn only_shortens_views(graph: &Graph, step: &Step) -> bool {
+    let viewed = |node: &Node| node.input(0).filter(|_| VIEWS.contains(&node.op));
+    let viewed_alone = |node: &Node| {
+        let is_inner = !node.outputs.iter().any(|&id| graph.is_exposed(id));
+        viewed(node).filter(|&id| is_inner && graph.readers(id).len() == 1)
+    };
+    let before: Option<Vec<_>> = step.change.nodes().filter_map(|(_, node, _)| node).map(viewed).collect();
+    let after: Option<BTreeSet<_>> =
+        step.change.nodes().filter_map(|(.., node)| node).map(viewed_alone).collect();
+    before.zip(after).is_some_and(|(before, after)| {
+        let has_no_fork = BTreeSet::from_iter(&before).len() == before.len();
+        has_no_fork && before.iter().all(|&id| after.contains(&id) || graph.get_tensor(id).is_none())
+    })
 }
 
 struct Planner<'a> {
@@ -55,17 +83,22 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     /// Each operator at or shortly after `tensors` that writes over memory, with a later one that reads it.
-    fn overwrites_near(&self, tensors: &BTreeSet<TensorId>) -> BTreeSet<(NodeId, NodeId)> {
+    fn overwrites_near(
+        &self,
+        tensors: &BTreeSet<TensorId>,
+        unwritten: &mut Unwritten,
+    ) -> BTreeSet<(NodeId, NodeId)> {
+        unwritten.update(self.graph, tensors);
         let live = tensors.iter().copied().filter(|&id| self.graph.get_tensor(id).is_some());
         let mut owners = Vec::new();
         for id in live {
-            owners.push(self.behind_views(id));
+            owners.extend((!unwritten.contains(id)).then(|| self.behind_views(id)));
             // An operator whose operand gained a reader turns to its other one. It had been that operand's only reader.
             let readers = Some(self.graph.readers(id)).filter(|readers| readers.len() <= tensors.len());
             for node in readers.unwrap_or_default().iter().map(|&reader| self.graph.node(reader)) {
-                owners.extend(
-                    node.reads().take(writable_operands(node.op)).map(|input| self.behind_views(input)),
-                );
+                let operands = node.reads().take(writable_operands(node.op));
+                let free = operands.filter(|&input| !self.has_several_references(input));
+                owners.extend(free.map(|input| self.behind_views(input)));
             }
         }
         let (mut seen, mut found) = (BTreeSet::new(), BTreeSet::new());
@@ -76,6 +109,10 @@ impl Planner<'_> {
                 }
                 // The planner sees that this memory has several readers, and lets nothing write over it.
                 if self.has_several_references(owner) && !self.is_written_in_place(owner, FARTHEST) {
+                    continue;
+                }
+                unwritten.update(self.graph, &BTreeSet::from([owner]));
+                if unwritten.contains(owner) {
                     continue;
                 }
                 let readers = self.readers_through_views(owner);
