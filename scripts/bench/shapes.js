@@ -92,7 +92,10 @@ export const SHAPES = {
   'Fusions among the readers of one tensor': fusionsAfter('shared = EXP(x)'),
   'Fusions among the readers of one view': fusionsAfter('e = EXP(x); shared = RESHAPE(e, [8])'),
   'A chain of RESHAPEs': (count) => [
-    ...chain('f32[2,4]', (t, at) => `RESHAPE(${t}, ${['[8]', '[4,2]', '[1,8]'][at % 3]})`)(count).slice(0, -1),
+    ...chain(
+      'f32[2,4]',
+      (t, at) => `RESHAPE(${t}, ${['[8]', '[4,2]', '[1,8]'][at % 3]})`,
+    )(count).slice(0, -1),
     `y = ADD(t${count}, 0.5); out y`,
   ],
   'A chain of TRANSPOSEs and TANHs': chain('f32[2,3,4]', (t, at) =>
