@@ -1,5 +1,6 @@
 //! How far apart two results may be.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::inputs::Trial;
@@ -21,6 +22,8 @@ pub struct Reference<'a> {
     pub excerpt: &'a Excerpt,
     pub arrays: &'a HashMap<TensorId, Array>,
     pub trial: Trial,
+    /// Whether there are long sums, and the largest value that counts. All results share these.
+    pub survey: OnceCell<(bool, f64)>,
 }
 
 impl Reference<'_> {
@@ -31,13 +34,16 @@ impl Reference<'_> {
             let counted = self.computed().filter(|(_, node)| is_counted(node));
             counted.flat_map(|(id, _)| sizes(&self.arrays[&id])).fold(0.0, f64::max)
         };
-        let has_long_sums = self.computed().any(|(_, node)| sums_many(node));
+        let (has_long_sums, sums) = *self.survey.get_or_init(|| {
+            let is_counted = |node: &Node| match self.trial {
+                Trial::Filled(_) => !node.reads().all(|id| self.excerpt.graph.is_constant(id)),
+                _ => matches!(node.op, Op::ADD | Op::SUB) || sums_many(node),
+            };
+            (self.computed().any(|(_, node)| sums_many(node)), largest_of(&is_counted))
+        });
         let magnitude = match self.trial {
             // Where all inputs are alike, a term that cancels does so everywhere, and what is left must be right.
-            Trial::Filled(_) => {
-                let is_weight = |node: &Node| node.reads().all(|id| self.excerpt.graph.is_constant(id));
-                return largest_of(&|node| !is_weight(node)).max(has_long_sums.into());
-            }
+            Trial::Filled(_) => return sums.max(has_long_sums.into()),
             Trial::Random(magnitude) => magnitude,
             Trial::Extremes => 1.0,
         };
@@ -48,7 +54,6 @@ impl Reference<'_> {
             _ => 0.0,
         };
         // A sum beyond `LARGE` may be a way to round on purpose, so it excuses no more than that.
-        let sums = largest_of(&|node| matches!(node.op, Op::ADD | Op::SUB) || sums_many(node));
         largest.min(magnitude.max(typical)).max(CANCELLATION * magnitude.max(sums.min(Range::LARGE.into())))
     }
 

@@ -122,7 +122,8 @@ fn run_trials(
             }
             (_, Err(Stop::Invalid(cause))) => return Err(format!("the result does not run: {cause}")),
         };
-        let reference = Reference { excerpt: &excerpts[0], arrays: &before, trial };
+        let reference =
+            Reference { excerpt: &excerpts[0], arrays: &before, trial, survey: Default::default() };
         for (&old, &new) in excerpts[0].results.iter().zip(&excerpts[1].results) {
             let tensors = [excerpts[0].graph.tensor(old), excerpts[1].graph.tensor(new)];
             tally.compare([&before[&old], &after[&new]], tensors, &reference)?;
