@@ -32,7 +32,7 @@ pageTest('the cost table sorts, leads to an operator, follows the steps and expo
   await app.button('Next step').click();
   await app.shows('Saves 1 operator, 256 * N bytes written.', page.locator('footer'));
   await app.shows('−2.56 kB', tab);
-  assert.match(await app.rows('Cost by operator').last().textContent(), /^2FULLY_CONNECTED/);
+  assert.match(await app.rows('Cost by operator').last().textContent(), /^op2FULLY_CONNECTED/);
   const [download] = await Promise.all([page.waitForEvent('download'), app.button('Export CSV').click()]);
   assert.match(readFileSync(await download.path(), 'utf8'), /\n1,"FULLY_CONNECTED","scores",32000,/);
 });

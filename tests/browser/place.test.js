@@ -29,7 +29,8 @@ pageTest('a view at the end stays there through passes, target, size and skips',
   await app.resize('x', '9');
   assert.equal((await app.save()).name, 'model.step5.circle');
 
-  await app.button('Skip step 3').dispatchEvent('click');
+  await app.rows('Steps').filter({ hasText: '"sum"' }).hover();
+  await app.button('Skip step 3').click();
   await isAt(app, 4, 4);
   await app.button('Restore').click();
   await isAt(app, 5, 5);
