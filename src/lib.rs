@@ -17,7 +17,6 @@ mod infer;
 mod inspector;
 mod lanes;
 mod layout;
-mod ordering;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod outline;
 mod passes;

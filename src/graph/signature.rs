@@ -4,7 +4,6 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use super::TensorId;
-use crate::ordering::sort_by_key;
 use crate::schema::Text;
 
 /// A named way to call one subgraph.
@@ -64,7 +63,7 @@ impl From<Vec<Signature>> for Signatures {
             index.push(entry(None, key));
             index.extend(inputs.iter().chain(outputs).map(|port| entry(Some(port.tensor), &port.name)));
         }
-        sort_by_key(&mut index, |entry| (entry.subgraph, entry.tensor));
+        index.sort_by_key(|entry| (entry.subgraph, entry.tensor));
         Signatures { all: all.into(), index: index.into() }
     }
 }

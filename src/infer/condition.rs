@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use super::{Call, Dim, Halt, Inferred, Symbol, shape_text};
-use crate::ordering::CollectTree;
 use crate::schema::{DType, Format};
 
 /// Something that must hold of the symbols for the model to run.
@@ -24,7 +23,7 @@ impl Condition {
     }
 
     pub fn symbols(&self) -> BTreeSet<&Symbol> {
-        self.sides().into_iter().flat_map(Dim::symbols).collect_tree()
+        self.sides().into_iter().flat_map(Dim::symbols).collect()
     }
 
     /// Whether it holds when every symbol has this value.

@@ -12,7 +12,6 @@ use super::variables::Variables;
 use super::wording::sentences;
 use super::{Condition, Fact, has_window};
 use crate::graph::{Change, Model, NodeId, TensorId};
-use crate::ordering::CollectTree;
 
 /// What the user adds to the file.
 #[derive(Clone, Default)]
@@ -155,7 +154,7 @@ impl Facts {
 
         let placed = |id| (graph.place(id), id);
         let mut pending: BTreeSet<_> =
-            change.nodes().filter(|(_, _, after)| after.is_some()).map(|(id, ..)| placed(id)).collect_tree();
+            change.nodes().filter(|(_, _, after)| after.is_some()).map(|(id, ..)| placed(id)).collect();
         for (id, before, _) in change.tensors().filter(|(_, _, after)| after.is_some()) {
             let old = before.map(|_| facts[id.index()].clone());
             if graph.producer(id).is_none() && !graph.is_input(id) {

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::dim::{Birthplace, Symbol};
 use super::{Basis, Condition, Dim, Fact};
 use crate::graph::{Graph, Tensor, TensorId};
-use crate::ordering::CollectTree;
 
 /// One dimension of a shape that the user gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,8 +30,7 @@ impl Aliases {
     pub fn learn(&mut self, condition: &Condition) -> bool {
         let Condition::Equal(a, b) = condition else { return false };
         let gap = a - b;
-        let symbols: BTreeSet<_> =
-            gap.symbols().into_iter().filter(|symbol| symbol.is_input()).collect_tree();
+        let symbols: BTreeSet<_> = gap.symbols().into_iter().filter(|symbol| symbol.is_input()).collect();
         let mut pairs = symbols
             .iter()
             .flat_map(|&later| symbols.range::<&Symbol, _>(..later).map(move |&earlier| (earlier, later)));

@@ -6,7 +6,6 @@ use super::engine::Engine;
 use super::inputs::InputSymbols;
 use super::{Basis, Condition, Fact};
 use crate::graph::Model;
-use crate::ordering::CollectTree;
 
 #[derive(Default)]
 pub(super) struct Round {
@@ -59,7 +58,7 @@ pub(super) fn callers_first(model: &Model) -> Vec<usize> {
             let calls = graph.order().into_iter().flat_map(|id| graph.node(id).callees());
             calls
                 .filter_map(|(_, index)| usize::try_from(index).ok().filter(|&index| index < count))
-                .collect_tree()
+                .collect()
         })
         .collect();
     let mut callers_left = vec![0; count];

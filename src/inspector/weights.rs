@@ -9,7 +9,6 @@ use super::{Error, ErrorKind, Inspector};
 use crate::analysis::weights::{Npy, ScalePlot, Scan, Selection, Statistics, Undecoded, Weights};
 use crate::graph::{Encoding, Graph, NodeId, TensorId};
 use crate::infer::rule_of;
-use crate::ordering::sort_by_key;
 use crate::passes::State;
 use crate::schema::Op;
 
@@ -83,7 +82,7 @@ impl Inspector {
         let Some(graph) = self.graph_in(scope) else { return Vec::new() };
         let ids = graph.tensors().map(|(id, _)| id).filter(|&id| graph.is_constant(id));
         let mut constants: Vec<_> = ids.map(|id| Constant::of(graph, id)).collect();
-        sort_by_key(&mut constants, |constant| Reverse(constant.bytes));
+        constants.sort_by_key(|constant| Reverse(constant.bytes));
         constants
     }
 

@@ -46,7 +46,6 @@ pub enum Remedy {
 const OUR_FAULT: &str = ". This is a bug in Fuselens";
 
 impl Reason {
-    #[inline(never)]
     pub fn new(culprit: impl Into<Culprit>, predicate: impl ToString) -> Reason {
         Reason { culprit: culprit.into(), predicate: predicate.to_string(), remedy: None }
     }
@@ -78,7 +77,6 @@ pub fn ensure(holds: bool, culprit: impl Into<Culprit>, predicate: impl ToString
 }
 
 impl From<Reason> for Miss {
-    #[inline(never)]
     fn from(reason: Reason) -> Miss {
         Miss::Blocked(reason.into())
     }

@@ -21,7 +21,6 @@ use serde::Serialize;
 
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::Facts;
-use crate::ordering::sort_by_key;
 
 /// Whether the model is broken, or only suspect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -93,7 +92,7 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
             Some(Problem { severity: Severity::Warning, subgraph: place.subgraph, node, tensor, message })
         }));
     }
-    sort_by_key(&mut found, |problem| {
+    found.sort_by_key(|problem| {
         (
             problem.severity,
             problem.subgraph,

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::ordering::CollectTree;
-
 use serde_json::{Number, Value};
 
 /// Offsets may form a cycle, or name one part many times.
@@ -185,7 +183,7 @@ impl<'a> Slot<'a> {
                 let (keys, values) =
                     (slot.keys()?.decode(depth, budget)?, slot.items()?.decode(depth, budget)?);
                 let keys = (keys.len() == values.len()).then(|| keys.iter().filter_map(Value::as_str))?;
-                Value::Object(keys.zip(values).map(|(key, value)| (key.to_owned(), value)).collect_tree())
+                Value::Object(keys.zip(values).map(|(key, value)| (key.to_owned(), value)).collect())
             }
             _ => slot.items()?.decode(depth, budget)?.into(),
         })

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::Format;
-use crate::ordering::CollectTree;
 
 pub struct Schema {
     tables: BTreeMap<&'static str, Table>,
@@ -126,11 +125,9 @@ fn parse(format: Format, text: &'static str) -> Schema {
             }
             (Some("enum"), Some(name)) => {
                 let entries = words.map(pair).map(|(key, value)| (value.parse().expect("a number"), key));
-                schema
-                    .enums
-                    .insert(name, Enum(entries.collect_tree::<BTreeMap<_, _>>().into_iter().collect()));
+                schema.enums.insert(name, Enum(entries.collect::<BTreeMap<_, _>>().into_iter().collect()));
             }
-            (Some("options"), _) => schema.options_tables = words.map(pair).collect_tree(),
+            (Some("options"), _) => schema.options_tables = words.map(pair).collect(),
             _ => {}
         }
     }

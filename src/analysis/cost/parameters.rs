@@ -18,7 +18,7 @@ impl Subject<'_> {
             weights.extend(source.filter(|&id| is_layer || !self.is_bookkeeping(id)));
         }
         if weights.len() > 1 {
-            crate::ordering::sort_by_key(&mut weights, |id| id.0);
+            weights.sort();
             weights.dedup();
         }
         weights

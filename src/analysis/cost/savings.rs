@@ -126,7 +126,7 @@ fn affected(subject: &Subject, step: &Step) -> Vec<NodeId> {
         if tensors.is_empty() {
             break;
         }
-        crate::ordering::sort_by_key(&mut tensors, |id| id.0);
+        tensors.sort();
         tensors.dedup();
         for tensor in std::mem::take(&mut tensors) {
             for &reader in graph.readers(tensor) {
@@ -138,7 +138,7 @@ fn affected(subject: &Subject, step: &Step) -> Vec<NodeId> {
             }
         }
     }
-    crate::ordering::sort_by_key(&mut nodes, |id| id.0);
+    nodes.sort();
     nodes.dedup();
     nodes
 }

@@ -123,7 +123,7 @@ fn signature_keys(side: &Side) -> String {
 }
 
 fn sorted_list(mut texts: Vec<String>) -> String {
-    crate::ordering::sort_by_key(&mut texts, String::clone);
+    texts.sort();
     texts.join(", ")
 }
 

@@ -2,7 +2,6 @@
 
 use super::hash;
 use super::side::{Side, Source};
-use crate::ordering::sort_by_key;
 
 /// Depth first from the outputs, by operand. `side` must still be in the order of execution.
 pub fn canonical(side: &Side) -> Vec<usize> {
@@ -26,7 +25,7 @@ pub fn canonical(side: &Side) -> Vec<usize> {
         hashes[operator] = hash::of_all(&parts);
     }
     let is_read = |operator| side.node(operator).outputs.iter().any(|&id| !side.graph.readers(id).is_empty());
-    sort_by_key(&mut rest, |&operator| (is_read(operator), hashes[operator]));
+    rest.sort_by_key(|&operator| (is_read(operator), hashes[operator]));
     rest.into_iter().for_each(|root| walk.visit(root));
     walk.order
 }

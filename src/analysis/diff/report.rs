@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::weights::Distance;
-use crate::ordering::sort_by_key;
 
 /// One operator, input, output or other part that the models do not share as it is.
 #[derive(Clone, Debug, Serialize)]
@@ -167,6 +166,6 @@ pub(super) fn group(differences: &mut Vec<Difference>) {
         groups.resize_with(groups.len().max(group + 1), Vec::new);
         groups[group].push(difference);
     }
-    sort_by_key(&mut groups, |group| (group[0].part, group[0].status));
+    groups.sort_by_key(|group| (group[0].part, group[0].status));
     groups.into_iter().for_each(|group| differences.extend(group));
 }

@@ -10,7 +10,6 @@ use crate::data::Identity;
 use crate::format::container::zip::Entry;
 use crate::graph::{Graph, Model, Node, NodeId, Quantization, Tensor, TensorId};
 use crate::infer::{Dim, Fact, Facts, shape_text};
-use crate::ordering::sort_by_key;
 use crate::schema::Op;
 
 /// Smaller constants recur by chance.
@@ -316,7 +315,7 @@ impl<'a> Side<'a> {
     /// The ranks in the order of execution.
     pub fn running_order(&self) -> Vec<usize> {
         let mut ranks: Vec<_> = (0..self.order.len()).collect();
-        sort_by_key(&mut ranks, |&rank| self.graph.place(self.order[rank]));
+        ranks.sort_by_key(|&rank| self.graph.place(self.order[rank]));
         ranks
     }
 }

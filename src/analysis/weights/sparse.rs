@@ -2,7 +2,6 @@
 
 use super::Result;
 use crate::eval::sparse::{Level, levels, list};
-use crate::ordering::sort_by_key;
 use crate::schema::Record;
 
 pub(super) struct SparseIndex {
@@ -90,7 +89,7 @@ impl Listed {
         for bounds in segments.windows(2) {
             let segment = &mut sorted[bounds[0] as usize..bounds[1] as usize];
             if !ascends(segment) {
-                sort_by_key(segment, index_at);
+                segment.sort_by_key(index_at);
                 ascends(segment).then_some(())?;
             }
         }

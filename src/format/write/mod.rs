@@ -25,7 +25,6 @@ use super::error::WriteError;
 use super::unknown::unreadable;
 use crate::data::Data;
 use crate::graph::Model;
-use crate::ordering::CollectTree;
 use crate::schema::Format;
 
 type Result<T> = std::result::Result<T, WriteError>;
@@ -97,7 +96,7 @@ fn lay_over(
     let mut lost = Vec::new();
     unreadable(&root, &mut lost);
     if !lost.is_empty() {
-        return Err(WriteError::Unknown(lost.into_iter().collect_tree()));
+        return Err(WriteError::Unknown(lost.into_iter().collect()));
     }
     convert::convert(&mut root, target)?;
     let parts = placement::place(root, &original, limit, &mut warnings)?;

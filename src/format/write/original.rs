@@ -9,7 +9,6 @@ use crate::data::Data;
 use crate::format::flat::Reader;
 use crate::format::read::root_table;
 use crate::format::storage::{BUFFER, CUSTOM_OPTIONS, Storage};
-use crate::ordering::sort_by_key;
 use crate::schema::{Format, Record, Value};
 
 /// Zeros up to this long are taken for alignment.
@@ -65,7 +64,7 @@ impl Original {
     pub fn unexplained(&self, others: impl Iterator<Item = Range<u64>>) -> Result<Vec<Data>> {
         let mut ranges: Vec<_> = self.explained.iter().cloned().chain(others).collect();
         ranges.push(self.file.len()..self.file.len());
-        sort_by_key(&mut ranges, |range| range.start);
+        ranges.sort_by_key(|range| range.start);
         let (mut gaps, mut end) = (Vec::new(), 0);
         for range in ranges {
             if let Some(gap) = range.start.checked_sub(end).and_then(|len| self.file.slice(end, len))

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use crate::format::{first_release, needed_version, unversioned_operands};
 use crate::graph::Model;
-use crate::ordering::sort_by_key;
 use crate::schema::{Format, Op};
 
 #[derive(Debug, Serialize)]
@@ -67,7 +66,7 @@ pub fn count(model: &Model) -> (Vec<OperatorCount>, Option<Runtime>) {
             counts[position].count += 1;
         }
     }
-    sort_by_key(&mut counts, |entry| u64::from(u32::MAX - entry.count));
+    counts.sort_by_key(|entry| std::cmp::Reverse(entry.count));
     let runtime = is_tflite.then(|| Runtime {
         at_least: newest.map(|release| release.to_string()),
         not_counted: counts

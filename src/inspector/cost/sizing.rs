@@ -2,7 +2,6 @@
 
 use crate::analysis::cost::{Peak, Subject};
 use crate::infer::{Birthplace, Dim, Symbol};
-use crate::ordering::sort_by_key;
 
 /// Where the file stores a mere 1 for a size other than the batch, it is the first of these that the model runs at.
 const USUAL_SIZES: [i64; 9] = [256, 224, 128, 64, 32, 16, 8, 4, 1];
@@ -65,7 +64,7 @@ impl<'a> Sizing<'a> {
     /// The symbols of some dimensions, the inputs' first.
     pub(super) fn sizes(&self, dims: &[Dim]) -> Vec<(String, f64)> {
         let mut symbols: Vec<_> = dims.iter().flat_map(Dim::symbols).collect();
-        sort_by_key(&mut symbols, |symbol| symbol.birthplace());
+        symbols.sort_by_key(|symbol| symbol.birthplace());
         symbols.dedup();
         symbols.iter().filter_map(|symbol| Some((symbol.name()?.into(), self.size(symbol) as f64))).collect()
     }

@@ -9,7 +9,6 @@ use crate::infer::Dim;
 use crate::inspector::Dimension;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::inspector::{Error, Inspector};
-use crate::ordering::sort_by_key;
 
 /// The names of a row's cells in JSON and CSV. The last does not add up, so only an operator has it.
 pub const MEASURES: [&str; 6] =
@@ -78,7 +77,7 @@ impl CostTable {
         let node = |id: NodeId| subject.graph.node(id);
         let titles: Vec<_> = survey.order.iter().map(|&id| node(id).title()).collect();
         let mut rows: Vec<_> = (0..titles.len()).collect();
-        sort_by_key(&mut rows, |&row| &titles[row]);
+        rows.sort_by_key(|&row| &titles[row]);
         self.kinds = vec![0; rows.len()];
         for alike in rows.chunk_by(|&a, &b| titles[a] == titles[b]) {
             let (mut sum, mut is_left_out) = (Cost::NOTHING, false);

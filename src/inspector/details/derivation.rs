@@ -10,7 +10,6 @@ use super::tensor::NodeLink;
 use super::values::Values;
 use crate::graph::{NodeId, TensorId};
 use crate::infer::{Basis, Birthplace, Dim, Element, Fact, Gap, Symbol, rule_of};
-use crate::ordering::CollectTree;
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -81,7 +80,7 @@ impl Scope<'_> {
                 Element::Int(dim) | Element::Ratio(dim, _) => Some(dim),
                 Element::Float(_) => None,
             });
-        let symbols: BTreeSet<_> = shape.iter().chain(values).flat_map(Dim::symbols).collect_tree();
+        let symbols: BTreeSet<_> = shape.iter().chain(values).flat_map(Dim::symbols).collect();
         symbols.into_iter().filter_map(|symbol| self.symbol(symbol)).collect()
     }
 

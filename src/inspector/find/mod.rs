@@ -18,7 +18,6 @@ use super::Inspector;
 use crate::graph::naming::display_name;
 use crate::graph::{Graph, Model, NodeId, Referent, TensorId};
 use crate::infer::Fact;
-use crate::ordering::sort_by_key;
 use crate::passes::State;
 use crate::schema::Op;
 use fit::Fit;
@@ -61,7 +60,7 @@ impl Inspector {
             let inherited = Judge::new(self.timeline.start(), subgraph, &terms).inheritance(steps);
             Judge::new(state, subgraph, &terms).collect(&inherited, &mut hits);
         }
-        sort_by_key(&mut hits, |(score, _)| usize::MAX - score);
+        hits.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         hits.into_iter().map(|(_, hit)| hit).collect()
     }
 

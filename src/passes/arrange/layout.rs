@@ -4,7 +4,6 @@ use ndarray::ArrayViewD;
 
 use crate::graph::{Node, Tensor, TensorId};
 use crate::infer::Dim;
-use crate::ordering::sort_by_key;
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, Reason, Site, ensure};
@@ -62,7 +61,7 @@ pub fn keeps_meaning(site: &Site, node: Found) -> bool {
 /// The nodes that read a tensor, each once, unless they are too many or one has no output.
 pub fn readers<'a>(site: &Site<'a>, id: TensorId) -> Option<Vec<Found<'a>>> {
     let mut ids = Some(site.graph.readers(id)).filter(|ids| ids.len() <= MOST_READERS)?.to_vec();
-    sort_by_key(&mut ids, |&id| id);
+    ids.sort();
     ids.dedup();
     ids.into_iter().map(|id| Found::new(id, site.graph.node(id))).collect()
 }
@@ -121,7 +120,7 @@ pub fn permuted<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {
 
 pub fn inverse(order: &[usize]) -> Vec<usize> {
     let mut axes: Vec<_> = (0..order.len()).collect();
-    sort_by_key(&mut axes, |&axis| order[axis]);
+    axes.sort_by_key(|&axis| order[axis]);
     axes
 }
 

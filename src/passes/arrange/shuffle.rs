@@ -3,7 +3,6 @@
 use super::layout::{inverse, permuted, reshape, spell, transpose};
 use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
-use crate::ordering::sort_by_key;
 use crate::passes::draft::Draft;
 
 /// A factor of one of the source's axes. None has size 1.
@@ -107,7 +106,7 @@ impl<'a> Shuffle<'a> {
         };
         let origins: Vec<_> = groups.iter().map(origin).collect();
         let mut back: Vec<_> = (0..groups.len()).collect();
-        sort_by_key(&mut back, |&axis| &origins[axis]);
+        back.sort_by_key(|&axis| &origins[axis]);
 
         let after: Vec<_> = groups.iter().map(|group| size_of(group)).collect();
         let before = permuted(&after, &back);

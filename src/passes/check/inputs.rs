@@ -9,7 +9,6 @@ use super::sizes::Choice;
 use crate::eval::Array;
 use crate::graph::TensorId;
 use crate::infer::{Element, Extent, Range, rule_for};
-use crate::ordering::CollectTree;
 use crate::schema::DType;
 
 #[derive(Clone, Copy)]
@@ -74,7 +73,7 @@ pub fn generate(
         let values = (0..count).map(|index| known(index).unwrap_or_else(&mut draw)).collect();
         (id, Array { dtype: fact.dtype, shape: shape.clone(), values })
     };
-    choice.shapes.iter().map(array).collect_tree()
+    choice.shapes.iter().map(array).collect()
 }
 
 /// A value that `range` allows.

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use crate::eval::Array;
 use crate::graph::{Graph, Node, NodeId, Tensor, TensorId};
 use crate::infer::{Category, Fact, rule_for};
-use crate::ordering::CollectTree;
 use crate::passes::{State, Step};
 
 const BEFORE: usize = 0;
@@ -77,7 +76,7 @@ impl<'a> Region<'a> {
             region.producers.iter().flat_map(HashMap::keys).chain(region.old_tensors.keys()).copied();
         let is_old = |id| !step.change.is_new(id);
         let kept: BTreeSet<_> =
-            touched.filter(|&id| graph.get_tensor(id).is_some() && is_old(id) && is_seen(id)).collect_tree();
+            touched.filter(|&id| graph.get_tensor(id).is_some() && is_old(id) && is_seen(id)).collect();
         region.pairs.extend(kept.into_iter().map(|id| [id, id]));
         let pairs = std::mem::take(&mut region.pairs);
         region.pairs = pairs.into_iter().filter(|&pair| !region.is_one_constant(pair)).collect();
@@ -105,7 +104,7 @@ impl<'a> Region<'a> {
 
     /// The tensors that either side reads but does not compute, apart from constants.
     pub fn operands(&self) -> BTreeSet<TensorId> {
-        [BEFORE, AFTER].into_iter().flat_map(|side| self.walk(side).1).collect_tree()
+        [BEFORE, AFTER].into_iter().flat_map(|side| self.walk(side).1).collect()
     }
 
     pub fn constants(&self) -> impl Iterator<Item = &'a Tensor> {
@@ -190,7 +189,7 @@ impl<'a> Region<'a> {
     fn include_relatives(&mut self) {
         for _ in 0..FARTHEST_RELATIVE {
             let [before, after] = [BEFORE, AFTER].map(|side| self.walk(side).1);
-            let all: BTreeSet<_> = before.union(&after).copied().collect_tree();
+            let all: BTreeSet<_> = before.union(&after).copied().collect();
             let is_weight = |&id: &TensorId| {
                 self.supplier(id)
                     .is_some_and(|node| node.reads().all(|input| self.is_constant(BEFORE, input)))

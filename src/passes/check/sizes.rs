@@ -6,7 +6,6 @@ use super::region::{Excerpt, Region};
 use crate::eval;
 use crate::graph::{Model, TensorId};
 use crate::infer::{Assumptions, Facts, Symbol};
-use crate::ordering::CollectTree;
 use crate::schema::Format;
 
 /// In multiply-adds. A check then takes a fraction of a second at most.
@@ -55,7 +54,7 @@ pub fn choices(region: &Region) -> Result<Vec<(Choice, bool)>, String> {
             let values = (constant.element_count() <= Some(16)).then(|| constant.ints().ok()).flatten();
             constant.shape.iter().map(|&size| size.into()).chain(values.unwrap_or_default())
         })
-        .collect_tree();
+        .collect();
     let may_shrink: [&dyn Fn(usize, usize, i64) -> bool; 3] =
         [&|_, _, size| !mentioned.contains(&size), &|axis, rank, _| axis + 1 < rank, &|axis, _, _| axis >= 2];
     let mut choices: Vec<(Choice, bool)> = Vec::new();
@@ -84,9 +83,9 @@ fn assign(region: &Region, scheme: fn(i64, &Symbol) -> i64) -> Result<Choice, St
     let dims = facts().flat_map(|fact| fact.shape.iter().flat_map(|shape| shape.iter()));
     let values = facts()
         .flat_map(|fact| fact.values.iter().flat_map(|values| values.iter()).filter_map(|value| value.dim()));
-    let distinct: BTreeSet<_> = dims.chain(values).flat_map(|dim| dim.symbols()).collect_tree();
+    let distinct: BTreeSet<_> = dims.chain(values).flat_map(|dim| dim.symbols()).collect();
     let symbols: BTreeMap<_, _> =
-        (0..).zip(distinct).map(|(at, symbol)| (symbol.clone(), scheme(at, symbol))).collect_tree();
+        (0..).zip(distinct).map(|(at, symbol)| (symbol.clone(), scheme(at, symbol))).collect();
     let sizes = |id| {
         let dims = region.fact(id).shape.as_ref().ok_or("the rank of an operand is unknown")?;
         let size = |dim: &crate::infer::Dim| {
@@ -95,7 +94,7 @@ fn assign(region: &Region, scheme: fn(i64, &Symbol) -> i64) -> Result<Choice, St
         Ok((id, dims.iter().map(|dim| size(dim).unwrap_or(-1)).collect()))
     };
     let shapes = operands.iter().copied().map(sizes).collect::<Result<Vec<_>, &str>>()?;
-    Ok(Choice { symbols, shapes: shapes.into_iter().collect_tree() })
+    Ok(Choice { symbols, shapes: shapes.into_iter().collect() })
 }
 
 /// `None` if an operator cannot run at these sizes.

@@ -1,7 +1,6 @@
 use crate::eval::{self, Array};
 use crate::graph::TensorId;
 use crate::infer::rule_for;
-use crate::ordering::sort_by_key;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
 use crate::schema::Op;
 
@@ -110,7 +109,7 @@ fn ensure_affordable(site: &Site) -> Attempt<()> {
         .reads()
         .filter(|&id| site.graph.readers(id) == [node.id] && !site.graph.is_exposed(id))
         .collect();
-    sort_by_key(&mut dropped, |&id| id);
+    dropped.sort();
     dropped.dedup();
     let freed = dropped.into_iter().map(bytes).fold(0, u64::saturating_add);
     ensure(made <= freed.max(NEGLIGIBLE_BYTES), node.id, "has a result that would swell the file")?;

@@ -1,7 +1,6 @@
 //! Sums of products, in which the order and grouping of a formula's operators no longer show.
 
 use crate::graph::TensorId;
-use crate::ordering::sort_by_key;
 
 /// No formula that we know has more terms, or more factors in a term.
 const MOST_PARTS: usize = 8;
@@ -82,7 +81,7 @@ impl Polynomial {
     pub fn collect(terms: impl IntoIterator<Item = Term>) -> Option<Polynomial> {
         let mut sum: Vec<Term> = Vec::new();
         for mut term in terms {
-            sort_by_key(&mut term.factors, |&factor| factor);
+            term.factors.sort();
             match sum.iter_mut().find(|like| like.factors == term.factors) {
                 Some(like) => like.coefficient += term.coefficient,
                 None => sum.push(term),

@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use crate::data::Identity;
 use crate::graph::{Graph, Tensor, TensorId};
 use crate::lanes;
-use crate::ordering::sort_by_key;
 use crate::passes::arrange::layout::is_wide;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 
@@ -93,7 +92,7 @@ impl ConstantIndex {
         };
         let elsewhere = buffers.values().filter(|_| buffers.len() > 1).flatten();
         let mut copies: Vec<_> = elsewhere.copied().filter(is_copy).collect();
-        sort_by_key(&mut copies, |&id| id);
+        copies.sort();
         copies
     }
 }

@@ -3,7 +3,6 @@
 use serde_json::{Map, Value};
 
 use crate::graph::NodeId;
-use crate::ordering::CollectTree;
 use crate::passes::{Attempt, Reason, Site, ensure};
 use crate::schema::flex;
 
@@ -82,7 +81,7 @@ fn node_def(message: &[u8]) -> Option<Map<String, Value>> {
     };
     let entries =
         fields(message)?.into_iter().filter(|(number, _)| *number == 5).map(|(_, wire)| entry(wire));
-    Some(entries.collect::<Option<Vec<_>>>()?.into_iter().collect_tree())
+    Some(entries.collect::<Option<Vec<_>>>()?.into_iter().collect())
 }
 
 /// A list of integers, text, an integer, a float or a flag.

@@ -57,7 +57,7 @@ impl Array {
                 format!("The array {} had {old} bytes, and now has {new}. {remedy}", self.name)
             }));
         }
-        crate::ordering::sort_by_key(&mut edits, |(span, _)| span.start);
+        edits.sort_by_key(|(span, _)| span.start);
         let (mut parts, mut done) = (Vec::new(), 0);
         for (span, text) in edits {
             parts.extend(self.text.slice(done, span.start.saturating_sub(done)));
