@@ -3,12 +3,12 @@
 
 use std::io;
 
-use crate::inspector::cost::sizing::Stated;
-use crate::inspector::cut::Cut;
-use crate::inspector::details::Subject;
-use crate::inspector::diff::Comparison;
-use crate::inspector::scene::{Folding, SceneMode};
-use crate::inspector::weights::WeightsScope;
+use crate::analysis::cost::sizing::Stated;
+use crate::analysis::weights::constants::WeightsScope;
+use crate::api::diff::Comparison;
+use crate::edit::cut::Cut;
+use crate::view::details::Subject;
+use crate::view::scene::{Folding, SceneMode};
 use crate::{Format, Inspector, Settings};
 
 /// Of each kind of thing, so that an input takes milliseconds.

@@ -2,11 +2,16 @@
 //!
 //! Start at [`Inspector`].
 
+#[allow(dead_code)]
 mod analysis;
+#[allow(dead_code)]
+mod api;
 mod assemble;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
 mod data;
+#[allow(dead_code)]
+mod edit;
 mod eval;
 mod format;
 #[cfg(any(test, fuzzing))]
@@ -14,26 +19,23 @@ mod format;
 pub mod fuzzing;
 mod graph;
 mod infer;
-mod inspector;
 mod lanes;
-mod layout;
-#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
-mod outline;
 mod passes;
-mod problems;
 mod schema;
+#[allow(dead_code)]
+mod view;
 #[cfg(target_arch = "wasm32")]
 mod web;
 
+pub use analysis::problems::Severity;
+pub use api::{
+    Blocked, Check, Cost, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization,
+    PassInfo, Report, Savings, Settings, Step, SubgraphReport, TensorReport,
+};
 #[doc(hidden)]
 pub use assemble::assemble;
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub use cli::run as run_command;
 pub use data::Source;
-pub use inspector::{
-    Blocked, Check, Cost, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization,
-    PassInfo, Report, Savings, Settings, Step, SubgraphReport, TensorReport,
-};
-pub use problems::Severity;
 pub use schema::Format;

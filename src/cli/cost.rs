@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::arguments::ModelArguments;
 use super::tables::{printable, shortened, table};
 use super::{Failure, open, print, tell};
+use crate::analysis::cost::table::{CostOfType, CostTable, MEASURES};
 use crate::graph::naming::display_name;
 use crate::graph::{NodeId, qualified};
-use crate::inspector::cost::table::{CostOfType, CostTable, MEASURES};
 use crate::{Cost, Dimension, Savings};
 
 const ALWAYS_LEFT_OUT: &str =

@@ -8,8 +8,8 @@ use super::opening::{open_model, warn_of_errors};
 use super::tables::{count, printable};
 use super::{Failure, print};
 use crate::analysis::diff::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Difference};
+use crate::api::diff::Comparison;
 use crate::graph::{NodeId, TensorId, qualified};
-use crate::inspector::diff::Comparison;
 
 /// A longer group is cut short. The JSON has all of it.
 const MOST_LISTED: usize = 20;

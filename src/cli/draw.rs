@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::arguments::{ModelArguments, Target};
 use super::{Failure, open, tables, tell};
-use crate::inspector::scene::{Folding, SceneMode, SvgOptions};
+use crate::view::scene::{Folding, SceneMode, SvgOptions};
 use crate::{Inspector, Settings};
 
 #[derive(Args)]

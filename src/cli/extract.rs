@@ -10,9 +10,9 @@ use super::overview::ports;
 use super::tables::{count, table};
 use super::{Failure, naming, open, tell};
 use crate::Settings;
+use crate::api::port::PortView;
+use crate::edit::cut::{Cut, DroppedOutput, Part};
 use crate::graph::{TensorId, qualified};
-use crate::inspector::cut::{Cut, DroppedOutput, Part};
-use crate::inspector::port::PortView;
 
 #[derive(Args)]
 pub struct Extract {

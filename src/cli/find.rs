@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::arguments::ModelArguments;
 use super::{Failure, open, print, tables};
+use crate::analysis::search::Match;
 use crate::graph::{NodeId, TensorId, qualified};
-use crate::inspector::find::Match;
 
 #[derive(Args)]
 pub struct Find {

@@ -23,7 +23,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::inspector::opening::quoted;
+use crate::api::opening::quoted;
 use crate::{ErrorKind, Inspector, Settings, Severity};
 use arguments::{Arguments, Command, ModelArguments, Optimize};
 use clap::{CommandFactory, Parser};

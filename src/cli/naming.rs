@@ -2,8 +2,8 @@
 
 use super::{Failure, tell};
 use crate::Inspector;
+use crate::edit::lookup::labelled;
 use crate::graph::Reference;
-use crate::inspector::lookup::labelled;
 
 /// The subgraph of `--subgraph`, or else the one that a name such as `1:t23` gives, or else the main one.
 pub fn subgraph<'a>(flag: Option<usize>, names: impl IntoIterator<Item = &'a String>) -> usize {

@@ -6,12 +6,13 @@ use std::path::{Component, Path};
 use super::files::FileSource;
 use super::tables::count;
 use super::{Failure, tell};
+use crate::analysis::problems;
+use crate::api::opening::quoted;
 use crate::data::Data;
 use crate::format::Cached;
 use crate::graph::side_file::Content;
-use crate::inspector::opening::quoted;
 use crate::passes::State;
-use crate::{ErrorKind, Inspector, Severity, problems};
+use crate::{ErrorKind, Inspector, Severity};
 
 /// No `name` means a container's first model.
 pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure> {

@@ -8,11 +8,11 @@ use super::arguments::ModelArguments;
 use super::tables::{count, printable, table};
 use super::{Failure, open, print};
 use crate::Inspector;
+use crate::analysis::overview::{About, Content};
+use crate::api::port::PortView;
 use crate::data::Data;
 use crate::format::metadata::OutlineRow;
 use crate::graph::{NodeId, TensorId, qualified};
-use crate::inspector::about::{About, Content};
-use crate::inspector::port::PortView;
 
 #[derive(Args)]
 pub struct Overview {

@@ -15,9 +15,9 @@ use super::files::Stamp;
 use super::printing::{print, print_to, tell};
 use super::progress::Progress;
 use super::{Failure, files};
+use crate::api::opening::SAVED_UNPACKED;
 use crate::data::Data;
 use crate::format::Written;
-use crate::inspector::opening::SAVED_UNPACKED;
 use crate::{Error, Inspector};
 
 pub(super) struct Output<'a> {

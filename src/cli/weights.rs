@@ -10,9 +10,9 @@ use super::arguments::ModelArguments;
 use super::saving::Output;
 use super::tables::{aligned, count, printable, table};
 use super::{Failure, naming, open, print, tell};
+use crate::analysis::weights::constants::{Constant, OpenWeights, WeightsScope, WeightsSummary};
 use crate::analysis::weights::{Histogram, Selection, Statistics};
 use crate::graph::{TensorId, qualified};
-use crate::inspector::weights::{Constant, OpenWeights, WeightsScope, WeightsSummary};
 
 const MOST_IN_JSON: u64 = 1 << 16;
 /// Rows and columns, of a whole tensor and of a slice that was asked for.

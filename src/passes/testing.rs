@@ -42,7 +42,7 @@ fn every_pass_applies_to_its_example() {
     for pass in super::catalog() {
         let model = crate::assemble::typed_model(pass.example).unwrap();
         let facts = Facts::infer(&model, Assumptions::default());
-        assert_eq!(crate::problems::find(&model, &facts), [], "{}", pass.name);
+        assert_eq!(crate::analysis::problems::find(&model, &facts), [], "{}", pass.name);
         assert!(
             Driver::new(State { model, facts }, plan(vec![pass], Format::Circle)).next().is_some(),
             "{}",

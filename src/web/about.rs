@@ -2,8 +2,8 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use super::{Download, OpenModel, Refusal};
+use crate::analysis::overview::About;
 use crate::format::Written;
-use crate::inspector::about::About;
 
 #[wasm_bindgen]
 impl OpenModel {

@@ -7,12 +7,12 @@ use web_sys::Blob;
 use super::blob::BlobSource;
 use super::download::Download;
 use super::{OpenModel, Refusal, each_to_js};
+use crate::api::Inspector;
+use crate::api::opening::{Origin, Shortfall};
 use crate::data::Data;
 use crate::format::Cached;
 use crate::format::container::Catalog;
 use crate::graph::side_file::Content;
-use crate::inspector::Inspector;
-use crate::inspector::opening::{Origin, Shortfall};
 
 /// The names of a file's models, as far as they show without unpacking. None for any other file.
 #[wasm_bindgen(js_name = modelsIn)]

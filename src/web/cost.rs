@@ -4,9 +4,9 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use super::{Download, OpenModel, Refusal, each_to_js};
+use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
+use crate::analysis::cost::sizing::Stated;
 use crate::format::Written;
-use crate::inspector::cost::sheet::{CostSheet, LiveTensor};
-use crate::inspector::cost::sizing::Stated;
 
 #[wasm_bindgen]
 impl OpenModel {

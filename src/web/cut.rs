@@ -2,7 +2,7 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use super::{Download, OpenModel, Refusal};
-use crate::inspector::cut::{Cut, Part};
+use crate::edit::cut::{Cut, Part};
 
 #[wasm_bindgen]
 impl OpenModel {

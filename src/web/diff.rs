@@ -4,11 +4,11 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use super::{Download, OpenModel, Refusal};
+use crate::analysis::search::Match;
+use crate::api::diff::{Comparison, ComparisonView};
 use crate::format::Written;
-use crate::inspector::details::{Details, Subject};
-use crate::inspector::diff::{Comparison, ComparisonView};
-use crate::inspector::find::Match;
-use crate::inspector::scene::ComparedScene;
+use crate::view::details::{Details, Subject};
+use crate::view::scene::ComparedScene;
 
 #[wasm_bindgen]
 impl OpenModel {

@@ -4,9 +4,9 @@ use tsify::Ts;
 use wasm_bindgen::prelude::*;
 
 use super::{OpenModel, Refusal, each_to_js};
+use crate::analysis::search::{Hit, Match};
+use crate::api::Inspector;
 use crate::graph::{NodeId, TensorId};
-use crate::inspector::Inspector;
-use crate::inspector::find::{Hit, Match};
 
 /// Three numbers for each hit: its subgraph, its node or -1, and its tensor or -1. There may be very many.
 pub(super) fn find(inspector: &Inspector, query: &str) -> Vec<i32> {

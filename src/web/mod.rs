@@ -20,15 +20,15 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
+use crate::api::example::example_scene;
+use crate::api::near_miss::NearMiss;
+use crate::api::stepping::Overview;
+use crate::api::survey::{Findings, Survey};
+use crate::api::what_if::ModelInput;
+use crate::api::{Inspector, PassInfo, Settings, Step};
 use crate::data::Data;
-use crate::inspector::details::{Details, Subject};
-use crate::inspector::example::example_scene;
-use crate::inspector::near_miss::NearMiss;
-use crate::inspector::scene::{Folding, Scene, SceneMode};
-use crate::inspector::stepping::Overview;
-use crate::inspector::survey::{Findings, Survey};
-use crate::inspector::what_if::ModelInput;
-use crate::inspector::{Inspector, PassInfo, Settings, Step};
+use crate::view::details::{Details, Subject};
+use crate::view::scene::{Folding, Scene, SceneMode};
 use blob::BlobSource;
 use download::Download;
 

@@ -2,7 +2,7 @@ use tsify::Ts;
 use wasm_bindgen::prelude::*;
 
 use super::Refusal;
-use crate::inspector::scene::{Scene, SvgOptions};
+use crate::view::scene::{Scene, SvgOptions};
 
 /// The page hands back the scene that it shows, so any scene can be exported, and none is laid out again.
 #[wasm_bindgen(unchecked_return_type = "Uint8Array<ArrayBuffer>")]

@@ -6,10 +6,12 @@ use wasm_bindgen::prelude::*;
 
 use super::download::Download;
 use super::{OpenModel, Refusal, each_to_js};
+use crate::analysis::weights::constants::{
+    Constant, ConstantOperand, ValueWindow, WeightsScope, WeightsSummary,
+};
 use crate::analysis::weights::{Npy, ScalePlot, Statistics};
 use crate::format::Written;
-use crate::inspector::details::Subject;
-use crate::inspector::weights::{Constant, ConstantOperand, ValueWindow, WeightsScope, WeightsSummary};
+use crate::view::details::Subject;
 
 const PIECES_IN_A_TURN: usize = 8;
 

@@ -1,10 +1,15 @@
 //! What a subgraph costs to run and to store. `docs/cost.md` defines each figure.
 
+mod csv;
 mod distinct;
 mod memory;
 mod omissions;
 mod parameters;
 mod savings;
+pub mod sheet;
+pub mod sizing;
+pub mod summary;
+pub mod table;
 #[cfg(test)]
 mod tests;
 

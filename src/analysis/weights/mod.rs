@@ -3,6 +3,7 @@
 //! A *place* is an element's row-major index in the tensor's dense shape. A *position* is its index among the
 //! stored elements, which differs only in a sparse tensor.
 
+pub mod constants;
 mod npy;
 mod scales;
 mod selection;

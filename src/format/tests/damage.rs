@@ -1,7 +1,7 @@
 //! A damaged model opens, lists its damage, and keeps the passes away from it.
 
 use super::*;
-use crate::inspector::scene::SceneMode;
+use crate::view::scene::SceneMode;
 use crate::{Inspector, Settings};
 
 /// Two fusions that do not touch. Tensors count from `x`, and the damage goes into the first.

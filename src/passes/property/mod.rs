@@ -55,7 +55,8 @@ fn optimize_and_compare(start: &State, passes: Vec<&'static Pass>, rng: &mut Rng
     if let Some(bug) = driver.blocked().iter().find(|blocked| blocked.reason.is_bug()) {
         return Err(format!("{}: {}", bug.pass.name, bug.reason.describe(&state.model.subgraphs[0])));
     }
-    let problems = crate::problems::find(&state.model, &Facts::infer(&state.model, Assumptions::default()));
+    let problems =
+        crate::analysis::problems::find(&state.model, &Facts::infer(&state.model, Assumptions::default()));
     if let Some(problem) = problems.iter().find(|problem| problem.severity == crate::Severity::Error) {
         return Err(format!("{}\n{result}from", problem.message));
     }

@@ -56,7 +56,7 @@ pub fn variation(example: &str, rng: &mut Rng) -> Option<State> {
             Tensor { dtype: graph.tensor(id).dtype, ..facts.of(0)[id.index()].restate(graph.tensor(id)) },
         );
     }
-    let is_sound = crate::problems::find(&model, &facts)
+    let is_sound = crate::analysis::problems::find(&model, &facts)
         .iter()
         .all(|problem| problem.severity != crate::Severity::Error);
     is_sound.then_some(State { model, facts })

@@ -1,0 +1,91 @@
+//! The file as a whole, before any step: how it is called, what it runs, and what else it carries.
+
+mod attachments;
+mod entries;
+mod operators;
+
+use serde::Serialize;
+
+use crate::api::Inspector;
+use crate::api::port::PortView;
+use crate::graph::{Port, TensorId};
+use crate::schema::Format;
+use attachments::Attachment;
+#[cfg(not(target_arch = "wasm32"))]
+pub use entries::Content;
+use entries::{CustomOptions, Decoder, MetadataEntry};
+use operators::{OperatorCount, Runtime};
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct About {
+    pub format: Format,
+    pub description: String,
+    pub bytes: u64,
+    pub subgraphs: usize,
+    /// Those of subgraph 0, in order.
+    pub inputs: Vec<PortView>,
+    pub outputs: Vec<PortView>,
+    pub signatures: Vec<SignatureView>,
+    /// The most used first.
+    pub operators: Vec<OperatorCount>,
+    /// `None` for Circle, whose tools pay no heed to versions.
+    pub runtime: Option<Runtime>,
+    pub metadata: Vec<MetadataEntry>,
+    pub custom_options: Vec<CustomOptions>,
+    pub attachments: Vec<Attachment>,
+    /// Why the attached files cannot be listed.
+    pub attachments_error: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct SignatureView {
+    pub key: String,
+    pub subgraph: usize,
+    /// Under the signature's names for them.
+    pub inputs: Vec<PortView>,
+    pub outputs: Vec<PortView>,
+}
+
+impl Inspector {
+    pub(crate) fn about(&self) -> About {
+        let state = self.timeline.start();
+        let model = &state.model;
+        let of_main = |ids: &[TensorId]| ids.iter().map(|&id| PortView::of(state, 0, id)).collect();
+        let named = |subgraph: usize, ports: &[Port]| {
+            let view = |port: &Port| PortView {
+                name: port.name.to_string(),
+                ..PortView::of(state, subgraph, port.tensor)
+            };
+            ports.iter().map(view).collect()
+        };
+        let signatures = model.signatures.iter().map(|signature| SignatureView {
+            key: signature.key.to_string(),
+            subgraph: signature.subgraph,
+            inputs: named(signature.subgraph, &signature.inputs),
+            outputs: named(signature.subgraph, &signature.outputs),
+        });
+        let (operators, runtime) = operators::count(model);
+        let (attachments, attachments_error) = match self.attachments() {
+            Ok(attachments) => (attachments, None),
+            Err(error) => (Vec::new(), Some(error.to_string())),
+        };
+        let mut decoder = Decoder::default();
+        About {
+            format: model.format,
+            description: model.description.to_string(),
+            bytes: self.file.len(),
+            subgraphs: model.subgraphs.len(),
+            inputs: of_main(model.subgraphs.first().map_or(&[], |graph| graph.inputs())),
+            outputs: of_main(model.subgraphs.first().map_or(&[], |graph| graph.outputs())),
+            signatures: signatures.collect(),
+            operators,
+            runtime,
+            metadata: decoder.metadata(model),
+            custom_options: decoder.custom_options(model),
+            attachments,
+            attachments_error,
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Passes and steps, as callers see them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Error, ErrorKind, Savings};
+use crate::analysis::cost;
+use crate::graph::Model;
+use crate::passes::{self, Culprit, Pass, Remedy, Verdict};
+use crate::schema::Format;
+
+/// Which passes to run, and for which format.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Settings {
+    /// Pass names, `default` or `none`.
+    pub passes: Vec<String>,
+    /// Decides which operators a pass may make, and what is saved. `None` is the model's own format.
+    pub target: Option<Format>,
+    /// Whether `optimize` runs each step before and after, and takes back one that changes results.
+    /// The page checks in the background instead.
+    #[serde(skip)]
+    pub check: bool,
+    /// The keys of steps to leave out.
+    #[serde(default)]
+    pub(crate) skipped: Vec<String>,
+}
+
+/// One entry of the catalog.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct PassInfo {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// Whether `default` includes it.
+    pub default: bool,
+    /// The passes that cannot be chosen together with this one.
+    pub undoes: Vec<&'static str>,
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) kind: &'static str,
+    /// It changes results on purpose.
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) is_lossy: bool,
+}
+
+/// What the passes did, and what they could not.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Optimization {
+    pub steps: Vec<Step>,
+    /// Describes the final graph.
+    pub blocked: Vec<Blocked>,
+    pub operators_before: usize,
+    pub operators_after: usize,
+}
+
+/// One rewrite at one place.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Step {
+    pub pass: &'static str,
+    pub summary: String,
+    pub subgraph: usize,
+    /// How many the whole model has after this step.
+    pub operators: usize,
+    pub saved: Savings,
+    pub check: Check,
+    /// `exact`, `within 2e-7`, or `not checked` with the reason.
+    pub check_note: String,
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) key: String,
+}
+
+/// How a step's results compared, when the operators that it touched were run before and after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Check {
+    Exact,
+    Close,
+    Unchecked,
+}
+
+/// A rewrite whose operators are there, but which is not safe.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Blocked {
+    pub pass: &'static str,
+    /// The last operator of the pattern.
+    pub at: String,
+    pub reason: String,
+    pub subgraph: usize,
+    /// Ids mean something to the page only.
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) node: u32,
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) culprit: Culprit,
+    /// The reason without its subject, the same for every rewrite that is blocked alike.
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) predicate: String,
+    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    pub(crate) remedy: Option<Remedy>,
+    /// The rewrite was made, changed the results, and was taken back.
+    pub is_bug: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { passes: vec!["default".into()], target: None, check: true, skipped: Vec::new() }
+    }
+}
+
+impl Settings {
+    pub(crate) fn select(&self) -> Result<Vec<&'static Pass>, Error> {
+        passes::select(&self.passes).map_err(|cause| Error::new(ErrorKind::WrongCall, cause))
+    }
+}
+
+impl Optimization {
+    /// The blocked rewrites in groups of one pass and one kind of reason, in order of appearance.
+    pub fn blocked_alike(&self) -> Vec<Vec<&Blocked>> {
+        let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), std::collections::HashMap::new());
+        for blocked in &self.blocked {
+            let position = *positions.entry((blocked.pass, &blocked.predicate)).or_insert(groups.len());
+            groups.resize_with(groups.len().max(position + 1), Vec::new);
+            groups[position].push(blocked);
+        }
+        groups
+    }
+}
+
+impl PassInfo {
+    pub(crate) fn of(pass: &Pass) -> PassInfo {
+        PassInfo {
+            name: pass.name,
+            summary: pass.summary,
+            default: pass.is_default(),
+            undoes: pass.undoes().to_vec(),
+            kind: pass.kind(),
+            is_lossy: pass.role == passes::Role::Lossy,
+        }
+    }
+}
+
+impl Step {
+    pub(crate) fn of(step: &passes::Step, saved: &cost::Savings) -> Step {
+        Step {
+            pass: step.pass.name,
+            summary: step.summary.clone(),
+            subgraph: step.subgraph,
+            operators: step.operators,
+            saved: Savings::of(saved),
+            check: match step.verdict {
+                Some(Verdict::Exact) => Check::Exact,
+                Some(Verdict::Close(_) | Verdict::OneStep) => Check::Close,
+                _ => Check::Unchecked,
+            },
+            check_note: step
+                .verdict
+                .as_ref()
+                .map_or_else(|| "not checked: no check was run".into(), Verdict::to_string),
+            key: step.key.clone(),
+        }
+    }
+}
+
+impl Blocked {
+    pub(crate) fn of(blocked: &passes::Blocked, model: &Model) -> Blocked {
+        let graph = &model.subgraphs[blocked.subgraph];
+        Blocked {
+            pass: blocked.pass.name,
+            at: graph.describe_node(blocked.anchor),
+            reason: blocked.reason.describe(graph),
+            subgraph: blocked.subgraph,
+            node: blocked.anchor.0,
+            culprit: blocked.reason.culprit,
+            predicate: blocked.reason.predicate.clone(),
+            remedy: blocked.reason.remedy.clone(),
+            is_bug: blocked.reason.is_bug(),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The subgraphs of two models in two panes. B's cards take A's ids where they stand for the same thing.
+
+use serde::Serialize;
+
+use super::builder::{self, Labels};
+use super::cards::{Card, Deck, Key, Subject};
+use super::flatten::flatten;
+use super::strings::Strings;
+use super::union::Union;
+use super::view::{Scene, SceneColumn, SceneMode};
+use crate::analysis::diff::{Correspondence, DiffPart};
+use crate::api::diff::Comparison;
+use crate::graph::{Graph, NodeId, TensorId};
+use crate::view::layout::lay_out;
+
+#[derive(Default, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ComparedScene {
+    /// Its ids are A's, and its callees index the pairs of subgraphs.
+    pub scene: Scene,
+    /// By B's own id, the one in the scene.
+    pub node: SceneColumn,
+    pub tensor: SceneColumn,
+    /// How many nodes and tensors A has. Higher ids are of B alone.
+    pub counts: (usize, usize),
+}
+
+impl Comparison {
+    /// A pair that does not exist gives an empty scene.
+    pub(crate) fn scene(&self, pair: usize) -> ComparedScene {
+        let Some(pair) = self.diff.subgraphs.get(pair) else { return ComparedScene::default() };
+        let nothing = Graph::new(Default::default(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut strings = Strings::new();
+        let [a, mut b] = [0, 1].map(|side| self.deck(side, pair, &mut strings, &nothing));
+        let shared = |known: &[Option<usize>], ours: usize, theirs: usize| {
+            let id = |own: usize| known.get(own).copied().flatten().unwrap_or(ours + own) as i32;
+            SceneColumn((0..theirs).map(id).collect())
+        };
+        let node = shared(&pair.nodes, a.graph.node_id_limit(), b.graph.node_id_limit());
+        let tensor = shared(&pair.tensors, a.graph.tensor_id_limit(), b.graph.tensor_id_limit());
+        let inputs = shared(&pair.ports[0], a.graph.inputs().len(), b.graph.inputs().len());
+        let outputs = shared(&pair.ports[1], a.graph.outputs().len(), b.graph.outputs().len());
+        b.cards.iter_mut().for_each(|card| renumber(card, [&node, &tensor, &inputs, &outputs]));
+
+        let counts = (a.graph.node_id_limit(), a.graph.tensor_id_limit());
+        let changed = self.changed(pair, a.graph);
+        let is_same = |card: &Card, _: &Card| match card.key {
+            Key::Operator(id) => !changed[0][id.index()],
+            Key::Input(_) => !changed[1][card.id as usize],
+            _ => !changed[2][card.id as usize],
+        };
+        let union = Union::judged(a, b, &strings, &is_same);
+        let layout = lay_out(&union.blocks, &union.nets, &[]);
+        ComparedScene {
+            scene: flatten(&[(union, layout)], &[], strings, SceneMode::Step),
+            node,
+            tensor,
+            counts,
+        }
+    }
+
+    fn deck<'a>(
+        &'a self,
+        side: usize,
+        pair: &Correspondence,
+        strings: &mut Strings,
+        nothing: &'a Graph,
+    ) -> Deck<'a> {
+        let state = self.models[side].shown();
+        let Some(subject) =
+            pair.indices[side].and_then(|index| Subject::of(&state.model, &state.facts, index))
+        else {
+            return Deck { graph: nothing, cards: Vec::new() };
+        };
+        let mut deck = builder::deal(subject, Labels::Inferred, None, strings);
+        for row in deck.cards.iter_mut().flat_map(|card| &mut card.rows).filter(|row| row.callee.is_some()) {
+            row.callee = self.diff.subgraphs.iter().position(|pair| pair.indices[side] == row.callee);
+        }
+        deck
+    }
+
+    /// By A's id: its operators, its inputs and its outputs that differ.
+    fn changed(&self, pair: &Correspondence, graph: &Graph) -> [Vec<bool>; 3] {
+        let parts = [DiffPart::Operator, DiffPart::Input, DiffPart::Output];
+        let mut changed = parts.map(|_| vec![false; graph.node_id_limit().max(graph.tensor_id_limit())]);
+        for difference in &self.diff.differences {
+            let place = difference.a.as_ref().filter(|place| Some(place.subgraph) == pair.indices[0]);
+            if let (Some(place), Some(part)) = (place, parts.iter().position(|&part| part == difference.part))
+            {
+                changed[part][place.index] = true;
+            }
+        }
+        changed
+    }
+}
+
+fn renumber(card: &mut Card, [nodes, tensors, inputs, outputs]: [&SceneColumn; 4]) {
+    let tensor = |id: TensorId| TensorId(tensors.0[id.index()] as u32);
+    card.id = if matches!(card.key, Key::Operator(_)) { nodes } else { tensors }.0[card.id as usize] as u32;
+    card.key = match card.key {
+        Key::Operator(_) => Key::Operator(NodeId(card.id)),
+        Key::Input(position) => Key::Input(inputs.0[position] as usize),
+        Key::Output(position) => Key::Output(outputs.0[position] as usize),
+        Key::Constant(id) => Key::Constant(tensor(id)),
+        group @ Key::Group(..) => group,
+    };
+    card.rows.iter_mut().for_each(|row| row.tensor = row.tensor.map(tensor));
+    card.outputs.iter_mut().for_each(|output| output.tensor = tensor(output.tensor));
+}
