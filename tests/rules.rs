@@ -15,7 +15,7 @@ const MODEL: &str = "
     out relu";
 
 fn with_rules() -> Folder {
-    let manual = include_str!("../docs/custom-operators.md");
+    let manual = include_str!("../docs/guides/custom-operators.md");
     let folder = Folder::with(MODEL);
     folder.write(
         "rules.json",

@@ -5,7 +5,7 @@ use crate::format::{TENSORFLOW_JS, is_tensorflow_js};
 
 impl Inspector {
     /// Adds the rules of a JSON file for custom operators, infers everything again, and returns the
-    /// operators' names. `docs/custom-operators.md` describes the file.
+    /// operators' names. `docs/guides/custom-operators.md` describes the file.
     ///
     /// A rule replaces an earlier or built-in one of its name. Steps that were taken are forgotten.
     /// After an error, nothing has changed.

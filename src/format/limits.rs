@@ -1,4 +1,4 @@
-//! How large a model's structure may be. docs/limits.md lists these with all the others.
+//! How large a model's structure may be. docs/reference/limits.md lists these with all the others.
 
 use super::error::{Cause, ReadError};
 

@@ -1,4 +1,4 @@
-//! Keeps `docs/operators.md` in step with the rules. `UPDATE_EXPECT=1 cargo test reference` rewrites it.
+//! Keeps `docs/reference/operators.md` in step with the rules.
 
 use expect_test::expect_file;
 
@@ -17,7 +17,7 @@ marked as such.
 - **Values** says whether the elements of small tensors are followed through the operator, so that a shape
   computed with it stays exact.
 
-This page is generated from the rules in `src/infer` by `UPDATE_EXPECT=1 cargo test reference`.
+This page is [generated from the code](../README.md#keeping-the-manual-true).
 
 | Operator | Formats | Operands | Types | Shape | Values |
 |---|---|---|---|---|---|
@@ -42,11 +42,11 @@ fn row(op: Op) -> String {
 }
 
 #[test]
-fn the_page_lists_the_rules() {
+fn the_manual_lists_the_rules() {
     let mut ops: Vec<_> = Op::all().collect();
     ops.sort_by_key(|op| op.name());
     let rows: String = ops.into_iter().map(row).collect();
-    expect_file!["../../docs/operators.md"].assert_eq(&format!("{INTRODUCTION}{rows}"));
+    expect_file!["../../docs/reference/operators.md"].assert_eq(&format!("{INTRODUCTION}{rows}"));
 }
 
 #[test]

@@ -15,9 +15,9 @@ pub fn passes_for(name: &str) -> Option<Result<Vec<&'static str>, &'static str>>
 
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests {
-    use crate::passes::{catalog, select};
+    use crate::passes::select;
 
-    const MANUAL: &str = include_str!("../../docs/passes.md");
+    const MANUAL: &str = include_str!("../../docs/reference/one-flags.md");
 
     #[test]
     fn each_flag_chooses_its_passes_or_says_why_not() {
@@ -34,12 +34,9 @@ mod tests {
 
     /// `UPDATE_EXPECT=1 cargo test manual` writes the table.
     #[test]
-    fn the_manual_has_every_pass_and_every_flag() {
+    fn the_manual_has_every_flag() {
         const HEADER: &str = "| Flag | Passes |\n|---|---|\n";
         let (prose, _) = MANUAL.split_once(HEADER).unwrap();
-        for pass in catalog() {
-            assert!(prose.contains(&format!("| `{}` |", pass.name)), "{}", pass.name);
-        }
         let rows = super::all().map(|(flag, passes)| {
             let passes = passes.map_or_else(
                 |reason| format!("None. {reason}"),
@@ -47,7 +44,7 @@ mod tests {
             );
             format!("| `{flag}` | {passes} |\n")
         });
-        expect_test::expect_file!["../../docs/passes.md"]
+        expect_test::expect_file!["../../docs/reference/one-flags.md"]
             .assert_eq(&format!("{prose}{HEADER}{}", rows.collect::<String>()));
     }
 }

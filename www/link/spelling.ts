@@ -1,4 +1,4 @@
-// How a link spells things. Links that people have kept must go on opening: see docs/links.md.
+// How a link spells things. Links that people have kept must go on opening: see docs/reference/links.md.
 import { defaultPasses } from '../state/passChoice';
 import { reference } from '../ui/text';
 import type { ModelInput, PassInfo } from '../wasm/fuselens';

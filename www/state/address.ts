@@ -1,4 +1,5 @@
-// Keeps the page's address a link to what is on screen, and follows Back and Forward. See docs/links.md.
+// Keeps the page's address a link to what is on screen, and follows Back and Forward.
+// See docs/reference/links.md.
 import { computed, effect, signal } from '@preact/signals';
 import { type OpenModel, openModel, screen, showOpenModel, showStart } from './app';
 import { onDemand } from './onDemand';

@@ -1,4 +1,4 @@
-//! What a subgraph costs to run and to store. `docs/cost.md` defines each figure.
+//! What a subgraph costs to run and to store. `docs/reference/cost.md` defines each figure.
 
 mod csv;
 mod distinct;

@@ -1,4 +1,4 @@
-//! The rules that users write for their own operators. `docs/custom-operators.md` describes the file.
+//! The rules that users write for their own operators. `docs/guides/custom-operators.md` describes the file.
 
 mod evaluate;
 mod file;
