@@ -23,7 +23,7 @@ export async function buildServiceWorker() {
     build: {
       emptyOutDir: false,
       lib: {
-        entry: 'www/offline/worker.ts',
+        entry: 'www/features/offline/worker.ts',
         name: 'offline',
         formats: ['iife'],
         fileName: () => 'offline.js',

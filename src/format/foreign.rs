@@ -70,7 +70,7 @@ pub fn by_head(head: &[u8]) -> Option<&'static str> {
     })
 }
 
-/// Whether a text that begins so is the `model.json` of TensorFlow.js. `www/state/intake.ts` has the same signs.
+/// Whether a text that begins so is the `model.json` of TensorFlow.js. `www/state/incomingFiles.ts` has the same signs.
 pub fn is_tensorflow_js(text: &[u8]) -> bool {
     let head = String::from_utf8_lossy(&text[..text.len().min(HEAD)]);
     let signs = ["\"modelTopology\"", "\"weightsManifest\"", "\"graph-model\"", "\"layers-model\""];

@@ -1,4 +1,4 @@
-//! The facade as JavaScript sees it. It runs in a worker: see `www/core/worker.ts`.
+//! The facade as JavaScript sees it. It runs in a worker: see `www/lib/worker/`.
 
 mod about;
 mod blob;

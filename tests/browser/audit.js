@@ -1,7 +1,7 @@
 // Checks whatever the page shows now: with axe-core, and for controls that are pushed out or overlap.
 import axe from 'axe-core';
 
-const BARS = '.header, .toolbar, .drawer-tabs, .transport';
+const BARS = '.header, .toolbar, .drawer-tabs, .playback';
 
 /** The faults, one a line. Colours are checked in both schemes. */
 export async function audit(page) {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { graphCanvas, nextFrame, patches } from './canvas.js';
+import { noteTexts, textsInPanes } from './canvasText.js';
 import { assemble, command, pageTest, sample } from './harness.js';
-import { noteTexts, textsInPanes } from './lettering.js';
 
 const STILL = { reducedMotion: 'reduce' };
 const lines = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join('\n');

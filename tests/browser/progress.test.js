@@ -37,10 +37,10 @@ pageTest('another file ends the worker of the last, whether that is opening or o
   assert.equal(await app.operators(), '2 operators');
 
   const open = closed(page.workers()[0]);
-  const spare = page.workers()[1] ?? (await page.waitForEvent('worker'));
+  const standby = page.workers()[1] ?? (await page.waitForEvent('worker'));
   await app.open(chain(2));
   await open;
-  assert.equal(page.workers()[0], spare);
+  assert.equal(page.workers()[0], standby);
   assert.equal(await app.operators(), '4 operators');
 });
 

@@ -6,7 +6,7 @@ import { openTwoPasses } from './models.js';
 /** Whether the graph has a pixel of the colour that marks what is in the way. */
 function marksObstacle(page) {
   return graphCanvas(page).evaluate((canvas) => {
-    const colour = getComputedStyle(canvas).getPropertyValue('--obstacle');
+    const colour = getComputedStyle(canvas).getPropertyValue('--blocker');
     const [red, green, blue] = colour.match(/\w\w/g).map((digits) => Number.parseInt(digits, 16));
     const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
     return data.some(

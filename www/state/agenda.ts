@@ -1,10 +1,9 @@
 import { batch, computed, effect, signal, untracked } from '@preact/signals';
-import type { CoreApi } from '../core/client';
-import type { View } from '../core/worker';
-import { raiseAfter } from '../ui/delay';
+import type { ModelApi, View } from '../lib';
+import { setTrueAfter } from '../ui/delay';
 import { isDetailsOpen } from './panels';
-import { StepSearch } from './search';
 import type { Session } from './session';
+import { StepSearch } from './stepSearch';
 
 interface Task {
   run(): Promise<void>;
@@ -13,7 +12,7 @@ interface Task {
 }
 
 /** A check cannot be interrupted, so none starts while the user is moving through the steps. */
-const REST_MS = 200;
+const IDLE_MS = 200;
 /** A painted canvas takes a few frames to reach the screen, and background work would compete with that. */
 const FIRST_PICTURE_MS = 100;
 
@@ -23,12 +22,12 @@ const FIRST_PICTURE_MS = 100;
  */
 export class Agenda {
   readonly #running = signal<Task | null>(null);
-  readonly #isResting = signal(false);
-  readonly #hasPainted = computed(() => this.session.stage.painted.value !== null);
+  readonly #isIdle = signal(false);
+  readonly #hasPainted = computed(() => this.session.display.painted.value !== null);
   readonly #isPictureOnScreen = signal(false);
 
   constructor(
-    private readonly api: CoreApi,
+    private readonly api: ModelApi,
     private readonly session: Session,
   ) {}
 
@@ -36,9 +35,9 @@ export class Agenda {
   follow(onCrash: (error: unknown) => void): (() => void)[] {
     return [
       effect(() => this.#work(onCrash)),
-      effect(() => this.#rest()),
+      effect(() => this.#watchIdleness()),
       effect(() =>
-        this.#hasPainted.value ? raiseAfter(this.#isPictureOnScreen, FIRST_PICTURE_MS) : undefined,
+        this.#hasPainted.value ? setTrueAfter(this.#isPictureOnScreen, FIRST_PICTURE_MS) : undefined,
       ),
     ];
   }
@@ -63,17 +62,17 @@ export class Agenda {
 
   /** The most urgent thing that the user is waiting for. */
   #awaitedTask(): Task | null {
-    const { stage, timeline, saving, settings, assumptions, questions } = this.session;
+    const { display, timeline, saving, settings, assumptions, queries } = this.session;
     const search = this.session.search.value;
     if (settings.value !== search.settings) return { run: () => this.#configure() };
     if (assumptions.pending.value.length > 0) return { run: () => this.#assume() };
     const destination = timeline.destination.value;
     const savedStep = saving.request.value?.step;
     if (destination && savedStep === null) return { run: async () => saving.settleOn(destination.step) };
-    if (destination && !stage.hasReached(destination)) return { run: () => stage.show(destination) };
-    if (isDetailsOpen.value && stage.hasStaleDetails.value) return { run: () => stage.describe() };
-    if (destination && questions.pending.value.length > 0)
-      return { run: () => questions.answerNext(destination) };
+    if (destination && !display.hasReached(destination)) return { run: () => display.show(destination) };
+    if (isDetailsOpen.value && display.hasStaleDetails.value) return { run: () => display.describe() };
+    if (destination && queries.pending.value.length > 0)
+      return { run: () => queries.answerNext(destination) };
     if (typeof savedStep === 'number')
       return this.#checkUpTo(savedStep) ?? { run: () => saving.write(savedStep) };
     const wanted = timeline.wanted.value;
@@ -81,23 +80,23 @@ export class Agenda {
   }
 
   #backgroundTask(): Task | null {
-    const { stage, timeline, survey } = this.session;
+    const { display, timeline, survey } = this.session;
     const search = this.session.search.value;
     const { checks } = search;
-    if (stage.hasStaleDetails.value) return { run: () => stage.describe() };
-    const frame = stage.frame.value;
+    if (display.hasStaleDetails.value) return { run: () => display.describe() };
+    const frame = display.frame.value;
     const { findings } = this.session;
     // Only the first answer is urgent. While the user moves through the steps, the one before stands in.
-    if (frame && timeline.destination.value && findings.value?.edition !== stage.edition.value) {
-      if (!findings.value || this.#isResting.value) return { run: () => this.#findProblems(frame) };
+    if (frame && timeline.destination.value && findings.value?.revision !== display.revision.value) {
+      if (!findings.value || this.#isIdle.value) return { run: () => this.#findProblems(frame) };
     }
     if (!survey.value) return { run: () => this.#survey() };
     const shown = timeline.step.value;
-    if (shown && !checks.of(shown) && this.#isResting.value)
+    if (shown && !checks.of(shown) && this.#isIdle.value)
       return { run: () => this.#check(checks.checkEarly(this.api, shown)) };
     if (search.isStopped.value) return null;
     if (!search.isSettled.value) return { slice: 'find', run: () => search.advance(this.api) };
-    return this.#isResting.value ? this.#checkUpTo(search.steps.value.length) : null;
+    return this.#isIdle.value ? this.#checkUpTo(search.steps.value.length) : null;
   }
 
   #checkUpTo(step: number): Task | null {
@@ -108,9 +107,9 @@ export class Agenda {
 
   /** The worker has forgotten its steps. */
   #searchAgain(settings = this.session.search.value.settings): void {
-    const { stage, search, saving } = this.session;
+    const { display, search, saving } = this.session;
     batch(() => {
-      stage.outdate();
+      display.outdate();
       search.value = new StepSearch(settings);
       saving.abandon();
     });
@@ -144,33 +143,33 @@ export class Agenda {
 
   async #assume(): Promise<void> {
     const { session } = this;
-    const { stage, timeline, search } = session;
+    const { display, timeline, search } = session;
     if (!(await session.assumptions.applyNext())) return;
     session.survey.value = null;
     session.findings.value = null;
     session.saving.withdrawRefusal();
     session.saving.abandon();
-    session.navigate(() => timeline.keepPlace(stage.selection.value));
-    stage.outdate();
+    session.navigate(() => timeline.keepPlace(display.selection.value));
+    display.outdate();
     // Step 0 needs no search, so it is drawn while the old steps are still listed.
     const destination = timeline.destination.value;
-    if (destination?.step === 0 && !timeline.isSentToEnd.value) await stage.show(destination);
+    if (destination?.step === 0 && !timeline.isSentToEnd.value) await display.show(destination);
     search.value = new StepSearch(search.value.settings);
   }
 
   async #findProblems({ step, since, subgraph, mode }: View): Promise<void> {
-    const edition = this.session.stage.edition.value;
-    this.session.findings.value = { ...(await this.api.findings({ step, since, subgraph, mode })), edition };
+    const revision = this.session.display.revision.value;
+    this.session.findings.value = { ...(await this.api.findings({ step, since, subgraph, mode })), revision };
   }
 
   async #survey(): Promise<void> {
     this.session.survey.value = await this.api.survey();
   }
 
-  #rest(): (() => void) | undefined {
+  #watchIdleness(): (() => void) | undefined {
     // A panel asks its questions in a chain, and a check between each two would leave it blank for long.
-    void this.session.questions.pending.value;
-    this.#isResting.value = false;
-    return this.session.timeline.destination.value ? raiseAfter(this.#isResting, REST_MS) : undefined;
+    void this.session.queries.pending.value;
+    this.#isIdle.value = false;
+    return this.session.timeline.destination.value ? setTrueAfter(this.#isIdle, IDLE_MS) : undefined;
   }
 }

@@ -1,8 +1,6 @@
 import { signal } from '@preact/signals';
-import { type CoreApi, isRefusal } from '../core/client';
-import type { Linked } from '../core/sideFiles';
-import { reference } from '../ui/text';
-import type { ModelInput, Shortfall } from '../wasm/fuselens';
+import { isRefusal, type LinkedFiles, type ModelApi, type ModelInput, type Shortfall } from '../lib';
+import { formatId } from '../ui/text';
 import { isSidebarOpen } from './panels';
 import type { Notice } from './session';
 
@@ -14,7 +12,7 @@ export function isSameInput(a: ModelInput | undefined, b: ModelInput): boolean {
 }
 
 export function nameOfInput({ name, id, subgraph }: ModelInput): string {
-  return name || reference('t', id, subgraph);
+  return name || formatId('t', id, subgraph);
 }
 
 /** What the user adds to the file: the shapes of inputs, rules for custom operators, and side files. */
@@ -33,7 +31,7 @@ export class Assumptions {
   readonly pending = signal<readonly Edit[]>([]);
 
   constructor(
-    private readonly api: CoreApi,
+    private readonly api: ModelApi,
     private readonly notify: (notice: Notice) => void,
   ) {}
 
@@ -125,7 +123,7 @@ export class Assumptions {
   }
 }
 
-export function sideFileNotice({ taken, unused, shortfalls }: Linked): Notice | null {
+export function sideFileNotice({ taken, unused, shortfalls }: LinkedFiles): Notice | null {
   const lines = unused.map((file) => `Not used: ${file}`);
   if (shortfalls.length > 0) {
     lines.push(...shortfalls.map((lack) => lack.message));

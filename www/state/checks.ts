@@ -1,7 +1,6 @@
 import { computed, type ReadonlySignal, signal } from '@preact/signals';
-import type { CoreApi } from '../core/client';
-import type { Check, Step } from '../wasm/fuselens';
-import { Growing } from './growing';
+import type { Check, ModelApi, Step } from '../lib';
+import { AppendOnlyList } from './appendOnlyList';
 
 export type Verdict = Pick<Step, 'check' | 'check_note'>;
 export type Tally = Record<Check, number>;
@@ -9,7 +8,7 @@ export type Tally = Record<Check, number>;
 /** What running each step before and after has shown. A call is refused if a step fails. */
 export class Checks {
   /** From step 1 on. */
-  readonly #inTurn = new Growing<Verdict>();
+  readonly #inTurn = new AppendOnlyList<Verdict>();
   /** Of the steps up to each, from step 0 on. */
   readonly #tallies: Tally[] = [{ exact: 0, close: 0, unchecked: 0 }];
   readonly #early = signal<ReadonlyMap<number, Verdict>>(new Map());
@@ -30,7 +29,7 @@ export class Checks {
   }
 
   /** Asks for one slice, which ends at step `until` or before. */
-  async advance(api: CoreApi, until: number): Promise<void> {
+  async advance(api: ModelApi, until: number): Promise<void> {
     const verdicts = await api.checkSteps(until - this.reached.value);
     for (const { check } of verdicts) {
       const before = this.#tallies[this.#tallies.length - 1];
@@ -39,7 +38,7 @@ export class Checks {
     this.#inTurn.append(verdicts);
   }
 
-  async checkEarly(api: CoreApi, step: number): Promise<void> {
+  async checkEarly(api: ModelApi, step: number): Promise<void> {
     const verdict = await api.checkStep(step);
     if (!verdict) throw new Error(`step ${step} was lost`);
     this.#early.value = new Map(this.#early.value).set(step, verdict);

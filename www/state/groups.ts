@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
-import type { Selection } from '../graph/selection';
-import type { Folding, Scene, Subject } from '../wasm/fuselens';
+import type { Selection } from '../canvas/selection';
+import type { Folding, Scene, Subject } from '../lib';
 
 /** Past this many operators, laying all of them out again would make each step lag. */
 export const MOST_UNFOLDED_IN_STEPS = 2000;
@@ -44,8 +44,8 @@ export class Groups {
     }));
   }
 
-  reveal({ kind, id, obstacle }: Selection): void {
-    const subjects = [{ kind, id }, ...(obstacle ? [obstacle] : [])].map(subjectOf);
+  reveal({ kind, id, blocker }: Selection): void {
+    const subjects = [{ kind, id }, ...(blocker ? [blocker] : [])].map(subjectOf);
     this.#change(({ revealed }) => ({ closed: [], revealed: [...revealed, ...subjects] }));
   }
 

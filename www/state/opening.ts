@@ -1,11 +1,12 @@
 // Opens a model in a worker of its own. Whatever is on screen is left alone until the new model can be drawn.
 import { batch, effect } from '@preact/signals';
-import { type CoreApi, isRefusal } from '../core/client';
-import { DownloadError, download, fileNameIn, type Received } from '../core/download';
-import type { Linked } from '../core/sideFiles';
-import { raiseAfter } from '../ui/delay';
+import { type Core, type Format, isRefusal, type LinkedFiles } from '../lib';
+import { setTrueAfter } from '../ui/delay';
 import { modelStem, sourceEnding } from '../ui/fileNames';
-import type { Format } from '../wasm/fuselens';
+import { sideFileNotice } from './assumptions';
+import { prepareStandbyCore, takeCore } from './cores';
+import { DownloadError, type DownloadProgress, download, fileNameIn } from './download';
+import { explainedPass, sidebarList } from './panels';
 import {
   abandonOpening,
   type Bundle,
@@ -19,11 +20,8 @@ import {
   shownModel,
   showOpenModel,
   waitingRules,
-} from './app';
-import { sideFileNotice } from './assumptions';
-import { explainedPass, sidebarList } from './panels';
+} from './screen';
 import { type Notice, Session } from './session';
-import { prepareSpare, takeCore } from './spare';
 
 interface Options {
   target?: Format;
@@ -38,7 +36,7 @@ interface Options {
 /** Most models open sooner, and show no sign of the wait. */
 const SLOW_OPENING_MS = 400;
 /** A worker for the next file starts this long after a model is drawn. */
-const SPARE_DELAY_MS = 2000;
+const STANDBY_DELAY_MS = 2000;
 
 const newId = (): string => `${performance.timeOrigin} ${Math.random()}`;
 
@@ -55,7 +53,7 @@ export function chooseModel(from: Bundle, url: string | null, chosen: string): v
 
 export function openUrl(url: string, options: Options): void {
   const getFile = (signal: AbortSignal): Promise<Blob> => {
-    const onProgress = (received: Received): void => {
+    const onProgress = (received: DownloadProgress): void => {
       if (!signal.aborted) phase.value = { kind: 'downloading', ...received };
     };
     onProgress({ bytes: 0 });
@@ -91,7 +89,7 @@ export function cancelOpening(): void {
     }
     abandonOpening();
   });
-  prepareSpare();
+  prepareStandbyCore();
 }
 
 async function open(
@@ -99,17 +97,17 @@ async function open(
   getFile: (signal: AbortSignal) => Promise<Blob>,
   options: Options,
 ): Promise<void> {
-  const life = new AbortController();
-  const source: Source = { ...request, id: newId(), close: () => life.abort() };
+  const lifetime = new AbortController();
+  const source: Source = { ...request, id: newId(), close: () => lifetime.abort() };
   const { name } = source;
   const core = takeCore();
-  const onClose = (action: () => void): void => life.signal.addEventListener('abort', action);
+  const onClose = (action: () => void): void => lifetime.signal.addEventListener('abort', action);
   onClose(() => core.stop());
   const fail = (error: unknown): void => {
-    if (life.signal.aborted) return;
-    life.abort();
+    if (lifetime.signal.aborted) return;
+    lifetime.abort();
     reportFailure(source, error);
-    if (isRefusal(error)) prepareSpare();
+    if (isRefusal(error)) prepareStandbyCore();
   };
   core.died.catch(fail);
   batch(() => {
@@ -117,58 +115,60 @@ async function open(
     abandonOpening();
     opening.value = source;
   });
-  onClose(raiseAfter(isOpeningSlow, SLOW_OPENING_MS));
+  onClose(setTrueAfter(isOpeningSlow, SLOW_OPENING_MS));
   const enter = (kind: 'starting' | 'reading' | 'arranging'): void => {
-    life.signal.throwIfAborted();
+    lifetime.signal.throwIfAborted();
     phase.value = { kind };
   };
   try {
-    const arrival = getFile(life.signal).finally(() => enter('starting'));
+    const arrival = getFile(lifetime.signal).finally(() => enter('starting'));
     const [file] = await Promise.all([arrival, core.started]);
     enter('reading');
     const offer = (models: readonly string[], chosen: string): void => {
       source.bundle = models.length > 1 ? { name, file, others: options.others ?? [], models, chosen } : null;
     };
     const chosen = source.bundle?.chosen;
-    const { origin, linked, linkFault, ...opened } = await read(core.api, file, chosen, options).catch(
-      async (error) => {
-        if (!isRefusal(error) || chosen !== undefined) throw error;
-        const [models, isTaken] = await Promise.all([core.api.modelsIn(file), options.otherwise?.()]);
-        if (isTaken && !life.signal.aborted) cancelOpening();
-        offer(models, models.find((model) => model === options.linkedModel) ?? models[0]);
-        throw error;
-      },
-    );
+    const { linkFault, ...opened } = await read(core, file, chosen, options).catch(async (error) => {
+      if (!isRefusal(error) || chosen !== undefined) throw error;
+      const [models, isTaken] = await Promise.all([core.modelsIn(file), options.otherwise?.()]);
+      if (isTaken && !lifetime.signal.aborted) cancelOpening();
+      offer(models, models.find((model) => model === options.linkedModel) ?? models[0]);
+      throw error;
+    });
     enter('arranging');
+    const { origin, linked } = opened;
     offer(origin.models, origin.name);
     const ownName = source.bundle ? origin.name.slice(origin.name.lastIndexOf('/') + 1) : name;
     const names = { name: ownName, stem: modelStem(name, origin), sourceEnding: sourceEnding(name, origin) };
     // It asks for the first scene at once, so the worker lays that out while the page builds its panels.
-    const session = new Session(core.api, { ...names, ...opened }, fail);
+    const session = new Session(core, { ...names, ...opened }, fail);
     onClose(() => session.close());
-    onClose(effect(() => prepareSpareAfter(session)));
+    onClose(effect(() => prepareStandbyCoreAfter(session)));
     session.assumptions.shortfalls.value = linked.shortfalls;
     session.notice.value = withRemarks(session.notice.value, linked, origin.caveat);
     // Laying out can still fail or be cancelled, so a model that is open stays until that is done.
     if (openModel.peek())
       await new Promise((resolve) =>
-        onClose(session.stage.frame.subscribe((frame) => frame && resolve(frame))),
+        onClose(session.display.frame.subscribe((frame) => frame && resolve(frame))),
       );
-    life.signal.throwIfAborted();
+    lifetime.signal.throwIfAborted();
     replaceOpenModel({ ...source, session, linkFault });
   } catch (error) {
     fail(error);
   }
 }
 
-async function read(api: CoreApi, file: Blob, chosen: string | undefined, options: Options) {
-  const { target, linkedModel, others } = options;
+async function read(core: Core, file: Blob, chosen: string | undefined, options: Options) {
+  const { target, linkedModel, others: sideFiles } = options;
   try {
-    return { ...(await api.open(file, target, chosen ?? linkedModel, others)), linkFault: undefined };
+    return {
+      ...(await core.open(file, { target, name: chosen ?? linkedModel, sideFiles })),
+      linkFault: undefined,
+    };
   } catch (error) {
     if (!isRefusal(error) || linkedModel === undefined) throw error;
-    if ((await api.modelsIn(file)).includes(linkedModel)) throw error;
-    return { ...(await api.open(file, target, undefined, others)), linkFault: error.message };
+    if ((await core.modelsIn(file)).includes(linkedModel)) throw error;
+    return { ...(await core.open(file, { target, sideFiles })), linkFault: error.message };
   }
 }
 
@@ -207,15 +207,15 @@ function giveWaitingRules(): void {
 }
 
 /** Adds what there is to say of the files to what there is to say of the model. */
-function withRemarks(notice: Notice | null, linked: Linked, caveat?: string | null): Notice | null {
+function withRemarks(notice: Notice | null, linked: LinkedFiles, caveat?: string | null): Notice | null {
   const remarks = [notice, sideFileNotice({ ...linked, taken: [] })];
   if (caveat) remarks.push({ tone: 'warning', title: 'The file may hold more models', lines: [caveat] });
   const [first, ...rest] = remarks.filter((remark) => remark !== null);
   return first ? { ...first, lines: [first, ...rest].flatMap((remark) => remark.lines) } : null;
 }
 
-function prepareSpareAfter({ stage }: Session): (() => void) | undefined {
-  if (!stage.painted.value) return;
-  const timer = setTimeout(prepareSpare, SPARE_DELAY_MS);
+function prepareStandbyCoreAfter({ display }: Session): (() => void) | undefined {
+  if (!display.painted.value) return;
+  const timer = setTimeout(prepareStandbyCore, STANDBY_DELAY_MS);
   return () => clearTimeout(timer);
 }

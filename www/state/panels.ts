@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
-import type { TabName } from '../drawer/tabs';
-import type { Tint } from '../graph/tint';
+import type { TabName } from '../app/workspace/tabs';
+import type { Tint } from '../canvas/tint';
 
 /** Narrower than this, the sidebar covers the graph, so it starts closed. Matches workspace.css. */
 export const WIDE = '(min-width: 860px)';

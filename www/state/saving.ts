@@ -1,9 +1,8 @@
 import { computed, signal } from '@preact/signals';
-import type { CoreApi } from '../core/client';
+import type { Cut, ModelApi } from '../lib';
 import { cutLabel, stemAt } from '../ui/fileNames';
 import { saveAs } from '../ui/saveAs';
-import { counted, grouped } from '../ui/text';
-import type { Cut } from '../wasm/fuselens';
+import { formatNumber, pluralize } from '../ui/text';
 import type { Notice, Session } from './session';
 
 /** A save, from the click until the browser has the file. */
@@ -16,7 +15,7 @@ export class Saving {
   #refusal: Notice | null = null;
 
   constructor(
-    private readonly api: CoreApi,
+    private readonly api: ModelApi,
     private readonly session: Session,
   ) {}
 
@@ -93,11 +92,11 @@ export class Saving {
       await search.advance(this.api, step + 1);
     const [found, isSettled] = [search.steps.value.length, search.isSettled.value];
     if (isSettled && found === step) return null;
-    const start = step === 0 ? 'It is the model before any step' : `It stops at step ${grouped(step)}`;
+    const start = step === 0 ? 'It is the model before any step' : `It stops at step ${formatNumber(step)}`;
     const line =
       found === step
         ? `${start}, and there may be more, since the search for steps has not ended`
-        : `${start}, so it leaves out ${isSettled ? '' : 'at least '}${counted(found - step, 'step')}`;
+        : `${start}, so it leaves out ${isSettled ? '' : 'at least '}${pluralize(found - step, 'step')}`;
     // The later steps may remove a tensor of the cut, so the user sees the part again before it is saved.
     const run = (): void => {
       this.session.notice.value = null;

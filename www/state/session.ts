@@ -1,18 +1,26 @@
 import { batch, computed, effect, type Signal, signal } from '@preact/signals';
-import { type CoreApi, isRefusal } from '../core/client';
-import { CutChoice } from '../cut/choice';
-import type { Selection } from '../graph/selection';
-import type { Finding, Findings, ModelInput, Overview, PassInfo, Scene, Survey } from '../wasm/fuselens';
+import type { Selection } from '../canvas/selection';
+import { CutChoice } from '../features/cut/choice';
+import {
+  type Core,
+  type Finding,
+  type Findings,
+  isRefusal,
+  type OpenedModel,
+  type Overview,
+  type PassInfo,
+  type Survey,
+} from '../lib';
 import { Agenda } from './agenda';
 import { Assumptions } from './assumptions';
+import { CallPath } from './callPath';
+import { Display } from './display';
 import { isDetailsOpen } from './panels';
-import { Questions } from './questions';
-import { Rewrites } from './rewrites';
+import { Queries } from './queries';
 import { Saving } from './saving';
-import { type Choices, StepSearch } from './search';
-import { Stage } from './stage';
+import { Skips } from './skips';
+import { type PassSettings, StepSearch } from './stepSearch';
 import { Timeline } from './timeline';
-import { Trail } from './trail';
 
 export interface Notice {
   tone: 'info' | 'warning' | 'error';
@@ -22,15 +30,8 @@ export interface Notice {
   action?: { label: string; run(): void };
 }
 
-export interface Opened {
-  name: string;
-  stem: string;
-  sourceEnding: string;
-  overview: Overview;
-  passes: PassInfo[];
-  inputs: ModelInput[];
-  settings: Choices;
-}
+/** What an open model is called on the page, and in the names of its downloads. */
+type Names = Pick<Session, 'name' | 'stem' | 'sourceEnding'>;
 
 const PLAY_PAUSE_MS = 1100;
 
@@ -44,20 +45,20 @@ export class Session {
   readonly overview: Overview;
   readonly passes: readonly PassInfo[];
   /** As ticked, which the search may not have taken up yet. */
-  readonly settings: Signal<Choices>;
+  readonly settings: Signal<PassSettings>;
   readonly search: Signal<StepSearch>;
   readonly timeline: Timeline;
-  readonly stage: Stage;
+  readonly display: Display;
   readonly assumptions: Assumptions;
-  readonly rewrites = new Rewrites(this);
+  readonly skips = new Skips(this);
   readonly saving: Saving;
-  readonly questions: Questions;
-  readonly trail = new Trail();
+  readonly queries: Queries;
+  readonly callPath = new CallPath();
   readonly cut = new CutChoice();
   /** Of step 0. Null until the worker has had time for it. */
   readonly survey = signal<Survey | null>(null);
-  /** The problems of the stage's `edition`, which may trail the one that is drawn. */
-  readonly findings = signal<(Findings & { edition: number }) | null>(null);
+  /** The problems of the stage's `revision`, which may trail the one that is drawn. */
+  readonly findings = signal<(Findings & { revision: number }) | null>(null);
   /** Those of the subgraph that is drawn. */
   readonly problemsHere = computed(() => {
     const subgraph = this.drawnSubgraph.value;
@@ -66,13 +67,13 @@ export class Session {
   readonly chosenProblem = signal<Finding | null>(null);
   readonly notice = signal<Notice | null>(null);
   readonly isPlaying = signal(false);
-  readonly drawnSubgraph = computed(() => this.stage.frame.value?.subgraph ?? 0);
-  readonly #firstSettings: Choices;
+  readonly drawnSubgraph = computed(() => this.display.frame.value?.subgraph ?? 0);
+  readonly #firstSettings: PassSettings;
   readonly #disposers: (() => void)[];
 
   constructor(
-    private readonly api: CoreApi,
-    { name, stem, sourceEnding, overview, passes, inputs, settings }: Opened,
+    readonly core: Core,
+    { api, name, stem, sourceEnding, overview, passes, inputs, settings }: Names & OpenedModel,
     onCrash: (error: unknown) => void,
   ) {
     this.name = name;
@@ -84,8 +85,8 @@ export class Session {
     this.settings = signal(settings);
     this.search = signal(new StepSearch(settings));
     this.timeline = new Timeline(this.search);
-    this.stage = new Stage(api, overview);
-    this.questions = new Questions(api);
+    this.display = new Display(api, overview);
+    this.queries = new Queries(api);
     this.saving = new Saving(api, this);
     this.assumptions = new Assumptions(api, (notice) => {
       this.notice.value = notice;
@@ -111,7 +112,7 @@ export class Session {
   /** The model stays open while something else is on screen. */
   leaveScreen(): void {
     this.isPlaying.value = false;
-    this.stage.painted.value = null;
+    this.display.painted.value = null;
   }
 
   /** Whether the user has changed the target, the passes, the skipped steps or a size. */
@@ -126,7 +127,7 @@ export class Session {
   }
 
   /** The steps are found again, and the view keeps its place among them unless it is given a `step`. */
-  change(changes: Partial<Choices>, step?: number): void {
+  change(changes: Partial<PassSettings>, step?: number): void {
     batch(() => {
       this.isPlaying.value = false;
       this.settings.value = { ...this.settings.value, ...changes };
@@ -145,7 +146,7 @@ export class Session {
 
   /** Opens a subgraph that a node of the drawn one runs. */
   enter(callee: number, node: number): void {
-    this.trail.enter(callee, this.drawnSubgraph.value, node);
+    this.callPath.enter(callee, this.drawnSubgraph.value, node);
     this.navigate((timeline) => timeline.showSubgraph(callee));
   }
 
@@ -175,13 +176,7 @@ export class Session {
 
   /** Weights are read when they are needed, so a file that has changed would mix two models. */
   confirmUnchanged(): void {
-    this.questions
-      .ask('confirmUnchanged', [])
-      .catch((error) => this.report(`${this.name} has changed`, error));
-  }
-
-  example(pass: string): Promise<Scene> {
-    return this.api.example(pass);
+    this.queries.ask('confirmUnchanged', []).catch((error) => this.report(`${this.name} has changed`, error));
   }
 
   /** Stops finding and checking steps. A view that waits for the search goes to the last step found. */
@@ -202,7 +197,7 @@ export class Session {
   #play(): (() => void) | undefined {
     if (!this.isPlaying.value) return;
     if (this.timeline.isAtEnd.value) this.isPlaying.value = false;
-    else if (this.stage.painted.value?.step === this.timeline.step.value) {
+    else if (this.display.painted.value?.step === this.timeline.step.value) {
       const timer = setTimeout(() => this.timeline.move(1), PLAY_PAUSE_MS);
       return () => clearTimeout(timer);
     }

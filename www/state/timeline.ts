@@ -1,7 +1,7 @@
 import { computed, type ReadonlySignal, signal, untracked } from '@preact/signals';
-import type { View } from '../core/worker';
-import type { Selection } from '../graph/selection';
-import type { StepSearch } from './search';
+import type { Selection } from '../canvas/selection';
+import type { View } from '../lib';
+import type { StepSearch } from './stepSearch';
 
 /** Where the user asked to go. It may lie beyond the steps found so far. */
 interface Goal {

@@ -2,7 +2,7 @@ import { type Signal, useSignal } from '@preact/signals';
 import { useLayoutEffect } from 'preact/hooks';
 
 /** Sets a flag after a while. Gives the function that calls this off. */
-export function raiseAfter(flag: Signal<boolean>, ms: number): () => void {
+export function setTrueAfter(flag: Signal<boolean>, ms: number): () => void {
   const timer = setTimeout(() => {
     flag.value = true;
   }, ms);
@@ -14,7 +14,7 @@ export function useHasLasted(holds: boolean, ms: number): boolean {
   const hasLasted = useSignal(false);
   useLayoutEffect(() => {
     hasLasted.value = false;
-    return holds ? raiseAfter(hasLasted, ms) : undefined;
+    return holds ? setTrueAfter(hasLasted, ms) : undefined;
   }, [holds, ms]);
   return hasLasted.value && holds;
 }

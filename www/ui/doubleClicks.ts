@@ -4,7 +4,7 @@ const ACTS_ONCE = '[data-once]';
  * Makes a button with the attribute `data-once` act once for a double click, or for an Enter that is held down. The
  * second click is dropped wherever it lands, since the first may have moved another button under the pointer.
  */
-export function dropRepeatedClicks(): void {
+export function ignoreRepeatedClicks(): void {
   let hasActed = false;
   const onClick = (event: MouseEvent): void => {
     if (event.detail <= 1)

@@ -1,5 +1,5 @@
 // The names of downloads. Each says what the file holds, so that different things do not share a name.
-import type { Cut, Origin } from '../wasm/fuselens';
+import type { Cut, Origin } from '../lib';
 
 /** File systems allow 255 bytes, and a browser may add a number. */
 const LONGEST_NAME = 180;

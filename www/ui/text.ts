@@ -1,30 +1,30 @@
-import type { Format } from '../wasm/fuselens';
+import type { Format } from '../lib';
 
 export const FORMAT_NAMES: Record<Format, string> = { tflite: 'TFLite', circle: 'Circle' };
 
 const numbers = new Intl.NumberFormat('en');
 
-export function grouped(number: number): string {
+export function formatNumber(number: number): string {
   return numbers.format(number);
 }
 
 /** `646`, `2.3k`, `25k`. */
-export function brief(number: number): string {
+export function formatCompact(number: number): string {
   return number < 1000 ? String(number) : `${Number((number / 1000).toFixed(number < 9950 ? 1 : 0))}k`;
 }
 
 /** `1 step`, `1,024 steps`. */
-export function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+export function pluralize(count: number, noun: string): string {
+  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** `t23` or `op23`, and `1:t23` outside the main subgraph. Search and the command's flags take them. */
-export function reference(kind: 't' | 'op', id: number, subgraph = 0): string {
+export function formatId(kind: 't' | 'op', id: number, subgraph = 0): string {
   return `${subgraph === 0 ? '' : `${subgraph}:`}${kind}${id}`;
 }
 
 /** `512 kB`, `1.2 GB`. */
-export function byteSize(bytes: number): string {
+export function formatBytes(bytes: number): string {
   if (bytes < 999_500) return `${Math.round(bytes / 1e3)} kB`;
   return bytes < 999_950_000 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(2)} GB`;
 }

@@ -1,4 +1,4 @@
-//! A scene as a standalone SVG file that looks like the page's canvas, which `www/graph/paint/` draws.
+//! A scene as a standalone SVG file that looks like the page's canvas, which `www/canvas/paint/` draws.
 
 mod bands;
 mod crop;

@@ -105,7 +105,7 @@ fn a_long_name_is_cut() {
 
 #[test]
 fn the_colours_are_the_page_s() {
-    let sheets = [include_str!("../../../www/theme.css"), include_str!("../../../www/graph/graph.css")];
+    let sheets = [include_str!("../../../www/ui/theme.css"), include_str!("../../../www/canvas/graph.css")];
     // A sheet sets a property first for the light theme, and may set it again for the dark one.
     let value = |property: &str, theme: usize| {
         let lines = sheets.iter().flat_map(|sheet| sheet.lines());

@@ -1,0 +1,62 @@
+import { useSignal } from '@preact/signals';
+import { createRef } from 'preact';
+import { receiveFiles } from '../state/incomingFiles';
+import { refuseFolder } from '../state/opening';
+import { useKeys } from '../ui/keys';
+import { useWindowEvent } from '../ui/useWindowEvent';
+
+const input = createRef<HTMLInputElement>();
+
+export function pickFile(): void {
+  input.current?.click();
+}
+
+const holdsFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
+
+/** Takes a model, its side files and rules from the picker, from Ctrl+O, or from a drop anywhere in the window. */
+export function FileInput() {
+  // Crossing into a child fires its enter before its parent's leave, so only a count tells inside from outside.
+  const dragDepth = useSignal(0);
+
+  useWindowEvent('dragenter', (event) => {
+    if (holdsFiles(event)) dragDepth.value += 1;
+  });
+  useWindowEvent('dragleave', () => {
+    dragDepth.value = Math.max(dragDepth.value - 1, 0);
+  });
+  useWindowEvent('dragover', (event) => {
+    if (holdsFiles(event)) event.preventDefault();
+  });
+  useWindowEvent('drop', (event) => {
+    dragDepth.value = 0;
+    const files = [...(event.dataTransfer?.files ?? [])];
+    if (files.length === 0) return;
+    event.preventDefault();
+    const entries = [...(event.dataTransfer?.items ?? [])].map((item) => item.webkitGetAsEntry());
+    const folder = entries.find((entry) => entry?.isDirectory);
+    if (folder) refuseFolder(folder.name);
+    else void receiveFiles(files);
+  });
+  useKeys({ open: pickFile });
+
+  function onChange({ currentTarget }: { currentTarget: HTMLInputElement }): void {
+    void receiveFiles([...(currentTarget.files ?? [])]);
+    // Otherwise picking the same file again is no change.
+    currentTarget.value = '';
+  }
+
+  return (
+    <>
+      <input
+        ref={input}
+        id="model-file"
+        type="file"
+        aria-label="Model file"
+        multiple
+        hidden
+        onChange={onChange}
+      />
+      {dragDepth.value > 0 && <div class="drop-overlay">Drop to open</div>}
+    </>
+  );
+}

@@ -1,0 +1,148 @@
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Finding, Scene, SceneMode } from '../lib';
+import { handleKey, useKeys } from '../ui/keys';
+import { breadcrumbRoom } from './bands';
+import type { Bounds } from './bounds';
+import { ChangeTour } from './ChangeTour';
+import { ZOOM_STEP } from './gestures';
+import { Minimap } from './Minimap';
+import { graphOnScreen } from './onScreen';
+import type { Undimmed } from './paint/dimming';
+import type { Focus, Selection } from './selection';
+import { TraceMarkers } from './TraceMarkers';
+import type { Tint } from './tint';
+import { Viewer } from './viewer';
+import { viewKeys } from './viewKeys';
+import { WalkGuide } from './walk/WalkGuide';
+import { Walker } from './walk/walker';
+import './graph.css';
+
+export type { Focus, Selection };
+
+export interface GraphViewProps {
+  scene: Scene;
+  /** Ids last within a subgraph, so only there can the camera keep its place from one scene to the next. */
+  subgraph?: number;
+  /** Of the panes, if not the usual ones. */
+  titles?: readonly string[];
+  hasMinimap?: boolean;
+  selection: Selection | null;
+  problems: readonly Finding[];
+  /** The part that a cut keeps. The rest is veiled. */
+  kept?: Undimmed;
+  tint?: Tint | null;
+  onSelect?(selection: Selection | null): void;
+  /** A selection made in passing, by the arrow keys. */
+  onWalk?(selection: Selection | null): void;
+  /** A click on the row of a node that names a subgraph. */
+  onEnter?(callee: number, node: number): void;
+  /** A click on a closed group or on an open one's title. `isOpen` is the state that it asks for. */
+  onFold?(group: number, isOpen: boolean): void;
+  /** Where the camera goes when this or the scene changes. A new object moves it again. */
+  focus: Focus;
+  /** Called once for each scene. */
+  onPainted?(): void;
+}
+
+const TITLES: Record<SceneMode, string[]> = {
+  single: [],
+  step: ['Before', 'After'],
+  inference: ['Stored', 'Inferred'],
+};
+
+export function GraphView(props: GraphViewProps) {
+  const { scene, subgraph = 0, selection, focus, problems, titles = TITLES[scene.mode] } = props;
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const [viewer, setViewer] = useState<Viewer | null>(null);
+  const latest = useRef(props);
+  const shown = useRef<Pick<GraphViewProps, 'scene' | 'focus'> | null>(null);
+  latest.current = props;
+  const walker = useMemo(() => viewer && new Walker(viewer, () => latest.current), [viewer]);
+  useKeys(props.hasMinimap ? { focusGraph: () => canvas.current?.focus() } : {});
+
+  useLayoutEffect(() => {
+    if (!canvas.current) return;
+    const current = viewer ?? new Viewer(canvas.current, scene, () => latest.current);
+    setViewer(current);
+    const isNewScene = shown.current?.scene !== scene;
+    current.show(scene, subgraph, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
+    current.flag(problems);
+    current.dimAllBut(props.kept);
+    current.tint = props.tint ?? null;
+    current.paint();
+    shown.current = { scene, focus };
+    const rendered = current.rendered.peek();
+    if (rendered) walker?.onPicture(rendered.picture);
+    if (isNewScene) latest.current.onPainted?.();
+  }, [scene, selection, focus, problems, props.kept, props.tint]);
+  useLayoutEffect(() => () => viewer?.dispose(), [viewer]);
+  useLayoutEffect(() => {
+    if (!viewer || !props.hasMinimap) return;
+    graphOnScreen.value = { viewer, titles: [...titles] };
+    return () => {
+      if (graphOnScreen.peek()?.viewer === viewer) graphOnScreen.value = null;
+    };
+  }, [viewer, JSON.stringify(titles)]);
+
+  const endWalk = (): void => walker?.end();
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (viewer) handleKey(event, { ...viewKeys(viewer, endWalk), ...walker?.keys });
+  };
+  // The marker goes away, and would take the keyboard's focus with it.
+  const visit = (place: Bounds): void => {
+    canvas.current?.focus();
+    viewer?.visit(place);
+  };
+
+  return (
+    <div class="graph">
+      {titles.length > 0 && (
+        <div class="graph-titles">
+          {titles.map((title, pane) => (
+            <h2 key={pane}>{title}</h2>
+          ))}
+        </div>
+      )}
+      <div
+        key="panes"
+        class={`graph-panes graph-${scene.mode}`}
+        style={{ '--breadcrumb': `${breadcrumbRoom(scene)}px` }}
+      >
+        {/* biome-ignore lint/a11y/noInteractiveElementToNoninteractiveRole: only this role gets the arrow keys past a screen reader */}
+        <canvas
+          ref={canvas}
+          role="application"
+          tabIndex={0}
+          aria-label="The graph. Up and down walk along its edges, and a question mark lists the keys."
+          onKeyDown={onKeyDown}
+          onPointerDown={endWalk}
+          onBlur={endWalk}
+        />
+        {scene.nodeIds.length === 0 && <p class="graph-empty">This subgraph is empty.</p>}
+        {viewer && <TraceMarkers viewer={viewer} onVisit={visit} />}
+        {viewer && focus === 'change' && <ChangeTour viewer={viewer} />}
+        {viewer && walker && <WalkGuide viewer={viewer} walker={walker} titles={titles} />}
+        {viewer && props.hasMinimap && <Minimap viewer={viewer} />}
+      </div>
+      <div class="graph-zoom">
+        <ZoomButton label="Zoom in" path="M3.5 8h9M8 3.5v9" onClick={() => viewer?.zoomBy(ZOOM_STEP)} />
+        <ZoomButton label="Zoom out" path="M3.5 8h9" onClick={() => viewer?.zoomBy(1 / ZOOM_STEP)} />
+        <ZoomButton
+          label="Zoom to fit"
+          path="M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3"
+          onClick={() => viewer?.fit()}
+        />
+      </div>
+    </div>
+  );
+}
+
+function ZoomButton({ label, path, onClick }: { label: string; path: string; onClick: () => void }) {
+  return (
+    <button type="button" class="icon-button" aria-label={label} title={label} onClick={onClick}>
+      <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+        <path d={path} />
+      </svg>
+    </button>
+  );
+}

@@ -1,0 +1,96 @@
+// From far away: nodes are bars of their colour, and whatever changed or is selected stays large enough to find.
+import type { Severity } from '../../lib';
+import type { Bounds } from '../bounds';
+import { isInPane, subjectKind } from '../picture';
+import { paintFlag } from './flags';
+import { heatColour } from './heat';
+import { type Painter, paintedArea } from './painter';
+
+const LEAST_BAR_HEIGHT = 1.5;
+const MARK_OUTSET = 3;
+const TRACE_OUTSET = 1.5;
+const UNTRACED_ALPHA = 0.3;
+const FLAG_SPACING = 14;
+const BAR_COLOURS = { node: null, tensor: 'line', group: 'map' } as const;
+
+type Box = [x: number, y: number, width: number, height: number];
+
+/** Paints in screen pixels. */
+export function paintOverview(painter: Painter): void {
+  const { context, picture, theme, side, zoom, zoomX } = painter;
+  // A bar is too small for an outline to set it apart, so the rest steps back.
+  context.globalAlpha = painter.traced.size > 0 ? UNTRACED_ALPHA : 1;
+  for (const node of picture.nodes.sample(paintedArea(painter), LEAST_BAR_HEIGHT / zoom, 16 / zoomX)) {
+    const look = picture.nodeLook(node);
+    if (!isInPane(look, side)) continue;
+    context.fillStyle = heatColour(painter, node) ?? theme(BAR_COLOURS[subjectKind(look.kind)] ?? look.kind);
+    context.fillRect(...onScreen(painter, picture.nodes.bounds(node), 0));
+  }
+  context.globalAlpha = 1;
+
+  let lastTop = Number.NEGATIVE_INFINITY;
+  context.fillStyle = theme('changed');
+  for (const label of picture.changes.labels) {
+    const bounds = picture.labels.bounds(label);
+    if (Math.abs(bounds.top - lastTop) * zoom < 2 || !isInView(painter, bounds)) continue;
+    lastTop = bounds.top;
+    context.fillRect(...onScreen(painter, bounds, 0));
+  }
+
+  context.fillStyle = theme('selected');
+  for (const [, box] of spaced(painter, painter.traced, TRACE_OUTSET)) context.fillRect(...box);
+  context.lineWidth = 2;
+  for (const nodes of [picture.changes.nodes, painter.selected.nodes]) {
+    for (const [node, box] of spaced(painter, nodes, MARK_OUTSET)) {
+      const { status } = picture.nodeLook(node);
+      context.strokeStyle = theme(
+        status === 'same' || painter.selected.nodes.has(node) ? 'selected' : status,
+      );
+      context.setLineDash(status === 'removed' ? [4, 2] : []);
+      context.strokeRect(...box);
+    }
+  }
+  context.setLineDash([]);
+  paintFlags(painter);
+}
+
+/** Those in view with their boxes on screen, less any that would hide behind the one before. */
+function spaced(painter: Painter, nodes: Iterable<number>, outset: number): [number, Box][] {
+  const kept: [number, Box][] = [];
+  let lastTop = Number.NEGATIVE_INFINITY;
+  for (const node of nodes) {
+    const bounds = painter.picture.nodes.bounds(node);
+    if (!isInView(painter, bounds) || !isInPane(painter.picture.nodeLook(node), painter.side)) continue;
+    const isSliver = (bounds.bottom - bounds.top) * painter.zoom < LEAST_BAR_HEIGHT;
+    if (isSliver && bounds.top !== lastTop && Math.abs(bounds.top - lastTop) * painter.zoom < 2) continue;
+    lastTop = bounds.top;
+    kept.push([node, onScreen(painter, bounds, outset)]);
+  }
+  return kept;
+}
+
+/** One in each small square of the screen, where an error wins. */
+function paintFlags(painter: Painter): void {
+  const squares = new Map<string, [Severity, number, number]>();
+  for (const [node, severity] of painter.flags) {
+    const bounds = painter.picture.nodes.bounds(node);
+    if (!isInView(painter, bounds) || !isInPane(painter.picture.nodeLook(node), painter.side)) continue;
+    const [x, y, width] = onScreen(painter, bounds, 0);
+    const square = `${Math.round((x + width) / FLAG_SPACING)} ${Math.round(y / FLAG_SPACING)}`;
+    if (squares.get(square)?.[0] !== 'error') squares.set(square, [severity, x + width, y]);
+  }
+  for (const flag of squares.values()) paintFlag(painter, ...flag);
+}
+
+function isInView({ view }: Painter, bounds: Bounds): boolean {
+  return bounds.bottom >= view.top && bounds.top <= view.bottom;
+}
+
+function onScreen({ view, zoom, zoomX }: Painter, bounds: Bounds, outset: number): Box {
+  return [
+    (bounds.left - view.left) * zoomX - outset,
+    (bounds.top - view.top) * zoom - outset,
+    Math.max((bounds.right - bounds.left) * zoomX, 1) + 2 * outset,
+    Math.max((bounds.bottom - bounds.top) * zoom, LEAST_BAR_HEIGHT) + 2 * outset,
+  ];
+}

@@ -1,0 +1,50 @@
+import type { Bounds } from '../bounds';
+import type { Size } from '../camera';
+import type { Flags } from '../flags';
+import type { Parts, Picture } from '../picture';
+import type { Side, Target } from '../selection';
+import type { Theme } from '../theme';
+import type { Tint } from '../tint';
+import type { UndimmedCards } from './dimming';
+import type { TextWriter } from './textWriter';
+
+export type Marks = { [Part in keyof Parts]: Set<number> };
+
+/**
+ * What painting one pane needs. The context counts from the corner of `view`, since a canvas keeps too few
+ * digits for the coordinates of a tall scene.
+ */
+export interface Painter {
+  context: CanvasRenderingContext2D;
+  textWriter: TextWriter;
+  theme: Theme;
+  picture: Picture;
+  side: Side;
+  pane: Size;
+  view: Bounds;
+  zoom: number;
+  zoomX: number;
+  selected: Marks;
+  hover: Target | null;
+  hovered: Marks;
+  /** The nodes at the ends of the selected tensor. */
+  traced: ReadonlySet<number>;
+  blocker: Parts;
+  undimmed?: UndimmedCards;
+  flags: Flags;
+  tint: Tint | null;
+}
+
+export function toMarks({ nodes, rows, edges, labels }: Parts): Marks {
+  return { nodes: new Set(nodes), rows: new Set(rows), edges: new Set(edges), labels: new Set(labels) };
+}
+
+/** Smaller text is a smudge. */
+export function isLegible(painter: Painter, fontSize: number): boolean {
+  return fontSize * painter.zoom >= 4;
+}
+
+/** The view, and enough around it for outlines and badges that reach in. */
+export function paintedArea({ view }: Painter): Bounds {
+  return { left: view.left - 16, top: view.top - 16, right: view.right + 16, bottom: view.bottom + 16 };
+}

@@ -1,0 +1,36 @@
+import { useMemo } from 'preact/hooks';
+import type { Session } from '../../state/session';
+import { Breakable } from '../../ui/Breakable';
+import { Link, Rows } from '../../ui/details/parts';
+import { BugTag, RemedyButton } from './parts';
+
+/** The rewrites that nearly applied to an operator of the subgraph that is drawn. */
+export function NearMisses({ node, session }: { node: number; session: Session }) {
+  const { frame, selection } = session.display;
+  const all = session.search.value.misses.value;
+  const subgraph = frame.value?.subgraph;
+  const misses = useMemo(
+    () =>
+      (all ?? []).filter(
+        ({ blocked, operators }) => blocked.subgraph === subgraph && operators.includes(node),
+      ),
+    [all, subgraph, node],
+  );
+  return (
+    <Rows title="Nearly applied" items={misses}>
+      {({ blocked }) => (
+        <div class="near-miss" aria-current={selection.value?.blocker === blocked.culprit}>
+          <div class="entry-head">
+            <strong>{blocked.pass}</strong>
+            <BugTag blocked={blocked} />
+          </div>
+          <p>
+            <Breakable text={blocked.reason} />
+          </p>
+          <Link onClick={() => session.skips.showBlocker(blocked, node)}>Show what is in the way</Link>
+          <RemedyButton alike={[blocked]} session={session} />
+        </div>
+      )}
+    </Rows>
+  );
+}

@@ -1,0 +1,171 @@
+import { batch, computed, signal } from '@preact/signals';
+import type { Focus, Selection, Side } from '../../canvas/selection';
+import {
+  type ComparedScene,
+  type ComparisonApi,
+  type ComparisonView,
+  type Details,
+  type Difference,
+  isRefusal,
+  type Origin,
+} from '../../lib';
+import { comparisonState, type ModelFile } from '../../state/comparison';
+import { takeCore } from '../../state/cores';
+import { subjectOf } from '../../state/groups';
+
+/** An operator or a tensor, by its number in the file of one side. */
+export interface ModelItem {
+  side: Side;
+  subgraph: number;
+  kind: Selection['kind'];
+  id: number;
+}
+
+export const INDEX = { before: 0, after: 1 } as const;
+
+/** Where a difference shows on a side, if it does. */
+function itemOf(difference: Difference, side: Side): ModelItem | null {
+  const place = side === 'before' ? difference.a : difference.b;
+  if (!place || difference.part === 'subgraph') return null;
+  const kind = difference.part === 'operator' ? 'node' : 'tensor';
+  return { side, subgraph: place.subgraph, kind, id: place.index };
+}
+
+/** Two models in a worker of their own, and what the user is looking at. */
+export class Comparison {
+  readonly view = signal<ComparisonView | null>(null);
+  readonly failure = signal<{ title: string; cause: string } | null>(null);
+  /** Of the models that have opened. */
+  readonly origins = signal<readonly Origin[]>([]);
+  /** `pair` indexes the view's subgraphs. */
+  readonly frame = signal<(ComparedScene & { pair: number }) | null>(null);
+  /** By the scene's ids. */
+  readonly selection = signal<Selection | null>(null);
+  readonly focus = signal<Focus>('start');
+  readonly details = signal<Details | null>(null);
+  /** Indexes the view's differences. */
+  readonly chosen = signal<number | null>(null);
+  /** The chosen difference, while the selection is on it or it has no place. */
+  readonly described = signal<Difference | null>(null);
+  readonly differences = computed(() => this.view.value?.differences ?? []);
+  readonly #core = takeCore();
+  /** Set before `view` is. */
+  api!: ComparisonApi;
+  /** Counts what the user has asked for, so that only the last is shown. */
+  #turn = 0;
+
+  constructor(readonly files: readonly [ModelFile, ModelFile]) {
+    this.#core.died.catch((error) => this.#fail(error));
+    void this.#start();
+  }
+
+  close(): void {
+    this.#core.stop();
+  }
+
+  choose(index: number): void {
+    const difference = this.differences.value[index];
+    if (!difference) return;
+    this.chosen.value = index;
+    const side = difference.b ? 'after' : 'before';
+    const place = difference.b ?? difference.a;
+    const pair = place ? this.#pairOf(side, place.subgraph) : (this.frame.value?.pair ?? 0);
+    this.#go(pair, itemOf(difference, side), true, difference);
+  }
+
+  move(by: number): void {
+    this.choose((this.chosen.value ?? -1) + by);
+  }
+
+  showPair(pair: number): void {
+    this.#go(pair, null, true);
+  }
+
+  showSubgraph(side: Side, subgraph: number): void {
+    this.showPair(this.#pairOf(side, subgraph));
+  }
+
+  reveal(item: ModelItem): void {
+    this.#go(this.#pairOf(item.side, item.subgraph), item, true);
+  }
+
+  /** Leaves the camera where it is. */
+  select(selection: Selection | null): void {
+    this.#go(this.frame.value?.pair ?? 0, selection && this.itemAt(selection), false);
+  }
+
+  /** What a selection stands for on its side, if that has it. */
+  itemAt({ side, kind, id }: Selection): ModelItem | null {
+    const frame = this.frame.value;
+    const subgraph = frame && this.view.value?.subgraphs[frame.pair][INDEX[side]];
+    if (!frame || typeof subgraph !== 'number') return null;
+    if (side === 'before')
+      return id < frame.counts[kind === 'node' ? 0 : 1] ? { side, subgraph, kind, id } : null;
+    const own = frame[kind].indexOf(id);
+    return own < 0 ? null : { side, subgraph, kind, id: own };
+  }
+
+  async #start(): Promise<void> {
+    let title: string | undefined;
+    try {
+      this.api = (await this.#core.newComparison()).api;
+      const unused = new Set(this.files[0].others?.map(({ name }) => name));
+      for (const { name, blob, model, others = [] } of this.files) {
+        title = `Cannot open ${name}`;
+        const { origin, taken } = await this.api.add(blob, model, others);
+        this.origins.value = [...this.origins.value, origin];
+        for (const side of taken) unused.delete(side);
+      }
+      title = 'Cannot compare these models';
+      const view = await this.api.start();
+      for (const name of unused) view.not_compared.push(`${name}, since two models are compared at a time`);
+      this.view.value = view;
+      if (this.differences.value.some(({ part }) => part !== 'file')) this.choose(0);
+      else this.showPair(0);
+    } catch (error) {
+      this.#fail(error, title);
+    }
+  }
+
+  #pairOf(side: Side, subgraph: number): number {
+    return this.view.value?.subgraphs.findIndex((pair) => pair[INDEX[side]] === subgraph) ?? 0;
+  }
+
+  #go(pair: number, item: ModelItem | null, movesCamera: boolean, difference?: Difference): void {
+    const turn = ++this.#turn;
+    const show = async (): Promise<void> => {
+      const old = this.frame.value;
+      const frame = old?.pair === pair ? old : { ...(await this.api.scene(pair)), pair };
+      const details = item && (await this.api.details(item.side === 'after', item.subgraph, subjectOf(item)));
+      if (turn !== this.#turn) return;
+      const selection = item && {
+        kind: item.kind,
+        side: item.side,
+        id: item.side === 'after' ? frame[item.kind][item.id] : item.id,
+      };
+      const found = difference || !item ? -1 : this.#differenceAt(item);
+      batch(() => {
+        this.frame.value = frame;
+        this.selection.value = selection;
+        this.details.value = details ?? null;
+        this.described.value = difference ?? this.differences.value[found] ?? null;
+        if (found >= 0) this.chosen.value = found;
+        if (frame !== old || (movesCamera && selection)) this.focus.value = selection ?? 'start';
+      });
+    };
+    show().catch((error) => this.#fail(error));
+  }
+
+  #differenceAt({ side, subgraph, kind, id }: ModelItem): number {
+    return this.differences.value.findIndex((difference) => {
+      const item = itemOf(difference, side);
+      return item?.id === id && item.kind === kind && item.subgraph === subgraph;
+    });
+  }
+
+  #fail(error: unknown, title?: string): void {
+    const cause = error instanceof Error ? error.message : String(error);
+    this.failure.value = { title: (isRefusal(error) && title) || 'Fuselens stopped while comparing', cause };
+    comparisonState.value = 'failed';
+  }
+}

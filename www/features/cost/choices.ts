@@ -1,0 +1,31 @@
+// What the user has chosen in the tab, which lasts while it is closed.
+import { type Signal, signal } from '@preact/signals';
+import { MACS, type Measure } from './measures';
+
+export type CostView = 'operators' | 'types' | 'memory';
+
+export interface Sorting {
+  /** `order` is that of execution, or for types their count. */
+  by: Measure | 'order' | 'title';
+  isDescending: boolean;
+}
+
+export const costView = signal<CostView>('operators');
+export const sorting = signal<Sorting>({ by: MACS, isDescending: true });
+export const colouredBy = signal<Measure | null>(null);
+
+/** The user's numbers for symbols, by name. */
+export type SymbolValues = Record<string, number>;
+
+const statedByModel = new WeakMap<object, Signal<SymbolValues>>();
+
+export function symbolValuesOf(session: object): Signal<SymbolValues> {
+  const symbols = statedByModel.get(session) ?? signal({});
+  statedByModel.set(session, symbols);
+  return symbols;
+}
+
+/** As the core takes them. */
+export function symbolArguments(symbols: SymbolValues): [string[], Int32Array] {
+  return [Object.keys(symbols), Int32Array.from(Object.values(symbols))];
+}

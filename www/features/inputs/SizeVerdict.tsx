@@ -1,0 +1,31 @@
+import type { Session } from '../../state/session';
+import { ProblemNote } from '../../ui/ProblemNote';
+import './inputs.css';
+
+const bringIntoView = (element: HTMLElement | null): void => {
+  element?.scrollIntoView({ block: 'nearest' });
+};
+
+/** Why the model cannot run at the size given. */
+export function SizeFailure({ session }: { session: Session }) {
+  const findings = session.findings.value;
+  if (findings?.failure === undefined) return null;
+  return (
+    <div ref={bringIntoView} role="alert">
+      <ProblemNote problem={findings.problems[findings.failure]} session={session} />
+    </div>
+  );
+}
+
+/** What must hold of the named sizes of a subgraph's inputs, or of the numbers at which it fails. */
+export function Conditions({ session, subgraph }: { session: Session; subgraph: number }) {
+  const conditions = session.survey.value?.conditions[subgraph] ?? [];
+  if (conditions.length === 0) return null;
+  return (
+    <ul class="conditions" aria-label="Conditions">
+      {conditions.map((condition) => (
+        <li key={condition}>{condition}</li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,118 @@
+// Keeps the page's address a link to what is on screen, and follows Back and Forward.
+// See docs/reference/links.md.
+import { computed, effect, signal } from '@preact/signals';
+import { onDemand } from '../../state/onDemand';
+import { openUrl } from '../../state/opening';
+import { type OpenModel, openModel, screen, showOpenModel, showStart } from '../../state/screen';
+
+const VIEW_NAMES = [
+  'model',
+  'target',
+  'passes',
+  'skip',
+  'input',
+  'step',
+  'subgraph',
+  'panes',
+  'groups',
+  'select',
+] as const;
+
+export type Parameter = [name: (typeof VIEW_NAMES)[number], value: string];
+
+/** Browsers limit how often the address may change. */
+const IDLE_MS = 350;
+
+/** What an entry of the browser's history stands for. The start page's entries have no state. */
+const entryId = (): string | undefined => history.state?.id;
+
+/** Opens the model that the address names, and says whether there is one. */
+export function followAddress(): boolean {
+  const link = new URLSearchParams(location.search);
+  const url = link.get('url');
+  if (url) openUrl(url, { linkedModel: link.get('model') || undefined });
+  const first = screen.peek();
+  const linkId = first.kind === 'empty' ? undefined : first.id;
+  history.replaceState(linkId ? { id: linkId } : null, '');
+  effect(recordEntry);
+  addEventListener('popstate', followEntry);
+
+  // Until its view is shown, the link stays as it came, so that a reload tries again.
+  const isRestored = signal(!VIEW_NAMES.some((name) => link.has(name)));
+  const linked = computed(() => (openModel.value?.id === linkId ? openModel.value : null));
+  effect(() => {
+    const model = linked.value;
+    if (!model || isRestored.peek()) return;
+    onDemand(model.session, import('./restore'), async ({ restoreView }) => {
+      await restoreView(model, link);
+      isRestored.value = true;
+    });
+  });
+  effect(() => {
+    const now = screen.value;
+    if (now.kind === 'open' && now.url !== null && (now.id !== linkId || isRestored.value))
+      return writeWhenIdle(now);
+  });
+  return Boolean(url);
+}
+
+/** Going from the start page to a model, or the other way, adds an entry. Another model takes the entry over. */
+function recordEntry(): void {
+  const now = screen.value;
+  // A file of the user's has no address, so it needs no entry unless it opens.
+  if (now.kind === 'loading' && (now.url === null || now.bundle)) return;
+  const source = now.kind === 'empty' || (now.kind === 'failed' && now.url === null) ? undefined : now;
+  if (source?.id === entryId()) return;
+  const view: Parameter[] = source?.bundle ? [['model', source.bundle.chosen]] : [];
+  const method = source && entryId() ? 'replaceState' : 'pushState';
+  history[method](source ? { id: source.id } : null, '', addressOf(source?.url ?? null, view));
+}
+
+function followEntry(): void {
+  const model = openModel.peek();
+  const hasLink = Boolean(new URLSearchParams(location.search).get('url'));
+  if (model && model.id === entryId()) showOpenModel();
+  // A page that was loaded without a link may not reach other sites, so the link gets a page of its own.
+  else if (hasLink && !(model && holdsUnlinkedWork(model))) location.reload();
+  else {
+    history.replaceState(null, '', addressOf(null, []));
+    showStart();
+  }
+}
+
+/** Whether closing it would lose something that its own entry in the history cannot bring back. */
+function holdsUnlinkedWork({ url, session }: OpenModel): boolean {
+  const { assumptions, cut } = session;
+  return assumptions.hasRules.value || cut.ends.value !== null || (url === null && session.hasChoices());
+}
+
+function writeWhenIdle(model: OpenModel): () => void {
+  const { display, search } = model.session;
+  void [display.frame.value, display.selection.value, search.value];
+  const writing = new AbortController();
+  const timer = setTimeout(() => {
+    onDemand(model.session, import('./describe'), async ({ describeView }) => {
+      const parameters = await describeView(model, writing.signal);
+      if (!writing.signal.aborted) writeAddress(model, parameters);
+    });
+  }, IDLE_MS);
+  return () => {
+    clearTimeout(timer);
+    writing.abort();
+  };
+}
+
+export function writeAddress({ id, url }: OpenModel, view: Parameter[]): void {
+  const address = addressOf(url, view);
+  if (id === entryId() && address !== location.href) history.replaceState({ id }, '', address);
+}
+
+/** Parameters that are not ours stay. */
+function addressOf(url: string | null, view: Parameter[]): string {
+  const address = new URL(location.href);
+  for (const name of ['url', ...VIEW_NAMES]) address.searchParams.delete(name);
+  const all = [...(url === null ? [] : [['url', url], ...view]), ...address.searchParams];
+  // These three are legal in a query, and easier to read as they are.
+  address.search = String(new URLSearchParams(all)).replace(/%3A|%2C|%2F/g, decodeURIComponent);
+  return address.href;
+}

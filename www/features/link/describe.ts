@@ -1,0 +1,73 @@
+import { MOST_UNFOLDED_IN_STEPS } from '../../state/groups';
+import { type OpenModel, openModel } from '../../state/screen';
+import type { Session } from '../../state/session';
+import { type Parameter, writeAddress } from './address';
+import { formatInput, formatKey, formatPasses } from './syntax';
+
+/** What is on screen, without whatever is as it would be anyway. */
+export async function describeView(
+  { session, bundle }: OpenModel,
+  abortSignal?: AbortSignal,
+): Promise<Parameter[]> {
+  const { display, overview, passes: catalog } = session;
+  const frame = display.frame.value;
+  if (!frame) return bundle ? [['model', bundle.chosen]] : [];
+  const { step, since, subgraph, mode, folding } = frame;
+  const { settings, steps } = session.search.value;
+  const made = steps.value[step - 1];
+  const inputs = session.assumptions.inputs.value;
+  const parameters: Parameter[] = [];
+  const add = (name: Parameter[0], value: string | number, usual?: string | number): void => {
+    if (value !== usual) parameters.push([name, String(value)]);
+  };
+
+  if (bundle) add('model', bundle.chosen);
+  add('target', settings.target, overview.format);
+  add('passes', formatPasses(catalog, settings.passes), 'default');
+  for (const key of settings.skipped) add('skip', formatKey(key));
+  for (const input of inputs.filter(({ is_resized }) => is_resized))
+    add('input', `${formatInput(inputs, input)}:${input.shape.replaceAll('×', ',')}`);
+  if (made) add('step', `${step}:${formatKey(made.key)}`);
+  add('subgraph', subgraph, made?.subgraph ?? 0);
+  const panes = mode === 'single' ? 1 : since < step - 1 ? 'pass' : 2;
+  add('panes', panes, subgraph === made?.subgraph ? 2 : 1);
+  const foldsByItself = step > 0 && overview.subgraphs[subgraph].operators > MOST_UNFOLDED_IN_STEPS;
+  if (folding || foldsByItself) add('groups', folding ? 'on' : 'off');
+
+  const selection = display.selection.value;
+  if (!selection) return parameters;
+  const isBefore = mode === 'step' && selection.side === 'before';
+  const { kind, id } = selection;
+  const place = await session.queries.ask(
+    'placeName',
+    [subgraph, kind === 'node', id, isBefore],
+    abortSignal,
+  );
+  if (place) add('select', isBefore ? `before:${place}` : place);
+  return parameters;
+}
+
+export async function copyLink(session: Session): Promise<void> {
+  const { notice, assumptions, display } = session;
+  const model = openModel.value;
+  if (model?.session !== session) return;
+  if (model.url === null) {
+    const advice = 'Put the file on a web server, and add ?url= and its address to the address of this page';
+    notice.value = { tone: 'info', title: 'A link cannot hold a file from your computer', lines: [advice] };
+    return;
+  }
+  const parameters = await describeView(model);
+  writeAddress(model, parameters);
+  const lacks = [];
+  if (assumptions.hasRules.value)
+    lacks.push('It does not hold your rules for custom operators, so send those too');
+  if (display.selection.value && !parameters.some(([name]) => name === 'select'))
+    lacks.push('It does not hold the selection, which has no name of its own');
+  try {
+    await navigator.clipboard.writeText(location.href);
+    notice.value = { tone: lacks.length > 0 ? 'warning' : 'info', title: 'Link copied', lines: lacks };
+  } catch {
+    const lines = ['The address bar holds the same link', ...lacks];
+    notice.value = { tone: 'warning', title: 'The browser did not allow copying', lines };
+  }
+}

@@ -1,0 +1,89 @@
+import type { About, PortView } from '../../lib';
+import type { Session } from '../../state/session';
+import { useQuery } from '../../state/useQuery';
+import { Link, Rows, Section, ShowMoreList, Warnings } from '../../ui/details/parts';
+import { PortRow } from '../../ui/PortRow';
+import { FORMAT_NAMES, pluralize } from '../../ui/text';
+import { Attachments } from './Attachments';
+import { Entry, sizeOf } from './Entry';
+import { Operators, showOperator } from './Operators';
+import './overview.css';
+
+export default function OverviewTab({ session }: { session: Session }) {
+  const { value: about } = useQuery(session, 'about');
+  if (!about) return null;
+  return (
+    <div class="about">
+      <header>
+        <p>
+          <b>{headline(about, session.overview.operators)}</b>
+          {(session.display.frame.value?.step ?? 0) > 0 && <span class="tag">before any step</span>}
+        </p>
+        {about.description && <p class="muted">{about.description}</p>}
+      </header>
+      <div class="about-column">
+        <Rows title="Inputs" items={about.inputs}>
+          {portRow(session, 0)}
+        </Rows>
+        <Rows title="Outputs" items={about.outputs}>
+          {portRow(session, 0)}
+        </Rows>
+        <Rows title="Signatures" items={about.signatures}>
+          {({ key, subgraph, inputs, outputs }) => (
+            <details open={about.signatures.length === 1}>
+              <summary>
+                {key || 'Unnamed'} <span class="muted">subgraph {subgraph}</span>
+              </summary>
+              <div class="about-nested">
+                <p class="muted">Takes</p>
+                <ShowMoreList items={inputs}>{portRow(session, subgraph)}</ShowMoreList>
+                <p class="muted">Gives</p>
+                <ShowMoreList items={outputs}>{portRow(session, subgraph)}</ShowMoreList>
+              </div>
+            </details>
+          )}
+        </Rows>
+      </div>
+      <div class="about-column about-operators">
+        <Operators session={session} about={about} />
+      </div>
+      <div class="about-column">
+        {(about.attachments.length > 0 || about.attachments_error) && (
+          <Section title="Attached files">
+            <Warnings lines={about.attachments_error ? [about.attachments_error] : []} />
+            <Attachments session={session} files={about.attachments} />
+          </Section>
+        )}
+        <Rows title="Metadata" items={about.metadata}>
+          {({ name, content }) => <Entry name={name || 'Unnamed'} content={content} />}
+        </Rows>
+        <Rows title="Custom options" items={about.custom_options}>
+          {(options) => (
+            <Entry name={options.op} content={options.content}>
+              <Link onClick={() => showOperator(session, options)}>
+                {options.count > 1
+                  ? `Show the first of ${pluralize(options.count, 'operator')}`
+                  : 'Show the operator'}
+              </Link>
+            </Entry>
+          )}
+        </Rows>
+      </div>
+    </div>
+  );
+}
+
+function headline({ format, bytes, subgraphs }: About, operators: number): string {
+  return [
+    FORMAT_NAMES[format],
+    sizeOf(bytes),
+    pluralize(subgraphs, 'subgraph'),
+    pluralize(operators, 'operator'),
+  ].join(' · ');
+}
+
+function portRow(session: Session, subgraph: number) {
+  return (port: PortView) => (
+    <PortRow session={session} subgraph={subgraph} tensor={port.tensor} name={port.name} port={port} />
+  );
+}

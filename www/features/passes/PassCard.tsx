@@ -1,0 +1,51 @@
+import { useEffect, useState } from 'preact/hooks';
+import { GraphView } from '../../canvas/GraphView';
+import type { Finding, Scene } from '../../lib';
+import { explainedPass } from '../../state/panels';
+import type { Session } from '../../state/session';
+import { IconButton } from '../../ui/Icon';
+
+const NO_PROBLEMS: readonly Finding[] = [];
+/** The titles of the panes, and the camera's margins. */
+const FRAME_HEIGHT = 96;
+
+export function ExplainButton({ pass }: { pass: string }) {
+  const isOpen = explainedPass.value === pass;
+  const toggle = (): void => {
+    explainedPass.value = isOpen ? null : pass;
+  };
+  return <IconButton icon="info" label={`Explain ${pass}`} isExpanded={isOpen} onClick={toggle} />;
+}
+
+/** A pass's sentence, and what it does to its example. */
+export function PassCard({ session }: { session: Session }) {
+  const pass = session.passes.find(({ name }) => name === explainedPass.value);
+  if (!pass) return null;
+  const close = (): void => {
+    explainedPass.value = null;
+  };
+  return (
+    <section class="pass-card" aria-label={`About ${pass.name}`}>
+      <header>
+        <h2>{pass.name}</h2>
+        <span class="tag">example</span>
+        <span class="spacer" />
+        <IconButton icon="close" label="Close explanation" shortcut="Esc" onClick={close} />
+      </header>
+      <p>{pass.summary}</p>
+      <Example key={pass.name} pass={pass.name} session={session} />
+    </section>
+  );
+}
+
+function Example({ pass, session }: { pass: string; session: Session }) {
+  const [scene, setScene] = useState<Scene | Error | null>(null);
+  useEffect(() => void session.core.example(pass).then(setScene, setScene), [session, pass]);
+  if (scene instanceof Error) return <p class="muted">The example cannot be drawn: {scene.message}</p>;
+  if (!scene) return null;
+  return (
+    <div class="pass-example" style={{ height: `${scene.height + FRAME_HEIGHT}px` }}>
+      <GraphView scene={scene} selection={null} problems={NO_PROBLEMS} focus="whole" />
+    </div>
+  );
+}

@@ -1,0 +1,30 @@
+import type { Checks, Verdict } from '../../state/checks';
+import { Icon } from '../../ui/Icon';
+import { formatNumber } from '../../ui/text';
+
+/** How the results of the steps from `first` to `last` compared. */
+export function CheckNote({ checks, first, last }: { checks: Checks; first: number; last: number }) {
+  const verdict = verdictOfAll(checks, first, last);
+  const check = verdict?.check ?? 'pending';
+  return (
+    <span class="check" data-check={check} title={verdict?.check_note}>
+      {verdict && <Icon name={check === 'unchecked' ? 'warning' : 'tick'} />}
+      <span>{verdict?.check_note ?? (checks.isStopped.value ? 'not checked yet' : 'checking…')}</span>
+    </span>
+  );
+}
+
+/** Counts the verdicts of several steps. There is none until each has its own. */
+function verdictOfAll(checks: Checks, first: number, last: number): Verdict | undefined {
+  if (first === last) return checks.of(first);
+  const counts = checks.tally(first, last);
+  if (!counts) return undefined;
+  const words = [
+    [counts.exact, 'exact'],
+    [counts.close, 'close'],
+    [counts.unchecked, 'not checked'],
+  ] as const;
+  const parts = words.filter(([count]) => count > 0).map(([count, word]) => `${formatNumber(count)} ${word}`);
+  const check = counts.unchecked > 0 ? 'unchecked' : counts.close > 0 ? 'close' : 'exact';
+  return { check, check_note: parts.join(', ') };
+}

@@ -1,0 +1,77 @@
+import type { Histogram, Statistics } from '../../lib';
+import { useHasLasted } from '../../ui/delay';
+import { formatNumber, pluralize } from '../../ui/text';
+import { Plot } from './Plot';
+import { rounded, share } from './text';
+import { type Measuring, MOST_UNASKED } from './useStatistics';
+
+const SLOW_MS = 300;
+const TITLES: Record<string, string> = {
+  values: 'Values',
+  magnitudes: 'Magnitudes',
+  lengths: 'Lengths in bytes',
+};
+
+export function Figures({ measuring, count }: { measuring: Measuring; count: number }) {
+  const { statistics, refusal, isWanted, done = 0 } = measuring;
+  const isSlow = useHasLasted(isWanted && !statistics, SLOW_MS);
+  if (refusal) return <p class="constant-note">{refusal}</p>;
+  if (statistics) return <Table statistics={statistics} />;
+  if (isWanted && !isSlow && count <= MOST_UNASKED) return null;
+  return (
+    <div class="measuring">
+      <p class="muted">Statistics read all {pluralize(count, 'value')}.</p>
+      <button type="button" class="button" onClick={() => measuring.setWanted(!isWanted)}>
+        {isWanted ? 'Stop measuring' : 'Measure'}
+      </button>
+      {isWanted && <progress aria-label="Measuring" value={done} />}
+    </div>
+  );
+}
+
+function Table({ statistics }: { statistics: Statistics }) {
+  const { count, zeros, nans, infinities, min, max, mean, standard_deviation, histogram } = statistics;
+  const rows: [name: string, value: string | undefined, isAlarming?: boolean][] = [
+    ['Minimum', min],
+    ['Maximum', max],
+    ['Mean', mean === undefined ? undefined : rounded(mean)],
+    ['Deviation', standard_deviation === undefined ? undefined : rounded(standard_deviation)],
+    ['Zeros', zeros ? `${formatNumber(zeros)} (${share(zeros, count)})` : '0'],
+    ['NaNs', formatNumber(nans), nans > 0],
+    ['Infinities', infinities ? formatNumber(infinities) : undefined, true],
+  ];
+  return (
+    <div>
+      <h3 class="heading">
+        {TITLES[statistics.of]} · {formatNumber(count)}
+      </h3>
+      {histogram && <Bars histogram={histogram} />}
+      <dl>
+        {rows.map(
+          ([name, value, isAlarming]) =>
+            value && (
+              <div key={name} data-alarming={isAlarming}>
+                <dt>{name}</dt> <dd>{value}</dd>
+              </div>
+            ),
+        )}
+      </dl>
+      {histogram && nans + infinities > 0 && <p class="muted">The rest is of the finite values.</p>}
+    </div>
+  );
+}
+
+function Bars({ histogram: { start, width, counts } }: { histogram: Histogram }) {
+  const tallest = Math.max(...counts);
+  const edge = (bin: number): string => rounded(start + bin * width);
+  const titles = counts.map((count, bin) => `${formatNumber(count)} from ${edge(bin)} to ${edge(bin + 1)}`);
+  return (
+    <Plot label="Histogram, from the minimum to the maximum" titles={titles}>
+      {(bin) => {
+        // A lone outlier must show.
+        const height = counts[bin] && Math.max(counts[bin] / tallest, 0.03);
+        return <rect x={bin + 0.08} y={1 - height} width="0.84" height={height} />;
+      }}
+    </Plot>
+  );
+}

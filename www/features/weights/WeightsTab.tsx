@@ -1,0 +1,70 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Constant, ConstantOperand } from '../../lib';
+import { subjectOf } from '../../state/groups';
+import type { Session } from '../../state/session';
+import { useQuery } from '../../state/useQuery';
+import { pluralize } from '../../ui/text';
+import { ConstantList } from './ConstantList';
+import { ConstantView } from './ConstantView';
+import { choicesFor } from './choices';
+import './weights.css';
+
+/** Shows the selection's constants. While it has none, the last one shown stays. */
+export default function WeightsTab({ session }: { session: Session }) {
+  const { display } = session;
+  const selection = display.selection.value;
+  const subgraph = session.drawnSubgraph.value;
+  const scope = { subgraph, is_before: selection?.side === 'before' && display.frame.value?.mode === 'step' };
+  const constants = useQuery(session, 'constants', scope);
+  const selected = useQuery(session, 'constantsAt', scope, selection ? subjectOf(selection) : 'subgraph');
+  const choices = choicesFor(session);
+  const wanted = choices.constant.value;
+  const show = (index: number): void => {
+    choices.constant.value = { subgraph, index };
+  };
+  /** A narrow tab has room for the list or for the values. */
+  const [isListing, setListing] = useState(false);
+
+  const all = constants.value ?? [];
+  const operands = selected.value ?? [];
+  const kept = wanted?.subgraph === subgraph ? all.find(({ index }) => index === wanted.index) : undefined;
+  const shown = operands.some(({ index }) => index === kept?.index)
+    ? kept
+    : (largestOf(all, operands) ?? kept ?? all[0]);
+  const isSettled = !constants.isStale && !selected.isStale;
+  useEffect(() => {
+    if (isSettled && shown) show(shown.index);
+  }, [isSettled, shown?.index]);
+
+  if (!constants.value || !selected.value) return null;
+  if (!shown) return <p class="weights-message muted">This subgraph has no constants.</p>;
+  return (
+    <div class="weights" data-listing={isListing}>
+      <button
+        type="button"
+        class="button weights-switch"
+        aria-expanded={isListing}
+        onClick={() => setListing(!isListing)}
+      >
+        {isListing ? 'Values' : pluralize(all.length, 'constant')}
+      </button>
+      <ConstantList
+        subgraph={subgraph}
+        constants={all}
+        chosen={all.indexOf(shown)}
+        onChoose={({ index }, isFinal) => {
+          if (isFinal) setListing(false);
+          show(index);
+          display.reveal({ kind: 'tensor', id: index, side: selection?.side ?? 'after' });
+        }}
+      />
+      <ConstantView session={session} scope={scope} index={shown.index} operands={operands} onShow={show} />
+    </div>
+  );
+}
+
+/** `constants` has the largest first. */
+function largestOf(constants: Constant[], operands: ConstantOperand[]): Constant | undefined {
+  const indices = new Set(operands.map(({ index }) => index));
+  return constants.find(({ index }) => indices.has(index));
+}

@@ -1,0 +1,57 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Statistics } from '../../lib';
+import type { Session } from '../../state/session';
+import type { Source } from './source';
+
+/** Beyond this many values, the user decides whether they are all read. */
+export const MOST_UNASKED = 1 << 24;
+
+interface Outcome {
+  /** From 0 to 1. */
+  done?: number;
+  statistics?: Statistics;
+  refusal?: string;
+}
+
+export interface Measuring extends Outcome {
+  isWanted: boolean;
+  setWanted(isWanted: boolean): void;
+}
+
+/** Scans in turns, and gives up when the source or the drawn model changes. */
+export function useStatistics(session: Session, source: Source, count: number): Measuring {
+  const key = JSON.stringify([source, session.display.revision.value]);
+  const [choice, setChoice] = useState<{ key: string; isWanted: boolean }>();
+  const [outcome, setOutcome] = useState<Outcome & { key: string }>();
+  const isWanted = choice?.key === key ? choice.isWanted : count <= MOST_UNASKED;
+
+  useEffect(() => {
+    if (!isWanted) return;
+    const asking = new AbortController();
+    const report = (latest: Outcome): void => {
+      if (!asking.signal.aborted) setOutcome({ key, ...latest });
+    };
+    scan(session, source, asking.signal, report).catch((error: Error) => report({ refusal: error.message }));
+    return () => asking.abort();
+  }, [session, key, isWanted]);
+
+  return {
+    ...(outcome?.key === key ? outcome : {}),
+    isWanted,
+    setWanted: (isWanted) => setChoice({ key, isWanted }),
+  };
+}
+
+async function scan(
+  { queries }: Session,
+  source: Source,
+  abortSignal: AbortSignal,
+  report: (latest: Outcome) => void,
+) {
+  await queries.ask('beginScan', source, abortSignal);
+  for (let isOver = false; !isOver; ) {
+    const progress = await queries.ask('advanceScan', [], abortSignal);
+    report(progress);
+    isOver = progress.statistics !== undefined;
+  }
+}

@@ -1,0 +1,69 @@
+import { type Remote, wrap } from 'comlink';
+import type { Scene, SvgOptions } from '../wasm/fuselens';
+import type { ComparisonMethods } from './worker/comparison';
+import type { ModelMethods, ModelSummary, OpenOptions } from './worker/model';
+import type { WorkerApi } from './worker/worker';
+
+export type ModelApi = Remote<ModelMethods>;
+export type ComparisonApi = Remote<ComparisonMethods>;
+
+export interface OpenedModel extends ModelSummary {
+  api: ModelApi;
+}
+
+/** A worker that runs the Rust core. It may hold any number of models, and stopping it frees them all. */
+export class Core {
+  /** Resolves once the wasm module runs. The methods wait for that themselves. */
+  readonly started: Promise<void>;
+  /** Rejects if the worker fails outside any call. */
+  readonly died: Promise<never>;
+  readonly #worker = new Worker(new URL('./worker/worker.ts', import.meta.url), { type: 'module' });
+  readonly #api = wrap<WorkerApi>(this.#worker);
+
+  /** `wasm` is the file at `wasmUrl`, compiled. Any number of workers can share it. */
+  constructor(wasm: Promise<WebAssembly.Module>) {
+    this.died = new Promise((_, reject) => {
+      this.#worker.onerror = (event) => reject(new Error(event.message || 'its worker could not run'));
+    });
+    this.started = Promise.race([wasm.then((module) => this.#api.start(module)), this.died]);
+  }
+
+  /** Opens a model, with the default passes. */
+  async open(file: Blob, options: OpenOptions = {}): Promise<OpenedModel> {
+    const { handle, ...summary } = await this.#call(() => this.#api.open(file, options));
+    return { ...summary, api: this.#object(handle) };
+  }
+
+  /** Begins a comparison, which is then given its two models. */
+  async newComparison(): Promise<{ api: ComparisonApi }> {
+    return { api: this.#object(await this.#call(() => this.#api.newComparison())) };
+  }
+
+  /** The names of the models in a file. There are none if it is neither a model nor a container. */
+  modelsIn(file: Blob): Promise<string[]> {
+    return this.#call(() => this.#api.modelsIn(file));
+  }
+
+  /** A small graph before and after a pass, which shows what the pass does. */
+  example(pass: string): Promise<Scene> {
+    return this.#call(() => this.#api.example(pass));
+  }
+
+  svg(scene: Scene, options: SvgOptions): Promise<Blob> {
+    return this.#call(() => this.#api.svg(scene, options));
+  }
+
+  /** Ends the worker. Calls in progress never settle. */
+  stop(): void {
+    this.#worker.terminate();
+  }
+
+  #call<Result>(call: () => Promise<Result>): Promise<Result> {
+    return Promise.race([this.started.then(call), this.died]);
+  }
+
+  /** Comlink follows a path of properties, so an object in the worker needs no channel of its own. */
+  #object<Api>(handle: number): Api {
+    return (this.#api.objects as unknown as Api[])[handle];
+  }
+}

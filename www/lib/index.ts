@@ -1,0 +1,9 @@
+// Fuselens as a library: the Rust core in a worker, behind promises. The page imports nothing else from this folder.
+export type * from '../wasm/fuselens';
+export { default as wasmUrl } from '../wasm/fuselens_bg.wasm?url';
+export { type ComparisonApi, Core, type ModelApi, type OpenedModel } from './core';
+export { isRefusal } from './errors';
+export { allPasses, defaultPasses, withPass } from './passes';
+export { MOST_IN_MEMORY } from './worker/collect';
+export type { QueryArguments, QueryName, QueryResult, View } from './worker/model';
+export type { LinkedFiles } from './worker/sideFiles';

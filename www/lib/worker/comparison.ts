@@ -1,0 +1,42 @@
+// What the worker does with two models that are compared.
+import { OpenComparison, type OpenModel, type Subject } from '../../wasm/fuselens';
+import { readModel } from './model';
+import { linkSideFiles } from './sideFiles';
+
+export type ComparisonMethods = ReturnType<typeof comparisonMethods>;
+
+export function comparisonMethods() {
+  const waiting: OpenModel[] = [];
+  let comparison: OpenComparison;
+
+  return {
+    /** Adds model A, and at the next call model B. Gives its origin, and the names of the side files that it took. */
+    add(file: Blob, name: string | undefined, others: readonly File[]) {
+      const model = readModel(file, name);
+      waiting.push(model);
+      return { origin: model.origin(), taken: linkSideFiles(model, others).taken };
+    },
+
+    start() {
+      const [a, b] = waiting.splice(0);
+      comparison = new OpenComparison(a, b);
+      return comparison.view();
+    },
+
+    scene(pair: number) {
+      return comparison.scene(pair);
+    },
+
+    find(isB: boolean, query: string) {
+      return comparison.find(isB, query);
+    },
+
+    describeHits(isB: boolean, hits: Int32Array) {
+      return comparison.describeHits(isB, hits);
+    },
+
+    details(isB: boolean, subgraph: number, subject: Subject) {
+      return comparison.details(isB, subgraph, subject);
+    },
+  };
+}

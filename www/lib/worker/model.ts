@@ -1,0 +1,179 @@
+// What the worker does with one model.
+import { transfer } from 'comlink';
+import {
+  type Cut,
+  Download,
+  type Folding,
+  type Format,
+  OpenModel,
+  passes,
+  type Scene,
+  type SceneMode,
+  type Settings,
+  type Step,
+  type Subject,
+} from '../../wasm/fuselens';
+import { isRefusal } from '../errors';
+import { defaultPasses } from '../passes';
+import { collect, type DownloadedFile } from './collect';
+import { linkSideFiles } from './sideFiles';
+import { interruptSlice, runSlice } from './timeSlice';
+
+export interface OpenOptions {
+  /** The format to save in, if not the model's own. */
+  target?: Format;
+  /** Which of a container's models to open, if not the first. */
+  name?: string;
+  /** Files that came with the model. Those that it names supply its weights. */
+  sideFiles?: readonly File[];
+}
+
+/** What to draw: one subgraph, as of a step. */
+export interface View {
+  step: number;
+  /** The earlier step that `step` is compared with. */
+  since: number;
+  subgraph: number;
+  mode: SceneMode;
+}
+
+/** A method of the open model. */
+export type QueryName = keyof OpenModel & string;
+export type QueryArguments<Name extends QueryName> = Parameters<OpenModel[Name]>;
+export type QueryResult<Name extends QueryName> =
+  ReturnType<OpenModel[Name]> extends Download ? DownloadedFile : ReturnType<OpenModel[Name]>;
+
+export type ModelSummary = ReturnType<typeof openModel>['summary'];
+export type ModelMethods = ReturnType<typeof modelMethods>;
+
+const STEPS_IN_A_TURN = 2;
+
+export function readModel(file: Blob, name?: string): OpenModel {
+  return name === undefined ? new OpenModel(file) : OpenModel.within(file, name);
+}
+
+export function openModel(file: Blob, { target, name, sideFiles = [] }: OpenOptions) {
+  const model = readModel(file, name);
+  const linked = linkSideFiles(model, sideFiles);
+  linked.unused = sideFiles.filter(({ name }) => linked.unused.includes(name)).map(describeUnused);
+  const [overview, catalog] = [model.overview(), passes()];
+  const settings = { passes: defaultPasses(catalog), target: target ?? overview.format, skipped: [] };
+  model.configure(settings);
+  const [inputs, origin] = [model.inputs(), model.origin()];
+  return { model, summary: { overview, passes: catalog, inputs, settings, origin, linked } };
+}
+
+/** The name of a file that the model did not ask for, and why that file is no model either. */
+function describeUnused(file: File): string {
+  try {
+    readModel(file).free();
+    return file.name;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return `${file.name}. ${error.message}`;
+  }
+}
+
+/** Marks a scene's arrays to be moved out of the worker, and not copied. */
+export function transferScene(scene: Scene): Scene {
+  const arrays = Object.values(scene).filter((value) => ArrayBuffer.isView(value));
+  return transfer(scene, [...new Set(arrays.map((array) => array.buffer))]);
+}
+
+export function modelMethods(model: OpenModel) {
+  function at(step: number, since = step): OpenModel {
+    model.seek(since, step);
+    return model;
+  }
+
+  return {
+    /** Frees the model's memory. No other method may follow. */
+    close() {
+      model.free();
+    },
+
+    /** If the model takes any of the files, its steps must be found again. */
+    addSideFiles(files: readonly File[]) {
+      return linkSideFiles(model, files);
+    },
+
+    configure(settings: Settings) {
+      model.configure(settings);
+    },
+
+    /** Sets the shape of an input, or resets it if none is given. The steps must then be found again. */
+    resize(subgraph: number, input: number, shape?: string) {
+      model.resize(subgraph, input, shape);
+    },
+
+    /** Adds shape rules for custom operators. The steps must then be found again. */
+    addRules(file: Blob) {
+      return model.addRules(file);
+    },
+
+    inputs() {
+      return model.inputs();
+    },
+
+    survey() {
+      return model.survey();
+    },
+
+    findings({ step, since }: View) {
+      return at(step, since).findings();
+    },
+
+    /** Searches for one time slice. Gives the steps after the first `known`, and at the end what is blocked. */
+    async findSteps(known: number, wanted: number) {
+      let [found, isSettled] = [known, false];
+      await runSlice(() => {
+        isSettled = model.findSteps(STEPS_IN_A_TURN);
+        found += STEPS_IN_A_TURN;
+        return !isSettled && found < wanted;
+      });
+      return { steps: model.stepsFrom(known), misses: isSettled ? model.nearMisses() : null };
+    },
+
+    /** Checks the next steps for one time slice. If one fails, this refuses, and the steps must be found again. */
+    async checkSteps(most: number) {
+      const verdicts: Pick<Step, 'check' | 'check_note'>[] = [];
+      await runSlice(() => {
+        const step = model.checkNext();
+        if (!step) throw new Error('a step was lost before its check');
+        return verdicts.push({ check: step.check, check_note: step.check_note }) < most;
+      });
+      return verdicts;
+    },
+
+    /** Makes `findSteps` or `checkSteps` answer now, with what it has. */
+    interrupt: interruptSlice,
+
+    /** Checks one step, ahead of those before it. */
+    checkStep(step: number) {
+      return model.checkStep(step);
+    },
+
+    scene({ step, since, subgraph, mode }: View, folding: Folding | null) {
+      return transferScene(at(step, since).scene(subgraph, mode, folding));
+    },
+
+    details({ step, since, subgraph }: View, subject: Subject, isBefore: boolean) {
+      return at(step, since).details(subgraph, subject, isBefore);
+    },
+
+    /** Calls a method that changes nothing, as of a step. */
+    ask(step: number, since: number, name: QueryName, args: unknown[]): unknown {
+      const answer: unknown = Reflect.apply(model[name], at(step, since), args);
+      return answer instanceof Download ? collect(answer) : answer;
+    },
+
+    savePart(step: number, cut: Cut) {
+      return collect(at(step).savePart(cut));
+    },
+
+    /** Writes the model as of a step. Given a name for its array, writes it as C source. */
+    save(step: number, array?: string) {
+      return collect(array === undefined ? at(step).save() : at(step).saveAsC(array));
+    },
+  };
+}

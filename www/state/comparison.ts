@@ -1,0 +1,30 @@
+// The way into a comparison. The rest of this folder is downloaded when the first one starts.
+import { signal } from '@preact/signals';
+
+export interface ModelFile {
+  name: string;
+  blob: Blob;
+  /** Which of a container's models, if not the first. */
+  model?: string;
+  /** Files that came with it, which may be its side files. */
+  others?: readonly File[];
+}
+
+/** A comparison covers whatever else is open, which is still there afterwards. */
+export const compared = signal<readonly [ModelFile, ModelFile] | null>(null);
+export const comparisonState = signal<'loading' | 'drawn' | 'failed'>('loading');
+
+export function compare(a: File, b: File, others: readonly File[]): void {
+  compareModels({ name: a.name, blob: a, others }, { name: b.name, blob: b, others });
+}
+
+export function compareModels(a: ModelFile, b: ModelFile): void {
+  comparisonState.value = 'loading';
+  compared.value = [a, b];
+}
+
+export function leaveComparison(): void {
+  compared.value = null;
+}
+
+export const loadComparison = () => import('../features/compare/ComparisonScreen');

@@ -1,0 +1,80 @@
+// Starts the page's workers. One waits on standby for the next file, and opens a tiny model meanwhile, since browsers
+// compile each function, of wasm and of JavaScript, when it is first called.
+import { effect, untracked } from '@preact/signals';
+import { Core, type OpenedModel, wasmUrl } from '../lib';
+import { download } from './download';
+import { Session } from './session';
+
+type OnScene = (session: Session) => void;
+
+let compiled: WebAssembly.Module | undefined;
+let standby: { core: Core; warmUp: AbortController } | undefined;
+let tinyModel: Blob | undefined;
+
+export function startCore(): Core {
+  return new Core(compile());
+}
+
+/** Compiles from bytes, since streaming would need every host to send the right content type. */
+async function compile(): Promise<WebAssembly.Module> {
+  compiled ??= await WebAssembly.compile(await (await download(wasmUrl)).arrayBuffer());
+  return compiled;
+}
+
+/** `onScene` gets the tiny model's session once it has something to draw. */
+export function prepareStandbyCore(onScene?: OnScene): Core {
+  if (standby) return standby.core;
+  const own = { core: startCore(), warmUp: new AbortController() };
+  standby = own;
+  // The next file then starts its own worker, which reports the cause if it lasts.
+  const discard = (): void => {
+    if (standby !== own) return;
+    own.core.stop();
+    standby = undefined;
+  };
+  Promise.all([own.core.died, own.core.started, warmUp(own.core, own.warmUp.signal, onScene)]).catch(discard);
+  return own.core;
+}
+
+/** The standby worker, however far its warm-up has come, or else a new worker. */
+export function takeCore(): Core {
+  const taken = standby;
+  standby = undefined;
+  taken?.warmUp.abort();
+  return taken?.core ?? startCore();
+}
+
+async function warmUp(core: Core, signal: AbortSignal, onScene?: OnScene): Promise<void> {
+  tinyModel ??= await download('samples/warm-up.tflite');
+  await core.started;
+  signal.throwIfAborted();
+  const opened = await core.open(tinyModel);
+  try {
+    signal.throwIfAborted();
+    await layOut(core, opened, signal, onScene);
+  } finally {
+    await opened.api.close();
+  }
+}
+
+function layOut(core: Core, opened: OpenedModel, signal: AbortSignal, onScene?: OnScene): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const session = new Session(
+      core,
+      { name: 'warm-up.tflite', stem: 'warm-up', sourceEnding: 'cc', ...opened },
+      reject,
+    );
+    const stopWaiting = effect(() => {
+      if (!session.display.frame.value) return;
+      end();
+      untracked(() => onScene?.(session));
+    });
+    function end(): void {
+      signal.removeEventListener('abort', end);
+      stopWaiting();
+      session.close();
+      resolve();
+    }
+    signal.addEventListener('abort', end);
+  });
+}

@@ -1,0 +1,61 @@
+/** A download that failed, with a message that says why. */
+export class DownloadError extends Error {}
+
+export interface DownloadProgress {
+  bytes: number;
+  /** If the server says. */
+  total?: number;
+}
+
+interface Options {
+  signal?: AbortSignal;
+  onProgress?: (received: DownloadProgress) => void;
+}
+
+export async function download(url: string, { signal, onProgress }: Options = {}): Promise<Blob> {
+  const fail = (cause: string): never => {
+    throw new DownloadError(`The download of ${url} failed: ${cause}`);
+  };
+  const response = await fetch(url, { signal }).catch(async () => fail(await whyUnanswered(url, signal)));
+  if (!response.ok) fail(`the server answered ${response.status}`);
+  return (onProgress ? metered(response, onProgress) : response)
+    .blob()
+    .catch(() => fail('the connection broke off, or the browser has no room for the file'));
+}
+
+export function fileNameIn(url: string): string {
+  const name = url.split(/[?#]/)[0].split('/').at(-1) || 'model';
+  try {
+    return decodeURIComponent(name);
+  } catch {
+    return name;
+  }
+}
+
+/** A browser hides why a request failed. But if one whose answer stays hidden succeeds, the cause was CORS. */
+async function whyUnanswered(url: string, signal?: AbortSignal): Promise<string> {
+  const protocol = URL.canParse(url, location.href) ? new URL(url, location.href).protocol : '';
+  if (!/^https?:$/.test(protocol)) return 'it is not an http or https address';
+  try {
+    await fetch(url, { signal, method: 'HEAD', mode: 'no-cors' });
+    return 'its server does not let other sites read it (CORS). Download the file, and drop it here';
+  } catch {
+    const isMixed = protocol === 'http:' && location.protocol === 'https:';
+    return isMixed ? 'a secure page cannot read an http address' : 'the server is out of reach';
+  }
+}
+
+/** The bytes pass through to the browser's own store, so the page never holds them all. */
+function metered({ body, headers }: Response, onProgress: (received: DownloadProgress) => void): Response {
+  // With compression, the length counts other bytes than those that arrive here.
+  const length = headers.has('content-encoding') ? 0 : Number(headers.get('content-length'));
+  let bytes = 0;
+  const meter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, output) {
+      bytes += chunk.length;
+      onProgress({ bytes, total: bytes <= length ? length : undefined });
+      output.enqueue(chunk);
+    },
+  });
+  return new Response(body?.pipeThrough(meter));
+}

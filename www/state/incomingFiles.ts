@@ -1,0 +1,103 @@
+// Tells, by their content, which of the files that the user gives are models, rules and side files.
+import { compare } from './comparison';
+import { prepareStandbyCore } from './cores';
+import { openFile } from './opening';
+import { abandonOpening, dismissFailure, isClassifyingFiles, screen, waitingRules } from './screen';
+
+let latest: readonly File[] = [];
+
+/** Opens one model, or compares two. Rules and side files go to the one, or else to the open model. Rules may wait. */
+export async function receiveFiles(files: readonly File[]): Promise<void> {
+  if (files.length === 0) return;
+  latest = files;
+  const { kind } = screen.value;
+  if (files.length === 1 && (kind === 'empty' || kind === 'failed')) {
+    // Nearly always a model, and nothing is lost by trying, so it does not wait to be sorted.
+    openFile(files[0], {
+      otherwise: async () => isRules(await headOf(files[0]), /"(operators|outputs)"/) && addRules(files),
+    });
+    return;
+  }
+  isClassifyingFiles.value = true;
+  dismissFailure();
+  try {
+    const heads = await Promise.all(files.map(headOf));
+    const verdicts = heads.map((head) => isRules(head));
+    const rest = files.filter((_, index) => !verdicts[index]);
+    const models = await modelsAmong(rest);
+    if (latest !== files || !isClassifyingFiles.value) return;
+    // Its shards of weights would not say what they are.
+    const foreign = files.filter((_, index) => isTensorFlowJs(heads[index])).slice(0, 1);
+    place(models.length > 0 ? models : foreign, rest);
+    addRules(files.filter((_, index) => verdicts[index]));
+  } finally {
+    if (latest === files) isClassifyingFiles.value = false;
+  }
+}
+
+function place(models: readonly File[], files: readonly File[]): void {
+  const now = screen.value;
+  // With no model among them, opening one names the cause.
+  const [first, second] = models.length > 0 ? models : files;
+  if (!first) return;
+  if (models.length > 1) {
+    compare(
+      first,
+      second,
+      files.filter((file) => file !== first && file !== second),
+    );
+    abandonOpening();
+  } else if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
+    now.session.assumptions.addSideFiles(files);
+  else openFile(first, { others: files.filter((file) => file !== first) });
+}
+
+function wantsSideFiles(): boolean {
+  const now = screen.value;
+  return now.kind === 'open' && now.session.assumptions.shortfalls.value.some((lack) => lack.is_wanted);
+}
+
+function addRules(rules: readonly File[]): boolean {
+  const now = screen.value;
+  if (rules.length === 0) return false;
+  if (now.kind === 'open') now.session.assumptions.addRules(rules);
+  else waitingRules.value = [...waitingRules.value, ...rules];
+  return true;
+}
+
+async function modelsAmong(files: readonly File[]): Promise<readonly File[]> {
+  if (files.length === 0 || (files.length === 1 && !wantsSideFiles())) return files;
+  const core = prepareStandbyCore();
+  try {
+    const lists = await Promise.all(files.map((file) => core.modelsIn(file)));
+    return files.filter((_, index) => lists[index].length > 0);
+  } catch {
+    // Opening meets the same fault, and reports it.
+    return files;
+  }
+}
+
+/** UTF-16 counts, so that the core can name that mistake. */
+async function headOf(file: File): Promise<string> {
+  const head = new Uint8Array(
+    await file
+      .slice(0, 4096)
+      .arrayBuffer()
+      .catch(() => new ArrayBuffer(0)),
+  );
+  return new TextDecoder(head[0] === 0xff && head[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(head);
+}
+
+/**
+ * Text that starts as JSON does, and not as a C array. Where a model is expected, a `sign` tells rules from a failed
+ * download.
+ */
+function isRules(head: string, sign = /^/): boolean {
+  const isJson = /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(head) && !/[^\s -\uffff]/.test(head);
+  return isJson && sign.test(head) && !isTensorFlowJs(head);
+}
+
+/** `src/format/foreign.rs` has the same signs. */
+function isTensorFlowJs(head: string): boolean {
+  return /^\s*\{/.test(head) && /"(modelTopology|weightsManifest|graph-model|layers-model)"/.test(head);
+}

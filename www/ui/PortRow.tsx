@@ -1,0 +1,44 @@
+import type { ComponentChildren } from 'preact';
+import type { PortView } from '../lib';
+import { isDetailsOpen } from '../state/panels';
+import type { Session } from '../state/session';
+import { Link } from './details/parts';
+import { formatId } from './text';
+import './port.css';
+
+interface Props {
+  session: Session;
+  subgraph: number;
+  tensor: number;
+  name: string;
+  port?: PortView;
+  children?: ComponentChildren;
+}
+
+/** An input or output, whose name leads to its tensor. */
+export function PortRow({ session, subgraph, tensor, name, port, children }: Props) {
+  const show = (): void => {
+    isDetailsOpen.value = true;
+    session.reveal(subgraph, 'tensor', tensor);
+  };
+  return (
+    <div class="port">
+      <div>
+        <Link onClick={show}>
+          <span class="clamped" title={name}>
+            {port?.display_name ?? (name || formatId('t', tensor, subgraph))}
+          </span>
+        </Link>
+        {port && (
+          <p class="tensor-type">
+            <b>{port.shape}</b>{' '}
+            <span class="muted">{[port.dtype, port.quantization].filter(Boolean).join(' · ')}</span>{' '}
+            {!port.inferred && <span class="tag tag-warning">not inferred</span>}{' '}
+            {port.possibly_stale && <span class="tag tag-warning">possibly stale</span>}
+          </p>
+        )}
+      </div>
+      {children}
+    </div>
+  );
+}

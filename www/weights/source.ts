@@ -1,4 +1,0 @@
-import type { WeightsScope } from '../wasm/fuselens';
-
-/** Which values are meant, as the core's methods take them. */
-export type Source = [scope: WeightsScope, index: number, isDequantized: boolean];
