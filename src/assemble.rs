@@ -1,13 +1,13 @@
 //! From the text notation to a model, for tests and for the page's samples.
 
 use crate::graph::{Model, Tensor, notation};
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 
 /// The model as a converter would write it: each output has its inferred type and shape, unless the
 /// text gave its own.
 pub fn typed_model(text: &str) -> Result<Model, String> {
     let notation::Parsed { mut model, untyped } = notation::parse(text)?;
-    let facts = Facts::infer(&model, Assumptions::default());
+    let facts = crate::ops::infer(&model, Assumptions::default());
     for (index, (graph, untyped)) in model.subgraphs.iter_mut().zip(untyped).enumerate() {
         for id in graph.order().into_iter().flat_map(|id| graph.node(id).outputs.clone()).collect::<Vec<_>>()
         {

@@ -12,7 +12,7 @@ mod cli;
 mod data;
 #[allow(dead_code)]
 mod edit;
-mod eval;
+mod exec;
 mod format;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
@@ -20,8 +20,10 @@ pub mod fuzzing;
 mod graph;
 mod infer;
 mod lanes;
+mod ops;
 mod passes;
 mod schema;
+mod tensor;
 #[allow(dead_code)]
 mod view;
 #[cfg(target_arch = "wasm32")]

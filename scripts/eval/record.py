@@ -1,4 +1,4 @@
-"""Records what LiteRT computes for the models in `src/eval/tests/recorded.txt`.
+"""Records what LiteRT computes for the models in `src/exec/tests/recorded.txt`.
 
 Add a model to that file, install `scripts/schema/requirements.txt`, and run this one.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 ROOT = Path(__file__).resolve().parents[2]
-TABLE = ROOT / "src" / "eval" / "tests" / "recorded.txt"
+TABLE = ROOT / "src" / "exec" / "tests" / "recorded.txt"
 RESULT = "  => "
 
 

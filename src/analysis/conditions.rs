@@ -2,7 +2,7 @@
 
 use crate::analysis::problems;
 use crate::api::Inspector;
-use crate::infer::{Assumptions, Facts, Size};
+use crate::infer::{Assumptions, Size};
 use crate::passes::State;
 
 impl Inspector {
@@ -21,7 +21,7 @@ impl Inspector {
                     }
                 }
             }
-            Facts::infer(model, assumptions)
+            crate::ops::infer(model, assumptions)
         });
         let of_entry = |index: usize| {
             let Some(freed) = &freed else { return facts.conditions_in_words(model, index) };

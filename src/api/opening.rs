@@ -12,7 +12,7 @@ use crate::format::container::{Catalog, ChoiceError};
 use crate::format::{self, Cached};
 use crate::graph::Model;
 use crate::graph::side_file::{Content, SideFile};
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 use crate::passes::{Plan, State};
 
 pub(crate) const SAVED_UNPACKED: &str = "The model was saved unpacked, not gzipped.";
@@ -73,7 +73,7 @@ impl Inspector {
                 Content::Unusable(format!("could not be read ({})", cause.to_string().trim_end_matches('.')))
             }
         });
-        let (facts, target) = (Facts::infer(&model, Assumptions::default()), model.format);
+        let (facts, target) = (crate::ops::infer(&model, Assumptions::default()), model.format);
         let outlines = model.subgraphs.iter().map(|_| OnceCell::new()).collect();
         let plan = Plan::new(Vec::new(), target, stored_size(&file, &model));
         let timeline = Timeline::new(Rc::new(State { model, facts }), plan);
@@ -128,7 +128,7 @@ impl Inspector {
     }
 
     pub(crate) fn start_from(&mut self, model: Model, assumptions: Assumptions) {
-        let facts = Facts::infer(&model, assumptions);
+        let facts = crate::ops::infer(&model, assumptions);
         self.timeline = Timeline::new(Rc::new(State { model, facts }), self.timeline.plan.clone());
     }
 }

@@ -211,7 +211,7 @@ impl Call<'_> {
             // With a 0 against a 1, the result is the smaller one.
             _ if a.surely_above(0) && b.surely_above(0) => a.at_least(b),
             _ => {
-                self.note_gap(super::Gap::ValuesOf(self.node.input(0)?));
+                self.note_unknown(super::UnknownCause::ValuesOf(self.node.input(0)?));
                 Dim::Unknown
             }
         };

@@ -3,12 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 
-use super::call::Notes;
-use super::dim::{Birthplace, Symbol};
+use super::context::Notes;
+use super::dim::{Symbol, SymbolOrigin};
 use super::rule::Shapes;
 use super::variables::Variables;
 use super::{
-    Assumptions, Basis, Call, Dim, Element, Fact, Gap, Halt, Inferred, Type, require, rule_of, values,
+    Assumptions, Basis, Call, Dim, Element, Fact, Halt, Inferred, RuleLookup, Type, UnknownCause, require,
+    values,
 };
 use crate::graph::{Graph, HIGHEST_RANK, Model, NodeId, Tensor, TensorId};
 use crate::schema::DType;
@@ -18,7 +19,8 @@ pub const DEEPEST_CALL: usize = 32;
 const VISITS_PER_OPERATOR: usize = 64;
 
 pub struct Engine<'a> {
-    pub(super) model: &'a Model,
+    pub model: &'a Model,
+    rules: RuleLookup,
     pub(super) assumptions: &'a Assumptions,
     pub(super) variables: &'a Variables,
     depth: Cell<usize>,
@@ -32,12 +34,17 @@ pub(super) struct Outcome {
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(model: &'a Model, assumptions: &'a Assumptions, variables: &'a Variables) -> Engine<'a> {
-        Engine { model, assumptions, variables, depth: Cell::new(0), fuel: Cell::new(None) }
+    pub fn new(
+        model: &'a Model,
+        rules: RuleLookup,
+        assumptions: &'a Assumptions,
+        variables: &'a Variables,
+    ) -> Engine<'a> {
+        Engine { model, rules, assumptions, variables, depth: Cell::new(0), fuel: Cell::new(None) }
     }
 
     /// The fact of every tensor of a subgraph. `observe` sees what each node's rule noted.
-    pub(super) fn subgraph(
+    pub fn subgraph(
         &self,
         index: usize,
         arguments: &[Fact],
@@ -47,7 +54,8 @@ impl<'a> Engine<'a> {
         let ids = (0..graph.tensor_id_limit() as u32).map(TensorId);
         let mut facts: Vec<_> = ids.map(|id| declared(graph, index, id)).collect();
         for (&id, argument) in graph.inputs().iter().zip(arguments) {
-            facts[id.index()] = named(argument.clone(), index, id, Some(Gap::Varies), graph.tensor(id));
+            facts[id.index()] =
+                named(argument.clone(), index, id, Some(UnknownCause::Varies), graph.tensor(id));
         }
         for id in graph.order() {
             let Outcome { outputs, notes } = self.node(index, &facts, id);
@@ -90,7 +98,7 @@ impl<'a> Engine<'a> {
             Fact {
                 shape: fact.shape.as_ref().map(|shape| shape.iter().map(outside).collect()),
                 values: fact.values.as_ref().map(|values| values.iter().map(element).collect()),
-                gap: None,
+                unknown_cause: None,
                 ..fact.clone()
             }
         };
@@ -108,10 +116,10 @@ impl<'a> Engine<'a> {
     }
 
     /// What a node's rule sees.
-    pub(super) fn view<'b>(&'b self, subgraph: usize, facts: &'b [Fact], id: NodeId) -> Call<'b> {
+    pub fn view<'b>(&'b self, subgraph: usize, facts: &'b [Fact], id: NodeId) -> Call<'b> {
         let graph = &self.model.subgraphs[subgraph];
         let node = graph.node(id);
-        let rule = rule_of(node, self.assumptions);
+        let rule = self.assumptions.rules.applied_to(node, (self.rules)(node));
         Call { node, rule, engine: self, subgraph, graph, facts, notes: RefCell::default() }
     }
 
@@ -123,7 +131,7 @@ impl<'a> Engine<'a> {
         let rests_on_stored = node.reads().any(|input| facts[input.index()].rests_on_stored);
         for (fact, &id) in outputs.iter_mut().zip(&node.outputs) {
             fact.rests_on_stored |= rests_on_stored;
-            let gap = fact.gap.take().or_else(|| notes.gap.clone());
+            let gap = fact.unknown_cause.take().or_else(|| notes.unknown_cause.clone());
             if !is_whole(fact) {
                 *fact = named(fact.clone(), subgraph, id, gap, graph.tensor(id));
             }
@@ -159,11 +167,16 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
         }
         Shapes::Facts(rule) => rule(call).and_then(|facts| {
             require_count(facts.len(), count)?;
-            Ok(facts.into_iter().map(|fact| Fact { basis: Basis::Rule, gap: None, ..fact }).collect())
+            Ok(facts
+                .into_iter()
+                .map(|fact| Fact { basis: Basis::Rule, unknown_cause: None, ..fact })
+                .collect())
         }),
     });
-    let unranked = |gap: Option<Gap>| {
-        (0..count).map(|at| Fact { gap: gap.clone(), ..Fact::new(dtype(at), None, Basis::Rule) }).collect()
+    let unranked = |gap: Option<UnknownCause>| {
+        (0..count)
+            .map(|at| Fact { unknown_cause: gap.clone(), ..Fact::new(dtype(at), None, Basis::Rule) })
+            .collect()
     };
     match result.and_then(|facts: Vec<Fact>| facts.iter().try_for_each(require_sane).map(|()| facts)) {
         Ok(facts) if call.rule.values.is_none() => facts,
@@ -179,7 +192,7 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
         Err(Halt::Unknown) => unranked(None),
         Err(Halt::Invalid(message)) => {
             let message = call.notes.borrow_mut().failure.insert(message.into()).clone();
-            unranked(Some(Gap::Failed(message)))
+            unranked(Some(UnknownCause::Failed(message)))
         }
         Err(Halt::OnlyStored) => {
             (0..count).map(|at| Fact { dtype: dtype(at), ..repeated(stored(at)) }).collect()
@@ -203,7 +216,11 @@ fn require_sane(fact: &Fact) -> Inferred<()> {
 /// An operator's output as the file states it.
 fn repeated(tensor: &Tensor) -> Fact {
     let shape = Fact::stored_output_dims(tensor).map(Into::into);
-    Fact { gap: Some(Gap::NotStored), rests_on_stored: true, ..Fact::new(tensor.dtype, shape, Basis::Stored) }
+    Fact {
+        unknown_cause: Some(UnknownCause::NotStored),
+        rests_on_stored: true,
+        ..Fact::new(tensor.dtype, shape, Basis::Stored)
+    }
 }
 
 /// A tensor's fact before any operator has run.
@@ -222,7 +239,7 @@ pub(super) fn declared(graph: &Graph, subgraph: usize, id: TensorId) -> Fact {
                 Fact::new(tensor.dtype, Some(dims.into()), Basis::Declared),
                 subgraph,
                 id,
-                Some(Gap::NotStored),
+                Some(UnknownCause::NotStored),
                 tensor,
             )
         }
@@ -235,25 +252,25 @@ fn is_whole(fact: &Fact) -> bool {
 }
 
 /// Gives each unknown dimension a symbol, so that later rules can tell that it equals itself.
-fn named(fact: Fact, subgraph: usize, id: TensorId, gap: Option<Gap>, stored: &Tensor) -> Fact {
+fn named(fact: Fact, subgraph: usize, id: TensorId, gap: Option<UnknownCause>, stored: &Tensor) -> Fact {
     if is_whole(&fact) {
-        return Fact { gap: None, ..fact };
+        return Fact { unknown_cause: None, ..fact };
     }
     let name = |(axis, dim): (usize, &Dim)| match dim {
         Dim::Unknown => {
             let placeholder = stored.shape.get(axis).map_or(1, |&size| size.max(0).into());
-            let birthplace = Birthplace::Axis { subgraph, tensor: id, axis };
+            let origin = SymbolOrigin::Axis { subgraph, tensor: id, axis };
             match gap {
-                Some(Gap::ValuesOf(_) | Gap::Varies) => {
-                    Symbol::decided_by_data(birthplace, placeholder).into()
+                Some(UnknownCause::ValuesOf(_) | UnknownCause::Varies) => {
+                    Symbol::decided_by_data(origin, placeholder).into()
                 }
-                _ => Symbol::new(birthplace, None, placeholder).into(),
+                _ => Symbol::new(origin, None, placeholder).into(),
             }
         }
         known => known.clone(),
     };
     let shape = fact.shape.as_ref().map(|shape| shape.iter().enumerate().map(name).collect());
-    Fact { shape, gap: gap.or(Some(Gap::TooComplex)), ..fact }
+    Fact { shape, unknown_cause: gap.or(Some(UnknownCause::TooComplex)), ..fact }
 }
 
 fn symbols_in(fact: &Fact) -> Vec<Symbol> {

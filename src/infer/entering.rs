@@ -3,7 +3,7 @@
 //! A subgraph's facts say what holds for all its callers and all rounds of a loop. An operator that fails only
 //! with the shapes of the first round, or of one caller, does not show in them.
 
-use super::call::Notes;
+use super::context::Notes;
 use super::engine::Engine;
 use super::{DEEPEST_CALL, Fact, Facts};
 use crate::graph::{Model, NodeId};

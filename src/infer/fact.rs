@@ -17,7 +17,7 @@ pub struct Fact {
     pub values: Option<Rc<[Element]>>,
     pub basis: Basis,
     /// Why the rank is unknown, or why a new symbol starts here.
-    pub gap: Option<Gap>,
+    pub unknown_cause: Option<UnknownCause>,
     /// Somewhere upstream, an operator's stored shape was taken on trust.
     pub rests_on_stored: bool,
 }
@@ -35,7 +35,7 @@ pub enum Basis {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Gap {
+pub enum UnknownCause {
     ValuesOf(TensorId),
     ShapeOf(TensorId),
     /// The branches of an IF, the rounds of a loop, or the callers of a subgraph disagree.
@@ -48,7 +48,7 @@ pub enum Gap {
 
 impl Fact {
     pub fn new(dtype: DType, shape: Option<Shape>, basis: Basis) -> Fact {
-        Fact { dtype, shape, values: None, basis, gap: None, rests_on_stored: false }
+        Fact { dtype, shape, values: None, basis, unknown_cause: None, rests_on_stored: false }
     }
 
     /// The shape as the file states it, where a dynamic dimension is unknown.
@@ -73,8 +73,8 @@ impl Fact {
 
     /// Why the producer cannot run, if it cannot.
     pub fn failure(&self) -> Option<&str> {
-        match &self.gap {
-            Some(Gap::Failed(message)) => Some(message),
+        match &self.unknown_cause {
+            Some(UnknownCause::Failed(message)) => Some(message),
             _ => None,
         }
     }
@@ -125,21 +125,25 @@ pub fn shape_text(dims: &[Dim]) -> String {
     }
 }
 
-impl Gap {
+impl UnknownCause {
     /// A sentence, for a tensor of `graph`.
     pub fn describe(&self, graph: &Graph) -> String {
         let name =
             |id| graph.get_tensor(id).map_or_else(|| "an operand".into(), |_| graph.describe_tensor(id));
         match self {
-            Gap::ValuesOf(id) => format!(
+            UnknownCause::ValuesOf(id) => format!(
                 "It depends on the values of {}, which are known only when the model runs.",
                 name(*id)
             ),
-            Gap::ShapeOf(id) => format!("It depends on the shape of {}, which is unknown.", name(*id)),
-            Gap::Varies => "It differs between branches, rounds of a loop, or callers.".into(),
-            Gap::NotStored => "Only the file could say, and it does not.".into(),
-            Gap::Failed(message) => format!("Its operator cannot run: {message}."),
-            Gap::TooComplex => "It is too large, or its expression is past the limit of 64 symbols.".into(),
+            UnknownCause::ShapeOf(id) => {
+                format!("It depends on the shape of {}, which is unknown.", name(*id))
+            }
+            UnknownCause::Varies => "It differs between branches, rounds of a loop, or callers.".into(),
+            UnknownCause::NotStored => "Only the file could say, and it does not.".into(),
+            UnknownCause::Failed(message) => format!("Its operator cannot run: {message}."),
+            UnknownCause::TooComplex => {
+                "It is too large, or its expression is past the limit of 64 symbols.".into()
+            }
         }
     }
 }

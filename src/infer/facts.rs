@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::dim::{Birthplace, Symbol};
+use super::dim::{Symbol, SymbolOrigin};
 use super::engine::{Engine, declared};
 use super::inputs::{Aliases, InputShapes, InputSymbols};
 use super::requirements::summarise;
 use super::round::{Round, callers_first};
 use super::variables::Variables;
 use super::wording::sentences;
-use super::{Condition, Fact, has_window};
+use super::{Condition, Fact, RuleLookup};
 use crate::graph::{Change, Model, NodeId, TensorId};
 
 /// What the user adds to the file.
 #[derive(Clone, Default)]
 pub struct Assumptions {
     pub input_shapes: InputShapes,
-    pub rules: super::custom::UserRules,
+    pub rules: super::user_rules::UserRules,
 }
 
 impl Assumptions {
@@ -36,6 +36,7 @@ pub struct Trace {
 #[derive(Clone)]
 pub struct Facts {
     pub assumptions: Rc<Assumptions>,
+    rules: RuleLookup,
     variables: Rc<Variables>,
     conditions: Rc<[Condition]>,
     /// By subgraph, then by tensor id.
@@ -48,12 +49,12 @@ pub struct FactChange(BTreeMap<TensorId, (Option<Fact>, Fact)>);
 
 impl Facts {
     /// Some of what inference learns bears on what it has already done, so it may take a few rounds.
-    pub fn infer(model: &Model, assumptions: Assumptions) -> Facts {
+    pub fn infer(model: &Model, rules: RuleLookup, assumptions: Assumptions) -> Facts {
         const MOST_ROUNDS: usize = 8;
         let order = callers_first(model);
-        let (mut aliases, mut variables) = (Aliases::default(), Variables::of(model));
+        let (mut aliases, mut variables) = (Aliases::default(), Variables::of(model, rules));
         for rounds_left in (0..MOST_ROUNDS).rev() {
-            let engine = Engine::new(model, &assumptions, &variables);
+            let engine = Engine::new(model, rules, &assumptions, &variables);
             let round =
                 Round::run(&engine, model, &order, InputSymbols::new(&assumptions.input_shapes, &aliases));
             let binding = round.conditions.iter().filter(|(subgraph, _)| model.is_entry(*subgraph));
@@ -62,6 +63,7 @@ impl Facts {
                 let conditions = round.conditions.into_iter().map(|(_, condition)| condition).collect();
                 let facts = Facts {
                     assumptions: assumptions.into(),
+                    rules,
                     variables: variables.into(),
                     conditions,
                     subgraphs: round.subgraphs,
@@ -93,14 +95,15 @@ impl Facts {
         Facts { conditions: conditions.into(), ..self }
     }
 
-    pub(super) fn engine<'a>(&'a self, model: &'a Model) -> Engine<'a> {
-        Engine::new(model, &self.assumptions, &self.variables)
+    pub fn engine<'a>(&'a self, model: &'a Model) -> Engine<'a> {
+        Engine::new(model, self.rules, &self.assumptions, &self.variables)
     }
 
     /// The facts at the sizes that the file stores.
     pub fn at_stored_size(&self, model: &Model) -> Facts {
         Facts::infer(
             model,
+            self.rules,
             Assumptions { input_shapes: InputShapes::new(), rules: self.assumptions.rules.clone() },
         )
     }
@@ -113,7 +116,8 @@ impl Facts {
     /// Like `conditions`, in sentences. They also rule out the sizes at which a window leaves nothing.
     pub fn conditions_in_words(&self, model: &Model, subgraph: usize) -> Vec<String> {
         let graph = &model.subgraphs[subgraph];
-        let windows = graph.order().into_iter().map(|id| graph.node(id)).filter(|node| has_window(node.op));
+        let windows =
+            graph.order().into_iter().map(|id| graph.node(id)).filter(|node| (self.rules)(node).has_window);
         let shapes =
             windows.filter_map(|node| self.of(subgraph)[node.outputs.first()?.index()].shape.as_deref());
         let sizes = shapes.flatten().filter(|size| size.as_int().is_none() && !size.surely_at_least(1));
@@ -146,7 +150,7 @@ impl Facts {
     pub fn follow(&mut self, model: &Model, subgraph: usize, change: &Change) -> FactChange {
         let (graph, facts) = (&model.subgraphs[subgraph], &mut self.subgraphs[subgraph]);
         let (engine, mut altered) =
-            (Engine::new(model, &self.assumptions, &self.variables), FactChange::default());
+            (Engine::new(model, self.rules, &self.assumptions, &self.variables), FactChange::default());
         let known = facts.len();
         facts.extend(
             (known..graph.tensor_id_limit()).map(|id| declared(graph, subgraph, TensorId(id as u32))),
@@ -194,7 +198,7 @@ impl Facts {
 }
 
 fn is_on_inputs_of(subgraph: usize, condition: &Condition) -> bool {
-    let is_own = |symbol: &Symbol| matches!(symbol.birthplace(), Birthplace::Input { subgraph: own, .. } if own == subgraph);
+    let is_own = |symbol: &Symbol| matches!(symbol.origin(), SymbolOrigin::Input { subgraph: own, .. } if own == subgraph);
     condition.symbols().into_iter().all(is_own)
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::dim::{Birthplace, Symbol};
+use super::dim::{Symbol, SymbolOrigin};
 use super::{Basis, Condition, Dim, Fact};
 use crate::graph::{Graph, Tensor, TensorId};
 
@@ -100,8 +100,11 @@ impl<'a> InputSymbols<'a> {
 
     fn symbol(&mut self, subgraph: usize, name: String, placeholder: i64) -> Symbol {
         self.count += 1;
-        let fresh =
-            Symbol::new(Birthplace::Input { subgraph, number: self.count }, Some(name.clone()), placeholder);
+        let fresh = Symbol::new(
+            SymbolOrigin::Input { subgraph, number: self.count },
+            Some(name.clone()),
+            placeholder,
+        );
         let symbol = &*self.by_name.entry(name).or_insert(fresh);
         self.aliases.resolve(symbol).clone()
     }

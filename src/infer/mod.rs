@@ -1,16 +1,10 @@
 //! Every tensor's shape and type, computed from the inputs and constants alone.
 //!
-//! To add an operator, add its `Rule` to a family in `builtin/`, to `circle.rs` or to `custom/`.
+//! The engine knows no operator: `ops` hands it a [`RuleLookup`].
 
-mod batch;
-mod builtin;
-mod call;
-mod circle;
-mod concrete;
 mod condition;
-mod costing;
-mod custom;
-mod dialect;
+mod context;
+pub mod custom_options;
 mod dim;
 mod engine;
 mod entering;
@@ -18,34 +12,25 @@ mod fact;
 mod facts;
 mod inputs;
 mod range;
-#[cfg(test)]
-mod reference;
 mod requirements;
 mod restate;
 mod round;
 mod rule;
-#[cfg(test)]
-mod testing;
+mod single_node;
+mod user_rules;
 mod values;
 mod variables;
 mod wording;
 
-pub use batch::{Harm, Mixing};
-pub use builtin::has_window;
-use call::Call;
-pub use concrete::Concrete;
-pub use condition::{Condition, from_start};
-use condition::{axis_in, if_known, require};
-pub use costing::{Costing, Sizes};
-pub use dialect::{Effects, rule_for, rule_of};
-pub use dim::{Birthplace, Dim, Symbol};
-pub use engine::DEEPEST_CALL;
+pub use condition::{Condition, axis_in, from_start, if_known, require};
+pub use context::Call;
+pub use dim::{Dim, Symbol, SymbolOrigin};
+pub use engine::{DEEPEST_CALL, Engine};
 pub use entering::{Entered, Entry};
-pub use fact::{Basis, Fact, Gap, shape_text};
+pub use fact::{Basis, Fact, UnknownCause, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;
-pub use range::{Extent, Range, Ranges};
-pub use rule::{Category, Fusing, Rule};
-use rule::{Halt, Inferred, Type};
-pub use values::{Element, Pick};
-use values::{arithmetic, movement};
+pub use range::{Extent, Range, RangeRules, Ranges, settled_writer};
+pub use rule::{Halt, InferenceRule, Inferred, RuleLookup, Shapes, Type, VariableUse};
+pub use single_node::SingleNode;
+pub use values::{Element, MovementRule, Pick, Values, arithmetic, movement};

@@ -111,12 +111,12 @@ fn solve(name: &str, holds: impl Fn(i64) -> bool) -> Option<Vec<String>> {
 #[cfg(test)]
 mod tests {
     use crate::graph::notation;
-    use crate::infer::{Assumptions, Facts};
+    use crate::infer::Assumptions;
 
     #[track_caller]
     fn requires(model: &str, expected: &[&str]) {
         let model = notation::parse(model).unwrap().model;
-        assert_eq!(Facts::infer(&model, Assumptions::default()).conditions(0), expected);
+        assert_eq!(crate::ops::infer(&model, Assumptions::default()).conditions(0), expected);
     }
 
     #[test]
@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn sizes_forced_to_be_equal_share_a_name() {
         let model = "in a: f32[?,2]; in b: f32[?,3]; c = CONCATENATION(a, b) axis=1; y = NEG(b)";
-        crate::infer::testing::check(model, "f32 N×3");
+        crate::ops::testing::check(model, "f32 N×3");
         requires(model, &[]);
     }
 }

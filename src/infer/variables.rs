@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Dim, Fact};
-use crate::graph::{Model, Node};
-use crate::schema::{Op, Text};
+use super::{Dim, Fact, RuleLookup, VariableUse};
+use crate::graph::Model;
+use crate::schema::Text;
 
 #[derive(Default)]
-pub(super) struct Variables {
+pub struct Variables {
     /// A handle's one element is its variable's number, so handles can be passed to subgraphs.
     numbers: HashMap<[Text; 2], i64>,
     /// The subgraphs that CALL_ONCE runs.
@@ -17,29 +17,26 @@ pub(super) struct Variables {
     is_hopeless: bool,
 }
 
-fn name_of(handle: &Node) -> [Text; 2] {
-    ["container", "shared_name"]
-        .map(|field| handle.own_options().map(|options| options.text(field)).unwrap_or_default())
-}
-
 impl Variables {
-    pub fn of(model: &Model) -> Variables {
+    pub fn of(model: &Model, rules: RuleLookup) -> Variables {
         let mut variables = Variables::default();
         for node in
             model.subgraphs.iter().flat_map(|graph| graph.order().into_iter().map(|id| graph.node(id)))
         {
             let next = variables.numbers.len() as i64;
-            match node.op {
-                Op::VAR_HANDLE => drop(variables.numbers.entry(name_of(node)).or_insert(next)),
-                Op::CALL_ONCE => drop(variables.initializers.insert(node.int("init_subgraph_index"))),
-                _ => {}
+            match rules(node).variable_use {
+                Some(VariableUse::Handle(name)) => drop(variables.numbers.entry(name(node)).or_insert(next)),
+                Some(VariableUse::Initializer) => {
+                    variables.initializers.extend(node.callees().into_iter().map(|(_, index)| index))
+                }
+                None => {}
             }
         }
         variables
     }
 
-    pub fn number(&self, handle: &Node) -> Option<i64> {
-        self.numbers.get(&name_of(handle)).copied()
+    pub fn number(&self, name: &[Text; 2]) -> Option<i64> {
+        self.numbers.get(name).copied()
     }
 
     pub fn value(&self, number: i64) -> Option<&Fact> {
@@ -60,7 +57,7 @@ impl Variables {
                 .shape
                 .as_ref()
                 .map(|dims| dims.iter().map(|dim| dim.as_int().map(Dim::Int).into()).collect());
-            let value = Fact { shape, values: None, gap: None, ..value };
+            let value = Fact { shape, values: None, unknown_cause: None, ..value };
             // Other assignments wait a round, since they were inferred without the initial value.
             match self.values.get_mut(&number) {
                 Some(known)

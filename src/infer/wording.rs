@@ -120,10 +120,10 @@ fn literally(condition: &Condition) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::infer::Birthplace;
+    use crate::infer::SymbolOrigin;
 
     fn said(holds: impl Fn(i64) -> bool) -> String {
-        let symbol = Symbol::new(Birthplace::Input { subgraph: 0, number: 1 }, Some("H".into()), 1);
+        let symbol = Symbol::new(SymbolOrigin::Input { subgraph: 0, number: 1 }, Some("H".into()), 1);
         solve(&symbol, holds).unwrap().unwrap()
     }
 

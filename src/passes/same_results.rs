@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::{Driver, State, select, testing};
-use crate::eval::tests::{record, sparse_matrix};
+use crate::exec::tests::{record, sparse_matrix};
 use crate::graph::{Model, Quantization, Tensor, TensorId};
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 use crate::schema::{Format, Value};
 
 fn parse(text: &str) -> Model {
@@ -14,7 +14,7 @@ fn parse(text: &str) -> Model {
 
 /// The operators that the default passes leave, and the reasons that they give.
 fn optimize(model: Model) -> (String, String) {
-    let facts = Facts::infer(&model, Assumptions::default());
+    let facts = crate::ops::infer(&model, Assumptions::default());
     let plan = testing::plan(select(&["default".into()]).unwrap(), Format::Circle);
     let mut driver = Driver::new(State { model, facts }, plan);
     driver.by_ref().for_each(drop);

@@ -3,7 +3,8 @@
 use super::pattern::Found;
 use super::{Attempt, Reason, Remedy, ensure};
 use crate::graph::{Graph, Patch, Tensor, TensorId};
-use crate::infer::{Dim, Effects, Extent, Fact, Range, Ranges, from_start};
+use crate::infer::{Dim, Extent, Fact, Range, Ranges, from_start};
+use crate::ops::Effects;
 use crate::schema::{DType, Format, Op};
 
 /// How many axes the kernel of any binary operator broadcasts.

@@ -2,7 +2,7 @@ use expect_test::Expect;
 
 use super::{Driver, Pass, Plan, State, select};
 use crate::graph::notation;
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 use crate::schema::Format;
 
 /// With checks, and the least room to grow.
@@ -21,7 +21,7 @@ pub fn check(passes: &str, model: &str, expected: Expect) {
 pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
     let model = crate::assemble::typed_model(model).unwrap();
     let original = notation::print(&model);
-    let facts = Facts::infer(&model, Assumptions::default());
+    let facts = crate::ops::infer(&model, Assumptions::default());
     let names: Vec<_> = passes.split(',').map(String::from).collect();
     let mut driver = Driver::new(State { model, facts }, plan(select(&names).unwrap(), target));
     let steps: Vec<_> = driver.by_ref().collect();
@@ -41,7 +41,7 @@ pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
 fn every_pass_applies_to_its_example() {
     for pass in super::catalog() {
         let model = crate::assemble::typed_model(pass.example).unwrap();
-        let facts = Facts::infer(&model, Assumptions::default());
+        let facts = crate::ops::infer(&model, Assumptions::default());
         assert_eq!(crate::analysis::problems::find(&model, &facts), [], "{}", pass.name);
         assert!(
             Driver::new(State { model, facts }, plan(vec![pass], Format::Circle)).next().is_some(),

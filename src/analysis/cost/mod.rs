@@ -18,7 +18,8 @@ pub use memory::{Live, Peak};
 pub use savings::{Ledger, Savings};
 
 use crate::graph::{Graph, Model, Node, NodeId, TensorId};
-use crate::infer::{Costing, Dim, Fact, Facts, Sizes, rule_of};
+use crate::infer::{Dim, Fact, Facts};
+use crate::ops::{CostContext, CostModel, definition};
 use crate::passes::State;
 use crate::schema::DType;
 
@@ -94,7 +95,7 @@ impl<'a> Subject<'a> {
 
     /// With those of its weights that `counts`.
     pub fn cost(&self, node: &Node, counts: &mut dyn FnMut(TensorId) -> bool) -> Cost {
-        let mut cost = self.work(&Sizes { node, fact: &|id| self.fact(id) });
+        let mut cost = self.work(&CostContext { node, fact: &|id| self.fact(id) });
         for id in self.weights(node) {
             if counts(id) {
                 cost.add(&self.stored(id));
@@ -104,7 +105,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The cost of running it, without its parameters.
-    fn work(&self, sizes: &Sizes) -> Cost {
+    fn work(&self, sizes: &CostContext) -> Cost {
         let mut cost = Cost { macs: self.costing(sizes.node).macs(sizes), ..Cost::NOTHING };
         for &id in &sizes.node.outputs {
             cost.written_bytes.accumulate(&bytes((sizes.fact)(id)), 1);
@@ -116,8 +117,8 @@ impl<'a> Subject<'a> {
         &self.facts.of(self.index)[id.index()]
     }
 
-    fn costing(&self, node: &Node) -> Costing {
-        rule_of(node, &self.facts.assumptions).costing
+    fn costing(&self, node: &Node) -> CostModel {
+        definition(node).costing
     }
 }
 

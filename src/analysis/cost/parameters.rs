@@ -2,7 +2,8 @@
 
 use super::{Cost, Subject};
 use crate::graph::{Node, TensorId};
-use crate::infer::{Category, Dim, rule_for};
+use crate::infer::Dim;
+use crate::ops::{Category, definition_for};
 use crate::schema::DType;
 
 /// How many operators may stand between a weight and its user. It keeps a step's count local, and ends a cycle.
@@ -11,7 +12,7 @@ pub(super) const LONGEST_CARRY: usize = 16;
 impl Subject<'_> {
     /// The stored weights that a node uses, each once.
     pub(super) fn weights(&self, node: &Node) -> Vec<TensorId> {
-        let (costing, is_layer) = (self.costing(node), rule_for(node.op).category == Category::Layer);
+        let (costing, is_layer) = (self.costing(node), definition_for(node.op).category == Category::Layer);
         let mut weights = Vec::new();
         for operand in (0..node.inputs.len()).filter(|&operand| costing.takes_weights(operand)) {
             let source = node.input(operand).and_then(|id| self.source(id));

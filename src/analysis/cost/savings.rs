@@ -3,7 +3,8 @@
 use super::parameters::LONGEST_CARRY;
 use super::{Cost, Subject};
 use crate::graph::{NodeId, TensorId};
-use crate::infer::{Dim, Sizes};
+use crate::infer::Dim;
+use crate::ops::CostContext;
 use crate::passes::{State, Step};
 
 /// Before less after, so what a step adds is negative.
@@ -57,10 +58,10 @@ impl Ledger {
         for (_, before, after) in step.rewritten() {
             if let Some(node) = before {
                 was_opaque |= subject.costing(node).is_opaque;
-                enter(subject.work(&Sizes { node, fact: &old_fact }), 1);
+                enter(subject.work(&CostContext { node, fact: &old_fact }), 1);
             }
             if let Some(node) = after {
-                enter(subject.work(&Sizes { node, fact: &new_fact }), -1);
+                enter(subject.work(&CostContext { node, fact: &new_fact }), -1);
             }
         }
         // What a custom operator cost was never counted, so its replacement would seem to add all of its own.

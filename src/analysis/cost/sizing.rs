@@ -1,7 +1,7 @@
 //! Numbers for symbolic costs, to sort and chart by.
 
 use crate::analysis::cost::{Peak, Subject};
-use crate::infer::{Birthplace, Dim, Symbol};
+use crate::infer::{Dim, Symbol, SymbolOrigin};
 
 /// Where the file stores a mere 1 for a size other than the batch, it is the first of these that the model runs at.
 const USUAL_SIZES: [i64; 9] = [256, 224, 128, 64, 32, 16, 8, 4, 1];
@@ -32,7 +32,7 @@ impl<'a> Sizing<'a> {
     }
 
     pub(super) fn runs(&self, subject: &Subject) -> bool {
-        let is_own = |symbol: &Symbol| matches!(symbol.birthplace(), Birthplace::Input { subgraph, .. } if subgraph == subject.index);
+        let is_own = |symbol: &Symbol| matches!(symbol.origin(), SymbolOrigin::Input { subgraph, .. } if subgraph == subject.index);
         subject.facts.all_conditions().iter().all(|condition| {
             !condition.symbols().into_iter().all(is_own) || condition.holds(&|symbol| self.size(symbol))
         })
@@ -64,7 +64,7 @@ impl<'a> Sizing<'a> {
     /// The symbols of some dimensions, the inputs' first.
     pub(super) fn sizes(&self, dims: &[Dim]) -> Vec<(String, f64)> {
         let mut symbols: Vec<_> = dims.iter().flat_map(Dim::symbols).collect();
-        symbols.sort_by_key(|symbol| symbol.birthplace());
+        symbols.sort_by_key(|symbol| symbol.origin());
         symbols.dedup();
         symbols.iter().filter_map(|symbol| Some((symbol.name()?.into(), self.size(symbol) as f64))).collect()
     }

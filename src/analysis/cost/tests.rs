@@ -1,11 +1,11 @@
 use super::{Ledger, Subject};
-use crate::infer::{Assumptions, Dim, Facts};
+use crate::infer::{Assumptions, Dim};
 use crate::passes::{self, Driver, Plan, State};
 use crate::schema::Format;
 
 fn state(model: &str) -> State {
     let model = crate::assemble::typed_model(model).unwrap();
-    State { facts: Facts::infer(&model, Assumptions::default()), model }
+    State { facts: crate::ops::infer(&model, Assumptions::default()), model }
 }
 
 fn survey(state: &State) -> super::Survey {

@@ -11,7 +11,7 @@ use super::side::{Side, Source};
 use super::tensors::{Compared, Tensors};
 use crate::graph::TensorId;
 use crate::graph::naming;
-use crate::infer::rule_of;
+use crate::ops::definition;
 use crate::schema::{DType, Op};
 
 /// How many tensors are traced through operators that only one side has.
@@ -148,7 +148,7 @@ impl Lister<'_> {
             changes.push(DiffChange::new(DiffAspect::Option, name, texts.map(Into::into)));
         }
         self.callees([a.callees(), b.callees()], &mut changes);
-        let rule = rule_of(a, &sides[0].subject.facts.assumptions);
+        let rule = definition(a);
         for position in 0..a.inputs.len().max(b.inputs.len()) {
             let ids = [a.input(position), b.input(position)];
             let role = || rule.operand_name(position);

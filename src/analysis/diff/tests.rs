@@ -2,10 +2,10 @@ use super::report::DiffStatus;
 use super::*;
 use crate::assemble::typed_model;
 use crate::graph::{Graph, Model, Node, Port, Signature, Tensor};
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 
 fn compare(a: &Model, b: &Model) -> Vec<Difference> {
-    let facts = [a, b].map(|model| Facts::infer(model, Assumptions::default()));
+    let facts = [a, b].map(|model| crate::ops::infer(model, Assumptions::default()));
     diff([(a, &facts[0]), (b, &facts[1])].map(|(model, facts)| Subject { model, facts, attachments: &[] }))
         .unwrap()
         .differences
@@ -269,7 +269,7 @@ fn blockwise_weights_are_measured() {
     };
     let blockwise = |scales: [f32; 4]| {
         let mut model = typed_model(&text("i8[2,4] = 1 2 3 4 5 6 7 8")).unwrap();
-        let mut details = crate::eval::tests::record("BlockwiseQuantization", Vec::new());
+        let mut details = crate::exec::tests::record("BlockwiseQuantization", Vec::new());
         [("scales", 2), ("zero_points", -1), ("block_size", 2)]
             .into_iter()
             .for_each(|(field, value)| details.set(field, value));

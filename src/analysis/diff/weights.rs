@@ -5,9 +5,9 @@ use std::io;
 use serde::Serialize;
 
 use crate::analysis::weights::Weights;
-use crate::eval::Affine;
 use crate::graph::{Graph, Tensor, TensorId, Unreadable};
 use crate::schema::DType;
+use crate::tensor::Affine;
 
 /// Elements in memory at once. It is even, so that a piece of 4-bit numbers starts on a byte.
 const PIECE: u64 = 1 << 16;

@@ -2,7 +2,8 @@
 
 use super::Scope;
 use crate::graph::{NodeId, TensorId};
-use crate::infer::{Dim, Fact, has_window};
+use crate::infer::{Dim, Fact};
+use crate::ops::has_window;
 
 fn is_empty(fact: &Fact) -> bool {
     fact.shape.as_ref().is_some_and(|shape| shape.contains(&Dim::Int(0)))

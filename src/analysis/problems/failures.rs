@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use super::{Problem, Scope, Severity, batch, compiled, emptied, entering, rounds, scopes};
 use crate::graph::{Model, NodeId, TensorId};
-use crate::infer::{Dim, Fact, Facts, Gap, has_window};
+use crate::infer::{Dim, Fact, Facts, UnknownCause};
+use crate::ops::has_window;
 
 /// After a resize only the first is named, since the size is the one cause of them all.
 pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
@@ -121,7 +122,8 @@ fn pin(scope: Scope, original: &[Fact], failing: NodeId) -> Option<TensorId> {
     let (mut queue, mut seen) = (VecDeque::from([failing]), HashSet::new());
     let is_unchanged = |id: &TensorId| {
         let fact = &facts[id.index()];
-        fact.shape == original[id.index()].shape && !matches!(fact.gap, Some(Gap::Failed(_)))
+        fact.shape == original[id.index()].shape
+            && !matches!(fact.unknown_cause, Some(UnknownCause::Failed(_)))
     };
     while let Some(id) = queue.pop_front() {
         let node = graph.node(id);

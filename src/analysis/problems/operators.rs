@@ -3,7 +3,7 @@
 use super::Severity::{Error, Warning};
 use super::{Problem, Scope};
 use crate::graph::{NodeId, TensorId};
-use crate::infer::{Fusing, rule_for};
+use crate::ops::{ActivationSupport, definition_for};
 use crate::schema::{DType, Op};
 
 pub fn check(scope: Scope, id: NodeId) -> impl Iterator<Item = Problem> {
@@ -23,7 +23,7 @@ fn existence(scope: Scope, id: NodeId) -> Option<Problem> {
 
 fn activation(scope: Scope, id: NodeId) -> Option<Problem> {
     let node = scope.graph.node(id);
-    let (activation, fusing) = (node.activation(), rule_for(node.op).fusing);
+    let (activation, fusing) = (node.activation(), definition_for(node.op).activation);
     let dtype = |operand| {
         node.input(operand).map(|input: TensorId| scope.facts.of(scope.subgraph)[input.index()].dtype)
     };
@@ -31,12 +31,12 @@ fn activation(scope: Scope, id: NodeId) -> Option<Problem> {
     let is_clamp = activation.bounds().is_some();
     let is_refused = match fusing {
         _ if activation.is_none() => return None,
-        Fusing::Nothing => return None,
-        Fusing::Refuses => true,
-        Fusing::Clamps if dtype(0) == Some(DType::Complex64) => true,
+        ActivationSupport::None => return None,
+        ActivationSupport::Refuses => true,
+        ActivationSupport::Clamps if dtype(0) == Some(DType::Complex64) => true,
         _ if is_clamp => return None,
-        Fusing::ClampsOnly if is_hybrid() => return None,
-        _ => fusing == Fusing::ClampsOnly,
+        ActivationSupport::ClampsOnly if is_hybrid() => return None,
+        _ => fusing == ActivationSupport::ClampsOnly,
     };
     let (severity, fate) = if is_refused { (Error, "refuses") } else { (Warning, "silently ignores") };
     Some(scope.at_node(

@@ -2,7 +2,7 @@ use expect_test::{Expect, expect};
 
 use crate::assemble::typed_model;
 use crate::graph::{Graph, Model, Tensor, TensorId};
-use crate::infer::{Assumptions, Facts, Size};
+use crate::infer::{Assumptions, Size};
 
 fn model(text: &str) -> Model {
     typed_model(text).unwrap()
@@ -14,7 +14,7 @@ fn check_model(model: &Model, size: &[i32], expected: Expect) {
     if !size.is_empty() {
         assumptions.input_shapes.insert((0, TensorId(0)), size.iter().copied().map(Size::Fixed).collect());
     }
-    let found = super::find(model, &Facts::infer(model, assumptions));
+    let found = super::find(model, &crate::ops::infer(model, assumptions));
     expected.assert_eq(
         &found
             .iter()

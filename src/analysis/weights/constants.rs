@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::weights::{Npy, ScalePlot, Scan, Selection, Statistics, Undecoded, Weights};
 use crate::api::{Error, ErrorKind, Inspector};
 use crate::graph::{Encoding, Graph, NodeId, TensorId};
-use crate::infer::rule_of;
+use crate::ops::definition;
 use crate::passes::State;
 use crate::schema::Op;
 use crate::view::details::Subject;
@@ -94,7 +94,7 @@ impl Inspector {
             Subject::Tensor(id) => (None, graph.get_tensor(TensorId(id)).map(|_| TensorId(id))),
             Subject::Subgraph => (None, None),
         };
-        let rule = node.map(|node| rule_of(node, &self.state_in(scope).facts.assumptions));
+        let rule = node.map(|node| definition(node));
         let mut found = Vec::new();
         for (position, id) in node.map_or(&[own][..], |node| &node.inputs).iter().enumerate() {
             if let Some(constant) = id.and_then(|id| constant_behind(graph, id)) {

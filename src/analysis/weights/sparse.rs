@@ -1,8 +1,8 @@
 //! Finds single elements of a sparse tensor, without expanding it.
 
 use super::Result;
-use crate::eval::sparse::{Level, levels, list};
 use crate::schema::Record;
+use crate::tensor::sparse::{Level, levels, list};
 
 pub(super) struct SparseIndex {
     /// In the order of traversal. `None` where a level is dense.

@@ -2,7 +2,7 @@ use std::cell::Cell;
 
 use super::*;
 use crate::data::{Data, Source};
-use crate::eval::tests::{record, sparse_matrix};
+use crate::exec::tests::{record, sparse_matrix};
 use crate::graph::{Quantization, notation};
 use crate::schema::Value;
 

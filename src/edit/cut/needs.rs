@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::state::{Accesses, Resource};
 use crate::graph::{Graph, Model, NodeId, TensorId};
-use crate::infer::rule_for;
+use crate::ops::definition_for;
 
 /// Tensors, nodes and resources are numbered in one range, in that order.
 pub struct Needs {
@@ -34,7 +34,7 @@ impl Needs {
             let (node, own) = (graph.node(id), first_node + id.index());
             for operand in node.reads() {
                 needs.pairs.push((own, operand.index()));
-                if graph.tensor(operand).is_variable && rule_for(node.op).has_effects {
+                if graph.tensor(operand).is_variable && definition_for(node.op).has_effects {
                     needs.pairs.push((operand.index(), own));
                 }
             }

@@ -30,7 +30,7 @@ impl Plan<'_> {
                 assumptions.input_shapes.insert((0, id), sizes);
             }
         }
-        let facts = Facts::infer(&unresized, assumptions);
+        let facts = crate::ops::infer(&unresized, assumptions);
         if let Some(failure) = problems::first_failure(&unresized, &facts) {
             return Err(failure.message);
         }

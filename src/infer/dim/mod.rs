@@ -14,7 +14,7 @@ mod totals;
 use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
 
-pub use symbol::{Birthplace, Symbol};
+pub use symbol::{Symbol, SymbolOrigin};
 
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Dim {

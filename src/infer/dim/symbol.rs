@@ -4,19 +4,19 @@ use std::rc::Rc;
 
 use crate::graph::TensorId;
 
-/// A size that is not a number until the model runs. Two are equal if they have one birthplace.
+/// A size that is not a number until the model runs. Two are equal if they have one origin.
 #[derive(Clone, Debug)]
 pub struct Symbol(Rc<Details>);
 
 #[derive(Debug)]
 struct Details {
-    birthplace: Birthplace,
+    origin: SymbolOrigin,
     name: Option<String>,
     placeholder: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Birthplace {
+pub enum SymbolOrigin {
     /// A dynamic dimension of an input, numbered in order of appearance.
     Input { subgraph: usize, number: usize },
     /// An axis that inference could not tie to the inputs.
@@ -27,21 +27,21 @@ pub enum Birthplace {
 
 impl Symbol {
     /// A symbol without a name can be reasoned about, but is shown as unknown.
-    pub fn new(birthplace: Birthplace, name: Option<String>, placeholder: i64) -> Symbol {
-        Symbol(Rc::new(Details { birthplace, name, placeholder }))
+    pub fn new(origin: SymbolOrigin, name: Option<String>, placeholder: i64) -> Symbol {
+        Symbol(Rc::new(Details { origin, name, placeholder }))
     }
 
     /// A size that data decides is named after its tensor: `n12`, or `n12_1` for axis 1. A counter is `i12`.
     /// In subgraph 2 they are `g2n12` and `g2i12`.
-    pub fn decided_by_data(birthplace: Birthplace, placeholder: i64) -> Symbol {
-        let (subgraph, name) = match birthplace {
-            Birthplace::Axis { subgraph, tensor, axis: 0 } => (subgraph, format!("n{}", tensor.0)),
-            Birthplace::Axis { subgraph, tensor, axis } => (subgraph, format!("n{}_{axis}", tensor.0)),
-            Birthplace::Counter { subgraph, tensor } => (subgraph, format!("i{}", tensor.0)),
-            Birthplace::Input { .. } => return Symbol::new(birthplace, None, placeholder),
+    pub fn decided_by_data(origin: SymbolOrigin, placeholder: i64) -> Symbol {
+        let (subgraph, name) = match origin {
+            SymbolOrigin::Axis { subgraph, tensor, axis: 0 } => (subgraph, format!("n{}", tensor.0)),
+            SymbolOrigin::Axis { subgraph, tensor, axis } => (subgraph, format!("n{}_{axis}", tensor.0)),
+            SymbolOrigin::Counter { subgraph, tensor } => (subgraph, format!("i{}", tensor.0)),
+            SymbolOrigin::Input { .. } => return Symbol::new(origin, None, placeholder),
         };
         Symbol::new(
-            birthplace,
+            origin,
             Some(if subgraph == 0 { name } else { format!("g{subgraph}{name}") }),
             placeholder,
         )
@@ -54,8 +54,8 @@ impl Symbol {
             && name.ends_with(|c: char| c.is_ascii_digit())
     }
 
-    pub fn birthplace(&self) -> Birthplace {
-        self.0.birthplace
+    pub fn origin(&self) -> SymbolOrigin {
+        self.0.origin
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -63,7 +63,7 @@ impl Symbol {
     }
 
     pub fn is_input(&self) -> bool {
-        matches!(self.birthplace(), Birthplace::Input { .. })
+        matches!(self.origin(), SymbolOrigin::Input { .. })
     }
 
     /// The number that a file stores in its place.
@@ -79,7 +79,7 @@ impl Symbol {
 
 impl PartialEq for Symbol {
     fn eq(&self, other: &Symbol) -> bool {
-        self.birthplace() == other.birthplace()
+        self.origin() == other.origin()
     }
 }
 
@@ -87,7 +87,7 @@ impl Eq for Symbol {}
 
 impl Hash for Symbol {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.birthplace().hash(state);
+        self.origin().hash(state);
     }
 }
 
@@ -99,6 +99,6 @@ impl PartialOrd for Symbol {
 
 impl Ord for Symbol {
     fn cmp(&self, other: &Symbol) -> Ordering {
-        self.birthplace().cmp(&other.birthplace())
+        self.origin().cmp(&other.origin())
     }
 }

@@ -6,7 +6,7 @@ fn symbols() -> [Dim; 3] {
     let mut names = ["N", "H", "W"].into_iter().enumerate();
     [(); 3].map(|()| {
         let (index, name) = names.next().unwrap();
-        Symbol::new(Birthplace::Input { subgraph: 0, number: index }, Some(name.into()), 1).into()
+        Symbol::new(SymbolOrigin::Input { subgraph: 0, number: index }, Some(name.into()), 1).into()
     })
 }
 

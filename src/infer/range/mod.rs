@@ -3,12 +3,11 @@
 //! A model's inputs and weights are taken to be finite, and sums and products of such values not to overflow.
 //! Infinity and NaN start at constants, at poles such as LOG's, and at operators that are not understood.
 
-mod operators;
 mod solver;
 #[cfg(test)]
 mod tests;
 
-pub use solver::Ranges;
+pub use solver::{RangeRules, Ranges, settled_writer};
 
 /// How far from zero some elements may lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +87,7 @@ impl Range {
     }
 
     /// With other bounds, and without what those rule out.
-    fn bounded(self, low: f32, high: f32) -> Range {
+    pub fn bounded(self, low: f32, high: f32) -> Range {
         // A NaN bound comes from adding opposite infinities.
         let (low, high) = (low.max(f32::NEG_INFINITY), high.min(f32::INFINITY));
         let may_be_zero = self.may_be_zero && low <= 0.0 && 0.0 <= high;
@@ -96,50 +95,50 @@ impl Range {
         Range { low, high, may_be_zero, extent, ..self }
     }
 
-    fn unbounded(self) -> Range {
+    pub fn unbounded(self) -> Range {
         self.or(Range::ORDINARY)
     }
 
-    fn nan_if(self, condition: bool) -> Range {
+    pub fn nan_if(self, condition: bool) -> Range {
         Range { may_be_nan: self.may_be_nan || condition, ..self }
     }
 
-    fn is_infinite(self) -> bool {
+    pub fn is_infinite(self) -> bool {
         self.extent == Extent::Infinite
     }
 
-    fn negated(self) -> Range {
+    pub fn negated(self) -> Range {
         Range { low: -self.high, high: -self.low, ..self }
     }
 
-    fn abs(self) -> Range {
+    pub fn abs(self) -> Range {
         self.bounded(self.low.max(-self.high).max(0.0), self.high.max(-self.low))
     }
 
-    fn max(self, other: Range) -> Range {
+    pub fn max(self, other: Range) -> Range {
         // Beside a NaN, the kernel may take the other operand as it is.
         let both = self.or(other);
         let floor = |range: Range| if range.may_be_nan { both.low } else { range.low };
         both.bounded(floor(self).max(floor(other)), both.high)
     }
 
-    fn min(self, other: Range) -> Range {
+    pub fn min(self, other: Range) -> Range {
         self.negated().max(other.negated()).negated()
     }
 
-    fn clamped(self, (low, high): (f32, f32)) -> Range {
+    pub fn clamped(self, (low, high): (f32, f32)) -> Range {
         let cuts_at_zero = low == 0.0 && self.low < 0.0;
         Range { may_be_zero: self.may_be_zero || cuts_at_zero, ..self }
             .bounded(self.low.clamp(low, high), self.high.clamp(low, high))
     }
 
     /// After a kernel that replaces infinity by the largest float.
-    fn saturated(self) -> Range {
+    pub fn saturated(self) -> Range {
         let (low, high) = (self.low.min(f32::MAX), self.high.max(f32::MIN));
         Range { low, high, extent: self.extent.min(Extent::Saturated), ..self }
     }
 
-    fn plus(self, other: Range) -> Range {
+    pub fn plus(self, other: Range) -> Range {
         let both = self.or(other);
         let may_cancel = both.low < 0.0 && 0.0 < both.high;
         Range { may_be_zero: may_cancel || (self.may_be_zero && other.may_be_zero), ..both }
@@ -147,7 +146,7 @@ impl Range {
             .bounded(self.low + other.low, self.high + other.high)
     }
 
-    fn times(self, other: Range) -> Range {
+    pub fn times(self, other: Range) -> Range {
         let corners = [self.low, self.high].map(|a| [other.low, other.high].map(|b| a * b));
         let corners = corners.as_flattened().iter().map(|&value| if value.is_nan() { 0.0 } else { value });
         let (low, high) = (corners.clone().reduce(f32::min), corners.reduce(f32::max));
@@ -158,20 +157,20 @@ impl Range {
             .bounded(low.unwrap_or(f32::NAN), high.unwrap_or(f32::NAN))
     }
 
-    fn squared(self) -> Range {
+    pub fn squared(self) -> Range {
         let size = self.abs();
         size.overflowing().bounded(size.low * size.low, size.high * size.high)
     }
 
     /// After a kernel in which a saturated value may overflow.
-    fn overflowing(self) -> Range {
+    pub fn overflowing(self) -> Range {
         Range {
             extent: if self.extent == Extent::Saturated { Extent::Infinite } else { self.extent },
             ..self
         }
     }
 
-    fn inverse(self) -> Range {
+    pub fn inverse(self) -> Range {
         // Only a constant is small on purpose. An epsilon under an unbounded sum is not.
         let is_bounded = self.low.is_finite() && self.high.is_finite();
         let extent = match self.touches_zero() {
@@ -188,11 +187,11 @@ impl Range {
         }
     }
 
-    fn root(self) -> Range {
+    pub fn root(self) -> Range {
         self.nan_if(self.low < 0.0).bounded(self.low.max(0.0).sqrt(), self.high.max(0.0).sqrt())
     }
 
-    fn exp(self) -> Range {
+    pub fn exp(self) -> Range {
         /// Within this, float32 holds the exponential.
         const SAFE: f32 = 80.0;
         // Kernels approximate it, so the bounds leave room.
@@ -203,7 +202,7 @@ impl Range {
     }
 
     /// Of a sum or a mean of any number of elements, which keeps their sign.
-    fn summed(self) -> Range {
+    pub fn summed(self) -> Range {
         let low = if self.low >= 0.0 { self.low / 2.0 } else { f32::NEG_INFINITY };
         let high = if self.high <= 0.0 { self.high / 2.0 } else { f32::INFINITY };
         let may_cancel = low < 0.0 && 0.0 < high;

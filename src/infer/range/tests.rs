@@ -1,15 +1,16 @@
 use fastrand::Rng;
 
-use super::{Extent, Range, Ranges};
+use super::{Extent, Range};
 use crate::assemble::typed_model;
-use crate::eval::{self, Array};
-use crate::infer::{Assumptions, Facts};
+use crate::exec;
+use crate::infer::Assumptions;
 use crate::schema::DType;
+use crate::tensor::Array;
 
 fn range(statements: &str) -> Range {
     let model = typed_model(&format!("in x: f32[2,4]; {statements}; out y")).unwrap();
-    let (graph, facts) = (&model.subgraphs[0], Facts::infer(&model, Assumptions::default()));
-    Ranges::new(true).of(graph, facts.of(0), graph.outputs()[0])
+    let (graph, facts) = (&model.subgraphs[0], crate::ops::infer(&model, Assumptions::default()));
+    crate::ops::ranges(true).of(graph, facts.of(0), graph.outputs()[0])
 }
 
 #[test]
@@ -73,16 +74,16 @@ fn computed_values_stay_within_their_range() {
             };
         }
         let model = typed_model(&format!("{text}; out v4")).unwrap();
-        let (graph, facts) = (&model.subgraphs[0], Facts::infer(&model, Assumptions::default()));
+        let (graph, facts) = (&model.subgraphs[0], crate::ops::infer(&model, Assumptions::default()));
         let values = vec![-100.0, -2.0, -1.0, 0.0, 0.5, 1.0, 3.0, 100.0];
         let input = Array { dtype: DType::F32, shape: vec![8], values };
-        let arrays = eval::run(graph, vec![(graph.inputs()[0], input)]).unwrap();
+        let arrays = exec::run(graph, vec![(graph.inputs()[0], input)]).unwrap();
         // An ordinary value that is near overflowing is outside what ranges assume.
         if arrays.values().flat_map(|array| &array.values).any(|value| (1e15..3e38).contains(&value.abs())) {
             continue;
         }
         for (&id, array) in &arrays {
-            let range = Ranges::new(true).of(graph, facts.of(0), id);
+            let range = crate::ops::ranges(true).of(graph, facts.of(0), id);
             for value in array.values.iter().map(|&value| value as f32) {
                 let fits = match value {
                     _ if value.is_nan() => range.may_be_nan,

@@ -7,7 +7,7 @@ pub mod movement;
 mod tests;
 
 pub use element::Element;
-pub use movement::{Mover, Pick};
+pub use movement::{MovementRule, Pick};
 
 use super::{Call, Fact};
 use crate::schema::DType;
@@ -19,7 +19,7 @@ const MOST_FOLLOWED: i64 = 64;
 #[derive(Clone, Copy)]
 pub enum Values {
     /// Each is a copy of one of the operands' elements.
-    Moved(Mover),
+    Moved(MovementRule),
     /// Each follows from the operands' elements at the same place, after broadcasting.
     Pointwise(fn(&[Element]) -> Element),
     /// All of the first output's, given its shape.

@@ -9,7 +9,7 @@ pub enum Pick {
 }
 
 /// A pick for each element of one output, given its position and shape. The shape rule has passed.
-pub type Mover = fn(&Call, usize, &[i64]) -> Option<Vec<Pick>>;
+pub type MovementRule = fn(&Call, usize, &[i64]) -> Option<Vec<Pick>>;
 
 /// Maps every place in a shape, in row-major order.
 pub fn places<T>(shape: &[i64], mut at: impl FnMut(&[i64]) -> Option<T>) -> Option<Vec<T>> {

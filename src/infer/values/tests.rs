@@ -1,4 +1,4 @@
-use crate::infer::testing::check;
+use crate::ops::testing::check;
 
 /// `n`, `h` and `w` are the scalars N, H and W, and `shape` is `[N, H, W, 3]`. The text must define `v`,
 /// whose elements are shown as the shape of a FILL.

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::layout::{inverse, permuted};
 use crate::graph::notation;
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 use crate::passes::{Driver, State, select, testing};
 use crate::schema::Format;
 
@@ -93,7 +93,7 @@ fn random_layouts_settle_without_growing_or_changing_results() {
         let text = random_model(&mut Rng::with_seed(seed));
         let model = crate::assemble::typed_model(&text).unwrap();
         let mut operators = model.operator_count();
-        let facts = Facts::infer(&model, Assumptions::default());
+        let facts = crate::ops::infer(&model, Assumptions::default());
         let plan = testing::plan(select(&["default".into()]).unwrap(), Format::Circle);
         let mut driver = Driver::new(State { model, facts }, plan);
         for step in driver.by_ref() {

@@ -6,10 +6,11 @@ use std::collections::HashMap;
 use super::inputs::Trial;
 use super::region::Excerpt;
 use super::{Fault, Verdict};
-use crate::eval::Array;
 use crate::graph::{Node, Tensor, TensorId};
-use crate::infer::{Category, Extent, Range, rule_for};
+use crate::infer::{Extent, Range};
+use crate::ops::{Category, definition_for};
 use crate::schema::{DType, Op};
+use crate::tensor::Array;
 
 /// Of each element. Reordered float32 sums stay far below it, and constants stored as float16 just below.
 const TOLERANCE: f64 = 1e-3;
@@ -65,7 +66,7 @@ impl Reference<'_> {
 
 fn sums_many(node: &Node) -> bool {
     matches!(
-        rule_for(node.op).category,
+        definition_for(node.op).category,
         Category::Layer | Category::Normalization | Category::Pool | Category::Other
     ) || matches!(node.op, Op::SUM | Op::MEAN)
 }

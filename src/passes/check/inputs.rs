@@ -6,10 +6,11 @@ use fastrand::Rng;
 
 use super::region::{Excerpt, Region};
 use super::sizes::Choice;
-use crate::eval::Array;
 use crate::graph::TensorId;
-use crate::infer::{Element, Extent, Range, rule_for};
+use crate::infer::{Element, Extent, Range};
+use crate::ops::definition_for;
 use crate::schema::DType;
+use crate::tensor::Array;
 
 #[derive(Clone, Copy)]
 pub enum Trial {
@@ -27,7 +28,7 @@ pub fn trials(excerpts: &[Excerpt; 2], ranges: &[(TensorId, Range)], work: u64) 
     let magnitudes: &[f64] = if is_large { &[8.0] } else { &[3.0, 300.0, 0.003] };
     let mut trials: Vec<_> = magnitudes.iter().copied().map(Trial::Random).collect();
     let computes = |Excerpt { graph, .. }: &Excerpt| {
-        graph.order().into_iter().any(|id| !rule_for(graph.node(id).op).only_moves())
+        graph.order().into_iter().any(|id| !definition_for(graph.node(id).op).only_moves())
     };
     if excerpts.iter().any(computes) {
         trials.push(Trial::Filled(1.0));

@@ -10,9 +10,10 @@ mod tests;
 use std::fmt;
 
 use super::{Role, State, Step};
-use crate::eval::{self, Stop};
+use crate::exec;
 use crate::graph::TensorId;
 use crate::infer::{Range, Ranges};
+use crate::tensor::EvalError;
 use compare::Reference;
 use region::{Excerpt, Region};
 
@@ -112,15 +113,15 @@ fn run_trials(
     for (seed, trial) in (0..).zip(inputs::trials(excerpts, &step.ranges, work)) {
         let arrays = inputs::generate(region, choice, &step.ranges, trial, seed);
         let [before, after] =
-            excerpts.each_ref().map(|excerpt| eval::run(&excerpt.graph, excerpt.bind(&arrays)));
+            excerpts.each_ref().map(|excerpt| exec::run(&excerpt.graph, excerpt.bind(&arrays)));
         let (before, after) = match (before, after) {
             (Ok(before), Ok(after)) => (before, after),
-            (Err(Stop::Unsupported(reason) | Stop::Invalid(reason)), _)
-            | (_, Err(Stop::Unsupported(reason))) => {
+            (Err(EvalError::Unsupported(reason) | EvalError::Invalid(reason)), _)
+            | (_, Err(EvalError::Unsupported(reason))) => {
                 tally.skip(reason);
                 continue;
             }
-            (_, Err(Stop::Invalid(cause))) => return Err(format!("the result does not run: {cause}")),
+            (_, Err(EvalError::Invalid(cause))) => return Err(format!("the result does not run: {cause}")),
         };
         let reference =
             Reference { excerpt: &excerpts[0], arrays: &before, trial, survey: Default::default() };

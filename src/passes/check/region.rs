@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::eval::Array;
 use crate::graph::{Graph, Node, NodeId, Tensor, TensorId};
-use crate::infer::{Category, Fact, rule_for};
+use crate::infer::Fact;
+use crate::ops::{Category, definition_for};
 use crate::passes::{State, Step};
+use crate::tensor::Array;
 
 const BEFORE: usize = 0;
 const AFTER: usize = 1;
@@ -170,7 +171,7 @@ impl<'a> Region<'a> {
 
     /// Takes an untouched node into both sides, if the evaluator could stand in for it.
     fn include(&mut self, id: TensorId) -> bool {
-        let is_plain = |node: &&Node| !rule_for(node.op).has_effects && node.callees().is_empty();
+        let is_plain = |node: &&Node| !definition_for(node.op).has_effects && node.callees().is_empty();
         let Some(node) = self.supplier(id).filter(is_plain) else { return false };
         // A renamed producer stays as it was, since `resolve` leads to its old name.
         let now = self
@@ -226,7 +227,7 @@ impl<'a> Region<'a> {
     /// Draws in what computes the operands, if there are several, but no costly layer. Says whether there was any.
     pub fn widen(&mut self) -> bool {
         let is_cheap = |&id: &TensorId| {
-            self.supplier(id).is_some_and(|node| rule_for(node.op).category != Category::Layer)
+            self.supplier(id).is_some_and(|node| definition_for(node.op).category != Category::Layer)
         };
         let operands = Some(self.operands()).filter(|operands| operands.len() > 1);
         let cheap: Vec<_> = operands.into_iter().flatten().filter(is_cheap).collect();

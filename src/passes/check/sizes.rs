@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::region::{Excerpt, Region};
-use crate::eval;
+use crate::exec;
 use crate::graph::{Model, TensorId};
 use crate::infer::{Assumptions, Facts, Symbol};
 use crate::schema::Format;
@@ -100,7 +100,7 @@ fn assign(region: &Region, scheme: fn(i64, &Symbol) -> i64) -> Result<Choice, St
 /// `None` if an operator cannot run at these sizes.
 fn infer(excerpt: &Excerpt) -> Option<(Model, Facts)> {
     let model = Model::new(Format::Circle, vec![excerpt.graph.clone()], Vec::new());
-    let facts = Facts::infer(&model, Assumptions::default());
+    let facts = crate::ops::infer(&model, Assumptions::default());
     facts.of(0).iter().all(|fact| fact.failure().is_none()).then_some((model, facts))
 }
 
@@ -122,7 +122,7 @@ fn work(model: &Model, facts: &Facts) -> u64 {
     let sizes = |id: Option<TensorId>| id.and_then(|id| facts[id.index()].sizes()).unwrap_or_default();
     let products = graph.order().into_iter().map(|id| graph.node(id)).map(|node| {
         let operands: Vec<_> = node.inputs.iter().copied().map(sizes).collect();
-        eval::work(node, &operands, &node.outputs.iter().copied().map(Some).map(sizes).collect::<Vec<_>>())
+        exec::work(node, &operands, &node.outputs.iter().copied().map(Some).map(sizes).collect::<Vec<_>>())
     });
     elements.chain(products).fold(0, u64::saturating_add)
 }

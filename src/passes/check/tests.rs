@@ -1,12 +1,12 @@
 use super::Verdict;
 use crate::graph::{Activation, Node, TensorId};
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 use crate::passes::{Attempt, Driver, NoMatch, Pass, Role, Site, State, select, testing};
 use crate::schema::{Format, Op};
 
 fn driver(passes: Vec<&'static Pass>, model: &str) -> Driver {
     let model = crate::assemble::typed_model(model).unwrap();
-    let facts = Facts::infer(&model, Assumptions::default());
+    let facts = crate::ops::infer(&model, Assumptions::default());
     Driver::new(State { model, facts }, testing::plan(passes, Format::Circle))
 }
 

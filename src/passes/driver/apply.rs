@@ -58,7 +58,7 @@ impl Driver {
             .filter_map(|(id, before, after)| Some((id, before.filter(|_| !step.change.is_new(id))?, after)));
         let altered = kept.chain(redirected).find(|(_, before, after)| !agree(before, after));
         let failed = step.facts.iter().find_map(|(_, before, after)| {
-            after.failure().filter(|_| before.is_none_or(|fact| fact.gap != after.gap))
+            after.failure().filter(|_| before.is_none_or(|fact| fact.unknown_cause != after.unknown_cause))
         });
         let objection = match (failed, altered) {
             (Some(message), _) => {

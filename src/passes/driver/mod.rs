@@ -21,7 +21,8 @@ use worklists::{Prospect, Task, Worklists};
 use super::pattern::Found;
 use super::{Attempt, Miss, Pass, Reason, Rewrite, Site};
 use crate::graph::{Graph, NodeId};
-use crate::infer::{Effects, Ranges};
+use crate::infer::Ranges;
+use crate::ops::Effects;
 
 /// A rewrite whose pattern is in the final graph, but which is not safe there.
 pub struct Blocked {
@@ -73,7 +74,7 @@ impl Driver {
             unbatched: HashSet::new(),
             waited: HashSet::new(),
             ranges: (0..state.model.subgraphs.len())
-                .map(|at| Ranges::new(state.model.is_entry(at)))
+                .map(|at| crate::ops::ranges(state.model.is_entry(at)))
                 .collect(),
             worklists: Worklists::new(&plan.passes),
             plan,

@@ -2,7 +2,7 @@
 
 use super::{State, Step};
 use crate::graph::{Encoding, Node, Tensor, TensorId};
-use crate::infer::{Category, rule_for};
+use crate::ops::{Category, definition_for};
 use crate::passes::Reason;
 use crate::schema::{DType, Op};
 
@@ -46,5 +46,5 @@ pub fn find_misuse(state: &State, step: &Step) -> Option<Reason> {
 }
 
 fn is_layer(node: &Node) -> bool {
-    rule_for(node.op).category == Category::Layer
+    definition_for(node.op).category == Category::Layer
 }

@@ -2,7 +2,7 @@
 
 use super::{Driver, Plan, State, Step};
 use crate::graph::notation;
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 use crate::passes::{Verdict, select, testing};
 use crate::schema::Format;
 
@@ -27,7 +27,7 @@ fn plan() -> Plan {
 /// The steps, each of which must have been checked, and the model that they leave.
 fn optimize(model: &str, plan: Plan) -> (Vec<Step>, String) {
     let model = crate::assemble::typed_model(model).unwrap();
-    let (original, facts) = (notation::print(&model), Facts::infer(&model, Assumptions::default()));
+    let (original, facts) = (notation::print(&model), crate::ops::infer(&model, Assumptions::default()));
     let mut driver = Driver::new(State { model, facts }, plan);
     let steps: Vec<_> = driver.by_ref().collect();
     assert!(driver.blocked().iter().all(|blocked| !blocked.reason.is_bug()));

@@ -1,8 +1,9 @@
-use crate::eval::{self, Array};
+use crate::exec;
 use crate::graph::TensorId;
-use crate::infer::rule_for;
+use crate::ops::definition_for;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
 use crate::schema::Op;
+use crate::tensor::Array;
 
 pub const PASS: Pass = Pass {
     name: "fold-constants",
@@ -33,7 +34,8 @@ fn rewrite(site: &Site) -> Attempt {
     for operand in node.reads() {
         site.tensor(operand).dense_data().map_err(|cause| Reason::new(operand, cause))?;
     }
-    let copies = rule_for(node.op).only_moves() || matches!(node.op, Op::SELECT | Op::SELECT_V2 | Op::CAST);
+    let copies =
+        definition_for(node.op).only_moves() || matches!(node.op, Op::SELECT | Op::SELECT_V2 | Op::CAST);
     ensure_exact(site, copies)?;
     ensure_affordable(site)?;
 
@@ -91,7 +93,7 @@ fn ensure_affordable(site: &Site) -> Attempt<()> {
     let sizes = |id| Ok(site.fixed_shape(id)?.into_iter().map(i64::from).collect());
     let operands =
         node.inputs.iter().map(|input| input.map_or(Ok(Vec::new()), sizes)).collect::<Attempt<Vec<_>>>()?;
-    ensure(eval::supports(&node), node.id, "is an operator that Fuselens cannot compute")?;
+    ensure(exec::supports(&node), node.id, "is an operator that Fuselens cannot compute")?;
     if let Some(message) = site.fact(node.output()).failure() {
         ensure(false, node.id, format_args!("cannot run as it is: {message}"))?;
     }
@@ -113,7 +115,7 @@ fn ensure_affordable(site: &Site) -> Attempt<()> {
     dropped.dedup();
     let freed = dropped.into_iter().map(bytes).fold(0, u64::saturating_add);
     ensure(made <= freed.max(NEGLIGIBLE_BYTES), node.id, "has a result that would swell the file")?;
-    ensure(eval::work(&node, &operands, &outputs) <= MOST_WORK, node.id, "would take too long to compute")
+    ensure(exec::work(&node, &operands, &outputs) <= MOST_WORK, node.id, "would take too long to compute")
 }
 
 #[cfg(test)]

@@ -56,9 +56,9 @@ mod tests {
     use expect_test::expect;
 
     use super::{DENSIFY, DEQUANTIZE};
-    use crate::eval::tests::sparse_matrix;
+    use crate::exec::tests::sparse_matrix;
     use crate::graph::{TensorId, notation};
-    use crate::infer::{Assumptions, Facts};
+    use crate::infer::Assumptions;
     use crate::passes::testing::{check, plan};
     use crate::passes::{Driver, State};
     use crate::schema::Format;
@@ -74,7 +74,7 @@ mod tests {
     fn densified(model: &str) -> String {
         let mut model = crate::assemble::typed_model(model).unwrap();
         model.subgraphs[0].restate_tensor(TensorId(0), sparse_matrix([1, 0]));
-        let facts = Facts::infer(&model, Assumptions::default());
+        let facts = crate::ops::infer(&model, Assumptions::default());
         let mut driver = Driver::new(State { model, facts }, plan(vec![&DENSIFY], Format::Tflite));
         driver.by_ref().for_each(drop);
         notation::print(&driver.state().model)

@@ -1,7 +1,7 @@
 //! Folding without the evaluator, whose doubles cannot hold every 64-bit integer. Inference's integers are exact.
 
 use crate::graph::Tensor;
-use crate::infer::{Concrete, Element};
+use crate::infer::{Element, SingleNode};
 use crate::passes::Site;
 use crate::schema::DType;
 
@@ -9,7 +9,7 @@ use crate::schema::DType;
 pub fn evaluate(site: &Site) -> Option<Vec<Vec<u8>>> {
     let node = site.anchor;
     node.reads().chain(node.outputs.iter().copied()).find(|&id| site.fact(id).dtype == DType::I64)?;
-    let rule = Concrete::new(site.graph, &node, |id| site.fact(id).clone());
+    let rule = SingleNode::new(site.graph, &node, crate::ops::inference_rule, |id| site.fact(id).clone());
     let facts = node.outputs.iter().map(|&id| site.fact(id));
     facts.enumerate().map(|(at, fact)| to_bytes(fact.dtype, &rule.elements(at, fact)?)).collect()
 }
@@ -30,7 +30,7 @@ pub fn to_bytes(dtype: DType, elements: &[Element]) -> Option<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
-    use crate::infer::{Assumptions, Facts};
+    use crate::infer::Assumptions;
     use crate::passes::testing::plan;
     use crate::passes::{Driver, State, select};
     use crate::schema::Format;
@@ -50,7 +50,7 @@ mod tests {
                 crate::graph::Tensor::from_ints("", crate::schema::DType::I64, &shape, values),
             );
         }
-        let facts = Facts::infer(&model, Assumptions::default());
+        let facts = crate::ops::infer(&model, Assumptions::default());
         let passes = select(&["default".into()]).unwrap();
         let mut driver = Driver::new(State { model, facts }, plan(passes, Format::Tflite));
         driver.by_ref().for_each(drop);

@@ -11,8 +11,9 @@ use std::collections::HashMap;
 
 use super::{Attempt, Reason, Rewrite, Site, ensure};
 use crate::data::Data;
-use crate::eval::{self, Array};
+use crate::exec;
 use crate::graph::{Encoding, Node, Tensor, TensorId};
+use crate::tensor::Array;
 
 pub const PASSES: &[super::Pass] =
     &[reshape::PASS, transpose::PASS, shapes::PASS, constants::PASS, expand::DENSIFY, expand::DEQUANTIZE];
@@ -24,7 +25,7 @@ fn reads_only_constants(site: &Site, node: &Node) -> bool {
 /// The values of the anchor's operands, which are constants, and of its outputs.
 fn evaluate(site: &Site) -> Attempt<HashMap<TensorId, Array>> {
     let mut arrays = HashMap::new();
-    eval::run_node(site.graph, &site.anchor, &mut arrays)
+    exec::run_node(site.graph, &site.anchor, &mut arrays)
         .map_err(|stop| Reason::new(site.anchor.id, format!("cannot be computed ahead of time: {stop}")))?;
     Ok(arrays)
 }

@@ -1,4 +1,4 @@
-use crate::eval;
+use crate::exec;
 use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
 use crate::passes::arrange::layout::{MOST_READERS, is_wide, with_new_shape};
@@ -43,7 +43,7 @@ fn rewrite(site: &Site) -> Attempt {
 fn known_results(site: &Site, node: &Node) -> Option<Vec<Vec<u8>>> {
     let results = node.outputs.iter().map(|&output| known_value(site, output)).collect::<Option<_>>()?;
     let is_for_others = super::reads_only_constants(site, node)
-        && eval::supports(node)
+        && exec::supports(node)
         && site.is_on(&super::constants::PASS);
     (!is_for_others && node.callees().is_empty() && !site.effects.has(site.graph, node)).then_some(results)
 }

@@ -1,5 +1,5 @@
 use crate::graph::{Activation, TensorId};
-use crate::infer::{Fusing, rule_for};
+use crate::ops::{ActivationSupport, definition_for};
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Rewrite, Role, Site, ensure};
 use crate::schema::{DType, Op};
@@ -17,10 +17,12 @@ fn rewrite(site: &Site) -> Attempt {
     let relu = site.anchor;
     let [between] = relu.operands().ok_or(NoMatch)?;
     let activation = Activation::of(relu.op).ok_or(NoMatch)?;
-    let producer =
-        site.producer(between).filter(|node| rule_for(node.op).fusing != Fusing::Nothing).ok_or(NoMatch)?;
+    let producer = site
+        .producer(between)
+        .filter(|node| definition_for(node.op).activation != ActivationSupport::None)
+        .ok_or(NoMatch)?;
 
-    let honours = rule_for(producer.op).fusing != Fusing::Refuses;
+    let honours = definition_for(producer.op).activation != ActivationSupport::Refuses;
     ensure(honours, producer.id, "cannot take an activation: LiteRT refuses it")?;
     site.ensure_no_activation(producer)?;
     site.ensure_only_read_by(between, relu)?;

@@ -62,11 +62,12 @@ mod tests {
     use expect_test::expect;
 
     use super::PASS;
-    use crate::eval::{self, Array};
-    use crate::infer::{Assumptions, Facts};
+    use crate::exec;
+    use crate::infer::Assumptions;
     use crate::passes::testing::{check, plan};
     use crate::passes::{Driver, State};
     use crate::schema::{DType, Format};
+    use crate::tensor::Array;
 
     #[test]
     fn the_approximate_form_follows_its_definition() {
@@ -89,14 +90,14 @@ mod tests {
     #[test]
     fn the_exact_form_is_good_to_a_millionth() {
         let model = crate::assemble::typed_model("in x: f32[2001]; y = GELU(x); out y").unwrap();
-        let facts = Facts::infer(&model, Assumptions::default());
+        let facts = crate::ops::infer(&model, Assumptions::default());
         let mut driver = Driver::new(State { model, facts }, plan(vec![&PASS], Format::Tflite));
         assert_eq!(driver.by_ref().count(), 1);
 
         let graph = &driver.state().model.subgraphs[0];
         let values: Vec<_> = (-1000..=1000).map(|step| f64::from(step) / 128.0).collect();
         let input = Array { dtype: DType::F32, shape: vec![2001], values: values.clone() };
-        let results = eval::run(graph, vec![(graph.inputs()[0], input)]).unwrap();
+        let results = exec::run(graph, vec![(graph.inputs()[0], input)]).unwrap();
         for (x, y) in values.iter().zip(&results[&graph.outputs()[0]].values) {
             assert!((y - x / 2.0 * (1.0 + libm::erf(x / 2f64.sqrt()))).abs() < 1e-6, "{x}");
         }

@@ -7,10 +7,11 @@ use std::collections::HashMap;
 use fastrand::Rng;
 
 use super::{Driver, Pass, Role, State, catalog, select, testing};
-use crate::eval::{self, Array};
+use crate::exec;
 use crate::graph::{Graph, Model, TensorId, notation};
-use crate::infer::{Assumptions, Dim, Facts};
+use crate::infer::{Assumptions, Dim};
 use crate::schema::{DType, Format};
+use crate::tensor::Array;
 
 /// For a longer search, set `VARIATIONS` to the number to try for each pass.
 #[test]
@@ -55,8 +56,10 @@ fn optimize_and_compare(start: &State, passes: Vec<&'static Pass>, rng: &mut Rng
     if let Some(bug) = driver.blocked().iter().find(|blocked| blocked.reason.is_bug()) {
         return Err(format!("{}: {}", bug.pass.name, bug.reason.describe(&state.model.subgraphs[0])));
     }
-    let problems =
-        crate::analysis::problems::find(&state.model, &Facts::infer(&state.model, Assumptions::default()));
+    let problems = crate::analysis::problems::find(
+        &state.model,
+        &crate::ops::infer(&state.model, Assumptions::default()),
+    );
     if let Some(problem) = problems.iter().find(|problem| problem.severity == crate::Severity::Error) {
         return Err(format!("{}\n{result}from", problem.message));
     }
@@ -64,9 +67,9 @@ fn optimize_and_compare(start: &State, passes: Vec<&'static Pass>, rng: &mut Rng
     let mut was_compared = false;
     for dynamic_size in [None, Some(5)].into_iter().filter(|_| !steps.is_empty()) {
         let inputs = inputs(start, dynamic_size, rng);
-        let Ok(before) = eval::run(&start.model.subgraphs[0], inputs.clone()) else { continue };
+        let Ok(before) = exec::run(&start.model.subgraphs[0], inputs.clone()) else { continue };
         let after =
-            eval::run(&state.model.subgraphs[0], inputs).map_err(|stop| format!("{stop:?}\n{result}from"))?;
+            exec::run(&state.model.subgraphs[0], inputs).map_err(|stop| format!("{stop:?}\n{result}from"))?;
         compare(&start.model.subgraphs[0], &before, &state.model.subgraphs[0], &after)
             .map_err(|fault| format!("{fault}\n{result}from"))?;
         was_compared = true;

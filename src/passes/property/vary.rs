@@ -5,7 +5,8 @@ use std::rc::Rc;
 use fastrand::Rng;
 
 use crate::graph::{Activation, Graph, Model, Node, Quantization, Tensor, TensorId};
-use crate::infer::{Assumptions, Category, Facts, Fusing, rule_for};
+use crate::infer::Assumptions;
+use crate::ops::{ActivationSupport, Category, definition_for};
 use crate::passes::State;
 use crate::schema::{DType, Op};
 
@@ -46,7 +47,7 @@ pub fn variation(example: &str, rng: &mut Rng) -> Option<State> {
     }
     let graph = Graph::new(graph.name.clone(), parts.tensors, parts.nodes, parts.inputs, parts.outputs);
     let mut model = Model::new(model.format, vec![graph], Vec::new());
-    let facts = Facts::infer(&model, Assumptions::default());
+    let facts = crate::ops::infer(&model, Assumptions::default());
     let graph = &mut model.subgraphs[0];
     let computed: Vec<_> =
         graph.tensors().map(|(id, _)| id).filter(|&id| graph.producer(id).is_some()).collect();
@@ -126,7 +127,9 @@ fn other_value(parts: &mut Parts, rng: &mut Rng) -> Option<()> {
 }
 
 fn activation(parts: &mut Parts, rng: &mut Rng) -> Option<()> {
-    let node = rng.choice(&mut parts.nodes).filter(|node| rule_for(node.op).fusing != Fusing::Nothing)?;
+    let node = rng
+        .choice(&mut parts.nodes)
+        .filter(|node| definition_for(node.op).activation != ActivationSupport::None)?;
     *node = match rng.choice([
         Activation::RELU,
         Activation::RELU6,
@@ -142,7 +145,7 @@ fn activation(parts: &mut Parts, rng: &mut Rng) -> Option<()> {
 fn swap_operands(parts: &mut Parts, rng: &mut Rng) -> Option<()> {
     let node = rng
         .choice(&mut parts.nodes)
-        .filter(|node| node.inputs.len() == 2 && rule_for(node.op).category == Category::Math)?;
+        .filter(|node| node.inputs.len() == 2 && definition_for(node.op).category == Category::Math)?;
     node.inputs.swap(0, 1);
     Some(())
 }
@@ -198,7 +201,7 @@ fn quantize(parts: &mut Parts, rng: &mut Rng) -> Option<()> {
     for node in &parts.nodes {
         let data = node.reads().filter(|id| originals[id.index()].dtype == DType::F32).collect::<Vec<_>>();
         let quantization = |parts: &[Tensor], at: usize| parts[data.get(at)?.index()].quantization.clone();
-        match (rule_for(node.op).category, &data[..]) {
+        match (definition_for(node.op).category, &data[..]) {
             (Category::Layer, &[_, _, bias]) => {
                 let scale =
                     quantization(&parts.tensors, 0)?.scale[0] * quantization(&parts.tensors, 1)?.scale[0];

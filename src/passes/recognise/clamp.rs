@@ -1,6 +1,6 @@
 use super::formula::repeated_number;
 use crate::graph::{Activation, Node, TensorId};
-use crate::infer::{Fusing, rule_for};
+use crate::ops::{ActivationSupport, definition_for};
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 use crate::schema::Op;
@@ -108,7 +108,8 @@ fn rewrite(site: &Site) -> Attempt {
 fn find_fused<'a>(site: &Site<'a>, clamp: &Clamp) -> Option<(Found<'a>, Activation)> {
     let producer = site.producer(clamp.input).filter(|node| !node.activation().is_none())?;
     let both = activation_with(site, Clamp::compose(producer.activation().bounds()?, clamp.bounds))?;
-    let honours = ![Fusing::Nothing, Fusing::Refuses].contains(&rule_for(producer.op).fusing);
+    let honours = ![ActivationSupport::None, ActivationSupport::Refuses]
+        .contains(&definition_for(producer.op).activation);
     site.ensure_only_read_by(clamp.input, site.anchor).ok().filter(|_| honours)?;
     Some((producer, Activation::of(both)?))
 }

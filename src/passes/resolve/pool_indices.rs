@@ -118,8 +118,8 @@ pub fn compute(site: &Site, draft: &mut Draft, pool: &Node, indices: TensorId) -
 
 #[cfg(test)]
 mod tests {
-    use crate::eval;
-    use crate::infer::{Assumptions, Facts};
+    use crate::exec;
+    use crate::infer::Assumptions;
     use crate::passes::{Driver, State, testing};
     use crate::schema::{Format, Op};
 
@@ -133,7 +133,7 @@ mod tests {
             "in x: f32[1,3,3,{channels}]; y, i: {dtype} = CUSTOM:MaxPoolWithArgmax(x) bytes={ATTRIBUTES}; out y, i"
         );
         let model = crate::assemble::typed_model(&text).unwrap();
-        let facts = Facts::infer(&model, Assumptions::default());
+        let facts = crate::ops::infer(&model, Assumptions::default());
         let plan = testing::plan(vec![&super::super::custom::PASS], Format::Circle);
         let mut driver = Driver::new(State { model, facts }, plan);
         assert!(
@@ -144,8 +144,8 @@ mod tests {
         let graph = &driver.state().model.subgraphs[0];
         assert!(graph.order().into_iter().all(|id| graph.node(id).op != Op::CUSTOM));
         let shape = vec![1, 3, 3, channels];
-        let image = eval::Array { dtype: crate::schema::DType::F32, shape, values: values.to_vec() };
-        eval::run(graph, vec![(graph.inputs()[0], image)]).unwrap()[&graph.outputs()[1]].values.clone()
+        let image = crate::tensor::Array { dtype: crate::schema::DType::F32, shape, values: values.to_vec() };
+        exec::run(graph, vec![(graph.inputs()[0], image)]).unwrap()[&graph.outputs()[1]].values.clone()
     }
 
     #[test]

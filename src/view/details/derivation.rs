@@ -9,7 +9,8 @@ use super::node::Operand;
 use super::tensor::NodeLink;
 use super::values::Values;
 use crate::graph::{NodeId, TensorId};
-use crate::infer::{Basis, Birthplace, Dim, Element, Fact, Gap, Symbol, rule_of};
+use crate::infer::{Basis, Dim, Element, Fact, Symbol, SymbolOrigin, UnknownCause};
+use crate::ops::{definition, explanation};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -40,9 +41,7 @@ impl Scope<'_> {
         let fact = &self.facts[id.index()];
         let producer = self.graph.producer(id).filter(|_| fact.basis == Basis::Rule);
         let explanation = match (producer, fact.basis) {
-            (Some(producer), _) => {
-                rule_of(self.graph.node(producer), &self.all_facts.assumptions).explanation
-            }
+            (Some(producer), _) => explanation(self.graph.node(producer), &self.all_facts.assumptions),
             (None, _) if self.is_given(id) => "You gave this input its shape.",
             (None, Basis::Passed) => "The operator that runs this subgraph passes it in.",
             (None, Basis::Stored) => "No rule gives this shape, so it is the one that the file stores.",
@@ -65,10 +64,7 @@ impl Scope<'_> {
             let may_matter = consulted.contains(&input) || !summary.is_constant;
             summary.preview = may_matter.then(|| self.values(input).and_then(Values::preview)).flatten();
             summary.quantization = None;
-            Some(Operand {
-                role: rule_of(node, &self.all_facts.assumptions).operand_name(position),
-                tensor: Some(summary),
-            })
+            Some(Operand { role: definition(node).operand_name(position), tensor: Some(summary) })
         };
         node.inputs.iter().enumerate().filter_map(ground).collect()
     }
@@ -86,8 +82,8 @@ impl Scope<'_> {
 
     /// The tensor upstream at which the rank was lost.
     fn lost_rank(&self, id: TensorId) -> Option<Term> {
-        let upstream = |id: &TensorId| match self.facts[id.index()].gap {
-            Some(Gap::ShapeOf(source)) if self.graph.get_tensor(source).is_some() => Some(source),
+        let upstream = |id: &TensorId| match self.facts[id.index()].unknown_cause {
+            Some(UnknownCause::ShapeOf(source)) if self.graph.get_tensor(source).is_some() => Some(source),
             _ => None,
         };
         // A file may read a tensor before it writes it, and so go round in a circle.
@@ -97,8 +93,8 @@ impl Scope<'_> {
 
     fn symbol(&self, symbol: &Symbol) -> Option<Term> {
         let name = symbol.name().unwrap_or("?");
-        match symbol.birthplace() {
-            Birthplace::Input { subgraph, .. } => {
+        match symbol.origin() {
+            SymbolOrigin::Input { subgraph, .. } => {
                 let (input, axis) =
                     self.model.subgraphs.get(subgraph)?.inputs().iter().find_map(|&input| {
                         let shape = self.all_facts.of(subgraph)[input.index()].shape.as_ref()?;
@@ -106,10 +102,10 @@ impl Scope<'_> {
                     })?;
                 self.term(name, format!("axis {axis} of the input"), subgraph, input)
             }
-            Birthplace::Axis { subgraph, tensor, axis } => {
+            SymbolOrigin::Axis { subgraph, tensor, axis } => {
                 self.term(name, format!("axis {axis} of"), subgraph, tensor)
             }
-            Birthplace::Counter { subgraph, tensor } => {
+            SymbolOrigin::Counter { subgraph, tensor } => {
                 let term = self.term(name, "the loop counter that ends in".into(), subgraph, tensor)?;
                 Some(Term { cause: None, ..term })
             }
@@ -119,7 +115,7 @@ impl Scope<'_> {
     fn term(&self, name: &str, meaning: String, subgraph: usize, tensor: TensorId) -> Option<Term> {
         let graph = self.model.subgraphs.get(subgraph)?;
         graph.get_tensor(tensor)?;
-        let gap = self.all_facts.of(subgraph).get(tensor.index())?.gap.as_ref();
+        let gap = self.all_facts.of(subgraph).get(tensor.index())?.unknown_cause.as_ref();
         Some(Term {
             name: name.into(),
             meaning,

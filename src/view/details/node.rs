@@ -6,7 +6,7 @@ use crate::analysis::cost::sheet::NodeCost;
 use crate::api::survey::Mention;
 use crate::format::metadata::{Decoded, flexible_options, from_flexbuffers};
 use crate::graph::{Node, NodeId, TensorId};
-use crate::infer::rule_of;
+use crate::ops::definition;
 use crate::schema::{Op, Record};
 
 #[derive(Debug, Serialize)]
@@ -60,7 +60,7 @@ impl Scope<'_> {
     ) -> Option<NodeDetails> {
         let node = self.graph.get_node(id)?;
         let input = |(position, &id): (usize, &Option<TensorId>)| {
-            self.operand(rule_of(node, &self.all_facts.assumptions).operand_name(position), id)
+            self.operand(definition(node).operand_name(position), id)
         };
         Some(NodeDetails {
             id: id.0,

@@ -5,7 +5,8 @@ use super::node::fields;
 use super::values::{Values, list};
 use super::{Property, Scope};
 use crate::graph::{NodeId, Quantization, Tensor, TensorId};
-use crate::infer::{Basis, Fact, rule_of, shape_text};
+use crate::infer::{Basis, Fact, shape_text};
+use crate::ops::definition;
 
 /// A constant with no more elements than this shows them wherever it is an operand.
 const MOST_PREVIEWED: u64 = 8;
@@ -137,7 +138,7 @@ impl Scope<'_> {
         NodeLink {
             id: id.0,
             label: self.graph.describe_node(id),
-            role: position.map(|position| rule_of(node, &self.all_facts.assumptions).operand_name(position)),
+            role: position.map(|position| definition(node).operand_name(position)),
         }
     }
 }

@@ -10,7 +10,8 @@ use super::units::{self, Contents, Unit};
 use super::view::SceneKind;
 use crate::graph::naming::tail;
 use crate::graph::{Node, NodeId, TensorId};
-use crate::infer::{self, Fact};
+use crate::infer::Fact;
+use crate::ops::definition;
 use crate::schema::Op;
 
 /// In characters: what the widest card has room for.
@@ -126,7 +127,7 @@ impl<'a> Dealer<'a> {
     fn add_operator(&mut self, id: NodeId) {
         let node = self.subject.graph.node(id);
         let is_known = node.op.name().is_some() && node.unknown.is_empty();
-        let rule = infer::rule_of(node, &self.subject.all_facts.assumptions);
+        let rule = definition(node);
         let kind = if is_known { rule.category.into() } else { SceneKind::Unknown };
         let mut card = Card::new(Key::Operator(id), id.0, kind, self.title(node));
         if !node.activation().is_none() {

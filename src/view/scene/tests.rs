@@ -3,7 +3,7 @@ use expect_test::{Expect, expect};
 use super::view::{SceneKind, ScenePane, SceneStatus};
 use super::*;
 use crate::graph::{Activation, Change, Graph, Model, Node, NodeId, Patch, Tensor, TensorId, notation};
-use crate::infer::{Assumptions, Facts};
+use crate::infer::Assumptions;
 use crate::schema::{DType, Op};
 
 fn model(text: &str) -> Model {
@@ -11,7 +11,8 @@ fn model(text: &str) -> Model {
 }
 
 fn scene_of(before: Option<&Model>, after: &Model, mode: SceneMode) -> Scene {
-    let facts = [before.unwrap_or(after), after].map(|model| Facts::infer(model, Assumptions::default()));
+    let facts =
+        [before.unwrap_or(after), after].map(|model| crate::ops::infer(model, Assumptions::default()));
     let before = before.and_then(|model| Subject::of(model, &facts[0], 0));
     compose(before, Subject::of(after, &facts[1], 0).unwrap(), None, mode)
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::motion::{Carried, Motion, REDUCERS};
 use crate::graph::{Activation, NodeId, TensorId};
-use crate::infer::{Fusing, rule_for};
+use crate::ops::{ActivationSupport, definition_for};
 use crate::passes::Site;
 use crate::passes::arrange::layout::{
     MOST_READERS, at_rank, before_reshape, dims, is_uniform, is_wide, keeps_meaning, only_reader, readers,
@@ -201,9 +201,10 @@ impl<'a> Region<'a> {
         };
         let first = only_reader(site, site.anchor.output()).filter(|first| self.contains(first.id));
         let frees_fusion = layer.zip(first).is_some_and(|(layer, first)| {
-            let fusing = rule_for(layer.op).fusing;
-            let is_open =
-                fusing != Fusing::Nothing && fusing != Fusing::Refuses && layer.activation().is_none();
+            let fusing = definition_for(layer.op).activation;
+            let is_open = fusing != ActivationSupport::None
+                && fusing != ActivationSupport::Refuses
+                && layer.activation().is_none();
             is_open
                 && (Activation::of(first.op).is_some()
                     || (is_layer(layer) && is_per_channel(site, motion, first)))

@@ -1,0 +1,152 @@
+mod sparse;
+
+pub use sparse::{record, sparse_matrix};
+
+use super::kernels::{self, Kernel};
+use super::{Array, EvalError, run, work};
+use crate::assemble::typed_model;
+use crate::graph::{Graph, TensorId};
+use crate::schema::DType;
+
+fn outputs(model: &str) -> Result<(Graph, Vec<Array>), EvalError> {
+    let graph = typed_model(model).unwrap().subgraphs.remove(0);
+    let arrays = run(&graph, Vec::new())?;
+    let outputs = graph.outputs().iter().map(|id| arrays[id].clone()).collect();
+    Ok((graph, outputs))
+}
+
+fn is_close(found: &[f64], expected: &[f64], slack: f64) -> bool {
+    found.len() == expected.len()
+        && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= slack + 2e-6 * b.abs())
+}
+
+#[track_caller]
+fn check(model: &str, expected: &[f64]) {
+    let found: Vec<_> = outputs(model).unwrap().1.into_iter().flat_map(|array| array.values).collect();
+    assert!(is_close(&found, expected, 1e-6), "{found:?}");
+}
+
+/// Fixed-point arithmetic may be a step off. Whatever works on stored integers is exact.
+fn slack(graph: &Graph, id: TensorId) -> f64 {
+    match kernels::find(graph.node(graph.producer(id).unwrap())) {
+        Some(Kernel::Real(_)) if graph.tensor(id).is_quantized() => 1.0,
+        _ => 1e-6,
+    }
+}
+
+#[test]
+fn results_are_those_of_litert() {
+    let mut lines =
+        include_str!("recorded.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let mut faults = Vec::new();
+    while let Some(model) = lines.next() {
+        let (graph, arrays) = outputs(model).unwrap_or_else(|stop| panic!("{model}: {stop}"));
+        for (&id, array) in graph.outputs().iter().zip(arrays) {
+            let recorded =
+                lines.next().and_then(|line| line.strip_prefix("  => ")).expect("a recorded output");
+            let (shape, values) = recorded.split_at(recorded.find(']').unwrap() + 1);
+            let values: Vec<f64> = values.split_whitespace().map(|value| value.parse().unwrap()).collect();
+            if format!("{:?}", array.shape) != shape || !is_close(&array.values, &values, slack(&graph, id)) {
+                let node = graph.describe_node(graph.producer(id).unwrap());
+                faults.push(format!("{node} gives {array:?} rather than {recorded}"));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn circle_operators_follow_their_definitions() {
+    // The channels are (1, 3) and (0, 14), with variances 1 and 49.
+    let image = "const x: f32[1,1,2,2] = 1 0 3 14";
+    let root = 52f64.sqrt();
+    check(
+        &format!("{image}; y = INSTANCE_NORM(x, [2.0,1.0], [0.5,0.0]) epsilon=3 act=RELU; out y"),
+        &[0.0, 0.0, 1.5, 7.0 / root],
+    );
+    check("y = RMS_NORM([[[1.0,7.0]]], [2.0,3.0]) epsilon=11; out y", &[2.0 / 6.0, 21.0 / 6.0]);
+    check(
+        &format!("{image}; y = ROPE(x, [[[[2.0,3.0]]]], [[[[5.0,7.0]]]]); out y"),
+        &[5.0, 3.0, 15.0 - 28.0, 98.0 + 9.0],
+    );
+}
+
+#[test]
+fn custom_operators_follow_their_definitions() {
+    const TRANSPOSE_A: &str = "7472616e73706f73655f6100010d0101010168022401";
+    const ADJ_Y_IN_NODE_DEF: &str = "0a0561646a5f7912022801";
+    const WINDOW_2_STRIDES_1_2_SAME: &str = "6b73697a65000401020201040404047374726964657300040101020104040404\
+        70616464696e67000453414d4500032f10220301032e0d1f281428062401";
+    let product = |call: &str, options| {
+        format!("const m: f32[2,2] = 1 2 3 4; y = CUSTOM:{call}(m, m) bytes={options}; out y")
+    };
+    check(&product("MatMul", TRANSPOSE_A), &[10.0, 14.0, 14.0, 20.0]);
+    check(&product("FlexBatchMatMulV2", ADJ_Y_IN_NODE_DEF), &[5.0, 11.0, 11.0, 25.0]);
+    check("y = CUSTOM:AddV2([1,2], 3); out y", &[4.0, 5.0]);
+    check("y = CUSTOM:Erf([-1.0,0.5]); out y", &[-0.842_700_8, 0.520_499_9]);
+    check("y = CUSTOM:FlexRound([0.5,1.5,-2.5]); out y", &[0.0, 2.0, -2.0]);
+    check("y = CUSTOM:FlexSub([1,2], 3); out y", &[-2.0, -1.0]);
+    check("y = CUSTOM:BroadcastTo([7], [2]); out y", &[7.0, 7.0]);
+    check("a, b = CUSTOM:SplitV([1,2,3], [1,2], 0); out b", &[2.0, 3.0]);
+    check(
+        &format!(
+            "const x: f32[1,2,3,1] = 1 9 2 9 4 3; y, i: i32 = CUSTOM:MaxPoolWithArgmax(x) bytes={WINDOW_2_STRIDES_1_2_SAME}; out y, i"
+        ),
+        &[9.0, 3.0, 9.0, 3.0, 1.0, 5.0, 3.0, 5.0],
+    );
+    // VALID, with a stride of 2 across.
+    let spread = "const x: f32[1,1,2,1] = 1 10; const w: f32[1,1,3,1] = 1 2 3; \
+                  y = CUSTOM:Convolution2DTransposeBias(x, w, [0.5]) bytes=020000000200000001000000; out y";
+    check(spread, &[1.5, 2.5, 13.5, 20.5, 30.5]);
+}
+
+#[test]
+fn an_input_decides_the_shapes() {
+    let graph = typed_model("in x: f32[1,2]; y = SUM(x, 1); out y").unwrap().subgraphs.remove(0);
+    let given = |shape: &[i64]| {
+        let array = Array { dtype: DType::F32, shape: shape.to_vec(), values: vec![1.0, 2.0, 3.0, 4.0] };
+        run(&graph, vec![(graph.inputs()[0], array)]).map(|arrays| arrays[&graph.outputs()[0]].values.clone())
+    };
+    assert_eq!(given(&[2, 2]), Ok(vec![3.0, 7.0]));
+    assert_eq!(given(&[3, 2]), Err(EvalError::Invalid("an input's values do not fill its shape".into())));
+}
+
+#[test]
+fn it_says_why_it_stops() {
+    let stop = |model| outputs(model).err().unwrap();
+    let lacks = |what| EvalError::Unsupported(format!("the evaluator has no {what}"));
+    assert_eq!(stop("a, b = UNIQUE([1,1]); out a"), lacks("UNIQUE"));
+    assert_eq!(stop("y = MUL(i64[4294967296], i64[4194304]); out y"), lacks("integers beyond 2^53"));
+    assert_eq!(stop("y = FILL([65536,65536], 1.0); out y"), lacks("room for more than 33554432 elements"));
+    assert_eq!(stop("y = ADD([1,2], [1,2,3]); out y"), EvalError::Invalid("2 and 3 do not broadcast".into()));
+}
+
+/// Each operator in turn gets the operands and options that were meant for the others.
+#[test]
+fn no_operands_make_it_panic() {
+    let operands = ["[1,0]", "-1", "2.5", "[[1.0,2.0]]", "e", "v", "[1,2,2,1]", "[[0,1],[1,0]]", "_"];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut results = 0;
+    for op in crate::schema::Op::all().filter(|&op| super::supports(&crate::graph::Node::new(op, &[], &[]))) {
+        for _ in 0..60 {
+            let chosen: Vec<_> =
+                (0..random.usize(1..5)).map(|_| operands[random.usize(..operands.len())]).collect();
+            let model = format!(
+                "const e: f32[2,0] = 0; const v: f32[1,2,2,1] = 1; y = {op}({}); out y",
+                chosen.join(", ")
+            );
+            results += usize::from(outputs(&model).is_ok());
+        }
+    }
+    assert!(results > 200, "only {results} ran to the end");
+}
+
+#[test]
+fn work_counts_products_and_copies() {
+    let graph = typed_model("in x: f32[4,3]; in w: f32[5,3]; y = FULLY_CONNECTED(x, w, _)")
+        .unwrap()
+        .subgraphs
+        .remove(0);
+    let counted = work(graph.node(graph.order()[0]), &[vec![4, 3], vec![5, 3]], &[vec![4, 5]]);
+    assert_eq!(counted, 4 * 5 * 3 + 12 + 15 + 20);
+}

@@ -1,0 +1,242 @@
+//! What a rule sees of one node: its operands' facts, and its options.
+
+use std::cell::RefCell;
+
+use super::VariableUse;
+use super::engine::Engine;
+use super::{
+    Condition, Dim, Element, Fact, Halt, InferenceRule, Inferred, UnknownCause, if_known, require, shape_text,
+};
+use crate::graph::{Graph, Node, Tensor, TensorId};
+use crate::schema::DType;
+
+/// The most elements of a constant that a rule may read.
+const MOST_READ: i64 = 1 << 16;
+
+pub struct Call<'a> {
+    pub node: &'a Node,
+    pub rule: InferenceRule,
+    pub(super) engine: &'a Engine<'a>,
+    pub subgraph: usize,
+    pub(super) graph: &'a Graph,
+    pub facts: &'a [Fact],
+    pub(super) notes: RefCell<Notes>,
+}
+
+/// What a rule found besides shapes.
+#[derive(Default)]
+pub struct Notes {
+    /// The first thing that it asked for in vain.
+    pub unknown_cause: Option<UnknownCause>,
+    pub conditions: Vec<Condition>,
+    /// The last arguments to each subgraph that it ran.
+    pub calls: Vec<(usize, Vec<Fact>)>,
+    /// Each subgraph that it is known to run with these very arguments, and for a loop, in which round.
+    pub entered: Vec<(usize, Option<usize>, Vec<Fact>)>,
+    /// The variable that it assigns, if that is known, and the value.
+    pub assigned: Option<(Option<i64>, Fact)>,
+    /// The constants whose values the shape rule read.
+    pub consulted: Vec<TensorId>,
+    pub failure: Option<std::rc::Rc<str>>,
+}
+
+impl Call<'_> {
+    /// Whether the operand is there.
+    pub fn has(&self, operand: usize) -> bool {
+        self.node.input(operand).is_some()
+    }
+
+    pub fn operand_count(&self) -> usize {
+        self.node.inputs.len()
+    }
+
+    pub fn output_count(&self) -> usize {
+        self.node.outputs.len()
+    }
+
+    /// `filter`, for use in messages.
+    pub fn name(&self, operand: usize) -> String {
+        self.rule.operand_name(operand)
+    }
+
+    fn id(&self, operand: usize) -> Inferred<TensorId> {
+        self.node
+            .input(operand)
+            .ok_or_else(|| Halt::Invalid(format!("the operand {} is missing", self.name(operand))))
+    }
+
+    pub fn fact(&self, operand: usize) -> Inferred<&Fact> {
+        Ok(&self.facts[self.id(operand)?.index()])
+    }
+
+    /// What the file says of an operand. Use it for quantization, never for the shape.
+    pub fn tensor(&self, operand: usize) -> Inferred<&Tensor> {
+        Ok(self.graph.tensor(self.id(operand)?))
+    }
+
+    /// What the file says of an output, for the few kernels that go by it.
+    pub fn stored_output(&self, position: usize) -> Option<&Tensor> {
+        Some(self.graph.tensor(*self.node.outputs.get(position)?))
+    }
+
+    pub fn is_constant(&self, operand: usize) -> bool {
+        self.node.input(operand).is_some_and(|id| self.graph.is_constant(id))
+    }
+
+    pub fn dtype(&self, operand: usize) -> Inferred<DType> {
+        Ok(self.fact(operand)?.dtype)
+    }
+
+    /// The operand's shape. Halts if its rank is unknown.
+    pub fn shape(&self, operand: usize) -> Inferred<&[Dim]> {
+        let id = self.id(operand)?;
+        self.facts[id.index()].shape.as_deref().ok_or_else(|| {
+            self.note_unknown(UnknownCause::ShapeOf(id));
+            Halt::Unknown
+        })
+    }
+
+    /// The shape of an operand that must have this rank. If its rank is unknown, so are the dimensions.
+    pub fn ranked<const RANK: usize>(&self, operand: usize) -> Inferred<[Dim; RANK]> {
+        match self.shape(operand) {
+            Ok(dims) => <&[Dim; RANK]>::try_from(dims).cloned().map_err(|_| {
+                Halt::Invalid(format!(
+                    "{} must have rank {RANK}, but is {}",
+                    self.name(operand),
+                    shape_text(dims)
+                ))
+            }),
+            Err(Halt::Unknown) => Ok(std::array::from_fn(|_| Dim::Unknown)),
+            Err(halt) => Err(halt),
+        }
+    }
+
+    /// The operand's elements, flattened, if any are known.
+    pub fn known_elements(&self, operand: usize) -> Option<Vec<Element>> {
+        let fact = self.fact(operand).ok()?;
+        if !self.is_constant(operand) {
+            return fact.values.as_deref().map(<[_]>::to_vec);
+        }
+        self.notes.borrow_mut().consulted.extend(self.node.input(operand));
+        fact.element_count().as_int().filter(|&count| count <= MOST_READ)?;
+        let tensor = self.tensor(operand).ok().filter(|tensor| !tensor.is_quantized())?;
+        match tensor.dtype.is_float() {
+            true => Some(tensor.floats().ok()?.into_iter().map(Element::Float).collect()),
+            false => Some(tensor.ints().ok()?.into_iter().map(|value| Element::Int(value.into())).collect()),
+        }
+    }
+
+    /// The operand's elements, flattened, with unknowns for those that are. Halts if their number is unknown.
+    pub fn elements(&self, operand: usize) -> Inferred<Vec<Element>> {
+        let id = self.id(operand)?;
+        let elements = self.known_elements(operand).or_else(|| {
+            let count = self.facts[id.index()]
+                .element_count()
+                .as_int()
+                .filter(|count| (0..=MOST_READ).contains(count))?;
+            Some(vec![Element::UNKNOWN; count as usize])
+        });
+        if elements.as_ref().is_none_or(|elements| elements.contains(&Element::UNKNOWN)) {
+            self.note_unknown(UnknownCause::ValuesOf(id));
+        }
+        elements.ok_or(Halt::Unknown)
+    }
+
+    /// An integer operand's elements, as `elements` gives them. They may be negative.
+    pub fn sizes(&self, operand: usize) -> Inferred {
+        Ok(self.elements(operand)?.iter().map(Element::to_dim).collect())
+    }
+
+    /// Like `sizes`, for an operand that must hold `count` values.
+    pub fn counted_sizes(&self, operand: usize, count: usize) -> Inferred {
+        let sizes = if_known(self.sizes(operand))?.unwrap_or_else(|| vec![Dim::Unknown; count]);
+        require(sizes.len() == count, || {
+            format!("{} must hold {count} values, but holds {}", self.name(operand), sizes.len())
+        })?;
+        Ok(sizes)
+    }
+
+    /// The one element of an integer operand, of any rank. It may be unknown.
+    pub fn size(&self, operand: usize) -> Inferred<Dim> {
+        match self.sizes(operand).as_deref() {
+            Ok([only]) => Ok(only.clone()),
+            Ok(all) => Err(Halt::Invalid(format!(
+                "{} must hold one value, but holds {}",
+                self.name(operand),
+                all.len()
+            ))),
+            Err(Halt::Unknown) => Ok(Dim::Unknown),
+            Err(halt) => Err(halt.clone()),
+        }
+    }
+
+    /// An integer operand's elements. Halts unless each is a number.
+    pub fn ints(&self, operand: usize) -> Inferred<Vec<i64>> {
+        let numbers: Option<_> = self.sizes(operand)?.iter().map(Dim::as_int).collect();
+        numbers.ok_or_else(|| {
+            self.decided_by(operand);
+            Halt::Unknown
+        })
+    }
+
+    /// A dimension that the operand's values decide when the model runs.
+    pub fn decided_by(&self, operand: usize) -> Dim {
+        self.node.input(operand).into_iter().for_each(|id| self.note_unknown(UnknownCause::ValuesOf(id)));
+        Dim::Unknown
+    }
+
+    /// Runs a subgraph on `arguments`, and returns what is known of its outputs.
+    pub fn run_subgraph(&self, index: i64, arguments: Vec<Fact>) -> Inferred<Vec<Fact>> {
+        self.note_entry(index, None, &arguments);
+        self.run_any_round(index, arguments)
+    }
+
+    /// Notes that a subgraph is run with these very arguments, so that it is checked with them.
+    pub fn note_entry(&self, index: i64, round: Option<usize>, arguments: &[Fact]) {
+        let entry = usize::try_from(index).ok().map(|index| (index, round, arguments.to_vec()));
+        self.notes.borrow_mut().entered.extend(entry);
+    }
+
+    /// Like `run_subgraph`, for arguments that stand for several rounds of a loop.
+    pub fn run_any_round(&self, index: i64, arguments: Vec<Fact>) -> Inferred<Vec<Fact>> {
+        let results = self.engine.call(index, &arguments);
+        if let Ok(index) = usize::try_from(index) {
+            let calls = &mut self.notes.borrow_mut().calls;
+            calls.retain(|(callee, _)| *callee != index);
+            calls.push((index, arguments));
+        }
+        if results == Err(Halt::Unknown) {
+            self.note_unknown(UnknownCause::TooComplex);
+        }
+        results
+    }
+
+    /// The operands from `first` on, to be passed to a subgraph. Small constants bring their values.
+    pub fn arguments(&self, first: usize) -> Inferred<Vec<Fact>> {
+        let argument = |operand| {
+            let fact = self.fact(operand)?;
+            let values = super::values::followed_sizes(fact).and_then(|_| self.known_elements(operand));
+            Ok(Fact { values: values.map(Into::into), ..fact.clone() })
+        };
+        (first..self.operand_count()).map(argument).collect()
+    }
+
+    /// The number of the resource variable that this node makes a handle to.
+    pub fn variable_number(&self) -> Option<i64> {
+        let Some(VariableUse::Handle(name)) = self.rule.variable_use else { return None };
+        self.engine.variables.number(&name(self.node))
+    }
+
+    /// What holds of a variable at any time, if it has a first value.
+    pub fn variable(&self, number: i64) -> Option<&Fact> {
+        self.engine.variables.value(number)
+    }
+
+    pub fn assign_variable(&self, number: Option<i64>, value: Fact) {
+        self.notes.borrow_mut().assigned = Some((number, value));
+    }
+
+    pub fn note_unknown(&self, unknown_cause: UnknownCause) {
+        self.notes.borrow_mut().unknown_cause.get_or_insert(unknown_cause);
+    }
+}

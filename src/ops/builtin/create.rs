@@ -1,0 +1,121 @@
+//! Operators that make a tensor from a description of it.
+
+use crate::ops::prelude::*;
+use crate::schema::{DType, Op};
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::FILL, Category::Transform, &["shape", "value"])
+        .shape(fill, "The values of the shape.")
+        .types(&[Type::Like(1)])
+        .moves(movement::fill),
+    OpDef::new(Op::ZEROS_LIKE, Category::Transform, &["input"])
+        .shape(like_input, LIKE_INPUT)
+        .moves(movement::zeros),
+    OpDef::new(Op::RANGE, Category::Transform, &["start", "limit", "delta"])
+        .shape(range, "The number of steps of delta from the start to the limit.")
+        .values(arithmetic::range),
+    OpDef::new(Op::ONE_HOT, Category::Transform, &["indices", "depth", "on value", "off value"])
+        .shape(one_hot, "The indices' shape, with the depth inserted at the axis.")
+        .types(&[Type::Like(2)])
+        .moves(one_hot_picks),
+];
+
+fn fill(call: &Call) -> Inferred {
+    call.ranked::<0>(1)?;
+    spelled_shape(call, 0)
+}
+
+fn range(call: &Call) -> Inferred {
+    call.typed(0, &[DType::F32, DType::I32, DType::I64])?;
+    call.same_type(0..3)?;
+    let scalar = |operand| -> Inferred<Element> {
+        call.ranked::<0>(operand)?;
+        let known = call.known_elements(operand).and_then(|elements| elements.into_iter().next());
+        Ok(known
+            .filter(|element| *element != Element::UNKNOWN)
+            .unwrap_or_else(|| Element::Int(call.decided_by(operand))))
+    };
+    let count = match [scalar(0)?, scalar(1)?, scalar(2)?] {
+        [Element::Float(start), Element::Float(limit), Element::Float(delta)] => {
+            float_steps(start, limit, delta)?
+        }
+        [start, limit, delta] => integer_steps(call, start.to_dim(), limit.to_dim(), delta.to_dim())?,
+    };
+    Ok(vec![count])
+}
+
+/// In single precision, as the kernel counts: 0 to 0.3 by 0.1 takes 3 steps, where doubles would take 4.
+fn float_steps(start: f32, limit: f32, delta: f32) -> Inferred<Dim> {
+    let count = ((limit - start) / delta).abs().ceil();
+    let approaches = (delta > 0.0 && start <= limit) || (delta < 0.0 && start >= limit);
+    require(approaches && count.is_finite(), || {
+        format!("steps of {delta} never lead from {start} to {limit}")
+    })?;
+    Ok(Dim::Int(count as i64))
+}
+
+fn integer_steps(call: &Call, start: Dim, limit: Dim, delta: Dim) -> Inferred<Dim> {
+    require(delta != 0, || "delta must not be 0".into())?;
+    if delta.surely_at_least(0) {
+        call.at_least(&limit, &start, "the limit of a rising range")?;
+        Ok((limit - start).ceil_div(delta))
+    } else if delta.surely_at_most(0) {
+        call.at_least(&start, &limit, "the start of a falling range")?;
+        Ok((start - limit).ceil_div(-&delta))
+    } else {
+        Ok(call.decided_by(2))
+    }
+}
+
+fn one_hot(call: &Call) -> Inferred {
+    call.typed(0, INDEX_TYPES)?;
+    call.same_type([2, 3])?;
+    for operand in [2, 3] {
+        call.equal(
+            &call.fact(operand)?.element_count(),
+            &1.into(),
+            format_args!("the {}'s elements and 1", call.name(operand)),
+        )?;
+    }
+    let (depth, axis) = (call.size(1)?, call.node.int("axis"));
+    call.at_least(&depth, 0, "the depth")?;
+    call.at_least(&axis.into(), -1, "the axis")?;
+    let mut dims = call.shape(0)?.to_vec();
+    dims.insert(axis_in(axis, dims.len() + 1)?, depth);
+    Ok(dims)
+}
+
+fn one_hot_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (indices, sizes) = (call.ints(0).ok()?, movement::sizes_of(call, 0)?);
+    let axis = axis_in(call.node.int("axis"), shape.len()).ok()?;
+    movement::places(shape, |place| {
+        let index =
+            indices.get(movement::flat_index(&[&place[..axis], &place[axis + 1..]].concat(), &sizes)?)?;
+        Some(Pick::From { operand: if *index == place[axis] { 2 } else { 3 }, index: 0 })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn a_range_counts_its_steps() {
+        check("y = RANGE(0.0, 0.3, 0.1)", "f32 3");
+        check("y = RANGE(7, 0, -3)", "i32 3");
+        check("in n: i32[]; y = RANGE(0, n, 1)", "i32 ?");
+        check("y = RANGE(0, 5, -1)", "error: the start of a falling range must be at least 5, but is 0");
+        check("y = RANGE(0.0, 1.0, 0.0)", "error: steps of 0 never lead from 0 to 1");
+    }
+
+    #[test]
+    fn values_give_the_type() {
+        check("y = FILL(i64[2,3], 1.5)", "f32 2×3");
+        check("y = FILL([-2], 1)", "error: each size must be at least 0, but is -2");
+        check("in i: i32[?,2]; y = ONE_HOT(i, [5], 1.0, 0.0) axis=-1", "f32 N×2×5");
+        check(
+            "in i: i32[2]; y = ONE_HOT(i, 5, 1.0, 0.0) axis=-2",
+            "error: the axis must be at least -1, but is -2",
+        );
+    }
+}

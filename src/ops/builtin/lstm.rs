@@ -1,0 +1,246 @@
+//! Long short-term memory: one step, a sequence, and a sequence in both directions.
+
+use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, stateful};
+use crate::graph::Node;
+use crate::ops::prelude::*;
+use crate::schema::{DType, Op};
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::LSTM, Category::Layer, ONE_WAY)
+        .macs(|sizes| sizes.per_step(1, if is_basic(sizes.node) { &[2] } else { MATRICES }))
+        .weights(1..18)
+        .weights(20..24)
+        .shapes(step, "The input's batch by the recurrent weights' width. The basic kernel adds its state and two scratch tensors.")
+        .types(&[Type::Like(0), Type::Like(4), Type::Like(0), Type::Like(4)])
+        .with_effects(),
+    OpDef::new(Op::UNIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, ONE_WAY)
+        .macs(|sizes| sizes.per_step(2, MATRICES))
+        .weights(1..18)
+        .weights(20..24)
+        .shape(sequence, SEQUENCE)
+        .with_effects(),
+    OpDef::new(Op::BIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, BOTH_WAYS)
+        .macs(|sizes| Some(sizes.per_step(2, MATRICES)? + sizes.per_step(2, FURTHER_MATRICES)?))
+        .weights(1..35)
+        .weights(40..48)
+        .shapes(bidirectional, TWO_WAYS)
+        .with_effects(),
+];
+
+/// The input, the weights and biases of a cell for each prefix, and then the rest.
+macro_rules! operands {
+    ($($way:literal),+; $($rest:literal),+) => {
+        &["input", $(
+            concat!($way, "input to input weights"), concat!($way, "input to forget weights"),
+            concat!($way, "input to cell weights"), concat!($way, "input to output weights"),
+            concat!($way, "recurrent to input weights"), concat!($way, "recurrent to forget weights"),
+            concat!($way, "recurrent to cell weights"), concat!($way, "recurrent to output weights"),
+            concat!($way, "cell to input weights"), concat!($way, "cell to forget weights"),
+            concat!($way, "cell to output weights"),
+            concat!($way, "input gate bias"), concat!($way, "forget gate bias"),
+            concat!($way, "cell gate bias"), concat!($way, "output gate bias"),
+            concat!($way, "projection weights"), concat!($way, "projection bias"),
+        )+ $($rest),+]
+    };
+}
+
+const ONE_WAY: &[&str] = operands!(""; "output state", "cell state",
+    "input norm weights", "forget norm weights", "cell norm weights", "output norm weights");
+const BOTH_WAYS: &[&str] = operands!("forward ", "backward ";
+    "forward output state", "forward cell state", "backward output state", "backward cell state",
+    "auxiliary input",
+    "forward auxiliary to input weights", "forward auxiliary to forget weights",
+    "forward auxiliary to cell weights", "forward auxiliary to output weights",
+    "backward auxiliary to input weights", "backward auxiliary to forget weights",
+    "backward auxiliary to cell weights", "backward auxiliary to output weights");
+
+/// Where the operands of one cell start. A group has one for each gate: input, forget, cell and output.
+struct Cell {
+    weights: usize,
+    states: usize,
+    norms: Option<usize>,
+}
+
+const ONLY: Cell = Cell { weights: 1, states: 18, norms: Some(20) };
+const FORWARD: Cell = Cell { weights: 1, states: 35, norms: None };
+const BACKWARD: Cell = Cell { weights: 18, states: 37, norms: None };
+
+/// The input, recurrent and projection weights of the first cell.
+const MATRICES: &[usize] = &[1, 2, 3, 4, 5, 6, 7, 8, 16];
+/// Those of the backward cell, and the auxiliary weights of both.
+const FURTHER_MATRICES: &[usize] = &[18, 19, 20, 21, 22, 23, 24, 25, 33, 40, 41, 42, 43, 44, 45, 46, 47];
+
+fn is_basic(node: &Node) -> bool {
+    node.member("kernel_type") == Some("BASIC")
+}
+
+fn step(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    if is_basic(call.node) {
+        return basic_step(call);
+    }
+    operand_count(call, &[20, 24])?;
+    let [batch, depth] = leading_pair(call, 0)?;
+    let width = ONLY.width(call, &batch, &depth)?;
+    Ok(vec![vec![batch, width]])
+}
+
+/// The operands are the input, the last output, all weights in one matrix, the bias and the last state.
+fn basic_step(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    operand_count(call, &[5])?;
+    let ([batch, depth], [rows, units]) = (call.ranked(0)?, call.ranked(1)?);
+    let batch = call.equal(&batch, &rows, "the batches of the input and the last output")?;
+    let (gates, joined, output) = (&units * 4, depth + &units, vec![batch.clone(), units]);
+    call.equal_shapes(&call.ranked::<2>(2)?, &[gates.clone(), joined.clone()], "the weights and the gates")?;
+    call.equal(&call.ranked::<1>(3)?[0], &gates, "the numbers of biases and gates")?;
+    call.equal_shapes(&call.ranked::<2>(4)?, &output, "the last state and the last output")?;
+    Ok(vec![output.clone(), output, vec![batch.clone(), joined], vec![batch, gates]])
+}
+
+fn sequence(call: &Call) -> Inferred {
+    operand_count(call, &[20, 24])?;
+    let input = call.ranked(0)?;
+    let width = ONLY.width(call, batch_of(call, &input), &input[2])?;
+    Ok([&input[..2], &[width]].concat())
+}
+
+fn bidirectional(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    operand_count(call, &[48])?;
+    call.typed(0, &[DType::F32])?;
+    all_or_none(call, &[41, 42, 43, 45, 46, 47])?;
+    let input = call.ranked(0)?;
+    let width = |cell: Cell| cell.width(call, batch_of(call, &input), &input[2]);
+    Ok(both_ways(call, &input, width(FORWARD)?, width(BACKWARD)?))
+}
+
+impl Cell {
+    /// Checks the cell's operands, and returns the width of its output.
+    fn width(&self, call: &Call, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
+        let [weights, recurrent, peepholes, biases, projection] =
+            [0, 4, 8, 11, 15].map(|at| self.weights + at);
+        for clip in ["cell_clip", "proj_clip"] {
+            let value = call.node.float(clip);
+            require(value >= 0.0, || format!("{clip} must not be negative, but is {value}"))?;
+        }
+        // A vector stands for a diagonal matrix, in this one kernel.
+        let is_diagonal = |operand| {
+            call.node.op == Op::UNIDIRECTIONAL_SEQUENCE_LSTM
+                && call.fact(operand).is_ok_and(|fact| fact.rank() == Some(1))
+        };
+        let [units, _] = call.ranked(weights + 3)?;
+        let width = match is_diagonal(recurrent + 3) {
+            true => units.clone(),
+            false => call.ranked::<2>(recurrent + 3)?[1].clone(),
+        };
+        let per_unit = std::slice::from_ref(&units);
+
+        // Without an input gate, the forget gate does its work too.
+        all_or_none(call, &[weights, recurrent, biases])?;
+        let first_gate = usize::from(!call.has(weights));
+        for gate in first_gate..4 {
+            fits(call, weights + gate, &[units.clone(), depth.clone()])?;
+            if !is_diagonal(recurrent + gate) {
+                fits(call, recurrent + gate, &[units.clone(), width.clone()])?;
+            }
+            fits(call, biases + gate, per_unit)?;
+            if let Some(norms) = self.norms.filter(|norms| call.has(norms + 1)) {
+                fits(call, norms + gate, per_unit)?;
+            }
+        }
+        let peepholes: Vec<_> = (peepholes + first_gate..peepholes + 3).collect();
+        if all_or_none(call, &peepholes)? {
+            peepholes.into_iter().try_for_each(|operand| fits(call, operand, per_unit))?;
+        }
+        if call.has(projection) || call.has(projection + 1) {
+            fits(call, projection, &[width.clone(), units.clone()])?;
+        }
+        if call.has(projection + 1) {
+            fits(call, projection + 1, std::slice::from_ref(&width))?;
+        }
+        for (state, size) in [(self.states, &width), (self.states + 1, &units)] {
+            stateful(call, state)?;
+            call.equal(
+                &call.fact(state)?.element_count(),
+                &(batch * size),
+                format_args!("the elements of {} and those that the batch needs", call.name(state)),
+            )?;
+        }
+        Ok(width)
+    }
+}
+
+/// Whether these operands, which only make sense together, are there.
+pub fn all_or_none(call: &Call, operands: &[usize]) -> Inferred<bool> {
+    let given = operands.iter().any(|&operand| call.has(operand));
+    operands.iter().filter(|_| given).try_for_each(|&operand| call.fact(operand).map(drop))?;
+    Ok(given)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    /// Four units that read three features and are projected to five outputs, for a batch of two.
+    const PARTS: &str =
+        "in w: f32[4,3]; in r: f32[4,5]; in b: f32[4]; in p: f32[5,4]; var h: f32[2,5]; var c: f32[2,4]";
+    const CELL: &str = "w, w, w, w, r, r, r, r, _, _, _, b, b, b, b, p, _";
+    const COUPLED: &str = "_, w, w, w, _, r, r, r, _, b, b, _, b, b, b, p, _";
+
+    #[test]
+    fn one_step_gives_a_row_for_each_of_the_batch() {
+        check(&format!("{PARTS}; in x: f32[2,3]; y = LSTM(x, {CELL}, h, c)"), "f32 2×5");
+        check(&format!("{PARTS}; in x: f32[2,3]; y = LSTM(x, {COUPLED}, h, c, _, b, b, b)"), "f32 2×5");
+        check(
+            "in x: f32[2,3]; in h: f32[2,4]; in w: f32[16,7]; in b: f32[16]; in c: f32[2,4]; y, s, j, g = LSTM(x, h, w, b, c) kernel_type=BASIC act=TANH",
+            "f32 2×4, f32 2×4, f32 2×7, f32 2×16",
+        );
+    }
+
+    #[test]
+    fn a_sequence_keeps_its_length() {
+        check(
+            &format!("{PARTS}; in x: f32[2,7,3]; y = UNIDIRECTIONAL_SEQUENCE_LSTM(x, {CELL}, h, c)"),
+            "f32 2×7×5",
+        );
+        check(
+            &format!(
+                "{PARTS}; in x: f32[?,2,3]; y = UNIDIRECTIONAL_SEQUENCE_LSTM(x, {CELL}, h, c) time_major=true"
+            ),
+            "f32 N×2×5",
+        );
+        check(
+            &format!(
+                "{PARTS}; var d: f32[2,4]; in x: f32[2,7,3]; y = UNIDIRECTIONAL_SEQUENCE_LSTM(x, w, w, w, w, b, b, b, b, _, _, _, b, b, b, b, _, _, d, c) diagonal_recurrent_tensors=true"
+            ),
+            "f32 2×7×4",
+        );
+    }
+
+    #[test]
+    fn two_directions_may_merge() {
+        let node = format!(
+            "BIDIRECTIONAL_SEQUENCE_LSTM(x, {CELL}, {COUPLED}, h, c, h, c, _, _, _, _, _, _, _, _, _)"
+        );
+        check(&format!("{PARTS}; in x: f32[7,2,3]; y, z = {node}"), "f32 7×2×5, f32 7×2×5");
+        check(&format!("{PARTS}; in x: f32[7,2,3]; y = {node} merge_outputs=true"), "f32 7×2×10");
+    }
+
+    #[test]
+    fn unfit_operands_are_refused() {
+        check(
+            &format!("{PARTS}; in x: f32[3,3]; y = LSTM(x, {CELL}, h, c)"),
+            "error: the elements of output state and those that the batch needs must be equal, but are 10 and 15",
+        );
+        check(
+            &format!("{PARTS}; in x: f32[2,6]; y = LSTM(x, {CELL}, h, c)"),
+            "error: input to input weights must be 4×6, but is 4×3",
+        );
+        check(
+            &format!("{PARTS}; in x: f32[2,3]; in s: f32[2,5]; y = LSTM(x, {CELL}, s, c)"),
+            "error: output state must be a variable tensor",
+        );
+        check(
+            &format!("{PARTS}; in x: f32[2,3]; y = LSTM(x, {CELL}, h, c, _)"),
+            "error: it takes 20 or 24 operands, but is given 21",
+        );
+    }
+}

@@ -1,0 +1,132 @@
+//! Matrix products and diagonals.
+
+use crate::ops::prelude::*;
+use crate::schema::{DType, Op};
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::FULLY_CONNECTED, Category::Layer, &["input", "weights", "bias"])
+        .macs(|sizes| sizes.per_result(sizes.along(1, 1..2)))
+        .all_weights()
+        .shapes(fully_connected, "The input as rows of the weights' depth, or its leading dimensions with keep_num_dims, and then the units.")
+        .types(&[Type::By(fully_connected_type), Type::Stored])
+        .takes_activation(ActivationSupport::ClampsOnly),
+    OpDef::new(Op::BATCH_MATMUL, Category::Layer, &["left", "right"])
+        .macs(batch_matmul_macs)
+        .all_weights()
+        .shape(batch_matmul, "The batch dimensions broadcast together, then the left's rows and the right's columns.")
+        .types(&[Type::By(|call| requantized(call, &[DType::I8], &[DType::I32]))]),
+    OpDef::new(Op::MATRIX_DIAG, Category::Transform, &["diagonal"])
+        .carries(0)
+        .shape(matrix_diag, "The diagonal's shape, with its last dimension repeated."),
+    OpDef::new(Op::MATRIX_SET_DIAG, Category::Transform, &["input", "diagonal"])
+        .shape(matrix_set_diag, LIKE_INPUT),
+];
+
+const QUANTIZED: &[DType] = &[DType::U8, DType::I8, DType::I16];
+
+fn fully_connected(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let [mut units, depth] = call.ranked(1)?;
+    if call.has(2) && depth != 0 {
+        units = call.equal(&units, &call.fact(2)?.element_count(), "the numbers of units and biases")?;
+    }
+    let mut dims = if call.node.flag("keep_num_dims") {
+        let input = call.rank_within(0, 1, usize::MAX)?;
+        let (leading, last) = input.split_at(input.len() - 1);
+        if depth != 0 {
+            call.equal(&last[0], &depth, "the depths of the input and the weights")?;
+        }
+        leading.to_vec()
+    } else {
+        vec![if_known(call.shape(0))?.map(|input| rows(input, &depth)).into()]
+    };
+    dims.push(units);
+    let mut outputs = vec![dims];
+    // Shuffled weights come with a workspace, which the kernel leaves as the file has it.
+    if call.node.int("weights_format") != 0 {
+        outputs.push(call.stored_output(1).map(Fact::stored_dims).unwrap_or_default());
+    }
+    Ok(outputs)
+}
+
+/// The kernel drops elements that do not fill a row.
+fn rows(input: &[Dim], depth: &Dim) -> Dim {
+    match input.split_last() {
+        Some((last, leading)) if *depth == 0 || last.equals(depth) => leading.iter().product(),
+        _ => input.iter().product::<Dim>().floor_div(depth),
+    }
+}
+
+fn fully_connected_type(call: &Call) -> DType {
+    requantized(call, QUANTIZED, QUANTIZED)
+}
+
+fn batch_matmul(call: &Call) -> Inferred {
+    // Float and 16-bit values may meet 8-bit weights.
+    if !matches!((call.dtype(0)?, call.dtype(1)?), (DType::F32 | DType::I16, DType::I8)) {
+        call.same_type([0, 1])?;
+    }
+    let matrices = |operand, adjoint| -> Inferred<_> {
+        let dims = call.rank_within(operand, 2, 5)?;
+        let (batch, matrix) = dims.split_at(dims.len() - 2);
+        let first = usize::from(call.node.flag(adjoint));
+        Ok((batch, &matrix[first], &matrix[1 - first]))
+    };
+    let (left_batch, rows, left_depth) = matrices(0, "adj_x")?;
+    let (right_batch, right_depth, columns) = matrices(1, "adj_y")?;
+    call.equal(left_depth, right_depth, "the left's columns and the right's rows")?;
+    Ok([call.broadcast(left_batch, right_batch)?, vec![rows.clone(), columns.clone()]].concat())
+}
+
+fn batch_matmul_macs(sizes: &CostContext) -> Option<Dim> {
+    let depth = sizes.shape(0)?.iter().nth_back(sizes.node.flag("adj_x").into());
+    sizes.per_result(depth.cloned())
+}
+
+fn matrix_diag(call: &Call) -> Inferred {
+    let dims = call.rank_within(0, 1, usize::MAX)?;
+    Ok(dims.iter().chain(dims.last()).cloned().collect())
+}
+
+fn matrix_set_diag(call: &Call) -> Inferred {
+    call.fact(1)?;
+    Ok(call.rank_within(0, 2, usize::MAX)?.to_vec())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn fully_connected_flattens_unless_told_not_to() {
+        check("in x: f32[?,3,4]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w, _)", "f32 (3 * N)×5");
+        check("in x: f32[2,3,4]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w) keep_num_dims=true", "f32 2×3×5");
+        check("in x: f32[4]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w)", "f32 1×5");
+        check("in x: f32[2,5]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w)", "f32 2×5");
+        check(
+            "in x: f32[2,8]; in w: f32[5,4]; y = FULLY_CONNECTED(x, w) keep_num_dims=true",
+            "error: the depths of the input and the weights must be equal, but are 8 and 4",
+        );
+    }
+
+    #[test]
+    fn batches_of_matrices_broadcast() {
+        check(
+            "in a: f32[?,1,3,2]; in b: f32[4,5,3]; y = BATCH_MATMUL(a, b) adj_x=true adj_y=true",
+            "f32 N×4×2×5",
+        );
+        check(
+            "in a: f32[2,3]; y = BATCH_MATMUL(a, a)",
+            "error: the left's columns and the right's rows must be equal, but are 3 and 2",
+        );
+        check(
+            "in a: f32[1,1,1,1,2,2]; y = BATCH_MATMUL(a, a)",
+            "error: left must have a rank of at most 5, but is 1×1×1×1×2×2",
+        );
+    }
+
+    #[test]
+    fn diagonals() {
+        check("in x: f32[2,3]; y = MATRIX_DIAG(x)", "f32 2×3×3");
+        check("in x: f32[2,3]; y = MATRIX_SET_DIAG(x, [1.0,1.0])", "f32 2×3");
+    }
+}

@@ -1,0 +1,61 @@
+//! The rules of TFLite's builtin operators, which Circle shares, by family. They follow LiteRT's kernels.
+
+mod activation;
+mod broadcast;
+pub(super) mod control;
+mod convert;
+mod convolution;
+mod create;
+mod elementwise;
+mod gather;
+mod image;
+mod join;
+mod lookup;
+mod lstm;
+mod matrix;
+mod opaque;
+mod pad;
+mod pool;
+mod random;
+mod recurrent;
+mod reduce;
+mod reshape;
+mod search;
+mod segment;
+mod signal;
+mod slice;
+mod split;
+mod state;
+mod window;
+
+use super::OpDef;
+pub use slice::strided_axis;
+
+pub const FAMILIES: &[&[OpDef]] = &[
+    activation::DEFINITIONS,
+    broadcast::DEFINITIONS,
+    control::DEFINITIONS,
+    convert::DEFINITIONS,
+    convolution::DEFINITIONS,
+    create::DEFINITIONS,
+    elementwise::DEFINITIONS,
+    gather::DEFINITIONS,
+    image::DEFINITIONS,
+    join::DEFINITIONS,
+    lookup::DEFINITIONS,
+    lstm::DEFINITIONS,
+    matrix::DEFINITIONS,
+    opaque::DEFINITIONS,
+    pad::DEFINITIONS,
+    pool::DEFINITIONS,
+    random::DEFINITIONS,
+    recurrent::DEFINITIONS,
+    reduce::DEFINITIONS,
+    reshape::DEFINITIONS,
+    search::DEFINITIONS,
+    segment::DEFINITIONS,
+    signal::DEFINITIONS,
+    slice::DEFINITIONS,
+    split::DEFINITIONS,
+    state::DEFINITIONS,
+];

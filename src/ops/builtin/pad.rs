@@ -1,0 +1,138 @@
+//! Operators that grow a tensor with margins, with gaps or with copies of itself.
+
+use crate::ops::prelude::*;
+use crate::schema::{DType, Op};
+
+const PADDED: &str = "The input's shape, with the paddings added before and after each axis.";
+
+const PAD: OpDef = OpDef::new(Op::PAD, Category::Transform, &["input", "paddings", "value"])
+    .carries(0)
+    .shape(pad, PADDED)
+    .moves(movement::pad);
+
+pub const DEFINITIONS: &[OpDef] = &[
+    PAD.for_op(Op::PAD),
+    PAD.for_op(Op::PADV2),
+    OpDef::new(Op::MIRROR_PAD, Category::Transform, &["input", "paddings"])
+        .carries(0)
+        .shape(mirror_pad, PADDED)
+        .moves(mirrored_picks),
+    OpDef::new(Op::TILE, Category::Transform, &["input", "multiples"])
+        .carries(0)
+        .shape(tile, "Each dimension of the input times its multiple.")
+        .moves(movement::tile),
+    OpDef::new(Op::DILATE, Category::Transform, &["input", "dilations", "value"])
+        .carries(0)
+        .shape(dilate, "The input's shape, with gaps of the dilation less 1 between elements."),
+];
+
+fn pad(call: &Call) -> Inferred {
+    if_known(call.rank_within(0, 0, 5))?;
+    if call.has(2) {
+        call.same_type([0, 2])?;
+        call.equal(&call.fact(2)?.element_count(), &1.into(), "the value's elements and 1")?;
+    }
+    padded(call, |_, _, _| Ok(()))
+}
+
+fn mirror_pad(call: &Call) -> Inferred {
+    call.typed(1, INDEX_TYPES)?;
+    // REFLECT does not repeat the edge, so it has one element less to copy.
+    let edge = match call.node.member("mode") {
+        Some("REFLECT") => 1,
+        Some("SYMMETRIC") => 0,
+        _ => return Err(Halt::Invalid("mode must be REFLECT or SYMMETRIC".into())),
+    };
+    padded(call, |axis, size, padding| {
+        call.at_least(size, padding + edge, format_args!("axis {axis} of the input"))
+    })
+}
+
+fn mirrored_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, paddings) = (movement::sizes_of(call, 0)?, call.ints(1).ok()?);
+    let edge = i64::from(call.node.member("mode") == Some("REFLECT"));
+    movement::from_operand(call, 0, shape, |place| {
+        for ((at, &size), before) in place.iter_mut().zip(&sizes).zip(paddings.iter().step_by(2)) {
+            *at = match *at - before {
+                inside if inside < 0 => edge - 1 - inside,
+                inside if inside >= size => 2 * size - 1 - edge - inside,
+                inside => inside,
+            };
+        }
+        Some(())
+    })
+}
+
+fn dilate(call: &Call) -> Inferred {
+    call.same_type([0, 2])?;
+    call.typed(1, &[DType::I32])?;
+    let input = call.rank_within(0, 1, usize::MAX)?;
+    Ok(input
+        .iter()
+        .zip(call.counted_sizes(1, input.len())?)
+        .map(|(size, factor)| (size - 1) * factor + 1)
+        .collect())
+}
+
+/// `check` sees each padding, with its axis and that axis's size.
+fn padded(call: &Call, check: impl Fn(usize, &Dim, &Dim) -> Inferred<()>) -> Inferred {
+    let input = input_dims(call, 2)?;
+    let grow = |(axis, (size, paddings)): (usize, (&Dim, [Dim; 2]))| {
+        for padding in &paddings {
+            call.at_least(padding, 0, "each padding")?;
+            check(axis, size, padding)?;
+        }
+        Ok(size + paddings.into_iter().sum::<Dim>())
+    };
+    input.iter().zip(margins(call, 1, input.len())?).enumerate().map(grow).collect()
+}
+
+fn tile(call: &Call) -> Inferred {
+    call.typed(1, INDEX_TYPES)?;
+    let input = input_dims(call, 1)?;
+    let repeat = |(size, multiple): (&Dim, Dim)| {
+        call.at_least(&multiple, 0, "each multiple")?;
+        Ok(size * multiple)
+    };
+    input.iter().zip(call.counted_sizes(1, input.len())?).map(repeat).collect()
+}
+
+/// The second operand holds `per_axis` values for each axis, so it tells the rank if the input does not.
+fn input_dims(call: &Call, per_axis: usize) -> Inferred {
+    match if_known(call.shape(0))? {
+        Some(dims) => Ok(dims.to_vec()),
+        None => Ok(vec![Dim::Unknown; call.sizes(1)?.len() / per_axis]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn paddings_add() {
+        check("in x: f32[?,3]; y = PAD(x, i64[[1,2],[0,1]])", "f32 (N + 3)×4");
+        check("in x: f32[3]; y = PAD(x, [[-1,2]])", "error: each padding must be at least 0, but is -1");
+        check(
+            "in x: f32[1,1,1,1,1,1]; in p: i32[6,2]; y = PAD(x, p)",
+            "error: input must have a rank of at most 5, but is 1×1×1×1×1×1",
+        );
+        check("in x: f32[3]; y = MIRROR_PAD(x, [[3,0]]) mode=SYMMETRIC", "f32 6");
+        check(
+            "in x: f32[3]; y = MIRROR_PAD(x, [[3,0]]) mode=REFLECT",
+            "error: axis 0 of the input must be at least 4, but is 3",
+        );
+    }
+
+    #[test]
+    fn multiples_multiply() {
+        check("in x: f32[?,3]; y = TILE(x, [2,0])", "f32 (2 * N)×0");
+        check("in x: f32[2,3]; in m: i32[2]; y = TILE(x, m)", "f32 ?×?");
+    }
+
+    #[test]
+    fn a_value_fills_margins_or_gaps() {
+        check("in x: f32[?,3]; y = PADV2(x, [[0,0],[1,1]], 0.5)", "f32 N×5");
+        check("in x: f32[?,3]; y = DILATE(x, [2,3], 0.0)", "f32 (2 * N - 1)×7");
+    }
+}

@@ -1,0 +1,50 @@
+//! Operators that draw random numbers.
+
+use crate::ops::prelude::*;
+use crate::schema::{DType, Op};
+
+const DRAW: OpDef = OpDef::new(Op::RANDOM_UNIFORM, Category::Transform, &["shape"])
+    .shape(|call| spelled_shape(call, 0), "The values of the shape.")
+    .accepts(&[DType::I32])
+    .types(&[Type::Is(DType::F32)])
+    .with_effects();
+
+pub const DEFINITIONS: &[OpDef] = &[
+    DRAW.for_op(Op::RANDOM_STANDARD_NORMAL),
+    DRAW.for_op(Op::RANDOM_UNIFORM),
+    OpDef::new(Op::MULTINOMIAL, Category::Transform, &["logits", "samples"])
+        .shape(multinomial, "The logits' batch by the number of samples.")
+        .accepts(&[DType::F32])
+        .types(&[Type::By(class_type)])
+        .with_effects(),
+];
+
+fn multinomial(call: &Call) -> Inferred {
+    call.typed(1, &[DType::I32])?;
+    call.ranked::<0>(1)?;
+    let ([batch, classes], samples) = (call.ranked(0)?, call.size(1)?);
+    call.at_least(&classes, 1, "the number of classes")?;
+    call.at_least(&samples, 0, "the number of samples")?;
+    Ok(vec![batch, samples])
+}
+
+/// The kernel writes whichever of the two types the file asks for.
+fn class_type(call: &Call) -> DType {
+    call.stored_output(0)
+        .map(|output| output.dtype)
+        .filter(|&dtype| dtype == DType::I32)
+        .unwrap_or(DType::I64)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn operands_say_how_many_to_draw() {
+        check("y = RANDOM_UNIFORM([2,3])", "f32 2×3");
+        check("y = RANDOM_STANDARD_NORMAL(i64[2])", "error: shape must be i32, but is i64");
+        check("in x: f32[?,5]; y: i32 = MULTINOMIAL(x, 3)", "i32 N×3");
+        check("in x: f32[2,5]; y: i64 = MULTINOMIAL(x, [3])", "error: samples must have rank 0, but is 1");
+    }
+}

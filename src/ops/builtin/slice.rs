@@ -1,0 +1,285 @@
+//! Operators that cut a box out of a tensor, or write one into it.
+
+use crate::ops::prelude::*;
+use crate::schema::{DType, Op};
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::SLICE, Category::Transform, &["input", "begin", "size"])
+        .carries(0)
+        .shape(slice, "The values of the size, where -1 takes the rest of the axis.")
+        .moves(movement::slice),
+    OpDef::new(Op::STRIDED_SLICE, Category::Transform, &["input", "begin", "end", "strides"])
+        .carries(0)
+        .shape(
+            strided_slice,
+            "The steps from begin to end along each axis, with axes added and dropped as the masks say.",
+        )
+        .moves(strided_picks),
+    OpDef::new(Op::DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "begin"])
+        .shape(update_slice, LIKE_INPUT)
+        .moves(updated_picks),
+];
+
+fn slice(call: &Call) -> Inferred {
+    let listed = common_length(call, INDEX_TYPES)?;
+    let input = match if_known(call.shape(0))? {
+        Some(input) => input.to_vec(),
+        None => vec![Dim::Unknown; call.sizes(2)?.len()],
+    };
+    call.at_least(&listed, input.len() as i64, "the length of begin")?;
+    let values = |operand| Ok(if_known(call.sizes(operand))?.unwrap_or_default());
+    let (begins, sizes) = (values(1)?, values(2)?);
+    let extent = |(axis, whole): (usize, &Dim)| {
+        let (begin, size) = (entry(&begins, axis), entry(&sizes, axis));
+        call.at_least(&size, -1, "each size")?;
+        if size == -1 {
+            call.at_least(whole, &begin, format_args!("axis {axis} of the input"))?;
+            Ok(whole - begin)
+        } else if is_size(&size, &input) {
+            call.at_least(whole, begin + &size, format_args!("axis {axis} of the input"))?;
+            Ok(size)
+        } else {
+            Ok(call.decided_by(2))
+        }
+    };
+    input.iter().enumerate().map(extent).collect()
+}
+
+/// Checks the second and third operands, which are vectors of one length, and returns that.
+fn common_length(call: &Call, types: &[DType]) -> Inferred<Dim> {
+    call.typed(1, types)?;
+    call.typed(2, types)?;
+    let ([first], [second]) = (call.ranked(1)?, call.ranked(2)?);
+    call.equal(&first, &second, format_args!("the lengths of begin and {}", call.name(2)))
+}
+
+fn entry(values: &[Dim], index: usize) -> Dim {
+    values.get(index).cloned().into()
+}
+
+/// What a strided slice does at one place in its output, before axes are dropped.
+#[derive(Clone, Copy, PartialEq)]
+enum Cut {
+    Whole,
+    NewAxis,
+    /// As this entry of begin, end and strides says.
+    Entry(usize),
+}
+
+fn strided_slice(call: &Call) -> Inferred {
+    let listed = common_length(call, &[DType::I32])?;
+    call.typed(3, &[DType::I32])?;
+    call.ranked::<1>(3)?;
+    let input = call.shape(0)?;
+    let (begins, ends, strides) = (call.sizes(1)?, call.sizes(2)?, call.sizes(3)?);
+    require(begins.len() <= 31, || format!("begin may hold 31 values, but holds {listed}"))?;
+
+    let mut axes = input.iter();
+    let mut dims = Vec::new();
+    for (place, cut) in cuts(call, input.len(), begins.len())?.into_iter().enumerate() {
+        let size = if cut == Cut::NewAxis { Dim::Int(1) } else { axes.next().cloned().into() };
+        let stride = if let Cut::Entry(index) = cut { entry(&strides, index) } else { 1.into() };
+        require(stride != 0, || "a stride must not be 0".into())?;
+        if matches!(cut, Cut::Entry(index) if is_masked(call, "shrink_axis_mask", index)) {
+            continue;
+        }
+        require(stride != i64::from(i32::MIN), || format!("a stride must not be {stride}"))?;
+        let count = match cut {
+            // The kernel then goes by the place in the output, and heeds neither the masks nor the input.
+            _ if call.node.flag("offset") => offset_steps(entry(&ends, place), &stride),
+            Cut::Entry(index) => {
+                let bound = |mask, values| (!is_masked(call, mask, index)).then(|| entry(values, index));
+                steps(&size, bound("begin_mask", &begins), bound("end_mask", &ends), &stride, input)
+            }
+            _ => Some(size),
+        };
+        dims.push(count.unwrap_or_else(|| call.decided_by(2)));
+    }
+    Ok(dims)
+}
+
+fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let sizes = movement::sizes_of(call, 0).filter(|_| !call.node.flag("offset"))?;
+    let (begins, strides) = (call.ints(1).ok()?, call.ints(3).ok()?);
+    // For each axis of the input: where it starts, its stride, and the axis of the output that it becomes.
+    let (mut walks, mut output_axes) = (Vec::new(), 0..);
+    for cut in cuts(call, sizes.len(), begins.len()).ok()? {
+        let Cut::Entry(index) = cut else {
+            let axis = output_axes.next();
+            walks.extend((cut == Cut::Whole).then_some((0, 1, axis)));
+            continue;
+        };
+        let (size, begin, stride) = (*sizes.get(walks.len())?, begins[index], *strides.get(index)?);
+        let (first, last) = if stride > 0 { (0, size) } else { (-1, size - 1) };
+        let start = match is_masked(call, "begin_mask", index) {
+            true => {
+                if stride > 0 {
+                    first
+                } else {
+                    last
+                }
+            }
+            false => (if begin < 0 { begin + size } else { begin }).clamp(first, last),
+        };
+        let axis = if is_masked(call, "shrink_axis_mask", index) { None } else { output_axes.next() };
+        walks.push((start, stride, axis));
+    }
+    movement::from_operand(call, 0, shape, |place| {
+        let along = |&(start, stride, axis): &(i64, i64, Option<usize>)| {
+            Some(start + stride * axis.map_or(Some(&0), |axis| place.get(axis))?)
+        };
+        *place = walks.iter().map(along).collect::<Option<_>>()?;
+        Some(())
+    })
+}
+
+/// The axis of a STRIDED_SLICE's output that an axis of its input becomes: `Some(None)` if it is dropped.
+pub fn strided_axis(call: &Call, axis: usize) -> Option<Option<usize>> {
+    let cuts = cuts(call, call.shape(0).ok()?.len(), call.sizes(1).ok()?.len()).ok()?;
+    let is_kept =
+        |cut: &Cut| !matches!(*cut, Cut::Entry(index) if is_masked(call, "shrink_axis_mask", index));
+    let (place, cut) = cuts.iter().enumerate().filter(|(_, cut)| **cut != Cut::NewAxis).nth(axis)?;
+    Some(is_kept(cut).then(|| cuts[..place].iter().filter(|cut| is_kept(cut)).count()))
+}
+
+fn is_masked(call: &Call, mask: &str, index: usize) -> bool {
+    index < 32 && call.node.int(mask) >> index & 1 == 1
+}
+
+/// Spells out the ellipsis and the axes that have no entry.
+fn cuts(call: &Call, rank: usize, listed: usize) -> Inferred<Vec<Cut>> {
+    let is_ellipsis = |index| is_masked(call, "ellipsis_mask", index);
+    let is_new = |index| !is_ellipsis(index) && is_masked(call, "new_axis_mask", index);
+    let places = rank + (0..listed).filter(|&index| is_new(index)).count();
+    // No converter writes such masks, and the kernel reads outside its arrays for some.
+    if (0..places).filter(|&index| is_ellipsis(index)).count() > 1 || (listed..places).any(is_new) {
+        call.note_unknown(UnknownCause::TooComplex);
+        return Err(Halt::Unknown);
+    }
+    let mut cuts = Vec::new();
+    for index in 0..listed {
+        if is_ellipsis(index) {
+            // Unlike NumPy's, it never stands for no axis.
+            cuts.extend(vec![Cut::Whole; places.saturating_sub(listed) + 1]);
+        } else {
+            cuts.push(if is_new(index) { Cut::NewAxis } else { Cut::Entry(index) });
+        }
+    }
+    cuts.resize(places, Cut::Whole);
+    Ok(cuts)
+}
+
+fn offset_steps(length: Dim, stride: &Dim) -> Option<Dim> {
+    let sign = direction(stride)?;
+    Some((length * sign).at_least(0).ceil_div(stride * sign))
+}
+
+fn direction(stride: &Dim) -> Option<i64> {
+    [1, -1].into_iter().find(|&sign| (stride * sign).surely_above(0))
+}
+
+/// The length of Python's `range(size)[begin:end:stride]`, if the signs can be proved.
+fn steps(size: &Dim, begin: Option<Dim>, end: Option<Dim>, stride: &Dim, input: &[Dim]) -> Option<Dim> {
+    let sign = direction(stride)?;
+    // A backward slice is a forward one of the mirrored axis.
+    let distance = |index: Dim| {
+        let index =
+            if is_size(&index, input) { index } else { index.surely_below(0).then(|| size + index)? };
+        Some(if sign > 0 { index } else { size - index - 1 })
+    };
+    let begin = begin.map_or(Some(0.into()), distance)?;
+    let end = end.map_or(Some(size.clone()), distance)?;
+    // Converters write the largest INT32 for an open end.
+    let end = if end.surely_at_least(i64::from(i32::MAX)) { size.clone() } else { end };
+
+    // The overlap of begin..end and 0..size. As one minimum, it sheds each clamp that cannot bind.
+    let mut limits: Vec<Dim> = Vec::new();
+    for limit in [&end - &begin, size - &begin, end, size.clone()] {
+        if !limits.iter().any(|kept| kept.surely_at_most(&limit)) {
+            limits.retain(|kept| !limit.surely_at_most(kept));
+            limits.push(limit);
+        }
+    }
+    let may_be_negative = !limits.iter().all(|limit| is_size(limit, input));
+    let span = limits.into_iter().reduce(|a, b| a.at_most(b))?;
+    let count = span.ceil_div(stride * sign);
+    Some(if may_be_negative { count.at_least(0) } else { count })
+}
+
+fn update_slice(call: &Call) -> Inferred {
+    call.same_type([0, 1])?;
+    call.typed(2, INDEX_TYPES)?;
+    let (dims, [begins]) = (call.shape(0)?, call.ranked(2)?);
+    call.equal(&begins, &Dim::Int(dims.len() as i64), "the length of begin and the input's rank")?;
+    let update = if_known(call.rank_within(1, dims.len(), dims.len()))?.unwrap_or_default();
+    for (axis, (size, written)) in dims.iter().zip(update).enumerate() {
+        call.at_least(size, written, format_args!("axis {axis} of the input"))?;
+    }
+    Ok(dims.to_vec())
+}
+
+/// An update that would stick out is shifted back inside.
+fn updated_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, begins) = (movement::sizes_of(call, 1)?, call.ints(2).ok()?);
+    movement::places(shape, |place| {
+        let within = |axis: usize| place[axis] - begins[axis].min(shape[axis] - sizes[axis]).max(0);
+        Some(match movement::flat_index(&(0..shape.len()).map(within).collect::<Vec<_>>(), &sizes) {
+            Some(index) => Pick::From { operand: 1, index },
+            None => Pick::From { operand: 0, index: movement::flat_index(place, shape)? },
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn a_slice_takes_its_sizes() {
+        check("in x: f32[?3,6]; y = SLICE(x, [1,2], [-1,3])", "f32 (N - 1)×3");
+        check("in x: f32[4,6]; in b: i32[2]; y = SLICE(x, b, [2,-1])", "f32 2×?");
+        check(
+            "in x: f32[4]; y = SLICE(x, [2], [3])",
+            "error: axis 0 of the input must be at least 5, but is 4",
+        );
+    }
+
+    #[test]
+    fn strides_count_as_in_python() {
+        check("in x: f32[10,10,10]; y = STRIDED_SLICE(x, [1,-2,7], [99,-99,3], [4,-3,1])", "f32 3×3×0");
+        check("in x: f32[4]; y = STRIDED_SLICE(x, [0], [4], [0])", "error: a stride must not be 0");
+        check("in x: f32[8,8]; in b: i32[2]; y = STRIDED_SLICE(x, b, [3,4], [1,2]) offset=true", "f32 3×2");
+    }
+
+    #[test]
+    fn masks_add_and_drop_axes() {
+        check(
+            "in x: f32[2,3,4,5]; y = STRIDED_SLICE(x, [0,0,0,1], [1,0,0,3], [1,1,1,1]) shrink_axis_mask=1 ellipsis_mask=2 new_axis_mask=4",
+            "f32 3×4×1×2",
+        );
+        check("in x: f32[4]; y = STRIDED_SLICE(x, [0,0], [0,2], [1,1]) ellipsis_mask=1", "f32 4");
+    }
+
+    #[test]
+    fn only_clamps_that_can_bind_remain() {
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [1], [0], [1]) end_mask=1", "f32 N - 1");
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [0], [2147483647], [2])", "f32 (N + 1) // 2");
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [0], [0], [-1]) begin_mask=1 end_mask=1", "f32 N");
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [-3], [0], [1]) end_mask=1", "f32 min(N, 3)");
+        check("in x: f32[?5]; y = STRIDED_SLICE(x, [1], [-1], [1])", "f32 max(N - 2, 0)");
+        check(
+            "in x: f32[?5]; in t: f32[64]; s = SHAPE(x) out_type=INT32; y = STRIDED_SLICE(t, [0], s, [1])",
+            "f32 min(N, 64)",
+        );
+        check("in x: f32[4,6]; in e: i32[1]; y = STRIDED_SLICE(x, [0], e, [1])", "f32 ?×6");
+    }
+
+    #[test]
+    fn an_update_must_fit() {
+        check("in x: f32[?,4]; in u: f32[1,2]; y = DYNAMIC_UPDATE_SLICE(x, u, [0,1])", "f32 N×4");
+        check(
+            "in x: f32[2,4]; in u: f32[1,5]; y = DYNAMIC_UPDATE_SLICE(x, u, [0,0])",
+            "error: axis 1 of the input must be at least 5, but is 4",
+        );
+    }
+}

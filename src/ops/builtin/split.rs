@@ -1,0 +1,122 @@
+//! Operators that take a tensor apart along an axis.
+
+use crate::graph::HIGHEST_RANK;
+use crate::ops::prelude::*;
+use crate::schema::Op;
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::SPLIT, Category::Transform, &["axis", "input"])
+        .carries(1)
+        .shapes(split, "The input's shape, with the axis divided into equal parts.")
+        .types(&[Type::Like(1)])
+        .moves(movement::split),
+    OpDef::new(Op::SPLIT_V, Category::Transform, &["input", "sizes", "axis"])
+        .carries(0)
+        .shapes(
+            split_by_sizes,
+            "The input's shape, with one of the sizes along the axis, where -1 takes the rest.",
+        )
+        .moves(movement::split_by_sizes),
+    OpDef::new(Op::UNPACK, Category::Transform, &["input"])
+        .carries(0)
+        .shapes(unpack, "The input's shape without the axis.")
+        .moves(movement::unpack),
+];
+
+fn split(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(call, "num_splits")?;
+    let mut dims = call.rank_within(1, 1, HIGHEST_RANK)?.to_vec();
+    match split_axis(call, 0, dims.len())? {
+        Some(axis) => {
+            dims[axis] = call.divide(&dims[axis], count as i64, format_args!("axis {axis} of the input"))?
+        }
+        None if count > 1 => dims.fill(call.decided_by(0)),
+        None => {}
+    }
+    Ok(vec![dims; count])
+}
+
+fn split_by_sizes(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(call, "num_splits")?;
+    call.typed(1, INDEX_TYPES)?;
+    call.ranked::<1>(1)?;
+    let input = call.rank_within(0, 1, HIGHEST_RANK)?;
+    let mut sizes = call.counted_sizes(1, count)?;
+    let open = open_places(&sizes, input, "the list of sizes")?;
+    let Some(axis) = split_axis(call, 2, input.len())? else {
+        return Ok(vec![vec![call.decided_by(2); input.len()]; count]);
+    };
+    open.iter().for_each(|&place| sizes[place] = Dim::Unknown);
+    let taken: Dim = sizes.iter().filter(|size| !size.is_unknown()).sum();
+    if open.is_empty() {
+        call.equal(&input[axis], &taken, format_args!("axis {axis} of the input and the sum of the sizes"))?;
+    } else {
+        call.at_least(&input[axis], &taken, format_args!("axis {axis} of the input"))?;
+    }
+    match open[..] {
+        [] => {}
+        [place] => sizes[place] = &input[axis] - taken,
+        _ => drop(call.decided_by(1)),
+    }
+    Ok(sizes.into_iter().map(|size| [&input[..axis], &[size], &input[axis + 1..]].concat()).collect())
+}
+
+fn unpack(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(call, "num")?;
+    let mut dims = call.rank_within(0, 1, HIGHEST_RANK)?.to_vec();
+    call.at_least(&call.fact(0)?.element_count(), 1, "the number of the input's elements")?;
+    let axis = axis_in(call.node.int("axis"), dims.len())?;
+    call.equal(
+        &dims.remove(axis),
+        &Dim::Int(count as i64),
+        format_args!("axis {axis} of the input and num"),
+    )?;
+    Ok(vec![dims; count])
+}
+
+/// The number of outputs, which the option must repeat.
+fn parts(call: &Call, option: &str) -> Inferred<usize> {
+    let (stated, count) = (call.positive_option(option)?, call.output_count());
+    require(stated == count as i64, || format!("{option} is {stated}, but it has {count} outputs"))?;
+    Ok(count)
+}
+
+/// The kernels read only the operand's first element. A vector has one axis to choose from.
+fn split_axis(call: &Call, operand: usize, rank: usize) -> Inferred<Option<usize>> {
+    match if_known(call.sizes(operand))?.and_then(|values| values.first()?.as_int()) {
+        Some(axis) => axis_in(axis, rank).map(Some),
+        None => Ok((rank == 1).then_some(0)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn parts_share_the_axis() {
+        check("in x: f32[?,6]; a, b = SPLIT(-1, x) num_splits=2", "f32 N×3, f32 N×3");
+        check("in x: f32[?3,6]; a, b = SPLIT_V(x, i64[-1,1], 0) num_splits=2", "f32 (N - 1)×6, f32 1×6");
+        check("in x: f32[?,2]; a, b = UNPACK(x) num=2 axis=1", "f32 N, f32 N");
+    }
+
+    #[test]
+    fn uneven_parts_are_refused() {
+        check(
+            "in x: f32[5]; a, b = SPLIT(0, x) num_splits=2",
+            "error: axis 0 of the input must be a multiple of 2, but is 5",
+        );
+        check(
+            "in x: f32[5]; a, b = SPLIT_V(x, [2,2], 0) num_splits=2",
+            "error: axis 0 of the input and the sum of the sizes must be equal, but are 5 and 4",
+        );
+        check(
+            "in x: f32[4]; a = SPLIT(0, x) num_splits=2147483647",
+            "error: num_splits is 2147483647, but it has 1 outputs",
+        );
+        check(
+            "in x: f32[1,0]; a = UNPACK(x) num=1",
+            "error: the number of the input's elements must be at least 1, but is 0",
+        );
+    }
+}

@@ -1,0 +1,75 @@
+//! Operators on resource variables.
+
+use crate::graph::Node;
+use crate::ops::prelude::*;
+use crate::schema::Text;
+use crate::schema::{DType, Op};
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::VAR_HANDLE, Category::Control, &[])
+        .facts(handle, "A handle, shaped as the file says.")
+        .uses_variables(VariableUse::Handle(name_of))
+        .with_effects(),
+    OpDef::new(Op::READ_VARIABLE, Category::Control, &["handle"])
+        .facts(read, "What every assignment to the variable agrees on, if CALL_ONCE gives it a first value.")
+        .with_effects(),
+    OpDef::new(Op::ASSIGN_VARIABLE, Category::Control, &["handle", "value"])
+        .facts(assign, "It has no outputs.")
+        .with_effects(),
+];
+
+fn handle(call: &Call) -> Inferred<Vec<Fact>> {
+    // Old files type a handle as INT32, where its number would pass for a value.
+    let stored =
+        call.stored_output(0).filter(|stored| stored.dtype == DType::Resource).ok_or(Halt::OnlyStored)?;
+    let values = call.variable_number().map(|number| [Element::Int(number.into())].into());
+    Ok(vec![Fact { values, ..Fact::new(stored.dtype, Some(Fact::stored_dims(stored).into()), Basis::Rule) }])
+}
+
+fn number(call: &Call) -> Inferred<Option<i64>> {
+    let handle = call.fact(0)?;
+    let element = handle.values.as_deref().and_then(<[_]>::first).filter(|_| handle.dtype == DType::Resource);
+    Ok(element.map(Element::to_dim).as_ref().and_then(Dim::as_int))
+}
+
+/// The kernel resizes its output only if the file gives that no dimensions.
+fn read(call: &Call) -> Inferred<Vec<Fact>> {
+    let value = number(call)?.and_then(|number| call.variable(number));
+    let (value, stored) = value.zip(call.stored_output(0)).ok_or(Halt::OnlyStored)?;
+    let is_heeded = stored.shape.is_empty()
+        || value.sizes() == Some(stored.shape.iter().map(|&size| size.into()).collect());
+    if !is_heeded {
+        return Err(Halt::OnlyStored);
+    }
+    call.note_unknown(UnknownCause::Varies);
+    Ok(vec![value.clone()])
+}
+
+fn assign(call: &Call) -> Inferred<Vec<Fact>> {
+    call.assign_variable(number(call)?, call.fact(1)?.clone());
+    Ok(Vec::new())
+}
+
+fn name_of(handle: &Node) -> [Text; 2] {
+    ["container", "shared_name"]
+        .map(|field| handle.own_options().map(|options| options.text(field)).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    fn model(update: &str) -> String {
+        format!(
+            "in x: f32[1,4]; CALL_ONCE() init_subgraph_index=1; h: resource[] = VAR_HANDLE() shared_name=v
+            old = READ_VARIABLE(h); new = {update}; ASSIGN_VARIABLE(h, new); y = NEG(old); out y
+            graph init; const zeros: f32[3,4] = 0; h: resource[] = VAR_HANDLE() shared_name=v; ASSIGN_VARIABLE(h, zeros)"
+        )
+    }
+
+    #[test]
+    fn a_variable_keeps_what_every_assignment_agrees_on() {
+        check(&model("ADD(old, x)"), "f32 3×4");
+        check(&model("CONCATENATION(old, x)"), "f32 ?×4");
+    }
+}

@@ -1,0 +1,117 @@
+//! The custom operators that LiteRT registers by itself.
+
+use super::custom;
+use crate::infer::custom_options as options;
+use crate::ops::prelude::*;
+use crate::schema::DType;
+
+const FLOAT: &[Type] = &[Type::Is(DType::F32)];
+
+pub const DEFINITIONS: &[(&str, OpDef)] = &[
+    (
+        "TFLite_Detection_PostProcess",
+        custom(Category::Transform, &["boxes", "scores", "anchors"])
+            .shapes(
+                detections,
+                "Room for max_detections × max_classes_per_detection detections, and their count.",
+            )
+            .types(FLOAT),
+    ),
+    (
+        "AudioSpectrogram",
+        custom(Category::Math, &["samples"])
+            .shape(
+                spectrogram,
+                "The channels, how often the window fits, and the frequencies of its transform.",
+            )
+            .types(FLOAT),
+    ),
+    (
+        "Mfcc",
+        custom(Category::Math, &["spectrogram", "sample rate"])
+            .shape(cepstrum, "The spectrogram's channels and frames, and dct_coefficient_count.")
+            .types(FLOAT),
+    ),
+    (
+        "NumericVerify",
+        custom(Category::Quantization, &["input", "reference"]).shape(like_input, LIKE_INPUT).types(FLOAT),
+    ),
+];
+
+fn detections(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
+    let options = options::map(call)?;
+    let option = |name| Dim::Int(options::int(&options[name]));
+    let [batch, boxes, coordinates] = call.ranked(0)?;
+    let [score_batch, scored, classes] = call.ranked(1)?;
+    let [anchors, _] = call.ranked(2)?;
+    for batch in [batch, score_batch] {
+        call.equal(&batch, &1.into(), "the batch and 1")?;
+    }
+    let boxes = call.equal(&boxes, &scored, "the numbers of boxes and of scores")?;
+    call.at_least(&anchors, boxes, "the number of anchors")?;
+    call.at_least(&coordinates, 4, "the number of a box's coordinates")?;
+    // The scores may begin with one for the background.
+    call.at_least(&classes, option("num_classes"), "the number of a box's scores")?;
+    call.at_least(&option("num_classes"), classes - 1, "num_classes")?;
+
+    let each = vec![1.into(), option("max_detections") * option("max_classes_per_detection")];
+    Ok(vec![[&each[..], &[4.into()]].concat(), each.clone(), each, vec![1.into()]])
+}
+
+fn spectrogram(call: &Call) -> Inferred {
+    call.typed(0, &[DType::F32])?;
+    let options = options::map(call)?;
+    let [window, stride] = ["window_size", "stride"].map(|name| options::int(&options[name]));
+    require((2..=1 << 30).contains(&window) && stride > 0, || {
+        format!("a window of {window} with a stride of {stride} is not possible")
+    })?;
+    let [samples, channels] = call.ranked(0)?;
+    let frames = ((samples - window).floor_div(stride) + 1).at_least(0);
+    Ok(vec![channels, frames, Dim::Int((window as u64).next_power_of_two() as i64 / 2 + 1)])
+}
+
+fn cepstrum(call: &Call) -> Inferred {
+    call.typed(0, &[DType::F32])?;
+    call.typed(1, &[DType::I32])?;
+    let [channels, frames, _] = call.ranked(0)?;
+    Ok(vec![channels, frames, options::int(&options::map(call)?["dct_coefficient_count"]).into()])
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    /// `max_detections=5 max_classes_per_detection=2 num_classes=3`
+    const DETECTION: &str = "6d61785f646574656374696f6e73006d61785f636c61737365735f7065725f646574656374696f6e\
+        006e756d5f636c6173736573000327370f030103020503040404062401";
+    /// `window_size=400 stride=160 dct_coefficient_count=13`
+    const AUDIO: &str = "77696e646f775f73697a6500737472696465006463745f636f656666696369656e745f636f756e74\
+        0003171f2c000400010003000d00a0009001050505092501";
+
+    #[test]
+    fn detections_have_a_fixed_number() {
+        let model = |boxes| {
+            format!(
+                "in b: u8[1,{boxes},4]; in s: u8[1,{boxes},4]; in a: u8[6,4]; \
+                 p, q, r, n = CUSTOM:TFLite_Detection_PostProcess(b, s, a) bytes={DETECTION}"
+            )
+        };
+        check(&model(6), "f32 1×10×4, f32 1×10, f32 1×10, f32 1");
+        check(&model(9), "error: the number of anchors must be at least 9, but is 6");
+    }
+
+    #[test]
+    fn audio_is_cut_into_frames() {
+        let spectrogram = format!("s = CUSTOM:AudioSpectrogram(x) bytes={AUDIO}");
+        check(&format!("in x: f32[16000,2]; {spectrogram}"), "f32 2×98×257");
+        check(&format!("in x: f32[100,2]; {spectrogram}"), "f32 2×0×257");
+        check(
+            &format!("in x: f32[16000,2]; {spectrogram}; y = CUSTOM:Mfcc(s, 16000) bytes={AUDIO}"),
+            "f32 2×98×13",
+        );
+        check(
+            "in x: f32[9,1]; y = CUSTOM:AudioSpectrogram(x)",
+            "error: its options are not a FlexBuffers map",
+        );
+    }
+}

@@ -1,0 +1,65 @@
+//! Finds the definition for a node.
+
+use std::sync::LazyLock;
+
+use super::{Category, OpDef, builtin, circle, custom, stablehlo};
+use crate::graph::{Model, Node};
+use crate::infer::{Assumptions, Facts, InferenceRule, Type};
+use crate::schema::Op;
+
+/// Nothing can be assumed of an operator that we do not know.
+static UNKNOWN: OpDef =
+    OpDef::new(Op::CUSTOM, Category::Other, &["input"]).types(&[Type::Stored]).with_effects();
+
+/// What holds for every node with this code. It knows nothing of any one custom operator.
+pub fn definition_for(op: Op) -> &'static OpDef {
+    /// By code, counted from the lowest that Circle's signed byte can hold.
+    static RULES: LazyLock<Vec<&OpDef>> = LazyLock::new(|| {
+        let mut rules = Vec::new();
+        for rule in builtin::FAMILIES
+            .iter()
+            .chain(stablehlo::FAMILIES)
+            .chain([&circle::DEFINITIONS])
+            .flat_map(|family| family.iter())
+        {
+            rules.resize(rules.len().max(position(rule.op) + 1), &UNKNOWN);
+            rules[position(rule.op)] = rule;
+        }
+        rules
+    });
+    fn position(op: Op) -> usize {
+        op.0.wrapping_sub(i8::MIN.into()) as usize
+    }
+    RULES.get(position(op)).copied().unwrap_or(&UNKNOWN)
+}
+
+/// The definition of a node's operator. A custom operator goes by its name.
+pub fn definition(node: &Node) -> &'static OpDef {
+    match node.op {
+        _ if node.is_damaged => &UNKNOWN,
+        Op::CUSTOM => custom::named(&node.custom_code.to_str()).unwrap_or(&UNKNOWN),
+        op => definition_for(op),
+    }
+}
+
+/// How the shapes of a node's outputs follow, in a sentence for users.
+pub fn explanation(node: &Node, assumptions: &Assumptions) -> &'static str {
+    match assumptions.rules.covers(node) {
+        true => "What your rules file says for this operator.",
+        false => definition(node).explanation,
+    }
+}
+
+pub fn inference_rule(node: &Node) -> &'static InferenceRule {
+    &definition(node).inference
+}
+
+/// Infers the shape and type of every tensor of a model.
+pub fn infer(model: &Model, assumptions: Assumptions) -> Facts {
+    Facts::infer(model, inference_rule, assumptions)
+}
+
+/// Whether the operator slides a window over its first operand, and leaves nothing where that does not fit.
+pub fn has_window(op: Op) -> bool {
+    definition_for(op).inference.has_window
+}

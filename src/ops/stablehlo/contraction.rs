@@ -1,0 +1,122 @@
+//! Sums of products. The file chooses their type, which may be wider than the operands'.
+
+use super::options::{axes, axis, counted, without};
+use super::window::positions;
+use crate::ops::prelude::*;
+use crate::schema::Op;
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::STABLEHLO_DOT_GENERAL, Category::Layer, &["a", "b"])
+        .macs(dot_macs)
+        .all_weights()
+        .shape(dot, "The batch axes, then the axes of a and of b that are not summed over.")
+        .types(&[Type::Stored]),
+    OpDef::new(Op::STABLEHLO_CONVOLUTION, Category::Layer, &["input", "filter"])
+        .macs(convolution_macs)
+        .all_weights()
+        .shape(convolution, "The batch, the filter's output features, and how often the window fits.")
+        .types(&[Type::Stored]),
+];
+
+fn dot(call: &Call) -> Inferred {
+    let (a, b) = (call.shape(0)?, call.shape(1)?);
+    let batch_rank = call.node.ints("lhs_batching_dimensions").len();
+    counted(call, "rhs_batching_dimensions", batch_rank)?;
+    counted(call, "rhs_contracting_dimensions", call.node.ints("lhs_contracting_dimensions").len())?;
+    let of_a = axes(call, &["lhs_batching_dimensions", "lhs_contracting_dimensions"], a.len())?;
+    let of_b = axes(call, &["rhs_batching_dimensions", "rhs_contracting_dimensions"], b.len())?;
+    let paired = |(&i, &j): (&usize, &usize)| {
+        call.equal(&a[i], &b[j], format_args!("axis {i} of a and axis {j} of b"))
+    };
+    let shared = of_a.iter().zip(&of_b).map(paired).collect::<Inferred>()?;
+    Ok([&shared[..batch_rank], &without(a, &of_a), &without(b, &of_b)].concat())
+}
+
+fn convolution(call: &Call) -> Inferred {
+    let input = call.rank_within(0, 2, usize::MAX)?;
+    let rank = input.len();
+    let filter = call.rank_within(1, rank, rank)?;
+    let arranged = |dims: &[Dim], names| -> Inferred {
+        Ok(layout(call, names, rank)?.into_iter().map(|axis| dims[axis].clone()).collect())
+    };
+    let input =
+        arranged(input, ["input_batch_dimension", "input_feature_dimension", "input_spatial_dimensions"])?;
+    let filter = arranged(
+        filter,
+        ["kernel_input_feature_dimension", "kernel_output_feature_dimension", "kernel_spatial_dimensions"],
+    )?;
+    let output = layout(
+        call,
+        ["output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"],
+        rank,
+    )?;
+
+    let feature_groups = call.positive_option("feature_group_count")?;
+    let batch_groups = call.positive_option("batch_group_count")?;
+    call.equal(&input[1], &(&filter[0] * feature_groups), "the input's features and those of all groups")?;
+    call.divide(&filter[1], feature_groups.max(batch_groups), "the filter's output features")?;
+    let leading = [call.divide(&input[0], batch_groups, "the batch")?, filter[1].clone()];
+    let spatial = positions(call, &input[2..], &filter[2..], ["lhs_dilation", "rhs_dilation"])?;
+
+    let mut dims = vec![Dim::Unknown; rank];
+    output.into_iter().zip(leading.into_iter().chain(spatial)).for_each(|(axis, size)| dims[axis] = size);
+    Ok(dims)
+}
+
+fn dot_macs(sizes: &CostContext) -> Option<Dim> {
+    let (a, summed) = (sizes.shape(0)?, sizes.node.ints("lhs_contracting_dimensions"));
+    sizes.per_result(
+        summed.iter().try_fold(Dim::Int(1), |terms, &axis| Some(terms * a.get(usize::try_from(axis).ok()?)?)),
+    )
+}
+
+fn convolution_macs(sizes: &CostContext) -> Option<Dim> {
+    let features = usize::try_from(sizes.node.int("kernel_output_feature_dimension")).ok()?;
+    sizes.per_result(Some(without(sizes.shape(1)?, &[features]).iter().product()))
+}
+
+/// Every axis once: the two that the first options name, then the spatial ones.
+fn layout(call: &Call, [first, second, spatial]: [&str; 3], rank: usize) -> Inferred<Vec<usize>> {
+    counted(call, spatial, rank - 2)?;
+    let mut order = axes(call, &[spatial], rank)?;
+    for name in [second, first] {
+        let axis = axis(call, name, rank)?;
+        require(!order.contains(&axis), || format!("{name} repeats axis {axis}"))?;
+        order.insert(0, axis);
+    }
+    Ok(order)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn a_product_puts_its_batch_first() {
+        let dot = "y = STABLEHLO_DOT_GENERAL(a, b) lhs_batching_dimensions=[1] rhs_batching_dimensions=[0] \
+                   lhs_contracting_dimensions=[2] rhs_contracting_dimensions=[2]";
+        check(&format!("in a: f32[?,2,3]; in b: f32[2,5,3]; {dot}"), "f32 2×N×5");
+        check(
+            &format!("in a: f32[?,2,3]; in b: f32[2,5,4]; {dot}"),
+            "error: axis 2 of a and axis 2 of b must be equal, but are 3 and 4",
+        );
+    }
+
+    #[test]
+    fn a_convolution_takes_any_layout() {
+        let conv = "y = STABLEHLO_CONVOLUTION(x, w) input_feature_dimension=3 input_spatial_dimensions=[1,2] \
+                    kernel_input_feature_dimension=2 kernel_output_feature_dimension=3 \
+                    kernel_spatial_dimensions=[0,1] output_feature_dimension=1 output_spatial_dimensions=[2,3] \
+                    batch_group_count=1 feature_group_count";
+        check(
+            &format!(
+                "in x: f32[1,4,4,1]; in w: f32[3,3,1,1]; {conv}=1 window_strides=[4,4] lhs_dilation=[2,2]"
+            ),
+            "f32 1×1×2×2",
+        );
+        check(
+            &format!("in x: f32[?,?,9,4]; in w: f32[3,3,2,6]; {conv}=2 padding=[1,1,0,0] rhs_dilation=[1,2]"),
+            "f32 N×6×H×5",
+        );
+    }
+}

@@ -1,0 +1,84 @@
+//! Reading and writing slices at places that a tensor of indices gives.
+
+use super::layout::slice_sizes;
+use super::options::{axes, axis, counted, without};
+use super::regions::{combine, half_of};
+use crate::ops::prelude::*;
+use crate::schema::Op;
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::STABLEHLO_GATHER, Category::Transform, &["input", "indices"])
+        .weights(0..1)
+        .shape(gather, "The slice's sizes at offset_dims, and the indices' batch axes at the others."),
+    OpDef::new(Op::STABLEHLO_SCATTER, Category::Transform, &["input", "indices", "updates"])
+        .facts(scatter, "The shape of the input."),
+];
+
+/// The axes of the indices, but for the one along which an index runs. `map` says what that indexes.
+fn batch(call: &Call, operand: usize, map: &str) -> Inferred {
+    let indices = call.shape(operand)?;
+    let along = axis(call, "index_vector_dim", indices.len() + 1)?;
+    let mapped = Dim::Int(call.node.ints(map).len() as i64);
+    call.equal(
+        indices.get(along).unwrap_or(&1.into()),
+        &mapped,
+        format_args!("the lengths of an index and of {map}"),
+    )?;
+    Ok(without(indices, &[along]))
+}
+
+fn gather(call: &Call) -> Inferred {
+    let sizes = slice_sizes(call)?;
+    axes(call, &["start_index_map"], sizes.len())?;
+    let slice = without(&sizes, &axes(call, &["collapsed_slice_dims"], sizes.len())?);
+    let mut dims = batch(call, 1, "start_index_map")?;
+    counted(call, "offset_dims", slice.len())?;
+    let mut offsets = axes(call, &["offset_dims"], dims.len() + slice.len())?;
+    offsets.sort_unstable();
+    offsets.into_iter().zip(slice).for_each(|(axis, size)| dims.insert(axis, size));
+    Ok(dims)
+}
+
+/// The operands are some inputs, the indices, and an update for each input.
+fn scatter(call: &Call) -> Inferred<Vec<Fact>> {
+    let count = half_of(call.operand_count().saturating_sub(1))?;
+    let input = if_known(common_shape(call, 0..count))?;
+    if let Some(updates) = if_known(common_shape(call, count + 1..call.operand_count()))? {
+        let window = axes(call, &["update_window_dims"], updates.len())?;
+        if let Some(batch) = if_known(batch(call, count, "scatter_dims_to_operand_dims"))? {
+            call.equal_shapes(&without(&updates, &window), &batch, "the batches of updates and indices")?;
+        }
+    }
+    combine(call, "update_computation_subgraph_index", count, input)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn slices_go_among_the_batch_axes() {
+        let gather =
+            "y = STABLEHLO_GATHER(x, i) collapsed_slice_dims=[0] slice_sizes=[1,2,2] index_vector_dim=2";
+        check(
+            &format!("in x: f32[3,4,2]; in i: i64[2,3,2]; {gather} offset_dims=[2,3] start_index_map=[1,0]"),
+            "f32 2×3×2×2",
+        );
+        check(
+            &format!("in i: i32[?,7]; in x: f32[3,4,2]; {gather} offset_dims=[0,2] start_index_map=[0]"),
+            "f32 2×N×2×7",
+        );
+    }
+
+    #[test]
+    fn each_index_needs_an_update() {
+        let scatter = "y = STABLEHLO_SCATTER(x, i, u) update_window_dims=[2,3] inserted_window_dims=[0] \
+                       scatter_dims_to_operand_dims=[1,0] index_vector_dim=2 update_computation_subgraph_index=1; \
+                       graph update; in old: f32[]; in new: f32[]; out new";
+        check(&format!("in x: f32[?,4,2]; in i: i64[2,3,2]; in u: f32[2,3,2,2]; {scatter}"), "f32 N×4×2");
+        check(
+            &format!("in x: f32[3,4,2]; in i: i64[2,3,2]; in u: f32[2,5,2,2]; {scatter}"),
+            "error: the batches of updates and indices must have one shape, but are 2×5 and 2×3",
+        );
+    }
+}

@@ -1,0 +1,222 @@
+//! Operators that rearrange, cut, pad or make a tensor.
+
+use super::options::{axes, axis, counted, steps};
+use super::window::spread;
+use crate::ops::prelude::*;
+use crate::schema::{DType, Op};
+
+const STATED: &str = "Only the file can know: the output's stored shape is the operator's instruction.";
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::STABLEHLO_RESHAPE, Category::Shape, &["input"]).carries(0).shape(reshape, STATED),
+    OpDef::new(Op::STABLEHLO_BROADCAST_IN_DIM, Category::Transform, &["input"])
+        .carries(0)
+        .shape(broadcast, STATED),
+    OpDef::new(Op::STABLEHLO_IOTA, Category::Transform, &[]).shape(iota, STATED).types(&[Type::Stored]),
+    OpDef::new(Op::STABLEHLO_RNG_BIT_GENERATOR, Category::Transform, &["state"])
+        .shape(random_bits, STATED)
+        .types(&[Type::Is(DType::U64), Type::Stored]),
+    OpDef::new(Op::STABLEHLO_TRANSPOSE, Category::Transform, &["input"])
+        .carries(0)
+        .shape(transpose, "The input's axes, in the order of the permutation."),
+    OpDef::new(Op::STABLEHLO_CONCATENATE, Category::Transform, &["input"])
+        .all_weights()
+        .shape(concatenate, "The inputs' sizes add up along the axis."),
+    OpDef::new(Op::STABLEHLO_SLICE, Category::Transform, &["input"])
+        .carries(0)
+        .shape(slice, "Along each axis, the steps from the start to the limit."),
+    OpDef::new(Op::STABLEHLO_DYNAMIC_SLICE, Category::Transform, &["input", "start"])
+        .carries(0)
+        .shape(dynamic_slice, "The option slice_sizes."),
+    OpDef::new(Op::STABLEHLO_DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "start"])
+        .shape(update_slice, LIKE_INPUT),
+    OpDef::new(Op::STABLEHLO_PAD, Category::Transform, &["input", "value"])
+        .carries(0)
+        .shape(pad, "Each size, plus the padding before, between and after its elements."),
+];
+
+/// Checks the operands against the stored shape of the first output, which then stands.
+fn stated(call: &Call, check: impl FnOnce(&[Dim]) -> Inferred<()>) -> Inferred {
+    if let Some(dims) = call.stored_output(0).and_then(Fact::stored_output_dims) {
+        if_known(check(&dims))?;
+    }
+    Err(Halt::OnlyStored)
+}
+
+fn reshape(call: &Call) -> Inferred {
+    stated(call, |output| {
+        call.equal(
+            &call.fact(0)?.element_count(),
+            &output.iter().product(),
+            format_args!("the elements of the input and of {}", shape_text(output)),
+        )
+        .map(drop)
+    })
+}
+
+fn broadcast(call: &Call) -> Inferred {
+    stated(call, |output| {
+        let input = call.shape(0)?;
+        counted(call, "broadcast_dimensions", input.len())?;
+        for (size, axis) in input.iter().zip(axes(call, &["broadcast_dimensions"], output.len())?) {
+            if size.surely_differs(1) {
+                call.equal(size, &output[axis], format_args!("the input's and the output's axis {axis}"))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn iota(call: &Call) -> Inferred {
+    stated(call, |output| axis(call, "iota_dimension", output.len()).map(drop))
+}
+
+fn random_bits(call: &Call) -> Inferred {
+    call.typed(0, &[DType::U64])?;
+    let state = call.ranked::<1>(0)?;
+    stated(call, |next| call.equal_shapes(&state, next, "the state and the next state").map(drop))
+}
+
+fn transpose(call: &Call) -> Inferred {
+    let unknown = vec![Dim::Unknown; call.node.ints("permutation").len()];
+    let input = if_known(call.shape(0))?.unwrap_or(&unknown);
+    counted(call, "permutation", input.len())?;
+    Ok(axes(call, &["permutation"], input.len())?.into_iter().map(|axis| input[axis].clone()).collect())
+}
+
+fn concatenate(call: &Call) -> Inferred {
+    call.same_type(0..call.operand_count())?;
+    let mut dims = call.shape(0)?.to_vec();
+    let (rank, along) = (dims.len(), axis(call, "dimension", dims.len())?);
+    for operand in 1..call.operand_count() {
+        for (axis, size) in call.rank_within(operand, rank, rank)?.iter().enumerate() {
+            dims[axis] = match axis == along {
+                true => &dims[axis] + size,
+                false => call.equal(&dims[axis], size, format_args!("the inputs' sizes on axis {axis}"))?,
+            };
+        }
+    }
+    Ok(dims)
+}
+
+fn slice(call: &Call) -> Inferred {
+    let input = call.shape(0)?;
+    let starts = counted(call, "start_indices", input.len())?;
+    let limits = counted(call, "limit_indices", input.len())?;
+    let strides = steps(call, "strides", input.len())?;
+    let along = |axis: usize| {
+        let (start, limit) = (starts[axis], limits[axis]);
+        require((0..=limit).contains(&start), || {
+            format!("axis {axis} cannot be cut from {start} to {limit}")
+        })?;
+        call.at_least(&input[axis], limit, format_args!("axis {axis} of the input"))?;
+        Ok(Dim::Int(limit - start).ceil_div(strides[axis]))
+    };
+    (0..input.len()).map(along).collect()
+}
+
+/// The option `slice_sizes`, which must fit in the first operand.
+pub(super) fn slice_sizes(call: &Call) -> Inferred {
+    let sizes: Vec<_> = call.node.ints("slice_sizes").iter().map(|&size| Dim::Int(size)).collect();
+    if let Some(input) = if_known(call.shape(0))? {
+        counted(call, "slice_sizes", input.len())?;
+        require_fit(call, &sizes, input)?;
+    }
+    Ok(sizes)
+}
+
+fn require_fit(call: &Call, part: &[Dim], input: &[Dim]) -> Inferred<()> {
+    let mut pairs = input.iter().zip(part).enumerate();
+    pairs.try_for_each(|(axis, (size, part))| {
+        call.at_least(size, part, format_args!("axis {axis} of the input"))
+    })
+}
+
+fn require_starts(call: &Call, first: usize, rank: usize) -> Inferred<()> {
+    let given = call.operand_count().saturating_sub(first);
+    require(given == rank, || format!("it needs a start for each of {rank} axes, but has {given}"))
+}
+
+fn dynamic_slice(call: &Call) -> Inferred {
+    let sizes = slice_sizes(call)?;
+    require_starts(call, 1, sizes.len())?;
+    Ok(sizes)
+}
+
+fn update_slice(call: &Call) -> Inferred {
+    call.same_type(0..2)?;
+    let input = like_input(call)?;
+    require_starts(call, 2, input.len())?;
+    if let Some(update) = if_known(call.rank_within(1, input.len(), input.len()))? {
+        require_fit(call, update, &input)?;
+    }
+    Ok(input)
+}
+
+fn pad(call: &Call) -> Inferred {
+    call.same_type(0..2)?;
+    call.equal(&call.fact(1)?.element_count(), &1.into(), "the value's elements and 1")?;
+    let input = call.shape(0)?;
+    let amounts = |name| counted(call, name, input.len());
+    let (low, high) = (amounts("edge_padding_low")?, amounts("edge_padding_high")?);
+    let gaps = amounts("interior_padding")?;
+    require(gaps.iter().all(|&gap| gap >= 0), || format!("interior_padding is negative in {gaps:?}"))?;
+    let dims: Vec<_> =
+        (0..input.len()).map(|axis| spread(&input[axis], gaps[axis]) + low[axis] + high[axis]).collect();
+    // Where nothing is left of one axis, LiteRT empties them all.
+    if dims.iter().any(|size| size.surely_at_most(0)) {
+        return Ok(vec![0.into(); dims.len()]);
+    }
+    dims.iter().try_for_each(|size| call.at_least(size, 1, "each padded size"))?;
+    Ok(dims)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    #[test]
+    fn a_stated_shape_must_fit_the_input() {
+        check("in x: i8[2,3]; y: i8[3,2] = STABLEHLO_RESHAPE(x)", "i8 3×2");
+        check("in x: i8[2,3]; y = STABLEHLO_RESHAPE(x)", "i8 unknown rank");
+        check(
+            "in x: i8[4,3]; y: i8[3,2] = STABLEHLO_RESHAPE(x)",
+            "error: the elements of the input and of 3×2 must be equal, but are 12 and 6",
+        );
+        let spread = "y: f32[2,3,2] = STABLEHLO_BROADCAST_IN_DIM(x) broadcast_dimensions=[2,1]";
+        check(&format!("in x: f32[1,3]; {spread}"), "f32 2×3×2");
+        check(
+            &format!("in x: f32[1,4]; {spread}"),
+            "error: the input's and the output's axis 1 must be equal, but are 4 and 3",
+        );
+        check("y: i32[4,5] = STABLEHLO_IOTA() iota_dimension=1", "i32 4×5");
+        check("in s: u64[2]; t: u64[2], y: u32[7] = STABLEHLO_RNG_BIT_GENERATOR(s)", "u64 2, u32 7");
+    }
+
+    #[test]
+    fn axes_move_and_join() {
+        check("in x: f32[?,3,4]; y = STABLEHLO_TRANSPOSE(x) permutation=[2,0,1]", "f32 4×N×3");
+        check(
+            "in x: f32[2,3]; y = STABLEHLO_TRANSPOSE(x) permutation=[1,1]",
+            "error: permutation repeats axis 1",
+        );
+        check("in a: f32[?,2]; in b: f32[1,2]; y = STABLEHLO_CONCATENATE(a, b, a)", "f32 (2 * N + 1)×2");
+    }
+
+    #[test]
+    fn slices_stay_inside() {
+        let cut = "y = STABLEHLO_SLICE(x) start_indices=[1,0] limit_indices=[3,5] strides=[1,2]";
+        check(&format!("in x: f32[?,5]; {cut}"), "f32 2×3");
+        check(&format!("in x: f32[3,4]; {cut}"), "error: axis 1 of the input must be at least 5, but is 4");
+        check("in x: f32[4,4]; y = STABLEHLO_DYNAMIC_SLICE(x, 0, 1) slice_sizes=[2,3]", "f32 2×3");
+        check("in x: f32[?,4]; in u: f32[1,2]; y = STABLEHLO_DYNAMIC_UPDATE_SLICE(x, u, 0, 1)", "f32 N×4");
+    }
+
+    #[test]
+    fn padding_goes_between_elements_too() {
+        let pad = "y = STABLEHLO_PAD(x, 0.0) edge_padding_high=[2,1] interior_padding=[1,2] edge_padding_low";
+        check(&format!("in x: f32[2,3]; {pad}=[0,1]"), "f32 5×9");
+        check(&format!("in x: f32[?,3]; {pad}=[0,-2]"), "f32 (2 * N + 1)×6");
+        check(&format!("in x: f32[2,3]; {pad}=[-6,1]"), "f32 0×0");
+    }
+}

@@ -1,0 +1,55 @@
+//! StableHLO keeps in its options the axes and sizes that other operators take as operands.
+
+use crate::ops::prelude::*;
+
+/// An axis, which StableHLO never counts from the end.
+pub fn axis(call: &Call, name: &str, rank: usize) -> Inferred<usize> {
+    inside(call.node.int(name), name, rank)
+}
+
+/// The axes that these options list, in order. No axis may be there twice.
+pub fn axes(call: &Call, names: &[&str], rank: usize) -> Inferred<Vec<usize>> {
+    let mut axes = Vec::new();
+    for name in names {
+        for &axis in call.node.ints(name) {
+            let axis = inside(axis, name, rank)?;
+            require(!axes.contains(&axis), || format!("{name} repeats axis {axis}"))?;
+            axes.push(axis);
+        }
+    }
+    Ok(axes)
+}
+
+fn inside(axis: i64, name: &str, rank: usize) -> Inferred<usize> {
+    let inside = usize::try_from(axis).ok().filter(|&axis| axis < rank);
+    inside.ok_or_else(|| Halt::Invalid(format!("axis {axis} in {name} is outside rank {rank}")))
+}
+
+/// A list that must hold `count` values.
+pub fn counted<'a>(call: &Call<'a>, name: &str, count: usize) -> Inferred<&'a [i64]> {
+    let values = call.node.ints(name);
+    require(values.len() == count, || {
+        format!("{name} must hold {count} values, but holds {}", values.len())
+    })?;
+    Ok(values)
+}
+
+/// Like `counted`, for a list that may be left out.
+pub fn counted_or(call: &Call, name: &str, count: usize, default: i64) -> Inferred<Vec<i64>> {
+    match call.node.ints(name) {
+        [] => Ok(vec![default; count]),
+        _ => Ok(counted(call, name, count)?.to_vec()),
+    }
+}
+
+/// Strides or dilations, which are 1 if left out.
+pub fn steps(call: &Call, name: &str, count: usize) -> Inferred<Vec<i64>> {
+    let steps = counted_or(call, name, count, 1)?;
+    require(steps.iter().all(|&step| step > 0), || format!("{name} must be positive, but is {steps:?}"))?;
+    Ok(steps)
+}
+
+/// The items at every place but these.
+pub fn without<T: Clone>(items: &[T], places: &[usize]) -> Vec<T> {
+    (0..items.len()).filter(|place| !places.contains(place)).map(|place| items[place].clone()).collect()
+}

@@ -1,0 +1,136 @@
+//! Operators that run a subgraph, on whole tensors or on single elements.
+
+use super::options::{axes, counted, steps, without};
+use super::window::positions;
+use crate::ops::builtin::control::{one_of, repeat};
+use crate::ops::prelude::*;
+use crate::schema::{DType, Op};
+
+pub const DEFINITIONS: &[OpDef] = &[
+    OpDef::new(Op::STABLEHLO_COMPOSITE, Category::Control, &["input"])
+        .facts(composite, "What its decomposition returns."),
+    OpDef::new(Op::STABLEHLO_WHILE, Category::Control, &["input"])
+        .facts(repeat, "What no round of the body changes."),
+    OpDef::new(Op::STABLEHLO_CASE, Category::Control, &["index", "input"])
+        .facts(case, "What all branches agree on."),
+    OpDef::new(Op::STABLEHLO_CUSTOM_CALL, Category::Other, &["input"]).types(&[Type::Stored]).with_effects(),
+    OpDef::new(Op::STABLEHLO_REDUCE, Category::Math, &["input"])
+        .facts(reduce, "The inputs' shape, without the reduced axes."),
+    OpDef::new(Op::STABLEHLO_REDUCE_WINDOW, Category::Pool, &["input"])
+        .facts(reduce_window, "How often the window fits along each axis of the dilated and padded input."),
+    OpDef::new(Op::STABLEHLO_SORT, Category::Transform, &["input"]).facts(sort, "The shape of the inputs."),
+];
+
+fn composite(call: &Call) -> Inferred<Vec<Fact>> {
+    call.run_subgraph(call.node.int("decomposition_subgraph_index"), call.arguments(0)?)
+}
+
+fn case(call: &Call) -> Inferred<Vec<Fact>> {
+    call.typed(0, &[DType::I32])?;
+    one_of(call, call.node.ints("branch_subgraph_indices"))
+}
+
+fn reduce(call: &Call) -> Inferred<Vec<Fact>> {
+    fold(call, |input| Ok(without(input, &axes(call, &["dimensions"], input.len())?)))
+}
+
+fn reduce_window(call: &Call) -> Inferred<Vec<Fact>> {
+    fold(call, |input| {
+        counted(call, "window_dimensions", input.len())?;
+        let window: Vec<_> =
+            steps(call, "window_dimensions", input.len())?.into_iter().map(Dim::Int).collect();
+        positions(call, input, &window, ["base_dilations", "window_dilations"])
+    })
+}
+
+/// The operands are some inputs of one shape, and then an initial value for each.
+fn fold(call: &Call, shape: impl FnOnce(&[Dim]) -> Inferred) -> Inferred<Vec<Fact>> {
+    let count = half_of(call.operand_count())?;
+    let dims = if_known(common_shape(call, 0..count).and_then(|input| shape(&input)))?;
+    combine(call, "body_subgraph_index", count, dims)
+}
+
+pub(super) fn half_of(operands: usize) -> Inferred<usize> {
+    require(operands > 0 && operands.is_multiple_of(2), || "its operands do not come in pairs".into())?;
+    Ok(operands / 2)
+}
+
+/// An output for each of the first `count` operands, whose elements the subgraph combines two at a time.
+pub(super) fn combine(
+    call: &Call,
+    subgraph: &str,
+    count: usize,
+    dims: Option<Vec<Dim>>,
+) -> Inferred<Vec<Fact>> {
+    let elements = scalars(call, (0..count).chain(0..count))?;
+    let results = if_known(call.run_subgraph(call.node.int(subgraph), elements.clone()))?.unwrap_or_default();
+    Ok((0..count).map(|at| shaped(results.get(at).unwrap_or(&elements[at]).dtype, dims.as_deref())).collect())
+}
+
+fn sort(call: &Call) -> Inferred<Vec<Fact>> {
+    let inputs = 0..call.operand_count();
+    let dims = if_known(common_shape(call, inputs.clone()))?;
+    dims.as_ref().map(|dims| axis_in(call.node.int("dimension"), dims.len())).transpose()?;
+    let pairs = scalars(call, inputs.clone().flat_map(|operand| [operand; 2]))?;
+    if_known(call.run_subgraph(call.node.int("comparator_subgraph_index"), pairs))?;
+    inputs.map(|operand| Ok(shaped(call.dtype(operand)?, dims.as_deref()))).collect()
+}
+
+fn scalars(call: &Call, operands: impl Iterator<Item = usize>) -> Inferred<Vec<Fact>> {
+    operands.map(|operand| Ok(shaped(call.dtype(operand)?, Some(&[])))).collect()
+}
+
+fn shaped(dtype: DType, dims: Option<&[Dim]>) -> Fact {
+    Fact::new(dtype, dims.map(Into::into), Basis::Rule)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ops::testing::check;
+
+    const SUM: &str =
+        "body_subgraph_index=1; graph sum; in a: i32[]; in b: i32[]; c = STABLEHLO_ADD(a, b); out c";
+
+    #[test]
+    fn a_composite_is_its_decomposition() {
+        check(
+            "in x: f32[?,3]; y = STABLEHLO_COMPOSITE(x) decomposition_subgraph_index=1; \
+             graph inner; in a: f32[1,3]; b = CONCATENATION(a, a) axis=1; out b",
+            "f32 N×6",
+        );
+    }
+
+    #[test]
+    fn a_case_keeps_what_its_branches_share() {
+        check(
+            "in x: f32[2,3]; in i: i32[]; y = STABLEHLO_CASE(i, x) branch_subgraph_indices=[1,1,2]; \
+             graph same; in a: f32[2,3]; out a; graph wide; in a: f32[2,3]; b = CONCATENATION(a, a) axis=1; out b",
+            "f32 2×?",
+        );
+        check("in i: i32[]; y = STABLEHLO_CASE(i)", "error: it has no branch");
+    }
+
+    #[test]
+    fn reductions_drop_or_shrink_axes() {
+        check(&format!("in x: i32[?,6,2]; y = STABLEHLO_REDUCE(x, 0) dimensions=[1] {SUM}"), "i32 N×2");
+        let pool = "y = STABLEHLO_REDUCE_WINDOW(x, 0) window_dimensions=[2,1]";
+        check(
+            &format!(
+                "in x: i32[3,2]; {pool} window_strides=[4,1] base_dilations=[2,1] window_dilations=[3,1] \
+                 padding=[2,1,0,0] {SUM}"
+            ),
+            "i32 2×2",
+        );
+        check(&format!("in x: i32[?,2]; {pool} window_strides=[2,1] {SUM}"), "i32 (N // 2)×2");
+        check(&format!("in x: i32[1,2]; {pool} {SUM}"), "i32 0×2");
+    }
+
+    #[test]
+    fn a_sort_keeps_each_type() {
+        check(
+            "in k: f32[?,3]; in v: i32[2,3]; a, b = STABLEHLO_SORT(k, v) dimension=-1 comparator_subgraph_index=1; \
+             graph less; in p: f32[]; in q: f32[]; in r: i32[]; in s: i32[]; t = STABLEHLO_COMPARE(p, q); out t",
+            "f32 2×3, i32 2×3",
+        );
+    }
+}

@@ -1,0 +1,28 @@
+//! StableHLO's windows, which may dilate the input as well as the window, and pad by any amount.
+
+use super::options::{counted_or, steps};
+use crate::ops::prelude::*;
+
+/// The size with `gap` elements between each two neighbours.
+pub fn spread(size: &Dim, gap: i64) -> Dim {
+    if gap == 0 { size.clone() } else { size + (size - 1).at_least(0) * gap }
+}
+
+/// How often the window fits along each axis. `dilations` names the options for the input and the window.
+pub fn positions(call: &Call, sizes: &[Dim], window: &[Dim], dilations: [&str; 2]) -> Inferred {
+    let count = sizes.len();
+    let strides = steps(call, "window_strides", count)?;
+    let (of_input, of_window) = (steps(call, dilations[0], count)?, steps(call, dilations[1], count)?);
+    let padding = counted_or(call, "padding", 2 * count, 0)?;
+    let along = |axis: usize| {
+        let size = spread(&sizes[axis], of_input[axis] - 1) + padding[2 * axis] + padding[2 * axis + 1];
+        let span = spread(&window[axis], of_window[axis] - 1);
+        if size == 0 || size.surely_below(&span) {
+            return Ok(0.into());
+        }
+        // A demand in place of `max(0, ..)` keeps the expression short through many layers.
+        call.at_least(&size, &span - strides[axis], "the padded input")?;
+        Ok((size - span).floor_div(strides[axis]) + 1)
+    };
+    (0..count).map(along).collect()
+}

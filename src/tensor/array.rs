@@ -1,0 +1,100 @@
+//! A tensor's value, and how each type holds a number.
+
+use half::{bf16, f16};
+
+use super::{EvalError, Outcome, lacks, require, sparse};
+use crate::graph::{Encoding, Tensor, Unreadable};
+use crate::schema::DType;
+
+/// Keeps an array within what a browser can spare.
+const MOST_ELEMENTS: i64 = 1 << 25;
+/// From here on, an `f64` cannot tell neighbouring integers apart.
+pub const INEXACT_INTEGER: f64 = (1u64 << 53) as f64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub dtype: DType,
+    pub shape: Vec<i64>,
+    /// The stored numbers, in row-major order: not dequantized, and 0 or 1 for a bool.
+    pub values: Vec<f64>,
+}
+
+/// The limit also holds for the other axes of an empty shape, so that no product of sizes overflows.
+pub fn element_count(shape: &[i64]) -> Outcome<usize> {
+    require(shape.iter().all(|&size| size >= 0), "a size is negative")?;
+    match shape.iter().fold(1i64, |count, &size| count.saturating_mul(size.max(1))) {
+        ..=MOST_ELEMENTS => Ok(shape.iter().product::<i64>() as usize),
+        _ => Err(lacks(format_args!("room for more than {MOST_ELEMENTS} elements"))),
+    }
+}
+
+impl Array {
+    /// A constant's value. A sparse one is expanded.
+    pub fn of_constant(tensor: &Tensor) -> Outcome<Array> {
+        let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
+        element_count(&shape)?;
+        let values = match &tensor.encoding {
+            Encoding::Sparse(layout) => sparse::expand(tensor, layout)?,
+            _ => stored_numbers(tensor)?,
+        };
+        Array::rounded(tensor.dtype, shape, values)
+    }
+
+    /// Floats round to the nearest that the type holds, and integers towards zero.
+    pub fn rounded(dtype: DType, shape: Vec<i64>, mut values: Vec<f64>) -> Outcome<Array> {
+        let round: fn(f64) -> f64 = match dtype {
+            DType::F64 => |value| value,
+            DType::F32 => |value| f64::from(value as f32),
+            DType::F16 => |value| f16::from_f32(value as f32).to_f64(),
+            DType::Bf16 => |value| bf16::from_f32(value as f32).to_f64(),
+            DType::Bool => |value| f64::from(value != 0.0),
+            // An integer has no negative zero.
+            _ if dtype.is_integer() => |value| value.trunc() + 0.0,
+            _ => return Err(lacks(dtype)),
+        };
+        values.iter_mut().for_each(|value| *value = round(*value));
+        if let Some((least, greatest)) = dtype.integer_range() {
+            if !values.iter().all(|value| (least as f64..=greatest as f64).contains(value)) {
+                return Err(EvalError::Invalid(format!("a result does not fit {dtype}")));
+            } else if values.iter().any(|value| value.abs() >= INEXACT_INTEGER) {
+                return Err(lacks("integers beyond 2^53"));
+            }
+        }
+        Ok(Array { dtype, shape, values })
+    }
+
+    /// The data of a constant with this value.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let values = self.values.iter();
+        match (self.dtype, self.dtype.width()) {
+            (DType::F64, _) => values.flat_map(|value| value.to_le_bytes()).collect(),
+            (DType::F32, _) => values.flat_map(|&value| (value as f32).to_le_bytes()).collect(),
+            (DType::F16, _) => values.flat_map(|&value| f16::from_f64(value).to_le_bytes()).collect(),
+            (DType::Bf16, _) => values.flat_map(|&value| bf16::from_f64(value).to_le_bytes()).collect(),
+            (_, Some(width)) => {
+                values.flat_map(|&value| (value as i64).to_le_bytes().into_iter().take(width)).collect()
+            }
+            (_, None) => {
+                let pack =
+                    |pair: &[f64]| pair.iter().rfold(0, |byte, &value| byte << 4 | (value as i8 as u8 & 15));
+                self.values.chunks(2).map(pack).collect()
+            }
+        }
+    }
+}
+
+pub(super) fn stored_numbers(tensor: &Tensor) -> Outcome {
+    let numbers = match tensor.dtype {
+        DType::F64 => {
+            tensor.bytes().map(|bytes| bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect())
+        }
+        dtype if dtype.is_float() => {
+            tensor.floats().map(|floats| floats.into_iter().map(f64::from).collect())
+        }
+        _ => tensor.ints().map(|ints| ints.into_iter().map(|value| value as f64).collect()),
+    };
+    numbers.map_err(|cause| match cause {
+        Unreadable::NoData | Unreadable::Size { .. } => EvalError::Invalid(format!("a constant {cause}")),
+        _ => EvalError::Unsupported(format!("a constant {cause}")),
+    })
+}
