@@ -43,7 +43,7 @@ for (const path of paths) if (!existsSync(path)) stop(`There is no file ${path}.
 
 if (!values['no-build']) {
   if (values.growth) run('cargo', ['build', '--example', 'assemble']);
-  else await buildSite({ quick: false });
+  else await buildSite();
   run('cargo', ['build', '--release']);
 }
 for (const path of values.growth ? COMMANDS : ['dist/index.html', ...COMMANDS])

@@ -1,6 +1,6 @@
-// npm run build [-- --quick]
+// npm run build
 import { parseArgs } from 'node:util';
 import { buildSite } from './lib/site.js';
 
-const { values } = parseArgs({ options: { quick: { type: 'boolean', default: false } } });
-await buildSite(values);
+parseArgs({ options: {} });
+await buildSite();

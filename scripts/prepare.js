@@ -6,4 +6,4 @@ import { buildSite } from './lib/site.js';
 // It also runs after any install inside the checkout, which should not take minutes.
 const { npm_command: command, INIT_CWD: calledIn = root } = process.env;
 const isInCheckout = (resolve(calledIn) + sep).startsWith(root);
-if (command === 'pack' || command === 'publish' || !isInCheckout) await buildSite({ quick: false });
+if (command === 'pack' || command === 'publish' || !isInCheckout) await buildSite();

@@ -1,8 +1,7 @@
-// npm start [-- --quick --port N MODEL]
+// npm start [-- --port N MODEL]
 import { prepareToServe } from './lib/serve-command.js';
 import { buildSite } from './lib/site.js';
 
-const args = process.argv.slice(2);
-const serve = prepareToServe(args.filter((arg) => arg !== '--quick'));
-await buildSite({ quick: args.includes('--quick') });
+const serve = prepareToServe(process.argv.slice(2));
+await buildSite();
 await serve();

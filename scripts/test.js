@@ -1,17 +1,16 @@
-// npm test [-- rust wasm page package --quick]
+// npm test [-- rust wasm page package]
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { startCompilingCore } from './lib/core.js';
 import { root, run, stop } from './lib/shell.js';
-import { buildSite, startCompilingCore } from './lib/site.js';
-import { ensureToolchain } from './lib/toolchain.js';
+import { buildSite } from './lib/site.js';
+import { ensurePackages, ensureRust } from './lib/toolchain.js';
 
-const { values, positionals } = parseArgs({
-  allowPositionals: true,
-  options: { quick: { type: 'boolean', default: false } },
-});
+const { positionals } = parseArgs({ allowPositionals: true });
 
-ensureToolchain();
+ensureRust();
+ensurePackages();
 // These need the packages that were installed just now.
 const { ensureChromium } = await import('./lib/browsers.js');
 const { runWasmTests } = await import('./lib/wasm-tests.js');
@@ -22,7 +21,7 @@ const SUITES = {
   wasm: runWasmTests,
   async page() {
     ensureChromium();
-    await buildSite(values);
+    await buildSite();
     // With the examples, the command shares the libraries that they were built with.
     run('cargo', ['build', '--bins', '--examples']);
     const files = readdirSync(join(root, 'tests/browser')).filter((name) => name.endsWith('.test.js'));
@@ -35,7 +34,7 @@ const SUITES = {
   },
   async package() {
     ensureChromium();
-    if (!chosen.includes('page')) await buildSite(values);
+    if (!chosen.includes('page')) await buildSite();
     run(process.execPath, ['--test', '--test-reporter=spec', 'tests/package/package.test.js']);
   },
 };
@@ -43,6 +42,6 @@ const SUITES = {
 const chosen = positionals.length > 0 ? positionals : Object.keys(SUITES);
 const unknown = chosen.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown) stop(`There is no suite "${unknown}". There are: ${Object.keys(SUITES).join(', ')}.`);
-if (chosen.includes('page')) startCompilingCore(values);
+if (chosen.includes('page')) startCompilingCore();
 for (const name of chosen) await SUITES[name]();
 console.log(`\nPassed: ${chosen.join(', ')}`);

@@ -23,6 +23,7 @@ pub fn typed_model(text: &str) -> Result<Model, String> {
 
 /// A model file from the text notation: Circle if it uses one of Circle's own operators, else TFLite.
 /// This serves the project's own tests and samples, and may change in any release.
+#[cfg_attr(target_arch = "wasm32", wasm_bindgen::prelude::wasm_bindgen)]
 pub fn assemble(text: &str) -> Result<Vec<u8>, String> {
     let model = typed_model(text)?;
     let written = crate::format::write(&model, None, model.format).map_err(|error| error.to_string())?;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::lanes;
+use xxhash_rust::xxh3::Xxh3Default;
 
 const _: () = assert!(cfg!(target_endian = "little"), "a model's numbers are read in place");
 
@@ -168,6 +168,16 @@ impl Data {
         Ok(())
     }
 
+    /// A hash of the content, which is the same on every run and every target.
+    pub fn digest(&self) -> io::Result<u64> {
+        let mut hasher = Xxh3Default::new();
+        self.each_piece(&mut |_, piece| {
+            hasher.update(piece);
+            Ok(())
+        })?;
+        Ok(hasher.digest())
+    }
+
     /// Where these bytes lie in `whole`, if they were sliced from it.
     pub fn range_in(&self, whole: &Data) -> Option<Range<u64>> {
         let start = self.offset.checked_sub(whole.offset)?;
@@ -194,7 +204,9 @@ impl PartialEq for Data {
         let mut compare = |start, piece: &[u8]| {
             theirs.resize(piece.len(), 0);
             other.read_at(start, &mut theirs)?;
-            if lanes::equal(piece, &theirs) { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
+            // In wasm, `==` goes byte by byte, whereas this fold is vectorized.
+            let differences = piece.iter().zip(&theirs).fold(0, |bits, (a, b)| bits | (a ^ b));
+            if differences == 0 { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
         };
         self.identity() == other.identity()
             || (self.len == other.len && self.each_piece(&mut compare).is_ok())
@@ -216,5 +228,6 @@ mod tests {
         let ending_in = |last| Data::from([vec![1; 2 * PIECE as usize], vec![last]].concat());
         assert_eq!(ending_in(2), ending_in(2));
         assert_ne!(ending_in(2), ending_in(3));
+        assert_ne!(ending_in(2).digest().unwrap(), ending_in(3).digest().unwrap());
     }
 }

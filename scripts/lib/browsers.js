@@ -30,7 +30,7 @@ export function findHeadlessChromium() {
   return process.env.CHROMIUM ?? find(['chromium-headless-shell', 'chrome-headless-shell']) ?? findChromium();
 }
 
-/** Chromium and its driver. Without a driver on PATH, wasm-pack would download one of another version. */
+/** Chromium and its driver, installed if they are missing. */
 export function ensureChromium() {
   const findDriver = () => process.env.CHROMEDRIVER ?? find(['chromedriver']);
   if (!findChromium() || !findDriver()) {
@@ -43,8 +43,9 @@ export function ensureChromium() {
   return { binary: findChromium(), driver: findDriver() };
 }
 
-/** Null if Firefox is not installed. Without a driver on PATH, wasm-pack downloads one. */
+/** Firefox and its driver, or null if either is missing. */
 export function findFirefox() {
   const binary = find(['firefox', 'firefox-esr'], ['/Applications/Firefox.app/Contents/MacOS/firefox']);
-  return binary ? { binary, driver: process.env.GECKODRIVER ?? find(['geckodriver']) } : null;
+  const driver = process.env.GECKODRIVER ?? find(['geckodriver']);
+  return binary && driver ? { binary, driver } : null;
 }

@@ -5,18 +5,8 @@ import { delimiter, join } from 'node:path';
 import { attempt, output, root, run, stop } from './shell.js';
 
 export const WASM_TARGET = 'wasm32-unknown-unknown';
-/** The first release that takes `--profile`. */
-const WASM_PACK_MINOR = 14;
-
-/** Installs whatever a build needs beyond Node and rustup. */
-export function ensureToolchain() {
-  // wasm-pack takes `wasm-opt` from the first of these. A new rustup may not be on PATH until the next login.
-  const cargoBin = join(process.env.CARGO_HOME ?? join(homedir(), '.cargo'), 'bin');
-  process.env.PATH = [join(root, 'node_modules', '.bin'), process.env.PATH, cargoBin].join(delimiter);
-  ensurePackages();
-  ensureRust();
-  ensureWasmPack();
-}
+/** Compiled tools are kept outside the checkout, so that another clone need not compile them again. */
+export const TOOLS = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'fuselens');
 
 /**
  * Installs Debian packages as root, and otherwise prints the line to run.
@@ -35,7 +25,8 @@ export function installFromSystem(what, { apt, macos, other }) {
   stop(`${what} is missing. ${other}`);
 }
 
-function ensurePackages() {
+/** Installs the npm packages, unless they are as new as the lock file. */
+export function ensurePackages() {
   const modified = (/** @type {string} */ path) =>
     statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (modified('node_modules/.package-lock.json') >= modified('package-lock.json')) return;
@@ -44,7 +35,10 @@ function ensurePackages() {
   run(process.execPath, [npm, 'ci', '--include=dev', '--global=false', '--no-audit', '--no-fund']);
 }
 
-function ensureRust() {
+/** Installs what Rust needs beyond rustup: a compiler, a linker and the wasm target. */
+export function ensureRust() {
+  // A new rustup may not be on PATH until the next login.
+  process.env.PATH += delimiter + join(process.env.CARGO_HOME ?? join(homedir(), '.cargo'), 'bin');
   if (output('cargo', ['--version']) === null) {
     if (output('rustup', ['--version']) === null) stop('Rust is missing. Install it from https://rustup.rs');
     run('rustup', ['toolchain', 'install', 'stable', '--profile', 'minimal']);
@@ -59,12 +53,4 @@ function ensureRust() {
   }
   const libraries = output('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET]);
   if (!libraries || !existsSync(libraries)) run('rustup', ['target', 'add', WASM_TARGET]);
-}
-
-/** wasm-pack in turn installs the `wasm-bindgen` command that matches Cargo.lock, outside the checkout. */
-function ensureWasmPack() {
-  const [major = 0, minor = 0] = output('wasm-pack', ['--version'])?.match(/\d+/g)?.map(Number) ?? [];
-  if (major > 0 || minor >= WASM_PACK_MINOR) return;
-  console.log('Installing wasm-pack. This takes a few minutes, once.');
-  run('cargo', ['install', 'wasm-pack', '--locked']);
 }

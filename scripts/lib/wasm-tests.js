@@ -1,35 +1,57 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { ensureChromium, findFirefox } from './browsers.js';
-import { root, run } from './shell.js';
+import { output, root, run } from './shell.js';
+import { TOOLS, WASM_TARGET } from './toolchain.js';
+
+const RUNNER = 'wasm-bindgen-test-runner';
+/** Optimizing only the code that reads wasm makes the runner quick to install, and quick enough to run. */
+const RUNNER_PROFILE = [
+  'debug=0',
+  'debug-assertions=false',
+  'package.walrus.opt-level=1',
+  'package.wasmparser.opt-level=1',
+];
 
 /** Runs the `wasm-bindgen-test` tests in Chromium and, if it is installed, in Firefox. */
 export function runWasmTests() {
+  ensureRunner();
   const chromium = ensureChromium();
   // Chromium refuses to start as root with its sandbox on.
   const args = ['--disable-background-networking', ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])];
-  runIn('--chrome', '--chromedriver', chromium.driver, {
-    'goog:chromeOptions': { binary: chromium.binary, args },
-  });
+  runIn({ CHROMEDRIVER: chromium.driver }, { 'goog:chromeOptions': { binary: chromium.binary, args } });
 
   const firefox = findFirefox();
-  if (firefox)
-    runIn('--firefox', '--geckodriver', firefox.driver, { 'moz:firefoxOptions': { binary: firefox.binary } });
-  else console.log('Firefox is not installed, so the wasm tests ran in Chromium alone.');
+  if (firefox) runIn({ GECKODRIVER: firefox.driver }, { 'moz:firefoxOptions': { binary: firefox.binary } });
+  else console.log('Firefox or geckodriver is not installed, so the wasm tests ran in Chromium alone.');
+}
+
+/** The runner must have the same version as the `wasm-bindgen` in Cargo.lock. */
+function ensureRunner() {
+  const home = join(TOOLS, 'wasm-bindgen');
+  process.env.PATH = join(home, 'bin') + delimiter + process.env.PATH;
+  const lock = readFileSync(join(root, 'Cargo.lock'), 'utf8');
+  const [, version = ''] = /name = "wasm-bindgen"\s+version = "(.+)"/.exec(lock) ?? [];
+  if (output(RUNNER, ['--version']) === `${RUNNER} ${version}`) return;
+  run('cargo', [
+    ...['install', 'wasm-bindgen-cli', '--version', version, '--bin', RUNNER, '--root', home, '--debug'],
+    ...RUNNER_PROFILE.flatMap((setting) => ['--config', `profile.dev.${setting}`]),
+  ]);
 }
 
 /**
- * @param {string} browser
- * @param {string} driverFlag
- * @param {string | undefined} driver
+ * @param {{ CHROMEDRIVER?: string, GECKODRIVER?: string }} driver
  * @param {object} capabilities WebDriver's, which is how the runner learns where the browser is.
  */
-function runIn(browser, driverFlag, driver, capabilities) {
+function runIn(driver, capabilities) {
   const file = join(root, 'target', 'webdriver.json');
   mkdirSync(join(root, 'target'), { recursive: true });
   writeFileSync(file, JSON.stringify(capabilities));
-  const where = ['--headless', browser, ...(driver ? [driverFlag, driver] : [])];
-  run('wasm-pack', ['test', ...where, '--lib', '--no-default-features'], {
+  run('cargo', ['test', '--lib', '--target', WASM_TARGET], {
+    // The runner takes the first driver that the environment names.
+    CHROMEDRIVER: undefined,
+    GECKODRIVER: undefined,
+    ...driver,
     WASM_BINDGEN_TEST_WEBDRIVER_JSON: file,
     WASM_BINDGEN_TEST_TIMEOUT: '120',
   });

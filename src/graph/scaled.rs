@@ -3,7 +3,6 @@
 use std::io;
 
 use crate::data::{Data, Source};
-use crate::lanes;
 
 /// Less than this is cheaper to hold than to compute on every read.
 const LONGEST_HELD: u64 = 64 << 10;
@@ -25,7 +24,9 @@ impl Scaled {
     pub fn into_data(self) -> io::Result<Option<Data>> {
         let count = self.weights.len() / 4;
         for first in (0..count).step_by(PIECE as usize) {
-            if !lanes::all_finite(&self.values(first, (count - first).min(PIECE) as usize)?) {
+            let values = self.values(first, (count - first).min(PIECE) as usize)?;
+            // Unlike `all`, a fold has no early exit, so the compiler vectorizes it.
+            if !values.iter().fold(true, |are_finite, value| are_finite & value.is_finite()) {
                 return Ok(None);
             }
         }
@@ -47,8 +48,10 @@ impl Scaled {
             };
             let (now, later) = rest.split_at_mut(stretch.min(rest.len() as u64) as usize);
             match factors.get(..now.len()) {
-                Some(factors) if self.run == 1 => lanes::multiply(now, factors),
-                _ => lanes::scale(now, factors[0]),
+                Some(factors) if self.run == 1 => {
+                    now.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor)
+                }
+                _ => now.iter_mut().for_each(|value| *value *= factors[0]),
             }
             index += now.len() as u64;
             rest = later;

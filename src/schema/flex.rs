@@ -211,7 +211,6 @@ mod tests {
     use serde_json::json;
 
     use super::{decode, decode_within_limits, integer_field};
-    use crate::graph::notation::from_hex;
 
     // Both were written by the `flatbuffers` package for Python.
     const MAP: &str = "61006269670066006f6e0073000453414d45007600017800030104000414006d006b00010101050101010664072d2c\
@@ -223,18 +222,18 @@ mod tests {
     #[test]
     fn every_kind_is_read() {
         assert_eq!(
-            decode(&from_hex(MAP).unwrap()).unwrap(),
+            decode(&hex::decode(MAP).unwrap()).unwrap(),
             json!({"a": -3, "big": 70000, "f": 0.5, "on": true, "s": "SAME", "v": [1, "x", null], "m": {"k": [1]}})
         );
         assert_eq!(
-            decode(&from_hex(VECTORS).unwrap()).unwrap(),
+            decode(&hex::decode(VECTORS).unwrap()).unwrap(),
             json!([[1, -2, 300], [1.5, 2.0], -5, 1u64 << 40, [true, false]])
         );
     }
 
     #[test]
     fn an_integer_is_found_in_place() {
-        let bytes = from_hex(MAP).unwrap();
+        let bytes = hex::decode(MAP).unwrap();
         let (value, field) = integer_field(&bytes, "big").unwrap();
         assert_eq!((value, &bytes[field]), (70000, &70000u32.to_le_bytes()[..]));
         assert_eq!([integer_field(&bytes, "bi"), integer_field(&bytes, "f")], [None, None]);
@@ -249,7 +248,7 @@ mod tests {
     #[test]
     fn damage_is_survived() {
         let mut refused = 0;
-        for bytes in [MAP, VECTORS].map(|hex| from_hex(hex).unwrap()) {
+        for bytes in [MAP, VECTORS].map(|hex| hex::decode(hex).unwrap()) {
             for (at, byte) in (0..bytes.len()).flat_map(|at| [0, 3, 39, 43, 128, 255].map(|byte| (at, byte)))
             {
                 let mut damaged = bytes.clone();

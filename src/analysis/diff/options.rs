@@ -56,7 +56,7 @@ pub fn of_record(record: &Record, is_left_out: &dyn Fn(&str) -> bool) -> io::Res
 }
 
 pub fn bytes_text(data: &Data) -> io::Result<String> {
-    Ok(format!("{} bytes, hash {:016x}", data.len(), hash::of_data(data)?))
+    Ok(format!("{} bytes, hash {:016x}", data.len(), data.digest()?))
 }
 
 /// A field that one format lacks counts only if it is set.

@@ -188,7 +188,7 @@ impl<'a> Side<'a> {
         }
         for id in quantization.side_tensors() {
             if let Some(data) = self.graph.get_tensor(id).and_then(|tensor| tensor.data.as_ref()) {
-                parts.push(hash::of_data(data)?);
+                parts.push(data.digest()?);
             }
         }
         Ok(hash::of_all(&parts))
@@ -252,7 +252,7 @@ impl<'a> Side<'a> {
                 None => {
                     let signs =
                         Reals::of(self.graph, held).map_or(Ok(Signs::default()), |reals| reals.signs())?;
-                    *digests.entry(data.identity()).or_insert((hash::of_weights(data)?, signs))
+                    *digests.entry(data.identity()).or_insert((data.digest()?, signs))
                 }
             };
             traits.held = Some(hash::of_all(&[traits.held.unwrap_or(0), digest]));

@@ -3,7 +3,6 @@ use serde_json::json;
 
 use super::{decode, from_flexbuffers};
 use crate::graph::Metadata;
-use crate::graph::notation::from_hex;
 
 type Offset = WIPOffset<UnionWIPOffset>;
 
@@ -85,7 +84,7 @@ fn only_text_reads_as_text() {
 #[test]
 fn flexbuffers_options_become_paths_and_a_struct_does_not() {
     // {"m": {"k": [1, 2]}, "t": float32(0.6)}, written by the `flatbuffers` package for Python.
-    let paths = from_flexbuffers(&from_hex("6d006b000201020404010801010109287400021304000000050000000100000002000000160000009a99193f240e0a2601").unwrap().into()).unwrap().paths();
+    let paths = from_flexbuffers(&hex::decode("6d006b000201020404010801010109287400021304000000050000000100000002000000160000009a99193f240e0a2601").unwrap().into()).unwrap().paths();
     assert_eq!(paths, [("m.k".into(), "[1, 2]".into()), ("t".into(), "0.6".into())]);
     assert_eq!(from_flexbuffers(&vec![7, 0, 4, 1].into()), None);
 }

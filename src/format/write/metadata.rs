@@ -94,12 +94,8 @@ fn memory_plan(bytes: &[u8], numberings: &[Numbering]) -> Option<Vec<u8>> {
 
 /// Varints: version 1, the number of subgraphs, and for each a count and that many pairs of operator indices,
 /// zigzag-coded. An edge to a removed operator may have implied others, so then all must go.
-fn control_dependencies(bytes: &[u8], numberings: &[Numbering]) -> Option<Vec<u8>> {
-    let mut varints = bytes.split_inclusive(|byte| byte & 0x80 == 0).map(|varint| {
-        let is_whole = varint.len() <= 5 && varint.last().is_some_and(|byte| byte & 0x80 == 0);
-        is_whole.then(|| varint.iter().rfold(0, |number, byte| number << 7 | i64::from(byte & 0x7f)))
-    });
-    let mut next = || varints.next().flatten();
+fn control_dependencies(mut bytes: &[u8], numberings: &[Numbering]) -> Option<Vec<u8>> {
+    let mut next = || i64::try_from(leb128::read::unsigned(&mut bytes).ok()?).ok();
     let mut numbers = vec![next().filter(|&version| version == 1)?, next()?];
     for numbering in numberings.get(..usize::try_from(numbers[1]).ok()?)? {
         let edges = next()?;
@@ -111,14 +107,10 @@ fn control_dependencies(bytes: &[u8], numberings: &[Numbering]) -> Option<Vec<u8
         }
     }
     let mut corrected = Vec::new();
-    for mut number in numbers {
-        while number >= 0x80 {
-            corrected.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        corrected.push(number as u8);
+    for number in numbers {
+        leb128::write::unsigned(&mut corrected, number as u64).ok()?;
     }
-    varints.next().is_none().then_some(corrected)
+    bytes.is_empty().then_some(corrected)
 }
 
 /// Words: a count, and for each operator its index, a count and that many origins. It names no subgraph.

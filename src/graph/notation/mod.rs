@@ -21,8 +21,6 @@ mod parse;
 #[cfg(test)]
 mod print;
 
-#[cfg(test)]
-pub use parse::from_hex;
 pub use parse::{Parsed, parse};
 #[cfg(test)]
 pub use print::print;

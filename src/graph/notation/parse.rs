@@ -139,7 +139,8 @@ impl Builder {
 
 fn with_option(node: Node, name: &str, value: &str) -> Result<Node> {
     if name == "bytes" {
-        return Ok(Node { custom_options: Some(from_hex(value)?.into()), ..node });
+        let bytes = hex::decode(value).map_err(|_| format!("{value} is not hexadecimal"))?;
+        return Ok(Node { custom_options: Some(bytes.into()), ..node });
     }
     let field = node.options.as_ref().and_then(|options| options.table.field(name));
     let elements = || value.trim_matches(['[', ']']).split(',').filter(|element| !element.is_empty());
@@ -227,15 +228,6 @@ fn filled(tensor: Tensor, values: &str) -> Result<Tensor> {
         (dtype, _) => return Err(format!("constants of type {dtype} have no notation")),
     };
     Ok(Tensor { data: (!bytes.is_empty()).then(|| bytes.into()), ..tensor })
-}
-
-pub fn from_hex(text: &str) -> Result<Vec<u8>> {
-    let byte = |at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok();
-    (0..text.len())
-        .step_by(2)
-        .map(byte)
-        .collect::<Option<_>>()
-        .ok_or_else(|| format!("{text} is not hexadecimal"))
 }
 
 fn number<T: std::str::FromStr>(text: &str) -> Result<T> {

@@ -134,5 +134,5 @@ impl PerChannel {
 }
 
 pub fn ensure_finite(values: &[f32], culprit: TensorId) -> Attempt<()> {
-    ensure(crate::lanes::all_finite(values), culprit, NOT_FINITE)
+    ensure(values.iter().all(|value| value.is_finite()), culprit, NOT_FINITE)
 }

@@ -4,7 +4,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::data::Identity;
 use crate::graph::{Graph, Tensor, TensorId};
-use crate::lanes;
 use crate::passes::arrange::layout::is_wide;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
 
@@ -110,14 +109,7 @@ impl Index {
         }
         for id in waiting?.into_iter().chain([id]).filter(|&id| is_candidate(graph, id)) {
             let data = graph.tensor(id).dense_data().ok()?;
-            let mut digest = DefaultHasher::new();
-            look.hash(&mut digest);
-            let mut take_in = |_, piece: &[u8]| {
-                lanes::digest(piece).hash(&mut digest);
-                Ok(())
-            };
-            data.each_piece(&mut take_in).ok()?;
-            let digest = digest.finish();
+            let digest = data.digest().ok()? ^ look;
             self.digests.insert(id, Some(digest));
             self.by_digest.entry(digest).or_default().entry(data.identity()).or_default().push(id);
         }
