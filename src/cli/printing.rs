@@ -8,7 +8,7 @@ use serde_json::Serializer;
 use serde_json::ser::Formatter;
 
 use super::Failure;
-use crate::schema::{printable, steers};
+use crate::schema::{is_control_or_bidi, printable};
 
 pub(super) fn print<T: Serialize + ?Sized>(
     value: &T,
@@ -50,7 +50,7 @@ struct Harmless;
 
 impl Formatter for Harmless {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut text: &str) -> io::Result<()> {
-        while let Some((at, c)) = text.char_indices().find(|&(_, c)| steers(c)) {
+        while let Some((at, c)) = text.char_indices().find(|&(_, c)| is_control_or_bidi(c)) {
             write!(out, "{}\\u{:04x}", &text[..at], u32::from(c))?;
             text = &text[at + c.len_utf8()..];
         }

@@ -1,5 +1,5 @@
 use crate::graph::Node;
-use crate::schema::Op;
+use crate::schema::{BatchMatMul, Op, Pool2D};
 
 /// Roughly how many multiply-adds and copies a node takes, given its operands' shapes by position (empty for
 /// an omitted one) and its outputs'.
@@ -15,12 +15,13 @@ pub fn work(node: &Node, operands: &[Vec<i64>], outputs: &[Vec<i64>]) -> u64 {
         Op::DEPTHWISE_CONV_2D => (total(outputs), but_last(1)),
         Op::TRANSPOSE_CONV => (product(operand(2)), but_last(1)),
         Op::BATCH_MATMUL => {
-            let depth = operand(0).iter().rev().nth(node.flag("adj_x").into());
+            let depth = operand(0).iter().rev().nth(node.get(BatchMatMul::ADJ_X).into());
             (total(outputs), product(depth.copied().as_slice()))
         }
-        Op::AVERAGE_POOL_2D | Op::MAX_POOL_2D | Op::L2_POOL_2D => {
-            (total(outputs), product(&[node.int("filter_height"), node.int("filter_width")]).min(but_last(0)))
-        }
+        Op::AVERAGE_POOL_2D | Op::MAX_POOL_2D | Op::L2_POOL_2D => (
+            total(outputs),
+            product(&[node.get(Pool2D::FILTER_HEIGHT), node.get(Pool2D::FILTER_WIDTH)]).min(but_last(0)),
+        ),
         // It may be a matrix product or a convolution, where an element takes a part of the second operand.
         Op::CUSTOM if operands.len() > 1 => (total(outputs), but_last(1).max(but_first(1))),
         _ => (0, 0),

@@ -1,9 +1,12 @@
 use std::borrow::Cow;
-use std::fmt;
 
 use super::TensorId;
 use crate::data::Data;
-use crate::schema::{Op, Record, Table, Text, Value};
+use crate::schema::{
+    Activated, ActivationFunctionType, Call, CallOnce, If, Key, Loop, Op, OptionType, Record,
+    StableHLOComposite, StablehloCase, StablehloCustomCall, StablehloScatter, StablehloSort, Table, Text,
+    Value, WithBody,
+};
 
 /// The operator's index in the file, or a later number for one that a rewrite made. Never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -38,24 +41,21 @@ pub struct Node {
 }
 
 /// An operator's `fused_activation_function`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Activation(i64);
-
-const ACTIVATION: &str = "fused_activation_function";
+pub type Activation = ActivationFunctionType;
 
 /// Option fields that hold the index of a subgraph, and what each is to the caller.
 const CALLEE_FIELDS: [(&str, &str); 11] = [
-    ("cond_subgraph_index", "condition"),
-    ("body_subgraph_index", "body"),
-    ("then_subgraph_index", "then"),
-    ("else_subgraph_index", "else"),
-    ("init_subgraph_index", "init"),
-    ("decomposition_subgraph_index", "decomposition"),
-    ("comparator_subgraph_index", "comparator"),
-    ("update_computation_subgraph_index", "update"),
-    ("branch_subgraph_indices", "branch"),
-    ("called_computations", "computation"),
-    ("subgraph", "callee"),
+    (Loop::COND_SUBGRAPH_INDEX.name, "condition"),
+    (WithBody::BODY_SUBGRAPH_INDEX.name, "body"),
+    (If::THEN_SUBGRAPH_INDEX.name, "then"),
+    (If::ELSE_SUBGRAPH_INDEX.name, "else"),
+    (CallOnce::INIT_SUBGRAPH_INDEX.name, "init"),
+    (StableHLOComposite::DECOMPOSITION_SUBGRAPH_INDEX.name, "decomposition"),
+    (StablehloSort::COMPARATOR_SUBGRAPH_INDEX.name, "comparator"),
+    (StablehloScatter::UPDATE_COMPUTATION_SUBGRAPH_INDEX.name, "update"),
+    (StablehloCase::BRANCH_SUBGRAPH_INDICES.name, "branch"),
+    (StablehloCustomCall::CALLED_COMPUTATIONS.name, "computation"),
+    (Call::SUBGRAPH.name, "callee"),
 ];
 
 impl Node {
@@ -100,46 +100,29 @@ impl Node {
         self.options.as_ref().filter(|options| is_own(options.table))
     }
 
-    /// An integer option; 0 if there is none, as in LiteRT.
-    pub fn int(&self, name: &str) -> i64 {
-        self.own_options().map_or(0, |options| options.int(name))
+    /// An option's value. Without the operator's own table it is zero, as in LiteRT, or `None` for an enum.
+    pub fn get<T: ?Sized + OptionType>(&self, key: Key<T>) -> T::Read<'_> {
+        key.read(self.own_options())
     }
 
-    pub fn flag(&self, name: &str) -> bool {
-        self.int(name) != 0
-    }
-
-    pub fn float(&self, name: &str) -> f32 {
-        self.own_options().map_or(0.0, |options| options.float(name))
-    }
-
-    pub fn ints(&self, name: &str) -> &[i64] {
-        self.own_options().map_or(&[], |options| options.ints(name))
-    }
-
-    /// The name of an enum option's value, such as `SAME`.
-    pub fn member(&self, name: &str) -> Option<&'static str> {
-        self.own_options()?.member(name)
+    /// Whether an integer or enum option is other than zero.
+    pub fn is_set<T>(&self, key: Key<T>) -> bool {
+        self.own_options().is_some_and(|options| options.flag(key.name))
     }
 
     pub fn activation(&self) -> Activation {
-        Activation(self.int(ACTIVATION))
+        self.get(Activated::FUSED_ACTIVATION_FUNCTION).unwrap_or(Activation::NONE)
     }
 
     /// # Panics
     /// If the operator has no such option.
-    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Node {
-        self.options_mut().set(name, value);
-        self
-    }
-
-    pub fn with_member(mut self, name: &str, member: &str) -> Node {
-        self.options_mut().set_member(name, member);
+    pub fn with<T: ?Sized + OptionType>(mut self, key: Key<T>, value: T::Written<'_>) -> Node {
+        key.write(self.options_by_name(), value);
         self
     }
 
     pub fn with_activation(self, activation: Activation) -> Node {
-        self.with(ACTIVATION, activation.0)
+        self.with(Activated::FUSED_ACTIVATION_FUNCTION, activation)
     }
 
     pub fn with_input(mut self, position: usize, tensor: TensorId) -> Node {
@@ -152,7 +135,8 @@ impl Node {
         Node { outputs: vec![tensor], ..self }
     }
 
-    fn options_mut(&mut self) -> &mut Record {
+    /// For setting an option whose name is data, as in the text notation. Other code calls [`Node::with`].
+    pub fn options_by_name(&mut self) -> &mut Record {
         if self.own_options().is_none() {
             self.options = Some(zeroed(self.op.options_table().expect("an operator with options")));
         }
@@ -214,11 +198,6 @@ fn zeroed(table: &'static Table) -> Record {
 }
 
 impl Activation {
-    pub const NONE: Activation = Activation(0);
-    pub const RELU: Activation = Activation(1);
-    pub const RELU_N1_TO_1: Activation = Activation(2);
-    pub const RELU6: Activation = Activation(3);
-
     /// The option that does what a standalone operator does.
     pub fn of(op: Op) -> Option<Activation> {
         match op {
@@ -242,16 +221,5 @@ impl Activation {
 
     pub fn is_none(self) -> bool {
         self == Activation::NONE
-    }
-}
-
-impl fmt::Display for Activation {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match crate::schema::Schema::either(|schema| {
-            schema.enumeration("ActivationFunctionType")?.name(self.0)
-        }) {
-            Some(name) => f.write_str(name),
-            None => write!(f, "UNKNOWN({})", self.0),
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use super::{Call, Dim, Halt, Inferred, Symbol, shape_text};
-use crate::schema::{DType, Format};
+use crate::schema::{DType, Format, Key};
 
 /// Something that must hold of the symbols for the model to run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -183,9 +183,9 @@ impl Call<'_> {
     }
 
     /// An integer option that must be positive.
-    pub fn positive_option(&self, name: &str) -> Inferred<i64> {
-        let value = self.node.int(name);
-        require(value > 0, || format!("{name} must be positive, but is {value}"))?;
+    pub fn positive_option(&self, key: Key<i64>) -> Inferred<i64> {
+        let value = self.node.get(key);
+        require(value > 0, || format!("{key} must be positive, but is {value}"))?;
         Ok(value)
     }
 

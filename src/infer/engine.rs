@@ -146,9 +146,7 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
     let dtype = |position: usize| match call.rule.types[position.min(call.rule.types.len() - 1)] {
         Type::Like(operand) => call.dtype(operand).unwrap_or(stored(position).dtype),
         Type::Is(dtype) => dtype,
-        Type::Option(name) => {
-            call.node.own_options().map_or(stored(position).dtype, |options| options.dtype(name))
-        }
+        Type::Option(key) => call.node.get(key).unwrap_or(stored(position).dtype),
         Type::Stored => stored(position).dtype,
         Type::By(rule) => rule(call),
     };

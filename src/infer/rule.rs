@@ -3,7 +3,7 @@
 use super::values::Values;
 use super::{Call, Dim, Fact};
 use crate::graph::Node;
-use crate::schema::{DType, Text};
+use crate::schema::{DType, Key, Text};
 
 /// Why a rule gives no shape.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +32,7 @@ pub enum Type {
     Like(usize),
     Is(DType),
     /// Named by this option.
-    Option(&'static str),
+    Option(Key<DType>),
     /// The kernel takes it from the output tensor, as QUANTIZE and CAST do.
     Stored,
     By(fn(&Call) -> DType),

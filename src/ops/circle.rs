@@ -1,7 +1,7 @@
 //! The operators that only Circle has. They follow ONE's compiler and runtime.
 
 use super::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{BCQGather, DType, GRU, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::INSTANCE_NORM, Category::Normalization, &["input", "gamma", "beta"])
@@ -68,9 +68,9 @@ fn bcq_fully_connected(call: &Call) -> Inferred {
 /// ONE's runtime goes by the option. Its compiler counts the bits, which are padded to words of 32.
 fn bcq_gather(call: &Call) -> Inferred {
     let [_, words] = call.ranked(1)?;
-    let stated = call.node.int("input_hidden_size");
+    let stated = call.node.get(BCQGather::INPUT_HIDDEN_SIZE);
     let table = [clustered_rows(call, 3)?, if stated > 0 { stated.into() } else { words * 32 }];
-    let axis = axis_in(call.node.int("axis"), table.len())?;
+    let axis = axis_in(call.node.get(BCQGather::AXIS), table.len())?;
     Ok([&table[..axis], call.shape(2)?, &table[axis + 1..]].concat())
 }
 
@@ -107,7 +107,7 @@ fn rope(call: &Call) -> Inferred {
 fn gru(call: &Call) -> Inferred {
     let (input, [_, units]) = (call.rank_within(0, 2, usize::MAX)?, call.ranked(5)?);
     let mut dims = [&input[..input.len() - 1], &[units]].concat();
-    if !call.node.flag("return_sequences") {
+    if !call.node.get(GRU::RETURN_SEQUENCES) {
         dims[0] = 1.into();
     }
     Ok(dims)

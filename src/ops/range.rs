@@ -3,7 +3,7 @@
 use crate::graph::{Activation, Graph, Node, TensorId};
 use crate::infer::{Extent, Fact, Range, RangeRules, Ranges, settled_writer};
 use crate::ops::{ActivationSupport, Category, definition_for};
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Norm, Op};
 
 /// `operands` has a range for each operand that holds data, and none for an axis, a shape or an index.
 pub fn of_result(node: &Node, operands: &[Option<Range>]) -> Range {
@@ -71,7 +71,7 @@ fn before_activation(node: &Node, operands: &[Option<Range>]) -> Range {
         Op::MAX_POOL_2D if x.may_be_nan => x.or(Range::of_values(&[f32::MIN])),
         Op::CAST | Op::DEQUANTIZE | Op::DENSIFY => x,
         op if only_selects(op) => all,
-        Op::INSTANCE_NORM | Op::RMS_NORM if node.float("epsilon") <= 0.0 => Range::ORDINARY.nan_if(true),
+        Op::INSTANCE_NORM | Op::RMS_NORM if node.get(Norm::EPSILON) <= 0.0 => Range::ORDINARY.nan_if(true),
         op => match definition_for(op).category {
             // A sum of infinite products is no number that a model can use.
             Category::Layer | Category::Normalization => {

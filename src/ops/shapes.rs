@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::infer::{Call, Dim, Halt, Inferred, if_known, require, shape_text};
-use crate::schema::DType;
+use crate::schema::{DType, Key};
 
 /// The types in which most kernels accept sizes and indices.
 pub const INDEX_TYPES: &[DType] = &[DType::I32, DType::I64];
@@ -27,10 +27,10 @@ pub fn requantized(call: &Call, inputs: &[DType], outputs: &[DType]) -> DType {
 }
 
 /// Demands that an option names one of the index types.
-pub fn index_option(call: &Call, name: &str) -> Inferred<()> {
-    let dtype = call.node.own_options().map_or(DType::F32, |options| options.dtype(name));
+pub fn index_option(call: &Call, key: Key<DType>) -> Inferred<()> {
+    let dtype = call.node.get(key).unwrap_or(DType::F32);
     require(INDEX_TYPES.contains(&dtype), || {
-        format!("{name} must be i32 or i64, but is {}", dtype.short_name())
+        format!("{key} must be i32 or i64, but is {}", dtype.short_name())
     })
 }
 

@@ -3,15 +3,17 @@
 mod dtype;
 pub(crate) mod flex;
 mod op;
+mod options;
 mod record;
 mod tables;
 mod text;
 
 pub(crate) use dtype::DType;
 pub(crate) use op::Op;
+pub(crate) use options::*;
 pub(crate) use record::{Record, Unknown, Value};
 pub(crate) use tables::{Enum, Field, Kind, Scalar, Schema, Table};
-pub(crate) use text::{Text, printable, steers};
+pub(crate) use text::{Text, is_control_or_bidi, printable};
 
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

@@ -21,11 +21,11 @@ impl Op {
     }
 
     pub fn from_name(name: &str) -> Option<Op> {
-        Schema::either(|schema| schema.enumeration(CODES)?.value(name)).map(|code| Op(code as i32))
+        Schema::in_either_format(|schema| schema.enumeration(CODES)?.value(name)).map(|code| Op(code as i32))
     }
 
     pub fn name(self) -> Option<&'static str> {
-        Schema::either(|schema| schema.enumeration(CODES)?.name(self.0.into()))
+        Schema::in_either_format(|schema| schema.enumeration(CODES)?.name(self.0.into()))
     }
 
     pub fn exists_in(self, format: Format) -> bool {
@@ -37,7 +37,7 @@ impl Op {
         static FIRST: LazyLock<Vec<Option<&Table>>> =
             LazyLock::new(|| (0..256).map(Op).map(look_up).collect());
         fn look_up(op: Op) -> Option<&'static Table> {
-            Schema::either(|schema| schema.options_table(op.name()?))
+            Schema::in_either_format(|schema| schema.options_table(op.name()?))
         }
         FIRST.get(self.0 as usize).copied().unwrap_or_else(|| look_up(self))
     }

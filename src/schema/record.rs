@@ -35,10 +35,10 @@ pub struct Record {
 
 impl Record {
     pub fn new(table: &'static Table) -> Record {
-        Record::with_room(table, 0)
+        Record::with_capacity(table, 0)
     }
 
-    pub fn with_room(table: &'static Table, fields: usize) -> Record {
+    pub fn with_capacity(table: &'static Table, fields: usize) -> Record {
         Record { table, values: Vec::with_capacity(fields), unknown: Vec::new() }
     }
 
@@ -108,6 +108,20 @@ impl Record {
         }
     }
 
+    pub fn floats(&self, name: &str) -> &[f32] {
+        match self.get(name) {
+            Some(Value::Floats(values)) => values,
+            _ => &[],
+        }
+    }
+
+    pub fn bytes(&self, name: &str) -> Option<&Data> {
+        match self.get(name) {
+            Some(Value::Bytes(data)) => Some(data),
+            _ => None,
+        }
+    }
+
     pub fn text(&self, name: &str) -> Text {
         match self.get(name) {
             Some(Value::Text(text)) => text.clone(),
@@ -170,7 +184,7 @@ impl Record {
     }
 
     /// The fields that differ from their defaults, in the table's order.
-    pub fn settings(&self) -> impl Iterator<Item = (&'static Field, &Value)> {
+    pub fn non_default(&self) -> impl Iterator<Item = (&'static Field, &Value)> {
         let present = self.table.fields.iter().filter_map(|field| Some((field, self.get(field.name)?)));
         present.filter(|(field, value)| match value {
             Value::Int(number) => *number != field.default,
@@ -187,14 +201,14 @@ impl PartialEq for Record {
         self.table.name == other.table.name
             && self.unknown.is_empty()
             && other.unknown.is_empty()
-            && self.settings().map(named).eq(other.settings().map(named))
+            && self.non_default().map(named).eq(other.non_default().map(named))
     }
 }
 
 impl std::fmt::Debug for Record {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let fields: Vec<_> =
-            self.settings().map(|(field, _)| format!("{}: {}", field.name, self.show(field))).collect();
+            self.non_default().map(|(field, _)| format!("{}: {}", field.name, self.show(field))).collect();
         write!(f, "{} {{{}}}", self.table.name, fields.join(", "))
     }
 }

@@ -96,7 +96,7 @@ impl Schema {
     }
 
     /// The first answer of the two formats, TFLite's before Circle's.
-    pub fn either<T>(ask: impl Fn(&'static Schema) -> Option<T>) -> Option<T> {
+    pub fn in_either_format<T>(ask: impl Fn(&'static Schema) -> Option<T>) -> Option<T> {
         ask(Schema::of(Format::Tflite)).or_else(|| ask(Schema::of(Format::Circle)))
     }
 

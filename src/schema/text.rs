@@ -58,12 +58,12 @@ impl fmt::Debug for Text {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if steers(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_control_or_bidi(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown
 }
 
 /// Whether it is a control character, or changes the direction of the text after it.
-pub fn steers(c: char) -> bool {
+pub fn is_control_or_bidi(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

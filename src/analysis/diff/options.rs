@@ -48,7 +48,7 @@ pub fn of_record(record: &Record, is_left_out: &dyn Fn(&str) -> bool) -> io::Res
             _ => record.show(field),
         };
         let is_empty = text.is_empty() || text == "[]";
-        let is_default = is_empty || !record.settings().any(|(set, _)| set.name == field.name);
+        let is_default = is_empty || !record.non_default().any(|(set, _)| set.name == field.name);
         let text = if is_empty { "none".into() } else { text };
         settings.push(Setting { name: field.name.into(), text, is_default });
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::data::Data;
 use crate::format::metadata::{self, Decoded, OutlineRow};
 use crate::graph::{Metadata, Model};
+use crate::schema::StableHLOComposite;
 
 const FIRST_BYTES: usize = 24;
 /// Longer options are not compared.
@@ -82,8 +83,7 @@ impl Decoder {
             for id in graph.order() {
                 let node = graph.node(id);
                 let Some(data) = metadata::flexible_options(node) else { continue };
-                let composite =
-                    node.own_options().map(|options| options.text("name")).filter(|name| !name.is_empty());
+                let composite = Some(node.get(StableHLOComposite::NAME)).filter(|name| !name.is_empty());
                 let op = composite.unwrap_or_else(|| (&*node.title()).into());
                 let position = match (data.len() <= LONGEST_COMPARED).then(|| data.read()) {
                     Some(Ok(bytes)) => *positions.entry((op.clone(), bytes)).or_insert(found.len()),

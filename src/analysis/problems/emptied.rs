@@ -4,6 +4,7 @@ use super::Scope;
 use crate::graph::{NodeId, TensorId};
 use crate::infer::{Dim, Fact};
 use crate::ops::has_window;
+use crate::schema::Pool2D;
 
 fn is_empty(fact: &Fact) -> bool {
     fact.shape.as_ref().is_some_and(|shape| shape.contains(&Dim::Int(0)))
@@ -38,7 +39,7 @@ pub fn cause(scope: Scope, id: NodeId, output: TensorId) -> String {
     };
     let window = match node.input(1) {
         Some(filter) => format!("its filter, {},", shape(filter)),
-        None => format!("its {}×{} window", node.int("filter_height"), node.int("filter_width")),
+        None => format!("its {}×{} window", node.get(Pool2D::FILTER_HEIGHT), node.get(Pool2D::FILTER_WIDTH)),
     };
     format!("{window} does not fit its input, {}, which leaves the empty {}", shape(input), shape(output))
 }

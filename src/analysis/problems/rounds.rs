@@ -3,7 +3,7 @@
 use super::{Problem, Scope, Severity, failures};
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::{Facts, from_start};
-use crate::schema::Op;
+use crate::schema::{Gather, Key, Loop, Op};
 
 /// `original` holds the facts at the stored sizes.
 pub fn check(scope: Scope, original: &Facts) -> Option<Problem> {
@@ -12,11 +12,11 @@ pub fn check(scope: Scope, original: &Facts) -> Option<Problem> {
 }
 
 fn check_loop(scope: Scope, original: &Facts, id: NodeId) -> Option<Problem> {
-    let callee = |field| {
-        let subgraph = usize::try_from(scope.graph.node(id).int(field)).ok()?;
+    let callee = |key: Key<i64>| {
+        let subgraph = usize::try_from(scope.graph.node(id).get(key)).ok()?;
         Some(Scope { subgraph, graph: scope.model.subgraphs.get(subgraph)?, ..scope })
     };
-    let (condition, body) = (callee("cond_subgraph_index")?, callee("body_subgraph_index")?);
+    let (condition, body) = (callee(Loop::COND_SUBGRAPH_INDEX)?, callee(Loop::BODY_SUBGRAPH_INDEX)?);
     let mut counters = condition.graph.inputs().iter().zip(body.graph.inputs());
     counters.find_map(|(&compared, &index)| {
         let (test, bound) = readers(condition, compared, Op::LESS, 0)
@@ -65,5 +65,5 @@ fn number(scope: Scope, id: TensorId) -> Option<i64> {
 
 fn gathered_length(scope: Scope, gather: &Node) -> Option<i64> {
     let shape = scope.facts.of(scope.subgraph)[gather.input(0)?.index()].shape.as_deref()?;
-    shape[from_start(gather.int("axis"), shape.len())?].as_int()
+    shape[from_start(gather.get(Gather::AXIS), shape.len())?].as_int()
 }

@@ -27,7 +27,7 @@ pub use statistics::{Scan, Statistics};
 use store::Store;
 
 use crate::graph::{Coding, Encoding, Graph, Tensor, TensorId, Unreadable};
-use crate::schema::{DType, Op};
+use crate::schema::{DType, FullyConnected, Op};
 
 /// JavaScript counts exactly up to here.
 const MOST_ELEMENTS: u64 = (1 << 53) - 1;
@@ -89,7 +89,9 @@ impl Weights {
     pub fn stored(graph: &Graph, id: TensorId) -> Result<Weights> {
         let tensor = graph.tensor(id);
         let is_shuffled = graph.readers(id).iter().map(|&reader| graph.node(reader)).any(|node| {
-            node.op == Op::FULLY_CONNECTED && node.input(1) == Some(id) && node.flag("weights_format")
+            node.op == Op::FULLY_CONNECTED
+                && node.input(1) == Some(id)
+                && node.is_set(FullyConnected::WEIGHTS_FORMAT)
         });
         require(!is_shuffled, "is shuffled for its FULLY_CONNECTED, in a layout that is not decoded")?;
         let shape = checked_shape(tensor)?;

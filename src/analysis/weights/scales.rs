@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::store::Store;
 use super::{Result, Undecoded, require};
 use crate::graph::{Coding, Graph, Quantization, TensorId};
-use crate::schema::{Record, Value};
+use crate::schema::{FullyConnected, Record};
 
 const MISFIT: &str = "has scales or zero points that do not fit its shape";
 const MOST_PLOTTED: u64 = 1 << 21;
@@ -47,8 +47,8 @@ impl Scales {
         shape: &[u64],
     ) -> Result<Scales> {
         let has_own_recipe = graph.readers(id).iter().map(|&reader| graph.node(reader)).any(|node| {
-            let spec = node.options.as_ref().and_then(|options| options.get("quant_spec"));
-            node.input(1) == Some(id) && matches!(spec, Some(Value::Bytes(spec)) if !spec.is_empty())
+            let spec = FullyConnected::QUANT_SPEC.read(node.options.as_ref());
+            node.input(1) == Some(id) && spec.is_some_and(|spec| !spec.is_empty())
         });
         require(!has_own_recipe, "is quantized by its operator's quant_spec, which is not decoded")?;
         match &quantization.details {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::graph::{Graph, Model, Node};
-use crate::schema::{DType, Op, Text};
+use crate::schema::{DType, Hashtable, Op, Text, VarHandle};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Resource {
@@ -77,10 +77,11 @@ impl Accesses<'_> {
 }
 
 fn named_by(node: &Node) -> Option<Resource> {
-    let text = |field| node.own_options().map(|options| options.text(field)).unwrap_or_default();
     match node.op {
-        Op::VAR_HANDLE => Some(Resource::Variable([text("container"), text("shared_name")])),
-        Op::HASHTABLE => Some(Resource::Table(node.int("table_id"))),
+        Op::VAR_HANDLE => {
+            Some(Resource::Variable([node.get(VarHandle::CONTAINER), node.get(VarHandle::SHARED_NAME)]))
+        }
+        Op::HASHTABLE => Some(Resource::Table(node.get(Hashtable::TABLE_ID))),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use super::Family;
 use super::Kernel::{Real, Stored};
 use crate::exec::{Outcome, Task, require};
-use crate::schema::Op;
+use crate::schema::{FakeQuant, Op};
 
 pub const KERNELS: Family = &[
     (Op::QUANTIZE, Real(|task| Ok(task.real(0)?.into_owned()))),
@@ -34,9 +34,10 @@ fn cast(task: &Task) -> Outcome {
 
 /// The range moves a little, so that zero is one of its levels.
 fn fake_quantize(task: &Task) -> Outcome {
-    let (min, max, bits) = (task.node.float("min"), task.node.float("max"), task.node.int("num_bits"));
+    let (min, max, bits) =
+        (task.node.get(FakeQuant::MIN), task.node.get(FakeQuant::MAX), task.node.get(FakeQuant::NUM_BITS));
     require(min < max && (1..=24).contains(&bits), "FAKE_QUANT has no levels")?;
-    require(!task.node.flag("narrow_range"), "FAKE_QUANT refuses a narrow range")?;
+    require(!task.node.get(FakeQuant::NARROW_RANGE), "FAKE_QUANT refuses a narrow range")?;
     let top = ((1 << bits) - 1) as f32;
     let scale = (max - min) / top;
     let zero = (-min / scale).clamp(0.0, top).round();

@@ -5,15 +5,12 @@ use super::window::Window;
 use super::{Family, hybrid};
 use crate::exec::{Outcome, Task, require};
 use crate::lanes::dot;
-use crate::schema::Op;
+use crate::schema::{Op, STRIDES};
 
 pub const KERNELS: Family = &[
     (Op::CONV_2D, Real(convolve)),
     (Op::DEPTHWISE_CONV_2D, Real(depthwise)),
-    (
-        Op::TRANSPOSE_CONV,
-        Real(|task| transposed(task, [2, 1, 3], ["stride_h", "stride_w"].map(|name| task.node.int(name)))),
-    ),
+    (Op::TRANSPOSE_CONV, Real(|task| transposed(task, [2, 1, 3], STRIDES.map(|key| task.node.get(key))))),
 ];
 
 const MISFIT: &str = "the filter does not fit the input";

@@ -7,7 +7,7 @@ use super::convolution;
 use super::window::Window;
 use crate::exec::{EvalError, Outcome, Task, require};
 use crate::graph::Node;
-use crate::schema::{Op, flex};
+use crate::schema::{AnySplit, BatchMatMul, Op, flex};
 
 pub fn find(name: &str) -> Option<Kernel> {
     match name {
@@ -25,13 +25,17 @@ pub fn synonym(node: &Node) -> Option<Node> {
     let name = (node.op == Op::CUSTOM).then(|| node.custom_code.to_str())?;
     let builtin = |op| Node { inputs: node.inputs.clone(), ..Node::new(op, &[], &node.outputs) };
     let product = |left, right| {
-        Some(builtin(Op::BATCH_MATMUL).with("adj_x", is_set(node, left)?).with("adj_y", is_set(node, right)?))
+        Some(
+            builtin(Op::BATCH_MATMUL)
+                .with(BatchMatMul::ADJ_X, is_set(node, left)?)
+                .with(BatchMatMul::ADJ_Y, is_set(node, right)?),
+        )
     };
     match name.strip_prefix("Flex").unwrap_or(&name) {
         "Add" | "AddV2" => Some(builtin(Op::ADD)),
         "BatchMatMul" | "BatchMatMulV2" => product("adj_x", "adj_y"),
         "MatMul" => product("transpose_a", "transpose_b"),
-        "SplitV" => Some(builtin(Op::SPLIT_V).with("num_splits", node.outputs.len() as i64)),
+        "SplitV" => Some(builtin(Op::SPLIT_V).with(AnySplit::NUM_SPLITS, node.outputs.len() as i64)),
         "BroadcastTo" => Some(builtin(Op::BROADCAST_TO)),
         "Erf" => Some(Node { custom_code: "FlexErf".into(), ..node.clone() }),
         _ => None,

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, PI};
 use super::Family;
 use super::Kernel::{Real, Stored};
 use crate::exec::{Outcome, Task, require};
-use crate::schema::Op;
+use crate::schema::{Gelu, LeakyRelu, Op};
 
 pub const KERNELS: Family = &[
     (Op::ABS, Real(|task| unary(task, f64::abs))),
@@ -76,7 +76,7 @@ fn choose(task: &Task, prefers_first: fn(f64, f64) -> bool) -> Outcome {
 }
 
 fn gelu(task: &Task) -> Outcome {
-    match task.node.flag("approximate") {
+    match task.node.get(Gelu::APPROXIMATE) {
         true => unary(task, |x| 0.5 * x * (1.0 + ((2.0 / PI).sqrt() * (x + 0.044715 * x * x * x)).tanh())),
         false => unary(task, |x| 0.5 * x * libm::erfc(-x * FRAC_1_SQRT_2)),
     }
@@ -87,7 +87,7 @@ fn leak(x: f64, slope: f64) -> f64 {
 }
 
 fn leaky_relu(task: &Task) -> Outcome {
-    let slope = task.node.float("alpha").into();
+    let slope = task.node.get(LeakyRelu::ALPHA).into();
     unary(task, |x| leak(x, slope))
 }
 

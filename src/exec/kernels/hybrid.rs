@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::exec::{Outcome, Task};
-use crate::schema::Op;
+use crate::schema::{Hybrid, Op};
 
 const WEIGHTS: usize = 1;
 
@@ -12,7 +12,7 @@ pub fn rounded<'a>(task: &Task, mut input: Cow<'a, [f64]>, run: usize) -> Outcom
     let quantization = task.tensor(WEIGHTS)?.effective_quantization();
     let Some(quantization) = quantization.filter(|_| task.dtype.is_float()) else { return Ok(input) };
     let is_asymmetric = match task.node.op {
-        Op::FULLY_CONNECTED | Op::BATCH_MATMUL => task.node.flag("asymmetric_quantize_inputs"),
+        Op::FULLY_CONNECTED | Op::BATCH_MATMUL => task.node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS),
         Op::CONV_2D => quantization.scale.windows(2).any(|pair| pair[0] != pair[1]),
         _ => true,
     };

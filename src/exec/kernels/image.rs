@@ -4,7 +4,7 @@ use super::Family;
 use super::Kernel::Stored;
 use super::window::Window;
 use crate::exec::{Outcome, Task};
-use crate::schema::Op;
+use crate::schema::{Op, POOL_SIZES, Resize};
 
 pub const KERNELS: Family = &[
     (Op::MAX_POOL_2D, Stored(|task| pool(task, f64::NEG_INFINITY, f64::max, |peak, _| peak))),
@@ -18,7 +18,7 @@ pub const KERNELS: Family = &[
 fn pool(task: &Task, start: f64, add: fn(f64, f64) -> f64, finish: fn(f64, f64) -> f64) -> Outcome {
     let [batch, height, width, channels] = task.sizes(0)?;
     let [_, rows, columns, _] = task.output_sizes()?;
-    let taps = ["filter_height", "filter_width"].map(|name| task.node.int(name).max(0) as usize);
+    let taps = POOL_SIZES.map(|key| task.node.get(key).max(0) as usize);
     let input = &task.array(0)?.values;
     let (mut results, mut counts) = (vec![start; task.count], vec![0.0; task.count / channels]);
     Window::of(task.node, [height, width], [rows, columns], taps).slide(batch, |position, _, pixel| {
@@ -34,12 +34,12 @@ fn pool(task: &Task, start: f64, add: fn(f64, f64) -> f64, finish: fn(f64, f64) 
 
 /// Where an output coordinate lies in the input, in float32 as the runtime has it.
 fn between(task: &Task, at: f32, scale: f32) -> f32 {
-    if task.node.flag("half_pixel_centers") { (at + 0.5) * scale - 0.5 } else { at * scale }
+    if task.node.get(Resize::HALF_PIXEL_CENTERS) { (at + 0.5) * scale - 0.5 } else { at * scale }
 }
 
 fn nearest(task: &Task, at: f32, scale: f32) -> f32 {
-    let source = (at + if task.node.flag("half_pixel_centers") { 0.5 } else { 0.0 }) * scale;
-    if task.node.flag("align_corners") { source.round() } else { source.floor() }
+    let source = (at + if task.node.get(Resize::HALF_PIXEL_CENTERS) { 0.5 } else { 0.0 }) * scale;
+    if task.node.get(Resize::ALIGN_CORNERS) { source.round() } else { source.floor() }
 }
 
 fn resize(task: &Task, source: fn(&Task, f32, f32) -> f32) -> Outcome {
@@ -47,7 +47,7 @@ fn resize(task: &Task, source: fn(&Task, f32, f32) -> f32) -> Outcome {
     let [_, rows, columns, _] = task.output_sizes()?;
     // For each output coordinate, the input's on either side, and how far it is towards the second.
     let neighbours = |size: usize, resized: usize| -> Vec<_> {
-        let corner = usize::from(task.node.flag("align_corners") && resized > 1);
+        let corner = usize::from(task.node.get(Resize::ALIGN_CORNERS) && resized > 1);
         let scale = (size - corner) as f32 / (resized - corner) as f32;
         let inside = |at: usize| f64::from(source(task, at as f32, scale)).clamp(0.0, (size - 1) as f64);
         (0..resized).map(inside).map(|at| (at as usize, at.ceil() as usize, at.fract())).collect()

@@ -8,15 +8,18 @@ use crate::exec::task::broadcast_indices;
 use crate::exec::{EvalError, Outcome, Task, lacks, require};
 use crate::graph::Encoding;
 use crate::lanes::dot;
-use crate::schema::Op;
+use crate::schema::{BatchMatMul, FullyConnected, Op};
 
 pub const KERNELS: Family = &[
     (Op::FULLY_CONNECTED, Real(fully_connected)),
-    (Op::BATCH_MATMUL, Real(|task| product(task, task.node.flag("adj_x"), task.node.flag("adj_y")))),
+    (
+        Op::BATCH_MATMUL,
+        Real(|task| product(task, task.node.get(BatchMatMul::ADJ_X), task.node.get(BatchMatMul::ADJ_Y))),
+    ),
 ];
 
 fn fully_connected(task: &Task) -> Outcome {
-    if task.node.int("weights_format") != 0 {
+    if task.node.is_set(FullyConnected::WEIGHTS_FORMAT) {
         return Err(lacks("shuffled weights"));
     }
     let [units, depth] = task.sizes(1)?;

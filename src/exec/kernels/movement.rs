@@ -6,7 +6,7 @@ use super::Family;
 use super::Kernel::{Real, Stored};
 use crate::exec::{EvalError, Outcome, Task, require};
 use crate::infer::{Pick, from_start};
-use crate::schema::{DType, Op};
+use crate::schema::{Concatenation, DType, Op};
 
 pub const KERNELS: Family = &[
     (Op::RESHAPE, Stored(unchanged)),
@@ -46,7 +46,7 @@ pub fn moved(task: &Task) -> Outcome {
     };
     let sources: Vec<_> = (0..task.node.inputs.len()).map(source).collect();
     // A chain of joins is checked as a whole, so this one copies runs rather than single elements.
-    if let Some(axis) = (task.node.op == Op::CONCATENATION).then(|| task.node.int("axis")) {
+    if let Some(axis) = (task.node.op == Op::CONCATENATION).then(|| task.node.get(Concatenation::AXIS)) {
         let axis = from_start(axis, task.shape.len()).ok_or_else(out_of_range)?;
         let rows = task.shape[..axis].iter().product::<i64>() as usize;
         let sources: Vec<_> = sources.into_iter().collect::<Outcome<_>>()?;

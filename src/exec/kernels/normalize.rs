@@ -3,7 +3,7 @@
 use super::Family;
 use super::Kernel::Real;
 use crate::exec::{Outcome, Task, lacks, require};
-use crate::schema::Op;
+use crate::schema::{Norm, Op, RoPE, RoPEMode, Softmax};
 
 pub const KERNELS: Family = &[
     (Op::SOFTMAX, Real(softmax)),
@@ -35,7 +35,7 @@ fn log_softmax(row: &mut [f64], beta: f64) {
 }
 
 fn softmax(task: &Task) -> Outcome {
-    let beta = task.node.float("beta").into();
+    let beta = task.node.get(Softmax::BETA).into();
     Ok(each_row(task, |row| log_softmax(row, beta))?.into_iter().map(f64::exp).collect())
 }
 
@@ -55,7 +55,7 @@ fn per_channel(task: &Task, operand: usize, channels: usize) -> Outcome {
 }
 
 fn rms_norm(task: &Task) -> Outcome {
-    let (gamma, epsilon) = (per_channel(task, 1, width(task))?, f64::from(task.node.float("epsilon")));
+    let (gamma, epsilon) = (per_channel(task, 1, width(task))?, f64::from(task.node.get(Norm::EPSILON)));
     each_row(task, |row| {
         let root = (sum_of_squares(row) / row.len() as f64 + epsilon).sqrt();
         row.iter_mut().zip(&gamma).for_each(|(x, gamma)| *x = *x / root * gamma);
@@ -69,7 +69,7 @@ fn instance_norm(task: &Task) -> Outcome {
         _ => task.sizes(0).map(|[_, height, width, channels]| (channels, height * width, 1, channels))?,
     };
     let (gamma, beta) = (per_channel(task, 1, channels)?, per_channel(task, 2, channels)?);
-    let epsilon = f64::from(task.node.float("epsilon"));
+    let epsilon = f64::from(task.node.get(Norm::EPSILON));
     let mut values = task.real(0)?.into_owned();
     for instance in values.chunks_exact_mut(channels * size) {
         for channel in 0..channels {
@@ -85,7 +85,7 @@ fn instance_norm(task: &Task) -> Outcome {
 
 /// ONE's kernels read only the first row of each table.
 fn rotate(task: &Task) -> Outcome {
-    if task.node.member("mode").is_some_and(|mode| mode != "GPT_NEOX") {
+    if task.node.get(RoPE::MODE) == Some(RoPEMode::GPT_J) {
         return Err(lacks("ROPE in a mode other than GPT_NEOX"));
     }
     let (sin, cos, half) = (task.real(1)?, task.real(2)?, width(task) / 2);

@@ -4,7 +4,7 @@ use super::Family;
 use super::Kernel::{Real, Stored};
 use crate::exec::task::broadcast_indices;
 use crate::exec::{EvalError, Outcome, Task, lacks, require};
-use crate::schema::Op;
+use crate::schema::{Cumsum, Op};
 
 pub const KERNELS: Family = &[
     (Op::SUM, Real(sum)),
@@ -60,7 +60,7 @@ fn first_best(task: &Task, beats: fn(f64, f64) -> bool) -> Outcome {
 }
 
 fn running_sums(task: &Task) -> Outcome {
-    let (is_exclusive, is_reversed) = (task.node.flag("exclusive"), task.node.flag("reverse"));
+    let (is_exclusive, is_reversed) = (task.node.get(Cumsum::EXCLUSIVE), task.node.get(Cumsum::REVERSE));
     let mut values = task.real(0)?.into_owned();
     for mut line in lines(task)? {
         let mut sum = 0.0;

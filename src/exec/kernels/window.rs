@@ -2,6 +2,7 @@
 
 use crate::exec::{Outcome, require};
 use crate::graph::Node;
+use crate::schema::{DILATIONS, STRIDES};
 
 /// A window over an image. Each pair is for the height and the width.
 pub struct Window {
@@ -16,8 +17,8 @@ pub struct Window {
 impl Window {
     /// With the strides of a builtin operator, and its dilations if it has that option.
     pub fn of(node: &Node, image: [usize; 2], positions: [usize; 2], taps: [usize; 2]) -> Window {
-        let strides = ["stride_h", "stride_w"].map(|name| node.int(name));
-        let dilations = ["dilation_h_factor", "dilation_w_factor"].map(|name| node.int(name).max(1));
+        let strides = STRIDES.map(|key| node.get(key));
+        let dilations = DILATIONS.map(|key| node.get(key).max(1));
         Window { image, positions, taps, strides, dilations }
     }
 

@@ -16,7 +16,7 @@ impl Reader<'_> {
 
     /// A record but for the fields in `skipped`, which the caller walks with `each`.
     pub fn record_without(&mut self, at: TableAt, table: &'static Table, skipped: &[&str]) -> Result<Record> {
-        let mut record = Record::with_room(table, at.fewest_values());
+        let mut record = Record::with_capacity(table, at.fewest_values());
         let mut next_slot = 0;
         for field in &table.fields {
             let is_union = matches!(field.kind, Kind::Union(_));

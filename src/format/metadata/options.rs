@@ -5,17 +5,15 @@ use serde_json::Value as Flex;
 use super::{Decoded, as_text};
 use crate::data::Data;
 use crate::graph::Node;
-use crate::schema::{Value, flex};
+use crate::schema::{StableHLOComposite, flex};
 
 /// Longer options hold compiled code rather than settings.
 const LONGEST: u64 = 1 << 20;
 
 /// A custom operator's options, or a composite's attributes.
 pub fn flexible_options(node: &Node) -> Option<&Data> {
-    match node.options.as_ref().and_then(|options| options.get("composite_attributes")) {
-        Some(Value::Bytes(data)) if !data.is_empty() => Some(data),
-        _ => node.custom_options.as_ref(),
-    }
+    let attributes = StableHLOComposite::COMPOSITE_ATTRIBUTES.read(node.options.as_ref());
+    attributes.filter(|data| !data.is_empty()).or(node.custom_options.as_ref())
 }
 
 /// Only a map or a vector counts, since many a C struct would pass for a single number.

@@ -1,4 +1,5 @@
 use super::*;
+use crate::schema::Norm;
 use Format::{Circle, Tflite};
 
 #[test]
@@ -28,13 +29,13 @@ fn a_rewrite_may_bring_an_operator_that_only_the_target_has() {
     let normalize = |graph: &mut Graph| {
         let mut patch = Patch::new(graph);
         patch.add_node(
-            Node::new(Op::INSTANCE_NORM, &[id(graph, "r")], &[id(graph, "y")]).with("epsilon", 0.5),
+            Node::new(Op::INSTANCE_NORM, &[id(graph, "r")], &[id(graph, "y")]).with(Norm::EPSILON, 0.5),
         );
         Change::apply(graph, patch, NodeId(2), |_, _| false).unwrap();
     };
     let tflite = bytes_of(&model(CONV_RELU));
     let (circle, _) = save(&tflite, Circle, normalize).unwrap();
-    assert_eq!(open(&circle).subgraphs[0].node(NodeId(2)).float("epsilon"), 0.5);
+    assert_eq!(open(&circle).subgraphs[0].node(NodeId(2)).get(Norm::EPSILON), 0.5);
     assert_eq!(at(&mut root_of(&circle), "operator_codes.2").int("deprecated_builtin_code"), -2);
     assert_eq!(save(&tflite, Tflite, normalize).unwrap_err(), "TFLite cannot hold operator INSTANCE_NORM.");
     assert_eq!(save(&circle, Tflite, untouched).unwrap_err(), "TFLite cannot hold operator INSTANCE_NORM.");

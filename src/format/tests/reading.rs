@@ -4,6 +4,7 @@ use std::rc::Rc;
 use super::*;
 use crate::data::Source;
 use crate::format::error::Cause;
+use crate::schema::StablehloTranspose;
 
 fn varied() -> Vec<u8> {
     let mut model = model(
@@ -33,7 +34,7 @@ fn reads_what_was_written() {
     let dense = graph.node(NodeId(0));
     assert_eq!(dense.inputs, [Some(TensorId(0)), Some(TensorId(1)), None]);
     assert_eq!((dense.op, dense.activation()), (Op::FULLY_CONNECTED, Activation::RELU6));
-    assert_eq!(graph.node(NodeId(1)).ints("permutation"), [1, 0]);
+    assert_eq!(graph.node(NodeId(1)).get(StablehloTranspose::PERMUTATION), [1, 0]);
     assert_eq!(graph.node(NodeId(2)).title(), "Mine");
     assert_eq!(model.port_names(0, TensorId(5)).next().unwrap(), &"z");
     assert!(model.unknown.is_empty());

@@ -85,8 +85,8 @@ pub fn same(a: &Record, b: &Record) -> bool {
     };
     a.table.name == b.table.name
         && a.unknown == b.unknown
-        && a.settings().count() == b.settings().count()
-        && a.settings().zip(b.settings()).all(|(a, b)| a.0.name == b.0.name && same_value(a.1, b.1))
+        && a.non_default().count() == b.non_default().count()
+        && a.non_default().zip(b.non_default()).all(|(a, b)| a.0.name == b.0.name && same_value(a.1, b.1))
 }
 
 fn same_floats(a: &[f32], b: &[f32]) -> bool {

@@ -202,7 +202,8 @@ fn options(record: &mut Record, options: Option<&Record>) -> bool {
     }
     UNIONS.into_iter().for_each(|name| drop(record.take(name)));
     if let Some(new) = options {
-        let second = Schema::either(|schema| schema.enumeration("BuiltinOptions2")?.value(new.table.name));
+        let second =
+            Schema::in_either_format(|schema| schema.enumeration("BuiltinOptions2")?.value(new.table.name));
         record.set(UNIONS[usize::from(second.is_some())], Value::Record(Box::new(new.clone())));
     }
     true

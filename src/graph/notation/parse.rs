@@ -96,7 +96,7 @@ impl Builder {
         }
         for stride in ["stride_w", "stride_h", "stride_d"] {
             if node.options.as_ref().is_some_and(|options| options.table.field(stride).is_some()) {
-                node = node.with(stride, 1);
+                node.options_by_name().set(stride, 1);
             }
         }
         for option in options.split_whitespace() {
@@ -137,7 +137,7 @@ impl Builder {
     }
 }
 
-fn with_option(node: Node, name: &str, value: &str) -> Result<Node> {
+fn with_option(mut node: Node, name: &str, value: &str) -> Result<Node> {
     if name == "bytes" {
         let bytes = hex::decode(value).map_err(|_| format!("{value} is not hexadecimal"))?;
         return Ok(Node { custom_options: Some(bytes.into()), ..node });
@@ -145,7 +145,10 @@ fn with_option(node: Node, name: &str, value: &str) -> Result<Node> {
     let field = node.options.as_ref().and_then(|options| options.table.field(name));
     let elements = || value.trim_matches(['[', ']']).split(',').filter(|element| !element.is_empty());
     let value = match field.ok_or_else(|| format!("{} has no option {name}", node.op))?.kind {
-        Kind::Enum(..) if value.parse::<i64>().is_err() => return Ok(node.with_member(name, value)),
+        Kind::Enum(..) if value.parse::<i64>().is_err() => {
+            node.options_by_name().set_member(name, value);
+            return Ok(node);
+        }
         Kind::Scalar(Scalar::Bool) => Value::from(value == "true"),
         Kind::Scalar(Scalar::F32) => Value::Float(number(value)?),
         Kind::Vector(Scalar::F32) => Value::Floats(elements().map(number).collect::<Result<_>>()?),
@@ -153,7 +156,8 @@ fn with_option(node: Node, name: &str, value: &str) -> Result<Node> {
         Kind::Text => Value::Text(value.into()),
         _ => Value::Int(number(value)?),
     };
-    Ok(node.with(name, value))
+    node.options_by_name().set(name, value);
+    Ok(node)
 }
 
 /// `name: type[shape]@quantization`, where the shape and the quantization may be left out.

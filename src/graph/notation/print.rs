@@ -20,7 +20,7 @@ fn statement(graph: &Graph, id: NodeId) -> String {
     let assignment = if outputs.is_empty() { String::new() } else { outputs.join(", ") + " = " };
     let mut line = format!("{assignment}{}({})", node.title(), inputs.join(", "));
     if let Some(options) = &node.options {
-        for (field, _) in options.settings() {
+        for (field, _) in options.non_default() {
             match (field.name, options.show(field).replace(' ', "")) {
                 (name, value) if name.starts_with("stride_") && value == "1" => {}
                 ("fused_activation_function", value) => line += &format!(" act={value}"),

@@ -1,6 +1,7 @@
 //! For operators that only move data: where each element of an output comes from.
 
 use crate::infer::{Call, axis_in};
+use crate::schema::{AlongAxis, Concatenation, Gather, Unpack};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pick {
@@ -132,7 +133,7 @@ pub fn concatenate(call: &Call, output: usize, shape: &[i64]) -> Option<Vec<Pick
     if operands.first()?.is_empty() {
         return pack(call, output, shape);
     }
-    let axis = axis_in(call.node.int("axis"), shape.len()).ok()?;
+    let axis = axis_in(call.node.get(Concatenation::AXIS), shape.len()).ok()?;
     let count =
         |sizes: &[i64]| sizes.iter().try_fold(1usize, |count, &size| count.checked_mul(size as usize));
     let runs: Vec<_> = operands.iter().map(|sizes| count(sizes.get(axis..)?)).collect::<Option<_>>()?;
@@ -147,7 +148,7 @@ pub fn concatenate(call: &Call, output: usize, shape: &[i64]) -> Option<Vec<Pick
 }
 
 pub fn pack(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let axis = axis_in(call.node.int("axis"), shape.len()).ok()?;
+    let axis = axis_in(call.node.get(AlongAxis::AXIS), shape.len()).ok()?;
     let without = |list: &[i64]| [&list[..axis], &list[axis + 1..]].concat();
     let sizes = without(shape);
     places(shape, |place| {
@@ -156,7 +157,7 @@ pub fn pack(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
 }
 
 pub fn unpack(call: &Call, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let axis = axis_in(call.node.int("axis"), shape.len() + 1).ok()?;
+    let axis = axis_in(call.node.get(Unpack::AXIS), shape.len() + 1).ok()?;
     from_operand(call, 0, shape, |place| (axis <= place.len()).then(|| place.insert(axis, output as i64)))
 }
 
@@ -174,8 +175,8 @@ pub fn split_by_sizes(call: &Call, output: usize, shape: &[i64]) -> Option<Vec<P
 
 pub fn gather(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
     let (indices, index_sizes) = (call.ints(1).ok()?, sizes_of(call, 1)?);
-    let axis = axis_in(call.node.int("axis"), sizes_of(call, 0)?.len()).ok()?;
-    let stated = call.node.int("batch_dims");
+    let axis = axis_in(call.node.get(Gather::AXIS), sizes_of(call, 0)?.len()).ok()?;
+    let stated = call.node.get(Gather::BATCH_DIMS);
     let shared = usize::try_from(if stated < 0 { stated + index_sizes.len() as i64 } else { stated }).ok()?;
     let picked = axis..axis + index_sizes.len() - shared;
     from_operand(call, 0, shape, |place| {

@@ -1,27 +1,27 @@
 //! Operators that run other subgraphs.
 
 use crate::ops::prelude::*;
-use crate::schema::Op;
+use crate::schema::{self, CallOnce, If, Loop, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::IF, Category::Control, &["condition", "input"])
         .facts(branch, "What both branches agree on."),
     OpDef::new(Op::WHILE, Category::Control, &["input"]).facts(repeat, "What no round of the body changes."),
     OpDef::new(Op::CALL, Category::Control, &["input"]).facts(
-        |call| call.run_subgraph(call.node.int("subgraph"), call.arguments(0)?),
+        |call| call.run_subgraph(call.node.get(schema::Call::SUBGRAPH), call.arguments(0)?),
         "What the subgraph returns.",
     ),
     OpDef::new(Op::CALL_ONCE, Category::Control, &[])
         .uses_variables(VariableUse::Initializer)
         .facts(
-            |call| call.run_subgraph(call.node.int("init_subgraph_index"), Vec::new()),
+            |call| call.run_subgraph(call.node.get(CallOnce::INIT_SUBGRAPH_INDEX), Vec::new()),
             "It has no outputs. Its subgraph gives variables their shapes.",
         )
         .with_effects(),
 ];
 
 fn branch(call: &Call) -> Inferred<Vec<Fact>> {
-    one_of(call, &["then_subgraph_index", "else_subgraph_index"].map(|option| call.node.int(option)))
+    one_of(call, &[If::THEN_SUBGRAPH_INDEX, If::ELSE_SUBGRAPH_INDEX].map(|key| call.node.get(key)))
 }
 
 /// The first operand picks one of these subgraphs, which gets the other operands.
@@ -50,7 +50,7 @@ pub fn one_of(call: &Call, branches: &[i64]) -> Inferred<Vec<Fact>> {
 pub fn repeat(call: &Call) -> Inferred<Vec<Fact>> {
     let mut state = call.arguments(0)?;
     let [condition, body] =
-        ["cond_subgraph_index", "body_subgraph_index"].map(|option| call.node.int(option));
+        [Loop::COND_SUBGRAPH_INDEX, Loop::BODY_SUBGRAPH_INDEX].map(|key| call.node.get(key));
     // LiteRT prepares both subgraphs with the entering shapes, even if the body never runs.
     for callee in [condition, body] {
         call.note_entry(callee, Some(1), &state);

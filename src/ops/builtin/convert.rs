@@ -1,7 +1,7 @@
 //! Operators that change how elements are stored.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, FakeQuant, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::CAST, Category::Transform, &["input"])
@@ -31,7 +31,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 fn fake_quantize(call: &Call) -> Inferred {
-    require(!(call.node.flag("narrow_range") && call.is_for_litert()), || {
+    require(!(call.node.get(FakeQuant::NARROW_RANGE) && call.is_for_litert()), || {
         "narrow_range is not supported".into()
     })?;
     like_input(call)

@@ -1,7 +1,7 @@
 //! Operators that make a tensor from a description of it.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, OneHot, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FILL, Category::Transform, &["shape", "value"])
@@ -77,7 +77,7 @@ fn one_hot(call: &Call) -> Inferred {
             format_args!("the {}'s elements and 1", call.name(operand)),
         )?;
     }
-    let (depth, axis) = (call.size(1)?, call.node.int("axis"));
+    let (depth, axis) = (call.size(1)?, call.node.get(OneHot::AXIS));
     call.at_least(&depth, 0, "the depth")?;
     call.at_least(&axis.into(), -1, "the axis")?;
     let mut dims = call.shape(0)?.to_vec();
@@ -87,7 +87,7 @@ fn one_hot(call: &Call) -> Inferred {
 
 fn one_hot_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
     let (indices, sizes) = (call.ints(0).ok()?, movement::sizes_of(call, 0)?);
-    let axis = axis_in(call.node.int("axis"), shape.len()).ok()?;
+    let axis = axis_in(call.node.get(OneHot::AXIS), shape.len()).ok()?;
     movement::places(shape, |place| {
         let index =
             indices.get(movement::flat_index(&[&place[..axis], &place[axis + 1..]].concat(), &sizes)?)?;

@@ -1,8 +1,9 @@
 //! Operators that compute each element from the same place in their operands.
 
 use crate::ops::prelude::*;
+use crate::schema::Bucketize;
 use crate::schema::DType::{Bf16, Bool, Complex64, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
-use crate::schema::{DType, Op, Value};
+use crate::schema::{DType, Op};
 
 const BROADCAST: &str = "The operands' shapes, broadcast together.";
 
@@ -141,13 +142,8 @@ fn angle(call: &Call) -> Inferred {
 }
 
 fn bucketize(call: &Call) -> Inferred {
-    if let Some(Value::Floats(boundaries)) =
-        call.node.own_options().and_then(|options| options.get("boundaries"))
-    {
-        require(!boundaries.windows(2).any(|pair| pair[1] < pair[0]), || {
-            "the boundaries must be sorted".into()
-        })?;
-    }
+    let boundaries = call.node.get(Bucketize::BOUNDARIES);
+    require(!boundaries.windows(2).any(|pair| pair[1] < pair[0]), || "the boundaries must be sorted".into())?;
     like_input(call)
 }
 

@@ -1,7 +1,7 @@
 //! Operators that read or write elements at indices, or reverse their order.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Gather, Op, ReverseSequence};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::GATHER, Category::Transform, &["input", "indices"])
@@ -39,8 +39,8 @@ const GATHER_INDEX_TYPES: &[DType] = &[DType::I16, DType::I32, DType::I64];
 fn gather(call: &Call) -> Inferred {
     call.typed(1, GATHER_INDEX_TYPES)?;
     let (input, indices) = (call.shape(0)?, call.shape(1)?);
-    let axis = axis_in(call.node.int("axis"), input.len())?;
-    let (stated, most) = (call.node.int("batch_dims"), axis.min(indices.len()));
+    let axis = axis_in(call.node.get(Gather::AXIS), input.len())?;
+    let (stated, most) = (call.node.get(Gather::BATCH_DIMS), axis.min(indices.len()));
     let from_start = if stated < 0 { stated + indices.len() as i64 } else { stated };
     require((0..=most as i64).contains(&from_start), || {
         format!(
@@ -121,7 +121,8 @@ fn reverse(call: &Call) -> Inferred {
 fn reverse_sequence(call: &Call) -> Inferred {
     call.typed(1, INDEX_TYPES)?;
     let ([lengths], input) = (call.ranked(1)?, call.shape(0)?);
-    let (sequence, batch) = (call.node.int("seq_dim"), call.node.int("batch_dim"));
+    let (sequence, batch) =
+        (call.node.get(ReverseSequence::SEQ_DIM), call.node.get(ReverseSequence::BATCH_DIM));
     require(sequence >= 0 && batch >= 0 && sequence != batch, || {
         format!("seq_dim and batch_dim must differ and not be negative, but are {sequence} and {batch}")
     })?;

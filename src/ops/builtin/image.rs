@@ -1,7 +1,7 @@
 //! Operators that resize an image, or trade its height and width for channels or batch.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{Blockwise, DType, Op, Resize};
 
 const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
 
@@ -45,7 +45,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 
 fn resize_bilinear(call: &Call) -> Inferred {
     // The kernel checks this only if it can size the output beforehand.
-    let is_both = call.node.flag("align_corners") && call.node.flag("half_pixel_centers");
+    let is_both = call.node.get(Resize::ALIGN_CORNERS) && call.node.get(Resize::HALF_PIXEL_CENTERS);
     require(!(is_both && call.is_constant(1)), || {
         "align_corners and half_pixel_centers exclude each other".into()
     })?;
@@ -62,14 +62,16 @@ fn resize(call: &Call, least: i64) -> Inferred {
 }
 
 fn space_to_depth(call: &Call) -> Inferred {
-    let ([batch, height, width, channels], block) = (call.ranked(0)?, call.positive_option("block_size")?);
+    let ([batch, height, width, channels], block) =
+        (call.ranked(0)?, call.positive_option(Blockwise::BLOCK_SIZE)?);
     let rows = call.divide(&height, block, "the input's height")?;
     let columns = call.divide(&width, block, "the input's width")?;
     Ok(vec![batch, rows, columns, channels * block * block])
 }
 
 fn depth_to_space(call: &Call) -> Inferred {
-    let ([batch, height, width, channels], block) = (call.ranked(0)?, call.positive_option("block_size")?);
+    let ([batch, height, width, channels], block) =
+        (call.ranked(0)?, call.positive_option(Blockwise::BLOCK_SIZE)?);
     Ok(vec![
         batch,
         height * block,
@@ -111,7 +113,7 @@ fn blocked(call: &Call) -> Inferred<(Vec<Dim>, Vec<Dim>)> {
 }
 
 fn depth_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (block, channels) = (call.node.int("block_size"), *movement::sizes_of(call, 0)?.last()?);
+    let (block, channels) = (call.node.get(Blockwise::BLOCK_SIZE), *movement::sizes_of(call, 0)?.last()?);
     movement::from_operand(call, 0, shape, |place| {
         let &[batch, row, column, channel] = place.as_slice() else { return None };
         let cell = channel / channels;
@@ -126,7 +128,7 @@ fn depth_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
 }
 
 fn space_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (block, channels) = (call.node.int("block_size"), *shape.last()?);
+    let (block, channels) = (call.node.get(Blockwise::BLOCK_SIZE), *shape.last()?);
     movement::from_operand(call, 0, shape, |place| {
         let &[batch, row, column, channel] = place.as_slice() else { return None };
         let cell = row % block * block + column % block;

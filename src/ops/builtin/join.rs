@@ -1,7 +1,7 @@
 //! Operators that join tensors along an axis.
 
 use crate::ops::prelude::*;
-use crate::schema::Op;
+use crate::schema::{Concatenation, Op, Pack};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::CONCATENATION, Category::Transform, &["input"])
@@ -21,7 +21,7 @@ fn concatenate(call: &Call) -> Inferred {
     let shapes: Vec<_> = operands.map(|operand| if_known(call.shape(operand))).collect::<Inferred<_>>()?;
     let first = *shapes.iter().flatten().next().ok_or(Halt::Unknown)?;
     let mut dims = if first.is_empty() { scalar_as_vector(call)? } else { first.to_vec() };
-    let axis = axis_in(call.node.int("axis"), dims.len())?;
+    let axis = axis_in(call.node.get(Concatenation::AXIS), dims.len())?;
     for other in shapes.iter().flatten() {
         let misfit =
             || format!("{} and {} cannot be joined along axis {axis}", shape_text(first), shape_text(other));
@@ -40,18 +40,18 @@ fn scalar_as_vector(call: &Call) -> Inferred {
     let is_fed = |operand| {
         !call.is_constant(operand) && call.fact(operand).is_ok_and(|fact| fact.basis == Basis::Declared)
     };
-    require(call.node.int("axis") == 0 && !(0..call.operand_count()).any(is_fed), || {
+    require(call.node.get(Concatenation::AXIS) == 0 && !(0..call.operand_count()).any(is_fed), || {
         "scalars can be joined only if they are constant, along axis 0".into()
     })?;
     Ok(vec![1.into()])
 }
 
 fn pack(call: &Call) -> Inferred {
-    let (count, given) = (call.positive_option("values_count")?, call.operand_count());
+    let (count, given) = (call.positive_option(Pack::VALUES_COUNT)?, call.operand_count());
     require(count == given as i64, || format!("values_count is {count}, but it has {given} operands"))?;
     call.same_type(0..given)?;
     let mut dims = common_shape(call, 0..given)?;
-    dims.insert(axis_in(call.node.int("axis"), dims.len() + 1)?, count.into());
+    dims.insert(axis_in(call.node.get(Pack::AXIS), dims.len() + 1)?, count.into());
     Ok(dims)
 }
 

@@ -1,7 +1,7 @@
 //! Embeddings, hash tables, and the hashing of text.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Hashtable, Key, LSHProjection, LSHProjectionType, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::EMBEDDING_LOOKUP, Category::Layer, &["ids", "table"])
@@ -84,8 +84,8 @@ fn look_up(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
 }
 
 fn table(call: &Call) -> Inferred {
-    let option = |name| call.node.own_options().map_or(DType::F32, |options| options.dtype(name));
-    mapping(option("key_dtype"), option("value_dtype"))?;
+    let option = |key: Key<DType>| call.node.get(key).unwrap_or(DType::F32);
+    mapping(option(Hashtable::KEY_DTYPE), option(Hashtable::VALUE_DTYPE))?;
     Ok(vec![1.into()])
 }
 
@@ -128,9 +128,9 @@ fn project(call: &Call) -> Inferred {
             fits(call, 2, &input[..1])?;
         }
     }
-    match call.node.member("type") {
-        Some("SPARSE") => Ok(vec![functions]),
-        Some("DENSE") => Ok(vec![functions * bits]),
+    match call.node.get(LSHProjection::TYPE) {
+        Some(LSHProjectionType::SPARSE) => Ok(vec![functions]),
+        Some(LSHProjectionType::DENSE) => Ok(vec![functions * bits]),
         _ => Err(Halt::Invalid("type must be SPARSE or DENSE".into())),
     }
 }

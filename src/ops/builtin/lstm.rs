@@ -3,7 +3,7 @@
 use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, stateful};
 use crate::graph::Node;
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{AnyLSTM, DType, LSTM, LSTMKernelType, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::LSTM, Category::Layer, ONE_WAY)
@@ -71,7 +71,7 @@ const MATRICES: &[usize] = &[1, 2, 3, 4, 5, 6, 7, 8, 16];
 const FURTHER_MATRICES: &[usize] = &[18, 19, 20, 21, 22, 23, 24, 25, 33, 40, 41, 42, 43, 44, 45, 46, 47];
 
 fn is_basic(node: &Node) -> bool {
-    node.member("kernel_type") == Some("BASIC")
+    node.get(LSTM::KERNEL_TYPE) == Some(LSTMKernelType::BASIC)
 }
 
 fn step(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
@@ -117,8 +117,8 @@ impl Cell {
     fn width(&self, call: &Call, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
         let [weights, recurrent, peepholes, biases, projection] =
             [0, 4, 8, 11, 15].map(|at| self.weights + at);
-        for clip in ["cell_clip", "proj_clip"] {
-            let value = call.node.float(clip);
+        for clip in [AnyLSTM::CELL_CLIP, AnyLSTM::PROJ_CLIP] {
+            let value = call.node.get(clip);
             require(value >= 0.0, || format!("{clip} must not be negative, but is {value}"))?;
         }
         // A vector stands for a diagonal matrix, in this one kernel.

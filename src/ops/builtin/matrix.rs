@@ -1,7 +1,7 @@
 //! Matrix products and diagonals.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{BatchMatMul, DType, FullyConnected, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FULLY_CONNECTED, Category::Layer, &["input", "weights", "bias"])
@@ -29,7 +29,7 @@ fn fully_connected(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
     if call.has(2) && depth != 0 {
         units = call.equal(&units, &call.fact(2)?.element_count(), "the numbers of units and biases")?;
     }
-    let mut dims = if call.node.flag("keep_num_dims") {
+    let mut dims = if call.node.get(FullyConnected::KEEP_NUM_DIMS) {
         let input = call.rank_within(0, 1, usize::MAX)?;
         let (leading, last) = input.split_at(input.len() - 1);
         if depth != 0 {
@@ -42,7 +42,7 @@ fn fully_connected(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
     dims.push(units);
     let mut outputs = vec![dims];
     // Shuffled weights come with a workspace, which the kernel leaves as the file has it.
-    if call.node.int("weights_format") != 0 {
+    if call.node.is_set(FullyConnected::WEIGHTS_FORMAT) {
         outputs.push(call.stored_output(1).map(Fact::stored_dims).unwrap_or_default());
     }
     Ok(outputs)
@@ -68,17 +68,17 @@ fn batch_matmul(call: &Call) -> Inferred {
     let matrices = |operand, adjoint| -> Inferred<_> {
         let dims = call.rank_within(operand, 2, 5)?;
         let (batch, matrix) = dims.split_at(dims.len() - 2);
-        let first = usize::from(call.node.flag(adjoint));
+        let first = usize::from(call.node.get::<bool>(adjoint));
         Ok((batch, &matrix[first], &matrix[1 - first]))
     };
-    let (left_batch, rows, left_depth) = matrices(0, "adj_x")?;
-    let (right_batch, right_depth, columns) = matrices(1, "adj_y")?;
+    let (left_batch, rows, left_depth) = matrices(0, BatchMatMul::ADJ_X)?;
+    let (right_batch, right_depth, columns) = matrices(1, BatchMatMul::ADJ_Y)?;
     call.equal(left_depth, right_depth, "the left's columns and the right's rows")?;
     Ok([call.broadcast(left_batch, right_batch)?, vec![rows.clone(), columns.clone()]].concat())
 }
 
 fn batch_matmul_macs(sizes: &CostContext) -> Option<Dim> {
-    let depth = sizes.shape(0)?.iter().nth_back(sizes.node.flag("adj_x").into());
+    let depth = sizes.shape(0)?.iter().nth_back(sizes.node.get(BatchMatMul::ADJ_X).into());
     sizes.per_result(depth.cloned())
 }
 

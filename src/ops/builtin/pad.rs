@@ -1,7 +1,7 @@
 //! Operators that grow a tensor with margins, with gaps or with copies of itself.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, MirrorPad, MirrorPadMode, Op};
 
 const PADDED: &str = "The input's shape, with the paddings added before and after each axis.";
 
@@ -38,9 +38,9 @@ fn pad(call: &Call) -> Inferred {
 fn mirror_pad(call: &Call) -> Inferred {
     call.typed(1, INDEX_TYPES)?;
     // REFLECT does not repeat the edge, so it has one element less to copy.
-    let edge = match call.node.member("mode") {
-        Some("REFLECT") => 1,
-        Some("SYMMETRIC") => 0,
+    let edge = match call.node.get(MirrorPad::MODE) {
+        Some(MirrorPadMode::REFLECT) => 1,
+        Some(MirrorPadMode::SYMMETRIC) => 0,
         _ => return Err(Halt::Invalid("mode must be REFLECT or SYMMETRIC".into())),
     };
     padded(call, |axis, size, padding| {
@@ -50,7 +50,7 @@ fn mirror_pad(call: &Call) -> Inferred {
 
 fn mirrored_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
     let (sizes, paddings) = (movement::sizes_of(call, 0)?, call.ints(1).ok()?);
-    let edge = i64::from(call.node.member("mode") == Some("REFLECT"));
+    let edge = i64::from(call.node.get(MirrorPad::MODE) == Some(MirrorPadMode::REFLECT));
     movement::from_operand(call, 0, shape, |place| {
         for ((at, &size), before) in place.iter_mut().zip(&sizes).zip(paddings.iter().step_by(2)) {
             *at = match *at - before {

@@ -2,7 +2,7 @@
 
 use super::window::{Axis, HEIGHT, WIDTH};
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Key, Op, Pool2D};
 
 const POOL: OpDef = OpDef::new(Op::MAX_POOL_2D, Category::Pool, &["input"])
     .with_window()
@@ -25,13 +25,13 @@ pub const DEFINITIONS: &[OpDef] = &[
 fn pool(call: &Call) -> Inferred {
     let [batch, height, width, channels] = call.ranked(0)?;
     // The kernel sizes the width first, and from the first axis that fails it leaves zeros.
-    let columns = along(call, WIDTH, &width)?;
-    let rows = along(call, HEIGHT, &height)?.filter(|_| columns.is_some());
+    let columns = along(call, WIDTH, Pool2D::FILTER_WIDTH, &width)?;
+    let rows = along(call, HEIGHT, Pool2D::FILTER_HEIGHT, &height)?.filter(|_| columns.is_some());
     Ok(vec![batch, rows.unwrap_or(0.into()), columns.unwrap_or(0.into()), channels])
 }
 
-fn along(call: &Call, axis: Axis, size: &Dim) -> Inferred<Option<Dim>> {
-    let span: Dim = call.node.int(axis.filter).into();
+fn along(call: &Call, axis: Axis, filter: Key<i64>, size: &Dim) -> Inferred<Option<Dim>> {
+    let span: Dim = call.node.get(filter).into();
     if axis.is_overrun(call, size, &span)? || span.surely_below(1) {
         return Ok(None);
     }

@@ -2,7 +2,7 @@
 
 use super::lstm::all_or_none;
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{Bidirectional, DType, Op, SVDF, Sequence};
 
 pub const SEQUENCE: &str = "The input's batch and time, then the recurrent weights' width.";
 pub const TWO_WAYS: &str =
@@ -89,7 +89,7 @@ fn units(call: &Call, first: usize, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
 fn svdf(call: &Call) -> Inferred {
     let ([batch, depth], [filters, _], [_, memory]) =
         (leading_pair(call, 0)?, call.ranked(1)?, call.ranked(2)?);
-    let units = call.divide(&filters, call.positive_option("rank")?, "the number of filters")?;
+    let units = call.divide(&filters, call.positive_option(SVDF::RANK)?, "the number of filters")?;
     fits(call, 1, &[filters.clone(), depth])?;
     fits(call, 2, &[filters.clone(), memory.clone()])?;
     if call.has(3) {
@@ -107,12 +107,15 @@ pub fn leading_pair(call: &Call, operand: usize) -> Inferred<[Dim; 2]> {
 }
 
 pub fn batch_of<'a>(call: &Call, sequence: &'a [Dim; 3]) -> &'a Dim {
-    &sequence[usize::from(call.node.flag("time_major"))]
+    &sequence[usize::from(call.node.get(Sequence::TIME_MAJOR))]
 }
 
 pub fn both_ways(call: &Call, input: &[Dim; 3], forward: Dim, backward: Dim) -> Vec<Vec<Dim>> {
-    let widths =
-        if call.node.flag("merge_outputs") { vec![forward + backward] } else { vec![forward, backward] };
+    let widths = if call.node.get(Bidirectional::MERGE_OUTPUTS) {
+        vec![forward + backward]
+    } else {
+        vec![forward, backward]
+    };
     widths.into_iter().map(|width| [&input[..2], &[width]].concat()).collect()
 }
 

@@ -1,13 +1,13 @@
 //! Operators that collapse axes.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{ArgMinMax, DType, Op, Reducer};
 
 const REDUCER: OpDef = OpDef::new(Op::SUM, Category::Math, &["input", "axes"])
     .shape(reduce, "The input's shape without the axes, or with 1 in their place with keep_dims.");
 const POSITION: OpDef = OpDef::new(Op::ARG_MAX, Category::Math, &["input", "axis"])
     .shape(position, "The input's shape without the axis.")
-    .types(&[Type::Option("output_type")]);
+    .types(&[Type::Option(ArgMinMax::OUTPUT_TYPE)]);
 
 pub const DEFINITIONS: &[OpDef] = &[
     REDUCER.for_op(Op::MEAN),
@@ -35,7 +35,7 @@ fn reduce(call: &Call) -> Inferred {
     }
     let is_settled = axes.iter().any(|axes| axes.iter().all(|axis| axis.as_int().is_some()));
     let dims = input.iter().zip(is_reduced);
-    if call.node.flag("keep_dims") {
+    if call.node.get(Reducer::KEEP_DIMS) {
         let size = |(dim, is_reduced): (&Dim, bool)| match is_reduced || *dim == 1 {
             true => 1.into(),
             false if is_settled => dim.clone(),
@@ -58,7 +58,7 @@ fn reduce(call: &Call) -> Inferred {
 
 fn position(call: &Call) -> Inferred {
     call.typed(1, INDEX_TYPES)?;
-    index_option(call, "output_type")?;
+    index_option(call, ArgMinMax::OUTPUT_TYPE)?;
     let mut dims = call.rank_within(0, 1, usize::MAX)?.to_vec();
     let Some(axis) = call.size(1)?.as_int() else { return Ok(without_some_axis(call, &dims)) };
     let searched = dims.remove(axis_in(axis, dims.len())?);

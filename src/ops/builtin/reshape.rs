@@ -1,7 +1,7 @@
 //! Operators that read the shape, or arrange the same elements in another one.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Op, Reshape, Shape, Squeeze};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::RESHAPE, Category::Shape, &["input", "shape"])
@@ -22,7 +22,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .moves(movement::transpose),
     OpDef::new(Op::SHAPE, Category::Shape, &["input"])
         .shape(|call| Ok(vec![rank(call)?]), "One element for each axis of the input.")
-        .types(&[Type::Option("out_type")])
+        .types(&[Type::Option(Shape::OUT_TYPE)])
         .values(|call, _| Some(call.shape(0).ok()?.iter().cloned().map(Element::Int).collect())),
     OpDef::new(Op::RANK, Category::Shape, &["input"])
         .shape(|call| call.fact(0).map(|_| Vec::new()), "A scalar.")
@@ -68,7 +68,7 @@ fn requested_shape(call: &Call) -> Inferred {
     if call.has(1) && call.dtype(1)? == DType::I32 && call.shape(1)?.len() == 1 {
         return call.sizes(1);
     }
-    match call.node.ints("new_shape") {
+    match call.node.get(Reshape::NEW_SHAPE) {
         [0] => Ok(Vec::new()),
         sizes => Ok(sizes.iter().map(|&size| size.into()).collect()),
     }
@@ -89,7 +89,7 @@ fn expand_dims(call: &Call) -> Inferred {
 
 fn squeeze(call: &Call) -> Inferred {
     let input = call.rank_within(0, 0, 8)?;
-    let listed = call.node.ints("squeeze_dims");
+    let listed = call.node.get(Squeeze::SQUEEZE_DIMS);
     if listed.is_empty() {
         if input.iter().any(|dim| *dim != 1 && !dim.surely_differs(1)) {
             call.node.input(0).into_iter().for_each(|id| call.note_unknown(UnknownCause::ShapeOf(id)));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Op, Unique};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::TOPK_V2, Category::Transform, &["input", "k"])
@@ -11,7 +11,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .types(&[Type::Like(0), Type::By(top_k_index_type)]),
     OpDef::new(Op::UNIQUE, Category::Transform, &["input"])
         .shapes(unique, "One element for each distinct value, and an index for each element of the input.")
-        .types(&[Type::Like(0), Type::Option("idx_out_type")]),
+        .types(&[Type::Like(0), Type::Option(Unique::IDX_OUT_TYPE)]),
     OpDef::new(Op::WHERE, Category::Transform, &["condition"])
         .shape(positions, "A row for each true element, and a column for each axis of the condition.")
         .types(&[Type::Is(DType::I64)])
@@ -53,7 +53,7 @@ fn top_k_index_type(call: &Call) -> DType {
 }
 
 fn unique(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    index_option(call, "idx_out_type")?;
+    index_option(call, Unique::IDX_OUT_TYPE)?;
     let [length] = call.ranked(0)?;
     let distinct = match numbers(call, 0) {
         Some(numbers) => Dim::Int(numbers.into_iter().collect::<HashSet<_>>().len() as i64),

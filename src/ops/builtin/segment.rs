@@ -1,7 +1,7 @@
 //! Operators that fold rows into segments, or each element into those after it.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{Cumsum, DType, Op};
 
 const UNSORTED: OpDef =
     OpDef::new(Op::UNSORTED_SEGMENT_SUM, Category::Math, &["input", "segment ids", "segments"])
@@ -92,7 +92,7 @@ fn cumulative(call: &Call) -> Inferred {
 fn running_sums(call: &Call, shape: &[i64]) -> Option<Vec<Element>> {
     let (elements, axis) =
         (call.known_elements(0)?, axis_in(call.size(1).ok()?.as_int()?, shape.len()).ok()?);
-    let (own, is_reversed) = (i64::from(!call.node.flag("exclusive")), call.node.flag("reverse"));
+    let (own, is_reversed) = (i64::from(!call.node.get(Cumsum::EXCLUSIVE)), call.node.get(Cumsum::REVERSE));
     let position = |steps: i64| if is_reversed { shape[axis] - 1 - steps } else { steps };
     movement::places(shape, |place| {
         let mut source = place.to_vec();

@@ -1,7 +1,7 @@
 //! Operators that cut a box out of a tensor, or write one into it.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Key, Op, StridedSlice};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::SLICE, Category::Transform, &["input", "begin", "size"])
@@ -80,16 +80,22 @@ fn strided_slice(call: &Call) -> Inferred {
         let size = if cut == Cut::NewAxis { Dim::Int(1) } else { axes.next().cloned().into() };
         let stride = if let Cut::Entry(index) = cut { entry(&strides, index) } else { 1.into() };
         require(stride != 0, || "a stride must not be 0".into())?;
-        if matches!(cut, Cut::Entry(index) if is_masked(call, "shrink_axis_mask", index)) {
+        if matches!(cut, Cut::Entry(index) if is_masked(call, StridedSlice::SHRINK_AXIS_MASK, index)) {
             continue;
         }
         require(stride != i64::from(i32::MIN), || format!("a stride must not be {stride}"))?;
         let count = match cut {
             // The kernel then goes by the place in the output, and heeds neither the masks nor the input.
-            _ if call.node.flag("offset") => offset_steps(entry(&ends, place), &stride),
+            _ if call.node.get(StridedSlice::OFFSET) => offset_steps(entry(&ends, place), &stride),
             Cut::Entry(index) => {
                 let bound = |mask, values| (!is_masked(call, mask, index)).then(|| entry(values, index));
-                steps(&size, bound("begin_mask", &begins), bound("end_mask", &ends), &stride, input)
+                steps(
+                    &size,
+                    bound(StridedSlice::BEGIN_MASK, &begins),
+                    bound(StridedSlice::END_MASK, &ends),
+                    &stride,
+                    input,
+                )
             }
             _ => Some(size),
         };
@@ -99,7 +105,7 @@ fn strided_slice(call: &Call) -> Inferred {
 }
 
 fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let sizes = movement::sizes_of(call, 0).filter(|_| !call.node.flag("offset"))?;
+    let sizes = movement::sizes_of(call, 0).filter(|_| !call.node.get(StridedSlice::OFFSET))?;
     let (begins, strides) = (call.ints(1).ok()?, call.ints(3).ok()?);
     // For each axis of the input: where it starts, its stride, and the axis of the output that it becomes.
     let (mut walks, mut output_axes) = (Vec::new(), 0..);
@@ -111,7 +117,7 @@ fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
         };
         let (size, begin, stride) = (*sizes.get(walks.len())?, begins[index], *strides.get(index)?);
         let (first, last) = if stride > 0 { (0, size) } else { (-1, size - 1) };
-        let start = match is_masked(call, "begin_mask", index) {
+        let start = match is_masked(call, StridedSlice::BEGIN_MASK, index) {
             true => {
                 if stride > 0 {
                     first
@@ -121,7 +127,8 @@ fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
             }
             false => (if begin < 0 { begin + size } else { begin }).clamp(first, last),
         };
-        let axis = if is_masked(call, "shrink_axis_mask", index) { None } else { output_axes.next() };
+        let axis =
+            if is_masked(call, StridedSlice::SHRINK_AXIS_MASK, index) { None } else { output_axes.next() };
         walks.push((start, stride, axis));
     }
     movement::from_operand(call, 0, shape, |place| {
@@ -136,20 +143,19 @@ fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
 /// The axis of a STRIDED_SLICE's output that an axis of its input becomes: `Some(None)` if it is dropped.
 pub fn strided_axis(call: &Call, axis: usize) -> Option<Option<usize>> {
     let cuts = cuts(call, call.shape(0).ok()?.len(), call.sizes(1).ok()?.len()).ok()?;
-    let is_kept =
-        |cut: &Cut| !matches!(*cut, Cut::Entry(index) if is_masked(call, "shrink_axis_mask", index));
+    let is_kept = |cut: &Cut| !matches!(*cut, Cut::Entry(index) if is_masked(call, StridedSlice::SHRINK_AXIS_MASK, index));
     let (place, cut) = cuts.iter().enumerate().filter(|(_, cut)| **cut != Cut::NewAxis).nth(axis)?;
     Some(is_kept(cut).then(|| cuts[..place].iter().filter(|cut| is_kept(cut)).count()))
 }
 
-fn is_masked(call: &Call, mask: &str, index: usize) -> bool {
-    index < 32 && call.node.int(mask) >> index & 1 == 1
+fn is_masked(call: &Call, mask: Key<i64>, index: usize) -> bool {
+    index < 32 && call.node.get(mask) >> index & 1 == 1
 }
 
 /// Spells out the ellipsis and the axes that have no entry.
 fn cuts(call: &Call, rank: usize, listed: usize) -> Inferred<Vec<Cut>> {
-    let is_ellipsis = |index| is_masked(call, "ellipsis_mask", index);
-    let is_new = |index| !is_ellipsis(index) && is_masked(call, "new_axis_mask", index);
+    let is_ellipsis = |index| is_masked(call, StridedSlice::ELLIPSIS_MASK, index);
+    let is_new = |index| !is_ellipsis(index) && is_masked(call, StridedSlice::NEW_AXIS_MASK, index);
     let places = rank + (0..listed).filter(|&index| is_new(index)).count();
     // No converter writes such masks, and the kernel reads outside its arrays for some.
     if (0..places).filter(|&index| is_ellipsis(index)).count() > 1 || (listed..places).any(is_new) {

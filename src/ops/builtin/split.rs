@@ -2,7 +2,7 @@
 
 use crate::graph::HIGHEST_RANK;
 use crate::ops::prelude::*;
-use crate::schema::Op;
+use crate::schema::{AnySplit, Key, Op, Unpack};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::SPLIT, Category::Transform, &["axis", "input"])
@@ -24,7 +24,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 fn split(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    let count = parts(call, "num_splits")?;
+    let count = parts(call, AnySplit::NUM_SPLITS)?;
     let mut dims = call.rank_within(1, 1, HIGHEST_RANK)?.to_vec();
     match split_axis(call, 0, dims.len())? {
         Some(axis) => {
@@ -37,7 +37,7 @@ fn split(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
 }
 
 fn split_by_sizes(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    let count = parts(call, "num_splits")?;
+    let count = parts(call, AnySplit::NUM_SPLITS)?;
     call.typed(1, INDEX_TYPES)?;
     call.ranked::<1>(1)?;
     let input = call.rank_within(0, 1, HIGHEST_RANK)?;
@@ -62,10 +62,10 @@ fn split_by_sizes(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
 }
 
 fn unpack(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    let count = parts(call, "num")?;
+    let count = parts(call, Unpack::NUM)?;
     let mut dims = call.rank_within(0, 1, HIGHEST_RANK)?.to_vec();
     call.at_least(&call.fact(0)?.element_count(), 1, "the number of the input's elements")?;
-    let axis = axis_in(call.node.int("axis"), dims.len())?;
+    let axis = axis_in(call.node.get(Unpack::AXIS), dims.len())?;
     call.equal(
         &dims.remove(axis),
         &Dim::Int(count as i64),
@@ -75,7 +75,7 @@ fn unpack(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
 }
 
 /// The number of outputs, which the option must repeat.
-fn parts(call: &Call, option: &str) -> Inferred<usize> {
+fn parts(call: &Call, option: Key<i64>) -> Inferred<usize> {
     let (stated, count) = (call.positive_option(option)?, call.output_count());
     require(stated == count as i64, || format!("{option} is {stated}, but it has {count} outputs"))?;
     Ok(count)

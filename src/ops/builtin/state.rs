@@ -3,7 +3,7 @@
 use crate::graph::Node;
 use crate::ops::prelude::*;
 use crate::schema::Text;
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Op, VarHandle};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::VAR_HANDLE, Category::Control, &[])
@@ -51,8 +51,7 @@ fn assign(call: &Call) -> Inferred<Vec<Fact>> {
 }
 
 fn name_of(handle: &Node) -> [Text; 2] {
-    ["container", "shared_name"]
-        .map(|field| handle.own_options().map(|options| options.text(field)).unwrap_or_default())
+    [handle.get(VarHandle::CONTAINER), handle.get(VarHandle::SHARED_NAME)]
 }
 
 #[cfg(test)]

@@ -1,33 +1,21 @@
 //! How often a window fits along an axis, for convolutions and pools.
 
 use crate::ops::prelude::*;
+use crate::schema::{Conv3D, Dilated, Key, Padding, Strided};
 
-/// One spatial axis, with the names of its options.
+/// One spatial axis, with its options.
 pub struct Axis {
     pub size: &'static str,
-    pub stride: &'static str,
-    pub dilation: &'static str,
-    pub filter: &'static str,
+    pub stride: Key<i64>,
+    pub dilation: Key<i64>,
 }
 
-pub const DEPTH: Axis = Axis {
-    size: "the input's depth",
-    stride: "stride_d",
-    dilation: "dilation_d_factor",
-    filter: "filter_depth",
-};
-pub const HEIGHT: Axis = Axis {
-    size: "the input's height",
-    stride: "stride_h",
-    dilation: "dilation_h_factor",
-    filter: "filter_height",
-};
-pub const WIDTH: Axis = Axis {
-    size: "the input's width",
-    stride: "stride_w",
-    dilation: "dilation_w_factor",
-    filter: "filter_width",
-};
+pub const DEPTH: Axis =
+    Axis { size: "the input's depth", stride: Conv3D::STRIDE_D, dilation: Conv3D::DILATION_D_FACTOR };
+pub const HEIGHT: Axis =
+    Axis { size: "the input's height", stride: Strided::STRIDE_H, dilation: Dilated::DILATION_H_FACTOR };
+pub const WIDTH: Axis =
+    Axis { size: "the input's width", stride: Strided::STRIDE_W, dilation: Dilated::DILATION_W_FACTOR };
 
 impl Axis {
     /// Whether the count of positions comes out negative. The kernel rounds it towards zero, so a window
@@ -53,11 +41,12 @@ impl Axis {
 
 /// Whether the padding is SAME rather than VALID.
 fn is_padded(call: &Call) -> Inferred<bool> {
-    match call.node.member("padding") {
-        Some("SAME") => Ok(true),
-        Some("VALID") => Ok(false),
-        _ => {
-            Err(Halt::Invalid(format!("padding must be SAME or VALID, but is {}", call.node.int("padding"))))
-        }
+    match call.node.get(Strided::PADDING) {
+        Some(Padding::SAME) => Ok(true),
+        Some(Padding::VALID) => Ok(false),
+        other => Err(Halt::Invalid(format!(
+            "padding must be SAME or VALID, but is {}",
+            other.map_or(0, |padding| padding.0)
+        ))),
     }
 }

@@ -3,7 +3,7 @@
 use super::options::{axes, axis, counted, without};
 use super::window::positions;
 use crate::ops::prelude::*;
-use crate::schema::Op;
+use crate::schema::{Key, Op, StablehloConvolution as Conv, StablehloDotGeneral as Dot};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_DOT_GENERAL, Category::Layer, &["a", "b"])
@@ -20,11 +20,11 @@ pub const DEFINITIONS: &[OpDef] = &[
 
 fn dot(call: &Call) -> Inferred {
     let (a, b) = (call.shape(0)?, call.shape(1)?);
-    let batch_rank = call.node.ints("lhs_batching_dimensions").len();
-    counted(call, "rhs_batching_dimensions", batch_rank)?;
-    counted(call, "rhs_contracting_dimensions", call.node.ints("lhs_contracting_dimensions").len())?;
-    let of_a = axes(call, &["lhs_batching_dimensions", "lhs_contracting_dimensions"], a.len())?;
-    let of_b = axes(call, &["rhs_batching_dimensions", "rhs_contracting_dimensions"], b.len())?;
+    let batch_rank = call.node.get(Dot::LHS_BATCHING_DIMENSIONS).len();
+    counted(call, Dot::RHS_BATCHING_DIMENSIONS, batch_rank)?;
+    counted(call, Dot::RHS_CONTRACTING_DIMENSIONS, call.node.get(Dot::LHS_CONTRACTING_DIMENSIONS).len())?;
+    let of_a = axes(call, &[Dot::LHS_BATCHING_DIMENSIONS, Dot::LHS_CONTRACTING_DIMENSIONS], a.len())?;
+    let of_b = axes(call, &[Dot::RHS_BATCHING_DIMENSIONS, Dot::RHS_CONTRACTING_DIMENSIONS], b.len())?;
     let paired = |(&i, &j): (&usize, &usize)| {
         call.equal(&a[i], &b[j], format_args!("axis {i} of a and axis {j} of b"))
     };
@@ -36,27 +36,33 @@ fn convolution(call: &Call) -> Inferred {
     let input = call.rank_within(0, 2, usize::MAX)?;
     let rank = input.len();
     let filter = call.rank_within(1, rank, rank)?;
-    let arranged = |dims: &[Dim], names| -> Inferred {
-        Ok(layout(call, names, rank)?.into_iter().map(|axis| dims[axis].clone()).collect())
+    let arranged = |dims: &[Dim], keys| -> Inferred {
+        Ok(layout(call, keys, rank)?.into_iter().map(|axis| dims[axis].clone()).collect())
     };
-    let input =
-        arranged(input, ["input_batch_dimension", "input_feature_dimension", "input_spatial_dimensions"])?;
+    let input = arranged(
+        input,
+        (Conv::INPUT_BATCH_DIMENSION, Conv::INPUT_FEATURE_DIMENSION, Conv::INPUT_SPATIAL_DIMENSIONS),
+    )?;
     let filter = arranged(
         filter,
-        ["kernel_input_feature_dimension", "kernel_output_feature_dimension", "kernel_spatial_dimensions"],
+        (
+            Conv::KERNEL_INPUT_FEATURE_DIMENSION,
+            Conv::KERNEL_OUTPUT_FEATURE_DIMENSION,
+            Conv::KERNEL_SPATIAL_DIMENSIONS,
+        ),
     )?;
     let output = layout(
         call,
-        ["output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"],
+        (Conv::OUTPUT_BATCH_DIMENSION, Conv::OUTPUT_FEATURE_DIMENSION, Conv::OUTPUT_SPATIAL_DIMENSIONS),
         rank,
     )?;
 
-    let feature_groups = call.positive_option("feature_group_count")?;
-    let batch_groups = call.positive_option("batch_group_count")?;
+    let feature_groups = call.positive_option(Conv::FEATURE_GROUP_COUNT)?;
+    let batch_groups = call.positive_option(Conv::BATCH_GROUP_COUNT)?;
     call.equal(&input[1], &(&filter[0] * feature_groups), "the input's features and those of all groups")?;
     call.divide(&filter[1], feature_groups.max(batch_groups), "the filter's output features")?;
     let leading = [call.divide(&input[0], batch_groups, "the batch")?, filter[1].clone()];
-    let spatial = positions(call, &input[2..], &filter[2..], ["lhs_dilation", "rhs_dilation"])?;
+    let spatial = positions(call, &input[2..], &filter[2..], [Conv::LHS_DILATION, Conv::RHS_DILATION])?;
 
     let mut dims = vec![Dim::Unknown; rank];
     output.into_iter().zip(leading.into_iter().chain(spatial)).for_each(|(axis, size)| dims[axis] = size);
@@ -64,24 +70,28 @@ fn convolution(call: &Call) -> Inferred {
 }
 
 fn dot_macs(sizes: &CostContext) -> Option<Dim> {
-    let (a, summed) = (sizes.shape(0)?, sizes.node.ints("lhs_contracting_dimensions"));
+    let (a, summed) = (sizes.shape(0)?, sizes.node.get(Dot::LHS_CONTRACTING_DIMENSIONS));
     sizes.per_result(
         summed.iter().try_fold(Dim::Int(1), |terms, &axis| Some(terms * a.get(usize::try_from(axis).ok()?)?)),
     )
 }
 
 fn convolution_macs(sizes: &CostContext) -> Option<Dim> {
-    let features = usize::try_from(sizes.node.int("kernel_output_feature_dimension")).ok()?;
+    let features = usize::try_from(sizes.node.get(Conv::KERNEL_OUTPUT_FEATURE_DIMENSION)).ok()?;
     sizes.per_result(Some(without(sizes.shape(1)?, &[features]).iter().product()))
 }
 
 /// Every axis once: the two that the first options name, then the spatial ones.
-fn layout(call: &Call, [first, second, spatial]: [&str; 3], rank: usize) -> Inferred<Vec<usize>> {
+fn layout(
+    call: &Call,
+    (first, second, spatial): (Key<i64>, Key<i64>, Key<[i64]>),
+    rank: usize,
+) -> Inferred<Vec<usize>> {
     counted(call, spatial, rank - 2)?;
     let mut order = axes(call, &[spatial], rank)?;
-    for name in [second, first] {
-        let axis = axis(call, name, rank)?;
-        require(!order.contains(&axis), || format!("{name} repeats axis {axis}"))?;
+    for key in [second, first] {
+        let axis = axis(call, key, rank)?;
+        require(!order.contains(&axis), || format!("{key} repeats axis {axis}"))?;
         order.insert(0, axis);
     }
     Ok(order)

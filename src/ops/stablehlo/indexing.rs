@@ -4,7 +4,7 @@ use super::layout::slice_sizes;
 use super::options::{axes, axis, counted, without};
 use super::regions::{combine, half_of};
 use crate::ops::prelude::*;
-use crate::schema::Op;
+use crate::schema::{Key, Op, StablehloGather, StablehloIndexing, StablehloScatter};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_GATHER, Category::Transform, &["input", "indices"])
@@ -15,10 +15,10 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 /// The axes of the indices, but for the one along which an index runs. `map` says what that indexes.
-fn batch(call: &Call, operand: usize, map: &str) -> Inferred {
+fn batch(call: &Call, operand: usize, map: Key<[i64]>) -> Inferred {
     let indices = call.shape(operand)?;
-    let along = axis(call, "index_vector_dim", indices.len() + 1)?;
-    let mapped = Dim::Int(call.node.ints(map).len() as i64);
+    let along = axis(call, StablehloIndexing::INDEX_VECTOR_DIM, indices.len() + 1)?;
+    let mapped = Dim::Int(call.node.get(map).len() as i64);
     call.equal(
         indices.get(along).unwrap_or(&1.into()),
         &mapped,
@@ -29,11 +29,11 @@ fn batch(call: &Call, operand: usize, map: &str) -> Inferred {
 
 fn gather(call: &Call) -> Inferred {
     let sizes = slice_sizes(call)?;
-    axes(call, &["start_index_map"], sizes.len())?;
-    let slice = without(&sizes, &axes(call, &["collapsed_slice_dims"], sizes.len())?);
-    let mut dims = batch(call, 1, "start_index_map")?;
-    counted(call, "offset_dims", slice.len())?;
-    let mut offsets = axes(call, &["offset_dims"], dims.len() + slice.len())?;
+    axes(call, &[StablehloGather::START_INDEX_MAP], sizes.len())?;
+    let slice = without(&sizes, &axes(call, &[StablehloGather::COLLAPSED_SLICE_DIMS], sizes.len())?);
+    let mut dims = batch(call, 1, StablehloGather::START_INDEX_MAP)?;
+    counted(call, StablehloGather::OFFSET_DIMS, slice.len())?;
+    let mut offsets = axes(call, &[StablehloGather::OFFSET_DIMS], dims.len() + slice.len())?;
     offsets.sort_unstable();
     offsets.into_iter().zip(slice).for_each(|(axis, size)| dims.insert(axis, size));
     Ok(dims)
@@ -44,12 +44,12 @@ fn scatter(call: &Call) -> Inferred<Vec<Fact>> {
     let count = half_of(call.operand_count().saturating_sub(1))?;
     let input = if_known(common_shape(call, 0..count))?;
     if let Some(updates) = if_known(common_shape(call, count + 1..call.operand_count()))? {
-        let window = axes(call, &["update_window_dims"], updates.len())?;
-        if let Some(batch) = if_known(batch(call, count, "scatter_dims_to_operand_dims"))? {
+        let window = axes(call, &[StablehloScatter::UPDATE_WINDOW_DIMS], updates.len())?;
+        if let Some(batch) = if_known(batch(call, count, StablehloScatter::SCATTER_DIMS_TO_OPERAND_DIMS))? {
             call.equal_shapes(&without(&updates, &window), &batch, "the batches of updates and indices")?;
         }
     }
-    combine(call, "update_computation_subgraph_index", count, input)
+    combine(call, StablehloScatter::UPDATE_COMPUTATION_SUBGRAPH_INDEX, count, input)
 }
 
 #[cfg(test)]

@@ -3,7 +3,10 @@
 use super::options::{axes, axis, counted, steps};
 use super::window::spread;
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{
+    DType, Op, StablehloBroadcastInDim, StablehloConcatenate, StablehloIota, StablehloPad, StablehloSlice,
+    StablehloSlicing, StablehloTranspose,
+};
 
 const STATED: &str = "Only the file can know: the output's stored shape is the operator's instruction.";
 
@@ -57,8 +60,10 @@ fn reshape(call: &Call) -> Inferred {
 fn broadcast(call: &Call) -> Inferred {
     stated(call, |output| {
         let input = call.shape(0)?;
-        counted(call, "broadcast_dimensions", input.len())?;
-        for (size, axis) in input.iter().zip(axes(call, &["broadcast_dimensions"], output.len())?) {
+        counted(call, StablehloBroadcastInDim::BROADCAST_DIMENSIONS, input.len())?;
+        for (size, axis) in
+            input.iter().zip(axes(call, &[StablehloBroadcastInDim::BROADCAST_DIMENSIONS], output.len())?)
+        {
             if size.surely_differs(1) {
                 call.equal(size, &output[axis], format_args!("the input's and the output's axis {axis}"))?;
             }
@@ -68,7 +73,7 @@ fn broadcast(call: &Call) -> Inferred {
 }
 
 fn iota(call: &Call) -> Inferred {
-    stated(call, |output| axis(call, "iota_dimension", output.len()).map(drop))
+    stated(call, |output| axis(call, StablehloIota::IOTA_DIMENSION, output.len()).map(drop))
 }
 
 fn random_bits(call: &Call) -> Inferred {
@@ -78,16 +83,19 @@ fn random_bits(call: &Call) -> Inferred {
 }
 
 fn transpose(call: &Call) -> Inferred {
-    let unknown = vec![Dim::Unknown; call.node.ints("permutation").len()];
+    let unknown = vec![Dim::Unknown; call.node.get(StablehloTranspose::PERMUTATION).len()];
     let input = if_known(call.shape(0))?.unwrap_or(&unknown);
-    counted(call, "permutation", input.len())?;
-    Ok(axes(call, &["permutation"], input.len())?.into_iter().map(|axis| input[axis].clone()).collect())
+    counted(call, StablehloTranspose::PERMUTATION, input.len())?;
+    Ok(axes(call, &[StablehloTranspose::PERMUTATION], input.len())?
+        .into_iter()
+        .map(|axis| input[axis].clone())
+        .collect())
 }
 
 fn concatenate(call: &Call) -> Inferred {
     call.same_type(0..call.operand_count())?;
     let mut dims = call.shape(0)?.to_vec();
-    let (rank, along) = (dims.len(), axis(call, "dimension", dims.len())?);
+    let (rank, along) = (dims.len(), axis(call, StablehloConcatenate::DIMENSION, dims.len())?);
     for operand in 1..call.operand_count() {
         for (axis, size) in call.rank_within(operand, rank, rank)?.iter().enumerate() {
             dims[axis] = match axis == along {
@@ -101,9 +109,9 @@ fn concatenate(call: &Call) -> Inferred {
 
 fn slice(call: &Call) -> Inferred {
     let input = call.shape(0)?;
-    let starts = counted(call, "start_indices", input.len())?;
-    let limits = counted(call, "limit_indices", input.len())?;
-    let strides = steps(call, "strides", input.len())?;
+    let starts = counted(call, StablehloSlice::START_INDICES, input.len())?;
+    let limits = counted(call, StablehloSlice::LIMIT_INDICES, input.len())?;
+    let strides = steps(call, StablehloSlice::STRIDES, input.len())?;
     let along = |axis: usize| {
         let (start, limit) = (starts[axis], limits[axis]);
         require((0..=limit).contains(&start), || {
@@ -117,9 +125,10 @@ fn slice(call: &Call) -> Inferred {
 
 /// The option `slice_sizes`, which must fit in the first operand.
 pub(super) fn slice_sizes(call: &Call) -> Inferred {
-    let sizes: Vec<_> = call.node.ints("slice_sizes").iter().map(|&size| Dim::Int(size)).collect();
+    let sizes: Vec<_> =
+        call.node.get(StablehloSlicing::SLICE_SIZES).iter().map(|&size| Dim::Int(size)).collect();
     if let Some(input) = if_known(call.shape(0))? {
-        counted(call, "slice_sizes", input.len())?;
+        counted(call, StablehloSlicing::SLICE_SIZES, input.len())?;
         require_fit(call, &sizes, input)?;
     }
     Ok(sizes)
@@ -157,9 +166,9 @@ fn pad(call: &Call) -> Inferred {
     call.same_type(0..2)?;
     call.equal(&call.fact(1)?.element_count(), &1.into(), "the value's elements and 1")?;
     let input = call.shape(0)?;
-    let amounts = |name| counted(call, name, input.len());
-    let (low, high) = (amounts("edge_padding_low")?, amounts("edge_padding_high")?);
-    let gaps = amounts("interior_padding")?;
+    let amounts = |key| counted(call, key, input.len());
+    let (low, high) = (amounts(StablehloPad::EDGE_PADDING_LOW)?, amounts(StablehloPad::EDGE_PADDING_HIGH)?);
+    let gaps = amounts(StablehloPad::INTERIOR_PADDING)?;
     require(gaps.iter().all(|&gap| gap >= 0), || format!("interior_padding is negative in {gaps:?}"))?;
     let dims: Vec<_> =
         (0..input.len()).map(|axis| spread(&input[axis], gaps[axis]) + low[axis] + high[axis]).collect();

@@ -4,7 +4,10 @@ use super::options::{axes, counted, steps, without};
 use super::window::positions;
 use crate::ops::builtin::control::{one_of, repeat};
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+use crate::schema::{
+    DType, Key, Op, StableHLOComposite, StablehloCase, StablehloReduce, StablehloReduceWindow, StablehloSort,
+    WithBody,
+};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_COMPOSITE, Category::Control, &["input"])
@@ -22,24 +25,31 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 fn composite(call: &Call) -> Inferred<Vec<Fact>> {
-    call.run_subgraph(call.node.int("decomposition_subgraph_index"), call.arguments(0)?)
+    call.run_subgraph(call.node.get(StableHLOComposite::DECOMPOSITION_SUBGRAPH_INDEX), call.arguments(0)?)
 }
 
 fn case(call: &Call) -> Inferred<Vec<Fact>> {
     call.typed(0, &[DType::I32])?;
-    one_of(call, call.node.ints("branch_subgraph_indices"))
+    one_of(call, call.node.get(StablehloCase::BRANCH_SUBGRAPH_INDICES))
 }
 
 fn reduce(call: &Call) -> Inferred<Vec<Fact>> {
-    fold(call, |input| Ok(without(input, &axes(call, &["dimensions"], input.len())?)))
+    fold(call, |input| Ok(without(input, &axes(call, &[StablehloReduce::DIMENSIONS], input.len())?)))
 }
 
 fn reduce_window(call: &Call) -> Inferred<Vec<Fact>> {
     fold(call, |input| {
-        counted(call, "window_dimensions", input.len())?;
-        let window: Vec<_> =
-            steps(call, "window_dimensions", input.len())?.into_iter().map(Dim::Int).collect();
-        positions(call, input, &window, ["base_dilations", "window_dilations"])
+        counted(call, StablehloReduceWindow::WINDOW_DIMENSIONS, input.len())?;
+        let window: Vec<_> = steps(call, StablehloReduceWindow::WINDOW_DIMENSIONS, input.len())?
+            .into_iter()
+            .map(Dim::Int)
+            .collect();
+        positions(
+            call,
+            input,
+            &window,
+            [StablehloReduceWindow::BASE_DILATIONS, StablehloReduceWindow::WINDOW_DILATIONS],
+        )
     })
 }
 
@@ -47,7 +57,7 @@ fn reduce_window(call: &Call) -> Inferred<Vec<Fact>> {
 fn fold(call: &Call, shape: impl FnOnce(&[Dim]) -> Inferred) -> Inferred<Vec<Fact>> {
     let count = half_of(call.operand_count())?;
     let dims = if_known(common_shape(call, 0..count).and_then(|input| shape(&input)))?;
-    combine(call, "body_subgraph_index", count, dims)
+    combine(call, WithBody::BODY_SUBGRAPH_INDEX, count, dims)
 }
 
 pub(super) fn half_of(operands: usize) -> Inferred<usize> {
@@ -58,21 +68,21 @@ pub(super) fn half_of(operands: usize) -> Inferred<usize> {
 /// An output for each of the first `count` operands, whose elements the subgraph combines two at a time.
 pub(super) fn combine(
     call: &Call,
-    subgraph: &str,
+    subgraph: Key<i64>,
     count: usize,
     dims: Option<Vec<Dim>>,
 ) -> Inferred<Vec<Fact>> {
     let elements = scalars(call, (0..count).chain(0..count))?;
-    let results = if_known(call.run_subgraph(call.node.int(subgraph), elements.clone()))?.unwrap_or_default();
+    let results = if_known(call.run_subgraph(call.node.get(subgraph), elements.clone()))?.unwrap_or_default();
     Ok((0..count).map(|at| shaped(results.get(at).unwrap_or(&elements[at]).dtype, dims.as_deref())).collect())
 }
 
 fn sort(call: &Call) -> Inferred<Vec<Fact>> {
     let inputs = 0..call.operand_count();
     let dims = if_known(common_shape(call, inputs.clone()))?;
-    dims.as_ref().map(|dims| axis_in(call.node.int("dimension"), dims.len())).transpose()?;
+    dims.as_ref().map(|dims| axis_in(call.node.get(StablehloSort::DIMENSION), dims.len())).transpose()?;
     let pairs = scalars(call, inputs.clone().flat_map(|operand| [operand; 2]))?;
-    if_known(call.run_subgraph(call.node.int("comparator_subgraph_index"), pairs))?;
+    if_known(call.run_subgraph(call.node.get(StablehloSort::COMPARATOR_SUBGRAPH_INDEX), pairs))?;
     inputs.map(|operand| Ok(shaped(call.dtype(operand)?, dims.as_deref()))).collect()
 }
 

@@ -2,18 +2,19 @@
 
 use super::options::{counted_or, steps};
 use crate::ops::prelude::*;
+use crate::schema::{Key, StablehloWindow};
 
 /// The size with `gap` elements between each two neighbours.
 pub fn spread(size: &Dim, gap: i64) -> Dim {
     if gap == 0 { size.clone() } else { size + (size - 1).at_least(0) * gap }
 }
 
-/// How often the window fits along each axis. `dilations` names the options for the input and the window.
-pub fn positions(call: &Call, sizes: &[Dim], window: &[Dim], dilations: [&str; 2]) -> Inferred {
+/// How often the window fits along each axis. `dilations` are the options for the input and the window.
+pub fn positions(call: &Call, sizes: &[Dim], window: &[Dim], dilations: [Key<[i64]>; 2]) -> Inferred {
     let count = sizes.len();
-    let strides = steps(call, "window_strides", count)?;
+    let strides = steps(call, StablehloWindow::WINDOW_STRIDES, count)?;
     let (of_input, of_window) = (steps(call, dilations[0], count)?, steps(call, dilations[1], count)?);
-    let padding = counted_or(call, "padding", 2 * count, 0)?;
+    let padding = counted_or(call, StablehloWindow::PADDING, 2 * count, 0)?;
     let along = |axis: usize| {
         let size = spread(&sizes[axis], of_input[axis] - 1) + padding[2 * axis] + padding[2 * axis + 1];
         let span = spread(&window[axis], of_window[axis] - 1);

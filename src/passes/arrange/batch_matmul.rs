@@ -8,9 +8,9 @@ use crate::graph::TensorId;
 use crate::infer::Dim;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{BatchMatMul, Key, Op};
 
-const ADJOINTS: [&str; 2] = ["adj_x", "adj_y"];
+const ADJOINTS: [Key<bool>; 2] = [BatchMatMul::ADJ_X, BatchMatMul::ADJ_Y];
 const HIGHEST_RANK: usize = 5;
 
 pub fn swaps_last_two(order: &[usize]) -> bool {
@@ -34,7 +34,7 @@ pub fn transposed_operand(site: &Site) -> Attempt {
     ensure_same_meaning(site, transpose)?;
 
     let (mut draft, option) = (site.draft(), ADJOINTS[position]);
-    let absorbing = product.to_node().with_input(position, source).with(option, !product.flag(option));
+    let absorbing = product.to_node().with_input(position, source).with(option, !product.get(option));
     draft.edit_node(product.id, absorbing);
     draft.finish(format!("{} became {option} of {}", site.describe(transpose), site.describe(product)))
 }
@@ -50,7 +50,9 @@ pub fn transposed_result(site: &Site) -> Attempt {
     site.ensure_float32(right)?;
 
     let swapped = product.to_node().with_input(0, right).with_input(1, left);
-    let swapped = swapped.with("adj_x", !product.flag("adj_y")).with("adj_y", !product.flag("adj_x"));
+    let swapped = swapped
+        .with(BatchMatMul::ADJ_X, !product.get(BatchMatMul::ADJ_Y))
+        .with(BatchMatMul::ADJ_Y, !product.get(BatchMatMul::ADJ_X));
     let mut draft = site.draft();
     draft.edit_node(product.id, swapped.with_output(transpose.output()));
     draft.finish(format!(

@@ -8,13 +8,13 @@ use crate::graph::{Tensor, TensorId};
 use crate::infer::Dim;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Site};
-use crate::schema::Op;
+use crate::schema::{FullyConnected, Key, Op};
 
-const KEEP: &str = "keep_num_dims";
+const KEEP: Key<bool> = FullyConnected::KEEP_NUM_DIMS;
 
 /// The input of a layer with plain weights, and the length of its rows, if they use up every element.
 fn input_and_depth<'a>(site: &Site<'a>, layer: Found) -> Option<(TensorId, &'a Dim)> {
-    let is_plain = layer.op == Op::FULLY_CONNECTED && layer.int("weights_format") == 0;
+    let is_plain = layer.op == Op::FULLY_CONNECTED && !layer.is_set(FullyConnected::WEIGHTS_FORMAT);
     let (input, depth) = (layer.input(0).filter(|_| is_plain)?, dims(site, layer.input(1)?)?.get(1)?);
     let count = site.fact(input).element_count();
     (count.floor_div(depth) * depth).equals(&count).then_some((input, depth))

@@ -2,7 +2,7 @@ use crate::infer::Dim;
 use crate::passes::pattern::Found;
 use crate::passes::site::BROADCAST_RANK;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Op, Reducer};
 
 pub const PASS: Pass = Pass {
     name: "absorb-into-reduction",
@@ -48,7 +48,7 @@ fn rewrite(site: &Site) -> Attempt {
     for axis in site.axes(axes, kept.len()).map_err(|_| NoMatch)? {
         kept[axis] = Dim::from(1);
     }
-    if reduction.flag("keep_dims") || site.fact(output).shape.as_deref() != Some(&kept[..]) {
+    if reduction.get(Reducer::KEEP_DIMS) || site.fact(output).shape.as_deref() != Some(&kept[..]) {
         return Err(NoMatch);
     }
 
@@ -69,7 +69,7 @@ fn rewrite(site: &Site) -> Attempt {
     }
 
     let mut draft = site.draft();
-    let (mut node, mut like) = (reduction.to_node().with("keep_dims", true), reduction.output());
+    let (mut node, mut like) = (reduction.to_node().with(Reducer::KEEP_DIMS, true), reduction.output());
     for &(next, position) in chain[1..].iter().rev() {
         let value = draft.compute(&node.op.to_string().to_ascii_lowercase(), node, like);
         (node, like) = (next.to_node().with_input(position, value), next.output());

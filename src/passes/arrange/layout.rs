@@ -7,7 +7,7 @@ use crate::infer::Dim;
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, Reason, Site, ensure};
-use crate::schema::{Op, Value};
+use crate::schema::{Op, Reshape, Squeeze, StridedSlice};
 
 /// The operators that may turn out to change nothing but the shape.
 pub const RESHAPING: &[Op] =
@@ -92,7 +92,7 @@ pub fn reshaped(site: &Site, node: Found) -> Option<TensorId> {
         Op::TRANSPOSE => keeps_order(dims(site, input)?, &transposition(site, node)?.1),
         Op::STRIDED_SLICE => {
             let goes_forward = site.ints(node.input(3)?).ok()?.iter().all(|&stride| stride > 0);
-            goes_forward && !node.flag("offset") && same_count(site, input, node.output())
+            goes_forward && !node.get(StridedSlice::OFFSET) && same_count(site, input, node.output())
         }
         _ => false,
     };
@@ -165,14 +165,14 @@ pub fn through_image(draft: &mut Draft, x: TensorId, axis: usize, shapes: [Optio
     };
     let back = match shapes[1].and_then(spell) {
         Some(sizes) => reshape(draft, x, &sizes),
-        None => Node::new(Op::SQUEEZE, &[x], &[]).with("squeeze_dims", Value::Ints(vec![axis as i64])),
+        None => Node::new(Op::SQUEEZE, &[x], &[]).with(Squeeze::SQUEEZE_DIMS, &[axis as i64]),
     };
     [there, back]
 }
 
 /// Circle's tools compare a RESHAPE's option with its operand, but LiteRT refuses an option of over eight sizes.
 pub fn with_new_shape(node: Node, sizes: &[i64]) -> Node {
-    node.with("new_shape", Value::Ints(if sizes.len() <= 8 { sizes.to_vec() } else { Vec::new() }))
+    node.with(Reshape::NEW_SHAPE, if sizes.len() <= 8 { sizes } else { &[] })
 }
 
 /// A TRANSPOSE that has no output yet.
@@ -226,5 +226,6 @@ pub fn tensor_like(site: &Site, like: TensorId, role: &str) -> Tensor {
 
 /// Whether each entry of a STRIDED_SLICE stands for the axis of its own number, and gives an end.
 pub fn is_plain_slice(node: Found) -> bool {
-    !["ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"].iter().any(|option| node.flag(option))
+    let masks = [StridedSlice::ELLIPSIS_MASK, StridedSlice::NEW_AXIS_MASK, StridedSlice::SHRINK_AXIS_MASK];
+    !masks.into_iter().any(|mask| node.is_set(mask)) && !node.get(StridedSlice::OFFSET)
 }

@@ -5,7 +5,7 @@ use crate::graph::Node;
 use crate::infer::from_start;
 use crate::passes::draft::Draft;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::schema::{AnySplit, DType, Op};
 
 pub const RESHAPE: Pass = Pass {
     name: "substitute-reshape",
@@ -75,8 +75,8 @@ fn as_split(site: &Site) -> Attempt {
     let dtype = site.fact(input).dtype;
     let has_kernel = [DType::F32, DType::U8, DType::I8, DType::I16, DType::I32].contains(&dtype);
     ensure(has_kernel, input, format_args!("has type {dtype}, for which the result has no kernel"))?;
-    let even =
-        Node::new(Op::SPLIT, &[axis, input], &split.outputs).with("num_splits", split.outputs.len() as i64);
+    let even = Node::new(Op::SPLIT, &[axis, input], &split.outputs)
+        .with(AnySplit::NUM_SPLITS, split.outputs.len() as i64);
     substitute(site, site.draft(), even)
 }
 

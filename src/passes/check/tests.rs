@@ -2,7 +2,7 @@ use super::Verdict;
 use crate::graph::{Activation, Node, TensorId};
 use crate::infer::Assumptions;
 use crate::passes::{Attempt, Driver, NoMatch, Pass, Role, Site, State, select, testing};
-use crate::schema::{Format, Op};
+use crate::schema::{Format, Norm, Op};
 
 fn driver(passes: Vec<&'static Pass>, model: &str) -> Driver {
     let model = crate::assemble::typed_model(model).unwrap();
@@ -62,9 +62,9 @@ fn negative_large_and_small_values_each_catch_their_fault() {
     );
     is_caught(
         &[Op::RMS_NORM],
-        |site| match site.anchor.float("epsilon") {
+        |site| match site.anchor.get(Norm::EPSILON) {
             0.0 => Err(NoMatch),
-            _ => replace(site, site.anchor.to_node().with("epsilon", 0f32)),
+            _ => replace(site, site.anchor.to_node().with(Norm::EPSILON, 0f32)),
         },
         "in x: f32[2,16]; const g: f32[16] = 1; y = RMS_NORM(x, g) epsilon=0.000001; out y",
     );
@@ -74,7 +74,7 @@ fn negative_large_and_small_values_each_catch_their_fault() {
 fn an_activation_that_the_runtime_ignores_is_caught() {
     let fuse_tanh = |site: &Site| {
         let producer = site.producer(site.anchor.input(0).ok_or(NoMatch)?).ok_or(NoMatch)?;
-        replace(site, producer.to_node().with_member("fused_activation_function", "TANH"))
+        replace(site, producer.to_node().with_activation(Activation::TANH))
     };
     is_caught(&[Op::TANH], fuse_tanh, "in x: f32[16]; a = ADD(x, x); y = TANH(a); out y");
 }

@@ -3,7 +3,7 @@ use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
 use crate::passes::arrange::layout::{MOST_READERS, is_wide, with_new_shape};
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Op, Reshape};
 
 pub const PASS: Pass = Pass {
     name: "fold-shapes",
@@ -79,7 +79,7 @@ fn fix_requested_shape(site: &Site) -> Attempt {
 
     let mut draft = site.draft();
     let mut reshape = node.to_node().with_input(1, draft.ints("shape", &sizes));
-    if !node.ints("new_shape").is_empty() {
+    if !node.get(Reshape::NEW_SHAPE).is_empty() {
         reshape = with_new_shape(reshape, &sizes);
     }
     draft.edit_node(node.id, reshape);

@@ -5,7 +5,7 @@ use crate::infer::from_start;
 use crate::passes::arrange::layout::{is_wide, only_reader};
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Concatenation, Op};
 
 pub const PASS: Pass = Pass {
     name: "merge-concat",
@@ -86,9 +86,9 @@ fn is_merged_later(site: &Site) -> bool {
 /// Demands that the operands of `inner`, which `reader` reads, can go to `root` directly.
 fn ensure_merges(site: &Site, inner: Found, reader: Found, root: Found) -> Attempt<()> {
     let between = inner.output();
-    if inner.int("axis") != root.int("axis") {
+    if inner.get(Concatenation::AXIS) != root.get(Concatenation::AXIS) {
         let rank = site.shape(between)?.len();
-        let [a, b] = [inner, root].map(|node| from_start(node.int("axis"), rank));
+        let [a, b] = [inner, root].map(|node| from_start(node.get(Concatenation::AXIS), rank));
         ensure(a == b, inner.id, "joins along another axis")?;
     }
     site.ensure_no_activation(inner)?;

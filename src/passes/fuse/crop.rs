@@ -2,7 +2,7 @@ use super::slices::Slice;
 use super::window::{Window, ensure_same_quantization};
 use crate::infer::Dim;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Op, Padding, Strided};
 
 pub const PASS: Pass = Pass {
     name: "fuse-crop",
@@ -29,7 +29,7 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_only_read_by(crop.x, crop.node)?;
     ensure_same_quantization(site, crop.x, crop.node)?;
     // The kernel pads as a convolution of its output would, and demands that this gives the input's size.
-    let (windows, was_same) = (Window::of(site, layer)?, layer.member("padding") == Some("SAME"));
+    let (windows, was_same) = (Window::of(site, layer)?, layer.get(Strided::PADDING) == Some(Padding::SAME));
     let crops_alike = |is_same: bool| {
         windows.iter().zip([(1, down), (2, across)]).all(|(window, (axis, range))| {
             let [old, new] = [full[axis], kept[axis]].map(|size| Dim::Int(size.into()));
@@ -43,8 +43,10 @@ fn rewrite(site: &Site) -> Attempt {
 
     let mut draft = site.draft();
     let shape = draft.ints("shape", &kept.map(i64::from));
-    let node =
-        layer.to_node().with_input(0, shape).with_member("padding", if is_same { "SAME" } else { "VALID" });
+    let node = layer
+        .to_node()
+        .with_input(0, shape)
+        .with(Strided::PADDING, if is_same { Padding::SAME } else { Padding::VALID });
     draft.edit_node(layer.id, node.with_output(crop.node.output()));
     draft.finish(format!("{} became the padding of {}", crop.node.op, site.describe(layer)))
 }

@@ -1,5 +1,5 @@
 use super::layer::ensure_not_hybrid;
-use super::window::{DILATIONS, Window, ensure_same_quantization, margins, paddings};
+use super::window::{Window, ensure_same_quantization, margins, paddings};
 use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
 use crate::passes::arrange::layout::{
@@ -7,7 +7,7 @@ use crate::passes::arrange::layout::{
 };
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{DILATIONS, Op, Padding, Strided};
 
 pub const PASS: Pass = Pass {
     name: "fuse-dilation",
@@ -101,10 +101,10 @@ fn rewrite(site: &Site) -> Attempt {
     let amounts = margins(site, pads)?.into_iter().zip(margins(site, crops)?);
     for ((&axis, block), (pad, crop)) in axes.iter().zip(block).zip(amounts) {
         let reach = windows[axis].span - 1;
-        let dilation = conv.int(DILATIONS[axis]).saturating_mul(block);
+        let dilation = conv.get(DILATIONS[axis]).saturating_mul(block);
         let fits = (1..=WIDEST).contains(&dilation) && block > 0 && reach.saturating_mul(block) <= WIDEST;
         ensure(fits, conv.id, "would get a dilation that kernels cannot hold")?;
-        let own = if conv.member("padding") == Some("SAME") { halves(reach) } else { [0, 0] };
+        let own = if conv.get(Strided::PADDING) == Some(Padding::SAME) { halves(reach) } else { [0, 0] };
         needed.push([0, 1].map(|side| &pad[side] - &crop[side] + own[side] * block));
         same.push(halves(reach * block).map(Dim::from));
         node = node.with(DILATIONS[axis], dilation);
@@ -124,7 +124,9 @@ fn rewrite(site: &Site) -> Attempt {
         let amounts = draft.add_tensor(paddings(site, &[&none[..], &needed, &none].concat(), crops)?);
         input = draft.compute("padded", Node::new(Op::PAD, &[input, amounts], &[]), x);
     }
-    let node = node.with_input(0, input).with_member("padding", if is_same { "SAME" } else { "VALID" });
+    let node = node
+        .with_input(0, input)
+        .with(Strided::PADDING, if is_same { Padding::SAME } else { Padding::VALID });
     match back {
         Some(back) => {
             let image = draft.add_tensor(tensor_like(site, conv.output(), "dilated"));

@@ -6,7 +6,7 @@ use crate::infer::Range;
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::schema::{BatchMatMul, DType, Op, Padding, Strided};
 
 pub const PASS: Pass = Pass {
     name: "fuse-input-scale",
@@ -141,7 +141,7 @@ fn sees_only_its_input(site: &Site, layer: Layer) -> Attempt<bool> {
     Ok(match layer.node.op {
         Op::TRANSPOSE_CONV => false,
         Op::CONV_2D | Op::DEPTHWISE_CONV_2D => {
-            layer.node.member("padding") == Some("VALID")
+            layer.node.get(Strided::PADDING) == Some(Padding::VALID)
                 || Window::of(site, layer.node)?.iter().all(|window| window.span == 1)
         }
         _ => true,
@@ -165,10 +165,12 @@ fn weighted(site: &Site, layer: Layer, values: &PerChannel) -> Attempt<Vec<f32>>
         }
         // It flattens its input, so a row may hold the channels several times.
         Op::FULLY_CONNECTED if last % channels == 0 => Box::new(|index| index % last),
-        Op::BATCH_MATMUL if !layer.node.flag("adj_x") && layer.node.flag("adj_y") => {
+        Op::BATCH_MATMUL if !layer.node.get(BatchMatMul::ADJ_X) && layer.node.get(BatchMatMul::ADJ_Y) => {
             Box::new(|index| index % last)
         }
-        Op::BATCH_MATMUL if !layer.node.flag("adj_x") => Box::new(|index| index / last % size_from_end(2)),
+        Op::BATCH_MATMUL if !layer.node.get(BatchMatMul::ADJ_X) => {
+            Box::new(|index| index / last % size_from_end(2))
+        }
         _ => {
             return Err(
                 Reason::new(layer.node.id, "does not have a weight for each channel of its input").into()

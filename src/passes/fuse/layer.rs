@@ -10,7 +10,7 @@ use crate::infer::Extent;
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, Reason, Remedy, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::schema::{BatchMatMul, DType, FullyConnected, Op};
 
 const WEIGHTS: usize = 1;
 
@@ -47,7 +47,7 @@ impl<'a> Layer<'a> {
         let shape = &site.tensor(stored).shape[..];
         let output_axis = match (node.op, shape.len()) {
             (Op::CONV_2D | Op::TRANSPOSE_CONV, 4) | (Op::FULLY_CONNECTED, 2) => 0,
-            (Op::BATCH_MATMUL, rank @ 2..) => rank - 1 - usize::from(node.flag("adj_y")),
+            (Op::BATCH_MATMUL, rank @ 2..) => rank - 1 - usize::from(node.get(BatchMatMul::ADJ_Y)),
             (Op::DEPTHWISE_CONV_2D, rank @ 4) | (Op::INSTANCE_NORM | Op::RMS_NORM, rank @ 1..) => rank - 1,
             _ => return None,
         };
@@ -95,7 +95,8 @@ impl<'a> Layer<'a> {
     }
 
     fn ensure_plain(self, site: &Site) -> Attempt<()> {
-        let is_shuffled = self.node.op == Op::FULLY_CONNECTED && self.node.flag("weights_format");
+        let is_shuffled =
+            self.node.op == Op::FULLY_CONNECTED && self.node.is_set(FullyConnected::WEIGHTS_FORMAT);
         ensure(!is_shuffled, self.node.id, "stores its weights shuffled")?;
         ensure_not_hybrid(site, self.node)?;
         if !site.is_constant(self.weights) {

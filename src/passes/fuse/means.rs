@@ -1,6 +1,6 @@
 use super::window::ensure_same_quantization;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Op, Reducer};
 
 pub const PASS: Pass = Pass {
     name: "merge-means",
@@ -27,10 +27,11 @@ fn rewrite(site: &Site) -> Attempt {
     }
     let rank = site.shape(x)?.len();
     let first = site.axes(inner_axes, rank)?;
-    let left: Vec<_> = (0..rank).filter(|axis| inner.flag("keep_dims") || !first.contains(axis)).collect();
+    let left: Vec<_> =
+        (0..rank).filter(|axis| inner.get(Reducer::KEEP_DIMS) || !first.contains(axis)).collect();
     let second: Vec<_> = site.axes(outer_axes, left.len())?.into_iter().map(|axis| left[axis]).collect();
-    let keeps = outer.flag("keep_dims");
-    let agree = inner.flag("keep_dims") == keeps || first.iter().all(|axis| second.contains(axis));
+    let keeps = outer.get(Reducer::KEEP_DIMS);
+    let agree = inner.get(Reducer::KEEP_DIMS) == keeps || first.iter().all(|axis| second.contains(axis));
     ensure(agree, inner.id, "differs in keep_dims, so one operator cannot give the shape")?;
 
     let both = (0..rank).filter(|axis| first.contains(axis) || second.contains(axis));

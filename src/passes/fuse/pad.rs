@@ -3,7 +3,7 @@ use crate::graph::{Activation, TensorId};
 use crate::infer::Dim;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Op, Padding, Strided};
 
 pub const PASS: Pass = Pass {
     name: "fuse-pad",
@@ -52,7 +52,7 @@ fn rewrite(site: &Site) -> Attempt {
     let pad = site.anchor.input(0).and_then(|input| site.producer(input)).and_then(Pad::of).ok_or(NoMatch)?;
     match Pad::of(site.anchor) {
         Some(outer) => merge(site, &pad, &outer),
-        None if site.anchor.member("padding") == Some("VALID") => absorb(site, &pad),
+        None if site.anchor.get(Strided::PADDING) == Some(Padding::VALID) => absorb(site, &pad),
         None => Err(NoMatch),
     }
 }
@@ -93,7 +93,7 @@ fn absorb(site: &Site, pad: &Pad) -> Attempt {
     }
 
     let mut draft = site.draft();
-    draft.edit_node(layer.id, layer.to_node().with_input(0, pad.x).with_member("padding", "SAME"));
+    draft.edit_node(layer.id, layer.to_node().with_input(0, pad.x).with(Strided::PADDING, Padding::SAME));
     draft.finish(format!("{} became the SAME padding of {}", site.describe(pad.node), site.describe(layer)))
 }
 

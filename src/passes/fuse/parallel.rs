@@ -1,9 +1,8 @@
 use super::affine::ensure_modest;
 use super::layer::Layer;
-use super::window::DILATIONS;
 use crate::infer::Range;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{DILATIONS, FullyConnected, Op, Padding, STRIDES, Strided};
 
 pub const PASS: Pass = Pass {
     name: "fuse-parallel-fc",
@@ -19,10 +18,16 @@ fn rewrite(site: &Site) -> Attempt {
     let add = site.anchor;
     let layers = add.operands().ok_or(NoMatch)?.map(|id| Layer::of(site, site.producer(id)?));
     let [Some(a), Some(b)] = layers else { return Err(NoMatch) };
-    let geometry: &[&str] = match a.node.op {
-        Op::FULLY_CONNECTED => &["keep_num_dims"],
+    let is_alike = match a.node.op {
+        Op::FULLY_CONNECTED => {
+            a.node.get(FullyConnected::KEEP_NUM_DIMS) == b.node.get(FullyConnected::KEEP_NUM_DIMS)
+        }
         Op::CONV_2D | Op::DEPTHWISE_CONV_2D => {
-            &["padding", "stride_h", "stride_w", DILATIONS[0], DILATIONS[1]]
+            let [a, b] = [a.node, b.node].map(|conv| {
+                let padding = conv.get(Strided::PADDING).unwrap_or(Padding::SAME);
+                (padding, [STRIDES, DILATIONS].map(|keys| keys.map(|key| conv.get(key))))
+            });
+            a == b
         }
         _ => return Err(NoMatch),
     };
@@ -30,7 +35,6 @@ fn rewrite(site: &Site) -> Attempt {
         return Err(NoMatch);
     }
 
-    let is_alike = geometry.iter().all(|name| a.node.int(name) == b.node.int(name));
     ensure(is_alike, b.node.id, "has other options than the layer beside it")?;
     site.ensure_portable_activation(add)?;
     for layer in [a, b] {

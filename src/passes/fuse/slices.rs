@@ -1,8 +1,9 @@
 use super::window::ensure_same_quantization;
 use crate::graph::{Node, TensorId};
+use crate::passes::arrange::layout::is_plain_slice;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Op, StridedSlice};
 
 pub const PASS: Pass = Pass {
     name: "merge-slices",
@@ -44,16 +45,16 @@ impl<'a> Slice<'a> {
             let range = |(begin, size)| Range { begin, size: (size != -1).then_some(size) };
             return Some(Slice { node, x, ranges: begins.into_iter().zip(ends).map(range).collect() });
         }
-        let is_plain = !["ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"]
-            .iter()
-            .any(|name| node.flag(name));
-        if !is_plain || operand(3)?.iter().any(|&stride| stride != 1) || shape.len() > HIGHEST_RANK {
+        if !is_plain_slice(node)
+            || operand(3)?.iter().any(|&stride| stride != 1)
+            || shape.len() > HIGHEST_RANK
+        {
             return None;
         }
         let range = |axis: usize| {
-            let is_open = |mask| axis >= begins.len() || node.int(mask) >> axis & 1 == 1;
-            let begin = if is_open("begin_mask") { 0 } else { begins[axis] };
-            if begin == 0 && is_open("end_mask") {
+            let is_open = |mask| axis >= begins.len() || node.get::<i64>(mask) >> axis & 1 == 1;
+            let begin = if is_open(StridedSlice::BEGIN_MASK) { 0 } else { begins[axis] };
+            if begin == 0 && is_open(StridedSlice::END_MASK) {
                 return Some(Range { begin, size: None });
             }
             // Its bounds are clamped to the axis, which those of a SLICE are not.

@@ -4,9 +4,7 @@ use crate::graph::{Tensor, TensorId};
 use crate::infer::Dim;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Reason, Site, ensure};
-use crate::schema::{DType, Op};
-
-pub const DILATIONS: [&str; 2] = ["dilation_h_factor", "dilation_w_factor"];
+use crate::schema::{DILATIONS, DType, Op, POOL_SIZES, STRIDES};
 
 /// Along one axis. Both numbers are positive.
 pub struct Window {
@@ -24,12 +22,12 @@ impl Window {
             };
             let span: Attempt<i64> = match node.op {
                 Op::CONV_2D | Op::DEPTHWISE_CONV_2D => {
-                    taps().map(|taps| (taps - 1) * node.int(DILATIONS[axis]) + 1)
+                    taps().map(|taps| (taps - 1) * node.get(DILATIONS[axis]) + 1)
                 }
                 Op::TRANSPOSE_CONV => taps(),
-                _ => Ok(node.int(["filter_height", "filter_width"][axis])),
+                _ => Ok(node.get(POOL_SIZES[axis])),
             };
-            let window = Window { stride: node.int(["stride_h", "stride_w"][axis]), span: span? };
+            let window = Window { stride: node.get(STRIDES[axis]), span: span? };
             if window.stride > 0 && (1..=i32::MAX.into()).contains(&window.span) {
                 Ok(window)
             } else {

@@ -1,7 +1,7 @@
 use super::spelling::Spelling;
 use crate::graph::{Activation, Node, TensorId};
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{BatchMatMul, FullyConnected, Op};
 
 pub const PASS: Pass = Pass {
     name: "fc-to-batch-matmul",
@@ -24,10 +24,10 @@ fn rewrite(site: &Site) -> Attempt {
     let mut out = Spelling::new(site)?;
     let activation = layer.activation();
     site.ensure_portable_activation(layer)?;
-    ensure(layer.int("weights_format") == 0, layer.id, "has its weights shuffled")?;
+    ensure(!layer.is_set(FullyConnected::WEIGHTS_FORMAT), layer.id, "has its weights shuffled")?;
     let (dims, depth) = (site.shape(out.x)?, site.shape(weights)?.last().ok_or(NoMatch)?);
 
-    let rows = if layer.flag("keep_num_dims") {
+    let rows = if layer.get(FullyConnected::KEEP_NUM_DIMS) {
         ensure((2..=5).contains(&dims.len()), out.x, "has a rank for which the result has no kernel")?;
         out.x
     } else if dims.len() == 2 && dims[1] == *depth {
@@ -41,7 +41,7 @@ fn rewrite(site: &Site) -> Attempt {
         )?;
         out.reshape("rows", out.x, &[-1, depth.as_int().ok_or_else(|| site.dynamic(weights))?])
     };
-    let product = Node::new(Op::BATCH_MATMUL, &[rows, weights], &[]).with("adj_y", 1i64);
+    let product = Node::new(Op::BATCH_MATMUL, &[rows, weights], &[]).with(BatchMatMul::ADJ_Y, true);
     let clamp = [Op::RELU, Op::RELU6, Op::RELU_N1_TO_1]
         .into_iter()
         .find(|&op| Activation::of(op) == Some(activation));

@@ -3,7 +3,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 use super::spelling::Spelling;
 use crate::graph::Node;
 use crate::passes::{Attempt, Pass, Role, Site, recognise};
-use crate::schema::Op;
+use crate::schema::{Gelu, Op};
 
 pub const PASS: Pass = Pass {
     name: "lower-gelu",
@@ -21,7 +21,7 @@ const ERFC_SERIES: [f64; 5] = [0.254829592, -0.284496736, 1.421413741, -1.453152
 
 fn rewrite(site: &Site) -> Attempt {
     let mut out = Spelling::new(site)?;
-    let last = if site.anchor.flag("approximate") { approximate(&mut out) } else { exact(&mut out) };
+    let last = if site.anchor.get(Gelu::APPROXIMATE) { approximate(&mut out) } else { exact(&mut out) };
     out.finish(last)
 }
 

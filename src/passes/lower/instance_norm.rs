@@ -1,7 +1,7 @@
 use super::spelling::Spelling;
 use crate::graph::Node;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure, recognise};
-use crate::schema::Op;
+use crate::schema::{Norm, Op};
 
 pub const PASS: Pass = Pass {
     name: "lower-instance-norm",
@@ -33,7 +33,7 @@ fn rewrite(site: &Site) -> Attempt {
     let centred = out.op("centred", Op::SUB, &[x, mean]);
     let squares = out.op("squares", Op::MUL, &[centred, centred]);
     let variance = out.reduce("variance", Op::MEAN, squares, axes);
-    let padded = out.with_number("padded", Op::ADD, variance, norm.float("epsilon").into());
+    let padded = out.with_number("padded", Op::ADD, variance, norm.get(Norm::EPSILON).into());
     let inverse = out.op("inverse", Op::RSQRT, &[padded]);
     let scale = out.op("scale", Op::MUL, &[inverse, gamma]);
     let scaled = out.op("scaled", Op::MUL, &[centred, scale]);

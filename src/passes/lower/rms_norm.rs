@@ -1,7 +1,7 @@
 use super::spelling::Spelling;
 use crate::graph::Node;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, recognise};
-use crate::schema::Op;
+use crate::schema::{Norm, Op};
 
 pub const PASS: Pass = Pass {
     name: "lower-rms-norm",
@@ -18,7 +18,7 @@ fn rewrite(site: &Site) -> Attempt {
     let gamma = if site.shape(gamma)?.len() > 1 { out.reshape("gamma", gamma, &[-1]) } else { gamma };
     let squares = out.op("squares", Op::MUL, &[x, x]);
     let mean = out.reduce("mean", Op::MEAN, squares, &[-1]);
-    let padded = out.with_number("padded", Op::ADD, mean, site.anchor.float("epsilon").into());
+    let padded = out.with_number("padded", Op::ADD, mean, site.anchor.get(Norm::EPSILON).into());
     let inverse = out.op("inverse", Op::RSQRT, &[padded]);
     let unit = out.op("unit", Op::MUL, &[x, inverse]);
     out.finish(Node::new(Op::MUL, &[unit, gamma], &[]))

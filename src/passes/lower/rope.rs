@@ -1,7 +1,7 @@
 use super::spelling::Spelling;
 use crate::graph::Node;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure, recognise};
-use crate::schema::Op;
+use crate::schema::{Concatenation, Op, RoPE};
 
 pub const PASS: Pass = Pass {
     name: "lower-rope",
@@ -16,7 +16,7 @@ fn rewrite(site: &Site) -> Attempt {
     let rope = site.anchor;
     let [x, sin, cos] = rope.operands().ok_or(NoMatch)?;
     let mut out = Spelling::new(site)?;
-    ensure(rope.int("mode") == 0, rope.id, "has a mode other than GPT_NEOX, which no kernel defines")?;
+    ensure(!rope.is_set(RoPE::MODE), rope.id, "has a mode other than GPT_NEOX, which no kernel defines")?;
     let width = site.shape(x)?.last().and_then(|width| width.as_int()).ok_or_else(|| site.dynamic(x))?;
     ensure(width % 2 == 0, x, "has an odd width, so it has no halves")?;
 
@@ -38,7 +38,8 @@ fn rewrite(site: &Site) -> Attempt {
         out.node(role, slice)
     });
     let negated = out.op("negated", Op::NEG, &[high]);
-    let turned = out.node("turned", Node::new(Op::CONCATENATION, &[negated, low], &[]).with("axis", 3i64));
+    let turned =
+        out.node("turned", Node::new(Op::CONCATENATION, &[negated, low], &[]).with(Concatenation::AXIS, 3));
     let terms = [out.op("straight", Op::MUL, &[x, cos]), out.op("crossed", Op::MUL, &[turned, sin])];
     out.finish(Node::new(Op::ADD, &terms, &[]))
 }

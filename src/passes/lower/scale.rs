@@ -1,6 +1,6 @@
 use crate::graph::Node;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::Op;
+use crate::schema::{DepthwiseConv2D, Op, Strided};
 
 pub const PASS: Pass = Pass {
     name: "scale-to-depthwise",
@@ -34,7 +34,12 @@ fn rewrite(site: &Site) -> Attempt {
         draft.floats("bias", &[channels], &shifts),
     ];
     let layer = Node::new(Op::DEPTHWISE_CONV_2D, &operands, &add.outputs).with_activation(add.activation());
-    draft.add_node(layer.with("stride_w", 1).with("stride_h", 1).with("depth_multiplier", 1));
+    draft.add_node(
+        layer
+            .with(Strided::STRIDE_W, 1)
+            .with(Strided::STRIDE_H, 1)
+            .with(DepthwiseConv2D::DEPTH_MULTIPLIER, 1),
+    );
     draft.finish(format!("{} and its MUL became a DEPTHWISE_CONV_2D", site.describe(add)))
 }
 

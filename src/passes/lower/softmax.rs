@@ -1,7 +1,7 @@
 use super::spelling::Spelling;
 use crate::graph::Node;
 use crate::passes::{Attempt, Pass, Role, Site, recognise};
-use crate::schema::Op;
+use crate::schema::{Op, Softmax};
 
 pub const PASS: Pass = Pass {
     name: "lower-softmax",
@@ -14,7 +14,7 @@ pub const PASS: Pass = Pass {
 
 fn rewrite(site: &Site) -> Attempt {
     let mut out = Spelling::new(site)?;
-    let (x, beta) = (out.x, site.anchor.float("beta"));
+    let (x, beta) = (out.x, site.anchor.get(Softmax::BETA));
     let top = out.reduce("top", Op::REDUCE_MAX, x, &[-1]);
     let shifted = out.op("shifted", Op::SUB, &[x, top]);
     let logits = if beta == 1.0 { shifted } else { out.with_number("logits", Op::MUL, shifted, beta.into()) };

@@ -3,7 +3,7 @@
 use crate::graph::{Node, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::{Attempt, NoMatch, Site};
-use crate::schema::Op;
+use crate::schema::{Op, Reducer};
 
 pub struct Spelling<'a> {
     site: &'a Site<'a>,
@@ -50,7 +50,7 @@ impl<'a> Spelling<'a> {
 
     /// A reduction that keeps its axes.
     pub fn reduce(&mut self, role: &str, op: Op, operand: TensorId, axes: &[i64]) -> TensorId {
-        let node = self.with_ints(role, op, operand, axes).with("keep_dims", 1i64);
+        let node = self.with_ints(role, op, operand, axes).with(Reducer::KEEP_DIMS, true);
         self.node(role, node)
     }
 

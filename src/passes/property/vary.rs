@@ -136,7 +136,7 @@ fn activation(parts: &mut Parts, rng: &mut Rng) -> Option<()> {
         Activation::RELU_N1_TO_1,
         Activation::NONE,
     ])? {
-        Activation::NONE => node.clone().with_member("fused_activation_function", "TANH"),
+        Activation::NONE => node.clone().with_activation(Activation::TANH),
         clamp => node.clone().with_activation(clamp),
     };
     Some(())
@@ -167,7 +167,7 @@ fn other_option(parts: &mut Parts, rng: &mut Rng) -> Option<()> {
         .filter(|(name, ..)| node.own_options().is_some_and(|options| options.table.field(name).is_some()))
         .collect();
     let (name, least, greatest) = rng.choice(own)?;
-    *node = node.clone().with(name, rng.i64(least..=greatest));
+    node.options_by_name().set(name, rng.i64(least..=greatest));
     Some(())
 }
 

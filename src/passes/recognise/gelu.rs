@@ -6,7 +6,7 @@ use super::substitute::{Substitute, at_its_end};
 use crate::graph::{Node, TensorId};
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{self, FullyConnected, Op};
 
 pub const PASS: Pass = Pass {
     name: "fuse-gelu",
@@ -83,7 +83,8 @@ fn find(formula: Formula<'_>) -> Option<Gelu<'_>> {
 /// `scaled / x`, where both are FULLY_CONNECTED of one input, with proportional weights and biases.
 fn layer_ratio(site: &Site, scaled: TensorId, x: TensorId) -> Option<f64> {
     let (a, b) = (site.made_by(scaled, Op::FULLY_CONNECTED)?, site.made_by(x, Op::FULLY_CONNECTED)?);
-    let is_plain = |layer: Found| layer.activation().is_none() && layer.int("weights_format") == 0;
+    let is_plain =
+        |layer: Found| layer.activation().is_none() && !layer.is_set(FullyConnected::WEIGHTS_FORMAT);
     if a.input(0) != b.input(0)
         || !is_plain(a)
         || !is_plain(b)
@@ -115,7 +116,7 @@ fn rewrite(site: &Site) -> Attempt {
         gelu.then(layer.op, &[], |_| layer.to_node());
     }
     gelu.scale(&formula, "input_factor", before);
-    gelu.then(Op::GELU, &[], |node| node.with("approximate", i64::from(is_approximate)));
+    gelu.then(Op::GELU, &[], |node| node.with(schema::Gelu::APPROXIMATE, is_approximate));
     gelu.scale(&formula, "factor", after);
     gelu.finish(Op::GELU)
 }

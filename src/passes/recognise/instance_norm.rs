@@ -6,7 +6,7 @@ use super::variance::ensure_unshifted;
 use crate::graph::{Node, TensorId};
 use crate::passes::arrange::layout::{dims, inferred_dims, inverse, permuted, through_image};
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{InstanceNorm, Op};
 
 pub const PASS: Pass = Pass {
     name: "fuse-instance-norm",
@@ -124,7 +124,7 @@ fn rewrite(site: &Site) -> Attempt {
     };
     transpose(&mut norm, "channels_last", &order);
     reshape(&mut norm, there);
-    norm.then(Op::INSTANCE_NORM, &operands, |node| node.with("epsilon", epsilon));
+    norm.then(Op::INSTANCE_NORM, &operands, |node| node.with(InstanceNorm::EPSILON, epsilon));
     reshape(&mut norm, back);
     transpose(&mut norm, "channels_first", &inverse(&order));
     norm.finish(Op::INSTANCE_NORM)

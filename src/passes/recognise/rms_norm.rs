@@ -4,7 +4,7 @@ use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
 use super::substitute::{Substitute, at_its_end};
 use crate::graph::TensorId;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Norm, Op};
 
 pub const PASS: Pass = Pass {
     name: "fuse-rms-norm",
@@ -53,7 +53,7 @@ fn rewrite(site: &Site) -> Attempt {
     let mut norm = Substitute::new(site, x);
     let gamma = as_vector(site, &gamma, values.len())
         .unwrap_or_else(|| norm.draft.floats("gamma", &[values.len() as i32], &values));
-    norm.then(Op::RMS_NORM, &[gamma], |node| node.with("epsilon", epsilon));
+    norm.then(Op::RMS_NORM, &[gamma], |node| node.with(Norm::EPSILON, epsilon));
     norm.finish(Op::RMS_NORM)
 }
 

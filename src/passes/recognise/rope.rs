@@ -5,7 +5,7 @@ use crate::infer::Dim;
 use crate::infer::from_start;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Concatenation, Key, Op, RoPE, RoPEMode, StridedSlice};
 
 pub const PASS: Pass = Pass {
     name: "fuse-rope",
@@ -56,20 +56,21 @@ fn half_of(site: &Site, id: TensorId, half: Half) -> Option<TensorId> {
 fn strided_start(site: &Site, node: Found, rank: usize, width: i64) -> Option<i64> {
     let begin = site.ints(node.input(1)?).ok()?;
     let last = begin.len().checked_sub(1).filter(|&last| last < 32)?;
-    let has_last = |mask| node.int(mask) >> last & 1 == 1;
-    let reaches_last_axis =
-        !has_last("ellipsis_mask") && (begin.len() == rank || node.int("ellipsis_mask") != 0);
-    let is_plain = node.int("new_axis_mask") == 0
-        && node.int("shrink_axis_mask") == 0
+    let has_last = |mask: Key<i64>| node.get(mask) >> last & 1 == 1;
+    let reaches_last_axis = !has_last(StridedSlice::ELLIPSIS_MASK)
+        && (begin.len() == rank || node.get(StridedSlice::ELLIPSIS_MASK) != 0);
+    let is_plain = node.get(StridedSlice::NEW_AXIS_MASK) == 0
+        && node.get(StridedSlice::SHRINK_AXIS_MASK) == 0
         && site.ints(node.input(3)?).ok()?.iter().all(|&stride| stride == 1);
-    let start = if has_last("begin_mask") { 0 } else { begin[last] };
+    let start = if has_last(StridedSlice::BEGIN_MASK) { 0 } else { begin[last] };
     (is_plain && reaches_last_axis).then_some(if start < 0 { start + width } else { start })
 }
 
 fn joined_halves(site: &Site, node: Found) -> Option<[TensorId; 2]> {
     let rank = site.fact(node.output()).rank()?;
-    node.operands()
-        .filter(|_| node.op == Op::CONCATENATION && from_start(node.int("axis"), rank) == rank.checked_sub(1))
+    node.operands().filter(|_| {
+        node.op == Op::CONCATENATION && from_start(node.get(Concatenation::AXIS), rank) == rank.checked_sub(1)
+    })
 }
 
 /// `x * cos + concat(-high, low) * sin`
@@ -125,7 +126,7 @@ fn rewrite(site: &Site) -> Attempt {
         table(site, &mut rope, "sin", sin, width, copies)?,
         table(site, &mut rope, "cos", cos, width, copies)?,
     ];
-    rope.then(Op::ROPE, &tables, |node| node.with_member("mode", "GPT_NEOX"));
+    rope.then(Op::ROPE, &tables, |node| node.with(RoPE::MODE, RoPEMode::GPT_NEOX));
     rope.finish(Op::ROPE)
 }
 
@@ -153,8 +154,10 @@ fn table(
     }
     let mut table = id;
     if copies > 1 {
-        table = rope
-            .prepare(role, Node::new(Op::CONCATENATION, &[id, id], &[]).with("axis", dims.len() as i64 - 1));
+        table = rope.prepare(
+            role,
+            Node::new(Op::CONCATENATION, &[id, id], &[]).with(Concatenation::AXIS, dims.len() as i64 - 1),
+        );
     }
     if dims.len() < 4 {
         let shape = rope.draft.ints(&format!("{role}_shape"), &[1, 1, 1, width.into()]);

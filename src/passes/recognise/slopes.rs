@@ -5,7 +5,7 @@ use super::polynomial::{Polynomial, plain};
 use super::substitute::Substitute;
 use crate::graph::TensorId;
 use crate::passes::{Attempt, NoMatch, ensure};
-use crate::schema::Op;
+use crate::schema::{LeakyRelu, Op};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -79,7 +79,7 @@ impl Formula<'_> {
         let mut rectifier = Substitute::new(site, x);
         let Some(constant) = alpha.constant else {
             let value = *values.first().ok_or(NoMatch)?;
-            rectifier.then(Op::LEAKY_RELU, &[], |node| node.with("alpha", value));
+            rectifier.then(Op::LEAKY_RELU, &[], |node| node.with(LeakyRelu::ALPHA, value));
             return rectifier.finish(Op::LEAKY_RELU);
         };
         site.ensure_no_broadcast(constant, x)?;

@@ -5,7 +5,7 @@ use crate::graph::TensorId;
 use crate::infer::Extent;
 use crate::passes::arrange::layout::lines_up;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Op, Softmax};
 
 pub const PASS: Pass = Pass {
     name: "fuse-softmax",
@@ -56,7 +56,7 @@ fn rewrite(site: &Site) -> Attempt {
     ensure(is_finite, x, "may be infinite, and the rewrite could turn that into NaN")?;
 
     let mut softmax = Substitute::new(site, x);
-    softmax.then(Op::SOFTMAX, &[], |node| node.with("beta", 1.0f32));
+    softmax.then(Op::SOFTMAX, &[], |node| node.with(Softmax::BETA, 1.0f32));
     softmax.scale(&formula, "factor", factor);
     softmax.finish(Op::SOFTMAX)
 }

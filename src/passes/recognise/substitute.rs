@@ -5,7 +5,7 @@ use crate::graph::{Activation, Node, NodeId, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, Miss, NoMatch, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Norm, Op};
 
 pub struct Substitute<'a> {
     site: &'a Site<'a>,
@@ -59,7 +59,7 @@ impl<'a> Substitute<'a> {
             site.ensure_far_from_overflow(self.x)?;
         }
         let lacks_epsilon = |node: &Node| {
-            matches!(node.op, Op::INSTANCE_NORM | Op::RMS_NORM) && node.float("epsilon") < f32::MIN_POSITIVE
+            matches!(node.op, Op::INSTANCE_NORM | Op::RMS_NORM) && node.get(Norm::EPSILON) < f32::MIN_POSITIVE
         };
         let may_give_nan = self.stages.iter().any(lacks_epsilon) && !site.range(anchor.output()).may_be_nan;
         ensure(!may_give_nan, anchor.id, "has no epsilon, so a variance of 0 would give NaN")?;

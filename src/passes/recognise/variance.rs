@@ -6,7 +6,7 @@ use crate::infer::Dim;
 use crate::passes::arrange::layout::{ensure_inferred, lines_up, only_reader, reshape, spell};
 use crate::passes::pattern::Found;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{Op, Reducer};
 
 pub const PASS: Pass = Pass {
     name: "fuse-variance",
@@ -119,9 +119,7 @@ fn rewrite(site: &Site) -> Attempt {
     };
     let deviations = draft.compute("squares", Node::new(Op::SQUARED_DIFFERENCE, &[x, mean], &[]), x);
     let operands = [deviations, reduction.input(1).ok_or(NoMatch)?];
-    draft.add_node(
-        Node::new(Op::MEAN, &operands, &[last.output()]).with("keep_dims", i64::from(shape == kept)),
-    );
+    draft.add_node(Node::new(Op::MEAN, &operands, &[last.output()]).with(Reducer::KEEP_DIMS, shape == kept));
     draft.finish(format!(
         "The variance that ends at {} became a mean of SQUARED_DIFFERENCE",
         site.describe(*last)

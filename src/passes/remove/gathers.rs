@@ -4,7 +4,7 @@ use crate::graph::TensorId;
 use crate::infer::{Dim, from_start};
 use crate::passes::Site;
 use crate::passes::arrange::layout::{dims, same_count};
-use crate::schema::Op;
+use crate::schema::{Gather, Op};
 
 /// What the anchor gathers from, if it changes nothing but the shape.
 pub fn in_order(site: &Site) -> Option<TensorId> {
@@ -19,7 +19,7 @@ pub fn in_order(site: &Site) -> Option<TensorId> {
     let shape = dims(site, source)?;
     let indexed = match node.op {
         Op::GATHER_ND => shape.get(..usize::try_from(dims(site, indices)?.last()?.as_int()?).ok()?)?,
-        Op::GATHER => std::slice::from_ref(&shape[from_start(node.int("axis"), shape.len())?]),
+        Op::GATHER => std::slice::from_ref(&shape[from_start(node.get(Gather::AXIS), shape.len())?]),
         _ => shape.get(..1)?,
     };
     let sizes: Vec<_> = indexed.iter().map(Dim::as_int).collect::<Option<_>>()?;

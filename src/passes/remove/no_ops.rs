@@ -5,7 +5,7 @@ use crate::passes::arrange::layout::{
     ensure_inferred, is_uniform, reshape_instead, reshaped, same_count, same_shape,
 };
 use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::schema::{DType, Op, POOL_SIZES, Resize, STRIDES};
 
 pub const PASS: Pass = Pass {
     name: "remove-no-ops",
@@ -71,7 +71,7 @@ fn copied(site: &Site) -> Option<Attempt<TensorId>> {
         Op::CAST => site.fact(input).dtype == site.fact(output).dtype,
         // With both options, the nearest pixel is the next one.
         Op::RESIZE_BILINEAR | Op::RESIZE_NEAREST_NEIGHBOR => {
-            !(node.flag("align_corners") && node.flag("half_pixel_centers"))
+            !(node.get(Resize::ALIGN_CORNERS) && node.get(Resize::HALF_PIXEL_CENTERS))
         }
         _ => reshaped(site, node).is_some(),
     };
@@ -110,8 +110,7 @@ fn neutral_operand(site: &Site, neutral: u8) -> Attempt {
 
 fn single_pixel_pool(site: &Site) -> Attempt {
     let pool = site.anchor;
-    let is_single = |option| pool.int(option) == 1;
-    let only_copies = ["filter_width", "filter_height", "stride_w", "stride_h"].into_iter().all(is_single);
+    let only_copies = POOL_SIZES.into_iter().chain(STRIDES).all(|key| pool.get(key) == 1);
     let input = pool.input(0).filter(|_| only_copies).ok_or(NoMatch)?;
     if pool.op == Op::MAX_POOL_2D {
         site.ensure_never_nan(input)?;

@@ -5,7 +5,7 @@ use crate::infer::Dim;
 use crate::infer::from_start;
 use crate::passes::Site;
 use crate::passes::arrange::layout::{dims, is_plain_slice, same_shape};
-use crate::schema::Op;
+use crate::schema::{AlongAxis, Concatenation, Op, StridedSlice, Unpack};
 
 /// The tensor that the anchor and the operator before it give back unchanged.
 pub fn original(site: &Site) -> Option<TensorId> {
@@ -31,23 +31,23 @@ fn before_split(site: &Site) -> Option<TensorId> {
     let (whole, axis) = match (split.op, join.op) {
         (Op::SPLIT, Op::CONCATENATION) => (split.input(1)?, operand(0)?),
         (Op::SPLIT_V, Op::CONCATENATION) => (split.input(0)?, operand(2)?),
-        (Op::UNPACK, Op::PACK) => (split.input(0)?, split.int("axis")),
+        (Op::UNPACK, Op::PACK) => (split.input(0)?, split.get(Unpack::AXIS)),
         _ => return None,
     };
     let rank = site.fact(whole).rank()?;
-    (from_start(axis, rank)? == from_start(join.int("axis"), rank)?).then_some(whole)
+    (from_start(axis, rank)? == from_start(join.get(AlongAxis::AXIS), rank)?).then_some(whole)
 }
 
 fn picked_part(site: &Site) -> Option<TensorId> {
     let slice = site.anchor;
     let join = site.made_by(slice.input(0)?, Op::CONCATENATION)?;
     let whole = dims(site, join.output())?;
-    let axis = from_start(join.int("axis"), whole.len())?;
+    let axis = from_start(join.get(Concatenation::AXIS), whole.len())?;
     let mut begin = Dim::Int(*site.ints(slice.input(1)?).ok()?.get(axis)?);
     if slice.op == Op::STRIDED_SLICE {
         let strides = site.ints(slice.input(3)?).ok()?;
         (is_plain_slice(slice) && strides.iter().all(|&stride| stride == 1)).then_some(())?;
-        if axis < 32 && slice.int("begin_mask") >> axis & 1 == 1 {
+        if axis < 32 && slice.get(StridedSlice::BEGIN_MASK) >> axis & 1 == 1 {
             begin = 0.into();
         } else if begin.surely_below(0) {
             begin = begin + &whole[axis];

@@ -2,7 +2,7 @@ use super::attributes::Attributes;
 use super::{elementwise, layers};
 use crate::graph::Node;
 use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::{DType, Op};
+use crate::schema::{AnySplit, DType, Op};
 
 pub const PASS: Pass = Pass {
     name: "resolve-custom",
@@ -43,7 +43,7 @@ fn split(site: &Site) -> Attempt<Node> {
     site.ensure_type(sizes, &[DType::I32, DType::I64])?;
     site.ensure_type(axis, &[DType::I32])?;
     let outputs = &site.anchor.outputs;
-    Ok(Node::new(Op::SPLIT_V, &[x, sizes, axis], outputs).with("num_splits", outputs.len() as i64))
+    Ok(Node::new(Op::SPLIT_V, &[x, sizes, axis], outputs).with(AnySplit::NUM_SPLITS, outputs.len() as i64))
 }
 
 fn broadcast(site: &Site) -> Attempt<Node> {

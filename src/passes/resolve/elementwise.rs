@@ -8,6 +8,7 @@ use crate::passes::site::BROADCAST_RANK;
 use crate::passes::{Attempt, NoMatch, Site, ensure};
 use crate::schema::DType::{Bool, F32, I32, I64, U8};
 use crate::schema::{DType, Op};
+use crate::schema::{LeakyRelu, Softmax};
 
 type Family = (&'static [DType], &'static [(&'static str, Op)]);
 
@@ -98,14 +99,14 @@ fn unary(site: &Site, name: &str, x: TensorId) -> Attempt<Node> {
     match op {
         Op::LEAKY_RELU => {
             let alpha = Attributes::read(site, &["alpha"])?.get("alpha", Value::as_f64)?;
-            Ok(node.with("alpha", alpha.unwrap_or(0.2) as f32))
+            Ok(node.with(LeakyRelu::ALPHA, alpha.unwrap_or(0.2) as f32))
         }
         Op::CAST => {
             Attributes::read(site, &["Truncate"])?.ensure_default("Truncate", false)?;
             site.ensure_type(site.anchor.output(), CASTABLE)?;
             Ok(Node { options: None, ..node })
         }
-        Op::SOFTMAX => Attributes::read(site, &[]).map(|_| node.with("beta", 1.0)),
+        Op::SOFTMAX => Attributes::read(site, &[]).map(|_| node.with(Softmax::BETA, 1.0)),
         _ => Attributes::read(site, &[]).map(|_| node),
     }
 }

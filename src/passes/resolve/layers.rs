@@ -7,7 +7,7 @@ use super::pool_indices;
 use crate::graph::{Node, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::{Attempt, NoMatch, Site, ensure};
-use crate::schema::Op;
+use crate::schema::{BatchMatMul, Op, Padding, Pool2D, Strided};
 
 /// `flags` name the attributes that transpose each operand.
 pub fn product(site: &Site, draft: &mut Draft, flags: [&str; 2]) -> Attempt<Node> {
@@ -21,8 +21,8 @@ pub fn product(site: &Site, draft: &mut Draft, flags: [&str; 2]) -> Attempt<Node
     let ranks = [site.shape(a)?.len(), site.shape(b)?.len()];
     if ranks != [2, 2] || turns_a || !site.graph.is_constant(b) {
         return Ok(Node::new(Op::BATCH_MATMUL, &[a, b], &[output])
-            .with("adj_x", turns_a)
-            .with("adj_y", turns_b));
+            .with(BatchMatMul::ADJ_X, turns_a)
+            .with(BatchMatMul::ADJ_Y, turns_b));
     }
     // As a FULLY_CONNECTED, it can take a bias and an activation.
     let weights = if turns_b {
@@ -44,8 +44,9 @@ pub fn pool_with_attributes(site: &Site, draft: &mut Draft) -> Attempt<Node> {
             }
             _ => None,
         };
-    let padding =
-        attributes.get("padding", |value| value.as_str().filter(|name| ["SAME", "VALID"].contains(name)))?;
+    let padding = attributes.get("padding", |value| {
+        [Padding::SAME, Padding::VALID].into_iter().find(|padding| *value == padding.to_string())
+    })?;
     let (node, indices) =
         match (padding, attributes.get("strides", spatial)?, attributes.get("ksize", spatial)?) {
             (Some(padding), Some(strides), Some(filter)) => pool(site, padding, strides, filter),
@@ -80,7 +81,7 @@ fn ensure_unused(site: &Site, indices: TensorId) -> Attempt<()> {
 /// The pool that gives the maxima, and the output that it lacks.
 fn pool(
     site: &Site,
-    padding: &str,
+    padding: Padding,
     [stride_w, stride_h]: [i64; 2],
     [width, height]: [i64; 2],
 ) -> Attempt<(Node, TensorId)> {
@@ -88,12 +89,12 @@ fn pool(
         return Err(NoMatch);
     };
     site.ensure_float32(x)?;
-    let node = Node::new(Op::MAX_POOL_2D, &[x], &[maxima]).with_member("padding", padding);
+    let node = Node::new(Op::MAX_POOL_2D, &[x], &[maxima]).with(Strided::PADDING, padding);
     let node = node
-        .with("stride_w", stride_w)
-        .with("stride_h", stride_h)
-        .with("filter_width", width)
-        .with("filter_height", height);
+        .with(Strided::STRIDE_W, stride_w)
+        .with(Strided::STRIDE_H, stride_h)
+        .with(Pool2D::FILTER_WIDTH, width)
+        .with(Pool2D::FILTER_HEIGHT, height);
     Ok((node, indices))
 }
 
@@ -111,7 +112,8 @@ pub fn transposed_convolution(site: &Site, draft: &mut Draft) -> Attempt<Node> {
     let (input, taps, shape) = (sizes(x)?, sizes(filter)?, sizes(output)?);
     // MediaPipe's kernel derives the SAME padding from the input's size, and LiteRT's from the output's.
     let agrees = |(axis, stride): (usize, i64)| {
-        let cut = if padding == "SAME" { (taps[axis] - (input[axis] - 1) % stride - 1).max(0) } else { 0 };
+        let cut =
+            if padding == Padding::SAME { (taps[axis] - (input[axis] - 1) % stride - 1).max(0) } else { 0 };
         shape[axis] == (input[axis] - 1) * stride + taps[axis] - cut
     };
     ensure(
@@ -120,16 +122,19 @@ pub fn transposed_convolution(site: &Site, draft: &mut Draft) -> Attempt<Node> {
         "has a size on which runtimes disagree",
     )?;
     let node = Node::new(Op::TRANSPOSE_CONV, &[draft.ints("shape", &shape), filter, x, bias], &[output]);
-    Ok(node.with_member("padding", padding).with("stride_w", stride_w).with("stride_h", stride_h))
+    Ok(node
+        .with(Strided::PADDING, padding)
+        .with(Strided::STRIDE_W, stride_w)
+        .with(Strided::STRIDE_H, stride_h))
 }
 
 /// A `TfLitePadding`, and the positive numbers after it. An activation may follow those, and must be none.
-fn struct_fields<const COUNT: usize>(site: &Site) -> Attempt<(&'static str, [i64; COUNT])> {
+fn struct_fields<const COUNT: usize>(site: &Site) -> Attempt<(Padding, [i64; COUNT])> {
     let (id, bytes) = (site.anchor.id, option_bytes(site)?);
     let words: Vec<i64> = bytes.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word).into()).collect();
     let (padding, rest) = match &words[..] {
-        [1, rest @ ..] => ("SAME", rest),
-        [2, rest @ ..] => ("VALID", rest),
+        [1, rest @ ..] => (Padding::SAME, rest),
+        [2, rest @ ..] => (Padding::VALID, rest),
         _ => return Err(unreadable(id).into()),
     };
     let fields = rest.first_chunk::<COUNT>().filter(|fields| fields.iter().all(|&field| field > 0));

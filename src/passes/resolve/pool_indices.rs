@@ -3,7 +3,7 @@
 use crate::graph::{Node, Tensor, TensorId};
 use crate::passes::draft::Draft;
 use crate::passes::{Attempt, NoMatch, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::schema::{ArgMax, DType, Gather, Op, Pool2D, Strided};
 
 /// Each tap costs a copy of the output while the model runs.
 const MOST_TAPS: i64 = 64;
@@ -42,13 +42,17 @@ pub fn compute(site: &Site, draft: &mut Draft, pool: &Node, indices: TensorId) -
         Ok(<[i32; 4]>::try_from(site.fixed_shape(id)?).map_err(|_| NoMatch)?.map(i64::from))
     };
     let ([batch, height, width, channels], [_, rows, columns, _]) = (sizes(x)?, sizes(indices)?);
-    let down =
-        Axis { size: height, positions: rows, taps: pool.int("filter_height"), stride: pool.int("stride_h") };
+    let down = Axis {
+        size: height,
+        positions: rows,
+        taps: pool.get(Pool2D::FILTER_HEIGHT),
+        stride: pool.get(Strided::STRIDE_H),
+    };
     let across = Axis {
         size: width,
         positions: columns,
-        taps: pool.int("filter_width"),
-        stride: pool.int("stride_w"),
+        taps: pool.get(Pool2D::FILTER_WIDTH),
+        stride: pool.get(Strided::STRIDE_W),
     };
     let is_small = down.taps > 0 && across.taps > 0 && down.taps * across.taps <= MOST_TAPS;
     ensure(is_small, site.anchor.id, "has too large a window for builtin operators to find its indices")?;
@@ -90,12 +94,13 @@ pub fn compute(site: &Site, draft: &mut Draft, pool: &Node, indices: TensorId) -
         let starts = table(draft, "starts", &starts, trailing);
         grid = apply(draft, "grid", Op::ADD, [grid, starts]);
     }
-    let windows = draft.compute("windows", Node::new(Op::GATHER, &[pixels, grid], &[]).with("axis", 1i64), x);
+    let windows =
+        draft.compute("windows", Node::new(Op::GATHER, &[pixels, grid], &[]).with(Gather::AXIS, 1), x);
 
     // The kernel starts from the lowest float at the image's first pixel. Choice 0 stands for that.
     let choices = pad(draft, "choices", windows, &[0, 0, 1, 0, 0, 0, 0, 0, 0, 0]);
     let axis = draft.ints("axis", &[1]);
-    let first_maximum = Node::new(Op::ARG_MAX, &[choices, axis], &[]).with_member("output_type", "INT32");
+    let first_maximum = Node::new(Op::ARG_MAX, &[choices, axis], &[]).with(ArgMax::OUTPUT_TYPE, DType::I32);
     let choice = draft.compute("choice", first_maximum, axis);
     let offsets = [vec![0], taps(width * channels, channels)].concat();
     let is_tap: Vec<_> = (0..offsets.len()).map(|choice| i64::from(choice > 0)).collect();

@@ -6,12 +6,13 @@ use super::union::Pane;
 use super::view::SceneStatus;
 use crate::graph::naming::tail;
 use crate::graph::{Graph, Node};
+use crate::schema::Activated;
 
 const MOST_OPTION_ROWS: usize = 4;
 /// In characters: what a row has room for beside its operand's role.
 const LONGEST_NAME: usize = 26;
 /// A card's footer shows this option.
-const ACTIVATION: &str = "fused_activation_function";
+const ACTIVATION: &str = Activated::FUSED_ACTIVATION_FUNCTION.name;
 
 pub fn mark_differences([before, after]: &mut [Pane; 2], strings: &mut Strings) {
     let graphs = [before.deck.graph, after.deck.graph];

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::schema::{printable, steers};
+use crate::schema::{is_control_or_bidi, printable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TextId(pub i32);
@@ -35,7 +35,7 @@ impl Strings {
         if let Some(&id) = self.ids.get(text) {
             return id;
         }
-        if text.contains(steers) {
+        if text.contains(is_control_or_bidi) {
             return self.intern(&printable(text));
         }
         let id = TextId(self.widths.len() as i32);

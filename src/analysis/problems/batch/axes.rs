@@ -3,7 +3,6 @@
 use crate::infer::{Call, Dim, from_start};
 use crate::ops::Category;
 use crate::ops::{definition, strided_axis};
-use crate::schema::Op;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -15,6 +14,7 @@ pub enum Role {
     Time,
 }
 
+use crate::schema::{BatchMatMul, Gather, OneHot, Op, POOL_SIZES, Pack, ReverseSequence, Sequence, Unpack};
 use Role::{Becomes, Combined, Time};
 
 /// Whether the operator leaves its first operand's elements in their order, under another shape.
@@ -43,9 +43,9 @@ pub fn role(call: &Call, operand: usize, axis: usize, output: &[Dim]) -> Option<
         (Op::CONCATENATION | Op::DYNAMIC_UPDATE_SLICE, _) | (Op::TILE | Op::SPLIT_V, 0) | (Op::SPLIT, 1) => {
             Some(Becomes(axis))
         }
-        (Op::PACK, _) => inserted_at(from_start(node.int("axis"), output.len())?),
-        (Op::ONE_HOT, 0) => inserted_at(from_start(node.int("axis"), output.len())?),
-        (Op::UNPACK, 0) => without(&[from_start(node.int("axis"), rank)?]),
+        (Op::PACK, _) => inserted_at(from_start(node.get(Pack::AXIS), output.len())?),
+        (Op::ONE_HOT, 0) => inserted_at(from_start(node.get(OneHot::AXIS), output.len())?),
+        (Op::UNPACK, 0) => without(&[from_start(node.get(Unpack::AXIS), rank)?]),
         (Op::PAD | Op::PADV2 | Op::MIRROR_PAD, 0) => kept_unless(!keeps_size),
         // A slice at a computed place may be a loop's way to take each item in turn.
         (Op::SLICE, 0) => (keeps_size || call.is_constant(1)).then_some(Becomes(axis)),
@@ -70,7 +70,7 @@ pub fn role(call: &Call, operand: usize, axis: usize, output: &[Dim]) -> Option<
             false => without(&listed(1)?),
         },
         (Op::CUMSUM | Op::REVERSE_V2, 0) => kept_unless(listed(1)?.contains(&axis)),
-        (Op::REVERSE_SEQUENCE, 0) => kept_unless(node.int("seq_dim") == axis as i64),
+        (Op::REVERSE_SEQUENCE, 0) => kept_unless(node.get(ReverseSequence::SEQ_DIM) == axis as i64),
         (Op::SOFTMAX | Op::LOG_SOFTMAX | Op::L2_NORMALIZATION | Op::LOCAL_RESPONSE_NORMALIZATION, 0)
         | (Op::TOPK_V2 | Op::RMS_NORM | Op::ROPE, 0) => kept_unless(is_last),
         (Op::RFFT2D, 0) => kept_unless(axis + 2 >= rank),
@@ -81,7 +81,8 @@ pub fn role(call: &Call, operand: usize, axis: usize, output: &[Dim]) -> Option<
         (Op::BATCH_MATMUL, 0 | 1) if axis + 2 < rank => aligned_right(),
         (Op::BATCH_MATMUL, 0 | 1) => {
             let is_left = operand == 0;
-            let is_depth = (is_last == is_left) != node.flag(if is_left { "adj_x" } else { "adj_y" });
+            let is_depth = (is_last == is_left)
+                != node.get(if is_left { BatchMatMul::ADJ_X } else { BatchMatMul::ADJ_Y });
             Some(if is_depth { Combined } else { Becomes(output.len().checked_sub(2 - operand)?) })
         }
         (Op::CONV_2D | Op::DEPTHWISE_CONV_2D, 0) => {
@@ -89,7 +90,7 @@ pub fn role(call: &Call, operand: usize, axis: usize, output: &[Dim]) -> Option<
             kept_unless(is_last || axis > 0 && !is_pointwise)
         }
         (Op::AVERAGE_POOL_2D | Op::MAX_POOL_2D | Op::L2_POOL_2D, 0) => {
-            let window = node.int(if axis == 1 { "filter_height" } else { "filter_width" });
+            let window = node.get(POOL_SIZES[usize::from(axis != 1)]);
             kept_unless(axis > 0 && !is_last && !(keeps_size && window == 1))
         }
         (Op::RESIZE_BILINEAR | Op::RESIZE_NEAREST_NEIGHBOR, 0) => kept_unless(!keeps_size),
@@ -100,7 +101,7 @@ pub fn role(call: &Call, operand: usize, axis: usize, output: &[Dim]) -> Option<
         }
         (Op::UNIDIRECTIONAL_SEQUENCE_LSTM | Op::UNIDIRECTIONAL_SEQUENCE_RNN, 0)
         | (Op::BIDIRECTIONAL_SEQUENCE_LSTM | Op::BIDIRECTIONAL_SEQUENCE_RNN, 0) => {
-            let time = usize::from(!node.flag("time_major"));
+            let time = usize::from(!node.get(Sequence::TIME_MAJOR));
             if axis == time && !is_last { Some(Time) } else { kept_unless(is_last) }
         }
 
@@ -121,8 +122,8 @@ pub fn role(call: &Call, operand: usize, axis: usize, output: &[Dim]) -> Option<
 
 fn gather(call: &Call, operand: usize, axis: usize) -> Option<Role> {
     let (rank, index_rank) = (call.shape(0).ok()?.len(), call.shape(1).ok()?.len());
-    let picked = from_start(call.node.int("axis"), rank)?;
-    let stated = call.node.int("batch_dims");
+    let picked = from_start(call.node.get(Gather::AXIS), rank)?;
+    let stated = call.node.get(Gather::BATCH_DIMS);
     let shared = usize::try_from(if stated < 0 { stated + index_rank as i64 } else { stated }).ok()?;
     match operand {
         0 if axis < picked => Some(Becomes(axis)),

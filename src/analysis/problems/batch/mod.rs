@@ -11,7 +11,7 @@ use walk::{Harm, Mixing, batch_faults};
 use super::{Problem, Scope, Severity, failures};
 use crate::graph::{NodeId, TensorId};
 use crate::infer::{Dim, Fact, Facts};
-use crate::schema::Op;
+use crate::schema::{Op, Reshape};
 
 /// `original` holds the facts at the stored sizes.
 pub fn check(scope: Scope, original: &Facts) -> Option<Problem> {
@@ -78,7 +78,7 @@ fn describe(scope: Scope, Mixing { site, harm, fold }: &Mixing) -> Problem {
     };
     problem.tensor = deciding_constant(scope, id);
     problem.message.extend(problem.tensor.map(|constant| failures::describe_pin(scope, constant, id)));
-    let option = scope.graph.node(id).ints("new_shape");
+    let option = scope.graph.node(id).get(Reshape::NEW_SHAPE);
     if problem.tensor.is_none() && fold.is_some() && !option.is_empty() {
         problem.message += &format!(" The size is pinned by its option new_shape = {option:?}.");
     }

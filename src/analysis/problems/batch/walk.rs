@@ -9,7 +9,7 @@ use super::axes::{self, Role};
 use super::layout::{Layout, divides, elements_from};
 use crate::graph::{Model, NodeId, TensorId};
 use crate::infer::{Call, DEEPEST_CALL, Dim, Engine, Fact, Facts, from_start};
-use crate::schema::Op;
+use crate::schema::{Concatenation, Loop, Op};
 
 /// Calls may visit each operator this often on average.
 const VISITS_PER_OPERATOR: usize = 16;
@@ -153,7 +153,7 @@ impl Walk<'_> {
             Op::CALL | Op::STABLEHLO_COMPOSITE => any_callee(operands),
             Op::IF | Op::STABLEHLO_CASE => any_callee(operands.get(1..)?),
             Op::WHILE | Op::STABLEHLO_WHILE => {
-                let body = usize::try_from(call.node.int("body_subgraph_index")).ok()?;
+                let body = usize::try_from(call.node.get(Loop::BODY_SUBGRAPH_INDEX)).ok()?;
                 let mut state = operands.to_vec();
                 loop {
                     let next: Vec<_> = either(state.clone(), run(body, &state)?);
@@ -298,7 +298,7 @@ fn clash(call: &Call) -> Harm {
     }
     let length = |operand| {
         let shape = call.shape(operand).ok()?;
-        Some(shape[from_start(call.node.int("axis"), shape.len())?].clone())
+        Some(shape[from_start(call.node.get(Concatenation::AXIS), shape.len())?].clone())
     };
     Harm::Interleaves((0..call.operand_count()).filter_map(length).collect())
 }

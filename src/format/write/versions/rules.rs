@@ -4,6 +4,10 @@ use super::{Release, first_release};
 use crate::graph::{Encoding, Graph, Node, Tensor};
 use crate::schema::DType::{self, *};
 use crate::schema::Op;
+use crate::schema::{
+    AddOrSub, Conv2D, DILATIONS, FakeQuant, FullyConnected, FullyConnectedOptionsWeightsFormat, Gather,
+    Hybrid, LSTM, LSTMKernelType, Resize, StridedSlice, TransposeConv, UnidirectionalSequenceLSTM,
+};
 
 const I2: DType = Other("INT2");
 
@@ -34,28 +38,30 @@ pub fn needed_version(graph: &Graph, node: &Node) -> i32 {
     let (all, rank) = ((a, b, out), shape(0).len());
     let either = |dtype| a == dtype || out == dtype;
     let hybrid = all == (F32, I8, F32);
-    let asymmetric = node.flag("asymmetric_quantize_inputs");
-    let typed_bias = all == (I16, I8, I16) && node.flag("quantized_bias_type");
+    let asymmetric = node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS);
+    let typed_bias = |key| all == (I16, I8, I16) && node.is_set::<DType>(key);
     let wide_broadcast = shape(0) != shape(1) && rank.max(shape(1).len()) > 4;
     let plain_i16 = a == I16 && scales(input(0)).is_empty();
-    let rescaled_i16 = (a, out) == (I16, I16) && node.own_options().is_some() && !node.flag("pot_scale_int16");
+    let rescaled_i16 = (a, out) == (I16, I16) && node.own_options().is_some() && !node.get(AddOrSub::POT_SCALE_INT16);
 
     match node.op {
         Op::CONV_2D => first!(
-            8 if typed_bias, 6 if rank == 4 && shape(0).get(3) != shape(1).get(3), 3 if all == (I8, I8, I8),
+            8 if typed_bias(Conv2D::QUANTIZED_BIAS_TYPE),
+            6 if rank == 4 && shape(0).get(3) != shape(1).get(3), 3 if all == (I8, I8, I8),
             7 if all == (I8, I4, I8), 5 if hybrid && scaled_along(input(1), 0), 2 if hybrid),
         Op::DEPTHWISE_CONV_2D => first!(
             6 if hybrid && scaled_along(input(1), 3), 4 if hybrid, 3 if all == (I8, I8, I8),
-            7 if all == (I8, I4, I8), 2 if node.int("dilation_w_factor") > 1 || node.int("dilation_h_factor") > 1),
+            7 if all == (I8, I4, I8), 2 if DILATIONS.iter().any(|&key| node.get(key) > 1)),
         Op::TRANSPOSE_CONV => first!(
-            5 if (c, b, out) == (I16, I8, I16) && node.flag("quantized_bias_type"), 4 if !node.activation().is_none(),
-            3 if input(3).is_some(), 2 if b == I8),
+            5 if (c, b, out) == (I16, I8, I16) && node.is_set(TransposeConv::QUANTIZED_BIAS_TYPE),
+            4 if !node.activation().is_none(), 3 if input(3).is_some(), 2 if b == I8),
         Op::FULLY_CONNECTED => first!(
-            14 if b == I2, 13 if all == (I16, I4, I16), 12 if hybrid && scaled_along(input(1), 0), 11 if typed_bias,
+            14 if b == I2, 13 if all == (I16, I4, I16), 12 if hybrid && scaled_along(input(1), 0),
+            11 if typed_bias(FullyConnected::QUANTIZED_BIAS_TYPE),
             8 if input(1).is_some_and(|weights| matches!(weights.encoding, Encoding::Sparse(_))),
-            7 if all == (I16, I16, I16), 6 if node.inputs.len() == 2, 5 if node.flag("keep_num_dims"),
+            7 if all == (I16, I16, I16), 6 if node.inputs.len() == 2, 5 if node.get(FullyConnected::KEEP_NUM_DIMS),
             4 if all == (I8, I8, I8), 10 if all == (I8, I4, I8), 9 if hybrid && asymmetric, 3 if hybrid,
-            2 if node.member("weights_format") == Some("SHUFFLED4x16INT8")),
+            2 if node.get(FullyConnected::WEIGHTS_FORMAT) == Some(FullyConnectedOptionsWeightsFormat::SHUFFLED4X16INT8)),
         Op::BATCH_MATMUL => first!(3 if a == I16, 2 if a == I8, 4 if hybrid && asymmetric),
         Op::EMBEDDING_LOOKUP => first!(
             4 if b == I4 || (scales(input(1)).len() > 1 && scaled_along(input(1), 0)), 5 if b == I2),
@@ -63,10 +69,10 @@ pub fn needed_version(graph: &Graph, node: &Node) -> i32 {
         Op::RNN | Op::UNIDIRECTIONAL_SEQUENCE_RNN | Op::BIDIRECTIONAL_SEQUENCE_RNN
         | Op::BIDIRECTIONAL_SEQUENCE_LSTM => first!(3 if hybrid && asymmetric, 2 if hybrid),
         Op::LSTM => first!(
-            2 if node.member("kernel_type") == Some("BASIC"), 4 if (a, c) == (F32, I8) && asymmetric,
+            2 if node.get(LSTM::KERNEL_TYPE) == Some(LSTMKernelType::BASIC), 4 if (a, c) == (F32, I8) && asymmetric,
             3 if (a, c) == (F32, I8)),
         Op::UNIDIRECTIONAL_SEQUENCE_LSTM => first!(
-            4 if node.flag("diagonal_recurrent_tensors"), 3 if (a, c) == (F32, I8) && asymmetric,
+            4 if node.get(UnidirectionalSequenceLSTM::DIAGONAL_RECURRENT_TENSORS), 3 if (a, c) == (F32, I8) && asymmetric,
             2 if (a, c) == (F32, I8)),
 
         Op::ADD => first!(6 if a == F16, 5 if plain_i16, 4 if a == I64, 3 if rescaled_i16, 2 if a == I8),
@@ -103,7 +109,7 @@ pub fn needed_version(graph: &Graph, node: &Node) -> i32 {
         Op::DEQUANTIZE => first!(
             9 if is_f8(a), 8 if a == U4, 7 if a == I2, 6 if a == I4, 3 if matches!(a, I16 | F16),
             5 if a == I8 && per_channel(input(0)), 2 if a == I8),
-        Op::FAKE_QUANT => first!(2 if node.flag("narrow_range")),
+        Op::FAKE_QUANT => first!(2 if node.get(FakeQuant::NARROW_RANGE)),
         Op::CAST => first!(
             9 if is_f8(a) || is_f8(out), 8 if either(I2) || either(U4), 7 if either(Bf16), 6 if (a, out) == (I4, F32),
             5 if either(F64) || either(F16), 4 if either(U16), 3 if either(I8), 2 if either(U32)),
@@ -122,7 +128,7 @@ pub fn needed_version(graph: &Graph, node: &Node) -> i32 {
         Op::SLICE => first!(
             8 if a == F16, 7 if a == I4, 6 if a == U32, 5 if rank > 4, 4 if a == I16, 3 if a == String, 2 if a == I8),
         Op::STRIDED_SLICE => first!(
-            8 if node.flag("offset"), 7 if a == U32, 6 if node.flag("ellipsis_mask") || node.flag("new_axis_mask"),
+            8 if node.get(StridedSlice::OFFSET), 7 if a == U32, 6 if node.is_set(StridedSlice::ELLIPSIS_MASK) || node.is_set(StridedSlice::NEW_AXIS_MASK),
             5 if a == String, 4 if rank > 4, 3 if a == Bool, 2 if a == I8),
         Op::DYNAMIC_UPDATE_SLICE => first!(6 if a == Bf16, 5 if a == I4, 4 if a == I16, 3 if a == F16, 2 if c == I64),
         Op::PAD | Op::PADV2 => first!(6 if is_f8(a), 5 if a == Bool, 4 if rank > 4, 3 if a == I16, 2 if a == I8),
@@ -130,12 +136,12 @@ pub fn needed_version(graph: &Graph, node: &Node) -> i32 {
         Op::BROADCAST_TO => first!(4 if is_f8(a), 3 if matches!(a, I8 | I16), 2 if true),
         Op::REVERSE_V2 => first!(4 if is_f8(a), 3 if a == I8, 2 if a == Bool),
         Op::SPACE_TO_BATCH_ND | Op::BATCH_TO_SPACE_ND => first!(4 if a == I16, 3 if rank != 4, 2 if a == I8),
-        Op::RESIZE_BILINEAR => first!(4 if a == I16, 3 if node.flag("half_pixel_centers"), 2 if a == I8),
+        Op::RESIZE_BILINEAR => first!(4 if a == I16, 3 if node.get(Resize::HALF_PIXEL_CENTERS), 2 if a == I8),
         Op::RESIZE_NEAREST_NEIGHBOR => first!(
-            4 if a == I16, 3 if node.flag("half_pixel_centers") || node.flag("align_corners"), 2 if a == I8),
+            4 if a == I16, 3 if node.get(Resize::HALF_PIXEL_CENTERS) || node.get(Resize::ALIGN_CORNERS), 2 if a == I8),
 
         Op::GATHER => first!(
-            8 if is_f8(a), 7 if a == I4, 6 if b == I16, 5 if node.flag("batch_dims"), 4 if a == I16, 3 if a == Bool,
+            8 if is_f8(a), 7 if a == I4, 6 if b == I16, 5 if node.is_set(Gather::BATCH_DIMS), 4 if a == I16, 3 if a == Bool,
             2 if a == I8),
         Op::GATHER_ND => first!(6 if is_f8(a), 5 if a == Bool, 4 if b == I16, 3 if a == I16, 2 if a == String),
         Op::SELECT => first!(3 if (0..3).any(|position| shape(position).len() == 5)),

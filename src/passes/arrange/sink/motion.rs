@@ -9,7 +9,7 @@ use crate::passes::arrange::layout::{
     reshaped, transposition,
 };
 use crate::passes::pattern::Found;
-use crate::schema::Op;
+use crate::schema::{Concatenation, Op, Reducer, StridedSlice};
 
 #[rustfmt::skip]
 const ELEMENT_WISE: &[Op] = &[
@@ -141,7 +141,7 @@ impl<'a> Motion<'a> {
             if ELEMENT_WISE.contains(&node.op) {
                 return Some(unchanged);
             } else if let Some(axes) = self.inner_axes(site, node) {
-                let node = unchanged.node.with("keep_dims", 1);
+                let node = unchanged.node.with(Reducer::KEEP_DIMS, true);
                 return Some(Carried { node, data: vec![0], parameters: vec![(1, axes)], remaining: None });
             }
         }
@@ -195,7 +195,7 @@ fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried
     match node.op {
         Op::CONCATENATION => {
             carried.data = (0..node.inputs.len()).collect();
-            carried.node = carried.node.with("axis", moved_axis(node.int("axis"))?);
+            carried.node = carried.node.with(Concatenation::AXIS, moved_axis(node.get(Concatenation::AXIS))?);
         }
         Op::SPLIT => (carried.data, carried.parameters) = (vec![1], vec![axes(0)?]),
         Op::SPLIT_V => carried.parameters = vec![axes(2)?],
@@ -204,8 +204,8 @@ fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried
         Op::SLICE => carried.parameters = vec![rows(1, 1)?, rows(2, 1)?],
         Op::STRIDED_SLICE if is_plain_slice(node) => {
             carried.parameters = vec![rows(1, 1)?, rows(2, 1)?, rows(3, 1)?];
-            for mask in ["begin_mask", "end_mask"] {
-                let bits: i64 = (0..rank).map(|axis| (node.int(mask) >> axis & 1) << order[axis]).sum();
+            for mask in [StridedSlice::BEGIN_MASK, StridedSlice::END_MASK] {
+                let bits: i64 = (0..rank).map(|axis| (node.get(mask) >> axis & 1) << order[axis]).sum();
                 carried.node = carried.node.with(mask, bits);
             }
         }
@@ -214,7 +214,7 @@ fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried
         op if REDUCERS.contains(&op) => {
             let mut reduced: Vec<i64> = axes(1)?.1;
             reduced.sort_unstable();
-            if !node.flag("keep_dims") {
+            if !node.get(Reducer::KEEP_DIMS) {
                 let kept: Vec<_> = order.iter().filter(|&&axis| !reduced.contains(&(axis as i64))).collect();
                 let place = |axis| kept.iter().filter(|&other| other < axis).count();
                 carried.remaining = Some(kept.iter().map(place).collect());
