@@ -1,7 +1,7 @@
 import { useRef } from 'preact/hooks';
-import { compared, loadComparison } from '../state/comparison';
+import { Slot } from '../features/registry';
+import { compared } from '../state/comparison';
 import { failure, isOpeningSlow, opening, type Screen, screen, shownModel } from '../state/screen';
-import { Lazy } from '../ui/Lazy';
 import { FailureNotice } from './FailureNotice';
 import { FileInput } from './FileInput';
 import { Header } from './header/Header';
@@ -15,7 +15,7 @@ export function App() {
   const failed = failure.value;
   return (
     <>
-      {files ? <Lazy load={loadComparison} props={{ files }} /> : <OneModel />}
+      {files ? <Slot name="comparison" props={{ files }} /> : <OneModel />}
       {failed && (files || shownModel.value) && <FailureNotice failed={failed} />}
       <FileInput />
       <KeyHelp />

@@ -1,8 +1,7 @@
 import { batch } from '@preact/signals';
 import { useLayoutEffect } from 'preact/hooks';
 import { dismissFailure, type Failure, failure, shownModel, showStart } from '../state/screen';
-import type { Notice } from '../state/session';
-import { Callout } from '../ui/Callout';
+import { Callout, type Notice } from '../ui/Callout';
 import './failure.css';
 
 /** Says that a file did not open, above the model or the comparison that stays on screen. */

@@ -4,6 +4,7 @@ import { receiveFiles } from '../state/incomingFiles';
 import { refuseFolder } from '../state/opening';
 import { useKeys } from '../ui/keys';
 import { useWindowEvent } from '../ui/useWindowEvent';
+import { MODEL_KEYS } from './keys';
 
 const input = createRef<HTMLInputElement>();
 
@@ -37,7 +38,7 @@ export function FileInput() {
     if (folder) refuseFolder(folder.name);
     else void receiveFiles(files);
   });
-  useKeys({ open: pickFile });
+  useKeys(MODEL_KEYS, { open: pickFile });
 
   function onChange({ currentTarget }: { currentTarget: HTMLInputElement }): void {
     void receiveFiles([...(currentTarget.files ?? [])]);

@@ -1,7 +1,8 @@
+import './features';
 import { render } from 'preact';
-import { followAddress } from '../features/link/address';
-import { keepForOffline } from '../features/offline/register';
+import { features } from '../features/registry';
 import { prepareStandbyCore } from '../state/cores';
+import { screen } from '../state/screen';
 import { escapeBidiControls } from '../ui/bidi';
 import { ignoreRepeatedClicks } from '../ui/doubleClicks';
 import { keepStepKeysFromSelects } from '../ui/keys';
@@ -14,9 +15,10 @@ escapeBidiControls();
 keepStepKeysFromSelects();
 ignoreRepeatedClicks();
 reflectInDocument();
-if (!followAddress()) {
+for (const feature of features) feature.start?.();
+// If the address names a model, the link feature has begun to open it.
+if (screen.value.kind === 'empty') {
   forbidOtherSites();
   prepareStandbyCore(prerender);
 }
-keepForOffline();
 render(<App />, document.body);

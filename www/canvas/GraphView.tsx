@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Finding, Scene, SceneMode } from '../lib';
-import { handleKey, useKeys } from '../ui/keys';
+import { IconButton } from '../ui/Icon';
+import { handleKey, PAGE_KEYS, useKeys } from '../ui/keys';
 import { breadcrumbRoom } from './bands';
 import type { Bounds } from './bounds';
 import { ChangeTour } from './ChangeTour';
@@ -12,12 +13,10 @@ import type { Focus, Selection } from './selection';
 import { TraceMarkers } from './TraceMarkers';
 import type { Tint } from './tint';
 import { Viewer } from './viewer';
-import { viewKeys } from './viewKeys';
+import { VIEW_KEYS, viewKeys } from './viewKeys';
 import { WalkGuide } from './walk/WalkGuide';
-import { Walker } from './walk/walker';
+import { WALK_KEYS, Walker } from './walk/walker';
 import './graph.css';
-
-export type { Focus, Selection };
 
 export interface GraphViewProps {
   scene: Scene;
@@ -27,9 +26,9 @@ export interface GraphViewProps {
   titles?: readonly string[];
   hasMinimap?: boolean;
   selection: Selection | null;
-  problems: readonly Finding[];
-  /** The part that a cut keeps. The rest is veiled. */
-  kept?: Undimmed;
+  problems?: readonly Finding[];
+  /** If given, every other node is dimmed. */
+  undimmed?: Undimmed;
   tint?: Tint | null;
   onSelect?(selection: Selection | null): void;
   /** A selection made in passing, by the arrow keys. */
@@ -50,15 +49,24 @@ const TITLES: Record<SceneMode, string[]> = {
   inference: ['Stored', 'Inferred'],
 };
 
+const NO_PROBLEMS: readonly Finding[] = [];
+
 export function GraphView(props: GraphViewProps) {
-  const { scene, subgraph = 0, selection, focus, problems, titles = TITLES[scene.mode] } = props;
+  const {
+    scene,
+    subgraph = 0,
+    selection,
+    focus,
+    problems = NO_PROBLEMS,
+    titles = TITLES[scene.mode],
+  } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [viewer, setViewer] = useState<Viewer | null>(null);
   const latest = useRef(props);
   const shown = useRef<Pick<GraphViewProps, 'scene' | 'focus'> | null>(null);
   latest.current = props;
   const walker = useMemo(() => viewer && new Walker(viewer, () => latest.current), [viewer]);
-  useKeys(props.hasMinimap ? { focusGraph: () => canvas.current?.focus() } : {});
+  useKeys(PAGE_KEYS, props.hasMinimap ? { focusGraph: () => canvas.current?.focus() } : {});
 
   useLayoutEffect(() => {
     if (!canvas.current) return;
@@ -67,14 +75,14 @@ export function GraphView(props: GraphViewProps) {
     const isNewScene = shown.current?.scene !== scene;
     current.show(scene, subgraph, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
     current.flag(problems);
-    current.dimAllBut(props.kept);
+    current.dimAllBut(props.undimmed);
     current.tint = props.tint ?? null;
     current.paint();
     shown.current = { scene, focus };
     const rendered = current.rendered.peek();
     if (rendered) walker?.onPicture(rendered.picture);
     if (isNewScene) latest.current.onPainted?.();
-  }, [scene, selection, focus, problems, props.kept, props.tint]);
+  }, [scene, selection, focus, problems, props.undimmed, props.tint]);
   useLayoutEffect(() => () => viewer?.dispose(), [viewer]);
   useLayoutEffect(() => {
     if (!viewer || !props.hasMinimap) return;
@@ -86,7 +94,8 @@ export function GraphView(props: GraphViewProps) {
 
   const endWalk = (): void => walker?.end();
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (viewer) handleKey(event, { ...viewKeys(viewer, endWalk), ...walker?.keys });
+    if (walker) handleKey(event, WALK_KEYS, walker.keys);
+    if (viewer) handleKey(event, VIEW_KEYS, viewKeys(viewer, endWalk));
   };
   // The marker goes away, and would take the keyboard's focus with it.
   const visit = (place: Bounds): void => {
@@ -125,24 +134,10 @@ export function GraphView(props: GraphViewProps) {
         {viewer && props.hasMinimap && <Minimap viewer={viewer} />}
       </div>
       <div class="graph-zoom">
-        <ZoomButton label="Zoom in" path="M3.5 8h9M8 3.5v9" onClick={() => viewer?.zoomBy(ZOOM_STEP)} />
-        <ZoomButton label="Zoom out" path="M3.5 8h9" onClick={() => viewer?.zoomBy(1 / ZOOM_STEP)} />
-        <ZoomButton
-          label="Zoom to fit"
-          path="M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3"
-          onClick={() => viewer?.fit()}
-        />
+        <IconButton label="Zoom in" icon="plus" onClick={() => viewer?.zoomBy(ZOOM_STEP)} />
+        <IconButton label="Zoom out" icon="minus" onClick={() => viewer?.zoomBy(1 / ZOOM_STEP)} />
+        <IconButton label="Zoom to fit" icon="fit" onClick={() => viewer?.fit()} />
       </div>
     </div>
-  );
-}
-
-function ZoomButton({ label, path, onClick }: { label: string; path: string; onClick: () => void }) {
-  return (
-    <button type="button" class="icon-button" aria-label={label} title={label} onClick={onClick}>
-      <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
-        <path d={path} />
-      </svg>
-    </button>
   );
 }

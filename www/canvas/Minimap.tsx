@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { clamp } from '../ui/math';
 import { breadcrumbRoom } from './bands';
-import { clamp, contains } from './bounds';
+import { contains } from './bounds';
 import { LEAST_MAPPED_WIDTH } from './margins';
 import { MAP_PADDING, MAP_WIDTH, type MapScale, MinimapPainter, mapScale } from './paint/minimap';
 import type { RenderedView, Viewer } from './viewer';

@@ -1,4 +1,5 @@
 // Each scene is laid out anew, so the camera moves with a node that both have, and the picture seems to stay.
+import { minBy } from '../ui/math';
 import { BREADCRUMB_HEIGHT } from './bands';
 import { type Bounds, middleOf } from './bounds';
 import type { Camera } from './camera';
@@ -55,7 +56,7 @@ export function headOf(picture: Picture, group: number, side: Side = 'after'): B
     .search(nearTop)
     .filter((node) => isInPane(picture.nodeLook(node), side))
     .map((node) => picture.nodes.bounds(node));
-  const first = nodes.reduce((best, next) => (next.top < best.top ? next : best), nodes[0] ?? bounds);
+  const first = nodes.length > 0 ? minBy(nodes, ({ top }) => top) : bounds;
   return { ...first, top: bounds.top };
 }
 

@@ -1,6 +1,8 @@
 // Groups: where the frames and titles of open ones, and the labels of small closed ones, lie in a pane, in screen pixels.
+
 import type { Scene } from '../lib';
-import { type Bounds, clamp, grown, overlaps } from './bounds';
+import { clamp } from '../ui/math';
+import { type Bounds, grown, overlaps } from './bounds';
 import type { TextWriter } from './paint/textWriter';
 import { isInPane } from './picture';
 import type { Side } from './selection';

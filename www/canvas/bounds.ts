@@ -1,3 +1,5 @@
+import { clamp } from '../ui/math';
+
 export interface Bounds {
   left: number;
   top: number;
@@ -20,10 +22,6 @@ export function enclose(a: Bounds, b: Bounds): Bounds {
 
 export function grown({ left, top, right, bottom }: Bounds, across: number, down: number): Bounds {
   return { left: left - across, top: top - down, right: right + across, bottom: bottom + down };
-}
-
-export function clamp(value: number, least: number, most: number): number {
-  return Math.min(Math.max(value, least), most);
 }
 
 export function middleOf({ left, top, right, bottom }: Bounds): [number, number] {

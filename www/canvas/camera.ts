@@ -1,4 +1,5 @@
-import { type Bounds, clamp } from './bounds';
+import { clamp } from '../ui/math';
+import type { Bounds } from './bounds';
 
 const MOST_ZOOM = 4;
 const MOST_MARGIN = 32;

@@ -1,6 +1,7 @@
 // Where a step's change lies in its scene, and how the camera shows it.
+import { clamp } from '../ui/math';
 import { breadcrumbRoom } from './bands';
-import { around, type Bounds, clamp, enclose, grown, middleOf } from './bounds';
+import { around, type Bounds, enclose, grown, middleOf } from './bounds';
 import { type Camera, LEAST_TITLED_ZOOM, READABLE_ZOOM } from './camera';
 import { avoidEmptySpace, minimapCover } from './margins';
 import type { Picture } from './picture';

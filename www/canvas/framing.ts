@@ -1,5 +1,6 @@
 // Where the camera goes for each kind of focus.
 
+import { minBy } from '../ui/math';
 import { headOf } from './anchoring';
 import { breadcrumbRoom } from './bands';
 import { type Bounds, contains, enclose, middleOf, overlaps } from './bounds';
@@ -84,10 +85,7 @@ export function keepInView(camera: Camera, picture: Picture, places: Bounds[]): 
     // Too much for one view, so any of it will do.
     if (places.some((place) => contains(view, place))) return;
     const distance = (place: Bounds): number => Math.abs(middleOf(place)[1] - y);
-    camera.centreOn(
-      places.reduce((a, b) => (distance(b) < distance(a) ? b : a)),
-      camera.zoom,
-    );
+    camera.centreOn(minBy(places, distance), camera.zoom);
   }
   avoidEmptySpace(camera, picture);
 }
@@ -101,7 +99,7 @@ function uncovered(camera: Camera, picture: Picture, bounds: Bounds): Bounds {
 /** The nearest place of the obstacle, and the selection too if both can be read at once. */
 function frameBlocker(camera: Camera, picture: Picture, selection: Bounds, blockers: Bounds[]): void {
   const distance = ({ top }: Bounds): number => Math.abs(top - selection.top);
-  const nearest = blockers.reduce((best, next) => (distance(next) < distance(best) ? next : best));
+  const nearest = minBy(blockers, distance);
   const both = enclose(selection, nearest);
   const fitting = camera.zoomToFit(both);
   if (fitting >= LEAST_TITLED_ZOOM) camera.centreOn(both, Math.min(fitting, 1));
@@ -131,7 +129,7 @@ function frameStart(camera: Camera, picture: Picture): void {
 function frameDifferences(camera: Camera, picture: Picture, places: Bounds[]): void {
   const all = places.reduce(enclose);
   const fitting = camera.zoomToFit(all);
-  const first = places.reduce((best, next) => (next.top < best.top ? next : best));
+  const first = minBy(places, ({ top }) => top);
   if (fitting >= READABLE_ZOOM) camera.centreOn(all, Math.min(fitting, 1));
   else camera.centreOn(first, 1);
   avoidEmptySpace(camera, picture);

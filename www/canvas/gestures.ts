@@ -1,6 +1,6 @@
 import { pointer, pointers, select } from 'd3-selection';
 import { type D3ZoomEvent, zoom, zoomIdentity } from 'd3-zoom';
-import { clamp } from './bounds';
+import { clamp } from '../ui/math';
 
 /** Positions and distances are in CSS pixels on the canvas. */
 export interface GestureHandlers {

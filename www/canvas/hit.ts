@@ -1,4 +1,5 @@
 import type { SceneLook } from '../lib';
+import { clamp } from '../ui/math';
 import { around, gapTo } from './bounds';
 import { type Curve, isInPane, type Picture, subjectKind } from './picture';
 import type { Selection, Side, Target } from './selection';
@@ -58,7 +59,7 @@ function distanceTo({ x0, y0, bendTop, bendBottom, x1, y1 }: Curve, x: number, y
   const distances = points.slice(1).map(([bx, by], index) => {
     const [ax, ay] = points[index];
     const [dx, dy] = [bx - ax, by - ay];
-    const along = Math.min(Math.max(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy || 1), 0), 1);
+    const along = clamp(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy || 1), 0, 1);
     return Math.hypot(ax + along * dx - x, ay + along * dy - y);
   });
   return Math.min(...distances);

@@ -1,4 +1,5 @@
 import type { Scene, SceneKind, SceneLook } from '../lib';
+import { lastWhere } from '../ui/math';
 import type { Bounds } from './bounds';
 import type { Selection, Side, Target } from './selection';
 import { SpatialIndex } from './spatial';
@@ -145,13 +146,7 @@ export class Picture {
   }
 
   nodeOfRow(row: number): number {
-    let [low, high] = [0, this.nodes.count - 1];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.scene.nodeRowEnds[middle] > row) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return lastWhere(this.nodes.count - 1, (node) => this.scene.nodeRowEnds[node] <= row) + 1;
   }
 
   /** A closed group's card, or an open one's band as wide as the scene. */

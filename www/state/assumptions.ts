@@ -1,8 +1,8 @@
 import { signal } from '@preact/signals';
 import { isRefusal, type LinkedFiles, type ModelApi, type ModelInput, type Shortfall } from '../lib';
+import type { Notice } from '../ui/Callout';
 import { formatId } from '../ui/text';
 import { isSidebarOpen } from './panels';
-import type { Notice } from './session';
 
 /** Says whether the core took it, and so has inferred everything again and forgotten its steps. */
 type Edit = () => Promise<boolean>;

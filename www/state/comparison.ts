@@ -1,4 +1,4 @@
-// The way into a comparison. The rest of this folder is downloaded when the first one starts.
+// Which two files are compared. The `compare` feature draws them.
 import { signal } from '@preact/signals';
 
 export interface ModelFile {
@@ -14,10 +14,6 @@ export interface ModelFile {
 export const compared = signal<readonly [ModelFile, ModelFile] | null>(null);
 export const comparisonState = signal<'loading' | 'drawn' | 'failed'>('loading');
 
-export function compare(a: File, b: File, others: readonly File[]): void {
-  compareModels({ name: a.name, blob: a, others }, { name: b.name, blob: b, others });
-}
-
 export function compareModels(a: ModelFile, b: ModelFile): void {
   comparisonState.value = 'loading';
   compared.value = [a, b];
@@ -26,5 +22,3 @@ export function compareModels(a: ModelFile, b: ModelFile): void {
 export function leaveComparison(): void {
   compared.value = null;
 }
-
-export const loadComparison = () => import('../features/compare/ComparisonScreen');

@@ -1,4 +1,5 @@
 import { batch, computed, signal } from '@preact/signals';
+import type { Undimmed } from '../canvas/paint/dimming';
 import { indexAhead } from '../canvas/picture';
 import type { Focus, Selection } from '../canvas/selection';
 import type { Details, Folding, ModelApi, Overview, Scene, View } from '../lib';
@@ -20,6 +21,12 @@ export class Display {
   readonly details = signal<Details | null>(null);
   /** Counts the models that have been drawn: each step, subgraph, size and choice of passes gives another. */
   readonly revision = signal(0);
+  /** While this is set, the subgraph's other nodes are dimmed. */
+  readonly undimmed = signal<(Undimmed & { subgraph: number }) | null>(null);
+  /** Whether the selection is in the model before the step. At step 0 both panes show the same model. */
+  readonly isBeforeSelected = computed(
+    () => this.frame.value?.mode === 'step' && this.selection.value?.side === 'before',
+  );
   readonly groups = new Groups();
   /** Where the camera goes once the groups are drawn as asked. */
   #focusWhenFolded: Focus = 'start';
@@ -89,8 +96,7 @@ export class Display {
     const selection = this.selection.value;
     if (!frame) return;
     const { step, since, subgraph, mode } = frame;
-    // Only a step has a model before it. Inference's two panes show the same one.
-    const isBefore = mode === 'step' && selection?.side === 'before';
+    const isBefore = this.isBeforeSelected.value;
     const subject = selection ? subjectOf(selection) : 'subgraph';
     const details = await this.api.details({ step, since, subgraph, mode }, subject, isBefore);
     batch(() => {

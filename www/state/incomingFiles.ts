@@ -1,5 +1,5 @@
-// Tells, by their content, which of the files that the user gives are models, rules and side files.
-import { compare } from './comparison';
+// Tells which of the files that the user gives are models, rules and side files.
+import { compareModels } from './comparison';
 import { prepareStandbyCore } from './cores';
 import { openFile } from './opening';
 import { abandonOpening, dismissFailure, isClassifyingFiles, screen, waitingRules } from './screen';
@@ -13,39 +13,39 @@ export async function receiveFiles(files: readonly File[]): Promise<void> {
   const { kind } = screen.value;
   if (files.length === 1 && (kind === 'empty' || kind === 'failed')) {
     // Nearly always a model, and nothing is lost by trying, so it does not wait to be sorted.
-    openFile(files[0], {
-      otherwise: async () => isRules(await headOf(files[0]), /"(operators|outputs)"/) && addRules(files),
-    });
+    // A failed download may be JSON too, so here rules must also have one of their own keys.
+    const otherwise = async (): Promise<boolean> => {
+      const head = await headOf(files[0]);
+      return isRules(files[0], head) && /"(operators|outputs)"/.test(head) && addRules(files);
+    };
+    openFile(files[0], { otherwise });
     return;
   }
   isClassifyingFiles.value = true;
   dismissFailure();
   try {
     const heads = await Promise.all(files.map(headOf));
-    const verdicts = heads.map((head) => isRules(head));
-    const rest = files.filter((_, index) => !verdicts[index]);
+    const rules = files.filter((file, index) => isRules(file, heads[index]));
+    const rest = files.filter((file) => !rules.includes(file));
     const models = await modelsAmong(rest);
     if (latest !== files || !isClassifyingFiles.value) return;
     // Its shards of weights would not say what they are.
     const foreign = files.filter((_, index) => isTensorFlowJs(heads[index])).slice(0, 1);
-    place(models.length > 0 ? models : foreign, rest);
-    addRules(files.filter((_, index) => verdicts[index]));
+    openOrCompare(models.length > 0 ? models : foreign, rest);
+    addRules(rules);
   } finally {
     if (latest === files) isClassifyingFiles.value = false;
   }
 }
 
-function place(models: readonly File[], files: readonly File[]): void {
+function openOrCompare(models: readonly File[], files: readonly File[]): void {
   const now = screen.value;
   // With no model among them, opening one names the cause.
   const [first, second] = models.length > 0 ? models : files;
   if (!first) return;
   if (models.length > 1) {
-    compare(
-      first,
-      second,
-      files.filter((file) => file !== first && file !== second),
-    );
+    const others = files.filter((file) => file !== first && file !== second);
+    compareModels({ name: first.name, blob: first, others }, { name: second.name, blob: second, others });
     abandonOpening();
   } else if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
     now.session.assumptions.addSideFiles(files);
@@ -77,24 +77,18 @@ async function modelsAmong(files: readonly File[]): Promise<readonly File[]> {
   }
 }
 
-/** UTF-16 counts, so that the core can name that mistake. */
-async function headOf(file: File): Promise<string> {
-  const head = new Uint8Array(
-    await file
-      .slice(0, 4096)
-      .arrayBuffer()
-      .catch(() => new ArrayBuffer(0)),
-  );
-  return new TextDecoder(head[0] === 0xff && head[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(head);
+/** A file that cannot be read has an empty head. Opening it then reports why. */
+function headOf(file: File): Promise<string> {
+  return file
+    .slice(0, 4096)
+    .text()
+    .catch(() => '');
 }
 
-/**
- * Text that starts as JSON does, and not as a C array. Where a model is expected, a `sign` tells rules from a failed
- * download.
- */
-function isRules(head: string, sign = /^/): boolean {
-  const isJson = /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(head) && !/[^\s -\uffff]/.test(head);
-  return isJson && sign.test(head) && !isTensorFlowJs(head);
+/** Rules are JSON: a file named so, or text that starts as JSON does and not as a C array. The core checks the rest. */
+function isRules({ name }: File, head: string): boolean {
+  const startsAsJson = /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(head) && !/[^\s -\uffff]/.test(head);
+  return (startsAsJson || /\.json$/i.test(name)) && !isTensorFlowJs(head);
 }
 
 /** `src/format/foreign.rs` has the same signs. */

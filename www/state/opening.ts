@@ -1,6 +1,8 @@
 // Opens a model in a worker of its own. Whatever is on screen is left alone until the new model can be drawn.
+
 import { batch, effect } from '@preact/signals';
 import { type Core, type Format, isRefusal, type LinkedFiles } from '../lib';
+import type { Notice } from '../ui/Callout';
 import { setTrueAfter } from '../ui/delay';
 import { modelStem, sourceEnding } from '../ui/fileNames';
 import { sideFileNotice } from './assumptions';
@@ -21,7 +23,7 @@ import {
   showOpenModel,
   waitingRules,
 } from './screen';
-import { type Notice, Session } from './session';
+import { Session } from './session';
 
 interface Options {
   target?: Format;
@@ -178,7 +180,7 @@ function replaceOpenModel(model: OpenModel): void {
     openModel.value = model;
     opening.value = null;
     showOpenModel();
-    sidebarList.value = 'steps';
+    sidebarList.value = null;
     explainedPass.value = null;
     giveWaitingRules();
   });

@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import type { TabName } from '../app/workspace/tabs';
+import type { ComponentChild } from 'preact';
 import type { Tint } from '../canvas/tint';
 
 /** Narrower than this, the sidebar covers the graph, so it starts closed. Matches workspace.css. */
@@ -9,19 +9,27 @@ export const isWide = matchMedia(WIDE).matches;
 export const isSidebarOpen = signal(isWide);
 export const isDetailsOpen = signal(false);
 
-export const drawerTab = signal<TabName | null>(null);
+/** The id of the open tab. */
+export const drawerTab = signal<string | null>(null);
 
-export function openDrawer(tab: TabName): void {
+export function openDrawer(tab: string): void {
   drawerTab.value = tab;
   // Here the details would leave the drawer little room.
   if (!matchMedia(WIDE).matches) isDetailsOpen.value = false;
 }
 
+/** Colours the graph in place of the operators' categories. */
 export const graphTint = signal<Tint | null>(null);
 
-export type SidebarList = 'steps' | 'blocked' | 'problems';
+/** The id of the list in the sidebar. Null stands for the first list. */
+export const sidebarList = signal<string | null>(null);
 
-export const sidebarList = signal<SidebarList>('steps');
+/** A panel that takes the sidebar's place, for as long as its owner, a model or a comparison, is on screen. */
+export const sidebarOverlay = signal<{ owner: object; panel: ComponentChild } | null>(null);
+
+export function sidebarOverlayOf(owner: object): ComponentChild {
+  return sidebarOverlay.value?.owner === owner ? sidebarOverlay.value.panel : null;
+}
 
 /** The pass whose sentence and picture are open. */
 export const explainedPass = signal<string | null>(null);

@@ -1,9 +1,10 @@
 import { computed, signal } from '@preact/signals';
 import type { Cut, ModelApi } from '../lib';
+import type { Notice } from '../ui/Callout';
 import { cutLabel, stemAt } from '../ui/fileNames';
 import { saveAs } from '../ui/saveAs';
 import { formatNumber, pluralize } from '../ui/text';
-import type { Notice, Session } from './session';
+import type { Session } from './session';
 
 /** A save, from the click until the browser has the file. */
 export class Saving {

@@ -1,7 +1,13 @@
-import type { Hit } from '../features/search/hits';
 import type { Match } from '../lib';
-import { formatNumber } from '../ui/text';
-import type { Session } from './session';
+
+export interface Hit {
+  /** As the `Searchable` numbers them. */
+  graph: number;
+  kind: 'node' | 'tensor';
+  id: number;
+}
+
+export const NUMBERS_IN_A_HIT = 3;
 
 /** What the search panel looks through: an open model, or the two of a comparison. */
 export interface Searchable {
@@ -15,22 +21,4 @@ export interface Searchable {
   whereIs(graph: number): string[];
   /** Follows the number of results. */
   asOf(): string;
-}
-
-/** A model's graphs are its subgraphs, as of the step on screen. */
-export function searchableModel(session: Session, onReveal: () => void): Searchable {
-  return {
-    revision: () => session.display.revision.value,
-    find: (query, abortSignal) => session.queries.ask('find', [query], abortSignal),
-    describe: (hits, abortSignal) => session.queries.ask('describeHits', [hits], abortSignal),
-    reveal({ graph, kind, id }) {
-      session.reveal(graph, kind, id);
-      onReveal();
-    },
-    whereIs: (graph) => (session.overview.subgraphs.length > 1 ? [`subgraph ${graph}`] : []),
-    asOf() {
-      const step = session.display.frame.value?.step;
-      return step ? ` after step ${formatNumber(step)}` : '';
-    },
-  };
 }

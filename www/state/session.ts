@@ -1,6 +1,5 @@
 import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import type { Selection } from '../canvas/selection';
-import { CutChoice } from '../features/cut/choice';
 import {
   type Core,
   type Finding,
@@ -11,6 +10,7 @@ import {
   type PassInfo,
   type Survey,
 } from '../lib';
+import type { Notice } from '../ui/Callout';
 import { Agenda } from './agenda';
 import { Assumptions } from './assumptions';
 import { CallPath } from './callPath';
@@ -21,14 +21,6 @@ import { Saving } from './saving';
 import { Skips } from './skips';
 import { type PassSettings, StepSearch } from './stepSearch';
 import { Timeline } from './timeline';
-
-export interface Notice {
-  tone: 'info' | 'warning' | 'error';
-  title: string;
-  lines: readonly string[];
-  /** A button below the lines. */
-  action?: { label: string; run(): void };
-}
 
 /** What an open model is called on the page, and in the names of its downloads. */
 type Names = Pick<Session, 'name' | 'stem' | 'sourceEnding'>;
@@ -54,7 +46,6 @@ export class Session {
   readonly saving: Saving;
   readonly queries: Queries;
   readonly callPath = new CallPath();
-  readonly cut = new CutChoice();
   /** Of step 0. Null until the worker has had time for it. */
   readonly survey = signal<Survey | null>(null);
   /** The problems of the stage's `revision`, which may trail the one that is drawn. */
@@ -96,13 +87,7 @@ export class Session {
       const title = 'Parts of this model are newer than Fuselens, so it can be viewed but not saved';
       this.notice.value = { tone: 'warning', title, lines: overview.notes };
     }
-    this.#disposers = [
-      ...new Agenda(api, this).follow(onCrash),
-      effect(() => this.#play()),
-      ...[this.settings, this.search].map((cause) =>
-        cause.subscribe(() => this.cut.forgetMadeTensors(overview.subgraphs)),
-      ),
-    ];
+    this.#disposers = [...new Agenda(api, this).follow(onCrash), effect(() => this.#play())];
   }
 
   close(): void {
@@ -155,15 +140,24 @@ export class Session {
     this.navigate((timeline) => timeline.showSubgraph(subgraph, { kind, id, side: 'after' }));
   }
 
+  /** Selects a tensor of any subgraph, and opens its details. */
+  readonly showTensor = (subgraph: number, id: number): void => {
+    isDetailsOpen.value = true;
+    this.reveal(subgraph, 'tensor', id);
+  };
+
   /** Goes to a problem's node, or its tensor, as of the current step. */
-  showProblem(problem: Finding, kind: Selection['kind'] = problem.node ? 'node' : 'tensor'): void {
+  readonly showProblem = (
+    problem: Finding,
+    kind: Selection['kind'] = problem.node ? 'node' : 'tensor',
+  ): void => {
     const place = problem[kind];
     this.chosenProblem.value = problem;
     isDetailsOpen.value = true;
     this.navigate((timeline) =>
       timeline.showSubgraph(problem.subgraph, place && { kind, id: place.id, side: 'after' }),
     );
-  }
+  };
 
   togglePlay(): void {
     batch(() => {

@@ -1,6 +1,4 @@
 import { batch, computed, signal } from '@preact/signals';
-import { type Blocked, withPass } from '../lib';
-import { isDetailsOpen, sidebarList } from './panels';
 import type { Session } from './session';
 
 export interface SkippedStep {
@@ -11,7 +9,7 @@ export interface SkippedStep {
   number: number;
 }
 
-/** What the user does about single rewrites: skipping one, seeing why one was not made, and allowing it. */
+/** The steps that the user has left out. */
 export class Skips {
   readonly #everSkipped = signal<ReadonlyMap<string, SkippedStep>>(new Map());
   readonly skipped = computed(() =>
@@ -50,36 +48,5 @@ export class Skips {
     const number = this.#everSkipped.value.get(keys[0])?.number || undefined;
     const staysAtEnd = isSentToEnd.value || (isKeptAtEnd.value && step.value !== number);
     this.session.change({ skipped }, staysAtEnd ? undefined : number);
-  }
-
-  /** Selects an operator of the final graph, and marks what is in the rewrite's way. */
-  showBlocker({ subgraph, node, culprit }: Blocked, operator = node): void {
-    isDetailsOpen.value = true;
-    this.session.navigate((timeline) =>
-      timeline.showInResult(subgraph, { kind: 'node', id: operator, side: 'after', blocker: culprit }),
-    );
-  }
-
-  /** Changes the setting that blocks these rewrites alike, and goes to the final graph, where they were missing. */
-  remedy(alike: readonly Blocked[]): void {
-    const { session } = this;
-    const [{ remedy }] = alike;
-    if (!remedy) return;
-    batch(() => {
-      sidebarList.value = 'steps';
-      session.display.selection.value = null;
-      session.navigate((timeline) => timeline.goToEnd());
-      switch (remedy.kind) {
-        case 'fixed_size':
-          return session.assumptions.askForFixedSize();
-        case 'unskip':
-          return this.restore(alike.flatMap(({ remedy }) => (remedy?.kind === 'unskip' ? remedy.value : [])));
-        case 'target':
-          session.change({ target: remedy.value });
-          break;
-        case 'pass':
-          session.change({ passes: withPass(session.passes, session.settings.value.passes, remedy.value) });
-      }
-    });
   }
 }

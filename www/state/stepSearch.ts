@@ -1,6 +1,6 @@
 import { batch, computed, signal } from '@preact/signals';
 import type { Format, ModelApi, NearMiss, Settings, Step } from '../lib';
-import { lastWhere } from '../ui/sections';
+import { lastWhere } from '../ui/math';
 import { AppendOnlyList } from './appendOnlyList';
 import { Checks } from './checks';
 

@@ -1,6 +1,13 @@
-import type { Notice } from '../state/session';
 import { Icon, IconButton } from './Icon';
 import { sentence } from './text';
+
+export interface Notice {
+  tone: 'info' | 'warning' | 'error';
+  title: string;
+  lines: readonly string[];
+  /** A button below the lines. */
+  action?: { label: string; run(): void };
+}
 
 export function Callout({ tone, title, lines, action, onDismiss }: Notice & { onDismiss?: () => void }) {
   return (

@@ -23,6 +23,9 @@ const PATHS = {
   info: 'M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 7.5V11M8 5.2v.1',
   reset: 'M3 3v3.5h3.5M3.3 6.3A5 5 0 1 1 3.3 9.7',
   more: 'M3.5 7.7v.6M8 7.7v.6M12.5 7.7v.6',
+  plus: 'M3.5 8h9M8 3.5v9',
+  minus: 'M3.5 8h9',
+  fit: 'M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3',
   lock: 'M3.5 7.5h9v6h-9zM5.5 7.5V5a2.5 2.5 0 0 1 5 0v2.5',
 };
 

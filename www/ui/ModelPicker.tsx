@@ -9,12 +9,7 @@ const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') +
 
 /** The models inside a container, under the folders and bundles that hold them. */
 export function ModelPicker({ label, models, chosen, onChoose }: Props) {
-  const folders = new Map<string, string[]>();
-  for (const path of models) {
-    const paths = folders.get(folderOf(path)) ?? [];
-    paths.push(path);
-    folders.set(folderOf(path), paths);
-  }
+  const folders = Map.groupBy(models, folderOf);
   const option = (path: string) => (
     <option key={path} value={path}>
       {path.slice(folderOf(path).length)}

@@ -1,30 +1,24 @@
 import type { ComponentChildren } from 'preact';
 import type { PortView } from '../lib';
-import { isDetailsOpen } from '../state/panels';
-import type { Session } from '../state/session';
 import { Link } from './details/parts';
 import { formatId } from './text';
 import './port.css';
 
 interface Props {
-  session: Session;
   subgraph: number;
   tensor: number;
   name: string;
   port?: PortView;
+  onShow(subgraph: number, tensor: number): void;
   children?: ComponentChildren;
 }
 
 /** An input or output, whose name leads to its tensor. */
-export function PortRow({ session, subgraph, tensor, name, port, children }: Props) {
-  const show = (): void => {
-    isDetailsOpen.value = true;
-    session.reveal(subgraph, 'tensor', tensor);
-  };
+export function PortRow({ subgraph, tensor, name, port, onShow, children }: Props) {
   return (
     <div class="port">
       <div>
-        <Link onClick={show}>
+        <Link onClick={() => onShow(subgraph, tensor)}>
           <span class="clamped" title={name}>
             {port?.display_name ?? (name || formatId('t', tensor, subgraph))}
           </span>

@@ -1,29 +1,24 @@
-import type { Selection } from '../canvas/selection';
 import type { Finding } from '../lib';
-import type { Session } from '../state/session';
 import { Breakable } from './Breakable';
 import { Icon } from './Icon';
-import '../features/problems/problems.css';
+import './problemNote.css';
+
+type Kind = 'node' | 'tensor';
 
 interface Props {
   problem: Finding;
-  session: Session;
   /** The place that the note is shown at, which needs no link. */
-  at?: Selection;
+  at?: { kind: Kind; id: number };
+  onShow(problem: Finding, kind: Kind): void;
 }
 
 /** A problem's message, with links to its operator and its tensor. */
-export function ProblemNote({ problem, session, at }: Props) {
-  const link = (kind: Selection['kind'], text: string) => {
+export function ProblemNote({ problem, at, onShow }: Props) {
+  const link = (kind: Kind, text: string) => {
     const place = problem[kind];
     if (!place || (at?.kind === kind && at.id === place.id)) return null;
     return (
-      <button
-        type="button"
-        class="link"
-        title={place.label}
-        onClick={() => session.showProblem(problem, kind)}
-      >
+      <button type="button" class="link" title={place.label} onClick={() => onShow(problem, kind)}>
         {text}
       </button>
     );

@@ -1,6 +1,7 @@
 import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from '@tanstack/virtual-core';
 import type { ComponentChildren, HTMLAttributes } from 'preact';
 import { useId, useLayoutEffect, useReducer, useRef, useState } from 'preact/hooks';
+import { clamp } from './math';
 
 interface Props {
   label: string;
@@ -50,7 +51,7 @@ export function VirtualList({ label, count, chosen, rowHeight, onChoose, onToggl
     const target = targets[event.key];
     if (target === undefined || count === 0) return;
     event.preventDefault();
-    onChoose(Math.max(0, Math.min(target, count - 1)), event.key === 'Enter');
+    onChoose(clamp(target, 0, count - 1), event.key === 'Enter');
   }
 
   const drawn = rows.getVirtualItems();

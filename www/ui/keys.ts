@@ -1,7 +1,37 @@
-import { type Action, KEYS, type KeySection } from './keyTable';
 import { useWindowEvent } from './useWindowEvent';
+export interface KeyRow {
+  does: string;
+  /** By action, as `KeyboardEvent.key` names them, after `Ctrl+` or `Shift+`. Of several, the map shows the first. */
+  keys: Record<string, string | readonly string[]>;
+  /** In the map, where the keys are too many to list. */
+  shown?: string;
+}
 
-export type Handlers = { [Name in Action]?: (event: KeyboardEvent) => void };
+/** A set of shortcuts. Its handlers and the keyboard map both read it, so each key is written once. */
+export interface KeySection {
+  /** The map joins the sections that share a title. */
+  title: string;
+  note?: string;
+  /** The screen that it is for, if not both. */
+  only?: 'model' | 'comparison';
+  rows: readonly KeyRow[];
+}
+
+type ActionsOf<Row> = Row extends { keys: infer Keys } ? keyof Keys : never;
+
+export type Handlers<Section extends KeySection> = {
+  [Action in ActionsOf<Section['rows'][number]>]?: (event: KeyboardEvent) => void;
+};
+
+export const PAGE_KEYS = {
+  title: 'Page',
+  rows: [
+    { does: 'Put the focus on the graph', keys: { focusGraph: 'G' } },
+    { does: 'Close what is open', keys: { close: 'Escape' } },
+    { does: 'Resize the drawer, on its edge', keys: { taller: 'ArrowUp', shorter: 'ArrowDown' } },
+    { does: 'Show these keys', keys: { showKeys: '?' } },
+  ],
+} as const satisfies KeySection;
 
 /** Controls that have their own use for plain keys. */
 const TAKES_KEYS =
@@ -11,10 +41,6 @@ const STEP_KEYS = ['ArrowLeft', 'ArrowRight', 'Home', 'End'];
 
 /** Key presses whose default was prevented only to keep them from a select, so that no handler has them yet. */
 const keptFromSelects = new WeakSet<Event>();
-
-const BINDINGS = (KEYS as readonly KeySection[]).flatMap(({ rows }) =>
-  rows.flatMap(({ keys }) => Object.entries(keys) as [Action, string | string[]][]),
-);
 
 /** This holds even while there is nothing to step through, as when the model that a select chose is opening. */
 export function keepStepKeysFromSelects(): void {
@@ -29,25 +55,35 @@ export function keepStepKeysFromSelects(): void {
 }
 
 /** Handles these keys wherever the focus is, for as long as the component is mounted. */
-export function useKeys(handlers: Handlers): void {
-  useWindowEvent('keydown', (event) => handleKeyOutsideFields(event, handlers));
+export function useKeys<Section extends KeySection>(section: Section, handlers: Handlers<Section>): void {
+  useWindowEvent('keydown', (event) => handleKeyOutsideFields(event, section, handlers));
 }
 
 /** Leaves to a field, a menu or a dialog the keys that are its own. */
-export function handleKeyOutsideFields(event: KeyboardEvent, handlers: Handlers): void {
+export function handleKeyOutsideFields<Section extends KeySection>(
+  event: KeyboardEvent,
+  section: Section,
+  handlers: Handlers<Section>,
+): void {
   const takers = event.ctrlKey || event.metaKey ? ':modal, :modal *' : `:modal, :modal *, ${TAKES_KEYS}`;
-  if (!(event.target instanceof Element && event.target.matches(takers))) handleKey(event, handlers);
+  if (!(event.target instanceof Element && event.target.matches(takers))) handleKey(event, section, handlers);
 }
 
-/** Runs the handler that the table gives the key to, unless another has taken the key. */
-export function handleKey(event: KeyboardEvent, handlers: Handlers): void {
+/** Runs the handler of the action that `section` gives the key to, unless an earlier listener took the key. */
+export function handleKey<Section extends KeySection>(
+  event: KeyboardEvent,
+  section: Section,
+  handlers: Handlers<Section>,
+): void {
   if ((event.defaultPrevented && !keptFromSelects.has(event)) || event.altKey) return;
   const chord = chordOf(event);
-  const binding = BINDINGS.find(([action, keys]) => handlers[action] && [keys].flat().includes(chord));
-  if (!binding) return;
+  const bindings = section.rows.flatMap(({ keys }) => Object.entries(keys));
+  const action = bindings.find(([, chords]) => [chords].flat().includes(chord))?.[0];
+  const handler = handlers[action as keyof Handlers<Section>];
+  if (!handler) return;
   event.preventDefault();
   keptFromSelects.delete(event);
-  handlers[binding[0]]?.(event);
+  handler(event);
 }
 
 function chordOf({ key, ctrlKey, metaKey, shiftKey }: KeyboardEvent): string {

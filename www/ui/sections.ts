@@ -1,13 +1,4 @@
-/** The last index below `count` at which `holds` is true, given that it is true up to there. -1 if none. */
-export function lastWhere(count: number, holds: (index: number) => boolean): number {
-  let [yes, no] = [-1, count];
-  while (no - yes > 1) {
-    const middle = (yes + no) >> 1;
-    if (holds(middle)) yes = middle;
-    else no = middle;
-  }
-  return yes;
-}
+import { lastWhere } from './math';
 
 /** Numbers the rows of a list of sections, each a heading with rows below it, without making the rows. */
 export class SectionRows {

@@ -13,6 +13,16 @@ export function formatCompact(number: number): string {
   return number < 1000 ? String(number) : `${Number((number / 1000).toFixed(number < 9950 ? 1 : 0))}k`;
 }
 
+const PREFIXES = ['', 'k', 'M', 'G', 'T', 'P', 'E'];
+
+/** `13.6 M`, `468 kB`, `27`. */
+export function formatMetric(number: number, { unit }: { unit?: string } = {}): string {
+  if (Number.isNaN(number)) return 'unknown';
+  const near = Number(number.toPrecision(3));
+  const power = Math.min(Math.floor(Math.log10(Math.max(Math.abs(near), 1)) / 3), PREFIXES.length - 1);
+  return `${near / 1000 ** power} ${PREFIXES[power]}${unit ?? ''}`.trimEnd();
+}
+
 /** `1 step`, `1,024 steps`. */
 export function pluralize(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;

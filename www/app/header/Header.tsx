@@ -1,10 +1,9 @@
-import { SearchButton } from '../../features/search/SearchButton';
-import type { Format } from '../../lib';
+import { Slot } from '../../features/registry';
 import { chooseModel } from '../../state/opening';
 import { screen, showStart } from '../../state/screen';
 import type { Session } from '../../state/session';
+import { Brand } from '../../ui/Brand';
 import { Icon } from '../../ui/Icon';
-import logo from '../../ui/icon.svg';
 import { ModelPicker } from '../../ui/ModelPicker';
 import { FORMAT_NAMES, formatNumber, pluralize } from '../../ui/text';
 import { pickFile } from '../FileInput';
@@ -14,12 +13,11 @@ import './header.css';
 export function Header({ session }: { session?: Session }) {
   return (
     <header class="header">
-      <Brand />
+      <Brand onClick={showStart} />
       <ModelSummary session={session} />
       {session && (
         <>
-          <Target session={session} />
-          <SearchButton subject={session} />
+          <Slot name="header" props={{ session }} />
           <button
             type="button"
             class="button"
@@ -45,15 +43,6 @@ export function Header({ session }: { session?: Session }) {
         </>
       )}
     </header>
-  );
-}
-
-export function Brand() {
-  return (
-    <button type="button" class="brand" aria-label="Fuselens" title="Back to the start" onClick={showStart}>
-      <img src={logo} alt="" width="22" height="22" />
-      <span class="wide-only">Fuselens</span>
-    </button>
   );
 }
 
@@ -83,24 +72,5 @@ function ModelFacts({ session }: { session: Session }) {
         {pluralize(left, 'operator')}
       </span>
     </>
-  );
-}
-
-function Target({ session }: { session: Session }) {
-  return (
-    <label class="field" title="The format to save in. It decides which operators a rewrite may use.">
-      <span>Target</span>
-      <select
-        aria-label="Target"
-        value={session.settings.value.target}
-        onChange={({ currentTarget }) => session.change({ target: currentTarget.value as Format })}
-      >
-        {Object.entries(FORMAT_NAMES).map(([format, name]) => (
-          <option key={format} value={format}>
-            {name}
-          </option>
-        ))}
-      </select>
-    </label>
   );
 }

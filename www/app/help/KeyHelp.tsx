@@ -1,9 +1,9 @@
 import { signal } from '@preact/signals';
-import { useKeys } from '../../ui/keys';
-import { Lazy } from '../../ui/Lazy';
+import { PAGE_KEYS, useKeys } from '../../ui/keys';
+import { lazy } from '../../ui/lazy';
 
 const isShown = signal(false);
-const load = () => import('./KeyMap');
+const KeyMap = lazy(() => import('./KeyMap'));
 
 export function showKeys(): void {
   isShown.value = true;
@@ -14,6 +14,6 @@ function onClose(): void {
 }
 
 export function KeyHelp() {
-  useKeys({ showKeys });
-  return isShown.value ? <Lazy load={load} props={{ onClose }} /> : null;
+  useKeys(PAGE_KEYS, { showKeys });
+  return isShown.value ? <KeyMap onClose={onClose} /> : null;
 }

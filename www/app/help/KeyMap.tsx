@@ -1,8 +1,11 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { VIEW_KEYS } from '../../canvas/viewKeys';
+import { WALK_KEYS } from '../../canvas/walk/walker';
+import { features } from '../../features/registry';
 import { compared } from '../../state/comparison';
 import { IconButton } from '../../ui/Icon';
-import { handleKey } from '../../ui/keys';
-import { KEYS, type KeyRow, type KeySection } from '../../ui/keyTable';
+import { handleKey, type KeyRow, type KeySection, PAGE_KEYS } from '../../ui/keys';
+import { MODEL_KEYS } from '../keys';
 import './keys.css';
 
 const CAPS: Record<string, string | undefined> = {
@@ -21,8 +24,7 @@ export default function KeyMap({ onClose }: { onClose(): void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const close = (): void => dialog.current?.close();
-  const screen = compared.value ? 'comparison' : 'model';
-  const sections = (KEYS as readonly KeySection[]).filter(({ only = screen }) => only === screen);
+  const sections = sectionsFor(compared.value ? 'comparison' : 'model');
   return (
     <dialog
       ref={dialog}
@@ -30,7 +32,7 @@ export default function KeyMap({ onClose }: { onClose(): void }) {
       aria-label="Keyboard shortcuts"
       onClose={onClose}
       onClick={({ target }) => target === dialog.current && close()}
-      onKeyDown={(event) => handleKey(event, { showKeys: close })}
+      onKeyDown={(event) => handleKey(event, PAGE_KEYS, { showKeys: close })}
     >
       <header>
         <h2>Keyboard shortcuts</h2>
@@ -58,6 +60,19 @@ export default function KeyMap({ onClose }: { onClose(): void }) {
       </div>
     </dialog>
   );
+}
+
+/** The features' own sections come first. Then come the frame's, to which a feature may add rows. */
+function sectionsFor(screen: KeySection['only']): KeySection[] {
+  const frame: KeySection[] = [MODEL_KEYS, PAGE_KEYS, WALK_KEYS, VIEW_KEYS];
+  const position = ({ title }: KeySection): number => frame.findIndex((own) => own.title === title);
+  const sections = [...features.flatMap(({ keys }) => keys ?? []), ...frame]
+    .filter(({ only = screen }) => only === screen)
+    .sort((a, b) => position(a) - position(b));
+  return [...Map.groupBy(sections, ({ title }) => title).values()].map((parts) => ({
+    ...parts[parts.length - 1],
+    rows: parts.flatMap(({ rows }) => rows),
+  }));
 }
 
 function capsOf({ keys, shown }: KeyRow): string[] {

@@ -1,25 +1,19 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Selection } from '../../canvas/selection';
-import { NearMisses } from '../../features/blocked/NearMisses';
-import { CutButtons } from '../../features/cut/CutButtons';
-import { ShapeField } from '../../features/inputs/ShapeField';
-import { Conditions, SizeFailure } from '../../features/inputs/SizeVerdict';
+import { Slot } from '../../features/registry';
+import type { Details } from '../../lib';
 import { isDetailsOpen } from '../../state/panels';
 import type { Session } from '../../state/session';
 import { NodeView } from '../../ui/details/NodeView';
-import type { Links } from '../../ui/details/parts';
+import type { Extras, Links } from '../../ui/details/parts';
 import { SubgraphView } from '../../ui/details/SubgraphView';
 import { TensorView } from '../../ui/details/TensorView';
 import { IconButton } from '../../ui/Icon';
-import { ProblemNote } from '../../ui/ProblemNote';
-import '../../ui/details/details.css';
 
 export function DetailsPanel({ session }: { session: Session }) {
   const { display } = session;
   const details = display.details.value;
   const selection = display.selection.value;
   const body = useRef<HTMLDivElement>(null);
-  const isBefore = selection?.side === 'before' && display.frame.value?.mode === 'step';
 
   useLayoutEffect(() => {
     body.current?.scrollTo(0, 0);
@@ -50,7 +44,7 @@ export function DetailsPanel({ session }: { session: Session }) {
     <aside class="details" aria-label="Details">
       <div class="toolbar">
         <span class="heading">{details?.kind === 'node' ? 'Operator' : details?.kind}</span>
-        {isBefore && <span class="tag">before this step</span>}
+        {display.isBeforeSelected.value && <span class="tag">before this step</span>}
         <span class="spacer" />
         <IconButton icon="close" label="Close details" shortcut="Esc" onClick={close} />
       </div>
@@ -62,10 +56,9 @@ export function DetailsPanel({ session }: { session: Session }) {
           <NodeView
             subgraph={display.frame.value?.subgraph}
             node={details}
-            steps={session.search.value.steps}
+            steps={session.search.value.steps.value}
             links={links}
-            problems={problemsAt(session, 'node', details.id)}
-            nearMisses={<NearMisses node={details.id} session={session} />}
+            extras={extrasFor({ session, details })}
           />
         )}
         {details?.kind === 'tensor' && (
@@ -73,9 +66,7 @@ export function DetailsPanel({ session }: { session: Session }) {
             subgraph={display.frame.value?.subgraph}
             tensor={details}
             links={links}
-            problems={problemsAt(session, 'tensor', details.summary.id)}
-            actions={<CutButtons session={session} tensor={details.summary} />}
-            resizer={resizerOf(session, details.summary.id)}
+            extras={extrasFor({ session, details })}
           />
         )}
       </div>
@@ -83,24 +74,11 @@ export function DetailsPanel({ session }: { session: Session }) {
   );
 }
 
-function problemsAt(session: Session, kind: Selection['kind'], id: number) {
-  const problems = session.problemsHere.value.filter((problem) => problem[kind]?.id === id);
-  return problems.map((problem, index) => (
-    <ProblemNote key={index} problem={problem} session={session} at={{ kind, id, side: 'after' }} />
-  ));
-}
-
-function resizerOf(session: Session, id: number) {
-  const subgraph = session.display.frame.value?.subgraph;
-  const input = session.assumptions.inputs.value.find(
-    (input) => input.subgraph === subgraph && input.id === id,
-  );
-  if (!input) return null;
-  return (
-    <>
-      <ShapeField key={`${subgraph} ${id}`} input={input} session={session} />
-      <SizeFailure session={session} />
-      <Conditions session={session} subgraph={input.subgraph} />
-    </>
-  );
+function extrasFor(props: { session: Session; details: Details }): Extras {
+  return {
+    header: <Slot name="detailsHeader" props={props} />,
+    links: <Slot name="detailsLinks" props={props} />,
+    top: <Slot name="detailsTop" props={props} />,
+    bottom: <Slot name="detailsBottom" props={props} />,
+  };
 }

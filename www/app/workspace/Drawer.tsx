@@ -1,13 +1,12 @@
 import { signal } from '@preact/signals';
 import { useRef } from 'preact/hooks';
-import { clamp } from '../../canvas/bounds';
+import { features } from '../../features/registry';
 import { drawerTab, openDrawer } from '../../state/panels';
 import type { Session } from '../../state/session';
 import { IconButton } from '../../ui/Icon';
-import { handleKeyOutsideFields } from '../../ui/keys';
-import { Lazy } from '../../ui/Lazy';
+import { handleKeyOutsideFields, PAGE_KEYS } from '../../ui/keys';
+import { clamp } from '../../ui/math';
 import { DrawerResizer } from './DrawerResizer';
-import { TABS, type Tab, type TabName } from './tabs';
 import './drawer.css';
 
 /** Enough for a tab's figures and a few rows, if the window allows. */
@@ -16,10 +15,11 @@ const share = signal(clamp((100 * WANTED_HEIGHT) / innerHeight, 50, 68));
 
 /** Closed, it is a row of its tabs' names. */
 export function Drawer({ session }: { session: Session }) {
-  const open = drawerTab.value && (TABS[drawerTab.value] as Tab);
-  const show = (name: TabName): void => {
-    if (name === drawerTab.value) drawerTab.value = null;
-    else openDrawer(name);
+  const tabs = features.flatMap(({ tab }) => tab ?? []);
+  const open = tabs.find(({ id }) => id === drawerTab.value);
+  const toggle = (id: string): void => {
+    if (id === drawerTab.value) drawerTab.value = null;
+    else openDrawer(id);
   };
   const drawer = useRef<HTMLDivElement>(null);
   const close = (): void => {
@@ -31,14 +31,14 @@ export function Drawer({ session }: { session: Session }) {
     <div
       ref={drawer}
       class="drawer"
-      data-open={open !== null}
+      data-open={open !== undefined}
       style={open ? { height: `${share.value}%` } : undefined}
-      onKeyDown={(event) => open && handleKeyOutsideFields(event, { close })}
+      onKeyDown={(event) => open && handleKeyOutsideFields(event, PAGE_KEYS, { close })}
     >
       {open && <DrawerResizer share={share} />}
       <div class="drawer-tabs">
-        {(Object.entries(TABS) as [TabName, Tab][]).map(([name, tab]) => (
-          <button key={name} type="button" aria-expanded={tab === open} onClick={() => show(name)}>
+        {tabs.map((tab) => (
+          <button key={tab.id} type="button" aria-expanded={tab === open} onClick={() => toggle(tab.id)}>
             {tab.label}
           </button>
         ))}
@@ -47,7 +47,7 @@ export function Drawer({ session }: { session: Session }) {
       </div>
       {open && (
         <section class="drawer-body" aria-label={open.label}>
-          <Lazy load={open.load} props={{ session }} />
+          <open.View session={session} />
         </section>
       )}
     </div>

@@ -1,7 +1,7 @@
 import type { Signal } from '@preact/signals';
 import { useRef } from 'preact/hooks';
-import { clamp } from '../../canvas/bounds';
-import { handleKey } from '../../ui/keys';
+import { handleKey, PAGE_KEYS } from '../../ui/keys';
+import { clamp } from '../../ui/math';
 
 const [LEAST, MOST, BY_KEY] = [20, 80, 5];
 
@@ -20,7 +20,7 @@ export function DrawerResizer({ share }: { share: Signal<number> }) {
       aria-valuemax={MOST}
       aria-valuenow={Math.round(share.value)}
       onKeyDown={(event) =>
-        handleKey(event, {
+        handleKey(event, PAGE_KEYS, {
           taller: () => resize(share.value + BY_KEY),
           shorter: () => resize(share.value - BY_KEY),
         })

@@ -1,41 +1,36 @@
-import { BlockedList } from '../../features/blocked/BlockedList';
-import { InputList } from '../../features/inputs/InputList';
-import { PassList } from '../../features/passes/PassList';
-import { ProblemList } from '../../features/problems/ProblemList';
-import { StepList } from '../../features/steps/StepList';
-import { type SidebarList, sidebarList } from '../../state/panels';
+import { features, Slot } from '../../features/registry';
+import { sidebarList } from '../../state/panels';
 import type { Session } from '../../state/session';
 import { ToggleGroup } from '../../ui/ToggleGroup';
 import { formatCompact } from '../../ui/text';
 import './sidebar.css';
 
-const LISTS = { steps: StepList, blocked: BlockedList, problems: ProblemList };
-
-const countOf = (items?: readonly unknown[] | null): string => (items ? formatCompact(items.length) : '…');
-
 export function Sidebar({ session }: { session: Session }) {
-  const { steps, misses } = session.search.value;
-  const problems = session.findings.value?.problems;
-  const List = LISTS[sidebarList.value];
+  const lists = features.flatMap(({ list }) => list ?? []);
+  const shown = lists.find(({ id }) => id === sidebarList.value) ?? lists[0];
+  const options = lists.map((list) => {
+    const count = list.count(session);
+    return {
+      value: list.id,
+      label: list.label,
+      count: count === undefined ? '…' : formatCompact(count),
+      tone: list.tone?.(session),
+    };
+  });
   return (
     <aside class="sidebar" aria-label="Passes and steps">
       <div class="sidebar-settings">
-        <InputList session={session} />
-        <PassList session={session} />
+        <Slot name="settings" props={{ session }} />
       </div>
-      <ToggleGroup<SidebarList>
+      <ToggleGroup
         label="List"
-        options={[
-          { value: 'steps', label: 'Steps', count: countOf(steps.value) },
-          { value: 'blocked', label: 'Not applied', count: countOf(misses.value) },
-          { value: 'problems', label: 'Problems', count: countOf(problems), tone: problems?.[0]?.severity },
-        ]}
-        value={sidebarList.value}
-        onChange={(value) => {
-          sidebarList.value = value;
+        options={options}
+        value={shown.id}
+        onChange={(id) => {
+          sidebarList.value = id;
         }}
       />
-      <List session={session} />
+      <shown.View session={session} />
     </aside>
   );
 }

@@ -1,8 +1,8 @@
-import type { Signal } from '@preact/signals';
-import { ErrorCount } from '../../features/problems/ErrorCount';
+import { Slot } from '../../features/registry';
 import { isDetailsOpen, isSidebarOpen } from '../../state/panels';
 import type { Session } from '../../state/session';
-import { Icon, IconButton, type IconName } from '../../ui/Icon';
+import { Icon } from '../../ui/Icon';
+import { PanelToggle } from '../../ui/PanelToggle';
 import { ToggleGroup } from '../../ui/ToggleGroup';
 import { SubgraphPicker } from './SubgraphPicker';
 
@@ -13,7 +13,7 @@ export function Toolbar({ session }: { session: Session }) {
       <PanelToggle icon="sidebar" label="Passes and steps" isOpen={isSidebarOpen} />
       <Breadcrumb session={session} />
       <span class="spacer" />
-      <ErrorCount session={session} />
+      <Slot name="toolbar" props={{ session }} />
       <GroupsToggle session={session} />
       <ToggleGroup
         label="Panes"
@@ -43,21 +43,6 @@ function GroupsToggle({ session: { display, survey } }: { session: Session }) {
       onChange={(fold) => display.setFolded(fold)}
     />
   );
-}
-
-export function PanelToggle({
-  icon,
-  label,
-  isOpen,
-}: {
-  icon: IconName;
-  label: string;
-  isOpen: Signal<boolean>;
-}) {
-  const toggle = (): void => {
-    isOpen.value = !isOpen.value;
-  };
-  return <IconButton icon={icon} label={label} isExpanded={isOpen.value} onClick={toggle} />;
 }
 
 /** The operators that lead to the drawn subgraph, and then that subgraph among all the others. */

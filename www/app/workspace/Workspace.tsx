@@ -1,47 +1,45 @@
 import { useLayoutEffect } from 'preact/hooks';
-import { GraphView, type Selection } from '../../canvas/GraphView';
-import { PassCard } from '../../features/passes/PassCard';
-import { isSearching, ModelSearchFrame } from '../../features/search/SearchButton';
-import { PlaybackBar } from '../../features/steps/PlaybackBar';
-import { graphTint, isDetailsOpen, isSidebarOpen } from '../../state/panels';
+import { GraphView } from '../../canvas/GraphView';
+import type { Selection } from '../../canvas/selection';
+import { Slot } from '../../features/registry';
+import { graphTint, isDetailsOpen, isSidebarOpen, sidebarOverlayOf } from '../../state/panels';
 import type { Session } from '../../state/session';
 import { Callout } from '../../ui/Callout';
+import { PAGE_KEYS, useKeys } from '../../ui/keys';
 import { useWindowEvent } from '../../ui/useWindowEvent';
+import { MODEL_KEYS } from '../keys';
 import { Opening } from '../Opening';
 import { Activity } from './Activity';
+import { closeTopmost } from './closeTopmost';
 import { DetailsPanel } from './DetailsPanel';
 import { Drawer } from './Drawer';
 import { Sidebar } from './Sidebar';
 import { Toolbar } from './Toolbar';
-import { useShortcuts } from './useShortcuts';
 import './workspace.css';
 
 export function Workspace({ session }: { session: Session }) {
-  useShortcuts(session);
+  useKeys(MODEL_KEYS, { save: ({ repeat }) => repeat || session.saving.start() });
+  useKeys(PAGE_KEYS, { close: () => closeTopmost(session) });
   useLayoutEffect(() => () => session.leaveScreen(), [session]);
   // Whatever changed the file had the focus until now.
   useWindowEvent('focus', () => session.confirmUnchanged());
   return (
     <>
       <main class="workspace">
-        {isSearching(session) ? (
-          <ModelSearchFrame session={session} />
-        ) : (
-          isSidebarOpen.value && <Sidebar session={session} />
-        )}
+        {sidebarOverlayOf(session) ?? (isSidebarOpen.value && <Sidebar session={session} />)}
         <section class="graph-area" aria-label="Graph">
           <Toolbar session={session} />
           <div class="graph-frame">
             <Graph session={session} />
             <Activity session={session} />
-            <PassCard session={session} />
+            <Slot name="overlay" props={{ session }} />
             <SessionNotice session={session} />
           </div>
           <Drawer session={session} />
         </section>
         {isDetailsOpen.value && <DetailsPanel session={session} />}
       </main>
-      <PlaybackBar session={session} />
+      <Slot name="footer" props={{ session }} />
     </>
   );
 }
@@ -49,7 +47,7 @@ export function Workspace({ session }: { session: Session }) {
 function Graph({ session }: { session: Session }) {
   const { display } = session;
   const frame = display.frame.value;
-  const kept = session.cut.kept.value;
+  const undimmed = display.undimmed.value;
   if (!frame) return <Opening name={session.name} />;
 
   function onSelect(selection: Selection | null): void {
@@ -65,7 +63,7 @@ function Graph({ session }: { session: Session }) {
       selection={display.selection.value}
       focus={display.focus.value}
       problems={session.problemsHere.value}
-      kept={kept?.subgraph === frame.subgraph ? kept : undefined}
+      undimmed={undimmed?.subgraph === frame.subgraph ? undimmed : undefined}
       tint={graphTint.value}
       onSelect={onSelect}
       onWalk={(selection) => {

@@ -1,4 +1,4 @@
-import { clamp } from '../bounds';
+import { clamp } from '../../ui/math';
 import { isInPane } from '../picture';
 import { type Painter, paintedArea } from './painter';
 

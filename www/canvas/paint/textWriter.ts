@@ -1,3 +1,5 @@
+import { lastWhere } from '../../ui/math';
+
 /** Boxes are sized without knowing the font, so text may be narrowed this much before it is cut. */
 const LEAST_SQUEEZE = 0.86;
 const MOST_REMEMBERED = 20_000;
@@ -37,12 +39,7 @@ export class TextWriter {
     if (this.width(text) <= room) return text;
     const letters = [...text];
     const cut = (length: number): string => `${letters.slice(0, length).join('')}…`;
-    let [fits, fails] = [0, letters.length];
-    while (fails - fits > 1) {
-      const middle = (fits + fails) >> 1;
-      if (this.width(cut(middle)) <= room) fits = middle;
-      else fails = middle;
-    }
-    return cut(fits);
+    const fitting = lastWhere(letters.length, (length) => this.width(cut(length)) <= room);
+    return cut(Math.max(fitting, 0));
   }
 }

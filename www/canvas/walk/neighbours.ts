@@ -1,4 +1,5 @@
 // What a node is joined to. Nodes are named by their index in the scene.
+import { minBy } from '../../ui/math';
 import { middleOf } from '../bounds';
 import { isInPane, type Picture } from '../picture';
 import type { Side } from '../selection';
@@ -64,7 +65,7 @@ export function nearestTo(
     const { left, top, right, bottom } = picture.nodes.bounds(node);
     return sideways * Math.max(left - x, x - right, 0) + Math.max(top - y, y - bottom, 0);
   };
-  return nodes.length > 0 ? nodes.reduce((best, next) => (cost(next) < cost(best) ? next : best)) : undefined;
+  return nodes.length > 0 ? minBy(nodes, cost) : undefined;
 }
 
 /** The innermost open group around a node. */

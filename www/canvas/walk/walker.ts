@@ -1,11 +1,24 @@
 import { signal } from '@preact/signals';
-import type { Handlers } from '../../ui/keys';
+import type { Handlers, KeySection } from '../../ui/keys';
 import { headOf } from '../anchoring';
 import { type Bounds, contains, middleOf } from '../bounds';
 import { isInPane, type Picture, subjectKind } from '../picture';
 import type { Selection, Side } from '../selection';
 import type { RenderedView, Viewer } from '../viewer';
 import { bandAround, fromTheLeft, nearestTo, neighboursOf, rowOf, type Way } from './neighbours';
+
+export const WALK_KEYS = {
+  title: 'Walking the graph',
+  note: 'When the graph has the focus, ↑ or ↓ begins a walk.',
+  rows: [
+    { does: 'To a producer or a reader', keys: { toProducer: 'ArrowUp', toReader: 'ArrowDown' } },
+    { does: 'To another of them', keys: { toLeft: 'ArrowLeft', toRight: 'ArrowRight' } },
+    { does: 'Open a group, or the details', keys: { enter: 'Enter' } },
+    { does: 'Close the group around you', keys: { closeGroup: 'Backspace' } },
+    { does: 'Cross to the other pane', keys: { otherPane: 'X' } },
+    { does: 'End the walk', keys: { endWalk: 'Escape' } },
+  ],
+} as const satisfies KeySection;
 
 /** The main path is drawn straight, so a node in line is preferred to a nearer one at the side. */
 const STRAIGHTNESS = 20;
@@ -43,7 +56,7 @@ export class Walker {
   ) {}
 
   /** Until a walk begins, left, right and Esc keep their usual work. */
-  get keys(): Handlers {
+  get keys(): Handlers<typeof WALK_KEYS> {
     const position = this.position.value;
     const vertical = { toProducer: () => this.#follow('producers'), toReader: () => this.#follow('readers') };
     if (!position) return vertical;

@@ -7,6 +7,7 @@ import { IconButton } from '../../ui/Icon';
 import { SectionRows } from '../../ui/sections';
 import { formatNumber, sentence } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
+import { showBlocker } from './actions';
 import { BugTag, RemedyButton } from './parts';
 
 /** Rewrites whose pattern is in the final graph, but which a condition rules out. */
@@ -40,7 +41,7 @@ export function BlockedList({ session }: { session: Session }) {
   const choose = (index: number): void => {
     const { section, child } = rows.at(index);
     chosen.value = { alike: groups[section], section, child };
-    session.skips.showBlocker(groups[section][Math.max(child, 0)]);
+    showBlocker(session, groups[section][Math.max(child, 0)]);
   };
   const at = chosen.value;
   const isListed = at && groups[at.section] === at.alike && (at.child < 0 || isOpen(at.alike));

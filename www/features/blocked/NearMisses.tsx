@@ -2,10 +2,16 @@ import { useMemo } from 'preact/hooks';
 import type { Session } from '../../state/session';
 import { Breakable } from '../../ui/Breakable';
 import { Link, Rows } from '../../ui/details/parts';
+import type { Slots } from '../registry';
+import { showBlocker } from './actions';
 import { BugTag, RemedyButton } from './parts';
 
 /** The rewrites that nearly applied to an operator of the subgraph that is drawn. */
-export function NearMisses({ node, session }: { node: number; session: Session }) {
+export function NearMisses({ session, details }: Slots['detailsTop']) {
+  return details.kind === 'node' ? <MissesAt node={details.id} session={session} /> : null;
+}
+
+function MissesAt({ node, session }: { node: number; session: Session }) {
   const { frame, selection } = session.display;
   const all = session.search.value.misses.value;
   const subgraph = frame.value?.subgraph;
@@ -27,7 +33,7 @@ export function NearMisses({ node, session }: { node: number; session: Session }
           <p>
             <Breakable text={blocked.reason} />
           </p>
-          <Link onClick={() => session.skips.showBlocker(blocked, node)}>Show what is in the way</Link>
+          <Link onClick={() => showBlocker(session, blocked, node)}>Show what is in the way</Link>
           <RemedyButton alike={[blocked]} session={session} />
         </div>
       )}

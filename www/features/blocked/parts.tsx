@@ -1,7 +1,8 @@
 import type { Blocked, Remedy } from '../../lib';
 import type { Session } from '../../state/session';
 import { FORMAT_NAMES } from '../../ui/text';
-import './whynot.css';
+import { applyRemedy } from './actions';
+import './blocked.css';
 
 function describe(remedy: Remedy): string {
   switch (remedy.kind) {
@@ -21,7 +22,7 @@ export function RemedyButton({ alike, session }: { alike: readonly Blocked[]; se
   const [{ remedy }] = alike;
   if (!remedy) return null;
   return (
-    <button type="button" class="button remedy" data-once onClick={() => session.skips.remedy(alike)}>
+    <button type="button" class="button remedy" data-once onClick={() => applyRemedy(session, alike)}>
       {describe(remedy)}
     </button>
   );

@@ -6,6 +6,7 @@ import { type Links, Section } from '../../ui/details/parts';
 import { TensorView } from '../../ui/details/TensorView';
 import { IconButton } from '../../ui/Icon';
 import { ToggleGroup } from '../../ui/ToggleGroup';
+import { Slot } from '../registry';
 import { type Comparison, INDEX } from './comparison';
 import { changeText, Sign } from './DifferenceList';
 
@@ -35,6 +36,8 @@ export function ComparedDetails({ comparison, onClose }: { comparison: Compariso
     enter: (callee) => comparison.showSubgraph(item?.side ?? 'after', callee),
   };
 
+  const extras = { bottom: details && <Slot name="detailsBottom" props={{ details }} /> };
+
   return (
     <aside class="details" aria-label="Details">
       <div class="toolbar">
@@ -58,12 +61,8 @@ export function ComparedDetails({ comparison, onClose }: { comparison: Compariso
             />
           </div>
         )}
-        {details?.kind === 'node' && (
-          <NodeView node={details} links={links} problems={null} nearMisses={null} />
-        )}
-        {details?.kind === 'tensor' && (
-          <TensorView tensor={details} links={links} problems={null} resizer={null} />
-        )}
+        {details?.kind === 'node' && <NodeView node={details} links={links} extras={extras} />}
+        {details?.kind === 'tensor' && <TensorView tensor={details} links={links} extras={extras} />}
       </div>
     </aside>
   );

@@ -1,33 +1,36 @@
-import { useSignal } from '@preact/signals';
 import { useEffect, useMemo } from 'preact/hooks';
-import { Brand } from '../../app/header/Header';
-import { PanelToggle } from '../../app/workspace/Toolbar';
 import { GraphView } from '../../canvas/GraphView';
 import { compareModels, comparisonState, leaveComparison, type ModelFile } from '../../state/comparison';
-import { isSidebarOpen, isWide } from '../../state/panels';
+import { isSidebarOpen, sidebarOverlayOf } from '../../state/panels';
+import { showStart } from '../../state/screen';
+import type { Searchable } from '../../state/searchable';
+import { Brand } from '../../ui/Brand';
 import { Callout } from '../../ui/Callout';
 import { modelStem } from '../../ui/fileNames';
 import { Icon, IconButton } from '../../ui/Icon';
-import { useKeys } from '../../ui/keys';
+import { PAGE_KEYS, useKeys } from '../../ui/keys';
 import { ModelPicker } from '../../ui/ModelPicker';
+import { PanelToggle } from '../../ui/PanelToggle';
 import { formatNumber } from '../../ui/text';
-import { openExport } from '../export/ExportDialog';
-import { isSearching, SearchButton, SearchFrame } from '../search/SearchButton';
+import { Slot } from '../registry';
 import { ComparedDetails } from './ComparedDetails';
 import { Comparison } from './comparison';
 import { DifferenceList, titleOf } from './DifferenceList';
+import { DIFFERENCE_KEYS } from './keys';
 import { searchableComparison } from './searchable';
-import './diff.css';
+import '../../ui/playback.css';
+import './compare.css';
 
 export default function ComparisonScreen({ files }: { files: readonly [ModelFile, ModelFile] }) {
   const comparison = useMemo(() => new Comparison(files), [files]);
   useEffect(() => () => comparison.close(), [comparison]);
+  const searchable = useMemo(() => searchableComparison(comparison), [comparison]);
   const [a, b] = files;
   const failure = comparison.failure.value;
   return (
     <>
       <header class="header">
-        <Brand />
+        <Brand onClick={showStart} />
         <div class="model-summary">
           <h1 title={`${a.name} → ${b.name}`}>
             {a.name} <span class="muted">→</span> {b.name}
@@ -47,7 +50,7 @@ export default function ComparisonScreen({ files }: { files: readonly [ModelFile
               ),
           )}
         </div>
-        {comparison.frame.value && !failure && <SearchButton subject={comparison} />}
+        {comparison.frame.value && !failure && <Slot name="comparisonHeader" props={{ searchable }} />}
         <button
           type="button"
           class="button"
@@ -64,7 +67,7 @@ export default function ComparisonScreen({ files }: { files: readonly [ModelFile
         </button>
       </header>
       {comparison.frame.value && !failure ? (
-        <Panels comparison={comparison} />
+        <Panels comparison={comparison} searchable={searchable} />
       ) : (
         <main class="diff-wait">
           {failure ? (
@@ -86,43 +89,34 @@ function pictureStem({ files, origins }: Comparison, pair: number): string {
   return stems.join('-vs-') + (pair > 0 ? `-subgraph-${pair}` : '');
 }
 
-function Panels({ comparison }: { comparison: Comparison }) {
-  const isDetailsOpen = useSignal(false);
+function Panels({ comparison, searchable }: { comparison: Comparison; searchable: Searchable }) {
+  const { isDetailsOpen } = comparison;
   const showDetails = (isOpen: boolean): void => {
     isDetailsOpen.value = isOpen;
   };
-  const source = useMemo(
-    () => searchableComparison(comparison, () => isWide && showDetails(true)),
-    [comparison],
-  );
   const count = comparison.differences.value.length;
-  useKeys({
+  useKeys(DIFFERENCE_KEYS, {
     nextDifference: () => comparison.move(1),
     previousDifference: () => comparison.move(-1),
     firstDifference: () => comparison.choose(0),
     lastDifference: () => comparison.choose(count - 1),
-    close: () => showDetails(false),
   });
+  useKeys(PAGE_KEYS, { close: () => showDetails(false) });
   const frame = comparison.frame.value;
   if (!frame) return null;
   return (
     <>
       <main class="workspace">
-        {isSearching(comparison) ? (
-          <SearchFrame source={source} />
-        ) : (
-          isSidebarOpen.value && <DifferenceList comparison={comparison} onOpen={() => showDetails(true)} />
-        )}
+        {sidebarOverlayOf(searchable) ??
+          (isSidebarOpen.value && (
+            <DifferenceList comparison={comparison} onOpen={() => showDetails(true)} />
+          ))}
         <section class="graph-area" aria-label="Graph">
           <div class="toolbar">
             <PanelToggle icon="sidebar" label="Differences" isOpen={isSidebarOpen} />
             <SubgraphChoice comparison={comparison} pair={frame.pair} />
             <span class="spacer" />
-            <IconButton
-              icon="save"
-              label="Export a picture"
-              onClick={() => openExport(pictureStem(comparison, frame.pair))}
-            />
+            <Slot name="comparisonToolbar" props={{ fileStem: pictureStem(comparison, frame.pair) }} />
             <PanelToggle icon="details" label="Details" isOpen={isDetailsOpen} />
           </div>
           <div class="graph-frame">
@@ -135,7 +129,6 @@ function Panels({ comparison }: { comparison: Comparison }) {
               hasMinimap
               selection={comparison.selection.value}
               focus={comparison.focus.value}
-              problems={NO_PROBLEMS}
               onSelect={(selection) => {
                 comparison.select(selection);
                 if (selection) showDetails(true);
@@ -152,12 +145,10 @@ function Panels({ comparison }: { comparison: Comparison }) {
           <ComparedDetails comparison={comparison} onClose={() => showDetails(false)} />
         )}
       </main>
-      <Walk comparison={comparison} />
+      <DifferenceBar comparison={comparison} />
     </>
   );
 }
-
-const NO_PROBLEMS = [] as const;
 
 function SubgraphChoice({ comparison, pair }: { comparison: Comparison; pair: number }) {
   const view = comparison.view.value;
@@ -184,7 +175,7 @@ function SubgraphChoice({ comparison, pair }: { comparison: Comparison; pair: nu
   );
 }
 
-function Walk({ comparison }: { comparison: Comparison }) {
+function DifferenceBar({ comparison }: { comparison: Comparison }) {
   const differences = comparison.differences.value;
   const at = comparison.chosen.value ?? -1;
   const difference = differences[at];

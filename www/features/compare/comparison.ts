@@ -47,6 +47,7 @@ export class Comparison {
   readonly chosen = signal<number | null>(null);
   /** The chosen difference, while the selection is on it or it has no place. */
   readonly described = signal<Difference | null>(null);
+  readonly isDetailsOpen = signal(false);
   readonly differences = computed(() => this.view.value?.differences ?? []);
   readonly #core = takeCore();
   /** Set before `view` is. */

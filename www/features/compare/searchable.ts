@@ -1,11 +1,11 @@
-import type { Searchable } from '../../state/searchable';
-import { NUMBERS_IN_A_HIT } from '../search/hits';
+import { isWide } from '../../state/panels';
+import { NUMBERS_IN_A_HIT, type Searchable } from '../../state/searchable';
 import type { Comparison } from './comparison';
 
 const SIDES = [0, 1] as const;
 
 /** Both models at once. A graph's number is twice its subgraph's, plus one in the model on the right. */
-export function searchableComparison(comparison: Comparison, onReveal: () => void): Searchable {
+export function searchableComparison(comparison: Comparison): Searchable {
   return {
     revision: () => 0,
     async find(query) {
@@ -33,7 +33,7 @@ export function searchableComparison(comparison: Comparison, onReveal: () => voi
     },
     reveal({ graph, kind, id }) {
       comparison.reveal({ side: graph % 2 === 1 ? 'after' : 'before', subgraph: graph >> 1, kind, id });
-      onReveal();
+      if (isWide) comparison.isDetailsOpen.value = true;
     },
     whereIs(graph) {
       const hasSubgraphs = comparison.view.value?.models[graph % 2].subgraphs.length !== 1;

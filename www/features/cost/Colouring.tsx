@@ -1,9 +1,10 @@
 import { useLayoutEffect, useMemo } from 'preact/hooks';
 import type { CostSheet, Scene } from '../../lib';
 import { graphTint } from '../../state/panels';
-import { colouredBy } from './choices';
+import { formatMetric } from '../../ui/text';
 import { heatOf, SHARES } from './heat';
-import { FLOPS, MEASURES, rounded } from './measures';
+import { FLOPS, MEASURES } from './measures';
+import { colouredBy } from './state';
 
 /** Colours the graph for as long as its legend is on the page. */
 export function Colouring({ sheet, scene }: { sheet: CostSheet; scene: Scene | undefined }) {
@@ -42,7 +43,10 @@ export function Colouring({ sheet, scene }: { sheet: CostSheet; scene: Scene | u
           {[
             '0',
             ...(heat.largest > 0
-              ? ['> 0', ...SHARES.map((share) => `≥ ${rounded(Math.ceil(share * heat.largest), measure)}`)]
+              ? [
+                  '> 0',
+                  ...SHARES.map((share) => `≥ ${formatMetric(Math.ceil(share * heat.largest), measure)}`),
+                ]
               : []),
           ].map((text, level) => (
             <li

@@ -3,12 +3,12 @@ import type { CostSheet, LiveTensor } from '../../lib';
 import type { Session } from '../../state/session';
 import { useQuery } from '../../state/useQuery';
 import { Name } from '../../ui/Name';
-import { formatId } from '../../ui/text';
+import { formatId, formatMetric } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
-import { type SymbolValues, symbolArguments } from './choices';
 import { MemoryChart } from './MemoryChart';
-import { exact, LIVE, rounded } from './measures';
+import { exact, LIVE } from './measures';
 import { numberOf, operatorRows } from './rows';
+import { type SymbolValues, symbolArguments } from './state';
 
 /** Live memory over the order of operators, and the tensors alive at the peak or at a chosen operator. */
 export function Memory({
@@ -36,7 +36,7 @@ export function Memory({
   const operator = `${rows.title(position)} ${sheet.display_names[position] || formatId('op', ids[position], sheet.subgraph)}`;
   const least = Number.isNaN(numberOf(sheet, rows, position, LIVE)) ? 'at least ' : '';
   const isPeakKnown = !Number.isNaN(sheet.numbers[sheet.table.total[LIVE.cell]]);
-  const amount = least + rounded(memory[position], LIVE);
+  const amount = least + formatMetric(memory[position], LIVE);
   return (
     <div class="cost-memory">
       <MemoryChart
@@ -86,7 +86,7 @@ function LiveTensors({ session, tensors }: { session: Session; tensors: LiveTens
         return (
           <div class="cost-tensor">
             <Name of={largestFirst[index]} />
-            <span title={exact(bytes, LIVE)}>{rounded(number, LIVE)}</span>
+            <span title={exact(bytes, LIVE)}>{formatMetric(number, LIVE)}</span>
             <span class="cost-exact" title={shape}>
               {shape}
             </span>

@@ -1,5 +1,7 @@
 import { useMemo } from 'preact/hooks';
-import { LIVE, rounded } from './measures';
+import { clamp } from '../../ui/math';
+import { formatMetric } from '../../ui/text';
+import { LIVE } from './measures';
 
 interface Props {
   /** Bytes, for each operator in order. */
@@ -24,7 +26,7 @@ export function MemoryChart({ memory, peak, position, text, onChoose }: Props) {
     if (event.buttons !== 1 || !(event.currentTarget instanceof Element)) return;
     const { left, width } = event.currentTarget.getBoundingClientRect();
     const column = Math.floor(((event.clientX - left) / width) * columns.length);
-    onChoose(columns[Math.max(0, Math.min(column, columns.length - 1))]);
+    onChoose(columns[clamp(column, 0, columns.length - 1)]);
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -42,13 +44,13 @@ export function MemoryChart({ memory, peak, position, text, onChoose }: Props) {
     const move = moves[event.key];
     if (move === undefined) return;
     event.preventDefault();
-    onChoose(Math.max(0, Math.min(position + move, last)));
+    onChoose(clamp(position + move, 0, last));
   }
 
   return (
     <div class="cost-chart">
       <div class="cost-axis" aria-hidden="true">
-        <span>{rounded(memory[peak], LIVE)}</span>
+        <span>{formatMetric(memory[peak], LIVE)}</span>
         <span>0</span>
       </div>
       <div

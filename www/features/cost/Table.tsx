@@ -2,11 +2,11 @@ import { useMemo, useState } from 'preact/hooks';
 import type { CostSheet } from '../../lib';
 import type { Session } from '../../state/session';
 import { Name } from '../../ui/Name';
-import { formatId, formatNumber } from '../../ui/text';
+import { formatId, formatMetric, formatNumber } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
-import { type Sorting, sorting } from './choices';
-import { exact, isCounted, LIVE, MACS, MEASURES, type Measure, rounded, SUMS } from './measures';
+import { exact, isCounted, LIVE, MACS, MEASURES, type Measure, SUMS } from './measures';
 import { numberOf, operatorRows, type Rows, sorted, typeRows } from './rows';
+import { type Sorting, sorting } from './state';
 
 export function Table({
   session,
@@ -118,7 +118,7 @@ function Cell(props: { sheet: CostSheet; rows: Rows; row: number; measure: Measu
       style={hasBar ? { '--share': `${share}%`, '--track': 'var(--border)' } : undefined}
       title={exact(figure, measure) + (share > 0 ? `, ${share.toFixed(1)}% of the ${whole}` : '')}
     >
-      {rounded(number, measure)}
+      {formatMetric(number, measure)}
       <span class="cost-spoken"> {measure.label}</span>
       {typeof figure === 'string' && <span class="cost-exact">{figure}</span>}
     </span>

@@ -1,5 +1,6 @@
 import type { CostSheet } from '../../lib';
-import { exact, LIVE, MEASURES, type Measure, rounded } from './measures';
+import { formatMetric } from '../../ui/text';
+import { exact, LIVE, MEASURES, type Measure } from './measures';
 
 export function Totals({ sheet }: { sheet: CostSheet }) {
   return (
@@ -13,7 +14,7 @@ export function Totals({ sheet }: { sheet: CostSheet }) {
           <div key={measure.label}>
             <dt title={measure.about}>{measure === LIVE ? 'Peak memory' : measure.label}</dt>
             <dd>
-              <strong>{rounded(number, measure)}</strong>{' '}
+              <strong>{formatMetric(number, measure)}</strong>{' '}
               <Change from={sheet.at_start[measure.cell]} to={number} measure={measure} />
             </dd>
             <dd class={isKnown ? 'cost-exact' : 'cost-exact cost-least'} title={below}>
@@ -33,13 +34,13 @@ function leastOf({ table, numbers, memory }: CostSheet, measure: Measure): strin
     measure === LIVE
       ? memory.reduce((most, bytes) => Math.max(most, bytes || 0), 0)
       : table.ids.reduce((sum, _, row) => sum + known(row), 0);
-  return `at least ${rounded(least, measure)}`;
+  return `at least ${formatMetric(least, measure)}`;
 }
 
 function Change({ from, to, measure }: { from: number | undefined; to: number; measure: Measure }) {
   const change = to - (from ?? to);
   if (!change) return null;
-  const text = `${change < 0 ? '−' : '+'}${rounded(Math.abs(change), measure)}`;
+  const text = `${change < 0 ? '−' : '+'}${formatMetric(Math.abs(change), measure)}`;
   return (
     <span class="cost-change" data-saves={change < 0} title={`${text} since step 0`}>
       {text}

@@ -1,7 +1,8 @@
 import { subjectKind } from '../../canvas/picture';
 import type { Tint } from '../../canvas/tint';
 import type { CostSheet, Scene } from '../../lib';
-import { LIVE, type Measure, rounded } from './measures';
+import { formatMetric } from '../../ui/text';
+import { LIVE, type Measure } from './measures';
 import { numberOf, operatorRows } from './rows';
 
 /** Levels 2 to 5 start at these shares of the costliest card. Level 1 starts above nothing. */
@@ -29,7 +30,7 @@ export function heatOf(sheet: CostSheet, scene: Scene, measure: Measure): Tint &
     const isPartial = partial[kind].has(id);
     if (value === 0) return { level: 0, label: isPartial ? '?' : '' };
     const level = 1 + SHARES.filter((share) => value >= share * largest).length;
-    return { level, label: (isPartial ? '≥ ' : '') + rounded(value, measure) };
+    return { level, label: (isPartial ? '≥ ' : '') + formatMetric(value, measure) };
   };
   return { of, largest };
 }

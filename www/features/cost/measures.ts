@@ -27,16 +27,6 @@ export const [MACS, FLOPS, PARAMETERS, STORED, WRITTEN, LIVE] = MEASURES;
 /** Those that add up over operators. */
 export const SUMS = MEASURES.slice(0, LIVE.cell);
 
-const PREFIXES = ['', 'k', 'M', 'G', 'T', 'P', 'E'];
-
-/** `13.6 M`, `468 kB`, `27`. */
-export function rounded(number: number, { unit }: Pick<Measure, 'unit'>): string {
-  if (Number.isNaN(number)) return 'unknown';
-  const near = Number(number.toPrecision(3));
-  const power = Math.min(Math.floor(Math.log10(Math.max(Math.abs(near), 1)) / 3), PREFIXES.length - 1);
-  return `${near / 1000 ** power} ${PREFIXES[power]}${unit ?? ''}`.trimEnd();
-}
-
 /** `13,570,304`, or an expression. */
 export function exact(figure: Dimension, { unit }: Pick<Measure, 'unit'> = {}): string {
   if (typeof figure === 'number') return unit ? `${formatNumber(figure)} ${unit}` : formatNumber(figure);

@@ -1,6 +1,6 @@
 import type { CostSheet } from '../../lib';
-import type { Sorting } from './choices';
 import { isCounted, MEASURES, type Measure } from './measures';
+import type { Sorting } from './state';
 
 /** The table's operators or its types, read alike. */
 export interface Rows {

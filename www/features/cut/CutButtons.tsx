@@ -1,6 +1,6 @@
 import { openDrawer } from '../../state/panels';
-import type { Session } from '../../state/session';
-import type { Chosen, End } from './choice';
+import type { Slots } from '../registry';
+import { cutOf, type End } from './state';
 import './buttons.css';
 
 const LABELS: [End, string][] = [
@@ -8,10 +8,12 @@ const LABELS: [End, string][] = [
   ['to', 'End a cut here'],
 ];
 
-export function CutButtons({ session, tensor }: { session: Session; tensor: Chosen }) {
+export function CutButtons({ session, details }: Slots['detailsHeader']) {
+  if (details.kind !== 'tensor') return null;
+  const tensor = details.summary;
   const subgraph = session.drawnSubgraph.value;
   const toggle = (end: End): void => {
-    session.cut.toggle(subgraph, end, tensor);
+    cutOf(session).toggle(subgraph, end, tensor);
     openDrawer('cut');
   };
   return (
@@ -21,7 +23,7 @@ export function CutButtons({ session, tensor }: { session: Session; tensor: Chos
           key={end}
           type="button"
           class="button"
-          aria-pressed={session.cut.has(subgraph, end, tensor.id)}
+          aria-pressed={cutOf(session).has(subgraph, end, tensor.id)}
           onClick={() => toggle(end)}
         >
           {label}

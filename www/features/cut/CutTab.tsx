@@ -6,7 +6,7 @@ import { Section, ShowMoreList, Warnings } from '../../ui/details/parts';
 import { Icon, IconButton } from '../../ui/Icon';
 import { PortRow } from '../../ui/PortRow';
 import { formatId, formatNumber, pluralize } from '../../ui/text';
-import type { Chosen, End, Ends } from './choice';
+import { type Chosen, cutOf, type End, type Ends } from './state';
 import './cut.css';
 
 const SIDES = [
@@ -15,14 +15,14 @@ const SIDES = [
 ] as const;
 
 export default function CutTab({ session }: { session: Session }) {
-  const ends = session.cut.ends.value;
+  const ends = cutOf(session).ends.value;
   const tab = useRef<HTMLDivElement>(null);
   // A button that removes itself would take the keyboard's focus with it.
   const keepFocus = (): void => tab.current?.focus();
   return (
     <div ref={tab} class="cut" tabIndex={-1}>
       <Warnings
-        lines={session.cut.forgotten.value.map(
+        lines={cutOf(session).forgotten.value.map(
           ({ name }) => `The steps have changed, so ${name}, which one of them made, has left the cut.`,
         )}
       />
@@ -40,11 +40,11 @@ export default function CutTab({ session }: { session: Session }) {
 }
 
 function OtherCuts({ session, keepFocus }: { session: Session; keepFocus: () => void }) {
-  const others = session.cut.others.value;
+  const others = cutOf(session).others.value;
   if (others.length === 0) return null;
   const show = (ends: Ends): void => {
     keepFocus();
-    session.cut.choose(ends);
+    cutOf(session).choose(ends);
     session.navigate((timeline) => timeline.showSubgraph(ends.subgraph));
   };
   return (
@@ -72,7 +72,7 @@ function KeepOffer({ session, ends, part, keepFocus }: DroppedProps & { keepFocu
   const keep = (): void => {
     keepFocus();
     const to = [...part.outputs, ...keepable].map(({ tensor, name }) => ({ id: tensor, name }));
-    session.cut.choose({ ...ends, to });
+    cutOf(session).choose({ ...ends, to });
   };
   const outputs = pluralize(keepable.length, 'output');
   return (
@@ -91,7 +91,7 @@ function DroppedOutputs({ session, ends, part }: DroppedProps) {
       <ShowMoreList items={part.dropped_outputs}>
         {({ port, can_be_kept }) => (
           <PortRow
-            session={session}
+            onShow={session.showTensor}
             subgraph={ends.subgraph}
             tensor={port.tensor}
             name={port.name}
@@ -116,11 +116,11 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
   useDimming(session, subgraph, part);
   const remove = (end: End, tensor: Chosen): void => {
     keepFocus();
-    session.cut.toggle(subgraph, end, tensor);
+    cutOf(session).toggle(subgraph, end, tensor);
   };
   const clear = (): void => {
     keepFocus();
-    session.cut.choose({ subgraph, from: [], to: [] });
+    cutOf(session).choose({ subgraph, from: [], to: [] });
   };
   return (
     <>
@@ -149,7 +149,7 @@ function Plan({ session, ends, keepFocus }: { session: Session; ends: Ends; keep
           <Section key={end} title={title}>
             <ShowMoreList items={rowsOf(ends[end], part?.[ports] ?? [])}>
               {({ id, name, port, isChosen }) => (
-                <PortRow session={session} subgraph={subgraph} tensor={id} name={name} port={port}>
+                <PortRow onShow={session.showTensor} subgraph={subgraph} tensor={id} name={name} port={port}>
                   {part && !port && !isStale && <span class="tag tag-warning">not needed</span>}
                   {isChosen ? (
                     <IconButton
@@ -188,12 +188,16 @@ function rowsOf(chosen: readonly Chosen[], ports: PortView[]) {
   ];
 }
 
-function useDimming({ cut }: Session, subgraph: number, part?: Part): void {
+function useDimming({ display }: Session, subgraph: number, part?: Part): void {
   useEffect(() => {
     if (!part) return;
-    cut.kept.value = { subgraph, node: new Set(part.kept_operators), tensor: new Set(part.kept_tensors) };
-    return () => {
-      cut.kept.value = null;
+    display.undimmed.value = {
+      subgraph,
+      node: new Set(part.kept_operators),
+      tensor: new Set(part.kept_tensors),
     };
-  }, [cut, subgraph, part]);
+    return () => {
+      display.undimmed.value = null;
+    };
+  }, [display, subgraph, part]);
 }

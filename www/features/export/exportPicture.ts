@@ -1,6 +1,7 @@
 import type { RenderedView } from '../../canvas/viewer';
 import type { Scene, SvgOptions } from '../../lib';
 import { startCore } from '../../state/cores';
+import { clamp } from '../../ui/math';
 import { saveAs } from '../../ui/saveAs';
 import { boundsOf, type Extent } from './extents';
 import { rasterise, scaleFor } from './png';
@@ -32,7 +33,7 @@ export async function exportPicture(options: ExportOptions, abortSignal: AbortSi
   const clip =
     bounds &&
     [bounds.left, bounds.top, bounds.right, bounds.bottom].map((side) =>
-      Math.round(Math.max(-MOST_COORDINATE, Math.min(side, MOST_COORDINATE))),
+      Math.round(clamp(side, -MOST_COORDINATE, MOST_COORDINATE)),
     );
   const svg = await writeSvg(scene, { titles, clip, isDark }, abortSignal);
   const { png, scale } = format === 'png' ? await rasterise(svg) : { png: null, scale: 1 };

@@ -4,8 +4,8 @@ import type { Session } from '../../state/session';
 import { Collapsible } from '../../ui/Collapsible';
 import { useShowMore } from '../../ui/details/parts';
 import { ShapeField } from './ShapeField';
+import { Conditions, SizeFailure } from './SizeNotes';
 import { SizeQuestion } from './SizeQuestion';
-import { Conditions, SizeFailure } from './SizeVerdict';
 import './inputs.css';
 
 /** A language model has two for each layer's cache. */

@@ -1,9 +1,11 @@
 // Keeps the page's address a link to what is on screen, and follows Back and Forward.
 // See docs/reference/links.md.
+
 import { computed, effect, signal } from '@preact/signals';
 import { onDemand } from '../../state/onDemand';
 import { openUrl } from '../../state/opening';
 import { type OpenModel, openModel, screen, showOpenModel, showStart } from '../../state/screen';
+import { features } from '../registry';
 
 const VIEW_NAMES = [
   'model',
@@ -26,8 +28,8 @@ const IDLE_MS = 350;
 /** What an entry of the browser's history stands for. The start page's entries have no state. */
 const entryId = (): string | undefined => history.state?.id;
 
-/** Opens the model that the address names, and says whether there is one. */
-export function followAddress(): boolean {
+/** Opens the model that the address names, and from then on keeps the address and the page in step. */
+export function followAddress(): void {
   const link = new URLSearchParams(location.search);
   const url = link.get('url');
   if (url) openUrl(url, { linkedModel: link.get('model') || undefined });
@@ -53,7 +55,6 @@ export function followAddress(): boolean {
     if (now.kind === 'open' && now.url !== null && (now.id !== linkId || isRestored.value))
       return writeWhenIdle(now);
   });
-  return Boolean(url);
 }
 
 /** Going from the start page to a model, or the other way, adds an entry. Another model takes the entry over. */
@@ -82,8 +83,8 @@ function followEntry(): void {
 
 /** Whether closing it would lose something that its own entry in the history cannot bring back. */
 function holdsUnlinkedWork({ url, session }: OpenModel): boolean {
-  const { assumptions, cut } = session;
-  return assumptions.hasRules.value || cut.ends.value !== null || (url === null && session.hasChoices());
+  if (session.assumptions.hasRules.value || (url === null && session.hasChoices())) return true;
+  return features.some((feature) => feature.hasUnsavedWork?.(session));
 }
 
 function writeWhenIdle(model: OpenModel): () => void {

@@ -36,7 +36,7 @@ export async function describeView(
 
   const selection = display.selection.value;
   if (!selection) return parameters;
-  const isBefore = mode === 'step' && selection.side === 'before';
+  const isBefore = display.isBeforeSelected.value;
   const { kind, id } = selection;
   const place = await session.queries.ask(
     'placeName',

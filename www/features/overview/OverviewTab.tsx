@@ -84,6 +84,12 @@ function headline({ format, bytes, subgraphs }: About, operators: number): strin
 
 function portRow(session: Session, subgraph: number) {
   return (port: PortView) => (
-    <PortRow session={session} subgraph={subgraph} tensor={port.tensor} name={port.name} port={port} />
+    <PortRow
+      onShow={session.showTensor}
+      subgraph={subgraph}
+      tensor={port.tensor}
+      name={port.name}
+      port={port}
+    />
   );
 }

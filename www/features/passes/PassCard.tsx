@@ -1,11 +1,10 @@
 import { useEffect, useState } from 'preact/hooks';
 import { GraphView } from '../../canvas/GraphView';
-import type { Finding, Scene } from '../../lib';
+import type { Scene } from '../../lib';
 import { explainedPass } from '../../state/panels';
 import type { Session } from '../../state/session';
 import { IconButton } from '../../ui/Icon';
 
-const NO_PROBLEMS: readonly Finding[] = [];
 /** The titles of the panes, and the camera's margins. */
 const FRAME_HEIGHT = 96;
 
@@ -45,7 +44,7 @@ function Example({ pass, session }: { pass: string; session: Session }) {
   if (!scene) return null;
   return (
     <div class="pass-example" style={{ height: `${scene.height + FRAME_HEIGHT}px` }}>
-      <GraphView scene={scene} selection={null} problems={NO_PROBLEMS} focus="whole" />
+      <GraphView scene={scene} selection={null} focus="whole" />
     </div>
   );
 }

@@ -1,61 +1,46 @@
-// The search's button and the frame of its panel. The rest is downloaded when it is first opened.
-import { signal } from '@preact/signals';
-import { useMemo } from 'preact/hooks';
-import { isDetailsOpen, isWide } from '../../state/panels';
-import { type Searchable, searchableModel } from '../../state/searchable';
-import type { Session } from '../../state/session';
+import { sidebarOverlay, sidebarOverlayOf } from '../../state/panels';
+import type { Searchable } from '../../state/searchable';
 import { Icon } from '../../ui/Icon';
-import { useKeys } from '../../ui/keys';
-import { Lazy } from '../../ui/Lazy';
+import { type KeySection, useKeys } from '../../ui/keys';
+import { lazy } from '../../ui/lazy';
 import './search.css';
 
-/** The model or comparison that is being searched. Each new request puts the focus in the field again. */
-export const searchRequest = signal<{ subject: object } | null>(null);
+export const SEARCH_KEYS = {
+  title: 'Page',
+  rows: [{ does: 'Search', keys: { search: 'Ctrl+F' } }],
+} as const satisfies KeySection;
 
-const load = () => import('./SearchPanel');
+const SearchPanel = lazy(() => import('./SearchPanel'));
 
-export function isSearching(subject: object): boolean {
-  return searchRequest.value?.subject === subject;
-}
-
-export function closeSearch(): void {
-  searchRequest.value = null;
+function close(): void {
+  sidebarOverlay.value = null;
   document.getElementById('search-button')?.focus();
 }
 
-export function SearchButton({ subject }: { subject: object }) {
+/** Opens the search in the sidebar's place, so that it covers none of the graph. */
+export function SearchButton({ owner, source }: { owner: object; source: Searchable }) {
+  const isOpen = sidebarOverlayOf(owner) !== null;
   const open = (): void => {
-    searchRequest.value = { subject };
+    const panel = (
+      <aside class="sidebar search" aria-label="Search">
+        <SearchPanel source={source} onClose={close} />
+      </aside>
+    );
+    sidebarOverlay.value = { owner, panel };
   };
-  useKeys({ search: open });
+  useKeys(SEARCH_KEYS, { search: open });
   return (
     <button
       id="search-button"
       type="button"
       class="button"
       aria-label="Search"
-      aria-expanded={isSearching(subject)}
+      aria-expanded={isOpen}
       title="Find operators and tensors (Ctrl+F)"
-      onClick={isSearching(subject) ? closeSearch : open}
+      onClick={isOpen ? close : open}
     >
       <Icon name="search" />
       <span class="wide-only">Search</span>
     </button>
   );
-}
-
-/** It takes the sidebar's place, so it covers none of the graph. */
-export function SearchFrame({ source }: { source: Searchable }) {
-  return (
-    <aside class="sidebar search" aria-label="Search">
-      <Lazy load={load} props={{ source }} />
-    </aside>
-  );
-}
-
-export function ModelSearchFrame({ session }: { session: Session }) {
-  const showDetails = (): void => {
-    if (isWide) isDetailsOpen.value = true;
-  };
-  return <SearchFrame source={useMemo(() => searchableModel(session, showDetails), [session])} />;
 }

@@ -1,14 +1,13 @@
 import { signal } from '@preact/signals';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Match } from '../../lib';
-import { isSidebarOpen } from '../../state/panels';
-import type { Searchable } from '../../state/searchable';
+import { isSidebarOpen, sidebarOverlay } from '../../state/panels';
+import type { Hit, Searchable } from '../../state/searchable';
 import { IconButton } from '../../ui/Icon';
 import { Name } from '../../ui/Name';
 import { formatId, formatNumber, pluralize } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
-import { type Hit, Hits } from './hits';
-import { closeSearch, searchRequest } from './SearchButton';
+import { Hits } from './hits';
 import './panel.css';
 
 /** It outlasts the panel, and the model too: people look for the same thing in two files. */
@@ -24,7 +23,7 @@ const EXAMPLES = [
   ['conv relu6 56x56', 'all of these at once'],
 ];
 
-export default function SearchPanel({ source }: { source: Searchable }) {
+export default function SearchPanel({ source, onClose }: { source: Searchable; onClose(): void }) {
   const field = useRef<HTMLInputElement>(null);
   const { hits, isStale } = useHits(source, query.value);
   const [visited, setVisited] = useState<Hit | null>(null);
@@ -50,16 +49,17 @@ export default function SearchPanel({ source }: { source: Searchable }) {
     if (count > 0) visit((((from + waitingMove) % count) + count) % count);
   }, [isStale, waitingMove]);
 
+  // Each Ctrl+F sets a new overlay, which puts the focus in the field again.
   useLayoutEffect(() => {
     field.current?.focus();
     field.current?.select();
-  }, [searchRequest.value]);
+  }, [sidebarOverlay.value]);
 
   // The sidebar's button brings the sidebar back.
   const wasSidebarOpen = useRef(isSidebarOpen.value);
   useLayoutEffect(() => {
     if (isSidebarOpen.value === wasSidebarOpen.current) return;
-    searchRequest.value = null;
+    sidebarOverlay.value = null;
     isSidebarOpen.value = true;
   }, [isSidebarOpen.value]);
 
@@ -71,7 +71,7 @@ export default function SearchPanel({ source }: { source: Searchable }) {
   }
 
   return (
-    <search class="search-panel" onKeyDown={closeOnEscape}>
+    <search class="search-panel" onKeyDown={(event) => closeOnEscape(event, onClose)}>
       <div class="search-panel-bar">
         <input
           ref={field}
@@ -89,7 +89,7 @@ export default function SearchPanel({ source }: { source: Searchable }) {
           }}
           onKeyDown={onFieldKey}
         />
-        <IconButton icon="close" label="Close the search" shortcut="Esc" onClick={closeSearch} />
+        <IconButton icon="close" label="Close the search" shortcut="Esc" onClick={onClose} />
       </div>
       <div class="search-panel-bar search-panel-count" hidden={isBlank}>
         <span class="spacer muted" role="status">
@@ -129,10 +129,10 @@ export default function SearchPanel({ source }: { source: Searchable }) {
 }
 
 /** The selection stays, since it is what was looked for. */
-function closeOnEscape(event: KeyboardEvent): void {
+function closeOnEscape(event: KeyboardEvent, close: () => void): void {
   if (event.key !== 'Escape') return;
   event.preventDefault();
-  closeSearch();
+  close();
 }
 
 /** While they are stale, they are the results from before, so that nothing flashes. */

@@ -1,15 +1,7 @@
 import { type Signal, signal } from '@preact/signals';
 import type { Match } from '../../lib';
-import type { Searchable } from '../../state/searchable';
+import { type Hit, NUMBERS_IN_A_HIT, type Searchable } from '../../state/searchable';
 
-export interface Hit {
-  /** As the `Searchable` numbers them. */
-  graph: number;
-  kind: 'node' | 'tensor';
-  id: number;
-}
-
-export const NUMBERS_IN_A_HIT = 3;
 const PAGE = 64;
 
 /** One search's results. They are put in words a page at a time, as the list comes to them. */

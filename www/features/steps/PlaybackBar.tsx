@@ -1,11 +1,23 @@
 import type { Session } from '../../state/session';
 import { IconButton } from '../../ui/Icon';
+import { useKeys } from '../../ui/keys';
 import { formatNumber, pluralize } from '../../ui/text';
 import { CheckNote } from './CheckNote';
+import { STEP_KEYS } from './keys';
 import { StepSavings } from './Savings';
 import '../../ui/playback.css';
 
 export function PlaybackBar({ session }: { session: Session }) {
+  const actions = {
+    nextStep: () => session.navigate((timeline) => timeline.move(1)),
+    previousStep: () => session.navigate((timeline) => timeline.move(-1)),
+    nextPass: () => session.navigate((timeline) => timeline.moveByPass(1)),
+    previousPass: () => session.navigate((timeline) => timeline.moveByPass(-1)),
+    firstStep: () => session.navigate((timeline) => timeline.goTo(0)),
+    lastStep: () => session.navigate((timeline) => timeline.goToEnd()),
+    play: () => session.togglePlay(),
+  };
+  useKeys(STEP_KEYS, actions);
   const { steps, isSettled } = session.search.value;
   const count = steps.value.length;
   const step = session.timeline.step.value;
@@ -14,53 +26,43 @@ export function PlaybackBar({ session }: { session: Session }) {
   return (
     <footer class="playback">
       <div class="playback-buttons">
-        <IconButton
-          icon="first"
-          label="First step"
-          shortcut="Home"
-          onClick={() => session.navigate((timeline) => timeline.goTo(0))}
-        />
+        <IconButton icon="first" label="First step" shortcut="Home" onClick={actions.firstStep} />
         <IconButton
           icon="back"
           label="Previous pass"
           shortcut="Shift+←"
           isDisabled={step === 0}
-          onClick={() => session.navigate((timeline) => timeline.moveByPass(-1))}
+          onClick={actions.previousPass}
         />
         <IconButton
           icon="previous"
           label="Previous step"
           shortcut="←"
           isDisabled={step === 0}
-          onClick={() => session.navigate((timeline) => timeline.move(-1))}
+          onClick={actions.previousStep}
         />
         <IconButton
           icon={isPlaying ? 'pause' : 'play'}
           label={isPlaying ? 'Pause' : 'Play'}
           shortcut="P"
           isDisabled={isSettled.value && count === 0}
-          onClick={() => session.togglePlay()}
+          onClick={actions.play}
         />
         <IconButton
           icon="next"
           label="Next step"
           shortcut="→"
           isDisabled={session.timeline.isAtEnd.value}
-          onClick={() => session.navigate((timeline) => timeline.move(1))}
+          onClick={actions.nextStep}
         />
         <IconButton
           icon="forward"
           label="Next pass"
           shortcut="Shift+→"
           isDisabled={session.timeline.isAtEnd.value}
-          onClick={() => session.navigate((timeline) => timeline.moveByPass(1))}
+          onClick={actions.nextPass}
         />
-        <IconButton
-          icon="last"
-          label="Last step"
-          shortcut="End"
-          onClick={() => session.navigate((timeline) => timeline.goToEnd())}
-        />
+        <IconButton icon="last" label="Last step" shortcut="End" onClick={actions.lastStep} />
       </div>
       <input
         type="range"

@@ -1,7 +1,6 @@
 import type { Dimension, Savings } from '../../lib';
 import type { Session } from '../../state/session';
-import { formatNumber } from '../../ui/text';
-import { rounded } from '../cost/measures';
+import { formatMetric, formatNumber } from '../../ui/text';
 import './savings.css';
 
 /** How many times each expression occurs, beside the sum of the plain numbers. */
@@ -15,9 +14,9 @@ const unbroken = (text: string): string => text.replace(' ', '\u00a0');
 
 const WORDS: [keyof Savings, (amount: number) => string, string][] = [
   ['operators', (amount) => plural(formatNumber(amount), amount, 'operator'), 'operators'],
-  ['macs', (amount) => plural(unbroken(rounded(amount, {})), amount, 'MAC'), 'MACs'],
-  ['parameters', (amount) => plural(unbroken(rounded(amount, {})), amount, 'parameter'), 'parameters'],
-  ['written_bytes', (amount) => `${unbroken(rounded(amount, { unit: 'B' }))} written`, 'bytes written'],
+  ['macs', (amount) => plural(unbroken(formatMetric(amount)), amount, 'MAC'), 'MACs'],
+  ['parameters', (amount) => plural(unbroken(formatMetric(amount)), amount, 'parameter'), 'parameters'],
+  ['written_bytes', (amount) => `${unbroken(formatMetric(amount, { unit: 'B' }))} written`, 'bytes written'],
 ];
 
 /** What the steps from `first` to `last` saved together. */

@@ -6,7 +6,7 @@ import { Breakable } from '../../ui/Breakable';
 import { IconButton } from '../../ui/Icon';
 import { formatNumber, pluralize } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
-import { ExplainButton } from '../passes/PassCard';
+import { Slot } from '../registry';
 import { CheckNote } from './CheckNote';
 import { keyOf, StepRows, sizeOf } from './rows';
 import { StepSavings } from './Savings';
@@ -79,7 +79,7 @@ function GroupRow(props: { group: StepGroup; isOpen: boolean; session: Session; 
           {formatNumber(sizeOf(group))}
         </span>
         <span class="spacer" />
-        <ExplainButton pass={group.pass} />
+        <Slot name="passActions" props={{ pass: group.pass }} />
       </div>
       <StepSavings session={session} first={group.first} last={group.last} />
       <p class="entry-head">
@@ -100,7 +100,7 @@ function StepRow({ step, isNested, session }: { step: number; isNested: boolean;
         <div class="entry-head">
           <strong>{pass}</strong>
           <span class="spacer" />
-          <ExplainButton pass={pass} />
+          <Slot name="passActions" props={{ pass }} />
         </div>
       )}
       <p>

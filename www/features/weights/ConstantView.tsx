@@ -5,12 +5,12 @@ import { Callout } from '../../ui/Callout';
 import { Name } from '../../ui/Name';
 import { ToggleGroup } from '../../ui/ToggleGroup';
 import { formatId } from '../../ui/text';
-import { choicesFor, type Viewpoint } from './choices';
 import { ExportButton } from './ExportButton';
 import { Figures } from './Figures';
 import { Scales } from './Scales';
 import { Slicer } from './Slicer';
 import type { Source } from './source';
+import { choicesFor, type Viewpoint } from './state';
 import { shapeOf } from './text';
 import { useStatistics } from './useStatistics';
 

@@ -4,9 +4,9 @@ import type { Session } from '../../state/session';
 import { stemAt, tensorLabel } from '../../ui/fileNames';
 import { Icon } from '../../ui/Icon';
 import { saveAs } from '../../ui/saveAs';
-import type { Viewpoint } from './choices';
 import { partsOf, sliceOf, suffixOf } from './parts';
 import type { Source } from './source';
+import type { Viewpoint } from './state';
 
 /** Long enough for a part to wait on disk, and short enough to be cancelled soon. */
 const PART_BYTES = MOST_IN_MEMORY + 1;

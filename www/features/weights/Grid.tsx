@@ -1,8 +1,10 @@
 // biome-ignore-all lint/a11y/useSemanticElements lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the grid scrolls, and has the focus and the keys
+
 import type { ComponentChildren } from 'preact';
 import { useId } from 'preact/hooks';
 import type { Session } from '../../state/session';
 import { useQuery } from '../../state/useQuery';
+import { clamp } from '../../ui/math';
 import { type Axes, onAxes } from './axes';
 import { CELL_PADDING, type CellStyle, CHARACTER_WIDTH, cellAt, tinter } from './cells';
 import type { Source } from './source';
@@ -65,8 +67,7 @@ export function Grid({ session, source, shape, axes, cursor, cells, onMove, chil
     const target = targets[event.key];
     if (!target || event.altKey) return;
     event.preventDefault();
-    const within = (index: number, count: number): number => Math.max(0, Math.min(index, count - 1));
-    onMove(onAxes(cursor, axes, within(target[0], rows), within(target[1], columns)));
+    onMove(onAxes(cursor, axes, clamp(target[0], 0, rows - 1), clamp(target[1], 0, columns - 1)));
   }
 
   function drawCell(y: number, x: number) {

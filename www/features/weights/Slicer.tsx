@@ -1,11 +1,12 @@
 import type { Constant, Statistics } from '../../lib';
 import type { Session } from '../../state/session';
+import { clamp } from '../../ui/math';
 import { formatNumber } from '../../ui/text';
 import { type Axes, withAxis } from './axes';
 import { cellStyle } from './cells';
-import type { Viewpoint } from './choices';
 import { Grid } from './Grid';
 import type { Source } from './source';
+import type { Viewpoint } from './state';
 
 interface Props {
   session: Session;
@@ -83,7 +84,7 @@ function IndexFields(props: { shape: number[]; cursor: number[]; onMove: (cursor
             style={{ '--digits': String(size - 1).length }}
             onInput={({ currentTarget: { valueAsNumber } }) => {
               if (Number.isNaN(valueAsNumber)) return;
-              const index = Math.max(0, Math.min(Math.trunc(valueAsNumber), size - 1));
+              const index = clamp(Math.trunc(valueAsNumber), 0, size - 1);
               onMove(cursor.map((old, at) => (at === axis ? index : old)));
             }}
             onBlur={({ currentTarget }) => {

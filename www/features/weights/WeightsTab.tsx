@@ -6,7 +6,7 @@ import { useQuery } from '../../state/useQuery';
 import { pluralize } from '../../ui/text';
 import { ConstantList } from './ConstantList';
 import { ConstantView } from './ConstantView';
-import { choicesFor } from './choices';
+import { choicesFor } from './state';
 import './weights.css';
 
 /** Shows the selection's constants. While it has none, the last one shown stays. */
@@ -14,7 +14,7 @@ export default function WeightsTab({ session }: { session: Session }) {
   const { display } = session;
   const selection = display.selection.value;
   const subgraph = session.drawnSubgraph.value;
-  const scope = { subgraph, is_before: selection?.side === 'before' && display.frame.value?.mode === 'step' };
+  const scope = { subgraph, is_before: display.isBeforeSelected.value };
   const constants = useQuery(session, 'constants', scope);
   const selected = useQuery(session, 'constantsAt', scope, selection ? subjectOf(selection) : 'subgraph');
   const choices = choicesFor(session);

@@ -1,20 +1,16 @@
-import type { ComponentChildren } from 'preact';
-import { NodeCost } from '../../features/cost/NodeCost';
 import type { NodeDetails, Step } from '../../lib';
-import type { AppendOnlyList } from '../../state/appendOnlyList';
 import { formatId } from '../text';
-import { Link, type Links, Operands, Properties, Rows, Warnings } from './parts';
+import { type Extras, Link, type Links, Operands, Properties, Rows, Warnings } from './parts';
 
 interface Props {
   node: NodeDetails;
-  steps?: AppendOnlyList<Step>;
+  steps?: readonly Step[];
   links: Links;
-  problems: ComponentChildren;
-  nearMisses: ComponentChildren;
+  extras: Extras;
   subgraph?: number;
 }
 
-export function NodeView({ node, subgraph, steps, links, problems, nearMisses }: Props) {
+export function NodeView({ node, subgraph, steps, links, extras }: Props) {
   const origin = node.origin_step;
   return (
     <>
@@ -28,13 +24,14 @@ export function NodeView({ node, subgraph, steps, links, problems, nearMisses }:
         {origin !== undefined && (
           <p class="muted">
             Written by <Link onClick={() => links.step(origin)}>step {origin}</Link>,{' '}
-            {steps?.value[origin - 1]?.pass}
+            {steps?.[origin - 1]?.pass}
           </p>
         )}
         <Warnings lines={node.unknown.map((what) => `Newer than Fuselens knows: ${what}`)} />
-        {problems}
+        {extras.header}
+        {extras.links}
       </header>
-      {nearMisses}
+      {extras.top}
       <Rows title="Came from" items={node.sources}>
         {({ id, label }) => (
           <Link onClick={() => links.original(id)}>
@@ -57,7 +54,7 @@ export function NodeView({ node, subgraph, steps, links, problems, nearMisses }:
       <Operands title="Inputs" operands={node.inputs} links={links} />
       <Operands title="Outputs" operands={node.outputs} links={links} />
       <Properties title="Options" properties={node.options} />
-      <NodeCost cost={node.cost} />
+      {extras.bottom}
       <Operands title="Intermediates" operands={node.intermediates} links={links} />
     </>
   );

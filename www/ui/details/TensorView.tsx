@@ -1,21 +1,16 @@
-import type { ComponentChildren } from 'preact';
 import type { NodeLink, TensorDetails, Values } from '../../lib';
-import { openDrawer } from '../../state/panels';
 import { formatId, formatNumber, pluralize } from '../text';
-import { Link, type Links, Properties, Rows, Section, TensorType, Warnings } from './parts';
+import { type Extras, Link, type Links, Properties, Rows, Section, TensorType, Warnings } from './parts';
 import { WhyThisShape } from './WhyThisShape';
 
 interface Props {
   tensor: TensorDetails;
   links: Links;
-  problems: ComponentChildren;
-  actions?: ComponentChildren;
-  /** For an input of the model. */
-  resizer: ComponentChildren;
+  extras: Extras;
   subgraph?: number;
 }
 
-export function TensorView({ tensor, subgraph, links, problems, actions, resizer }: Props) {
+export function TensorView({ tensor, subgraph, links, extras }: Props) {
   const { summary } = tensor;
   const isAsStored = !tensor.is_computed && !tensor.is_given;
   const facts = [
@@ -37,13 +32,8 @@ export function TensorView({ tensor, subgraph, links, problems, actions, resizer
         {tensor.signature_names.length > 0 && (
           <p class="muted">In signatures: {tensor.signature_names.join(', ')}</p>
         )}
-        {problems}
-        {actions}
-        {summary.is_constant && (
-          <p>
-            <Link onClick={() => openDrawer('weights')}>Open in Weights</Link>
-          </p>
-        )}
+        {extras.header}
+        {extras.links}
       </header>
       <Section title="Shape and type">
         <dl class="properties">
@@ -64,7 +54,7 @@ export function TensorView({ tensor, subgraph, links, problems, actions, resizer
         </dl>
         <Warnings lines={tensor.caveat ? [tensor.caveat] : []} />
       </Section>
-      {resizer && <Section title="Try another size">{resizer}</Section>}
+      {extras.top}
       <WhyThisShape derivation={tensor.derivation} links={links} />
       {summary.name && summary.name !== summary.display_name && (
         <Section title="Full name">
@@ -83,6 +73,7 @@ export function TensorView({ tensor, subgraph, links, problems, actions, resizer
           <FirstValues values={tensor.values} />
         </Section>
       )}
+      {extras.bottom}
     </>
   );
 }

@@ -2,6 +2,7 @@ import { useSignal } from '@preact/signals';
 import type { ComponentChildren } from 'preact';
 import type { Operand, Property, TensorSummary } from '../../lib';
 import { formatNumber } from '../text';
+import './details.css';
 
 /** Where the details can lead. */
 export interface Links {
@@ -14,6 +15,9 @@ export interface Links {
   /** Like `select`, in any subgraph. */
   reveal(subgraph: number, kind: 'node' | 'tensor', id: number): void;
 }
+
+/** What features add to the details of an operator or a tensor. `Slots` in the registry says where each goes. */
+export type Extras = Partial<Record<'header' | 'links' | 'top' | 'bottom', ComponentChildren>>;
 
 const ROWS_AT_A_TIME = 50;
 

@@ -1,5 +1,7 @@
 // What the user has chosen in the tab, which lasts while it is closed.
-import { type Signal, signal } from '@preact/signals';
+
+import { signal } from '@preact/signals';
+import { perSession } from '../../state/perSession';
 import { MACS, type Measure } from './measures';
 
 export type CostView = 'operators' | 'types' | 'memory';
@@ -17,13 +19,7 @@ export const colouredBy = signal<Measure | null>(null);
 /** The user's numbers for symbols, by name. */
 export type SymbolValues = Record<string, number>;
 
-const statedByModel = new WeakMap<object, Signal<SymbolValues>>();
-
-export function symbolValuesOf(session: object): Signal<SymbolValues> {
-  const symbols = statedByModel.get(session) ?? signal({});
-  statedByModel.set(session, symbols);
-  return symbols;
-}
+export const symbolValuesOf = perSession(() => signal<SymbolValues>({}));
 
 /** As the core takes them. */
 export function symbolArguments(symbols: SymbolValues): [string[], Int32Array] {

@@ -12,7 +12,7 @@ export function SizeFailure({ session }: { session: Session }) {
   if (findings?.failure === undefined) return null;
   return (
     <div ref={bringIntoView} role="alert">
-      <ProblemNote problem={findings.problems[findings.failure]} session={session} />
+      <ProblemNote problem={findings.problems[findings.failure]} onShow={session.showProblem} />
     </div>
   );
 }

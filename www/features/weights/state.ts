@@ -1,6 +1,8 @@
 // What the user has chosen in the tab, which lasts while it is closed.
+
 import { type Signal, signal } from '@preact/signals';
 import type { Constant } from '../../lib';
+import { perSession } from '../../state/perSession';
 import { type Axes, defaultAxes } from './axes';
 
 /** How one constant is looked at. */
@@ -29,10 +31,4 @@ class Choices {
   }
 }
 
-const byModel = new WeakMap<object, Choices>();
-
-export function choicesFor(session: object): Choices {
-  const choices = byModel.get(session) ?? new Choices();
-  byModel.set(session, choices);
-  return choices;
-}
+export const choicesFor = perSession(() => new Choices());

@@ -1,6 +1,6 @@
 import { computed, signal } from '@preact/signals';
-import type { Undimmed } from '../../canvas/paint/dimming';
 import type { TensorSummary } from '../../lib';
+import { perSession } from '../../state/perSession';
 
 export type End = 'from' | 'to';
 
@@ -14,15 +14,13 @@ export interface Ends {
 }
 
 /** Where the user wants to cut the model. */
-export class CutChoice {
+class CutChoice {
   /** A cut lies in one subgraph, so each has its own. The one that was worked on last comes first. */
   readonly #cuts = signal<readonly Ends[]>([]);
   readonly ends = computed((): Ends | null => this.#cuts.value[0] ?? null);
   readonly others = computed(() => this.#cuts.value.slice(1));
   /** Those that a step had made, before the steps changed. */
   readonly forgotten = signal<readonly Chosen[]>([]);
-  /** What the graph leaves unveiled while the Cut tab is open. */
-  readonly kept = signal<(Undimmed & { subgraph: number }) | null>(null);
 
   has(subgraph: number, end: End, id: number): boolean {
     return this.#of(subgraph)[end].some((tensor) => tensor.id === id);
@@ -58,6 +56,12 @@ export class CutChoice {
     return this.#cuts.value.find((ends) => ends.subgraph === subgraph) ?? { subgraph, from: [], to: [] };
   }
 }
+
+export const cutOf = perSession(({ settings, search, overview }) => {
+  const cut = new CutChoice();
+  for (const cause of [settings, search]) cause.subscribe(() => cut.forgetMadeTensors(overview.subgraphs));
+  return cut;
+});
 
 function hasPoints({ from, to }: Ends): boolean {
   return from.length + to.length > 0;

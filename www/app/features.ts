@@ -1,0 +1,15 @@
+// The page's features, one a line. Their tabs, lists, menu items and buttons appear in this order.
+import '../features/inputs';
+import '../features/passes';
+import '../features/steps';
+import '../features/blocked';
+import '../features/problems';
+import '../features/search';
+import '../features/overview';
+import '../features/cost';
+import '../features/weights';
+import '../features/cut';
+import '../features/export';
+import '../features/link';
+import '../features/compare';
+import '../features/offline';

@@ -1,0 +1,10 @@
+import { lazy } from '../../ui/lazy';
+import { register } from '../registry';
+import { CutButtons } from './CutButtons';
+import { cutOf } from './state';
+
+register({
+  tab: { id: 'cut', label: 'Cut', View: lazy(() => import('./CutTab')) },
+  slots: { detailsHeader: CutButtons },
+  hasUnsavedWork: (session) => cutOf(session).ends.value !== null,
+});

@@ -1,0 +1,15 @@
+import { register } from '../registry';
+import { ErrorCount } from './ErrorCount';
+import { ProblemList } from './ProblemList';
+import { SelectedProblems } from './SelectedProblems';
+
+register({
+  list: {
+    id: 'problems',
+    label: 'Problems',
+    View: ProblemList,
+    count: ({ findings }) => findings.value?.problems.length,
+    tone: ({ findings }) => findings.value?.problems[0]?.severity,
+  },
+  slots: { toolbar: ErrorCount, detailsHeader: SelectedProblems },
+});

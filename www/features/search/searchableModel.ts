@@ -1,0 +1,22 @@
+import { isDetailsOpen, isWide } from '../../state/panels';
+import type { Searchable } from '../../state/searchable';
+import type { Session } from '../../state/session';
+import { formatNumber } from '../../ui/text';
+
+/** A model's graphs are its subgraphs, as of the step on screen. */
+export function searchableModel(session: Session): Searchable {
+  return {
+    revision: () => session.display.revision.value,
+    find: (query, abortSignal) => session.queries.ask('find', [query], abortSignal),
+    describe: (hits, abortSignal) => session.queries.ask('describeHits', [hits], abortSignal),
+    reveal({ graph, kind, id }) {
+      session.reveal(graph, kind, id);
+      if (isWide) isDetailsOpen.value = true;
+    },
+    whereIs: (graph) => (session.overview.subgraphs.length > 1 ? [`subgraph ${graph}`] : []),
+    asOf() {
+      const step = session.display.frame.value?.step;
+      return step ? ` after step ${formatNumber(step)}` : '';
+    },
+  };
+}
