@@ -3,7 +3,7 @@ import { audit } from './audit.js';
 import { graphCanvas, nextFrame } from './canvas.js';
 import { assemble, pageTest } from './harness.js';
 
-/** It has groups, subgraphs, weights, two steps, a rewrite that is blocked, and an error. */
+/** This model has groups, subgraphs, weights, two steps, a rewrite that is blocked, and an error. */
 const model = (activation) =>
   assemble(`
     in flag: bool[1]

@@ -3,7 +3,7 @@ import axe from 'axe-core';
 
 const BARS = '.header, .toolbar, .drawer-tabs, .playback';
 
-/** The faults, one a line. Colours are checked in both schemes. */
+/** Returns the accessibility faults, one a line. Colours are checked in both schemes. */
 export async function audit(page) {
   // Unlike a script element, `evaluate` is not subject to a Content-Security-Policy.
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);

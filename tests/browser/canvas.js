@@ -1,4 +1,4 @@
-// Reads the graph's canvas, as an eye would.
+// Reads the pixels of the graph's canvas.
 
 export const graphCanvas = (page) => page.getByLabel(/^The graph/);
 export const minimap = (page) => page.getByRole('img', { name: 'Minimap' });

@@ -1,7 +1,7 @@
-// Notes the texts that the graph's canvas is given, with their places.
+// Records the texts that are painted on the graph's canvas, with their places.
 import { graphCanvas, nextFrame } from './canvas.js';
 
-/** Call before a model is opened. */
+/** Starts recording. Call this before a model is opened. */
 export function noteTexts(page) {
   return page.evaluate(() => {
     const { clearRect, fillText } = CanvasRenderingContext2D.prototype;
@@ -19,7 +19,7 @@ export function noteTexts(page) {
   });
 }
 
-/** Of each of `count` panes, the texts in view. `x` and `y` are shares of the pane, and `size` is in pixels. */
+/** The texts in view in each of `count` panes. `x` and `y` are shares of the pane, and `size` is in pixels. */
 export async function textsInPanes(page, count) {
   await nextFrame(page);
   const { texts, width, height } = await graphCanvas(page).evaluate(({ texts, width, height }) => ({

@@ -61,7 +61,7 @@ pageTest('a double click on Skip or Restore acts on one step, however slow it is
   await doubleClick(app.button('Skip step 1'), 4);
   await doubleClick(app.button('Restore').first(), 5);
 
-  // Stepping takes every click.
+  // The step buttons act on every click of a double click.
   await app.button('Next step').dblclick();
   await app.painted(3);
 });

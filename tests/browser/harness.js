@@ -10,14 +10,14 @@ import { preview } from 'vite';
 import { findHeadlessChromium } from '../../scripts/lib/browsers.js';
 import { root } from '../../scripts/lib/shell.js';
 
-/** `npm test` builds the programs there. */
+/** The folder in which `npm test` builds the native programs. */
 const NATIVE = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', 'debug');
 
 let server;
 let browser;
 
 before(async () => {
-  // Not at the root, since the site must work from any path.
+  // The site is served below the root, since it must work from any path.
   server = await preview({ root, base: '/some/path/', preview: { host: '127.0.0.1', port: 0 } });
   browser = await chromium.launch({ executablePath: findHeadlessChromium() });
 });

@@ -140,7 +140,7 @@ pageTest('Back from a sample is the start page, and Forward is the sample as it 
   await app.painted(1);
   assert.equal(await page.title(), 'classifier.tflite · Fuselens');
 
-  // But it does not take the place of work on a file.
+  // But the earlier model does not replace unsaved work on a local file.
   await app.button('Fuselens').click();
   await work(app);
   await page.evaluate(() => history.go(-2));

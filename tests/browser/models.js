@@ -11,7 +11,7 @@ export function chain(count) {
     out x${count}`);
 }
 
-/** Its one rewrite is in subgraph 1. */
+/** A model with an IF, whose one rewrite is in subgraph 1. */
 export function branches() {
   return assemble(`
     in flag: bool[1]

@@ -32,7 +32,7 @@ pageTest('between them, the samples fire every core pass', async (app, page) => 
     await openSample(app, title);
     await collect();
   }
-  // It is off by default, and rules out its inverse.
+  // This pass is off by default, and ticking it unticks its inverse.
   await app.open(sample('style-transfer'));
   await app.unfoldPasses();
   await app.pass('resolve-squared-difference').check();

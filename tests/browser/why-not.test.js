@@ -4,7 +4,7 @@ import { assemble, pageTest, sample } from './harness.js';
 import { openTwoPasses } from './models.js';
 
 /** Whether the graph has a pixel of the colour that marks what is in the way. */
-function marksObstacle(page) {
+function marksBlocker(page) {
   return graphCanvas(page).evaluate((canvas) => {
     const colour = getComputedStyle(canvas).getPropertyValue('--blocker');
     const [red, green, blue] = colour.match(/\w\w/g).map((digits) => Number.parseInt(digits, 16));
@@ -31,21 +31,21 @@ pageTest('equal reasons are grouped, and each leads to what is in the way', asyn
   await page.getByRole('button', { name: 'Not applied 2' }).click();
   await app.button('Places of fuse-relu').waitFor();
   assert.equal(await app.rows('Not applied').count(), 1);
-  assert.equal(await marksObstacle(page), false);
+  assert.equal(await marksBlocker(page), false);
   await app.button('Places of fuse-relu').click();
   await app.rows('Not applied').filter({ hasText: 'second' }).click();
   await app.painted(1);
   await app.details.getByRole('heading', { name: 'RELU6' }).waitFor();
-  assert.equal(await marksObstacle(page), true);
+  assert.equal(await marksBlocker(page), true);
 
   // The MUL writes the tensor that is in the way, so it lists the rewrite too.
   await app.section('Inputs').getByRole('button', { name: 'product' }).click();
   await app.follow(/^MUL/);
   await app.shows('"product"', app.section('Nearly applied'));
-  assert.equal(await marksObstacle(page), false);
+  assert.equal(await marksBlocker(page), false);
   await app.follow('Show what is in the way');
   await app.details.locator('[aria-current=true]').waitFor();
-  assert.equal(await marksObstacle(page), true);
+  assert.equal(await marksBlocker(page), true);
 });
 
 pageTest(

@@ -40,7 +40,7 @@ function OneModel() {
   );
 }
 
-/** The screen from before stays while a model opens, unless that takes long: an empty one would only flash. */
+/** Keeps the previous screen while a model opens, unless that takes long. A loading screen would only flash. */
 function useShownScreen(): Screen {
   const now = screen.value;
   const shown = useRef(now);

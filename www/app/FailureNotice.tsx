@@ -9,7 +9,7 @@ export function FailureNotice({ failed }: { failed: Failure }) {
   const model = shownModel.value;
   useLayoutEffect(() => {
     if (!model) return;
-    // The failure is old news once the user goes on with the open model.
+    // The notice is dismissed once the user goes on working with the open model.
     const { timeline, settings, saving } = model.session;
     const stops = [timeline.destination, settings, saving.request].map((activity) => {
       const before = activity.peek();
@@ -20,7 +20,7 @@ export function FailureNotice({ failed }: { failed: Failure }) {
     };
   }, [model, failed]);
   useLayoutEffect(() => {
-    // It lies on top, so it takes Esc before anything beneath it.
+    // The notice lies on top of the page, so it takes Esc before anything beneath it.
     const onKeyDown = (event: KeyboardEvent): void => {
       if (event.key !== 'Escape') return;
       event.preventDefault();
@@ -43,7 +43,7 @@ export function FailureNotice({ failed }: { failed: Failure }) {
   );
 }
 
-/** The start page shows a failure with the picker of its file. */
+/** Offers to go to the start page, which shows the failure with a picker for the file's other models. */
 function offerOtherModels(failed: Failure): Notice['action'] {
   const run = (): void =>
     batch(() => {

@@ -16,7 +16,7 @@ const holdsFiles = (event: DragEvent): boolean => event.dataTransfer?.types.incl
 
 /** Takes a model, its side files and rules from the picker, from Ctrl+O, or from a drop anywhere in the window. */
 export function FileInput() {
-  // Crossing into a child fires its enter before its parent's leave, so only a count tells inside from outside.
+  // A child's dragenter fires before its parent's dragleave, so only a count tells whether the drag is in the window.
   const dragDepth = useSignal(0);
 
   useWindowEvent('dragenter', (event) => {
@@ -42,7 +42,7 @@ export function FileInput() {
 
   function onChange({ currentTarget }: { currentTarget: HTMLInputElement }): void {
     void receiveFiles([...(currentTarget.files ?? [])]);
-    // Otherwise picking the same file again is no change.
+    // Without this reset, picking the same file again would fire no change event.
     currentTarget.value = '';
   }
 

@@ -15,7 +15,7 @@ function describe(now: Phase): string {
   return `Downloaded ${formatBytes(now.bytes)}${now.total ? ` of ${formatBytes(now.total)}` : ''}`;
 }
 
-/** What opening is busy with, once it has taken long enough to need explaining. */
+/** Shows the progress of opening a model, once that has taken long enough to need explaining. */
 export function Opening({ name }: { name: string }) {
   if (!isOpeningSlow.value) return null;
   const now = phase.value;

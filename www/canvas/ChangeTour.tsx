@@ -1,20 +1,20 @@
 import { useMemo, useState } from 'preact/hooks';
 import { formatNumber } from '../ui/text';
-import { LEAST_TITLED_ZOOM } from './camera';
+import { MIN_TITLED_ZOOM } from './camera';
 import type { Picture } from './picture';
 import type { Viewer } from './viewer';
 
-/** A change that is whole only from far away gets a button, which goes through its parts at a readable zoom. */
+/** A button that visits the parts of a step's change in turn, when all of it fits only at an unreadable zoom. */
 export function ChangeTour({ viewer }: { viewer: Viewer }) {
   const rendered = viewer.rendered.value;
   const [visit, setVisit] = useState<{ picture: Picture; part: number }>();
   const isTouring = visit !== undefined && visit.picture === rendered?.picture;
-  const isOffered = rendered !== null && (isTouring || rendered.zoom < LEAST_TITLED_ZOOM);
+  const isOffered = rendered !== null && (isTouring || rendered.zoom < MIN_TITLED_ZOOM);
   const parts = useMemo(
     () => (isOffered ? viewer.partsOfChange() : []),
     [isOffered, rendered?.picture, rendered?.pane.width, rendered?.pane.height],
   );
-  if (!rendered || parts.length === 0 || (parts.length === 1 && rendered.zoom >= LEAST_TITLED_ZOOM))
+  if (!rendered || parts.length === 0 || (parts.length === 1 && rendered.zoom >= MIN_TITLED_ZOOM))
     return null;
   const showNext = (): void => {
     const part = isTouring ? (visit.part + 1) % parts.length : 0;

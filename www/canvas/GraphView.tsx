@@ -20,9 +20,9 @@ import './graph.css';
 
 export interface GraphViewProps {
   scene: Scene;
-  /** Ids last within a subgraph, so only there can the camera keep its place from one scene to the next. */
+  /** The camera keeps its place from one scene to the next only within a subgraph, since ids are per subgraph. */
   subgraph?: number;
-  /** Of the panes, if not the usual ones. */
+  /** Replaces the usual titles of the panes. */
   titles?: readonly string[];
   hasMinimap?: boolean;
   selection: Selection | null;
@@ -31,11 +31,11 @@ export interface GraphViewProps {
   undimmed?: Undimmed;
   tint?: Tint | null;
   onSelect?(selection: Selection | null): void;
-  /** A selection made in passing, by the arrow keys. */
+  /** Called when the arrow keys move the selection. */
   onWalk?(selection: Selection | null): void;
-  /** A click on the row of a node that names a subgraph. */
+  /** Called on a click on a node's row that names a subgraph. */
   onEnter?(callee: number, node: number): void;
-  /** A click on a closed group or on an open one's title. `isOpen` is the state that it asks for. */
+  /** Called on a click on a closed group or on an open group's title. `isOpen` is the state asked for. */
   onFold?(group: number, isOpen: boolean): void;
   /** Where the camera goes when this or the scene changes. A new object moves it again. */
   focus: Focus;
@@ -97,7 +97,7 @@ export function GraphView(props: GraphViewProps) {
     if (walker) handleKey(event, WALK_KEYS, walker.keys);
     if (viewer) handleKey(event, VIEW_KEYS, viewKeys(viewer, endWalk));
   };
-  // The marker goes away, and would take the keyboard's focus with it.
+  // The clicked marker disappears, so the canvas takes over the keyboard's focus.
   const visit = (place: Bounds): void => {
     canvas.current?.focus();
     viewer?.visit(place);

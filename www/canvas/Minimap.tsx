@@ -2,33 +2,41 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { clamp } from '../ui/math';
 import { breadcrumbRoom } from './bands';
 import { contains } from './bounds';
-import { LEAST_MAPPED_WIDTH } from './margins';
+import { MIN_MAPPED_WIDTH } from './margins';
 import { MAP_PADDING, MAP_WIDTH, type MapScale, MinimapPainter, mapScale } from './paint/minimap';
 import type { RenderedView, Viewer } from './viewer';
 
-/** Above and below the map, with the zoom buttons. */
+/** The height that the pane keeps free above and below the map, including the zoom buttons. */
 const ROOM_AROUND = matchMedia('(pointer: coarse)').matches ? 160 : 130;
-const LEAST_ROOM = 120;
-const LEAST_THUMB = 10;
-/** Long enough for the graph to reach the screen first, and for a held key to skip the map. */
+const MIN_ROOM = 120;
+const MIN_THUMB = 10;
+/** The map is painted late, so that the graph reaches the screen first and a held key does not repaint it. */
 const PAINT_DELAY_MS = 80;
 
 export function Minimap({ viewer }: { viewer: Viewer }) {
   const rendered = viewer.rendered.value;
   if (!rendered || contains(rendered.view, rendered.picture.bounds)) return null;
   const room = rendered.pane.height - ROOM_AROUND - breadcrumbRoom(rendered.picture.scene);
-  if (room < LEAST_ROOM || rendered.pane.width < LEAST_MAPPED_WIDTH || rendered.picture.nodes.count === 0)
+  if (room < MIN_ROOM || rendered.pane.width < MIN_MAPPED_WIDTH || rendered.picture.nodes.count === 0)
     return null;
-  return <Strip viewer={viewer} rendered={rendered} scale={mapScale(rendered.picture, room)} />;
+  return <MinimapStrip viewer={viewer} rendered={rendered} scale={mapScale(rendered.picture, room)} />;
 }
 
 /** The thumb is an element of its own, so that moving the view paints nothing here. */
-function Strip({ viewer, rendered, scale }: { viewer: Viewer; rendered: RenderedView; scale: MapScale }) {
+function MinimapStrip({
+  viewer,
+  rendered,
+  scale,
+}: {
+  viewer: Viewer;
+  rendered: RenderedView;
+  scale: MapScale;
+}) {
   const { picture, view, theme, flags, selected, traces } = rendered;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [painter] = useState(() => new MinimapPainter());
-  /** From the pointer to the middle of the view, in the scene, during a drag. */
-  const grip = useRef<[number, number] | null>(null);
+  /** During a drag: the offset from the pointer to the middle of the view, in scene coordinates. */
+  const dragOffset = useRef<[number, number] | null>(null);
   useEffect(() => {
     const timer = setTimeout(
       () => canvas.current && painter.paint(canvas.current, rendered, scale),
@@ -39,7 +47,7 @@ function Strip({ viewer, rendered, scale }: { viewer: Viewer; rendered: Rendered
 
   const span = (start: number, end: number, size: number): [number, number] => {
     const [from, to] = [clamp(start, 0, size), clamp(end, 0, size)];
-    const length = Math.max(to - from, LEAST_THUMB);
+    const length = Math.max(to - from, MIN_THUMB);
     return [clamp((from + to - length) / 2, 0, size - length), length];
   };
   const [left, width] = span(scale.left + view.left * scale.x, scale.left + view.right * scale.x, MAP_WIDTH);
@@ -55,18 +63,20 @@ function Strip({ viewer, rendered, scale }: { viewer: Viewer; rendered: Rendered
   ];
   const drag = (event: PointerEvent): void => {
     const [x, y] = toScene(event);
-    if (grip.current) viewer.lookAt(x + grip.current[0], y + grip.current[1]);
+    if (dragOffset.current) viewer.lookAt(x + dragOffset.current[0], y + dragOffset.current[1]);
   };
   const press = (event: PointerEvent): void => {
     if (event.button !== 0) return;
     canvas.current?.setPointerCapture(event.pointerId);
     const [{ offsetX, offsetY }, [x, y]] = [event, toScene(event)];
     const isOnThumb = offsetX >= left && offsetX <= left + width && offsetY >= top && offsetY <= top + height;
-    grip.current = isOnThumb ? [(view.left + view.right) / 2 - x, (view.top + view.bottom) / 2 - y] : [0, 0];
+    dragOffset.current = isOnThumb
+      ? [(view.left + view.right) / 2 - x, (view.top + view.bottom) / 2 - y]
+      : [0, 0];
     if (!isOnThumb) drag(event);
   };
   const release = (): void => {
-    grip.current = null;
+    dragOffset.current = null;
   };
 
   return (

@@ -1,4 +1,5 @@
-// Each scene is laid out anew, so the camera moves with a node that both have, and the picture seems to stay.
+// Each scene is laid out anew. The camera follows an anchor, a node in both scenes, so that the graph seems
+// to stay put.
 import { minBy } from '../ui/math';
 import { BREADCRUMB_HEIGHT } from './bands';
 import { type Bounds, middleOf } from './bounds';
@@ -6,9 +7,9 @@ import type { Camera } from './camera';
 import { isInPane, type Picture } from './picture';
 import type { Side } from './selection';
 
-/** On screen. Of nodes closer than this, one is as good an anchor as another. */
-const GRAIN = 8;
-/** A band's first node is within this of its top, even under the titles of many inner bands. */
+/** Of the nodes within this many screen pixels of each other, only one is considered as an anchor. */
+const ANCHOR_SPACING = 8;
+/** An open group's first node lies within this distance of its top, even below the titles of many inner groups. */
 const HEAD_DEPTH = 400;
 
 /** Where a node lies in the old scene, and in the new. */
@@ -18,12 +19,17 @@ export interface Anchor {
 }
 
 /**
- * An untouched node that `camera` shows of `old`. Gaps open and close below a change, so it is the nearest above
- * `change`, or failing that the nearest below. With no change, it is the nearest to the middle of the view.
+ * Picks an unchanged node that is in view. Gaps open and close below a change, so the best anchor is the
+ * nearest node above `change`, and then the nearest below. With no change, it is the node nearest the middle
+ * of the view.
  */
 export function findAnchor(camera: Camera, old: Picture, next: Picture, change?: Bounds): Anchor | null {
   const inView = new Map<number, Bounds>();
-  for (const node of old.nodes.sample(camera.view, GRAIN / camera.zoom, GRAIN / camera.zoomX)) {
+  for (const node of old.nodes.sample(
+    camera.view,
+    ANCHOR_SPACING / camera.zoom,
+    ANCHOR_SPACING / camera.zoomX,
+  )) {
     inView.set(old.keyOf(node), old.nodes.bounds(node));
   }
   const written = new Set(next.written);
@@ -43,8 +49,8 @@ export function findAnchor(camera: Camera, old: Picture, next: Picture, change?:
   return best;
 }
 
-/** Where a group starts: its card, or the top of its band, down to its first node and as wide as that. */
-export function headOf(picture: Picture, group: number, side: Side = 'after'): Bounds | undefined {
+/** Where a group starts: a closed group's card, or the area from an open group's top to its first node. */
+export function groupHead(picture: Picture, group: number, side: Side = 'after'): Bounds | undefined {
   const bounds = picture.groupBounds(group, side);
   if (!bounds) return;
   const nearTop = {
@@ -60,9 +66,12 @@ export function headOf(picture: Picture, group: number, side: Side = 'after'): B
   return { ...first, top: bounds.top };
 }
 
-/** A group opens and closes in place. If its top has scrolled away, it comes back just below the breadcrumb. */
+/**
+ * Anchors a group so that it opens and closes in place. If its top has scrolled away, that returns below the
+ * breadcrumb.
+ */
 export function groupAnchor(camera: Camera, old: Picture, next: Picture, group: number): Anchor | null {
-  const [from, to] = [headOf(old, group), headOf(next, group)];
+  const [from, to] = [groupHead(old, group), groupHead(next, group)];
   if (!from || !to) return null;
   const { top } = camera.view;
   const isAway = from.top < top + BREADCRUMB_HEIGHT / camera.zoom && old.scene.bandIds.includes(group);
@@ -74,7 +83,7 @@ export function groupAnchor(camera: Camera, old: Picture, next: Picture, group: 
   };
 }
 
-/** Leaves the anchor's top where it is, measured from the middle of its pane. */
+/** Moves the camera so that the anchor's top keeps its place, measured from the middle of the pane. */
 export function moveWith(camera: Camera, { from, to }: Anchor): void {
   camera.x += middleOf(to)[0] - middleOf(from)[0];
   camera.y += to.top - from.top;

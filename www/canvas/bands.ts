@@ -1,4 +1,4 @@
-// Groups: where the frames and titles of open ones, and the labels of small closed ones, lie in a pane, in screen pixels.
+// Places the frames and titles of groups in a pane, in screen pixels. A band is the frame around an open group.
 
 import type { Scene } from '../lib';
 import { clamp } from '../ui/math';
@@ -11,16 +11,16 @@ import type { RenderedView } from './viewer';
 const TITLE_HEIGHT = 20;
 const LABEL_HEIGHT = 16;
 /** Below this zoom, a closed group gets a label in place of the title on its card. */
-const LEAST_UNLABELLED_ZOOM = 0.65;
+const MIN_UNLABELLED_ZOOM = 0.65;
 export const BREADCRUMB_HEIGHT = 28;
-/** Left of a title's text, for its minus. */
+/** The room to the left of a title's text, which holds its plus or minus sign. */
 export const TITLE_INDENT = 22;
 export const CRUMB_GAP = 12;
 const TITLE_PADDING = 8;
-const MOST_TITLE_WIDTH = 260;
+const MAX_TITLE_WIDTH = 260;
 const INSET = 6;
-/** Thinner frames would only be stripes. */
-const LEAST_BAND_HEIGHT = 8;
+/** A lower band is not drawn, since it would only be a stripe. */
+const MIN_BAND_HEIGHT = 8;
 
 type Scope = Pick<RenderedView, 'picture' | 'theme' | 'pane' | 'view' | 'zoom' | 'zoomX'> & { side: Side };
 
@@ -40,19 +40,19 @@ export interface BandTitle {
   isOpen: boolean;
 }
 
-/** What to keep clear at the top of a pane. */
+/** The height to keep clear at the top of a pane, for the titles of groups whose top has scrolled away. */
 export function breadcrumbRoom(scene: Scene): number {
   return scene.bandIds.length > 0 ? BREADCRUMB_HEIGHT : 0;
 }
 
-/** Outer before inner. */
+/** The bands that a pane shows, outer ones before inner ones. */
 export function bandsInView({ picture, pane, view, zoom, side }: Scope): Band[] {
   const { bandSpans, bandIds, bandTitles, bandDepths, strings } = picture.scene;
   const bands: Band[] = [];
   for (let band = 0; band < bandIds.length; band++) {
     const top = (bandSpans[2 * band] - view.top) * zoom;
     const bottom = (bandSpans[2 * band + 1] - view.top) * zoom;
-    if (bottom < 0 || top > pane.height || bottom - top < LEAST_BAND_HEIGHT) continue;
+    if (bottom < 0 || top > pane.height || bottom - top < MIN_BAND_HEIGHT) continue;
     if (!isInPane(picture.bandLook(band), side)) continue;
     const inset = INSET * (bandDepths[band] + 1);
     const frame = { left: inset, top, right: pane.width - inset, bottom };
@@ -65,15 +65,15 @@ export function bandsInView({ picture, pane, view, zoom, side }: Scope): Band[] 
 export function titlesOf(bands: Band[], scope: Scope, textWriter: TextWriter): BandTitle[] {
   textWriter.setFont(`600 ${scope.picture.scene.metrics.titleSize}px ${scope.theme('font')}`);
   const widthOf = (text: string): number =>
-    TITLE_INDENT + Math.min(textWriter.width(text), MOST_TITLE_WIDTH) + TITLE_PADDING;
+    TITLE_INDENT + Math.min(textWriter.width(text), MAX_TITLE_WIDTH) + TITLE_PADDING;
   const titles = openTitles(bands, scope, widthOf);
-  if (scope.zoom < LEAST_UNLABELLED_ZOOM) addClosedLabels(titles, scope, widthOf);
+  if (scope.zoom < MIN_UNLABELLED_ZOOM) addClosedLabels(titles, scope, widthOf);
   return titles;
 }
 
 type Measure = (text: string) => number;
 
-/** A label lies on its card, or else beside the one that is in its way. */
+/** Puts each closed group's label on its card, or else beside the label that is in its way. */
 function addClosedLabels(titles: BandTitle[], scope: Scope, widthOf: Measure): void {
   const { picture, pane, view, zoom, zoomX, side } = scope;
   const { nodeIds, nodeTitles, strings } = picture.scene;

@@ -41,7 +41,7 @@ export function contains(outer: Bounds, inner: Bounds): boolean {
   );
 }
 
-/** From a point to the nearest point of `bounds`. */
+/** The distance from a point to the nearest point of `bounds`. */
 export function gapTo({ left, top, right, bottom }: Bounds, x: number, y: number): number {
   return Math.hypot(x - clamp(x, left, right), y - clamp(y, top, bottom));
 }

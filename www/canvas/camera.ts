@@ -1,13 +1,16 @@
 import { clamp } from '../ui/math';
 import type { Bounds } from './bounds';
 
-const MOST_ZOOM = 4;
-const MOST_MARGIN = 32;
-/** A graph is far taller than wide, so below this zoom it shrinks only in height, and never to a hairline. */
-export const LEAST_DETAILED_ZOOM = 0.3;
+const MAX_ZOOM = 4;
+const MAX_MARGIN = 32;
+/**
+ * A graph is far taller than wide, so below this zoom only its height shrinks. Otherwise it would become a
+ * thin line.
+ */
+export const MIN_DETAILED_ZOOM = 0.3;
 export const READABLE_ZOOM = 0.7;
-/** Below this, the titles of cards cannot be read. */
-export const LEAST_TITLED_ZOOM = 0.45;
+/** Below this zoom, the titles of cards cannot be read. */
+export const MIN_TITLED_ZOOM = 0.45;
 /** How much of the graph stays in view, however far it is dragged. */
 const KEPT_IN_VIEW = 60;
 
@@ -22,7 +25,7 @@ export interface Pose {
   zoom: number;
 }
 
-/** What part of a scene a pane shows. Both panes share one. */
+/** The part of a scene that a pane shows. Both panes share one camera. */
 export class Camera {
   /** The point of the scene at the middle of the pane. */
   x = 0;
@@ -35,7 +38,7 @@ export class Camera {
 
   get zoomX(): number {
     const fitsWidth = roomIn(this.pane.width) / this.scene.width;
-    return Math.max(this.zoom, Math.min(LEAST_DETAILED_ZOOM, fitsWidth));
+    return Math.max(this.zoom, Math.min(MIN_DETAILED_ZOOM, fitsWidth));
   }
 
   get pose(): Pose {
@@ -51,7 +54,7 @@ export class Camera {
     this.scene = scene;
   }
 
-  /** What is in view, starting on a whole pixel of the screen so that outlines are sharp. */
+  /** The area in view, shifted to start on a whole screen pixel so that outlines are sharp. */
   viewOnPixels(pixelRatio: number): Bounds {
     const snap = (value: number, zoom: number): number =>
       Math.round(value * zoom * pixelRatio) / (zoom * pixelRatio);
@@ -106,11 +109,11 @@ export class Camera {
     this.y = clamp(this.y - dy / this.zoom, -reachY, this.scene.height + reachY);
   }
 
-  /** Keeps what is at the pane's point `x, y` there. */
+  /** Zooms about the pane's point `x, y`, which keeps showing the same point of the scene. */
   zoomBy(factor: number, x = this.pane.width / 2, y = this.pane.height / 2): void {
     const whole = this.zoomToFit({ left: 0, top: 0, right: this.scene.width, bottom: this.scene.height });
     const [oldX, oldY] = this.toScene(x, y);
-    this.zoom = clamp(this.zoom * factor, Math.min(whole, 1) * 0.7, MOST_ZOOM);
+    this.zoom = clamp(this.zoom * factor, Math.min(whole, 1) * 0.7, MAX_ZOOM);
     this.chosenZoom = this.zoom;
     const [newX, newY] = this.toScene(x, y);
     this.x += oldX - newX;
@@ -121,5 +124,5 @@ export class Camera {
 
 /** What a pane's margins leave of its width or height. A small pane has small margins. */
 function roomIn(size: number): number {
-  return size - 2 * Math.min(MOST_MARGIN, size / 12);
+  return size - 2 * Math.min(MAX_MARGIN, size / 12);
 }

@@ -1,5 +1,5 @@
 import type { Scene } from '../lib';
-import { type Anchor, findAnchor, groupAnchor, headOf, moveWith } from './anchoring';
+import { type Anchor, findAnchor, groupAnchor, groupHead, moveWith } from './anchoring';
 import { around, type Bounds, enclose, middleOf, overlaps } from './bounds';
 import { Camera, type Pose, type Size } from './camera';
 import { changed, frame, isOnStep, keepInView, selected, withSurroundings } from './framing';
@@ -7,11 +7,11 @@ import type { Picture } from './picture';
 import type { Focus, Selection } from './selection';
 
 const ANIMATION_MS = 240;
-/** In panes. Further than this, a glide is only a blur. */
+/** A move of more pane lengths than this is a jump, since its animation would only be a blur. */
 const LONGEST_ANIMATED_MOVE = 1.5;
 const NO_TRANSITION: Transition = { anchor: null, places: [] };
 
-/** So that a graph comes back as it was left, as after a comparison. */
+/** The camera's last pose in each scene, so that a graph returns as it was left, such as after a comparison. */
 const lastPoses = new WeakMap<Scene, Pose>();
 
 /** Moves the camera for the user: from one scene to the next, and to whatever has the focus. */
@@ -39,23 +39,23 @@ export class CameraController {
       this.#isOnStep = isOnStep(picture, focus);
     }
     // The panes' titles come and go above the canvas, and the graph must not move with them.
-    const drop = old ? top + pane.height / 2 - (old.top + camera.pane.height / 2) : 0;
-    const isSequel = old && old.picture !== picture && old.subgraph === subgraph;
+    const shiftY = old ? top + pane.height / 2 - (old.top + camera.pane.height / 2) : 0;
+    const isNextScene = old && old.picture !== picture && old.subgraph === subgraph;
     const { anchor, places } =
-      isSequel && focus ? transition(camera, old.picture, picture, focus) : NO_TRANSITION;
+      isNextScene && focus ? transition(camera, old.picture, picture, focus) : NO_TRANSITION;
 
     const isResized = pane.width !== camera.pane.width || pane.height !== camera.pane.height;
     const parts = isResized && old?.picture === picture && selection ? selected(picture, selection) : [];
     const shown = parts.find((place) => overlaps(camera.view, place));
 
-    const left = !old && lastPoses.get(picture.scene);
+    const savedPose = !old && lastPoses.get(picture.scene);
 
     if (anchor) moveWith(camera, anchor);
     camera.resize(pane, picture.scene);
-    camera.y += drop / camera.zoom;
+    camera.y += shiftY / camera.zoom;
     if (anchor && this.#isOnStep) this.animate(() => frame(camera, picture, 'change'));
     else if (anchor) this.animate(() => keepInView(camera, picture, places));
-    else if (left) Object.assign(camera, left);
+    else if (savedPose) Object.assign(camera, savedPose);
     else if (focus) frame(camera, picture, focus);
     else if (isResized && this.#isOnStep && !shown) this.#reframe(picture);
     else this.#advance();
@@ -71,7 +71,7 @@ export class CameraController {
     return this.#animation !== null;
   }
 
-  /** Makes a move of the camera, over the next frames if it is short. */
+  /** Runs `move`, and animates the camera to where that put it if the distance is short. */
   animate(move: () => void): void {
     const { camera } = this;
     const from = camera.pose;
@@ -91,7 +91,7 @@ export class CameraController {
     this.#animation = null;
   }
 
-  /** The user takes over the camera. */
+  /** Ends any animation and stops following the step's change, since the user has taken over the camera. */
   release(): void {
     this.stop();
     this.#isOnStep = false;
@@ -105,9 +105,10 @@ export class CameraController {
   #advance(): void {
     if (!this.#animation) return;
     const { from, to, start } = this.#animation;
-    const left = Math.max(1 - (performance.now() - start) / ANIMATION_MS, 0) ** 3;
-    for (const key of ['x', 'y', 'zoom'] as const) this.camera[key] = to[key] + (from[key] - to[key]) * left;
-    if (left === 0) this.stop();
+    const remaining = Math.max(1 - (performance.now() - start) / ANIMATION_MS, 0) ** 3;
+    for (const key of ['x', 'y', 'zoom'] as const)
+      this.camera[key] = to[key] + (from[key] - to[key]) * remaining;
+    if (remaining === 0) this.stop();
   }
 }
 
@@ -126,8 +127,8 @@ function transition(camera: Camera, old: Picture, next: Picture, focus: Focus): 
     return { anchor: findAnchor(camera, old, next, change) ?? middle ?? null, places };
   }
   if (focus === 'whole' || focus.kind !== 'group') return NO_TRANSITION;
-  const head = headOf(next, focus.id);
-  // Only its top counts, so that a group near the bottom still opens in place.
+  const head = groupHead(next, focus.id);
+  // Only the group's top must be in view, so that a group near the bottom of the pane still opens in place.
   const places = head ? [{ ...head, bottom: head.top + 1 }] : [];
   return { anchor: groupAnchor(camera, old, next, focus.id), places };
 }

@@ -2,18 +2,18 @@
 import { clamp } from '../ui/math';
 import { breadcrumbRoom } from './bands';
 import { around, type Bounds, enclose, grown, middleOf } from './bounds';
-import { type Camera, LEAST_TITLED_ZOOM, READABLE_ZOOM } from './camera';
+import { type Camera, MIN_TITLED_ZOOM, READABLE_ZOOM } from './camera';
 import { avoidEmptySpace, minimapCover } from './margins';
 import type { Picture } from './picture';
 
 /** How far a card's halo and badge reach out of it. */
 const MARK_REACH = 12;
-/** In the scene: enough for the labels beside a change, and the start of its neighbours. */
+/** The margin around a change, in scene units. It holds the nearby labels and the start of the neighbouring nodes. */
 const CONTEXT = { across: 50, down: 70 };
 /** How far off the middle a change may lie, as a share of the pane, so that more of the graph shows. */
 const SLACK = 1 / 10;
 
-/** What differs between the panes, with the operators that the step names. For a lone pane, what the step wrote. */
+/** The boxes of what differs between the panes, and of the operators that the step names or wrote. */
 export function placesOfChange(picture: Picture): Bounds[] {
   const { nodes, edges, labels } = picture.changes;
   const cards = [...nodes, ...picture.written, ...picture.named].map((node) => picture.nodes.bounds(node));
@@ -32,7 +32,7 @@ export function centreChange(camera: Camera, picture: Picture, change: Bounds): 
 
   avoidEmptySpace(camera, picture);
   // Someone who has zoomed out to the whole graph keeps all of it in view.
-  if (camera.zoom < LEAST_TITLED_ZOOM && camera.zoom <= camera.zoomToFit(picture.bounds)) return;
+  if (camera.zoom < MIN_TITLED_ZOOM && camera.zoom <= camera.zoomToFit(picture.bounds)) return;
   const [x, y] = middleOf(change);
   const { pane, zoom, zoomX } = camera;
   const slack = (size: number, covered: number, taken: number): number =>
@@ -43,7 +43,7 @@ export function centreChange(camera: Camera, picture: Picture, change: Bounds): 
   camera.y = clamp(camera.y, y - down, y + down);
 }
 
-/** The change in parts that can each be read in one view, from the top. */
+/** Splits the change, from the top, into parts that each fit in one view at a readable zoom. */
 export function readableParts(camera: Camera, picture: Picture): Bounds[] {
   const parts: Bounds[] = [];
   for (const place of placesOfChange(picture).sort((a, b) => a.top - b.top)) {

@@ -1,17 +1,17 @@
 // Where the camera goes for each kind of focus.
 
 import { minBy } from '../ui/math';
-import { headOf } from './anchoring';
+import { groupHead } from './anchoring';
 import { breadcrumbRoom } from './bands';
 import { type Bounds, contains, enclose, middleOf, overlaps } from './bounds';
-import { type Camera, LEAST_TITLED_ZOOM, READABLE_ZOOM } from './camera';
+import { type Camera, MIN_TITLED_ZOOM, READABLE_ZOOM } from './camera';
 import { centreChange, placesOfChange } from './change';
 import { avoidEmptySpace, minimapCover } from './margins';
 import { placesOf } from './paint/blocker';
 import { isInPane, type Picture } from './picture';
 import type { Focus, Selection } from './selection';
 
-/** On screen, above and below a node that is walked to. */
+/** The screen pixels to show above and below a node that the keyboard has reached. */
 const SURROUNDINGS = 90;
 
 export function frame(camera: Camera, picture: Picture, focus: Focus): void {
@@ -49,7 +49,7 @@ export function framePlace(camera: Camera, place: Bounds): void {
 
 /** Moves no further than it must to show a place and its edges' labels, at a zoom where they can be read. */
 export function keepPlaceInView(camera: Camera, picture: Picture, place: Bounds): void {
-  if (camera.zoom < LEAST_TITLED_ZOOM) framePlace(camera, place);
+  if (camera.zoom < MIN_TITLED_ZOOM) framePlace(camera, place);
   camera.reveal(uncovered(camera, picture, withSurroundings(camera, place)));
 }
 
@@ -58,8 +58,8 @@ export function withSurroundings(camera: Camera, place: Bounds): Bounds {
   return { ...place, top: place.top - room, bottom: place.bottom + room };
 }
 
-/** Folding may leave the place that was kept at the graph's edge. A small move is not worth losing it for. */
-function leaveTheMargin(camera: Camera, picture: Picture): void {
+/** After a fold, the view may lie beside the graph. This moves it back sideways, but only if it is far off. */
+function returnToGraph(camera: Camera, picture: Picture): void {
   const { x, y } = camera;
   avoidEmptySpace(camera, picture);
   const isFar = Math.abs(camera.x - x) * camera.zoomX > camera.pane.width / 4;
@@ -69,7 +69,7 @@ function leaveTheMargin(camera: Camera, picture: Picture): void {
 /** Moves only if the places are out of view, and zooms out only if they do not fit. */
 export function keepInView(camera: Camera, picture: Picture, places: Bounds[]): void {
   if (places.length === 0) {
-    leaveTheMargin(camera, picture);
+    returnToGraph(camera, picture);
     return;
   }
   const [{ view, y }, all] = [camera, uncovered(camera, picture, places.reduce(enclose))];
@@ -82,7 +82,7 @@ export function keepInView(camera: Camera, picture: Picture, places: Bounds[]): 
     // Nothing that was on screen is left, so there is no place to keep.
     camera.centreOn(all, Math.min(Math.max(camera.chosenZoom, camera.zoom), fitting));
   } else {
-    // Too much for one view, so any of it will do.
+    // The places do not fit in one view, so showing any one of them is enough.
     if (places.some((place) => contains(view, place))) return;
     const distance = (place: Bounds): number => Math.abs(middleOf(place)[1] - y);
     camera.centreOn(minBy(places, distance), camera.zoom);
@@ -90,25 +90,25 @@ export function keepInView(camera: Camera, picture: Picture, places: Bounds[]): 
   avoidEmptySpace(camera, picture);
 }
 
-/** With room for the breadcrumb and the minimap beside it. */
+/** Grows `bounds` by the room that the breadcrumb and the minimap cover. */
 function uncovered(camera: Camera, picture: Picture, bounds: Bounds): Bounds {
   const top = bounds.top - breadcrumbRoom(picture.scene) / camera.zoom;
   return { ...bounds, top, right: bounds.right + minimapCover(camera) / camera.zoomX };
 }
 
-/** The nearest place of the obstacle, and the selection too if both can be read at once. */
+/** Shows the nearest part of what blocks a rewrite, and the selection too if both can be read at once. */
 function frameBlocker(camera: Camera, picture: Picture, selection: Bounds, blockers: Bounds[]): void {
   const distance = ({ top }: Bounds): number => Math.abs(top - selection.top);
   const nearest = minBy(blockers, distance);
   const both = enclose(selection, nearest);
   const fitting = camera.zoomToFit(both);
-  if (fitting >= LEAST_TITLED_ZOOM) camera.centreOn(both, Math.min(fitting, 1));
+  if (fitting >= MIN_TITLED_ZOOM) camera.centreOn(both, Math.min(fitting, 1));
   else camera.centreOn(nearest, 1);
   camera.fillWith(picture.bounds);
 }
 
 function frameGroup(camera: Camera, picture: Picture, id: number): void {
-  const head = headOf(picture, id);
+  const head = groupHead(picture, id);
   if (head) framePlace(camera, head);
   else frameStart(camera, picture);
 }
@@ -125,7 +125,7 @@ function frameStart(camera: Camera, picture: Picture): void {
   avoidEmptySpace(camera, picture);
 }
 
-/** The first shape that differs from the stored one, or all of them if they can be read at once. */
+/** Shows all shapes that differ from the stored ones if they can be read at once, or else the first. */
 function frameDifferences(camera: Camera, picture: Picture, places: Bounds[]): void {
   const all = places.reduce(enclose);
   const fitting = camera.zoomToFit(all);
@@ -135,7 +135,7 @@ function frameDifferences(camera: Camera, picture: Picture, places: Bounds[]): v
   avoidEmptySpace(camera, picture);
 }
 
-/** The places that a step touched. Stored beside inferred has them even at the start: where the two differ. */
+/** The places that a step touched. At step 0 with two panes, they are where stored and inferred shapes differ. */
 export function changed(picture: Picture, focus: 'change' | 'start'): Bounds[] {
   return focus === 'start' && picture.scene.mode !== 'inference' ? [] : placesOfChange(picture);
 }
@@ -145,7 +145,7 @@ export function isOnStep(picture: Picture, focus: Focus): boolean {
   return focus === 'change' && picture.scene.mode !== 'inference' && placesOfChange(picture).length > 0;
 }
 
-/** The best place comes first. */
+/** The boxes of everything that shows the selection, with the best one to go to first. */
 export function selected(picture: Picture, selection: Selection): Bounds[] {
   const { nodes, labels, rows, edges } = picture.partsOf(selection);
   const holders = [...nodes, ...rows.slice(0, 1).map((row) => picture.nodeOfRow(row))];

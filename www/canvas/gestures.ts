@@ -6,7 +6,7 @@ import { clamp } from '../ui/math';
 export interface GestureHandlers {
   pan(dx: number, dy: number): void;
   zoom(factor: number, about?: [number, number]): void;
-  /** The pointer is resting at a point, or is gone. */
+  /** Called with the point under the pointer, or with null when the pointer leaves or drags. */
   hover(point: [number, number] | null): void;
   click(point: [number, number], isFinger: boolean): void;
 }
@@ -18,7 +18,7 @@ export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers
   const target = select(canvas);
   const pixels = (event: WheelEvent): number => [1, LINE_PIXELS, canvas.clientHeight][event.deltaMode];
 
-  // The camera is not a uniform transform, so it takes only the differences between d3's.
+  // The camera zooms its two axes differently, so it takes only the change in d3's transform, and not the transform.
   let last = zoomIdentity;
   const behaviour = zoom<HTMLCanvasElement, unknown>()
     .clickDistance(4)
@@ -61,7 +61,7 @@ export function listenForGestures(canvas: HTMLCanvasElement, on: GestureHandlers
   canvas.parentElement?.addEventListener('wheel', passOn, { signal, passive: false });
   canvas.addEventListener('pointermove', onMove, { signal });
   canvas.addEventListener('pointerleave', () => on.hover(null), { signal });
-  // Not every browser's click says what made it.
+  // Not every browser's click event has a pointer type, so the press before it records that.
   let isFinger = false;
   const onPress = ({ pointerType }: PointerEvent): void => {
     isFinger = pointerType === 'touch';

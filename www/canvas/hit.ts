@@ -33,7 +33,7 @@ export function hitTest(picture: Picture, side: Side, x: number, y: number, reac
   return nearest;
 }
 
-/** A node, or its row at the height `y`. */
+/** The row of a node at the height `y` if that row can be clicked, or else the node itself. */
 function partOfNode(picture: Picture, side: Side, node: number, y: number): Target {
   const { scene } = picture;
   const kind = subjectKind(picture.nodeLook(node).kind);
@@ -50,7 +50,7 @@ function partOfNode(picture: Picture, side: Side, node: number, y: number): Targ
 function distanceTo({ x0, y0, bendTop, bendBottom, x1, y1 }: Curve, x: number, y: number): number {
   const points = [[x0, y0]];
   for (let step = 0; step <= BEND_SEGMENTS; step++) {
-    // The cubic that is painted, whose control points are at half its height.
+    // This samples the same cubic that is painted, whose control points are at half its height.
     const t = step / BEND_SEGMENTS;
     const [across, down] = [t * t * (3 - 2 * t), 1.5 * t * (1 - t) + t ** 3];
     points.push([x0 + (x1 - x0) * across, bendTop + (bendBottom - bendTop) * down]);

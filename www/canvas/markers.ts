@@ -1,4 +1,4 @@
-// What the edges of a pane say of a traced tensor's ends that lie beyond them.
+// Markers sit at the edges of a pane, and point to the selected tensor's producer and readers that are out of view.
 import { pluralize } from '../ui/text';
 import { type Bounds, overlaps } from './bounds';
 import { isInPane, type Picture } from './picture';
@@ -10,7 +10,7 @@ export type Direction = 'up' | 'down' | 'left' | 'right';
 export interface Marker {
   role: keyof Trace;
   text: string;
-  /** The nearest of the nodes that it stands for. */
+  /** The box of the nearest node that this marker points to. */
   target: Bounds;
 }
 
@@ -21,7 +21,7 @@ export function markersOf(picture: Picture, trace: Trace, view: Bounds): Map<Dir
     for (const node of trace[role]) {
       const target = picture.nodes.bounds(node);
       if (overlaps(target, view)) continue;
-      const [direction, gap] = bearingOf(target, view);
+      const [direction, gap] = directionFrom(target, view);
       const known = beyond.get(direction) ?? { nodes: [], target, gap };
       known.nodes.push(node);
       beyond.set(direction, gap < known.gap ? { ...known, target, gap } : known);
@@ -34,7 +34,7 @@ export function markersOf(picture: Picture, trace: Trace, view: Bounds): Map<Dir
   return markers;
 }
 
-/** Where the net passes the height `y`, if it does. */
+/** The x at which one of these edges crosses the height `y`, if any does. */
 export function crossingOf(picture: Picture, edges: Set<number>, side: Side, y: number): number | undefined {
   for (const edge of picture.edges.search({ ...picture.bounds, top: y, bottom: y })) {
     if (!edges.has(edge) || !isInPane(picture.edgeLook(edge), side)) continue;
@@ -43,8 +43,8 @@ export function crossingOf(picture: Picture, edges: Set<number>, side: Side, y: 
   }
 }
 
-/** Past which edge of the view it lies, and how far. */
-function bearingOf({ left, top, right, bottom }: Bounds, view: Bounds): [Direction, number] {
+/** The side of the view that a box lies beyond, and its distance from that side. */
+function directionFrom({ left, top, right, bottom }: Bounds, view: Bounds): [Direction, number] {
   if (bottom < view.top) return ['up', view.top - bottom];
   if (top > view.bottom) return ['down', top - view.bottom];
   return right < view.left ? ['left', view.left - right] : ['right', left - view.right];

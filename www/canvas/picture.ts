@@ -27,7 +27,7 @@ export function isPill(kind: SceneKind): boolean {
   return kind === 'input' || kind === 'output' || kind === 'constant';
 }
 
-/** What a node's id is the id of. */
+/** Whether the id of a scene node of this kind is that of an operator, a tensor or a group. */
 export function subjectKind(kind: SceneKind): 'node' | 'tensor' | 'group' {
   if (kind === 'group') return kind;
   return isPill(kind) ? 'tensor' : 'node';
@@ -42,13 +42,13 @@ const INDEXERS: ((scene: Scene) => SpatialIndex)[] = [
   (scene) => SpatialIndex.ofCurves(scene.edgeCurves),
   (scene) => SpatialIndex.ofBoxes(scene.labelBoxes),
 ];
-/** With fewer nodes, indexing takes less time than a pause does. */
-const LEAST_INDEXED_AHEAD = 20_000;
+/** A smaller scene is indexed at once, since that takes less time than yielding to the browser does. */
+const MIN_INDEXED_AHEAD = 20_000;
 const builtAhead = new WeakMap<Scene, SpatialIndex[]>();
 
-/** Does the slow part of a large picture in turns, so that the page answers in between. */
+/** Builds a large scene's spatial indices one at a time, so that the page stays responsive in between. */
 export async function indexAhead(scene: Scene): Promise<Scene> {
-  if (scene.nodeIds.length < LEAST_INDEXED_AHEAD) return scene;
+  if (scene.nodeIds.length < MIN_INDEXED_AHEAD) return scene;
   const indices: SpatialIndex[] = [];
   for (const index of INDEXERS) {
     indices.push(index(scene));
@@ -58,7 +58,7 @@ export async function indexAhead(scene: Scene): Promise<Scene> {
   return scene;
 }
 
-/** A scene, with the means to find things in it. */
+/** A scene from the core, with spatial indices and lookups for finding things in it. */
 export class Picture {
   readonly nodes: SpatialIndex;
   readonly edges: SpatialIndex;
@@ -66,7 +66,7 @@ export class Picture {
   readonly sides: Side[];
   /** The nodes, edges and labels that differ between the panes. */
   readonly changes: Omit<Parts, 'rows'>;
-  /** For a lone pane, which marks no changes: the nodes that the step wrote. */
+  /** The nodes that the step wrote. A single pane marks no changes, so the camera goes by these. */
   readonly written: number[];
   /** The nodes that the step's summary names. */
   readonly named: number[];
@@ -99,7 +99,7 @@ export class Picture {
   }
 
   /** Whether each pane has a layout of its own. */
-  get isApart(): boolean {
+  get hasSeparateLayouts(): boolean {
     return this.scene.looks.every(({ pane }) => pane !== 'both');
   }
 
@@ -111,7 +111,10 @@ export class Picture {
     return this.scene.looks[this.scene.nodeLooks[node]];
   }
 
-  /** Names a node in every scene of its subgraph. Each kind of node counts its ids from 0. */
+  /**
+   * A number that identifies a node in every scene of its subgraph. Ids alone do not, since each kind counts
+   * from 0.
+   */
   keyOf(node: number): number {
     return this.scene.nodeIds[node] * (OWN_IDS.length + 1) + OWN_IDS.indexOf(this.nodeLook(node).kind) + 1;
   }
@@ -140,7 +143,7 @@ export class Picture {
     };
   }
 
-  /** Its first row, and one past its last. */
+  /** The index of a node's first row, and one past its last. */
   rowsOf(node: number): [number, number] {
     return [this.scene.nodeRowEnds[node - 1] ?? 0, this.scene.nodeRowEnds[node]];
   }
@@ -154,7 +157,7 @@ export class Picture {
     const { bandIds, bandSpans, nodeIds } = this.scene;
     const band = bandIds.findIndex((own, band) => own === id && isInPane(this.bandLook(band), side));
     if (band >= 0) return { ...this.bounds, top: bandSpans[2 * band], bottom: bandSpans[2 * band + 1] };
-    // A closed instance of a repeat may share a card, which has the lower id of the first instance on it.
+    // Closed instances of a repeated group may share one card. That card has the id of the first of them.
     let card: number | undefined;
     for (const node of this.closedGroups) {
       const isNearer = nodeIds[node] <= id && (card === undefined || nodeIds[node] > nodeIds[card]);
@@ -167,7 +170,7 @@ export class Picture {
     return this.partsOf(selection?.blocker ? { ...selection.blocker, side: selection.side } : null);
   }
 
-  /** Everything that shows it, in either pane. */
+  /** The nodes, rows, edges and labels that show a target, in either pane. */
   partsOf(selection: Target | null): Parts {
     if (selection?.kind === 'call') return { nodes: [], rows: [selection.id], edges: [], labels: [] };
     const { scene } = this;

@@ -7,13 +7,13 @@ export interface Selection {
   kind: 'node' | 'tensor';
   id: number;
   side: Side;
-  /** What is in the way of a rewrite that nearly applied to it. */
+  /** What blocks a rewrite that nearly applied to this operator. */
   blocker?: Culprit;
 }
 
 /**
- * What the pointer can be on. A `call` is a row that opens a subgraph, by its index in the scene.
- * A `group` is a closed one's card, and a `band` is an open one's title.
+ * What the pointer can be on. A `call` is a row that opens a subgraph, by its index in the scene. A `group`
+ * is a closed group's card, and a `band` is an open group's title.
  */
 export type Target = Selection | { kind: 'call' | 'group' | 'band'; id: number; side: Side };
 

@@ -69,7 +69,7 @@ export class SpatialIndex {
     return found;
   }
 
-  /** Like `search`, but of items shorter than `grain` that share a cell of that height, gives only one. */
+  /** Like `search`, but returns only one of the items shorter than `grain` that share a grid cell of that height. */
   sample(area: Bounds, grain: number, grainWidth: number): number[] {
     const items = this.#items;
     const rows = Math.ceil((area.bottom - area.top) / grain) + 2;

@@ -6,7 +6,7 @@ export interface Heat {
   label: string;
 }
 
-/** Colours cards by a quantity, in place of their category. It describes the step shown, and not the one before. */
+/** Colours cards by a quantity instead of their category. Only the pane after the step is coloured. */
 export interface Tint {
   of(kind: SceneKind, id: number): Heat | undefined;
 }

@@ -1,9 +1,10 @@
-// A scene does not say what its edges join, but they start on the bottom of a node and end on the top of one.
+// Finds a tensor's producer and readers by geometry. A scene does not say which nodes an edge joins, but each
+// edge starts on the bottom of one and ends on the top of another.
 import { around } from './bounds';
 import { isInPane, type Picture } from './picture';
 import type { Selection, Side } from './selection';
 
-/** From a node's bottom to the corner of its output's label. */
+/** The greatest distance from a node's bottom to the corner of its output's label. */
 export const LABEL_REACH = 10;
 
 /** The nodes at the ends of a tensor, by their index in the scene. */

@@ -20,7 +20,7 @@ export const VIEW_KEYS = {
 const PAN_PIXELS = 80;
 const PAGE_SHARE = 0.8;
 
-/** The keyboard's equals of the drag, the wheel, the minimap and the zoom buttons. */
+/** Key handlers that do what dragging, the wheel, the minimap and the zoom buttons do. */
 export function viewKeys(viewer: Viewer, onLeave: () => void): Handlers<typeof VIEW_KEYS> {
   const rendered = viewer.rendered.peek();
   if (!rendered) return {};

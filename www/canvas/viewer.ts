@@ -48,7 +48,7 @@ export interface RenderedView {
 /** Keeps a canvas showing a scene, through gestures, resizes and changes of theme. */
 export class Viewer {
   readonly rendered = signal<RenderedView | null>(null);
-  /** Takes effect at the next `paint`. */
+  /** A new tint takes effect at the next `paint`. */
   tint: Tint | null = null;
   readonly #controller = new CameraController();
   readonly #camera = this.#controller.camera;
@@ -107,7 +107,7 @@ export class Viewer {
     );
   }
 
-  /** Takes effect at the next `paint`. */
+  /** Sets the scene and the selection for the next `paint`. */
   show(scene: Scene, subgraph: number, selection: Selection | null, focus: Focus | null): void {
     if (scene !== this.#picture.scene) {
       this.#picture = new Picture(scene);
@@ -123,14 +123,14 @@ export class Viewer {
     this.#pendingFocus = focus ?? this.#pendingFocus;
   }
 
-  /** Takes effect at the next `paint`. */
+  /** Sets the problems whose nodes the next `paint` flags. */
   flag(problems: readonly Finding[]): void {
     const picture = this.#picture;
     if (this.#flagged?.picture === picture && this.#flagged.problems === problems) return;
     this.#flagged = { picture, problems, flags: flagNodes(picture, problems) };
   }
 
-  /** Veils all but this. Takes effect at the next `paint`. */
+  /** Makes the next `paint` dim every node but these. */
   dimAllBut(kept?: Undimmed): void {
     this.#undimmed = kept && withGroups(this.#picture, kept);
   }
@@ -163,13 +163,16 @@ export class Viewer {
     return readableParts(this.#camera, this.#picture);
   }
 
-  /** Brings one of those to the middle, where it can be read. */
+  /** Brings one of `partsOfChange` to the middle, at a zoom where it can be read. */
   readPart(part: Bounds): void {
     this.#camera.chosenZoom = Math.max(this.#camera.chosenZoom, 1);
     this.#moveByUser(() => this.#controller.animate(() => centreChange(this.#camera, this.#picture, part)));
   }
 
-  /** Keeps a place in view, with its surroundings. A held key would outrun a glide. */
+  /**
+   * Keeps a place and its surroundings in view. A move during an animation is a jump, or a held key would
+   * outrun it.
+   */
   follow(place: Bounds): void {
     const move = (): void => keepPlaceInView(this.#camera, this.#picture, place);
     this.#moveByUser(this.#controller.isAnimating ? move : () => this.#controller.animate(move));
@@ -235,7 +238,7 @@ export class Viewer {
     this.#resizes.disconnect();
   }
 
-  /** The user's own move, which ends any glide. */
+  /** Applies a move that the user made, which ends any animation. */
   #moveByUser(move: () => void): void {
     this.#controller.release();
     move();

@@ -4,6 +4,6 @@ export { default as wasmUrl } from '../wasm/fuselens_bg.wasm?url';
 export { type ComparisonApi, Core, type ModelApi, type OpenedModel } from './core';
 export { isRefusal } from './errors';
 export { allPasses, defaultPasses, withPass } from './passes';
-export { MOST_IN_MEMORY } from './worker/collect';
+export { MAX_IN_MEMORY } from './worker/collect';
 export type { QueryArguments, QueryName, QueryResult, View } from './worker/model';
 export type { LinkedFiles } from './worker/sideFiles';

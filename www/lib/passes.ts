@@ -4,7 +4,7 @@ function undoEachOther(a: PassInfo, b: PassInfo): boolean {
   return a.undoes.includes(b.name) || b.undoes.includes(a.name);
 }
 
-/** The ticked passes with one more, and without those that cannot run beside it. */
+/** Adds a pass to the chosen ones, and removes those that undo it or that it undoes. */
 export function withPass(catalog: readonly PassInfo[], ticked: readonly string[], name: string): string[] {
   const added = catalog.find((pass) => pass.name === name);
   const stays = (pass: PassInfo): boolean =>

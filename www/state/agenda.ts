@@ -7,7 +7,7 @@ import { StepSearch } from './stepSearch';
 
 interface Task {
   run(): Promise<void>;
-  /** Names work that comes in slices. A slice is cut short once other work is more urgent. */
+  /** Names work that runs in time slices. The running slice is interrupted once other work is more urgent. */
   slice?: string;
 }
 
@@ -31,7 +31,7 @@ export class Agenda {
     private readonly session: Session,
   ) {}
 
-  /** Gives the functions that end it. */
+  /** Starts giving the worker tasks, and returns the functions that stop this. */
   follow(onCrash: (error: unknown) => void): (() => void)[] {
     return [
       effect(() => this.#work(onCrash)),
@@ -57,11 +57,11 @@ export class Agenda {
   }
 
   #nextTask(): Task | null {
-    return this.#awaitedTask() ?? (this.#isPictureOnScreen.value ? this.#backgroundTask() : null);
+    return this.#urgentTask() ?? (this.#isPictureOnScreen.value ? this.#backgroundTask() : null);
   }
 
   /** The most urgent thing that the user is waiting for. */
-  #awaitedTask(): Task | null {
+  #urgentTask(): Task | null {
     const { display, timeline, saving, settings, assumptions, queries } = this.session;
     const search = this.session.search.value;
     if (settings.value !== search.settings) return { run: () => this.#configure() };
@@ -86,7 +86,7 @@ export class Agenda {
     if (display.hasStaleDetails.value) return { run: () => display.describe() };
     const frame = display.frame.value;
     const { findings } = this.session;
-    // Only the first answer is urgent. While the user moves through the steps, the one before stands in.
+    // Only the first list of problems is urgent. While the user moves through the steps, the previous list stays.
     if (frame && timeline.destination.value && findings.value?.revision !== display.revision.value) {
       if (!findings.value || this.#isIdle.value) return { run: () => this.#findProblems(frame) };
     }
@@ -105,7 +105,7 @@ export class Agenda {
     return { slice: `check ${step}`, run: () => this.#check(checks.advance(this.api, step)) };
   }
 
-  /** The worker has forgotten its steps. */
+  /** Starts a new search for steps, after the worker has discarded those that it had. */
   #searchAgain(settings = this.session.search.value.settings): void {
     const { display, search, saving } = this.session;
     batch(() => {
@@ -167,7 +167,8 @@ export class Agenda {
   }
 
   #watchIdleness(): (() => void) | undefined {
-    // A panel asks its questions in a chain, and a check between each two would leave it blank for long.
+    // Queries count as activity. A panel sends them in a chain, and a check between each two would leave it
+    // blank for long.
     void this.session.queries.pending.value;
     this.#isIdle.value = false;
     return this.session.timeline.destination.value ? setTrueAfter(this.#isIdle, IDLE_MS) : undefined;

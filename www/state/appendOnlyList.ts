@@ -5,7 +5,7 @@ export class AppendOnlyList<Item> {
   readonly #items: Item[] = [];
   readonly #length = signal(0);
 
-  /** Always the same array, so its identity says nothing of a change. */
+  /** This is always the same array, so a change cannot be detected by comparing identity. */
   get value(): readonly Item[] {
     void this.#length.value;
     return this.#items;

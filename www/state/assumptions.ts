@@ -4,7 +4,10 @@ import type { Notice } from '../ui/Callout';
 import { formatId } from '../ui/text';
 import { isSidebarOpen } from './panels';
 
-/** Says whether the core took it, and so has inferred everything again and forgotten its steps. */
+/**
+ * Sends one change to the core. Resolves to whether the core took it, and so inferred again and discarded its
+ * steps.
+ */
 type Edit = () => Promise<boolean>;
 
 export function isSameInput(a: ModelInput | undefined, b: ModelInput): boolean {
@@ -24,7 +27,7 @@ export class Assumptions {
   readonly sizeQuestions = signal(0);
   /** Whether the last of those questions is still open. */
   readonly isAskingForSize = signal(false);
-  /** Shapes that stand in a field, and have not been applied. */
+  /** Shapes that have been typed in a field, but not yet applied. */
   readonly #typed = signal<readonly { input: ModelInput; shape: string }[]>([]);
   readonly shortfalls = signal<readonly Shortfall[]>([]);
   readonly hasRules = signal(false);
@@ -39,7 +42,7 @@ export class Assumptions {
     return this.#typed.value.find((typed) => isSameInput(typed.input, input))?.shape;
   }
 
-  /** Notes what stands in an input's field. */
+  /** Records the text in an input's field. */
   type(input: ModelInput, shape: string): void {
     const others = this.#typed.value.filter((typed) => !isSameInput(typed.input, input));
     this.#typed.value = shape === input.shape ? others : [...others, { input, shape }];
@@ -52,7 +55,7 @@ export class Assumptions {
     }
   }
 
-  /** No shape means the stored one. */
+  /** Sets an input's shape. Without a `shape`, it goes back to the stored one. */
   resize(input: ModelInput, shape?: string, onRefusal?: (cause: string) => void): void {
     this.#request(async () => {
       const refusal = await this.api.resize(input.subgraph, input.id, shape).then(() => undefined, causeOf);
@@ -61,7 +64,7 @@ export class Assumptions {
         onRefusal?.(refusal);
         return false;
       }
-      // The field shows the new shape from the moment that it stops showing what was typed.
+      // The inputs are updated before the typed text is cleared, so that the field never shows the old shape.
       this.inputs.value = await this.api.inputs();
       if (shape === undefined || shape === this.typedFor(input)) this.type(input, input.shape);
       if (!this.inputs.value.some(({ is_dynamic }) => is_dynamic)) this.isAskingForSize.value = false;
@@ -69,7 +72,7 @@ export class Assumptions {
     });
   }
 
-  /** Only the user knows the size that the model will run at. */
+  /** Asks the user for numbers in place of the dynamic dimensions, since only they know the size that will run. */
   askForFixedSize(): void {
     if (this.inputs.value.some(({ is_dynamic }) => is_dynamic)) {
       isSidebarOpen.value = true;
@@ -126,8 +129,10 @@ export class Assumptions {
 export function sideFileNotice({ taken, unused, shortfalls }: LinkedFiles): Notice | null {
   const lines = unused.map((file) => `Not used: ${file}`);
   if (shortfalls.length > 0) {
-    lines.push(...shortfalls.map((lack) => lack.message));
-    const remedy = shortfalls.some((lack) => lack.is_wanted) ? ' until you drop that file on the page' : '';
+    lines.push(...shortfalls.map((shortfall) => shortfall.message));
+    const remedy = shortfalls.some((shortfall) => shortfall.is_wanted)
+      ? ' until you drop that file on the page'
+      : '';
     lines.push(`Passes that need those values are blocked${remedy}`);
     return { tone: 'warning', title: 'Some weights are not here', lines };
   }

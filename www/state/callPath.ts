@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals';
 import type { SubgraphCall } from '../lib';
 
-/** How the user came into each subgraph, which several operators may run. */
+/** Remembers through which operator the user entered each subgraph, since several operators may call the same one. */
 export class CallPath {
   readonly #entered = signal<ReadonlyMap<number, { caller: number; node: number }>>(new Map());
 
@@ -9,7 +9,7 @@ export class CallPath {
     this.#entered.value = new Map(this.#entered.value).set(callee, { caller, node });
   }
 
-  /** The calls that lead to a subgraph, outermost first: those that were followed, or else the first. */
+  /** The calls that lead to a subgraph, outermost first. Where the user followed no call, the first one is taken. */
   to(subgraph: number, calls: readonly SubgraphCall[]): SubgraphCall[] {
     const path: SubgraphCall[] = [];
     const seen = new Set([subgraph]);

@@ -5,37 +5,37 @@ import { AppendOnlyList } from './appendOnlyList';
 export type Verdict = Pick<Step, 'check' | 'check_note'>;
 export type Tally = Record<Check, number>;
 
-/** What running each step before and after has shown. A call is refused if a step fails. */
+/** The verdicts from running the model before and after each step. The core refuses a call in which a step fails. */
 export class Checks {
-  /** From step 1 on. */
-  readonly #inTurn = new AppendOnlyList<Verdict>();
-  /** Of the steps up to each, from step 0 on. */
+  /** The verdicts of the steps that were checked in order, from step 1 on. */
+  readonly #inOrder = new AppendOnlyList<Verdict>();
+  /** Running totals: entry `n` counts the verdicts of steps 1 to `n`. */
   readonly #tallies: Tally[] = [{ exact: 0, close: 0, unchecked: 0 }];
   readonly #early = signal<ReadonlyMap<number, Verdict>>(new Map());
   /** Every step up to this one has its verdict. */
-  readonly reached = computed(() => this.#inTurn.value.length);
+  readonly reached = computed(() => this.#inOrder.value.length);
 
   constructor(readonly isStopped: ReadonlySignal<boolean>) {}
 
   of(step: number): Verdict | undefined {
-    return this.#inTurn.value[step - 1] ?? this.#early.value.get(step);
+    return this.#inOrder.value[step - 1] ?? this.#early.value.get(step);
   }
 
-  /** None until the checks have reached `last`. */
+  /** Counts the verdicts from `first` to `last`. Returns undefined until the checks have reached `last`. */
   tally(first: number, last: number): Tally | undefined {
     if (this.reached.value < last) return undefined;
     const between = (check: Check): number => this.#tallies[last][check] - this.#tallies[first - 1][check];
     return { exact: between('exact'), close: between('close'), unchecked: between('unchecked') };
   }
 
-  /** Asks for one slice, which ends at step `until` or before. */
+  /** Checks steps for one time slice, and no further than step `until`. */
   async advance(api: ModelApi, until: number): Promise<void> {
     const verdicts = await api.checkSteps(until - this.reached.value);
     for (const { check } of verdicts) {
       const before = this.#tallies[this.#tallies.length - 1];
       this.#tallies.push({ ...before, [check]: before[check] + 1 });
     }
-    this.#inTurn.append(verdicts);
+    this.#inOrder.append(verdicts);
   }
 
   async checkEarly(api: ModelApi, step: number): Promise<void> {

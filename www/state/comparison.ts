@@ -6,11 +6,11 @@ export interface ModelFile {
   blob: Blob;
   /** Which of a container's models, if not the first. */
   model?: string;
-  /** Files that came with it, which may be its side files. */
+  /** Files that came with this one, and may be its side files. */
   others?: readonly File[];
 }
 
-/** A comparison covers whatever else is open, which is still there afterwards. */
+/** The two files being compared. A comparison hides the open model, which is still there afterwards. */
 export const compared = signal<readonly [ModelFile, ModelFile] | null>(null);
 export const comparisonState = signal<'loading' | 'drawn' | 'failed'>('loading');
 

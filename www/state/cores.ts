@@ -21,12 +21,12 @@ async function compile(): Promise<WebAssembly.Module> {
   return compiled;
 }
 
-/** `onScene` gets the tiny model's session once it has something to draw. */
+/** Starts the standby worker, unless there is one. `onScene` gets the tiny model's session once that can be drawn. */
 export function prepareStandbyCore(onScene?: OnScene): Core {
   if (standby) return standby.core;
   const own = { core: startCore(), warmUp: new AbortController() };
   standby = own;
-  // The next file then starts its own worker, which reports the cause if it lasts.
+  // A standby worker that fails is dropped. The next file starts its own, which reports the cause if it fails too.
   const discard = (): void => {
     if (standby !== own) return;
     own.core.stop();

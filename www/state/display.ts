@@ -11,7 +11,7 @@ export interface Frame extends View {
   scene: Scene;
 }
 
-/** What the graph and the details show. It trails the timeline by a trip to the worker. */
+/** What the graph and the details show. It lags behind the timeline by one round trip to the worker. */
 export class Display {
   readonly frame = signal<Frame | null>(null);
   /** The frame that has reached the screen. */
@@ -19,7 +19,7 @@ export class Display {
   readonly selection = signal<Selection | null>(null);
   readonly focus = signal<Focus>('start');
   readonly details = signal<Details | null>(null);
-  /** Counts the models that have been drawn: each step, subgraph, size and choice of passes gives another. */
+  /** Increases whenever another model is drawn: at each new step, subgraph, size or choice of passes. */
   readonly revision = signal(0);
   /** While this is set, the subgraph's other nodes are dimmed. */
   readonly undimmed = signal<(Undimmed & { subgraph: number }) | null>(null);
@@ -50,7 +50,10 @@ export class Display {
     return this.#reached.value === destination && isFoldedAsAsked && !this.isOutdated.value;
   }
 
-  /** The worker has forgotten the steps that led to the frame. It stays on screen until there is another. */
+  /**
+   * Notes that the worker has discarded the steps that led to the frame. The frame stays on screen until the
+   * next one.
+   */
   outdate(): void {
     this.isOutdated.value = true;
   }

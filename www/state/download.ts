@@ -3,7 +3,7 @@ export class DownloadError extends Error {}
 
 export interface DownloadProgress {
   bytes: number;
-  /** If the server says. */
+  /** The size of the whole file, if the server gives it. */
   total?: number;
 }
 
@@ -32,7 +32,7 @@ export function fileNameIn(url: string): string {
   }
 }
 
-/** A browser hides why a request failed. But if one whose answer stays hidden succeeds, the cause was CORS. */
+/** A browser hides why a request failed. But if the same request succeeds in `no-cors` mode, the cause was CORS. */
 async function whyUnanswered(url: string, signal?: AbortSignal): Promise<string> {
   const protocol = URL.canParse(url, location.href) ? new URL(url, location.href).protocol : '';
   if (!/^https?:$/.test(protocol)) return 'it is not an http or https address';
@@ -45,9 +45,12 @@ async function whyUnanswered(url: string, signal?: AbortSignal): Promise<string>
   }
 }
 
-/** The bytes pass through to the browser's own store, so the page never holds them all. */
+/**
+ * Reports a response's progress. Its bytes pass through to the browser's own store, so the page never holds
+ * them all.
+ */
 function metered({ body, headers }: Response, onProgress: (received: DownloadProgress) => void): Response {
-  // With compression, the length counts other bytes than those that arrive here.
+  // With compression, Content-Length counts the compressed bytes, and not those that arrive here.
   const length = headers.has('content-encoding') ? 0 : Number(headers.get('content-length'));
   let bytes = 0;
   const meter = new TransformStream<Uint8Array, Uint8Array>({

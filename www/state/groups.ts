@@ -2,14 +2,14 @@ import { signal } from '@preact/signals';
 import type { Selection } from '../canvas/selection';
 import type { Folding, Scene, Subject } from '../lib';
 
-/** Past this many operators, laying all of them out again would make each step lag. */
-export const MOST_UNFOLDED_IN_STEPS = 2000;
+/** A larger subgraph is folded while stepping, since laying out all of its operators would make each step lag. */
+export const MAX_UNFOLDED_IN_STEPS = 2000;
 
 const ALL_CLOSED: Folding = { opened: [], closed: [], revealed: [] };
 
 /** Whether the graph is folded into groups, and which of them the user has opened. */
 export class Groups {
-  /** Null while every operator is drawn. */
+  /** Which groups are open and closed, or null while the graph is not folded. */
   readonly folding = signal<Folding | null>(null);
   #hasUserChosen = false;
 
@@ -18,11 +18,14 @@ export class Groups {
     this.folding.value = isFolded ? ALL_CLOSED : null;
   }
 
-  /** At another step, only what the user opened stays open. Ids mean nothing in another subgraph. */
+  /**
+   * Updates the folding for a new view. Only the groups that the user opened stay open, and only in the same
+   * subgraph.
+   */
   arrive(isSameSubgraph: boolean, steppedOperators: number): void {
     const folding = this.folding.value;
     if (folding) this.folding.value = { ...ALL_CLOSED, opened: isSameSubgraph ? folding.opened : [] };
-    else if (steppedOperators > MOST_UNFOLDED_IN_STEPS && !this.#hasUserChosen)
+    else if (steppedOperators > MAX_UNFOLDED_IN_STEPS && !this.#hasUserChosen)
       this.folding.value = ALL_CLOSED;
   }
 
@@ -33,7 +36,7 @@ export class Groups {
     }));
   }
 
-  /** The groups in it close too. */
+  /** Closes a group, and the groups inside it. */
   close(group: number, { bandIds, bandDepths }: Scene): void {
     const band = bandIds.indexOf(group);
     const next = bandDepths.findIndex((depth, at) => at > band && depth <= bandDepths[band]);

@@ -4,16 +4,20 @@ import { prepareStandbyCore } from './cores';
 import { openFile } from './opening';
 import { abandonOpening, dismissFailure, isClassifyingFiles, screen, waitingRules } from './screen';
 
-let latest: readonly File[] = [];
+let latestFiles: readonly File[] = [];
 
-/** Opens one model, or compares two. Rules and side files go to the one, or else to the open model. Rules may wait. */
+/**
+ * Opens one model, or compares two. Rules and side files go to the new model, or to the open one, or rules
+ * wait for one.
+ */
 export async function receiveFiles(files: readonly File[]): Promise<void> {
   if (files.length === 0) return;
-  latest = files;
+  latestFiles = files;
   const { kind } = screen.value;
   if (files.length === 1 && (kind === 'empty' || kind === 'failed')) {
-    // Nearly always a model, and nothing is lost by trying, so it does not wait to be sorted.
-    // A failed download may be JSON too, so here rules must also have one of their own keys.
+    // A lone file is nearly always a model, and with none open nothing is lost by trying, so it is opened at once.
+    // If it is no model, it may be rules. Those must have one of their own keys here, since a failed download may
+    // be JSON too.
     const otherwise = async (): Promise<boolean> => {
       const head = await headOf(files[0]);
       return isRules(files[0], head) && /"(operators|outputs)"/.test(head) && addRules(files);
@@ -28,19 +32,20 @@ export async function receiveFiles(files: readonly File[]): Promise<void> {
     const rules = files.filter((file, index) => isRules(file, heads[index]));
     const rest = files.filter((file) => !rules.includes(file));
     const models = await modelsAmong(rest);
-    if (latest !== files || !isClassifyingFiles.value) return;
-    // Its shards of weights would not say what they are.
+    if (latestFiles !== files || !isClassifyingFiles.value) return;
+    // A TensorFlow.js model is opened by its JSON file, so that the error names the format. Its weight shards
+    // would not.
     const foreign = files.filter((_, index) => isTensorFlowJs(heads[index])).slice(0, 1);
     openOrCompare(models.length > 0 ? models : foreign, rest);
     addRules(rules);
   } finally {
-    if (latest === files) isClassifyingFiles.value = false;
+    if (latestFiles === files) isClassifyingFiles.value = false;
   }
 }
 
 function openOrCompare(models: readonly File[], files: readonly File[]): void {
   const now = screen.value;
-  // With no model among them, opening one names the cause.
+  // If none of the files is a model, opening the first shows why not.
   const [first, second] = models.length > 0 ? models : files;
   if (!first) return;
   if (models.length > 1) {
@@ -54,7 +59,9 @@ function openOrCompare(models: readonly File[], files: readonly File[]): void {
 
 function wantsSideFiles(): boolean {
   const now = screen.value;
-  return now.kind === 'open' && now.session.assumptions.shortfalls.value.some((lack) => lack.is_wanted);
+  return (
+    now.kind === 'open' && now.session.assumptions.shortfalls.value.some((shortfall) => shortfall.is_wanted)
+  );
 }
 
 function addRules(rules: readonly File[]): boolean {
@@ -72,7 +79,7 @@ async function modelsAmong(files: readonly File[]): Promise<readonly File[]> {
     const lists = await Promise.all(files.map((file) => core.modelsIn(file)));
     return files.filter((_, index) => lists[index].length > 0);
   } catch {
-    // Opening meets the same fault, and reports it.
+    // Opening the files meets the same error, and reports it.
     return files;
   }
 }
@@ -91,7 +98,7 @@ function isRules({ name }: File, head: string): boolean {
   return (startsAsJson || /\.json$/i.test(name)) && !isTensorFlowJs(head);
 }
 
-/** `src/format/foreign.rs` has the same signs. */
+/** Looks for the same keys as `src/format/foreign.rs`. */
 function isTensorFlowJs(head: string): boolean {
   return /^\s*\{/.test(head) && /"(modelTopology|weightsManifest|graph-model|layers-model)"/.test(head);
 }

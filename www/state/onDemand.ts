@@ -1,6 +1,6 @@
 import type { Session } from './session';
 
-/** Uses a part of the page once it is downloaded, or says that it could not be. */
+/** Calls `use` once a dynamic import has loaded, or shows a notice if it could not be downloaded. */
 export function onDemand<Part>(session: Session, part: Promise<Part>, use: (part: Part) => unknown): void {
   void part.then(use, () => {
     session.notice.value = { tone: 'error', title: 'A part of the page could not be downloaded', lines: [] };

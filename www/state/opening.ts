@@ -29,13 +29,13 @@ interface Options {
   target?: Format;
   /** The container's model that a link names. The first stands in for it if the file has no such model. */
   linkedModel?: string;
-  /** Files that came with it, which may be its side files. */
+  /** Files that came with the model, and may be its side files. */
   others?: readonly File[];
-  /** Says whether it found another use for a file that the core refused. */
+  /** Called if the core refuses the file. Resolves to true if it found another use for the file. */
   otherwise?: () => Promise<boolean>;
 }
 
-/** Most models open sooner, and show no sign of the wait. */
+/** Opening shows its progress only after this time. Most models open sooner. */
 const SLOW_OPENING_MS = 400;
 /** A worker for the next file starts this long after a model is drawn. */
 const STANDBY_DELAY_MS = 2000;
@@ -142,7 +142,7 @@ async function open(
     offer(origin.models, origin.name);
     const ownName = source.bundle ? origin.name.slice(origin.name.lastIndexOf('/') + 1) : name;
     const names = { name: ownName, stem: modelStem(name, origin), sourceEnding: sourceEnding(name, origin) };
-    // It asks for the first scene at once, so the worker lays that out while the page builds its panels.
+    // A session asks for its first scene at once, so the worker lays that out while the page builds its panels.
     const session = new Session(core, { ...names, ...opened }, fail);
     onClose(() => session.close());
     onClose(effect(() => prepareStandbyCoreAfter(session)));
@@ -186,7 +186,7 @@ function replaceOpenModel(model: OpenModel): void {
   });
 }
 
-/** The source is either being opened, or is the open model, whose worker has died. */
+/** Shows why a source failed. It was either being opened, or it is the open model and its worker has died. */
 function reportFailure(source: Source, error: unknown): void {
   const cause = error instanceof Error ? error.message : String(error);
   const isExpected = isRefusal(error) || error instanceof DownloadError;
@@ -208,7 +208,7 @@ function giveWaitingRules(): void {
   waitingRules.value = [];
 }
 
-/** Adds what there is to say of the files to what there is to say of the model. */
+/** Merges the model's notice with any remarks about its side files and its container. */
 function withRemarks(notice: Notice | null, linked: LinkedFiles, caveat?: string | null): Notice | null {
   const remarks = [notice, sideFileNotice({ ...linked, taken: [] })];
   if (caveat) remarks.push({ tone: 'warning', title: 'The file may hold more models', lines: [caveat] });

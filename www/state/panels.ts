@@ -2,7 +2,7 @@ import { signal } from '@preact/signals';
 import type { ComponentChild } from 'preact';
 import type { Tint } from '../canvas/tint';
 
-/** Narrower than this, the sidebar covers the graph, so it starts closed. Matches workspace.css. */
+/** In a narrower window the sidebar covers the graph, so it starts closed. The width matches workspace.css. */
 export const WIDE = '(min-width: 860px)';
 export const isWide = matchMedia(WIDE).matches;
 
@@ -14,7 +14,7 @@ export const drawerTab = signal<string | null>(null);
 
 export function openDrawer(tab: string): void {
   drawerTab.value = tab;
-  // Here the details would leave the drawer little room.
+  // In a narrow window the details would leave the drawer little room.
   if (!matchMedia(WIDE).matches) isDetailsOpen.value = false;
 }
 
@@ -31,5 +31,5 @@ export function sidebarOverlayOf(owner: object): ComponentChild {
   return sidebarOverlay.value?.owner === owner ? sidebarOverlay.value.panel : null;
 }
 
-/** The pass whose sentence and picture are open. */
+/** The pass whose explanation is open. */
 export const explainedPass = signal<string | null>(null);

@@ -10,13 +10,13 @@ import {
 
 type Pending = (view: View) => Promise<void>;
 
-/** What the user has asked about the model as it is drawn. The `Agenda` gives each its turn. */
+/** A queue of queries about the model as it is drawn. The `Agenda` sends them to the worker, one at a time. */
 export class Queries {
   readonly pending = signal<readonly Pending[]>([]);
 
   constructor(private readonly api: ModelApi) {}
 
-  /** Rejects if the core refuses. If `abortSignal` fires before its turn, it is never asked and never settles. */
+  /** Rejects if the core refuses. If `abortSignal` fires while the query waits, it is never sent and never settles. */
   ask<Name extends QueryName>(
     name: Name,
     args: QueryArguments<Name>,

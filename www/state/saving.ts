@@ -8,7 +8,10 @@ import type { Session } from './session';
 
 /** A save, from the click until the browser has the file. */
 export class Saving {
-  /** It has no step while the view has none. From then on it keeps its step, wherever the view goes. */
+  /**
+   * The save in progress. Its step is null until the timeline has found one, and then stays fixed wherever
+   * the view goes.
+   */
   readonly request = signal<{ step: number | null } | null>(null);
   readonly isBusy = computed(() => this.request.value !== null);
   #isSource = false;
@@ -37,7 +40,7 @@ export class Saving {
     this.request.value = null;
   }
 
-  /** Why a save was refused may no longer hold at another size. */
+  /** Clears the notice that a save was refused, since its reason may not hold at another size. */
   withdrawRefusal(): void {
     const { notice } = this.session;
     if (notice.value === this.#refusal) notice.value = null;
@@ -47,7 +50,7 @@ export class Saving {
     this.request.value = { step };
   }
 
-  /** Its step's number means something else now. */
+  /** Cancels a save whose step is already fixed, because the steps have changed and its number now means another. */
   abandon(): void {
     if ((this.request.value?.step ?? null) === null) return;
     this.cancel();
@@ -85,7 +88,7 @@ export class Saving {
     return `${stemAt(stem, step, this.#cut?.subgraph)}${part}.${ending}`;
   }
 
-  /** What to say of the steps after the saved one, and the button that leads to them. Null if there are none. */
+  /** The warning that later steps were left out, with a button that leads to them. Null if there are no later steps. */
   async #stepsLeftOut(step: number): Promise<{ line: string; action: Notice['action'] } | null> {
     const [isCut, form] = [this.#cut !== null, this.#isSource ? 'C array' : 'model'] as const;
     const search = this.session.search.value;

@@ -1,4 +1,4 @@
-// What the page shows. `opening.ts` changes it as files come, and `address.ts` as the user goes back or forward.
+// Which screen the page shows. `opening.ts` changes it as files come, and the link feature on Back and Forward.
 import { batch, computed, signal } from '@preact/signals';
 import { leaveComparison } from './comparison';
 import type { DownloadProgress } from './download';
@@ -18,10 +18,10 @@ export interface Source {
   /** Ties an entry of the browser's history to this request, and to none from before a reload. */
   id: string;
   name: string;
-  /** Null for a file of the user's. */
+  /** The model's address, or null for a local file. */
   url: string | null;
   bundle: Bundle | null;
-  /** Ends its download and its worker, and so frees its memory. */
+  /** Ends the download and the worker, which frees the model's memory. */
   close(): void;
 }
 
@@ -42,13 +42,13 @@ export type Screen =
   | ({ kind: 'open' } & OpenModel)
   | ({ kind: 'failed' } & Failure);
 
-/** What opening a model is busy with. */
+/** The phase that opening a model has reached. */
 export type Phase =
   ({ kind: 'downloading' } & DownloadProgress) | { kind: 'starting' | 'reading' | 'arranging' };
 
-/** It stays, with the user's work, until another model has opened in its place. */
+/** The open model stays, with the user's work on it, until another model has opened in its place. */
 export const openModel = signal<OpenModel | null>(null);
-/** The start page covers the open model. */
+/** Whether the start page hides the open model. */
 export const isAtStart = signal(false);
 export const opening = signal<Source | null>(null);
 export const failure = signal<Failure | null>(null);
@@ -64,7 +64,7 @@ export const screen = computed((): Screen => {
 /** Rules files that came before their model. */
 export const waitingRules = signal<readonly File[]>([]);
 
-/** Files have come, and what they are is not known yet. */
+/** True from when files arrive until it is known which are models, rules and side files. */
 export const isClassifyingFiles = signal(false);
 
 export const phase = signal<Phase>({ kind: 'starting' });
@@ -74,7 +74,7 @@ export function dismissFailure(): void {
   failure.value = null;
 }
 
-/** Gives up whatever is being opened, or has failed to. */
+/** Stops opening a model, and clears any failure to open one. */
 export function abandonOpening(): void {
   batch(() => {
     opening.peek()?.close();

@@ -1,7 +1,7 @@
 import type { Match } from '../lib';
 
 export interface Hit {
-  /** As the `Searchable` numbers them. */
+  /** The graph that holds the hit, as the `Searchable` numbers them. */
   graph: number;
   kind: 'node' | 'tensor';
   id: number;
@@ -11,7 +11,7 @@ export const NUMBERS_IN_A_HIT = 3;
 
 /** What the search panel looks through: an open model, or the two of a comparison. */
 export interface Searchable {
-  /** Changes whenever the results may. */
+  /** A number that changes whenever the results may have changed. */
   revision(): number;
   /** Three numbers for each hit: its graph, its node or -1, and its tensor or -1. */
   find(query: string, abortSignal: AbortSignal): Promise<Int32Array>;
@@ -19,6 +19,6 @@ export interface Searchable {
   reveal(hit: Hit): void;
   /** What tells a graph from the others, such as `subgraph 2`. */
   whereIs(graph: number): string[];
-  /** Follows the number of results. */
+  /** Text to follow the number of results, such as ` after step 3`. */
   asOf(): string;
 }

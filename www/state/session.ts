@@ -30,13 +30,13 @@ const PLAY_PAUSE_MS = 1100;
 /** One open model, and what the user does with it. Actions only set signals, which the `Agenda` follows. */
 export class Session {
   readonly name: string;
-  /** How the names of its downloads begin. */
+  /** How the names of the model's downloads begin. */
   readonly stem: string;
   /** How the name of a saved C array ends. */
   readonly sourceEnding: string;
   readonly overview: Overview;
   readonly passes: readonly PassInfo[];
-  /** As ticked, which the search may not have taken up yet. */
+  /** The passes and target as the user has set them. `search` catches up once the worker has taken them. */
   readonly settings: Signal<PassSettings>;
   readonly search: Signal<StepSearch>;
   readonly timeline: Timeline;
@@ -46,11 +46,11 @@ export class Session {
   readonly saving: Saving;
   readonly queries: Queries;
   readonly callPath = new CallPath();
-  /** Of step 0. Null until the worker has had time for it. */
+  /** Facts about the whole model at step 0. Null until the worker has had time for them. */
   readonly survey = signal<Survey | null>(null);
-  /** The problems of the stage's `revision`, which may trail the one that is drawn. */
+  /** The problems found for one `display.revision`, which may lag behind the one that is drawn. */
   readonly findings = signal<(Findings & { revision: number }) | null>(null);
-  /** Those of the subgraph that is drawn. */
+  /** The problems of the subgraph that is drawn. */
   readonly problemsHere = computed(() => {
     const subgraph = this.drawnSubgraph.value;
     return this.findings.value?.problems.filter((problem) => problem.subgraph === subgraph) ?? [];
@@ -94,7 +94,7 @@ export class Session {
     for (const dispose of this.#disposers) dispose();
   }
 
-  /** The model stays open while something else is on screen. */
+  /** Called when something else takes the screen. The model stays open. */
   leaveScreen(): void {
     this.isPlaying.value = false;
     this.display.painted.value = null;
@@ -106,12 +106,12 @@ export class Session {
     return isResized || this.settings.value !== this.#firstSettings;
   }
 
-  /** The operators in the whole model after a step that has been found. */
+  /** The number of operators in the whole model after a step that has been found. */
   operatorsAt(step: number): number {
     return this.search.value.steps.value[step - 1]?.operators ?? this.overview.operators;
   }
 
-  /** The steps are found again, and the view keeps its place among them unless it is given a `step`. */
+  /** Changes the settings, so the steps are found again. The view keeps its place among them unless given a `step`. */
   change(changes: Partial<PassSettings>, step?: number): void {
     batch(() => {
       this.isPlaying.value = false;
@@ -121,7 +121,7 @@ export class Session {
     });
   }
 
-  /** Moves on the timeline by hand, which ends play. */
+  /** Applies a move that the user made on the timeline, which stops playback. */
   navigate(action: (timeline: Timeline) => void): void {
     batch(() => {
       this.isPlaying.value = false;
@@ -168,7 +168,7 @@ export class Session {
     });
   }
 
-  /** Weights are read when they are needed, so a file that has changed would mix two models. */
+  /** Warns if the model's file has changed. Weights are read on demand, so a changed file would mix two models. */
   confirmUnchanged(): void {
     this.queries.ask('confirmUnchanged', []).catch((error) => this.report(`${this.name} has changed`, error));
   }

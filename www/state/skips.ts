@@ -5,7 +5,7 @@ export interface SkippedStep {
   key: string;
   pass: string;
   summary: string;
-  /** The one that it had when it was skipped. */
+  /** The number that the step had when it was skipped. */
   number: number;
 }
 
@@ -18,7 +18,7 @@ export class Skips {
 
   constructor(private readonly session: Session) {}
 
-  /** A view at the end stays there. Any other goes to that number, which the next step then has. */
+  /** Skips a step. A view at the end stays there, and any other goes to the step that takes over this number. */
   skip(number: number): void {
     const { search, settings, timeline } = this.session;
     const step = search.value.steps.value[number - 1];
@@ -41,7 +41,7 @@ export class Skips {
     );
   }
 
-  /** Shows the restored step, unless the view is at the end for another reason than that the step was skipped. */
+  /** Brings skipped steps back, and goes to the first. A view that the user sent to the end stays there. */
   restore(keys: readonly string[]): void {
     const skipped = this.session.settings.value.skipped.filter((key) => !keys.includes(key));
     const { step, isSentToEnd, isKeptAtEnd } = this.session.timeline;

@@ -4,7 +4,7 @@ import { lastWhere } from '../ui/math';
 import { AppendOnlyList } from './appendOnlyList';
 import { Checks } from './checks';
 
-/** The page always names its target. */
+/** The core's settings, with the optional fields that the page always fills in. */
 export interface PassSettings extends Settings {
   target: Format;
   skipped: string[];
@@ -20,22 +20,25 @@ export interface StepGroup {
 /** The steps that one choice of passes and target leads to, as they are found. */
 export class StepSearch {
   readonly steps = new AppendOnlyList<Step>();
-  /** The last may still grow, until the steps have settled. */
+  /** The last group may still grow, until the search is settled. */
   readonly groups = new AppendOnlyList<StepGroup>();
   /** How many steps each pass has made. */
   readonly byPass = signal<ReadonlyMap<string, number>>(new Map());
-  /** Of the final graph, so null until there are no more steps. */
+  /** The blocked rewrites of the final graph. Null until all the steps have been found. */
   readonly misses = signal<readonly NearMiss[] | null>(null);
   readonly isSettled = computed(() => this.misses.value !== null);
-  /** By the user. Steps are then found and checked only as far as the view or a save needs them. */
+  /**
+   * Whether the user stopped the search. Steps are then found and checked only as far as the view or a save
+   * needs them.
+   */
   readonly isStopped = signal(false);
   readonly checks = new Checks(this.isStopped);
-  /** A pass may rewrite the same tensor again, so a key may have several. */
+  /** The numbers of the steps with each key. A pass may rewrite the same tensor again, so a key may have several. */
   readonly #numbersByKey = new Map<string, number[]>();
 
   constructor(readonly settings: PassSettings) {}
 
-  /** -1 for a step that has not been found, or for step 0. */
+  /** The index of a step's group. It is -1 for step 0, and for a step that has not been found. */
   groupIndexOf(step: number): number {
     if (step > this.steps.value.length) return -1;
     const groups = this.groups.value;
@@ -47,8 +50,9 @@ export class StepSearch {
   }
 
   /**
-   * The number here of a step of another search. If this one lacks it, the nearest earlier step that both have takes
-   * its place, or else step 0. Null until this search has come far enough to tell.
+   * The number that a step of another search has in this one. If this search lacks the step, the nearest
+   * earlier step that both have takes its place, or else step 0. Null until this search has come far enough
+   * to tell.
    */
   counterpartOf(other: StepSearch, step: number): number | null {
     void this.steps.value;
@@ -62,7 +66,7 @@ export class StepSearch {
     return 0;
   }
 
-  /** Asks for one slice, which ends early once it has reached step `wanted`. */
+  /** Finds steps for one time slice, which ends early once step `wanted` is found. */
   async advance(api: ModelApi, wanted = Infinity): Promise<void> {
     const { steps, misses } = await api.findSteps(this.steps.value.length, wanted);
     batch(() => {

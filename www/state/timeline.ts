@@ -11,11 +11,11 @@ interface Goal {
   isWholePass?: boolean;
   /** The earlier search whose steps `distance` counts. The view goes to the same rewrite in the current one. */
   countedIn?: StepSearch;
-  /** In place of the one that the step changes. */
+  /** The subgraph to show, if not the one that the step changes. */
   subgraph?: number;
-  /** In place of the usual number of panes. */
+  /** Whether to show two panes, if not as usual for that step. */
   compare?: boolean;
-  /** To select and bring into view. */
+  /** What to select and bring into view. */
   reveal?: Selection;
 }
 
@@ -32,7 +32,7 @@ export class Timeline {
 
   constructor(private readonly search: ReadonlySignal<StepSearch>) {}
 
-  /** Null while the search has yet to reach it. */
+  /** The step that the user asked for. Null while the search has yet to reach it. */
   readonly step = computed(() => {
     const { from, isWholePass, countedIn, distance: asked } = this.#goal.value;
     const { steps, isSettled } = this.search.value;
@@ -58,7 +58,7 @@ export class Timeline {
     return isSettled.value && this.step.value === steps.value.length;
   });
 
-  /** The user asked for the end, which holds even while it is being found or there are no steps. */
+  /** Whether the user asked for the last step. This holds even while it is being found, or if there are no steps. */
   readonly isSentToEnd = computed(() => this.#goal.value.from === 'end' && this.#goal.value.distance === 0);
 
   readonly isKeptAtEnd = computed(
@@ -70,7 +70,7 @@ export class Timeline {
     if (step === null) return null;
     const goal = this.#goal.value;
     const search = this.search.value;
-    // Peeked, since finding later steps does not change this one.
+    // The steps are read without subscribing, since finding later steps does not change this one.
     const changed = step === 0 ? undefined : search.steps.peek()[step - 1].subgraph;
     const subgraph = goal.subgraph ?? changed ?? 0;
     const compare = goal.compare ?? (subgraph === changed && this.#comparesSteps.value);
@@ -99,14 +99,14 @@ export class Timeline {
     this.#goal.value = { from: 'start', distance: step, isWholePass: true };
   }
 
-  /** Forward, from inside a group, it finishes that group. */
+  /** Moves to the next or the previous group of steps. From inside a group, moving forward finishes that group. */
   moveByPass(by: 1 | -1): void {
     const step = this.step.value;
     if (step === null || (by === 1 && this.isAtEnd.value)) return;
     this.goToWholePass(by === 1 ? step + 1 : (this.search.value.groupOf(step)?.first ?? 1) - 1);
   }
 
-  /** Stored shapes beside inferred ones. */
+  /** Shows the stored shapes beside the inferred ones. */
   showInference(): void {
     this.#goal.value = { ...START, subgraph: this.destination.value?.subgraph, compare: true };
   }
@@ -126,8 +126,8 @@ export class Timeline {
   }
 
   /**
-   * Call it before the steps are found again. The view then stays at the end, or else at the same rewrite. At step 0,
-   * `selection` is brought back into view, since other shapes move the nodes.
+   * Call this before the steps are found again. The view then stays at the end, or else at the same rewrite.
+   * At step 0, `selection` is brought back into view, since new shapes move the nodes.
    */
   keepPlace(selection: Selection | null = null): void {
     const { reveal: _, ...goal } = this.#goal.value;

@@ -3,14 +3,14 @@ import type { QueryArguments, QueryName, QueryResult } from '../lib';
 import type { Session } from './session';
 
 export interface QueryState<Value> {
-  /** While `isStale`, the answer to the question before, so that nothing flashes. */
+  /** The result. While `isStale`, it is that of the previous query, so that nothing flashes. */
   value?: Value;
   /** Why the core refused. */
   refusal?: string;
   isStale: boolean;
 }
 
-/** Asks the core, and again whenever the arguments or the drawn model change. */
+/** Queries the core, and does so again whenever the arguments or the drawn model change. */
 export function useQuery<Name extends QueryName>(
   session: Session,
   name: Name,

@@ -5,17 +5,17 @@ import { Icon } from './Icon';
 interface Props {
   title: string;
   note: string;
-  /** At first, unless the window is so low that the lists below would have no room. */
+  /** Whether the section starts open. It never does in a window so low that the lists below would have no room. */
   isOpen?: boolean;
   children: ComponentChildren;
 }
 
-/** A section of the sidebar that folds away. What is folded is not rendered. */
+/** A section of the sidebar that can be collapsed. Its children are rendered only while it is open. */
 export function Collapsible({ title, note, isOpen = false, children }: Props) {
   const [open, setOpen] = useState(() => isOpen && !matchMedia('(height < 480px)').matches);
   const fold = useRef<HTMLDetailsElement>(null);
   const wasOpen = useRef(open);
-  // In a small window, what unfolds may lie below the room that the folds share.
+  // In a small window, the section that just opened may lie out of view.
   useLayoutEffect(() => {
     if (open && !wasOpen.current) fold.current?.scrollIntoView({ block: 'nearest' });
     wasOpen.current = open;

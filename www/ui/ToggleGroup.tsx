@@ -2,7 +2,7 @@ import { Icon, type IconName } from './Icon';
 
 interface Props<Value> {
   label: string;
-  /** An icon stands for the label where there is no room for that. */
+  /** An option's icon replaces its label where space is short. */
   options: readonly { value: Value; label: string; icon?: IconName; count?: string; tone?: string }[];
   value: Value;
   onChange: (value: Value) => void;

@@ -8,11 +8,11 @@ interface Props {
   count: number;
   /** The chosen row, which is kept in view. */
   chosen: number | null;
-  /** A guess. Rows are measured once they are drawn. */
+  /** An estimate of a row's height. Rows are measured once they are drawn. */
   rowHeight: number;
-  /** A click or Enter is final, and a key that moves is not. */
+  /** `isFinal` is true for a click or Enter, and false for a key that moves through the list. */
   onChoose: (index: number, isFinal: boolean) => void;
-  /** Folds or unfolds a heading. A list with headings has buttons in its rows, which only a grid may. */
+  /** Folds or unfolds a heading. With this the list gets the role `grid`, since a listbox may not hold buttons. */
   onToggle?: (index: number) => void;
   children: (index: number) => ComponentChildren;
 }
@@ -92,7 +92,7 @@ export function VirtualList({ label, count, chosen, rowHeight, onChoose, onToggl
   );
 }
 
-/** A button in a row does its own thing. */
+/** Whether an event belongs to a button inside a row, and so must not choose the row. */
 function isOnButton(event: Event): boolean {
   return event.composedPath().some((target) => target instanceof HTMLButtonElement);
 }

@@ -2,11 +2,14 @@ import { options } from 'preact';
 
 const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
 
-/** In a model's name, one of these would reverse the sentence around it. They are spelled out, as by the command. */
+/**
+ * Shows bidirectional control characters as escapes, as the command does. In a name, one would reverse the
+ * text around it.
+ */
 export function escapeBidiControls(): void {
   const next = options.vnode;
   options.vnode = (node) => {
-    // Text is a node whose props are the string.
+    // In Preact, a text node's props are its string.
     const text: { props: unknown } = node;
     if (typeof text.props === 'string')
       text.props = text.props.replace(REORDERING, (mark) => `\\u{${mark.charCodeAt(0).toString(16)}}`);

@@ -1,7 +1,7 @@
 import { type Signal, useSignal } from '@preact/signals';
 import { useLayoutEffect } from 'preact/hooks';
 
-/** Sets a flag after a while. Gives the function that calls this off. */
+/** Sets a flag after a delay, and returns the function that cancels this. */
 export function setTrueAfter(flag: Signal<boolean>, ms: number): () => void {
   const timer = setTimeout(() => {
     flag.value = true;

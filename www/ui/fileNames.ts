@@ -8,7 +8,7 @@ const LONGEST_LABEL = 75;
 const lastStepOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? '';
 const flattened = (path: string): string => path.replace(/^[./\\]+/, '').replace(/[/\\]+/g, '-');
 
-/** Without its folders, and without what could hide its ending or mean something to a file system. */
+/** Drops a name's folders, and any character that could hide its extension or mean something to a file system. */
 export function safeName(name: string): string {
   const safe = lastStepOf(name)
     .replace(/[\p{C}<>:"|?*]/gu, '_')
@@ -16,7 +16,7 @@ export function safeName(name: string): string {
   return shortened(safe, LONGEST_NAME) || 'file';
 }
 
-/** Names that are alike may differ at either end, so both ends stay. */
+/** Cuts out the middle of a long name. Similar names may differ at either end, so both ends stay. */
 function shortened(text: string, most: number): string {
   const letters = [...text];
   if (letters.length <= most) return text;
@@ -28,13 +28,16 @@ export function stemOf(name: string): string {
   return name.replace(/\.[^./]*(\.gz)?$/i, '') || 'model';
 }
 
-/** A C array goes back into the kind of file that it came from, since a header cannot stand in for a source file. */
+/**
+ * The extension for a saved C array: that of the file it came from, since a header cannot stand in for a
+ * source file.
+ */
 export function sourceEnding(fileName: string, { name }: Origin): string {
   const path = name.includes('/') ? name.slice(0, name.lastIndexOf('/')) : fileName;
   return /\.(c|cc|cpp|cxx|ino|h|hh|hpp|hxx|inc)(\.gz)?$/i.exec(path)?.[1] ?? 'cc';
 }
 
-/** A name for one file of an archive: its own if no other has that, or else its path, or else with its number too. */
+/** A unique name for a file of an archive: its own name, or else its path, or else its number and its path. */
 export function memberName(
   paths: readonly string[],
   index: number,
@@ -56,7 +59,7 @@ export function modelStem(fileName: string, { models, name }: Origin): string {
   return memberName(models.map(stemOf), models.indexOf(name), mayHideModels ? [flattened] : undefined);
 }
 
-/** `face.step17.subgraph2`. Step 0 and the first subgraph go without saying. */
+/** `face.step17.subgraph2`. Step 0 and the first subgraph are left out. */
 export function stemAt(stem: string, step: number, subgraph = 0): string {
   return `${stem}${step > 0 ? `.step${step}` : ''}${subgraph > 0 ? `.subgraph${subgraph}` : ''}`;
 }

@@ -1,9 +1,12 @@
 import { useWindowEvent } from './useWindowEvent';
 export interface KeyRow {
   does: string;
-  /** By action, as `KeyboardEvent.key` names them, after `Ctrl+` or `Shift+`. Of several, the map shows the first. */
+  /**
+   * The keys of each action, as `KeyboardEvent.key` names them, after `Ctrl+` or `Shift+`. The map shows only
+   * the first.
+   */
   keys: Record<string, string | readonly string[]>;
-  /** In the map, where the keys are too many to list. */
+  /** What the map shows instead of the keys, if they are too many to list. */
   shown?: string;
 }
 
@@ -12,7 +15,7 @@ export interface KeySection {
   /** The map joins the sections that share a title. */
   title: string;
   note?: string;
-  /** The screen that it is for, if not both. */
+  /** The screen whose map lists this section, if not both. */
   only?: 'model' | 'comparison';
   rows: readonly KeyRow[];
 }
@@ -36,13 +39,13 @@ export const PAGE_KEYS = {
 /** Controls that have their own use for plain keys. */
 const TAKES_KEYS =
   ':is(select:open, textarea, input:not([type=checkbox], [data-leaves-keys]), :popover-open *)';
-/** A closed select would change its value on these too. It keeps ↑ and ↓, and the keys that open it. */
+/** A closed select would change its value on these keys too. It still gets ↑ and ↓, and the keys that open it. */
 const STEP_KEYS = ['ArrowLeft', 'ArrowRight', 'Home', 'End'];
 
 /** Key presses whose default was prevented only to keep them from a select, so that no handler has them yet. */
 const keptFromSelects = new WeakSet<Event>();
 
-/** This holds even while there is nothing to step through, as when the model that a select chose is opening. */
+/** Keeps a closed select from acting on the step keys, even while there are no steps, as when its model is opening. */
 export function keepStepKeysFromSelects(): void {
   const onKeyDown = (event: KeyboardEvent): void => {
     const { target, key, altKey, metaKey } = event;
@@ -59,7 +62,7 @@ export function useKeys<Section extends KeySection>(section: Section, handlers: 
   useWindowEvent('keydown', (event) => handleKeyOutsideFields(event, section, handlers));
 }
 
-/** Leaves to a field, a menu or a dialog the keys that are its own. */
+/** Like `handleKey`, but leaves a focused field, menu or dialog the keys that it uses itself. */
 export function handleKeyOutsideFields<Section extends KeySection>(
   event: KeyboardEvent,
   section: Section,

@@ -1,6 +1,6 @@
 import { safeName } from './fileNames';
 
-/** Long enough for any browser to have begun the download, which then no longer needs the address. */
+/** After this time any browser has begun the download, and no longer needs the object URL. */
 const ADDRESS_LIFETIME_MS = 60_000;
 
 export function saveAs(file: Blob, name: string): void {

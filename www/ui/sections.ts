@@ -5,7 +5,7 @@ export class SectionRows {
   readonly #starts: number[] = [];
   readonly rowCount: number = 0;
 
-  /** `shownBelow` is 0 for a folded section. */
+  /** `shownBelow` gives the number of rows under a section's heading, which is 0 while the section is folded. */
   constructor(sections: number, shownBelow: (section: number) => number) {
     for (let section = 0; section < sections; section++) {
       this.#starts.push(this.rowCount);

@@ -46,7 +46,7 @@ export function Header({ session }: { session?: Session }) {
   );
 }
 
-/** The picker stays, and keeps the focus, while the next model opens. */
+/** The model's name and facts. A container's model picker stays, and keeps the focus, while the next model opens. */
 function ModelSummary({ session }: { session?: Session }) {
   const now = screen.value;
   const { bundle: held = null, url = null } = now.kind === 'empty' ? {} : now;

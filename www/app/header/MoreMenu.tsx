@@ -9,7 +9,7 @@ const LAST_ITEMS: MenuItem[] = [
   { label: 'Keyboard shortcuts', group: 'help', run: showKeys },
 ];
 
-/** What is too seldom needed for a button of its own. */
+/** The menu of actions that are too seldom needed for a button of their own. */
 export function MoreMenu({ session }: { session: Session }) {
   const items = [...features.flatMap(({ menu }) => menu ?? []), ...LAST_ITEMS];
   return (

@@ -3,15 +3,15 @@ import { useHasLasted } from '../../ui/delay';
 import { formatNumber } from '../../ui/text';
 import '../progress.css';
 
-/** Work that is over sooner is not shown. */
+/** Work that ends within this time shows no progress. */
 const LONG_MS = 700;
 
 interface Work {
   what: string;
   done?: number;
-  /** Unknown while steps are still being found. */
+  /** The total is unknown while steps are still being found. */
   total?: number;
-  /** None for work that cannot be interrupted. */
+  /** The label of the button that stops or resumes the work. Work that cannot be interrupted has none. */
   action?: string;
   onAction?(): void;
 }

@@ -9,11 +9,11 @@ import { clamp } from '../../ui/math';
 import { DrawerResizer } from './DrawerResizer';
 import './drawer.css';
 
-/** Enough for a tab's figures and a few rows, if the window allows. */
+/** This height holds a tab's figures and a few rows. A small window gives the drawer less. */
 const WANTED_HEIGHT = 420;
 const share = signal(clamp((100 * WANTED_HEIGHT) / innerHeight, 50, 68));
 
-/** Closed, it is a row of its tabs' names. */
+/** The panel below the graph, with one tab for each feature that has one. When closed, it shows only their names. */
 export function Drawer({ session }: { session: Session }) {
   const tabs = features.flatMap(({ tab }) => tab ?? []);
   const open = tabs.find(({ id }) => id === drawerTab.value);

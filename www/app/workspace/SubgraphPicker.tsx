@@ -7,8 +7,8 @@ import { pluralize } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
 import './picker.css';
 
-/** A model with composite operators has a subgraph for each, and a browser's own menu builds every row. */
-const MOST_IN_A_MENU = 100;
+/** Past this many subgraphs, a searchable list replaces the select, which would build a row for every one. */
+const MAX_IN_A_MENU = 100;
 
 interface Choices {
   subgraphs: readonly SubgraphOverview[];
@@ -23,7 +23,7 @@ export function SubgraphPicker({ session, label }: { session: Session; label: st
   const chosen = useComputed(
     () => session.timeline.destination.value?.subgraph ?? session.drawnSubgraph.value,
   );
-  const Picker = subgraphs.length > MOST_IN_A_MENU ? ListPicker : MenuPicker;
+  const Picker = subgraphs.length > MAX_IN_A_MENU ? ListPicker : MenuPicker;
   return (
     <div class="field">
       <span>{label}</span>
@@ -112,7 +112,7 @@ function SearchedList({ subgraphs, chosen, onChoose, onDone }: Choices & { onDon
         }}
         onKeyDown={(event) => {
           if (event.key !== 'Enter') return;
-          // Otherwise the same key would press the button that gets the focus back.
+          // Without this, the same key would press the button that gets the focus back.
           event.preventDefault();
           finish(matches[0]);
         }}

@@ -21,7 +21,7 @@ export function Workspace({ session }: { session: Session }) {
   useKeys(MODEL_KEYS, { save: ({ repeat }) => repeat || session.saving.start() });
   useKeys(PAGE_KEYS, { close: () => closeTopmost(session) });
   useLayoutEffect(() => () => session.leaveScreen(), [session]);
-  // Whatever changed the file had the focus until now.
+  // Another program may have changed the model's file while this window lacked the focus.
   useWindowEvent('focus', () => session.confirmUnchanged());
   return (
     <>

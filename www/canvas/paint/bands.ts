@@ -1,4 +1,4 @@
-// Groups, in screen pixels: frames go under the graph, and titles over it.
+// Paints open groups, in screen pixels: their frames go under the graph, and their titles over it.
 import { type Band, type BandTitle, BREADCRUMB_HEIGHT, CRUMB_GAP, TITLE_INDENT } from '../bands';
 import type { Painter } from './painter';
 import { paintFoldSign } from './signs';
@@ -9,7 +9,7 @@ export function paintBandFrames({ context, theme, pane }: Painter, bands: Band[]
   context.strokeStyle = theme('band-outline');
   context.lineWidth = 1;
   for (const { frame, depth } of bands) {
-    // Tints that added up would drown the graph in a deep nest.
+    // Nested frames alternate between two fills, since stacked tints would hide the graph.
     context.fillStyle = theme(depth % 2 === 0 ? 'band' : 'background');
     // A band may be millions of pixels tall.
     const top = Math.round(Math.max(frame.top, -2 * CORNER));

@@ -1,4 +1,4 @@
-// What is in a rewrite's way: a dashed frame and a caption, so that it differs from the selection by more than colour.
+// Marks what blocks a rewrite. A dashed frame and a caption set it apart from the selection by more than colour.
 import { around, type Bounds } from '../bounds';
 import type { Parts, Picture } from '../picture';
 import type { Painter } from './painter';
@@ -7,7 +7,7 @@ const CAPTION = 'in the way';
 const CAPTION_HEIGHT = 16;
 const OUTSET = 5.5;
 
-/** The nodes and rows that show it, or else its label, or else where its edge ends. */
+/** The boxes of the blocker's nodes and rows, or else of its label, or else of the end of its edge. */
 export function placesOf(picture: Picture, { nodes, rows, labels, edges }: Parts): Bounds[] {
   const cards = [
     ...nodes.map((node) => picture.nodes.bounds(node)),
@@ -18,7 +18,7 @@ export function placesOf(picture: Picture, { nodes, rows, labels, edges }: Parts
   return edges.slice(-1).map((edge) => around(picture.curve(edge).x1, picture.curve(edge).y1, 4));
 }
 
-/** Paints in screen pixels, so that it can be found at any zoom. */
+/** Paints in screen pixels, so that the blocker can be found at any zoom. */
 export function paintBlocker(painter: Painter): void {
   const { context, textWriter, picture, theme, view, zoom, zoomX, blocker } = painter;
   const outset = blocker.nodes.length > 0 ? OUTSET : 2;

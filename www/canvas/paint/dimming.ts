@@ -1,12 +1,12 @@
-// What a cut leaves out steps back behind a veil of the background's colour.
+// Dims nodes, such as those that a cut leaves out, by covering them with the background's colour.
 import { isInPane, type Picture, subjectKind } from '../picture';
 import { type Painter, paintedArea } from './painter';
 
 const OPACITY = 0.72;
-/** Covers a card's outline, and the sheets under a closed group. */
+/** The cover reaches this far past a card, to hide its outline and the sheets under a closed group. */
 const OUTSETS = { node: 1, tensor: 1, group: 7 };
 
-/** The ids of what stays clear. */
+/** The ids of the cards that are not dimmed. */
 export type UndimmedCards = Record<keyof typeof OUTSETS, ReadonlySet<number>>;
 
 export type Undimmed = Omit<UndimmedCards, 'group'>;

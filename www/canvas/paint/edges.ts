@@ -4,15 +4,15 @@ import { type Painter, paintedArea } from './painter';
 
 const ARROW_LENGTH = 7;
 const ARROW_HALF_WIDTH = 3.5;
-const LEAST_ARROW_ZOOM = 0.35;
-/** Shorter edges only blur the nodes. */
-const LEAST_PIXELS = 1.5;
+const MIN_ARROW_ZOOM = 0.35;
+/** Edges shorter than this on screen are skipped, since they would only blur the nodes. */
+const MIN_PIXELS = 1.5;
 const DASHES = [5, 3];
 
 /** Paints in screen pixels, so that lines keep their width when the two axes zoom differently. */
 export function paintEdges(painter: Painter): void {
   const { picture, theme, side, zoom } = painter;
-  const found = picture.edges.search(paintedArea(painter), LEAST_PIXELS / zoom);
+  const found = picture.edges.search(paintedArea(painter), MIN_PIXELS / zoom);
   const edges = found.filter((edge) => isInPane(picture.edgeLook(edge), side));
   const having = (status: string): number[] =>
     edges.filter((edge) => picture.edgeLook(edge).status === status);
@@ -37,10 +37,10 @@ function stroke(
   const { context, picture, view, zoom, zoomX } = painter;
   const x = (sceneX: number): number => (sceneX - view.left) * zoomX;
   const y = (sceneY: number): number => (sceneY - view.top) * zoom;
-  // A lane may be millions of pixels long.
+  // An edge may be millions of pixels long, so its ends are clamped to just outside the view.
   const yNear = (sceneY: number): number => y(clamp(sceneY, view.top - 200, view.bottom + 200));
   const hasArrow = (edge: number): boolean =>
-    zoom >= LEAST_ARROW_ZOOM && picture.edgeLook(edge).kind === 'arrow';
+    zoom >= MIN_ARROW_ZOOM && picture.edgeLook(edge).kind === 'arrow';
 
   context.strokeStyle = colour;
   context.fillStyle = colour;
@@ -51,7 +51,7 @@ function stroke(
   for (const edge of edges) {
     const { x0, y0, bendTop, bendBottom, x1, y1 } = picture.curve(edge);
     const middle = yNear((bendTop + bendBottom) / 2);
-    // One path each: a software canvas fills the whole box around a path.
+    // Each edge gets its own path, since a software canvas fills the whole box around a path.
     context.beginPath();
     context.moveTo(x(x0), yNear(y0));
     if (x0 !== x1) {

@@ -1,7 +1,7 @@
 import type { Severity } from '../../lib';
 import type { Painter } from './painter';
 
-/** The same signs as in the lists: a crossed octagon, and a triangle with an exclamation mark. */
+/** A flag marks a node that has a problem. It has the same sign as in the lists: an octagon, or a triangle. */
 const SIGNS = {
   error: { shape: 'M-4-9.5h8L9.5-4v8L4 9.5h-8L-9.5 4v-8z', mark: 'M-3-3 3 3M3-3-3 3' },
   warning: { shape: 'M0-11 11 8h-22z', mark: 'M0-3.5v4.5M0 4.6v.1' },

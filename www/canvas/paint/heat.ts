@@ -8,13 +8,13 @@ export function heatOf({ tint, side, picture }: Painter, node: number): Heat | u
   return side === 'after' ? tint?.of(picture.nodeLook(node).kind, picture.scene.nodeIds[node]) : undefined;
 }
 
-/** The colour of a card's header, or with `on-` of the text on it, if the graph is tinted. */
+/** If the graph is tinted, the colour of a card's header, or with the prefix `on-`, of the header's text. */
 export function heatColour(painter: Painter, node: number, prefix: '' | 'on-' = ''): string | undefined {
   const heat = heatOf(painter, node);
   return heat && painter.theme(`${prefix}heat-${heat.level}`);
 }
 
-/** A tab on a card's top edge, which ends at `right`. */
+/** Paints a card's value as a small tab on its top edge, ending at `right`. */
 export function paintHeatLabel(painter: Painter, node: number, right: number, top: number): void {
   const { context, textWriter, theme } = painter;
   const label = heatOf(painter, node)?.label;

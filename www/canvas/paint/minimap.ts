@@ -7,11 +7,11 @@ import type { RenderedView } from '../viewer';
 export const MAP_WIDTH = 52;
 export const MAP_PADDING = 6;
 const TICK_WIDTH = 6;
-const LEAST_TICK_HEIGHT = 3;
+const MIN_TICK_HEIGHT = 3;
 const GRAPH_WIDTH = MAP_WIDTH - 2 * TICK_WIDTH;
-const MOST_SCALE = 0.14;
+const MAX_SCALE = 0.14;
 
-/** Pixels of the map for each of the scene. The axes differ, since a graph is far taller than wide. */
+/** Map pixels for each unit of the scene. The axes differ, since a graph is far taller than wide. */
 export interface MapScale {
   x: number;
   y: number;
@@ -20,8 +20,8 @@ export interface MapScale {
 }
 
 export function mapScale({ scene }: Picture, room: number): MapScale {
-  const x = Math.min(GRAPH_WIDTH / scene.width, MOST_SCALE);
-  const y = Math.min((room - 2 * MAP_PADDING) / scene.height, MOST_SCALE);
+  const x = Math.min(GRAPH_WIDTH / scene.width, MAX_SCALE);
+  const y = Math.min((room - 2 * MAP_PADDING) / scene.height, MAX_SCALE);
   return {
     x,
     y,
@@ -63,8 +63,8 @@ function paintGraph(
 ): void {
   context.fillStyle = context.strokeStyle = theme('map');
   context.lineWidth = 0.6;
-  // Two layouts on top of each other would be a blur.
-  const hidden = picture.isApart ? 'after' : null;
+  // If each pane has its own layout, only one is drawn, since the two together would be a blur.
+  const hidden = picture.hasSeparateLayouts ? 'after' : null;
   for (const edge of picture.edges.search(picture.bounds, 1 / scale.y)) {
     if (picture.edgeLook(edge).pane !== hidden) strokeEdge(context, picture, edge, scale);
   }
@@ -78,10 +78,10 @@ function paintMarks(context: CanvasRenderingContext2D, rendered: RenderedView, s
   const { picture, theme, flags, selected, traces } = rendered;
   const mark = (colour: string, places: Bounds[], tickLeft?: number): void => {
     context.fillStyle = colour;
-    // Thousands may fall on one pixel.
+    // Thousands of marks may fall on one pixel, which is filled only once.
     const filled = new Set<number>();
     for (const place of places) {
-      const [x, y, width, height] = onMap(place, scale, LEAST_TICK_HEIGHT);
+      const [x, y, width, height] = onMap(place, scale, MIN_TICK_HEIGHT);
       const pixel = Math.round(y) * MAP_WIDTH + Math.round(tickLeft ?? x);
       if (filled.has(pixel)) continue;
       filled.add(pixel);

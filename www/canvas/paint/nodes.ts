@@ -49,7 +49,7 @@ export function paintHalos(painter: Painter): void {
   }
 }
 
-/** Goes pass by pass, since changing the font is slow. */
+/** Paints all the text of one font before the next, since changing the font is slow. */
 export function paintNodes(painter: Painter): void {
   const { picture, textWriter, theme } = painter;
   const { titleSize, textSize } = picture.scene.metrics;
@@ -115,7 +115,7 @@ function paintCard(painter: Painter, node: number, box: Box): void {
   fill(painter, theme(heat ? 'group' : 'activation'));
 }
 
-/** A stack of sheets, with a plus. */
+/** Paints a closed group as a stack of sheets with a plus sign. */
 function paintGroup(painter: Painter, node: number, box: Box): void {
   const { context, picture, theme } = painter;
   const { headerHeight } = picture.scene.metrics;
@@ -167,7 +167,7 @@ function paintBodyText(painter: Painter, node: number, box: Box): void {
     }
     const [name, value] = [strings[rowNames[row]], strings[rowValues[row]]];
     const [nameWidth, valueWidth] = [textWriter.width(name), textWriter.width(value)];
-    // When both are too long, each gives up its share.
+    // When the name and the value are too long together, both are cut in proportion.
     const nameRoom = ((room - ROW_GAP) * nameWidth) / (nameWidth + valueWidth);
     const y = top + metrics.rowHeight / 2 + 0.5;
     context.fillStyle = theme('muted');

@@ -1,4 +1,4 @@
-// From far away: nodes are bars of their colour, and whatever changed or is selected stays large enough to find.
+// Paints the graph at a low zoom. Nodes are coloured bars, and changed or selected ones stay large enough to find.
 import type { Severity } from '../../lib';
 import type { Bounds } from '../bounds';
 import { isInPane, subjectKind } from '../picture';
@@ -6,7 +6,7 @@ import { paintFlag } from './flags';
 import { heatColour } from './heat';
 import { type Painter, paintedArea } from './painter';
 
-const LEAST_BAR_HEIGHT = 1.5;
+const MIN_BAR_HEIGHT = 1.5;
 const MARK_OUTSET = 3;
 const TRACE_OUTSET = 1.5;
 const UNTRACED_ALPHA = 0.3;
@@ -18,9 +18,9 @@ type Box = [x: number, y: number, width: number, height: number];
 /** Paints in screen pixels. */
 export function paintOverview(painter: Painter): void {
   const { context, picture, theme, side, zoom, zoomX } = painter;
-  // A bar is too small for an outline to set it apart, so the rest steps back.
+  // A bar is too small for an outline, so the selected tensor's ends stand out by fading the other bars.
   context.globalAlpha = painter.traced.size > 0 ? UNTRACED_ALPHA : 1;
-  for (const node of picture.nodes.sample(paintedArea(painter), LEAST_BAR_HEIGHT / zoom, 16 / zoomX)) {
+  for (const node of picture.nodes.sample(paintedArea(painter), MIN_BAR_HEIGHT / zoom, 16 / zoomX)) {
     const look = picture.nodeLook(node);
     if (!isInPane(look, side)) continue;
     context.fillStyle = heatColour(painter, node) ?? theme(BAR_COLOURS[subjectKind(look.kind)] ?? look.kind);
@@ -54,14 +54,14 @@ export function paintOverview(painter: Painter): void {
   paintFlags(painter);
 }
 
-/** Those in view with their boxes on screen, less any that would hide behind the one before. */
+/** The nodes in view with their boxes on screen, without any that would be hidden behind the one before. */
 function spaced(painter: Painter, nodes: Iterable<number>, outset: number): [number, Box][] {
   const kept: [number, Box][] = [];
   let lastTop = Number.NEGATIVE_INFINITY;
   for (const node of nodes) {
     const bounds = painter.picture.nodes.bounds(node);
     if (!isInView(painter, bounds) || !isInPane(painter.picture.nodeLook(node), painter.side)) continue;
-    const isSliver = (bounds.bottom - bounds.top) * painter.zoom < LEAST_BAR_HEIGHT;
+    const isSliver = (bounds.bottom - bounds.top) * painter.zoom < MIN_BAR_HEIGHT;
     if (isSliver && bounds.top !== lastTop && Math.abs(bounds.top - lastTop) * painter.zoom < 2) continue;
     lastTop = bounds.top;
     kept.push([node, onScreen(painter, bounds, outset)]);
@@ -69,7 +69,7 @@ function spaced(painter: Painter, nodes: Iterable<number>, outset: number): [num
   return kept;
 }
 
-/** One in each small square of the screen, where an error wins. */
+/** Paints at most one flag in each small square of the screen. An error wins over a warning. */
 function paintFlags(painter: Painter): void {
   const squares = new Map<string, [Severity, number, number]>();
   for (const [node, severity] of painter.flags) {
@@ -91,6 +91,6 @@ function onScreen({ view, zoom, zoomX }: Painter, bounds: Bounds, outset: number
     (bounds.left - view.left) * zoomX - outset,
     (bounds.top - view.top) * zoom - outset,
     Math.max((bounds.right - bounds.left) * zoomX, 1) + 2 * outset,
-    Math.max((bounds.bottom - bounds.top) * zoom, LEAST_BAR_HEIGHT) + 2 * outset,
+    Math.max((bounds.bottom - bounds.top) * zoom, MIN_BAR_HEIGHT) + 2 * outset,
   ];
 }

@@ -11,8 +11,8 @@ import type { TextWriter } from './textWriter';
 export type Marks = { [Part in keyof Parts]: Set<number> };
 
 /**
- * What painting one pane needs. The context counts from the corner of `view`, since a canvas keeps too few
- * digits for the coordinates of a tall scene.
+ * Everything that painting one pane needs. Canvas coordinates count from the corner of `view`, since a canvas
+ * has too little precision for those of a tall scene.
  */
 export interface Painter {
   context: CanvasRenderingContext2D;
@@ -39,7 +39,7 @@ export function toMarks({ nodes, rows, edges, labels }: Parts): Marks {
   return { nodes: new Set(nodes), rows: new Set(rows), edges: new Set(edges), labels: new Set(labels) };
 }
 
-/** Smaller text is a smudge. */
+/** Whether text of this size can be read at the current zoom. */
 export function isLegible(painter: Painter, fontSize: number): boolean {
   return fontSize * painter.zoom >= 4;
 }

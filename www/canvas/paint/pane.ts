@@ -1,5 +1,5 @@
 import type { Band, BandTitle } from '../bands';
-import { LEAST_DETAILED_ZOOM } from '../camera';
+import { MIN_DETAILED_ZOOM } from '../camera';
 import { paintBandFrames, paintBandTitles } from './bands';
 import { paintBlocker } from './blocker';
 import { paintDimming } from './dimming';
@@ -19,7 +19,7 @@ export function paintPane(painter: Painter, left: number, bands: Band[], titles:
   context.textBaseline = 'middle';
   painter.textWriter.forgetFont();
   paintBandFrames(painter, bands);
-  if (zoom < LEAST_DETAILED_ZOOM) {
+  if (zoom < MIN_DETAILED_ZOOM) {
     paintEdges(painter);
     paintOverview(painter);
   } else {

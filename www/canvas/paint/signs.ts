@@ -3,7 +3,7 @@ import type { Painter } from './painter';
 const ARM = 4;
 const THICKNESS = 1.5;
 
-/** What a click does to a group. */
+/** Paints the plus or minus that shows whether a click opens or closes a group. */
 export function paintFoldSign(
   { context, theme }: Painter,
   sign: 'plus' | 'minus',

@@ -1,8 +1,8 @@
 import { lastWhere } from '../../ui/math';
 
 /** Boxes are sized without knowing the font, so text may be narrowed this much before it is cut. */
-const LEAST_SQUEEZE = 0.86;
-const MOST_REMEMBERED = 20_000;
+const MIN_SQUEEZE = 0.86;
+const MAX_REMEMBERED = 20_000;
 
 /** Writes text that fits its room, and remembers what it has measured. */
 export class TextWriter {
@@ -11,7 +11,7 @@ export class TextWriter {
 
   constructor(private readonly context: CanvasRenderingContext2D) {}
 
-  /** Call after anything that resets the context. */
+  /** Call this after anything that resets the context's font. */
   forgetFont(): void {
     this.#font = '';
   }
@@ -23,7 +23,7 @@ export class TextWriter {
 
   width(text: string): number {
     const key = `${this.#font}\n${text}`;
-    if (this.#widths.size > MOST_REMEMBERED) this.#widths.clear();
+    if (this.#widths.size > MAX_REMEMBERED) this.#widths.clear();
     const width = this.#widths.get(key) ?? this.context.measureText(text).width;
     this.#widths.set(key, width);
     return width;
@@ -32,7 +32,7 @@ export class TextWriter {
   write(text: string, x: number, y: number, room: number, align: CanvasTextAlign): void {
     if (room <= 0) return;
     this.context.textAlign = align;
-    this.context.fillText(this.#shortened(text, room / LEAST_SQUEEZE), x, y, room);
+    this.context.fillText(this.#shortened(text, room / MIN_SQUEEZE), x, y, room);
   }
 
   #shortened(text: string, room: number): string {

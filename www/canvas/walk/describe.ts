@@ -3,8 +3,8 @@ import type { Side } from '../selection';
 import type { RenderedView } from '../viewer';
 import { inputsOf, outputsOf } from './neighbours';
 
-/** More shapes than this are too many to listen to. */
-const MOST_SHAPES = 6;
+/** At most this many shapes are read aloud. */
+const MAX_SHAPES = 6;
 const KINDS: Record<string, string | undefined> = {
   input: 'Input ',
   output: 'Output ',
@@ -22,8 +22,8 @@ export function describeNode({ picture, flags }: RenderedView, node: number, sid
   );
   const marks = [strings[nodeFooters[node]], status !== 'same' && status, flags.get(node)];
   const shapes = (verb: string, tensors: number[]): string | false => {
-    const told = tensors.slice(0, MOST_SHAPES).map((tensor) => shapeOf(picture, tensor, side));
-    if (tensors.length > MOST_SHAPES) told.push(`${tensors.length - MOST_SHAPES} more`);
+    const told = tensors.slice(0, MAX_SHAPES).map((tensor) => shapeOf(picture, tensor, side));
+    if (tensors.length > MAX_SHAPES) told.push(`${tensors.length - MAX_SHAPES} more`);
     return told.length > 0 && `${verb} ${told.join(' and ')}`;
   };
   return [

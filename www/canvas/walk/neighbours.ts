@@ -1,4 +1,4 @@
-// What a node is joined to. Nodes are named by their index in the scene.
+// Finds what a node is joined to. Nodes are given by their index in the scene.
 import { minBy } from '../../ui/math';
 import { middleOf } from '../bounds';
 import { isInPane, type Picture } from '../picture';
@@ -21,11 +21,11 @@ export function inputsOf(picture: Picture, node: number, side: Side): number[] {
 /** The tensors that leave a node. One that nothing reads has a label and no edge. */
 export function outputsOf(picture: Picture, node: number, side: Side): number[] {
   const { left, right, bottom } = picture.nodes.bounds(node);
-  const sill = { left, right: right + LABEL_REACH, top: bottom, bottom: bottom + LABEL_REACH };
+  const below = { left, right: right + LABEL_REACH, top: bottom, bottom: bottom + LABEL_REACH };
   const labels = picture.labels
-    .search(sill)
+    .search(below)
     .filter((label) => isInPane(picture.labelLook(label), side) && picture.labels.bounds(label).left >= left);
-  const edges = picture.edges.search(sill).filter((edge) => {
+  const edges = picture.edges.search(below).filter((edge) => {
     const { x0, y0 } = picture.curve(edge);
     return isInPane(picture.edgeLook(edge), side) && y0 === bottom && x0 >= left && x0 <= right;
   });
@@ -54,7 +54,7 @@ export function fromTheLeft(picture: Picture, nodes: number[]): number[] {
   return nodes.toSorted((a, b) => Math.round(middle(a)[0] - middle(b)[0]) || middle(a)[1] - middle(b)[1]);
 }
 
-/** The one nearest to a point, where a pixel sideways counts as `sideways` pixels down. */
+/** The node nearest to a point, where a pixel sideways counts as `sideways` pixels down. */
 export function nearestTo(
   picture: Picture,
   nodes: number[],

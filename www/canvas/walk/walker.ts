@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
 import type { Handlers, KeySection } from '../../ui/keys';
-import { headOf } from '../anchoring';
+import { groupHead } from '../anchoring';
 import { type Bounds, contains, middleOf } from '../bounds';
 import { isInPane, type Picture, subjectKind } from '../picture';
 import type { Selection, Side } from '../selection';
@@ -24,20 +24,20 @@ export const WALK_KEYS = {
 const STRAIGHTNESS = 20;
 
 export interface WalkHandlers {
-  /** The walk has reached this, or a closed group, which cannot be selected. */
+  /** Called with the node that the walk has reached, or with null at a closed group, which cannot be selected. */
   onWalk?(selection: Selection | null): void;
   onSelect?(selection: Selection | null): void;
   onFold?(group: number, isOpen: boolean): void;
 }
 
-/** Where a walk stands. Nodes are named by their index in the picture. */
+/** The node that a walk is on. Nodes are given by their index in the picture. */
 export interface WalkPosition {
   picture: Picture;
   side: Side;
   node: number;
-  /** What left and right choose among, from the left. */
+  /** The nodes that the left and right keys choose among, from the left. */
   choices: number[];
-  /** How it came here. Without that, the choices are the nodes at the same height. */
+  /** The direction in which the walk came here. If there is none, the choices are the nodes at the same height. */
   way?: Way;
   from?: number;
   /** Why the last key did nothing. */
@@ -55,7 +55,7 @@ export class Walker {
     private readonly owner: () => WalkHandlers,
   ) {}
 
-  /** Until a walk begins, left, right and Esc keep their usual work. */
+  /** The key handlers. Until a walk begins, left, right and Esc are left to the page. */
   get keys(): Handlers<typeof WALK_KEYS> {
     const position = this.position.value;
     const vertical = { toProducer: () => this.#follow('producers'), toReader: () => this.#follow('readers') };
@@ -76,12 +76,12 @@ export class Walker {
     this.position.value = null;
   }
 
-  /** A walk goes on into the scene that it asked for, and ends at any other. */
+  /** Continues the walk in a new scene if the walk asked for it by folding a group. Any other scene ends the walk. */
   onPicture(picture: Picture): void {
     const [position, group] = [this.position.value, this.#folded];
     if (!position || position.picture === picture) return;
     this.end();
-    const head = group !== null && headOf(picture, group, position.side);
+    const head = group !== null && groupHead(picture, group, position.side);
     if (!head) return;
     const inside = nodesIn(picture, picture.groupBounds(group, position.side) ?? head, position.side);
     this.#start(picture, position.side, nearestTo(picture, inside, [middleOf(head)[0], head.top], 0.01));
@@ -93,7 +93,7 @@ export class Walker {
     else if (rendered) this.#begin(rendered, way);
   }
 
-  /** At an end of the selected tensor, or from the selected node if that is in view, or else within the view. */
+  /** Starts at an end of the selected tensor, or from the selected node if that is in view, or else within the view. */
   #begin({ picture, view, selected, traces, tracedSide: side }: RenderedView, way: Way): void {
     const ends = fromTheLeft(picture, traces[side][way]);
     const end = nearestTo(picture, ends, middleOf(view));
@@ -156,7 +156,7 @@ export class Walker {
     this.owner().onFold?.(group, isOpen);
   }
 
-  /** To the same node, or where the other pane lacks it, to the nearest. */
+  /** Moves to the same node in the other pane, or to the nearest one if that pane lacks it. */
   #cross(position: WalkPosition): void {
     const { picture, node } = position;
     const side = picture.sides.find((side) => side !== position.side);

@@ -11,7 +11,7 @@ import { showBlocker } from './actions';
 import { BugTag, RemedyButton } from './parts';
 
 /** Rewrites whose pattern is in the final graph, but which a condition rules out. */
-export function BlockedList({ session }: { session: Session }) {
+export default function BlockedList({ session }: { session: Session }) {
   const misses = session.search.value.misses.value;
   const groups = useMemo(() => groupAlike(misses ?? []), [misses]);
   /** `child` is -1 for a heading, or for a rewrite that stands alone. */

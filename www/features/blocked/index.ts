@@ -1,12 +1,12 @@
+import { lazy } from '../../ui/lazy';
 import { register } from '../registry';
-import { BlockedList } from './BlockedList';
 import { NearMisses } from './NearMisses';
 
 register({
   list: {
     id: 'blocked',
     label: 'Not applied',
-    View: BlockedList,
+    View: lazy(() => import('./BlockedList')),
     count: ({ search }) => search.value.misses.value?.length,
   },
   slots: { detailsTop: NearMisses },

@@ -12,7 +12,7 @@ import { changeText, Sign } from './DifferenceList';
 
 const SIDES: readonly Side[] = ['before', 'after'];
 
-/** What differs about the selection, and then all that one side says of it. */
+/** Shows what differs about the selection, and then its full details in one of the two models. */
 export function ComparedDetails({ comparison, onClose }: { comparison: Comparison; onClose: () => void }) {
   const selection = comparison.selection.value;
   const details = comparison.details.value;
@@ -30,7 +30,7 @@ export function ComparedDetails({ comparison, onClose }: { comparison: Compariso
   const links: Links = {
     reveal,
     select,
-    // No step wrote anything here, so nothing links to these.
+    // A comparison has no steps, so the details never show these two links.
     step: () => {},
     original: () => {},
     enter: (callee) => comparison.showSubgraph(item?.side ?? 'after', callee),

@@ -10,8 +10,8 @@ import { VirtualList } from '../../ui/VirtualList';
 import type { Comparison } from './comparison';
 
 const SIGNS: Record<DiffStatus, string> = { removed: '−', added: '+', changed: '~' };
-/** The details have all of them. */
-const MOST_CHANGES_IN_A_ROW = 3;
+/** A row lists at most this many changes. The details list all of them. */
+const MAX_CHANGES_IN_A_ROW = 3;
 
 export function titleOf({ custom_code, op }: Difference): string {
   return custom_code ?? op;
@@ -29,7 +29,10 @@ export function changeText({ a, b, note }: DiffChange): string {
   return [a !== b && `${a} → ${b}`, note].filter(Boolean).join('; ');
 }
 
-/** Only the heading that the chosen difference is under is unfolded, so that all headings stay in sight. */
+/**
+ * The differences, under headings. Only the chosen difference's heading is unfolded, so that all headings
+ * stay in view.
+ */
 export function DifferenceList({ comparison, onOpen }: { comparison: Comparison; onOpen: () => void }) {
   const differences = comparison.differences.value;
   const starts = useMemo(
@@ -57,7 +60,7 @@ export function DifferenceList({ comparison, onOpen }: { comparison: Comparison;
       return;
     }
     foldedAt.value = null;
-    // Going up from the first under a heading leads to the last under the one before.
+    // Moving up from a heading's first row leads to the last row of the heading before.
     comparison.choose(starts[section] + (child < 0 && section !== open ? 0 : child));
     if (isFinal && child >= 0) onOpen();
   }
@@ -124,13 +127,13 @@ function Summary({ comparison }: { comparison: Comparison }) {
 function Row({ difference }: { difference: Difference }) {
   const { a, b, changes } = difference;
   const place = a ?? b;
-  const hidden = changes.length - MOST_CHANGES_IN_A_ROW;
+  const hidden = changes.length - MAX_CHANGES_IN_A_ROW;
   return (
     <div class="diff-row">
       <div class="entry-head">
         <strong>{titleOf(difference)}</strong> {place && <Name of={place} />}
       </div>
-      {changes.slice(0, MOST_CHANGES_IN_A_ROW).map((change) => (
+      {changes.slice(0, MAX_CHANGES_IN_A_ROW).map((change) => (
         <p key={change.of} title={changeText(change)}>
           <span class="muted">{change.of}:</span> {changeText(change)}
         </p>

@@ -1,7 +1,7 @@
 import { compareModels } from '../../state/comparison';
 import type { Session } from '../../state/session';
 
-/** Asks for a file, and compares the open model's own with it. */
+/** Asks for a file, and compares the open model's file with it. */
 export function compareWith(session: Session): void {
   const picker = Object.assign(document.createElement('input'), { type: 'file' });
   picker.onchange = async () => {

@@ -35,25 +35,25 @@ function itemOf(difference: Difference, side: Side): ModelItem | null {
 export class Comparison {
   readonly view = signal<ComparisonView | null>(null);
   readonly failure = signal<{ title: string; cause: string } | null>(null);
-  /** Of the models that have opened. */
+  /** Where in its file each model came from, for the models that have opened so far. */
   readonly origins = signal<readonly Origin[]>([]);
-  /** `pair` indexes the view's subgraphs. */
+  /** The scene that is drawn. `pair` is an index into `view.subgraphs`. */
   readonly frame = signal<(ComparedScene & { pair: number }) | null>(null);
-  /** By the scene's ids. */
+  /** The selection has the scene's ids, and not those of either file. */
   readonly selection = signal<Selection | null>(null);
   readonly focus = signal<Focus>('start');
   readonly details = signal<Details | null>(null);
-  /** Indexes the view's differences. */
+  /** An index into `differences`. */
   readonly chosen = signal<number | null>(null);
-  /** The chosen difference, while the selection is on it or it has no place. */
+  /** The difference that the details describe: the chosen one, while the selection is on it or it has no place. */
   readonly described = signal<Difference | null>(null);
   readonly isDetailsOpen = signal(false);
   readonly differences = computed(() => this.view.value?.differences ?? []);
   readonly #core = takeCore();
-  /** Set before `view` is. */
+  /** This is set before `view` is. */
   api!: ComparisonApi;
-  /** Counts what the user has asked for, so that only the last is shown. */
-  #turn = 0;
+  /** Counts the user's requests, so that only the answer to the latest is shown. */
+  #request = 0;
 
   constructor(readonly files: readonly [ModelFile, ModelFile]) {
     this.#core.died.catch((error) => this.#fail(error));
@@ -90,12 +90,12 @@ export class Comparison {
     this.#go(this.#pairOf(item.side, item.subgraph), item, true);
   }
 
-  /** Leaves the camera where it is. */
+  /** Selects something without moving the camera. */
   select(selection: Selection | null): void {
     this.#go(this.frame.value?.pair ?? 0, selection && this.itemAt(selection), false);
   }
 
-  /** What a selection stands for on its side, if that has it. */
+  /** The operator or tensor of one file that a selection stands for, if that file has it. */
   itemAt({ side, kind, id }: Selection): ModelItem | null {
     const frame = this.frame.value;
     const subgraph = frame && this.view.value?.subgraphs[frame.pair][INDEX[side]];
@@ -133,12 +133,12 @@ export class Comparison {
   }
 
   #go(pair: number, item: ModelItem | null, movesCamera: boolean, difference?: Difference): void {
-    const turn = ++this.#turn;
+    const request = ++this.#request;
     const show = async (): Promise<void> => {
       const old = this.frame.value;
       const frame = old?.pair === pair ? old : { ...(await this.api.scene(pair)), pair };
       const details = item && (await this.api.details(item.side === 'after', item.subgraph, subjectOf(item)));
-      if (turn !== this.#turn) return;
+      if (request !== this.#request) return;
       const selection = item && {
         kind: item.kind,
         side: item.side,

@@ -4,7 +4,10 @@ import type { Comparison } from './comparison';
 
 const SIDES = [0, 1] as const;
 
-/** Both models at once. A graph's number is twice its subgraph's, plus one in the model on the right. */
+/**
+ * Searches both models at once. A graph's number is twice its subgraph's index, plus one for the model on the
+ * right.
+ */
 export function searchableComparison(comparison: Comparison): Searchable {
   return {
     revision: () => 0,

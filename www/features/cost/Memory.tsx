@@ -26,7 +26,7 @@ export function Memory({
     () => memory.reduce((best, bytes, at) => (bytes > memory[best] ? at : best), 0),
     [memory],
   );
-  // By id, so that the choice follows its operator through the steps.
+  // The choice is kept by id, so that it follows its operator through the steps.
   const [chosenId, setChosenId] = useState(-1);
   const position = ids.includes(chosenId) ? ids.indexOf(chosenId) : peak;
   const reply = useQuery(session, 'liveTensors', sheet.subgraph, position, ...symbolArguments(symbols));

@@ -4,7 +4,7 @@ import { formatMetric } from '../../ui/text';
 import { LIVE } from './measures';
 
 interface Props {
-  /** Bytes, for each operator in order. */
+  /** The bytes alive at each operator, in the order that they run. */
   memory: number[];
   peak: number;
   position: number;
@@ -13,8 +13,8 @@ interface Props {
   onChoose(position: number): void;
 }
 
-/** More operators than this share columns, each of which shows its highest. */
-const MOST_COLUMNS = 400;
+/** With more operators than this, several share a column, which shows the highest of them. */
+const MAX_COLUMNS = 400;
 
 export function MemoryChart({ memory, peak, position, text, onChoose }: Props) {
   const columns = useMemo(() => highestOfEachColumn(memory), [memory]);
@@ -84,7 +84,7 @@ export function MemoryChart({ memory, peak, position, text, onChoose }: Props) {
 }
 
 function highestOfEachColumn(memory: number[]): number[] {
-  const count = Math.min(memory.length, MOST_COLUMNS);
+  const count = Math.min(memory.length, MAX_COLUMNS);
   const columns: number[] = [];
   for (const [at, bytes] of memory.entries()) {
     const column = Math.floor((at * count) / memory.length);

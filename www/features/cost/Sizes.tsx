@@ -2,7 +2,7 @@ import type { CostSheet } from '../../lib';
 
 const LARGEST_SIZE = 2 ** 31 - 1;
 
-/** The numbers that expressions are worked out at. */
+/** Fields for the values of symbolic sizes, at which the cost's expressions are evaluated. */
 export function Sizes({ sheet, onChange }: { sheet: CostSheet; onChange(name: string, size: number): void }) {
   if (sheet.sizes.length === 0) return null;
   return (

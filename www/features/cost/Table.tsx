@@ -29,7 +29,7 @@ export function Table({
     isByType ? rows.title(row) === chosenType : selection?.kind === 'node' && ids[row] === selection.id;
   const chosen = order.findIndex(isChosen);
 
-  /** A type leads to its costliest operator. */
+  /** Selects the row's operator. For a row that is a type, that is the type's costliest operator. */
   function choose(index: number): void {
     const row = order[index];
     const costliest = (): number | undefined =>

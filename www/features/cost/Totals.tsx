@@ -27,7 +27,7 @@ export function Totals({ sheet }: { sheet: CostSheet }) {
   );
 }
 
-/** What the known parts of an unknown total come to. */
+/** A lower bound for an unknown total, from its known parts. */
 function leastOf({ table, numbers, memory }: CostSheet, measure: Measure): string {
   const known = (row: number): number => numbers[table.cells[row * MEASURES.length + measure.cell]] || 0;
   const least =

@@ -5,7 +5,7 @@ import { formatMetric } from '../../ui/text';
 import { LIVE, type Measure } from './measures';
 import { numberOf, operatorRows } from './rows';
 
-/** Levels 2 to 5 start at these shares of the costliest card. Level 1 starts above nothing. */
+/** Heat levels 2 to 5 start at these shares of the costliest card's value. Level 1 is any smaller value above 0. */
 export const SHARES = [1 / 100, 1 / 10, 1 / 3, 2 / 3];
 
 /** A level and a label for each card of an operator or a closed group, and the largest value of any. */

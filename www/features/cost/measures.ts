@@ -2,7 +2,7 @@ import type { Dimension } from '../../lib';
 import { formatNumber } from '../../ui/text';
 
 export interface Measure {
-  /** Its place among a row's cells. */
+  /** The measure's position among a row's cells. */
   cell: number;
   label: string;
   about: string;
@@ -24,7 +24,7 @@ export const MEASURES: readonly Measure[] = [
 
 export const [MACS, FLOPS, PARAMETERS, STORED, WRITTEN, LIVE] = MEASURES;
 
-/** Those that add up over operators. */
+/** The measures that can be summed over operators. */
 export const SUMS = MEASURES.slice(0, LIVE.cell);
 
 /** `13,570,304`, or an expression. */

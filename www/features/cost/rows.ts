@@ -2,16 +2,16 @@ import type { CostSheet } from '../../lib';
 import { isCounted, MEASURES, type Measure } from './measures';
 import type { Sorting } from './state';
 
-/** The table's operators or its types, read alike. */
+/** One interface for the table's two kinds of row: operators, and operator types. */
 export interface Rows {
   count: number;
   /** An operator's place in the order, or how many there are of a type. */
   order(row: number): number;
-  /** An operator's index, as elsewhere on the page, or that count. */
+  /** An operator's index, as shown elsewhere on the page, or how many there are of a type. */
   label(row: number): number;
   title(row: number): string;
   isLeftOut(row: number): boolean;
-  /** An index into the figures and the numbers. */
+  /** An index into `sheet.table.figures` and `sheet.numbers`. */
   cell(row: number, measure: Measure): number;
 }
 
@@ -37,12 +37,12 @@ export function typeRows({ table: { types } }: CostSheet): Rows {
   };
 }
 
-/** NaN if it is unknown or not counted. */
+/** A cell's value, or NaN if it is unknown or not counted. */
 export function numberOf(sheet: CostSheet, rows: Rows, row: number, measure: Measure): number {
   return isCounted(measure, rows.isLeftOut(row)) ? sheet.numbers[rows.cell(row, measure)] : Number.NaN;
 }
 
-/** What is unknown may be the largest, so it sorts as that. */
+/** The rows' indices in sorted order. An unknown value sorts as the largest, since it may be. */
 export function sorted(sheet: CostSheet, rows: Rows, { by, isDescending }: Sorting): number[] {
   const all = Array.from({ length: rows.count }, (_, row) => row);
   const keys = all.map((row) => {

@@ -1,4 +1,4 @@
-// What the user has chosen in the tab, which lasts while it is closed.
+// The Cost tab's choices, which last while the tab is closed.
 
 import { signal } from '@preact/signals';
 import { perSession } from '../../state/perSession';
@@ -7,7 +7,7 @@ import { MACS, type Measure } from './measures';
 export type CostView = 'operators' | 'types' | 'memory';
 
 export interface Sorting {
-  /** `order` is that of execution, or for types their count. */
+  /** `order` sorts operators by when they run, and types by their count. */
   by: Measure | 'order' | 'title';
   isDescending: boolean;
 }
@@ -21,7 +21,7 @@ export type SymbolValues = Record<string, number>;
 
 export const symbolValuesOf = perSession(() => signal<SymbolValues>({}));
 
-/** As the core takes them. */
+/** The names and the values as two lists, which is how the core takes them. */
 export function symbolArguments(symbols: SymbolValues): [string[], Int32Array] {
   return [Object.keys(symbols), Int32Array.from(Object.values(symbols))];
 }

@@ -65,7 +65,7 @@ interface DroppedProps {
   part: Part;
 }
 
-/** Outputs beside the part, such as a recurrent layer's state, are seldom dropped on purpose. */
+/** Offers to keep outputs beside the part, such as a recurrent layer's state, which are seldom dropped on purpose. */
 function KeepOffer({ session, ends, part, keepFocus }: DroppedProps & { keepFocus: () => void }) {
   const keepable = part.dropped_outputs.filter(({ can_be_kept }) => can_be_kept).map(({ port }) => port);
   if (keepable.length === 0) return null;

@@ -4,7 +4,7 @@ import { perSession } from '../../state/perSession';
 
 export type End = 'from' | 'to';
 
-/** Its name is kept, since a step may remove the tensor. */
+/** A tensor at which a cut starts or ends. Its name is kept here, since a step may remove the tensor. */
 export type Chosen = Pick<TensorSummary, 'id' | 'name'>;
 
 export interface Ends {
@@ -15,18 +15,18 @@ export interface Ends {
 
 /** Where the user wants to cut the model. */
 class CutChoice {
-  /** A cut lies in one subgraph, so each has its own. The one that was worked on last comes first. */
+  /** A cut lies in one subgraph, so each subgraph has its own. The cut that was edited last comes first. */
   readonly #cuts = signal<readonly Ends[]>([]);
   readonly ends = computed((): Ends | null => this.#cuts.value[0] ?? null);
   readonly others = computed(() => this.#cuts.value.slice(1));
-  /** Those that a step had made, before the steps changed. */
+  /** Chosen tensors that were dropped, because a step had made them and the steps then changed. */
   readonly forgotten = signal<readonly Chosen[]>([]);
 
   has(subgraph: number, end: End, id: number): boolean {
     return this.#of(subgraph)[end].some((tensor) => tensor.id === id);
   }
 
-  /** Leaves the file's own, of which each subgraph has so many. */
+  /** Drops the chosen tensors that a step made. Their ids lie past each subgraph's count of tensors in the file. */
   forgetMadeTensors(counts: readonly { tensors: number }[]): void {
     const made: Chosen[] = [];
     const cuts = this.#cuts.peek().map(({ subgraph, from, to }) => {

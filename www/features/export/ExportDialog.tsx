@@ -20,7 +20,7 @@ const THEMES = [
   { value: true, label: 'Dark' },
 ];
 
-/** For the graph on screen, whether that is a model, a step or a comparison. */
+/** Opens the dialog that exports the graph on screen, whether that is a model, a step or a comparison. */
 export function openExport(stem: string): void {
   const shown = graphOnScreen.value;
   const rendered = shown?.viewer.rendered.value;
@@ -48,7 +48,7 @@ function ExportDialog({ stem, rendered, titles, onClosed }: Props) {
 
   useLayoutEffect(() => {
     dialog.current?.showModal();
-    // Another model may be dropped meanwhile.
+    // The dialog closes if another model is dropped while it is open.
     const viewer = graphOnScreen.peek()?.viewer;
     const unsubscribe = graphOnScreen.subscribe((shown) => shown?.viewer === viewer || close());
     return () => {

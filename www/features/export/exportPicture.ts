@@ -16,15 +16,15 @@ export interface ExportOptions {
   format: 'svg' | 'png';
 }
 
-const MOST_COORDINATE = 2 ** 31 - 1;
+const MAX_COORDINATE = 2 ** 31 - 1;
 
-/** Gives the scale that it was saved at. Rejects with a sentence for the user. */
+/** Saves the picture, and returns the scale that it was saved at. Rejects with a sentence for the user. */
 export async function exportPicture(options: ExportOptions, abortSignal: AbortSignal): Promise<number> {
   const { stem, rendered, titles, extent, isDark, format } = options;
   const { scene, sides } = rendered.picture;
   const bounds = boundsOf(extent, rendered);
   if (format === 'png') {
-    // What is plainly too large is refused before a browser has to parse it.
+    // A picture that is plainly too large is refused before the browser has to parse its SVG.
     const { left, top, right, bottom } = bounds ?? rendered.picture.bounds;
     const within = (start: number, end: number, size: number): number =>
       Math.max(Math.min(end, size) - Math.max(start, 0), 1);
@@ -33,7 +33,7 @@ export async function exportPicture(options: ExportOptions, abortSignal: AbortSi
   const clip =
     bounds &&
     [bounds.left, bounds.top, bounds.right, bounds.bottom].map((side) =>
-      Math.round(clamp(side, -MOST_COORDINATE, MOST_COORDINATE)),
+      Math.round(clamp(side, -MAX_COORDINATE, MAX_COORDINATE)),
     );
   const svg = await writeSvg(scene, { titles, clip, isDark }, abortSignal);
   const { png, scale } = format === 'png' ? await rasterise(svg) : { png: null, scale: 1 };
@@ -42,13 +42,16 @@ export async function exportPicture(options: ExportOptions, abortSignal: AbortSi
   return scale;
 }
 
-/** A view goes by its top left corner in the graph. The change is what the name of a step already stands for. */
+/**
+ * The part of a file's name that says what was exported. A view is named by its top left corner, and a change
+ * by nothing.
+ */
 function extentLabel(extent: Extent, clip?: number[] | null): string {
   if (extent === 'view') return clip ? `-view-x${clip[0]}-y${clip[1]}` : '-view';
   return extent === 'whole' ? '-whole' : '';
 }
 
-/** In a worker of its own, which can be ended, and takes its memory with it. */
+/** Writes the SVG in a worker of its own. Stopping that worker cancels the export and frees its memory. */
 async function writeSvg(scene: Scene, options: SvgOptions, abortSignal: AbortSignal): Promise<Blob> {
   const core = startCore();
   abortSignal.addEventListener('abort', () => core.stop());

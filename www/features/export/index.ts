@@ -17,7 +17,10 @@ function exportGraph(session: Session): void {
   });
 }
 
-/** What tells this picture from the model's others. The usual is one pane at step 0, and two at a later step. */
+/**
+ * The words of a file's name that tell this view from the model's others. The usual views need no word for
+ * their panes.
+ */
 function wordsFor({ step, since, subgraph, mode, folding }: Frame): string[] {
   return [
     step > 0 && (mode === 'step' && since < step - 1 ? `steps-${since + 1}-to-${step}` : `step-${step}`),

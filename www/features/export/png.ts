@@ -1,16 +1,16 @@
 import { formatNumber } from '../../ui/text';
 
-/** Chromium and Firefox make no longer canvas. The area keeps one within 512 MB. */
-const MOST_SIDE = 32_767;
-const MOST_AREA = 2 ** 27;
+/** Chromium and Firefox allow no canvas with a longer side. The limit on area keeps a canvas within 512 MB. */
+const MAX_SIDE = 32_767;
+const MAX_AREA = 2 ** 27;
 const SHARP_SCALE = 2;
-/** Smaller than this, the text cannot be read. */
-const LEAST_SCALE = 0.6;
+/** At a smaller scale, the text cannot be read. */
+const MIN_SCALE = 0.6;
 
-/** Pixels for each of the SVG's. Throws if the picture could not be read at that. */
+/** The PNG's pixels for each of the SVG's. Throws if the picture would be too small to read. */
 export function scaleFor(width: number, height: number): number {
-  const fits = Math.min(MOST_SIDE / Math.max(width, height), Math.sqrt(MOST_AREA / (width * height)));
-  if (fits >= LEAST_SCALE) return Math.min(fits, SHARP_SCALE);
+  const fits = Math.min(MAX_SIDE / Math.max(width, height), Math.sqrt(MAX_AREA / (width * height)));
+  if (fits >= MIN_SCALE) return Math.min(fits, SHARP_SCALE);
   const length = formatNumber(Math.round(Math.max(width, height)));
   throw new Error(
     `At ${length} pixels long, this is too large for a PNG that could be read. Use SVG, fold the graph into groups, or export a smaller part.`,

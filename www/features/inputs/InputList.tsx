@@ -8,7 +8,7 @@ import { Conditions, SizeFailure } from './SizeNotes';
 import { SizeQuestion } from './SizeQuestion';
 import './inputs.css';
 
-/** A language model has two for each layer's cache. */
+/** The list starts with this many inputs, since a language model has two more for each layer's cache. */
 const INPUTS_AT_A_TIME = 12;
 
 /** The inputs of the subgraph that is drawn, or else of the entry point that leads to it. */
@@ -23,7 +23,7 @@ export function InputList({ session }: { session: Session }) {
   const isAsking = session.assumptions.isAskingForSize.value && inputs.some((input) => input.is_dynamic);
   const last = session.assumptions.lastResize.value?.input;
   const edited = listed.find((input) => isSameInput(last, input)) ?? inputs[0];
-  // The key opens the fold anew for each question.
+  // A new `key` opens the section again each time that the user is asked for a size.
   return (
     <Collapsible
       key={session.assumptions.sizeQuestions.value}

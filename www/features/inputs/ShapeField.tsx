@@ -10,7 +10,7 @@ interface Props {
   session: Session;
 }
 
-/** An input's shape. Enter applies what was typed, and Esc takes it back. Both give the keys back to the page. */
+/** A field for an input's shape. Enter applies what was typed and Esc reverts it, and both move the focus out. */
 export function ShapeField({ input, session: { assumptions } }: Props) {
   const noteId = useId();
   const frame = useRef<HTMLDivElement>(null);
@@ -20,7 +20,7 @@ export function ShapeField({ input, session: { assumptions } }: Props) {
   const refusal = isSameInput(last?.input, input) && last?.shape === text ? last.refusal : undefined;
   const isEdited = text !== input.shape;
 
-  // A shape that was turned down needs correcting, so the field takes the keys again.
+  // A refused shape needs correcting, so the field takes the focus again.
   useLayoutEffect(() => {
     if (refusal && document.activeElement === frame.current) field.current?.focus();
   }, [last]);

@@ -17,7 +17,7 @@ export function SizeFailure({ session }: { session: Session }) {
   );
 }
 
-/** What must hold of the named sizes of a subgraph's inputs, or of the numbers at which it fails. */
+/** Lists the conditions that the sizes of a subgraph's inputs must meet for the model to run. */
 export function Conditions({ session, subgraph }: { session: Session; subgraph: number }) {
   const conditions = session.survey.value?.conditions[subgraph] ?? [];
   if (conditions.length === 0) return null;

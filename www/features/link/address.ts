@@ -22,10 +22,10 @@ const VIEW_NAMES = [
 
 export type Parameter = [name: (typeof VIEW_NAMES)[number], value: string];
 
-/** Browsers limit how often the address may change. */
+/** The address is written after this pause, since browsers limit how often it may change. */
 const IDLE_MS = 350;
 
-/** What an entry of the browser's history stands for. The start page's entries have no state. */
+/** The id of the `Source` that the current history entry stands for. The start page's entries have none. */
 const entryId = (): string | undefined => history.state?.id;
 
 /** Opens the model that the address names, and from then on keeps the address and the page in step. */
@@ -60,7 +60,7 @@ export function followAddress(): void {
 /** Going from the start page to a model, or the other way, adds an entry. Another model takes the entry over. */
 function recordEntry(): void {
   const now = screen.value;
-  // A file of the user's has no address, so it needs no entry unless it opens.
+  // A local file has no address, so it gets no history entry unless it opens.
   if (now.kind === 'loading' && (now.url === null || now.bundle)) return;
   const source = now.kind === 'empty' || (now.kind === 'failed' && now.url === null) ? undefined : now;
   if (source?.id === entryId()) return;
@@ -81,7 +81,7 @@ function followEntry(): void {
   }
 }
 
-/** Whether closing it would lose something that its own entry in the history cannot bring back. */
+/** Whether closing the model would lose something that its history entry cannot bring back. */
 function holdsUnlinkedWork({ url, session }: OpenModel): boolean {
   if (session.assumptions.hasRules.value || (url === null && session.hasChoices())) return true;
   return features.some((feature) => feature.hasUnsavedWork?.(session));
@@ -108,12 +108,12 @@ export function writeAddress({ id, url }: OpenModel, view: Parameter[]): void {
   if (id === entryId() && address !== location.href) history.replaceState({ id }, '', address);
 }
 
-/** Parameters that are not ours stay. */
+/** The page's address for a model and a view. It keeps any parameters that Fuselens does not know. */
 function addressOf(url: string | null, view: Parameter[]): string {
   const address = new URL(location.href);
   for (const name of ['url', ...VIEW_NAMES]) address.searchParams.delete(name);
   const all = [...(url === null ? [] : [['url', url], ...view]), ...address.searchParams];
-  // These three are legal in a query, and easier to read as they are.
+  // Colons, commas and slashes are legal in a query, and easier to read unescaped.
   address.search = String(new URLSearchParams(all)).replace(/%3A|%2C|%2F/g, decodeURIComponent);
   return address.href;
 }

@@ -1,10 +1,10 @@
-import { MOST_UNFOLDED_IN_STEPS } from '../../state/groups';
+import { MAX_UNFOLDED_IN_STEPS } from '../../state/groups';
 import { type OpenModel, openModel } from '../../state/screen';
 import type { Session } from '../../state/session';
 import { type Parameter, writeAddress } from './address';
 import { formatInput, formatKey, formatPasses } from './syntax';
 
-/** What is on screen, without whatever is as it would be anyway. */
+/** The link parameters that describe what is on screen. Default values are left out. */
 export async function describeView(
   { session, bundle }: OpenModel,
   abortSignal?: AbortSignal,
@@ -31,7 +31,7 @@ export async function describeView(
   add('subgraph', subgraph, made?.subgraph ?? 0);
   const panes = mode === 'single' ? 1 : since < step - 1 ? 'pass' : 2;
   add('panes', panes, subgraph === made?.subgraph ? 2 : 1);
-  const foldsByItself = step > 0 && overview.subgraphs[subgraph].operators > MOST_UNFOLDED_IN_STEPS;
+  const foldsByItself = step > 0 && overview.subgraphs[subgraph].operators > MAX_UNFOLDED_IN_STEPS;
   if (folding || foldsByItself) add('groups', folding ? 'on' : 'off');
 
   const selection = display.selection.value;

@@ -33,7 +33,7 @@ class Restorer {
   async resize(): Promise<void> {
     const { assumptions } = this.session;
     for (const text of this.link.getAll('input')) {
-      // A name may hold either sign itself; a shape cannot.
+      // A name may itself hold a colon or an equals sign, but a shape cannot, so the last one separates them.
       const [, name, shape] = /^(.*)[:=](.*)$/s.exec(text) ?? [];
       const inputs = parseInputs(assumptions.inputs.value, name);
       if (inputs.length === 0)
@@ -74,7 +74,7 @@ class Restorer {
       );
   }
 
-  /** The key decides, and the number tells whether the steps before it are still the same in number. */
+  /** Finds the link's step by its key. If that step's number has changed, the user is told. */
   async findStep(): Promise<number> {
     const text = this.link.get('step');
     if (!text) return 0;
@@ -136,7 +136,7 @@ class Restorer {
     if (isWide) isDetailsOpen.value = true;
   }
 
-  /** Fewer, if there are no more or the user stops the search. */
+  /** Waits for the keys of `count` steps. It returns fewer if there are no more, or if the user stops the search. */
   async #keysUpTo(count: number): Promise<string[]> {
     const { search } = this.session;
     let dispose = (): void => {};
@@ -150,7 +150,7 @@ class Restorer {
     return search.value.steps.value.map(({ key }) => key);
   }
 
-  /** A question has its turn only once everything that was asked for is drawn. */
+  /** Waits until everything asked for is drawn, since only then does the `Agenda` answer a query. */
   async #caughtUp(): Promise<void> {
     await this.session.queries.ask('inputs', []);
   }

@@ -1,8 +1,8 @@
-// How a link spells things. Links that people have kept must go on opening: see docs/reference/links.md.
+// The syntax of a link's parameters. Links that people have kept must go on opening: see docs/reference/links.md.
 import { defaultPasses, type ModelInput, type PassInfo } from '../../lib';
 import { formatId } from '../../ui/text';
 
-/** `fuse-relu:0:12` for the core's `fuse-relu 0 #12`. A tensor that a step made goes by its quoted name. */
+/** Writes the core's `fuse-relu 0 #12` as `fuse-relu:0:12`. A tensor that a step made is given by its quoted name. */
 export function formatKey(key: string): string {
   return key.replace(/^(\S+) (\d+) #?/, '$1:$2:');
 }
@@ -12,7 +12,7 @@ export function parseKey(text: string): string | undefined {
   return pass && `${pass} ${subgraph} ${name ?? `#${id}`}`;
 }
 
-/** The shorter of a plain list and the difference from `default`. */
+/** Writes the passes as a plain list or as their difference from `default`, whichever is shorter. */
 export function formatPasses(catalog: readonly PassInfo[], ticked: readonly string[]): string {
   const usual = defaultPasses(catalog);
   const added = ticked.filter((name) => !usual.includes(name));
@@ -39,7 +39,7 @@ export function parsePasses(
   };
 }
 
-/** Its name, or `#0` for the first if that would not single it out. */
+/** Writes an input as its name, or as its position, such as `#0`, if the name would not single it out. */
 export function formatInput(inputs: readonly ModelInput[], input: ModelInput): string {
   const isOwn = /^[^#]/.test(input.name) && inputs.filter(({ name }) => name === input.name).length === 1;
   return isOwn ? input.name : `#${inputs.indexOf(input)}`;

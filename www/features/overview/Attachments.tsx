@@ -7,18 +7,18 @@ import { Icon } from '../../ui/Icon';
 import { saveAs } from '../../ui/saveAs';
 import { pluralize } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
-import { sizeOf, Unfolding } from './Entry';
+import { Disclosure, sizeOf } from './Entry';
 
 const LONGEST_SHOWN = 8 << 20;
 const LONGEST_LINE = 2000;
 const LINE_HEIGHT = 20;
-const MOST_LINES_IN_VIEW = 12;
+const MAX_LINES_IN_VIEW = 12;
 
 interface Props {
   session: Session;
   file: Attachment;
   index: number;
-  /** Of every attached file. */
+  /** The paths of all the attached files. */
   paths: readonly string[];
 }
 
@@ -27,16 +27,16 @@ export function Attachments({ session, files }: { session: Session; files: Attac
   return (
     <ShowMoreList items={[...files.entries()]}>
       {([index, file]) => (
-        <Unfolding name={file.name} note={sizeOf(file.bytes)}>
+        <Disclosure name={file.name} note={sizeOf(file.bytes)}>
           <Contents session={session} file={file} index={index} paths={paths} />
-        </Unfolding>
+        </Disclosure>
       )}
     </ShowMoreList>
   );
 }
 
 function Contents({ session, file, index, paths }: Props) {
-  /** Its lines, or why there are none. */
+  /** The file's lines, or a sentence that says why they are not shown. */
   const [text, setText] = useState<string[] | string>();
   useEffect(() => {
     if (file.bytes > LONGEST_SHOWN) setText('It is too long to show here.');
@@ -72,7 +72,7 @@ function Contents({ session, file, index, paths }: Props) {
 
 function Lines({ name, lines }: { name: string; lines: string[] }) {
   const [chosen, choose] = useState<number | null>(null);
-  const height = Math.min(lines.length, MOST_LINES_IN_VIEW) * LINE_HEIGHT;
+  const height = Math.min(lines.length, MAX_LINES_IN_VIEW) * LINE_HEIGHT;
   return (
     <div class="about-lines" style={{ height: `${height}px`, '--digits': String(lines.length).length }}>
       <VirtualList

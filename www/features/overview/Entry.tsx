@@ -10,8 +10,8 @@ export function sizeOf(bytes: number): string {
   return bytes < 10_000 ? pluralize(bytes, 'byte') : formatBytes(bytes);
 }
 
-/** A row that unfolds. What is folded is not rendered. */
-export function Unfolding(props: { name: string; note: string; children: ComponentChildren }) {
+/** A row that expands. Its children are rendered only while it is open. */
+export function Disclosure(props: { name: string; note: string; children: ComponentChildren }) {
   const [isOpen, setOpen] = useState(false);
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -28,7 +28,7 @@ export function Entry(props: { name: string; content: Content; children?: Compon
   const { bytes, first_bytes, rows, error } = props.content;
   const text = rows.length === 1 && !rows[0].name ? rows[0].value : undefined;
   return (
-    <Unfolding name={props.name} note={text && text.length <= LONGEST_INLINE ? text : sizeOf(bytes)}>
+    <Disclosure name={props.name} note={text && text.length <= LONGEST_INLINE ? text : sizeOf(bytes)}>
       <Warnings lines={error ? [`Not decoded. ${error}`] : []} />
       {rows.length === 0 && bytes > 0 && (
         <p>
@@ -44,6 +44,6 @@ export function Entry(props: { name: string; content: Content; children?: Compon
         ))}
       </ul>
       {props.children}
-    </Unfolding>
+    </Disclosure>
   );
 }

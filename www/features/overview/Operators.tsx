@@ -4,9 +4,9 @@ import type { Session } from '../../state/session';
 import { Link, Section, useShowMore } from '../../ui/details/parts';
 import { formatNumber } from '../../ui/text';
 
-const MOST_AT_FIRST = 100;
+const MAX_AT_FIRST = 100;
 
-/** Goes to step 0, where every operator of the file still is. */
+/** Selects an operator at step 0, where every operator of the file still exists. */
 export function showOperator(
   session: Session,
   { subgraph, operator }: { subgraph: number; operator: number },
@@ -18,10 +18,10 @@ export function showOperator(
 }
 
 export function Operators({ session, about: { operators, runtime } }: { session: Session; about: About }) {
-  const [shown, more] = useShowMore(operators, MOST_AT_FIRST);
+  const [shown, more] = useShowMore(operators, MAX_AT_FIRST);
   const unreleased = runtime?.not_counted ?? [];
   const named =
-    unreleased.slice(0, MOST_AT_FIRST).join(', ') + (unreleased.length > MOST_AT_FIRST ? ' and more' : '');
+    unreleased.slice(0, MAX_AT_FIRST).join(', ') + (unreleased.length > MAX_AT_FIRST ? ' and more' : '');
   if (operators.length === 0) return null;
   return (
     <Section title="Operators">

@@ -5,7 +5,7 @@ import { explainedPass } from '../../state/panels';
 import type { Session } from '../../state/session';
 import { IconButton } from '../../ui/Icon';
 
-/** The titles of the panes, and the camera's margins. */
+/** The height that the panes' titles and the camera's margins add to the example. */
 const FRAME_HEIGHT = 96;
 
 export function ExplainButton({ pass }: { pass: string }) {
@@ -16,7 +16,7 @@ export function ExplainButton({ pass }: { pass: string }) {
   return <IconButton icon="info" label={`Explain ${pass}`} isExpanded={isOpen} onClick={toggle} />;
 }
 
-/** A pass's sentence, and what it does to its example. */
+/** A card with a pass's summary, and a small example before and after it. */
 export function PassCard({ session }: { session: Session }) {
   const pass = session.passes.find(({ name }) => name === explainedPass.value);
   if (!pass) return null;

@@ -4,7 +4,10 @@ import { Icon } from '../../ui/Icon';
 import { pluralize } from '../../ui/text';
 import './problems.css';
 
-/** Stays in sight when the list of problems is not, and leads to the size that fails, or else the first error. */
+/**
+ * A button that counts the errors, even while their list is hidden. It leads to a size that fails, or to the
+ * first error.
+ */
 export function ErrorCount({ session }: { session: Session }) {
   const findings = session.findings.value;
   const errors = findings?.problems.filter((problem) => problem.severity === 'error') ?? [];

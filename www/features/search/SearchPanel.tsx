@@ -10,7 +10,7 @@ import { VirtualList } from '../../ui/VirtualList';
 import { Hits } from './hits';
 import './panel.css';
 
-/** It outlasts the panel, and the model too: people look for the same thing in two files. */
+/** The query outlasts the panel and the model, since people look for the same thing in two files. */
 const query = signal('');
 
 const EXAMPLES = [
@@ -55,7 +55,7 @@ export default function SearchPanel({ source, onClose }: { source: Searchable; o
     field.current?.select();
   }, [sidebarOverlay.value]);
 
-  // The sidebar's button brings the sidebar back.
+  // Pressing the sidebar's button closes the search, and brings the sidebar back.
   const wasSidebarOpen = useRef(isSidebarOpen.value);
   useLayoutEffect(() => {
     if (isSidebarOpen.value === wasSidebarOpen.current) return;
@@ -128,14 +128,14 @@ export default function SearchPanel({ source, onClose }: { source: Searchable; o
   );
 }
 
-/** The selection stays, since it is what was looked for. */
+/** Esc closes only the search. The selection stays, since it is what the user looked for. */
 function closeOnEscape(event: KeyboardEvent, close: () => void): void {
   if (event.key !== 'Escape') return;
   event.preventDefault();
   close();
 }
 
-/** While they are stale, they are the results from before, so that nothing flashes. */
+/** Runs the search. Until the new results come, it returns the previous ones as stale, so that nothing flashes. */
 function useHits(source: Searchable, text: string): { hits?: Hits; isStale: boolean } {
   const key = `${source.revision()} ${text}`;
   const [found, setFound] = useState<{ key: string; hits: Hits }>();

@@ -4,7 +4,7 @@ import { type Hit, NUMBERS_IN_A_HIT, type Searchable } from '../../state/searcha
 
 const PAGE = 64;
 
-/** One search's results. They are put in words a page at a time, as the list comes to them. */
+/** One search's results. Their descriptions are fetched a page at a time, as the list scrolls to them. */
 export class Hits {
   readonly count: number;
   readonly #pages = new Map<number, Signal<Match[]>>();
@@ -31,7 +31,7 @@ export class Hits {
     return null;
   }
 
-  /** Nothing until its page has come. */
+  /** A hit's description, or undefined until its page has been fetched. */
   described(index: number): Match | undefined {
     const first = index - (index % PAGE);
     return (this.#pages.get(first) ?? this.#ask(first)).value[index - first];

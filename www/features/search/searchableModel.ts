@@ -3,7 +3,7 @@ import type { Searchable } from '../../state/searchable';
 import type { Session } from '../../state/session';
 import { formatNumber } from '../../ui/text';
 
-/** A model's graphs are its subgraphs, as of the step on screen. */
+/** Searches one model, as of the step on screen. A graph's number is its subgraph's index. */
 export function searchableModel(session: Session): Searchable {
   return {
     revision: () => session.display.revision.value,

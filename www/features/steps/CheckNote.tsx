@@ -2,7 +2,7 @@ import type { Checks, Verdict } from '../../state/checks';
 import { Icon } from '../../ui/Icon';
 import { formatNumber } from '../../ui/text';
 
-/** How the results of the steps from `first` to `last` compared. */
+/** Says how the model's outputs compared before and after the steps from `first` to `last`. */
 export function CheckNote({ checks, first, last }: { checks: Checks; first: number; last: number }) {
   const verdict = verdictOfAll(checks, first, last);
   const check = verdict?.check ?? 'pending';
@@ -14,7 +14,7 @@ export function CheckNote({ checks, first, last }: { checks: Checks; first: numb
   );
 }
 
-/** Counts the verdicts of several steps. There is none until each has its own. */
+/** Sums up the verdicts of several steps. Returns undefined until all of them have been checked. */
 function verdictOfAll(checks: Checks, first: number, last: number): Verdict | undefined {
   if (first === last) return checks.of(first);
   const counts = checks.tally(first, last);

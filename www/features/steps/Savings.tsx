@@ -3,7 +3,7 @@ import type { Session } from '../../state/session';
 import { formatMetric, formatNumber } from '../../ui/text';
 import './savings.css';
 
-/** How many times each expression occurs, beside the sum of the plain numbers. */
+/** A sum of dimensions: the total of the plain numbers, and how many times each expression occurs. */
 interface Sum {
   number: number;
   expressions: Map<string, number>;

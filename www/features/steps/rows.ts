@@ -3,7 +3,7 @@ import type { StepGroup } from '../../state/stepSearch';
 import { SectionRows } from '../../ui/sections';
 
 /** A longer group starts folded, unless it holds the step that is shown. */
-const MOST_UNFOLDED = 3;
+const MAX_UNFOLDED = 3;
 
 /** Step 0 is inference. A group of one step has no heading. */
 export type Row = { step: number; isNested: boolean } | { group: StepGroup; isOpen: boolean };
@@ -18,7 +18,7 @@ export class StepRows {
 
   constructor(
     private readonly groups: readonly StepGroup[],
-    /** By key: whether the user left a group unfolded. */
+    /** Whether the user left each group unfolded, by the group's `keyOf`. */
     private readonly toggled: ReadonlyMap<string, boolean>,
     private readonly shownGroup: number,
   ) {
@@ -49,6 +49,6 @@ export class StepRows {
   #isOpen(section: number): boolean {
     const group = this.groups[section];
     if (sizeOf(group) === 1) return false;
-    return this.toggled.get(keyOf(group)) ?? (sizeOf(group) <= MOST_UNFOLDED || section === this.shownGroup);
+    return this.toggled.get(keyOf(group)) ?? (sizeOf(group) <= MAX_UNFOLDED || section === this.shownGroup);
   }
 }

@@ -18,12 +18,12 @@ interface Props {
   session: Session;
   scope: WeightsScope;
   index: number;
-  /** Of the selected operator. */
+  /** The constant operands of the selected operator. */
   operands: ConstantOperand[];
   onShow: (index: number) => void;
 }
 
-const MOST_OPERAND_BUTTONS = 3;
+const MAX_OPERAND_BUTTONS = 3;
 const FORMS = [
   { value: false, label: 'Stored' },
   { value: true, label: 'Dequantized' },
@@ -87,7 +87,7 @@ function Title({ constant, scope }: { constant: Constant; scope: WeightsScope })
 function OperandChoice({ operands, index, onShow }: Pick<Props, 'operands' | 'index' | 'onShow'>) {
   if (operands.length < 2) return null;
   const options = operands.map(({ index, role }) => ({ value: index, label: role }));
-  if (options.length <= MOST_OPERAND_BUTTONS)
+  if (options.length <= MAX_OPERAND_BUTTONS)
     return <ToggleGroup label="Operand" options={options} value={index} onChange={onShow} />;
   return (
     <div class="field">

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { type Constant, MOST_IN_MEMORY } from '../../lib';
+import { type Constant, MAX_IN_MEMORY } from '../../lib';
 import type { Session } from '../../state/session';
 import { stemAt, tensorLabel } from '../../ui/fileNames';
 import { Icon } from '../../ui/Icon';
@@ -8,8 +8,8 @@ import { partsOf, sliceOf, suffixOf } from './parts';
 import type { Source } from './source';
 import type { Viewpoint } from './state';
 
-/** Long enough for a part to wait on disk, and short enough to be cancelled soon. */
-const PART_BYTES = MOST_IN_MEMORY + 1;
+/** An export comes in parts. This size is large enough to be spooled to disk, and small enough to cancel soon. */
+const PART_BYTES = MAX_IN_MEMORY + 1;
 
 interface Props {
   session: Session;

@@ -3,7 +3,7 @@ import { useHasLasted } from '../../ui/delay';
 import { formatNumber, pluralize } from '../../ui/text';
 import { Plot } from './Plot';
 import { rounded, share } from './text';
-import { type Measuring, MOST_UNASKED } from './useStatistics';
+import { MAX_UNASKED, type Measuring } from './useStatistics';
 
 const SLOW_MS = 300;
 const TITLES: Record<string, string> = {
@@ -17,7 +17,7 @@ export function Figures({ measuring, count }: { measuring: Measuring; count: num
   const isSlow = useHasLasted(isWanted && !statistics, SLOW_MS);
   if (refusal) return <p class="constant-note">{refusal}</p>;
   if (statistics) return <Table statistics={statistics} />;
-  if (isWanted && !isSlow && count <= MOST_UNASKED) return null;
+  if (isWanted && !isSlow && count <= MAX_UNASKED) return null;
   return (
     <div class="measuring">
       <p class="muted">Statistics read all {pluralize(count, 'value')}.</p>
@@ -68,7 +68,7 @@ function Bars({ histogram: { start, width, counts } }: { histogram: Histogram })
   return (
     <Plot label="Histogram, from the minimum to the maximum" titles={titles}>
       {(bin) => {
-        // A lone outlier must show.
+        // A bin with any values gets a least height, so that a lone outlier shows.
         const height = counts[bin] && Math.max(counts[bin] / tallest, 0.03);
         return <rect x={bin + 0.08} y={1 - height} width="0.84" height={height} />;
       }}

@@ -18,7 +18,7 @@ interface Props {
   cursor: number[];
   cells: CellStyle;
   onMove: (cursor: number[]) => void;
-  /** Goes before the value at the cursor. */
+  /** Shown below the grid, before the value at the cursor. */
   children: ComponentChildren;
 }
 
@@ -38,7 +38,7 @@ export function Grid({ session, source, shape, axes, cursor, cells, onMove, chil
     { count: columns, cell: width, header: gutter, cursor: column },
   );
 
-  // Cells share the room that is left, since one that is cut off would read as another number.
+  // The cells stretch to fill the view, since a cell that is cut off would read as another number.
   const cellWidth = across.travel > 0 ? (view.clientWidth - gutter) / across.fitting : width;
   const rowHeight = down.travel > 0 ? view.clientHeight / (down.fitting + 1) : ROW_HEIGHT;
 
@@ -145,7 +145,7 @@ function indices({ first, shown }: VisibleRange): number[] {
   return Array.from({ length: shown }, (_, at) => first + at);
 }
 
-/** The first index and the count. */
+/** The first index and the count to fetch: the visible range, with a block to spare on each side. */
 function fetched({ first, fitting }: VisibleRange): [number, number] {
   return [Math.max(0, Math.floor(first / BLOCK) - 1) * BLOCK, fitting + 3 * BLOCK];
 }

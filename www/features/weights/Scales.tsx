@@ -6,7 +6,7 @@ import { Plot } from './Plot';
 import type { Source } from './source';
 import { rounded } from './text';
 
-/** Of the plot's height, so that a single scale shows. */
+/** The least height of a bar, as a share of the plot's, so that a column with a single scale shows. */
 const THINNEST = 0.04;
 
 export function Scales({ session, source, scheme }: { session: Session; source: Source; scheme: string }) {

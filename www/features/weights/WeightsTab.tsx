@@ -9,7 +9,7 @@ import { ConstantView } from './ConstantView';
 import { choicesFor } from './state';
 import './weights.css';
 
-/** Shows the selection's constants. While it has none, the last one shown stays. */
+/** Shows the selection's constants. While the selection has none, the last constant shown stays. */
 export default function WeightsTab({ session }: { session: Session }) {
   const { display } = session;
   const selection = display.selection.value;
@@ -63,7 +63,7 @@ export default function WeightsTab({ session }: { session: Session }) {
   );
 }
 
-/** `constants` has the largest first. */
+/** The largest of the operands. `constants` is sorted with the largest first. */
 function largestOf(constants: Constant[], operands: ConstantOperand[]): Constant | undefined {
   const indices = new Set(operands.map(({ index }) => index));
   return constants.find(({ index }) => indices.has(index));

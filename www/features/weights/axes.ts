@@ -1,10 +1,10 @@
-/** Which axes the grid shows. Where a tensor has too few, the rest lie beyond its shape, and have one index. */
+/** The two axes that the grid shows. For a scalar or a vector, an axis may lie past its shape, and then has size 1. */
 export interface Axes {
   rows: number;
   columns: number;
 }
 
-/** The two longest, in their own order. A vector runs down. */
+/** The two longest axes, in their own order. A vector runs downwards. */
 export function defaultAxes(shape: number[]): Axes {
   const [longest = 0, second = 1] = shape.map((_, axis) => axis).sort((a, b) => shape[b] - shape[a] || b - a);
   const isVector = (shape[second] ?? 1) === 1;
@@ -19,7 +19,7 @@ export function withAxis(axes: Axes, direction: keyof Axes, axis: number): Axes 
   return isTaken ? { rows: axes.columns, columns: axes.rows } : { ...axes, [direction]: axis };
 }
 
-/** `others`, with another number on each of the grid's axes. */
+/** A copy of `others`, with `row` and `column` on the grid's two axes. */
 export function onAxes(others: number[], axes: Axes, row: number, column: number): number[] {
   return others.map((other, axis) => (axis === axes.rows ? row : axis === axes.columns ? column : other));
 }

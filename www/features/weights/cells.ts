@@ -7,7 +7,7 @@ export interface Cell {
 }
 
 export interface CellStyle {
-  /** In pixels. */
+  /** The cell's width, in pixels. */
   width: number;
   isText: boolean;
   label(cell: Cell): string;
@@ -15,11 +15,11 @@ export interface CellStyle {
   range?: number[];
 }
 
-/** At the grid's size of type. */
+/** The width of a character in the grid's font, in pixels. */
 export const CHARACTER_WIDTH = 6.7;
 export const CELL_PADDING = 14;
 
-/** The characters that the longest value takes. Other types take 5. */
+/** The characters that the longest value of each type takes. Other types take 5. */
 const LENGTHS: [RegExp, number][] = [
   [/COMPLEX|STRING/, 26],
   [/INT64/, 20],
@@ -40,7 +40,7 @@ export function cellStyle(dtype: string, isDequantized: boolean, statistics?: St
   };
 }
 
-/** Nothing if the index lies outside the window. */
+/** The cell at an index, or undefined if that lies outside the fetched window. */
 export function cellAt({ starts, counts, texts, numbers }: ValueWindow, index: number[]): Cell | undefined {
   let at = 0;
   for (const [axis, start] of starts.entries()) {
@@ -50,11 +50,14 @@ export function cellAt({ starts, counts, texts, numbers }: ValueWindow, index: n
   return { text: texts[at], number: numbers[at] };
 }
 
-/** Gives from -1 to 1 for a number: its size, with its sign, or without negative values its place in the range. */
+/**
+ * Makes the function that gives a value's tint, from -1 to 1. If no value is negative, tints span the values'
+ * range.
+ */
 export function tinter(numbers: number[]): (number: number) => number {
   const finite = numbers.filter(Number.isFinite);
   const [least, greatest] = [Math.min(...finite), Math.max(...finite)];
   if (least >= 0) return (number) => (number - least) / (greatest - least) || 0;
-  // Weights crowd around 0, and the root spreads them.
+  // Weights crowd around 0, and the square root spreads them out.
   return (number) => Math.sign(number) * Math.sqrt(Math.abs(number) / Math.max(-least, greatest));
 }

@@ -1,15 +1,15 @@
 import type { Axes } from './axes';
 
-/** Something that can be exported of a constant. */
+/** A part of a constant that can be exported. */
 export interface Part {
-  /** Stays the same while the cursor moves. */
+  /** The key stays the same while the cursor moves. */
   key: string;
   label: string;
   /** On each axis, the one index that it takes, or null for all. */
   indices: (number | null)[];
 }
 
-/** The whole, the channel through the cursor on each axis, and the plane in the grid. */
+/** The parts on offer: the whole tensor, the channel through the cursor on each axis, and the plane in the grid. */
 export function partsOf(shape: number[], axes: Axes, cursor: number[]): Part[] {
   const part = (key: string, name: string, isFixed: (axis: number) => boolean): Part => {
     const indices = cursor.map((index, axis) => (isFixed(axis) ? index : null));
@@ -25,12 +25,12 @@ export function partsOf(shape: number[], axes: Axes, cursor: number[]): Part[] {
   ];
 }
 
-/** As NumPy spells it between brackets. */
+/** The indices as NumPy writes them between brackets. */
 export function sliceOf(indices: Part['indices']): string {
   return indices.map((index) => index ?? ':').join(', ');
 }
 
-/** For a file's name, such as `.axis0-5`. */
+/** The indices for a file's name, such as `.axis0-5`. */
 export function suffixOf(indices: Part['indices']): string {
   return indices.map((index, axis) => (index === null ? '' : `.axis${axis}-${index}`)).join('');
 }

@@ -1,4 +1,4 @@
 import type { WeightsScope } from '../../lib';
 
-/** Which values are meant, as the core's methods take them. */
+/** Names a constant's values, in the order that the core's methods take their arguments. */
 export type Source = [scope: WeightsScope, index: number, isDequantized: boolean];

@@ -1,4 +1,4 @@
-// What the user has chosen in the tab, which lasts while it is closed.
+// The Weights tab's choices, which last while the tab is closed.
 
 import { type Signal, signal } from '@preact/signals';
 import type { Constant } from '../../lib';

@@ -11,11 +11,11 @@ export interface GridAxis {
 
 export interface VisibleRange {
   first: number;
-  /** Those that fit whole. */
+  /** How many cells fit in the view whole. */
   fitting: number;
-  /** Those that exist from the first on, as far as they fit. */
+  /** How many cells are shown. At the end of the axis there may be fewer than would fit. */
   shown: number;
-  /** How far it scrolls. */
+  /** The distance that the scroll bar covers, in pixels. */
   travel: number;
 }
 
@@ -52,7 +52,7 @@ export function useScroller(rows: GridAxis, columns: GridAxis) {
       const next = Math.max(Math.min(first, cursor), cursor - fitting + 1);
       setWanted(next);
       element[offset] = last && (next / last) * travel;
-      // A scroll bar is too coarse to give `next` back, so only a move of it counts.
+      // A scroll position is too coarse to turn back into `next`, so only a change of that position counts.
       let seen = element[offset];
       const follow = (): void => {
         if (element[offset] === seen) return;

@@ -4,10 +4,10 @@ import type { Session } from '../../state/session';
 import type { Source } from './source';
 
 /** Beyond this many values, the user decides whether they are all read. */
-export const MOST_UNASKED = 1 << 24;
+export const MAX_UNASKED = 1 << 24;
 
 interface Outcome {
-  /** From 0 to 1. */
+  /** The share of the values read so far, from 0 to 1. */
   done?: number;
   statistics?: Statistics;
   refusal?: string;
@@ -18,12 +18,12 @@ export interface Measuring extends Outcome {
   setWanted(isWanted: boolean): void;
 }
 
-/** Scans in turns, and gives up when the source or the drawn model changes. */
+/** Computes a constant's statistics a piece at a time, and starts over when the source or the drawn model changes. */
 export function useStatistics(session: Session, source: Source, count: number): Measuring {
   const key = JSON.stringify([source, session.display.revision.value]);
   const [choice, setChoice] = useState<{ key: string; isWanted: boolean }>();
   const [outcome, setOutcome] = useState<Outcome & { key: string }>();
-  const isWanted = choice?.key === key ? choice.isWanted : count <= MOST_UNASKED;
+  const isWanted = choice?.key === key ? choice.isWanted : count <= MAX_UNASKED;
 
   useEffect(() => {
     if (!isWanted) return;

@@ -1,4 +1,5 @@
-// Joins a download's pieces into one `Blob`. A browser holds a `Blob`'s own bytes in memory, so many go to its disk.
+// Joins a download's pieces into one `Blob`. A browser holds a `Blob` made of bytes in memory, so a large
+// download is spooled: written to a temporary file in the browser's own storage.
 import type { Download } from '../../wasm/fuselens';
 
 export interface DownloadedFile {
@@ -6,18 +7,18 @@ export interface DownloadedFile {
   warnings: string[];
 }
 
-export const MOST_IN_MEMORY = 64 << 20;
-/** The collector frees the pieces that have been written only while the worker pauses. */
+export const MAX_IN_MEMORY = 64 << 20;
+/** The worker pauses after this many bytes, since only then does the garbage collector free the pieces written. */
 const BETWEEN_PAUSES = 4 << 20;
 const SPOOL_FOLDER = 'fuselens-downloads';
-/** Nothing tells a page when a download is over. */
+/** A spool file is removed after this time, since nothing tells a page when its download is over. */
 const SPOOL_LIFETIME_MS = 30 * 60_000;
 
 type Piece = Blob | { start: number; end: number };
 
 export async function collect(download: Download): Promise<DownloadedFile> {
   try {
-    const spool = download.newBytes() > MOST_IN_MEMORY ? await openSpool(download.newBytes()) : null;
+    const spool = download.newBytes() > MAX_IN_MEMORY ? await openSpool(download.newBytes()) : null;
     const parts = spool ? await throughSpool(download, spool) : inMemory(download);
     return { file: new Blob(parts), warnings: download.warnings() };
   } finally {
@@ -47,7 +48,7 @@ interface Spool {
   writer: FileSystemSyncAccessHandle;
 }
 
-/** Null where the browser gives the page no storage, or too little. */
+/** Creates a spool file. Returns null if the browser gives the page no storage, or too little. */
 async function openSpool(size: number): Promise<Spool | null> {
   try {
     const root = await navigator.storage.getDirectory();

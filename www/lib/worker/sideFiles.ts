@@ -9,9 +9,11 @@ export interface LinkedFiles {
 
 /** A `File` has no folder, so it is matched to the one path in the model that ends in its name. */
 export function linkSideFiles(model: OpenModel, files: readonly File[]): LinkedFiles {
-  const wanted = model.shortfalls().filter((lack) => lack.is_wanted);
+  const wanted = model.shortfalls().filter((shortfall) => shortfall.is_wanted);
   const namesFor = (file: File): string[] => [
-    ...new Set(wanted.map((lack) => lack.file).filter((name) => name.split(/[/\\]/).at(-1) === file.name)),
+    ...new Set(
+      wanted.map((shortfall) => shortfall.file).filter((name) => name.split(/[/\\]/).at(-1) === file.name),
+    ),
   ];
   const taken = files.filter((file) => namesFor(file).length === 1);
   if (taken.length > 0) model.addSideFiles(taken.flatMap(namesFor), taken);

@@ -1,6 +1,9 @@
-/** How long a slice runs if nothing interrupts it, and so how often the page hears of its progress. */
+/**
+ * Long work runs in time slices. Each lasts this long unless it is interrupted, and then the caller hears of
+ * its progress.
+ */
 const SLICE_MS = 120;
-/** How long an interruption may go unnoticed, apart from a turn that is long by itself. */
+/** How long an interruption may go unnoticed, unless a single turn takes longer. */
 const YIELD_EVERY_MS = 3;
 
 const channel = new MessageChannel();
