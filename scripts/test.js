@@ -1,4 +1,4 @@
-// npm test [-- rust wasm page package]
+// npm test [-- rust wasm page package lint]
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -37,6 +37,7 @@ const SUITES = {
     if (!chosen.includes('page')) await buildSite();
     run(process.execPath, ['--test', '--test-reporter=spec', 'tests/package/package.test.js']);
   },
+  lint: () => run(process.execPath, ['--test', '--test-reporter=spec', 'tests/lint/layers.test.js']),
 };
 
 const chosen = positionals.length > 0 ? positionals : Object.keys(SUITES);

@@ -44,3 +44,9 @@ pageTest('bad rules name their entry, and the model stays', async (app, page) =>
   await app.painted(0);
   assert.equal(await app.operators(), '2 operators');
 });
+
+pageTest('rules that were saved as UTF-16 are told so', async (app) => {
+  await app.open(model());
+  await app.pick({ name: 'wide.json', buffer: Buffer.from(`\ufeff${RULES.buffer}`, 'utf16le') });
+  await app.shows(/Nothing was taken from wide\.json.*UTF-8/);
+});

@@ -2,11 +2,13 @@ import { render } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { graphOnScreen } from '../../canvas/onScreen';
 import { graphTint } from '../../state/panels';
+import type { Session } from '../../state/session';
 import { Callout, type Notice } from '../../ui/Callout';
 import { IconButton } from '../../ui/Icon';
 import { ToggleGroup } from '../../ui/ToggleGroup';
 import { type ExportOptions, exportPicture } from './exportPicture';
 import { type Extent, hasChange } from './extents';
+import { pictureStem } from './fileStem';
 import './export.css';
 
 const EXTENTS: { value: Extent; label: string }[] = [
@@ -31,6 +33,10 @@ export function openExport(stem: string): void {
     host.remove();
   };
   render(<ExportDialog stem={stem} rendered={rendered} titles={shown.titles} onClosed={remove} />, host);
+}
+
+export function openModelExport({ stem, display }: Session): void {
+  if (display.frame.value) openExport(pictureStem(stem, display.frame.value));
 }
 
 interface Props extends Pick<ExportOptions, 'stem' | 'rendered' | 'titles'> {
