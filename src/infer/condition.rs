@@ -1,9 +1,9 @@
-//! What a rule demands of sizes. Numbers are checked at once; a demand on symbols is noted.
+//! What a rule demands of sizes. A demand on numbers is checked at once, and one on symbols is noted.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use super::{Call, Dim, Halt, Inferred, Symbol, shape_text};
+use super::{Dim, InferError, Inferred, ShapeContext, Symbol, shape_text};
 use crate::schema::{DType, Format, Key};
 
 /// Something that must hold of the symbols for the model to run.
@@ -59,18 +59,18 @@ impl Display for Condition {
 
 /// Refuses the node unless `holds`.
 pub fn require(holds: bool, message: impl FnOnce() -> String) -> Inferred<()> {
-    if holds { Ok(()) } else { Err(Halt::Invalid(message())) }
+    if holds { Ok(()) } else { Err(InferError::Invalid(message())) }
 }
 
-/// For a rule that can go on without knowing this.
+/// Turns `Unknown` into `None`, for a rule that can go on without the value.
 pub fn if_known<T>(result: Inferred<T>) -> Inferred<Option<T>> {
     match result {
-        Err(Halt::Unknown) => Ok(None),
+        Err(InferError::Unknown) => Ok(None),
         other => other.map(Some),
     }
 }
 
-/// An axis that may count from the end.
+/// Counts an axis from the start, where a negative one counts from the end.
 pub fn from_start(axis: i64, rank: usize) -> Option<usize> {
     usize::try_from(if axis < 0 { axis.checked_add(rank as i64)? } else { axis })
         .ok()
@@ -79,10 +79,10 @@ pub fn from_start(axis: i64, rank: usize) -> Option<usize> {
 
 /// Like `from_start`, and refuses an axis that does not exist.
 pub fn axis_in(axis: i64, rank: usize) -> Inferred<usize> {
-    from_start(axis, rank).ok_or_else(|| Halt::Invalid(format!("axis {axis} is outside rank {rank}")))
+    from_start(axis, rank).ok_or_else(|| InferError::Invalid(format!("axis {axis} is outside rank {rank}")))
 }
 
-impl Call<'_> {
+impl ShapeContext<'_> {
     fn note(&self, condition: fn(Dim, Dim) -> Condition, a: &Dim, b: &Dim) {
         if !a.is_unknown() && !b.is_unknown() {
             self.notes.borrow_mut().conditions.push(condition(a.clone(), b.clone()));
@@ -103,7 +103,10 @@ impl Call<'_> {
         let differ =
             || format!("{what} must have one shape, but are {} and {}", shape_text(a), shape_text(b));
         require(a.len() == b.len(), differ)?;
-        a.iter().zip(b).map(|(a, b)| self.equal(a, b, "").map_err(|_| Halt::Invalid(differ()))).collect()
+        a.iter()
+            .zip(b)
+            .map(|(a, b)| self.equal(a, b, "").map_err(|_| InferError::Invalid(differ())))
+            .collect()
     }
 
     /// Demands `size >= least`. `what` names the size: "the input's height".
@@ -195,7 +198,9 @@ impl Call<'_> {
         let (leading, paired) = long.split_at(long.len() - short.len());
         let pairs = paired.iter().zip(short).map(|(x, y)| self.broadcast_sizes(x, y));
         let dims: Option<_> = leading.iter().cloned().map(Some).chain(pairs).collect();
-        dims.ok_or_else(|| Halt::Invalid(format!("{} and {} do not broadcast", shape_text(a), shape_text(b))))
+        dims.ok_or_else(|| {
+            InferError::Invalid(format!("{} and {} do not broadcast", shape_text(a), shape_text(b)))
+        })
     }
 
     fn broadcast_sizes(&self, a: &Dim, b: &Dim) -> Option<Dim> {
@@ -220,7 +225,7 @@ impl Call<'_> {
     }
 }
 
-/// Of two equal sizes: a number before the inputs' symbols, before any other, and then the shorter.
+/// The simpler of two equal sizes: a number, or else one in the inputs' symbols alone, or else the shorter.
 fn plainer<'a>(a: &'a Dim, b: &'a Dim) -> &'a Dim {
     let cost = |dim: &Dim| {
         let symbols = dim.symbols();

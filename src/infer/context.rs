@@ -1,11 +1,12 @@
-//! What a rule sees of one node: its operands' facts, and its options.
+//! What a shape rule sees of one node: its operands' facts, and its options.
 
 use std::cell::RefCell;
 
 use super::VariableUse;
 use super::engine::Engine;
 use super::{
-    Condition, Dim, Element, Fact, Halt, InferenceRule, Inferred, UnknownCause, if_known, require, shape_text,
+    Condition, Dim, Element, Fact, InferError, InferenceRule, Inferred, UnknownCause, if_known, require,
+    shape_text,
 };
 use crate::graph::{Graph, Node, Tensor, TensorId};
 use crate::schema::DType;
@@ -13,7 +14,7 @@ use crate::schema::DType;
 /// The most elements of a constant that a rule may read.
 const MOST_READ: i64 = 1 << 16;
 
-pub struct Call<'a> {
+pub struct ShapeContext<'a> {
     pub node: &'a Node,
     pub rule: InferenceRule,
     pub(super) engine: &'a Engine<'a>,
@@ -26,21 +27,21 @@ pub struct Call<'a> {
 /// What a rule found besides shapes.
 #[derive(Default)]
 pub struct Notes {
-    /// The first thing that it asked for in vain.
+    /// The first shape or value that the rule needed, and that was unknown.
     pub unknown_cause: Option<UnknownCause>,
     pub conditions: Vec<Condition>,
-    /// The last arguments to each subgraph that it ran.
+    /// The last arguments to each subgraph that the rule ran.
     pub calls: Vec<(usize, Vec<Fact>)>,
-    /// Each subgraph that it is known to run with these very arguments, and for a loop, in which round.
+    /// Each subgraph that the node surely runs with exactly these arguments, with the round if it is a loop's.
     pub entered: Vec<(usize, Option<usize>, Vec<Fact>)>,
-    /// The variable that it assigns, if that is known, and the value.
+    /// The variable that the node assigns, if that is known, and the value.
     pub assigned: Option<(Option<i64>, Fact)>,
     /// The constants whose values the shape rule read.
     pub consulted: Vec<TensorId>,
     pub failure: Option<std::rc::Rc<str>>,
 }
 
-impl Call<'_> {
+impl ShapeContext<'_> {
     /// Whether the operand is there.
     pub fn has(&self, operand: usize) -> bool {
         self.node.input(operand).is_some()
@@ -54,7 +55,7 @@ impl Call<'_> {
         self.node.outputs.len()
     }
 
-    /// `filter`, for use in messages.
+    /// The operand's name, such as `filter`, for use in messages.
     pub fn name(&self, operand: usize) -> String {
         self.rule.operand_name(operand)
     }
@@ -62,7 +63,7 @@ impl Call<'_> {
     fn id(&self, operand: usize) -> Inferred<TensorId> {
         self.node
             .input(operand)
-            .ok_or_else(|| Halt::Invalid(format!("the operand {} is missing", self.name(operand))))
+            .ok_or_else(|| InferError::Invalid(format!("the operand {} is missing", self.name(operand))))
     }
 
     pub fn fact(&self, operand: usize) -> Inferred<&Fact> {
@@ -87,12 +88,12 @@ impl Call<'_> {
         Ok(self.fact(operand)?.dtype)
     }
 
-    /// The operand's shape. Halts if its rank is unknown.
+    /// The operand's shape. Fails with `Unknown` if its rank is unknown.
     pub fn shape(&self, operand: usize) -> Inferred<&[Dim]> {
         let id = self.id(operand)?;
         self.facts[id.index()].shape.as_deref().ok_or_else(|| {
             self.note_unknown(UnknownCause::ShapeOf(id));
-            Halt::Unknown
+            InferError::Unknown
         })
     }
 
@@ -100,14 +101,14 @@ impl Call<'_> {
     pub fn ranked<const RANK: usize>(&self, operand: usize) -> Inferred<[Dim; RANK]> {
         match self.shape(operand) {
             Ok(dims) => <&[Dim; RANK]>::try_from(dims).cloned().map_err(|_| {
-                Halt::Invalid(format!(
+                InferError::Invalid(format!(
                     "{} must have rank {RANK}, but is {}",
                     self.name(operand),
                     shape_text(dims)
                 ))
             }),
-            Err(Halt::Unknown) => Ok(std::array::from_fn(|_| Dim::Unknown)),
-            Err(halt) => Err(halt),
+            Err(InferError::Unknown) => Ok(std::array::from_fn(|_| Dim::Unknown)),
+            Err(error) => Err(error),
         }
     }
 
@@ -126,7 +127,7 @@ impl Call<'_> {
         }
     }
 
-    /// The operand's elements, flattened, with unknowns for those that are. Halts if their number is unknown.
+    /// The operand's elements, flattened, some of which may be unknown. Their number must be known.
     pub fn elements(&self, operand: usize) -> Inferred<Vec<Element>> {
         let id = self.id(operand)?;
         let elements = self.known_elements(operand).or_else(|| {
@@ -139,7 +140,7 @@ impl Call<'_> {
         if elements.as_ref().is_none_or(|elements| elements.contains(&Element::UNKNOWN)) {
             self.note_unknown(UnknownCause::ValuesOf(id));
         }
-        elements.ok_or(Halt::Unknown)
+        elements.ok_or(InferError::Unknown)
     }
 
     /// An integer operand's elements, as `elements` gives them. They may be negative.
@@ -160,22 +161,22 @@ impl Call<'_> {
     pub fn size(&self, operand: usize) -> Inferred<Dim> {
         match self.sizes(operand).as_deref() {
             Ok([only]) => Ok(only.clone()),
-            Ok(all) => Err(Halt::Invalid(format!(
+            Ok(all) => Err(InferError::Invalid(format!(
                 "{} must hold one value, but holds {}",
                 self.name(operand),
                 all.len()
             ))),
-            Err(Halt::Unknown) => Ok(Dim::Unknown),
-            Err(halt) => Err(halt.clone()),
+            Err(InferError::Unknown) => Ok(Dim::Unknown),
+            Err(error) => Err(error.clone()),
         }
     }
 
-    /// An integer operand's elements. Halts unless each is a number.
+    /// An integer operand's elements. Fails with `Unknown` unless each is a number.
     pub fn ints(&self, operand: usize) -> Inferred<Vec<i64>> {
         let numbers: Option<_> = self.sizes(operand)?.iter().map(Dim::as_int).collect();
         numbers.ok_or_else(|| {
             self.decided_by(operand);
-            Halt::Unknown
+            InferError::Unknown
         })
     }
 
@@ -205,7 +206,7 @@ impl Call<'_> {
             calls.retain(|(callee, _)| *callee != index);
             calls.push((index, arguments));
         }
-        if results == Err(Halt::Unknown) {
+        if results == Err(InferError::Unknown) {
             self.note_unknown(UnknownCause::TooComplex);
         }
         results

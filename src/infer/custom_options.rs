@@ -2,24 +2,24 @@
 
 use serde_json::Value;
 
-use crate::infer::{Call, Halt, Inferred, require};
+use crate::infer::{InferError, Inferred, ShapeContext, require};
 use crate::schema::flex;
 
 /// Longer options hold compiled code rather than settings.
 const LONGEST: u64 = 1 << 20;
 
-pub fn bytes(call: &Call) -> Inferred<Vec<u8>> {
-    let Some(data) = &call.node.custom_options else { return Ok(Vec::new()) };
+pub fn bytes(ctx: &ShapeContext) -> Inferred<Vec<u8>> {
+    let Some(data) = &ctx.node.custom_options else { return Ok(Vec::new()) };
     require(data.len() <= LONGEST, || format!("its options are too long to read, at {} bytes", data.len()))?;
-    data.read().map_err(|cause| Halt::Invalid(format!("its options cannot be read: {cause}")))
+    data.read().map_err(|cause| InferError::Invalid(format!("its options cannot be read: {cause}")))
 }
 
-pub fn map(call: &Call) -> Inferred<Value> {
-    let options = flex::decode_within_limits(&bytes(call)?)
-        .map_err(|limit| Halt::Invalid(format!("its options are {limit}")))?;
+pub fn map(ctx: &ShapeContext) -> Inferred<Value> {
+    let options = flex::decode_within_limits(&bytes(ctx)?)
+        .map_err(|limit| InferError::Invalid(format!("its options are {limit}")))?;
     options
         .filter(Value::is_object)
-        .ok_or_else(|| Halt::Invalid("its options are not a FlexBuffers map".into()))
+        .ok_or_else(|| InferError::Invalid("its options are not a FlexBuffers map".into()))
 }
 
 /// An integer as LiteRT's kernels read one: a float is cut, and anything missing is 0.
@@ -28,8 +28,8 @@ pub fn int(value: &Value) -> i64 {
 }
 
 /// The leading fields of a struct of 32-bit integers.
-pub fn fields<const COUNT: usize>(call: &Call) -> Inferred<[i64; COUNT]> {
-    let bytes = bytes(call)?;
+pub fn fields<const COUNT: usize>(ctx: &ShapeContext) -> Inferred<[i64; COUNT]> {
+    let bytes = bytes(ctx)?;
     let (words, _) = bytes.as_chunks();
     require(words.len() >= COUNT, || {
         format!("its options must have {} bytes, but have {}", 4 * COUNT, bytes.len())

@@ -8,8 +8,8 @@ use super::dim::{Symbol, SymbolOrigin};
 use super::rule::Shapes;
 use super::variables::Variables;
 use super::{
-    Assumptions, Basis, Call, Dim, Element, Fact, Halt, Inferred, RuleLookup, Type, UnknownCause, require,
-    values,
+    Assumptions, Basis, Dim, Element, Fact, InferError, Inferred, RuleLookup, ShapeContext, Type,
+    UnknownCause, require, values,
 };
 use crate::graph::{Graph, HIGHEST_RANK, Model, NodeId, Tensor, TensorId};
 use crate::schema::DType;
@@ -24,11 +24,11 @@ pub struct Engine<'a> {
     pub(super) assumptions: &'a Assumptions,
     pub(super) variables: &'a Variables,
     depth: Cell<usize>,
-    fuel: Cell<Option<usize>>,
+    budget: Cell<Option<usize>>,
 }
 
-/// What one node's rule gave.
-pub(super) struct Outcome {
+/// The facts of one node's outputs, and what its rule noted on the way.
+pub(super) struct NodeResult {
     pub outputs: Vec<Fact>,
     pub notes: Notes,
 }
@@ -40,7 +40,7 @@ impl<'a> Engine<'a> {
         assumptions: &'a Assumptions,
         variables: &'a Variables,
     ) -> Engine<'a> {
-        Engine { model, rules, assumptions, variables, depth: Cell::new(0), fuel: Cell::new(None) }
+        Engine { model, rules, assumptions, variables, depth: Cell::new(0), budget: Cell::new(None) }
     }
 
     /// The fact of every tensor of a subgraph. `observe` sees what each node's rule noted.
@@ -58,7 +58,7 @@ impl<'a> Engine<'a> {
                 named(argument.clone(), index, id, Some(UnknownCause::Varies), graph.tensor(id));
         }
         for id in graph.order() {
-            let Outcome { outputs, notes } = self.node(index, &facts, id);
+            let NodeResult { outputs, notes } = self.node(index, &facts, id);
             for (output, fact) in graph.node(id).outputs.iter().zip(outputs) {
                 facts[output.index()] = fact;
             }
@@ -71,16 +71,17 @@ impl<'a> Engine<'a> {
     pub(super) fn call(&self, index: i64, arguments: &[Fact]) -> Inferred<Vec<Fact>> {
         let callee =
             usize::try_from(index).ok().and_then(|index| Some((index, self.model.subgraphs.get(index)?)));
-        let (index, graph) = callee.ok_or_else(|| Halt::Invalid(format!("there is no subgraph {index}")))?;
+        let (index, graph) =
+            callee.ok_or_else(|| InferError::Invalid(format!("there is no subgraph {index}")))?;
         let (taken, given) = (graph.inputs().len(), arguments.len());
         require(taken == given, || format!("subgraph {index} takes {taken} inputs, but is given {given}"))?;
 
-        self.pay_for(graph)?;
+        self.charge_for(graph)?;
         self.depth.set(self.depth.get() + 1);
         let facts = self.subgraph(index, arguments, &mut |_, _| {});
         self.depth.set(self.depth.get() - 1);
 
-        // A symbol born in the callee stands for another number on each call.
+        // A symbol that starts in the callee stands for another number on each call, so it is not passed out.
         let passed: HashSet<_> = arguments.iter().flat_map(symbols_in).collect();
         let outside = |dim: &Dim| {
             if dim.symbols().iter().all(|symbol| passed.contains(*symbol)) {
@@ -105,65 +106,65 @@ impl<'a> Engine<'a> {
         Ok(graph.outputs().iter().map(result).collect())
     }
 
-    /// Halts once calls have taken too long, or are nested too deeply.
-    pub(super) fn pay_for(&self, callee: &Graph) -> Inferred<()> {
+    /// Charges a call to the budget. Fails once calls have taken too long, or are nested too deeply.
+    pub(super) fn charge_for(&self, callee: &Graph) -> Inferred<()> {
         let size = |graph: &Graph| graph.node_count() + graph.tensor_id_limit() + 16;
         let whole =
             || self.model.subgraphs.iter().map(size).sum::<usize>().saturating_mul(VISITS_PER_OPERATOR);
-        let fuel = self.fuel.get().unwrap_or_else(whole).checked_sub(size(callee));
-        self.fuel.set(Some(fuel.filter(|_| self.depth.get() < DEEPEST_CALL).ok_or(Halt::Unknown)?));
+        let budget = self.budget.get().unwrap_or_else(whole).checked_sub(size(callee));
+        self.budget.set(Some(budget.filter(|_| self.depth.get() < DEEPEST_CALL).ok_or(InferError::Unknown)?));
         Ok(())
     }
 
     /// What a node's rule sees.
-    pub fn view<'b>(&'b self, subgraph: usize, facts: &'b [Fact], id: NodeId) -> Call<'b> {
+    pub fn view<'b>(&'b self, subgraph: usize, facts: &'b [Fact], id: NodeId) -> ShapeContext<'b> {
         let graph = &self.model.subgraphs[subgraph];
         let node = graph.node(id);
         let rule = self.assumptions.rules.applied_to(node, (self.rules)(node));
-        Call { node, rule, engine: self, subgraph, graph, facts, notes: RefCell::default() }
+        ShapeContext { node, rule, engine: self, subgraph, graph, facts, notes: RefCell::default() }
     }
 
-    pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> Outcome {
-        let call = self.view(subgraph, facts, id);
-        let (graph, node) = (call.graph, call.node);
-        let mut outputs = apply_rule(&call);
-        let notes = call.notes.into_inner();
+    pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> NodeResult {
+        let ctx = self.view(subgraph, facts, id);
+        let (graph, node) = (ctx.graph, ctx.node);
+        let mut outputs = apply_rule(&ctx);
+        let notes = ctx.notes.into_inner();
         let rests_on_stored = node.reads().any(|input| facts[input.index()].rests_on_stored);
         for (fact, &id) in outputs.iter_mut().zip(&node.outputs) {
             fact.rests_on_stored |= rests_on_stored;
-            let gap = fact.unknown_cause.take().or_else(|| notes.unknown_cause.clone());
-            if !is_whole(fact) {
-                *fact = named(fact.clone(), subgraph, id, gap, graph.tensor(id));
+            let cause = fact.unknown_cause.take().or_else(|| notes.unknown_cause.clone());
+            if !is_fully_known(fact) {
+                *fact = named(fact.clone(), subgraph, id, cause, graph.tensor(id));
             }
         }
-        Outcome { outputs, notes }
+        NodeResult { outputs, notes }
     }
 }
 
-/// One fact for each output, whatever the rule says.
-fn apply_rule(call: &Call) -> Vec<Fact> {
-    let stored = |position| call.graph.tensor(call.node.outputs[position]);
-    let dtype = |position: usize| match call.rule.types[position.min(call.rule.types.len() - 1)] {
-        Type::Like(operand) => call.dtype(operand).unwrap_or(stored(position).dtype),
+/// Gives one fact for each output, even if the rule fails.
+fn apply_rule(ctx: &ShapeContext) -> Vec<Fact> {
+    let stored = |position| ctx.graph.tensor(ctx.node.outputs[position]);
+    let dtype = |position: usize| match ctx.rule.types[position.min(ctx.rule.types.len() - 1)] {
+        Type::Like(operand) => ctx.dtype(operand).unwrap_or(stored(position).dtype),
         Type::Is(dtype) => dtype,
-        Type::Option(key) => call.node.get(key).unwrap_or(stored(position).dtype),
+        Type::Option(key) => ctx.node.get(key).unwrap_or(stored(position).dtype),
         Type::Stored => stored(position).dtype,
-        Type::By(rule) => rule(call),
+        Type::By(rule) => rule(ctx),
     };
-    let count = call.output_count();
+    let count = ctx.output_count();
     let shaped = |at, dims: Vec<Dim>| Fact::new(dtype(at), Some(dims.into()), Basis::Rule);
-    let result = call.accepted_type().and_then(|()| match call.rule.shapes {
+    let result = ctx.accepted_type().and_then(|()| match ctx.rule.shapes {
         Shapes::One(rule) => {
-            let dims = rule(call)?;
+            let dims = rule(ctx)?;
             require_count(1, count)?;
             Ok(vec![shaped(0, dims)])
         }
         Shapes::Each(rule) => {
-            let shapes = rule(call)?;
+            let shapes = rule(ctx)?;
             require_count(shapes.len(), count)?;
             Ok((0..).zip(shapes).map(|(at, dims)| shaped(at, dims)).collect())
         }
-        Shapes::Facts(rule) => rule(call).and_then(|facts| {
+        Shapes::Facts(rule) => rule(ctx).and_then(|facts| {
             require_count(facts.len(), count)?;
             Ok(facts
                 .into_iter()
@@ -171,29 +172,29 @@ fn apply_rule(call: &Call) -> Vec<Fact> {
                 .collect())
         }),
     });
-    let unranked = |gap: Option<UnknownCause>| {
+    let unranked = |cause: Option<UnknownCause>| {
         (0..count)
-            .map(|at| Fact { unknown_cause: gap.clone(), ..Fact::new(dtype(at), None, Basis::Rule) })
+            .map(|at| Fact { unknown_cause: cause.clone(), ..Fact::new(dtype(at), None, Basis::Rule) })
             .collect()
     };
     match result.and_then(|facts: Vec<Fact>| facts.iter().try_for_each(require_sane).map(|()| facts)) {
-        Ok(facts) if call.rule.values.is_none() => facts,
+        Ok(facts) if ctx.rule.values.is_none() => facts,
         Ok(mut facts) => {
-            // What following the values reads or misses says nothing about the shape.
-            let notes = call.notes.take();
+            // The notes are about the shape, so those made while following values are dropped.
+            let notes = ctx.notes.take();
             for (output, fact) in facts.iter_mut().enumerate() {
-                fact.values = values::follow(call, output, fact).map(Into::into);
+                fact.values = values::follow(ctx, output, fact).map(Into::into);
             }
-            call.notes.replace(notes);
+            ctx.notes.replace(notes);
             facts
         }
-        Err(Halt::Unknown) => unranked(None),
-        Err(Halt::Invalid(message)) => {
-            let message = call.notes.borrow_mut().failure.insert(message.into()).clone();
+        Err(InferError::Unknown) => unranked(None),
+        Err(InferError::Invalid(message)) => {
+            let message = ctx.notes.borrow_mut().failure.insert(message.into()).clone();
             unranked(Some(UnknownCause::Failed(message)))
         }
-        Err(Halt::OnlyStored) => {
-            (0..count).map(|at| Fact { dtype: dtype(at), ..repeated(stored(at)) }).collect()
+        Err(InferError::OnlyStored) => {
+            (0..count).map(|at| Fact { dtype: dtype(at), ..as_stored(stored(at)) }).collect()
         }
     }
 }
@@ -212,7 +213,7 @@ fn require_sane(fact: &Fact) -> Inferred<()> {
 }
 
 /// An operator's output as the file states it.
-fn repeated(tensor: &Tensor) -> Fact {
+fn as_stored(tensor: &Tensor) -> Fact {
     let shape = Fact::stored_output_dims(tensor).map(Into::into);
     Fact {
         unknown_cause: Some(UnknownCause::NotStored),
@@ -245,20 +246,20 @@ pub(super) fn declared(graph: &Graph, subgraph: usize, id: TensorId) -> Fact {
     }
 }
 
-fn is_whole(fact: &Fact) -> bool {
+fn is_fully_known(fact: &Fact) -> bool {
     fact.shape.as_ref().is_some_and(|shape| !shape.iter().any(Dim::is_unknown))
 }
 
 /// Gives each unknown dimension a symbol, so that later rules can tell that it equals itself.
-fn named(fact: Fact, subgraph: usize, id: TensorId, gap: Option<UnknownCause>, stored: &Tensor) -> Fact {
-    if is_whole(&fact) {
+fn named(fact: Fact, subgraph: usize, id: TensorId, cause: Option<UnknownCause>, stored: &Tensor) -> Fact {
+    if is_fully_known(&fact) {
         return Fact { unknown_cause: None, ..fact };
     }
     let name = |(axis, dim): (usize, &Dim)| match dim {
         Dim::Unknown => {
             let placeholder = stored.shape.get(axis).map_or(1, |&size| size.max(0).into());
             let origin = SymbolOrigin::Axis { subgraph, tensor: id, axis };
-            match gap {
+            match cause {
                 Some(UnknownCause::ValuesOf(_) | UnknownCause::Varies) => {
                     Symbol::decided_by_data(origin, placeholder).into()
                 }
@@ -268,7 +269,7 @@ fn named(fact: Fact, subgraph: usize, id: TensorId, gap: Option<UnknownCause>, s
         known => known.clone(),
     };
     let shape = fact.shape.as_ref().map(|shape| shape.iter().enumerate().map(name).collect());
-    Fact { shape, unknown_cause: gap.or(Some(UnknownCause::TooComplex)), ..fact }
+    Fact { shape, unknown_cause: cause.or(Some(UnknownCause::TooComplex)), ..fact }
 }
 
 fn symbols_in(fact: &Fact) -> Vec<Symbol> {

@@ -30,7 +30,7 @@ pub struct Entered {
 }
 
 impl Facts {
-    /// Visits each call that knows more than its callee's own facts do.
+    /// Visits each call whose arguments are better known than those that hold for all the callee's callers.
     pub fn each_call(&self, model: &Model, visit: &mut dyn FnMut(Entered)) {
         self.enter_all(model, &mut |path, facts, notes| {
             let failure = notes.into_iter().find_map(|(id, notes)| Some((id, notes.failure?.to_string())));
@@ -66,7 +66,7 @@ impl Facts {
                 known.shape == argument.shape && known.values == argument.values
             });
             let is_callable = graph.inputs().len() == arguments.len() && path.len() < DEEPEST_CALL;
-            if adds_nothing || !is_callable || engine.pay_for(graph).is_err() {
+            if adds_nothing || !is_callable || engine.charge_for(graph).is_err() {
                 continue;
             }
             let (mut noted, mut inner) = (Vec::new(), Vec::new());

@@ -27,13 +27,14 @@ pub struct Fact {
 pub enum Basis {
     /// The file states it, as it does for inputs, constants and variables.
     Declared,
-    /// The caller of this subgraph passes it.
+    /// The caller of this subgraph passes the tensor.
     Passed,
     Rule,
     /// The producer has no rule, or one that only the file can answer.
     Stored,
 }
 
+/// Why inference could not tell a shape.
 #[derive(Clone, Debug, PartialEq)]
 pub enum UnknownCause {
     ValuesOf(TensorId),
@@ -97,7 +98,7 @@ impl Fact {
         self.shape.as_deref().map_or_else(|| "unknown rank".into(), shape_text)
     }
 
-    /// What holds whichever of the two does. Dimensions that differ become `Dim::Unknown`.
+    /// What holds of a tensor that may have either fact. Dimensions that differ become `Dim::Unknown`.
     pub fn join(&self, other: &Fact) -> Fact {
         fn pairwise<T: Clone + PartialEq>(
             a: &Option<Rc<[T]>>,

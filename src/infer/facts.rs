@@ -13,7 +13,7 @@ use super::wording::sentences;
 use super::{Condition, Fact, RuleLookup};
 use crate::graph::{Change, Model, NodeId, TensorId};
 
-/// What the user adds to the file.
+/// What the user tells inference beside the file: input sizes, and rules for custom operators.
 #[derive(Clone, Default)]
 pub struct Assumptions {
     pub input_shapes: InputShapes,
@@ -26,10 +26,10 @@ impl Assumptions {
     }
 }
 
-/// How one node's rule went.
+/// Whether one node's rule failed, and what it read.
 pub struct Trace {
     pub failure: Option<Rc<str>>,
-    /// The constants whose values it read.
+    /// The constants whose values the rule read.
     pub consulted: Vec<TensorId>,
 }
 
@@ -48,7 +48,7 @@ pub struct Facts {
 pub struct FactChange(BTreeMap<TensorId, (Option<Fact>, Fact)>);
 
 impl Facts {
-    /// Some of what inference learns bears on what it has already done, so it may take a few rounds.
+    /// Takes a few rounds if inference finds that two input sizes are equal, or learns a variable's shape.
     pub fn infer(model: &Model, rules: RuleLookup, assumptions: Assumptions) -> Facts {
         const MOST_ROUNDS: usize = 8;
         let order = callers_first(model);
@@ -135,13 +135,13 @@ impl Facts {
         fact.rests_on_stored && self.assumptions.is_resized()
     }
 
-    /// Runs a node's rule again, to see how it went.
+    /// Runs a node's rule again, to see why it fails and what it reads.
     pub fn trace(&self, model: &Model, subgraph: usize, node: NodeId) -> Trace {
         let notes = self.engine(model).node(subgraph, self.of(subgraph), node).notes;
         Trace { failure: notes.failure, consulted: notes.consulted }
     }
 
-    /// By tensor id.
+    /// The facts of a subgraph, by tensor id.
     pub fn of(&self, subgraph: usize) -> &[Fact] {
         &self.subgraphs[subgraph]
     }

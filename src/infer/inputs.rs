@@ -1,4 +1,4 @@
-//! The dialect of graph inputs: their shapes come from the file or the user, and are where symbols start.
+//! The shapes of a graph's inputs, from the file or from the user. Each dynamic size becomes a symbol.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -57,7 +57,7 @@ pub type InputShapes = BTreeMap<(usize, TensorId), Vec<Size>>;
 pub(super) struct InputSymbols<'a> {
     given: &'a InputShapes,
     aliases: &'a Aliases,
-    /// Of the subgraph being named: each entry point starts again at `N`.
+    /// The symbols of the subgraph being named: each entry point starts again at `N`.
     by_name: BTreeMap<String, Symbol>,
     count: usize,
 }

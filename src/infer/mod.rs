@@ -23,7 +23,7 @@ mod variables;
 mod wording;
 
 pub use condition::{Condition, axis_in, from_start, if_known, require};
-pub use context::Call;
+pub use context::ShapeContext;
 pub use dim::{Dim, Symbol, SymbolOrigin};
 pub use engine::{DEEPEST_CALL, Engine};
 pub use entering::{Entered, Entry};
@@ -31,6 +31,6 @@ pub use fact::{Basis, Fact, UnknownCause, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;
 pub use range::{Extent, Range, RangeRules, Ranges, settled_writer};
-pub use rule::{Halt, InferenceRule, Inferred, RuleLookup, Shapes, Type, VariableUse};
+pub use rule::{InferError, InferenceRule, Inferred, RuleLookup, Shapes, Type, VariableUse};
 pub use single_node::SingleNode;
 pub use values::{Element, MovementRule, Pick, Values, arithmetic, movement};

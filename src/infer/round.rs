@@ -10,7 +10,7 @@ use crate::graph::Model;
 #[derive(Default)]
 pub(super) struct Round {
     pub subgraphs: Vec<Vec<Fact>>,
-    /// With the subgraph that demands each.
+    /// The conditions on sizes, each with the subgraph that demands it.
     pub conditions: BTreeSet<(usize, Condition)>,
     /// The subgraph, the variable if it is known, and the value.
     pub assignments: Vec<(usize, Option<i64>, Fact)>,

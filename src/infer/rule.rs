@@ -1,41 +1,41 @@
 //! What inference needs to know of an operator. The definitions in `ops` supply it.
 
 use super::values::Values;
-use super::{Call, Dim, Fact};
+use super::{Dim, Fact, ShapeContext};
 use crate::graph::Node;
 use crate::schema::{DType, Key, Text};
 
 /// Why a rule gives no shape.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Halt {
-    /// Not even the rank follows. The call has noted what was missing.
+pub enum InferError {
+    /// Not even the rank follows. The context has noted what was missing.
     Unknown,
     /// LiteRT refuses these operands. A clause with the numbers, such as "axis 5 is outside rank 4".
     Invalid(String),
-    /// Only the file can know, so its stored shapes stand.
+    /// No rule can tell the shape, so the one that the file stores is used.
     OnlyStored,
 }
 
-pub type Inferred<T = Vec<Dim>> = Result<T, Halt>;
+pub type Inferred<T = Vec<Dim>> = Result<T, InferError>;
 
 #[derive(Clone, Copy)]
 pub enum Shapes {
-    One(fn(&Call) -> Inferred),
-    Each(fn(&Call) -> Inferred<Vec<Vec<Dim>>>),
+    One(fn(&ShapeContext) -> Inferred),
+    Each(fn(&ShapeContext) -> Inferred<Vec<Vec<Dim>>>),
     /// Types as well, for operators that pass along what a subgraph returns.
-    Facts(fn(&Call) -> Inferred<Vec<Fact>>),
+    Facts(fn(&ShapeContext) -> Inferred<Vec<Fact>>),
 }
 
-/// How an output's type follows. It is apart from the shape, so that it is known when the shape is not.
+/// How an output's type follows. The type has a rule of its own, so that it is known even where the shape is not.
 #[derive(Clone, Copy)]
 pub enum Type {
     Like(usize),
     Is(DType),
-    /// Named by this option.
+    /// The type that this option names.
     Option(Key<DType>),
     /// The kernel takes it from the output tensor, as QUANTIZE and CAST do.
     Stored,
-    By(fn(&Call) -> DType),
+    By(fn(&ShapeContext) -> DType),
 }
 
 /// An operator's part in the life of resource variables.

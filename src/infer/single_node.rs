@@ -1,4 +1,4 @@
-//! One operator's rule, for operands that are already computed.
+//! Inference for a single node whose operands are already computed, as evaluation needs it.
 
 use super::engine::Engine;
 use super::values::{self, Values};
@@ -66,8 +66,8 @@ impl SingleNode {
     /// `None` if an index is out of range, or the operator does more than move data.
     pub fn picks(&self, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
         let engine = self.engine();
-        let call = engine.view(0, &self.operands, NodeId(0));
-        let Some(Values::Moved(sources)) = call.rule.values else { return None };
-        sources(&call, output, shape)
+        let ctx = engine.view(0, &self.operands, NodeId(0));
+        let Some(Values::Moved(sources)) = ctx.rule.values else { return None };
+        sources(&ctx, output, shape)
     }
 }

@@ -12,9 +12,9 @@ pub struct Variables {
     numbers: HashMap<[Text; 2], i64>,
     /// The subgraphs that CALL_ONCE runs.
     initializers: BTreeSet<i64>,
-    /// What holds of each initialized variable at any time. It only ever loses detail.
+    /// What holds of each initialized variable at any time. Each round can only make it less precise.
     values: BTreeMap<i64, Fact>,
-    is_hopeless: bool,
+    has_given_up: bool,
 }
 
 impl Variables {
@@ -46,13 +46,13 @@ impl Variables {
     /// Takes in one round's assignments, and says whether that changed anything.
     pub fn learn(&mut self, assignments: Vec<(usize, Option<i64>, Fact)>) -> bool {
         let before = self.values.clone();
-        if self.is_hopeless || assignments.iter().any(|(_, number, _)| number.is_none()) {
+        if self.has_given_up || assignments.iter().any(|(_, number, _)| number.is_none()) {
             self.give_up();
             return !before.is_empty();
         }
         for (subgraph, number, value) in assignments {
             let Some(number) = number else { continue };
-            // A variable outlives the run that gave the symbols their values.
+            // A variable outlives the run that gave the symbols their values, so only fixed sizes are kept.
             let shape = value
                 .shape
                 .as_ref()
@@ -75,7 +75,7 @@ impl Variables {
     }
 
     pub fn give_up(&mut self) {
-        self.is_hopeless = true;
+        self.has_given_up = true;
         self.values.clear();
     }
 }

@@ -104,7 +104,7 @@ fn in_words(&Pattern { period, first, run, least, greatest }: &Pattern) -> Optio
 
 fn literally(condition: &Condition) -> String {
     let [a, b]: [&Dim; 2] = condition.sides();
-    // A number is no subject of a sentence.
+    // The side with symbols comes first, as the subject of the sentence.
     let (subject, other) = if a.as_int().is_some() { (b, a) } else { (a, b) };
     match condition {
         Condition::Equal(..) => format!("{subject} must be {other}."),

@@ -1,14 +1,17 @@
 //! The operators that only Circle has. They follow ONE's compiler and runtime.
 
 use super::prelude::*;
-use crate::schema::{BCQGather, DType, GRU, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::INSTANCE_NORM, Category::Normalization, &["input", "gamma", "beta"])
         .shape(like_input, LIKE_INPUT)
-        .takes_activation(ActivationSupport::Clamps),
+        .takes_activation(ActivationSupport::Clamps)
+        .kernel(Real(normalize_instances))
+        .range(norm_range)
+        .layer(0, Some(2), |_, rank| rank.checked_sub(1))
+        .axes(only_batch_apart),
     OpDef::new(Op::BCQ_FULLY_CONNECTED, Category::Layer, &["input", "scales", "bits", "bias", "clusters"])
-        .macs(|sizes| sizes.per_result(sizes.along(0, 0..1)))
+        .macs(|ctx| ctx.per_result(ctx.along(0, 0..1)))
         .weights(1..4)
         .shape(bcq_fully_connected, "A row for each row in the clusters, and the input's columns.")
         .types(&[Type::Is(DType::F32)])
@@ -20,14 +23,22 @@ pub const DEFINITIONS: &[OpDef] = &[
             "The clusters' rows by the hidden size, with the indices' shape in place of the axis.",
         )
         .types(&[Type::Is(DType::F32)]),
-    OpDef::new(Op::RMS_NORM, Category::Normalization, &["input", "gamma"]).shape(rms_norm, LIKE_INPUT),
-    OpDef::new(Op::ROPE, Category::Math, &["input", "sines", "cosines"]).shape(rope, LIKE_INPUT),
+    OpDef::new(Op::RMS_NORM, Category::Normalization, &["input", "gamma"])
+        .shape(rms_norm, LIKE_INPUT)
+        .kernel(Real(normalize_rows))
+        .range(norm_range)
+        .layer(0, None, |_, rank| rank.checked_sub(1))
+        .axes(rows_apart),
+    OpDef::new(Op::ROPE, Category::Math, &["input", "sines", "cosines"])
+        .shape(rope, LIKE_INPUT)
+        .kernel(Real(rotate))
+        .axes(rows_apart),
     OpDef::new(
         Op::GRU,
         Category::Layer,
         &["input", "recurrent weights", "recurrent bias", "weights", "bias", "state"],
     )
-    .macs(|sizes| Some(sizes.rows(0)? * sizes.elements(&[1, 3])))
+    .macs(|ctx| Some(ctx.rows(0)? * ctx.elements(&[1, 3])))
     .weights(1..5)
     .shape(
         gru,
@@ -60,75 +71,130 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 /// Unlike FULLY_CONNECTED, it has the batch last.
-fn bcq_fully_connected(call: &Call) -> Inferred {
-    let [_, batch] = call.ranked(0)?;
-    Ok(vec![clustered_rows(call, 4)?, batch])
+fn bcq_fully_connected(ctx: &ShapeContext) -> Inferred {
+    let [_, batch] = ctx.ranked(0)?;
+    Ok(vec![clustered_rows(ctx, 4)?, batch])
 }
 
 /// ONE's runtime goes by the option. Its compiler counts the bits, which are padded to words of 32.
-fn bcq_gather(call: &Call) -> Inferred {
-    let [_, words] = call.ranked(1)?;
-    let stated = call.node.get(BCQGather::INPUT_HIDDEN_SIZE);
-    let table = [clustered_rows(call, 3)?, if stated > 0 { stated.into() } else { words * 32 }];
-    let axis = axis_in(call.node.get(BCQGather::AXIS), table.len())?;
-    Ok([&table[..axis], call.shape(2)?, &table[axis + 1..]].concat())
+fn bcq_gather(ctx: &ShapeContext) -> Inferred {
+    let [_, words] = ctx.ranked(1)?;
+    let stated = ctx.node.get(BCQGather::INPUT_HIDDEN_SIZE);
+    let table = [clustered_rows(ctx, 3)?, if stated > 0 { stated.into() } else { words * 32 }];
+    let axis = axis_in(ctx.node.get(BCQGather::AXIS), table.len())?;
+    Ok([&table[..axis], ctx.shape(2)?, &table[axis + 1..]].concat())
 }
 
 /// Each cluster is a pair: the bits of a weight, and the number of rows that have so many.
-fn clustered_rows(call: &Call, operand: usize) -> Inferred<Dim> {
-    let [_, columns] = call.ranked(operand)?;
-    call.equal(&columns, &2.into(), "the length of a cluster and 2")?;
-    Ok(if_known(call.sizes(operand))?.map(|pairs| pairs.iter().skip(1).step_by(2).sum::<Dim>()).into())
+fn clustered_rows(ctx: &ShapeContext, operand: usize) -> Inferred<Dim> {
+    let [_, columns] = ctx.ranked(operand)?;
+    ctx.equal(&columns, &2.into(), "the length of a cluster and 2")?;
+    Ok(if_known(ctx.sizes(operand))?.map(|pairs| pairs.iter().skip(1).step_by(2).sum::<Dim>()).into())
 }
 
-fn rms_norm(call: &Call) -> Inferred {
-    let (dims, scales) = (call.rank_within(0, 1, usize::MAX)?, call.fact(1)?.element_count());
+fn rms_norm(ctx: &ShapeContext) -> Inferred {
+    let (dims, scales) = (ctx.rank_within(0, 1, usize::MAX)?, ctx.fact(1)?.element_count());
     if scales.surely_differs(1) {
-        call.equal(&dims[dims.len() - 1], &scales, "the input's last dimension and the length of gamma")?;
+        ctx.equal(&dims[dims.len() - 1], &scales, "the input's last dimension and the length of gamma")?;
     }
     Ok(dims.to_vec())
 }
 
-fn rope(call: &Call) -> Inferred {
-    let dims = call.ranked::<4>(0)?;
+fn rope(ctx: &ShapeContext) -> Inferred {
+    let dims = ctx.ranked::<4>(0)?;
     for table in [1, 2] {
-        if let Some([.., width]) = if_known(call.shape(table))? {
-            call.equal(
-                &dims[3],
-                width,
-                format_args!("the widths of the input and the {}", call.name(table)),
-            )?;
+        if let Some([.., width]) = if_known(ctx.shape(table))? {
+            ctx.equal(&dims[3], width, format_args!("the widths of the input and the {}", ctx.name(table)))?;
         }
     }
     Ok(dims.into())
 }
 
 /// As ONE's compiler has it: the first axis is time, whatever `time_major` says.
-fn gru(call: &Call) -> Inferred {
-    let (input, [_, units]) = (call.rank_within(0, 2, usize::MAX)?, call.ranked(5)?);
+fn gru(ctx: &ShapeContext) -> Inferred {
+    let (input, [_, units]) = (ctx.rank_within(0, 2, usize::MAX)?, ctx.ranked(5)?);
     let mut dims = [&input[..input.len() - 1], &[units]].concat();
-    if !call.node.get(GRU::RETURN_SEQUENCES) {
+    if !ctx.node.get(GRU::RETURN_SEQUENCES) {
         dims[0] = 1.into();
     }
     Ok(dims)
 }
 
 /// The three projections read rows of the input's width, and the last one gives such rows back.
-fn attention(call: &Call) -> Inferred {
-    let dims = call.ranked::<3>(0)?;
+fn attention(ctx: &ShapeContext) -> Inferred {
+    let dims = ctx.ranked::<3>(0)?;
     for weights in 1..4 {
-        let [rows, _] = call.ranked(weights)?;
-        fits(call, weights, &[rows, dims[2].clone()])?;
+        let [rows, _] = ctx.ranked(weights)?;
+        fits(ctx, weights, &[rows, dims[2].clone()])?;
     }
-    let [_, columns] = call.ranked(4)?;
-    fits(call, 4, &[dims[2].clone(), columns])?;
+    let [_, columns] = ctx.ranked(4)?;
+    fits(ctx, 4, &[dims[2].clone(), columns])?;
     Ok(dims.into())
 }
 
 /// The four projections, and the scores and their weighted sum over the whole length of the mask.
-fn attention_macs(sizes: &CostContext) -> Option<Dim> {
-    let over_the_cache = sizes.along(1, 0..1)? * sizes.shape(7)?.last()? * 2;
-    Some(sizes.rows(0)? * (sizes.elements(&[1, 2, 3, 4]) + over_the_cache))
+fn attention_macs(ctx: &CostContext) -> Option<Dim> {
+    let over_the_cache = ctx.along(1, 0..1)? * ctx.shape(7)?.last()? * 2;
+    Some(ctx.rows(0)? * (ctx.elements(&[1, 2, 3, 4]) + over_the_cache))
+}
+
+/// An operand with one value for each channel, or one for all.
+fn per_channel(ctx: &KernelContext, operand: usize, channels: usize) -> Evaluated {
+    let values = ctx.real(operand)?;
+    ensure_valid([1, channels].contains(&values.len()), "gamma or beta does not fit the channels")?;
+    Ok(values.repeat(channels / values.len()))
+}
+
+fn normalize_rows(ctx: &KernelContext) -> Evaluated {
+    let (gamma, epsilon) = (per_channel(ctx, 1, ctx.row_length())?, f64::from(ctx.node.get(Norm::EPSILON)));
+    ctx.map_rows(|row| {
+        let root = (row.iter().map(|x| x * x).sum::<f64>() / row.len() as f64 + epsilon).sqrt();
+        row.iter_mut().zip(&gamma).for_each(|(x, gamma)| *x = *x / root * gamma);
+    })
+}
+
+/// ONE's kernel has the channels last at rank 4, and second at rank 3.
+fn normalize_instances(ctx: &KernelContext) -> Evaluated {
+    let (channels, size, channel_step, step) = match ctx.shape.len() {
+        3 => ctx.sizes(0).map(|[_, channels, size]| (channels, size, size, 1))?,
+        _ => ctx.sizes(0).map(|[_, height, width, channels]| (channels, height * width, 1, channels))?,
+    };
+    let (gamma, beta) = (per_channel(ctx, 1, channels)?, per_channel(ctx, 2, channels)?);
+    let epsilon = f64::from(ctx.node.get(Norm::EPSILON));
+    let mut values = ctx.real(0)?.into_owned();
+    for instance in values.chunks_exact_mut(channels * size) {
+        for channel in 0..channels {
+            let places = (0..size).map(|at| channel * channel_step + at * step);
+            let mean = places.clone().map(|at| instance[at]).sum::<f64>() / size as f64;
+            let variance = places.clone().map(|at| (instance[at] - mean).powi(2)).sum::<f64>() / size as f64;
+            let scale = gamma[channel] / (variance + epsilon).sqrt();
+            places.for_each(|at| instance[at] = (instance[at] - mean) * scale + beta[channel]);
+        }
+    }
+    Ok(values)
+}
+
+/// ONE's kernels read only the first row of each table.
+fn rotate(ctx: &KernelContext) -> Evaluated {
+    if ctx.node.get(RoPE::MODE) == Some(RoPEMode::GPT_J) {
+        return Err(unsupported("ROPE in a mode other than GPT_NEOX"));
+    }
+    let (sin, cos, half) = (ctx.real(1)?, ctx.real(2)?, ctx.row_length() / 2);
+    ensure_valid(
+        ctx.row_length() == 2 * half && sin.len().min(cos.len()) >= 2 * half,
+        "the tables do not fit the input",
+    )?;
+    ctx.map_rows(|row| {
+        for (low, high) in (0..half).zip(half..) {
+            (row[low], row[high]) =
+                (row[low] * cos[low] - row[high] * sin[low], row[high] * cos[high] + row[low] * sin[high]);
+        }
+    })
+}
+
+/// Without an epsilon, a norm divides 0 by 0 where all values are alike.
+fn norm_range(ctx: &RangeContext) -> Range {
+    if ctx.node.get(Norm::EPSILON) <= 0.0 { Range::ORDINARY.nan_if(true) } else { usual_range(ctx) }
 }
 
 #[cfg(test)]

@@ -1,45 +1,19 @@
-//! All that is known of one operator.
+//! [`OpDef`]: all that is known of one operator, and the builder that writes it.
+//!
+//! The builder's methods for cost, value range, axes and weights are in the files of those names.
 
-use super::CostModel;
+use super::axes::{AxisOperand, AxisRoles};
+use super::kernel::copy_picks;
+use super::range::RangeRule;
+use super::{ActivationSupport, Category, CostModel, Kernel, LayerOperands, Trait};
 use crate::infer::{
-    Call, Dim, Element, Fact, Halt, InferenceRule, Inferred, MovementRule, Shapes, Type, Values, VariableUse,
+    Dim, Element, Fact, InferError, InferenceRule, Inferred, MovementRule, ShapeContext, Shapes, Type,
+    Values, VariableUse,
 };
 use crate::schema::{DType, Op};
 
-/// What the kernel does with a `fused_activation_function`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ActivationSupport {
-    /// It has no such option, or one that means something else, as an LSTM's does.
-    None,
-    /// It applies RELU, RELU6 and RELU_N1_TO_1, and silently ignores the others.
-    Clamps,
-    /// It applies the three clamps, and refuses the others unless it is hybrid.
-    ClampsOnly,
-    /// It has the option, but refuses anything but NONE.
-    Refuses,
-}
-
-/// Decides a node's colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(rename_all = "lowercase")]
-pub enum Category {
-    /// Has weights: convolutions, matrix products, recurrent layers.
-    Layer,
-    Activation,
-    Pool,
-    Normalization,
-    /// Arithmetic, comparison and reduction.
-    Math,
-    /// Changes or reads the shape, and leaves the data alone.
-    Shape,
-    /// Moves, picks or makes data.
-    Transform,
-    Quantization,
-    Control,
-    /// Custom and unknown operators.
-    Other,
-}
+/// The highest rank that every kernel takes and broadcasts, in old runtimes too.
+pub const PORTABLE_RANK: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct OpDef {
@@ -47,11 +21,31 @@ pub struct OpDef {
     pub category: Category,
     /// How the shape follows, in a sentence for users.
     pub explanation: &'static str,
+    /// Its operands, and its outputs' shapes, types and followed values.
     pub inference: InferenceRule,
+    /// `None` if Fuselens cannot compute the operator.
+    pub kernel: Option<Kernel>,
+    pub cost: CostModel,
+    /// `None` leaves the value range to the default of the category.
+    pub(super) range: Option<RangeRule>,
+    pub(super) axes: Option<AxisRoles>,
+    /// The operands that must change when the axes of the data are permuted.
+    pub axis_operands: &'static [AxisOperand],
+    /// A bit for each [`Trait`].
+    pub(super) traits: u32,
     pub activation: ActivationSupport,
-    /// It matters although nothing reads its outputs, or gives other results each time that it runs.
+    /// The operator matters even if nothing reads its outputs, or gives other results each time that it runs.
     pub has_effects: bool,
-    pub costing: CostModel,
+    /// Set if the operator is linear in its weights.
+    pub layer: Option<LayerOperands>,
+    /// Set if all that the operator does is to clamp to these bounds.
+    pub clamp_bounds: Option<(f32, f32)>,
+    /// The highest rank that a rewrite may give the operator.
+    pub portable_rank: usize,
+    /// How many of its first operands LiteRT may overwrite with its result.
+    pub in_place_operands: usize,
+    /// For a Flex operator, the builtin one that means the same, and the types for which it does.
+    pub builtin_twin: Option<(Op, &'static [DType])>,
 }
 
 impl OpDef {
@@ -63,11 +57,21 @@ impl OpDef {
             explanation: "Only the file can know.",
             activation: ActivationSupport::None,
             has_effects: false,
-            costing: CostModel::usual(op, category),
+            cost: CostModel::usual(op, category),
+            kernel: None,
+            range: None,
+            axes: None,
+            axis_operands: &[],
+            traits: 0,
+            layer: None,
+            clamp_bounds: None,
+            portable_rank: PORTABLE_RANK,
+            in_place_operands: 0,
+            builtin_twin: None,
             inference: InferenceRule {
                 operands,
                 accepted: &[],
-                shapes: Shapes::One(|_| Err(Halt::OnlyStored)),
+                shapes: Shapes::One(|_| Err(InferError::OnlyStored)),
                 types: &[Type::Like(0)],
                 values: None,
                 has_window: false,
@@ -76,13 +80,13 @@ impl OpDef {
         }
     }
 
-    /// The same rule for another operator.
+    /// The same definition for another operator.
     pub const fn for_op(self, op: Op) -> OpDef {
         OpDef { op, ..self }
     }
 
     /// The shape of the one output.
-    pub const fn shape(self, rule: fn(&Call) -> Inferred, explanation: &'static str) -> OpDef {
+    pub const fn shape(self, rule: fn(&ShapeContext) -> Inferred, explanation: &'static str) -> OpDef {
         OpDef {
             inference: InferenceRule { shapes: Shapes::One(rule), ..self.inference },
             explanation,
@@ -93,7 +97,7 @@ impl OpDef {
     /// The shape of each output.
     pub const fn shapes(
         self,
-        rule: fn(&Call) -> Inferred<Vec<Vec<Dim>>>,
+        rule: fn(&ShapeContext) -> Inferred<Vec<Vec<Dim>>>,
         explanation: &'static str,
     ) -> OpDef {
         OpDef {
@@ -104,7 +108,11 @@ impl OpDef {
     }
 
     /// The shape, type and values of each output.
-    pub const fn facts(self, rule: fn(&Call) -> Inferred<Vec<Fact>>, explanation: &'static str) -> OpDef {
+    pub const fn facts(
+        self,
+        rule: fn(&ShapeContext) -> Inferred<Vec<Fact>>,
+        explanation: &'static str,
+    ) -> OpDef {
         OpDef {
             inference: InferenceRule {
                 shapes: Shapes::Facts(rule),
@@ -129,19 +137,20 @@ impl OpDef {
         OpDef { inference: InferenceRule { types, ..self.inference }, ..self }
     }
 
-    /// The first output's elements, given its shape.
-    pub const fn values(self, rule: fn(&Call, &[i64]) -> Option<Vec<Element>>) -> OpDef {
+    /// Lets inference follow small tensors' values: all of the first output's, given its shape.
+    pub const fn values(self, rule: fn(&ShapeContext, &[i64]) -> Option<Vec<Element>>) -> OpDef {
         OpDef { inference: InferenceRule { values: Some(Values::Whole(rule)), ..self.inference }, ..self }
     }
 
-    /// Each element, from the operands' at the same place.
+    /// Like `values`, where each element follows from the operands' elements at the same place.
     pub const fn pointwise(self, rule: fn(&[Element]) -> Element) -> OpDef {
         OpDef { inference: InferenceRule { values: Some(Values::Pointwise(rule)), ..self.inference }, ..self }
     }
 
-    /// Where each element is copied from.
+    /// Where each element is copied from, for an operator that only moves data. That gives it a kernel too.
     pub const fn moves(self, rule: MovementRule) -> OpDef {
         OpDef { inference: InferenceRule { values: Some(Values::Moved(rule)), ..self.inference }, ..self }
+            .kernel(Kernel::Stored(copy_picks))
     }
 
     pub const fn takes_activation(self, activation: ActivationSupport) -> OpDef {
@@ -160,6 +169,30 @@ impl OpDef {
     pub const fn uses_variables(mut self, variable_use: VariableUse) -> OpDef {
         self.inference.variable_use = Some(variable_use);
         self
+    }
+
+    pub const fn kernel(self, kernel: Kernel) -> OpDef {
+        OpDef { kernel: Some(kernel), ..self }
+    }
+
+    /// Adds to the operator's traits.
+    pub const fn traits(self, traits: &[Trait]) -> OpDef {
+        match traits {
+            [] => self,
+            [first, rest @ ..] => OpDef { traits: self.traits | 1 << *first as u32, ..self }.traits(rest),
+        }
+    }
+
+    pub const fn portable_rank(self, portable_rank: usize) -> OpDef {
+        OpDef { portable_rank, ..self }
+    }
+
+    pub const fn in_place(self, in_place_operands: usize) -> OpDef {
+        OpDef { in_place_operands, ..self }
+    }
+
+    pub fn is(&self, wanted: Trait) -> bool {
+        self.traits >> wanted as u32 & 1 == 1
     }
 
     pub fn operand_name(&self, position: usize) -> String {

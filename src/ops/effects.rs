@@ -4,7 +4,7 @@ use super::definition_for;
 use crate::graph::{Graph, Model, Node};
 
 pub struct Effects {
-    /// For each subgraph, whether running it does.
+    /// For each subgraph, whether running it has effects.
     subgraphs: Vec<bool>,
 }
 

@@ -2,12 +2,14 @@
 //!
 //! To add an operator, add its [`OpDef`] to a family in `builtin/`, `stablehlo/` or `custom/`, or to `circle.rs`.
 
+mod axes;
 mod builtin;
 mod circle;
 mod cost;
 mod custom;
 mod definition;
 mod effects;
+mod kernel;
 mod range;
 #[cfg(test)]
 mod reference_tests;
@@ -16,20 +18,37 @@ mod shapes;
 mod stablehlo;
 #[cfg(test)]
 pub mod testing;
+mod traits;
+mod weights;
 
-pub use builtin::strided_axis;
-pub use cost::{CostContext, CostModel};
-pub use definition::{ActivationSupport, Category, OpDef};
+pub use axes::{AxisOperand, AxisRole, axis_role};
+pub use cost::{CostContext, CostModel, work};
+pub use custom::{flex_definition, synonym};
+pub use definition::{OpDef, PORTABLE_RANK};
 pub use effects::Effects;
+pub use kernel::{Kernel, KernelContext};
 pub use range::ranges;
-pub use registry::{definition, definition_for, explanation, has_window, infer, inference_rule};
+pub use registry::{clamp_with, definition, definition_for, explanation, has_window, infer, inference_rule};
+pub use traits::{ActivationSupport, Category, Trait};
+pub use weights::{LayerOperands, WEIGHTS, is_hybrid};
 
-/// What the families write their definitions with.
+/// What the families write their definitions with. The typed options come with `schema`.
 mod prelude {
+    pub use super::Trait::*;
+    pub use super::axes::AxisOperand::*;
+    pub use super::axes::AxisRole::{self, Becomes, Combined};
+    pub use super::axes::{ALL_OPERANDS, OperandAxis, only_batch_apart, rows_apart};
+    pub use super::kernel::Kernel::*;
+    pub use super::kernel::{KernelContext, out_of_range, unchanged};
+    pub use super::range::{RangeContext, usual_range, with_zeros};
     pub use super::shapes::*;
     pub use super::{ActivationSupport, Category, CostContext, OpDef};
+    pub use crate::graph::Node;
+    pub use crate::infer::movement::*;
     pub use crate::infer::{
-        Basis, Call, Dim, Element, Fact, Halt, Inferred, Pick, Symbol, SymbolOrigin, Type, UnknownCause,
-        VariableUse, arithmetic, axis_in, if_known, movement, require, shape_text,
+        Basis, Dim, Element, Extent, Fact, InferError, Inferred, Range, ShapeContext, Symbol, SymbolOrigin,
+        Type, UnknownCause, VariableUse, arithmetic, axis_in, from_start, if_known, require, shape_text,
     };
+    pub use crate::schema::*;
+    pub use crate::tensor::{EvalError, Evaluated, ensure_valid, unsupported};
 }

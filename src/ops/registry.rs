@@ -11,26 +11,25 @@ use crate::schema::Op;
 static UNKNOWN: OpDef =
     OpDef::new(Op::CUSTOM, Category::Other, &["input"]).types(&[Type::Stored]).with_effects();
 
-/// What holds for every node with this code. It knows nothing of any one custom operator.
-pub fn definition_for(op: Op) -> &'static OpDef {
-    /// By code, counted from the lowest that Circle's signed byte can hold.
-    static RULES: LazyLock<Vec<&OpDef>> = LazyLock::new(|| {
-        let mut rules = Vec::new();
-        for rule in builtin::FAMILIES
-            .iter()
-            .chain(stablehlo::FAMILIES)
-            .chain([&circle::DEFINITIONS])
-            .flat_map(|family| family.iter())
-        {
-            rules.resize(rules.len().max(position(rule.op) + 1), &UNKNOWN);
-            rules[position(rule.op)] = rule;
-        }
-        rules
-    });
-    fn position(op: Op) -> usize {
-        op.0.wrapping_sub(i8::MIN.into()) as usize
+/// The definitions by `position`, with `UNKNOWN` for the codes that have none.
+static BUILTIN: LazyLock<Vec<&OpDef>> = LazyLock::new(|| {
+    let families = builtin::FAMILIES.iter().chain(stablehlo::FAMILIES).chain([&circle::DEFINITIONS]);
+    let mut table = Vec::new();
+    for definition in families.copied().flatten() {
+        table.resize(table.len().max(position(definition.op) + 1), &UNKNOWN);
+        table[position(definition.op)] = definition;
     }
-    RULES.get(position(op)).copied().unwrap_or(&UNKNOWN)
+    table
+});
+
+/// Circle's own operators have negative codes, which fit a signed byte.
+fn position(op: Op) -> usize {
+    op.0.wrapping_sub(i8::MIN.into()) as usize
+}
+
+/// What holds for every node with this code. For CUSTOM, that is nothing.
+pub fn definition_for(op: Op) -> &'static OpDef {
+    BUILTIN.get(position(op)).copied().unwrap_or(&UNKNOWN)
 }
 
 /// The definition of a node's operator. A custom operator goes by its name.
@@ -57,6 +56,11 @@ pub fn inference_rule(node: &Node) -> &'static InferenceRule {
 /// Infers the shape and type of every tensor of a model.
 pub fn infer(model: &Model, assumptions: Assumptions) -> Facts {
     Facts::infer(model, inference_rule, assumptions)
+}
+
+/// The operator that only clamps to these bounds.
+pub fn clamp_with(bounds: (f32, f32)) -> Option<Op> {
+    BUILTIN.iter().find(|definition| definition.clamp_bounds == Some(bounds)).map(|definition| definition.op)
 }
 
 /// Whether the operator slides a window over its first operand, and leaves nothing where that does not fit.

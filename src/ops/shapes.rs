@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::infer::{Call, Dim, Halt, Inferred, if_known, require, shape_text};
+use crate::infer::{Dim, InferError, Inferred, ShapeContext, if_known, require, shape_text};
 use crate::schema::{DType, Key};
 
 /// The types in which most kernels accept sizes and indices.
@@ -15,44 +15,44 @@ pub const FLOATS_OR_QUANTIZED: &[DType] =
 
 pub const LIKE_INPUT: &str = "The shape of the input.";
 
-pub fn like_input(call: &Call) -> Inferred {
-    Ok(call.shape(0)?.to_vec())
+pub fn like_input(ctx: &ShapeContext) -> Inferred {
+    Ok(ctx.shape(0)?.to_vec())
 }
 
 /// The first operand's type, unless that is among `inputs` and the file asks for one of `outputs`.
-pub fn requantized(call: &Call, inputs: &[DType], outputs: &[DType]) -> DType {
-    let stored = call.stored_output(0).map_or(DType::F32, |output| output.dtype);
+pub fn requantized(ctx: &ShapeContext, inputs: &[DType], outputs: &[DType]) -> DType {
+    let stored = ctx.stored_output(0).map_or(DType::F32, |output| output.dtype);
     let is_kept = |input: &DType| !(inputs.contains(input) && outputs.contains(&stored));
-    call.dtype(0).ok().filter(is_kept).unwrap_or(stored)
+    ctx.dtype(0).ok().filter(is_kept).unwrap_or(stored)
 }
 
 /// Demands that an option names one of the index types.
-pub fn index_option(call: &Call, key: Key<DType>) -> Inferred<()> {
-    let dtype = call.node.get(key).unwrap_or(DType::F32);
+pub fn index_option(ctx: &ShapeContext, key: Key<DType>) -> Inferred<()> {
+    let dtype = ctx.node.get(key).unwrap_or(DType::F32);
     require(INDEX_TYPES.contains(&dtype), || {
         format!("{key} must be i32 or i64, but is {}", dtype.short_name())
     })
 }
 
 /// Demands that the operands have one shape. One of known rank is enough to tell it.
-pub fn common_shape(call: &Call, operands: Range<usize>) -> Inferred {
+pub fn common_shape(ctx: &ShapeContext, operands: Range<usize>) -> Inferred {
     let mut common: Option<Vec<_>> = None;
     for operand in operands {
-        common = match (common, if_known(call.shape(operand))?) {
-            (Some(common), Some(dims)) => Some(call.equal_shapes(&common, dims, "the operands")?),
+        common = match (common, if_known(ctx.shape(operand))?) {
+            (Some(common), Some(dims)) => Some(ctx.equal_shapes(&common, dims, "the operands")?),
             (common, dims) => common.or(dims.map(<[_]>::to_vec)),
         };
     }
-    common.ok_or(Halt::Unknown)
+    common.ok_or(InferError::Unknown)
 }
 
 /// Demands that the operand has the shape that the others ask of it.
-pub fn fits(call: &Call, operand: usize, wanted: &[Dim]) -> Inferred<()> {
-    let Some(found) = if_known(call.shape(operand))? else { return Ok(()) };
-    call.equal_shapes(found, wanted, "").map(drop).map_err(|_| {
-        Halt::Invalid(format!(
+pub fn fits(ctx: &ShapeContext, operand: usize, wanted: &[Dim]) -> Inferred<()> {
+    let Some(found) = if_known(ctx.shape(operand))? else { return Ok(()) };
+    ctx.equal_shapes(found, wanted, "").map(drop).map_err(|_| {
+        InferError::Invalid(format!(
             "{} must be {}, but is {}",
-            call.name(operand),
+            ctx.name(operand),
             shape_text(wanted),
             shape_text(found)
         ))
@@ -60,31 +60,31 @@ pub fn fits(call: &Call, operand: usize, wanted: &[Dim]) -> Inferred<()> {
 }
 
 /// Demands one of these numbers of operands, counting the omitted ones.
-pub fn operand_count(call: &Call, allowed: &[usize]) -> Inferred<()> {
-    require(allowed.contains(&call.operand_count()), || {
+pub fn operand_count(ctx: &ShapeContext, allowed: &[usize]) -> Inferred<()> {
+    require(allowed.contains(&ctx.operand_count()), || {
         let counts: Vec<_> = allowed.iter().map(usize::to_string).collect();
-        format!("it takes {} operands, but is given {}", counts.join(" or "), call.operand_count())
+        format!("it takes {} operands, but is given {}", counts.join(" or "), ctx.operand_count())
     })
 }
 
 /// The shape that a vector of sizes spells out.
-pub fn spelled_shape(call: &Call, operand: usize) -> Inferred {
-    call.typed(operand, INDEX_TYPES)?;
-    call.ranked::<1>(operand)?;
-    let dims = call.sizes(operand)?;
-    dims.iter().try_for_each(|dim| call.at_least(dim, 0, "each size"))?;
+pub fn spelled_shape(ctx: &ShapeContext, operand: usize) -> Inferred {
+    ctx.typed(operand, INDEX_TYPES)?;
+    ctx.ranked::<1>(operand)?;
+    let dims = ctx.sizes(operand)?;
+    dims.iter().try_for_each(|dim| ctx.at_least(dim, 0, "each size"))?;
     Ok(dims)
 }
 
 /// The rows of a matrix that holds an amount before and after each of `count` axes.
-pub fn margins(call: &Call, operand: usize, count: usize) -> Inferred<Vec<[Dim; 2]>> {
+pub fn margins(ctx: &ShapeContext, operand: usize, count: usize) -> Inferred<Vec<[Dim; 2]>> {
     let wanted = [Dim::Int(count as i64), 2.into()];
-    call.equal_shapes(
-        &call.ranked::<2>(operand)?,
+    ctx.equal_shapes(
+        &ctx.ranked::<2>(operand)?,
         &wanted,
-        format_args!("{} and a pair for each axis", call.name(operand)),
+        format_args!("{} and a pair for each axis", ctx.name(operand)),
     )?;
-    let amounts = call.counted_sizes(operand, 2 * count)?;
+    let amounts = ctx.counted_sizes(operand, 2 * count)?;
     Ok(amounts.chunks(2).map(|pair| [pair[0].clone(), pair[1].clone()]).collect())
 }
 

@@ -5,9 +5,9 @@ use crate::schema::Format;
 
 #[derive(Debug)]
 pub enum Miss {
-    /// The pattern's operators are not there. Nobody needs to hear of it.
+    /// The pattern's operators are not there. This is not reported to the user.
     NoMatch,
-    /// They are there, but a condition fails. The box keeps each `?` of a rewrite from copying the reason.
+    /// The operators are there, but a condition fails. The box keeps each `?` of a rewrite from copying the reason.
     Blocked(Box<Reason>),
 }
 

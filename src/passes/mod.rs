@@ -34,6 +34,17 @@ use site::Site;
 use crate::graph::Patch;
 use crate::schema::Op;
 
+/// What passes are written with. The typed options come with `schema`.
+mod prelude {
+    pub(super) use super::draft::Draft;
+    pub(super) use super::pattern::Found;
+    pub(super) use super::{Attempt, Miss, NoMatch, Pass, Reason, Remedy, Rewrite, Role, Site, ensure};
+    pub use crate::graph::{Activation, Node, NodeId, Tensor, TensorId};
+    pub use crate::infer::{Dim, Extent, Range, from_start};
+    pub use crate::ops::{ActivationSupport, Category, PORTABLE_RANK, Trait, clamp_with, definition_for};
+    pub use crate::schema::*;
+}
+
 pub struct Pass {
     pub name: &'static str,
     /// One sentence for users.
@@ -41,20 +52,20 @@ pub struct Pass {
     /// A small model in the notation that it applies to. The page draws it, and tests vary it.
     pub example: &'static str,
     pub role: Role,
-    /// The operators that its pattern can end at. Empty means any.
+    /// The operators that its pattern can end at, where the driver tries it. Empty means any.
     anchors: &'static [Op],
-    /// Structure first, then conditions, then the patch.
+    /// Matches the structure first, then checks the conditions, then writes the patch.
     rewrite: fn(&Site) -> Attempt,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Default,
-    /// It trades size, or suits one back end. With any of `undoes`, the passes would never settle.
+    /// The pass grows the file, or suits only some back ends. It cannot run beside the passes that it `undoes`.
     Optional {
         undoes: &'static [&'static str],
     },
-    /// It changes results on purpose, so its steps are not checked.
+    /// The pass changes results on purpose, so its steps are not checked.
     Lossy,
 }
 

@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use super::Site;
 use crate::graph::{Node, NodeId, TensorId};
+use crate::ops::{OpDef, Trait, definition_for};
 use crate::schema::Op;
 
 /// A node of a pattern. It has at least one output.
@@ -16,6 +17,15 @@ pub struct Found<'a> {
 impl<'a> Found<'a> {
     pub fn new(id: NodeId, node: &'a Node) -> Option<Found<'a>> {
         (!node.outputs.is_empty()).then_some(Found { id, node })
+    }
+
+    /// What holds of any node with this one's code.
+    pub fn definition(self) -> &'static OpDef {
+        definition_for(self.node.op)
+    }
+
+    pub fn is(self, wanted: Trait) -> bool {
+        self.definition().is(wanted)
     }
 
     pub fn output(self) -> TensorId {
@@ -56,6 +66,11 @@ impl<'a> Site<'a> {
     pub fn producer(&self, tensor: TensorId) -> Option<Found<'a>> {
         let id = self.graph.producer(tensor)?;
         Found::new(id, self.graph.node(id))
+    }
+
+    /// The first operand of the `op` that computes `tensor`, or else `tensor` itself.
+    pub fn behind(&self, tensor: TensorId, op: Op) -> TensorId {
+        self.made_by(tensor, op).and_then(|node| node.input(0)).unwrap_or(tensor)
     }
 
     pub fn made_by(&self, tensor: TensorId, op: Op) -> Option<Found<'a>> {

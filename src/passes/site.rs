@@ -1,16 +1,11 @@
 //! What a rewrite sees, and the conditions that many rewrites share.
 
 use super::pattern::Found;
-use super::{Attempt, Reason, Remedy, ensure};
+use super::{Attempt, NoMatch, Reason, Remedy, ensure};
 use crate::graph::{Graph, Patch, Tensor, TensorId};
 use crate::infer::{Dim, Extent, Fact, Range, Ranges, from_start};
-use crate::ops::Effects;
+use crate::ops::{Effects, is_hybrid};
 use crate::schema::{DType, Format, Op};
-
-/// How many axes the kernel of any binary operator broadcasts.
-pub const BROADCAST_RANK: usize = 4;
-/// The same for ADD, SUB, MUL and DIV.
-pub const ARITHMETIC_RANK: usize = 5;
 
 /// One place in a graph, which a rewrite can read but not change.
 pub struct Site<'a> {
@@ -70,10 +65,32 @@ impl<'a> Site<'a> {
 
     /// The shape as numbers that may be written into the model.
     pub fn fixed_shape(&self, id: TensorId) -> Attempt<Vec<i32>> {
-        let fact = self.fact(id);
-        ensure(!fact.rests_on_stored, id, "has a shape that rests on a stored one, which cannot be checked")?;
+        self.ensure_inferred(id)?;
         let sizes = self.shape(id)?.iter().map(|dim| i32::try_from(dim.as_int()?).ok());
         Ok(sizes.collect::<Option<_>>().ok_or_else(|| self.dynamic(id))?)
+    }
+
+    /// The `fixed_shape` of a tensor with four axes.
+    pub fn image_shape(&self, id: TensorId) -> Attempt<[i64; 4]> {
+        Ok(<[i32; 4]>::try_from(self.fixed_shape(id)?).map_err(|_| NoMatch)?.map(i64::from))
+    }
+
+    /// Demands a shape that was inferred all the way, with no stored shape taken on trust.
+    pub fn ensure_inferred(&self, id: TensorId) -> Attempt<()> {
+        ensure(
+            !self.fact(id).rests_on_stored,
+            id,
+            "has a shape that rests on a stored one, which cannot be checked",
+        )
+    }
+
+    /// The scale and zero point of a tensor that has one of each.
+    pub fn scale_and_zero(&self, id: TensorId) -> Option<(f32, i64)> {
+        self.tensor(id).effective_quantization()?.uniform()
+    }
+
+    pub fn is_hybrid(&self, layer: Found) -> bool {
+        is_hybrid(&layer, |id| self.fact(id).dtype)
     }
 
     /// The reason to give when a rewrite needs a size of this tensor as a number.
@@ -92,8 +109,9 @@ impl<'a> Site<'a> {
     }
 
     fn constant_behind(&self, id: TensorId) -> Option<TensorId> {
-        let widened = self.made_by(id, Op::DEQUANTIZE).and_then(|node| node.input(0));
-        let stored = widened.filter(|&stored| self.tensor(stored).dtype == DType::F16).unwrap_or(id);
+        let stored = Some(self.behind(id, Op::DEQUANTIZE))
+            .filter(|&stored| self.tensor(stored).dtype == DType::F16)
+            .unwrap_or(id);
         self.graph.is_constant(stored).then_some(stored)
     }
 
@@ -155,13 +173,13 @@ impl<'a> Site<'a> {
     }
 
     /// Demands values well below the largest float. LiteRT's arithmetic replaces infinity by that float and its
-    /// other kernels do not, so it shows which of them come first.
+    /// other kernels do not, so the order of operators would show in the result.
     pub fn ensure_far_from_overflow(&self, id: TensorId) -> Attempt<()> {
         let is_far = self.range(id).extent < Extent::Saturated;
         ensure(is_far, id, "may be infinite or nearly so, and the rewrite could turn that into NaN")
     }
 
-    /// Demands values that a MINIMUM, a MAXIMUM or a pool cannot be replacing a NaN in.
+    /// Demands values without NaN, which a MINIMUM, a MAXIMUM or a pool may replace by a number.
     pub fn ensure_never_nan(&self, id: TensorId) -> Attempt<()> {
         ensure(!self.range(id).may_be_nan, id, "may be NaN, which taking a minimum or maximum can replace")
     }
@@ -202,5 +220,5 @@ impl<'a> Site<'a> {
     }
 }
 
-/// Far above any vocabulary. A scalar is widened to this many values at most.
+/// More channels than any vocabulary has words. A scalar is widened to this many values at most.
 const MOST_CHANNELS: i64 = 1 << 24;

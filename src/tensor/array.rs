@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 
-use super::{EvalError, Outcome, lacks, require, sparse};
+use super::{EvalError, Evaluated, ensure_valid, sparse, unsupported};
 use crate::graph::{Encoding, Tensor, Unreadable};
 use crate::schema::DType;
 
@@ -20,17 +20,17 @@ pub struct Array {
 }
 
 /// The limit also holds for the other axes of an empty shape, so that no product of sizes overflows.
-pub fn element_count(shape: &[i64]) -> Outcome<usize> {
-    require(shape.iter().all(|&size| size >= 0), "a size is negative")?;
+pub fn element_count(shape: &[i64]) -> Evaluated<usize> {
+    ensure_valid(shape.iter().all(|&size| size >= 0), "a size is negative")?;
     match shape.iter().fold(1i64, |count, &size| count.saturating_mul(size.max(1))) {
         ..=MOST_ELEMENTS => Ok(shape.iter().product::<i64>() as usize),
-        _ => Err(lacks(format_args!("room for more than {MOST_ELEMENTS} elements"))),
+        _ => Err(unsupported(format_args!("room for more than {MOST_ELEMENTS} elements"))),
     }
 }
 
 impl Array {
     /// A constant's value. A sparse one is expanded.
-    pub fn of_constant(tensor: &Tensor) -> Outcome<Array> {
+    pub fn of_constant(tensor: &Tensor) -> Evaluated<Array> {
         let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
         element_count(&shape)?;
         let values = match &tensor.encoding {
@@ -41,7 +41,7 @@ impl Array {
     }
 
     /// Floats round to the nearest that the type holds, and integers towards zero.
-    pub fn rounded(dtype: DType, shape: Vec<i64>, mut values: Vec<f64>) -> Outcome<Array> {
+    pub fn rounded(dtype: DType, shape: Vec<i64>, mut values: Vec<f64>) -> Evaluated<Array> {
         let round: fn(f64) -> f64 = match dtype {
             DType::F64 => |value| value,
             DType::F32 => |value| f64::from(value as f32),
@@ -50,14 +50,14 @@ impl Array {
             DType::Bool => |value| f64::from(value != 0.0),
             // An integer has no negative zero.
             _ if dtype.is_integer() => |value| value.trunc() + 0.0,
-            _ => return Err(lacks(dtype)),
+            _ => return Err(unsupported(dtype)),
         };
         values.iter_mut().for_each(|value| *value = round(*value));
         if let Some((least, greatest)) = dtype.integer_range() {
             if !values.iter().all(|value| (least as f64..=greatest as f64).contains(value)) {
                 return Err(EvalError::Invalid(format!("a result does not fit {dtype}")));
             } else if values.iter().any(|value| value.abs() >= INEXACT_INTEGER) {
-                return Err(lacks("integers beyond 2^53"));
+                return Err(unsupported("integers beyond 2^53"));
             }
         }
         Ok(Array { dtype, shape, values })
@@ -83,7 +83,7 @@ impl Array {
     }
 }
 
-pub(super) fn stored_numbers(tensor: &Tensor) -> Outcome {
+pub(super) fn stored_numbers(tensor: &Tensor) -> Evaluated {
     let numbers = match tensor.dtype {
         DType::F64 => {
             tensor.bytes().map(|bytes| bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect())
@@ -97,4 +97,17 @@ pub(super) fn stored_numbers(tensor: &Tensor) -> Outcome {
         Unreadable::NoData | Unreadable::Size { .. } => EvalError::Invalid(format!("a constant {cause}")),
         _ => EvalError::Unsupported(format!("a constant {cause}")),
     })
+}
+
+/// For each element of the shape `large`, the element of `small` that broadcasting puts there.
+pub fn broadcast_indices(small: &[i64], large: &[i64]) -> Evaluated<Vec<usize>> {
+    ensure_valid(small.len() <= large.len(), "the operands do not broadcast")?;
+    let padded = std::iter::repeat_n(&1, large.len() - small.len()).chain(small);
+    let mut indices = vec![0];
+    for (&own, &size) in padded.zip(large) {
+        ensure_valid(own == 1 || own == size, "the operands do not broadcast")?;
+        let (own, size) = (own as usize, size as usize);
+        indices = indices.iter().flat_map(|outer| (0..size).map(move |at| outer * own + at % own)).collect();
+    }
+    Ok(indices)
 }

@@ -4,13 +4,13 @@ mod array;
 mod quantization;
 pub mod sparse;
 
-pub use array::{Array, INEXACT_INTEGER, element_count};
+pub use array::{Array, INEXACT_INTEGER, broadcast_indices, element_count};
 pub use quantization::Affine;
 
-/// Why there is no result, as a clause that names no tensor.
+/// Why evaluation gives no result, as a clause that names no tensor.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum EvalError {
-    /// The runtime may well have one.
+    /// Fuselens cannot compute this, though the runtime may.
     #[error("{0}")]
     Unsupported(String),
     /// The runtime refuses these operands, or leaves the result undefined.
@@ -18,12 +18,13 @@ pub enum EvalError {
     Invalid(String),
 }
 
-pub type Outcome<T = Vec<f64>> = Result<T, EvalError>;
+/// By default, the elements of one output in row-major order.
+pub type Evaluated<T = Vec<f64>> = Result<T, EvalError>;
 
-pub fn lacks(what: impl std::fmt::Display) -> EvalError {
+pub fn unsupported(what: impl std::fmt::Display) -> EvalError {
     EvalError::Unsupported(format!("the evaluator has no {what}"))
 }
 
-pub fn require(holds: bool, otherwise: &str) -> Outcome<()> {
+pub fn ensure_valid(holds: bool, otherwise: &str) -> Evaluated<()> {
     if holds { Ok(()) } else { Err(EvalError::Invalid(otherwise.into())) }
 }

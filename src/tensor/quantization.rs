@@ -1,6 +1,6 @@
 //! Between stored integers and the real numbers that they stand for.
 
-use super::{Outcome, lacks, require};
+use super::{Evaluated, ensure_valid, unsupported};
 use crate::graph::Tensor;
 
 /// The scale and zero point of each element of one tensor.
@@ -12,10 +12,10 @@ pub struct Affine {
 
 impl Affine {
     /// `None` if the tensor is not quantized.
-    pub fn of(tensor: &Tensor, shape: &[i64]) -> Outcome<Option<Affine>> {
+    pub fn of(tensor: &Tensor, shape: &[i64]) -> Evaluated<Option<Affine>> {
         let Some(quantization) = tensor.effective_quantization() else { return Ok(None) };
         if let Some(details) = &quantization.details {
-            return Err(lacks(details.table.name));
+            return Err(unsupported(details.table.name));
         }
         let zero_points =
             quantization.zero_point.iter().chain(quantization.zero_point.last().into_iter().cycle());
@@ -26,7 +26,10 @@ impl Affine {
             return Ok(Some(Affine { pairs, run: usize::MAX }));
         }
         let axis = quantization.axis_at_rank(shape.len());
-        require(shape.get(axis) == Some(&(pairs.len() as i64)), "a tensor's scales do not fit its shape")?;
+        ensure_valid(
+            shape.get(axis) == Some(&(pairs.len() as i64)),
+            "a tensor's scales do not fit its shape",
+        )?;
         Ok(Some(Affine { pairs, run: shape[axis + 1..].iter().product::<i64>().max(1) as usize }))
     }
 

@@ -1,17 +1,17 @@
 //! Expands a constant that stores only some of its elements.
 
 use super::array::{element_count, stored_numbers};
-use super::{EvalError, Outcome, lacks};
+use super::{EvalError, Evaluated, unsupported};
 use crate::graph::{Encoding, Tensor};
 use crate::schema::{Record, Value};
 
 /// The caller has checked the shape. `layout` is the tensor's `SparsityParameters`.
-pub(super) fn expand(tensor: &Tensor, layout: &Record) -> Outcome {
+pub(super) fn expand(tensor: &Tensor, layout: &Record) -> Evaluated {
     let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
     let damaged = || EvalError::Invalid("the indices of a sparse constant do not fit its shape".into());
     let mut dense = vec![0.0; element_count(&shape)?];
     let places = places(&shape, layout, dense.len()).ok_or_else(damaged)?;
-    tensor.dtype.width().ok_or_else(|| lacks(format_args!("sparse {}", tensor.dtype)))?;
+    tensor.dtype.width().ok_or_else(|| unsupported(format_args!("sparse {}", tensor.dtype)))?;
     let listed = Tensor { shape: vec![places.len() as i32], encoding: Encoding::Dense, ..tensor.clone() };
     for (place, value) in places.into_iter().zip(stored_numbers(&listed)?) {
         *dense.get_mut(place).ok_or_else(damaged)? = value;

@@ -118,7 +118,7 @@ impl<'a> Subject<'a> {
     }
 
     fn costing(&self, node: &Node) -> CostModel {
-        definition(node).costing
+        definition(node).cost
     }
 }
 

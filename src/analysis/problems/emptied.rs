@@ -1,4 +1,4 @@
-//! Operators that leave nothing of a tensor. They run, so without this a later operator would take the blame.
+//! Operators whose output is empty. They still run, so without this check a later operator would take the blame.
 
 use super::Scope;
 use crate::graph::{NodeId, TensorId};

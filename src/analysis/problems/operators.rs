@@ -3,7 +3,7 @@
 use super::Severity::{Error, Warning};
 use super::{Problem, Scope};
 use crate::graph::{NodeId, TensorId};
-use crate::ops::{ActivationSupport, definition_for};
+use crate::ops::{ActivationSupport, definition_for, is_hybrid};
 use crate::schema::{DType, Op};
 
 pub fn check(scope: Scope, id: NodeId) -> impl Iterator<Item = Problem> {
@@ -23,20 +23,17 @@ fn existence(scope: Scope, id: NodeId) -> Option<Problem> {
 
 fn activation(scope: Scope, id: NodeId) -> Option<Problem> {
     let node = scope.graph.node(id);
-    let (activation, fusing) = (node.activation(), definition_for(node.op).activation);
-    let dtype = |operand| {
-        node.input(operand).map(|input: TensorId| scope.facts.of(scope.subgraph)[input.index()].dtype)
-    };
-    let is_hybrid = || dtype(0) == Some(DType::F32) && dtype(1) != Some(DType::F32);
+    let (activation, support) = (node.activation(), definition_for(node.op).activation);
+    let dtype = |id: TensorId| scope.facts.of(scope.subgraph)[id.index()].dtype;
     let is_clamp = activation.bounds().is_some();
-    let is_refused = match fusing {
+    let is_refused = match support {
         _ if activation.is_none() => return None,
         ActivationSupport::None => return None,
         ActivationSupport::Refuses => true,
-        ActivationSupport::Clamps if dtype(0) == Some(DType::Complex64) => true,
+        ActivationSupport::Clamps if node.input(0).map(dtype) == Some(DType::Complex64) => true,
         _ if is_clamp => return None,
-        ActivationSupport::ClampsOnly if is_hybrid() => return None,
-        _ => fusing == ActivationSupport::ClampsOnly,
+        ActivationSupport::ClampsOnly if is_hybrid(node, dtype) => return None,
+        _ => support == ActivationSupport::ClampsOnly,
     };
     let (severity, fate) = if is_refused { (Error, "refuses") } else { (Warning, "silently ignores") };
     Some(scope.at_node(

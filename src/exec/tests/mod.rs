@@ -2,10 +2,10 @@ mod sparse;
 
 pub use sparse::{record, sparse_matrix};
 
-use super::kernels::{self, Kernel};
-use super::{Array, EvalError, run, work};
+use super::{Array, EvalError, run};
 use crate::assemble::typed_model;
 use crate::graph::{Graph, TensorId};
+use crate::ops::{Kernel, definition, infer, work};
 use crate::schema::DType;
 
 fn outputs(model: &str) -> Result<(Graph, Vec<Array>), EvalError> {
@@ -28,8 +28,9 @@ fn check(model: &str, expected: &[f64]) {
 
 /// Fixed-point arithmetic may be a step off. Whatever works on stored integers is exact.
 fn slack(graph: &Graph, id: TensorId) -> f64 {
-    match kernels::find(graph.node(graph.producer(id).unwrap())) {
-        Some(Kernel::Real(_)) if graph.tensor(id).is_quantized() => 1.0,
+    match definition(graph.node(graph.producer(id).unwrap())).kernel {
+        Some(Kernel::Stored(_)) => 1e-6,
+        _ if graph.tensor(id).is_quantized() => 1.0,
         _ => 1e-6,
     }
 }
@@ -143,10 +144,7 @@ fn no_operands_make_it_panic() {
 
 #[test]
 fn work_counts_products_and_copies() {
-    let graph = typed_model("in x: f32[4,3]; in w: f32[5,3]; y = FULLY_CONNECTED(x, w, _)")
-        .unwrap()
-        .subgraphs
-        .remove(0);
-    let counted = work(graph.node(graph.order()[0]), &[vec![4, 3], vec![5, 3]], &[vec![4, 5]]);
-    assert_eq!(counted, 4 * 5 * 3 + 12 + 15 + 20);
+    let model = typed_model("in x: f32[4,3]; in w: f32[5,3]; y = FULLY_CONNECTED(x, w)").unwrap();
+    let (graph, facts) = (&model.subgraphs[0], infer(&model, Default::default()));
+    assert_eq!(work(graph.node(graph.order()[0]), facts.of(0)), 4 * 5 * 3 + 12 + 15 + 20);
 }

@@ -31,7 +31,7 @@ impl Dim {
         self.surely_above(&other) || self.surely_below(other)
     }
 
-    /// Intervals alone forget that `H` and `H // 2` move together, so this opens such atoms up.
+    /// Intervals alone forget that `H` and `H // 2` move together, so this bounds such a quotient by its numerator.
     fn lowest(&self, depth: u32) -> f64 {
         let plain = self.interval().0;
         let (Dim::Sum(terms), 1..) = (self, depth) else { return plain };
@@ -80,7 +80,7 @@ impl Atom {
         match self {
             Atom::Min(..) => (a.0.min(b.0), a.1.min(b.1)),
             Atom::Max(..) => (a.0.max(b.0), a.1.max(b.1)),
-            // A model that runs divides by at least 1.
+            // In a model that runs, a divisor is at least 1.
             _ if b.0 >= 0.0 => {
                 let (low, high) = hull([a.0 / b.0.max(1.0), a.0 / b.1, a.1 / b.0.max(1.0), a.1 / b.1]);
                 (low.floor(), high.floor())

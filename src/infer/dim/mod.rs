@@ -21,14 +21,14 @@ pub enum Dim {
     Int(i64),
     /// Terms in falling order, none zero, and at least one with factors.
     Sum(Rc<[Term]>),
-    /// Absorbs arithmetic, and also stands for a result too large to hold. Two of these need not be
+    /// Any arithmetic on it is unknown too. It also stands for an overflow. Two of these need not be
     /// equal, so inference replaces each one in a shape by a symbol of its own.
     Unknown,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term {
-    /// Sorted.
+    /// In sorted order.
     factors: Vec<Atom>,
     coefficient: i64,
 }
@@ -36,7 +36,7 @@ pub struct Term {
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Atom {
     Symbol(Symbol),
-    /// Rounded down.
+    /// A quotient, rounded down.
     Quotient(Dim, Dim),
     Min(Dim, Dim),
     Max(Dim, Dim),

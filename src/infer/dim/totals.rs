@@ -24,8 +24,8 @@ impl Dim {
         Some(Dim::from_terms_within(terms, MOST_ATOMS_IN_A_TOTAL))
     }
 
-    /// Like `surely_at_least`, for sums of products: each term that `other` has more of must be paid for by
-    /// terms with factors as large.
+    /// Like `surely_at_least`, for sums of products: each term that `other` has more of must be outweighed by
+    /// terms of `self` whose factors are at least as large.
     pub fn covers(&self, other: &Dim) -> bool {
         if let (Dim::Int(a), Dim::Int(b)) = (self, other) {
             return a >= b;
@@ -38,7 +38,7 @@ impl Dim {
         }
         let mut balances: Vec<_> = terms.iter().map(|term| term.coefficient).collect();
         for (debtor, owed) in terms.iter().enumerate() {
-            // The lowest degree pays first, since it can pay for the fewest others.
+            // Terms of the lowest degree are used up first, since they can outweigh the fewest others.
             for (payer, held) in terms.iter().enumerate().rev() {
                 if balances[debtor] < 0 && balances[payer] > 0 && outweigh(&held.factors, &owed.factors) {
                     let paid = balances[payer].min(balances[debtor].saturating_neg());

@@ -31,7 +31,7 @@ impl Extent {
     }
 }
 
-/// Of a quantized tensor, it describes the real values, before they are rounded to steps.
+/// What a tensor's elements can be. For a quantized tensor, these are the real values before rounding.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Range {
     /// An infinite bound only says that none is known. `extent` says whether infinity occurs.
@@ -86,7 +86,7 @@ impl Range {
         }
     }
 
-    /// With other bounds, and without what those rule out.
+    /// The range with other bounds, and without the zero or infinity that those rule out.
     pub fn bounded(self, low: f32, high: f32) -> Range {
         // A NaN bound comes from adding opposite infinities.
         let (low, high) = (low.max(f32::NEG_INFINITY), high.min(f32::INFINITY));
@@ -132,7 +132,7 @@ impl Range {
             .bounded(self.low.clamp(low, high), self.high.clamp(low, high))
     }
 
-    /// After a kernel that replaces infinity by the largest float.
+    /// The range after a kernel that replaces infinity by the largest float.
     pub fn saturated(self) -> Range {
         let (low, high) = (self.low.min(f32::MAX), self.high.max(f32::MIN));
         Range { low, high, extent: self.extent.min(Extent::Saturated), ..self }
@@ -162,7 +162,7 @@ impl Range {
         size.overflowing().bounded(size.low * size.low, size.high * size.high)
     }
 
-    /// After a kernel in which a saturated value may overflow.
+    /// The range after a kernel in which a saturated value may overflow.
     pub fn overflowing(self) -> Range {
         Range {
             extent: if self.extent == Extent::Saturated { Extent::Infinite } else { self.extent },
@@ -171,7 +171,7 @@ impl Range {
     }
 
     pub fn inverse(self) -> Range {
-        // Only a constant is small on purpose. An epsilon under an unbounded sum is not.
+        // A bounded divisor may be a tiny constant, with a large inverse. An unbounded one is taken to be ordinary.
         let is_bounded = self.low.is_finite() && self.high.is_finite();
         let extent = match self.touches_zero() {
             true => Extent::Infinite,
@@ -192,7 +192,7 @@ impl Range {
     }
 
     pub fn exp(self) -> Range {
-        /// Within this, float32 holds the exponential.
+        /// For exponents within this bound, float32 holds the exponential.
         const SAFE: f32 = 80.0;
         // Kernels approximate it, so the bounds leave room.
         let low = if self.low < -SAFE { 0.0 } else { libm::expf(self.low.min(SAFE)) / 2.0 };
@@ -201,7 +201,7 @@ impl Range {
         Range { low, high, may_be_zero: self.extent > Extent::Ordinary, extent, ..self }
     }
 
-    /// Of a sum or a mean of any number of elements, which keeps their sign.
+    /// The range of a sum or a mean of any number of elements, which keeps their sign.
     pub fn summed(self) -> Range {
         let low = if self.low >= 0.0 { self.low / 2.0 } else { f32::NEG_INFINITY };
         let high = if self.high <= 0.0 { self.high / 2.0 } else { f32::INFINITY };

@@ -6,7 +6,7 @@ use super::Range;
 use crate::graph::{Graph, Node, Tensor, TensorId};
 use crate::infer::Fact;
 
-/// Of a larger constant only the start is read, which shows a mask. The rest is taken for weights.
+/// Only this many elements of a constant are read. That is enough to tell a mask from ordinary weights.
 const MOST_READ: i32 = 1 << 14;
 
 /// What the solver needs to know of operators.
@@ -68,7 +68,7 @@ impl Ranges {
         known[id.index()].unwrap_or(Range::ANY)
     }
 
-    /// For a tensor that is now computed in another way.
+    /// Drops the range of a tensor that is now computed in another way.
     pub fn forget(&mut self, id: TensorId) {
         self.known.get_mut().get_mut(id.index()).into_iter().for_each(|range| *range = None);
     }

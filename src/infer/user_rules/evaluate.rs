@@ -6,37 +6,37 @@ use serde_json::Value;
 
 use super::syntax::{List, Operator, Size};
 use crate::infer::custom_options as options;
-use crate::infer::{Call, Dim, Halt, Inferred, if_known, require};
+use crate::infer::{Dim, InferError, Inferred, ShapeContext, if_known, require};
 
 pub struct Scope<'a> {
-    call: &'a Call<'a>,
+    ctx: &'a ShapeContext<'a>,
     /// Read on demand, since they need not be FlexBuffers unless the rule uses them.
     options: OnceCell<Inferred<Value>>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(call: &'a Call<'a>) -> Scope<'a> {
-        Scope { call, options: OnceCell::new() }
+    pub fn new(ctx: &'a ShapeContext<'a>) -> Scope<'a> {
+        Scope { ctx, options: OnceCell::new() }
     }
 
     pub fn input(&self, position: usize) -> Inferred<usize> {
-        require(self.call.has(position), || format!("the operator has no inputs[{position}]"))?;
+        require(self.ctx.has(position), || format!("the operator has no inputs[{position}]"))?;
         Ok(position)
     }
 
     pub fn list(&self, list: &List) -> Inferred {
         match list {
-            List::Shape(input) => Ok(self.call.shape(self.input(*input)?)?.to_vec()),
+            List::Shape(input) => Ok(self.ctx.shape(self.input(*input)?)?.to_vec()),
             List::Values(input) => {
-                let dtype = self.call.dtype(self.input(*input)?)?;
+                let dtype = self.ctx.dtype(self.input(*input)?)?;
                 require(dtype.is_integer(), || {
                     format!("inputs[{input}] holds {}, not integers", dtype.short_name())
                 })?;
-                self.call.sizes(*input)
+                self.ctx.sizes(*input)
             }
             List::Option(name) => match self.option(name)? {
                 Value::Array(items) => items.iter().map(|item| whole_number(name, item)).collect(),
-                other => Err(Halt::Invalid(format!("the option {name:?} is {other}, not a list"))),
+                other => Err(InferError::Invalid(format!("the option {name:?} is {other}, not a list"))),
             },
             List::Slice(list, start, end) => {
                 let all = self.list(list)?;
@@ -45,7 +45,7 @@ impl<'a> Scope<'a> {
             }
             List::Broadcast(shapes) => shapes
                 .iter()
-                .try_fold(Vec::new(), |dims, shape| self.call.broadcast(&dims, &self.list(shape)?)),
+                .try_fold(Vec::new(), |dims, shape| self.ctx.broadcast(&dims, &self.list(shape)?)),
             List::One(size) => Ok(vec![self.size(size)?]),
             List::Joined(parts) => {
                 Ok(parts.iter().map(|part| self.list(part)).collect::<Inferred<Vec<_>>>()?.concat())
@@ -56,14 +56,14 @@ impl<'a> Scope<'a> {
     fn size(&self, size: &Size) -> Inferred<Dim> {
         match size {
             Size::Number(number) => Ok(Dim::Int(*number)),
-            Size::Unknown => Ok(self.call.decided_by(0)),
+            Size::Unknown => Ok(self.ctx.decided_by(0)),
             Size::Option(name) => whole_number(name, self.option(name)?),
             Size::Item(list, index) => {
                 let Some(all) = if_known(self.list(list))? else { return Ok(Dim::Unknown) };
                 let item =
                     usize::try_from(from_start(*index, all.len())).ok().and_then(|place| all.get(place));
                 item.cloned().ok_or_else(|| {
-                    Halt::Invalid(format!(
+                    InferError::Invalid(format!(
                         "{} has no index {index}, as its length is {}",
                         subject(list),
                         all.len()
@@ -77,11 +77,11 @@ impl<'a> Scope<'a> {
     }
 
     fn option(&self, name: &str) -> Inferred<&Value> {
-        let options = self.options.get_or_init(|| options::map(self.call)).as_ref().ok();
+        let options = self.options.get_or_init(|| options::map(self.ctx)).as_ref().ok();
         options.and_then(|options| options.get(name)).ok_or_else(|| {
             let names: Vec<_> =
                 options.and_then(Value::as_object).into_iter().flat_map(|map| map.keys()).collect();
-            Halt::Invalid(match options {
+            InferError::Invalid(match options {
                 Some(_) => format!("the operator has no option {name:?}, only {names:?}"),
                 None => format!("the operator has no FlexBuffers options, so none named {name:?}"),
             })
@@ -92,7 +92,7 @@ impl<'a> Scope<'a> {
 fn combine(operator: Operator, a: Dim, b: Dim) -> Inferred<Dim> {
     Ok(match operator {
         Operator::Divide | Operator::Remainder if b == 0 => {
-            return Err(Halt::Invalid(format!("it divides {a} by 0")));
+            return Err(InferError::Invalid(format!("it divides {a} by 0")));
         }
         Operator::Add => a + b,
         Operator::Subtract => a - b,

@@ -12,7 +12,9 @@ use evaluate::Scope;
 use syntax::List;
 
 use crate::graph::Node;
-use crate::infer::{Basis, Call, Fact, Halt, InferenceRule, Inferred, Shapes, Type, if_known, require};
+use crate::infer::{
+    Basis, Fact, InferError, InferenceRule, Inferred, ShapeContext, Shapes, Type, if_known, require,
+};
 use crate::schema::Op;
 
 /// By the operator's name.
@@ -48,22 +50,22 @@ impl UserRules {
     }
 }
 
-fn apply(call: &Call) -> Inferred<Vec<Fact>> {
-    let name = call.node.custom_code.to_str();
-    let outputs = call.engine.assumptions.rules.0.get(&*name).ok_or(Halt::OnlyStored)?;
-    require(outputs.len() == call.output_count(), || {
+fn apply(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    let name = ctx.node.custom_code.to_str();
+    let outputs = ctx.engine.assumptions.rules.0.get(&*name).ok_or(InferError::OnlyStored)?;
+    require(outputs.len() == ctx.output_count(), || {
         format!(
             "your rule for {name:?} gives {} outputs, but the file lists {}",
             outputs.len(),
-            call.output_count()
+            ctx.output_count()
         )
     })?;
-    let scope = Scope::new(call);
+    let scope = Scope::new(ctx);
     let fact = |position: usize, output: &Output| {
         let dtype = match output.dtype {
             Type::Is(dtype) => dtype,
-            Type::Like(input) => call.dtype(scope.input(input)?)?,
-            _ => call.stored_output(position).ok_or(Halt::Unknown)?.dtype,
+            Type::Like(input) => ctx.dtype(scope.input(input)?)?,
+            _ => ctx.stored_output(position).ok_or(InferError::Unknown)?.dtype,
         };
         let fact = Fact::new(dtype, if_known(scope.list(&output.shape))?.map(Into::into), Basis::Rule);
         let is_negative = fact.shape.iter().any(|dims| dims.iter().any(|size| size.surely_below(0)));
@@ -71,8 +73,8 @@ fn apply(call: &Call) -> Inferred<Vec<Fact>> {
         Ok(fact)
     };
     let blamed = |(position, output)| match fact(position, output) {
-        Err(Halt::Invalid(cause)) => {
-            Err(Halt::Invalid(format!("in your rule for {name:?}, outputs[{position}]: {cause}")))
+        Err(InferError::Invalid(cause)) => {
+            Err(InferError::Invalid(format!("in your rule for {name:?}, outputs[{position}]: {cause}")))
         }
         result => result,
     };

@@ -2,18 +2,14 @@
 
 use super::Element::{self, Float, Int, Ratio};
 use super::element::truth;
-use super::movement::{broadcast_index, flat_index, places};
-use crate::infer::{Call, Dim, axis_in};
-use crate::schema::Op;
+use super::movement::{broadcast_index, places};
+use crate::infer::{Dim, ShapeContext};
 
-pub(super) fn pointwise(call: &Call, shape: &[i64], rule: fn(&[Element]) -> Element) -> Option<Vec<Element>> {
-    let operand = |position| Some((call.known_elements(position), call.fact(position).ok()?.sizes()?));
-    let operands: Vec<_> = (0..call.operand_count()).map(operand).collect::<Option<_>>()?;
-    // SELECT pairs a vector of conditions with the rows, which is not how broadcasting pairs them.
-    if call.node.op == Op::SELECT && shape.len() > 1 && operands.first()?.1.len() == 1 {
-        return None;
-    }
-    let (low, high) = call.node.activation().bounds()?;
+/// Applies `rule` to the operands' elements at each place of `shape`, and then the fused activation.
+pub fn pointwise(ctx: &ShapeContext, shape: &[i64], rule: fn(&[Element]) -> Element) -> Option<Vec<Element>> {
+    let operand = |position| Some((ctx.known_elements(position), ctx.fact(position).ok()?.sizes()?));
+    let operands: Vec<_> = (0..ctx.operand_count()).map(operand).collect::<Option<_>>()?;
+    let (low, high) = ctx.node.activation().bounds()?;
     places(shape, |place| {
         let at = |(elements, sizes): &(Option<Vec<Element>>, Vec<i64>)| {
             elements.as_ref()?.get(broadcast_index(place, sizes)?).cloned()
@@ -29,7 +25,7 @@ pub(super) fn pointwise(call: &Call, shape: &[i64], rule: fn(&[Element]) -> Elem
 
 type Fraction = (Dim, i64);
 
-/// Applies whichever of the three fits the operands.
+/// Applies `ints`, `floats` or `fractions`, whichever fits the operands' kind.
 fn binary(
     operands: &[Element],
     ints: impl Fn(&Dim, &Dim) -> Dim,
@@ -49,7 +45,7 @@ fn binary(
     }
 }
 
-/// For operations that scaling both operands scales the result of.
+/// For operations such as `+` and `max`, which can be applied to numerators over a common denominator.
 fn linear(operands: &[Element], ints: fn(&Dim, &Dim) -> Dim, floats: fn(f32, f32) -> f32) -> Element {
     binary(operands, ints, floats, |(a, p), (b, q)| {
         Some((ints(&(a * (p.max(q) / p)), &(b * (p.max(q) / q))), p.max(q)))
@@ -60,7 +56,7 @@ pub fn same(operands: &[Element]) -> Element {
     operands.first().cloned().unwrap_or(Element::UNKNOWN)
 }
 
-/// Of any number of operands.
+/// The sum of any number of operands.
 pub fn add(operands: &[Element]) -> Element {
     let sum = operands.iter().cloned().reduce(|a, b| linear(&[a, b], |a, b| a + b, |a, b| a + b));
     sum.unwrap_or(Int(0.into()))
@@ -255,23 +251,6 @@ pub fn select(operands: &[Element]) -> Element {
     }
 }
 
-/// Folds the first operand along the axes in the second. With none to fold, the result is `empty`.
-pub fn reduce(call: &Call, combine: fn(&[Element]) -> Element, empty: Option<i64>) -> Option<Vec<Element>> {
-    let (elements, sizes) = (call.known_elements(0)?, call.fact(0).ok()?.sizes()?);
-    let mut kept = sizes.clone();
-    for axis in call.ints(1).ok()?.into_iter().filter(|_| !sizes.is_empty()) {
-        kept[axis_in(axis, sizes.len()).ok()?] = 1;
-    }
-    let mut results = places(&kept, |_| Some(None::<Element>))?;
-    for (target, source) in
-        places(&sizes, |place| broadcast_index(place, &kept).zip(flat_index(place, &sizes)))?
-    {
-        let (result, next) = (results.get_mut(target)?, elements.get(source)?.clone());
-        *result = Some(result.take().map_or(next.clone(), |so_far| combine(&[so_far, next])));
-    }
-    results.into_iter().map(|result| result.or(empty.map(|value| Int(value.into())))).collect()
-}
-
 /// Cuts `elements` into a row for each target, and folds each into that row of a result of this shape.
 pub fn fold_rows(
     elements: Vec<Element>,
@@ -289,12 +268,4 @@ pub fn fold_rows(
         }
     }
     Some(results.into_iter().map(|result| result.unwrap_or(empty.clone())).collect())
-}
-
-/// The kernel adds delta again and again, rather than multiplying it.
-pub fn range(call: &Call, shape: &[i64]) -> Option<Vec<Element>> {
-    let [start, delta] = [0, 2].map(|operand| call.known_elements(operand)?.pop());
-    let (start, delta) = start.zip(delta)?;
-    let steps = std::iter::successors(Some(start), |value| Some(add(&[value.clone(), delta.clone()])));
-    Some(steps.take(*shape.first()? as usize).collect())
 }

@@ -6,7 +6,7 @@ use crate::schema::DType;
 /// One element of a tensor whose values are followed.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Element {
-    /// Also a bool.
+    /// An integer, or a bool as 0 or 1.
     Int(Dim),
     Float(f32),
     /// A float that depends on symbols, as `0.5 * H` does. The denominator is positive. Sizes are taken

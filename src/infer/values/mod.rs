@@ -9,10 +9,10 @@ mod tests;
 pub use element::Element;
 pub use movement::{MovementRule, Pick};
 
-use super::{Call, Fact};
+use super::{Fact, ShapeContext};
 use crate::schema::DType;
 
-/// Covers any shape arithmetic, and keeps inference from running the model.
+/// This many elements cover any arithmetic on shapes, and keep inference from running the model itself.
 const MOST_FOLLOWED: i64 = 64;
 
 /// How an operator's elements follow from its operands'.
@@ -23,7 +23,7 @@ pub enum Values {
     /// Each follows from the operands' elements at the same place, after broadcasting.
     Pointwise(fn(&[Element]) -> Element),
     /// All of the first output's, given its shape.
-    Whole(fn(&Call, &[i64]) -> Option<Vec<Element>>),
+    Whole(fn(&ShapeContext, &[i64]) -> Option<Vec<Element>>),
 }
 
 /// The sizes of a tensor whose elements are worth following.
@@ -32,33 +32,33 @@ pub fn followed_sizes(fact: &Fact) -> Option<Vec<i64>> {
 }
 
 /// The elements of a small output, if any of them is known.
-pub fn follow(call: &Call, output: usize, fact: &Fact) -> Option<Vec<Element>> {
-    followed_sizes(fact).and_then(|_| follow_all(call, output, fact))
+pub fn follow(ctx: &ShapeContext, output: usize, fact: &Fact) -> Option<Vec<Element>> {
+    followed_sizes(fact).and_then(|_| follow_all(ctx, output, fact))
 }
 
-/// The same for an output of any size.
-pub fn follow_all(call: &Call, output: usize, fact: &Fact) -> Option<Vec<Element>> {
-    let (rule, sizes) = (call.rule.values?, fact.sizes()?);
+/// Like `follow`, for an output of any size.
+pub fn follow_all(ctx: &ShapeContext, output: usize, fact: &Fact) -> Option<Vec<Element>> {
+    let (rule, sizes) = (ctx.rule.values?, fact.sizes()?);
     let is_given =
-        |operand| call.is_constant(operand) || call.fact(operand).is_ok_and(|fact| fact.values.is_some());
+        |operand| ctx.is_constant(operand) || ctx.fact(operand).is_ok_and(|fact| fact.values.is_some());
     let is_followed = match fact.dtype {
         // Floats are mostly data, so weights are read only where the result will be known.
-        DType::F32 => (0..call.operand_count()).all(is_given),
-        dtype => (dtype.is_integer() || dtype == DType::Bool) && !call.stored_output(output)?.is_quantized(),
+        DType::F32 => (0..ctx.operand_count()).all(is_given),
+        dtype => (dtype.is_integer() || dtype == DType::Bool) && !ctx.stored_output(output)?.is_quantized(),
     };
     let elements = match rule {
         _ if !is_followed => return None,
-        Values::Moved(mover) => picked(call, mover(call, output, &sizes)?),
-        Values::Pointwise(rule) => arithmetic::pointwise(call, &sizes, rule)?,
-        Values::Whole(rule) => rule(call, &sizes)?,
+        Values::Moved(mover) => picked(ctx, mover(ctx, output, &sizes)?),
+        Values::Pointwise(rule) => arithmetic::pointwise(ctx, &sizes, rule)?,
+        Values::Whole(rule) => rule(ctx, &sizes)?,
     };
     let elements: Vec<_> = elements.into_iter().map(|element| element.stored_as(fact.dtype)).collect();
     let is_whole = fact.element_count() == elements.len() as i64;
     (is_whole && elements.iter().any(|element| *element != Element::UNKNOWN)).then_some(elements)
 }
 
-fn picked(call: &Call, picks: Vec<Pick>) -> Vec<Element> {
-    let operands: Vec<_> = (0..call.operand_count()).map(|operand| call.known_elements(operand)).collect();
+fn picked(ctx: &ShapeContext, picks: Vec<Pick>) -> Vec<Element> {
+    let operands: Vec<_> = (0..ctx.operand_count()).map(|operand| ctx.known_elements(operand)).collect();
     let element = |pick| match pick {
         Pick::Zero => Some(Element::Int(0.into())),
         Pick::From { operand, index } => operands.get(operand)?.as_ref()?.get(index).cloned(),

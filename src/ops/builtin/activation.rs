@@ -1,53 +1,75 @@
-//! Activations and normalizations, which keep their input's shape.
+//! Activation functions, which apply to each element by itself.
 
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
+
+use super::elementwise::UNARY;
+use crate::ops::definition_for;
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
 
-const ACTIVATION: OpDef = OpDef::new(Op::RELU, Category::Activation, &["input"])
-    .shape(like_input, LIKE_INPUT)
-    .accepts(FLOATS_OR_QUANTIZED);
+const ACTIVATION: OpDef = OpDef { category: Category::Activation, ..UNARY.accepts(FLOATS_OR_QUANTIZED) };
+
+const fn activation(op: Op, function: fn(f64) -> f64) -> OpDef {
+    ACTIVATION.for_op(op).kernel(Unary(function))
+}
+
+const fn clamp(op: Op, low: f32, high: f32) -> OpDef {
+    OpDef { clamp_bounds: Some((low, high)), ..ACTIVATION.for_op(op) }
+        .kernel(Real(clamped))
+        .range(|ctx| ctx.x.clamped(bounds(ctx.node)))
+}
 
 pub const DEFINITIONS: &[OpDef] = &[
-    ACTIVATION.for_op(Op::ELU),
-    ACTIVATION.for_op(Op::GELU),
-    ACTIVATION.for_op(Op::HARD_SWISH),
-    ACTIVATION.for_op(Op::LEAKY_RELU),
-    ACTIVATION.for_op(Op::LOGISTIC),
-    ACTIVATION.for_op(Op::LOG_SOFTMAX),
-    ACTIVATION.for_op(Op::RELU).pointwise(|input| arithmetic::clamp(input, 0, None)),
-    ACTIVATION.for_op(Op::RELU6).pointwise(|input| arithmetic::clamp(input, 0, Some(6))),
-    ACTIVATION.for_op(Op::RELU_0_TO_1).pointwise(|input| arithmetic::clamp(input, 0, Some(1))),
-    ACTIVATION.for_op(Op::RELU_N1_TO_1).pointwise(|input| arithmetic::clamp(input, -1, Some(1))),
-    ACTIVATION.for_op(Op::TANH),
-    ACTIVATION.for_op(Op::SOFTMAX).shape(along_last_axis, LIKE_INPUT).types(&[Type::By(softmax_type)]),
-    OpDef::new(Op::PRELU, Category::Activation, &["input", "alpha"])
+    activation(Op::ELU, |x| if x < 0.0 { x.exp_m1() } else { x }),
+    activation(Op::HARD_SWISH, |x| x * (x + 3.0).clamp(0.0, 6.0) / 6.0),
+    activation(Op::LOGISTIC, |x| 1.0 / (1.0 + (-x).exp()))
+        .range(|ctx| ctx.within(0.0, 1.0))
+        .traits(&[FollowsReductions]),
+    activation(Op::TANH, f64::tanh).range(|ctx| ctx.within(-1.0, 1.0)).traits(&[FollowsReductions]),
+    clamp(Op::RELU, 0.0, f32::INFINITY).pointwise(|input| arithmetic::clamp(input, 0, None)),
+    clamp(Op::RELU6, 0.0, 6.0).pointwise(|input| arithmetic::clamp(input, 0, Some(6))),
+    clamp(Op::RELU_0_TO_1, 0.0, 1.0).pointwise(|input| arithmetic::clamp(input, 0, Some(1))),
+    clamp(Op::RELU_N1_TO_1, -1.0, 1.0).pointwise(|input| arithmetic::clamp(input, -1, Some(1))),
+    ACTIVATION.for_op(Op::GELU).kernel(Real(gelu)),
+    ACTIVATION.for_op(Op::LEAKY_RELU).kernel(Real(leaky_relu)),
+    ACTIVATION
+        .for_op(Op::PRELU)
+        .operands(&["input", "alpha"])
         .shape(prelu, "The shape of the input, to which alpha must broadcast.")
-        .accepts(FLOATS_OR_QUANTIZED),
-    OpDef::new(Op::L2_NORMALIZATION, Category::Normalization, &["input"])
-        .shape(along_last_axis, LIKE_INPUT)
-        .accepts(&[DType::F32, DType::I8, DType::U8])
-        .takes_activation(ActivationSupport::Refuses),
-    OpDef::new(Op::LOCAL_RESPONSE_NORMALIZATION, Category::Normalization, &["input"])
-        .shape(|call| Ok(call.ranked::<4>(0)?.into()), LIKE_INPUT)
-        .accepts(&[DType::F32]),
+        .kernel(Binary(leak)),
 ];
 
-fn along_last_axis(call: &Call) -> Inferred {
-    Ok(call.rank_within(0, 1, usize::MAX)?.to_vec())
-}
-
-/// Probabilities from 8 bits may be widened to 16.
-fn softmax_type(call: &Call) -> DType {
-    requantized(call, &[DType::I8, DType::U8], &[DType::I16])
-}
-
-fn prelu(call: &Call) -> Inferred {
-    let input = call.shape(0)?;
-    let Some(alpha) = if_known(call.shape(1))? else { return Ok(input.to_vec()) };
+fn prelu(ctx: &ShapeContext) -> Inferred {
+    let input = ctx.shape(0)?;
+    let Some(alpha) = if_known(ctx.shape(1))? else { return Ok(input.to_vec()) };
     require(alpha.len() <= input.len(), || {
         format!("an alpha of {} would enlarge the input, {}", shape_text(alpha), shape_text(input))
     })?;
-    call.equal_shapes(input, &call.broadcast(input, alpha)?, "the input and its product with alpha")
+    ctx.equal_shapes(input, &ctx.broadcast(input, alpha)?, "the input and its product with alpha")
+}
+
+fn bounds(node: &Node) -> (f32, f32) {
+    definition_for(node.op).clamp_bounds.unwrap_or((f32::NEG_INFINITY, f32::INFINITY))
+}
+
+fn clamped(ctx: &KernelContext) -> Evaluated {
+    let (low, high) = bounds(ctx.node);
+    ctx.map(|x| x.clamp(low.into(), high.into()))
+}
+
+fn gelu(ctx: &KernelContext) -> Evaluated {
+    match ctx.node.get(Gelu::APPROXIMATE) {
+        true => ctx.map(|x| 0.5 * x * (1.0 + ((2.0 / PI).sqrt() * (x + 0.044715 * x * x * x)).tanh())),
+        false => ctx.map(|x| 0.5 * x * libm::erfc(-x * FRAC_1_SQRT_2)),
+    }
+}
+
+fn leak(x: f64, slope: f64) -> f64 {
+    if x < 0.0 { x * slope } else { x }
+}
+
+fn leaky_relu(ctx: &KernelContext) -> Evaluated {
+    let slope = ctx.node.get(LeakyRelu::ALPHA).into();
+    ctx.map(|x| leak(x, slope))
 }
 
 #[cfg(test)]

@@ -1,42 +1,56 @@
 //! Broadcasting as an operator of its own.
 
 use crate::ops::prelude::*;
-use crate::schema::Op;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::BROADCAST_TO, Category::Transform, &["input", "shape"])
-        .carries(0)
+        .forwards(0)
         .shape(broadcast_to, "The values of the shape.")
-        .moves(movement::broadcast),
+        .moves(broadcast_picks)
+        .axes(|axis| axis.aligned_right())
+        .traits(&[IdentityAtSameShape]),
     OpDef::new(Op::BROADCAST_ARGS, Category::Shape, &["left shape", "right shape"])
         .shape(longer, "The length of the longer shape.")
         .accepts(INDEX_TYPES)
-        .values(|call, _| Some(common(call).ok()?.into_iter().map(Element::Int).collect())),
+        .values(|ctx, _| Some(common(ctx).ok()?.into_iter().map(Element::Int).collect()))
+        .kernel(Stored(broadcast_sizes)),
 ];
 
-fn broadcast_to(call: &Call) -> Inferred {
-    let mut dims = spelled_shape(call, 1)?;
-    let input = if_known(call.rank_within(0, 0, dims.len()))?.unwrap_or_default();
+fn broadcast_to(ctx: &ShapeContext) -> Inferred {
+    let mut dims = spelled_shape(ctx, 1)?;
+    let input = if_known(ctx.rank_within(0, 0, dims.len()))?.unwrap_or_default();
     for (target, size) in dims.iter_mut().rev().zip(input.iter().rev()) {
         // Only the input may stretch.
         if size.surely_differs(1) || *target == 1 {
-            *target = call.equal(target, size, "a size in the shape and the input's, unless that is 1,")?;
+            *target = ctx.equal(target, size, "a size in the shape and the input's, unless that is 1,")?;
         } else {
-            call.broadcast(std::slice::from_ref(size), std::slice::from_ref(target))?;
+            ctx.broadcast(std::slice::from_ref(size), std::slice::from_ref(target))?;
         }
     }
     Ok(dims)
 }
 
-fn longer(call: &Call) -> Inferred {
-    call.same_type([0, 1])?;
-    let ([left], [right]) = (call.ranked(0)?, call.ranked(1)?);
-    if_known(common(call))?;
+fn longer(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type([0, 1])?;
+    let ([left], [right]) = (ctx.ranked(0)?, ctx.ranked(1)?);
+    if_known(common(ctx))?;
     Ok(vec![left.at_least(right)])
 }
 
-fn common(call: &Call) -> Inferred {
-    call.broadcast(&call.sizes(0)?, &call.sizes(1)?)
+fn common(ctx: &ShapeContext) -> Inferred {
+    ctx.broadcast(&ctx.sizes(0)?, &ctx.sizes(1)?)
+}
+
+fn broadcast_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let sizes = sizes_of(ctx, 0)?;
+    places(shape, |place| Some(Pick::From { operand: 0, index: broadcast_index(place, &sizes)? }))
+}
+
+fn broadcast_sizes(ctx: &KernelContext) -> Evaluated {
+    let (a, b) = (&ctx.array(0)?.values, &ctx.array(1)?.values);
+    let size =
+        |shape: &[f64], from_end| shape.iter().rev().nth(from_end).copied().filter(|&size| size != 1.0);
+    Ok((0..ctx.count).rev().map(|from_end| size(a, from_end).or(size(b, from_end)).unwrap_or(1.0)).collect())
 }
 
 #[cfg(test)]

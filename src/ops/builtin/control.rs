@@ -1,40 +1,38 @@
 //! Operators that run other subgraphs.
 
 use crate::ops::prelude::*;
-use crate::schema::{self, CallOnce, If, Loop, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::IF, Category::Control, &["condition", "input"])
         .facts(branch, "What both branches agree on."),
     OpDef::new(Op::WHILE, Category::Control, &["input"]).facts(repeat, "What no round of the body changes."),
     OpDef::new(Op::CALL, Category::Control, &["input"]).facts(
-        |call| call.run_subgraph(call.node.get(schema::Call::SUBGRAPH), call.arguments(0)?),
+        |ctx| ctx.run_subgraph(ctx.node.get(Call::SUBGRAPH), ctx.arguments(0)?),
         "What the subgraph returns.",
     ),
     OpDef::new(Op::CALL_ONCE, Category::Control, &[])
         .uses_variables(VariableUse::Initializer)
         .facts(
-            |call| call.run_subgraph(call.node.get(CallOnce::INIT_SUBGRAPH_INDEX), Vec::new()),
+            |ctx| ctx.run_subgraph(ctx.node.get(CallOnce::INIT_SUBGRAPH_INDEX), Vec::new()),
             "It has no outputs. Its subgraph gives variables their shapes.",
         )
         .with_effects(),
 ];
 
-fn branch(call: &Call) -> Inferred<Vec<Fact>> {
-    one_of(call, &[If::THEN_SUBGRAPH_INDEX, If::ELSE_SUBGRAPH_INDEX].map(|key| call.node.get(key)))
+fn branch(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    one_of(ctx, &[If::THEN_SUBGRAPH_INDEX, If::ELSE_SUBGRAPH_INDEX].map(|key| ctx.node.get(key)))
 }
 
 /// The first operand picks one of these subgraphs, which gets the other operands.
-pub fn one_of(call: &Call, branches: &[i64]) -> Inferred<Vec<Fact>> {
-    call.equal(
-        &call.fact(0)?.element_count(),
+pub fn one_of(ctx: &ShapeContext, branches: &[i64]) -> Inferred<Vec<Fact>> {
+    ctx.equal(
+        &ctx.fact(0)?.element_count(),
         &1.into(),
-        format_args!("the {}'s elements and 1", call.name(0)),
+        format_args!("the {}'s elements and 1", ctx.name(0)),
     )?;
-    let results: Vec<_> =
-        branches.iter().map(|&index| call.run_subgraph(index, call.arguments(1)?)).collect();
+    let results: Vec<_> = branches.iter().map(|&index| ctx.run_subgraph(index, ctx.arguments(1)?)).collect();
     let mut results = results.into_iter();
-    let mut joined = results.next().ok_or_else(|| Halt::Invalid("it has no branch".into()))??;
+    let mut joined = results.next().ok_or_else(|| InferError::Invalid("it has no branch".into()))??;
     for result in results {
         let other = result?;
         require(joined.len() == other.len(), || {
@@ -42,60 +40,60 @@ pub fn one_of(call: &Call, branches: &[i64]) -> Inferred<Vec<Fact>> {
         })?;
         joined = joined.iter().zip(&other).map(|(a, b)| a.join(b)).collect();
     }
-    call.note_unknown(UnknownCause::Varies);
+    ctx.note_unknown(UnknownCause::Varies);
     Ok(joined)
 }
 
-/// Each round can only forget something, so this reaches a fixed point.
-pub fn repeat(call: &Call) -> Inferred<Vec<Fact>> {
-    let mut state = call.arguments(0)?;
+/// Runs the body until the facts stop changing. A round can only make them less precise, so this ends.
+pub fn repeat(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    let mut state = ctx.arguments(0)?;
     let [condition, body] =
-        [Loop::COND_SUBGRAPH_INDEX, Loop::BODY_SUBGRAPH_INDEX].map(|key| call.node.get(key));
+        [Loop::COND_SUBGRAPH_INDEX, Loop::BODY_SUBGRAPH_INDEX].map(|key| ctx.node.get(key));
     // LiteRT prepares both subgraphs with the entering shapes, even if the body never runs.
     for callee in [condition, body] {
-        call.note_entry(callee, Some(1), &state);
+        ctx.note_entry(callee, Some(1), &state);
     }
     let mut is_first = true;
     loop {
-        let next = call.run_any_round(body, state.clone())?;
+        let next = ctx.run_any_round(body, state.clone())?;
         require(next.len() == state.len(), || {
             format!("its body takes {} values, but returns {}", state.len(), next.len())
         })?;
         if std::mem::take(&mut is_first) {
-            note_second_round(call, [condition, body], &state, &next);
+            note_second_round(ctx, [condition, body], &state, &next);
         }
-        let widen = |(output, (before, after))| widen(call, output, before, after);
+        let widen = |(output, (before, after))| widen(ctx, output, before, after);
         let widened: Vec<_> = state.iter().zip(&next).enumerate().map(widen).collect();
         if widened == state {
             break;
         }
         state = widened;
     }
-    call.run_any_round(condition, state.clone())?;
-    call.note_unknown(UnknownCause::Varies);
+    ctx.run_any_round(condition, state.clone())?;
+    ctx.note_unknown(UnknownCause::Varies);
     Ok(state)
 }
 
 /// A first round may run by broadcasting, and leave shapes that the second cannot take.
-fn note_second_round(call: &Call, [condition, body]: [i64; 2], first: &[Fact], second: &[Fact]) {
+fn note_second_round(ctx: &ShapeContext, [condition, body]: [i64; 2], first: &[Fact], second: &[Fact]) {
     let goes_on = |state: &[Fact]| {
-        let results = call.run_any_round(condition, state.to_vec()).unwrap_or_default();
+        let results = ctx.run_any_round(condition, state.to_vec()).unwrap_or_default();
         results.first().is_some_and(|go| go.values.as_deref() == Some(&[Element::Int(1.into())]))
     };
     if first.iter().zip(second).any(|(a, b)| a.shape != b.shape) && goes_on(first) {
-        call.note_entry(condition, Some(2), second);
+        ctx.note_entry(condition, Some(2), second);
         if goes_on(second) {
-            call.note_entry(body, Some(2), second);
+            ctx.note_entry(body, Some(2), second);
         }
     }
 }
 
 /// A counter that cannot turn negative gets a symbol. A loop that writes row `i` by joining the rows before
 /// and after it is then seen to keep its size.
-fn widen(call: &Call, output: usize, before: &Fact, after: &Fact) -> Fact {
+fn widen(ctx: &ShapeContext, output: usize, before: &Fact, after: &Fact) -> Fact {
     let is_count = |fact: &Fact| matches!(fact.values.as_deref(), Some([Element::Int(value)]) if value.surely_at_least(0));
     let joined = before.join(after);
-    match call.node.outputs.get(output) {
+    match ctx.node.outputs.get(output) {
         Some(&tensor)
             if is_count(before)
                 && is_count(after)
@@ -103,7 +101,7 @@ fn widen(call: &Call, output: usize, before: &Fact, after: &Fact) -> Fact {
                 && joined.values.is_some() =>
         {
             let counter =
-                Symbol::decided_by_data(SymbolOrigin::Counter { subgraph: call.subgraph, tensor }, 1);
+                Symbol::decided_by_data(SymbolOrigin::Counter { subgraph: ctx.subgraph, tensor }, 1);
             Fact { values: Some([Element::Int(counter.into())].into()), ..joined }
         }
         _ => joined,

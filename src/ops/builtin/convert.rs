@@ -1,60 +1,122 @@
 //! Operators that change how elements are stored.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, FakeQuant, Op};
+
+const STORAGE: OpDef =
+    OpDef::new(Op::CAST, Category::Transform, &["input"]).shape(like_input, LIKE_INPUT).forwards(0);
+const QUANTIZATION: OpDef = OpDef { category: Category::Quantization, ..STORAGE.traits(&[ElementWise]) };
 
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::CAST, Category::Transform, &["input"])
-        .carries(0)
-        .shape(like_input, LIKE_INPUT)
+    STORAGE
+        .for_op(Op::CAST)
         .types(&[Type::Stored])
-        .pointwise(arithmetic::same),
-    OpDef::new(Op::QUANTIZE, Category::Quantization, &["input"])
-        .carries(0)
-        .shape(like_input, LIKE_INPUT)
-        .types(&[Type::Stored]),
-    OpDef::new(Op::DEQUANTIZE, Category::Quantization, &["input"])
-        .carries(0)
-        .shape(like_input, LIKE_INPUT)
-        .types(&[Type::Is(DType::F32)]),
-    OpDef::new(Op::FAKE_QUANT, Category::Quantization, &["input"])
-        .carries(0)
-        .shape(fake_quantize, LIKE_INPUT),
-    OpDef::new(Op::DENSIFY, Category::Transform, &["input"]).carries(0).shape(densify, LIKE_INPUT),
-    OpDef::new(Op::BITCAST, Category::Transform, &["input"])
-        .carries(0)
+        .pointwise(arithmetic::same)
+        .kernel(Stored(cast))
+        .range(cast_range)
+        .axes(|axis| axis.aligned_right())
+        .traits(&[ElementWise, Exact]),
+    QUANTIZATION.for_op(Op::QUANTIZE).types(&[Type::Stored]).kernel(Unary(|x| x)),
+    QUANTIZATION
+        .for_op(Op::DEQUANTIZE)
+        .types(&[Type::Is(DType::F32)])
+        .kernel(Real(dequantize))
+        .range(dequantized_range)
+        .traits(&[Unpacks]),
+    QUANTIZATION.for_op(Op::FAKE_QUANT).shape(fake_quantize, LIKE_INPUT).kernel(Real(round_to_levels)),
+    // The kernel has nothing to do, since a sparse constant is expanded when it is read.
+    STORAGE
+        .for_op(Op::DENSIFY)
+        .shape(densify, LIKE_INPUT)
+        .kernel(Stored(unchanged))
+        .range(|ctx| ctx.x)
+        .traits(&[Unpacks]),
+    STORAGE
+        .for_op(Op::BITCAST)
         .shape(
             bitcast,
             "The input's shape, with a last axis added for a narrower type or dropped for a wider one.",
         )
-        .types(&[Type::Stored]),
+        .types(&[Type::Stored])
+        .traits(&[SharesMemory]),
 ];
 
-fn fake_quantize(call: &Call) -> Inferred {
-    require(!(call.node.get(FakeQuant::NARROW_RANGE) && call.is_for_litert()), || {
+fn fake_quantize(ctx: &ShapeContext) -> Inferred {
+    require(!(ctx.node.get(FakeQuant::NARROW_RANGE) && ctx.is_for_litert()), || {
         "narrow_range is not supported".into()
     })?;
-    like_input(call)
+    like_input(ctx)
 }
 
-fn densify(call: &Call) -> Inferred {
-    require(call.is_constant(0), || "input must be a constant".into())?;
-    like_input(call)
+fn densify(ctx: &ShapeContext) -> Inferred {
+    require(ctx.is_constant(0), || "input must be a constant".into())?;
+    like_input(ctx)
 }
 
-fn bitcast(call: &Call) -> Inferred {
+fn bitcast(ctx: &ShapeContext) -> Inferred {
     let bytes = |dtype: DType| {
         let bytes = dtype.bits().map(|bits| bits.div_ceil(8) as i64);
-        bytes.ok_or_else(|| Halt::Invalid(format!("{} has no fixed size", dtype.short_name())))
+        bytes.ok_or_else(|| InferError::Invalid(format!("{} has no fixed size", dtype.short_name())))
     };
-    let (from, to) = (bytes(call.dtype(0)?)?, bytes(call.stored_output(0).ok_or(Halt::Unknown)?.dtype)?);
-    let mut dims = call.rank_within(0, usize::from(from < to), usize::MAX)?.to_vec();
+    let (from, to) = (bytes(ctx.dtype(0)?)?, bytes(ctx.stored_output(0).ok_or(InferError::Unknown)?.dtype)?);
+    let mut dims = ctx.rank_within(0, usize::from(from < to), usize::MAX)?.to_vec();
     if from > to {
         dims.push(Dim::Int(from / to));
     } else if let Some(last) = dims.pop_if(|_| from < to) {
-        call.equal(&last, &Dim::Int(to / from), "the last dimension and the ratio of the types' sizes")?;
+        ctx.equal(&last, &Dim::Int(to / from), "the last dimension and the ratio of the types' sizes")?;
     }
     Ok(dims)
+}
+
+fn dequantize(ctx: &KernelContext) -> Evaluated {
+    let input = ctx.tensor(0)?;
+    ensure_valid(input.dtype.is_float() || input.is_quantized(), "the integers have no scale")?;
+    Ok(ctx.real(0)?.into_owned())
+}
+
+/// An integer that does not fit wraps around, and a float saturates.
+fn cast(ctx: &KernelContext) -> Evaluated {
+    let input = ctx.array(0)?;
+    let convert = |&value: &f64| match ctx.dtype.integer_range() {
+        Some((least, greatest)) if input.dtype.is_integer() => {
+            let (least, span) = (i128::from(least), i128::from(greatest) - i128::from(least) + 1);
+            ((value as i128 - least).rem_euclid(span) + least) as f64
+        }
+        Some((least, greatest)) => value.trunc().min(greatest as f64).max(least as f64),
+        None => value,
+    };
+    Ok(input.values.iter().map(convert).collect())
+}
+
+/// The range moves a little, so that zero is one of its levels.
+fn round_to_levels(ctx: &KernelContext) -> Evaluated {
+    let (min, max, bits) =
+        (ctx.node.get(FakeQuant::MIN), ctx.node.get(FakeQuant::MAX), ctx.node.get(FakeQuant::NUM_BITS));
+    ensure_valid(min < max && (1..=24).contains(&bits), "FAKE_QUANT has no levels")?;
+    ensure_valid(!ctx.node.get(FakeQuant::NARROW_RANGE), "FAKE_QUANT refuses a narrow range")?;
+    let top = ((1 << bits) - 1) as f32;
+    let scale = (max - min) / top;
+    let zero = (-min / scale).clamp(0.0, top).round();
+    let (low, high) = (-zero * scale, (top - zero) * scale);
+    let level = |x: f32| ((x.max(low).min(high) - low) * (1.0 / scale)).round() * scale + low;
+    Ok(ctx.real(0)?.iter().map(|&x| level(x as f32).into()).collect())
+}
+
+fn cast_range(&RangeContext { node, facts, x, .. }: &RangeContext) -> Range {
+    let is_bool = node.input(0).is_some_and(|id| facts[id.index()].dtype == DType::Bool);
+    let gives_floats = node.outputs.iter().all(|id| facts[id.index()].dtype.is_float());
+    if is_bool && gives_floats { Range::between(0.0, 1.0) } else { x }
+}
+
+/// Integers give what their type can hold at their scale.
+fn dequantized_range(&RangeContext { node, graph, facts, x, .. }: &RangeContext) -> Range {
+    let Some(input) = node.input(0).filter(|id| !facts[id.index()].dtype.is_float()) else { return x };
+    let grid = graph.tensor(input).effective_quantization().and_then(|q| q.uniform());
+    let Some(((scale, zero), (least, greatest))) = grid.zip(facts[input.index()].dtype.integer_range())
+    else {
+        return Range::ORDINARY;
+    };
+    let ends = Range::of_values(&[least, greatest].map(|stored| (stored as f32 - zero as f32) * scale));
+    Range::between(if x.low >= 0.0 { ends.low.max(0.0) } else { ends.low }, ends.high.max(0.0))
 }
 
 #[cfg(test)]

@@ -1,147 +1,227 @@
 //! Convolutions over the height and width of an image, or over a volume.
 
-use super::window::{Axis, DEPTH, HEIGHT, WIDTH};
+use super::window::{Axis, DEPTH, HEIGHT, SlidingWindow, WIDTH};
+use crate::lanes::dot;
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
+
+const FORWARD: OpDef = OpDef::new(Op::CONV_2D, Category::Layer, &["input", "filter", "bias"])
+    .with_window()
+    .all_weights()
+    .axes(convolved_axis)
+    .takes_activation(ActivationSupport::Clamps);
+const TRANSPOSED: OpDef =
+    OpDef::new(Op::TRANSPOSE_CONV, Category::Layer, &["output shape", "filter", "input", "bias"])
+        .types(&[Type::Like(2)])
+        .macs(|ctx| Some(ctx.rows(2)? * ctx.elements(&[1])))
+        .weights(1..4)
+        .axes_of(2..3, only_batch_apart)
+        .takes_activation(ActivationSupport::Clamps);
 
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::CONV_2D, Category::Layer, &["input", "filter", "bias"]).with_window()
-        .macs(|sizes| sizes.per_result(sizes.along(1, 1..4)))
-        .all_weights()
+    FORWARD
         .shape(convolve, "The input's batch, a row and a column for each position of the filter, and a channel for each filter.")
-        .takes_activation(ActivationSupport::Clamps),
-    OpDef::new(Op::DEPTHWISE_CONV_2D, Category::Layer, &["input", "filter", "bias"]).with_window()
-        .macs(|sizes| sizes.per_result(sizes.along(1, 1..3)))
-        .all_weights()
+        .kernel(Real(convolve_image))
+        .macs(|ctx| ctx.per_result(ctx.along(1, 1..4)))
+        .layer(0, Some(2), |_, rank| (rank == 4).then_some(0))
+        .traits(&[Requantizes]),
+    FORWARD
+        .for_op(Op::DEPTHWISE_CONV_2D)
         .shape(depthwise, "The input's batch, a row and a column for each position of the filter, and the filter's channels.")
-        .takes_activation(ActivationSupport::Clamps),
-    OpDef::new(Op::TRANSPOSE_CONV, Category::Layer, &["output shape", "filter", "input", "bias"])
-        .macs(|sizes| Some(sizes.rows(2)? * sizes.elements(&[1])))
-        .weights(1..4)
+        .kernel(Real(convolve_depthwise))
+        .macs(|ctx| ctx.per_result(ctx.along(1, 1..3)))
+        .layer(0, Some(2), |_, rank| (rank == 4).then_some(3))
+        .traits(&[Requantizes]),
+    FORWARD
+        .for_op(Op::CONV_3D)
+        .shape(convolve_volume, "The input's batch, each position of the filter along three axes, and a channel for each filter.")
+        .accepts(&[DType::F32])
+        .macs(|ctx| ctx.per_result(ctx.along(1, 0..4)))
+        .axes(only_batch_apart),
+    TRANSPOSED
         .shape(transposed, "The values of the output shape.")
-        .types(&[Type::Like(2)])
-        .takes_activation(ActivationSupport::Clamps),
-    OpDef::new(Op::CONV_3D, Category::Layer, &["input", "filter", "bias"]).with_window()
-    .macs(|sizes| sizes.per_result(sizes.along(1, 0..4)))
-    .all_weights()
-    .shape(convolve_volume, "The input's batch, each position of the filter along three axes, and a channel for each filter.")
-    .accepts(&[DType::F32]).takes_activation(ActivationSupport::Clamps),
-    OpDef::new(Op::CONV_3D_TRANSPOSE, Category::Layer, &["output shape", "filter", "input", "bias"])
-    .macs(|sizes| Some(sizes.rows(2)? * sizes.elements(&[1])))
-    .weights(1..4)
-    .shape(transposed_volume, "The values of the output shape.").accepts(&[DType::I32])
-    .types(&[Type::Like(2)]).takes_activation(ActivationSupport::Clamps),
+        .kernel(Real(|ctx| convolve_transposed(ctx, [2, 1, 3], STRIDES.map(|key| ctx.node.get(key)))))
+        .layer(2, Some(3), |_, rank| (rank == 4).then_some(0))
+        .traits(&[Requantizes]),
+    TRANSPOSED
+        .for_op(Op::CONV_3D_TRANSPOSE)
+        .shape(transposed_volume, "The values of the output shape.")
+        .accepts(&[DType::I32]),
 ];
 
-fn convolve(call: &Call) -> Inferred {
-    let [batch, height, width, channels] = call.ranked(0)?;
-    let [filters, rows, columns, depth] = call.ranked(1)?;
-    call.at_least(&channels, 1, "the input's channels")?;
-    call.at_least(&filters, 1, "the number of filters")?;
-    let groups = call.divide(&channels, depth, "the input's channels")?;
+fn convolve(ctx: &ShapeContext) -> Inferred {
+    let [batch, height, width, channels] = ctx.ranked(0)?;
+    let [filters, rows, columns, depth] = ctx.ranked(1)?;
+    ctx.at_least(&channels, 1, "the input's channels")?;
+    ctx.at_least(&filters, 1, "the number of filters")?;
+    let groups = ctx.divide(&channels, depth, "the input's channels")?;
     // Dynamic channels nearly always mean one group, which asks nothing of the filters.
     if groups.as_int().is_some() {
-        call.divide(&filters, groups, "the number of filters")?;
+        ctx.divide(&filters, groups, "the number of filters")?;
     }
-    let filters = biased(call, 0, 2, &filters)?;
-    Ok(vec![batch, slide(call, HEIGHT, &height, &rows)?, slide(call, WIDTH, &width, &columns)?, filters])
+    let filters = biased(ctx, 0, 2, &filters)?;
+    Ok(vec![batch, slide(ctx, HEIGHT, &height, &rows)?, slide(ctx, WIDTH, &width, &columns)?, filters])
 }
 
 /// The kernel ignores `depth_multiplier`.
-fn depthwise(call: &Call) -> Inferred {
-    let [batch, height, width, channels] = call.ranked(0)?;
-    let [one, rows, columns, filters] = call.ranked(1)?;
-    call.equal(&one, &1.into(), "the filter's first dimension and 1")?;
-    call.at_least(&filters, 1, "the filter's channels")?;
-    call.divide(&filters, channels, "the filter's channels")?;
-    call.ranked::<1>(2)?;
-    let filters = biased(call, 0, 2, &filters)?;
-    Ok(vec![batch, slide(call, HEIGHT, &height, &rows)?, slide(call, WIDTH, &width, &columns)?, filters])
+fn depthwise(ctx: &ShapeContext) -> Inferred {
+    let [batch, height, width, channels] = ctx.ranked(0)?;
+    let [one, rows, columns, filters] = ctx.ranked(1)?;
+    ctx.equal(&one, &1.into(), "the filter's first dimension and 1")?;
+    ctx.at_least(&filters, 1, "the filter's channels")?;
+    ctx.divide(&filters, channels, "the filter's channels")?;
+    ctx.ranked::<1>(2)?;
+    let filters = biased(ctx, 0, 2, &filters)?;
+    Ok(vec![batch, slide(ctx, HEIGHT, &height, &rows)?, slide(ctx, WIDTH, &width, &columns)?, filters])
 }
 
 /// The kernel demands that a convolution of the output would give the input's size back.
-fn transposed(call: &Call) -> Inferred {
-    call.typed(0, &[DType::I32])?;
-    call.ranked::<1>(0)?;
-    let [filters, rows, columns, depth] = call.ranked(1)?;
-    let [batch, height, width, channels] = call.ranked(2)?;
-    call.at_least(&channels, 1, "the input's channels")?;
-    call.equal(&channels, &depth, "the channels of the input and the filter")?;
-    let filters = if call.has(3) { biased(call, 2, 3, &filters)? } else { filters };
-    let mut dims = call.counted_sizes(0, 4)?;
-    dims[0] = call.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
-    dims[3] = call.equal(&dims[3], &filters, "the output shape's channels and the number of filters")?;
+fn transposed(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, &[DType::I32])?;
+    ctx.ranked::<1>(0)?;
+    let [filters, rows, columns, depth] = ctx.ranked(1)?;
+    let [batch, height, width, channels] = ctx.ranked(2)?;
+    ctx.at_least(&channels, 1, "the input's channels")?;
+    ctx.equal(&channels, &depth, "the channels of the input and the filter")?;
+    let filters = if ctx.has(3) { biased(ctx, 2, 3, &filters)? } else { filters };
+    let mut dims = ctx.counted_sizes(0, 4)?;
+    dims[0] = ctx.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
+    dims[3] = ctx.equal(&dims[3], &filters, "the output shape's channels and the number of filters")?;
     for (axis, output, taps, input) in [(HEIGHT, &dims[1], rows, height), (WIDTH, &dims[2], columns, width)] {
-        call.at_least(&input, 1, axis.size)?;
-        call.at_least(&taps, 1, "the filter's size")?;
-        call.at_least(output, 1, "each size in the output shape")?;
-        let implied = axis.positions(call, output, &taps)?;
-        call.equal(
-            &input,
-            &implied,
-            format_args!("{} and the one that the output shape implies", axis.size),
-        )?;
+        ctx.at_least(&input, 1, axis.size)?;
+        ctx.at_least(&taps, 1, "the filter's size")?;
+        ctx.at_least(output, 1, "each size in the output shape")?;
+        let implied = axis.positions(ctx, output, &taps)?;
+        ctx.equal(&input, &implied, format_args!("{} and the one that the output shape implies", axis.size))?;
     }
     Ok(dims)
 }
 
 /// Unlike those of CONV_2D, the filters are along the last axis, and the bias is optional.
-fn convolve_volume(call: &Call) -> Inferred {
-    call.same_type([0, 1])?;
+fn convolve_volume(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type([0, 1])?;
     let ([batch, sizes @ .., channels], [taps @ .., depth, filters]) =
-        (call.ranked::<5>(0)?, call.ranked::<5>(1)?);
-    call.at_least(&channels, 1, "the input's channels")?;
-    call.at_least(&filters, 1, "the number of filters")?;
-    call.equal(&channels, &depth, "the channels of the input and the filter")?;
+        (ctx.ranked::<5>(0)?, ctx.ranked::<5>(1)?);
+    ctx.at_least(&channels, 1, "the input's channels")?;
+    ctx.at_least(&filters, 1, "the number of filters")?;
+    ctx.equal(&channels, &depth, "the channels of the input and the filter")?;
     let mut dims = vec![batch];
     for (at, axis) in [DEPTH, HEIGHT, WIDTH].into_iter().enumerate() {
-        dims.push(slide(call, axis, &sizes[at], &taps[at])?);
+        dims.push(slide(ctx, axis, &sizes[at], &taps[at])?);
     }
-    dims.push(if call.has(2) { biased(call, 0, 2, &filters)? } else { filters });
+    dims.push(if ctx.has(2) { biased(ctx, 0, 2, &filters)? } else { filters });
     Ok(dims)
 }
 
-fn transposed_volume(call: &Call) -> Inferred {
-    call.typed(2, &[DType::F32])?;
-    call.same_type([2, 1])?;
-    call.ranked::<1>(0)?;
+fn transposed_volume(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(2, &[DType::F32])?;
+    ctx.same_type([2, 1])?;
+    ctx.ranked::<1>(0)?;
     let ([batch, sizes @ .., channels], [taps @ .., filters, depth]) =
-        (call.ranked::<5>(2)?, call.ranked::<5>(1)?);
-    call.equal(&channels, &depth, "the channels of the input and the filter")?;
-    let filters = if call.has(3) { biased(call, 2, 3, &filters)? } else { filters };
-    let mut dims = call.counted_sizes(0, 5)?;
-    dims[0] = call.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
-    dims[4] = call.equal(&dims[4], &filters, "the output shape's channels and the number of filters")?;
+        (ctx.ranked::<5>(2)?, ctx.ranked::<5>(1)?);
+    ctx.equal(&channels, &depth, "the channels of the input and the filter")?;
+    let filters = if ctx.has(3) { biased(ctx, 2, 3, &filters)? } else { filters };
+    let mut dims = ctx.counted_sizes(0, 5)?;
+    dims[0] = ctx.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
+    dims[4] = ctx.equal(&dims[4], &filters, "the output shape's channels and the number of filters")?;
     for (at, axis) in [DEPTH, HEIGHT, WIDTH].into_iter().enumerate() {
-        let span = (&taps[at] - 1) * call.positive_option(axis.dilation)? + 1;
-        call.equal(
+        let span = (&taps[at] - 1) * ctx.positive_option(axis.dilation)? + 1;
+        ctx.equal(
             &sizes[at],
-            &axis.positions(call, &dims[at + 1], &span)?,
+            &axis.positions(ctx, &dims[at + 1], &span)?,
             format_args!("{} and the one that the output shape implies", axis.size),
         )?;
     }
     Ok(dims)
 }
 
-fn slide(call: &Call, axis: Axis, size: &Dim, taps: &Dim) -> Inferred<Dim> {
-    let dilation = call.positive_option(axis.dilation)?;
-    call.at_least(taps, 1, "the filter's size")?;
-    call.at_least(size, 1, axis.size)?;
+fn slide(ctx: &ShapeContext, axis: Axis, size: &Dim, taps: &Dim) -> Inferred<Dim> {
+    let dilation = ctx.positive_option(axis.dilation)?;
+    ctx.at_least(taps, 1, "the filter's size")?;
+    ctx.at_least(size, 1, axis.size)?;
     let span = (taps - 1) * dilation + 1;
-    if axis.is_overrun(call, size, &span)? {
-        call.at_least(size, &span, axis.size)?;
+    if axis.is_overrun(ctx, size, &span)? {
+        ctx.at_least(size, &span, axis.size)?;
     }
-    axis.positions(call, size, &span)
+    axis.positions(ctx, size, &span)
 }
 
 /// Checks the bias, and returns the number of output channels.
-fn biased(call: &Call, input: usize, bias: usize, filters: &Dim) -> Inferred<Dim> {
-    match call.dtype(input)? {
-        DType::I8 | DType::U8 => call.typed(bias, &[DType::I32])?,
-        DType::I16 => call.typed(bias, &[DType::I32, DType::I64])?,
-        _ => call.same_type([input, bias])?,
+fn biased(ctx: &ShapeContext, input: usize, bias: usize, filters: &Dim) -> Inferred<Dim> {
+    match ctx.dtype(input)? {
+        DType::I8 | DType::U8 => ctx.typed(bias, &[DType::I32])?,
+        DType::I16 => ctx.typed(bias, &[DType::I32, DType::I64])?,
+        _ => ctx.same_type([input, bias])?,
     }
-    call.equal(filters, &call.fact(bias)?.element_count(), "the numbers of filters and biases")
+    ctx.equal(filters, &ctx.fact(bias)?.element_count(), "the numbers of filters and biases")
+}
+
+const MISFIT: &str = "the filter does not fit the input";
+
+fn convolve_image(ctx: &KernelContext) -> Evaluated {
+    let [batch, height, width, channels] = ctx.sizes(0)?;
+    let [filters, tap_rows, tap_columns, depth] = ctx.sizes(1)?;
+    let [_, rows, columns, _] = ctx.output_sizes()?;
+    ensure_valid(channels % depth == 0 && filters % (channels / depth) == 0, MISFIT)?;
+    let filters_per_group = filters / (channels / depth);
+    let scales = ctx.tensor(1)?.effective_quantization().map_or(&[][..], |quantization| &quantization.scale);
+    let is_per_channel = scales.windows(2).any(|pair| pair[0] != pair[1]);
+    let input = ctx.layer_input(ctx.real(0)?, height * width * channels, is_per_channel)?;
+    let (weights, mut sums) = (ctx.real(1)?, ctx.biased([0, 1, 2])?);
+    let window = SlidingWindow::of(ctx.node, [height, width], [rows, columns], [tap_rows, tap_columns]);
+    window.slide(batch, |position, tap, pixel| {
+        for filter in 0..filters {
+            let group = &input[pixel * channels + filter / filters_per_group * depth..][..depth];
+            let weights = &weights[(filter * tap_rows * tap_columns + tap) * depth..][..depth];
+            sums[position * filters + filter] += dot(group, weights);
+        }
+    })?;
+    Ok(sums)
+}
+
+fn convolve_depthwise(ctx: &KernelContext) -> Evaluated {
+    let [batch, height, width, channels] = ctx.sizes(0)?;
+    let [_, tap_rows, tap_columns, filters] = ctx.sizes(1)?;
+    let [_, rows, columns, _] = ctx.output_sizes()?;
+    ensure_valid(filters % channels == 0, MISFIT)?;
+    let multiplier = filters / channels;
+    let input = ctx.layer_input(ctx.real(0)?, height * width * channels, true)?;
+    let (weights, mut sums) = (ctx.real(1)?, ctx.biased([0, 1, 2])?);
+    let window = SlidingWindow::of(ctx.node, [height, width], [rows, columns], [tap_rows, tap_columns]);
+    window.slide(batch, |position, tap, pixel| {
+        for filter in 0..filters {
+            sums[position * filters + filter] +=
+                input[pixel * channels + filter / multiplier] * weights[tap * filters + filter];
+        }
+    })?;
+    Ok(sums)
+}
+
+/// The window slides over the output, with a position for each pixel of the input. `operands` says where
+/// the input, the filter and the bias are.
+pub fn convolve_transposed(ctx: &KernelContext, operands: [usize; 3], strides: [i64; 2]) -> Evaluated {
+    let [batch, rows, columns, channels] = ctx.sizes(operands[0])?;
+    let [filters, tap_rows, tap_columns, depth] = ctx.sizes(operands[1])?;
+    let [images, height, width, made] = ctx.output_sizes()?;
+    ensure_valid((batch, channels, filters) == (images, depth, made), MISFIT)?;
+    let input = ctx.layer_input(ctx.real(operands[0])?, rows * columns * channels, true)?;
+    let (weights, mut sums) = (ctx.real(operands[1])?, ctx.biased(operands)?);
+    let window = SlidingWindow {
+        strides,
+        ..SlidingWindow::of(ctx.node, [height, width], [rows, columns], [tap_rows, tap_columns])
+    };
+    window.slide(batch, |position, tap, pixel| {
+        for filter in 0..filters {
+            let weights = &weights[(filter * tap_rows * tap_columns + tap) * depth..][..depth];
+            sums[pixel * filters + filter] += dot(&input[position * depth..][..depth], weights);
+        }
+    })?;
+    Ok(sums)
+}
+
+/// A filter of size 1 leaves the positions along its axis apart.
+fn convolved_axis(axis: &OperandAxis) -> Option<AxisRole> {
+    let is_pointwise = axis.keeps_size() && *axis.ctx.shape(1).ok()?.get(axis.index)? == 1;
+    axis.kept_unless(axis.is_last() || axis.index > 0 && !is_pointwise)
 }
 
 #[cfg(test)]

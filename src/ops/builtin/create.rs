@@ -1,50 +1,52 @@
 //! Operators that make a tensor from a description of it.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, OneHot, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FILL, Category::Transform, &["shape", "value"])
         .shape(fill, "The values of the shape.")
         .types(&[Type::Like(1)])
-        .moves(movement::fill),
+        .moves(fill_picks),
     OpDef::new(Op::ZEROS_LIKE, Category::Transform, &["input"])
         .shape(like_input, LIKE_INPUT)
-        .moves(movement::zeros),
+        .moves(zeros_picks)
+        .range(with_zeros),
     OpDef::new(Op::RANGE, Category::Transform, &["start", "limit", "delta"])
         .shape(range, "The number of steps of delta from the start to the limit.")
-        .values(arithmetic::range),
+        .values(range_values)
+        .kernel(Real(count_up)),
     OpDef::new(Op::ONE_HOT, Category::Transform, &["indices", "depth", "on value", "off value"])
         .shape(one_hot, "The indices' shape, with the depth inserted at the axis.")
         .types(&[Type::Like(2)])
-        .moves(one_hot_picks),
+        .moves(one_hot_picks)
+        .axes(|axis| axis.beside_new(axis.ctx.node.get(OneHot::AXIS))),
 ];
 
-fn fill(call: &Call) -> Inferred {
-    call.ranked::<0>(1)?;
-    spelled_shape(call, 0)
+fn fill(ctx: &ShapeContext) -> Inferred {
+    ctx.ranked::<0>(1)?;
+    spelled_shape(ctx, 0)
 }
 
-fn range(call: &Call) -> Inferred {
-    call.typed(0, &[DType::F32, DType::I32, DType::I64])?;
-    call.same_type(0..3)?;
+fn range(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, &[DType::F32, DType::I32, DType::I64])?;
+    ctx.same_type(0..3)?;
     let scalar = |operand| -> Inferred<Element> {
-        call.ranked::<0>(operand)?;
-        let known = call.known_elements(operand).and_then(|elements| elements.into_iter().next());
+        ctx.ranked::<0>(operand)?;
+        let known = ctx.known_elements(operand).and_then(|elements| elements.into_iter().next());
         Ok(known
             .filter(|element| *element != Element::UNKNOWN)
-            .unwrap_or_else(|| Element::Int(call.decided_by(operand))))
+            .unwrap_or_else(|| Element::Int(ctx.decided_by(operand))))
     };
     let count = match [scalar(0)?, scalar(1)?, scalar(2)?] {
         [Element::Float(start), Element::Float(limit), Element::Float(delta)] => {
             float_steps(start, limit, delta)?
         }
-        [start, limit, delta] => integer_steps(call, start.to_dim(), limit.to_dim(), delta.to_dim())?,
+        [start, limit, delta] => integer_steps(ctx, start.to_dim(), limit.to_dim(), delta.to_dim())?,
     };
     Ok(vec![count])
 }
 
-/// In single precision, as the kernel counts: 0 to 0.3 by 0.1 takes 3 steps, where doubles would take 4.
+/// Counts in single precision, as the kernel does: 0 to 0.3 by 0.1 takes 3 steps, where doubles would take 4.
 fn float_steps(start: f32, limit: f32, delta: f32) -> Inferred<Dim> {
     let count = ((limit - start) / delta).abs().ceil();
     let approaches = (delta > 0.0 && start <= limit) || (delta < 0.0 && start >= limit);
@@ -54,45 +56,70 @@ fn float_steps(start: f32, limit: f32, delta: f32) -> Inferred<Dim> {
     Ok(Dim::Int(count as i64))
 }
 
-fn integer_steps(call: &Call, start: Dim, limit: Dim, delta: Dim) -> Inferred<Dim> {
+fn integer_steps(ctx: &ShapeContext, start: Dim, limit: Dim, delta: Dim) -> Inferred<Dim> {
     require(delta != 0, || "delta must not be 0".into())?;
     if delta.surely_at_least(0) {
-        call.at_least(&limit, &start, "the limit of a rising range")?;
+        ctx.at_least(&limit, &start, "the limit of a rising range")?;
         Ok((limit - start).ceil_div(delta))
     } else if delta.surely_at_most(0) {
-        call.at_least(&start, &limit, "the start of a falling range")?;
+        ctx.at_least(&start, &limit, "the start of a falling range")?;
         Ok((start - limit).ceil_div(-&delta))
     } else {
-        Ok(call.decided_by(2))
+        Ok(ctx.decided_by(2))
     }
 }
 
-fn one_hot(call: &Call) -> Inferred {
-    call.typed(0, INDEX_TYPES)?;
-    call.same_type([2, 3])?;
+fn one_hot(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, INDEX_TYPES)?;
+    ctx.same_type([2, 3])?;
     for operand in [2, 3] {
-        call.equal(
-            &call.fact(operand)?.element_count(),
+        ctx.equal(
+            &ctx.fact(operand)?.element_count(),
             &1.into(),
-            format_args!("the {}'s elements and 1", call.name(operand)),
+            format_args!("the {}'s elements and 1", ctx.name(operand)),
         )?;
     }
-    let (depth, axis) = (call.size(1)?, call.node.get(OneHot::AXIS));
-    call.at_least(&depth, 0, "the depth")?;
-    call.at_least(&axis.into(), -1, "the axis")?;
-    let mut dims = call.shape(0)?.to_vec();
+    let (depth, axis) = (ctx.size(1)?, ctx.node.get(OneHot::AXIS));
+    ctx.at_least(&depth, 0, "the depth")?;
+    ctx.at_least(&axis.into(), -1, "the axis")?;
+    let mut dims = ctx.shape(0)?.to_vec();
     dims.insert(axis_in(axis, dims.len() + 1)?, depth);
     Ok(dims)
 }
 
-fn one_hot_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (indices, sizes) = (call.ints(0).ok()?, movement::sizes_of(call, 0)?);
-    let axis = axis_in(call.node.get(OneHot::AXIS), shape.len()).ok()?;
-    movement::places(shape, |place| {
-        let index =
-            indices.get(movement::flat_index(&[&place[..axis], &place[axis + 1..]].concat(), &sizes)?)?;
+fn one_hot_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (indices, sizes) = (ctx.ints(0).ok()?, sizes_of(ctx, 0)?);
+    let axis = axis_in(ctx.node.get(OneHot::AXIS), shape.len()).ok()?;
+    places(shape, |place| {
+        let index = indices.get(flat_index(&[&place[..axis], &place[axis + 1..]].concat(), &sizes)?)?;
         Some(Pick::From { operand: if *index == place[axis] { 2 } else { 3 }, index: 0 })
     })
+}
+
+fn zeros_picks(_: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    places(shape, |_| Some(Pick::Zero))
+}
+
+fn fill_picks(_: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    places(shape, |_| Some(Pick::From { operand: 1, index: 0 }))
+}
+
+/// The kernel adds delta again and again, rather than multiplying it.
+fn range_values(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
+    let [start, delta] = [0, 2].map(|operand| ctx.known_elements(operand)?.pop());
+    let (start, delta) = start.zip(delta)?;
+    let steps =
+        std::iter::successors(Some(start), |value| Some(arithmetic::add(&[value.clone(), delta.clone()])));
+    Some(steps.take(*shape.first()? as usize).collect())
+}
+
+/// The runtime adds the step again and again, so a float's rounding errors build up.
+fn count_up(ctx: &KernelContext) -> Evaluated {
+    let step = ctx.scalar(2)?;
+    let next = |&value: &f64| {
+        Some(if ctx.dtype == DType::F32 { f64::from((value + step) as f32) } else { value + step })
+    };
+    Ok(std::iter::successors(Some(ctx.scalar(0)?), next).take(ctx.count).collect())
 }
 
 #[cfg(test)]

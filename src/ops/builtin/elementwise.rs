@@ -1,150 +1,256 @@
-//! Operators that compute each element from the same place in their operands.
+//! Arithmetic operators that compute each element from the same place in their operands.
 
 use crate::ops::prelude::*;
-use crate::schema::Bucketize;
-use crate::schema::DType::{Bf16, Bool, Complex64, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
-use crate::schema::{DType, Op};
+use crate::schema::DType::{Bf16, Complex64, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
 
-const BROADCAST: &str = "The operands' shapes, broadcast together.";
+pub const BROADCAST: &str = "The operands' shapes, broadcast together.";
 
 const FLOATS_OR_SIGNED: &[DType] = &[F32, F16, Bf16, I8, I16];
 const NUMBERS: &[DType] = &[F32, F16, Bf16, I8, U8, I16, I32, I64];
 
-const UNARY: OpDef = OpDef::new(Op::ABS, Category::Math, &["input"]).shape(like_input, LIKE_INPUT);
-const BINARY: OpDef = OpDef::new(Op::ADD, Category::Math, &["left", "right"]).shape(binary, BROADCAST);
-const ARITHMETIC: OpDef = BINARY.takes_activation(ActivationSupport::Clamps);
-const COMPARISON: OpDef = BINARY.types(&[Type::Is(Bool)]);
-const BITWISE: OpDef = BINARY.accepts(&[I8, U8, I16, U16, I32, U32]);
-const LOGICAL: OpDef = COMPARISON.shape(|call| call.typed(0, &[Bool]).and_then(|()| binary(call)), BROADCAST);
+pub const UNARY: OpDef =
+    OpDef::new(Op::ABS, Category::Math, &["input"]).shape(like_input, LIKE_INPUT).traits(&[ElementWise]);
+const PAIRED: OpDef =
+    OpDef::new(Op::ADD, Category::Math, &["left", "right"]).shape(broadcast_pair, BROADCAST);
+const BINARY: OpDef = PAIRED.traits(&[ElementWise]);
+const ARITHMETIC: OpDef = BINARY
+    .traits(&[Arithmetic, FollowsReductions])
+    .takes_activation(ActivationSupport::Clamps)
+    .portable_rank(5)
+    .in_place(2);
+/// No pass has been tried on these, so they are not offered to passes as `ElementWise`.
+const BITWISE: OpDef = PAIRED.accepts(&[I8, U8, I16, U16, I32, U32]);
+
+/// This alone gives an operator its shape, type, kernel and cost, and lets a change of layout pass it.
+pub const fn unary(op: Op, function: fn(f64) -> f64) -> OpDef {
+    UNARY.for_op(op).kernel(Unary(function))
+}
+
+/// Like `unary`, for two operands that are broadcast together.
+pub const fn binary(op: Op, function: fn(f64, f64) -> f64) -> OpDef {
+    BINARY.for_op(op).kernel(Binary(function))
+}
 
 pub const DEFINITIONS: &[OpDef] = &[
-    UNARY.for_op(Op::ABS).accepts(&[F32, F16, Bf16, I8, I16, I32]).pointwise(arithmetic::absolute),
-    UNARY.for_op(Op::CEIL).accepts(FLOATS).pointwise(arithmetic::ceil),
-    UNARY.for_op(Op::COS).accepts(FLOATS),
-    UNARY.for_op(Op::EXP).accepts(FLOATS_OR_SIGNED),
-    UNARY.for_op(Op::FLOOR).accepts(FLOATS).pointwise(arithmetic::floor),
-    UNARY.for_op(Op::LOG).accepts(FLOATS_OR_SIGNED),
-    UNARY.for_op(Op::LOGICAL_NOT).accepts(&[Bool]).pointwise(arithmetic::not),
-    UNARY.for_op(Op::NEG).accepts(&[F32, F16, Bf16, I8, I16, I32, I64]).pointwise(arithmetic::negate),
-    UNARY.for_op(Op::ROUND).accepts(FLOATS).pointwise(arithmetic::round),
-    UNARY.for_op(Op::RSQRT).accepts(FLOATS_OR_SIGNED),
-    UNARY.for_op(Op::SIGN).accepts(&[F32, F64, I32]).pointwise(arithmetic::sign),
-    UNARY.for_op(Op::SIN).accepts(FLOATS),
-    UNARY.for_op(Op::SQRT).accepts(FLOATS_OR_SIGNED).pointwise(arithmetic::square_root),
-    UNARY.for_op(Op::SQUARE).accepts(FLOATS).pointwise(arithmetic::square),
-    ARITHMETIC.for_op(Op::ADD).accepts(NUMBERS).pointwise(arithmetic::add),
-    ARITHMETIC.for_op(Op::SUB).accepts(NUMBERS).pointwise(arithmetic::subtract),
+    unary(Op::ABS, f64::abs)
+        .accepts(&[F32, F16, Bf16, I8, I16, I32])
+        .pointwise(arithmetic::absolute)
+        .range(|ctx| ctx.x.abs())
+        .traits(&[FollowsReductions]),
+    unary(Op::CEIL, f64::ceil).accepts(FLOATS).pointwise(arithmetic::ceil).range(rounded_range),
+    unary(Op::COS, f64::cos).accepts(FLOATS).range(wave_range),
+    unary(Op::EXP, f64::exp).accepts(FLOATS_OR_SIGNED).range(|ctx| ctx.x.exp()).traits(&[FollowsReductions]),
+    unary(Op::FLOOR, f64::floor).accepts(FLOATS).pointwise(arithmetic::floor).range(rounded_range),
+    unary(Op::LOG, f64::ln).accepts(FLOATS_OR_SIGNED).range(log_range).traits(&[FollowsReductions]),
+    unary(Op::NEG, |x| -x)
+        .accepts(&[F32, F16, Bf16, I8, I16, I32, I64])
+        .pointwise(arithmetic::negate)
+        .range(|ctx| ctx.x.negated())
+        .traits(&[FollowsReductions]),
+    unary(Op::ROUND, f64::round_ties_even).accepts(FLOATS).pointwise(arithmetic::round).range(rounded_range),
+    unary(Op::RSQRT, |x| 1.0 / x.sqrt())
+        .accepts(FLOATS_OR_SIGNED)
+        .range(|ctx| ctx.x.root().inverse())
+        .traits(&[FollowsReductions]),
+    unary(Op::SIGN, |x| f64::from(x > 0.0) - f64::from(x < 0.0))
+        .accepts(&[F32, F64, I32])
+        .pointwise(arithmetic::sign)
+        .range(|ctx| ctx.within(-1.0, 1.0)),
+    unary(Op::SIN, f64::sin).accepts(FLOATS).range(wave_range),
+    unary(Op::SQRT, f64::sqrt)
+        .accepts(FLOATS_OR_SIGNED)
+        .pointwise(arithmetic::square_root)
+        .range(|ctx| ctx.x.root())
+        .traits(&[FollowsReductions]),
+    unary(Op::SQUARE, |x| x * x)
+        .accepts(FLOATS)
+        .pointwise(arithmetic::square)
+        .range(|ctx| ctx.x.squared())
+        .traits(&[FollowsReductions]),
+    ARITHMETIC
+        .for_op(Op::ADD)
+        .accepts(NUMBERS)
+        .pointwise(arithmetic::add)
+        .kernel(Binary(|a, b| a + b))
+        .range(|ctx| ctx.x.plus(ctx.y))
+        .traits(&[Additive, Commutative, Requantizes]),
+    ARITHMETIC
+        .for_op(Op::SUB)
+        .accepts(NUMBERS)
+        .pointwise(arithmetic::subtract)
+        .kernel(Binary(|a, b| a - b))
+        .range(|ctx| ctx.x.plus(ctx.y.negated()))
+        .traits(&[Additive, Requantizes]),
     ARITHMETIC
         .for_op(Op::MUL)
         .accepts(&[F32, F16, Bf16, I8, U8, I16, I32, U32, I64, Complex64])
         .types(&[Type::By(product_type)])
-        .pointwise(arithmetic::multiply),
-    ARITHMETIC.for_op(Op::DIV).accepts(&[F32, F16, Bf16, I8, U8, I16, I32]).pointwise(arithmetic::divide),
-    BINARY.for_op(Op::FLOOR_DIV).accepts(&[F32, I8, I16, I32]).pointwise(arithmetic::floor_divide),
-    BINARY.for_op(Op::FLOOR_MOD).accepts(&[F32, I8, I16, I32, I64]).pointwise(arithmetic::floor_modulo),
-    BINARY.for_op(Op::MAXIMUM).accepts(NUMBERS).pointwise(arithmetic::maximum),
-    BINARY.for_op(Op::MINIMUM).accepts(NUMBERS).pointwise(arithmetic::minimum),
-    BINARY.for_op(Op::POW).accepts(&[F32, I32]).pointwise(arithmetic::power),
+        .pointwise(arithmetic::multiply)
+        .kernel(Binary(|a, b| a * b))
+        .range(
+            |ctx| if ctx.node.input(0) == ctx.node.input(1) { ctx.x.squared() } else { ctx.x.times(ctx.y) },
+        )
+        .traits(&[Commutative, Requantizes]),
+    ARITHMETIC
+        .for_op(Op::DIV)
+        .accepts(&[F32, F16, Bf16, I8, U8, I16, I32])
+        .pointwise(arithmetic::divide)
+        .kernel(Real(|ctx| divide(ctx, |a, b| a / b)))
+        .range(|ctx| ctx.x.times(ctx.y.inverse()).nan_if(ctx.x.is_infinite() && ctx.y.is_infinite())),
     BINARY
-        .for_op(Op::SQUARED_DIFFERENCE)
+        .for_op(Op::FLOOR_DIV)
+        .accepts(&[F32, I8, I16, I32])
+        .pointwise(arithmetic::floor_divide)
+        .kernel(Real(floor_divide)),
+    BINARY
+        .for_op(Op::FLOOR_MOD)
+        .accepts(&[F32, I8, I16, I32, I64])
+        .pointwise(arithmetic::floor_modulo)
+        .kernel(Real(|ctx| divide(ctx, floor_remainder))),
+    BINARY
+        .for_op(Op::MAXIMUM)
+        .accepts(NUMBERS)
+        .pointwise(arithmetic::maximum)
+        .kernel(Stored(|ctx| choose(ctx, |a, b| a > b)))
+        .range(|ctx| ctx.x.max(ctx.y))
+        .traits(&[FollowsReductions]),
+    BINARY
+        .for_op(Op::MINIMUM)
+        .accepts(NUMBERS)
+        .pointwise(arithmetic::minimum)
+        .kernel(Stored(|ctx| choose(ctx, |a, b| a < b)))
+        .range(|ctx| ctx.x.min(ctx.y))
+        .traits(&[FollowsReductions]),
+    BINARY
+        .for_op(Op::POW)
+        .accepts(&[F32, I32])
+        .pointwise(arithmetic::power)
+        .kernel(Real(power))
+        .range(|ctx| power_range(ctx.x, ctx.y)),
+    binary(Op::SQUARED_DIFFERENCE, |a, b| (a - b) * (a - b))
         .accepts(&[F32, F16, Bf16, I8, I32])
-        .pointwise(arithmetic::squared_difference),
-    BITWISE.for_op(Op::BITWISE_XOR),
-    BITWISE.for_op(Op::RIGHT_SHIFT),
+        .pointwise(arithmetic::squared_difference)
+        .range(|ctx| ctx.x.plus(ctx.y.negated()).squared()),
+    BITWISE.for_op(Op::BITWISE_XOR).kernel(Binary(|a, b| (a as i64 ^ b as i64) as f64)),
+    BITWISE.for_op(Op::RIGHT_SHIFT).kernel(Real(shift_right)),
     OpDef::new(Op::ATAN2, Category::Math, &["y", "x"])
         .shape(angle, "The shape of y.")
-        .accepts(&[F32, F64, F16, Bf16]),
+        .accepts(&[F32, F64, F16, Bf16])
+        .kernel(Binary(f64::atan2)),
     OpDef::new(Op::BUCKETIZE, Category::Math, &["input"])
         .shape(bucketize, LIKE_INPUT)
         .accepts(&[F32, F64, I32, I64])
         .types(&[Type::Is(I32)]),
-    COMPARISON.for_op(Op::EQUAL).pointwise(arithmetic::equal),
-    COMPARISON.for_op(Op::NOT_EQUAL).pointwise(arithmetic::not_equal),
-    COMPARISON.for_op(Op::GREATER).pointwise(arithmetic::greater),
-    COMPARISON.for_op(Op::GREATER_EQUAL).pointwise(arithmetic::greater_or_equal),
-    COMPARISON.for_op(Op::LESS).pointwise(arithmetic::less),
-    COMPARISON.for_op(Op::LESS_EQUAL).pointwise(arithmetic::less_or_equal),
-    LOGICAL.for_op(Op::LOGICAL_AND).pointwise(arithmetic::and),
-    LOGICAL.for_op(Op::LOGICAL_OR).pointwise(arithmetic::or),
-    OpDef::new(Op::ADD_N, Category::Math, &["input"])
+    UNARY
+        .for_op(Op::ADD_N)
         .shape(add_n, "The shape that all operands share.")
         .accepts(&[F32, I32])
-        .pointwise(arithmetic::add),
-    OpDef::new(Op::SELECT, Category::Math, &["condition", "if true", "if false"])
-        .shape(select, "The shape that both choices share.")
-        .types(&[Type::Like(1)])
-        .pointwise(arithmetic::select),
-    OpDef::new(Op::SELECT_V2, Category::Math, &["condition", "if true", "if false"])
-        .shape(select_v2, "The shapes of the condition and both choices, broadcast together.")
-        .types(&[Type::Like(1)])
-        .pointwise(arithmetic::select),
+        .pointwise(arithmetic::add)
+        .kernel(Real(add_all))
+        .range(|ctx| ctx.all.summed()),
 ];
 
-fn binary(call: &Call) -> Inferred {
-    call.same_type([0, 1])?;
-    call.broadcast(call.shape(0)?, call.shape(1)?)
+pub fn broadcast_pair(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type([0, 1])?;
+    ctx.broadcast(ctx.shape(0)?, ctx.shape(1)?)
 }
 
 /// A product of 16-bit values may be narrowed to 8 bits.
-fn product_type(call: &Call) -> DType {
-    requantized(call, &[I16], &[I8, U8])
+fn product_type(ctx: &ShapeContext) -> DType {
+    requantized(ctx, &[I16], &[I8, U8])
 }
 
-fn add_n(call: &Call) -> Inferred {
-    call.same_type(0..call.operand_count().max(2))?;
-    common_shape(call, 0..call.operand_count())
-}
-
-fn select(call: &Call) -> Inferred {
-    if let Some(kept) = single_choice(call)? {
-        return Ok(kept);
-    }
-    let dims = common_shape(call, 1..3)?;
-    match (if_known(call.shape(0))?, dims.split_first()) {
-        (None | Some([]), _) => Ok(dims),
-        (Some([rows]), Some((first, rest))) => {
-            Ok([&[call.equal(rows, first, "the condition's length and the choices' rows")?], rest].concat())
-        }
-        (Some(condition), _) => {
-            require(condition.len() == dims.len(), || {
-                format!("a condition of {} cannot choose from {}", shape_text(condition), shape_text(&dims))
-            })?;
-            call.equal_shapes(condition, &dims, "the condition and the choices")
-        }
-    }
-}
-
-fn select_v2(call: &Call) -> Inferred {
-    match single_choice(call)? {
-        Some(kept) => Ok(kept),
-        None => call.broadcast(call.shape(0)?, &call.broadcast(call.shape(1)?, call.shape(2)?)?),
-    }
-}
-
-/// Checks the types. If all four tensors hold one element, the kernel keeps the output's stored shape.
-fn single_choice(call: &Call) -> Inferred<Option<Vec<Dim>>> {
-    call.typed(0, &[Bool])?;
-    call.same_type([1, 2])?;
-    let is_single = |operand| call.fact(operand).is_ok_and(|fact| fact.element_count() == 1);
-    let stored = call
-        .stored_output(0)
-        .filter(|output| output.element_count() == Some(1) && (output.has_rank || !output.shape.is_empty()));
-    let Some(stored) = stored.filter(|_| (0..3).all(is_single)) else { return Ok(None) };
-    Ok(Some(vec![1.into(); stored.shape.len()]))
+fn add_n(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type(0..ctx.operand_count().max(2))?;
+    common_shape(ctx, 0..ctx.operand_count())
 }
 
 /// The kernel compares only the ranks, and does not broadcast.
-fn angle(call: &Call) -> Inferred {
-    call.same_type([0, 1])?;
-    let dims = call.shape(0)?;
-    if_known(call.rank_within(1, dims.len(), dims.len()))?;
+fn angle(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type([0, 1])?;
+    let dims = ctx.shape(0)?;
+    if_known(ctx.rank_within(1, dims.len(), dims.len()))?;
     Ok(dims.to_vec())
 }
 
-fn bucketize(call: &Call) -> Inferred {
-    let boundaries = call.node.get(Bucketize::BOUNDARIES);
+fn bucketize(ctx: &ShapeContext) -> Inferred {
+    let boundaries = ctx.node.get(Bucketize::BOUNDARIES);
     require(!boundaries.windows(2).any(|pair| pair[1] < pair[0]), || "the boundaries must be sorted".into())?;
-    like_input(call)
+    like_input(ctx)
+}
+
+fn choose(ctx: &KernelContext, prefers_first: fn(f64, f64) -> bool) -> Evaluated {
+    let stored = |operand| ctx.broadcast(operand, ctx.array(operand)?.values[..].into());
+    Ok(stored(0)?
+        .iter()
+        .zip(stored(1)?.iter())
+        .map(|(&a, &b)| if prefers_first(a, b) { a } else { b })
+        .collect())
+}
+
+fn add_all(ctx: &KernelContext) -> Evaluated {
+    ctx.ensure_exact_sums()?;
+    let mut sums = vec![0.0; ctx.count];
+    for operand in 0..ctx.node.inputs.len() {
+        sums.iter_mut().zip(ctx.real(operand)?.iter()).for_each(|(sum, term)| *sum += term);
+    }
+    Ok(sums)
+}
+
+fn divide(ctx: &KernelContext, function: impl Fn(f64, f64) -> f64) -> Evaluated {
+    ensure_valid(ctx.dtype.is_float() || !ctx.real(1)?.contains(&0.0), "an integer is divided by zero")?;
+    ctx.map_pairs(function)
+}
+
+/// The kernel divides floats in double precision, so 1 over the float32 nearest to 0.1 gives 9.
+fn floor_divide(ctx: &KernelContext) -> Evaluated {
+    ensure_valid(!ctx.real(1)?.contains(&0.0), "FLOOR_DIV refuses to divide by zero")?;
+    match ctx.dtype.is_float() {
+        true => ctx.map_pairs(|a, b| (a / b).floor()),
+        false => ctx.map_pairs(|a, b| (a - floor_remainder(a, b)) / b),
+    }
+}
+
+/// The remainder that has the sign of the divisor.
+fn floor_remainder(a: f64, b: f64) -> f64 {
+    let rest = a % b;
+    if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }
+}
+
+fn power(ctx: &KernelContext) -> Evaluated {
+    if ctx.dtype.is_float() {
+        return ctx.map_pairs(f64::powf);
+    }
+    ensure_valid(ctx.real(1)?.iter().all(|&exponent| exponent >= 0.0), "an integer has a negative exponent")?;
+    ctx.map_pairs(|base, exponent| base.powf(exponent).round())
+}
+
+fn shift_right(ctx: &KernelContext) -> Evaluated {
+    let longest = ctx.dtype.bits().unwrap_or(1) as f64 - 1.0;
+    ctx.map_pairs(|value, places| (value as i64 >> places.clamp(0.0, longest.min(63.0)) as u32) as f64)
+}
+
+fn rounded_range(ctx: &RangeContext) -> Range {
+    ctx.x.unbounded().bounded(ctx.x.low.floor(), ctx.x.high.ceil())
+}
+
+fn wave_range(ctx: &RangeContext) -> Range {
+    ctx.within(-1.0, 1.0).nan_if(ctx.x.is_infinite())
+}
+
+fn log_range(&RangeContext { x, .. }: &RangeContext) -> Range {
+    let extent = if x.low <= 0.0 || x.is_infinite() { Extent::Infinite } else { Extent::Ordinary };
+    Range { extent, ..x.nan_if(x.low < 0.0).unbounded() }
+}
+
+fn power_range(base: Range, exponent: Range) -> Range {
+    let is_whole = exponent.low == exponent.high && exponent.low.fract() == 0.0;
+    let is_small = exponent.is_within((-4.0, 4.0));
+    let has_pole = exponent.low < 0.0 && base.touches_zero();
+    let is_positive = (base.low >= 0.0 && !has_pole) || (is_whole && exponent.low % 2.0 == 0.0);
+    let extent = if has_pole || !is_small { Extent::Infinite } else { base.overflowing().extent };
+    let result = Range::between(if is_positive { 0.0 } else { f32::NEG_INFINITY }, f32::INFINITY);
+    Range { extent, ..result }.nan_if(base.or(exponent).may_be_nan || (base.low < 0.0 && !is_whole))
 }
 
 #[cfg(test)]

@@ -1,41 +1,57 @@
 //! Operators that resize an image, or trade its height and width for channels or batch.
 
 use crate::ops::prelude::*;
-use crate::schema::{Blockwise, DType, Op, Resize};
 
 const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
 
+const BLOCKS: OpDef =
+    OpDef::new(Op::SPACE_TO_DEPTH, Category::Transform, &["input"]).forwards(0).axes(only_batch_apart);
+
+const RESIZE: OpDef = OpDef::new(Op::RESIZE_BILINEAR, Category::Transform, &["input", "size"])
+    .forwards(0)
+    .axes(|axis| axis.kept_unless(!axis.keeps_size()));
+
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::RESIZE_BILINEAR, Category::Transform, &["input", "size"])
-        .carries(0)
+    RESIZE
+        .for_op(Op::RESIZE_BILINEAR)
         .shape(resize_bilinear, RESIZED)
-        .accepts(FLOATS_OR_QUANTIZED),
-    OpDef::new(Op::RESIZE_NEAREST_NEIGHBOR, Category::Transform, &["input", "size"])
-        .carries(0)
-        .shape(|call| resize(call, 0), RESIZED),
-    OpDef::new(Op::SPACE_TO_DEPTH, Category::Transform, &["input"])
-        .carries(0)
+        .accepts(FLOATS_OR_QUANTIZED)
+        .kernel(Stored(|ctx| resample(ctx, between)))
+        .range(|ctx| ctx.all.summed().or(Range::between(0.0, 0.0)))
+        .traits(&[LinearPerChannel]),
+    RESIZE
+        .for_op(Op::RESIZE_NEAREST_NEIGHBOR)
+        .shape(|ctx| resize(ctx, 0), RESIZED)
+        .kernel(Stored(|ctx| resample(ctx, nearest)))
+        .traits(&[LinearPerChannel, Selects]),
+    BLOCKS
+        .for_op(Op::SPACE_TO_DEPTH)
         .shape(
             space_to_depth,
             "Height and width divided by the block size, and channels multiplied by its square.",
         )
-        .moves(depth_picks),
-    OpDef::new(Op::DEPTH_TO_SPACE, Category::Transform, &["input"])
-        .carries(0)
+        .moves(depth_picks)
+        .traits(&[IdentityAtSameShape]),
+    BLOCKS
+        .for_op(Op::DEPTH_TO_SPACE)
         .shape(
             depth_to_space,
             "Height and width multiplied by the block size, and channels divided by its square.",
         )
-        .moves(space_picks),
-    OpDef::new(Op::SPACE_TO_BATCH_ND, Category::Transform, &["input", "block shape", "paddings"])
-        .carries(0)
+        .moves(space_picks)
+        .traits(&[IdentityAtSameShape]),
+    BLOCKS
+        .for_op(Op::SPACE_TO_BATCH_ND)
+        .operands(&["input", "block shape", "paddings"])
         .shape(
             space_to_batch,
             "Each spatial axis padded and divided by its block, and the batch multiplied by all blocks.",
         )
-        .moves(batch_picks),
-    OpDef::new(Op::BATCH_TO_SPACE_ND, Category::Transform, &["input", "block shape", "crops"])
-        .carries(0)
+        .moves(batch_picks)
+        .range(with_zeros),
+    BLOCKS
+        .for_op(Op::BATCH_TO_SPACE_ND)
+        .operands(&["input", "block shape", "crops"])
         .shape(
             batch_to_space,
             "Each spatial axis multiplied by its block and cropped, and the batch divided by all blocks.",
@@ -43,78 +59,78 @@ pub const DEFINITIONS: &[OpDef] = &[
         .moves(cropped_picks),
 ];
 
-fn resize_bilinear(call: &Call) -> Inferred {
+fn resize_bilinear(ctx: &ShapeContext) -> Inferred {
     // The kernel checks this only if it can size the output beforehand.
-    let is_both = call.node.get(Resize::ALIGN_CORNERS) && call.node.get(Resize::HALF_PIXEL_CENTERS);
-    require(!(is_both && call.is_constant(1)), || {
+    let is_both = ctx.node.get(Resize::ALIGN_CORNERS) && ctx.node.get(Resize::HALF_PIXEL_CENTERS);
+    require(!(is_both && ctx.is_constant(1)), || {
         "align_corners and half_pixel_centers exclude each other".into()
     })?;
-    resize(call, 1)
+    resize(ctx, 1)
 }
 
-fn resize(call: &Call, least: i64) -> Inferred {
-    call.typed(1, &[DType::I32])?;
-    call.ranked::<1>(1)?;
-    let [batch, _, _, channels] = call.ranked(0)?;
-    let sizes = call.counted_sizes(1, 2)?;
-    sizes.iter().try_for_each(|size| call.at_least(size, least, "each size"))?;
+fn resize(ctx: &ShapeContext, least: i64) -> Inferred {
+    ctx.typed(1, &[DType::I32])?;
+    ctx.ranked::<1>(1)?;
+    let [batch, _, _, channels] = ctx.ranked(0)?;
+    let sizes = ctx.counted_sizes(1, 2)?;
+    sizes.iter().try_for_each(|size| ctx.at_least(size, least, "each size"))?;
     Ok([vec![batch], sizes, vec![channels]].concat())
 }
 
-fn space_to_depth(call: &Call) -> Inferred {
+fn space_to_depth(ctx: &ShapeContext) -> Inferred {
     let ([batch, height, width, channels], block) =
-        (call.ranked(0)?, call.positive_option(Blockwise::BLOCK_SIZE)?);
-    let rows = call.divide(&height, block, "the input's height")?;
-    let columns = call.divide(&width, block, "the input's width")?;
+        (ctx.ranked(0)?, ctx.positive_option(Blockwise::BLOCK_SIZE)?);
+    let rows = ctx.divide(&height, block, "the input's height")?;
+    let columns = ctx.divide(&width, block, "the input's width")?;
     Ok(vec![batch, rows, columns, channels * block * block])
 }
 
-fn depth_to_space(call: &Call) -> Inferred {
+fn depth_to_space(ctx: &ShapeContext) -> Inferred {
     let ([batch, height, width, channels], block) =
-        (call.ranked(0)?, call.positive_option(Blockwise::BLOCK_SIZE)?);
+        (ctx.ranked(0)?, ctx.positive_option(Blockwise::BLOCK_SIZE)?);
     Ok(vec![
         batch,
         height * block,
         width * block,
-        call.divide(&channels, block * block, "the input's channels")?,
+        ctx.divide(&channels, block * block, "the input's channels")?,
     ])
 }
 
-fn space_to_batch(call: &Call) -> Inferred {
-    let (mut dims, blocks) = blocked(call)?;
-    for (axis, (block, [before, after])) in (1..).zip(blocks.iter().zip(margins(call, 2, blocks.len())?)) {
+fn space_to_batch(ctx: &ShapeContext) -> Inferred {
+    let (mut dims, blocks) = blocked(ctx)?;
+    for (axis, (block, [before, after])) in (1..).zip(blocks.iter().zip(margins(ctx, 2, blocks.len())?)) {
         let padded = &dims[axis] + before + after;
         dims[axis] =
-            call.divide(&padded, block, format_args!("axis {axis} of the input, with its paddings,"))?;
+            ctx.divide(&padded, block, format_args!("axis {axis} of the input, with its paddings,"))?;
     }
     dims[0] = &dims[0] * blocks.iter().product::<Dim>();
     Ok(dims)
 }
 
-fn batch_to_space(call: &Call) -> Inferred {
-    let (mut dims, blocks) = blocked(call)?;
-    for (axis, (block, crops)) in (1..).zip(blocks.iter().zip(margins(call, 2, blocks.len())?)) {
-        crops.iter().try_for_each(|crop| call.at_least(crop, 0, "each crop"))?;
+fn batch_to_space(ctx: &ShapeContext) -> Inferred {
+    let (mut dims, blocks) = blocked(ctx)?;
+    for (axis, (block, crops)) in (1..).zip(blocks.iter().zip(margins(ctx, 2, blocks.len())?)) {
+        crops.iter().try_for_each(|crop| ctx.at_least(crop, 0, "each crop"))?;
         let (whole, cropped) = (&dims[axis] * block, crops.iter().sum::<Dim>());
-        call.at_least(&whole, &cropped, format_args!("axis {axis} before cropping"))?;
+        ctx.at_least(&whole, &cropped, format_args!("axis {axis} before cropping"))?;
         dims[axis] = whole - cropped;
     }
-    dims[0] = call.divide(&dims[0], blocks.iter().product::<Dim>(), "the input's batch")?;
+    dims[0] = ctx.divide(&dims[0], blocks.iter().product::<Dim>(), "the input's batch")?;
     Ok(dims)
 }
 
 /// The input's shape, and a block for each axis between the batch and the channels.
-fn blocked(call: &Call) -> Inferred<(Vec<Dim>, Vec<Dim>)> {
-    let dims = call.rank_within(0, 3, 4)?;
-    call.ranked::<1>(1)?;
-    let blocks = call.counted_sizes(1, dims.len() - 2)?;
-    blocks.iter().try_for_each(|block| call.at_least(block, 1, "each block"))?;
+fn blocked(ctx: &ShapeContext) -> Inferred<(Vec<Dim>, Vec<Dim>)> {
+    let dims = ctx.rank_within(0, 3, 4)?;
+    ctx.ranked::<1>(1)?;
+    let blocks = ctx.counted_sizes(1, dims.len() - 2)?;
+    blocks.iter().try_for_each(|block| ctx.at_least(block, 1, "each block"))?;
     Ok((dims.to_vec(), blocks))
 }
 
-fn depth_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (block, channels) = (call.node.get(Blockwise::BLOCK_SIZE), *movement::sizes_of(call, 0)?.last()?);
-    movement::from_operand(call, 0, shape, |place| {
+fn depth_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (block, channels) = (ctx.node.get(Blockwise::BLOCK_SIZE), *sizes_of(ctx, 0)?.last()?);
+    from_operand(ctx, 0, shape, |place| {
         let &[batch, row, column, channel] = place.as_slice() else { return None };
         let cell = channel / channels;
         place.copy_from_slice(&[
@@ -127,9 +143,9 @@ fn depth_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
     })
 }
 
-fn space_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (block, channels) = (call.node.get(Blockwise::BLOCK_SIZE), *shape.last()?);
-    movement::from_operand(call, 0, shape, |place| {
+fn space_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (block, channels) = (ctx.node.get(Blockwise::BLOCK_SIZE), *shape.last()?);
+    from_operand(ctx, 0, shape, |place| {
         let &[batch, row, column, channel] = place.as_slice() else { return None };
         let cell = row % block * block + column % block;
         place.copy_from_slice(&[batch, row / block, column / block, cell * channels + channel]);
@@ -138,25 +154,22 @@ fn space_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
 }
 
 /// The output's batch counts through the input's batch fastest, and then through the cells of a block.
-fn batch_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (sizes, blocks, paddings) = (movement::sizes_of(call, 0)?, call.ints(1).ok()?, call.ints(2).ok()?);
-    movement::places(shape, |place| {
+fn batch_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, blocks, paddings) = (sizes_of(ctx, 0)?, ctx.ints(1).ok()?, ctx.ints(2).ok()?);
+    places(shape, |place| {
         let (mut source, mut cell) = (place.to_vec(), place[0] / sizes[0]);
         source[0] %= sizes[0];
         for (axis, block) in blocks.iter().enumerate().rev() {
             source[axis + 1] = (place[axis + 1] * block + cell % block).checked_sub(paddings[2 * axis])?;
             cell /= block;
         }
-        Some(
-            movement::flat_index(&source, &sizes)
-                .map_or(Pick::Zero, |index| Pick::From { operand: 0, index }),
-        )
+        Some(flat_index(&source, &sizes).map_or(Pick::Zero, |index| Pick::From { operand: 0, index }))
     })
 }
 
-fn cropped_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (blocks, crops) = (call.ints(1).ok()?, call.ints(2).ok()?);
-    movement::from_operand(call, 0, shape, |place| {
+fn cropped_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (blocks, crops) = (ctx.ints(1).ok()?, ctx.ints(2).ok()?);
+    from_operand(ctx, 0, shape, |place| {
         let mut cell = 0;
         for (axis, block) in blocks.iter().enumerate() {
             let uncropped = place[axis + 1].checked_add(crops[2 * axis])?;
@@ -166,6 +179,43 @@ fn cropped_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
         place[0] += cell * shape[0];
         Some(())
     })
+}
+
+/// Where an output coordinate lies in the input, in float32 as the runtime has it.
+fn between(ctx: &KernelContext, at: f32, scale: f32) -> f32 {
+    if ctx.node.get(Resize::HALF_PIXEL_CENTERS) { (at + 0.5) * scale - 0.5 } else { at * scale }
+}
+
+fn nearest(ctx: &KernelContext, at: f32, scale: f32) -> f32 {
+    let source = (at + if ctx.node.get(Resize::HALF_PIXEL_CENTERS) { 0.5 } else { 0.0 }) * scale;
+    if ctx.node.get(Resize::ALIGN_CORNERS) { source.round() } else { source.floor() }
+}
+
+fn resample(ctx: &KernelContext, source: fn(&KernelContext, f32, f32) -> f32) -> Evaluated {
+    let [batch, height, width, channels] = ctx.sizes(0)?;
+    let [_, rows, columns, _] = ctx.output_sizes()?;
+    // For each output coordinate, the input's on either side, and how far it is towards the second.
+    let neighbours = |size: usize, resized: usize| -> Vec<_> {
+        let corner = usize::from(ctx.node.get(Resize::ALIGN_CORNERS) && resized > 1);
+        let scale = (size - corner) as f32 / (resized - corner) as f32;
+        let inside = |at: usize| f64::from(source(ctx, at as f32, scale)).clamp(0.0, (size - 1) as f64);
+        (0..resized).map(inside).map(|at| (at as usize, at.ceil() as usize, at.fract())).collect()
+    };
+    let mix = |a: f64, b: f64, share: f64| if share == 0.0 { a } else { a * (1.0 - share) + b * share };
+    let (vertical, horizontal) = (neighbours(height, rows), neighbours(width, columns));
+    let mut results = Vec::with_capacity(ctx.count);
+    for image in ctx.array(0)?.values.chunks_exact(height * width * channels).take(batch) {
+        for &(top, bottom, down) in &vertical {
+            for &(left, right, across) in &horizontal {
+                results.extend((0..channels).map(|channel| {
+                    let at = |y: usize, x: usize| image[(y * width + x) * channels + channel];
+                    let row = |y| mix(at(y, left), at(y, right), across);
+                    mix(row(top), row(bottom), down)
+                }));
+            }
+        }
+    }
+    Ok(results)
 }
 
 #[cfg(test)]

@@ -1,14 +1,15 @@
 //! Embeddings, hash tables, and the hashing of text.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Hashtable, Key, LSHProjection, LSHProjectionType, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::EMBEDDING_LOOKUP, Category::Layer, &["ids", "table"])
         .weights(1..2)
         .shape(embedding, "A row of the table for each id.")
         .accepts(&[DType::I32])
-        .types(&[Type::By(embedding_type)]),
+        .types(&[Type::By(embedding_type)])
+        .kernel(Stored(copy_rows))
+        .axes(|axis| axis.kept()),
     OpDef::new(
         Op::EMBEDDING_LOOKUP_SPARSE,
         Category::Layer,
@@ -38,7 +39,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shapes(import, "It has no outputs.")
         .with_effects(),
     OpDef::new(Op::HASHTABLE_SIZE, Category::Shape, &["table"])
-        .shape(|call| handle(call).map(|()| vec![1.into()]), "One number.")
+        .shape(|ctx| handle(ctx).map(|()| vec![1.into()]), "One number.")
         .types(&[Type::Is(DType::I64)])
         .with_effects(),
     OpDef::new(Op::LSH_PROJECTION, Category::Layer, &["seeds", "input", "weights"])
@@ -46,67 +47,67 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(project, "A number for each row of seeds if sparse, or for each seed if dense.")
         .types(&[Type::Is(DType::I32)]),
     OpDef::new(Op::SKIP_GRAM, Category::Transform, &["text"])
-        .shape(|call| Ok(vec![call.decided_by(0)]), "A string for each n-gram that the text holds.")
+        .shape(|ctx| Ok(vec![ctx.decided_by(0)]), "A string for each n-gram that the text holds.")
         .accepts(&[DType::String])
         .types(&[Type::Is(DType::String)]),
 ];
 
-fn embedding(call: &Call) -> Inferred {
-    Ok([&call.ranked::<1>(0)?, &call.rank_within(1, 2, usize::MAX)?[1..]].concat())
+fn embedding(ctx: &ShapeContext) -> Inferred {
+    Ok([&ctx.ranked::<1>(0)?, &ctx.rank_within(1, 2, usize::MAX)?[1..]].concat())
 }
 
 /// The kernel dequantizes the rows if the file asks for floats.
-fn embedding_type(call: &Call) -> DType {
-    let stored = call.stored_output(0).map_or(DType::F32, |output| output.dtype);
+fn embedding_type(ctx: &ShapeContext) -> DType {
+    let stored = ctx.stored_output(0).map_or(DType::F32, |output| output.dtype);
     let is_dequantized = |table: &DType| *table != DType::F32 && matches!(stored, DType::F32 | DType::F16);
-    call.dtype(1).ok().filter(|table| !is_dequantized(table)).unwrap_or(stored)
+    ctx.dtype(1).ok().filter(|table| !is_dequantized(table)).unwrap_or(stored)
 }
 
-fn sparse_embedding(call: &Call) -> Inferred {
-    call.same_type(0..3)?;
-    call.typed(3, &[DType::F32])?;
-    let ([ids], [rank]) = (call.ranked(0)?, call.ranked(2)?);
-    call.at_least(&rank, 1, "the length of the dense shape")?;
-    fits(call, 1, &[ids.clone(), rank])?;
-    fits(call, 3, &[ids])?;
-    let mut dims = call.sizes(2)?;
+fn sparse_embedding(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type(0..3)?;
+    ctx.typed(3, &[DType::F32])?;
+    let ([ids], [rank]) = (ctx.ranked(0)?, ctx.ranked(2)?);
+    ctx.at_least(&rank, 1, "the length of the dense shape")?;
+    fits(ctx, 1, &[ids.clone(), rank])?;
+    fits(ctx, 3, &[ids])?;
+    let mut dims = ctx.sizes(2)?;
     dims.pop();
-    Ok([&dims, &call.rank_within(4, 2, usize::MAX)?[1..]].concat())
+    Ok([&dims, &ctx.rank_within(4, 2, usize::MAX)?[1..]].concat())
 }
 
-fn look_up(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    call.same_type([0, 1])?;
-    let highest_rank = if call.dtype(2)? == DType::String { 1 } else { usize::MAX };
+fn look_up(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    ctx.same_type([0, 1])?;
+    let highest_rank = if ctx.dtype(2)? == DType::String { 1 } else { usize::MAX };
     let (lookups, [keys], values) =
-        (call.ranked::<1>(0)?, call.ranked(1)?, call.rank_within(2, 1, highest_rank)?);
-    call.equal(&keys, &values[0], "the numbers of keys and values")?;
+        (ctx.ranked::<1>(0)?, ctx.ranked(1)?, ctx.rank_within(2, 1, highest_rank)?);
+    ctx.equal(&keys, &values[0], "the numbers of keys and values")?;
     Ok(vec![[&lookups, &values[1..]].concat(), lookups.into()])
 }
 
-fn table(call: &Call) -> Inferred {
-    let option = |key: Key<DType>| call.node.get(key).unwrap_or(DType::F32);
+fn table(ctx: &ShapeContext) -> Inferred {
+    let option = |key: Key<DType>| ctx.node.get(key).unwrap_or(DType::F32);
     mapping(option(Hashtable::KEY_DTYPE), option(Hashtable::VALUE_DTYPE))?;
     Ok(vec![1.into()])
 }
 
-fn find(call: &Call) -> Inferred {
-    handle(call)?;
-    mapping(call.dtype(1)?, call.dtype(2)?)?;
-    Ok(call.shape(1)?.to_vec())
+fn find(ctx: &ShapeContext) -> Inferred {
+    handle(ctx)?;
+    mapping(ctx.dtype(1)?, ctx.dtype(2)?)?;
+    Ok(ctx.shape(1)?.to_vec())
 }
 
-fn import(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    handle(call)?;
-    mapping(call.dtype(1)?, call.dtype(2)?)?;
-    if let Some(keys) = if_known(call.shape(1))? {
-        fits(call, 2, keys)?;
+fn import(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    handle(ctx)?;
+    mapping(ctx.dtype(1)?, ctx.dtype(2)?)?;
+    if let Some(keys) = if_known(ctx.shape(1))? {
+        fits(ctx, 2, keys)?;
     }
     Ok(Vec::new())
 }
 
-fn handle(call: &Call) -> Inferred<()> {
-    call.typed(0, &[DType::Resource])?;
-    fits(call, 0, &[1.into()])
+fn handle(ctx: &ShapeContext) -> Inferred<()> {
+    ctx.typed(0, &[DType::Resource])?;
+    fits(ctx, 0, &[1.into()])
 }
 
 fn mapping(key: DType, value: DType) -> Inferred<()> {
@@ -119,20 +120,29 @@ fn mapping(key: DType, value: DType) -> Inferred<()> {
     })
 }
 
-fn project(call: &Call) -> Inferred {
-    let [functions, bits] = call.ranked(0)?;
+fn project(ctx: &ShapeContext) -> Inferred {
+    let [functions, bits] = ctx.ranked(0)?;
     require(!bits.surely_above(32), || format!("a row may hold 32 seeds, but holds {bits}"))?;
-    if let Some(input) = if_known(call.rank_within(1, 1, usize::MAX))? {
-        call.at_least(&input[0], 1, "the input's first dimension")?;
-        if call.operand_count() > 2 {
-            fits(call, 2, &input[..1])?;
+    if let Some(input) = if_known(ctx.rank_within(1, 1, usize::MAX))? {
+        ctx.at_least(&input[0], 1, "the input's first dimension")?;
+        if ctx.operand_count() > 2 {
+            fits(ctx, 2, &input[..1])?;
         }
     }
-    match call.node.get(LSHProjection::TYPE) {
+    match ctx.node.get(LSHProjection::TYPE) {
         Some(LSHProjectionType::SPARSE) => Ok(vec![functions]),
         Some(LSHProjectionType::DENSE) => Ok(vec![functions * bits]),
-        _ => Err(Halt::Invalid("type must be SPARSE or DENSE".into())),
+        _ => Err(InferError::Invalid("type must be SPARSE or DENSE".into())),
     }
+}
+
+fn copy_rows(ctx: &KernelContext) -> Evaluated {
+    let (rows, table) = (&ctx.array(0)?.values, ctx.array(1)?);
+    ensure_valid(!rows.is_empty(), "there are no indices")?;
+    let table = if ctx.dtype.is_float() { ctx.real(1)? } else { table.values[..].into() };
+    let row =
+        |&row: &f64| table.chunks((ctx.count / rows.len()).max(1)).nth(row as usize).filter(|_| row >= 0.0);
+    Ok(rows.iter().map(row).collect::<Option<Vec<_>>>().ok_or_else(out_of_range)?.concat())
 }
 
 #[cfg(test)]

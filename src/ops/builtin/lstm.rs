@@ -1,30 +1,31 @@
 //! Long short-term memory: one step, a sequence, and a sequence in both directions.
 
-use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, stateful};
-use crate::graph::Node;
+use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, sequence_axis, stateful};
 use crate::ops::prelude::*;
-use crate::schema::{AnyLSTM, DType, LSTM, LSTMKernelType, Op};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::LSTM, Category::Layer, ONE_WAY)
-        .macs(|sizes| sizes.per_step(1, if is_basic(sizes.node) { &[2] } else { MATRICES }))
+        .macs(|ctx| ctx.per_step(1, if is_basic(ctx.node) { &[2] } else { MATRICES }))
         .weights(1..18)
         .weights(20..24)
         .shapes(step, "The input's batch by the recurrent weights' width. The basic kernel adds its state and two scratch tensors.")
         .types(&[Type::Like(0), Type::Like(4), Type::Like(0), Type::Like(4)])
-        .with_effects(),
+        .with_effects()
+        .axes(only_batch_apart),
     OpDef::new(Op::UNIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, ONE_WAY)
-        .macs(|sizes| sizes.per_step(2, MATRICES))
+        .macs(|ctx| ctx.per_step(2, MATRICES))
         .weights(1..18)
         .weights(20..24)
         .shape(sequence, SEQUENCE)
-        .with_effects(),
+        .with_effects()
+        .axes(sequence_axis),
     OpDef::new(Op::BIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, BOTH_WAYS)
-        .macs(|sizes| Some(sizes.per_step(2, MATRICES)? + sizes.per_step(2, FURTHER_MATRICES)?))
+        .macs(|ctx| Some(ctx.per_step(2, MATRICES)? + ctx.per_step(2, FURTHER_MATRICES)?))
         .weights(1..35)
         .weights(40..48)
         .shapes(bidirectional, TWO_WAYS)
-        .with_effects(),
+        .with_effects()
+        .axes(sequence_axis),
 ];
 
 /// The input, the weights and biases of a cell for each prefix, and then the rest.
@@ -74,94 +75,94 @@ fn is_basic(node: &Node) -> bool {
     node.get(LSTM::KERNEL_TYPE) == Some(LSTMKernelType::BASIC)
 }
 
-fn step(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    if is_basic(call.node) {
-        return basic_step(call);
+fn step(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    if is_basic(ctx.node) {
+        return basic_step(ctx);
     }
-    operand_count(call, &[20, 24])?;
-    let [batch, depth] = leading_pair(call, 0)?;
-    let width = ONLY.width(call, &batch, &depth)?;
+    operand_count(ctx, &[20, 24])?;
+    let [batch, depth] = leading_pair(ctx, 0)?;
+    let width = ONLY.width(ctx, &batch, &depth)?;
     Ok(vec![vec![batch, width]])
 }
 
 /// The operands are the input, the last output, all weights in one matrix, the bias and the last state.
-fn basic_step(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    operand_count(call, &[5])?;
-    let ([batch, depth], [rows, units]) = (call.ranked(0)?, call.ranked(1)?);
-    let batch = call.equal(&batch, &rows, "the batches of the input and the last output")?;
+fn basic_step(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    operand_count(ctx, &[5])?;
+    let ([batch, depth], [rows, units]) = (ctx.ranked(0)?, ctx.ranked(1)?);
+    let batch = ctx.equal(&batch, &rows, "the batches of the input and the last output")?;
     let (gates, joined, output) = (&units * 4, depth + &units, vec![batch.clone(), units]);
-    call.equal_shapes(&call.ranked::<2>(2)?, &[gates.clone(), joined.clone()], "the weights and the gates")?;
-    call.equal(&call.ranked::<1>(3)?[0], &gates, "the numbers of biases and gates")?;
-    call.equal_shapes(&call.ranked::<2>(4)?, &output, "the last state and the last output")?;
+    ctx.equal_shapes(&ctx.ranked::<2>(2)?, &[gates.clone(), joined.clone()], "the weights and the gates")?;
+    ctx.equal(&ctx.ranked::<1>(3)?[0], &gates, "the numbers of biases and gates")?;
+    ctx.equal_shapes(&ctx.ranked::<2>(4)?, &output, "the last state and the last output")?;
     Ok(vec![output.clone(), output, vec![batch.clone(), joined], vec![batch, gates]])
 }
 
-fn sequence(call: &Call) -> Inferred {
-    operand_count(call, &[20, 24])?;
-    let input = call.ranked(0)?;
-    let width = ONLY.width(call, batch_of(call, &input), &input[2])?;
+fn sequence(ctx: &ShapeContext) -> Inferred {
+    operand_count(ctx, &[20, 24])?;
+    let input = ctx.ranked(0)?;
+    let width = ONLY.width(ctx, batch_of(ctx, &input), &input[2])?;
     Ok([&input[..2], &[width]].concat())
 }
 
-fn bidirectional(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    operand_count(call, &[48])?;
-    call.typed(0, &[DType::F32])?;
-    all_or_none(call, &[41, 42, 43, 45, 46, 47])?;
-    let input = call.ranked(0)?;
-    let width = |cell: Cell| cell.width(call, batch_of(call, &input), &input[2]);
-    Ok(both_ways(call, &input, width(FORWARD)?, width(BACKWARD)?))
+fn bidirectional(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    operand_count(ctx, &[48])?;
+    ctx.typed(0, &[DType::F32])?;
+    all_or_none(ctx, &[41, 42, 43, 45, 46, 47])?;
+    let input = ctx.ranked(0)?;
+    let width = |cell: Cell| cell.width(ctx, batch_of(ctx, &input), &input[2]);
+    Ok(both_ways(ctx, &input, width(FORWARD)?, width(BACKWARD)?))
 }
 
 impl Cell {
     /// Checks the cell's operands, and returns the width of its output.
-    fn width(&self, call: &Call, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
+    fn width(&self, ctx: &ShapeContext, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
         let [weights, recurrent, peepholes, biases, projection] =
             [0, 4, 8, 11, 15].map(|at| self.weights + at);
         for clip in [AnyLSTM::CELL_CLIP, AnyLSTM::PROJ_CLIP] {
-            let value = call.node.get(clip);
+            let value = ctx.node.get(clip);
             require(value >= 0.0, || format!("{clip} must not be negative, but is {value}"))?;
         }
         // A vector stands for a diagonal matrix, in this one kernel.
         let is_diagonal = |operand| {
-            call.node.op == Op::UNIDIRECTIONAL_SEQUENCE_LSTM
-                && call.fact(operand).is_ok_and(|fact| fact.rank() == Some(1))
+            ctx.node.op == Op::UNIDIRECTIONAL_SEQUENCE_LSTM
+                && ctx.fact(operand).is_ok_and(|fact| fact.rank() == Some(1))
         };
-        let [units, _] = call.ranked(weights + 3)?;
+        let [units, _] = ctx.ranked(weights + 3)?;
         let width = match is_diagonal(recurrent + 3) {
             true => units.clone(),
-            false => call.ranked::<2>(recurrent + 3)?[1].clone(),
+            false => ctx.ranked::<2>(recurrent + 3)?[1].clone(),
         };
         let per_unit = std::slice::from_ref(&units);
 
         // Without an input gate, the forget gate does its work too.
-        all_or_none(call, &[weights, recurrent, biases])?;
-        let first_gate = usize::from(!call.has(weights));
+        all_or_none(ctx, &[weights, recurrent, biases])?;
+        let first_gate = usize::from(!ctx.has(weights));
         for gate in first_gate..4 {
-            fits(call, weights + gate, &[units.clone(), depth.clone()])?;
+            fits(ctx, weights + gate, &[units.clone(), depth.clone()])?;
             if !is_diagonal(recurrent + gate) {
-                fits(call, recurrent + gate, &[units.clone(), width.clone()])?;
+                fits(ctx, recurrent + gate, &[units.clone(), width.clone()])?;
             }
-            fits(call, biases + gate, per_unit)?;
-            if let Some(norms) = self.norms.filter(|norms| call.has(norms + 1)) {
-                fits(call, norms + gate, per_unit)?;
+            fits(ctx, biases + gate, per_unit)?;
+            if let Some(norms) = self.norms.filter(|norms| ctx.has(norms + 1)) {
+                fits(ctx, norms + gate, per_unit)?;
             }
         }
         let peepholes: Vec<_> = (peepholes + first_gate..peepholes + 3).collect();
-        if all_or_none(call, &peepholes)? {
-            peepholes.into_iter().try_for_each(|operand| fits(call, operand, per_unit))?;
+        if all_or_none(ctx, &peepholes)? {
+            peepholes.into_iter().try_for_each(|operand| fits(ctx, operand, per_unit))?;
         }
-        if call.has(projection) || call.has(projection + 1) {
-            fits(call, projection, &[width.clone(), units.clone()])?;
+        if ctx.has(projection) || ctx.has(projection + 1) {
+            fits(ctx, projection, &[width.clone(), units.clone()])?;
         }
-        if call.has(projection + 1) {
-            fits(call, projection + 1, std::slice::from_ref(&width))?;
+        if ctx.has(projection + 1) {
+            fits(ctx, projection + 1, std::slice::from_ref(&width))?;
         }
         for (state, size) in [(self.states, &width), (self.states + 1, &units)] {
-            stateful(call, state)?;
-            call.equal(
-                &call.fact(state)?.element_count(),
+            stateful(ctx, state)?;
+            ctx.equal(
+                &ctx.fact(state)?.element_count(),
                 &(batch * size),
-                format_args!("the elements of {} and those that the batch needs", call.name(state)),
+                format_args!("the elements of {} and those that the batch needs", ctx.name(state)),
             )?;
         }
         Ok(width)
@@ -169,9 +170,9 @@ impl Cell {
 }
 
 /// Whether these operands, which only make sense together, are there.
-pub fn all_or_none(call: &Call, operands: &[usize]) -> Inferred<bool> {
-    let given = operands.iter().any(|&operand| call.has(operand));
-    operands.iter().filter(|_| given).try_for_each(|&operand| call.fact(operand).map(drop))?;
+pub fn all_or_none(ctx: &ShapeContext, operands: &[usize]) -> Inferred<bool> {
+    let given = operands.iter().any(|&operand| ctx.has(operand));
+    operands.iter().filter(|_| given).try_for_each(|&operand| ctx.fact(operand).map(drop))?;
     Ok(given)
 }
 

@@ -1,22 +1,34 @@
 //! Matrix products and diagonals.
 
+use std::borrow::Cow;
+
+use crate::graph::Encoding;
+use crate::lanes::dot;
 use crate::ops::prelude::*;
-use crate::schema::{BatchMatMul, DType, FullyConnected, Op};
+use crate::tensor::broadcast_indices;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FULLY_CONNECTED, Category::Layer, &["input", "weights", "bias"])
-        .macs(|sizes| sizes.per_result(sizes.along(1, 1..2)))
+        .macs(|ctx| ctx.per_result(ctx.along(1, 1..2)))
         .all_weights()
         .shapes(fully_connected, "The input as rows of the weights' depth, or its leading dimensions with keep_num_dims, and then the units.")
         .types(&[Type::By(fully_connected_type), Type::Stored])
-        .takes_activation(ActivationSupport::ClampsOnly),
+        .takes_activation(ActivationSupport::ClampsOnly)
+        .kernel(Real(apply_weights))
+        .layer(0, Some(2), |_, rank| (rank == 2).then_some(0))
+        .axes_of(1..2, weights_axis)
+        .traits(&[Requantizes]),
     OpDef::new(Op::BATCH_MATMUL, Category::Layer, &["left", "right"])
         .macs(batch_matmul_macs)
         .all_weights()
         .shape(batch_matmul, "The batch dimensions broadcast together, then the left's rows and the right's columns.")
-        .types(&[Type::By(|call| requantized(call, &[DType::I8], &[DType::I32]))]),
+        .types(&[Type::By(|ctx| requantized(ctx, &[DType::I8], &[DType::I32]))])
+        .kernel(Real(multiply))
+        .layer(0, None, |node, rank| (rank >= 2).then(|| rank - 1 - usize::from(node.get(BatchMatMul::ADJ_Y))))
+        .axes_of(0..2, multiplied_axis)
+        .portable_rank(5),
     OpDef::new(Op::MATRIX_DIAG, Category::Transform, &["diagonal"])
-        .carries(0)
+        .forwards(0)
         .shape(matrix_diag, "The diagonal's shape, with its last dimension repeated."),
     OpDef::new(Op::MATRIX_SET_DIAG, Category::Transform, &["input", "diagonal"])
         .shape(matrix_set_diag, LIKE_INPUT),
@@ -24,26 +36,26 @@ pub const DEFINITIONS: &[OpDef] = &[
 
 const QUANTIZED: &[DType] = &[DType::U8, DType::I8, DType::I16];
 
-fn fully_connected(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    let [mut units, depth] = call.ranked(1)?;
-    if call.has(2) && depth != 0 {
-        units = call.equal(&units, &call.fact(2)?.element_count(), "the numbers of units and biases")?;
+fn fully_connected(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    let [mut units, depth] = ctx.ranked(1)?;
+    if ctx.has(2) && depth != 0 {
+        units = ctx.equal(&units, &ctx.fact(2)?.element_count(), "the numbers of units and biases")?;
     }
-    let mut dims = if call.node.get(FullyConnected::KEEP_NUM_DIMS) {
-        let input = call.rank_within(0, 1, usize::MAX)?;
+    let mut dims = if ctx.node.get(FullyConnected::KEEP_NUM_DIMS) {
+        let input = ctx.rank_within(0, 1, usize::MAX)?;
         let (leading, last) = input.split_at(input.len() - 1);
         if depth != 0 {
-            call.equal(&last[0], &depth, "the depths of the input and the weights")?;
+            ctx.equal(&last[0], &depth, "the depths of the input and the weights")?;
         }
         leading.to_vec()
     } else {
-        vec![if_known(call.shape(0))?.map(|input| rows(input, &depth)).into()]
+        vec![if_known(ctx.shape(0))?.map(|input| rows(input, &depth)).into()]
     };
     dims.push(units);
     let mut outputs = vec![dims];
     // Shuffled weights come with a workspace, which the kernel leaves as the file has it.
-    if call.node.is_set(FullyConnected::WEIGHTS_FORMAT) {
-        outputs.push(call.stored_output(1).map(Fact::stored_dims).unwrap_or_default());
+    if ctx.node.is_set(FullyConnected::WEIGHTS_FORMAT) {
+        outputs.push(ctx.stored_output(1).map(Fact::stored_dims).unwrap_or_default());
     }
     Ok(outputs)
 }
@@ -56,40 +68,118 @@ fn rows(input: &[Dim], depth: &Dim) -> Dim {
     }
 }
 
-fn fully_connected_type(call: &Call) -> DType {
-    requantized(call, QUANTIZED, QUANTIZED)
+fn fully_connected_type(ctx: &ShapeContext) -> DType {
+    requantized(ctx, QUANTIZED, QUANTIZED)
 }
 
-fn batch_matmul(call: &Call) -> Inferred {
+fn batch_matmul(ctx: &ShapeContext) -> Inferred {
     // Float and 16-bit values may meet 8-bit weights.
-    if !matches!((call.dtype(0)?, call.dtype(1)?), (DType::F32 | DType::I16, DType::I8)) {
-        call.same_type([0, 1])?;
+    if !matches!((ctx.dtype(0)?, ctx.dtype(1)?), (DType::F32 | DType::I16, DType::I8)) {
+        ctx.same_type([0, 1])?;
     }
     let matrices = |operand, adjoint| -> Inferred<_> {
-        let dims = call.rank_within(operand, 2, 5)?;
+        let dims = ctx.rank_within(operand, 2, 5)?;
         let (batch, matrix) = dims.split_at(dims.len() - 2);
-        let first = usize::from(call.node.get::<bool>(adjoint));
+        let first = usize::from(ctx.node.get::<bool>(adjoint));
         Ok((batch, &matrix[first], &matrix[1 - first]))
     };
     let (left_batch, rows, left_depth) = matrices(0, BatchMatMul::ADJ_X)?;
     let (right_batch, right_depth, columns) = matrices(1, BatchMatMul::ADJ_Y)?;
-    call.equal(left_depth, right_depth, "the left's columns and the right's rows")?;
-    Ok([call.broadcast(left_batch, right_batch)?, vec![rows.clone(), columns.clone()]].concat())
+    ctx.equal(left_depth, right_depth, "the left's columns and the right's rows")?;
+    Ok([ctx.broadcast(left_batch, right_batch)?, vec![rows.clone(), columns.clone()]].concat())
 }
 
-fn batch_matmul_macs(sizes: &CostContext) -> Option<Dim> {
-    let depth = sizes.shape(0)?.iter().nth_back(sizes.node.get(BatchMatMul::ADJ_X).into());
-    sizes.per_result(depth.cloned())
+fn batch_matmul_macs(ctx: &CostContext) -> Option<Dim> {
+    let depth = ctx.shape(0)?.iter().nth_back(ctx.node.get(BatchMatMul::ADJ_X).into());
+    ctx.per_result(depth.cloned())
 }
 
-fn matrix_diag(call: &Call) -> Inferred {
-    let dims = call.rank_within(0, 1, usize::MAX)?;
+fn matrix_diag(ctx: &ShapeContext) -> Inferred {
+    let dims = ctx.rank_within(0, 1, usize::MAX)?;
     Ok(dims.iter().chain(dims.last()).cloned().collect())
 }
 
-fn matrix_set_diag(call: &Call) -> Inferred {
-    call.fact(1)?;
-    Ok(call.rank_within(0, 2, usize::MAX)?.to_vec())
+fn matrix_set_diag(ctx: &ShapeContext) -> Inferred {
+    ctx.fact(1)?;
+    Ok(ctx.rank_within(0, 2, usize::MAX)?.to_vec())
+}
+
+fn apply_weights(ctx: &KernelContext) -> Evaluated {
+    if ctx.node.is_set(FullyConnected::WEIGHTS_FORMAT) {
+        return Err(unsupported("shuffled weights"));
+    }
+    let [units, depth] = ctx.sizes(1)?;
+    let is_sparse = matches!(ctx.tensor(1)?.encoding, Encoding::Sparse(_));
+    let has_rows = ctx.array(0)?.shape.last() == Some(&(depth as i64));
+    ensure_valid(has_rows || !is_sparse, "a layer with sparse weights does not flatten its input")?;
+    let input = ctx.layer_input(ctx.real(0)?, depth, ctx.node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS))?;
+    let (weights, mut sums) = (ctx.real(1)?, ctx.biased([0, 1, 2])?);
+    for (row, sums) in input.chunks_exact(depth).zip(sums.chunks_exact_mut(units)) {
+        sums.iter_mut().zip(weights.chunks_exact(depth)).for_each(|(sum, unit)| *sum += dot(row, unit));
+    }
+    Ok(sums)
+}
+
+/// An operand as a stack of matrices whose rows run along the axis that is summed.
+struct Stack<'a> {
+    batch: &'a [i64],
+    rows: usize,
+    depth: usize,
+    values: Cow<'a, [f64]>,
+}
+
+impl<'a> Stack<'a> {
+    fn of(ctx: &KernelContext<'a>, operand: usize, is_transposed: bool) -> Evaluated<Stack<'a>> {
+        let (shape, values) = (&ctx.array(operand)?.shape, ctx.real(operand)?);
+        let Some((batch, &[rows, columns])) = shape.split_last_chunk().filter(|_| !values.is_empty()) else {
+            return Err(EvalError::Invalid("an operand is empty, or is no matrix".into()));
+        };
+        let (rows, columns) = (rows as usize, columns as usize);
+        if !is_transposed {
+            return Ok(Stack { batch, rows, depth: columns, values });
+        }
+        let size = rows * columns;
+        let source = |at: usize| at / size * size + at % rows * columns + at % size / rows;
+        let values = (0..values.len()).map(|at| values[source(at)]).collect();
+        Ok(Stack { batch, rows: columns, depth: rows, values })
+    }
+
+    fn rows_of(&self, matrix: usize) -> impl Iterator<Item = &[f64]> {
+        self.values[matrix * self.rows * self.depth..].chunks_exact(self.depth).take(self.rows)
+    }
+}
+
+fn multiply(ctx: &KernelContext) -> Evaluated {
+    let [transposes_left, transposes_right] =
+        [BatchMatMul::ADJ_X, BatchMatMul::ADJ_Y].map(|key| ctx.node.get(key));
+    let (mut left, right) = (Stack::of(ctx, 0, transposes_left)?, Stack::of(ctx, 1, !transposes_right)?);
+    ensure_valid(left.depth == right.depth, "the matrices do not fit each other")?;
+    left.values =
+        ctx.layer_input(left.values, left.depth, ctx.node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS))?;
+    let batch = &ctx.shape[..ctx.shape.len().saturating_sub(2)];
+    let mut products = Vec::with_capacity(ctx.count);
+    for (a, b) in
+        broadcast_indices(left.batch, batch)?.into_iter().zip(broadcast_indices(right.batch, batch)?)
+    {
+        for row in left.rows_of(a) {
+            products.extend(right.rows_of(b).map(|column| dot(row, column)));
+        }
+    }
+    Ok(products)
+}
+
+fn weights_axis(axis: &OperandAxis) -> Option<AxisRole> {
+    Some(if axis.is_last() { Combined } else { Becomes(axis.output.len().checked_sub(1)?) })
+}
+
+fn multiplied_axis(axis: &OperandAxis) -> Option<AxisRole> {
+    if axis.index + 2 < axis.input.len() {
+        return axis.aligned_right();
+    }
+    let is_left = axis.operand == 0;
+    let is_adjoint = axis.ctx.node.get(if is_left { BatchMatMul::ADJ_X } else { BatchMatMul::ADJ_Y });
+    let is_summed = (axis.is_last() == is_left) != is_adjoint;
+    Some(if is_summed { Combined } else { Becomes(axis.output.len().checked_sub(2 - axis.operand)?) })
 }
 
 #[cfg(test)]

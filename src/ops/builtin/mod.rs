@@ -1,4 +1,4 @@
-//! The rules of TFLite's builtin operators, which Circle shares, by family. They follow LiteRT's kernels.
+//! The definitions of TFLite's builtin operators, which Circle shares, by family. They follow LiteRT's kernels.
 
 mod activation;
 mod broadcast;
@@ -10,9 +10,11 @@ mod elementwise;
 mod gather;
 mod image;
 mod join;
+mod logic;
 mod lookup;
 mod lstm;
 mod matrix;
+mod normalize;
 mod opaque;
 mod pad;
 mod pool;
@@ -29,7 +31,8 @@ mod state;
 mod window;
 
 use super::OpDef;
-pub use slice::strided_axis;
+pub use convolution::convolve_transposed;
+pub use window::SlidingWindow;
 
 pub const FAMILIES: &[&[OpDef]] = &[
     activation::DEFINITIONS,
@@ -42,9 +45,11 @@ pub const FAMILIES: &[&[OpDef]] = &[
     gather::DEFINITIONS,
     image::DEFINITIONS,
     join::DEFINITIONS,
+    logic::DEFINITIONS,
     lookup::DEFINITIONS,
     lstm::DEFINITIONS,
     matrix::DEFINITIONS,
+    normalize::DEFINITIONS,
     opaque::DEFINITIONS,
     pad::DEFINITIONS,
     pool::DEFINITIONS,

@@ -1,7 +1,6 @@
 //! Codes that have neither a kernel nor a definition.
 
 use crate::ops::prelude::*;
-use crate::schema::Op;
 
 const OPAQUE: OpDef =
     OpDef::new(Op::DELEGATE, Category::Other, &["input"]).types(&[Type::Stored]).with_effects();

@@ -1,57 +1,61 @@
 //! Operators that grow a tensor with margins, with gaps or with copies of itself.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, MirrorPad, MirrorPadMode, Op};
 
 const PADDED: &str = "The input's shape, with the paddings added before and after each axis.";
 
 const PAD: OpDef = OpDef::new(Op::PAD, Category::Transform, &["input", "paddings", "value"])
-    .carries(0)
+    .forwards(0)
     .shape(pad, PADDED)
-    .moves(movement::pad);
+    .moves(pad_picks)
+    .axes(|axis| axis.kept_unless(!axis.keeps_size()))
+    .axis_operands(&[PairPerAxis(1)]);
 
 pub const DEFINITIONS: &[OpDef] = &[
-    PAD.for_op(Op::PAD),
-    PAD.for_op(Op::PADV2),
-    OpDef::new(Op::MIRROR_PAD, Category::Transform, &["input", "paddings"])
-        .carries(0)
+    PAD.range(with_zeros),
+    PAD.for_op(Op::PADV2).range(with_zeros),
+    PAD.for_op(Op::MIRROR_PAD)
+        .operands(&["input", "paddings"])
         .shape(mirror_pad, PADDED)
         .moves(mirrored_picks),
     OpDef::new(Op::TILE, Category::Transform, &["input", "multiples"])
-        .carries(0)
+        .forwards(0)
         .shape(tile, "Each dimension of the input times its multiple.")
-        .moves(movement::tile),
+        .moves(tile_picks)
+        .axes(|axis| axis.kept())
+        .axis_operands(&[OnePerAxis(1)])
+        .traits(&[IdentityAtSameShape]),
     OpDef::new(Op::DILATE, Category::Transform, &["input", "dilations", "value"])
-        .carries(0)
+        .forwards(0)
         .shape(dilate, "The input's shape, with gaps of the dilation less 1 between elements."),
 ];
 
-fn pad(call: &Call) -> Inferred {
-    if_known(call.rank_within(0, 0, 5))?;
-    if call.has(2) {
-        call.same_type([0, 2])?;
-        call.equal(&call.fact(2)?.element_count(), &1.into(), "the value's elements and 1")?;
+fn pad(ctx: &ShapeContext) -> Inferred {
+    if_known(ctx.rank_within(0, 0, 5))?;
+    if ctx.has(2) {
+        ctx.same_type([0, 2])?;
+        ctx.equal(&ctx.fact(2)?.element_count(), &1.into(), "the value's elements and 1")?;
     }
-    padded(call, |_, _, _| Ok(()))
+    padded(ctx, |_, _, _| Ok(()))
 }
 
-fn mirror_pad(call: &Call) -> Inferred {
-    call.typed(1, INDEX_TYPES)?;
+fn mirror_pad(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, INDEX_TYPES)?;
     // REFLECT does not repeat the edge, so it has one element less to copy.
-    let edge = match call.node.get(MirrorPad::MODE) {
+    let edge = match ctx.node.get(MirrorPad::MODE) {
         Some(MirrorPadMode::REFLECT) => 1,
         Some(MirrorPadMode::SYMMETRIC) => 0,
-        _ => return Err(Halt::Invalid("mode must be REFLECT or SYMMETRIC".into())),
+        _ => return Err(InferError::Invalid("mode must be REFLECT or SYMMETRIC".into())),
     };
-    padded(call, |axis, size, padding| {
-        call.at_least(size, padding + edge, format_args!("axis {axis} of the input"))
+    padded(ctx, |axis, size, padding| {
+        ctx.at_least(size, padding + edge, format_args!("axis {axis} of the input"))
     })
 }
 
-fn mirrored_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (sizes, paddings) = (movement::sizes_of(call, 0)?, call.ints(1).ok()?);
-    let edge = i64::from(call.node.get(MirrorPad::MODE) == Some(MirrorPadMode::REFLECT));
-    movement::from_operand(call, 0, shape, |place| {
+fn mirrored_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, paddings) = (sizes_of(ctx, 0)?, ctx.ints(1).ok()?);
+    let edge = i64::from(ctx.node.get(MirrorPad::MODE) == Some(MirrorPadMode::REFLECT));
+    from_operand(ctx, 0, shape, |place| {
         for ((at, &size), before) in place.iter_mut().zip(&sizes).zip(paddings.iter().step_by(2)) {
             *at = match *at - before {
                 inside if inside < 0 => edge - 1 - inside,
@@ -63,46 +67,63 @@ fn mirrored_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
     })
 }
 
-fn dilate(call: &Call) -> Inferred {
-    call.same_type([0, 2])?;
-    call.typed(1, &[DType::I32])?;
-    let input = call.rank_within(0, 1, usize::MAX)?;
+fn dilate(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type([0, 2])?;
+    ctx.typed(1, &[DType::I32])?;
+    let input = ctx.rank_within(0, 1, usize::MAX)?;
     Ok(input
         .iter()
-        .zip(call.counted_sizes(1, input.len())?)
+        .zip(ctx.counted_sizes(1, input.len())?)
         .map(|(size, factor)| (size - 1) * factor + 1)
         .collect())
 }
 
 /// `check` sees each padding, with its axis and that axis's size.
-fn padded(call: &Call, check: impl Fn(usize, &Dim, &Dim) -> Inferred<()>) -> Inferred {
-    let input = input_dims(call, 2)?;
+fn padded(ctx: &ShapeContext, check: impl Fn(usize, &Dim, &Dim) -> Inferred<()>) -> Inferred {
+    let input = input_dims(ctx, 2)?;
     let grow = |(axis, (size, paddings)): (usize, (&Dim, [Dim; 2]))| {
         for padding in &paddings {
-            call.at_least(padding, 0, "each padding")?;
+            ctx.at_least(padding, 0, "each padding")?;
             check(axis, size, padding)?;
         }
         Ok(size + paddings.into_iter().sum::<Dim>())
     };
-    input.iter().zip(margins(call, 1, input.len())?).enumerate().map(grow).collect()
+    input.iter().zip(margins(ctx, 1, input.len())?).enumerate().map(grow).collect()
 }
 
-fn tile(call: &Call) -> Inferred {
-    call.typed(1, INDEX_TYPES)?;
-    let input = input_dims(call, 1)?;
+fn tile(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, INDEX_TYPES)?;
+    let input = input_dims(ctx, 1)?;
     let repeat = |(size, multiple): (&Dim, Dim)| {
-        call.at_least(&multiple, 0, "each multiple")?;
+        ctx.at_least(&multiple, 0, "each multiple")?;
         Ok(size * multiple)
     };
-    input.iter().zip(call.counted_sizes(1, input.len())?).map(repeat).collect()
+    input.iter().zip(ctx.counted_sizes(1, input.len())?).map(repeat).collect()
 }
 
 /// The second operand holds `per_axis` values for each axis, so it tells the rank if the input does not.
-fn input_dims(call: &Call, per_axis: usize) -> Inferred {
-    match if_known(call.shape(0))? {
+fn input_dims(ctx: &ShapeContext, per_axis: usize) -> Inferred {
+    match if_known(ctx.shape(0))? {
         Some(dims) => Ok(dims.to_vec()),
-        None => Ok(vec![Dim::Unknown; call.sizes(1)?.len() / per_axis]),
+        None => Ok(vec![Dim::Unknown; ctx.sizes(1)?.len() / per_axis]),
     }
+}
+
+fn pad_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, paddings) = (sizes_of(ctx, 0)?, ctx.ints(1).ok()?);
+    let margin = if ctx.has(2) { Pick::From { operand: 2, index: 0 } } else { Pick::Zero };
+    places(shape, |place| {
+        let inside =
+            offset(place.iter().zip(paddings.iter().step_by(2)).map(|(at, before)| at - before), &sizes);
+        Some(inside.map_or(margin, |index| Pick::From { operand: 0, index }))
+    })
+}
+
+fn tile_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let sizes = sizes_of(ctx, 0)?;
+    from_operand(ctx, 0, shape, |place| {
+        place.iter_mut().zip(&sizes).try_for_each(|(at, &size)| at.checked_rem(size).map(|rest| *at = rest))
+    })
 }
 
 #[cfg(test)]

@@ -1,19 +1,27 @@
 //! Pools over the height and width of an image, or over every axis.
 
-use super::window::{Axis, HEIGHT, WIDTH};
+use super::window::{Axis, HEIGHT, SlidingWindow, WIDTH};
 use crate::ops::prelude::*;
-use crate::schema::{DType, Key, Op, Pool2D};
 
 const POOL: OpDef = OpDef::new(Op::MAX_POOL_2D, Category::Pool, &["input"])
     .with_window()
     .shape(pool, "The input's batch and channels, with a row and a column for each position of the window.")
     .accepts(FLOATS_OR_QUANTIZED)
-    .takes_activation(ActivationSupport::Clamps);
+    .takes_activation(ActivationSupport::Clamps)
+    .axes(pooled_axis);
 
 pub const DEFINITIONS: &[OpDef] = &[
-    POOL.for_op(Op::AVERAGE_POOL_2D),
-    POOL.for_op(Op::L2_POOL_2D).accepts(&[DType::F32]),
-    POOL.for_op(Op::MAX_POOL_2D),
+    POOL.for_op(Op::AVERAGE_POOL_2D)
+        .kernel(Stored(|ctx| fold_windows(ctx, 0.0, |sum, x| sum + x, |sum, count| sum / count)))
+        .range(|ctx| ctx.all.summed())
+        .traits(&[LinearPerChannel]),
+    POOL.for_op(Op::L2_POOL_2D).accepts(&[DType::F32]).kernel(Stored(|ctx| {
+        fold_windows(ctx, 0.0, |sum, x| sum + x * x, |sum, count| (sum / count).sqrt())
+    })),
+    POOL.for_op(Op::MAX_POOL_2D)
+        .kernel(Stored(|ctx| fold_windows(ctx, f64::NEG_INFINITY, f64::max, |peak, _| peak)))
+        .range(maximum_range)
+        .traits(&[Selects]),
     OpDef::new(
         Op::REDUCE_WINDOW,
         Category::Pool,
@@ -22,37 +30,73 @@ pub const DEFINITIONS: &[OpDef] = &[
     .shape(reduce_window, "The positions of the dilated window along each axis, without padding."),
 ];
 
-fn pool(call: &Call) -> Inferred {
-    let [batch, height, width, channels] = call.ranked(0)?;
+fn pool(ctx: &ShapeContext) -> Inferred {
+    let [batch, height, width, channels] = ctx.ranked(0)?;
     // The kernel sizes the width first, and from the first axis that fails it leaves zeros.
-    let columns = along(call, WIDTH, Pool2D::FILTER_WIDTH, &width)?;
-    let rows = along(call, HEIGHT, Pool2D::FILTER_HEIGHT, &height)?.filter(|_| columns.is_some());
+    let columns = along(ctx, WIDTH, Pool2D::FILTER_WIDTH, &width)?;
+    let rows = along(ctx, HEIGHT, Pool2D::FILTER_HEIGHT, &height)?.filter(|_| columns.is_some());
     Ok(vec![batch, rows.unwrap_or(0.into()), columns.unwrap_or(0.into()), channels])
 }
 
-fn along(call: &Call, axis: Axis, filter: Key<i64>, size: &Dim) -> Inferred<Option<Dim>> {
-    let span: Dim = call.node.get(filter).into();
-    if axis.is_overrun(call, size, &span)? || span.surely_below(1) {
+fn along(ctx: &ShapeContext, axis: Axis, filter: Key<i64>, size: &Dim) -> Inferred<Option<Dim>> {
+    let span: Dim = ctx.node.get(filter).into();
+    if axis.is_overrun(ctx, size, &span)? || span.surely_below(1) {
         return Ok(None);
     }
-    axis.positions(call, size, &span).map(Some)
+    axis.positions(ctx, size, &span).map(Some)
 }
 
-fn reduce_window(call: &Call) -> Inferred {
-    call.same_type([0, 1])?;
-    let input = call.rank_within(0, 1, 6)?;
+fn reduce_window(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type([0, 1])?;
+    let input = ctx.rank_within(0, 1, 6)?;
     let per_axis = |operand| {
-        call.typed(operand, &[DType::I64])?;
-        require(call.is_constant(operand), || format!("{} must be a constant", call.name(operand)))?;
-        call.counted_sizes(operand, input.len())
+        ctx.typed(operand, &[DType::I64])?;
+        require(ctx.is_constant(operand), || format!("{} must be a constant", ctx.name(operand)))?;
+        ctx.counted_sizes(operand, input.len())
     };
     let (window, strides, dilations) = (per_axis(2)?, per_axis(3)?, per_axis(4)?);
     let positions = |axis: usize| {
-        call.at_least(&strides[axis], 1, "each stride")?;
+        ctx.at_least(&strides[axis], 1, "each stride")?;
         let span = (&window[axis] - 1) * &dilations[axis] + 1;
         Ok(((&input[axis] - span).floor_div(&strides[axis]) + 1).at_least(0))
     };
     (0..input.len()).map(positions).collect()
+}
+
+/// Padding takes no part: `finish` gets the number of pixels that were inside the image.
+fn fold_windows(
+    ctx: &KernelContext,
+    start: f64,
+    add: fn(f64, f64) -> f64,
+    finish: fn(f64, f64) -> f64,
+) -> Evaluated {
+    let [batch, height, width, channels] = ctx.sizes(0)?;
+    let [_, rows, columns, _] = ctx.output_sizes()?;
+    let taps = POOL_SIZES.map(|key| ctx.node.get(key).max(0) as usize);
+    let input = &ctx.array(0)?.values;
+    let (mut results, mut counts) = (vec![start; ctx.count], vec![0.0; ctx.count / channels]);
+    SlidingWindow::of(ctx.node, [height, width], [rows, columns], taps).slide(
+        batch,
+        |position, _, pixel| {
+            counts[position] += 1.0;
+            for (result, &x) in
+                results[position * channels..].iter_mut().zip(&input[pixel * channels..][..channels])
+            {
+                *result = add(*result, x);
+            }
+        },
+    )?;
+    Ok(results.into_iter().enumerate().map(|(at, result)| finish(result, counts[at / channels])).collect())
+}
+
+/// In a window of NaN, the kernel finds nothing above the lowest float.
+fn maximum_range(ctx: &RangeContext) -> Range {
+    if ctx.x.may_be_nan { ctx.x.or(Range::of_values(&[f32::MIN])) } else { ctx.all }
+}
+
+fn pooled_axis(axis: &OperandAxis) -> Option<AxisRole> {
+    let window = axis.ctx.node.get(POOL_SIZES[usize::from(axis.index != 1)]);
+    axis.kept_unless(axis.index > 0 && !axis.is_last() && !(axis.keeps_size() && window == 1))
 }
 
 #[cfg(test)]

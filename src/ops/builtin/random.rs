@@ -1,10 +1,9 @@
 //! Operators that draw random numbers.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
 
 const DRAW: OpDef = OpDef::new(Op::RANDOM_UNIFORM, Category::Transform, &["shape"])
-    .shape(|call| spelled_shape(call, 0), "The values of the shape.")
+    .shape(|ctx| spelled_shape(ctx, 0), "The values of the shape.")
     .accepts(&[DType::I32])
     .types(&[Type::Is(DType::F32)])
     .with_effects();
@@ -19,21 +18,18 @@ pub const DEFINITIONS: &[OpDef] = &[
         .with_effects(),
 ];
 
-fn multinomial(call: &Call) -> Inferred {
-    call.typed(1, &[DType::I32])?;
-    call.ranked::<0>(1)?;
-    let ([batch, classes], samples) = (call.ranked(0)?, call.size(1)?);
-    call.at_least(&classes, 1, "the number of classes")?;
-    call.at_least(&samples, 0, "the number of samples")?;
+fn multinomial(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, &[DType::I32])?;
+    ctx.ranked::<0>(1)?;
+    let ([batch, classes], samples) = (ctx.ranked(0)?, ctx.size(1)?);
+    ctx.at_least(&classes, 1, "the number of classes")?;
+    ctx.at_least(&samples, 0, "the number of samples")?;
     Ok(vec![batch, samples])
 }
 
 /// The kernel writes whichever of the two types the file asks for.
-fn class_type(call: &Call) -> DType {
-    call.stored_output(0)
-        .map(|output| output.dtype)
-        .filter(|&dtype| dtype == DType::I32)
-        .unwrap_or(DType::I64)
+fn class_type(ctx: &ShapeContext) -> DType {
+    ctx.stored_output(0).map(|output| output.dtype).filter(|&dtype| dtype == DType::I32).unwrap_or(DType::I64)
 }
 
 #[cfg(test)]

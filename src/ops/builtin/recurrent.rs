@@ -2,7 +2,6 @@
 
 use super::lstm::all_or_none;
 use crate::ops::prelude::*;
-use crate::schema::{Bidirectional, DType, Op, SVDF, Sequence};
 
 pub const SEQUENCE: &str = "The input's batch and time, then the recurrent weights' width.";
 pub const TWO_WAYS: &str =
@@ -26,92 +25,95 @@ const BOTH_WAYS: &[&str] = &[
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::RNN, Category::Layer, ONE_WAY)
-        .macs(|sizes| sizes.per_step(1, &[1, 2]))
+        .macs(|ctx| ctx.per_step(1, &[1, 2]))
         .weights(1..4)
         .shape(step, "The input's batch by the recurrent weights' width.")
-        .with_effects(),
+        .with_effects()
+        .axes(only_batch_apart),
     OpDef::new(Op::UNIDIRECTIONAL_SEQUENCE_RNN, Category::Layer, ONE_WAY)
-        .macs(|sizes| sizes.per_step(2, &[1, 2]))
+        .macs(|ctx| ctx.per_step(2, &[1, 2]))
         .weights(1..4)
         .shape(sequence, SEQUENCE)
-        .with_effects(),
+        .with_effects()
+        .axes(sequence_axis),
     OpDef::new(Op::BIDIRECTIONAL_SEQUENCE_RNN, Category::Layer, BOTH_WAYS)
-        .macs(|sizes| sizes.per_step(2, &[1, 2, 5, 6, 10, 11]))
+        .macs(|ctx| ctx.per_step(2, &[1, 2, 5, 6, 10, 11]))
         .weights(1..4)
         .weights(5..8)
         .weights(10..12)
         .shapes(bidirectional, TWO_WAYS)
-        .with_effects(),
+        .with_effects()
+        .axes(sequence_axis),
     OpDef::new(Op::SVDF, Category::Layer, &["input", "feature weights", "time weights", "bias", "state"])
-        .macs(|sizes| sizes.per_step(1, &[1, 2]))
+        .macs(|ctx| ctx.per_step(1, &[1, 2]))
         .weights(1..4)
         .shape(svdf, "The input's batch by the number of filters divided by the rank.")
-        .with_effects(),
+        .with_effects()
+        .axes(only_batch_apart),
 ];
 
-fn step(call: &Call) -> Inferred {
-    let [batch, depth] = leading_pair(call, 0)?;
-    let units = units(call, 1, &batch, &depth)?;
+fn step(ctx: &ShapeContext) -> Inferred {
+    let [batch, depth] = leading_pair(ctx, 0)?;
+    let units = units(ctx, 1, &batch, &depth)?;
     Ok(vec![batch, units])
 }
 
-fn sequence(call: &Call) -> Inferred {
-    let input = call.ranked(0)?;
-    Ok([&input[..2], &[units(call, 1, batch_of(call, &input), &input[2])?]].concat())
+fn sequence(ctx: &ShapeContext) -> Inferred {
+    let input = ctx.ranked(0)?;
+    Ok([&input[..2], &[units(ctx, 1, batch_of(ctx, &input), &input[2])?]].concat())
 }
 
-fn bidirectional(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    operand_count(call, &[12])?;
-    let input = call.ranked(0)?;
-    let width = |first| units(call, first, batch_of(call, &input), &input[2]);
+fn bidirectional(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    operand_count(ctx, &[12])?;
+    let input = ctx.ranked(0)?;
+    let width = |first| units(ctx, first, batch_of(ctx, &input), &input[2]);
     let (forward, backward) = (width(1)?, width(5)?);
-    if all_or_none(call, &[10, 11])? {
-        let [_, _, depth] = call.ranked(9)?;
-        fits(call, 9, &[input[0].clone(), input[1].clone(), depth.clone()])?;
-        fits(call, 10, &[forward.clone(), depth.clone()])?;
-        fits(call, 11, &[backward.clone(), depth])?;
+    if all_or_none(ctx, &[10, 11])? {
+        let [_, _, depth] = ctx.ranked(9)?;
+        fits(ctx, 9, &[input[0].clone(), input[1].clone(), depth.clone()])?;
+        fits(ctx, 10, &[forward.clone(), depth.clone()])?;
+        fits(ctx, 11, &[backward.clone(), depth])?;
     }
-    Ok(both_ways(call, &input, forward, backward))
+    Ok(both_ways(ctx, &input, forward, backward))
 }
 
 /// Checks the weights, recurrent weights, bias and state that start at `first`.
-fn units(call: &Call, first: usize, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
-    call.typed(0, &[DType::F32])?;
-    let [units, _] = call.ranked(first)?;
-    fits(call, first, &[units.clone(), depth.clone()])?;
-    fits(call, first + 1, &[units.clone(), units.clone()])?;
-    call.equal(&call.fact(first + 2)?.element_count(), &units, "the numbers of biases and units")?;
-    fits(call, first + 3, &[batch.clone(), units.clone()])?;
-    stateful(call, first + 3)?;
+fn units(ctx: &ShapeContext, first: usize, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
+    ctx.typed(0, &[DType::F32])?;
+    let [units, _] = ctx.ranked(first)?;
+    fits(ctx, first, &[units.clone(), depth.clone()])?;
+    fits(ctx, first + 1, &[units.clone(), units.clone()])?;
+    ctx.equal(&ctx.fact(first + 2)?.element_count(), &units, "the numbers of biases and units")?;
+    fits(ctx, first + 3, &[batch.clone(), units.clone()])?;
+    stateful(ctx, first + 3)?;
     Ok(units)
 }
 
-fn svdf(call: &Call) -> Inferred {
-    let ([batch, depth], [filters, _], [_, memory]) =
-        (leading_pair(call, 0)?, call.ranked(1)?, call.ranked(2)?);
-    let units = call.divide(&filters, call.positive_option(SVDF::RANK)?, "the number of filters")?;
-    fits(call, 1, &[filters.clone(), depth])?;
-    fits(call, 2, &[filters.clone(), memory.clone()])?;
-    if call.has(3) {
-        call.equal(&call.fact(3)?.element_count(), &units, "the numbers of biases and units")?;
+fn svdf(ctx: &ShapeContext) -> Inferred {
+    let ([batch, depth], [filters, _], [_, memory]) = (leading_pair(ctx, 0)?, ctx.ranked(1)?, ctx.ranked(2)?);
+    let units = ctx.divide(&filters, ctx.positive_option(SVDF::RANK)?, "the number of filters")?;
+    fits(ctx, 1, &[filters.clone(), depth])?;
+    fits(ctx, 2, &[filters.clone(), memory.clone()])?;
+    if ctx.has(3) {
+        ctx.equal(&ctx.fact(3)?.element_count(), &units, "the numbers of biases and units")?;
     }
-    fits(call, 4, &[batch.clone(), memory * filters])?;
-    stateful(call, 4)?;
+    fits(ctx, 4, &[batch.clone(), memory * filters])?;
+    stateful(ctx, 4)?;
     Ok(vec![batch, units])
 }
 
 /// The kernels for one step read two dimensions, and ignore any more.
-pub fn leading_pair(call: &Call, operand: usize) -> Inferred<[Dim; 2]> {
-    let dims = if_known(call.rank_within(operand, 2, usize::MAX))?;
+pub fn leading_pair(ctx: &ShapeContext, operand: usize) -> Inferred<[Dim; 2]> {
+    let dims = if_known(ctx.rank_within(operand, 2, usize::MAX))?;
     Ok([0, 1].map(|axis| dims.map(|dims| dims[axis].clone()).into()))
 }
 
-pub fn batch_of<'a>(call: &Call, sequence: &'a [Dim; 3]) -> &'a Dim {
-    &sequence[usize::from(call.node.get(Sequence::TIME_MAJOR))]
+pub fn batch_of<'a>(ctx: &ShapeContext, sequence: &'a [Dim; 3]) -> &'a Dim {
+    &sequence[usize::from(ctx.node.get(Sequence::TIME_MAJOR))]
 }
 
-pub fn both_ways(call: &Call, input: &[Dim; 3], forward: Dim, backward: Dim) -> Vec<Vec<Dim>> {
-    let widths = if call.node.get(Bidirectional::MERGE_OUTPUTS) {
+pub fn both_ways(ctx: &ShapeContext, input: &[Dim; 3], forward: Dim, backward: Dim) -> Vec<Vec<Dim>> {
+    let widths = if ctx.node.get(Bidirectional::MERGE_OUTPUTS) {
         vec![forward + backward]
     } else {
         vec![forward, backward]
@@ -120,10 +122,15 @@ pub fn both_ways(call: &Call, input: &[Dim; 3], forward: Dim, backward: Dim) -> 
 }
 
 /// LiteRT writes a state only to a variable. ONE also takes a constant as the first state.
-pub fn stateful(call: &Call, operand: usize) -> Inferred<()> {
-    require(call.tensor(operand)?.is_variable || !call.is_for_litert(), || {
-        format!("{} must be a variable tensor", call.name(operand))
+pub fn stateful(ctx: &ShapeContext, operand: usize) -> Inferred<()> {
+    require(ctx.tensor(operand)?.is_variable || !ctx.is_for_litert(), || {
+        format!("{} must be a variable tensor", ctx.name(operand))
     })
+}
+
+pub fn sequence_axis(axis: &OperandAxis) -> Option<AxisRole> {
+    let time = usize::from(!axis.ctx.node.get(Sequence::TIME_MAJOR));
+    if axis.index == time && !axis.is_last() { Some(AxisRole::Time) } else { rows_apart(axis) }
 }
 
 #[cfg(test)]

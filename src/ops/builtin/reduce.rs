@@ -1,45 +1,76 @@
 //! Operators that collapse axes.
 
 use crate::ops::prelude::*;
-use crate::schema::{ArgMinMax, DType, Op, Reducer};
+use crate::tensor::broadcast_indices;
 
 const REDUCER: OpDef = OpDef::new(Op::SUM, Category::Math, &["input", "axes"])
-    .shape(reduce, "The input's shape without the axes, or with 1 in their place with keep_dims.");
+    .shape(reduce, "The input's shape without the axes, or with 1 in their place with keep_dims.")
+    .axes(reduced_axis)
+    .axis_operands(&[Lists(1)])
+    .traits(&[Reduces]);
 const POSITION: OpDef = OpDef::new(Op::ARG_MAX, Category::Math, &["input", "axis"])
     .shape(position, "The input's shape without the axis.")
-    .types(&[Type::Option(ArgMinMax::OUTPUT_TYPE)]);
+    .types(&[Type::Option(ArgMinMax::OUTPUT_TYPE)])
+    .axes(reduced_axis);
 
 pub const DEFINITIONS: &[OpDef] = &[
-    REDUCER.for_op(Op::MEAN),
-    REDUCER.for_op(Op::REDUCE_ALL).values(|call, _| arithmetic::reduce(call, arithmetic::and, Some(1))),
-    REDUCER.for_op(Op::REDUCE_ANY).values(|call, _| arithmetic::reduce(call, arithmetic::or, Some(0))),
-    REDUCER.for_op(Op::REDUCE_MAX).values(|call, _| arithmetic::reduce(call, arithmetic::maximum, None)),
-    REDUCER.for_op(Op::REDUCE_MIN).values(|call, _| arithmetic::reduce(call, arithmetic::minimum, None)),
-    REDUCER.for_op(Op::REDUCE_PROD).values(|call, _| arithmetic::reduce(call, arithmetic::multiply, Some(1))),
-    REDUCER.for_op(Op::SUM).values(|call, _| arithmetic::reduce(call, arithmetic::add, Some(0))),
-    POSITION.for_op(Op::ARG_MAX),
-    POSITION.for_op(Op::ARG_MIN),
+    REDUCER.for_op(Op::MEAN).kernel(Real(mean)).range(|ctx| ctx.all.summed()).traits(&[
+        Sums,
+        Linear,
+        RoundsByAxes,
+    ]),
+    REDUCER
+        .for_op(Op::REDUCE_ALL)
+        .values(|ctx, _| followed(ctx, arithmetic::and, Some(1)))
+        .kernel(Stored(least)),
+    REDUCER
+        .for_op(Op::REDUCE_ANY)
+        .values(|ctx, _| followed(ctx, arithmetic::or, Some(0)))
+        .kernel(Stored(greatest)),
+    REDUCER
+        .for_op(Op::REDUCE_MAX)
+        .values(|ctx, _| followed(ctx, arithmetic::maximum, None))
+        .kernel(Stored(greatest))
+        .traits(&[Selects]),
+    REDUCER
+        .for_op(Op::REDUCE_MIN)
+        .values(|ctx, _| followed(ctx, arithmetic::minimum, None))
+        .kernel(Stored(least))
+        .traits(&[Selects]),
+    REDUCER
+        .for_op(Op::REDUCE_PROD)
+        .values(|ctx, _| followed(ctx, arithmetic::multiply, Some(1)))
+        .kernel(Real(|ctx| fold(ctx, &ctx.real(0)?, |a, b| a * b)))
+        .traits(&[RoundsByAxes]),
+    REDUCER
+        .for_op(Op::SUM)
+        .values(|ctx, _| followed(ctx, arithmetic::add, Some(0)))
+        .kernel(Real(sum))
+        .range(|ctx| ctx.all.summed())
+        .traits(&[Sums, Linear]),
+    POSITION.for_op(Op::ARG_MAX).kernel(Stored(|ctx| first_best(ctx, |a, b| a > b))),
+    POSITION.for_op(Op::ARG_MIN).kernel(Stored(|ctx| first_best(ctx, |a, b| a < b))),
 ];
 
-fn reduce(call: &Call) -> Inferred {
-    call.typed(1, &[DType::I32])?;
-    let input = call.shape(0)?;
+fn reduce(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, &[DType::I32])?;
+    let input = ctx.shape(0)?;
     // The kernel does not look at a scalar's axes.
     if input.is_empty() {
         return Ok(Vec::new());
     }
-    let axes = if_known(call.sizes(1))?;
+    let axes = if_known(ctx.sizes(1))?;
     let mut is_reduced = vec![false; input.len()];
     for axis in axes.iter().flatten().filter_map(Dim::as_int) {
         is_reduced[axis_in(axis, input.len())?] = true;
     }
     let is_settled = axes.iter().any(|axes| axes.iter().all(|axis| axis.as_int().is_some()));
     let dims = input.iter().zip(is_reduced);
-    if call.node.get(Reducer::KEEP_DIMS) {
+    if ctx.node.get(Reducer::KEEP_DIMS) {
         let size = |(dim, is_reduced): (&Dim, bool)| match is_reduced || *dim == 1 {
             true => 1.into(),
             false if is_settled => dim.clone(),
-            false => call.decided_by(1),
+            false => ctx.decided_by(1),
         };
         return Ok(dims.map(size).collect());
     }
@@ -47,30 +78,105 @@ fn reduce(call: &Call) -> Inferred {
         _ if is_settled => {
             Ok(dims.filter(|(_, is_reduced)| !is_reduced).map(|(dim, _)| dim.clone()).collect())
         }
-        Some([_]) => Ok(without_some_axis(call, input)),
+        Some([_]) => Ok(without_some_axis(ctx, input)),
         // Axes may repeat, so their number does not tell the rank.
         _ => {
-            call.decided_by(1);
-            Err(Halt::Unknown)
+            ctx.decided_by(1);
+            Err(InferError::Unknown)
         }
     }
 }
 
-fn position(call: &Call) -> Inferred {
-    call.typed(1, INDEX_TYPES)?;
-    index_option(call, ArgMinMax::OUTPUT_TYPE)?;
-    let mut dims = call.rank_within(0, 1, usize::MAX)?.to_vec();
-    let Some(axis) = call.size(1)?.as_int() else { return Ok(without_some_axis(call, &dims)) };
+fn position(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, INDEX_TYPES)?;
+    index_option(ctx, ArgMinMax::OUTPUT_TYPE)?;
+    let mut dims = ctx.rank_within(0, 1, usize::MAX)?.to_vec();
+    let Some(axis) = ctx.size(1)?.as_int() else { return Ok(without_some_axis(ctx, &dims)) };
     let searched = dims.remove(axis_in(axis, dims.len())?);
-    call.at_least(&searched, 1, "the size of the axis")?;
+    ctx.at_least(&searched, 1, "the size of the axis")?;
     Ok(dims)
 }
 
-/// Whichever axis goes, each place holds its own dimension or the next.
-fn without_some_axis(call: &Call, dims: &[Dim]) -> Vec<Dim> {
-    dims.windows(2)
-        .map(|pair| if pair[0] == pair[1] { pair[0].clone() } else { call.decided_by(1) })
-        .collect()
+/// The shape without one unknown axis. Each place then holds its own dimension or the next.
+fn without_some_axis(ctx: &ShapeContext, dims: &[Dim]) -> Vec<Dim> {
+    dims.windows(2).map(|pair| if pair[0] == pair[1] { pair[0].clone() } else { ctx.decided_by(1) }).collect()
+}
+
+/// Folds the followed values of the first operand along the axes in the second. With none to fold, the result is `empty`.
+fn followed(
+    ctx: &ShapeContext,
+    combine: fn(&[Element]) -> Element,
+    empty: Option<i64>,
+) -> Option<Vec<Element>> {
+    let (elements, sizes) = (ctx.known_elements(0)?, ctx.fact(0).ok()?.sizes()?);
+    let mut kept = sizes.clone();
+    for axis in ctx.ints(1).ok()?.into_iter().filter(|_| !sizes.is_empty()) {
+        kept[axis_in(axis, sizes.len()).ok()?] = 1;
+    }
+    let mut results = places(&kept, |_| Some(None::<Element>))?;
+    for (target, source) in
+        places(&sizes, |place| broadcast_index(place, &kept).zip(flat_index(place, &sizes)))?
+    {
+        let (result, next) = (results.get_mut(target)?, elements.get(source)?.clone());
+        *result = Some(result.take().map_or(next.clone(), |so_far| combine(&[so_far, next])));
+    }
+    results.into_iter().map(|result| result.or(empty.map(|value| Element::Int(value.into())))).collect()
+}
+
+fn fold(ctx: &KernelContext, values: &[f64], combine: fn(f64, f64) -> f64) -> Evaluated {
+    let shape = &ctx.array(0)?.shape;
+    let mut kept = shape.clone();
+    if !shape.is_empty() {
+        ctx.axes(1)?.into_iter().for_each(|axis| kept[axis] = 1);
+    }
+    let mut results = vec![None; kept.iter().product::<i64>() as usize];
+    for (at, &value) in broadcast_indices(&kept, shape)?.into_iter().zip(values) {
+        results[at] = Some(results[at].map_or(value, |so_far| combine(so_far, value)));
+    }
+    results.into_iter().collect::<Option<_>>().ok_or_else(|| unsupported("reduction of an empty axis"))
+}
+
+fn sum(ctx: &KernelContext) -> Evaluated {
+    ctx.ensure_exact_sums()?;
+    fold(ctx, &ctx.real(0)?, |a, b| a + b)
+}
+
+fn mean(ctx: &KernelContext) -> Evaluated {
+    let terms = (ctx.array(0)?.values.len() / ctx.count) as f64;
+    Ok(sum(ctx)?.into_iter().map(|sum| sum / terms).collect())
+}
+
+/// The indices of each line of the first operand along the axis that the second names.
+pub fn lines(ctx: &KernelContext) -> Evaluated<impl Iterator<Item = impl DoubleEndedIterator<Item = usize>>> {
+    let (input, axes) = (ctx.array(0)?, ctx.axes(1)?);
+    let &[axis] = &axes[..] else { return Err(EvalError::Invalid("there must be one axis".into())) };
+    ensure_valid(!input.values.is_empty(), "the axis is empty")?;
+    let (size, step) = (input.shape[axis] as usize, input.shape[axis + 1..].iter().product::<i64>() as usize);
+    let line = move |line: usize| (0..size).map(move |at| (line / step * size + at) * step + line % step);
+    Ok((0..input.values.len() / size).map(line))
+}
+
+fn first_best(ctx: &KernelContext, beats: fn(f64, f64) -> bool) -> Evaluated {
+    let values = &ctx.array(0)?.values;
+    let better = |best: (usize, usize), next: (usize, usize)| {
+        if beats(values[next.1], values[best.1]) { next } else { best }
+    };
+    Ok(lines(ctx)?.filter_map(|line| line.enumerate().reduce(better)).map(|(at, _)| at as f64).collect())
+}
+
+fn greatest(ctx: &KernelContext) -> Evaluated {
+    fold(ctx, &ctx.array(0)?.values, f64::max)
+}
+
+fn least(ctx: &KernelContext) -> Evaluated {
+    fold(ctx, &ctx.array(0)?.values, f64::min)
+}
+
+fn reduced_axis(axis: &OperandAxis) -> Option<AxisRole> {
+    match axis.output.len() == axis.input.len() {
+        true => axis.kept_unless(axis.listed()?.contains(&axis.index)),
+        false => axis.without(&axis.listed()?),
+    }
 }
 
 #[cfg(test)]

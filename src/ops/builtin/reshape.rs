@@ -1,42 +1,49 @@
 //! Operators that read the shape, or arrange the same elements in another one.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op, Reshape, Shape, Squeeze};
+
+const VIEW: OpDef = OpDef::new(Op::RESHAPE, Category::Shape, &["input"])
+    .forwards(0)
+    .moves(in_order_picks)
+    .kernel(Stored(unchanged))
+    .traits(&[OnlyReshapes, SharesMemory]);
 
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::RESHAPE, Category::Shape, &["input", "shape"])
-        .carries(0)
-        .shape(reshape, "The values of the shape, where -1 takes whatever keeps the number of elements.")
-        .moves(movement::in_order),
-    OpDef::new(Op::EXPAND_DIMS, Category::Shape, &["input", "axis"])
-        .carries(0)
-        .shape(expand_dims, "The input's shape, with 1 inserted at the axis.")
-        .moves(movement::in_order),
-    OpDef::new(Op::SQUEEZE, Category::Shape, &["input"])
-        .carries(0)
-        .shape(squeeze, "The input's shape without the listed axes, or without every 1 if none is listed.")
-        .moves(movement::in_order),
+    VIEW.for_op(Op::RESHAPE)
+        .operands(&["input", "shape"])
+        .shape(reshape, "The values of the shape, where -1 takes whatever keeps the number of elements."),
+    VIEW.for_op(Op::EXPAND_DIMS)
+        .operands(&["input", "axis"])
+        .shape(expand_dims, "The input's shape, with 1 inserted at the axis."),
+    VIEW.for_op(Op::SQUEEZE)
+        .shape(squeeze, "The input's shape without the listed axes, or without every 1 if none is listed."),
     OpDef::new(Op::TRANSPOSE, Category::Transform, &["input", "permutation"])
-        .carries(0)
+        .forwards(0)
         .shape(transpose, "The input's dimensions, in the order of the permutation.")
-        .moves(movement::transpose),
+        .moves(transpose_picks)
+        .axes(|axis| axis.listed()?.iter().position(|&from| from == axis.index).map(Becomes))
+        .traits(&[Linear]),
     OpDef::new(Op::SHAPE, Category::Shape, &["input"])
-        .shape(|call| Ok(vec![rank(call)?]), "One element for each axis of the input.")
+        .shape(|ctx| Ok(vec![rank(ctx)?]), "One element for each axis of the input.")
         .types(&[Type::Option(Shape::OUT_TYPE)])
-        .values(|call, _| Some(call.shape(0).ok()?.iter().cloned().map(Element::Int).collect())),
+        .values(|ctx, _| Some(ctx.shape(0).ok()?.iter().cloned().map(Element::Int).collect()))
+        .kernel(Stored(|ctx| Ok(ctx.array(0)?.shape.iter().map(|&size| size as f64).collect())))
+        .traits(&[ReadsOnlyShape]),
     OpDef::new(Op::RANK, Category::Shape, &["input"])
-        .shape(|call| call.fact(0).map(|_| Vec::new()), "A scalar.")
+        .shape(|ctx| ctx.fact(0).map(|_| Vec::new()), "A scalar.")
         .types(&[Type::Is(DType::I32)])
-        .values(|call, _| Some(vec![Element::Int(rank(call).ok()?)])),
+        .values(|ctx, _| Some(vec![Element::Int(rank(ctx).ok()?)]))
+        .kernel(Stored(|ctx| Ok(vec![ctx.array(0)?.shape.len() as f64])))
+        .traits(&[ReadsOnlyShape]),
 ];
 
-fn rank(call: &Call) -> Inferred<Dim> {
-    Ok(if_known(call.shape(0))?.map(|dims| Dim::Int(dims.len() as i64)).into())
+fn rank(ctx: &ShapeContext) -> Inferred<Dim> {
+    Ok(if_known(ctx.shape(0))?.map(|dims| Dim::Int(dims.len() as i64)).into())
 }
 
-fn reshape(call: &Call) -> Inferred {
-    let mut dims = requested_shape(call)?;
-    let input = if_known(call.shape(0))?.unwrap_or(&[Dim::Unknown]);
+fn reshape(ctx: &ShapeContext) -> Inferred {
+    let mut dims = requested_shape(ctx)?;
+    let input = if_known(ctx.shape(0))?.unwrap_or(&[Dim::Unknown]);
     let count: Dim = input.iter().product();
     let open = open_places(&dims, input, "the shape")?;
     let fixed =
@@ -44,79 +51,92 @@ fn reshape(call: &Call) -> Inferred {
     let rest: Dim = fixed().product();
     let misfit = |_| {
         let (input, request) = (shape_text(input), list_text(&dims));
-        Halt::Invalid(format!("the input, {input}, has {count} elements, which do not fit {request}"))
+        InferError::Invalid(format!("the input, {input}, has {count} elements, which do not fit {request}"))
     };
     if open.is_empty() || rest == 0 {
-        call.equal(&count, &rest, "").map_err(misfit)?;
+        ctx.equal(&count, &rest, "").map_err(misfit)?;
     }
     match open[..] {
-        // If the sizes multiply to the count, none of them was -1.
+        // If the requested sizes multiply to the number of elements, none of them was -1.
         _ if !dims.contains(&Dim::Int(-1)) && count != 0 && count.equals(&dims.iter().product()) => {}
-        [axis] if rest != 0 => dims[axis] = call.divide(&count, rest, "").map_err(misfit)?,
+        [axis] if rest != 0 => dims[axis] = ctx.divide(&count, rest, "").map_err(misfit)?,
         // The kernel leaves the zeros out of both sides, and a dynamic size may be one of them.
         [axis] if dims[axis] == -1 => {
             let filled: Dim = input.iter().map(|dim| dim.at_least(1)).product();
             dims[axis] = filled.floor_div(fixed().map(|dim| dim.at_least(1)).product::<Dim>());
         }
-        _ => open.into_iter().for_each(|axis| dims[axis] = call.decided_by(1)),
+        _ => open.into_iter().for_each(|axis| dims[axis] = ctx.decided_by(1)),
     }
     Ok(dims)
 }
 
 /// The kernel uses the operand only if it is an INT32 vector.
-fn requested_shape(call: &Call) -> Inferred {
-    if call.has(1) && call.dtype(1)? == DType::I32 && call.shape(1)?.len() == 1 {
-        return call.sizes(1);
+fn requested_shape(ctx: &ShapeContext) -> Inferred {
+    if ctx.has(1) && ctx.dtype(1)? == DType::I32 && ctx.shape(1)?.len() == 1 {
+        return ctx.sizes(1);
     }
-    match call.node.get(Reshape::NEW_SHAPE) {
+    match ctx.node.get(Reshape::NEW_SHAPE) {
         [0] => Ok(Vec::new()),
         sizes => Ok(sizes.iter().map(|&size| size.into()).collect()),
     }
 }
 
-fn expand_dims(call: &Call) -> Inferred {
-    call.typed(1, INDEX_TYPES)?;
-    let input = call.shape(0)?;
+fn expand_dims(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, INDEX_TYPES)?;
+    let input = ctx.shape(0)?;
     let with_one_at = |axis| [&input[..axis], &[1.into()], &input[axis..]].concat();
-    match call.size(1)?.as_int() {
+    match ctx.size(1)?.as_int() {
         Some(axis) => Ok(with_one_at(axis_in(axis, input.len() + 1)?)),
         None => {
-            let size = |(a, b): (Dim, Dim)| if a == 1 && b == 1 { a } else { call.decided_by(1) };
+            let size = |(a, b): (Dim, Dim)| if a == 1 && b == 1 { a } else { ctx.decided_by(1) };
             Ok(with_one_at(0).into_iter().zip(with_one_at(input.len())).map(size).collect())
         }
     }
 }
 
-fn squeeze(call: &Call) -> Inferred {
-    let input = call.rank_within(0, 0, 8)?;
-    let listed = call.node.get(Squeeze::SQUEEZE_DIMS);
+fn squeeze(ctx: &ShapeContext) -> Inferred {
+    let input = ctx.rank_within(0, 0, 8)?;
+    let listed = ctx.node.get(Squeeze::SQUEEZE_DIMS);
     if listed.is_empty() {
         if input.iter().any(|dim| *dim != 1 && !dim.surely_differs(1)) {
-            call.node.input(0).into_iter().for_each(|id| call.note_unknown(UnknownCause::ShapeOf(id)));
-            return Err(Halt::Unknown);
+            ctx.node.input(0).into_iter().for_each(|id| ctx.note_unknown(UnknownCause::ShapeOf(id)));
+            return Err(InferError::Unknown);
         }
         return Ok(input.iter().filter(|dim| **dim != 1).cloned().collect());
     }
     let mut kept: Vec<_> = input.iter().cloned().map(Some).collect();
     for &axis in listed {
         let at = axis_in(axis, input.len())?;
-        call.equal(&input[at], &1.into(), format_args!("axis {axis} of {} and 1", shape_text(input)))?;
+        ctx.equal(&input[at], &1.into(), format_args!("axis {axis} of {} and 1", shape_text(input)))?;
         kept[at] = None;
     }
     Ok(kept.into_iter().flatten().collect())
 }
 
-fn transpose(call: &Call) -> Inferred {
-    call.ranked::<1>(1)?;
-    let Some(input) = if_known(call.rank_within(0, 0, 8))? else {
-        return Ok(vec![Dim::Unknown; call.sizes(1)?.len()]);
+fn transpose(ctx: &ShapeContext) -> Inferred {
+    ctx.ranked::<1>(1)?;
+    let Some(input) = if_known(ctx.rank_within(0, 0, 8))? else {
+        return Ok(vec![Dim::Unknown; ctx.sizes(1)?.len()]);
     };
     let size = |axis: &Dim| match axis.as_int() {
         Some(axis) => Ok(input[axis_in(axis, input.len())?].clone()),
         None if input.iter().all(|dim| *dim == input[0]) => Ok(input[0].clone()),
-        None => Ok(call.decided_by(1)),
+        None => Ok(ctx.decided_by(1)),
     };
-    call.counted_sizes(1, input.len())?.iter().map(size).collect()
+    ctx.counted_sizes(1, input.len())?.iter().map(size).collect()
+}
+
+fn in_order_picks(_: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    places(shape, |place| Some(Pick::From { operand: 0, index: flat_index(place, shape)? }))
+}
+
+fn transpose_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, order) = (sizes_of(ctx, 0)?, axes_of(ctx, 1, shape.len())?);
+    let mut source = vec![0; shape.len()];
+    places(shape, |place| {
+        order.iter().zip(place).for_each(|(&axis, &coordinate)| source[axis] = coordinate);
+        Some(Pick::From { operand: 0, index: flat_index(&source, &sizes)? })
+    })
 }
 
 #[cfg(test)]

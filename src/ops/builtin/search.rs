@@ -3,19 +3,19 @@
 use std::collections::HashSet;
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op, Unique};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::TOPK_V2, Category::Transform, &["input", "k"])
         .shapes(top_k, "The input's shape, with k as its last dimension.")
-        .types(&[Type::Like(0), Type::By(top_k_index_type)]),
+        .types(&[Type::Like(0), Type::By(top_k_index_type)])
+        .axes(rows_apart),
     OpDef::new(Op::UNIQUE, Category::Transform, &["input"])
         .shapes(unique, "One element for each distinct value, and an index for each element of the input.")
         .types(&[Type::Like(0), Type::Option(Unique::IDX_OUT_TYPE)]),
     OpDef::new(Op::WHERE, Category::Transform, &["condition"])
         .shape(positions, "A row for each true element, and a column for each axis of the condition.")
         .types(&[Type::Is(DType::I64)])
-        .values(|call, _| true_places(call)),
+        .values(|ctx, _| true_places(ctx)),
     OpDef::new(
         Op::NON_MAX_SUPPRESSION_V4,
         Category::Transform,
@@ -35,73 +35,73 @@ pub const DEFINITIONS: &[OpDef] = &[
     .types(&[Type::Is(DType::I32), Type::Is(DType::F32), Type::Is(DType::I32)]),
 ];
 
-fn top_k(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    call.typed(1, &[DType::I16, DType::I32])?;
-    let (mut dims, k) = (call.rank_within(0, 1, usize::MAX)?.to_vec(), call.size(1)?);
+fn top_k(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    ctx.typed(1, &[DType::I16, DType::I32])?;
+    let (mut dims, k) = (ctx.rank_within(0, 1, usize::MAX)?.to_vec(), ctx.size(1)?);
     let last = dims.len() - 1;
-    call.at_least(&dims[last], &k, "the input's last dimension")?;
+    ctx.at_least(&dims[last], &k, "the input's last dimension")?;
     dims[last] = k.at_least(0);
     Ok(vec![dims; 2])
 }
 
 /// The kernel writes whichever of the two types the file asks for.
-fn top_k_index_type(call: &Call) -> DType {
-    match call.stored_output(1).map(|indices| indices.dtype) {
+fn top_k_index_type(ctx: &ShapeContext) -> DType {
+    match ctx.stored_output(1).map(|indices| indices.dtype) {
         Some(DType::I16) => DType::I16,
         _ => DType::I32,
     }
 }
 
-fn unique(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    index_option(call, Unique::IDX_OUT_TYPE)?;
-    let [length] = call.ranked(0)?;
-    let distinct = match numbers(call, 0) {
+fn unique(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    index_option(ctx, Unique::IDX_OUT_TYPE)?;
+    let [length] = ctx.ranked(0)?;
+    let distinct = match numbers(ctx, 0) {
         Some(numbers) => Dim::Int(numbers.into_iter().collect::<HashSet<_>>().len() as i64),
         None if length.surely_at_most(1) => length.clone(),
-        None => call.decided_by(0),
+        None => ctx.decided_by(0),
     };
     Ok(vec![vec![distinct], vec![length]])
 }
 
-fn positions(call: &Call) -> Inferred {
-    let rank = if_known(call.rank_within(0, 1, usize::MAX))?.map(|dims| Dim::Int(dims.len() as i64));
-    let count = numbers(call, 0).map(|numbers| numbers.into_iter().filter(|&number| number != 0).count());
-    Ok(vec![count.map_or_else(|| call.decided_by(0), |count| Dim::Int(count as i64)), rank.into()])
+fn positions(ctx: &ShapeContext) -> Inferred {
+    let rank = if_known(ctx.rank_within(0, 1, usize::MAX))?.map(|dims| Dim::Int(dims.len() as i64));
+    let count = numbers(ctx, 0).map(|numbers| numbers.into_iter().filter(|&number| number != 0).count());
+    Ok(vec![count.map_or_else(|| ctx.decided_by(0), |count| Dim::Int(count as i64)), rank.into()])
 }
 
-fn true_places(call: &Call) -> Option<Vec<Element>> {
-    let numbers = numbers(call, 0)?;
-    let places = movement::places(&movement::sizes_of(call, 0)?, |place| Some(place.to_vec()))?;
+fn true_places(ctx: &ShapeContext) -> Option<Vec<Element>> {
+    let numbers = numbers(ctx, 0)?;
+    let places = places(&sizes_of(ctx, 0)?, |place| Some(place.to_vec()))?;
     let kept = places.into_iter().zip(numbers).filter(|(_, number)| *number != 0);
     Some(kept.flat_map(|(place, _)| place).map(|coordinate| Element::Int(coordinate.into())).collect())
 }
 
 /// The operand's elements, if all are known, as integers that are equal or zero where the elements are.
-fn numbers(call: &Call, operand: usize) -> Option<Vec<i64>> {
+fn numbers(ctx: &ShapeContext, operand: usize) -> Option<Vec<i64>> {
     let number = |element: Element| match element {
         Element::Int(dim) => dim.as_int(),
         // Adding zero turns -0 into 0.
         Element::Float(value) => (!value.is_nan()).then(|| (value + 0.0).to_bits().into()),
         Element::Ratio(..) => None,
     };
-    call.known_elements(operand)?.into_iter().map(number).collect()
+    ctx.known_elements(operand)?.into_iter().map(number).collect()
 }
 
-fn suppress(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    [0, 1, 3, 4].into_iter().try_for_each(|operand| call.typed(operand, &[DType::F32]))?;
-    call.typed(2, &[DType::I32])?;
-    (2..5).try_for_each(|operand| call.ranked::<0>(operand).map(drop))?;
-    let ([boxes, corners], [scores], most) = (call.ranked(0)?, call.ranked(1)?, call.size(2)?);
-    call.equal(&corners, &4.into(), "the coordinates of a box and 4")?;
-    call.equal(&boxes, &scores, "the numbers of boxes and scores")?;
-    call.at_least(&most, 0, "the most boxes")?;
+fn suppress(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    [0, 1, 3, 4].into_iter().try_for_each(|operand| ctx.typed(operand, &[DType::F32]))?;
+    ctx.typed(2, &[DType::I32])?;
+    (2..5).try_for_each(|operand| ctx.ranked::<0>(operand).map(drop))?;
+    let ([boxes, corners], [scores], most) = (ctx.ranked(0)?, ctx.ranked(1)?, ctx.size(2)?);
+    ctx.equal(&corners, &4.into(), "the coordinates of a box and 4")?;
+    ctx.equal(&boxes, &scores, "the numbers of boxes and scores")?;
+    ctx.at_least(&most, 0, "the most boxes")?;
     Ok(vec![vec![most], Vec::new()])
 }
 
-fn suppress_softly(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    call.typed(5, &[DType::F32])?;
-    call.ranked::<0>(5)?;
-    let mut shapes = suppress(call)?;
+fn suppress_softly(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    ctx.typed(5, &[DType::F32])?;
+    ctx.ranked::<0>(5)?;
+    let mut shapes = suppress(ctx)?;
     shapes.insert(1, shapes[0].clone());
     Ok(shapes)
 }

@@ -1,39 +1,44 @@
 //! Operators that fold rows into segments, or each element into those after it.
 
+use super::reduce::lines;
 use crate::ops::prelude::*;
-use crate::schema::{Cumsum, DType, Op};
 
 const UNSORTED: OpDef =
     OpDef::new(Op::UNSORTED_SEGMENT_SUM, Category::Math, &["input", "segment ids", "segments"])
         .shape(unsorted, "The number of segments, then the input's dimensions that the ids do not cover.")
-        .accepts(&[DType::F32, DType::I32]);
+        .accepts(&[DType::F32, DType::I32])
+        .axes_of(ALL_OPERANDS, |_| None);
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::SEGMENT_SUM, Category::Math, &["input", "segment ids"])
         .shape(segment_sum, "The input's shape, with a row for each segment.")
         .accepts(&[DType::F32, DType::I32])
-        .values(sums),
+        .values(sums)
+        .axes_of(ALL_OPERANDS, |_| None),
     UNSORTED
         .for_op(Op::UNSORTED_SEGMENT_MAX)
-        .values(|call, shape| fold(call, shape, arithmetic::maximum, (i32::MIN, f32::MIN))),
+        .values(|ctx, shape| fold(ctx, shape, arithmetic::maximum, (i32::MIN, f32::MIN))),
     UNSORTED
         .for_op(Op::UNSORTED_SEGMENT_MIN)
-        .values(|call, shape| fold(call, shape, arithmetic::minimum, (i32::MAX, f32::MAX))),
+        .values(|ctx, shape| fold(ctx, shape, arithmetic::minimum, (i32::MAX, f32::MAX))),
     UNSORTED
         .for_op(Op::UNSORTED_SEGMENT_PROD)
-        .values(|call, shape| fold(call, shape, arithmetic::multiply, (1, 1.0))),
+        .values(|ctx, shape| fold(ctx, shape, arithmetic::multiply, (1, 1.0))),
     UNSORTED.for_op(Op::UNSORTED_SEGMENT_SUM).values(sums),
     OpDef::new(Op::CUMSUM, Category::Math, &["input", "axis"])
         .shape(cumulative, LIKE_INPUT)
         .accepts(&[DType::F32, DType::I32, DType::I64])
-        .values(running_sums),
+        .values(running_sums)
+        .kernel(Real(accumulate))
+        .range(|ctx| ctx.all.summed().or(Range::between(0.0, 0.0)))
+        .axes(|axis| axis.kept_unless(axis.listed()?.contains(&axis.index))),
 ];
 
-fn segment_sum(call: &Call) -> Inferred {
-    call.typed(1, &[DType::I32])?;
-    let (mut dims, [listed]) = (call.rank_within(0, 1, usize::MAX)?.to_vec(), call.ranked(1)?);
-    call.equal(&dims[0], &listed, "the numbers of rows and segment ids")?;
-    let Some(ids) = if_known(call.ints(1))? else {
+fn segment_sum(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, &[DType::I32])?;
+    let (mut dims, [listed]) = (ctx.rank_within(0, 1, usize::MAX)?.to_vec(), ctx.ranked(1)?);
+    ctx.equal(&dims[0], &listed, "the numbers of rows and segment ids")?;
+    let Some(ids) = if_known(ctx.ints(1))? else {
         dims[0] = Dim::Unknown;
         return Ok(dims);
     };
@@ -51,57 +56,71 @@ fn segment_sum(call: &Call) -> Inferred {
     Ok(dims)
 }
 
-fn unsorted(call: &Call) -> Inferred {
-    (1..3).try_for_each(|operand| call.typed(operand, &[DType::I32]))?;
-    if_known(call.rank_within(2, 0, 1))?;
-    let (segments, covered) = (call.size(2)?, call.shape(1)?.len());
-    let (leading, row) = call.rank_within(0, covered, usize::MAX)?.split_at(covered);
-    fits(call, 1, leading)?;
-    let ids = call.known_elements(1).unwrap_or_default();
+fn unsorted(ctx: &ShapeContext) -> Inferred {
+    (1..3).try_for_each(|operand| ctx.typed(operand, &[DType::I32]))?;
+    if_known(ctx.rank_within(2, 0, 1))?;
+    let (segments, covered) = (ctx.size(2)?, ctx.shape(1)?.len());
+    let (leading, row) = ctx.rank_within(0, covered, usize::MAX)?.split_at(covered);
+    fits(ctx, 1, leading)?;
+    let ids = ctx.known_elements(1).unwrap_or_default();
     let highest = ids.iter().filter_map(|id| id.to_dim().as_int()).fold(-1, i64::max);
-    call.at_least(&segments, highest + 1, "the number of segments")?;
+    ctx.at_least(&segments, highest + 1, "the number of segments")?;
     Ok([&[segments], row].concat())
 }
 
-fn sums(call: &Call, shape: &[i64]) -> Option<Vec<Element>> {
-    fold(call, shape, arithmetic::add, (0, 0.0))
+fn sums(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
+    fold(ctx, shape, arithmetic::add, (0, 0.0))
 }
 
 /// `empty` is what a segment without rows holds, as an integer and as a float. A negative id drops its row.
 fn fold(
-    call: &Call,
+    ctx: &ShapeContext,
     shape: &[i64],
     combine: fn(&[Element]) -> Element,
     empty: (i32, f32),
 ) -> Option<Vec<Element>> {
-    let empty = match call.dtype(0).ok()? {
+    let empty = match ctx.dtype(0).ok()? {
         DType::F32 => Element::Float(empty.1),
         _ => Element::Int(i64::from(empty.0).into()),
     };
-    let rows = call.ints(1).ok()?.into_iter().map(|id| usize::try_from(id).ok()).collect();
-    arithmetic::fold_rows(call.known_elements(0)?, rows, shape, combine, empty)
+    let rows = ctx.ints(1).ok()?.into_iter().map(|id| usize::try_from(id).ok()).collect();
+    arithmetic::fold_rows(ctx.known_elements(0)?, rows, shape, combine, empty)
 }
 
-fn cumulative(call: &Call) -> Inferred {
-    call.typed(1, &[DType::I32])?;
-    let (axis, dims) = (call.size(1)?, call.rank_within(0, 1, usize::MAX)?);
+fn cumulative(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, &[DType::I32])?;
+    let (axis, dims) = (ctx.size(1)?, ctx.rank_within(0, 1, usize::MAX)?);
     axis.as_int().map(|axis| axis_in(axis, dims.len())).transpose()?;
     Ok(dims.to_vec())
 }
 
-fn running_sums(call: &Call, shape: &[i64]) -> Option<Vec<Element>> {
-    let (elements, axis) =
-        (call.known_elements(0)?, axis_in(call.size(1).ok()?.as_int()?, shape.len()).ok()?);
-    let (own, is_reversed) = (i64::from(!call.node.get(Cumsum::EXCLUSIVE)), call.node.get(Cumsum::REVERSE));
+fn running_sums(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
+    let (elements, axis) = (ctx.known_elements(0)?, axis_in(ctx.size(1).ok()?.as_int()?, shape.len()).ok()?);
+    let (own, is_reversed) = (i64::from(!ctx.node.get(Cumsum::EXCLUSIVE)), ctx.node.get(Cumsum::REVERSE));
     let position = |steps: i64| if is_reversed { shape[axis] - 1 - steps } else { steps };
-    movement::places(shape, |place| {
+    places(shape, |place| {
         let mut source = place.to_vec();
         let terms = (0..position(place[axis]) + own).map(|steps| {
             source[axis] = position(steps);
-            elements.get(movement::flat_index(&source, shape)?).cloned()
+            elements.get(flat_index(&source, shape)?).cloned()
         });
         Some(arithmetic::add(&terms.collect::<Option<Vec<_>>>()?))
     })
+}
+
+fn accumulate(ctx: &KernelContext) -> Evaluated {
+    ctx.ensure_exact_sums()?;
+    let (is_exclusive, is_reversed) = (ctx.node.get(Cumsum::EXCLUSIVE), ctx.node.get(Cumsum::REVERSE));
+    let mut values = ctx.real(0)?.into_owned();
+    for mut line in lines(ctx)? {
+        let mut sum = 0.0;
+        while let Some(at) = if is_reversed { line.next_back() } else { line.next() } {
+            let before = sum;
+            sum += values[at];
+            values[at] = if is_exclusive { before } else { sum };
+        }
+    }
+    Ok(values)
 }
 
 #[cfg(test)]

@@ -1,12 +1,11 @@
 //! The Fourier transform, and the parts of its complex result.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
 
 const PART: OpDef = OpDef::new(Op::REAL, Category::Math, &["input"])
     .shape(like_input, LIKE_INPUT)
     .accepts(&[DType::Complex64, DType::Complex128])
-    .types(&[Type::By(|call| if call.dtype(0) == Ok(DType::Complex128) { DType::F64 } else { DType::F32 })]);
+    .types(&[Type::By(|ctx| if ctx.dtype(0) == Ok(DType::Complex128) { DType::F64 } else { DType::F32 })]);
 
 pub const DEFINITIONS: &[OpDef] = &[
     PART.for_op(Op::COMPLEX_ABS),
@@ -18,13 +17,14 @@ pub const DEFINITIONS: &[OpDef] = &[
             "The input's leading dimensions, the first length, and half the second plus 1.",
         )
         .accepts(&[DType::F32])
-        .types(&[Type::Is(DType::Complex64)]),
+        .types(&[Type::Is(DType::Complex64)])
+        .axes(|axis| axis.kept_unless(axis.index + 2 >= axis.input.len())),
 ];
 
-fn real_transform(call: &Call) -> Inferred {
-    call.typed(1, &[DType::I32])?;
-    call.ranked::<1>(1)?;
-    let (input, lengths) = (call.rank_within(0, 2, usize::MAX)?, call.counted_sizes(1, 2)?);
+fn real_transform(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(1, &[DType::I32])?;
+    ctx.ranked::<1>(1)?;
+    let (input, lengths) = (ctx.rank_within(0, 2, usize::MAX)?, ctx.counted_sizes(1, 2)?);
     for length in lengths.iter().filter_map(|length| length.as_int()) {
         require(length > 0 && length.count_ones() == 1, || {
             format!("each length must be a power of 2, but one is {length}")

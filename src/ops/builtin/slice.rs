@@ -1,56 +1,65 @@
 //! Operators that cut a box out of a tensor, or write one into it.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Key, Op, StridedSlice};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::SLICE, Category::Transform, &["input", "begin", "size"])
-        .carries(0)
+        .forwards(0)
         .shape(slice, "The values of the size, where -1 takes the rest of the axis.")
-        .moves(movement::slice),
+        .moves(slice_picks)
+        // A slice at a computed place may be a loop's way to take each item of a batch in turn.
+        .axes(|axis| axis.kept().filter(|_| axis.keeps_size() || axis.ctx.is_constant(1)))
+        .axis_operands(&[OnePerAxis(1), OnePerAxis(2)])
+        .portable_rank(5)
+        .traits(&[TakesParts]),
     OpDef::new(Op::STRIDED_SLICE, Category::Transform, &["input", "begin", "end", "strides"])
-        .carries(0)
+        .forwards(0)
         .shape(
             strided_slice,
             "The steps from begin to end along each axis, with axes added and dropped as the masks say.",
         )
-        .moves(strided_picks),
+        .moves(strided_picks)
+        .axes(strided_axis)
+        .axis_operands(&[OnePerAxis(1), OnePerAxis(2), OnePerAxis(3)])
+        .traits(&[TakesParts]),
     OpDef::new(Op::DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "begin"])
         .shape(update_slice, LIKE_INPUT)
-        .moves(updated_picks),
+        .moves(updated_picks)
+        .axes_of(ALL_OPERANDS, |axis| axis.kept())
+        .in_place(1),
 ];
 
-fn slice(call: &Call) -> Inferred {
-    let listed = common_length(call, INDEX_TYPES)?;
-    let input = match if_known(call.shape(0))? {
+fn slice(ctx: &ShapeContext) -> Inferred {
+    let listed = common_length(ctx, INDEX_TYPES)?;
+    let input = match if_known(ctx.shape(0))? {
         Some(input) => input.to_vec(),
-        None => vec![Dim::Unknown; call.sizes(2)?.len()],
+        None => vec![Dim::Unknown; ctx.sizes(2)?.len()],
     };
-    call.at_least(&listed, input.len() as i64, "the length of begin")?;
-    let values = |operand| Ok(if_known(call.sizes(operand))?.unwrap_or_default());
+    ctx.at_least(&listed, input.len() as i64, "the length of begin")?;
+    let values = |operand| Ok(if_known(ctx.sizes(operand))?.unwrap_or_default());
     let (begins, sizes) = (values(1)?, values(2)?);
     let extent = |(axis, whole): (usize, &Dim)| {
         let (begin, size) = (entry(&begins, axis), entry(&sizes, axis));
-        call.at_least(&size, -1, "each size")?;
+        ctx.at_least(&size, -1, "each size")?;
         if size == -1 {
-            call.at_least(whole, &begin, format_args!("axis {axis} of the input"))?;
+            ctx.at_least(whole, &begin, format_args!("axis {axis} of the input"))?;
             Ok(whole - begin)
         } else if is_size(&size, &input) {
-            call.at_least(whole, begin + &size, format_args!("axis {axis} of the input"))?;
+            ctx.at_least(whole, begin + &size, format_args!("axis {axis} of the input"))?;
             Ok(size)
         } else {
-            Ok(call.decided_by(2))
+            Ok(ctx.decided_by(2))
         }
     };
     input.iter().enumerate().map(extent).collect()
 }
 
 /// Checks the second and third operands, which are vectors of one length, and returns that.
-fn common_length(call: &Call, types: &[DType]) -> Inferred<Dim> {
-    call.typed(1, types)?;
-    call.typed(2, types)?;
-    let ([first], [second]) = (call.ranked(1)?, call.ranked(2)?);
-    call.equal(&first, &second, format_args!("the lengths of begin and {}", call.name(2)))
+fn common_length(ctx: &ShapeContext, types: &[DType]) -> Inferred<Dim> {
+    ctx.typed(1, types)?;
+    ctx.typed(2, types)?;
+    let ([first], [second]) = (ctx.ranked(1)?, ctx.ranked(2)?);
+    ctx.equal(&first, &second, format_args!("the lengths of begin and {}", ctx.name(2)))
 }
 
 fn entry(values: &[Dim], index: usize) -> Dim {
@@ -66,29 +75,29 @@ enum Cut {
     Entry(usize),
 }
 
-fn strided_slice(call: &Call) -> Inferred {
-    let listed = common_length(call, &[DType::I32])?;
-    call.typed(3, &[DType::I32])?;
-    call.ranked::<1>(3)?;
-    let input = call.shape(0)?;
-    let (begins, ends, strides) = (call.sizes(1)?, call.sizes(2)?, call.sizes(3)?);
+fn strided_slice(ctx: &ShapeContext) -> Inferred {
+    let listed = common_length(ctx, &[DType::I32])?;
+    ctx.typed(3, &[DType::I32])?;
+    ctx.ranked::<1>(3)?;
+    let input = ctx.shape(0)?;
+    let (begins, ends, strides) = (ctx.sizes(1)?, ctx.sizes(2)?, ctx.sizes(3)?);
     require(begins.len() <= 31, || format!("begin may hold 31 values, but holds {listed}"))?;
 
     let mut axes = input.iter();
     let mut dims = Vec::new();
-    for (place, cut) in cuts(call, input.len(), begins.len())?.into_iter().enumerate() {
+    for (place, cut) in cuts(ctx, input.len(), begins.len())?.into_iter().enumerate() {
         let size = if cut == Cut::NewAxis { Dim::Int(1) } else { axes.next().cloned().into() };
         let stride = if let Cut::Entry(index) = cut { entry(&strides, index) } else { 1.into() };
         require(stride != 0, || "a stride must not be 0".into())?;
-        if matches!(cut, Cut::Entry(index) if is_masked(call, StridedSlice::SHRINK_AXIS_MASK, index)) {
+        if matches!(cut, Cut::Entry(index) if is_masked(ctx, StridedSlice::SHRINK_AXIS_MASK, index)) {
             continue;
         }
         require(stride != i64::from(i32::MIN), || format!("a stride must not be {stride}"))?;
         let count = match cut {
             // The kernel then goes by the place in the output, and heeds neither the masks nor the input.
-            _ if call.node.get(StridedSlice::OFFSET) => offset_steps(entry(&ends, place), &stride),
+            _ if ctx.node.get(StridedSlice::OFFSET) => offset_steps(entry(&ends, place), &stride),
             Cut::Entry(index) => {
-                let bound = |mask, values| (!is_masked(call, mask, index)).then(|| entry(values, index));
+                let bound = |mask, values| (!is_masked(ctx, mask, index)).then(|| entry(values, index));
                 steps(
                     &size,
                     bound(StridedSlice::BEGIN_MASK, &begins),
@@ -99,17 +108,17 @@ fn strided_slice(call: &Call) -> Inferred {
             }
             _ => Some(size),
         };
-        dims.push(count.unwrap_or_else(|| call.decided_by(2)));
+        dims.push(count.unwrap_or_else(|| ctx.decided_by(2)));
     }
     Ok(dims)
 }
 
-fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let sizes = movement::sizes_of(call, 0).filter(|_| !call.node.get(StridedSlice::OFFSET))?;
-    let (begins, strides) = (call.ints(1).ok()?, call.ints(3).ok()?);
+fn strided_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let sizes = sizes_of(ctx, 0).filter(|_| !ctx.node.get(StridedSlice::OFFSET))?;
+    let (begins, strides) = (ctx.ints(1).ok()?, ctx.ints(3).ok()?);
     // For each axis of the input: where it starts, its stride, and the axis of the output that it becomes.
     let (mut walks, mut output_axes) = (Vec::new(), 0..);
-    for cut in cuts(call, sizes.len(), begins.len()).ok()? {
+    for cut in cuts(ctx, sizes.len(), begins.len()).ok()? {
         let Cut::Entry(index) = cut else {
             let axis = output_axes.next();
             walks.extend((cut == Cut::Whole).then_some((0, 1, axis)));
@@ -117,7 +126,7 @@ fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
         };
         let (size, begin, stride) = (*sizes.get(walks.len())?, begins[index], *strides.get(index)?);
         let (first, last) = if stride > 0 { (0, size) } else { (-1, size - 1) };
-        let start = match is_masked(call, StridedSlice::BEGIN_MASK, index) {
+        let start = match is_masked(ctx, StridedSlice::BEGIN_MASK, index) {
             true => {
                 if stride > 0 {
                     first
@@ -128,10 +137,10 @@ fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
             false => (if begin < 0 { begin + size } else { begin }).clamp(first, last),
         };
         let axis =
-            if is_masked(call, StridedSlice::SHRINK_AXIS_MASK, index) { None } else { output_axes.next() };
+            if is_masked(ctx, StridedSlice::SHRINK_AXIS_MASK, index) { None } else { output_axes.next() };
         walks.push((start, stride, axis));
     }
-    movement::from_operand(call, 0, shape, |place| {
+    from_operand(ctx, 0, shape, |place| {
         let along = |&(start, stride, axis): &(i64, i64, Option<usize>)| {
             Some(start + stride * axis.map_or(Some(&0), |axis| place.get(axis))?)
         };
@@ -140,32 +149,35 @@ fn strided_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
     })
 }
 
-/// The axis of a STRIDED_SLICE's output that an axis of its input becomes: `Some(None)` if it is dropped.
-pub fn strided_axis(call: &Call, axis: usize) -> Option<Option<usize>> {
-    let cuts = cuts(call, call.shape(0).ok()?.len(), call.sizes(1).ok()?.len()).ok()?;
-    let is_kept = |cut: &Cut| !matches!(*cut, Cut::Entry(index) if is_masked(call, StridedSlice::SHRINK_AXIS_MASK, index));
-    let (place, cut) = cuts.iter().enumerate().filter(|(_, cut)| **cut != Cut::NewAxis).nth(axis)?;
-    Some(is_kept(cut).then(|| cuts[..place].iter().filter(|cut| is_kept(cut)).count()))
+fn strided_axis(axis: &OperandAxis) -> Option<AxisRole> {
+    let ctx = axis.ctx;
+    let cuts = cuts(ctx, ctx.shape(0).ok()?.len(), ctx.sizes(1).ok()?.len()).ok()?;
+    let is_kept = |cut: &Cut| !matches!(*cut, Cut::Entry(index) if is_masked(ctx, StridedSlice::SHRINK_AXIS_MASK, index));
+    let (place, cut) = cuts.iter().enumerate().filter(|(_, cut)| **cut != Cut::NewAxis).nth(axis.index)?;
+    match is_kept(cut).then(|| cuts[..place].iter().filter(|cut| is_kept(cut)).count()) {
+        Some(to) if axis.output.get(to) == Some(&axis.input[axis.index]) => Some(Becomes(to)),
+        to => ctx.is_constant(1).then_some(to.map_or(Combined, Becomes)),
+    }
 }
 
-fn is_masked(call: &Call, mask: Key<i64>, index: usize) -> bool {
-    index < 32 && call.node.get(mask) >> index & 1 == 1
+fn is_masked(ctx: &ShapeContext, mask: Key<i64>, index: usize) -> bool {
+    index < 32 && ctx.node.get(mask) >> index & 1 == 1
 }
 
 /// Spells out the ellipsis and the axes that have no entry.
-fn cuts(call: &Call, rank: usize, listed: usize) -> Inferred<Vec<Cut>> {
-    let is_ellipsis = |index| is_masked(call, StridedSlice::ELLIPSIS_MASK, index);
-    let is_new = |index| !is_ellipsis(index) && is_masked(call, StridedSlice::NEW_AXIS_MASK, index);
+fn cuts(ctx: &ShapeContext, rank: usize, listed: usize) -> Inferred<Vec<Cut>> {
+    let is_ellipsis = |index| is_masked(ctx, StridedSlice::ELLIPSIS_MASK, index);
+    let is_new = |index| !is_ellipsis(index) && is_masked(ctx, StridedSlice::NEW_AXIS_MASK, index);
     let places = rank + (0..listed).filter(|&index| is_new(index)).count();
     // No converter writes such masks, and the kernel reads outside its arrays for some.
     if (0..places).filter(|&index| is_ellipsis(index)).count() > 1 || (listed..places).any(is_new) {
-        call.note_unknown(UnknownCause::TooComplex);
-        return Err(Halt::Unknown);
+        ctx.note_unknown(UnknownCause::TooComplex);
+        return Err(InferError::Unknown);
     }
     let mut cuts = Vec::new();
     for index in 0..listed {
         if is_ellipsis(index) {
-            // Unlike NumPy's, it never stands for no axis.
+            // Unlike in NumPy, an ellipsis stands for at least one axis.
             cuts.extend(vec![Cut::Whole; places.saturating_sub(listed) + 1]);
         } else {
             cuts.push(if is_new(index) { Cut::NewAxis } else { Cut::Entry(index) });
@@ -198,7 +210,7 @@ fn steps(size: &Dim, begin: Option<Dim>, end: Option<Dim>, stride: &Dim, input: 
     // Converters write the largest INT32 for an open end.
     let end = if end.surely_at_least(i64::from(i32::MAX)) { size.clone() } else { end };
 
-    // The overlap of begin..end and 0..size. As one minimum, it sheds each clamp that cannot bind.
+    // The overlap of begin..end and 0..size. Written as one minimum, it drops bounds that never apply.
     let mut limits: Vec<Dim> = Vec::new();
     for limit in [&end - &begin, size - &begin, end, size.clone()] {
         if !limits.iter().any(|kept| kept.surely_at_most(&limit)) {
@@ -212,27 +224,34 @@ fn steps(size: &Dim, begin: Option<Dim>, end: Option<Dim>, stride: &Dim, input: 
     Some(if may_be_negative { count.at_least(0) } else { count })
 }
 
-fn update_slice(call: &Call) -> Inferred {
-    call.same_type([0, 1])?;
-    call.typed(2, INDEX_TYPES)?;
-    let (dims, [begins]) = (call.shape(0)?, call.ranked(2)?);
-    call.equal(&begins, &Dim::Int(dims.len() as i64), "the length of begin and the input's rank")?;
-    let update = if_known(call.rank_within(1, dims.len(), dims.len()))?.unwrap_or_default();
+fn update_slice(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type([0, 1])?;
+    ctx.typed(2, INDEX_TYPES)?;
+    let (dims, [begins]) = (ctx.shape(0)?, ctx.ranked(2)?);
+    ctx.equal(&begins, &Dim::Int(dims.len() as i64), "the length of begin and the input's rank")?;
+    let update = if_known(ctx.rank_within(1, dims.len(), dims.len()))?.unwrap_or_default();
     for (axis, (size, written)) in dims.iter().zip(update).enumerate() {
-        call.at_least(size, written, format_args!("axis {axis} of the input"))?;
+        ctx.at_least(size, written, format_args!("axis {axis} of the input"))?;
     }
     Ok(dims.to_vec())
 }
 
 /// An update that would stick out is shifted back inside.
-fn updated_picks(call: &Call, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (sizes, begins) = (movement::sizes_of(call, 1)?, call.ints(2).ok()?);
-    movement::places(shape, |place| {
+fn updated_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (sizes, begins) = (sizes_of(ctx, 1)?, ctx.ints(2).ok()?);
+    places(shape, |place| {
         let within = |axis: usize| place[axis] - begins[axis].min(shape[axis] - sizes[axis]).max(0);
-        Some(match movement::flat_index(&(0..shape.len()).map(within).collect::<Vec<_>>(), &sizes) {
+        Some(match flat_index(&(0..shape.len()).map(within).collect::<Vec<_>>(), &sizes) {
             Some(index) => Pick::From { operand: 1, index },
-            None => Pick::From { operand: 0, index: movement::flat_index(place, shape)? },
+            None => Pick::From { operand: 0, index: flat_index(place, shape)? },
         })
+    })
+}
+
+fn slice_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let begins = ctx.ints(1).ok().filter(|begins| begins.len() == shape.len())?;
+    from_operand(ctx, 0, shape, |place| {
+        place.iter_mut().zip(&begins).try_for_each(|(at, &begin)| at.checked_add(begin).map(|sum| *at = sum))
     })
 }
 

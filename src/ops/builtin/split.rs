@@ -2,91 +2,111 @@
 
 use crate::graph::HIGHEST_RANK;
 use crate::ops::prelude::*;
-use crate::schema::{AnySplit, Key, Op, Unpack};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::SPLIT, Category::Transform, &["axis", "input"])
-        .carries(1)
+        .forwards(1)
         .shapes(split, "The input's shape, with the axis divided into equal parts.")
         .types(&[Type::Like(1)])
-        .moves(movement::split),
+        .moves(split_picks)
+        .axes_of(1..2, |axis| axis.kept())
+        .axis_operands(&[Lists(0)])
+        .traits(&[TakesParts, IdentityAtSameShape]),
     OpDef::new(Op::SPLIT_V, Category::Transform, &["input", "sizes", "axis"])
-        .carries(0)
+        .forwards(0)
         .shapes(
             split_by_sizes,
             "The input's shape, with one of the sizes along the axis, where -1 takes the rest.",
         )
-        .moves(movement::split_by_sizes),
+        .moves(split_by_sizes_picks)
+        .axes(|axis| axis.kept())
+        .axis_operands(&[Lists(2)])
+        .traits(&[TakesParts, IdentityAtSameShape]),
     OpDef::new(Op::UNPACK, Category::Transform, &["input"])
-        .carries(0)
+        .forwards(0)
         .shapes(unpack, "The input's shape without the axis.")
-        .moves(movement::unpack),
+        .moves(unpack_picks)
+        .axes(|axis| axis.without(&[from_start(axis.ctx.node.get(Unpack::AXIS), axis.input.len())?]))
+        .traits(&[TakesParts]),
 ];
 
-fn split(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    let count = parts(call, AnySplit::NUM_SPLITS)?;
-    let mut dims = call.rank_within(1, 1, HIGHEST_RANK)?.to_vec();
-    match split_axis(call, 0, dims.len())? {
+fn split(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(ctx, AnySplit::NUM_SPLITS)?;
+    let mut dims = ctx.rank_within(1, 1, HIGHEST_RANK)?.to_vec();
+    match split_axis(ctx, 0, dims.len())? {
         Some(axis) => {
-            dims[axis] = call.divide(&dims[axis], count as i64, format_args!("axis {axis} of the input"))?
+            dims[axis] = ctx.divide(&dims[axis], count as i64, format_args!("axis {axis} of the input"))?
         }
-        None if count > 1 => dims.fill(call.decided_by(0)),
+        None if count > 1 => dims.fill(ctx.decided_by(0)),
         None => {}
     }
     Ok(vec![dims; count])
 }
 
-fn split_by_sizes(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    let count = parts(call, AnySplit::NUM_SPLITS)?;
-    call.typed(1, INDEX_TYPES)?;
-    call.ranked::<1>(1)?;
-    let input = call.rank_within(0, 1, HIGHEST_RANK)?;
-    let mut sizes = call.counted_sizes(1, count)?;
+fn split_by_sizes(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(ctx, AnySplit::NUM_SPLITS)?;
+    ctx.typed(1, INDEX_TYPES)?;
+    ctx.ranked::<1>(1)?;
+    let input = ctx.rank_within(0, 1, HIGHEST_RANK)?;
+    let mut sizes = ctx.counted_sizes(1, count)?;
     let open = open_places(&sizes, input, "the list of sizes")?;
-    let Some(axis) = split_axis(call, 2, input.len())? else {
-        return Ok(vec![vec![call.decided_by(2); input.len()]; count]);
+    let Some(axis) = split_axis(ctx, 2, input.len())? else {
+        return Ok(vec![vec![ctx.decided_by(2); input.len()]; count]);
     };
     open.iter().for_each(|&place| sizes[place] = Dim::Unknown);
     let taken: Dim = sizes.iter().filter(|size| !size.is_unknown()).sum();
     if open.is_empty() {
-        call.equal(&input[axis], &taken, format_args!("axis {axis} of the input and the sum of the sizes"))?;
+        ctx.equal(&input[axis], &taken, format_args!("axis {axis} of the input and the sum of the sizes"))?;
     } else {
-        call.at_least(&input[axis], &taken, format_args!("axis {axis} of the input"))?;
+        ctx.at_least(&input[axis], &taken, format_args!("axis {axis} of the input"))?;
     }
     match open[..] {
         [] => {}
         [place] => sizes[place] = &input[axis] - taken,
-        _ => drop(call.decided_by(1)),
+        _ => drop(ctx.decided_by(1)),
     }
     Ok(sizes.into_iter().map(|size| [&input[..axis], &[size], &input[axis + 1..]].concat()).collect())
 }
 
-fn unpack(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    let count = parts(call, Unpack::NUM)?;
-    let mut dims = call.rank_within(0, 1, HIGHEST_RANK)?.to_vec();
-    call.at_least(&call.fact(0)?.element_count(), 1, "the number of the input's elements")?;
-    let axis = axis_in(call.node.get(Unpack::AXIS), dims.len())?;
-    call.equal(
-        &dims.remove(axis),
-        &Dim::Int(count as i64),
-        format_args!("axis {axis} of the input and num"),
-    )?;
+fn unpack(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    let count = parts(ctx, Unpack::NUM)?;
+    let mut dims = ctx.rank_within(0, 1, HIGHEST_RANK)?.to_vec();
+    ctx.at_least(&ctx.fact(0)?.element_count(), 1, "the number of the input's elements")?;
+    let axis = axis_in(ctx.node.get(Unpack::AXIS), dims.len())?;
+    ctx.equal(&dims.remove(axis), &Dim::Int(count as i64), format_args!("axis {axis} of the input and num"))?;
     Ok(vec![dims; count])
 }
 
 /// The number of outputs, which the option must repeat.
-fn parts(call: &Call, option: Key<i64>) -> Inferred<usize> {
-    let (stated, count) = (call.positive_option(option)?, call.output_count());
+fn parts(ctx: &ShapeContext, option: Key<i64>) -> Inferred<usize> {
+    let (stated, count) = (ctx.positive_option(option)?, ctx.output_count());
     require(stated == count as i64, || format!("{option} is {stated}, but it has {count} outputs"))?;
     Ok(count)
 }
 
 /// The kernels read only the operand's first element. A vector has one axis to choose from.
-fn split_axis(call: &Call, operand: usize, rank: usize) -> Inferred<Option<usize>> {
-    match if_known(call.sizes(operand))?.and_then(|values| values.first()?.as_int()) {
+fn split_axis(ctx: &ShapeContext, operand: usize, rank: usize) -> Inferred<Option<usize>> {
+    match if_known(ctx.sizes(operand))?.and_then(|values| values.first()?.as_int()) {
         Some(axis) => axis_in(axis, rank).map(Some),
         None => Ok((rank == 1).then_some(0)),
     }
+}
+
+fn unpack_picks(ctx: &ShapeContext, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let axis = axis_in(ctx.node.get(Unpack::AXIS), shape.len() + 1).ok()?;
+    from_operand(ctx, 0, shape, |place| (axis <= place.len()).then(|| place.insert(axis, output as i64)))
+}
+
+fn split_picks(ctx: &ShapeContext, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let axis = *axes_of(ctx, 0, shape.len())?.first()?;
+    from_operand(ctx, 1, shape, |place| place.get_mut(axis).map(|at| *at += output as i64 * shape[axis]))
+}
+
+fn split_by_sizes_picks(ctx: &ShapeContext, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
+    let (axis, parts) = (*axes_of(ctx, 2, shape.len())?.first()?, ctx.ints(1).ok()?);
+    let rest = sizes_of(ctx, 0)?.get(axis)? - parts.iter().filter(|&&part| part >= 0).sum::<i64>();
+    let start: i64 = parts.get(..output)?.iter().map(|&part| if part < 0 { rest } else { part }).sum();
+    from_operand(ctx, 0, shape, |place| place.get_mut(axis).map(|at| *at += start))
 }
 
 #[cfg(test)]

@@ -1,9 +1,6 @@
 //! Operators on resource variables.
 
-use crate::graph::Node;
 use crate::ops::prelude::*;
-use crate::schema::Text;
-use crate::schema::{DType, Op, VarHandle};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::VAR_HANDLE, Category::Control, &[])
@@ -18,35 +15,37 @@ pub const DEFINITIONS: &[OpDef] = &[
         .with_effects(),
 ];
 
-fn handle(call: &Call) -> Inferred<Vec<Fact>> {
+fn handle(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
     // Old files type a handle as INT32, where its number would pass for a value.
-    let stored =
-        call.stored_output(0).filter(|stored| stored.dtype == DType::Resource).ok_or(Halt::OnlyStored)?;
-    let values = call.variable_number().map(|number| [Element::Int(number.into())].into());
+    let stored = ctx
+        .stored_output(0)
+        .filter(|stored| stored.dtype == DType::Resource)
+        .ok_or(InferError::OnlyStored)?;
+    let values = ctx.variable_number().map(|number| [Element::Int(number.into())].into());
     Ok(vec![Fact { values, ..Fact::new(stored.dtype, Some(Fact::stored_dims(stored).into()), Basis::Rule) }])
 }
 
-fn number(call: &Call) -> Inferred<Option<i64>> {
-    let handle = call.fact(0)?;
+fn number(ctx: &ShapeContext) -> Inferred<Option<i64>> {
+    let handle = ctx.fact(0)?;
     let element = handle.values.as_deref().and_then(<[_]>::first).filter(|_| handle.dtype == DType::Resource);
     Ok(element.map(Element::to_dim).as_ref().and_then(Dim::as_int))
 }
 
 /// The kernel resizes its output only if the file gives that no dimensions.
-fn read(call: &Call) -> Inferred<Vec<Fact>> {
-    let value = number(call)?.and_then(|number| call.variable(number));
-    let (value, stored) = value.zip(call.stored_output(0)).ok_or(Halt::OnlyStored)?;
+fn read(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    let value = number(ctx)?.and_then(|number| ctx.variable(number));
+    let (value, stored) = value.zip(ctx.stored_output(0)).ok_or(InferError::OnlyStored)?;
     let is_heeded = stored.shape.is_empty()
         || value.sizes() == Some(stored.shape.iter().map(|&size| size.into()).collect());
     if !is_heeded {
-        return Err(Halt::OnlyStored);
+        return Err(InferError::OnlyStored);
     }
-    call.note_unknown(UnknownCause::Varies);
+    ctx.note_unknown(UnknownCause::Varies);
     Ok(vec![value.clone()])
 }
 
-fn assign(call: &Call) -> Inferred<Vec<Fact>> {
-    call.assign_variable(number(call)?, call.fact(1)?.clone());
+fn assign(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    ctx.assign_variable(number(ctx)?, ctx.fact(1)?.clone());
     Ok(Vec::new())
 }
 

@@ -1,7 +1,6 @@
-//! How often a window fits along an axis, for convolutions and pools.
+//! The window of a convolution or a pool: how often it fits along an axis, and which pixels it covers.
 
 use crate::ops::prelude::*;
-use crate::schema::{Conv3D, Dilated, Key, Padding, Strided};
 
 /// One spatial axis, with its options.
 pub struct Axis {
@@ -20,33 +19,80 @@ pub const WIDTH: Axis =
 impl Axis {
     /// Whether the count of positions comes out negative. The kernel rounds it towards zero, so a window
     /// may overhang the input by a little.
-    pub fn is_overrun(&self, call: &Call, size: &Dim, span: &Dim) -> Inferred<bool> {
-        let stride = call.positive_option(self.stride)?;
-        Ok(!is_padded(call)? && size.surely_at_most(span - 2 * stride))
+    pub fn is_overrun(&self, ctx: &ShapeContext, size: &Dim, span: &Dim) -> Inferred<bool> {
+        let stride = ctx.positive_option(self.stride)?;
+        Ok(!is_padded(ctx)? && size.surely_at_most(span - 2 * stride))
     }
 
     /// The positions of a window that spans `span` elements, which is 0 if it overhangs the input.
-    pub fn positions(&self, call: &Call, size: &Dim, span: &Dim) -> Inferred<Dim> {
-        let stride = call.positive_option(self.stride)?;
-        if is_padded(call)? {
+    pub fn positions(&self, ctx: &ShapeContext, size: &Dim, span: &Dim) -> Inferred<Dim> {
+        let stride = ctx.positive_option(self.stride)?;
+        if is_padded(ctx)? {
             return Ok(size.ceil_div(stride));
         } else if size.surely_below(span) {
             return Ok(0.into());
         }
-        // A demand in place of `max(0, ..)` keeps the expression short through many layers.
-        call.at_least(size, span - stride, self.size)?;
+        // A condition on the size, in place of `max(0, ..)`, keeps the expression short through many layers.
+        ctx.at_least(size, span - stride, self.size)?;
         Ok((size - span).floor_div(stride) + 1)
     }
 }
 
 /// Whether the padding is SAME rather than VALID.
-fn is_padded(call: &Call) -> Inferred<bool> {
-    match call.node.get(Strided::PADDING) {
+fn is_padded(ctx: &ShapeContext) -> Inferred<bool> {
+    match ctx.node.get(Strided::PADDING) {
         Some(Padding::SAME) => Ok(true),
         Some(Padding::VALID) => Ok(false),
-        other => Err(Halt::Invalid(format!(
+        other => Err(InferError::Invalid(format!(
             "padding must be SAME or VALID, but is {}",
             other.map_or(0, |padding| padding.0)
         ))),
+    }
+}
+
+/// A window over an image. Each pair is for the height and the width.
+pub struct SlidingWindow {
+    pub image: [usize; 2],
+    /// Where the window can stand. The padding follows from it.
+    pub positions: [usize; 2],
+    pub taps: [usize; 2],
+    pub strides: [i64; 2],
+    pub dilations: [i64; 2],
+}
+
+impl SlidingWindow {
+    /// With the strides of a builtin operator, and its dilations if it has that option.
+    pub fn of(node: &Node, image: [usize; 2], positions: [usize; 2], taps: [usize; 2]) -> SlidingWindow {
+        let strides = STRIDES.map(|key| node.get(key));
+        let dilations = DILATIONS.map(|key| node.get(key).max(1));
+        SlidingWindow { image, positions, taps, strides, dilations }
+    }
+
+    /// The taps along one axis that fall inside the image, each with the coordinate that it falls on.
+    fn along(&self, axis: usize, position: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let [size, positions, taps] = [self.image, self.positions, self.taps].map(|pair| pair[axis] as i64);
+        let (stride, dilation) = (self.strides[axis], self.dilations[axis]);
+        let padding = ((positions - 1) * stride + (taps - 1) * dilation + 1 - size).max(0);
+        let start = position as i64 * stride - padding / 2;
+        let first_from = |coordinate: i64| num_integer::div_ceil(coordinate - start, dilation).clamp(0, taps);
+        (first_from(0)..first_from(size)).map(move |tap| (tap as usize, (start + tap * dilation) as usize))
+    }
+
+    /// Visits each position, tap and the pixel under it. All three are flat indices, the first and last
+    /// across the batch.
+    pub fn slide(&self, batch: usize, mut visit: impl FnMut(usize, usize, usize)) -> Evaluated<()> {
+        ensure_valid(self.strides.iter().all(|&stride| stride > 0), "a stride is not positive")?;
+        let ([rows, columns], [height, width]) = (self.positions, self.image);
+        for position in 0..batch * rows * columns {
+            let image = position / (rows * columns);
+            for (tap_row, y) in self.along(0, position / columns % rows) {
+                for (tap_column, x) in self.along(1, position % columns) {
+                    // Only a pool's window can be too large to number, and a pool has no use for the tap.
+                    let tap = tap_row.wrapping_mul(self.taps[1]).wrapping_add(tap_column);
+                    visit(position, tap, (image * height + y) * width + x);
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,6 @@
 use super::custom;
 use crate::infer::custom_options as options;
 use crate::ops::prelude::*;
-use crate::schema::DType;
 
 const FLOAT: &[Type] = &[Type::Is(DType::F32)];
 
@@ -38,43 +37,43 @@ pub const DEFINITIONS: &[(&str, OpDef)] = &[
     ),
 ];
 
-fn detections(call: &Call) -> Inferred<Vec<Vec<Dim>>> {
-    let options = options::map(call)?;
+fn detections(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
+    let options = options::map(ctx)?;
     let option = |name| Dim::Int(options::int(&options[name]));
-    let [batch, boxes, coordinates] = call.ranked(0)?;
-    let [score_batch, scored, classes] = call.ranked(1)?;
-    let [anchors, _] = call.ranked(2)?;
+    let [batch, boxes, coordinates] = ctx.ranked(0)?;
+    let [score_batch, scored, classes] = ctx.ranked(1)?;
+    let [anchors, _] = ctx.ranked(2)?;
     for batch in [batch, score_batch] {
-        call.equal(&batch, &1.into(), "the batch and 1")?;
+        ctx.equal(&batch, &1.into(), "the batch and 1")?;
     }
-    let boxes = call.equal(&boxes, &scored, "the numbers of boxes and of scores")?;
-    call.at_least(&anchors, boxes, "the number of anchors")?;
-    call.at_least(&coordinates, 4, "the number of a box's coordinates")?;
+    let boxes = ctx.equal(&boxes, &scored, "the numbers of boxes and of scores")?;
+    ctx.at_least(&anchors, boxes, "the number of anchors")?;
+    ctx.at_least(&coordinates, 4, "the number of a box's coordinates")?;
     // The scores may begin with one for the background.
-    call.at_least(&classes, option("num_classes"), "the number of a box's scores")?;
-    call.at_least(&option("num_classes"), classes - 1, "num_classes")?;
+    ctx.at_least(&classes, option("num_classes"), "the number of a box's scores")?;
+    ctx.at_least(&option("num_classes"), classes - 1, "num_classes")?;
 
     let each = vec![1.into(), option("max_detections") * option("max_classes_per_detection")];
     Ok(vec![[&each[..], &[4.into()]].concat(), each.clone(), each, vec![1.into()]])
 }
 
-fn spectrogram(call: &Call) -> Inferred {
-    call.typed(0, &[DType::F32])?;
-    let options = options::map(call)?;
+fn spectrogram(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, &[DType::F32])?;
+    let options = options::map(ctx)?;
     let [window, stride] = ["window_size", "stride"].map(|name| options::int(&options[name]));
     require((2..=1 << 30).contains(&window) && stride > 0, || {
         format!("a window of {window} with a stride of {stride} is not possible")
     })?;
-    let [samples, channels] = call.ranked(0)?;
+    let [samples, channels] = ctx.ranked(0)?;
     let frames = ((samples - window).floor_div(stride) + 1).at_least(0);
     Ok(vec![channels, frames, Dim::Int((window as u64).next_power_of_two() as i64 / 2 + 1)])
 }
 
-fn cepstrum(call: &Call) -> Inferred {
-    call.typed(0, &[DType::F32])?;
-    call.typed(1, &[DType::I32])?;
-    let [channels, frames, _] = call.ranked(0)?;
-    Ok(vec![channels, frames, options::int(&options::map(call)?["dct_coefficient_count"]).into()])
+fn cepstrum(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, &[DType::F32])?;
+    ctx.typed(1, &[DType::I32])?;
+    let [channels, frames, _] = ctx.ranked(0)?;
+    Ok(vec![channels, frames, options::int(&options::map(ctx)?["dct_coefficient_count"]).into()])
 }
 
 #[cfg(test)]

@@ -2,23 +2,34 @@
 
 mod flex;
 mod litert;
+mod synonyms;
 mod vision;
 
-use super::{Category, OpDef};
-use crate::schema::Op;
+pub use flex::named as flex_definition;
+pub use synonyms::synonym;
+
+use super::definition;
+use super::prelude::*;
 
 /// Whatever its shapes, a custom operator may do anything.
 const fn custom(category: Category, operands: &'static [&'static str]) -> OpDef {
-    OpDef::new(Op::CUSTOM, category, operands).with_effects()
+    OpDef::new(Op::CUSTOM, category, operands).with_effects().axes_of(ALL_OPERANDS, batch_of_images)
 }
 
 pub fn named(name: &str) -> Option<&'static OpDef> {
     match name.strip_prefix("Flex") {
-        Some(name) => flex::rule(name),
+        Some(name) => flex::named(name),
         None => litert::DEFINITIONS
             .iter()
             .chain(vision::DEFINITIONS)
             .find(|(own, _)| *own == name)
-            .map(|(_, rule)| rule),
+            .map(|(_, definition)| definition),
     }
+}
+
+/// The custom layers and pools that we define all work on a batch of images. Nothing is known of other axes.
+fn batch_of_images(axis: &OperandAxis) -> Option<AxisRole> {
+    let is_on_images = matches!(definition(axis.ctx.node).category, Category::Layer | Category::Pool)
+        && axis.input.len() == 4;
+    axis.kept().filter(|_| is_on_images && axis.operand == 0 && axis.index == 0 && axis.keeps_size())
 }

@@ -1,9 +1,10 @@
 //! MediaPipe's operators on images, and their relatives among LiteRT's perception kernels.
 
 use super::custom;
+use super::synonyms::{is_true, option_bytes};
 use crate::infer::custom_options as options;
+use crate::ops::builtin::{SlidingWindow, convolve_transposed};
 use crate::ops::prelude::*;
-use crate::schema::DType;
 
 const POOLED: &str = "How often the window fits, for the maxima and for their indices.";
 const ARGMAX: OpDef = custom(Category::Pool, &["input"]).types(&[Type::Like(0), Type::Stored]);
@@ -11,13 +12,18 @@ const ARGMAX: OpDef = custom(Category::Pool, &["input"]).types(&[Type::Like(0), 
 pub const DEFINITIONS: &[(&str, OpDef)] = &[
     (
         "Convolution2DTransposeBias",
-        custom(Category::Layer, &["input", "filter", "bias"]).shape(
-            transposed_convolution,
-            "Height and width grow by the strides, and the filter gives the channels.",
-        ),
+        custom(Category::Layer, &["input", "filter", "bias"])
+            .shape(
+                transposed_convolution,
+                "Height and width grow by the strides, and the filter gives the channels.",
+            )
+            .kernel(Real(convolve)),
     ),
-    ("MaxPoolingWithArgmax2D", ARGMAX.shapes(|call| pool(call, windows_in_struct(call)?), POOLED)),
-    ("MaxPoolWithArgmax", ARGMAX.shapes(|call| pool(call, windows_in_map(call)?), POOLED)),
+    ("MaxPoolingWithArgmax2D", ARGMAX.shapes(|ctx| pool(ctx, windows_in_struct(ctx)?), POOLED)),
+    (
+        "MaxPoolWithArgmax",
+        ARGMAX.shapes(|ctx| pool(ctx, windows_in_map(ctx)?), POOLED).kernel(Real(pool_with_places)),
+    ),
     (
         "MaxUnpooling2D",
         custom(Category::Pool, &["input", "indices"]).shape(unpool, "The height and width before pooling."),
@@ -43,11 +49,11 @@ impl Window {
         Ok(Window { is_padded: padding == SAME, stride, span: span.into() })
     }
 
-    fn shrink(&self, call: &Call, size: &Dim) -> Inferred<Dim> {
+    fn shrink(&self, ctx: &ShapeContext, size: &Dim) -> Inferred<Dim> {
         if self.is_padded {
             return Ok(size.ceil_div(self.stride));
         }
-        call.at_least(size, &self.span - self.stride, "each side of the input")?;
+        ctx.at_least(size, &self.span - self.stride, "each side of the input")?;
         Ok((size - &self.span).floor_div(self.stride) + 1)
     }
 
@@ -57,14 +63,14 @@ impl Window {
 }
 
 /// A `TfLitePoolParams`.
-fn windows_in_struct(call: &Call) -> Inferred<[Window; 2]> {
-    let [padding, stride_w, stride_h, width, height] = options::fields(call)?;
+fn windows_in_struct(ctx: &ShapeContext) -> Inferred<[Window; 2]> {
+    let [padding, stride_w, stride_h, width, height] = options::fields(ctx)?;
     Ok([Window::new(padding, stride_h, height)?, Window::new(padding, stride_w, width)?])
 }
 
 /// TensorFlow's attributes, with a value for each of the four axes.
-fn windows_in_map(call: &Call) -> Inferred<[Window; 2]> {
-    let options = options::map(call)?;
+fn windows_in_map(ctx: &ShapeContext) -> Inferred<[Window; 2]> {
+    let options = options::map(ctx)?;
     let padding = match options["padding"].as_str() {
         Some("SAME") => SAME,
         Some("VALID") => VALID,
@@ -76,29 +82,29 @@ fn windows_in_map(call: &Call) -> Inferred<[Window; 2]> {
     Ok([along(1)?, along(2)?])
 }
 
-fn pool(call: &Call, [down, across]: [Window; 2]) -> Inferred<Vec<Vec<Dim>>> {
-    let [batch, height, width, channels] = call.ranked(0)?;
-    Ok(vec![vec![batch, down.shrink(call, &height)?, across.shrink(call, &width)?, channels]; 2])
+fn pool(ctx: &ShapeContext, [down, across]: [Window; 2]) -> Inferred<Vec<Vec<Dim>>> {
+    let [batch, height, width, channels] = ctx.ranked(0)?;
+    Ok(vec![vec![batch, down.shrink(ctx, &height)?, across.shrink(ctx, &width)?, channels]; 2])
 }
 
 /// Two kernels share the name. MediaPipe's takes float indices, and LiteRT's integers.
-fn unpool(call: &Call) -> Inferred {
-    let [down, across] = windows_in_struct(call)?;
-    let dims = call.equal_shapes(&call.ranked::<4>(0)?, &call.ranked::<4>(1)?, "input and indices")?;
-    let is_litert = call.dtype(1)? == DType::I32;
+fn unpool(ctx: &ShapeContext) -> Inferred {
+    let [down, across] = windows_in_struct(ctx)?;
+    let dims = ctx.equal_shapes(&ctx.ranked::<4>(0)?, &ctx.ranked::<4>(1)?, "input and indices")?;
+    let is_litert = ctx.dtype(1)? == DType::I32;
     let grow = |window: Window, size| if is_litert { window.grow(size) } else { size * window.span };
     Ok(vec![dims[0].clone(), grow(down, &dims[1]), grow(across, &dims[2]), dims[3].clone()])
 }
 
 /// The options are a `TfLiteTransposeConvParams`.
-fn transposed_convolution(call: &Call) -> Inferred {
-    let [padding, stride_w, stride_h] = options::fields(call)?;
-    let [batch, height, width, depth] = call.ranked(0)?;
-    let [channels, filter_height, filter_width, filter_depth] = call.ranked(1)?;
-    let [biases] = call.ranked(2)?;
-    call.equal(&depth, &filter_depth, "the input's and the filter's channels")?;
-    let channels = call.equal(&channels, &biases, "the filter's and the bias's channels")?;
-    let grow = |axis, size, window: Window| window.grow(size) - shortfall(call, axis, &window).unwrap_or(0);
+fn transposed_convolution(ctx: &ShapeContext) -> Inferred {
+    let [padding, stride_w, stride_h] = options::fields(ctx)?;
+    let [batch, height, width, depth] = ctx.ranked(0)?;
+    let [channels, filter_height, filter_width, filter_depth] = ctx.ranked(1)?;
+    let [biases] = ctx.ranked(2)?;
+    ctx.equal(&depth, &filter_depth, "the input's and the filter's channels")?;
+    let channels = ctx.equal(&channels, &biases, "the filter's and the bias's channels")?;
+    let grow = |axis, size, window: Window| window.grow(size) - shortfall(ctx, axis, &window).unwrap_or(0);
     Ok(vec![
         batch,
         grow(1, &height, Window::new(padding, stride_h, filter_height)?),
@@ -109,11 +115,49 @@ fn transposed_convolution(call: &Call) -> Inferred {
 
 /// With SAME, the output may fall short of the input times the stride. XNNPACK, which runs this operator in
 /// LiteRT, learns by how much from the stored shapes.
-fn shortfall(call: &Call, axis: usize, window: &Window) -> Option<i64> {
-    let (input, output) =
-        (Fact::stored_dims(call.tensor(0).ok()?), Fact::stored_dims(call.stored_output(0)?));
+fn shortfall(ctx: &ShapeContext, axis: usize, window: &Window) -> Option<i64> {
+    let (input, output) = (Fact::stored_dims(ctx.tensor(0).ok()?), Fact::stored_dims(ctx.stored_output(0)?));
     let shortfall = (window.grow(input.get(axis)?) - output.get(axis)?).as_int()?;
     (window.is_padded && (0..window.stride).contains(&shortfall)).then_some(shortfall)
+}
+
+fn unreadable() -> EvalError {
+    EvalError::Invalid("the options cannot be read".into())
+}
+
+/// The second output has the place of each window's first maximum, as a flat index into its image.
+fn pool_with_places(ctx: &KernelContext) -> Evaluated {
+    let options = option_bytes(ctx.node).and_then(|bytes| flex::decode(&bytes)).ok_or_else(unreadable)?;
+    ensure_valid(
+        !is_true(&options["include_batch_in_index"]),
+        "the kernel refuses to count the batch in an index",
+    )?;
+    let pair =
+        |name: &str| [1, 2].map(|axis| options[name][axis].as_i64().unwrap_or(0).clamp(0, i32::MAX.into()));
+    let [batch, height, width, channels] = ctx.sizes(0)?;
+    let [_, rows, columns, _] = ctx.output_sizes()?;
+    let taps = pair("ksize").map(|size| size as usize);
+    let window = SlidingWindow {
+        strides: pair("strides"),
+        ..SlidingWindow::of(ctx.node, [height, width], [rows, columns], taps)
+    };
+    let input = ctx.real(0)?;
+    let mut peaks: Vec<_> = (0..ctx.count).map(|at| (f64::from(f32::MIN), at % channels)).collect();
+    window.slide(batch, |position, _, pixel| {
+        for (peak, at) in peaks[position * channels..][..channels].iter_mut().zip(pixel * channels..) {
+            if input[at] > peak.0 {
+                *peak = (input[at], at % (height * width * channels));
+            }
+        }
+    })?;
+    Ok(peaks.into_iter().map(|(peak, place)| if ctx.position == 0 { peak } else { place as f64 }).collect())
+}
+
+/// The options are a C struct of the padding and the strides, width first.
+fn convolve(ctx: &KernelContext) -> Evaluated {
+    let bytes = option_bytes(ctx.node).ok_or_else(unreadable)?;
+    let &[_, across, down, ..] = bytes.as_chunks().0 else { return Err(unreadable()) };
+    convolve_transposed(ctx, [0, 1, 2], [down, across].map(|word| i32::from_le_bytes(word).into()))
 }
 
 #[cfg(test)]

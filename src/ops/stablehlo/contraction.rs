@@ -3,7 +3,7 @@
 use super::options::{axes, axis, counted, without};
 use super::window::positions;
 use crate::ops::prelude::*;
-use crate::schema::{Key, Op, StablehloConvolution as Conv, StablehloDotGeneral as Dot};
+use crate::schema::{StablehloConvolution as Conv, StablehloDotGeneral as Dot};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_DOT_GENERAL, Category::Layer, &["a", "b"])
@@ -18,26 +18,25 @@ pub const DEFINITIONS: &[OpDef] = &[
         .types(&[Type::Stored]),
 ];
 
-fn dot(call: &Call) -> Inferred {
-    let (a, b) = (call.shape(0)?, call.shape(1)?);
-    let batch_rank = call.node.get(Dot::LHS_BATCHING_DIMENSIONS).len();
-    counted(call, Dot::RHS_BATCHING_DIMENSIONS, batch_rank)?;
-    counted(call, Dot::RHS_CONTRACTING_DIMENSIONS, call.node.get(Dot::LHS_CONTRACTING_DIMENSIONS).len())?;
-    let of_a = axes(call, &[Dot::LHS_BATCHING_DIMENSIONS, Dot::LHS_CONTRACTING_DIMENSIONS], a.len())?;
-    let of_b = axes(call, &[Dot::RHS_BATCHING_DIMENSIONS, Dot::RHS_CONTRACTING_DIMENSIONS], b.len())?;
-    let paired = |(&i, &j): (&usize, &usize)| {
-        call.equal(&a[i], &b[j], format_args!("axis {i} of a and axis {j} of b"))
-    };
+fn dot(ctx: &ShapeContext) -> Inferred {
+    let (a, b) = (ctx.shape(0)?, ctx.shape(1)?);
+    let batch_rank = ctx.node.get(Dot::LHS_BATCHING_DIMENSIONS).len();
+    counted(ctx, Dot::RHS_BATCHING_DIMENSIONS, batch_rank)?;
+    counted(ctx, Dot::RHS_CONTRACTING_DIMENSIONS, ctx.node.get(Dot::LHS_CONTRACTING_DIMENSIONS).len())?;
+    let of_a = axes(ctx, &[Dot::LHS_BATCHING_DIMENSIONS, Dot::LHS_CONTRACTING_DIMENSIONS], a.len())?;
+    let of_b = axes(ctx, &[Dot::RHS_BATCHING_DIMENSIONS, Dot::RHS_CONTRACTING_DIMENSIONS], b.len())?;
+    let paired =
+        |(&i, &j): (&usize, &usize)| ctx.equal(&a[i], &b[j], format_args!("axis {i} of a and axis {j} of b"));
     let shared = of_a.iter().zip(&of_b).map(paired).collect::<Inferred>()?;
     Ok([&shared[..batch_rank], &without(a, &of_a), &without(b, &of_b)].concat())
 }
 
-fn convolution(call: &Call) -> Inferred {
-    let input = call.rank_within(0, 2, usize::MAX)?;
+fn convolution(ctx: &ShapeContext) -> Inferred {
+    let input = ctx.rank_within(0, 2, usize::MAX)?;
     let rank = input.len();
-    let filter = call.rank_within(1, rank, rank)?;
+    let filter = ctx.rank_within(1, rank, rank)?;
     let arranged = |dims: &[Dim], keys| -> Inferred {
-        Ok(layout(call, keys, rank)?.into_iter().map(|axis| dims[axis].clone()).collect())
+        Ok(layout(ctx, keys, rank)?.into_iter().map(|axis| dims[axis].clone()).collect())
     };
     let input = arranged(
         input,
@@ -52,45 +51,45 @@ fn convolution(call: &Call) -> Inferred {
         ),
     )?;
     let output = layout(
-        call,
+        ctx,
         (Conv::OUTPUT_BATCH_DIMENSION, Conv::OUTPUT_FEATURE_DIMENSION, Conv::OUTPUT_SPATIAL_DIMENSIONS),
         rank,
     )?;
 
-    let feature_groups = call.positive_option(Conv::FEATURE_GROUP_COUNT)?;
-    let batch_groups = call.positive_option(Conv::BATCH_GROUP_COUNT)?;
-    call.equal(&input[1], &(&filter[0] * feature_groups), "the input's features and those of all groups")?;
-    call.divide(&filter[1], feature_groups.max(batch_groups), "the filter's output features")?;
-    let leading = [call.divide(&input[0], batch_groups, "the batch")?, filter[1].clone()];
-    let spatial = positions(call, &input[2..], &filter[2..], [Conv::LHS_DILATION, Conv::RHS_DILATION])?;
+    let feature_groups = ctx.positive_option(Conv::FEATURE_GROUP_COUNT)?;
+    let batch_groups = ctx.positive_option(Conv::BATCH_GROUP_COUNT)?;
+    ctx.equal(&input[1], &(&filter[0] * feature_groups), "the input's features and those of all groups")?;
+    ctx.divide(&filter[1], feature_groups.max(batch_groups), "the filter's output features")?;
+    let leading = [ctx.divide(&input[0], batch_groups, "the batch")?, filter[1].clone()];
+    let spatial = positions(ctx, &input[2..], &filter[2..], [Conv::LHS_DILATION, Conv::RHS_DILATION])?;
 
     let mut dims = vec![Dim::Unknown; rank];
     output.into_iter().zip(leading.into_iter().chain(spatial)).for_each(|(axis, size)| dims[axis] = size);
     Ok(dims)
 }
 
-fn dot_macs(sizes: &CostContext) -> Option<Dim> {
-    let (a, summed) = (sizes.shape(0)?, sizes.node.get(Dot::LHS_CONTRACTING_DIMENSIONS));
-    sizes.per_result(
+fn dot_macs(ctx: &CostContext) -> Option<Dim> {
+    let (a, summed) = (ctx.shape(0)?, ctx.node.get(Dot::LHS_CONTRACTING_DIMENSIONS));
+    ctx.per_result(
         summed.iter().try_fold(Dim::Int(1), |terms, &axis| Some(terms * a.get(usize::try_from(axis).ok()?)?)),
     )
 }
 
-fn convolution_macs(sizes: &CostContext) -> Option<Dim> {
-    let features = usize::try_from(sizes.node.get(Conv::KERNEL_OUTPUT_FEATURE_DIMENSION)).ok()?;
-    sizes.per_result(Some(without(sizes.shape(1)?, &[features]).iter().product()))
+fn convolution_macs(ctx: &CostContext) -> Option<Dim> {
+    let features = usize::try_from(ctx.node.get(Conv::KERNEL_OUTPUT_FEATURE_DIMENSION)).ok()?;
+    ctx.per_result(Some(without(ctx.shape(1)?, &[features]).iter().product()))
 }
 
 /// Every axis once: the two that the first options name, then the spatial ones.
 fn layout(
-    call: &Call,
+    ctx: &ShapeContext,
     (first, second, spatial): (Key<i64>, Key<i64>, Key<[i64]>),
     rank: usize,
 ) -> Inferred<Vec<usize>> {
-    counted(call, spatial, rank - 2)?;
-    let mut order = axes(call, &[spatial], rank)?;
+    counted(ctx, spatial, rank - 2)?;
+    let mut order = axes(ctx, &[spatial], rank)?;
     for key in [second, first] {
-        let axis = axis(call, key, rank)?;
+        let axis = axis(ctx, key, rank)?;
         require(!order.contains(&axis), || format!("{key} repeats axis {axis}"))?;
         order.insert(0, axis);
     }

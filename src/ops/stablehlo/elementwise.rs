@@ -1,7 +1,6 @@
 //! Operators that work element by element. Unlike TFLite's own, they do not broadcast.
 
 use crate::ops::prelude::*;
-use crate::schema::{DType, Op};
 
 const UNARY: OpDef =
     OpDef::new(Op::STABLEHLO_NEGATE, Category::Math, &["input"]).shape(like_input, LIKE_INPUT);
@@ -21,7 +20,7 @@ pub const DEFINITIONS: &[OpDef] = &[
     OpDef { category: Category::Activation, ..UNARY.for_op(Op::STABLEHLO_TANH) },
     OpDef { category: Category::Transform, ..UNARY.for_op(Op::STABLEHLO_CONVERT) }
         .types(&[Type::Stored])
-        .carries(0),
+        .forwards(0),
     BINARY,
     BINARY.for_op(Op::STABLEHLO_AND),
     BINARY.for_op(Op::STABLEHLO_COMPARE).types(&[Type::Is(DType::Bool)]),
@@ -43,41 +42,41 @@ pub const DEFINITIONS: &[OpDef] = &[
         .types(&[Type::Like(1)]),
 ];
 
-fn magnitude_type(call: &Call) -> DType {
-    match call.dtype(0) {
+fn magnitude_type(ctx: &ShapeContext) -> DType {
+    match ctx.dtype(0) {
         Ok(DType::Complex64) | Err(_) => DType::F32,
         Ok(DType::Complex128) => DType::F64,
         Ok(real) => real,
     }
 }
 
-fn binary(call: &Call) -> Inferred {
-    call.same_type(0..2)?;
-    common_shape(call, 0..2)
+fn binary(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type(0..2)?;
+    common_shape(ctx, 0..2)
 }
 
 /// LiteRT's kernel does not compare the shapes.
-fn shift(call: &Call) -> Inferred {
-    call.same_type(0..2)?;
-    like_input(call)
+fn shift(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type(0..2)?;
+    like_input(ctx)
 }
 
-fn clamp(call: &Call) -> Inferred {
-    call.same_type(0..3)?;
-    let dims = scalar_or_like(call, 0, call.shape(1)?.to_vec())?;
-    scalar_or_like(call, 2, dims)
+fn clamp(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type(0..3)?;
+    let dims = scalar_or_like(ctx, 0, ctx.shape(1)?.to_vec())?;
+    scalar_or_like(ctx, 2, dims)
 }
 
-fn select(call: &Call) -> Inferred {
-    call.typed(0, &[DType::Bool])?;
-    call.same_type(1..3)?;
-    scalar_or_like(call, 0, common_shape(call, 1..3)?)
+fn select(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, &[DType::Bool])?;
+    ctx.same_type(1..3)?;
+    scalar_or_like(ctx, 0, common_shape(ctx, 1..3)?)
 }
 
-fn scalar_or_like(call: &Call, operand: usize, dims: Vec<Dim>) -> Inferred {
-    match if_known(call.shape(operand))? {
+fn scalar_or_like(ctx: &ShapeContext, operand: usize, dims: Vec<Dim>) -> Inferred {
+    match if_known(ctx.shape(operand))? {
         None | Some([]) => Ok(dims),
-        Some(own) => call.equal_shapes(own, &dims, format_args!("{} and the output", call.name(operand))),
+        Some(own) => ctx.equal_shapes(own, &dims, format_args!("{} and the output", ctx.name(operand))),
     }
 }
 

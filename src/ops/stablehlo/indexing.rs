@@ -4,7 +4,6 @@ use super::layout::slice_sizes;
 use super::options::{axes, axis, counted, without};
 use super::regions::{combine, half_of};
 use crate::ops::prelude::*;
-use crate::schema::{Key, Op, StablehloGather, StablehloIndexing, StablehloScatter};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_GATHER, Category::Transform, &["input", "indices"])
@@ -15,11 +14,11 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 /// The axes of the indices, but for the one along which an index runs. `map` says what that indexes.
-fn batch(call: &Call, operand: usize, map: Key<[i64]>) -> Inferred {
-    let indices = call.shape(operand)?;
-    let along = axis(call, StablehloIndexing::INDEX_VECTOR_DIM, indices.len() + 1)?;
-    let mapped = Dim::Int(call.node.get(map).len() as i64);
-    call.equal(
+fn batch(ctx: &ShapeContext, operand: usize, map: Key<[i64]>) -> Inferred {
+    let indices = ctx.shape(operand)?;
+    let along = axis(ctx, StablehloIndexing::INDEX_VECTOR_DIM, indices.len() + 1)?;
+    let mapped = Dim::Int(ctx.node.get(map).len() as i64);
+    ctx.equal(
         indices.get(along).unwrap_or(&1.into()),
         &mapped,
         format_args!("the lengths of an index and of {map}"),
@@ -27,29 +26,29 @@ fn batch(call: &Call, operand: usize, map: Key<[i64]>) -> Inferred {
     Ok(without(indices, &[along]))
 }
 
-fn gather(call: &Call) -> Inferred {
-    let sizes = slice_sizes(call)?;
-    axes(call, &[StablehloGather::START_INDEX_MAP], sizes.len())?;
-    let slice = without(&sizes, &axes(call, &[StablehloGather::COLLAPSED_SLICE_DIMS], sizes.len())?);
-    let mut dims = batch(call, 1, StablehloGather::START_INDEX_MAP)?;
-    counted(call, StablehloGather::OFFSET_DIMS, slice.len())?;
-    let mut offsets = axes(call, &[StablehloGather::OFFSET_DIMS], dims.len() + slice.len())?;
+fn gather(ctx: &ShapeContext) -> Inferred {
+    let sizes = slice_sizes(ctx)?;
+    axes(ctx, &[StablehloGather::START_INDEX_MAP], sizes.len())?;
+    let slice = without(&sizes, &axes(ctx, &[StablehloGather::COLLAPSED_SLICE_DIMS], sizes.len())?);
+    let mut dims = batch(ctx, 1, StablehloGather::START_INDEX_MAP)?;
+    counted(ctx, StablehloGather::OFFSET_DIMS, slice.len())?;
+    let mut offsets = axes(ctx, &[StablehloGather::OFFSET_DIMS], dims.len() + slice.len())?;
     offsets.sort_unstable();
     offsets.into_iter().zip(slice).for_each(|(axis, size)| dims.insert(axis, size));
     Ok(dims)
 }
 
 /// The operands are some inputs, the indices, and an update for each input.
-fn scatter(call: &Call) -> Inferred<Vec<Fact>> {
-    let count = half_of(call.operand_count().saturating_sub(1))?;
-    let input = if_known(common_shape(call, 0..count))?;
-    if let Some(updates) = if_known(common_shape(call, count + 1..call.operand_count()))? {
-        let window = axes(call, &[StablehloScatter::UPDATE_WINDOW_DIMS], updates.len())?;
-        if let Some(batch) = if_known(batch(call, count, StablehloScatter::SCATTER_DIMS_TO_OPERAND_DIMS))? {
-            call.equal_shapes(&without(&updates, &window), &batch, "the batches of updates and indices")?;
+fn scatter(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    let count = half_of(ctx.operand_count().saturating_sub(1))?;
+    let input = if_known(common_shape(ctx, 0..count))?;
+    if let Some(updates) = if_known(common_shape(ctx, count + 1..ctx.operand_count()))? {
+        let window = axes(ctx, &[StablehloScatter::UPDATE_WINDOW_DIMS], updates.len())?;
+        if let Some(batch) = if_known(batch(ctx, count, StablehloScatter::SCATTER_DIMS_TO_OPERAND_DIMS))? {
+            ctx.equal_shapes(&without(&updates, &window), &batch, "the batches of updates and indices")?;
         }
     }
-    combine(call, StablehloScatter::UPDATE_COMPUTATION_SUBGRAPH_INDEX, count, input)
+    combine(ctx, StablehloScatter::UPDATE_COMPUTATION_SUBGRAPH_INDEX, count, input)
 }
 
 #[cfg(test)]

@@ -3,53 +3,49 @@
 use super::options::{axes, axis, counted, steps};
 use super::window::spread;
 use crate::ops::prelude::*;
-use crate::schema::{
-    DType, Op, StablehloBroadcastInDim, StablehloConcatenate, StablehloIota, StablehloPad, StablehloSlice,
-    StablehloSlicing, StablehloTranspose,
-};
 
 const STATED: &str = "Only the file can know: the output's stored shape is the operator's instruction.";
 
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::STABLEHLO_RESHAPE, Category::Shape, &["input"]).carries(0).shape(reshape, STATED),
+    OpDef::new(Op::STABLEHLO_RESHAPE, Category::Shape, &["input"]).forwards(0).shape(reshape, STATED),
     OpDef::new(Op::STABLEHLO_BROADCAST_IN_DIM, Category::Transform, &["input"])
-        .carries(0)
+        .forwards(0)
         .shape(broadcast, STATED),
     OpDef::new(Op::STABLEHLO_IOTA, Category::Transform, &[]).shape(iota, STATED).types(&[Type::Stored]),
     OpDef::new(Op::STABLEHLO_RNG_BIT_GENERATOR, Category::Transform, &["state"])
         .shape(random_bits, STATED)
         .types(&[Type::Is(DType::U64), Type::Stored]),
     OpDef::new(Op::STABLEHLO_TRANSPOSE, Category::Transform, &["input"])
-        .carries(0)
+        .forwards(0)
         .shape(transpose, "The input's axes, in the order of the permutation."),
     OpDef::new(Op::STABLEHLO_CONCATENATE, Category::Transform, &["input"])
         .all_weights()
         .shape(concatenate, "The inputs' sizes add up along the axis."),
     OpDef::new(Op::STABLEHLO_SLICE, Category::Transform, &["input"])
-        .carries(0)
+        .forwards(0)
         .shape(slice, "Along each axis, the steps from the start to the limit."),
     OpDef::new(Op::STABLEHLO_DYNAMIC_SLICE, Category::Transform, &["input", "start"])
-        .carries(0)
+        .forwards(0)
         .shape(dynamic_slice, "The option slice_sizes."),
     OpDef::new(Op::STABLEHLO_DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "start"])
         .shape(update_slice, LIKE_INPUT),
     OpDef::new(Op::STABLEHLO_PAD, Category::Transform, &["input", "value"])
-        .carries(0)
+        .forwards(0)
         .shape(pad, "Each size, plus the padding before, between and after its elements."),
 ];
 
 /// Checks the operands against the stored shape of the first output, which then stands.
-fn stated(call: &Call, check: impl FnOnce(&[Dim]) -> Inferred<()>) -> Inferred {
-    if let Some(dims) = call.stored_output(0).and_then(Fact::stored_output_dims) {
+fn stated(ctx: &ShapeContext, check: impl FnOnce(&[Dim]) -> Inferred<()>) -> Inferred {
+    if let Some(dims) = ctx.stored_output(0).and_then(Fact::stored_output_dims) {
         if_known(check(&dims))?;
     }
-    Err(Halt::OnlyStored)
+    Err(InferError::OnlyStored)
 }
 
-fn reshape(call: &Call) -> Inferred {
-    stated(call, |output| {
-        call.equal(
-            &call.fact(0)?.element_count(),
+fn reshape(ctx: &ShapeContext) -> Inferred {
+    stated(ctx, |output| {
+        ctx.equal(
+            &ctx.fact(0)?.element_count(),
             &output.iter().product(),
             format_args!("the elements of the input and of {}", shape_text(output)),
         )
@@ -57,116 +53,116 @@ fn reshape(call: &Call) -> Inferred {
     })
 }
 
-fn broadcast(call: &Call) -> Inferred {
-    stated(call, |output| {
-        let input = call.shape(0)?;
-        counted(call, StablehloBroadcastInDim::BROADCAST_DIMENSIONS, input.len())?;
+fn broadcast(ctx: &ShapeContext) -> Inferred {
+    stated(ctx, |output| {
+        let input = ctx.shape(0)?;
+        counted(ctx, StablehloBroadcastInDim::BROADCAST_DIMENSIONS, input.len())?;
         for (size, axis) in
-            input.iter().zip(axes(call, &[StablehloBroadcastInDim::BROADCAST_DIMENSIONS], output.len())?)
+            input.iter().zip(axes(ctx, &[StablehloBroadcastInDim::BROADCAST_DIMENSIONS], output.len())?)
         {
             if size.surely_differs(1) {
-                call.equal(size, &output[axis], format_args!("the input's and the output's axis {axis}"))?;
+                ctx.equal(size, &output[axis], format_args!("the input's and the output's axis {axis}"))?;
             }
         }
         Ok(())
     })
 }
 
-fn iota(call: &Call) -> Inferred {
-    stated(call, |output| axis(call, StablehloIota::IOTA_DIMENSION, output.len()).map(drop))
+fn iota(ctx: &ShapeContext) -> Inferred {
+    stated(ctx, |output| axis(ctx, StablehloIota::IOTA_DIMENSION, output.len()).map(drop))
 }
 
-fn random_bits(call: &Call) -> Inferred {
-    call.typed(0, &[DType::U64])?;
-    let state = call.ranked::<1>(0)?;
-    stated(call, |next| call.equal_shapes(&state, next, "the state and the next state").map(drop))
+fn random_bits(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, &[DType::U64])?;
+    let state = ctx.ranked::<1>(0)?;
+    stated(ctx, |next| ctx.equal_shapes(&state, next, "the state and the next state").map(drop))
 }
 
-fn transpose(call: &Call) -> Inferred {
-    let unknown = vec![Dim::Unknown; call.node.get(StablehloTranspose::PERMUTATION).len()];
-    let input = if_known(call.shape(0))?.unwrap_or(&unknown);
-    counted(call, StablehloTranspose::PERMUTATION, input.len())?;
-    Ok(axes(call, &[StablehloTranspose::PERMUTATION], input.len())?
+fn transpose(ctx: &ShapeContext) -> Inferred {
+    let unknown = vec![Dim::Unknown; ctx.node.get(StablehloTranspose::PERMUTATION).len()];
+    let input = if_known(ctx.shape(0))?.unwrap_or(&unknown);
+    counted(ctx, StablehloTranspose::PERMUTATION, input.len())?;
+    Ok(axes(ctx, &[StablehloTranspose::PERMUTATION], input.len())?
         .into_iter()
         .map(|axis| input[axis].clone())
         .collect())
 }
 
-fn concatenate(call: &Call) -> Inferred {
-    call.same_type(0..call.operand_count())?;
-    let mut dims = call.shape(0)?.to_vec();
-    let (rank, along) = (dims.len(), axis(call, StablehloConcatenate::DIMENSION, dims.len())?);
-    for operand in 1..call.operand_count() {
-        for (axis, size) in call.rank_within(operand, rank, rank)?.iter().enumerate() {
+fn concatenate(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type(0..ctx.operand_count())?;
+    let mut dims = ctx.shape(0)?.to_vec();
+    let (rank, along) = (dims.len(), axis(ctx, StablehloConcatenate::DIMENSION, dims.len())?);
+    for operand in 1..ctx.operand_count() {
+        for (axis, size) in ctx.rank_within(operand, rank, rank)?.iter().enumerate() {
             dims[axis] = match axis == along {
                 true => &dims[axis] + size,
-                false => call.equal(&dims[axis], size, format_args!("the inputs' sizes on axis {axis}"))?,
+                false => ctx.equal(&dims[axis], size, format_args!("the inputs' sizes on axis {axis}"))?,
             };
         }
     }
     Ok(dims)
 }
 
-fn slice(call: &Call) -> Inferred {
-    let input = call.shape(0)?;
-    let starts = counted(call, StablehloSlice::START_INDICES, input.len())?;
-    let limits = counted(call, StablehloSlice::LIMIT_INDICES, input.len())?;
-    let strides = steps(call, StablehloSlice::STRIDES, input.len())?;
+fn slice(ctx: &ShapeContext) -> Inferred {
+    let input = ctx.shape(0)?;
+    let starts = counted(ctx, StablehloSlice::START_INDICES, input.len())?;
+    let limits = counted(ctx, StablehloSlice::LIMIT_INDICES, input.len())?;
+    let strides = steps(ctx, StablehloSlice::STRIDES, input.len())?;
     let along = |axis: usize| {
         let (start, limit) = (starts[axis], limits[axis]);
         require((0..=limit).contains(&start), || {
             format!("axis {axis} cannot be cut from {start} to {limit}")
         })?;
-        call.at_least(&input[axis], limit, format_args!("axis {axis} of the input"))?;
+        ctx.at_least(&input[axis], limit, format_args!("axis {axis} of the input"))?;
         Ok(Dim::Int(limit - start).ceil_div(strides[axis]))
     };
     (0..input.len()).map(along).collect()
 }
 
 /// The option `slice_sizes`, which must fit in the first operand.
-pub(super) fn slice_sizes(call: &Call) -> Inferred {
+pub(super) fn slice_sizes(ctx: &ShapeContext) -> Inferred {
     let sizes: Vec<_> =
-        call.node.get(StablehloSlicing::SLICE_SIZES).iter().map(|&size| Dim::Int(size)).collect();
-    if let Some(input) = if_known(call.shape(0))? {
-        counted(call, StablehloSlicing::SLICE_SIZES, input.len())?;
-        require_fit(call, &sizes, input)?;
+        ctx.node.get(StablehloSlicing::SLICE_SIZES).iter().map(|&size| Dim::Int(size)).collect();
+    if let Some(input) = if_known(ctx.shape(0))? {
+        counted(ctx, StablehloSlicing::SLICE_SIZES, input.len())?;
+        require_fit(ctx, &sizes, input)?;
     }
     Ok(sizes)
 }
 
-fn require_fit(call: &Call, part: &[Dim], input: &[Dim]) -> Inferred<()> {
+fn require_fit(ctx: &ShapeContext, part: &[Dim], input: &[Dim]) -> Inferred<()> {
     let mut pairs = input.iter().zip(part).enumerate();
     pairs.try_for_each(|(axis, (size, part))| {
-        call.at_least(size, part, format_args!("axis {axis} of the input"))
+        ctx.at_least(size, part, format_args!("axis {axis} of the input"))
     })
 }
 
-fn require_starts(call: &Call, first: usize, rank: usize) -> Inferred<()> {
-    let given = call.operand_count().saturating_sub(first);
+fn require_starts(ctx: &ShapeContext, first: usize, rank: usize) -> Inferred<()> {
+    let given = ctx.operand_count().saturating_sub(first);
     require(given == rank, || format!("it needs a start for each of {rank} axes, but has {given}"))
 }
 
-fn dynamic_slice(call: &Call) -> Inferred {
-    let sizes = slice_sizes(call)?;
-    require_starts(call, 1, sizes.len())?;
+fn dynamic_slice(ctx: &ShapeContext) -> Inferred {
+    let sizes = slice_sizes(ctx)?;
+    require_starts(ctx, 1, sizes.len())?;
     Ok(sizes)
 }
 
-fn update_slice(call: &Call) -> Inferred {
-    call.same_type(0..2)?;
-    let input = like_input(call)?;
-    require_starts(call, 2, input.len())?;
-    if let Some(update) = if_known(call.rank_within(1, input.len(), input.len()))? {
-        require_fit(call, update, &input)?;
+fn update_slice(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type(0..2)?;
+    let input = like_input(ctx)?;
+    require_starts(ctx, 2, input.len())?;
+    if let Some(update) = if_known(ctx.rank_within(1, input.len(), input.len()))? {
+        require_fit(ctx, update, &input)?;
     }
     Ok(input)
 }
 
-fn pad(call: &Call) -> Inferred {
-    call.same_type(0..2)?;
-    call.equal(&call.fact(1)?.element_count(), &1.into(), "the value's elements and 1")?;
-    let input = call.shape(0)?;
-    let amounts = |key| counted(call, key, input.len());
+fn pad(ctx: &ShapeContext) -> Inferred {
+    ctx.same_type(0..2)?;
+    ctx.equal(&ctx.fact(1)?.element_count(), &1.into(), "the value's elements and 1")?;
+    let input = ctx.shape(0)?;
+    let amounts = |key| counted(ctx, key, input.len());
     let (low, high) = (amounts(StablehloPad::EDGE_PADDING_LOW)?, amounts(StablehloPad::EDGE_PADDING_HIGH)?);
     let gaps = amounts(StablehloPad::INTERIOR_PADDING)?;
     require(gaps.iter().all(|&gap| gap >= 0), || format!("interior_padding is negative in {gaps:?}"))?;
@@ -176,7 +172,7 @@ fn pad(call: &Call) -> Inferred {
     if dims.iter().any(|size| size.surely_at_most(0)) {
         return Ok(vec![0.into(); dims.len()]);
     }
-    dims.iter().try_for_each(|size| call.at_least(size, 1, "each padded size"))?;
+    dims.iter().try_for_each(|size| ctx.at_least(size, 1, "each padded size"))?;
     Ok(dims)
 }
 

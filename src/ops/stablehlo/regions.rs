@@ -4,10 +4,6 @@ use super::options::{axes, counted, steps, without};
 use super::window::positions;
 use crate::ops::builtin::control::{one_of, repeat};
 use crate::ops::prelude::*;
-use crate::schema::{
-    DType, Key, Op, StableHLOComposite, StablehloCase, StablehloReduce, StablehloReduceWindow, StablehloSort,
-    WithBody,
-};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_COMPOSITE, Category::Control, &["input"])
@@ -18,34 +14,35 @@ pub const DEFINITIONS: &[OpDef] = &[
         .facts(case, "What all branches agree on."),
     OpDef::new(Op::STABLEHLO_CUSTOM_CALL, Category::Other, &["input"]).types(&[Type::Stored]).with_effects(),
     OpDef::new(Op::STABLEHLO_REDUCE, Category::Math, &["input"])
-        .facts(reduce, "The inputs' shape, without the reduced axes."),
+        .facts(reduce, "The inputs' shape, without the reduced axes.")
+        .axes_of(ALL_OPERANDS, |_| None),
     OpDef::new(Op::STABLEHLO_REDUCE_WINDOW, Category::Pool, &["input"])
         .facts(reduce_window, "How often the window fits along each axis of the dilated and padded input."),
     OpDef::new(Op::STABLEHLO_SORT, Category::Transform, &["input"]).facts(sort, "The shape of the inputs."),
 ];
 
-fn composite(call: &Call) -> Inferred<Vec<Fact>> {
-    call.run_subgraph(call.node.get(StableHLOComposite::DECOMPOSITION_SUBGRAPH_INDEX), call.arguments(0)?)
+fn composite(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    ctx.run_subgraph(ctx.node.get(StableHLOComposite::DECOMPOSITION_SUBGRAPH_INDEX), ctx.arguments(0)?)
 }
 
-fn case(call: &Call) -> Inferred<Vec<Fact>> {
-    call.typed(0, &[DType::I32])?;
-    one_of(call, call.node.get(StablehloCase::BRANCH_SUBGRAPH_INDICES))
+fn case(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    ctx.typed(0, &[DType::I32])?;
+    one_of(ctx, ctx.node.get(StablehloCase::BRANCH_SUBGRAPH_INDICES))
 }
 
-fn reduce(call: &Call) -> Inferred<Vec<Fact>> {
-    fold(call, |input| Ok(without(input, &axes(call, &[StablehloReduce::DIMENSIONS], input.len())?)))
+fn reduce(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    fold(ctx, |input| Ok(without(input, &axes(ctx, &[StablehloReduce::DIMENSIONS], input.len())?)))
 }
 
-fn reduce_window(call: &Call) -> Inferred<Vec<Fact>> {
-    fold(call, |input| {
-        counted(call, StablehloReduceWindow::WINDOW_DIMENSIONS, input.len())?;
-        let window: Vec<_> = steps(call, StablehloReduceWindow::WINDOW_DIMENSIONS, input.len())?
+fn reduce_window(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    fold(ctx, |input| {
+        counted(ctx, StablehloReduceWindow::WINDOW_DIMENSIONS, input.len())?;
+        let window: Vec<_> = steps(ctx, StablehloReduceWindow::WINDOW_DIMENSIONS, input.len())?
             .into_iter()
             .map(Dim::Int)
             .collect();
         positions(
-            call,
+            ctx,
             input,
             &window,
             [StablehloReduceWindow::BASE_DILATIONS, StablehloReduceWindow::WINDOW_DILATIONS],
@@ -54,10 +51,10 @@ fn reduce_window(call: &Call) -> Inferred<Vec<Fact>> {
 }
 
 /// The operands are some inputs of one shape, and then an initial value for each.
-fn fold(call: &Call, shape: impl FnOnce(&[Dim]) -> Inferred) -> Inferred<Vec<Fact>> {
-    let count = half_of(call.operand_count())?;
-    let dims = if_known(common_shape(call, 0..count).and_then(|input| shape(&input)))?;
-    combine(call, WithBody::BODY_SUBGRAPH_INDEX, count, dims)
+fn fold(ctx: &ShapeContext, shape: impl FnOnce(&[Dim]) -> Inferred) -> Inferred<Vec<Fact>> {
+    let count = half_of(ctx.operand_count())?;
+    let dims = if_known(common_shape(ctx, 0..count).and_then(|input| shape(&input)))?;
+    combine(ctx, WithBody::BODY_SUBGRAPH_INDEX, count, dims)
 }
 
 pub(super) fn half_of(operands: usize) -> Inferred<usize> {
@@ -67,27 +64,27 @@ pub(super) fn half_of(operands: usize) -> Inferred<usize> {
 
 /// An output for each of the first `count` operands, whose elements the subgraph combines two at a time.
 pub(super) fn combine(
-    call: &Call,
+    ctx: &ShapeContext,
     subgraph: Key<i64>,
     count: usize,
     dims: Option<Vec<Dim>>,
 ) -> Inferred<Vec<Fact>> {
-    let elements = scalars(call, (0..count).chain(0..count))?;
-    let results = if_known(call.run_subgraph(call.node.get(subgraph), elements.clone()))?.unwrap_or_default();
+    let elements = scalars(ctx, (0..count).chain(0..count))?;
+    let results = if_known(ctx.run_subgraph(ctx.node.get(subgraph), elements.clone()))?.unwrap_or_default();
     Ok((0..count).map(|at| shaped(results.get(at).unwrap_or(&elements[at]).dtype, dims.as_deref())).collect())
 }
 
-fn sort(call: &Call) -> Inferred<Vec<Fact>> {
-    let inputs = 0..call.operand_count();
-    let dims = if_known(common_shape(call, inputs.clone()))?;
-    dims.as_ref().map(|dims| axis_in(call.node.get(StablehloSort::DIMENSION), dims.len())).transpose()?;
-    let pairs = scalars(call, inputs.clone().flat_map(|operand| [operand; 2]))?;
-    if_known(call.run_subgraph(call.node.get(StablehloSort::COMPARATOR_SUBGRAPH_INDEX), pairs))?;
-    inputs.map(|operand| Ok(shaped(call.dtype(operand)?, dims.as_deref()))).collect()
+fn sort(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    let inputs = 0..ctx.operand_count();
+    let dims = if_known(common_shape(ctx, inputs.clone()))?;
+    dims.as_ref().map(|dims| axis_in(ctx.node.get(StablehloSort::DIMENSION), dims.len())).transpose()?;
+    let pairs = scalars(ctx, inputs.clone().flat_map(|operand| [operand; 2]))?;
+    if_known(ctx.run_subgraph(ctx.node.get(StablehloSort::COMPARATOR_SUBGRAPH_INDEX), pairs))?;
+    inputs.map(|operand| Ok(shaped(ctx.dtype(operand)?, dims.as_deref()))).collect()
 }
 
-fn scalars(call: &Call, operands: impl Iterator<Item = usize>) -> Inferred<Vec<Fact>> {
-    operands.map(|operand| Ok(shaped(call.dtype(operand)?, Some(&[])))).collect()
+fn scalars(ctx: &ShapeContext, operands: impl Iterator<Item = usize>) -> Inferred<Vec<Fact>> {
+    operands.map(|operand| Ok(shaped(ctx.dtype(operand)?, Some(&[])))).collect()
 }
 
 fn shaped(dtype: DType, dims: Option<&[Dim]>) -> Fact {

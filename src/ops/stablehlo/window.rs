@@ -2,7 +2,6 @@
 
 use super::options::{counted_or, steps};
 use crate::ops::prelude::*;
-use crate::schema::{Key, StablehloWindow};
 
 /// The size with `gap` elements between each two neighbours.
 pub fn spread(size: &Dim, gap: i64) -> Dim {
@@ -10,19 +9,19 @@ pub fn spread(size: &Dim, gap: i64) -> Dim {
 }
 
 /// How often the window fits along each axis. `dilations` are the options for the input and the window.
-pub fn positions(call: &Call, sizes: &[Dim], window: &[Dim], dilations: [Key<[i64]>; 2]) -> Inferred {
+pub fn positions(ctx: &ShapeContext, sizes: &[Dim], window: &[Dim], dilations: [Key<[i64]>; 2]) -> Inferred {
     let count = sizes.len();
-    let strides = steps(call, StablehloWindow::WINDOW_STRIDES, count)?;
-    let (of_input, of_window) = (steps(call, dilations[0], count)?, steps(call, dilations[1], count)?);
-    let padding = counted_or(call, StablehloWindow::PADDING, 2 * count, 0)?;
+    let strides = steps(ctx, StablehloWindow::WINDOW_STRIDES, count)?;
+    let (of_input, of_window) = (steps(ctx, dilations[0], count)?, steps(ctx, dilations[1], count)?);
+    let padding = counted_or(ctx, StablehloWindow::PADDING, 2 * count, 0)?;
     let along = |axis: usize| {
         let size = spread(&sizes[axis], of_input[axis] - 1) + padding[2 * axis] + padding[2 * axis + 1];
         let span = spread(&window[axis], of_window[axis] - 1);
         if size == 0 || size.surely_below(&span) {
             return Ok(0.into());
         }
-        // A demand in place of `max(0, ..)` keeps the expression short through many layers.
-        call.at_least(&size, &span - strides[axis], "the padded input")?;
+        // A condition on the size, in place of `max(0, ..)`, keeps the expression short through many layers.
+        ctx.at_least(&size, &span - strides[axis], "the padded input")?;
         Ok((size - span).floor_div(strides[axis]) + 1)
     };
     (0..count).map(along).collect()

@@ -1,17 +1,12 @@
 //! What `absorb-into-matmul` does around BATCH_MATMUL.
 
 use super::layout::{
-    at_rank, before_reshape, dims, ensure_inferred, ensure_same_meaning, keeps_meaning, only_reader, readers,
-    reshape, spell, tensor_like, transposition,
+    at_rank, before_reshape, dims, ensure_keeps_quantization, keeps_quantization, only_reader, readers,
+    reshape, reshape_target, tensor_like, transposition,
 };
-use crate::graph::TensorId;
-use crate::infer::Dim;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Site, ensure};
-use crate::schema::{BatchMatMul, Key, Op};
+use crate::passes::prelude::*;
 
 const ADJOINTS: [Key<bool>; 2] = [BatchMatMul::ADJ_X, BatchMatMul::ADJ_Y];
-const HIGHEST_RANK: usize = 5;
 
 pub fn swaps_last_two(order: &[usize]) -> bool {
     matches!(order, [batch @ .., a, b] if batch.iter().copied().chain([*b, *a]).is_sorted())
@@ -31,7 +26,7 @@ pub fn transposed_operand(site: &Site) -> Attempt {
         can_go.then_some((position, transpose, source))
     });
     let (position, transpose, source) = found.ok_or(NoMatch)?;
-    ensure_same_meaning(site, transpose)?;
+    ensure_keeps_quantization(site, transpose)?;
 
     let (mut draft, option) = (site.draft(), ADJOINTS[position]);
     let absorbing = product.to_node().with_input(position, source).with(option, !product.get(option));
@@ -82,7 +77,11 @@ fn shape_with(site: &Site, old: [TensorId; 2], new: [TensorId; 2]) -> Option<Vec
         _ if c.is_empty() => d,
         _ => return None,
     };
-    let rank = site.fact(new[0]).rank().max(site.fact(new[1]).rank()).filter(|&rank| rank <= HIGHEST_RANK)?;
+    let rank = site
+        .fact(new[0])
+        .rank()
+        .max(site.fact(new[1]).rank())
+        .filter(|&rank| rank <= site.anchor.definition().portable_rank)?;
     at_rank(&[batch, matrix].concat(), rank)
 }
 
@@ -91,8 +90,9 @@ pub fn folded_batches(site: &Site) -> Attempt {
     let (product, output) = (site.anchor, site.anchor.output());
     let old @ [left, right] = product.operands().ok_or(NoMatch)?;
     let [a, b] = old.map(|operand| before_reshape(site, operand).unwrap_or(operand));
-    let next = only_reader(site, output)
-        .filter(|&next| next.op == Op::RESHAPE && next.input(0) == Some(output) && keeps_meaning(site, next));
+    let next = only_reader(site, output).filter(|&next| {
+        next.op == Op::RESHAPE && next.input(0) == Some(output) && keeps_quantization(site, next)
+    });
     let found = [[a, b], [a, right], [left, b]].into_iter().find_map(|new| {
         let shape = shape_with(site, old, new)?;
         let goes = |&side: &usize| new[side] != old[side] && only_reader(site, old[side]).is_some();
@@ -102,16 +102,15 @@ pub fn folded_batches(site: &Site) -> Attempt {
         (is_whole && saved > usize::from(needs_reshape)).then_some((new, shape))
     });
     let ([a, b], shape) = found.ok_or(NoMatch)?;
-    ensure_inferred(site, output)?;
+    site.ensure_inferred(output)?;
     // LiteRT's hybrid kernel finds the scales of its rows by the sum of their batch indices, which is right
     // for one batch axis only.
     let has_one_batch_axis = |id: &TensorId| {
         let parts = dims(site, *id).and_then(batch_and_matrix);
         parts.is_some_and(|(batch, _)| batch.iter().filter(|size| **size != 1).count() <= 1)
     };
-    let is_hybrid = site.fact(left).dtype != site.fact(right).dtype && site.fact(left).dtype.is_float();
     ensure(
-        !is_hybrid || [left, right, a, b].iter().all(has_one_batch_axis),
+        !site.is_hybrid(product) || [left, right, a, b].iter().all(has_one_batch_axis),
         product.id,
         "quantizes its input as it runs, in a way that depends on the batch axes",
     )?;
@@ -127,7 +126,7 @@ pub fn folded_batches(site: &Site) -> Attempt {
         match next {
             Some(next) => draft.edit_node(next.id, next.to_node().with_input(0, batched)),
             None => {
-                let sizes = spell(site.shape(output)?).ok_or_else(|| site.dynamic(output))?;
+                let sizes = reshape_target(site.shape(output)?).ok_or_else(|| site.dynamic(output))?;
                 let restore = reshape(&mut draft, batched, &sizes);
                 draft.add_node(restore.with_output(output));
             }

@@ -1,14 +1,10 @@
 //! What `absorb-into-matmul` does around FULLY_CONNECTED, which cuts any input into rows by itself.
 
 use super::layout::{
-    before_reshape, dims, ensure_inferred, ensure_same_meaning, inverse, is_uniform, keeps_meaning,
-    keeps_order, only_reader, readers, reshaped, tensor_like, transposed_constant, transposition,
+    before_reshape, dims, ensure_keeps_quantization, inverse, is_uniform, keeps_order, keeps_quantization,
+    only_reader, readers, reshaped, tensor_like, transposed_constant, transposition,
 };
-use crate::graph::{Tensor, TensorId};
-use crate::infer::Dim;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Site};
-use crate::schema::{FullyConnected, Key, Op};
+use crate::passes::prelude::*;
 
 const KEEP: Key<bool> = FullyConnected::KEEP_NUM_DIMS;
 
@@ -57,8 +53,8 @@ pub fn reshaped_result(site: &Site) -> Attempt {
 
     let mut draft = site.draft();
     if kept.is_some() || leading.is_some_and(|leading| leading.len() == 1) {
-        ensure_same_meaning(site, after)?;
-        ensure_inferred(site, output)?;
+        ensure_keeps_quantization(site, after)?;
+        site.ensure_inferred(output)?;
         let direct = layer.to_node().with_input(0, kept.unwrap_or(input)).with(KEEP, kept.is_some());
         draft.edit_node(layer.id, direct.with_output(output));
         return draft.finish(format!("{} absorbed into {}", site.describe(after), site.describe(layer)));
@@ -78,7 +74,7 @@ pub fn transposed_input(site: &Site) -> Attempt {
     let transposed = before_reshape(site, input).unwrap_or(input);
     let transpose =
         only_reader(site, input).and(only_reader(site, transposed)).and(site.producer(transposed));
-    let transpose = transpose.filter(|&node| keeps_meaning(site, node)).ok_or(NoMatch)?;
+    let transpose = transpose.filter(|&node| keeps_quantization(site, node)).ok_or(NoMatch)?;
     let (source, order) = transposition(site, transpose).ok_or(NoMatch)?;
     let shape =
         dims(site, transposed).filter(|shape| !keeps_order(shape, &inverse(&order))).ok_or(NoMatch)?;
@@ -88,7 +84,7 @@ pub fn transposed_input(site: &Site) -> Attempt {
     let stored = site.tensor(weights);
     let scales_by_unit = stored.effective_quantization().is_some_and(|q| q.axis == 0 && q.details.is_none());
     only_reader(site, weights).filter(|_| is_uniform(stored) || scales_by_unit).ok_or(NoMatch)?;
-    ensure_inferred(site, transposed)?;
+    site.ensure_inferred(transposed)?;
 
     let row = shape[start..].iter().map(|size| i32::try_from(size.as_int()?).ok());
     let split: Option<Vec<_>> = [stored.shape.first().copied()].into_iter().chain(row).collect();

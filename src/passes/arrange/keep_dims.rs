@@ -1,8 +1,4 @@
-use crate::infer::Dim;
-use crate::passes::pattern::Found;
-use crate::passes::site::BROADCAST_RANK;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op, Reducer};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "absorb-into-reduction",
@@ -13,20 +9,17 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
-const REDUCTIONS: [Op; 5] = [Op::MEAN, Op::SUM, Op::REDUCE_MAX, Op::REDUCE_MIN, Op::REDUCE_PROD];
-const UNARY: [Op; 9] =
-    [Op::ABS, Op::EXP, Op::LOG, Op::LOGISTIC, Op::NEG, Op::RSQRT, Op::SQRT, Op::SQUARE, Op::TANH];
-const BINARY: [Op; 6] = [Op::ADD, Op::SUB, Op::MUL, Op::DIV, Op::MAXIMUM, Op::MINIMUM];
-
-/// Of the operators between the reduction and the reshape. It keeps the search short.
+/// How many operators may stand between the reduction and the reshape. The limit keeps the search short.
 const MOST_BETWEEN: usize = 8;
 
 /// The position of the one operand whose shape the result has, whatever that shape is.
 fn carried(site: &Site, node: Found) -> Option<usize> {
-    if UNARY.contains(&node.op) {
+    if !node.is(Trait::FollowsReductions) {
+        return None;
+    } else if node.definition().inference.operands.len() == 1 {
         return Some(0);
     }
-    let operands: [_; 2] = node.operands().filter(|_| BINARY.contains(&node.op))?;
+    let operands: [_; 2] = node.operands()?;
     let is_single = |id| site.is_constant(id) && site.fact(id).element_count() == 1;
     operands.into_iter().rposition(is_single).map(|position| 1 - position)
 }
@@ -38,7 +31,7 @@ fn rewrite(site: &Site) -> Attempt {
     let reduction = loop {
         let (reader, position) = chain[chain.len() - 1];
         let node = reader.input(position).and_then(|id| site.producer(id)).ok_or(NoMatch)?;
-        if REDUCTIONS.contains(&node.op) {
+        if node.is(Trait::Reduces) && site.fact(node.output()).dtype != DType::Bool {
             break node;
         }
         chain.push((node, carried(site, node).filter(|_| chain.len() <= MOST_BETWEEN).ok_or(NoMatch)?));
@@ -54,13 +47,9 @@ fn rewrite(site: &Site) -> Attempt {
 
     // A quantized MEAN picks its kernel, and so its rounding, by `keep_dims`.
     site.ensure_type(x, &[DType::F32, DType::I32, DType::I64])?;
+    site.ensure_inferred(x)?;
     ensure(
-        !site.fact(x).rests_on_stored,
-        x,
-        "has a shape that rests on a stored one, which cannot be checked",
-    )?;
-    ensure(
-        chain.len() == 1 || kept.len() <= BROADCAST_RANK,
+        chain.len() == 1 || kept.len() <= PORTABLE_RANK,
         x,
         "has more axes than kernels surely broadcast",
     )?;

@@ -2,14 +2,9 @@
 
 use ndarray::ArrayViewD;
 
-use crate::graph::{Node, Tensor, TensorId};
-use crate::infer::Dim;
-use crate::passes::draft::Draft;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, Reason, Site, ensure};
-use crate::schema::{Op, Reshape, Squeeze, StridedSlice};
+use crate::passes::prelude::*;
 
-/// The operators that may turn out to change nothing but the shape.
+/// The anchors of the passes that start at a reshape: the operators that `reshaped` may answer for.
 pub const RESHAPING: &[Op] =
     &[Op::RESHAPE, Op::SQUEEZE, Op::EXPAND_DIMS, Op::PACK, Op::STRIDED_SLICE, Op::TRANSPOSE];
 
@@ -34,26 +29,17 @@ pub fn same_shape(site: &Site, a: TensorId, b: TensorId) -> bool {
     dims(site, a).is_some() && dims(site, a) == dims(site, b)
 }
 
-/// Demands that what is known of a shape was inferred all the way.
-pub fn ensure_inferred(site: &Site, id: TensorId) -> Attempt<()> {
-    ensure(
-        !site.fact(id).rests_on_stored,
-        id,
-        "has a shape that rests on a stored one, which cannot be checked",
-    )
-}
-
-/// Whether a stored number means the same wherever in the tensor it stands.
+/// Whether the tensor has one scale and zero point at most, so that its elements may change places.
 pub fn is_uniform(tensor: &Tensor) -> bool {
     tensor.effective_quantization().is_none_or(|quantization| quantization.uniform().is_some())
 }
 
-/// Demands that an operator that copies its first operand's numbers also keeps their meaning.
-pub fn ensure_same_meaning(site: &Site, node: Found) -> Attempt<()> {
-    ensure(keeps_meaning(site, node), node.id, "changes how its values are quantized")
+/// Demands that an operator which copies its first operand's numbers also keeps their scale and zero point.
+pub fn ensure_keeps_quantization(site: &Site, node: Found) -> Attempt<()> {
+    ensure(keeps_quantization(site, node), node.id, "changes how its values are quantized")
 }
 
-pub fn keeps_meaning(site: &Site, node: Found) -> bool {
+pub fn keeps_quantization(site: &Site, node: Found) -> bool {
     let output = site.tensor(node.output());
     is_uniform(output) && node.input(0).is_some_and(|input| site.tensor(input).quantized_like(output))
 }
@@ -66,7 +52,7 @@ pub fn readers<'a>(site: &Site<'a>, id: TensorId) -> Option<Vec<Found<'a>>> {
     ids.into_iter().map(|id| Found::new(id, site.graph.node(id))).collect()
 }
 
-/// The one node that sees a tensor.
+/// The only node that reads a tensor, unless the tensor is also an output.
 pub fn only_reader<'a>(site: &Site<'a>, id: TensorId) -> Option<Found<'a>> {
     match readers(site, id)?[..] {
         [reader] if !site.graph.is_exposed(id) => Some(reader),
@@ -86,7 +72,7 @@ pub fn transposition(site: &Site, node: Found) -> Option<(TensorId, Vec<usize>)>
 pub fn reshaped(site: &Site, node: Found) -> Option<TensorId> {
     let input = node.input(0)?;
     let only_reshapes = match node.op {
-        Op::RESHAPE | Op::SQUEEZE | Op::EXPAND_DIMS => true,
+        _ if node.is(Trait::OnlyReshapes) => true,
         Op::PACK => node.inputs.len() == 1,
         _ if site.fact(node.output()).rests_on_stored => false,
         Op::TRANSPOSE => keeps_order(dims(site, input)?, &transposition(site, node)?.1),
@@ -101,7 +87,7 @@ pub fn reshaped(site: &Site, node: Found) -> Option<TensorId> {
 
 /// What a tensor was before an operator changed nothing but its shape.
 pub fn before_reshape(site: &Site, id: TensorId) -> Option<TensorId> {
-    reshaped(site, site.producer(id).filter(|&node| keeps_meaning(site, node))?)
+    reshaped(site, site.producer(id).filter(|&node| keeps_quantization(site, node))?)
 }
 
 pub fn same_count(site: &Site, a: TensorId, b: TensorId) -> bool {
@@ -140,8 +126,8 @@ pub fn lines_up(shape: &[Dim], dims: &[Dim], axes: &[usize]) -> bool {
         .all(|(axis, (own, full))| own == if axes.contains(&axis) { &one } else { full })
 }
 
-/// A shape as RESHAPE takes it, where one -1 can stand for a dynamic size.
-pub fn spell(shape: &[Dim]) -> Option<Vec<i64>> {
+/// A shape as the operand of a RESHAPE, where one -1 can stand for a dynamic size.
+pub fn reshape_target(shape: &[Dim]) -> Option<Vec<i64>> {
     let sizes: Vec<_> = shape.iter().map(|size| size.as_int().unwrap_or(-1)).collect();
     let open = sizes.iter().filter(|&&size| size < 0).count();
     let fits = sizes.iter().all(|&size| i32::try_from(size).is_ok());
@@ -159,11 +145,11 @@ pub fn reshape(draft: &mut Draft, input: TensorId, sizes: &[i64]) -> Node {
 pub fn through_image(draft: &mut Draft, x: TensorId, axis: usize, shapes: [Option<&[Dim]>; 2]) -> [Node; 2] {
     let image = shapes[0].map(|shape| [&shape[..axis], &[Dim::Int(1)], &shape[axis..]].concat());
     // More runtimes know RESHAPE, but it can leave only one size open.
-    let there = match image.and_then(|shape| spell(&shape)) {
+    let there = match image.and_then(|shape| reshape_target(&shape)) {
         Some(sizes) => reshape(draft, x, &sizes),
         None => Node::new(Op::EXPAND_DIMS, &[x, draft.ints("axis", &[axis as i64])], &[]),
     };
-    let back = match shapes[1].and_then(spell) {
+    let back = match shapes[1].and_then(reshape_target) {
         Some(sizes) => reshape(draft, x, &sizes),
         None => Node::new(Op::SQUEEZE, &[x], &[]).with(Squeeze::SQUEEZE_DIMS, &[axis as i64]),
     };
@@ -187,8 +173,8 @@ pub fn reshape_instead(site: &Site, draft: &mut Draft, node: Found, input: Tenso
         return Ok(node.to_node().with_input(0, input));
     }
     let output = node.output();
-    ensure_inferred(site, output)?;
-    let sizes = spell(site.shape(output)?).ok_or_else(|| site.dynamic(output))?;
+    site.ensure_inferred(output)?;
+    let sizes = reshape_target(site.shape(output)?).ok_or_else(|| site.dynamic(output))?;
     Ok(reshape(draft, input, &sizes).with_output(output))
 }
 

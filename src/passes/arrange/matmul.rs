@@ -1,7 +1,5 @@
-use super::layout::RESHAPING;
 use super::{batch_matmul, fully_connected};
-use crate::passes::{Attempt, Miss, NoMatch, Pass, Role, Site};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "absorb-into-matmul",
@@ -26,8 +24,7 @@ fn rewrite(site: &Site) -> Attempt {
     let forms: &[fn(&Site) -> Attempt] = match site.anchor.op {
         Op::BATCH_MATMUL => &[batch_matmul::transposed_operand, batch_matmul::folded_batches],
         Op::FULLY_CONNECTED => &[fully_connected::transposed_input, fully_connected::reshaped_input],
-        op if RESHAPING.contains(&op) => &[batch_matmul::transposed_result, fully_connected::reshaped_result],
-        _ => &[],
+        _ => &[batch_matmul::transposed_result, fully_connected::reshaped_result],
     };
     let mut miss = NoMatch;
     for form in forms {

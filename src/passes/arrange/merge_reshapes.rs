@@ -1,10 +1,9 @@
 use super::layout::{
-    RESHAPING, dims, ensure_same_meaning, keeps_meaning, only_reader, reshape_instead, reshaped, same_shape,
-    transposition,
+    RESHAPING, dims, ensure_keeps_quantization, keeps_quantization, only_reader, reshape_instead, reshaped,
+    same_shape, transposition,
 };
 use super::shuffle::Shuffle;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "merge-reshapes",
@@ -26,8 +25,8 @@ fn merge_pair(site: &Site) -> Attempt {
     let second = site.anchor;
     let first = reshaped(site, second).and_then(|between| site.producer(between)).ok_or(NoMatch)?;
     let source = reshaped(site, first).ok_or(NoMatch)?;
-    ensure_same_meaning(site, first)?;
-    ensure_same_meaning(site, second)?;
+    ensure_keeps_quantization(site, first)?;
+    ensure_keeps_quantization(site, second)?;
 
     let both = format!("{} and {}", site.describe(first), site.describe(second));
     if same_shape(site, source, second.output())
@@ -45,7 +44,8 @@ fn merge_pair(site: &Site) -> Attempt {
 /// Follows the elements through TRANSPOSEs and reshapes that nothing else reads.
 fn shorten_chain(site: &Site) -> Option<Attempt> {
     let rearranges = |&node: &Found| {
-        keeps_meaning(site, node) && (reshaped(site, node).is_some() || transposition(site, node).is_some())
+        keeps_quantization(site, node)
+            && (reshaped(site, node).is_some() || transposition(site, node).is_some())
     };
     let previous = |node: &Found| {
         let input = node.input(0)?;
@@ -61,7 +61,7 @@ fn replace(site: &Site, chain: &[Found]) -> Option<Attempt> {
     let source = chain[0].input(0)?;
     let mut shuffle = Shuffle::of(dims(site, source)?);
     // Older runtimes transpose four axes at most, unless the model already asks for more.
-    let mut highest_rank = 4;
+    let mut highest_rank = definition_for(Op::TRANSPOSE).portable_rank;
     for &node in chain {
         match transposition(site, node) {
             Some((_, order)) => {

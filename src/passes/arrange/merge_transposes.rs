@@ -1,6 +1,5 @@
-use super::layout::{ensure_same_meaning, permuted, transpose, transposition};
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::Op;
+use super::layout::{ensure_keeps_quantization, permuted, transpose, transposition};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "merge-transposes",
@@ -18,8 +17,8 @@ fn rewrite(site: &Site) -> Attempt {
     let first = site.producer(between).ok_or(NoMatch)?;
     let (source, order) =
         transposition(site, first).filter(|(_, order)| order.len() == then.len()).ok_or(NoMatch)?;
-    ensure_same_meaning(site, first)?;
-    ensure_same_meaning(site, second)?;
+    ensure_keeps_quantization(site, first)?;
+    ensure_keeps_quantization(site, second)?;
 
     let order = permuted(&order, &then);
     let both = format!("{} and {}", site.describe(first), site.describe(second));

@@ -1,9 +1,7 @@
 //! Where a chain of reshapes and transposes takes each element, and the shortest way to get it there.
 
-use super::layout::{inverse, permuted, reshape, spell, transpose};
-use crate::graph::{Node, TensorId};
-use crate::infer::Dim;
-use crate::passes::draft::Draft;
+use super::layout::{inverse, permuted, reshape, reshape_target, transpose};
+use crate::passes::prelude::*;
 
 /// A factor of one of the source's axes. None has size 1.
 #[derive(Clone)]
@@ -82,7 +80,7 @@ impl<'a> Shuffle<'a> {
         let result: Vec<_> = self.axes.iter().map(|axis| size_of(axis)).collect();
         let runs: Vec<_> = factors.chunk_by(follows).collect();
         if runs.len() <= 1 {
-            return Some(vec![Move::Reshape(spell(&result)?)]);
+            return Some(vec![Move::Reshape(reshape_target(&result)?)]);
         }
 
         // The axes of the one TRANSPOSE can be the result's, the source's, or the longest runs of factors.
@@ -112,11 +110,11 @@ impl<'a> Shuffle<'a> {
         let before = permuted(&after, &back);
         let mut moves = Vec::new();
         if before != self.source {
-            moves.push(Move::Reshape(spell(&before)?));
+            moves.push(Move::Reshape(reshape_target(&before)?));
         }
         moves.push(Move::Transpose(inverse(&back)));
         if after != result {
-            moves.push(Move::Reshape(spell(result)?));
+            moves.push(Move::Reshape(reshape_target(result)?));
         }
         Some(moves)
     }

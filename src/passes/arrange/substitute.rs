@@ -1,11 +1,7 @@
 //! Other spellings of one operator, for back ends that know fewer.
 
-use super::layout::{RESHAPING, ensure_inferred, ensure_same_meaning, reshape_instead, reshaped};
-use crate::graph::Node;
-use crate::infer::from_start;
-use crate::passes::draft::Draft;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{AnySplit, DType, Op};
+use super::layout::{RESHAPING, ensure_keeps_quantization, reshape_instead, reshaped};
+use crate::passes::prelude::*;
 
 pub const RESHAPE: Pass = Pass {
     name: "substitute-reshape",
@@ -43,7 +39,7 @@ fn substitute(site: &Site, mut draft: Draft, node: Node) -> Attempt {
 fn as_reshape(site: &Site) -> Attempt {
     let node = site.anchor;
     let input = reshaped(site, node).filter(|_| node.op != Op::RESHAPE).ok_or(NoMatch)?;
-    ensure_same_meaning(site, node)?;
+    ensure_keeps_quantization(site, node)?;
     let mut draft = site.draft();
     let reshape = reshape_instead(site, &mut draft, node, input)?;
     substitute(site, draft, reshape)
@@ -55,7 +51,7 @@ fn as_pad(site: &Site) -> Attempt {
         site.floats(value)? == [0.0]
     } else {
         // PAD fills a quantized tensor with its zero point.
-        let zero = site.tensor(output).effective_quantization().and_then(|q| q.uniform());
+        let zero = site.scale_and_zero(output);
         site.ints(value)? == [zero.map_or(0, |(_, zero)| zero)]
     };
     ensure(is_zero, value, "is not zero")?;
@@ -71,7 +67,7 @@ fn as_split(site: &Site) -> Attempt {
     let is_even =
         split.outputs.iter().all(|&part| size(part).is_some() && size(part) == size(split.output()));
     ensure(is_even, sizes, "does not give equal parts")?;
-    ensure_inferred(site, input)?;
+    site.ensure_inferred(input)?;
     let dtype = site.fact(input).dtype;
     let has_kernel = [DType::F32, DType::U8, DType::I8, DType::I16, DType::I32].contains(&dtype);
     ensure(has_kernel, input, format_args!("has type {dtype}, for which the result has no kernel"))?;

@@ -8,17 +8,17 @@ use super::region::Excerpt;
 use super::{Fault, Verdict};
 use crate::graph::{Node, Tensor, TensorId};
 use crate::infer::{Extent, Range};
-use crate::ops::{Category, definition_for};
-use crate::schema::{DType, Op};
+use crate::ops::{Category, Trait, definition_for};
+use crate::schema::DType;
 use crate::tensor::Array;
 
-/// Of each element. Reordered float32 sums stay far below it, and constants stored as float16 just below.
+/// The relative error that each element may have. Reordered float32 sums stay far below it, and constants stored as float16 just below.
 const TOLERANCE: f64 = 1e-3;
 const HALF_TOLERANCE: f64 = 1e-2;
 /// A result that cancels to nearly nothing is measured against this share of the sums before it.
 const CANCELLATION: f64 = 1e-3;
 
-/// The original's side of one trial.
+/// The results of one trial on the graph before the step.
 pub struct Reference<'a> {
     pub excerpt: &'a Excerpt,
     pub arrays: &'a HashMap<TensorId, Array>,
@@ -38,7 +38,7 @@ impl Reference<'_> {
         let (has_long_sums, sums) = *self.survey.get_or_init(|| {
             let is_counted = |node: &Node| match self.trial {
                 Trial::Filled(_) => !node.reads().all(|id| self.excerpt.graph.is_constant(id)),
-                _ => matches!(node.op, Op::ADD | Op::SUB) || sums_many(node),
+                _ => definition_for(node.op).is(Trait::Additive) || sums_many(node),
             };
             (self.computed().any(|(_, node)| sums_many(node)), largest_of(&is_counted))
         });
@@ -54,7 +54,7 @@ impl Reference<'_> {
             count @ 1.. if has_long_sums => *results.select_nth_unstable_by(count / 2, f64::total_cmp).1,
             _ => 0.0,
         };
-        // A sum beyond `LARGE` may be a way to round on purpose, so it excuses no more than that.
+        // A model may add a large number to round on purpose, so sums raise the floor only up to `LARGE`.
         largest.min(magnitude.max(typical)).max(CANCELLATION * magnitude.max(sums.min(Range::LARGE.into())))
     }
 
@@ -65,10 +65,9 @@ impl Reference<'_> {
 }
 
 fn sums_many(node: &Node) -> bool {
-    matches!(
-        definition_for(node.op).category,
-        Category::Layer | Category::Normalization | Category::Pool | Category::Other
-    ) || matches!(node.op, Op::SUM | Op::MEAN)
+    use Category::{Layer, Normalization, Other, Pool};
+    let operator = definition_for(node.op);
+    matches!(operator.category, Layer | Normalization | Pool | Other) || operator.is(Trait::Sums)
 }
 
 fn is_ordinary(value: f64) -> bool {
@@ -79,15 +78,16 @@ fn sizes(array: &Array) -> impl Iterator<Item = f64> {
     array.values.iter().copied().filter(|&value| is_ordinary(value)).map(f64::abs)
 }
 
+/// What the trials of one step have shown so far.
 #[derive(Default)]
-pub struct Tally {
+pub struct Comparison {
     has_compared: bool,
     error: f64,
     moved_a_step: bool,
     obstacle: Option<String>,
 }
 
-impl Tally {
+impl Comparison {
     pub fn skip(&mut self, reason: String) {
         self.obstacle.get_or_insert(reason);
     }
@@ -133,11 +133,11 @@ impl Tally {
 
     pub fn verdict(self) -> Verdict {
         match self {
-            Tally { has_compared: false, obstacle, .. } => Verdict::Unchecked(
+            Comparison { has_compared: false, obstacle, .. } => Verdict::Unchecked(
                 obstacle.unwrap_or_else(|| "the seeded inputs gave no finite result".into()),
             ),
-            Tally { moved_a_step: true, .. } => Verdict::OneStep,
-            Tally { error, .. } if error > 0.0 => Verdict::Close(error),
+            Comparison { moved_a_step: true, .. } => Verdict::OneStep,
+            Comparison { error, .. } if error > 0.0 => Verdict::Close(error),
             _ => Verdict::Exact,
         }
     }

@@ -24,7 +24,7 @@ pub enum Verdict {
     Close(f64),
     /// Quantized values moved, by one step at most.
     OneStep,
-    /// With the reason.
+    /// The step could not be run, for this reason.
     Unchecked(String),
 }
 
@@ -45,7 +45,7 @@ impl fmt::Display for Verdict {
 /// What was wrong, as a clause: "a result of 0.5 became 0.0".
 type Fault = String;
 
-/// How many operators upstream are drawn in, one after another, before a difference counts as a fault.
+/// How often the region grows by the operators upstream before a difference counts as a fault.
 const MOST_WIDENINGS: usize = 4;
 
 /// What the tensors that a step starts from can hold. A rewrite may rely on that, so its check keeps to it.
@@ -109,7 +109,7 @@ fn run_trials(
     excerpts: &[Excerpt; 2],
     work: u64,
 ) -> Result<Verdict, Fault> {
-    let mut tally = compare::Tally::default();
+    let mut comparison = compare::Comparison::default();
     for (seed, trial) in (0..).zip(inputs::trials(excerpts, &step.ranges, work)) {
         let arrays = inputs::generate(region, choice, &step.ranges, trial, seed);
         let [before, after] =
@@ -118,7 +118,7 @@ fn run_trials(
             (Ok(before), Ok(after)) => (before, after),
             (Err(EvalError::Unsupported(reason) | EvalError::Invalid(reason)), _)
             | (_, Err(EvalError::Unsupported(reason))) => {
-                tally.skip(reason);
+                comparison.skip(reason);
                 continue;
             }
             (_, Err(EvalError::Invalid(cause))) => return Err(format!("the result does not run: {cause}")),
@@ -127,8 +127,8 @@ fn run_trials(
             Reference { excerpt: &excerpts[0], arrays: &before, trial, survey: Default::default() };
         for (&old, &new) in excerpts[0].results.iter().zip(&excerpts[1].results) {
             let tensors = [excerpts[0].graph.tensor(old), excerpts[1].graph.tensor(new)];
-            tally.compare([&before[&old], &after[&new]], tensors, &reference)?;
+            comparison.compare([&before[&old], &after[&new]], tensors, &reference)?;
         }
     }
-    Ok(tally.verdict())
+    Ok(comparison.verdict())
 }

@@ -27,12 +27,12 @@ pub struct Region<'a> {
     pairs: Vec<[TensorId; 2]>,
 }
 
-/// One side as a graph of its own.
+/// The region before or after the step, as a graph of its own.
 pub struct Excerpt {
     pub graph: Graph,
     /// For each of its inputs, the tensor of the whole graph that it stands for.
     sources: Vec<TensorId>,
-    /// Its side of each pair.
+    /// The tensors to compare: this side of each of `Region::pairs`.
     pub results: Vec<TensorId>,
 }
 
@@ -224,7 +224,7 @@ impl<'a> Region<'a> {
         false
     }
 
-    /// Draws in what computes the operands, if there are several, but no costly layer. Says whether there was any.
+    /// Adds the operands' producers, except costly layers, if there are several operands. Says whether it added any.
     pub fn widen(&mut self) -> bool {
         let is_cheap = |&id: &TensorId| {
             self.supplier(id).is_some_and(|node| definition_for(node.op).category != Category::Layer)

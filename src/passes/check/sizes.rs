@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::region::{Excerpt, Region};
-use crate::exec;
 use crate::graph::{Model, TensorId};
 use crate::infer::{Assumptions, Facts, Symbol};
+use crate::ops;
 use crate::schema::Format;
 
-/// In multiply-adds. A check then takes a fraction of a second at most.
+/// The limit on a trial, in multiply-adds. A check then takes a fraction of a second at most.
 const MOST_WORK: u64 = 20_000_000;
-/// Below this, reducing the sizes saves less than finding out whether they can be.
+/// Below this much work, looking for smaller sizes costs more than it saves.
 const LITTLE_WORK: u64 = 100_000;
 /// What making and moving one element costs, in multiply-adds.
 const WORK_PER_ELEMENT: u64 = 10;
@@ -26,7 +26,7 @@ pub fn choices(region: &Region) -> Result<Vec<(Choice, bool)>, String> {
     let runs = |choice: &Choice| {
         infer(&region.excerpts(&choice.shapes)[0]).map(|(model, facts)| work(&model, &facts))
     };
-    // Odd sizes that differ catch the most. Multiples of 8 and 32 suit models that demand them.
+    // Odd sizes that differ from each other reveal the most faults. Multiples of 8 and 32 suit models that demand them.
     let schemes: [fn(i64, &Symbol) -> i64; 5] = [
         |at, _| 2 * at + 3,
         |at, _| 2 * at + 9,
@@ -100,7 +100,7 @@ fn assign(region: &Region, scheme: fn(i64, &Symbol) -> i64) -> Result<Choice, St
 /// `None` if an operator cannot run at these sizes.
 fn infer(excerpt: &Excerpt) -> Option<(Model, Facts)> {
     let model = Model::new(Format::Circle, vec![excerpt.graph.clone()], Vec::new());
-    let facts = crate::ops::infer(&model, Assumptions::default());
+    let facts = ops::infer(&model, Assumptions::default());
     facts.of(0).iter().all(|fact| fact.failure().is_none()).then_some((model, facts))
 }
 
@@ -119,10 +119,6 @@ fn work(model: &Model, facts: &Facts) -> u64 {
         .iter()
         .filter_map(|fact| fact.element_count().as_int())
         .map(|count| count.unsigned_abs().saturating_mul(WORK_PER_ELEMENT));
-    let sizes = |id: Option<TensorId>| id.and_then(|id| facts[id.index()].sizes()).unwrap_or_default();
-    let products = graph.order().into_iter().map(|id| graph.node(id)).map(|node| {
-        let operands: Vec<_> = node.inputs.iter().copied().map(sizes).collect();
-        exec::work(node, &operands, &node.outputs.iter().copied().map(Some).map(sizes).collect::<Vec<_>>())
-    });
+    let products = graph.order().into_iter().map(|id| ops::work(graph.node(id), facts));
     elements.chain(products).fold(0, u64::saturating_add)
 }

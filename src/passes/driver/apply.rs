@@ -85,7 +85,7 @@ impl Driver {
     }
 }
 
-/// A touched node that is broken, that we do not fully understand, or whose timing matters.
+/// Finds a touched node that is broken, that we do not fully understand, or whose timing matters.
 fn find_untouchable(graph: &Graph, facts: &[Fact], change: &Change) -> Option<Reason> {
     let tensor = |id: TensorId| graph.get_tensor(id).or_else(|| change.tensor_before(id));
     let fault = |id: TensorId| {
@@ -113,7 +113,7 @@ fn find_untouchable(graph: &Graph, facts: &[Fact], change: &Change) -> Option<Re
     change.nodes().find_map(|(id, before, _)| inspect(id, before?))
 }
 
-/// A new operator that the target format lacks.
+/// Finds a new operator that the target format lacks.
 fn find_foreign(change: &Change, anchor: NodeId, target: Format) -> Option<Reason> {
     let new_op = |(_, before, after): (_, Option<&Node>, Option<&Node>)| {
         after.map(|node| node.op).filter(|&op| before.is_none_or(|node| node.op != op))

@@ -1,4 +1,4 @@
-//! Joins the like steps beside a node that has very many operands or results.
+//! Joins similar steps beside a node that has very many operands or results.
 //!
 //! A step that replaces one operand of such a node copies, infers and checks the whole node. A step for each
 //! operand would cost the square of their number, so they go in one.
@@ -27,7 +27,7 @@ impl Driver {
         waits
     }
 
-    /// Adds to `rewrite` what its pass would do to the anchor's siblings. `None` if it is left as it was.
+    /// Adds to `rewrite` what its pass would do to the anchor's siblings. `None` if nothing was added.
     pub(super) fn add_siblings(
         &self,
         pass: &'static Pass,

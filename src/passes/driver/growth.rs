@@ -6,10 +6,10 @@ use crate::data::Identity;
 use crate::graph::{Change, Graph, Model, Node, Tensor, TensorId};
 
 pub struct Growth {
-    /// Bytes. Steps that shrink the file add to it.
+    /// How many more bytes the file may grow. Steps that shrink the file add to it.
     room: i64,
     /// How many more bytes of constants may be computed for steps that are then refused.
-    patience: i64,
+    waste_allowed: i64,
     /// How many tensors share each buffer.
     holders: HashMap<Identity, i64>,
 }
@@ -28,9 +28,9 @@ impl Growth {
         {
             *holders.entry(data.identity()).or_default() += 1;
         }
-        let patience = LEAST_PATIENCE.max((file_size as i64).saturating_mul(4));
+        let waste_allowed = LEAST_WASTE_ALLOWED.max((file_size as i64).saturating_mul(4));
         // Sizes here are estimates, and saving realigns buffers, so a quarter is held in reserve.
-        Growth { room: ((file_size / 20).max(4096) / 4 * 3) as i64, patience, holders }
+        Growth { room: ((file_size / 20).max(4096) / 4 * 3) as i64, waste_allowed, holders }
     }
 
     pub fn of(&self, change: &Change) -> Delta {
@@ -59,12 +59,14 @@ impl Growth {
     }
 
     pub fn refuse(&mut self, delta: Delta) {
-        self.patience = self.patience.saturating_sub(delta.bytes);
+        self.waste_allowed = self.waste_allowed.saturating_sub(delta.bytes);
     }
 
     /// Whether reading a constant would most likely be in vain. Thousands of operators may share one.
     pub fn has_given_up_on(&self, graph: &Graph, id: TensorId) -> bool {
-        let Some(data) = graph.tensor(id).data.as_ref().filter(|_| self.patience < 0) else { return false };
+        let Some(data) = graph.tensor(id).data.as_ref().filter(|_| self.waste_allowed < 0) else {
+            return false;
+        };
         let is_shared = graph.readers(id).len() > 1 || self.holders.get(&data.identity()) > Some(&1);
         is_shared && data.len() as i64 > self.room.max(0)
     }
@@ -81,7 +83,7 @@ impl Growth {
 
 /// A buffer's table, its length and its padding.
 const BUFFER_BYTES: i64 = 24;
-const LEAST_PATIENCE: i64 = 64 << 20;
+const LEAST_WASTE_ALLOWED: i64 = 64 << 20;
 
 fn node_bytes(node: &Node) -> i64 {
     40 + 4 * (node.inputs.len() + node.outputs.len()) as i64
@@ -107,7 +109,7 @@ mod tests {
         let mut growth = Growth::new(&model, 17_000);
         let given_up =
             |growth: &Growth| [1, 2, 3].map(|id| growth.has_given_up_on(&model.subgraphs[0], TensorId(id)));
-        for (bytes, expected) in [(LEAST_PATIENCE, [false; 3]), (1, [true, false, false])] {
+        for (bytes, expected) in [(LEAST_WASTE_ALLOWED, [false; 3]), (1, [true, false, false])] {
             growth.refuse(Delta { bytes, holders: HashMap::new() });
             assert_eq!(given_up(&growth), expected);
         }

@@ -16,7 +16,7 @@ use std::collections::HashSet;
 pub(super) use growth::Growth;
 pub use plan::Plan;
 pub use state::{State, Step};
-use worklists::{Prospect, Task, Worklists};
+use worklists::{Candidate, Prospect, Worklists};
 
 use super::pattern::Found;
 use super::{Attempt, Miss, Pass, Reason, Rewrite, Site};
@@ -33,24 +33,24 @@ pub struct Blocked {
 }
 
 /// One pass runs until it has nothing left, and then the first one that has. A step queues only its
-/// neighbours, so it costs its neighbourhood. A last sweep over everything catches what is further off.
+/// neighbours, which keeps it cheap. A last sweep over everything catches what is further off.
 pub struct Driver {
     state: State,
     plan: Plan,
     effects: Effects,
-    /// For each subgraph.
+    /// For each subgraph, its constants by content.
     constants: Vec<super::remove::ConstantIndex>,
     expressions: Vec<super::remove::ExpressionIndex>,
     /// The wide nodes beside which a pass goes one place at a time, since its batch was refused.
     unbatched: HashSet<batch::Place>,
     /// The nodes, each with its subgraph, whose step has waited once for those of its siblings.
     waited: HashSet<(usize, NodeId)>,
-    /// For each subgraph.
+    /// For each subgraph, the value ranges found so far.
     ranges: Vec<Ranges>,
-    /// For each subgraph.
+    /// For each subgraph, the memory that no operator overwrites.
     unwritten: Vec<in_place::Unwritten>,
     growth: Growth,
-    /// In all subgraphs.
+    /// The number of operators in all subgraphs.
     operators: usize,
     /// For each subgraph, how many tensors came from the file.
     file_tensors: Vec<usize>,
@@ -95,7 +95,7 @@ impl Driver {
         &self.blocked
     }
 
-    fn next_task(&mut self) -> Option<(&'static Pass, Task)> {
+    fn next_candidate(&mut self) -> Option<(&'static Pass, Candidate)> {
         loop {
             let mut worklists = std::mem::take(&mut self.worklists);
             let found = worklists.pop(&|pass, (subgraph, _, id)| match self.rewrite(pass, subgraph, id) {
@@ -190,7 +190,7 @@ impl Driver {
         Ok(step)
     }
 
-    /// The costly tests, on a step that has been applied.
+    /// The costly tests of a step that has been applied: the file's growth, and the check of its results.
     fn admit(&mut self, step: &mut Step, anchor: NodeId) -> Result<(), Reason> {
         let growth = self.growth.of(&step.change);
         if step.pass.is_default() && !self.growth.allows(&growth) {
@@ -218,7 +218,7 @@ impl Iterator for Driver {
 
     fn next(&mut self) -> Option<Step> {
         loop {
-            let (pass, (subgraph, _, anchor)) = self.next_task()?;
+            let (pass, (subgraph, _, anchor)) = self.next_candidate()?;
             match self.attempt(pass, subgraph, anchor) {
                 Ok(step) => {
                     self.steps_left -= 1;

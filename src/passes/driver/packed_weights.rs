@@ -2,11 +2,9 @@
 
 use super::{State, Step};
 use crate::graph::{Encoding, Node, Tensor, TensorId};
-use crate::ops::{Category, definition_for};
+use crate::ops::{Category, WEIGHTS, definition_for, is_hybrid};
 use crate::passes::Reason;
 use crate::schema::{DType, Op};
-
-const WEIGHTS: usize = 1;
 
 /// `state` is the model just after `step`.
 pub fn find_misuse(state: &State, step: &Step) -> Option<Reason> {
@@ -35,11 +33,9 @@ pub fn find_misuse(state: &State, step: &Step) -> Option<Reason> {
     // A hybrid layer has another kernel for 4-bit weights that are constant, which quantizes its input differently.
     let picks_kernel = |(id, before, after): (TensorId, Option<&Tensor>, Option<&Tensor>)| {
         let is_folded = before?.data.is_none() && after?.data.is_some() && after?.dtype == DType::I4;
-        let is_hybrid = |node: &Node| {
-            node.op == Op::FULLY_CONNECTED
-                && node.input(0).is_some_and(|input| facts[input.index()].dtype.is_float())
-        };
-        let layer = graph.readers(id).iter().find(|&&reader| is_folded && is_hybrid(graph.node(reader)))?;
+        let is_affected =
+            |node: &Node| node.op == Op::FULLY_CONNECTED && is_hybrid(node, |id| facts[id.index()].dtype);
+        let layer = graph.readers(id).iter().find(|&&reader| is_folded && is_affected(graph.node(reader)))?;
         Some(Reason::new(*layer, "would get another kernel, which rounds its input differently"))
     };
     changed.or_else(|| step.change.tensors().find_map(picks_kernel))

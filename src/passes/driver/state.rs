@@ -18,13 +18,13 @@ pub struct Step {
     /// Names the rewrite and its place, the same whichever other steps are skipped.
     pub key: String,
     pub summary: String,
-    /// How many the whole model has afterwards.
+    /// How many operators the whole model has afterwards.
     pub operators: usize,
     pub change: Change,
     /// The readers of each first tensor now read the second.
     pub redirections: Vec<(TensorId, TensorId)>,
     pub facts: FactChange,
-    /// Of the tensors that its check starts from, sorted.
+    /// The value ranges of the tensors that the step's check starts from, sorted by id.
     pub ranges: Vec<(TensorId, Range)>,
     /// `None` until it has been checked.
     pub verdict: Option<Verdict>,

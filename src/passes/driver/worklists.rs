@@ -8,15 +8,15 @@ use crate::passes::Pass;
 use crate::passes::arrange::layout::{MOST_READERS, is_wide};
 use crate::schema::Op;
 
-/// A subgraph, a position in the file, and a node: sorted, these give the order of execution.
-pub type Task = (usize, u32, NodeId);
+/// A node to try a pass on, after its subgraph and its position in the file: so these sort in the order of execution.
+pub type Candidate = (usize, u32, NodeId);
 
-/// The nodes whose data a processor's cache holds with ease.
+/// How many nodes' data fits in a processor's cache.
 const BLOCK: usize = 256;
 /// A smaller graph stays in the cache as a whole.
-const LEAST_SIFTED: usize = 16 * BLOCK;
+const LEAST_PRUNED: usize = 16 * BLOCK;
 
-/// What a pass makes of a place, before the driver has its say.
+/// What a pass answers at a node, before the driver's own guards are applied.
 pub enum Prospect {
     Nothing,
     Blocked,
@@ -26,13 +26,13 @@ pub enum Prospect {
 #[derive(Default)]
 pub struct Worklists {
     /// Every node when the sweep began, sorted. All passes share it, so a sweep's memory is that of one list.
-    sweep: Vec<(Task, Op)>,
+    sweep: Vec<(Candidate, Op)>,
     lists: Vec<Worklist>,
     /// Nodes with very many neighbours, each with its subgraph. A try costs all those neighbours, so these
     /// nodes wait until nothing else is queued, rather than being tried after each neighbour's step.
     postponed: BTreeSet<(usize, NodeId)>,
     current: usize,
-    /// How many more tries `sift` may waste in this sweep.
+    /// How many more tries `prune` may waste in this sweep.
     allowance: usize,
 }
 
@@ -40,7 +40,7 @@ struct Worklist {
     pass: &'static Pass,
     /// How much of the sweep lies behind this pass.
     swept: usize,
-    queued: BTreeSet<Task>,
+    queued: BTreeSet<Candidate>,
 }
 
 impl Worklists {
@@ -49,46 +49,47 @@ impl Worklists {
         Worklists { lists: lists.collect(), ..Worklists::default() }
     }
 
-    /// The earliest task of the current pass, or else of the first pass that has any.
+    /// The earliest candidate of the current pass, or else of the first pass that has any.
     pub fn pop(
         &mut self,
-        prospect: &dyn Fn(&'static Pass, Task) -> Prospect,
-    ) -> Option<(&'static Pass, Task)> {
+        prospect: &dyn Fn(&'static Pass, Candidate) -> Prospect,
+    ) -> Option<(&'static Pass, Candidate)> {
         self.pop_from(self.current).or_else(|| {
-            self.sift(prospect);
+            self.prune(prospect);
             (0..self.lists.len()).find_map(|index| self.pop_from(index))
         })
     }
 
-    fn pop_from(&mut self, index: usize) -> Option<(&'static Pass, Task)> {
+    fn pop_from(&mut self, index: usize) -> Option<(&'static Pass, Candidate)> {
         let list = self.lists.get_mut(index)?;
-        let task = list.pop(&self.sweep)?;
+        let candidate = list.pop(&self.sweep)?;
         self.current = index;
-        Some((list.pass, task))
+        Some((list.pass, candidate))
     }
 
-    /// Drops the tasks that would come to nothing before the next step, so it changes no result. Passes take turns
+    /// Drops the candidates that would not match before the next step, so it changes no result. Passes take turns
     /// on one block of nodes after another, since each on its own would fetch a large graph from memory again.
-    fn sift(&mut self, prospect: &dyn Fn(&'static Pass, Task) -> Prospect) {
+    fn prune(&mut self, prospect: &dyn Fn(&'static Pass, Candidate) -> Prospect) {
         if self.allowance == 0 {
             return;
         }
-        // For each pass before the first that has a rewrite: its tries, and the tasks to keep.
+        // For each pass before the first that has a rewrite: its tries, and the candidates to keep.
         let mut idle = vec![(0, BTreeSet::new()); self.lists.len()];
         let (mut from, mut wasted) = (Unbounded, 0);
         for (start, block) in (0..).step_by(BLOCK).zip(self.sweep.chunks(BLOCK)) {
-            let next = self.sweep.get(start + BLOCK).map(|&(task, _)| task);
+            let next = self.sweep.get(start + BLOCK).map(|&(candidate, _)| candidate);
             let span = (from, next.map_or(Unbounded, Excluded));
             from = next.map_or(Unbounded, Included);
             wasted += idle.len();
             let busy = self.lists.iter().zip(&mut idle).position(|(list, (tries, kept))| {
                 let unswept = block.iter().skip(list.swept.saturating_sub(start));
-                let anchors = unswept.filter(|(_, op)| list.pass.may_end_at(*op)).map(|(task, _)| task);
-                anchors.chain(list.queued.range(span)).any(|&task| {
+                let anchors =
+                    unswept.filter(|(_, op)| list.pass.may_end_at(*op)).map(|(candidate, _)| candidate);
+                anchors.chain(list.queued.range(span)).any(|&candidate| {
                     *tries += 1;
-                    match prospect(list.pass, task) {
+                    match prospect(list.pass, candidate) {
                         Prospect::Nothing => {}
-                        Prospect::Blocked => _ = kept.insert(task),
+                        Prospect::Blocked => _ = kept.insert(candidate),
                         Prospect::Rewrite => return true,
                     }
                     false
@@ -116,9 +117,9 @@ impl Worklists {
     }
 
     fn queue_now(&mut self, subgraph: usize, graph: &Graph, id: NodeId) {
-        let (op, task) = (graph.node(id).op, task(subgraph, graph, id));
+        let (op, candidate) = (graph.node(id).op, candidate(subgraph, graph, id));
         for list in self.lists.iter_mut().filter(|list| list.pass.may_end_at(op)) {
-            list.queued.insert(task);
+            list.queued.insert(candidate);
         }
     }
 
@@ -137,18 +138,19 @@ impl Worklists {
     pub fn queue_everything(&mut self, model: &Model) {
         self.sweep.clear();
         for (subgraph, graph) in model.subgraphs.iter().enumerate() {
-            self.sweep
-                .extend(graph.order().into_iter().map(|id| (task(subgraph, graph, id), graph.node(id).op)));
+            self.sweep.extend(
+                graph.order().into_iter().map(|id| (candidate(subgraph, graph, id), graph.node(id).op)),
+            );
         }
-        self.sweep.sort_by_key(|&(task, _)| task);
+        self.sweep.sort_by_key(|&(candidate, _)| candidate);
         self.lists.iter_mut().for_each(|list| list.swept = 0);
         self.current = 0;
-        self.allowance = if self.sweep.len() < LEAST_SIFTED { 0 } else { 4 * self.sweep.len() };
+        self.allowance = if self.sweep.len() < LEAST_PRUNED { 0 } else { 4 * self.sweep.len() };
     }
 }
 
 impl Worklist {
-    fn pop(&mut self, sweep: &[(Task, Op)]) -> Option<Task> {
+    fn pop(&mut self, sweep: &[(Candidate, Op)]) -> Option<Candidate> {
         while sweep.get(self.swept).is_some_and(|&(_, op)| !self.pass.may_end_at(op)) {
             self.swept += 1;
         }
@@ -166,7 +168,7 @@ impl Worklist {
     }
 }
 
-fn task(subgraph: usize, graph: &Graph, id: NodeId) -> Task {
+fn candidate(subgraph: usize, graph: &Graph, id: NodeId) -> Candidate {
     (subgraph, graph.place(id).file_index, id)
 }
 
@@ -177,12 +179,12 @@ mod tests {
     #[test]
     fn sifting_drops_only_what_comes_to_nothing_before_the_next_rewrite() {
         let chain: String =
-            (0..LEAST_SIFTED).map(|index| format!("t{} = ADD(t{index}, t0)\n", index + 1)).collect();
+            (0..LEAST_PRUNED).map(|index| format!("t{} = ADD(t{index}, t0)\n", index + 1)).collect();
         let model = crate::graph::notation::parse(&format!("in t0: f32[1]\n{chain}")).unwrap().model;
         let passes: Vec<_> =
             crate::passes::catalog().filter(|pass| pass.may_end_at(Op::ADD)).take(4).collect();
         let place = |pass: &Pass| passes.iter().position(|other| other.name == pass.name).unwrap();
-        let prospect = |pass, (_, _, id): Task| match (place(pass), id.0) {
+        let prospect = |pass, (_, _, id): Candidate| match (place(pass), id.0) {
             (1, 3000) => Prospect::Blocked,
             (2, 2000) => Prospect::Rewrite,
             _ => Prospect::Nothing,
@@ -191,14 +193,14 @@ mod tests {
         lists.queue_everything(&model);
         let mut counts = [0; 4];
         while counts[3] == 0 {
-            let (pass, task) = lists.pop(&prospect).unwrap();
+            let (pass, candidate) = lists.pop(&prospect).unwrap();
             counts[place(pass)] += 1;
-            if let Prospect::Rewrite = prospect(pass, task) {
+            if let Prospect::Rewrite = prospect(pass, candidate) {
                 // A step may give any pass something to do.
                 lists.allowance = 0;
             }
         }
-        assert_eq!(counts, [LEAST_SIFTED, 1, LEAST_SIFTED, 1]);
+        assert_eq!(counts, [LEAST_PRUNED, 1, LEAST_PRUNED, 1]);
         assert_eq!(lists.lists[3].swept, 1);
     }
 }

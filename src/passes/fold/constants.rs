@@ -1,8 +1,6 @@
 use crate::exec;
-use crate::graph::TensorId;
-use crate::ops::definition_for;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::Op;
+use crate::ops::work;
+use crate::passes::prelude::*;
 use crate::tensor::Array;
 
 pub const PASS: Pass = Pass {
@@ -14,28 +12,23 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
-/// Each has a pass of its own.
-const LEFT_TO_OTHERS: [Op; 4] = [Op::RESHAPE, Op::TRANSPOSE, Op::DEQUANTIZE, Op::DENSIFY];
 /// A result of this many bytes is about as small as the operator that it replaces.
 const NEGLIGIBLE_BYTES: u64 = 1024;
-/// About a second.
+/// This much work takes about a second.
 const MOST_WORK: u64 = 1 << 29;
 
 fn rewrite(site: &Site) -> Attempt {
     let node = site.anchor;
-    if !super::reads_only_constants(site, &node)
-        || LEFT_TO_OTHERS.contains(&node.op)
-        || site.effects.has(site.graph, &node)
-    {
+    let has_own_pass = || super::PASSES.iter().any(|pass| pass.anchors.contains(&node.op));
+    if !super::reads_only_constants(site, &node) || has_own_pass() || site.effects.has(site.graph, &node) {
         return Err(NoMatch);
-    } else if matches!(node.op, Op::SQUEEZE | Op::EXPAND_DIMS) {
+    } else if node.is(Trait::OnlyReshapes) {
         return super::reshape::rewrite(site);
     }
     for operand in node.reads() {
         site.tensor(operand).dense_data().map_err(|cause| Reason::new(operand, cause))?;
     }
-    let copies =
-        definition_for(node.op).only_moves() || matches!(node.op, Op::SELECT | Op::SELECT_V2 | Op::CAST);
+    let copies = node.definition().only_moves() || node.is(Trait::Exact);
     ensure_exact(site, copies)?;
     ensure_affordable(site)?;
 
@@ -53,15 +46,14 @@ fn rewrite(site: &Site) -> Attempt {
     super::into_constants(site, node.outputs.iter().map(|output| arrays[output].to_bytes()))
 }
 
-/// Kernels do quantized arithmetic in fixed point, each in its own way.
+/// Refuses arithmetic on quantized values, which each kernel rounds in its own way.
 fn ensure_exact(site: &Site, copies: bool) -> Attempt<()> {
     let (node, output) = (site.anchor, site.tensor(site.anchor.output()));
     let is_exact = |id: &TensorId| match node.op {
         _ if !site.tensor(*id).is_quantized() => true,
         Op::CONCATENATION => site.tensor(*id).quantized_like(output),
         Op::QUANTIZE => *id == node.output(),
-        Op::SHAPE | Op::RANK => true,
-        _ => copies,
+        _ => copies || node.is(Trait::ReadsOnlyShape),
     };
     match node.reads().chain(node.outputs.iter().copied()).find(|id| !is_exact(id)) {
         Some(id) => ensure(false, id, "is quantized, so the rewrite would round differently"),
@@ -73,8 +65,7 @@ fn ensure_exact(site: &Site, copies: bool) -> Attempt<()> {
 /// scale or multiply by its inverse.
 fn ensure_no_tie(site: &Site, input: TensorId, array: &Array) -> Attempt<()> {
     let output = site.anchor.output();
-    let uniform =
-        site.tensor(output).effective_quantization().and_then(|quantization| quantization.uniform());
+    let uniform = site.scale_and_zero(output);
     let (scale, _) = uniform.ok_or_else(|| Reason::new(output, "has no single scale"))?;
     let is_clear = |&value: &f64| {
         let steps = (value / f64::from(scale)).abs();
@@ -87,17 +78,16 @@ fn ensure_no_tie(site: &Site, input: TensorId, array: &Array) -> Attempt<()> {
     )
 }
 
-/// Goes by shapes alone, so that nothing huge is ever computed.
+/// Demands a result that is small and quick to compute. It goes by shapes alone, so that nothing huge is ever computed.
 fn ensure_affordable(site: &Site) -> Attempt<()> {
     let node = site.anchor;
-    let sizes = |id| Ok(site.fixed_shape(id)?.into_iter().map(i64::from).collect());
-    let operands =
-        node.inputs.iter().map(|input| input.map_or(Ok(Vec::new()), sizes)).collect::<Attempt<Vec<_>>>()?;
+    let ensure_fixed = |id| site.fixed_shape(id).map(drop);
+    node.reads().try_for_each(ensure_fixed)?;
     ensure(exec::supports(&node), node.id, "is an operator that Fuselens cannot compute")?;
     if let Some(message) = site.fact(node.output()).failure() {
         ensure(false, node.id, format_args!("cannot run as it is: {message}"))?;
     }
-    let outputs = node.outputs.iter().copied().map(sizes).collect::<Attempt<Vec<_>>>()?;
+    node.outputs.iter().copied().try_for_each(ensure_fixed)?;
 
     let bytes = |id: TensorId| site.fact(id).restate(site.tensor(id)).dense_size().unwrap_or(u64::MAX);
     let made = node
@@ -115,7 +105,7 @@ fn ensure_affordable(site: &Site) -> Attempt<()> {
     dropped.dedup();
     let freed = dropped.into_iter().map(bytes).fold(0, u64::saturating_add);
     ensure(made <= freed.max(NEGLIGIBLE_BYTES), node.id, "has a result that would swell the file")?;
-    ensure(exec::work(&node, &operands, &outputs) <= MOST_WORK, node.id, "would take too long to compute")
+    ensure(work(&node, site.facts) <= MOST_WORK, node.id, "would take too long to compute")
 }
 
 #[cfg(test)]

@@ -1,9 +1,7 @@
 //! Weights that are stored small and expanded at run time. Their readers already see dense floats or
 //! integers, so they keep their kernels.
 
-use crate::graph::TensorId;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Remedy, Role, Site};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const DEQUANTIZE: Pass = Pass {
     name: "fold-dequantize",

@@ -1,9 +1,7 @@
 //! Folding without the evaluator, whose doubles cannot hold every 64-bit integer. Inference's integers are exact.
 
-use crate::graph::Tensor;
 use crate::infer::{Element, SingleNode};
-use crate::passes::Site;
-use crate::schema::DType;
+use crate::passes::prelude::*;
 
 /// The data of each output of the anchor, if it works on 64-bit integers and no result overflows.
 pub fn evaluate(site: &Site) -> Option<Vec<Vec<u8>>> {

@@ -9,10 +9,10 @@ pub mod transpose;
 
 use std::collections::HashMap;
 
-use super::{Attempt, Reason, Rewrite, Site, ensure};
 use crate::data::Data;
 use crate::exec;
-use crate::graph::{Encoding, Node, Tensor, TensorId};
+use crate::graph::Encoding;
+use crate::passes::prelude::*;
 use crate::tensor::Array;
 
 pub const PASSES: &[super::Pass] =
@@ -26,7 +26,7 @@ fn reads_only_constants(site: &Site, node: &Node) -> bool {
 fn evaluate(site: &Site) -> Attempt<HashMap<TensorId, Array>> {
     let mut arrays = HashMap::new();
     exec::run_node(site.graph, &site.anchor, &mut arrays)
-        .map_err(|stop| Reason::new(site.anchor.id, format!("cannot be computed ahead of time: {stop}")))?;
+        .map_err(|error| Reason::new(site.anchor.id, format!("cannot be computed ahead of time: {error}")))?;
     Ok(arrays)
 }
 

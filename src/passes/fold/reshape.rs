@@ -1,6 +1,5 @@
 use crate::graph::Encoding;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site};
-use crate::schema::{DType, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fold-reshape-of-const",

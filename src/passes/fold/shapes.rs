@@ -1,9 +1,6 @@
 use crate::exec;
-use crate::graph::{Node, TensorId};
-use crate::infer::Dim;
 use crate::passes::arrange::layout::{MOST_READERS, is_wide, with_new_shape};
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op, Reshape};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fold-shapes",
@@ -24,7 +21,7 @@ fn rewrite(site: &Site) -> Attempt {
             _ => Err(NoMatch),
         };
     };
-    // A chain goes in one step, from its end.
+    // A chain of such operators is folded in one step, at its last operator.
     let readers: Vec<_> =
         node.outputs.iter().flat_map(|&output| site.graph.readers(output)).take(MOST_READERS + 1).collect();
     let is_inner = (1..=MOST_READERS).contains(&readers.len())
@@ -53,7 +50,7 @@ fn known_value(site: &Site, id: TensorId) -> Option<Vec<u8>> {
     super::integers::to_bytes(fact.dtype, fact.values.as_ref()?)
 }
 
-/// The element count decides one size of a RESHAPE, so the rest is all that it needs to be told.
+/// Gives a RESHAPE a constant shape. One size may stay dynamic, since -1 can stand for it.
 fn fix_requested_shape(site: &Site) -> Attempt {
     let (node, output) = (site.anchor, site.anchor.output());
     let is_computed_shape = |&shape: &TensorId| {
@@ -63,11 +60,7 @@ fn fix_requested_shape(site: &Site) -> Attempt {
     };
     node.input(1).filter(is_computed_shape).ok_or(NoMatch)?;
     let dims = site.shape(output)?;
-    ensure(
-        !site.fact(output).rests_on_stored,
-        output,
-        "has a shape that rests on a stored one, which cannot be checked",
-    )?;
+    site.ensure_inferred(output)?;
     let size = |dim: &Dim| dim.as_int().filter(|&size| i32::try_from(size).is_ok()).unwrap_or(-1);
     let sizes: Vec<_> = dims.iter().map(size).collect();
     match sizes.iter().filter(|&&size| size == -1).count() {

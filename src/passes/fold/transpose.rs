@@ -1,8 +1,7 @@
 use ndarray::ArrayViewD;
 
 use crate::graph::Unreadable;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fold-transpose-of-const",

@@ -1,10 +1,6 @@
 //! Arithmetic between a value and a constant, however it is spelled.
 
-use crate::graph::TensorId;
-use crate::infer::Range;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, Site, ensure};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const NOT_FINITE: &str = "would give values that are not finite";
 
@@ -35,7 +31,7 @@ pub fn are_trained(values: &[f32]) -> bool {
 }
 
 /// Demands terms that are small enough to be added before or after others.
-pub fn ensure_modest(terms: impl IntoIterator<Item = f32>, culprit: TensorId) -> Attempt<()> {
+pub fn ensure_small_terms(terms: impl IntoIterator<Item = f32>, culprit: TensorId) -> Attempt<()> {
     let is_modest = terms.into_iter().all(|term| term.abs() <= Range::LARGE);
     ensure(is_modest, culprit, "gives terms so large that regrouping them would round smaller ones away")
 }
@@ -97,7 +93,7 @@ impl<'a> Arithmetic<'a> {
         Ok(values)
     }
 
-    /// The same, for a layer to take over.
+    /// Like `values`, as one value for each channel, for a layer to take over.
     pub fn per_channel(self, site: &Site) -> Attempt<PerChannel> {
         let mut values = self.values(site)?;
         if values.iter().all(|&value| value == values[0]) {
@@ -107,7 +103,7 @@ impl<'a> Arithmetic<'a> {
             ensure(is_per_channel, self.constant, "varies along an axis other than the channels")?;
         }
         site.ensure_no_broadcast(self.constant, self.x)?;
-        ensure_modest(values.iter().copied(), self.constant)?;
+        ensure_small_terms(values.iter().copied(), self.constant)?;
         Ok(PerChannel(values))
     }
 }

@@ -1,11 +1,7 @@
 use ndarray::ArrayViewD;
 
-use super::affine::{Arithmetic, Kind, are_trained, ensure_finite, ensure_modest, merged_shift};
-use crate::graph::{Node, TensorId};
-use crate::passes::draft::Draft;
-use crate::passes::site::ARITHMETIC_RANK;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::Op;
+use super::affine::{Arithmetic, Kind, are_trained, ensure_finite, ensure_small_terms, merged_shift};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "merge-arithmetic",
@@ -85,7 +81,7 @@ fn constants<const COUNT: usize>(site: &Site, chain: [Arithmetic; COUNT]) -> Att
     site.ensure_portable_activation(site.anchor)?;
     let output = site.anchor.output();
     ensure(
-        site.shape(output)?.len() <= ARITHMETIC_RANK,
+        site.shape(output)?.len() <= site.anchor.definition().portable_rank,
         output,
         "has more axes than the kernels can broadcast",
     )?;
@@ -119,7 +115,7 @@ impl Constant {
     /// A shift that is applied after a factor rather than before it.
     fn scaled_shift(&self, factor: &Constant) -> Attempt<Constant> {
         let scaled = self.times(factor)?;
-        ensure_modest(self.values.iter().chain(&scaled.values).copied(), self.origin)?;
+        ensure_small_terms(self.values.iter().chain(&scaled.values).copied(), self.origin)?;
         Ok(scaled)
     }
 

@@ -1,9 +1,6 @@
 use super::affine::{are_trained, ensure_finite, merged_shift};
-use super::layer::{bias_position, ensure_channels_last};
-use crate::graph::Tensor;
-use crate::infer::Extent;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Rewrite, Role, Site, ensure};
-use crate::schema::Op;
+use super::layer::ensure_channels_last;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-bias-add",
@@ -19,7 +16,7 @@ fn rewrite(site: &Site) -> Attempt {
     let add = site.anchor;
     let found = add.either_way().find_map(|[between, shift]| {
         let layer = site.producer(between).filter(|_| site.is_constant(shift))?;
-        Some((layer, bias_position(layer.op)?, between, shift))
+        Some((layer, layer.definition().bias_position()?, between, shift))
     });
     let (layer, position, between, shift) = found.ok_or(NoMatch)?;
 

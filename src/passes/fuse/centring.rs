@@ -1,10 +1,5 @@
 use super::affine::{Arithmetic, Kind};
-use crate::graph::{Node, TensorId};
-use crate::infer::Extent;
-use crate::passes::pattern::Found;
-use crate::passes::site::ARITHMETIC_RANK;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "merge-centring",
@@ -62,7 +57,7 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_float32(output)?;
     site.ensure_portable_activation(add)?;
     ensure(
-        site.shape(output)?.len() <= ARITHMETIC_RANK,
+        site.shape(output)?.len() <= site.anchor.definition().portable_rank,
         output,
         "has more axes than kernels surely broadcast",
     )?;

@@ -1,11 +1,7 @@
 use std::collections::HashMap;
 
-use crate::graph::{Node, TensorId};
-use crate::infer::from_start;
 use crate::passes::arrange::layout::{is_wide, only_reader};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
-use crate::schema::{Concatenation, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "merge-concat",

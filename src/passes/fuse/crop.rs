@@ -1,8 +1,6 @@
 use super::slices::Slice;
 use super::window::{Window, ensure_same_quantization};
-use crate::infer::Dim;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::{Op, Padding, Strided};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-crop",
@@ -18,7 +16,7 @@ fn rewrite(site: &Site) -> Attempt {
     let layer =
         site.anchor.input(0).and_then(|full| site.made_by(full, Op::TRANSPOSE_CONV)).ok_or(NoMatch)?;
     let crop = Slice::of(site, site.anchor).ok_or(NoMatch)?;
-    let sizes = |id| -> Attempt<[i32; 4]> { site.fixed_shape(id)?.try_into().map_err(|_| NoMatch) };
+    let sizes = |id| site.image_shape(id);
     let (full, kept) = (sizes(crop.x)?, sizes(crop.node.output())?);
     let [_, down, across, _] = crop.ranges[..] else { return Err(NoMatch) };
     if full[1..3] == kept[1..3] {
@@ -32,7 +30,7 @@ fn rewrite(site: &Site) -> Attempt {
     let (windows, was_same) = (Window::of(site, layer)?, layer.get(Strided::PADDING) == Some(Padding::SAME));
     let crops_alike = |is_same: bool| {
         windows.iter().zip([(1, down), (2, across)]).all(|(window, (axis, range))| {
-            let [old, new] = [full[axis], kept[axis]].map(|size| Dim::Int(size.into()));
+            let [old, new] = [full[axis], kept[axis]].map(Dim::Int);
             window.positions(&new, is_same) == window.positions(&old, was_same)
                 && window.lead(&new, is_same) == window.lead(&old, was_same) + range.begin
         })
@@ -42,7 +40,7 @@ fn rewrite(site: &Site) -> Attempt {
         is_same.ok_or_else(|| Reason::new(crop.node.id, "crops by other amounts than any padding would"))?;
 
     let mut draft = site.draft();
-    let shape = draft.ints("shape", &kept.map(i64::from));
+    let shape = draft.ints("shape", &kept);
     let node = layer
         .to_node()
         .with_input(0, shape)

@@ -1,13 +1,9 @@
 use super::layer::ensure_not_hybrid;
 use super::window::{Window, ensure_same_quantization, margins, paddings};
-use crate::graph::{Node, TensorId};
-use crate::infer::Dim;
 use crate::passes::arrange::layout::{
-    dims, ensure_inferred, ensure_same_meaning, inferred_dims, reshaped, tensor_like, through_image,
+    dims, ensure_keeps_quantization, inferred_dims, reshaped, tensor_like, through_image,
 };
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::{DILATIONS, Op, Padding, Strided};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-dilation",
@@ -73,9 +69,9 @@ fn rewrite(site: &Site) -> Attempt {
     let axes = match reshapes {
         Some(reshapes @ [there, back]) => {
             site.ensure_only_read_by(conv.output(), back)?;
-            ensure_inferred(site, back.output())?;
-            ensure_same_meaning(site, there)?;
-            ensure_same_meaning(site, back)?;
+            site.ensure_inferred(back.output())?;
+            ensure_keeps_quantization(site, there)?;
+            ensure_keeps_quantization(site, back)?;
             vec![length_axis(site, conv, reshapes, &windows)?]
         }
         None => vec![0, 1],

@@ -1,8 +1,6 @@
 use super::affine::{Arithmetic, Kind};
 use super::layer::Layer;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-gate-scale",

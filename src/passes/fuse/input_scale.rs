@@ -1,12 +1,7 @@
-use super::affine::{Arithmetic, Kind, PerChannel, ensure_finite, ensure_modest};
+use super::affine::{Arithmetic, Kind, PerChannel, ensure_finite, ensure_small_terms};
 use super::layer::Layer;
 use super::window::Window;
-use crate::graph::{Activation, Node, Tensor, TensorId};
-use crate::infer::Range;
-use crate::passes::draft::Draft;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::{BatchMatMul, DType, Op, Padding, Strided};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-input-scale",
@@ -125,7 +120,7 @@ fn fuse_shift(site: &Site, shift: Arithmetic) -> Attempt {
         let mut bias: Vec<_> = layer.bias_values(site)?.into_iter().map(f64::from).collect();
         let largest = bias.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
         products.iter().enumerate().for_each(|(index, &product)| bias[channel(index)] += f64::from(product));
-        ensure_modest(products.into_iter().chain(bias.iter().map(|&sum| sum as f32)), shift.constant)?;
+        ensure_small_terms(products.into_iter().chain(bias.iter().map(|&sum| sum as f32)), shift.constant)?;
         // Where the input cancels the shift, only the old bias is left.
         let keeps_bias =
             largest == 0.0 || bias.iter().all(|sum| sum.abs() <= largest * f64::from(Range::LARGE));

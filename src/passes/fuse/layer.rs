@@ -4,23 +4,10 @@ use std::rc::Rc;
 
 use half::f16;
 
-use super::affine::{NOT_FINITE, PerChannel, ensure_finite, ensure_modest};
-use crate::graph::{Node, Quantization, Scaled, Tensor, TensorId, Unreadable};
-use crate::infer::Extent;
-use crate::passes::draft::Draft;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, Reason, Remedy, Site, ensure};
-use crate::schema::{BatchMatMul, DType, FullyConnected, Op};
-
-const WEIGHTS: usize = 1;
-
-pub fn bias_position(op: Op) -> Option<usize> {
-    match op {
-        Op::CONV_2D | Op::DEPTHWISE_CONV_2D | Op::FULLY_CONNECTED | Op::INSTANCE_NORM => Some(2),
-        Op::TRANSPOSE_CONV => Some(3),
-        _ => None,
-    }
-}
+use super::affine::{NOT_FINITE, PerChannel, ensure_finite, ensure_small_terms};
+use crate::graph::{Quantization, Scaled, Unreadable};
+use crate::ops::WEIGHTS;
+use crate::passes::prelude::*;
 
 /// ONE's kernel takes the channels of a rank-3 INSTANCE_NORM from axis 1.
 pub fn ensure_channels_last(site: &Site, node: Found) -> Attempt<()> {
@@ -32,7 +19,7 @@ pub fn ensure_channels_last(site: &Site, node: Found) -> Attempt<()> {
 pub struct Layer<'a> {
     pub node: Found<'a>,
     pub weights: TensorId,
-    /// Of the weights. No size is below 1.
+    /// The weights' shape. No size is below 1.
     pub shape: &'a [i32],
     /// The axis of the weights that runs along the output's channels.
     output_axis: usize,
@@ -43,14 +30,9 @@ pub struct Layer<'a> {
 impl<'a> Layer<'a> {
     pub fn of(site: &Site<'a>, node: Found<'a>) -> Option<Layer<'a>> {
         let weights = node.input(WEIGHTS)?;
-        let stored = site.made_by(weights, Op::DEQUANTIZE).and_then(|node| node.input(0)).unwrap_or(weights);
+        let stored = site.behind(weights, Op::DEQUANTIZE);
         let shape = &site.tensor(stored).shape[..];
-        let output_axis = match (node.op, shape.len()) {
-            (Op::CONV_2D | Op::TRANSPOSE_CONV, 4) | (Op::FULLY_CONNECTED, 2) => 0,
-            (Op::BATCH_MATMUL, rank @ 2..) => rank - 1 - usize::from(node.get(BatchMatMul::ADJ_Y)),
-            (Op::DEPTHWISE_CONV_2D, rank @ 4) | (Op::INSTANCE_NORM | Op::RMS_NORM, rank @ 1..) => rank - 1,
-            _ => return None,
-        };
+        let output_axis = (node.definition().layer?.output_axis)(&node, shape.len())?;
         let is_sound = shape.iter().all(|&size| size > 0) && site.fact(node.output()).failure().is_none();
         (is_sound && site.graph.is_constant(stored)).then_some(Layer {
             node,
@@ -62,15 +44,15 @@ impl<'a> Layer<'a> {
     }
 
     pub fn is_norm(self) -> bool {
-        matches!(self.node.op, Op::INSTANCE_NORM | Op::RMS_NORM)
+        self.node.definition().category == Category::Normalization
     }
 
     pub fn input_position(self) -> usize {
-        if self.node.op == Op::TRANSPOSE_CONV { 2 } else { 0 }
+        self.node.definition().layer.map_or(0, |layer| layer.input)
     }
 
     pub fn bias(self) -> Option<TensorId> {
-        self.node.input(bias_position(self.node.op)?)
+        self.node.input(self.node.definition().bias_position()?)
     }
 
     pub fn outputs(self) -> usize {
@@ -124,7 +106,8 @@ impl<'a> Layer<'a> {
 
     /// `node` with a new bias.
     pub fn with_bias(self, draft: &mut Draft, node: Node, values: &[f32]) -> Attempt<Node> {
-        let position = bias_position(node.op).ok_or_else(|| Reason::new(self.node.id, "has no bias"))?;
+        let position =
+            self.node.definition().bias_position().ok_or_else(|| Reason::new(self.node.id, "has no bias"))?;
         ensure_finite(values, self.bias().unwrap_or(self.weights))?;
         Ok(node.with_input(position, draft.floats("bias", &[values.len() as i32], values)))
     }
@@ -185,7 +168,7 @@ impl<'a> Layer<'a> {
         let Some(old) = self.bias() else { return Ok(node) };
         let bias = self.bias_values(site)?.into_iter().enumerate().map(|(at, value)| value * factors.at(at));
         let bias: Vec<_> = bias.collect();
-        ensure_modest(bias.iter().copied(), old)?;
+        ensure_small_terms(bias.iter().copied(), old)?;
         self.with_bias(draft, node, &bias)
     }
 
@@ -226,9 +209,8 @@ impl<'a> Layer<'a> {
 
 /// A layer with a float input and integer weights picks a scale for each batch of its input as it runs.
 pub fn ensure_not_hybrid(site: &Site, node: Found) -> Attempt<()> {
-    let has_integer_weights = node.input(WEIGHTS).is_some_and(|id| !site.fact(id).dtype.is_float());
     ensure(
-        !(has_integer_weights && site.fact(node.output()).dtype.is_float()),
+        !site.is_hybrid(node),
         node.id,
         "quantizes its input as it runs, so the rewrite would round differently",
     )

@@ -1,6 +1,5 @@
 use super::window::ensure_same_quantization;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op, Reducer};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "merge-means",
@@ -22,7 +21,7 @@ fn rewrite(site: &Site) -> Attempt {
         Op::MEAN if site.fact(between).dtype.is_integer() && !site.tensor(between).is_quantized() => {
             ensure(false, inner.id, "rounds to whole numbers, which one mean would not")?
         }
-        Op::MEAN | Op::SUM => site.ensure_type(between, &[DType::F32, DType::I32, DType::I64])?,
+        _ if outer.is(Trait::Sums) => site.ensure_type(between, &[DType::F32, DType::I32, DType::I64])?,
         _ => ensure_same_quantization(site, x, inner)?,
     }
     let rank = site.shape(x)?.len();

@@ -19,8 +19,6 @@ mod gate_scale;
 mod layer;
 mod window;
 
-pub use layer::bias_position;
-
 /// A constant goes into the layer before it if it can, since that needs the fewest conditions.
 pub const PASSES: &[super::Pass] = &[
     dilation::PASS,

@@ -1,9 +1,5 @@
 use super::window::{Window, ensure_same_quantization, margins, paddings};
-use crate::graph::{Activation, TensorId};
-use crate::infer::Dim;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::{Op, Padding, Strided};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-pad",
@@ -30,7 +26,7 @@ impl<'a> Pad<'a> {
         })
     }
 
-    /// What it fills with. For a quantized tensor, that is in steps from the zero point.
+    /// The value that the padding has. For a quantized tensor, that is in steps from the zero point.
     fn fill(&self, site: &Site) -> Attempt<f64> {
         let Some(id) = self.node.input(2) else { return Ok(0.0) };
         let fill = if site.fact(id).dtype.is_float() {
@@ -126,7 +122,8 @@ fn ensure_same_amounts(
     .into())
 }
 
-/// Each window under SAME holds an element of the input, so it is enough that none is below the padding.
+/// Whether the padding is never a maximum. Each window under SAME holds an element of the input,
+/// so it is enough that no element is below the padding.
 fn never_wins(site: &Site, pad: &Pad) -> Attempt<bool> {
     let rectifies = matches!(site.anchor.activation(), Activation::RELU | Activation::RELU6);
     let range = site.range(pad.x);

@@ -1,8 +1,6 @@
-use super::affine::ensure_modest;
+use super::affine::ensure_small_terms;
 use super::layer::Layer;
-use crate::infer::Range;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DILATIONS, FullyConnected, Op, Padding, STRIDES, Strided};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-parallel-fc",
@@ -45,7 +43,7 @@ fn rewrite(site: &Site) -> Attempt {
     a.node.input(0).map_or(Ok(()), |x| site.ensure_far_from_overflow(x))?;
     let sign = if add.op == Op::ADD { 1.0 } else { -1.0 };
     let sum = |left: Vec<f32>, right: Vec<f32>| -> Attempt<Vec<f32>> {
-        ensure_modest(left.iter().chain(&right).copied(), a.weights)?;
+        ensure_small_terms(left.iter().chain(&right).copied(), a.weights)?;
         // Where one layer's terms cancel, only the other's are left.
         let [p, q] =
             [&left, &right].map(|values| values.iter().fold(0f32, |peak, value| peak.max(value.abs())));

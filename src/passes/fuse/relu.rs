@@ -1,8 +1,4 @@
-use crate::graph::{Activation, TensorId};
-use crate::ops::{ActivationSupport, definition_for};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Rewrite, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-relu",
@@ -19,10 +15,10 @@ fn rewrite(site: &Site) -> Attempt {
     let activation = Activation::of(relu.op).ok_or(NoMatch)?;
     let producer = site
         .producer(between)
-        .filter(|node| definition_for(node.op).activation != ActivationSupport::None)
+        .filter(|node| node.definition().activation != ActivationSupport::None)
         .ok_or(NoMatch)?;
 
-    let honours = definition_for(producer.op).activation != ActivationSupport::Refuses;
+    let honours = producer.definition().activation.applies_clamps();
     ensure(honours, producer.id, "cannot take an activation: LiteRT refuses it")?;
     site.ensure_no_activation(producer)?;
     site.ensure_only_read_by(between, relu)?;
@@ -40,17 +36,8 @@ fn rewrite(site: &Site) -> Attempt {
 /// A quantized RELU may rescale. Its producer then rounds once instead of twice, which can move a value
 /// by a step. That is allowed only where it stays one step.
 fn ensure_can_rescale(site: &Site, producer: Found, activation: Activation) -> Attempt<()> {
-    const RESCALING: [Op; 7] = [
-        Op::CONV_2D,
-        Op::DEPTHWISE_CONV_2D,
-        Op::TRANSPOSE_CONV,
-        Op::FULLY_CONNECTED,
-        Op::ADD,
-        Op::SUB,
-        Op::MUL,
-    ];
     let (relu, output) = (site.anchor, site.anchor.output());
-    let can_rescale = RESCALING.contains(&producer.op) && site.fact(output).dtype.bits() == Some(8);
+    let can_rescale = producer.is(Trait::Requantizes) && site.fact(output).dtype.bits() == Some(8);
     ensure(can_rescale, producer.id, "cannot rescale its output as the activation does")?;
 
     let is_final = |id| site.graph.readers(id).is_empty();
@@ -79,7 +66,7 @@ struct Grid {
 }
 
 fn grid(site: &Site, id: TensorId) -> Option<Grid> {
-    let (step, zero) = site.tensor(id).effective_quantization()?.uniform()?;
+    let (step, zero) = site.scale_and_zero(id)?;
     let (least, greatest) = site.fact(id).dtype.integer_range()?;
     Some(Grid {
         low: (least as f32 - zero as f32) * step,

@@ -1,9 +1,6 @@
 use super::affine::{Arithmetic, Kind, PerChannel};
-use super::layer::{Layer, bias_position};
-use crate::graph::{Activation, Node, Tensor, TensorId};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use super::layer::Layer;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-scale",
@@ -21,7 +18,7 @@ const LONGEST_PATH: usize = 6;
 fn rewrite(site: &Site) -> Attempt {
     let scale = Arithmetic::of(site, site.anchor).filter(|step| step.kind == Kind::Scale).ok_or(NoMatch)?;
     let Some(layer) = site.producer(scale.x).and_then(|node| Layer::of(site, node)) else {
-        // Nobody expects a factor to travel, so nobody needs to hear why it did not.
+        // Users do not expect a factor to move past other operators, so a failure here is not reported as blocked.
         let factors = scale.per_channel(site).ok().filter(|_| scale.node.activation().is_none());
         return factors.and_then(|factors| search(site, &factors, scale.x, &[]).ok()).ok_or(NoMatch);
     };
@@ -52,10 +49,10 @@ fn linear_operands(site: &Site, node: Found, factors: &PerChannel) -> &'static [
     let is_float = node.reads().all(|id| site.fact(id).dtype == DType::F32);
     match node.op {
         _ if !node.activation().is_none() => &[],
-        Op::RESHAPE | Op::SQUEEZE | Op::EXPAND_DIMS if keeps_channels || factors.is_uniform() => &[0],
-        Op::AVERAGE_POOL_2D | Op::RESIZE_BILINEAR | Op::RESIZE_NEAREST_NEIGHBOR => &[0],
+        _ if node.is(Trait::OnlyReshapes) && (keeps_channels || factors.is_uniform()) => &[0],
+        _ if node.is(Trait::LinearPerChannel) => &[0],
         Op::MAX_POOL_2D if factors.all(|factor| factor > 0.0) => &[0],
-        Op::TRANSPOSE | Op::MEAN | Op::SUM if factors.is_uniform() => &[0],
+        _ if node.is(Trait::Linear) && factors.is_uniform() => &[0],
         Op::BATCH_MATMUL if factors.is_uniform() && is_float => &[0, 1],
         _ => &[],
     }
@@ -89,8 +86,11 @@ fn joint_activation(site: &Site, layer: Layer, factors: &PerChannel) -> Attempt<
         return Ok(if last.is_none() { Activation::RELU } else { last });
     }
     site.ensure_no_activation(node)?;
-    // The layers that have a bias are also those that have an activation.
-    ensure(last.is_none() || bias_position(node.op).is_some(), node.id, "cannot take an activation")?;
+    ensure(
+        last.is_none() || node.definition().activation.applies_clamps(),
+        node.id,
+        "cannot take an activation",
+    )?;
     Ok(last)
 }
 

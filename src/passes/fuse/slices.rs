@@ -1,9 +1,6 @@
 use super::window::ensure_same_quantization;
-use crate::graph::{Node, TensorId};
 use crate::passes::arrange::layout::is_plain_slice;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::{DType, Op, StridedSlice};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "merge-slices",
@@ -14,7 +11,6 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
-const HIGHEST_RANK: usize = 5;
 const TYPES: [DType; 7] = [DType::F32, DType::I8, DType::U8, DType::I16, DType::I32, DType::I64, DType::Bool];
 
 /// A SLICE, or a STRIDED_SLICE that does no more than one.
@@ -47,7 +43,7 @@ impl<'a> Slice<'a> {
         }
         if !is_plain_slice(node)
             || operand(3)?.iter().any(|&stride| stride != 1)
-            || shape.len() > HIGHEST_RANK
+            || shape.len() > definition_for(Op::SLICE).portable_rank
         {
             return None;
         }
@@ -69,7 +65,7 @@ impl<'a> Slice<'a> {
 fn rewrite(site: &Site) -> Attempt {
     let outer = Slice::of(site, site.anchor).ok_or(NoMatch)?;
     let inner = site.producer(outer.x).and_then(|node| Slice::of(site, node)).ok_or(NoMatch)?;
-    // Cutting several parts out of one slice is nothing to improve.
+    // Several slices of one slice are fine as they are, so this is not reported as blocked.
     site.ensure_only_read_by(outer.x, outer.node).map_err(|_| NoMatch)?;
     if outer.node.op != Op::SLICE && !TYPES.contains(&site.fact(inner.x).dtype) {
         return Err(NoMatch);

@@ -1,12 +1,8 @@
 //! The geometry of convolutions and pools along the height and the width.
 
-use crate::graph::{Tensor, TensorId};
-use crate::infer::Dim;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Reason, Site, ensure};
-use crate::schema::{DILATIONS, DType, Op, POOL_SIZES, STRIDES};
+use crate::passes::prelude::*;
 
-/// Along one axis. Both numbers are positive.
+/// A window along one axis. Both numbers are positive.
 pub struct Window {
     pub stride: i64,
     /// From the first element that it reads to the last.
@@ -14,7 +10,7 @@ pub struct Window {
 }
 
 impl Window {
-    /// Down, then across.
+    /// The windows along the height and the width.
     pub fn of(site: &Site, node: Found) -> Attempt<[Window; 2]> {
         let along = |axis: usize| -> Attempt<Window> {
             let taps = || {
@@ -37,12 +33,12 @@ impl Window {
         Ok([along(0)?, along(1)?])
     }
 
-    /// How often it fits into `size` elements, with SAME padding or without.
+    /// How often the window fits into `size` elements, with SAME padding or without.
     pub fn positions(&self, size: &Dim, is_same: bool) -> Dim {
         if is_same { size.ceil_div(self.stride) } else { (size - self.span).floor_div(self.stride) + 1 }
     }
 
-    /// How far before the first element it starts. An odd row of padding goes at the end.
+    /// How far before the first element the window starts. An odd row of padding goes at the end.
     pub fn lead(&self, size: &Dim, is_same: bool) -> Dim {
         ((self.positions(size, is_same) - 1) * self.stride + self.span - size).at_least(0).floor_div(2)
     }
@@ -68,7 +64,7 @@ pub fn paddings(site: &Site, margins: &[[Dim; 2]], culprit: TensorId) -> Attempt
     Ok(Tensor::from_ints(&site.name("paddings"), DType::I32, &shape, &amounts))
 }
 
-/// Demands that an operator which only moves numbers also keeps their meaning.
+/// Demands that an operator which only moves numbers also keeps their scale and zero point.
 pub fn ensure_same_quantization(site: &Site, input: TensorId, node: Found) -> Attempt<()> {
     let is_alike = site.tensor(input).quantized_like(site.tensor(node.output()));
     ensure(is_alike, node.id, "is quantized differently from its input")

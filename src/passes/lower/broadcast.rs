@@ -1,7 +1,6 @@
 use ndarray::ArrayViewD;
 
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "expand-broadcast-constants",

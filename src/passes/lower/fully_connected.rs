@@ -1,7 +1,5 @@
-use super::spelling::Spelling;
-use crate::graph::{Activation, Node, TensorId};
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{BatchMatMul, FullyConnected, Op};
+use super::lowering::Lowering;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fc-to-batch-matmul",
@@ -14,21 +12,21 @@ pub const PASS: Pass = Pass {
 
 /// Whether the tensor is a constant, or one that is only unpacked.
 fn is_stored(site: &Site, id: TensorId) -> bool {
-    let behind = |id, op| site.made_by(id, op).and_then(|node| node.input(0)).unwrap_or(id);
-    site.graph.is_constant(behind(behind(id, Op::DEQUANTIZE), Op::DENSIFY))
+    site.graph.is_constant(site.behind(site.behind(id, Op::DEQUANTIZE), Op::DENSIFY))
 }
 
 fn rewrite(site: &Site) -> Attempt {
     let layer = site.anchor;
     let weights = layer.input(1).filter(|&weights| !is_stored(site, weights)).ok_or(NoMatch)?;
-    let mut out = Spelling::new(site)?;
+    let mut out = Lowering::new(site)?;
     let activation = layer.activation();
     site.ensure_portable_activation(layer)?;
     ensure(!layer.is_set(FullyConnected::WEIGHTS_FORMAT), layer.id, "has its weights shuffled")?;
     let (dims, depth) = (site.shape(out.x)?, site.shape(weights)?.last().ok_or(NoMatch)?);
 
     let rows = if layer.get(FullyConnected::KEEP_NUM_DIMS) {
-        ensure((2..=5).contains(&dims.len()), out.x, "has a rank for which the result has no kernel")?;
+        let ranks = 2..=definition_for(Op::BATCH_MATMUL).portable_rank;
+        ensure(ranks.contains(&dims.len()), out.x, "has a rank for which the result has no kernel")?;
         out.x
     } else if dims.len() == 2 && dims[1] == *depth {
         out.x
@@ -42,9 +40,7 @@ fn rewrite(site: &Site) -> Attempt {
         out.reshape("rows", out.x, &[-1, depth.as_int().ok_or_else(|| site.dynamic(weights))?])
     };
     let product = Node::new(Op::BATCH_MATMUL, &[rows, weights], &[]).with(BatchMatMul::ADJ_Y, true);
-    let clamp = [Op::RELU, Op::RELU6, Op::RELU_N1_TO_1]
-        .into_iter()
-        .find(|&op| Activation::of(op) == Some(activation));
+    let clamp = activation.bounds().and_then(clamp_with);
     let last = match (layer.input(2), clamp) {
         (Some(bias), _) => {
             let bias = if site.shape(bias)?.len() > 1 { out.reshape("bias", bias, &[-1]) } else { bias };

@@ -1,9 +1,8 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 
-use super::spelling::Spelling;
-use crate::graph::Node;
-use crate::passes::{Attempt, Pass, Role, Site, recognise};
-use crate::schema::{Gelu, Op};
+use super::lowering::Lowering;
+use crate::passes::prelude::*;
+use crate::passes::recognise;
 
 pub const PASS: Pass = Pass {
     name: "lower-gelu",
@@ -20,13 +19,13 @@ const ERFC_RATE: f64 = 0.3275911;
 const ERFC_SERIES: [f64; 5] = [0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429];
 
 fn rewrite(site: &Site) -> Attempt {
-    let mut out = Spelling::new(site)?;
+    let mut out = Lowering::new(site)?;
     let last = if site.anchor.get(Gelu::APPROXIMATE) { approximate(&mut out) } else { exact(&mut out) };
     out.finish(last)
 }
 
 /// `x/2 * (1 + tanh(sqrt(2/π) * (x + 0.044715 x³)))`
-fn approximate(out: &mut Spelling) -> Node {
+fn approximate(out: &mut Lowering) -> Node {
     let (x, slope) = (out.x, FRAC_2_PI.sqrt());
     let square = out.op("square", Op::MUL, &[x, x]);
     let bend = out.with_number("bend", Op::MUL, square, slope * recognise::gelu::CUBIC);
@@ -38,7 +37,7 @@ fn approximate(out: &mut Spelling) -> Node {
 }
 
 /// `relu(x) - |x|/2 * erfc(|x|/√2)`, since no builtin computes the error function.
-fn exact(out: &mut Spelling) -> Node {
+fn exact(out: &mut Lowering) -> Node {
     let (x, knee) = (out.x, 1.0 / (ERFC_RATE * FRAC_1_SQRT_2));
     let size = out.op("size", Op::ABS, &[x]);
     let (numerator, denominator) =

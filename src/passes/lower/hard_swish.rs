@@ -1,7 +1,6 @@
-use super::spelling::Spelling;
-use crate::graph::{Activation, Node};
-use crate::passes::{Attempt, Pass, Role, Site, recognise};
-use crate::schema::Op;
+use super::lowering::Lowering;
+use crate::passes::prelude::*;
+use crate::passes::recognise;
 
 pub const PASS: Pass = Pass {
     name: "lower-hard-swish",
@@ -13,7 +12,7 @@ pub const PASS: Pass = Pass {
 };
 
 fn rewrite(site: &Site) -> Attempt {
-    let mut out = Spelling::new(site)?;
+    let mut out = Lowering::new(site)?;
     let (x, three) = (out.x, out.number("three", 3.0));
     let ramp = out.node("ramp", Node::new(Op::ADD, &[x, three], &[]).with_activation(Activation::RELU6));
     let gate = out.with_number("gate", Op::MUL, ramp, 1.0 / 6.0);

@@ -1,7 +1,6 @@
-use super::spelling::Spelling;
-use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure, recognise};
-use crate::schema::{Norm, Op};
+use super::lowering::Lowering;
+use crate::passes::prelude::*;
+use crate::passes::recognise;
 
 pub const PASS: Pass = Pass {
     name: "lower-instance-norm",
@@ -15,7 +14,7 @@ pub const PASS: Pass = Pass {
 fn rewrite(site: &Site) -> Attempt {
     let norm = site.anchor;
     let [x, mut gamma, mut beta] = norm.operands().ok_or(NoMatch)?;
-    let mut out = Spelling::new(site)?;
+    let mut out = Lowering::new(site)?;
     site.ensure_portable_activation(norm)?;
     let rank = site.shape(x)?.len();
     ensure(matches!(rank, 3 | 4), x, "has a rank other than 3 or 4, for which the operator is not defined")?;

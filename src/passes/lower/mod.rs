@@ -5,11 +5,11 @@ mod fully_connected;
 mod gelu;
 mod hard_swish;
 mod instance_norm;
+mod lowering;
 mod rms_norm;
 mod rope;
 mod scale;
 mod softmax;
-mod spelling;
 pub mod squared_difference;
 mod subtraction;
 

@@ -1,7 +1,6 @@
-use super::spelling::Spelling;
-use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, recognise};
-use crate::schema::{Norm, Op};
+use super::lowering::Lowering;
+use crate::passes::prelude::*;
+use crate::passes::recognise;
 
 pub const PASS: Pass = Pass {
     name: "lower-rms-norm",
@@ -14,7 +13,7 @@ pub const PASS: Pass = Pass {
 
 fn rewrite(site: &Site) -> Attempt {
     let [x, gamma] = site.anchor.operands().ok_or(NoMatch)?;
-    let mut out = Spelling::new(site)?;
+    let mut out = Lowering::new(site)?;
     let gamma = if site.shape(gamma)?.len() > 1 { out.reshape("gamma", gamma, &[-1]) } else { gamma };
     let squares = out.op("squares", Op::MUL, &[x, x]);
     let mean = out.reduce("mean", Op::MEAN, squares, &[-1]);

@@ -1,7 +1,6 @@
-use super::spelling::Spelling;
-use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure, recognise};
-use crate::schema::{Concatenation, Op, RoPE};
+use super::lowering::Lowering;
+use crate::passes::prelude::*;
+use crate::passes::recognise;
 
 pub const PASS: Pass = Pass {
     name: "lower-rope",
@@ -15,7 +14,7 @@ pub const PASS: Pass = Pass {
 fn rewrite(site: &Site) -> Attempt {
     let rope = site.anchor;
     let [x, sin, cos] = rope.operands().ok_or(NoMatch)?;
-    let mut out = Spelling::new(site)?;
+    let mut out = Lowering::new(site)?;
     ensure(!rope.is_set(RoPE::MODE), rope.id, "has a mode other than GPT_NEOX, which no kernel defines")?;
     let width = site.shape(x)?.last().and_then(|width| width.as_int()).ok_or_else(|| site.dynamic(x))?;
     ensure(width % 2 == 0, x, "has an odd width, so it has no halves")?;

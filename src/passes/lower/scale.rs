@@ -1,6 +1,4 @@
-use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::{DepthwiseConv2D, Op, Strided};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "scale-to-depthwise",

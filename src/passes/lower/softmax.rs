@@ -1,7 +1,6 @@
-use super::spelling::Spelling;
-use crate::graph::Node;
-use crate::passes::{Attempt, Pass, Role, Site, recognise};
-use crate::schema::{Op, Softmax};
+use super::lowering::Lowering;
+use crate::passes::prelude::*;
+use crate::passes::recognise;
 
 pub const PASS: Pass = Pass {
     name: "lower-softmax",
@@ -13,7 +12,7 @@ pub const PASS: Pass = Pass {
 };
 
 fn rewrite(site: &Site) -> Attempt {
-    let mut out = Spelling::new(site)?;
+    let mut out = Lowering::new(site)?;
     let (x, beta) = (out.x, site.anchor.get(Softmax::BETA));
     let top = out.reduce("top", Op::REDUCE_MAX, x, &[-1]);
     let shifted = out.op("shifted", Op::SUB, &[x, top]);

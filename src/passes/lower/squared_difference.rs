@@ -1,6 +1,4 @@
-use crate::graph::{Node, Tensor};
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site};
-use crate::schema::{DType, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "resolve-squared-difference",

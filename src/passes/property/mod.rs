@@ -68,8 +68,8 @@ fn optimize_and_compare(start: &State, passes: Vec<&'static Pass>, rng: &mut Rng
     for dynamic_size in [None, Some(5)].into_iter().filter(|_| !steps.is_empty()) {
         let inputs = inputs(start, dynamic_size, rng);
         let Ok(before) = exec::run(&start.model.subgraphs[0], inputs.clone()) else { continue };
-        let after =
-            exec::run(&state.model.subgraphs[0], inputs).map_err(|stop| format!("{stop:?}\n{result}from"))?;
+        let after = exec::run(&state.model.subgraphs[0], inputs)
+            .map_err(|error| format!("{error:?}\n{result}from"))?;
         compare(&start.model.subgraphs[0], &before, &state.model.subgraphs[0], &after)
             .map_err(|fault| format!("{fault}\n{result}from"))?;
         was_compared = true;

@@ -1,9 +1,5 @@
 use super::formula::repeated_number;
-use crate::graph::{Activation, Node, TensorId};
-use crate::ops::{ActivationSupport, definition_for};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-clamp",
@@ -16,20 +12,12 @@ pub const PASS: Pass = Pass {
 
 type Bounds = (f32, f32);
 
-const ACTIVATIONS: [(Op, Bounds); 4] = [
-    (Op::RELU, (0.0, f32::INFINITY)),
-    (Op::RELU6, (0.0, 6.0)),
-    (Op::RELU_N1_TO_1, (-1.0, 1.0)),
-    (Op::RELU_0_TO_1, (0.0, 1.0)),
-];
-
-/// A longer row takes several steps.
+/// How many clamps in a row one step merges. A longer row takes several steps.
 const LONGEST_ROW: usize = 8;
 
 /// Whether the operator may clamp, by itself or through its activation.
 pub fn is_clamp(node: Found) -> bool {
-    PASS.anchors.contains(&node.op)
-        || (super::formula::ENDINGS.contains(&node.op) && !node.activation().is_none())
+    PASS.anchors.contains(&node.op) || (node.is(Trait::Arithmetic) && !node.activation().is_none())
 }
 
 /// An operator that only clamps.
@@ -44,7 +32,7 @@ impl Clamp {
     pub const UNBOUNDED: Bounds = (f32::NEG_INFINITY, f32::INFINITY);
 
     pub fn of(site: &Site, node: Found) -> Option<Clamp> {
-        if let Some(&(_, bounds)) = ACTIVATIONS.iter().find(|(op, _)| *op == node.op) {
+        if let Some(bounds) = node.definition().clamp_bounds {
             return Some(Clamp { input: node.input(0)?, bounds, limit: None });
         }
         node.either_way().filter(|_| matches!(node.op, Op::MINIMUM | Op::MAXIMUM)).find_map(
@@ -63,7 +51,7 @@ impl Clamp {
 }
 
 fn activation_with(site: &Site, bounds: Bounds) -> Option<Op> {
-    ACTIVATIONS.iter().find(|(op, own)| *own == bounds && op.exists_in(site.target)).map(|&(op, _)| op)
+    clamp_with(bounds).filter(|op| op.exists_in(site.target))
 }
 
 fn rewrite(site: &Site) -> Attempt {
@@ -72,7 +60,7 @@ fn rewrite(site: &Site) -> Attempt {
         let clamp = Clamp::of(site, site.producer(later.input)?)?;
         Some(Clamp { bounds: Clamp::compose(clamp.bounds, later.bounds), ..clamp })
     };
-    // Each has the bounds of everything from its input to the anchor.
+    // Each entry has the bounds of everything from its input to the anchor.
     let row: Vec<_> = std::iter::successors(Clamp::of(site, last), earlier).take(LONGEST_ROW).collect();
     let ensure_plain = |row: &[Clamp]| {
         row.iter().try_for_each(|clamp| {
@@ -108,8 +96,7 @@ fn rewrite(site: &Site) -> Attempt {
 fn find_fused<'a>(site: &Site<'a>, clamp: &Clamp) -> Option<(Found<'a>, Activation)> {
     let producer = site.producer(clamp.input).filter(|node| !node.activation().is_none())?;
     let both = activation_with(site, Clamp::compose(producer.activation().bounds()?, clamp.bounds))?;
-    let honours = ![ActivationSupport::None, ActivationSupport::Refuses]
-        .contains(&definition_for(producer.op).activation);
+    let honours = producer.definition().activation.applies_clamps();
     site.ensure_only_read_by(clamp.input, site.anchor).ok().filter(|_| honours)?;
     Some((producer, Activation::of(both)?))
 }

@@ -2,14 +2,11 @@
 
 use super::clamp::Clamp;
 use super::polynomial::{Base, Polynomial, Power, plain};
-use crate::graph::TensorId;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, Site};
-use crate::schema::{DType, Op};
+use crate::passes::prelude::*;
 
-/// The operators that a formula can end at.
+/// The anchors of the passes that read a formula: the operators that it can end at.
 pub const ENDINGS: &[Op] = &[Op::ADD, Op::SUB, Op::MUL, Op::DIV];
-pub const RESHAPES: [Op; 3] = [Op::RESHAPE, Op::EXPAND_DIMS, Op::SQUEEZE];
+/// The operators that `unclamped` can write as a polynomial.
 const ARITHMETIC: [Op; 10] = [
     Op::ADD,
     Op::SUB,
@@ -74,7 +71,7 @@ impl<'a> Formula<'a> {
             next += 1;
             let Some(node) = site.producer(id) else { continue };
             has_key |= is_key(node);
-            if next == 1 || is_key(node) || ARITHMETIC.contains(&node.op) || RESHAPES.contains(&node.op) {
+            if next == 1 || is_key(node) || ARITHMETIC.contains(&node.op) || node.is(Trait::OnlyReshapes) {
                 for operand in node.reads().filter(|&operand| !site.is_constant(operand)) {
                     if !ancestors.contains(&operand) {
                         ancestors.push(operand);
@@ -121,7 +118,7 @@ impl<'a> Formula<'a> {
                 self.nodes.push(node);
                 self.numbers.extend(clamp.limit);
                 (id, bounds) = (clamp.input, Clamp::compose(clamp.bounds, bounds));
-            } else if ENDINGS.contains(&node.op) {
+            } else if node.is(Trait::Arithmetic) {
                 return Some((self.unclamped(node)?, Clamp::compose(node.activation().bounds()?, bounds)));
             } else {
                 break;
@@ -151,8 +148,8 @@ impl<'a> Formula<'a> {
 
     fn reads_through(&self, node: Found) -> bool {
         match node.op {
-            Op::MEAN | Op::SUM => self.reads_statistics,
-            op if RESHAPES.contains(&op) => {
+            _ if node.is(Trait::Sums) => self.reads_statistics,
+            _ if node.is(Trait::OnlyReshapes) => {
                 self.reads_statistics && reduction_behind(self.site, node.output()).is_some()
             }
             op => ARITHMETIC.contains(&op) && (self.reads_activations || node.activation().is_none()),
@@ -184,7 +181,7 @@ impl<'a> Formula<'a> {
             }
             Op::MEAN => Some(Polynomial::of((Base::Mean(a), Power::One))),
             Op::SUM => Some(Polynomial::of((Base::Sum(a), Power::One))),
-            op if RESHAPES.contains(&op) => self.expand(a),
+            _ if node.is(Trait::OnlyReshapes) => self.expand(a),
             _ => None,
         }
     }
@@ -210,11 +207,11 @@ impl<'a> Formula<'a> {
 pub fn reduction_behind<'a>(site: &Site<'a>, id: TensorId) -> Option<Found<'a>> {
     let source = |id: &TensorId| {
         let node = site.producer(*id)?;
-        let passes_on = ARITHMETIC.contains(&node.op) || RESHAPES.contains(&node.op);
+        let passes_on = ARITHMETIC.contains(&node.op) || node.is(Trait::OnlyReshapes);
         node.reads().find(|&operand| passes_on && !site.is_constant(operand))
     };
     let origin = std::iter::successors(Some(id), source).take(MOST_ANCESTORS).last()?;
-    site.producer(origin).filter(|node| matches!(node.op, Op::MEAN | Op::SUM))
+    site.producer(origin).filter(|node| node.is(Trait::Sums))
 }
 
 /// The value of a constant that repeats one number. A quantized one counts, so that its formula is

@@ -3,10 +3,7 @@ use std::f64::consts::{FRAC_2_PI, SQRT_2};
 use super::formula::{ENDINGS, Formula};
 use super::polynomial::{Base, Power, plain};
 use super::substitute::{Substitute, at_its_end};
-use crate::graph::{Node, TensorId};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{self, FullyConnected, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-gelu",
@@ -116,7 +113,7 @@ fn rewrite(site: &Site) -> Attempt {
         gelu.then(layer.op, &[], |_| layer.to_node());
     }
     gelu.scale(&formula, "input_factor", before);
-    gelu.then(Op::GELU, &[], |node| node.with(schema::Gelu::APPROXIMATE, is_approximate));
+    gelu.then(Op::GELU, &[], |node| node.with(crate::schema::Gelu::APPROXIMATE, is_approximate));
     gelu.scale(&formula, "factor", after);
     gelu.finish(Op::GELU)
 }

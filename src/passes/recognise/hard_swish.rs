@@ -2,8 +2,7 @@ use super::clamp::is_clamp;
 use super::formula::{ENDINGS, Formula};
 use super::polynomial::plain;
 use super::substitute::{Substitute, at_its_end};
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-hard-swish",

@@ -3,10 +3,8 @@ use super::polynomial::{Base, Power, Term, plain};
 use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
 use super::substitute::{Substitute, at_its_end};
 use super::variance::ensure_unshifted;
-use crate::graph::{Node, TensorId};
 use crate::passes::arrange::layout::{dims, inferred_dims, inverse, permuted, through_image};
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::{InstanceNorm, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-instance-norm",
@@ -20,7 +18,7 @@ pub const PASS: Pass = Pass {
     rewrite: |site| at_its_end(site, rewrite),
 };
 
-/// Far above any image model's. A scalar gamma or beta is widened to this many values at most.
+/// More channels than any image model has. A scalar gamma or beta is widened to this many values at most.
 const MOST_CHANNELS: i64 = 1 << 16;
 
 /// `(x - mean(x)) / sqrt(mean((x - mean(x))²) + epsilon) * gamma + beta`
@@ -78,7 +76,7 @@ fn rewrite(site: &Site) -> Attempt {
     let rank = shape.len();
     let (spatial, in_words, channel_axis): (&[usize], _, _) = match (rank, &axes[..]) {
         (3, [2]) if norm.has_channels_in_the_middle() => (&[2], "the length", 1),
-        // These are layer norms and group norms, not instance norms gone wrong.
+        // These are layer norms and group norms, so they are not reported as blocked instance norms.
         (3, [2] | [1, 2]) | (4, [3] | [1, 2, 3]) => return Err(NoMatch),
         (3, _) => (&[1], "the length", 2),
         (4, [2, 3]) => (&[2, 3], "height and width", 1),

@@ -1,8 +1,7 @@
 use super::formula::Formula;
 use super::polynomial::plain;
 use super::slopes::Side;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-leaky-relu",

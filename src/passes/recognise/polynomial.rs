@@ -1,6 +1,6 @@
 //! Sums of products, in which the order and grouping of a formula's operators no longer show.
 
-use crate::graph::TensorId;
+use crate::passes::prelude::*;
 
 /// No formula that we know has more terms, or more factors in a term.
 const MOST_PARTS: usize = 8;

@@ -2,9 +2,7 @@ use super::clamp::is_clamp;
 use super::formula::Formula;
 use super::polynomial::Polynomial;
 use super::slopes::{Side, Slope};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-prelu",

@@ -2,9 +2,7 @@ use super::formula::{ENDINGS, Formula, reduction_behind};
 use super::polynomial::{Term, plain};
 use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
 use super::substitute::{Substitute, at_its_end};
-use crate::graph::TensorId;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{Norm, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-rms-norm",
@@ -38,7 +36,7 @@ fn rewrite(site: &Site) -> Attempt {
     let (x, rank) = (formula.x, site.shape(formula.x)?.len());
     let last = rank.checked_sub(1).ok_or(NoMatch)?;
     let has_kernel = matches!(rank, 3 | 4);
-    // Every norm that centres its input ends like this one. Over other axes, `fuse-instance-norm` answers for it.
+    // Every norm that centres its input ends like this one. Over other axes, `fuse-instance-norm` reports it.
     if is_centred(site, x) && formula.reduced_axes()? != [last] {
         return Err(NoMatch);
     }

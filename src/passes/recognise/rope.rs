@@ -1,11 +1,6 @@
 use super::formula::repeated_number;
 use super::substitute::Substitute;
-use crate::graph::{Node, TensorId};
-use crate::infer::Dim;
-use crate::infer::from_start;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{Concatenation, Key, Op, RoPE, RoPEMode, StridedSlice};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-rope",

@@ -3,9 +3,7 @@
 use super::formula::Formula;
 use super::polynomial::{Polynomial, plain};
 use super::substitute::Substitute;
-use crate::graph::TensorId;
-use crate::passes::{Attempt, NoMatch, ensure};
-use crate::schema::{LeakyRelu, Op};
+use crate::passes::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {

@@ -1,11 +1,8 @@
-use super::formula::{Formula, RESHAPES};
+use super::formula::Formula;
 use super::polynomial::{Base, Power, plain};
 use super::substitute::{Substitute, at_its_end};
-use crate::graph::TensorId;
-use crate::infer::Extent;
 use crate::passes::arrange::layout::lines_up;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{Op, Softmax};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-softmax",
@@ -32,7 +29,7 @@ fn find(formula: Formula<'_>) -> Option<(Formula<'_>, TensorId, f64)> {
 /// `x`, if `logits` is `x` less its maximum along the last axis, which the kernel subtracts itself.
 fn unshifted(site: &Site, logits: TensorId) -> Option<TensorId> {
     let [x, top] = site.made_by(logits, Op::SUB).filter(|sub| sub.activation().is_none())?.operands()?;
-    let reshape = site.producer(top).filter(|node| RESHAPES.contains(&node.op));
+    let reshape = site.producer(top).filter(|node| node.is(Trait::OnlyReshapes));
     let maximum = site.made_by(reshape.and_then(|node| node.input(0)).unwrap_or(top), Op::REDUCE_MAX)?;
     let ([reduced, axes], dims) = (maximum.operands()?, site.shape(x).ok()?);
     let last = [dims.len().checked_sub(1)?];

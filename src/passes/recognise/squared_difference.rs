@@ -1,7 +1,5 @@
 use super::formula::repeated_number;
-use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site};
-use crate::schema::{DType, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-squared-difference",

@@ -1,13 +1,9 @@
 //! What the formulas that reduce their input share: the norms and softmax.
 
-use super::formula::{Formula, RESHAPES};
+use super::formula::Formula;
 use super::polynomial::{Base, Factor, Polynomial, Power, Term};
-use crate::graph::TensorId;
-use crate::infer::Dim;
 use crate::passes::arrange::layout::lines_up;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Reason, Site, ensure};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 /// A factor that equals `gain / sqrt(mean(squares) + epsilon)`.
 pub struct Normalizer {
@@ -16,7 +12,7 @@ pub struct Normalizer {
     pub squares: Polynomial,
     /// The tensor under the root.
     pub radicand: TensorId,
-    /// Or why no operator's option can stand for it.
+    /// The epsilon, or why no operator's option can stand for it.
     pub epsilon: Attempt<f32>,
 }
 
@@ -111,10 +107,10 @@ impl<'a> Formula<'a> {
     }
 
     pub fn reductions(&self) -> impl Iterator<Item = Found<'a>> {
-        self.nodes.iter().copied().filter(|node| matches!(node.op, Op::MEAN | Op::SUM))
+        self.nodes.iter().copied().filter(|node| node.is(Trait::Sums))
     }
 
-    /// Those of the first reduction. `ensure_statistics` holds the others to them.
+    /// The axes of the first reduction. `ensure_statistics` demands the same of the others.
     pub fn reduced_axes(&self) -> Attempt<Vec<usize>> {
         self.axes_of(self.reductions().next().ok_or(NoMatch)?)
     }
@@ -144,7 +140,7 @@ impl<'a> Formula<'a> {
         let is_inner = |id: &TensorId| self.nodes.iter().any(|node| node.output() == *id);
         for &node in &self.nodes {
             let is_single = |id| site.is_constant(id) && site.fact(id).element_count() == 1;
-            let broadcasts = !matches!(node.op, Op::MEAN | Op::SUM) && !RESHAPES.contains(&node.op);
+            let broadcasts = !node.is(Trait::Sums) && !node.is(Trait::OnlyReshapes);
             if broadcasts && node.reads().filter(|&id| !is_single(id)).count() > 1 {
                 for id in node.reads().filter(is_inner) {
                     let fits = lines_up(site.shape(id)?, dims, axes) || lines_up(site.shape(id)?, dims, &[]);

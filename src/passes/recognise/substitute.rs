@@ -1,11 +1,7 @@
 //! Puts a short chain of operators in the place of a formula.
 
-use super::formula::{Formula, RESHAPES};
-use crate::graph::{Activation, Node, NodeId, TensorId};
-use crate::passes::draft::Draft;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, Miss, NoMatch, Site, ensure};
-use crate::schema::{Norm, Op};
+use super::formula::Formula;
+use crate::passes::prelude::*;
 
 pub struct Substitute<'a> {
     site: &'a Site<'a>,
@@ -88,14 +84,16 @@ impl<'a> Substitute<'a> {
             return Ok(());
         }
         self.site.ensure_portable_activation(anchor)?;
-        match self.stages.iter_mut().rfind(|stage| stage.op != Op::TRANSPOSE && !RESHAPES.contains(&stage.op))
+        match self
+            .stages
+            .iter_mut()
+            .rfind(|stage| stage.op != Op::TRANSPOSE && !definition_for(stage.op).is(Trait::OnlyReshapes))
         {
-            Some(stage) if matches!(stage.op, Op::MUL | Op::INSTANCE_NORM) => {
+            Some(stage) if definition_for(stage.op).activation.applies_clamps() => {
                 *stage = stage.clone().with_activation(activation);
             }
             _ => {
-                let mut clamps = [Op::RELU, Op::RELU6, Op::RELU_N1_TO_1].into_iter();
-                let op = clamps.find(|&op| Activation::of(op) == Some(activation)).ok_or(NoMatch)?;
+                let op = activation.bounds().and_then(clamp_with).ok_or(NoMatch)?;
                 self.then(op, &[], |node| node);
             }
         }
@@ -132,7 +130,7 @@ fn find_freed(site: &Site, kept: &[TensorId]) -> (Vec<NodeId>, Option<TensorId>)
 /// This rewrites at the last of them where that works, and reports an obstacle at the first only.
 pub fn at_its_end(site: &Site, attempt: fn(&Site) -> Attempt) -> Attempt {
     let attempt_at = |node: Option<Found>| {
-        let anchor = node.filter(|node| super::formula::ENDINGS.contains(&node.op)).ok_or(NoMatch)?;
+        let anchor = node.filter(|node| node.is(Trait::Arithmetic)).ok_or(NoMatch)?;
         attempt(&Site { anchor, ..*site })
     };
     let outcome = attempt(site);

@@ -1,12 +1,8 @@
 use super::formula::{Formula, reduction_behind, repeated_number};
 use super::polynomial::{Base, Power, plain};
 use super::statistics::is_root;
-use crate::graph::{Activation, Node, TensorId};
-use crate::infer::Dim;
-use crate::passes::arrange::layout::{ensure_inferred, lines_up, only_reader, reshape, spell};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{Op, Reducer};
+use crate::passes::arrange::layout::{lines_up, only_reader, reshape, reshape_target};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "fuse-variance",
@@ -19,7 +15,7 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
-/// The square of this leaves a float32 four digits for a variance near 1.
+/// With values offset by this much, `mean(x²) - mean(x)²` keeps four digits of a variance near 1.
 const LARGEST_SHIFT: f32 = 32.0;
 /// A clamp, a reshape and epsilon may stand between a variance and its root, with a step to spare.
 const FARTHEST_ROOT: usize = 5;
@@ -65,7 +61,7 @@ pub fn ensure_unshifted(site: &Site, x: TensorId) -> Attempt<()> {
     let Some(node) = site.producer(x) else { return Ok(()) };
     let shifts = match node.op {
         Op::ADD | Op::SUB => node.reads().collect(),
-        op => Vec::from_iter(crate::passes::fuse::bias_position(op).and_then(|at| node.input(at))),
+        op => Vec::from_iter(definition_for(op).bias_position().and_then(|at| node.input(at))),
     };
     shifts.into_iter().try_for_each(|id| {
         let is_large = site.floats(id).is_ok_and(|all| all.iter().any(|shift| shift.abs() > LARGEST_SHIFT));
@@ -113,8 +109,8 @@ fn rewrite(site: &Site) -> Attempt {
     let mean = if lines_up(shape, dims, &axes) {
         mean
     } else {
-        ensure_inferred(site, x)?;
-        let node = reshape(&mut draft, mean, &spell(&kept).ok_or_else(|| site.dynamic(x))?);
+        site.ensure_inferred(x)?;
+        let node = reshape(&mut draft, mean, &reshape_target(&kept).ok_or_else(|| site.dynamic(x))?);
         draft.compute("mean", node, x)
     };
     let deviations = draft.compute("squares", Node::new(Op::SQUARED_DIFFERENCE, &[x, mean], &[]), x);

@@ -1,8 +1,4 @@
-use crate::graph::TensorId;
-use crate::passes::pattern::Found;
-use crate::passes::site::BROADCAST_RANK;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "remove-broadcasts",
@@ -33,13 +29,9 @@ fn rewrite(site: &Site, position: usize) -> Attempt {
     site.ensure_no_broadcast(large, other)?;
     for id in [small, large, other] {
         site.ensure_type(id, &[DType::F32, DType::I32, DType::I64])?;
-        ensure(
-            !site.fact(id).rests_on_stored,
-            id,
-            "has a shape that rests on a stored one, which cannot be checked",
-        )?;
+        site.ensure_inferred(id)?;
     }
-    ensure(site.shape(other)?.len() <= BROADCAST_RANK, other, "has more axes than kernels surely broadcast")?;
+    ensure(site.shape(other)?.len() <= PORTABLE_RANK, other, "has more axes than kernels surely broadcast")?;
 
     let mut draft = site.draft();
     draft.edit_node(site.anchor.id, site.anchor.to_node().with_input(position, small));

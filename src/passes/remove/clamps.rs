@@ -1,17 +1,11 @@
 //! Clamps that have nothing to do, for `remove-no-ops`.
 
-use crate::graph::{Activation, TensorId};
-use crate::passes::Site;
-use crate::passes::arrange::layout::keeps_meaning;
-use crate::schema::Op;
-
-fn clamp_bounds(op: Op) -> Option<(f32, f32)> {
-    if op == Op::RELU_0_TO_1 { Some((0.0, 1.0)) } else { Activation::of(op)?.bounds() }
-}
+use crate::passes::arrange::layout::keeps_quantization;
+use crate::passes::prelude::*;
 
 /// Whether every stored number of a quantized tensor stands for a value within the bounds.
 fn cannot_exceed(site: &Site, id: TensorId, (low, high): (f32, f32)) -> Option<bool> {
-    let (scale, zero) = site.tensor(id).effective_quantization()?.uniform()?;
+    let (scale, zero) = site.scale_and_zero(id)?;
     let (least, greatest) = site.fact(id).dtype.integer_range()?;
     let steps = |bound: f32| zero as f32 + (bound / scale).round();
     Some(steps(low) <= least as f32 && steps(high) >= greatest as f32)
@@ -19,7 +13,8 @@ fn cannot_exceed(site: &Site, id: TensorId, (low, high): (f32, f32)) -> Option<b
 
 /// The input of the anchor, if that is a clamp that never changes it.
 pub fn already_within(site: &Site) -> Option<TensorId> {
-    let (low, high) = clamp_bounds(site.anchor.op).filter(|_| keeps_meaning(site, site.anchor))?;
+    let (low, high) =
+        site.anchor.definition().clamp_bounds.filter(|_| keeps_quantization(site, site.anchor))?;
     let input = site.anchor.input(0)?;
     let range = site.range(input);
     // Some delegates clamp NaN to a bound.

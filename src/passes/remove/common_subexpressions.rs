@@ -3,11 +3,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::duplicate_constants::{SMALLEST, is_plain_constant, same_constant};
-use crate::graph::{Node, NodeId, TensorId};
 use crate::passes::arrange::layout::{MOST_READERS, is_wide};
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site, ensure};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "remove-common-subexpressions",
@@ -18,7 +15,7 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
-/// Among more readers of one tensor than this, a twin is looked up rather than searched for.
+/// If a tensor has more readers than this, a duplicate operator is looked up in an index rather than searched for.
 const MOST_COMPARED: usize = 8;
 
 fn rewrite(site: &Site) -> Attempt {
@@ -122,7 +119,7 @@ fn computes_the_same(site: &Site, first: Found, again: Found) -> bool {
             && site.tensor(a).quantized_like(site.tensor(b))
             && (a_fact.is_inferred() || a_fact.shape == b_fact.shape)
     };
-    let commutes = [Op::ADD, Op::MUL].contains(&first.op) && !site.tensor(first.output()).is_quantized();
+    let commutes = first.is(Trait::Commutative) && !site.tensor(first.output()).is_quantized();
     (first.inputs.len(), first.outputs.len()) == (again.inputs.len(), again.outputs.len())
         && first.intermediates == again.intermediates
         && first.unknown.is_empty()

@@ -1,4 +1,4 @@
-use crate::passes::{Attempt, NoMatch, Pass, Rewrite, Role, Site, ensure};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "remove-dead-nodes",

@@ -3,9 +3,9 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::data::Identity;
-use crate::graph::{Graph, Tensor, TensorId};
+use crate::graph::Graph;
 use crate::passes::arrange::layout::is_wide;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "remove-duplicate-constants",
@@ -17,7 +17,7 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
-/// Sharing fewer bytes is not worth a step.
+/// Sharing a constant of fewer bytes than this is not worth a step.
 pub const SMALLEST: u64 = 64;
 
 pub fn is_plain_constant(graph: &Graph, id: TensorId) -> bool {
@@ -66,7 +66,7 @@ pub struct ConstantIndex(RefCell<Index>);
 struct Index {
     /// Every tensor below this id has been looked at.
     seen: u32,
-    /// By a glance: the first constant that looked so, until a second one has both read in full.
+    /// By `quick_hash`, the first constant that has it. Constants are read in full only once a second one does.
     lookalikes: HashMap<u64, Option<TensorId>>,
     digests: HashMap<TensorId, Option<u64>>,
     /// Grouped by buffer, since constants that share one are stored once already.
@@ -102,7 +102,7 @@ impl Index {
             return None;
         }
         self.digests.insert(id, None);
-        let look = glance(graph.tensor(id))?;
+        let look = quick_hash(graph.tensor(id))?;
         let waiting = self.lookalikes.insert(look, None);
         if waiting.is_none() {
             self.lookalikes.insert(look, Some(id));
@@ -118,7 +118,7 @@ impl Index {
 }
 
 /// A hash of the description, and of a few bytes from the middle.
-fn glance(tensor: &Tensor) -> Option<u64> {
+fn quick_hash(tensor: &Tensor) -> Option<u64> {
     let (data, mut sample) = (tensor.dense_data().ok()?, [0; SMALLEST as usize]);
     data.read_at(data.len().checked_sub(SMALLEST)? / 2, &mut sample).ok()?;
     let scales = tensor.effective_quantization().into_iter().flat_map(|quantization| &quantization.scale);

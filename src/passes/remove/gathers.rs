@@ -1,10 +1,7 @@
 //! Gathers that take every element once and in order, for `remove-no-ops`.
 
-use crate::graph::TensorId;
-use crate::infer::{Dim, from_start};
-use crate::passes::Site;
 use crate::passes::arrange::layout::{dims, same_count};
-use crate::schema::{Gather, Op};
+use crate::passes::prelude::*;
 
 /// What the anchor gathers from, if it changes nothing but the shape.
 pub fn in_order(site: &Site) -> Option<TensorId> {

@@ -1,11 +1,6 @@
 use super::{clamps, gathers, rejoins};
-use crate::graph::{Activation, Node, Tensor, TensorId};
-use crate::infer::Extent;
-use crate::passes::arrange::layout::{
-    ensure_inferred, is_uniform, reshape_instead, reshaped, same_count, same_shape,
-};
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Role, Site, ensure};
-use crate::schema::{DType, Op, POOL_SIZES, Resize, STRIDES};
+use crate::passes::arrange::layout::{is_uniform, reshape_instead, reshaped, same_count, same_shape};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "remove-no-ops",
@@ -23,13 +18,7 @@ fn rewrite(site: &Site) -> Attempt {
         Op::ADD | Op::SUB => neutral_operand(site, 0),
         Op::MUL | Op::DIV | Op::POW => neutral_operand(site, 1),
         Op::AVERAGE_POOL_2D | Op::MAX_POOL_2D => single_pixel_pool(site),
-        Op::MEAN
-        | Op::SUM
-        | Op::REDUCE_MAX
-        | Op::REDUCE_MIN
-        | Op::REDUCE_PROD
-        | Op::REDUCE_ANY
-        | Op::REDUCE_ALL => reduction_of_one(site),
+        _ if node.is(Trait::Reduces) => reduction_of_one(site),
         Op::GATHER | Op::GATHER_ND | Op::EMBEDDING_LOOKUP => {
             drop_or_reshape(site, gathers::in_order(site).ok_or(NoMatch)?, "it takes every element in order")
         }
@@ -41,7 +30,7 @@ fn rewrite(site: &Site) -> Attempt {
             if let Some(input) = clamps::already_within(site) {
                 drop_for(site, input, "its input is within its bounds already")
             } else if let Some(source) = rejoins::original(site) {
-                ensure_inferred(site, node.output())?;
+                site.ensure_inferred(node.output())?;
                 drop_for(site, source, "it undoes the operator before it")
             } else {
                 drop_for(site, copied(site).ok_or(NoMatch)??, "it changes nothing")
@@ -63,9 +52,7 @@ fn copied(site: &Site) -> Option<Attempt<TensorId>> {
         node.input(position).and_then(|id| site.ints(id).ok()).is_some_and(|all| all.iter().all(|&n| n == 0))
     };
     let copies = match node.op {
-        Op::SPLIT | Op::SPLIT_V | Op::TILE | Op::BROADCAST_TO | Op::SPACE_TO_DEPTH | Op::DEPTH_TO_SPACE => {
-            true
-        }
+        _ if node.is(Trait::IdentityAtSameShape) => true,
         Op::CONCATENATION | Op::ADD_N => node.inputs.len() == 1 && node.activation().is_none(),
         Op::SLICE | Op::PAD | Op::PADV2 | Op::MIRROR_PAD => is_zero(1),
         Op::CAST => site.fact(input).dtype == site.fact(output).dtype,
@@ -76,12 +63,12 @@ fn copied(site: &Site) -> Option<Attempt<TensorId>> {
         _ => reshaped(site, node).is_some(),
     };
     // A CAST keeps any shape, so it needs none to be known for sure.
-    copies.then(|| if node.op == Op::CAST { Ok(()) } else { ensure_inferred(site, output) }.map(|()| input))
+    copies.then(|| if node.op == Op::CAST { Ok(()) } else { site.ensure_inferred(output) }.map(|()| input))
 }
 
 /// Whether every element of a constant stands for `value`. Weights are read only if the first one does.
 fn is_filled_with(site: &Site, id: TensorId, value: u8) -> bool {
-    let stored = site.made_by(id, Op::DEQUANTIZE).and_then(|node| node.input(0)).unwrap_or(id);
+    let stored = site.behind(id, Op::DEQUANTIZE);
     let holds = |tensor: &Tensor| match tensor.effective_quantization().map(|q| q.uniform()) {
         _ if tensor.dtype.is_float() => {
             tensor.floats().is_ok_and(|all| all.iter().all(|&x| x == f32::from(value)))
@@ -97,12 +84,12 @@ fn is_filled_with(site: &Site, id: TensorId, value: u8) -> bool {
 
 fn neutral_operand(site: &Site, neutral: u8) -> Attempt {
     let node = site.anchor;
-    let orders = if matches!(node.op, Op::ADD | Op::MUL) { 2 } else { 1 };
+    let orders = if node.is(Trait::Commutative) { 2 } else { 1 };
     let found = node.either_way().take(orders).find(|&[_, constant]| is_filled_with(site, constant, neutral));
     let [input, constant] = found.ok_or(NoMatch)?;
     site.ensure_no_broadcast(constant, input)?;
     if site.fact(constant).element_count() != 1 {
-        ensure_inferred(site, input)?;
+        site.ensure_inferred(input)?;
     }
     site.ensure_type(input, &[DType::F32, DType::F16, DType::I32, DType::I64])?;
     drop_but_activation(site, input, &format!("its other operand is {neutral}"))
@@ -125,9 +112,7 @@ fn drop_but_activation(site: &Site, input: TensorId, why: &str) -> Attempt {
     if activation.is_none() {
         return drop_for(site, input, why);
     }
-    let clamp = [Op::RELU, Op::RELU6, Op::RELU_N1_TO_1]
-        .into_iter()
-        .find(|&op| Activation::of(op) == Some(activation));
+    let clamp = activation.bounds().and_then(clamp_with);
     let clamp =
         clamp.ok_or_else(|| Reason::new(node.id, "has an activation that kernels treat differently"))?;
     site.ensure_float32(input)?;
@@ -139,7 +124,7 @@ fn drop_but_activation(site: &Site, input: TensorId, why: &str) -> Attempt {
 fn reduction_of_one(site: &Site) -> Attempt {
     let (node, output) = (site.anchor, site.anchor.output());
     let input = node.input(0).filter(|&input| same_count(site, input, output)).ok_or(NoMatch)?;
-    if matches!(node.op, Op::REDUCE_MAX | Op::REDUCE_MIN) {
+    if node.is(Trait::Selects) {
         site.ensure_never_nan(input)?;
     }
     if node.op == Op::REDUCE_PROD {
@@ -151,10 +136,10 @@ fn reduction_of_one(site: &Site) -> Attempt {
 /// For an anchor whose result has the elements of `input`, in their order.
 fn drop_or_reshape(site: &Site, input: TensorId, why: &str) -> Attempt {
     let (node, output) = (site.anchor, site.anchor.output());
-    ensure_inferred(site, output)?;
-    let keeps_meaning =
+    site.ensure_inferred(output)?;
+    let keeps_quantization =
         is_uniform(site.tensor(output)) && site.tensor(input).quantized_like(site.tensor(output));
-    ensure(keeps_meaning, node.id, "changes how its values are quantized")?;
+    ensure(keeps_quantization, node.id, "changes how its values are quantized")?;
     if same_shape(site, input, output) {
         return drop_for(site, input, why);
     }

@@ -1,10 +1,7 @@
 //! QUANTIZE and DEQUANTIZE that a model can do without.
 
-use crate::graph::TensorId;
 use crate::passes::arrange::layout::only_reader;
-use crate::passes::pattern::Found;
-use crate::passes::{Attempt, NoMatch, Pass, Reason, Remedy, Role, Site, ensure};
-use crate::schema::{DType, Op};
+use crate::passes::prelude::*;
 
 pub const REDUNDANT: Pass = Pass {
     name: "remove-redundant-quantize",
@@ -38,7 +35,7 @@ impl Grid {
     fn of(site: &Site, id: TensorId) -> Option<Grid> {
         let dtype =
             Some(site.fact(id).dtype).filter(|dtype| [DType::I8, DType::U8, DType::I16].contains(dtype))?;
-        let (scale, zero) = site.tensor(id).effective_quantization()?.uniform()?;
+        let (scale, zero) = site.scale_and_zero(id)?;
         let (least, greatest) = dtype.integer_range().filter(|_| scale.is_normal() && scale > 0.0)?;
         let zero = Some(zero).filter(|zero| (least..=greatest).contains(zero))?;
         Some(Grid { step: scale.into(), low: least - zero, high: greatest - zero })

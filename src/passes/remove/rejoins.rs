@@ -1,11 +1,7 @@
 //! Joining what was just split, and cutting out what was just joined, for `remove-no-ops`.
 
-use crate::graph::TensorId;
-use crate::infer::Dim;
-use crate::infer::from_start;
-use crate::passes::Site;
 use crate::passes::arrange::layout::{dims, is_plain_slice, same_shape};
-use crate::schema::{AlongAxis, Concatenation, Op, StridedSlice, Unpack};
+use crate::passes::prelude::*;
 
 /// The tensor that the anchor and the operator before it give back unchanged.
 pub fn original(site: &Site) -> Option<TensorId> {
@@ -15,12 +11,12 @@ pub fn original(site: &Site) -> Option<TensorId> {
         Op::SLICE | Op::STRIDED_SLICE => (picked_part(site)?, 1),
         _ => return None,
     };
-    let keeps_meaning = node
+    let keeps_quantization = node
         .reads()
         .take(pieces)
         .chain([found])
         .all(|id| site.tensor(id).quantized_like(site.tensor(output)));
-    (keeps_meaning && same_shape(site, found, output)).then_some(found)
+    (keeps_quantization && same_shape(site, found, output)).then_some(found)
 }
 
 fn before_split(site: &Site) -> Option<TensorId> {

@@ -2,14 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use crate::graph::NodeId;
-use crate::passes::{Attempt, Reason, Site, ensure};
-use crate::schema::flex;
+use crate::passes::prelude::*;
 
 /// Longer options hold something other than settings.
 const LONGEST: u64 = 1 << 16;
 
-/// They repeat the tensors' types, or serve only training.
+/// These attributes repeat the tensors' types, or serve only training.
 const IRRELEVANT: [&str; 10] =
     ["T", "Tidx", "Tlen", "Targmax", "SrcT", "DstT", "grad_a", "grad_b", "grad_x", "grad_y"];
 
@@ -29,7 +27,7 @@ pub fn unreadable(node: NodeId) -> Reason {
 }
 
 impl Attributes {
-    /// Those of the anchor. Any that is not `known` might change what it does, and blocks.
+    /// Reads the anchor's attributes. One that is not `known` might change the result, so it blocks the rewrite.
     pub fn read(site: &Site, known: &[&str]) -> Attempt<Attributes> {
         let (node, bytes) = (site.anchor.id, option_bytes(site)?);
         let values = match flex::decode(&bytes) {

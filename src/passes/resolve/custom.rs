@@ -1,8 +1,6 @@
 use super::attributes::Attributes;
 use super::{elementwise, layers};
-use crate::graph::Node;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::{AnySplit, DType, Op};
+use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "resolve-custom",

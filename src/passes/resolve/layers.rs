@@ -4,10 +4,7 @@ use serde_json::Value;
 
 use super::attributes::{Attributes, option_bytes, unreadable};
 use super::pool_indices;
-use crate::graph::{Node, TensorId};
-use crate::passes::draft::Draft;
-use crate::passes::{Attempt, NoMatch, Site, ensure};
-use crate::schema::{BatchMatMul, Op, Padding, Pool2D, Strided};
+use crate::passes::prelude::*;
 
 /// `flags` name the attributes that transpose each operand.
 pub fn product(site: &Site, draft: &mut Draft, flags: [&str; 2]) -> Attempt<Node> {
@@ -34,7 +31,7 @@ pub fn product(site: &Site, draft: &mut Draft, flags: [&str; 2]) -> Attempt<Node
     Ok(Node { inputs: vec![Some(a), Some(weights), None], ..Node::new(Op::FULLY_CONNECTED, &[], &[output]) })
 }
 
-/// TensorFlow's, whose attributes have a value for each of the four axes.
+/// TensorFlow's pool with indices, whose attributes have a value for each of the four axes.
 pub fn pool_with_attributes(site: &Site, draft: &mut Draft) -> Attempt<Node> {
     let attributes = Attributes::read(site, &["ksize", "strides", "padding", "include_batch_in_index"])?;
     let spatial =
@@ -62,7 +59,7 @@ pub fn pool_with_attributes(site: &Site, draft: &mut Draft) -> Attempt<Node> {
     Ok(node)
 }
 
-/// MediaPipe's, whose options are a `TfLitePoolParams`.
+/// MediaPipe's pool with indices, whose options are a `TfLitePoolParams`.
 pub fn pool_with_struct(site: &Site) -> Attempt<Node> {
     let (padding, [stride_w, stride_h, width, height]) = struct_fields(site)?;
     let (node, indices) = pool(site, padding, [stride_w, stride_h], [width, height])?;
@@ -106,9 +103,7 @@ pub fn transposed_convolution(site: &Site, draft: &mut Draft) -> Attempt<Node> {
     };
     let (padding, [stride_w, stride_h]) = struct_fields(site)?;
     [x, filter, bias].into_iter().try_for_each(|id| site.ensure_float32(id))?;
-    let sizes = |id| -> Attempt<[i64; 4]> {
-        Ok(<[i32; 4]>::try_from(site.fixed_shape(id)?).map_err(|_| NoMatch)?.map(i64::from))
-    };
+    let sizes = |id| site.image_shape(id);
     let (input, taps, shape) = (sizes(x)?, sizes(filter)?, sizes(output)?);
     // MediaPipe's kernel derives the SAME padding from the input's size, and LiteRT's from the output's.
     let agrees = |(axis, stride): (usize, i64)| {

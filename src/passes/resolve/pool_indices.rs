@@ -1,13 +1,10 @@
 //! The second output of `MaxPoolWithArgmax`, in builtin operators.
 
-use crate::graph::{Node, Tensor, TensorId};
-use crate::passes::draft::Draft;
-use crate::passes::{Attempt, NoMatch, Site, ensure};
-use crate::schema::{ArgMax, DType, Gather, Op, Pool2D, Strided};
+use crate::passes::prelude::*;
 
 /// Each tap costs a copy of the output while the model runs.
 const MOST_TAPS: i64 = 64;
-/// Of the height, the width and the channels, each of which needs a table.
+/// The limit on the height, the width and the channels, each of which needs a table.
 const LONGEST_AXIS: i64 = 1 << 16;
 
 /// The height or the width.
@@ -38,9 +35,7 @@ impl Axis {
 pub fn compute(site: &Site, draft: &mut Draft, pool: &Node, indices: TensorId) -> Attempt<()> {
     let x = pool.input(0).ok_or(NoMatch)?;
     site.ensure_type(indices, &[DType::I32, DType::I64])?;
-    let sizes = |id| -> Attempt<[i64; 4]> {
-        Ok(<[i32; 4]>::try_from(site.fixed_shape(id)?).map_err(|_| NoMatch)?.map(i64::from))
-    };
+    let sizes = |id| site.image_shape(id);
     let ([batch, height, width, channels], [_, rows, columns, _]) = (sizes(x)?, sizes(indices)?);
     let down = Axis {
         size: height,

@@ -1,6 +1,5 @@
 //! A new batch size at which the model runs, but no longer keeps the items apart.
 
-mod axes;
 mod layout;
 mod walk;
 

@@ -5,10 +5,10 @@
 
 use std::cell::Cell;
 
-use super::axes::{self, Role};
 use super::layout::{Layout, divides, elements_from};
 use crate::graph::{Model, NodeId, TensorId};
-use crate::infer::{Call, DEEPEST_CALL, Dim, Engine, Fact, Facts, from_start};
+use crate::infer::{DEEPEST_CALL, Dim, Engine, Fact, Facts, ShapeContext, from_start};
+use crate::ops::{AxisRole, Trait, axis_role, definition_for};
 use crate::schema::{Concatenation, Loop, Op};
 
 /// Calls may visit each operator this often on average.
@@ -20,8 +20,9 @@ pub type Site = (usize, NodeId);
 /// What a tensor holds of the batch.
 #[derive(Clone, PartialEq)]
 enum Items {
-    /// It is the same for all items, as a constant is.
+    /// The tensor is the same for all items, as a constant is.
     Shared,
+    /// The items are still apart, each in runs of this many elements.
     Apart {
         run: Dim,
         fold: Option<Fold>,
@@ -38,6 +39,7 @@ pub struct Fold {
     pub swallows: bool,
 }
 
+/// An operator that does not keep the items apart.
 #[derive(Clone, PartialEq)]
 pub struct Mixing {
     pub site: Site,
@@ -52,7 +54,7 @@ pub enum Harm {
     Combines,
     /// The operator takes a part of the batch.
     Drops,
-    /// It joins parts of these sizes, each of which holds all items.
+    /// The operator joins parts of these sizes, each of which holds all items.
     Interleaves(Vec<Dim>),
     /// An output holds the items one after the other, but has no axis for them. Nothing is lost.
     HidesAxis,
@@ -67,8 +69,8 @@ pub fn batch_faults(model: &Model, all_facts: &Facts, subgraph: usize, inputs: &
         Some(shape) => Items::Apart { run: elements_from(shape, 1), fold: None },
         None => Items::Shared,
     };
-    let fuel = Cell::new((model.operator_count() + 16).saturating_mul(VISITS_PER_OPERATOR));
-    let walk = Walk { engine: all_facts.engine(model), batch, fuel };
+    let budget = Cell::new((model.operator_count() + 16).saturating_mul(VISITS_PER_OPERATOR));
+    let walk = Walk { engine: all_facts.engine(model), batch, budget };
     let results = walk.subgraph(subgraph, facts, graph.inputs().iter().map(argument).collect(), 0);
 
     let fault = |(id, items): (&TensorId, Items)| match items {
@@ -91,7 +93,7 @@ pub fn batch_faults(model: &Model, all_facts: &Facts, subgraph: usize, inputs: &
 struct Walk<'a> {
     engine: Engine<'a>,
     batch: &'a Dim,
-    fuel: Cell<usize>,
+    budget: Cell<usize>,
 }
 
 impl Walk<'_> {
@@ -101,18 +103,18 @@ impl Walk<'_> {
         let mut items = vec![Items::Shared; graph.tensor_id_limit()];
         graph.inputs().iter().zip(arguments).for_each(|(id, argument)| items[id.index()] = argument);
         for id in graph.order() {
-            let call = self.engine.view(index, facts, id);
+            let ctx = self.engine.view(index, facts, id);
             let held = |input: &Option<TensorId>| input.map_or(Items::Shared, |id| items[id.index()].clone());
-            let operands: Vec<_> = call.node.inputs.iter().map(held).collect();
+            let operands: Vec<_> = ctx.node.inputs.iter().map(held).collect();
             let is_shared = operands.iter().all(|items| *items == Items::Shared);
-            if is_shared || matches!(call.node.op, Op::SHAPE | Op::RANK | Op::ZEROS_LIKE) {
+            if is_shared || ctx.node.op == Op::ZEROS_LIKE || is(&ctx, Trait::ReadsOnlyShape) {
                 continue;
             }
-            let returned = self.through_callees(&call, &operands, depth);
-            for (position, output) in call.node.outputs.iter().enumerate() {
+            let returned = self.through_callees(&ctx, &operands, depth);
+            for (position, output) in ctx.node.outputs.iter().enumerate() {
                 items[output.index()] = match &returned {
                     Some(results) => results.get(position).cloned().unwrap_or(Items::Unknown),
-                    None => self.output(&call, (index, id), &operands, *output),
+                    None => self.output(&ctx, (index, id), &operands, *output),
                 };
             }
         }
@@ -120,17 +122,17 @@ impl Walk<'_> {
     }
 
     /// The results of an operator that hands its operands to subgraphs.
-    fn through_callees(&self, call: &Call, operands: &[Items], depth: usize) -> Option<Vec<Items>> {
+    fn through_callees(&self, ctx: &ShapeContext, operands: &[Items], depth: usize) -> Option<Vec<Items>> {
         let model = self.engine.model;
         let run = |callee: usize, arguments: &[Items]| {
             let graph = model.subgraphs.get(callee).filter(|_| depth < DEEPEST_CALL)?;
-            self.fuel.set(self.fuel.get().checked_sub(graph.node_count() + 1)?);
+            self.budget.set(self.budget.get().checked_sub(graph.node_count() + 1)?);
             // A subgraph's own facts hold for all its callers and rounds, so they may say less than these.
-            let first = call.operand_count().checked_sub(arguments.len())?;
-            let facts = self.engine.subgraph(callee, &call.arguments(first).ok()?, &mut |_, _| {});
+            let first = ctx.operand_count().checked_sub(arguments.len())?;
+            let facts = self.engine.subgraph(callee, &ctx.arguments(first).ok()?, &mut |_, _| {});
             let results = self.subgraph(callee, &facts, arguments.to_vec(), depth + 1);
             let leaving = |((items, inside), outside): ((Items, &TensorId), &TensorId)| match items {
-                Items::Apart { .. } if facts[inside.index()].shape != call.facts[outside.index()].shape => {
+                Items::Apart { .. } if facts[inside.index()].shape != ctx.facts[outside.index()].shape => {
                     Items::Unknown
                 }
                 items => items,
@@ -139,21 +141,21 @@ impl Walk<'_> {
                 results
                     .into_iter()
                     .zip(graph.outputs())
-                    .zip(&call.node.outputs)
+                    .zip(&ctx.node.outputs)
                     .map(leaving)
                     .collect::<Vec<_>>(),
             )
         };
         let either = |a: Vec<Items>, b: Vec<Items>| a.into_iter().zip(b).map(|(a, b)| a.or(b)).collect();
         let any_callee = |arguments: &[Items]| {
-            let results = model.callees(call.node).map(|(_, callee)| run(callee, arguments));
+            let results = model.callees(ctx.node).map(|(_, callee)| run(callee, arguments));
             results.collect::<Option<Vec<_>>>()?.into_iter().reduce(either)
         };
-        match call.node.op {
+        match ctx.node.op {
             Op::CALL | Op::STABLEHLO_COMPOSITE => any_callee(operands),
             Op::IF | Op::STABLEHLO_CASE => any_callee(operands.get(1..)?),
             Op::WHILE | Op::STABLEHLO_WHILE => {
-                let body = usize::try_from(call.node.get(Loop::BODY_SUBGRAPH_INDEX)).ok()?;
+                let body = usize::try_from(ctx.node.get(Loop::BODY_SUBGRAPH_INDEX)).ok()?;
                 let mut state = operands.to_vec();
                 loop {
                     let next: Vec<_> = either(state.clone(), run(body, &state)?);
@@ -167,10 +169,10 @@ impl Walk<'_> {
         }
     }
 
-    fn output(&self, call: &Call, site: Site, operands: &[Items], output: TensorId) -> Items {
-        let shape = call.facts[output.index()].shape.as_deref();
+    fn output(&self, ctx: &ShapeContext, site: Site, operands: &[Items], output: TensorId) -> Items {
+        let shape = ctx.facts[output.index()].shape.as_deref();
         if let Some(Items::Mixed(mixing)) = operands.iter().find(|items| matches!(items, Items::Mixed(_))) {
-            return if takes_apart(call, mixing, shape) {
+            return if takes_apart(ctx, mixing, shape) {
                 Items::Unknown
             } else {
                 Items::Mixed(mixing.clone())
@@ -181,13 +183,13 @@ impl Walk<'_> {
         for (operand, items) in operands.iter().enumerate() {
             let own = match items {
                 Items::Apart { run, fold } => {
-                    self.carried(call, site, operand, (run, *fold), shape).unwrap_or(Items::Unknown)
+                    self.carried(ctx, site, operand, (run, *fold), shape).unwrap_or(Items::Unknown)
                 }
                 other => other.clone(),
             };
             result = match (result, own) {
                 (Items::Apart { run: a, fold }, Items::Apart { run: b, fold: other }) if a != b => {
-                    Items::Mixed(Mixing { site, harm: clash(call), fold: fold.or(other) })
+                    Items::Mixed(Mixing { site, harm: clash(ctx), fold: fold.or(other) })
                 }
                 (result, own) => result.or(own),
             };
@@ -198,13 +200,13 @@ impl Walk<'_> {
     /// Where one operand's items are in an output of shape `output`.
     fn carried(
         &self,
-        call: &Call,
+        ctx: &ShapeContext,
         site: Site,
         operand: usize,
         (run, fold): (&Dim, Option<Fold>),
         output: &[Dim],
     ) -> Option<Items> {
-        let input = Layout { shape: call.shape(operand).ok()?, batch: self.batch, run };
+        let input = Layout { shape: ctx.shape(operand).ok()?, batch: self.batch, run };
         let count = elements_from(input.shape, 0);
         let axes = input.axes().filter(|_| divides(&(run * self.batch), &count))?;
         let mixed = |harm| Some(Items::Mixed(Mixing { site, harm, fold }));
@@ -213,22 +215,22 @@ impl Walk<'_> {
             Some(Items::Apart { run, fold: fold.filter(|_| !is_restored) })
         };
 
-        if operand == 0 && axes::only_reshapes(call.node.op) {
+        let is_reshape = matches!(ctx.node.op, Op::RESHAPE | Op::STABLEHLO_RESHAPE);
+        if operand == 0 && (is_reshape || is(ctx, Trait::OnlyReshapes)) {
             let after = Layout { shape: output, ..input };
             let now = after.axes().filter(|_| count.equals(&elements_from(output, 0)))?;
             let has_left = axes.start == 0 && now.start > 0;
             let has_merged = after.own_axis().is_none();
             let is_to_blame = has_left || fold.is_none() && has_merged || now.len() > axes.len();
             let swallows = has_left && has_merged || fold.is_some_and(|fold| fold.swallows);
-            let is_reshape = matches!(call.node.op, Op::RESHAPE | Op::STABLEHLO_RESHAPE);
             return apart(
                 run.clone(),
                 if is_reshape && is_to_blame { Some(Fold { site, swallows }) } else { fold },
             );
         }
-        if operand == 0 && call.node.op == Op::FULLY_CONNECTED {
+        if operand == 0 && ctx.node.op == Op::FULLY_CONNECTED {
             // The kernel reads its input as rows of the weights' depth, whatever the input's axes.
-            let depth = call.shape(1).ok()?.last()?;
+            let depth = ctx.shape(1).ok()?.last()?;
             return match divides(depth, run) {
                 true => apart(run.floor_div(depth) * output.last()?, fold),
                 false => depth.as_int().and(run.as_int()).and_then(|_| mixed(Harm::Combines)),
@@ -237,10 +239,10 @@ impl Walk<'_> {
 
         let mut targets = Vec::new();
         for axis in axes.clone().filter(|&axis| input.shape[axis] != 1) {
-            match axes::role(call, operand, axis, output)? {
-                Role::Becomes(target) => targets.push((axis, target, output.get(target)?)),
-                Role::Time if fold.is_none() => return None,
-                _ if picks(call.node.op) => return mixed(Harm::Drops),
+            match axis_role(ctx, operand, axis, output)? {
+                AxisRole::Becomes(target) => targets.push((axis, target, output.get(target)?)),
+                AxisRole::Time if fold.is_none() => return None,
+                _ if is(ctx, Trait::TakesParts) => return mixed(Harm::Drops),
                 _ => return mixed(Harm::Combines),
             }
         }
@@ -263,8 +265,8 @@ impl Walk<'_> {
             true if input.shape == output => apart(run.clone(), fold),
             true => None,
             false if targets.iter().any(|&(_, _, size)| is_of_data(size)) => None,
-            false if picks(call.node.op) => mixed(Harm::Drops),
-            false => mixed(clash(call)),
+            false if is(ctx, Trait::TakesParts) => mixed(Harm::Drops),
+            false => mixed(clash(ctx)),
         }
     }
 }
@@ -283,31 +285,28 @@ impl Items {
     }
 }
 
-/// Whether the operator's outputs are parts of an operand.
-fn picks(op: Op) -> bool {
-    matches!(
-        op,
-        Op::SLICE | Op::STRIDED_SLICE | Op::SPLIT | Op::SPLIT_V | Op::UNPACK | Op::GATHER | Op::GATHER_ND
-    )
-}
-
 /// What an operator does to operands whose items do not line up.
-fn clash(call: &Call) -> Harm {
-    if call.node.op != Op::CONCATENATION {
+fn clash(ctx: &ShapeContext) -> Harm {
+    if ctx.node.op != Op::CONCATENATION {
         return Harm::Combines;
     }
     let length = |operand| {
-        let shape = call.shape(operand).ok()?;
-        Some(shape[from_start(call.node.get(Concatenation::AXIS), shape.len())?].clone())
+        let shape = ctx.shape(operand).ok()?;
+        Some(shape[from_start(ctx.node.get(Concatenation::AXIS), shape.len())?].clone())
     };
-    Harm::Interleaves((0..call.operand_count()).filter_map(length).collect())
+    Harm::Interleaves((0..ctx.operand_count()).filter_map(length).collect())
 }
 
 /// Whether the operator may cut out again one of the parts that were joined.
-fn takes_apart(call: &Call, mixing: &Mixing, output: Option<&[Dim]>) -> bool {
-    let (Harm::Interleaves(parts), Some(output), Ok(input)) = (&mixing.harm, output, call.shape(0)) else {
+fn takes_apart(ctx: &ShapeContext, mixing: &Mixing, output: Option<&[Dim]>) -> bool {
+    let (Harm::Interleaves(parts), Some(output), Ok(input)) = (&mixing.harm, output, ctx.shape(0)) else {
         return false;
     };
     let whole: Dim = parts.iter().sum();
-    picks(call.node.op) && input.iter().zip(output).any(|(from, to)| *from == whole && parts.contains(to))
+    is(ctx, Trait::TakesParts)
+        && input.iter().zip(output).any(|(from, to)| *from == whole && parts.contains(to))
+}
+
+fn is(ctx: &ShapeContext, wanted: Trait) -> bool {
+    definition_for(ctx.node.op).is(wanted)
 }

@@ -2,18 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::motion::Motion;
+use super::change::LayoutChange;
 use super::region::{Exit, Member, Region, Supply};
-use crate::graph::{Node, Tensor, TensorId};
 use crate::passes::arrange::layout::{
-    at_rank, inverse, permuted, reshape, spell, tensor_like, transpose, transposed_constant, transposition,
+    at_rank, inverse, permuted, reshape, reshape_target, tensor_like, transpose, transposed_constant,
+    transposition,
 };
-use crate::passes::draft::Draft;
-use crate::passes::{Attempt, NoMatch, Site};
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
-pub fn patch(site: &Site, motion: &Motion, region: &Region) -> Attempt {
-    let mut builder = Builder { site, motion, region, draft: site.draft(), twins: BTreeMap::new() };
+pub fn patch(site: &Site, change: &LayoutChange, region: &Region) -> Attempt {
+    let mut builder = Builder { site, change, region, draft: site.draft(), twins: BTreeMap::new() };
     for (&operand, &supply) in &region.supplies {
         let twin = builder.supply(operand, supply)?;
         builder.twins.insert(operand, twin);
@@ -30,7 +28,7 @@ pub fn patch(site: &Site, motion: &Motion, region: &Region) -> Attempt {
 
 struct Builder<'a> {
     site: &'a Site<'a>,
-    motion: &'a Motion<'a>,
+    change: &'a LayoutChange<'a>,
     region: &'a Region<'a>,
     draft: Draft<'a>,
     twins: BTreeMap<TensorId, TensorId>,
@@ -43,7 +41,7 @@ impl Builder<'_> {
 
     fn supply(&mut self, operand: TensorId, supply: Supply) -> Attempt<TensorId> {
         let shape = || self.site.shape(operand);
-        let node = match (supply, self.motion) {
+        let node = match (supply, self.change) {
             (Supply::Entry(twin) | Supply::Ready(twin), _) => return Ok(twin),
             (Supply::Constant(stored), _) => {
                 let copy = self.rearranged(stored)?;
@@ -53,11 +51,11 @@ impl Builder<'_> {
                 }
                 Node::new(Op::DEQUANTIZE, &[copy], &[])
             }
-            (Supply::Converted, Motion::Transpose { order }) if shape()?.len() == order.len() => {
+            (Supply::Converted, LayoutChange::Transpose { order }) if shape()?.len() == order.len() => {
                 transpose(&mut self.draft, operand, &inverse(order))
             }
             (Supply::Converted, _) => {
-                let sizes = self.motion.inner_shape(shape()?).and_then(|twin| spell(&twin));
+                let sizes = self.change.inner_shape(shape()?).and_then(|twin| reshape_target(&twin));
                 reshape(&mut self.draft, operand, &sizes.ok_or(NoMatch)?)
             }
         };
@@ -68,11 +66,13 @@ impl Builder<'_> {
 
     fn rearranged(&self, constant: TensorId) -> Attempt<Tensor> {
         let shape = self.site.shape(constant)?;
-        let (seen_as, order) = match self.motion {
-            Motion::Transpose { order } => (at_rank(shape, order.len()), inverse(order)),
-            Motion::Reshape { inner, .. } => (self.motion.inner_shape(shape), (0..inner.len()).collect()),
+        let (seen_as, order) = match self.change {
+            LayoutChange::Transpose { order } => (at_rank(shape, order.len()), inverse(order)),
+            LayoutChange::Reshape { inner, .. } => {
+                (self.change.inner_shape(shape), (0..inner.len()).collect())
+            }
         };
-        let sizes = seen_as.and_then(|shape| spell(&shape)).ok_or(NoMatch)?;
+        let sizes = seen_as.and_then(|shape| reshape_target(&shape)).ok_or(NoMatch)?;
         let sizes: Vec<_> = sizes.into_iter().map(|size| size as i32).collect();
         transposed_constant(self.site, constant, &sizes, &order)
     }
@@ -112,7 +112,7 @@ impl Builder<'_> {
     }
 
     fn twin_of_result(&mut self, result: TensorId) -> TensorId {
-        let exits = self.region.exits(self.site, self.motion, result);
+        let exits = self.region.exits(self.site, self.change, result);
         let cancelled = exits.iter().find(|(_, exit)| *exit == Exit::Cancels);
         let twin = cancelled.map_or_else(|| self.new_twin(result), |(reader, _)| reader.output());
         self.twins.insert(result, twin);
@@ -120,13 +120,13 @@ impl Builder<'_> {
     }
 
     fn serve_exits(&mut self, result: TensorId) {
-        let (exits, twin) = (self.region.exits(self.site, self.motion, result), self.twins[&result]);
+        let (exits, twin) = (self.region.exits(self.site, self.change, result), self.twins[&result]);
         if self.site.graph.is_exposed(result) || exits.iter().any(|(_, exit)| *exit == Exit::NeedsOuter) {
             self.draft.add_node(self.site.anchor.to_node().with_input(0, twin).with_output(result));
         }
         for (reader, _) in exits.into_iter().filter(|(_, exit)| *exit == Exit::Adapts) {
-            let adapted = match (self.motion, transposition(self.site, reader)) {
-                (Motion::Transpose { order }, Some((_, then))) => {
+            let adapted = match (self.change, transposition(self.site, reader)) {
+                (LayoutChange::Transpose { order }, Some((_, then))) => {
                     transpose(&mut self.draft, twin, &permuted(order, &then)).with_output(reader.output())
                 }
                 _ => reader.to_node().with_input(0, twin),

@@ -1,18 +1,17 @@
 //! Moves a TRANSPOSE or a reshape past a whole region of operators that can work in either layout.
 //!
 //! The tensors that the region has now are "outer". Each gets an "inner" twin in the layout from before the
-//! anchor. `motion` says what can be passed, `region` how far that pays, and `build` writes the patch.
+//! anchor. `change` says which operators can be passed, `region` how far that saves operators, and `build` writes the patch.
 
 mod build;
-mod motion;
+mod change;
 mod region;
 #[cfg(test)]
 mod tests;
 
 use super::layout::RESHAPING;
-use crate::passes::{Attempt, NoMatch, Pass, Role, Site};
-use crate::schema::Op;
-use motion::Motion;
+use crate::passes::prelude::*;
+use change::LayoutChange;
 use region::Region;
 
 pub const TRANSPOSE: Pass = Pass {
@@ -22,7 +21,7 @@ pub const TRANSPOSE: Pass = Pass {
         bent = TANH(scaled); y = TRANSPOSE(bent, [0,2,3,1]); out y",
     role: Role::Default,
     anchors: &[Op::TRANSPOSE],
-    rewrite: |site| sink(site, Motion::of_transpose(site)),
+    rewrite: |site| sink(site, LayoutChange::of_transpose(site)),
 };
 
 pub const RESHAPE: Pass = Pass {
@@ -32,12 +31,12 @@ pub const RESHAPE: Pass = Pass {
         y = RESHAPE(weights, [6,4]); out y",
     role: Role::Default,
     anchors: RESHAPING,
-    rewrite: |site| sink(site, Motion::of_reshape(site)),
+    rewrite: |site| sink(site, LayoutChange::of_reshape(site)),
 };
 
-fn sink(site: &Site, motion: Option<Motion>) -> Attempt {
-    let motion = motion.ok_or(NoMatch)?;
-    let region = Region::best(site, &motion).ok_or(NoMatch)?;
-    super::layout::ensure_inferred(site, site.anchor.output())?;
-    build::patch(site, &motion, &region)
+fn sink(site: &Site, change: Option<LayoutChange>) -> Attempt {
+    let change = change.ok_or(NoMatch)?;
+    let region = Region::best(site, &change).ok_or(NoMatch)?;
+    site.ensure_inferred(site.anchor.output())?;
+    build::patch(site, &change, &region)
 }

@@ -3,17 +3,13 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::motion::{Carried, Motion, REDUCERS};
-use crate::graph::{Activation, NodeId, TensorId};
-use crate::ops::{ActivationSupport, definition_for};
-use crate::passes::Site;
+use super::change::{Carried, LayoutChange};
 use crate::passes::arrange::layout::{
-    MOST_READERS, at_rank, before_reshape, dims, is_uniform, is_wide, keeps_meaning, only_reader, readers,
-    reshaped, spell, transposition,
+    MOST_READERS, at_rank, before_reshape, dims, is_uniform, is_wide, keeps_quantization, only_reader,
+    readers, reshape_target, reshaped, transposition,
 };
 use crate::passes::arrange::{batch_matmul, fully_connected};
-use crate::passes::pattern::Found;
-use crate::schema::Op;
+use crate::passes::prelude::*;
 
 const MOST_MEMBERS: usize = 48;
 /// How far upstream to look for another change of layout that could join this one.
@@ -22,22 +18,22 @@ const FURTHEST_PARTNER: usize = 8;
 /// How an operand from outside the region comes into the inner layout.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Supply {
-    /// Its twin is the input of its producer, which may go.
+    /// The operand's producer is such a change of layout, so its input is the twin, and it may be dropped.
     Entry(TensorId),
     /// This tensor already serves as its twin.
     Ready(TensorId),
-    /// From a rearranged copy of this constant, which may need its DEQUANTIZE again.
+    /// The twin is a rearranged copy of this constant, which may need its DEQUANTIZE again.
     Constant(TensorId),
-    /// Through a new operator.
+    /// The twin comes from a new operator.
     Converted,
 }
 
 /// What a reader outside the region does about the change.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {
-    /// Its output is the twin, so it goes.
+    /// The reader undoes the change, so its output is the twin and it is dropped.
     Cancels,
-    /// It can read the twin instead.
+    /// The reader can take the twin instead.
     Adapts,
     NeedsOuter,
 }
@@ -50,12 +46,12 @@ pub struct Member<'a> {
 
 #[derive(Clone, Default)]
 pub struct Region<'a> {
-    /// In the order of execution. They all move up to the anchor.
+    /// The operators that are passed, in the order of execution. They all move up to the anchor.
     pub members: Vec<Member<'a>>,
     pub supplies: BTreeMap<TensorId, Supply>,
     /// The members' results that have a twin, each with all its readers.
     pub results: BTreeMap<TensorId, Vec<Found<'a>>>,
-    /// Whether it takes in reductions and the arithmetic on their results, and so can span a norm.
+    /// Whether the region takes in reductions and the arithmetic on their results, and so can span a norm.
     passes_statistics: bool,
 }
 
@@ -67,10 +63,10 @@ struct Search<'a> {
 }
 
 impl<'a> Region<'a> {
-    pub fn best(site: &Site<'a>, motion: &Motion) -> Option<Region<'a>> {
-        let plain = Region::default().grow(site, motion)?;
+    pub fn best(site: &Site<'a>, change: &LayoutChange) -> Option<Region<'a>> {
+        let plain = Region::default().grow(site, change)?;
         if plain.met_reduction {
-            let whole = Region { passes_statistics: true, ..Region::default() }.grow(site, motion)?;
+            let whole = Region { passes_statistics: true, ..Region::default() }.grow(site, change)?;
             if whole.saved > plain.saved {
                 return whole.best;
             }
@@ -79,23 +75,23 @@ impl<'a> Region<'a> {
     }
 
     /// Grows the region downstream, and returns it as it was when it saved most.
-    fn grow(mut self, site: &Site<'a>, motion: &Motion) -> Option<Search<'a>> {
+    fn grow(mut self, site: &Site<'a>, change: &LayoutChange) -> Option<Search<'a>> {
         let (mut best, mut most, mut met_reduction) = (None, (0, false), false);
         let mut frontier = BTreeMap::new();
         let by_place = |node: Found<'a>| (site.graph.place(node.id), node);
         frontier.extend(readers(site, site.anchor.output())?.into_iter().map(by_place));
         while let Some((_, node)) = frontier.pop_first().filter(|_| self.members.len() < MOST_MEMBERS) {
-            met_reduction |= REDUCERS.contains(&node.op);
-            if self.admit(site, motion, node).is_none() {
+            met_reduction |= node.is(Trait::Reduces);
+            if self.admit(site, change, node).is_none() {
                 continue;
             }
             let next = node.outputs.iter().filter_map(|output| self.results.get(output)).flatten();
             frontier.extend(next.copied().map(by_place));
-            if self.passes_statistics && !self.hides_statistics(site, motion) {
+            if self.passes_statistics && !self.hides_statistics(site, change) {
                 continue;
             }
-            let saved = self.operators_saved(site, motion);
-            let worth = (saved, saved >= 0 && self.prepares_more(site, motion));
+            let saved = self.operators_saved(site, change);
+            let worth = (saved, saved >= 0 && self.prepares_more(site, change));
             if worth > most || (worth == most && worth.1 && invites_fusion(site, node)) {
                 (best, most) = (Some(self.clone()), worth);
             }
@@ -104,8 +100,8 @@ impl<'a> Region<'a> {
     }
 
     /// Whether nothing outside needs a result that the anchor could not restore.
-    fn hides_statistics(&self, site: &Site, motion: &Motion) -> bool {
-        let is_reduced = |id| dims(site, id).is_none_or(|shape| motion.is_reduced(shape));
+    fn hides_statistics(&self, site: &Site, change: &LayoutChange) -> bool {
+        let is_reduced = |id| dims(site, id).is_none_or(|shape| change.is_reduced(shape));
         self.results.keys().all(|&id| !is_reduced(id) || self.frees(site, id))
     }
 
@@ -113,11 +109,11 @@ impl<'a> Region<'a> {
         self.members.iter().any(|member| member.found.id == id)
     }
 
-    fn admit(&mut self, site: &Site<'a>, motion: &Motion, found: Found<'a>) -> Option<()> {
+    fn admit(&mut self, site: &Site<'a>, change: &LayoutChange, found: Found<'a>) -> Option<()> {
         // A wide node is entered through its first operands only, or each of the others would try it again.
         let is_inside = |id| id == site.anchor.output() || self.results.contains_key(&id);
         found.reads().take(MOST_READERS).any(is_inside).then_some(())?;
-        let carried = motion.carry(site, found, self.passes_statistics)?;
+        let carried = change.carry(site, found, self.passes_statistics)?;
         let (mut supplies, mut is_reached) = (Vec::new(), false);
         for (position, operand) in found.reads().enumerate() {
             if !carried.data.contains(&position) {
@@ -127,7 +123,7 @@ impl<'a> Region<'a> {
             }
             is_reached |= operand == site.anchor.output() || self.results.contains_key(&operand);
             if !self.results.contains_key(&operand) {
-                supplies.push((operand, supply(site, motion, operand)?));
+                supplies.push((operand, supply(site, change, operand)?));
             }
         }
         let outputs = found.outputs.iter().filter(|_| carried.remaining.is_none());
@@ -140,19 +136,19 @@ impl<'a> Region<'a> {
     }
 
     /// The readers of a result that are outside the region.
-    pub fn exits(&self, site: &Site, motion: &Motion, result: TensorId) -> Vec<(Found<'a>, Exit)> {
-        let keeps_order = dims(site, result).is_some_and(|shape| motion.keeps_order(shape));
+    pub fn exits(&self, site: &Site, change: &LayoutChange, result: TensorId) -> Vec<(Found<'a>, Exit)> {
+        let keeps_order = dims(site, result).is_some_and(|shape| change.keeps_order(shape));
         let mut is_cancelled = false;
         let mut exit = |reader: Found| {
             let composes =
-                matches!(motion, Motion::Transpose { .. }) && transposition(site, reader).is_some();
+                matches!(change, LayoutChange::Transpose { .. }) && transposition(site, reader).is_some();
             let ignores_shape = reader.op == Op::RESHAPE && keeps_order;
             if is_wide(&reader)
-                || !keeps_meaning(site, reader)
+                || !keeps_quantization(site, reader)
                 || reader.reads().skip(1).any(|operand| operand == result)
             {
                 Exit::NeedsOuter
-            } else if !is_cancelled && motion.is_undone_by(site, reader) {
+            } else if !is_cancelled && change.is_undone_by(site, reader) {
                 is_cancelled = true;
                 Exit::Cancels
             } else if composes || (ignores_shape && reader.reads().skip(1).all(|shape| is_ready(site, shape)))
@@ -171,7 +167,7 @@ impl<'a> Region<'a> {
         !site.graph.is_exposed(id) && site.graph.readers(id).iter().all(|&reader| self.contains(reader))
     }
 
-    fn operators_saved(&self, site: &Site, motion: &Motion) -> i32 {
+    fn operators_saved(&self, site: &Site, change: &LayoutChange) -> i32 {
         let is_freed = |id| self.frees(site, id);
         let at_entries = self.supplies.iter().map(|(&id, &supply)| match supply {
             Supply::Entry(_) => i32::from(is_freed(id)),
@@ -180,7 +176,7 @@ impl<'a> Region<'a> {
             Supply::Converted => -1,
         });
         let at_exits = self.results.keys().map(|&id| {
-            let exits = self.exits(site, motion, id);
+            let exits = self.exits(site, change, id);
             let any = |kind| exits.iter().any(|(_, exit)| *exit == kind);
             i32::from(any(Exit::Cancels)) - i32::from(any(Exit::NeedsOuter) || site.graph.is_exposed(id))
         });
@@ -189,7 +185,7 @@ impl<'a> Region<'a> {
     }
 
     /// Whether a move that saves nothing by itself lets another step do so, or leaves less to rearrange.
-    fn prepares_more(&self, site: &Site, motion: &Motion) -> bool {
+    fn prepares_more(&self, site: &Site, change: &LayoutChange) -> bool {
         // Nothing may move upstream in such a step, or the passes might never settle.
         if self.supplies.values().any(|supply| *supply == Supply::Converted) {
             return false;
@@ -197,29 +193,26 @@ impl<'a> Region<'a> {
         let source = site.anchor.input(0);
         let layer = source.and_then(|source| only_reader(site, source).and(site.producer(source)));
         let is_layer = |node: Found| {
-            [Op::CONV_2D, Op::DEPTHWISE_CONV_2D, Op::TRANSPOSE_CONV, Op::FULLY_CONNECTED].contains(&node.op)
+            node.definition().category == Category::Layer && node.definition().bias_position().is_some()
         };
         let first = only_reader(site, site.anchor.output()).filter(|first| self.contains(first.id));
         let frees_fusion = layer.zip(first).is_some_and(|(layer, first)| {
-            let fusing = definition_for(layer.op).activation;
-            let is_open = fusing != ActivationSupport::None
-                && fusing != ActivationSupport::Refuses
-                && layer.activation().is_none();
+            let is_open = layer.definition().activation.applies_clamps() && layer.activation().is_none();
             is_open
                 && (Activation::of(first.op).is_some()
-                    || (is_layer(layer) && is_per_channel(site, motion, first)))
+                    || (is_layer(layer) && is_per_channel(site, change, first)))
         });
-        let is_absorbed = |reader: Found| match motion {
-            Motion::Transpose { order } => {
+        let is_absorbed = |reader: Found| match change {
+            LayoutChange::Transpose { order } => {
                 let after_reshape = reshaped(site, reader).and_then(|_| only_reader(site, reader.output()));
                 (reader.op == Op::BATCH_MATMUL && batch_matmul::swaps_last_two(order))
                     || after_reshape.is_some_and(|next| next.op == Op::TRANSPOSE)
             }
-            Motion::Reshape { .. } => fully_connected::flattens(site, reader),
+            LayoutChange::Reshape { .. } => fully_connected::flattens(site, reader),
         };
         let meets_something = self.results.iter().any(|(&result, readers)| match readers[..] {
             [reader] if !self.contains(reader.id) && !site.graph.is_exposed(result) => {
-                is_absorbed(reader) || awaits_partner(site, motion, reader, result)
+                is_absorbed(reader) || awaits_partner(site, change, reader, result)
             }
             _ => false,
         });
@@ -230,31 +223,31 @@ impl<'a> Region<'a> {
 
 /// Whether a node is of the kind that layers take over.
 fn invites_fusion(site: &Site, node: Found) -> bool {
-    let is_arithmetic = [Op::ADD, Op::SUB, Op::MUL, Op::DIV].contains(&node.op);
-    Activation::of(node.op).is_some() || (is_arithmetic && node.reads().any(|id| site.is_constant(id)))
+    Activation::of(node.op).is_some()
+        || (node.is(Trait::Arithmetic) && node.reads().any(|id| site.is_constant(id)))
 }
 
 /// Whether a node is float arithmetic with a constant that would vary along the last axis only.
-fn is_per_channel(site: &Site, motion: &Motion, node: Found) -> bool {
+fn is_per_channel(site: &Site, change: &LayoutChange, node: Found) -> bool {
     let mut shapes =
-        node.reads().filter(|&id| site.is_constant(id)).filter_map(|id| motion.inner_shape(dims(site, id)?));
+        node.reads().filter(|&id| site.is_constant(id)).filter_map(|id| change.inner_shape(dims(site, id)?));
     invites_fusion(site, node)
         && site.fact(node.output()).dtype.is_float()
         && shapes.any(|shape| shape.iter().rev().skip(1).all(|size| *size == 1))
 }
 
 /// Whether the other operand of `reader` comes from a like change of layout, which can sink there too.
-fn awaits_partner(site: &Site, motion: &Motion, reader: Found, result: TensorId) -> bool {
+fn awaits_partner(site: &Site, change: &LayoutChange, reader: Found, result: TensorId) -> bool {
     let computed = |node: Found, except: Option<TensorId>| {
         (!is_wide(&node)).then_some(())?;
-        let carried = motion.carry(site, node, false).filter(|carried| carried.remaining.is_none())?;
+        let carried = change.carry(site, node, false).filter(|carried| carried.remaining.is_none())?;
         let mut operands = carried.data.iter().filter_map(|&position| node.input(position));
         site.producer(operands.find(|&id| Some(id) != except && !site.is_constant(id))?)
     };
     let upstream = std::iter::successors(computed(reader, Some(result)), |&node| computed(node, None));
     upstream
         .take(FURTHEST_PARTNER)
-        .any(|node| node.id != site.anchor.id && motion.entered_by(site, node).is_some())
+        .any(|node| node.id != site.anchor.id && change.entered_by(site, node).is_some())
 }
 
 /// Whether a tensor has its value by the time that the anchor runs.
@@ -262,13 +255,13 @@ pub fn is_ready(site: &Site, id: TensorId) -> bool {
     site.graph.producer(id).is_none_or(|node| site.graph.place(node) < site.graph.place(site.anchor.id))
 }
 
-fn supply(site: &Site, motion: &Motion, operand: TensorId) -> Option<Supply> {
-    if let Some(source) = site.producer(operand).and_then(|node| motion.entered_by(site, node)) {
+fn supply(site: &Site, change: &LayoutChange, operand: TensorId) -> Option<Supply> {
+    if let Some(source) = site.producer(operand).and_then(|node| change.entered_by(site, node)) {
         return is_ready(site, source).then_some(Supply::Entry(source));
     }
     let shape = dims(site, operand).filter(|_| !site.fact(operand).rests_on_stored)?;
-    let twin = motion.inner_shape(shape)?;
-    let keeps_order = motion.keeps_order(shape);
+    let twin = change.inner_shape(shape)?;
+    let keeps_order = change.keeps_order(shape);
     let serves = |&id: &TensorId| {
         let own = dims(site, id).filter(|_| keeps_order && is_ready(site, id));
         // Some kernels of whole operands cannot broadcast, even by a leading 1.
@@ -276,7 +269,7 @@ fn supply(site: &Site, motion: &Motion, operand: TensorId) -> Option<Supply> {
         own.is_some_and(|own| own == twin || (!is_whole && at_rank(own, twin.len()).as_ref() == Some(&twin)))
     };
     let is_way_back =
-        |&node: &Found| motion.is_undone_by(site, node) && dims(site, node.output()) == Some(&twin);
+        |&node: &Found| change.is_undone_by(site, node) && dims(site, node.output()) == Some(&twin);
     let taken_back = || readers(site, operand)?.into_iter().find(is_way_back).map(Found::output);
     let ready = [Some(operand), before_reshape(site, operand)].into_iter().flatten().find(serves);
     if let Some(ready) = ready.or_else(|| taken_back().filter(|&id| is_ready(site, id))) {
@@ -284,11 +277,11 @@ fn supply(site: &Site, motion: &Motion, operand: TensorId) -> Option<Supply> {
     }
 
     let is_plain = |id| is_uniform(site.tensor(id)) && site.fact(id).dtype.width().is_some();
-    let stored = site.made_by(operand, Op::DEQUANTIZE).and_then(|node| node.input(0)).unwrap_or(operand);
+    let stored = site.behind(operand, Op::DEQUANTIZE);
     if site.graph.is_constant(stored) {
         return (is_plain(stored) && site.tensor(stored).dense_data().is_ok())
             .then_some(Supply::Constant(stored));
     }
-    let can_convert = if keeps_order { spell(&twin).is_some() } else { shape.len() == twin.len() };
+    let can_convert = if keeps_order { reshape_target(&twin).is_some() } else { shape.len() == twin.len() };
     (can_convert && is_plain(operand) && is_ready(site, operand)).then_some(Supply::Converted)
 }

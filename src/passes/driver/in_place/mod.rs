@@ -11,21 +11,21 @@ use std::collections::BTreeSet;
 use super::{State, Step};
 use crate::graph::{Graph, Node, NodeId, TensorId};
 use crate::infer::Fact;
+use crate::ops::{Trait, definition_for};
 use crate::passes::Reason;
 use crate::schema::Op;
 pub use unwritten::Unwritten;
 
-const VIEWS: [Op; 4] = [Op::RESHAPE, Op::SQUEEZE, Op::EXPAND_DIMS, Op::BITCAST];
 /// How many in-place operators away a change can decide who owns the memory, as far as it is followed.
 const FARTHEST: usize = 4;
 
+fn is_view(op: Op) -> bool {
+    definition_for(op).is(Trait::SharesMemory)
+}
+
 /// How many of its first operands an operator may write over.
 fn writable_operands(op: Op) -> usize {
-    match op {
-        Op::ADD | Op::SUB | Op::MUL | Op::DIV => 2,
-        Op::SOFTMAX | Op::DYNAMIC_UPDATE_SLICE => 1,
-        _ => 0,
-    }
+    definition_for(op).in_place_operands
 }
 
 /// `state` is the model just after `step`, and is left so.
@@ -62,7 +62,7 @@ pub fn find_overwrite(
 
 /// Whether the step only replaces views in a row by others. All else then shares the memory that it did before.
 fn only_shortens_views(graph: &Graph, step: &Step) -> bool {
-    let viewed = |node: &Node| node.input(0).filter(|_| VIEWS.contains(&node.op));
+    let viewed = |node: &Node| node.input(0).filter(|_| is_view(node.op));
     let viewed_alone = |node: &Node| {
         let is_inner = !node.outputs.iter().any(|&id| graph.is_exposed(id));
         viewed(node).filter(|&id| is_inner && graph.readers(id).len() == 1)
@@ -142,7 +142,7 @@ impl Planner<'_> {
                 let node = self.graph.node(reader);
                 match node.outputs.first() {
                     Some(&view) if self.viewed(view) == Some(id) => pending.push(view),
-                    _ if matches!(node.op, Op::SHAPE | Op::RANK) => {}
+                    _ if definition_for(node.op).is(Trait::ReadsOnlyShape) => {}
                     _ => found.push((reader, id)),
                 }
             }
@@ -153,7 +153,7 @@ impl Planner<'_> {
     /// The tensor whose memory `id` shares, if `id` is a view.
     fn viewed(&self, id: TensorId) -> Option<TensorId> {
         let node = self.graph.node(self.graph.producer(id)?);
-        node.input(0).filter(|&input| VIEWS.contains(&node.op) && self.may_share(input, id))
+        node.input(0).filter(|&input| is_view(node.op) && self.may_share(input, id))
     }
 
     fn behind_views(&self, id: TensorId) -> TensorId {
@@ -175,7 +175,7 @@ impl Planner<'_> {
         (!self.has_several_references(owner) || self.is_written_in_place(owner, depth)).then_some(operand)
     }
 
-    /// If so, its memory belongs to an earlier tensor with one reader. Past `depth` operators, that is assumed.
+    /// Whether a tensor took over the memory of an earlier one. Past `depth` operators, that is assumed.
     fn is_written_in_place(&self, id: TensorId, depth: usize) -> bool {
         let writes_over = |node| depth == 0 || self.overwritten_operand(node, depth - 1).is_some();
         self.graph.producer(id).is_some_and(writes_over)

@@ -1,8 +1,8 @@
-//! Remembers the much-read memory that no operator could write over, so that each step beside it need not look again.
+//! Remembers tensors with many readers that no operator can overwrite, so that later steps need not look again.
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{VIEWS, writable_operands};
+use super::{is_view, writable_operands};
 use crate::graph::{Graph, NodeId, TensorId};
 use crate::passes::arrange::layout::MOST_READERS;
 
@@ -15,14 +15,14 @@ impl Unwritten {
         self.0.contains(&id)
     }
 
-    /// For a step that is taken back.
+    /// Forgets everything, as is needed when a step is taken back.
     pub fn forget(&mut self) {
         *self = Unwritten::default();
     }
 
     /// Looks at the groups of these tensors, which must include all whose producer or readers have changed.
     pub fn update(&mut self, graph: &Graph, tensors: &BTreeSet<TensorId>) {
-        let view = |id: NodeId| Some(graph.node(id)).filter(|node| VIEWS.contains(&node.op));
+        let view = |id: NodeId| Some(graph.node(id)).filter(|node| is_view(node.op));
         let mut seen = HashSet::new();
         for &start in tensors {
             if graph.get_tensor(start).is_none() || !seen.insert(start) {

@@ -1,23 +1,20 @@
 //! Writes the float operators that take the place of the anchor.
 
-use crate::graph::{Node, TensorId};
-use crate::passes::draft::Draft;
-use crate::passes::{Attempt, NoMatch, Site};
-use crate::schema::{Op, Reducer};
+use crate::passes::prelude::*;
 
-pub struct Spelling<'a> {
+pub struct Lowering<'a> {
     site: &'a Site<'a>,
     pub draft: Draft<'a>,
     /// The anchor's first operand.
     pub x: TensorId,
 }
 
-impl<'a> Spelling<'a> {
+impl<'a> Lowering<'a> {
     /// Demands float32: the values in between would have no scale in a quantized model.
-    pub fn new(site: &'a Site<'a>) -> Attempt<Spelling<'a>> {
+    pub fn new(site: &'a Site<'a>) -> Attempt<Lowering<'a>> {
         let x = site.anchor.input(0).ok_or(NoMatch)?;
         site.anchor.reads().chain([site.anchor.output()]).try_for_each(|id| site.ensure_float32(id))?;
-        Ok(Spelling { site, draft: site.draft(), x })
+        Ok(Lowering { site, draft: site.draft(), x })
     }
 
     pub fn node(&mut self, role: &str, node: Node) -> TensorId {

@@ -1,105 +1,85 @@
 //! Which operators a change of layout can pass, and what becomes of their parameters.
 
-use crate::graph::{Node, TensorId};
-use crate::infer::Dim;
-use crate::infer::from_start;
-use crate::passes::Site;
+use crate::ops::AxisOperand;
 use crate::passes::arrange::layout::{
-    at_rank, dims, inverse, is_plain_slice, is_uniform, keeps_meaning, keeps_order, lines_up, permuted,
+    at_rank, dims, inverse, is_plain_slice, is_uniform, keeps_order, keeps_quantization, lines_up, permuted,
     reshaped, transposition,
 };
-use crate::passes::pattern::Found;
-use crate::schema::{Concatenation, Op, Reducer, StridedSlice};
-
-#[rustfmt::skip]
-const ELEMENT_WISE: &[Op] = &[
-    Op::ABS, Op::CAST, Op::CEIL, Op::COS, Op::DEQUANTIZE, Op::ELU, Op::EXP, Op::FAKE_QUANT, Op::FLOOR, Op::GELU,
-    Op::HARD_SWISH, Op::LEAKY_RELU, Op::LOG, Op::LOGICAL_NOT, Op::LOGISTIC, Op::NEG, Op::QUANTIZE, Op::RELU,
-    Op::RELU6, Op::RELU_0_TO_1, Op::RELU_N1_TO_1, Op::ROUND, Op::RSQRT, Op::SIGN, Op::SIN, Op::SQRT, Op::SQUARE,
-    Op::TANH,
-    Op::ADD, Op::ADD_N, Op::DIV, Op::EQUAL, Op::FLOOR_DIV, Op::FLOOR_MOD, Op::GREATER, Op::GREATER_EQUAL, Op::LESS,
-    Op::LESS_EQUAL, Op::LOGICAL_AND, Op::LOGICAL_OR, Op::MAXIMUM, Op::MINIMUM, Op::MUL, Op::NOT_EQUAL, Op::POW,
-    Op::PRELU, Op::SELECT_V2, Op::SQUARED_DIFFERENCE, Op::SUB,
-];
-
-pub const REDUCERS: &[Op] =
-    &[Op::MEAN, Op::SUM, Op::REDUCE_MAX, Op::REDUCE_MIN, Op::REDUCE_PROD, Op::REDUCE_ANY, Op::REDUCE_ALL];
-
-/// Every kernel broadcasts this many axes.
-const SAFE_RANK: usize = 4;
+use crate::passes::prelude::*;
 
 /// How the outer layout comes from the inner one.
-pub enum Motion<'a> {
+pub enum LayoutChange<'a> {
     Transpose { order: Vec<usize> },
     Reshape { inner: &'a [Dim], outer: &'a [Dim] },
 }
 
 /// An operator as it would be in the inner layout.
 pub struct Carried {
-    /// With its new options, and still its old operands.
+    /// The node with its new options, and still its old operands.
     pub node: Node,
     /// The positions of the operands that must come in the inner layout.
     pub data: Vec<usize>,
     /// New values for the integer operands at these positions.
     pub parameters: Vec<(usize, Vec<i64>)>,
-    /// If it drops axes, and so ends the region: the permutation that its result still needs.
+    /// Set if the operator drops axes, which ends the region: the permutation that its result still needs.
     pub remaining: Option<Vec<usize>>,
 }
 
-impl<'a> Motion<'a> {
-    pub fn of_transpose(site: &Site<'a>) -> Option<Motion<'a>> {
-        let (_, order) = transposition(site, site.anchor).filter(|_| keeps_meaning(site, site.anchor))?;
-        (!order.is_sorted()).then_some(Motion::Transpose { order })
+impl<'a> LayoutChange<'a> {
+    pub fn of_transpose(site: &Site<'a>) -> Option<LayoutChange<'a>> {
+        let (_, order) =
+            transposition(site, site.anchor).filter(|_| keeps_quantization(site, site.anchor))?;
+        (!order.is_sorted()).then_some(LayoutChange::Transpose { order })
     }
 
-    pub fn of_reshape(site: &Site<'a>) -> Option<Motion<'a>> {
-        let input = reshaped(site, site.anchor).filter(|_| keeps_meaning(site, site.anchor))?;
+    pub fn of_reshape(site: &Site<'a>) -> Option<LayoutChange<'a>> {
+        let input = reshaped(site, site.anchor).filter(|_| keeps_quantization(site, site.anchor))?;
         let (inner, outer) = (dims(site, input)?, dims(site, site.anchor.output())?);
-        (inner != outer && inner.len() <= outer.len().max(SAFE_RANK))
-            .then_some(Motion::Reshape { inner, outer })
+        (inner != outer && inner.len() <= outer.len().max(PORTABLE_RANK))
+            .then_some(LayoutChange::Reshape { inner, outer })
     }
 
     /// The input of a node that takes the inner layout to the outer one.
     pub fn entered_by(&self, site: &Site, node: Found) -> Option<TensorId> {
         let input = match self {
-            Motion::Transpose { order } => transposition(site, node).filter(|(_, own)| own == order)?.0,
-            Motion::Reshape { inner, outer } => reshaped(site, node).filter(|&input| {
+            LayoutChange::Transpose { order } => transposition(site, node).filter(|(_, own)| own == order)?.0,
+            LayoutChange::Reshape { inner, outer } => reshaped(site, node).filter(|&input| {
                 dims(site, input) == Some(inner) && dims(site, node.output()) == Some(outer)
             })?,
         };
-        keeps_meaning(site, node).then_some(input)
+        keeps_quantization(site, node).then_some(input)
     }
 
     /// Whether a node takes an outer tensor back to the inner layout.
     pub fn is_undone_by(&self, site: &Site, node: Found) -> bool {
         let undoes = match self {
-            Motion::Transpose { order } => {
+            LayoutChange::Transpose { order } => {
                 transposition(site, node).is_some_and(|(_, own)| own == inverse(order))
             }
-            Motion::Reshape { inner, .. } => {
+            LayoutChange::Reshape { inner, .. } => {
                 reshaped(site, node).is_some() && dims(site, node.output()) == Some(inner)
             }
         };
-        undoes && keeps_meaning(site, node)
+        undoes && keeps_quantization(site, node)
     }
 
     /// Whether an outer tensor of this shape and its twin have their elements in the same order.
     pub fn keeps_order(&self, shape: &[Dim]) -> bool {
         match self {
-            Motion::Transpose { order } => {
+            LayoutChange::Transpose { order } => {
                 at_rank(shape, order.len()).is_some_and(|shape| keeps_order(&shape, &inverse(order)))
             }
-            Motion::Reshape { .. } => true,
+            LayoutChange::Reshape { .. } => true,
         }
     }
 
     /// The shape of the twin of an operand, which may be broadcast.
     pub fn inner_shape(&self, shape: &[Dim]) -> Option<Vec<Dim>> {
         let (inner, outer) = match self {
-            Motion::Transpose { order } => {
+            LayoutChange::Transpose { order } => {
                 return Some(permuted(&at_rank(shape, order.len())?, &inverse(order)));
             }
-            Motion::Reshape { inner, outer } => (*inner, *outer),
+            LayoutChange::Reshape { inner, outer } => (*inner, *outer),
         };
         // The operand must span whole neighbouring axes in both shapes.
         let shape = at_rank(shape, outer.len())?;
@@ -120,8 +100,8 @@ impl<'a> Motion<'a> {
     /// Whether a result is too small for the anchor to restore it from its twin, as a norm's mean is.
     pub fn is_reduced(&self, shape: &[Dim]) -> bool {
         match self {
-            Motion::Transpose { order } => shape.len() < order.len(),
-            Motion::Reshape { outer, .. } => shape != *outer,
+            LayoutChange::Transpose { order } => shape.len() < order.len(),
+            LayoutChange::Reshape { outer, .. } => shape != *outer,
         }
     }
 
@@ -135,10 +115,10 @@ impl<'a> Motion<'a> {
         }
         let data = (0..node.inputs.len()).collect();
         let unchanged = Carried { node: node.to_node(), data, parameters: Vec::new(), remaining: None };
-        let along_last = matches!(node.op, Op::SOFTMAX | Op::LOG_SOFTMAX | Op::L2_NORMALIZATION);
+        let along_last = node.is(Trait::AlongLastAxis);
         let result = dims(site, node.output())?;
         if passes_statistics && self.is_reduced(result) && self.inner_shape(result).is_some() {
-            if ELEMENT_WISE.contains(&node.op) {
+            if node.is(Trait::ElementWise) {
                 return Some(unchanged);
             } else if let Some(axes) = self.inner_axes(site, node) {
                 let node = unchanged.node.with(Reducer::KEEP_DIMS, true);
@@ -146,15 +126,15 @@ impl<'a> Motion<'a> {
             }
         }
         match self {
-            Motion::Reshape { inner, outer } => {
-                let passes = ELEMENT_WISE.contains(&node.op) || (along_last && inner.last() == outer.last());
+            LayoutChange::Reshape { inner, outer } => {
+                let passes = node.is(Trait::ElementWise) || (along_last && inner.last() == outer.last());
                 (passes && result == *outer).then_some(unchanged)
             }
-            Motion::Transpose { order } if ELEMENT_WISE.contains(&node.op) || along_last => {
+            LayoutChange::Transpose { order } if node.is(Trait::ElementWise) || along_last => {
                 let passes = !along_last || order.last() == Some(&(order.len() - 1));
                 (passes && result.len() == order.len()).then_some(unchanged)
             }
-            Motion::Transpose { order } => {
+            LayoutChange::Transpose { order } => {
                 let carried = with_axes_moved(site, node, order, unchanged)?;
                 let is_whole = |&position: &usize| {
                     node.input(position).and_then(|id| site.fact(id).rank()) == Some(order.len())
@@ -166,7 +146,7 @@ impl<'a> Motion<'a> {
 
     /// The inner axes of a reduction whose result broadcasts onto the elements that it came from.
     fn inner_axes(&self, site: &Site, node: Found) -> Option<Vec<i64>> {
-        let [input, axes] = node.operands().filter(|_| REDUCERS.contains(&node.op))?;
+        let [input, axes] = node.operands().filter(|_| node.is(Trait::Reduces))?;
         let (shape, result) = (dims(site, input)?, dims(site, node.output())?);
         let is_plain = !self.is_reduced(shape)
             && !shape.contains(&Dim::Int(0))
@@ -180,7 +160,7 @@ impl<'a> Motion<'a> {
     }
 }
 
-/// Operators that name axes. Outer axis `i` is inner axis `order[i]`.
+/// Rewrites the options and operands that refer to axes. Outer axis `i` is inner axis `order[i]`.
 fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried) -> Option<Carried> {
     let (rank, back) = (order.len(), inverse(order));
     let ints = |position| site.ints(node.input(position)?).ok();
@@ -191,37 +171,39 @@ fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried
         let values = ints(position).filter(|values| values.len() == rank * width)?;
         Some((position, permuted(&values.chunks(width).collect::<Vec<_>>(), &back).concat()))
     };
-    let mut carried = Carried { data: vec![0], ..unchanged };
+    let operator = node.definition();
+    let moved = |operand: &AxisOperand| match *operand {
+        AxisOperand::Lists(position) => axes(position),
+        AxisOperand::OnePerAxis(position) => rows(position, 1),
+        AxisOperand::PairPerAxis(position) => rows(position, 2),
+    };
+    let parameters = operator.axis_operands.iter().map(moved).collect::<Option<_>>()?;
+    let mut carried =
+        Carried { data: vec![operator.cost.carried.map_or(0, usize::from)], parameters, ..unchanged };
     match node.op {
         Op::CONCATENATION => {
             carried.data = (0..node.inputs.len()).collect();
             carried.node = carried.node.with(Concatenation::AXIS, moved_axis(node.get(Concatenation::AXIS))?);
         }
-        Op::SPLIT => (carried.data, carried.parameters) = (vec![1], vec![axes(0)?]),
-        Op::SPLIT_V => carried.parameters = vec![axes(2)?],
-        Op::PAD | Op::PADV2 | Op::MIRROR_PAD => carried.parameters = vec![rows(1, 2)?],
-        Op::TILE => carried.parameters = vec![rows(1, 1)?],
-        Op::SLICE => carried.parameters = vec![rows(1, 1)?, rows(2, 1)?],
-        Op::STRIDED_SLICE if is_plain_slice(node) => {
-            carried.parameters = vec![rows(1, 1)?, rows(2, 1)?, rows(3, 1)?];
+        Op::STRIDED_SLICE if !is_plain_slice(node) => return None,
+        Op::STRIDED_SLICE => {
             for mask in [StridedSlice::BEGIN_MASK, StridedSlice::END_MASK] {
                 let bits: i64 = (0..rank).map(|axis| (node.get(mask) >> axis & 1) << order[axis]).sum();
                 carried.node = carried.node.with(mask, bits);
             }
         }
-        // Quantized kernels of these two round in a way that depends on the axes.
-        Op::MEAN | Op::REDUCE_PROD if site.tensor(node.output()).is_quantized() => return None,
-        op if REDUCERS.contains(&op) => {
-            let mut reduced: Vec<i64> = axes(1)?.1;
+        _ if node.is(Trait::RoundsByAxes) && site.tensor(node.output()).is_quantized() => return None,
+        _ if node.is(Trait::Reduces) => {
+            let reduced = &mut carried.parameters.first_mut()?.1;
             reduced.sort_unstable();
             if !node.get(Reducer::KEEP_DIMS) {
                 let kept: Vec<_> = order.iter().filter(|&&axis| !reduced.contains(&(axis as i64))).collect();
                 let place = |axis| kept.iter().filter(|&other| other < axis).count();
                 carried.remaining = Some(kept.iter().map(place).collect());
             }
-            carried.parameters = vec![(1, reduced)];
         }
-        _ => return None,
+        _ if operator.axis_operands.is_empty() => return None,
+        _ => {}
     }
     Some(carried)
 }
