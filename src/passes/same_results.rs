@@ -2,15 +2,12 @@
 
 use std::rc::Rc;
 
+use super::testing::fixture;
 use super::{Driver, State, select, testing};
 use crate::exec::tests::{record, sparse_matrix};
 use crate::graph::{Model, Quantization, Tensor, TensorId};
 use crate::infer::Assumptions;
 use crate::schema::{Format, Value};
-
-fn parse(text: &str) -> Model {
-    crate::assemble::typed_model(text).unwrap()
-}
 
 /// The operators that the default passes leave, and the reasons that they give.
 fn optimize(model: Model) -> (String, String) {
@@ -39,12 +36,12 @@ fn stays(model: Model, reason: &str) {
 
 #[track_caller]
 fn chain_stays(chain: &str, reason: &str) {
-    stays(parse(&format!("in x: f32[2,4]; {chain}; out y")), reason);
+    stays(fixture(&format!("in x: f32[2,4]; {chain}; out y")), reason);
 }
 
 #[track_caller]
 fn chain_becomes(chain: &str, expected: &str) {
-    assert_eq!(optimize(parse(&format!("in x: f32[2,4]; {chain}; out y"))).0, expected);
+    assert_eq!(optimize(fixture(&format!("in x: f32[2,4]; {chain}; out y"))).0, expected);
 }
 
 #[test]
@@ -81,7 +78,7 @@ fn a_root_that_may_be_zero_keeps_its_division() {
     let norm =
         "in x: f32[1,2,4]; q = SQUARE(x); m = MEAN(q, [2]) keep_dims=true; s = SQRT(m); d = DIV(1.0, s)
         y = MUL(x, d); out y";
-    stays(parse(norm), "no epsilon");
+    stays(fixture(norm), "no epsilon");
 }
 
 #[test]
@@ -113,7 +110,7 @@ fn a_softmax_without_its_maximum_keeps_a_masked_row_at_zero() {
 
 /// The model, with a change to its tensor `w`.
 fn with_weights(text: &str, change: impl Fn(&Tensor) -> Tensor) -> Model {
-    let mut model = parse(text);
+    let mut model = fixture(text);
     let graph = &mut model.subgraphs[0];
     let (id, weights): (TensorId, _) =
         graph.tensors().find(|(_, tensor)| tensor.name.to_str() == "w").unwrap();
@@ -125,7 +122,7 @@ fn with_weights(text: &str, change: impl Fn(&Tensor) -> Tensor) -> Model {
 fn a_sparse_layer_keeps_its_flatten() {
     let text =
         "in x: f32[1,2,2]; const w: f32[2,4] = 1; f = RESHAPE(x, [1,4]); y = FULLY_CONNECTED(f, w, _); out y";
-    assert_eq!(optimize(parse(text)).0, "FULLY_CONNECTED");
+    assert_eq!(optimize(fixture(text)).0, "FULLY_CONNECTED");
     stays(with_weights(text, |_| sparse_matrix([1, 0])), "does not flatten");
 }
 
@@ -133,7 +130,7 @@ fn a_sparse_layer_keeps_its_flatten() {
 fn a_blockwise_layer_takes_no_activation() {
     let text =
         "in x: f32[1,32]; const w: i4[4,32]@0.5,0 = 1; f = FULLY_CONNECTED(x, w, _); y = RELU(f); out y";
-    assert_eq!(optimize(parse(text)).0, "FULLY_CONNECTED");
+    assert_eq!(optimize(fixture(text)).0, "FULLY_CONNECTED");
     let details = Some(record("BlockwiseQuantization", [("block_size", Value::Int(32))]));
     let quantization = Some(Rc::new(Quantization { details, ..Default::default() }));
     stays(
@@ -145,8 +142,9 @@ fn a_blockwise_layer_takes_no_activation() {
 #[test]
 fn no_step_lets_litert_overwrite_what_is_still_to_be_read() {
     let (view, reader) = ("r = RESHAPE(c, [8]); m = MUL(r, 10.0); y = SIN(m)", "z = NEG(c)");
-    let model =
-        |first: &str, rest: String| parse(&format!("in x: f32[2,4]; {first}; c = RELU(a); {rest}; out y, z"));
+    let model = |first: &str, rest: String| {
+        fixture(&format!("in x: f32[2,4]; {first}; c = RELU(a); {rest}; out y, z"))
+    };
     let in_place = "s = SIN(x); a = ADD(s, 0.5)";
     stays(model(in_place, format!("{view}; {reader}")), "overwrite");
     // The reader has run by then; and an ADD of an input owns its memory, whose readers the planner counts.
@@ -156,10 +154,11 @@ fn no_step_lets_litert_overwrite_what_is_still_to_be_read() {
 
 #[test]
 fn memory_with_many_readers_is_guarded_after_a_harmless_step_beside_it() {
-    let late: String = (0..70).map(|at| format!("z{at} = ATAN2(a, {at}.5)\n")).collect();
+    let late: String =
+        (0..70).map(|at| format!("const k{at}: f32[2,4] = {at}.5; z{at} = ATAN2(a, k{at})\n")).collect();
     let outputs: String = (0..70).map(|at| format!(", z{at}")).collect();
     // Merging the twins would leave the view one reader, which then writes over it.
-    let (left, reasons) = optimize(parse(&format!(
+    let (left, reasons) = optimize(fixture(&format!(
         "in x: f32[2,4]; s = SIN(x); a = ADD(s, 0.5); dead = NEG(a); r = RESHAPE(a, [8]); const c: f32[] = 10
         m = MUL(r, c); twin = MUL(r, c); y = ATAN2(m, twin)\n{late}out y{outputs}"
     )));
@@ -171,7 +170,7 @@ fn memory_with_many_readers_is_guarded_after_a_harmless_step_beside_it() {
 fn a_dynamic_batch_beside_a_size_of_zero_is_no_bug() {
     // Below N = 9, the first RESHAPE gives a batch of 0, and the second turns that into 1.
     let text = "in x: f32[?,0]; a = RESHAPE(x, [-1,0,3,3]); y = RESHAPE(a, [-1,0,3,1,3]); out y";
-    stays(parse(text), "keep its shape");
+    stays(fixture(text), "keep its shape");
     let text = "in x: f32[?,0,3]; a = RESHAPE(x, [-1,3,0]); y = RESHAPE(a, [-1,0]); out y";
-    assert_eq!(optimize(parse(text)).0, "RESHAPE");
+    assert_eq!(optimize(fixture(text)).0, "RESHAPE");
 }

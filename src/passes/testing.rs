@@ -1,9 +1,24 @@
 use expect_test::Expect;
 
 use super::{Driver, Pass, Plan, State, select};
-use crate::graph::notation;
+use crate::graph::{Model, notation};
 use crate::infer::Assumptions;
 use crate::schema::Format;
+
+/// A model in the notation, which must have no problems: passes leave a broken model alone, so a test that
+/// expects no change would pass on it for the wrong reason.
+#[track_caller]
+pub fn fixture(text: &str) -> Model {
+    let model = crate::assemble::typed_model(text).unwrap();
+    let problems = problems(&model);
+    assert!(problems.is_empty(), "the fixture is broken: {problems:#?}");
+    model
+}
+
+fn problems(model: &Model) -> Vec<String> {
+    let facts = crate::ops::infer(model, Assumptions::default());
+    crate::analysis::problems::find(model, &facts).into_iter().map(|problem| problem.message).collect()
+}
 
 /// With checks, and the least room to grow.
 pub fn plan(passes: Vec<&'static Pass>, target: Format) -> Plan {
@@ -19,7 +34,20 @@ pub fn check(passes: &str, model: &str, expected: Expect) {
 
 #[track_caller]
 pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
+    check_model(target, passes, fixture(model), expected);
+}
+
+/// Like `check`, for a model that is meant to have one problem, whose message contains `problem`.
+#[track_caller]
+pub fn check_broken(problem: &str, passes: &str, model: &str, expected: Expect) {
     let model = crate::assemble::typed_model(model).unwrap();
+    let problems = problems(&model);
+    assert!(matches!(&problems[..], [only] if only.contains(problem)), "{problems:?}");
+    check_model(Format::Circle, passes, model, expected);
+}
+
+#[track_caller]
+fn check_model(target: Format, passes: &str, model: Model, expected: Expect) {
     let original = notation::print(&model);
     let facts = crate::ops::infer(&model, Assumptions::default());
     let names: Vec<_> = passes.split(',').map(String::from).collect();
@@ -38,11 +66,20 @@ pub fn check_for(target: Format, passes: &str, model: &str, expected: Expect) {
 }
 
 #[test]
+#[should_panic(expected = "the fixture is broken")]
+fn expecting_no_change_fails_on_a_broken_fixture() {
+    check(
+        "fuse-relu",
+        "in x: f32[2]; a = ADD(x, [1.0,2.0,3.0]); y = TANH(a); out y",
+        expect_test::expect![""],
+    );
+}
+
+#[test]
 fn every_pass_applies_to_its_example() {
     for pass in super::catalog() {
-        let model = crate::assemble::typed_model(pass.example).unwrap();
+        let model = fixture(pass.example);
         let facts = crate::ops::infer(&model, Assumptions::default());
-        assert_eq!(crate::analysis::problems::find(&model, &facts), [], "{}", pass.name);
         assert!(
             Driver::new(State { model, facts }, plan(vec![pass], Format::Circle)).next().is_some(),
             "{}",

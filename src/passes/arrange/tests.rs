@@ -91,7 +91,7 @@ fn random_layouts_settle_without_growing_or_changing_results() {
     let mut arranged = 0;
     for seed in 0..600 {
         let text = random_model(&mut Rng::with_seed(seed));
-        let model = crate::assemble::typed_model(&text).unwrap();
+        let model = testing::fixture(&text);
         let mut operators = model.operator_count();
         let facts = crate::ops::infer(&model, Assumptions::default());
         let plan = testing::plan(select(&["default".into()]).unwrap(), Format::Circle);

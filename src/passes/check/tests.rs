@@ -5,7 +5,7 @@ use crate::passes::{Attempt, Driver, NoMatch, Pass, Role, Site, State, select, t
 use crate::schema::{Format, Norm, Op};
 
 fn driver(passes: Vec<&'static Pass>, model: &str) -> Driver {
-    let model = crate::assemble::typed_model(model).unwrap();
+    let model = testing::fixture(model);
     let facts = crate::ops::infer(&model, Assumptions::default());
     Driver::new(State { model, facts }, testing::plan(passes, Format::Circle))
 }

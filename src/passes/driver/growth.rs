@@ -101,11 +101,10 @@ mod tests {
 
     #[test]
     fn after_enough_refusals_only_large_shared_constants_are_given_up_on() {
-        let model = crate::assemble::typed_model(
+        let model = crate::passes::testing::fixture(
             "in x: f32[2000]; const shared: f32[2000] = 1; const own: f32[2000] = 2; const small: f32[1] = 3
              a = ADD(x, shared); b = ADD(a, shared); c = ADD(b, own); d = ADD(c, small); y = ADD(d, small); out y",
-        )
-        .unwrap();
+        );
         let mut growth = Growth::new(&model, 17_000);
         let given_up =
             |growth: &Growth| [1, 2, 3].map(|id| growth.has_given_up_on(&model.subgraphs[0], TensorId(id)));

@@ -26,7 +26,7 @@ fn plan() -> Plan {
 
 /// The steps, each of which must have been checked, and the model that they leave.
 fn optimize(model: &str, plan: Plan) -> (Vec<Step>, String) {
-    let model = crate::assemble::typed_model(model).unwrap();
+    let model = testing::fixture(model);
     let (original, facts) = (notation::print(&model), crate::ops::infer(&model, Assumptions::default()));
     let mut driver = Driver::new(State { model, facts }, plan);
     let steps: Vec<_> = driver.by_ref().collect();

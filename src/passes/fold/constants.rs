@@ -198,7 +198,9 @@ mod tests {
 
     #[test]
     fn an_output_keeps_its_stored_type() {
-        check(
+        crate::passes::testing::check_broken(
+            "stored as FLOAT32, but is INT8",
+            super::PASS.name,
             "const w: i8[3,2]@0.5,0 = random; y: f32[2,2] = GATHER(w, [0,2]); out y",
             expect![[
                 r#"blocked: Tensor "y" is an output, and is stored with another type than it would have."#

@@ -102,8 +102,10 @@ mod tests {
             &format!("{layer}; y = SUB(1.0, a)"),
             expect![[r#"blocked: SUB "y" subtracts the layer from the constant, which no bias can do."#]],
         );
-        check(
-            &format!("{layer}; y = ADD(a, 1.0) act=TANH"),
+        crate::passes::testing::check_broken(
+            "LiteRT silently ignores",
+            super::PASS.name,
+            "in x: f32[2,2]; a = FULLY_CONNECTED(x, [[1.0,2.0]], _); y = ADD(a, 1.0) act=TANH; out y",
             expect![[r#"blocked: ADD "y" has an activation that kernels treat differently."#]],
         );
     }

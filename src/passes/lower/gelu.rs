@@ -88,7 +88,7 @@ mod tests {
 
     #[test]
     fn the_exact_form_is_good_to_a_millionth() {
-        let model = crate::assemble::typed_model("in x: f32[2001]; y = GELU(x); out y").unwrap();
+        let model = crate::passes::testing::fixture("in x: f32[2001]; y = GELU(x); out y");
         let facts = crate::ops::infer(&model, Assumptions::default());
         let mut driver = Driver::new(State { model, facts }, plan(vec![&PASS], Format::Tflite));
         assert_eq!(driver.by_ref().count(), 1);

@@ -132,7 +132,7 @@ mod tests {
         let text = format!(
             "in x: f32[1,3,3,{channels}]; y, i: {dtype} = CUSTOM:MaxPoolWithArgmax(x) bytes={ATTRIBUTES}; out y, i"
         );
-        let model = crate::assemble::typed_model(&text).unwrap();
+        let model = crate::passes::testing::fixture(&text);
         let facts = crate::ops::infer(&model, Assumptions::default());
         let plan = testing::plan(vec![&super::super::custom::PASS], Format::Circle);
         let mut driver = Driver::new(State { model, facts }, plan);
