@@ -1,4 +1,4 @@
-// npm test [-- rust wasm page package lint]
+// npm test [-- rust litert wasm page package lint]
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -18,6 +18,10 @@ const { runWasmTests } = await import('./lib/wasm-tests.js');
 /** @type {Record<string, () => void | Promise<void>>} */
 const SUITES = {
   rust: () => run('cargo', ['test']),
+  litert() {
+    run('cargo', ['build', '--bins', '--examples']);
+    run(process.execPath, ['--test-reporter=spec', 'tests/litert/passes.test.js']);
+  },
   wasm: runWasmTests,
   async page() {
     ensureChromium();

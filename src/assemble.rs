@@ -31,3 +31,8 @@ pub fn assemble(text: &str) -> Result<Vec<u8>, String> {
     written.parts.iter().try_for_each(|part| part.write_to(&mut bytes)).map_err(|error| error.to_string())?;
     Ok(bytes)
 }
+
+/// Each pass's name, and its example in the text notation. Like [`assemble`], this serves the project's own tests.
+pub fn pass_examples() -> impl Iterator<Item = (&'static str, &'static str)> {
+    crate::passes::catalog().map(|pass| (pass.name, pass.example))
+}

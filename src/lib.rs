@@ -35,7 +35,7 @@ pub use api::{
     PassInfo, Report, Savings, Settings, Step, SubgraphReport, TensorReport,
 };
 #[doc(hidden)]
-pub use assemble::assemble;
+pub use assemble::{assemble, pass_examples};
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub use cli::run as run_command;
