@@ -1,4 +1,5 @@
-//! Lists the operators' options from the `.schema` files, for the macros in `src/schema/options.rs`.
+//! From the `.schema` files, lists the operator codes for `src/schema/op.rs`, and the operators' options for
+//! the macros in `src/schema/options.rs`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -49,6 +50,12 @@ fn main() {
         }
     }
 
+    let constant = |member: &&str| format!("pub const {});\n", member.replace('=', ": Op = Op("));
+    write(
+        "op_codes.rs",
+        format!("impl Op {{\n{}}}", enums["BuiltinOperator"].iter().map(constant).collect::<String>()),
+    );
+
     let mut code = String::new();
     for (name, members) in enums {
         if tables.values().flatten().any(|option| option.1 == name) {
@@ -63,8 +70,12 @@ fn main() {
         let sharing = tables.values().filter(|options| options.iter().any(|option| option.0 == marker));
         code += &view(name, None, &sharing.cloned().reduce(|a, b| &a & &b).expect(marker));
     }
+    write("options.rs", code);
+}
+
+fn write(file: &str, code: String) {
     let folder = env::var_os("OUT_DIR").expect("set by Cargo");
-    fs::write(Path::new(&folder).join("options.rs"), code).expect("a folder that can be written");
+    fs::write(Path::new(&folder).join(file), code).expect("a folder that can be written");
 }
 
 /// From `slot:name:kind/Enum=default`, where the last two may be missing.

@@ -136,18 +136,11 @@ def schema_text(bindings: Bindings, deprecated: dict[str, dict[int, str]]) -> st
     return "\n".join(lines) + "\n"
 
 
-def op_constants(codes: dict[str, int]) -> str:
-    constants = (f"    pub const {name}: Op = Op({codes[name]});\n" for name in sorted(codes, key=codes.get))
-    return f"// {NOTICE}\n\n#[allow(dead_code)]\nimpl Op {{\n{''.join(constants)}}}\n"
-
-
 def main() -> None:
     tflite_bindings, circle_bindings = Bindings(tflite), Bindings(circle)
     OUT.mkdir(exist_ok=True)
     (OUT / "tflite.schema").write_text(schema_text(tflite_bindings, DEPRECATED))
     (OUT / "circle.schema").write_text(schema_text(circle_bindings, DEPRECATED | DEPRECATED_IN_CIRCLE))
-    codes = circle_bindings.enums["BuiltinOperator"] | tflite_bindings.enums["BuiltinOperator"]
-    (OUT / "op_codes.rs").write_text(op_constants(codes))
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use serde_json::{Number, Value};
 
-/// Offsets may form a cycle, or name one part many times.
-const DEEPEST: usize = 32;
-const MOST_VALUES_AND_BYTES: usize = 1 << 20;
+/// Decoding needs limits, since offsets may form a cycle, or name one part many times.
+const MAX_DEPTH: usize = 32;
+const MAX_VALUES_AND_BYTES: usize = 1 << 20;
 
 const NULL: u8 = 0;
 const INT: u8 = 1;
@@ -27,16 +27,16 @@ const BLOB: u8 = 25;
 const BOOL: u8 = 26;
 const BOOL_VECTOR: u8 = 36;
 
-/// `None` if the bytes are not FlexBuffers, or unfold to too much. A blob becomes a list of its bytes, and
+/// `None` if the bytes are not FlexBuffers, or decode to more than the limits. A blob becomes a list of its bytes, and
 /// a float that is not finite becomes text.
 pub fn decode(bytes: &[u8]) -> Option<Value> {
     decode_within_limits(bytes).ok()?
 }
 
-/// Like `decode`, but with an error for what unfolds to too much. It completes "The options are".
+/// Like `decode`, but with an error past the limits. The error completes the sentence "The options are".
 pub fn decode_within_limits(bytes: &[u8]) -> Result<Option<Value>, &'static str> {
-    let mut budget = Some(MOST_VALUES_AND_BYTES);
-    let value = Slot::root(bytes).and_then(|root| root.decode(DEEPEST, &mut budget));
+    let mut budget = Some(MAX_VALUES_AND_BYTES);
+    let value = Slot::root(bytes).and_then(|root| root.decode(MAX_DEPTH, &mut budget));
     budget.map(|_| value).ok_or("past the limit for FlexBuffers, of 32 levels and a million values")
 }
 

@@ -7,7 +7,7 @@ use super::{Format, Schema, Table};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Op(pub i32);
 
-include!("generated/op_codes.rs");
+include!(concat!(env!("OUT_DIR"), "/op_codes.rs"));
 
 const CODES: &str = "BuiltinOperator";
 
@@ -33,13 +33,13 @@ impl Op {
     }
 
     pub fn options_table(self) -> Option<&'static Table> {
-        // Every read of an option asks, so the answers for the first codes are kept.
-        static FIRST: LazyLock<Vec<Option<&Table>>> =
+        // Every read of an option needs the table, so the tables of the first codes are cached.
+        static CACHE: LazyLock<Vec<Option<&Table>>> =
             LazyLock::new(|| (0..256).map(Op).map(look_up).collect());
         fn look_up(op: Op) -> Option<&'static Table> {
             Schema::in_either_format(|schema| schema.options_table(op.name()?))
         }
-        FIRST.get(self.0 as usize).copied().unwrap_or_else(|| look_up(self))
+        CACHE.get(self.0 as usize).copied().unwrap_or_else(|| look_up(self))
     }
 }
 

@@ -1,11 +1,12 @@
-//! One table's worth of values, for any table of either format.
+//! A decoded FlatBuffers table of either format, whose fields are reached by name.
+//! An operator's options are read through the typed keys in `options.rs` instead.
 
 use super::{DType, Field, Kind, Schema, Table, Text};
 use crate::data::Data;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    /// Also a bool or an enum. A `u64` keeps its bits.
+    /// An integer, a bool or an enum. A `u64` keeps its bits.
     Int(i64),
     Float(f32),
     Ints(Vec<i64>),
@@ -13,7 +14,7 @@ pub enum Value {
     Text(Text),
     Texts(Vec<Text>),
     Bytes(Data),
-    /// Also a union, whose tag follows from the record's table.
+    /// A table, or a union, whose tag follows from the record's table.
     Record(Box<Record>),
     Records(Vec<Record>),
 }
@@ -194,7 +195,7 @@ impl Record {
     }
 }
 
-/// A default equals an absent field. What we cannot read equals nothing.
+/// A default equals an absent field. A record with unknown fields equals no record.
 impl PartialEq for Record {
     fn eq(&self, other: &Record) -> bool {
         let named = |(field, value): (&Field, _)| (field.name, value);

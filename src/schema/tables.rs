@@ -57,7 +57,7 @@ pub enum Scalar {
     F32,
 }
 
-/// Sorted by value.
+/// An enum's members, sorted by value.
 pub struct Enum(Vec<(i64, &'static str)>);
 
 impl Enum {
@@ -95,9 +95,9 @@ impl Schema {
         }
     }
 
-    /// The first answer of the two formats, TFLite's before Circle's.
-    pub fn in_either_format<T>(ask: impl Fn(&'static Schema) -> Option<T>) -> Option<T> {
-        ask(Schema::of(Format::Tflite)).or_else(|| ask(Schema::of(Format::Circle)))
+    /// Looks something up in TFLite's schema, and failing that in Circle's.
+    pub fn in_either_format<T>(look_up: impl Fn(&'static Schema) -> Option<T>) -> Option<T> {
+        look_up(Schema::of(Format::Tflite)).or_else(|| look_up(Schema::of(Format::Circle)))
     }
 
     pub fn table(&self, name: &str) -> Option<&Table> {
