@@ -45,8 +45,12 @@ pageTest('bad rules name their entry, and the model stays', async (app, page) =>
   assert.equal(await app.operators(), '2 operators');
 });
 
-pageTest('rules that were saved as UTF-16 are told so', async (app) => {
+pageTest('rules in UTF-16 are refused with the cause, before or after their model', async (app) => {
+  const wide = (name) => ({ name, buffer: Buffer.from(`\ufeff${RULES.buffer}`, 'utf16le') });
+  await app.pick(wide('early.json'));
+  await app.shows('Rules are waiting for a model');
   await app.open(model());
-  await app.pick({ name: 'wide.json', buffer: Buffer.from(`\ufeff${RULES.buffer}`, 'utf16le') });
-  await app.shows(/Nothing was taken from wide\.json.*UTF-8/);
+  await app.shows(/Nothing was taken from early\.json.*UTF-8/);
+  await app.pick(wide('late.json'));
+  await app.shows(/Nothing was taken from late\.json.*UTF-8/);
 });

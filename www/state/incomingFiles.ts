@@ -16,11 +16,11 @@ export async function receiveFiles(files: readonly File[]): Promise<void> {
   const { kind } = screen.value;
   if (files.length === 1 && (kind === 'empty' || kind === 'failed')) {
     // A lone file is nearly always a model, and with none open nothing is lost by trying, so it is opened at once.
-    // If it is no model, it may be rules. Those must have one of their own keys here, since a failed download may
-    // be JSON too.
     const otherwise = async (): Promise<boolean> => {
       const head = await headOf(files[0]);
-      return isRules(files[0], head) && /"(operators|outputs)"/.test(head) && addRules(files);
+      // A failed download may be JSON too, but has none of the keys that rules have.
+      const isOtherJson = startsAsJson(head) && !/"(operators|outputs)"/.test(head);
+      return isRules(files[0], head) && !isOtherJson && addRules(files);
     };
     openFile(files[0], { otherwise });
     return;
@@ -29,9 +29,12 @@ export async function receiveFiles(files: readonly File[]): Promise<void> {
   dismissFailure();
   try {
     const heads = await Promise.all(files.map(headOf));
-    const rules = files.filter((file, index) => isRules(file, heads[index]));
+    const candidates = files.filter(
+      (_, index) => !startsAsJson(heads[index]) || isTensorFlowJs(heads[index]),
+    );
+    const models = await modelsAmong(candidates);
+    const rules = files.filter((file, index) => !models.includes(file) && isRules(file, heads[index]));
     const rest = files.filter((file) => !rules.includes(file));
-    const models = await modelsAmong(rest);
     if (latestFiles !== files || !isClassifyingFiles.value) return;
     // A TensorFlow.js model is opened by its JSON file, so that the error names the format. Its weight shards
     // would not.
@@ -73,7 +76,8 @@ function addRules(rules: readonly File[]): boolean {
 }
 
 async function modelsAmong(files: readonly File[]): Promise<readonly File[]> {
-  if (files.length === 0 || (files.length === 1 && !wantsSideFiles())) return files;
+  const isSurelyModel = files.length === 1 && !wantsSideFiles() && !isNamedJson(files[0]);
+  if (files.length === 0 || isSurelyModel) return files;
   const core = prepareStandbyCore();
   try {
     const lists = await Promise.all(files.map((file) => core.modelsIn(file)));
@@ -92,10 +96,18 @@ function headOf(file: File): Promise<string> {
     .catch(() => '');
 }
 
-/** Rules are JSON: a file named so, or text that starts as JSON does and not as a C array. The core checks the rest. */
-function isRules({ name }: File, head: string): boolean {
-  const startsAsJson = /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(head) && !/[^\s -\uffff]/.test(head);
-  return (startsAsJson || /\.json$/i.test(name)) && !isTensorFlowJs(head);
+/** A file that is no model is taken for rules if it is JSON, or is named so. The core then names any mistake in it. */
+function isRules(file: File, head: string): boolean {
+  return (startsAsJson(head) || isNamedJson(file)) && !isTensorFlowJs(head);
+}
+
+function isNamedJson({ name }: File): boolean {
+  return /\.json$/i.test(name);
+}
+
+/** Whether this is text that starts as JSON does, and not as a C array. */
+function startsAsJson(head: string): boolean {
+  return /^\s*(\{\s*[^\s\d]|\[\s*[{\]])/.test(head) && !/[^\s -\uffff]/.test(head);
 }
 
 /** Looks for the same keys as `src/format/foreign.rs`. */

@@ -49,7 +49,7 @@ export type Phase =
 /** The open model stays, with the user's work on it, until another model has opened in its place. */
 export const openModel = signal<OpenModel | null>(null);
 /** Whether the start page hides the open model. */
-export const isAtStart = signal(false);
+const isAtStart = signal(false);
 export const opening = signal<Source | null>(null);
 export const failure = signal<Failure | null>(null);
 

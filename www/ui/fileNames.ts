@@ -24,7 +24,7 @@ function shortened(text: string, most: number): string {
 }
 
 /** `face` for `face.tflite` or `face.tflite.gz`. */
-export function stemOf(name: string): string {
+function stemOf(name: string): string {
   return name.replace(/\.[^./]*(\.gz)?$/i, '') || 'model';
 }
 

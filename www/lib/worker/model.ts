@@ -17,7 +17,7 @@ import { isRefusal } from '../errors';
 import { defaultPasses } from '../passes';
 import { collect, type DownloadedFile } from './collect';
 import { linkSideFiles } from './sideFiles';
-import { interruptSlice, runSlice } from './timeSlice';
+import { TimeSlicer } from './timeSlice';
 
 export interface OpenOptions {
   /** The format to save in, if not the model's own. */
@@ -81,6 +81,8 @@ export function transferScene(scene: Scene): Scene {
 }
 
 export function modelMethods(model: OpenModel) {
+  const slicer = new TimeSlicer();
+
   function at(step: number, since = step): OpenModel {
     model.seek(since, step);
     return model;
@@ -126,7 +128,7 @@ export function modelMethods(model: OpenModel) {
     /** Searches for one time slice. Gives the steps after the first `known`, and at the end what is blocked. */
     async findSteps(known: number, wanted: number) {
       let [found, isSettled] = [known, false];
-      await runSlice(() => {
+      await slicer.run(() => {
         isSettled = model.findSteps(STEPS_IN_A_TURN);
         found += STEPS_IN_A_TURN;
         return !isSettled && found < wanted;
@@ -137,7 +139,7 @@ export function modelMethods(model: OpenModel) {
     /** Checks the next steps for one time slice. If one fails, this refuses, and the steps must be found again. */
     async checkSteps(most: number) {
       const verdicts: Pick<Step, 'check' | 'check_note'>[] = [];
-      await runSlice(() => {
+      await slicer.run(() => {
         const step = model.checkNext();
         if (!step) throw new Error('a step was lost before its check');
         return verdicts.push({ check: step.check, check_note: step.check_note }) < most;
@@ -146,7 +148,7 @@ export function modelMethods(model: OpenModel) {
     },
 
     /** Makes `findSteps` or `checkSteps` answer now, with what it has. */
-    interrupt: interruptSlice,
+    interrupt: () => slicer.interrupt(),
 
     /** Checks one step, ahead of those before it. */
     checkStep(step: number) {
