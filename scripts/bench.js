@@ -1,16 +1,14 @@
-// npm run bench [-- --sizes 1000,20000 --runs 3 --no-build --growth MODEL...]
+// npm run bench [-- --sizes 1000,20000 --runs 3 --no-build --cold --growth MODEL...]
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { timeOptimize } from './bench/command.js';
 import { medians, report } from './bench/figures.js';
-import { measureGrowth } from './bench/growth.js';
-import { generate } from './bench/models.js';
+import { mobileNetV2 } from './bench/mobilenet.js';
 import { root, run, stop } from './lib/shell.js';
 import { buildSite } from './lib/site.js';
 
 const DEFAULT_SIZES = '1000,10000,20000,100000';
-const COMMANDS = ['target/release/fuselens', 'target/debug/examples/assemble'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -18,6 +16,7 @@ const { values, positionals } = parseArgs({
     sizes: { type: 'string' },
     runs: { type: 'string', default: '3' },
     'no-build': { type: 'boolean', default: false },
+    cold: { type: 'boolean', default: false },
     growth: { type: 'boolean', default: false },
   },
 });
@@ -35,6 +34,7 @@ function count(flag, text) {
 const runs = count('--runs', values.runs);
 const isChosen = values.sizes !== undefined || positionals.length > 0;
 if (values.growth && isChosen) stop('--growth makes its own models, so it takes no sizes and no files.');
+if (values.cold && (values.growth || values.sizes)) stop('--cold takes neither --growth nor --sizes.');
 const sizeList = values.sizes ?? (positionals.length > 0 ? undefined : DEFAULT_SIZES);
 const sizes = sizeList?.split(',').map((text) => count('--sizes', text)) ?? [];
 // npm starts a script in the project's folder, wherever it was called from.
@@ -42,48 +42,55 @@ const paths = positionals.map((path) => resolve(process.env.INIT_CWD ?? '.', pat
 for (const path of paths) if (!existsSync(path)) stop(`There is no file ${path}.`);
 
 if (!values['no-build']) {
-  if (values.growth) run('cargo', ['build', '--example', 'assemble']);
-  else await buildSite();
-  run('cargo', ['build', '--release']);
+  await buildSite();
+  if (!values.cold) run('cargo', ['build', '--release']);
 }
-for (const path of values.growth ? COMMANDS : ['dist/index.html', ...COMMANDS])
+for (const path of ['dist/index.html', 'www/wasm', ...(values.cold ? [] : ['target/release/fuselens'])])
   if (!existsSync(join(root, path))) stop(`${path} is missing. Leave out --no-build.`);
+
+// These need what the build installed and wrote.
+const { findChromium } = await import('./lib/browsers.js');
+const { measureColdVisits } = await import('./bench/cold.js');
+const { measureGrowth } = await import('./bench/growth.js');
+const { assemble, generate } = await import('./bench/models.js');
+const { timePage } = await import('./bench/page.js');
+const { preview } = await import('vite');
+if (!values.growth && !findChromium()) stop('Put Chromium on PATH, or name it in CHROMIUM.');
 
 const folder = join(root, 'target/bench');
 mkdirSync(folder, { recursive: true });
-if (values.growth) {
-  console.log(`\n${measureGrowth(runs, folder)}`);
-  process.exit();
+const isWhole = !isChosen && !values.cold && !values.growth;
+if (!values.cold && !values.growth) console.log(`\n${await measureModels()}`);
+if (isWhole || values.growth) console.log(`\n${measureGrowth(runs, folder)}`);
+if (isWhole || values.cold) {
+  const models = paths.length > 0 ? paths : [assemble('mobilenet-v2', mobileNetV2(), folder)];
+  console.log(`\n${await measureColdVisits(models, runs, folder).catch((error) => stop(error.message))}`);
 }
 
-// These need the packages that the build installed.
-const { findChromium } = await import('./lib/browsers.js');
-const { timePage } = await import('./bench/page.js');
-const { preview } = await import('vite');
-if (!findChromium()) stop('Put Chromium on PATH, or name it in CHROMIUM.');
+/** Opening, stepping, saving and optimizing, for each generated size and each file. */
+async function measureModels() {
+  const models = [
+    ...sizes.map((size) => ({ size, path: generate(size, folder) })),
+    ...paths.map((path) => ({ size: undefined, path })),
+  ].map((model) => ({
+    ...model,
+    name: basename(model.path),
+    runs: /** @type {Record<string, number>[]} */ ([]),
+  }));
 
-const models = [
-  ...sizes.map((size) => ({ size, path: generate(size, folder) })),
-  ...paths.map((path) => ({ size: undefined, path })),
-].map((model) => ({
-  ...model,
-  name: basename(model.path),
-  runs: /** @type {Record<string, number>[]} */ ([]),
-}));
-
-const server = await preview({ root, preview: { host: '127.0.0.1', port: 0 } });
-const site = server.resolvedUrls?.local[0] ?? stop('The page could not be served.');
-// Models take turns, so that a busy spell of the machine does not fall on one alone.
-for (let turn = 1; turn <= runs; turn++) {
-  for (const model of models) {
-    console.error(`Run ${turn} of ${runs}: ${model.name}`);
-    try {
-      model.runs.push({ ...(await timePage(site, model.path)), ...timeOptimize(model.path, folder) });
-    } catch (error) {
-      stop(`${model.name}: ${error instanceof Error ? error.message : error}`);
+  const server = await preview({ root, preview: { host: '127.0.0.1', port: 0 } });
+  const site = server.resolvedUrls?.local[0] ?? stop('The page could not be served.');
+  // Models take turns, so that a busy spell of the machine does not fall on one alone.
+  for (let turn = 1; turn <= runs; turn++) {
+    for (const model of models) {
+      console.error(`Run ${turn} of ${runs}: ${model.name}`);
+      try {
+        model.runs.push({ ...(await timePage(site, model.path)), ...timeOptimize(model.path, folder) });
+      } catch (error) {
+        stop(`${model.name}: ${error instanceof Error ? error.message : error}`);
+      }
     }
   }
+  await server.close();
+  return report(models.map((model) => ({ ...model, figures: medians(model.runs) })));
 }
-await server.close();
-console.log(`\n${report(models.map((model) => ({ ...model, figures: medians(model.runs) })))}`);
-if (!isChosen) console.log(`\n${measureGrowth(runs, folder)}`);

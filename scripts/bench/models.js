@@ -1,6 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, run } from '../lib/shell.js';
+import { loadCore } from '../lib/core.js';
+
+const core = await loadCore();
 
 const WIDTH = 8;
 const TOKENS = 8;
@@ -88,11 +90,9 @@ function decoder(operators) {
  * @param {string} folder
  */
 export function assemble(name, text, folder) {
-  const stem = join(folder, name);
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(`${stem}.graph`, text);
-  run(join(root, 'target/debug/examples/assemble'), [`${stem}.graph`, folder]);
-  return `${stem}.tflite`;
+  const path = join(folder, `${name}.tflite`);
+  writeFileSync(path, core.assemble(text));
+  return path;
 }
 
 /**
