@@ -2,7 +2,7 @@
 // compile each function, of wasm and of JavaScript, when it is first called.
 import { effect, untracked } from '@preact/signals';
 import { Core, type OpenedModel, wasmUrl } from '../lib';
-import { download } from './download';
+import { download, downloadWasm } from './download';
 import { Session } from './session';
 
 type OnScene = (session: Session) => void;
@@ -15,9 +15,8 @@ export function startCore(): Core {
   return new Core(compile());
 }
 
-/** Compiles from bytes, since streaming would need every host to send the right content type. */
 async function compile(): Promise<WebAssembly.Module> {
-  compiled ??= await WebAssembly.compile(await (await download(wasmUrl)).arrayBuffer());
+  compiled ??= await downloadWasm(wasmUrl);
   return compiled;
 }
 

@@ -13,14 +13,30 @@ interface Options {
 }
 
 export async function download(url: string, { signal, onProgress }: Options = {}): Promise<Blob> {
-  const fail = (cause: string): never => {
-    throw new DownloadError(`The download of ${url} failed: ${cause}`);
-  };
-  const response = await fetch(url, { signal }).catch(async () => fail(await whyUnanswered(url, signal)));
-  if (!response.ok) fail(`the server answered ${response.status}`);
+  const response = await request(url, signal);
   return (onProgress ? metered(response, onProgress) : response)
     .blob()
-    .catch(() => fail('the connection broke off, or the browser has no room for the file'));
+    .catch(() => fail(url, 'the connection broke off, or the browser has no room for the file'));
+}
+
+/** Compiles the file while it arrives. */
+export async function downloadWasm(url: string): Promise<WebAssembly.Module> {
+  // Streaming demands this content type, which not every host sends.
+  const headers = { 'Content-Type': 'application/wasm' };
+  return WebAssembly.compileStreaming(new Response((await request(url)).body, { headers })).catch((error) =>
+    error instanceof WebAssembly.CompileError ? Promise.reject(error) : fail(url, 'the connection broke off'),
+  );
+}
+
+async function request(url: string, signal?: AbortSignal): Promise<Response> {
+  const response = await fetch(url, { signal }).catch(async () =>
+    fail(url, await whyUnanswered(url, signal)),
+  );
+  return response.ok ? response : fail(url, `the server answered ${response.status}`);
+}
+
+function fail(url: string, cause: string): never {
+  throw new DownloadError(`The download of ${url} failed: ${cause}`);
 }
 
 export function fileNameIn(url: string): string {
