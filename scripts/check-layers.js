@@ -7,7 +7,6 @@ import { root } from './lib/shell.js';
 
 const LAYERS = [
   'error',
-  'lanes',
   'data',
   'schema',
   'graph',

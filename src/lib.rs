@@ -19,7 +19,6 @@ mod format;
 pub mod fuzzing;
 mod graph;
 mod infer;
-mod lanes;
 mod ops;
 mod passes;
 mod schema;

@@ -7,30 +7,30 @@ use std::ops::Range;
 use crate::data::{Source, changed_on_disk};
 
 const BLOCK: u64 = 16 << 10;
-const LONGEST_CACHED: u64 = 4 * BLOCK;
-const LONGEST_FETCHED_WHOLE: u64 = 8 << 20;
-/// A walk fetches twice as much each time, up to this.
-const LONGEST_RUN: u64 = 4 << 20;
-/// A walk may skip this much, which costs less to read than another read does.
-const LONGEST_STRIDE: u64 = 128 << 10;
-const MOST_HELD: usize = 16 << 20;
+const MAX_CACHED_READ: u64 = 4 * BLOCK;
+const MAX_FETCHED_WHOLE: u64 = 8 << 20;
+/// While reads are sequential, each fetch is twice as long as the last, up to this.
+const MAX_SPAN: u64 = 4 << 20;
+/// Reads still count as sequential if they skip this much, which is cheaper to read than a separate read is.
+const MAX_STRIDE: u64 = 128 << 10;
+const CAPACITY: usize = 16 << 20;
 
 /// A source that remembers about 16 MB of its small reads. Large reads pass through.
 pub struct Cached<S> {
     source: S,
     size: u64,
-    runs: RefCell<Runs>,
+    spans: RefCell<Spans>,
 }
 
 #[derive(Default)]
-struct Runs {
-    /// Each run's offset and bytes, sorted. None is empty, and they do not overlap.
+struct Spans {
+    /// Each span's offset and bytes, sorted. No span is empty, and they do not overlap.
     held: Vec<(u64, Vec<u8>)>,
     total: usize,
 }
 
-impl Runs {
-    /// The bytes from `offset` to the end of its run, or else the gap between runs that it lies in.
+impl Spans {
+    /// The bytes from `offset` to the end of its span, or else the gap between spans that it lies in.
     fn find(&self, offset: u64) -> Result<&[u8], Range<u64>> {
         let next = self.held.partition_point(|(start, _)| *start <= offset);
         let gap_end = self.held.get(next).map_or(u64::MAX, |(start, _)| *start);
@@ -41,13 +41,13 @@ impl Runs {
         }
     }
 
-    fn hold(&mut self, start: u64, bytes: Vec<u8>) {
+    fn insert(&mut self, start: u64, bytes: Vec<u8>) {
         self.total += bytes.len();
         self.held.insert(self.held.partition_point(|(other, _)| *other < start), (start, bytes));
     }
 
     fn make_room(&mut self, len: usize) {
-        if self.total + len > MOST_HELD {
+        if self.total + len > CAPACITY {
             (self.held, self.total) = (Vec::new(), 0);
         }
     }
@@ -55,29 +55,29 @@ impl Runs {
 
 impl<S: Source> Cached<S> {
     pub fn new(source: S) -> Cached<S> {
-        Cached { size: source.size(), source, runs: RefCell::default() }
+        Cached { size: source.size(), source, spans: RefCell::default() }
     }
 
-    fn fetch(&self, runs: &mut Runs, offset: u64, gap: Range<u64>) -> io::Result<()> {
-        let next = runs.held.partition_point(|(start, _)| *start <= offset);
-        // Several walks take turns, so each goes by the run beside it.
-        let doubled = |run: Option<&(u64, Vec<u8>)>, stride: u64| match run {
-            Some((_, bytes)) if stride < LONGEST_STRIDE => (2 * bytes.len() as u64).clamp(BLOCK, LONGEST_RUN),
+    fn fetch(&self, spans: &mut Spans, offset: u64, gap: Range<u64>) -> io::Result<()> {
+        let next = spans.held.partition_point(|(start, _)| *start <= offset);
+        // Several sequences of reads may interleave, so each takes its length from the span beside it.
+        let doubled = |span: Option<&(u64, Vec<u8>)>, stride: u64| match span {
+            Some((_, bytes)) if stride < MAX_STRIDE => (2 * bytes.len() as u64).clamp(BLOCK, MAX_SPAN),
             _ => BLOCK,
         };
-        // FlatBuffers are built back to front, so a walk goes down as often as up.
-        let up = doubled(runs.held[..next].last(), offset - gap.start);
-        let down = doubled(runs.held.get(next), gap.end - offset);
+        // FlatBuffers are built back to front, so reads go backwards as often as forwards.
+        let up = doubled(spans.held[..next].last(), offset - gap.start);
+        let down = doubled(spans.held.get(next), gap.end - offset);
         let block = offset - offset % BLOCK;
         let wanted = match self.size {
-            ..=LONGEST_FETCHED_WHOLE => 0..self.size,
+            ..=MAX_FETCHED_WHOLE => 0..self.size,
             _ => block.saturating_sub(down - BLOCK)..block.saturating_add(up),
         };
-        let run = wanted.start.max(gap.start)..wanted.end.min(gap.end).min(self.size);
-        let mut bytes = vec![0; (run.end - run.start) as usize];
-        self.source.read_at(run.start, &mut bytes)?;
-        runs.make_room(bytes.len());
-        runs.hold(run.start, bytes);
+        let span = wanted.start.max(gap.start)..wanted.end.min(gap.end).min(self.size);
+        let mut bytes = vec![0; (span.end - span.start) as usize];
+        self.source.read_at(span.start, &mut bytes)?;
+        spans.make_room(bytes.len());
+        spans.insert(span.start, bytes);
         Ok(())
     }
 }
@@ -91,17 +91,19 @@ impl<S: Source> Source for Cached<S> {
         if offset.checked_add(buffer.len() as u64).is_none_or(|end| end > self.size) {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        let runs = &mut *self.runs.borrow_mut();
+        let spans = &mut *self.spans.borrow_mut();
         while !buffer.is_empty() {
-            match runs.find(offset) {
+            match spans.find(offset) {
                 Ok(available) => {
                     let (now, later) = buffer.split_at_mut(available.len().min(buffer.len()));
                     now.copy_from_slice(&available[..now.len()]);
                     offset += now.len() as u64;
                     buffer = later;
                 }
-                Err(_) if buffer.len() as u64 > LONGEST_CACHED => return self.source.read_at(offset, buffer),
-                Err(gap) => self.fetch(runs, offset, gap)?,
+                Err(_) if buffer.len() as u64 > MAX_CACHED_READ => {
+                    return self.source.read_at(offset, buffer);
+                }
+                Err(gap) => self.fetch(spans, offset, gap)?,
             }
         }
         Ok(())
@@ -110,23 +112,23 @@ impl<S: Source> Source for Cached<S> {
     /// Some sources notice a change only when they are read, and some not even then.
     fn confirm_unchanged(&self) -> io::Result<()> {
         self.source.confirm_unchanged()?;
-        let held = &self.runs.borrow().held;
+        let held = &self.spans.borrow().held;
         let ranges: Vec<_> = held.iter().map(|(start, bytes)| *start..start + bytes.len() as u64).collect();
         let mut fresh = &self.source.read_ranges(&ranges)?[..];
         let mut is_same = |bytes: &Vec<u8>| fresh.split_off(..bytes.len()) == Some(bytes);
         if held.iter().all(|(_, bytes)| is_same(bytes)) { Ok(()) } else { Err(changed_on_disk()) }
     }
 
-    /// Remembers them too, which is how a reader asks ahead for what it will need.
+    /// Caches the ranges too, so that a reader can fetch ahead what it will need.
     fn read_ranges(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
         let bytes = self.source.read_ranges(ranges)?;
-        let (runs, mut rest) = (&mut *self.runs.borrow_mut(), &bytes[..]);
-        runs.make_room(bytes.len());
+        let (spans, mut rest) = (&mut *self.spans.borrow_mut(), &bytes[..]);
+        spans.make_room(bytes.len());
         for range in ranges {
             let (own, later) = rest.split_at((range.end - range.start) as usize);
             rest = later;
-            if let Err(gap) = runs.find(range.start) {
-                runs.hold(range.start, own[..(range.end.min(gap.end) - range.start) as usize].to_vec());
+            if let Err(gap) = spans.find(range.start) {
+                spans.insert(range.start, own[..(range.end.min(gap.end) - range.start) as usize].to_vec());
             }
         }
         Ok(bytes)

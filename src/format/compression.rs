@@ -4,7 +4,7 @@
 use flatbuffers::{FlatBufferBuilder, field_index_to_field_offset};
 
 use super::error::ReadError;
-use super::flat::Reader;
+use super::flatbuffer::Reader;
 use crate::data::Data;
 
 pub const NAME: &str = "COMPRESSION_METADATA";
@@ -12,7 +12,7 @@ pub const NAME: &str = "COMPRESSION_METADATA";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Compression {
     pub subgraphs: Vec<Vec<Lookup>>,
-    /// It has a later version or further fields, which may hold indices that we cannot see.
+    /// The entry has a later version or further fields, which may hold indices that we cannot see.
     pub is_newer: bool,
 }
 
@@ -30,8 +30,7 @@ impl Compression {
 
     fn parse(reader: &mut Reader) -> Result<Compression, ReadError> {
         let root = reader.root()?;
-        let version =
-            reader.field(root, 0)?.map(|at| reader.array(at)).transpose()?.map_or(1, u32::from_le_bytes);
+        let version: u32 = reader.scalar(root, 0)?.unwrap_or(1);
         let mut compression = Compression { subgraphs: Vec::new(), is_newer: version > 1 || root.slots > 2 };
         for at in reader.elements(root, 1)? {
             let subgraph = reader.table(at)?;
@@ -40,13 +39,11 @@ impl Compression {
             for at in reader.elements(subgraph, 0)? {
                 let table = reader.table(at)?;
                 compression.is_newer |= table.slots > 3;
-                let mut number = |slot| match reader.field(table, slot)? {
-                    Some(at) => reader.array(at).map(u32::from_le_bytes),
-                    None => Ok(0),
-                };
-                let (tensor, value_buffer) = (number(0)?, number(1)?);
-                let [index_bits] = reader.field(table, 2)?.map_or(Ok([0]), |at| reader.array(at))?;
-                lookups.push(Lookup { tensor, value_buffer, index_bits });
+                lookups.push(Lookup {
+                    tensor: reader.scalar(table, 0)?.unwrap_or(0),
+                    value_buffer: reader.scalar(table, 1)?.unwrap_or(0),
+                    index_bits: reader.scalar(table, 2)?.unwrap_or(0),
+                });
             }
             compression.subgraphs.push(lookups);
         }

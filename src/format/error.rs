@@ -5,19 +5,25 @@ use std::{fmt, io};
 
 use crate::schema::Format;
 
-/// Boxed, since every read of a number returns a `Result`.
+/// A cause, and the path of the field at fault. Boxed, since every read of a number returns a `Result`.
 #[derive(Debug)]
-pub struct ReadError(Box<(Cause, String)>);
+pub struct ReadError(Box<Located>);
+
+#[derive(Debug)]
+struct Located {
+    cause: Cause,
+    path: String,
+}
 
 #[derive(Debug)]
 pub enum Cause {
     Empty,
     NotAModel,
-    /// What it is instead. It completes "The file is".
+    /// What the file is instead, as the rest of a sentence that begins "The file is".
     Foreign(&'static str),
-    /// The most that there may be, and of what.
+    /// The limit, and what it counts.
     PastLimit(usize, &'static str),
-    /// Something reaches this many bytes past the end.
+    /// A table or vector reaches this many bytes past the end of the file.
     CutShort(u64),
     Damaged(&'static str),
     OutOfRange {
@@ -27,7 +33,7 @@ pub enum Cause {
     },
     /// Decoding would take more than this many bytes of memory.
     TooLarge(u64),
-    /// What is wrong with a zip or its kin. It completes "The file".
+    /// What is wrong with a container, as the rest of a sentence that begins "The file".
     Container(&'static str),
     UnpacksTooLarge,
     StrayInArray {
@@ -38,20 +44,20 @@ pub enum Cause {
 
 impl ReadError {
     pub fn cause(&self) -> &Cause {
-        &self.0.0
+        &self.0.cause
     }
 
     pub(super) fn with_cause(mut self, cause: Cause) -> ReadError {
-        self.0.0 = cause;
+        self.0.cause = cause;
         self
     }
 
     /// Adds an outer step to the path of the faulty field, such as `subgraphs[0].tensors[3].name`.
     #[cold]
     pub(super) fn within(mut self, step: impl fmt::Display) -> ReadError {
-        let place = &mut self.0.1;
-        let dot = if place.is_empty() || place.starts_with('[') { "" } else { "." };
-        *place = format!("{step}{dot}{place}");
+        let path = &mut self.0.path;
+        let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
+        *path = format!("{step}{dot}{path}");
         self
     }
 
@@ -63,7 +69,7 @@ impl ReadError {
 impl From<Cause> for ReadError {
     #[cold]
     fn from(cause: Cause) -> ReadError {
-        ReadError(Box::new((cause, String::new())))
+        ReadError(Box::new(Located { cause, path: String::new() }))
     }
 }
 
@@ -75,7 +81,7 @@ impl From<io::Error> for ReadError {
 
 impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let place = if self.0.1.is_empty() { "the model's main table" } else { &self.0.1 };
+        let place = if self.0.path.is_empty() { "the model's main table" } else { &self.0.path };
         match self.cause() {
             Cause::Empty => write!(f, "The file is empty."),
             Cause::NotAModel => {
@@ -144,8 +150,8 @@ impl From<io::Error> for WriteError {
 }
 
 fn list(items: &BTreeSet<String>) -> String {
-    const MOST: usize = 8;
-    let shown: Vec<&str> = items.iter().take(MOST).map(String::as_str).collect();
+    const MAX_SHOWN: usize = 8;
+    let shown: Vec<&str> = items.iter().take(MAX_SHOWN).map(String::as_str).collect();
     match items.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -7,7 +7,7 @@ use crate::graph::{Encoding, TensorId};
 use crate::schema::Record;
 
 /// A tensor that names an external buffer.
-pub struct User {
+pub struct ExternalTensor {
     pub subgraph: usize,
     pub tensor: TensorId,
     pub id: i64,
@@ -15,7 +15,7 @@ pub struct User {
 }
 
 /// The files that tensors refer to. A tensor whose buffer or group does not exist is in none.
-pub fn side_files(root: &Record, users: Vec<User>) -> Vec<SideFile> {
+pub fn side_files(root: &Record, tensors: Vec<ExternalTensor>) -> Vec<SideFile> {
     let empty = |group: &Record| SideFile {
         name: group.text("name"),
         references: Vec::new(),
@@ -27,7 +27,7 @@ pub fn side_files(root: &Record, users: Vec<User>) -> Vec<SideFile> {
     for (index, buffer) in buffers.iter().enumerate() {
         by_id.entry(buffer.int("id")).or_insert(index);
     }
-    for User { subgraph, tensor, id, encoding } in users {
+    for ExternalTensor { subgraph, tensor, id, encoding } in tensors {
         let Some(buffer) = by_id.get(&id).map(|&index| &buffers[index]) else { continue };
         let Some(file) = files.get_mut(buffer.int("group") as usize) else { continue };
         let (offset, length, packing) =

@@ -5,24 +5,22 @@ use std::io;
 use super::error::Cause;
 use crate::data::Data;
 
-/// Enough to tell by.
+/// How many bytes from a file's start are looked at.
 const HEAD: usize = 4096;
-/// A root offset and an identifier.
-const LEAST_SIZE: u64 = 8;
+/// Every model begins with a root offset and an identifier.
+const MIN_SIZE: u64 = 8;
 
 /// Why a file that lacks a model's identifier cannot be read.
 pub fn cause(file: &Data) -> io::Result<Cause> {
     Ok(match by_head(&file.read_some(0, HEAD)?) {
         Some(kind) => Cause::Foreign(kind),
         None if file.is_empty() => Cause::Empty,
-        None if file.len() < LEAST_SIZE => {
-            Cause::Foreign("cut short, or no model: it has fewer than 8 bytes")
-        }
+        None if file.len() < MIN_SIZE => Cause::Foreign("cut short, or no model: it has fewer than 8 bytes"),
         None => Cause::NotAModel,
     })
 }
 
-/// It completes "The file is".
+/// The kind of file that begins with `head`, as the rest of a sentence that begins "The file is".
 pub fn by_head(head: &[u8]) -> Option<&'static str> {
     let text =
         head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii_start().to_ascii_lowercase();
@@ -78,8 +76,8 @@ pub fn is_tensorflow_js(text: &[u8]) -> bool {
         && signs.iter().any(|sign| head.contains(sign))
 }
 
-/// For an archive, by a file in it. `head` gives that many of its first bytes.
-pub fn by_member(path: &str, head: &dyn Fn(usize) -> Vec<u8>) -> Option<&'static str> {
+/// The kind of archive that holds a file at `path`. `head(n)` gives that file's first `n` bytes.
+pub fn by_member(path: &str, head: impl Fn(usize) -> Vec<u8>) -> Option<&'static str> {
     match path.rsplit('/').next()? {
         "model.weights.h5" | "model.weights.npz" => {
             Some("a Keras model, not a TFLite or Circle one. Convert it with the LiteRT converter")

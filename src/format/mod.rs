@@ -5,7 +5,7 @@ mod compression;
 pub mod container;
 mod error;
 mod external;
-mod flat;
+mod flatbuffer;
 mod foreign;
 mod limits;
 pub mod metadata;

@@ -2,7 +2,7 @@
 
 use crate::schema::{Format, Op, Record, Text, Value};
 
-/// In the one-byte field, it says that the code is in the four-byte one.
+/// This value in the one-byte field says that the code is in the four-byte one.
 const SEE_LONG_FIELD: i64 = 127;
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -1,12 +1,12 @@
-//! A file's tables, as the typed graph.
+//! Reads a file's tables into the typed graph.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::compression::{self, Compression};
 use super::error::{Cause, ReadError, in_range};
-use super::external::{self, User};
-use super::flat::{Reader, TableAt, shortfall};
+use super::external::{self, ExternalTensor};
+use super::flatbuffer::{Reader, TableRef, missing_bytes};
 use super::limits;
 use super::opcode::Opcode;
 use super::references::References;
@@ -46,7 +46,7 @@ pub(super) fn root_table(file: &Data) -> Result<&'static Table> {
 pub fn read(file: &Data) -> Result<Model> {
     let table = root_table(file)?;
     read_tables(file, table).map_err(|error| match *error.cause() {
-        Cause::CutShort(bytes) => error.with_cause(Cause::CutShort(bytes.max(shortfall(file, table)))),
+        Cause::CutShort(bytes) => error.with_cause(Cause::CutShort(bytes.max(missing_bytes(file, table)))),
         _ => error,
     })
 }
@@ -55,30 +55,30 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
     let mut reader = Reader::new(file);
     let at = reader.root()?;
     let root = reader.record_without(at, table, &["subgraphs", "buffers"])?;
-    let mut shared = Shared::new(&root);
-    // A fault that this meets comes up again below, where its place is known.
+    let mut state = ModelReader::new(&root);
+    // An error here is ignored. It comes up again below, where the path of the faulty field is known.
     table.field("buffers").map(|buffers| reader.read_ahead(at, buffers.slot));
-    shared.buffers = reader.each(at, table, "buffers", |reader, at, table| {
+    state.buffers = reader.each(at, table, "buffers", |reader, at, table| {
         let buffer = reader.record_without(at, table, &[])?;
-        shared.note_unknown(&buffer);
+        state.note_unknown(&buffer);
         BUFFER.locate(&buffer, reader)
     })?;
     limits::SUBGRAPHS.check(reader.count(at, table, "subgraphs"))?;
     let mut subgraphs =
-        reader.each(at, table, "subgraphs", |reader, at, table| shared.graph(reader, at, table))?;
+        reader.each(at, table, "subgraphs", |reader, at, table| state.graph(reader, at, table))?;
     let signatures: Vec<_> = root
         .records("signature_defs")
         .iter()
-        .filter_map(|record| shared.signature(record, &subgraphs))
+        .filter_map(|record| state.signature(record, &subgraphs))
         .collect();
     for Signature { subgraph, inputs, outputs, .. } in &signatures {
         for port in inputs.iter().chain(outputs) {
-            spend_on_mention(&mut reader, &subgraphs[*subgraph].tensor(port.tensor).name)?;
+            spend_on_copy(&mut reader, &subgraphs[*subgraph].tensor(port.tensor).name)?;
         }
     }
-    shared.references.subgraph = 0;
+    state.references.subgraph = 0;
     let entry = |entry: &Record| {
-        let data = shared.buffer(Site::Other("A metadata entry"), entry).unwrap_or_else(|| Vec::new().into());
+        let data = state.buffer(Site::Other("A metadata entry"), entry).unwrap_or_else(|| Vec::new().into());
         Metadata { name: entry.text("name"), data }
     };
     let metadata: Vec<_> = root.records("metadata").iter().map(entry).collect();
@@ -90,30 +90,30 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
             .filter(|&version| table.format == Format::Tflite && version != 3),
         description: root.text("description"),
         metadata,
-        side_files: external::side_files(&root, shared.external).into(),
-        unknown: shared.unknown.into_iter().collect(),
-        damage: shared.references.damage.into(),
+        side_files: external::side_files(&root, state.external).into(),
+        unknown: state.unknown.into_iter().collect(),
+        damage: state.references.damage.into(),
         ..Model::new(table.format, subgraphs, signatures)
     })
 }
 
-/// What all subgraphs refer to, and what they add up to.
-struct Shared {
+/// The state of reading a model: the tables that all subgraphs refer to, and the totals so far.
+struct ModelReader {
     opcodes: Vec<Opcode>,
     buffers: Vec<Option<Data>>,
-    /// By the code's bits.
+    /// Indexed by the byte that the file stores for a type.
     dtypes: [DType; 256],
     unknown: BTreeSet<String>,
-    external: Vec<User>,
-    /// It knows which subgraph is being read.
+    external: Vec<ExternalTensor>,
+    /// This also holds the index of the subgraph that is being read.
     references: References,
     operator_count: usize,
     tensor_count: usize,
 }
 
-impl Shared {
-    fn new(root: &Record) -> Shared {
-        let mut shared = Shared {
+impl ModelReader {
+    fn new(root: &Record) -> ModelReader {
+        let mut state = ModelReader {
             opcodes: root.records("operator_codes").iter().map(Opcode::of).collect(),
             buffers: Vec::new(),
             dtypes: std::array::from_fn(|code| DType::from_code(root.table.format, code as i8)),
@@ -123,8 +123,8 @@ impl Shared {
             operator_count: 0,
             tensor_count: 0,
         };
-        shared.note_unknown(root);
-        shared
+        state.note_unknown(root);
+        state
     }
 
     fn note_unknown(&mut self, record: &Record) -> Vec<String> {
@@ -143,7 +143,7 @@ impl Shared {
         }
     }
 
-    fn graph(&mut self, reader: &mut Reader, at: TableAt, table: &'static Table) -> Result<Graph> {
+    fn graph(&mut self, reader: &mut Reader, at: TableRef, table: &'static Table) -> Result<Graph> {
         let count = reader.count(at, table, "tensors");
         self.tensor_count += count;
         self.operator_count += reader.count(at, table, "operators");
@@ -162,17 +162,14 @@ impl Shared {
             let custom_options = CUSTOM_OPTIONS.locate(&operator, reader)?;
             next += 1;
             let node = self.node(operator, NodeId(next - 1), count);
-            spend_on_mention(reader, &node.custom_code)?;
+            spend_on_copy(reader, &node.custom_code)?;
             Ok(Node { custom_options, ..node })
         })?;
         let [inputs, outputs] =
             [("inputs", "The list of inputs"), ("outputs", "The list of outputs")].map(|(name, list)| {
                 self.references.tensors(Site::Other(list), "holds tensor", record.ints(name), count)
             });
-        inputs
-            .iter()
-            .chain(&outputs)
-            .try_for_each(|id| spend_on_mention(reader, &tensors[id.index()].name))?;
+        inputs.iter().chain(&outputs).try_for_each(|id| spend_on_copy(reader, &tensors[id.index()].name))?;
         self.references.subgraph += 1;
         Ok(Graph::new(record.text("name"), tensors, nodes, inputs, outputs))
     }
@@ -188,7 +185,12 @@ impl Shared {
         let encoding = match record.int("external_buffer") {
             0 => encoding,
             id => {
-                self.external.push(User { subgraph: self.references.subgraph, tensor, id, encoding });
+                self.external.push(ExternalTensor {
+                    subgraph: self.references.subgraph,
+                    tensor,
+                    id,
+                    encoding,
+                });
                 Encoding::External
             }
         };
@@ -277,8 +279,8 @@ impl Shared {
     }
 }
 
-/// A text that is stored once is copied wherever it is listed.
-fn spend_on_mention(reader: &mut Reader, text: &Text) -> Result<()> {
+/// A name that the file stores once is copied wherever it is listed, so each use is charged to the memory budget.
+fn spend_on_copy(reader: &mut Reader, text: &Text) -> Result<()> {
     reader.spend(text.as_bytes().len() as u64)
 }
 

@@ -26,10 +26,8 @@ impl References {
         self.resolve(site, claim, index, count).map(|index| TensorId(index as u32))
     }
 
-    /// Without those that are out of range.
+    /// The tensors at `indices`, without those that are out of range.
     pub fn tensors(&mut self, site: Site, claim: &str, indices: &[i64], count: usize) -> Vec<TensorId> {
-        let mut ids = Vec::with_capacity(indices.len());
-        ids.extend(indices.iter().filter_map(|&index| self.tensor(site, claim, index, count)));
-        ids
+        indices.iter().filter_map(|&index| self.tensor(site, claim, index, count)).collect()
     }
 }

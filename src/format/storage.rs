@@ -1,13 +1,13 @@
 //! Bytes that a table holds either as a vector or, by offset and size, after the FlatBuffer.
 
 use super::error::ReadError;
-use super::flat::Reader;
+use super::flatbuffer::Reader;
 use crate::data::Data;
 use crate::schema::{Record, Value};
 
 const UNPLACED: i64 = -1;
 
-/// The names of the three fields.
+/// The names of the fields for the vector, the offset and the size.
 pub struct Storage {
     pub inside: &'static str,
     pub offset: &'static str,
@@ -44,9 +44,9 @@ impl Storage {
         }
     }
 
-    /// While a model is being written, the vector field holds the bytes wherever they will go, and an offset
-    /// marks those that go after the FlatBuffer.
-    pub fn hold(&self, record: &mut Record, data: Option<Data>, goes_after: bool) {
+    /// Sets the bytes of a record that is being written. Until the file is laid out, they stay in the vector field,
+    /// and a placeholder offset marks those that will go after the FlatBuffer.
+    pub fn stage(&self, record: &mut Record, data: Option<Data>, goes_after: bool) {
         for name in [self.inside, self.offset, self.size] {
             record.take(name);
         }
@@ -59,7 +59,7 @@ impl Storage {
         }
     }
 
-    /// For a record that `hold` prepared.
+    /// Whether `stage` marked the bytes to go after the FlatBuffer.
     pub fn goes_after(&self, record: &Record) -> bool {
         record.int(self.offset) == UNPLACED
     }

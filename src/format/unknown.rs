@@ -1,4 +1,4 @@
-//! Puts into words what a record holds that is newer than our tables.
+//! Describes the fields and values of a record that are newer than our schemas.
 
 use crate::schema::{Kind, Record, Schema, Unknown, Value};
 

@@ -7,7 +7,7 @@ use crate::schema::DType;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coding {
     Bool,
-    /// With its number of bits.
+    /// An integer with this number of bits.
     Signed(u8),
     Unsigned(u8),
     F64,
@@ -62,7 +62,7 @@ impl Coding {
         (word >> (bit % 8)) & (u64::MAX >> (64 - self.bits()))
     }
 
-    /// For an integral coding. A UINT64 keeps its bits.
+    /// The value of an integer or BOOL. A UINT64 keeps its bits.
     #[inline]
     pub fn integer(self, code: u64) -> i64 {
         match self {
@@ -72,7 +72,7 @@ impl Coding {
         }
     }
 
-    /// Exact, but for integers beyond 2^53.
+    /// The value, which is exact except for integers beyond 2^53.
     #[inline]
     pub fn number(self, code: u64) -> f64 {
         match self {
@@ -92,7 +92,7 @@ impl Coding {
         }
     }
 
-    /// With enough digits to give the same number again.
+    /// The value as text, with enough digits to parse back to the same number.
     pub fn text(self, code: u64) -> String {
         match self {
             Coding::Bool => (code != 0).to_string(),

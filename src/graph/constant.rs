@@ -1,4 +1,4 @@
-//! Between a constant's bytes and its numbers.
+//! Converts between a constant's bytes and its numbers.
 
 use half::{bf16, f16};
 
@@ -6,7 +6,7 @@ use super::{Coding, Encoding, Tensor};
 use crate::data::Data;
 use crate::schema::DType;
 
-/// Why a tensor's values cannot be had. Each completes "the tensor …".
+/// Why a tensor's values cannot be read. Each message completes "the tensor …".
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Unreadable {
     #[error("holds no data")]

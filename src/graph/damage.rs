@@ -5,7 +5,7 @@ use super::{NodeId, TensorId};
 pub struct Damage {
     pub subgraph: usize,
     pub site: Site,
-    /// It completes a sentence about the site.
+    /// The rest of a sentence that begins with the site, such as "reads tensor 9, which is out of range".
     pub predicate: String,
 }
 

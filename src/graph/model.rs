@@ -7,7 +7,7 @@ use crate::schema::{Format, Text};
 
 #[derive(Clone)]
 pub struct Model {
-    /// The format that it was read from.
+    /// The format of the file that the model was read from.
     pub format: Format,
     /// The schema version that the file states, if runtimes refuse it.
     pub refused_version: Option<i64>,
@@ -16,7 +16,7 @@ pub struct Model {
     pub signatures: Signatures,
     pub metadata: Vec<Metadata>,
     pub side_files: Rc<[SideFile]>,
-    /// What the file holds that is newer than our tables, in words, each once.
+    /// A description of each field or value in the file that is newer than our schemas.
     pub unknown: Vec<String>,
     pub damage: Rc<[Damage]>,
 }
@@ -52,7 +52,7 @@ impl Model {
         self.subgraphs.iter().map(Graph::node_count).sum()
     }
 
-    /// The subgraphs that a node runs, each with its role. A damaged file may name others, which it lacks.
+    /// The subgraphs that a node runs, each with its role. Indices that are out of range are left out.
     pub fn callees(&self, node: &Node) -> impl Iterator<Item = (&'static str, usize)> + use<> {
         let count = self.subgraphs.len();
         let existing = move |index| usize::try_from(index).ok().filter(|&index| index < count);
@@ -64,7 +64,7 @@ impl Model {
         subgraph == 0 || self.signatures.of(subgraph).next().is_some()
     }
 
-    /// What signatures call a tensor.
+    /// The names that signatures give a tensor.
     pub fn port_names(&self, subgraph: usize, tensor: TensorId) -> impl Iterator<Item = &Text> {
         self.signatures.naming(subgraph, tensor).map(|(_, name)| name)
     }

@@ -2,13 +2,13 @@
 
 use super::{Graph, NodeId, TensorId};
 
-/// In characters, without the ellipses.
-const LONGEST: usize = 60;
+/// The length of a display name in characters, without its ellipses.
+const MAX_LENGTH: usize = 60;
 /// TensorFlow appends these scopes to the name of every variable that it freezes.
 const VARIABLE_READ: &str = "/ReadVariableOp";
 
 impl Graph {
-    /// `t12` for a tensor with no name.
+    /// The tensor's short name, or an id such as `t12` if it has no name.
     pub fn display_name(&self, id: TensorId) -> String {
         let name = display_name(&self.tensor(id).name.to_str());
         if name.is_empty() { id.to_string() } else { name }
@@ -29,7 +29,7 @@ pub fn display_name(stored: &str) -> String {
     let is_number = |text: &&str| *text != path && text.parse::<u32>().is_ok();
     let number = stored.rsplit(';').next().filter(is_number);
     let own = without_variable_read(path);
-    let mut name = tail(&without_classes(own), LONGEST);
+    let mut name = tail(&without_classes(own), MAX_LENGTH);
     if own.len() < path.len() {
         name += "/…";
     }

@@ -24,7 +24,7 @@ pub struct Node {
     pub op: Op,
     /// A custom operator's name.
     pub custom_code: Text,
-    /// As stored. Saving raises it if a rewrite needs a later one.
+    /// The stored operator version. Saving raises it if a rewrite needs a later one.
     pub version: i32,
     /// `None` is an optional operand that was left out.
     pub inputs: Vec<Option<TensorId>>,
@@ -34,9 +34,9 @@ pub struct Node {
     /// The member of either options union.
     pub options: Option<Record>,
     pub custom_options: Option<Data>,
-    /// What the file says of this node that is newer than our tables, in words.
+    /// A description of each of this node's fields or values that is newer than our schemas.
     pub unknown: Vec<String>,
-    /// Its code or an operand was out of range, so it is not what the file meant.
+    /// The operator code or an operand was out of range, so the node is not what the file meant.
     pub is_damaged: bool,
 }
 
@@ -169,8 +169,8 @@ impl Node {
         callees
     }
 
-    /// The node, with another index for each subgraph that it runs. `None` if one has none.
-    pub fn with_callees(&self, renumber: &dyn Fn(i64) -> Option<i64>) -> Option<Node> {
+    /// The node, with another index for each subgraph that it runs. `None` if `renumber` gives none for one.
+    pub fn with_callees(&self, renumber: impl Fn(i64) -> Option<i64>) -> Option<Node> {
         let mut node = self.clone();
         let Some(options) = &mut node.options else { return Some(node) };
         for (name, _) in CALLEE_FIELDS {

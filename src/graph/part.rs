@@ -7,7 +7,7 @@ use super::{Graph, Node, NodeId, Tensor, TensorId};
 use crate::schema::{DType, Text};
 
 impl Graph {
-    /// `tensors` is by id, and has each one that the rest refers to. `nodes` are in the order of execution.
+    /// `tensors` is indexed by id, and holds every tensor that is referred to. `nodes` are in the order of execution.
     pub fn with_gaps(
         name: Text,
         tensors: Vec<Option<Tensor>>,

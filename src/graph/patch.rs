@@ -12,7 +12,7 @@ pub struct Patch {
     first_new_tensor: u32,
     new_tensors: Vec<Tensor>,
     restated: Vec<(TensorId, Tensor)>,
-    /// In the order of execution. A node with an id takes the place of that node.
+    /// New and edited nodes, in the order of execution. A node with an id takes the place of that node.
     written: Vec<(Option<NodeId>, Node)>,
     redirected: Vec<(TensorId, TensorId)>,
     removed: Vec<NodeId>,
@@ -81,7 +81,7 @@ impl Patch {
         })
     }
 
-    /// Takes in a patch that `only_replaces`, and touches other tensors than this one.
+    /// Merges another patch into this one. It must pass `only_replaces`, and touch none of the same tensors.
     pub fn append(&mut self, other: Patch) {
         self.restated.extend(other.restated);
         self.redirected.extend(other.redirected);
@@ -145,7 +145,7 @@ impl Change {
         }
     }
 
-    /// Changes the graph, as part of this change.
+    /// Sets or removes a tensor of the graph, and records that in this change.
     pub fn set_tensor(&mut self, graph: &mut Graph, id: TensorId, tensor: Option<Tensor>) {
         let new = tensor.map(Rc::new);
         let old = graph.put_tensor(id, new.clone());
@@ -157,7 +157,7 @@ impl Change {
         self.nodes.entry(id).or_insert([old, None])[1] = new;
     }
 
-    /// Applies `patch` at `anchor`, or leaves the graph as it was. `has_effects` spares unused nodes.
+    /// Applies `patch` at `anchor`, or leaves the graph as it was. A node that `has_effects` stays though unused.
     pub fn apply(
         graph: &mut Graph,
         patch: Patch,
@@ -167,7 +167,8 @@ impl Change {
         let mut change = Change::default();
         let anchor_place = graph.place(anchor).clone();
         let displaced = displaced_nodes(graph, &patch);
-        let stays = patch.written.iter().all(|(id, node)| id.is_some_and(|id| fits_at(graph, node, id)));
+        let edits_in_place =
+            patch.written.iter().all(|(id, node)| id.is_some_and(|id| fits_at(graph, node, id)));
 
         for (id, tensor) in
             (patch.first_new_tensor..).map(TensorId).zip(patch.new_tensors).chain(patch.restated)
@@ -181,7 +182,7 @@ impl Change {
         let serial = graph.node_id_limit() as u32;
         for (position, (id, node)) in (0..).zip(patch.written) {
             let place = match id {
-                Some(id) if stays => graph.place(id).clone(),
+                Some(id) if edits_in_place => graph.place(id).clone(),
                 _ => Place {
                     inserted: [&anchor_place.inserted[..], &[serial, position]].concat(),
                     ..anchor_place
@@ -216,10 +217,10 @@ impl Change {
 
     fn drop_orphans(&mut self, graph: &mut Graph, has_effects: impl Fn(&Graph, &Node) -> bool) {
         let operands = |node: &Node| node.reads().chain(node.outputs.iter().copied()).collect::<Vec<_>>();
-        let mut suspects: Vec<_> =
+        let mut candidates: Vec<_> =
             self.nodes().filter_map(|(_, before, _)| before).flat_map(operands).collect();
-        suspects.extend(self.tensors.keys());
-        while let Some(id) = suspects.pop() {
+        candidates.extend(self.tensors.keys());
+        while let Some(id) = candidates.pop() {
             if graph.get_tensor(id).is_none() || graph.is_used(id) || graph.is_input(id) {
                 continue;
             }
@@ -229,7 +230,7 @@ impl Change {
             };
             let node = graph.node(producer);
             if !node.outputs.iter().any(|&output| graph.is_used(output)) && !has_effects(graph, node) {
-                suspects.extend(operands(node));
+                candidates.extend(operands(node));
                 self.set_node(graph, producer, None);
             }
         }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::NodeId;
 
-/// Sorted, and each reader once. Most tensors have one reader, which takes no allocation, and a clone
+/// A sorted set of nodes. Most tensors have one reader, which takes no allocation, and a clone
 /// shares a longer list until it changes.
 #[derive(Clone, Default)]
 pub(super) enum Readers {

@@ -6,7 +6,7 @@ use crate::schema::Text;
 
 #[derive(Clone)]
 pub struct SideFile {
-    /// It comes from the model, so it is no safe path.
+    /// The name comes from the model, so it must not be trusted as a path.
     pub name: Text,
     pub references: Vec<Reference>,
     pub content: Content,
@@ -15,11 +15,11 @@ pub struct SideFile {
 #[derive(Clone)]
 pub enum Content {
     Missing,
-    /// Why not. It completes "which …".
+    /// The reason, as the rest of a clause that begins with "which".
     Unusable(String),
     /// A file of its own, to which a saved model can go on referring.
     Beside(Data),
-    /// From the model's container, which a saved model leaves behind.
+    /// A file in the model's container, which a saved model leaves behind.
     Bundled(Data),
 }
 
@@ -28,13 +28,13 @@ pub enum Content {
 pub struct Reference {
     pub subgraph: usize,
     pub tensor: TensorId,
-    /// As `Tensor.external_buffer` has it.
+    /// The value of the tensor's `external_buffer` field.
     pub id: i64,
     pub offset: u64,
     pub length: u64,
     /// Whether the bytes are as a buffer would hold them, and not in some delegate's own order.
     pub is_plain: bool,
-    /// The tensor's, once it has its bytes.
+    /// The tensor's encoding once it has its bytes.
     pub encoding: Encoding,
 }
 
@@ -46,7 +46,7 @@ impl SideFile {
         }
     }
 
-    /// The least that the file can measure.
+    /// The smallest size at which the file holds all of its tensors.
     pub fn extent(&self) -> u64 {
         self.references.iter().map(|place| place.offset.saturating_add(place.length)).max().unwrap_or(0)
     }

@@ -10,7 +10,7 @@ pub struct Graph {
     pub name: Text,
     inputs: Vec<TensorId>,
     outputs: Vec<TensorId>,
-    /// By id. A removed node or tensor leaves a hole, so that the others keep their ids.
+    /// Nodes and tensors are indexed by id. A removed node or tensor leaves a hole, so that the others keep their ids.
     nodes: Vec<Option<Placed>>,
     tensors: Vec<Option<Rc<Tensor>>>,
     links: Vec<Links>,
@@ -26,8 +26,9 @@ pub(super) struct Placed {
 /// A position in the order of execution. There is always room for more between two.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
-    /// Of the operator in the file that it stands at.
+    /// The index of the file's operator at or after which the node runs.
     pub file_index: u32,
+    /// The order among the nodes that rewrites put after that operator. Empty for the operator itself.
     pub(super) inserted: Vec<u32>,
 }
 
@@ -43,7 +44,7 @@ struct Links {
     readers: Readers,
     is_input: bool,
     is_exposed: bool,
-    /// Something other than an operand list refers to it.
+    /// The tensor holds another's scales or is an operator's intermediate, so it stays without a reader.
     is_pinned: bool,
     is_written_twice: bool,
     is_read_early: bool,
@@ -114,7 +115,7 @@ impl Graph {
         self.tensors.len()
     }
 
-    /// By tensor id, whether it is among `ids`.
+    /// For each tensor id, whether it is among `ids`.
     pub fn flags(&self, ids: &[TensorId]) -> Vec<bool> {
         let mut flags = vec![false; self.tensor_id_limit()];
         ids.iter().for_each(|id| flags[id.index()] = true);
@@ -129,12 +130,12 @@ impl Graph {
         self.tensors.get(id.index())?.as_deref()
     }
 
-    /// For an id that came from this graph as it is now.
+    /// The node must exist. For an id from another step, use `get_node`.
     pub fn node(&self, id: NodeId) -> &Node {
         self.get_node(id).expect("a live node")
     }
 
-    /// For an id that came from this graph as it is now.
+    /// The tensor must exist. For an id from another step, use `get_tensor`.
     pub fn tensor(&self, id: TensorId) -> &Tensor {
         self.get_tensor(id).expect("a live tensor")
     }
@@ -147,7 +148,7 @@ impl Graph {
         ids
     }
 
-    /// Compares as the order of execution does.
+    /// The node's position, by which nodes sort into the order of execution.
     pub fn place(&self, id: NodeId) -> &Place {
         &self.placed(id).expect("a live node").place
     }
@@ -161,7 +162,7 @@ impl Graph {
         self.links[id.index()].producer
     }
 
-    /// Sorted, and each reader once.
+    /// The nodes that read the tensor, sorted by id, each once.
     pub fn readers(&self, id: TensorId) -> &[NodeId] {
         self.links[id.index()].readers.as_slice()
     }
@@ -170,28 +171,28 @@ impl Graph {
         self.links[id.index()].is_input
     }
 
-    /// Whether a caller can read it: it is an output, or a signature names it.
+    /// Whether a caller can read the tensor: it is an output, or a signature names it.
     pub fn is_exposed(&self, id: TensorId) -> bool {
         self.links[id.index()].is_exposed
     }
 
-    /// Whether it has several writers, so that its value depends on when it is read.
+    /// Whether the tensor has several writers, so that its value depends on when it is read.
     pub fn is_written_twice(&self, id: TensorId) -> bool {
         self.links[id.index()].is_written_twice
     }
 
-    /// Whether the file has it read before it is written, as in a cycle.
+    /// Whether the tensor is read before it is written, as in a cycle.
     pub fn is_read_early(&self, id: TensorId) -> bool {
         self.links[id.index()].is_read_early
     }
 
-    /// Whether anything needs its value.
+    /// Whether anything needs the tensor's value.
     pub fn is_used(&self, id: TensorId) -> bool {
         let link = &self.links[id.index()];
         link.is_exposed || link.is_pinned || !link.readers.as_slice().is_empty()
     }
 
-    /// Whether the file fixes its value. A tensor with no elements needs no data for that.
+    /// Whether the file fixes the tensor's value. A tensor with no elements needs no data for that.
     pub fn is_constant(&self, id: TensorId) -> bool {
         // The links answer for most tensors, and lie closer together in memory.
         if self.producer(id).is_some() || self.is_input(id) {
@@ -222,7 +223,7 @@ impl Graph {
         }
     }
 
-    /// Replaces what is stored of a tensor, outside any history.
+    /// Replaces a tensor under its id. Unlike a patch, this cannot be undone.
     pub fn restate_tensor(&mut self, id: TensorId, tensor: Tensor) {
         self.put_tensor(id, Some(Rc::new(tensor)));
     }

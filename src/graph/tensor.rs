@@ -15,7 +15,7 @@ impl TensorId {
     }
 }
 
-/// A tensor as the file describes it. What is true of it is inference's business.
+/// A tensor as the file describes it. Inference may find another shape or type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tensor {
     pub name: Text,
@@ -39,7 +39,7 @@ pub struct Tensor {
 pub enum Encoding {
     #[default]
     Dense,
-    /// With its `SparsityParameters`.
+    /// The record is the tensor's `SparsityParameters`.
     Sparse(Rc<Record>),
     /// Huffman codes, or indices into a table in the metadata.
     Compressed,

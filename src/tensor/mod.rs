@@ -1,10 +1,12 @@
 //! The values of tensors: element types, quantization and sparse storage. It knows no operator.
 
 mod array;
+mod dot;
 mod quantization;
 pub mod sparse;
 
 pub use array::{Array, INEXACT_INTEGER, broadcast_indices, element_count};
+pub use dot::dot;
 pub use quantization::Affine;
 
 /// Why evaluation gives no result, as a clause that names no tensor.

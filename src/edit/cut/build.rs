@@ -92,7 +92,7 @@ impl Plan<'_> {
 
     fn relinked(&self, node: &Node) -> Result<Node, String> {
         let position = |old| self.position_of(usize::try_from(old).ok()?);
-        let relinked = node.with_callees(&|old| position(old).map(|new| new as i64));
+        let relinked = node.with_callees(|old| position(old).map(|new| new as i64));
         relinked.ok_or_else(|| format!("{} runs a subgraph that does not exist.", node.title()))
     }
 

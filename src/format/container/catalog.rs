@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::inflate::MOST_UNPACKED;
+use super::inflate::MAX_UNPACKED;
 use super::member::{Content, Kind, Member};
 use super::{c_array, gzip, litertlm, tar, zip};
 use crate::data::Data;
@@ -13,12 +13,12 @@ use crate::format::foreign;
 type Result<T> = std::result::Result<T, ReadError>;
 
 const HEAD: usize = 1024;
-const DEEPEST: usize = 8;
-/// Entries may overlap, so a small zip can list without end. Each costs its name, and a head's worth.
-const MOST_LISTED: usize = 64 << 20;
+const MAX_DEPTH: usize = 8;
+/// Entries may overlap, so a small zip can list without end. Each entry is charged its name and `HEAD` bytes.
+const MAX_LISTED: usize = 64 << 20;
 /// The bytes of C source in archives that are searched for arrays, and fewer once a model is found.
-const MOST_SEARCHED: u64 = 512 << 20;
-const MOST_SEARCHED_BESIDE_A_MODEL: u64 = 64 << 20;
+const MAX_SEARCHED: u64 = 512 << 20;
+const MAX_SEARCHED_BESIDE_A_MODEL: u64 = 64 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ChoiceError {
@@ -38,8 +38,8 @@ pub struct Catalog {
     /// The first of the files that could not be looked into, with the cause, and how many there are.
     unread: Option<(String, ReadError, usize)>,
     taken_names: HashSet<String>,
-    room_to_list: usize,
-    room_to_unpack: u64,
+    listing_budget: usize,
+    unpacking_budget: u64,
     searched: u64,
 }
 
@@ -50,8 +50,8 @@ impl Catalog {
             others: Vec::new(),
             unread: None,
             taken_names: HashSet::new(),
-            room_to_list: MOST_LISTED,
-            room_to_unpack: MOST_UNPACKED,
+            listing_budget: MAX_LISTED,
+            unpacking_budget: MAX_UNPACKED,
             searched: 0,
         };
         let member = Member::new(String::new(), Content::Ready(file.clone()), 0);
@@ -67,7 +67,7 @@ impl Catalog {
         self.models.iter().map(|model| model.name.clone()).collect()
     }
 
-    /// What the list may lack, in a sentence.
+    /// A warning if some files could not be read, and so the list may lack models.
     pub fn caveat(&self) -> Option<String> {
         let (name, cause, count) = self.unread.as_ref()?;
         Some(format!(
@@ -87,7 +87,7 @@ impl Catalog {
             let kind = Kind::of(&file.read_some(0, HEAD).map_err(|cause| inside(cause.into()))?);
             // What is listed as a model and is none gets the model reader's own message.
             if kind == Kind::Model || (kind == Kind::Other && member.depth > 0) {
-                return match wanted.filter(|wanted| !answers_to(&member.name, wanted)) {
+                return match wanted.filter(|wanted| !path_ends_with(&member.name, wanted)) {
                     Some(wanted) => Err(ChoiceError::Unknown(wanted)),
                     None => Ok((index, file)),
                 };
@@ -95,7 +95,7 @@ impl Catalog {
             let later = self.models.split_off(index + 1);
             self.models.pop();
             self.list(&file, &member).map_err(inside)?;
-            if wanted.as_deref().is_some_and(|wanted| answers_to(&member.name, wanted)) {
+            if wanted.as_deref().is_some_and(|wanted| path_ends_with(&member.name, wanted)) {
                 wanted = self.models.get(index).map(|first| first.name.clone()).or(wanted);
             }
             self.models.extend(later);
@@ -111,7 +111,7 @@ impl Catalog {
     fn array_in(&self, wanted: &str) -> Option<String> {
         let is_inside = |model: &&Member| {
             model.array.is_some()
-                && model.name.rsplit_once('/').is_some_and(|(file, _)| answers_to(file, wanted))
+                && model.name.rsplit_once('/').is_some_and(|(file, _)| path_ends_with(file, wanted))
         };
         let mut inside = self.models.iter().filter(is_inside);
         inside.next().filter(|_| inside.next().is_none()).map(|model| model.name.clone())
@@ -123,7 +123,7 @@ impl Catalog {
         if name == litertlm::WEIGHTS_NAME && model.weights.is_some() {
             return Ok(model.weights.clone());
         }
-        let folder = model.name.trim_end_matches(|letter| letter != '/');
+        let folder = model.name.trim_end_matches(|character| character != '/');
         let path = format!("{folder}{}", name.trim_start_matches("./"));
         let found = self.others.iter().find(|other| other.name == path).map(|other| other.content.clone());
         found.map(|content| self.unpack(&content)).transpose()
@@ -132,7 +132,7 @@ impl Catalog {
     fn find(&mut self, wanted: Option<&str>) -> std::result::Result<usize, ChoiceError> {
         if self.models.is_empty() {
             let foreign = self.others.iter().find_map(|other| {
-                foreign::by_member(&other.name, &|len| other.content.head(len).unwrap_or_default())
+                foreign::by_member(&other.name, |len| other.content.head(len).unwrap_or_default())
             });
             return Err(match (foreign, self.unread.take()) {
                 (Some(kind), _) => ReadError::from(Cause::Foreign(kind)).into(),
@@ -144,7 +144,7 @@ impl Catalog {
         let matching = |fits: &dyn Fn(&Member) -> bool| -> Vec<usize> {
             (0..self.models.len()).filter(|&index| fits(&self.models[index])).collect()
         };
-        let is_on_the_way = |model: &Member| match &model.content {
+        let may_contain = |model: &Member| match &model.content {
             Content::Ready(file) if model.name.is_empty() => {
                 file.read_some(0, HEAD).is_ok_and(|head| Kind::of(&head) == Kind::Gzip)
             }
@@ -153,8 +153,8 @@ impl Catalog {
         let exact = matching(&|model| model.name == wanted);
         match (
             &exact[..],
-            &matching(&|model| answers_to(&model.name, wanted))[..],
-            &matching(&is_on_the_way)[..],
+            &matching(&|model| path_ends_with(&model.name, wanted))[..],
+            &matching(&may_contain)[..],
         ) {
             (&[index], ..) | (_, &[index], _) | (.., &[index]) => Ok(index),
             _ => Err(ChoiceError::Unknown(wanted.into())),
@@ -169,13 +169,13 @@ impl Catalog {
     }
 
     fn spend(&mut self, bytes: u64) -> Result<()> {
-        self.room_to_unpack = self.room_to_unpack.checked_sub(bytes).ok_or(Cause::UnpacksTooLarge)?;
+        self.unpacking_budget = self.unpacking_budget.checked_sub(bytes).ok_or(Cause::UnpacksTooLarge)?;
         Ok(())
     }
 
     /// Adds what `file`, which is the content of `parent`, holds.
     fn list(&mut self, file: &Data, parent: &Member) -> Result<()> {
-        if parent.depth >= DEEPEST {
+        if parent.depth >= MAX_DEPTH {
             return Err(Cause::Container("nests containers deeper than the limit of 8").into());
         }
         match Kind::of(&file.read_some(0, HEAD)?) {
@@ -208,11 +208,11 @@ impl Catalog {
 
     fn list_gzip(&mut self, file: &Data, parent: &Member) -> Result<()> {
         let head = gzip::head(file, HEAD)?;
-        if Kind::of(&head) == Kind::Other && !c_array::may_begin(&head) {
+        if Kind::of(&head) == Kind::Other && !c_array::may_be_text(&head) {
             let unknown = Cause::Container("is gzipped, but what it holds is no TFLite or Circle model");
             return Err(foreign::by_head(&head).map_or(unknown, Cause::Foreign).into());
         }
-        let content = gzip::unpack(file, self.room_to_unpack)?;
+        let content = gzip::unpack(file, self.unpacking_budget)?;
         self.spend(content.len())?;
         self.list(&content, &Member { depth: parent.depth + 1, ..parent.clone() })
     }
@@ -230,9 +230,9 @@ impl Catalog {
         Ok(())
     }
 
-    /// Whether there are any.
+    /// Adds the C arrays in `file` that are models, and says whether there are any.
     fn list_arrays(&mut self, file: &Data, parent: &Member) -> Result<bool> {
-        let arrays = c_array::models(file, self.room_to_unpack)?;
+        let arrays = c_array::models(file, self.unpacking_budget)?;
         let has_some = !arrays.is_empty();
         for array in arrays {
             self.spend(array.content.len())?;
@@ -247,34 +247,34 @@ impl Catalog {
         let mut sources = Vec::new();
         for (name, content) in files {
             let mut member = self.member(parent, &name, content)?;
-            let is_offered = self.look_into(&mut member);
+            let is_offered = self.probe(&mut member);
             if matches!(is_offered, Ok(false)) && member.is_source() {
                 sources.push(member.clone());
             }
-            match self.tolerate(is_offered, &member)? {
+            match self.note_if_unreadable(is_offered, &member)? {
                 true => self.models.push(member),
                 false => self.others.push(member),
             }
         }
         for source in sources {
             let found = self.search(&source);
-            self.tolerate(found, &source)?;
+            self.note_if_unreadable(found, &source)?;
         }
         Ok(())
     }
 
     fn search(&mut self, source: &Member) -> Result<bool> {
-        let most = if self.models.is_empty() { MOST_SEARCHED } else { MOST_SEARCHED_BESIDE_A_MODEL };
-        let searched = self.searched.checked_add(source.content.size()).filter(|&searched| searched <= most);
+        let limit = if self.models.is_empty() { MAX_SEARCHED } else { MAX_SEARCHED_BESIDE_A_MODEL };
+        let searched = self.searched.checked_add(source.content.size()).filter(|&searched| searched <= limit);
         self.searched =
             searched.ok_or(Cause::Container("is past the limit of C source to search. Unpack it first"))?;
         self.list_arrays(&source.content.unpacked()?, source)
     }
 
     /// One file that cannot be read does not spoil its archive.
-    fn tolerate(&mut self, result: Result<bool>, member: &Member) -> Result<bool> {
+    fn note_if_unreadable(&mut self, result: Result<bool>, member: &Member) -> Result<bool> {
         match result {
-            Err(cause) if self.room_to_list > 0 => {
+            Err(cause) if self.listing_budget > 0 => {
                 self.unread.get_or_insert((member.name.clone(), cause, 0)).2 += 1;
                 Ok(false)
             }
@@ -282,8 +282,8 @@ impl Catalog {
         }
     }
 
-    /// Whether to offer it as a model. A stored container's models are listed in its place.
-    fn look_into(&mut self, member: &mut Member) -> Result<bool> {
+    /// Whether to offer the member as a model. A stored container's models are listed in its place.
+    fn probe(&mut self, member: &mut Member) -> Result<bool> {
         let head = member.content.head(HEAD)?;
         if matches!(&member.content, Content::Zipped(entry) if entry.is_stored()) {
             member.content = Content::Ready(member.content.unpacked()?);
@@ -311,16 +311,16 @@ impl Catalog {
     }
 
     fn spend_on_listing(&mut self, cost: usize) -> Result<()> {
-        self.room_to_list = self.room_to_list.saturating_sub(cost);
-        match self.room_to_list {
+        self.listing_budget = self.listing_budget.saturating_sub(cost);
+        match self.listing_budget {
             0 => Err(Cause::Container("holds more files than the limit of about 60,000").into()),
             _ => Ok(()),
         }
     }
 }
 
-/// Whether `wanted` is the path `name`, or its last steps.
-fn answers_to(name: &str, wanted: &str) -> bool {
+/// Whether `wanted` is the path `name`, or its last components.
+fn path_ends_with(name: &str, wanted: &str) -> bool {
     name.strip_suffix(wanted).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
 }
 

@@ -5,9 +5,7 @@ use std::io::Seek;
 use flate2::bufread::GzDecoder;
 
 use super::inflate;
-use super::joined::Joined;
-use super::stream::Stream;
-use crate::data::Data;
+use crate::data::{Concatenation, Data, Stream};
 use crate::format::error::{Cause, ReadError};
 
 type Result<T> = std::result::Result<T, ReadError>;
@@ -19,12 +17,12 @@ pub fn head(file: &Data, len: usize) -> Result<Vec<u8>> {
     inflate::read_some(&mut GzDecoder::new(inflate::start_of(file, len)), len as u64)
 }
 
-/// Only unpacking tells the size, since the stated one wraps at 4 GB.
-pub fn unpack(file: &Data, most: u64) -> Result<Data> {
-    let (mut content, mut packed) = (Joined::default(), Stream::buffered(file));
+/// Unpacks up to `limit` bytes. The size that gzip states is ignored, since it wraps at 4 GB.
+pub fn unpack(file: &Data, limit: u64) -> Result<Data> {
+    let (mut content, mut packed) = (Concatenation::default(), Stream::buffered(file));
     // Parallel packers write one member after another. `MultiGzDecoder` would refuse the padding after the last.
     while file.read_some(packed.stream_position()?, MAGIC.len())? == MAGIC {
-        if !inflate::unpack_onto(&mut content, &mut GzDecoder::new(&mut packed), most)? {
+        if !inflate::unpack_onto(&mut content, &mut GzDecoder::new(&mut packed), limit)? {
             return Err(Cause::UnpacksTooLarge.into());
         }
     }

@@ -2,22 +2,20 @@
 
 use std::io::{self, BufReader, Read};
 
-use super::joined::Joined;
-use super::stream::Stream;
-use crate::data::{Data, Source};
+use crate::data::{Concatenation, Data, Source, Stream};
 use crate::format::error::{Cause, ReadError};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
 /// The most that is ever unpacked for one model or attached file.
-pub const MOST_UNPACKED: u64 = 1 << 30;
-const LONGEST_CHUNK: u64 = 1 << 20;
+pub const MAX_UNPACKED: u64 = 1 << 30;
+const MAX_CHUNK: u64 = 1 << 20;
 
 /// Enough of `packed` to unpack `len` bytes from. Without a bound, empty blocks could go on for gigabytes.
 pub fn start_of(packed: &Data, len: usize) -> impl io::BufRead {
     // A code has at most 15 bits, and a gzip header may hold 128 KB.
-    let most = (len as u64).saturating_mul(2).saturating_add(132 << 10);
-    BufReader::with_capacity(1024, Stream::new(packed).take(most))
+    let limit = (len as u64).saturating_mul(2).saturating_add(132 << 10);
+    BufReader::with_capacity(1024, Stream::new(packed).take(limit))
 }
 
 /// Up to `len` of the next bytes.
@@ -33,12 +31,12 @@ pub fn read_some(decoder: &mut impl Read, len: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Unpacks the rest onto the end of `out`. False once `out` would pass `most` bytes.
-pub fn unpack_onto(out: &mut Joined, decoder: &mut impl Read, most: u64) -> Result<bool> {
+/// Unpacks the rest onto the end of `out`. False once `out` would pass `limit` bytes.
+pub fn unpack_onto(out: &mut Concatenation, decoder: &mut impl Read, limit: u64) -> Result<bool> {
     // Reading in chunks makes memory follow what really comes out, whatever size was claimed.
     loop {
-        let room = most.saturating_sub(out.size());
-        let mut chunk = read_some(decoder, room.saturating_add(1).min(LONGEST_CHUNK))?;
+        let room = limit.saturating_sub(out.size());
+        let mut chunk = read_some(decoder, room.saturating_add(1).min(MAX_CHUNK))?;
         if chunk.is_empty() || chunk.len() as u64 > room {
             return Ok(chunk.is_empty());
         }

@@ -3,7 +3,7 @@
 use super::zip_directory::number;
 use crate::data::Data;
 use crate::format::error::{Cause, ReadError};
-use crate::format::flat::{Reader, TableAt};
+use crate::format::flatbuffer::{Reader, TableRef};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -12,14 +12,14 @@ pub const MAGIC: &[u8] = b"LITERTLM";
 pub const WEIGHTS_NAME: &str = "tflite_weights";
 
 const HEADER_SIZE: u64 = 32;
-const LONGEST_TEXT: u64 = 256;
+const MAX_TEXT_BYTES: u64 = 256;
 // Members of `AnySectionDataType`, and of the union `VData`.
 const MODEL: u8 = 3;
 const WEIGHTS: u8 = 7;
 const STRING_VALUE: u8 = 9;
 
 pub struct Section {
-    /// Its `model_type`, which ties weights to their model.
+    /// The section's `model_type`, which ties weights to their model.
     pub role: Option<String>,
     pub index: usize,
     pub is_weights: bool,
@@ -51,18 +51,18 @@ fn read_list(list: &mut Reader, whole: &mut Reader) -> Result<Vec<Section>> {
 
 fn read_section(list: &mut Reader, whole: &mut Reader, at: u64, index: usize) -> Result<Option<Section>> {
     let table = list.table(at)?;
-    let kind = scalar(list, table, 3, 1)? as u8;
+    let kind: u8 = list.scalar(table, 3)?.unwrap_or(0);
     if ![MODEL, WEIGHTS].contains(&kind) {
         return Ok(None);
     }
-    let (begin, end) = (scalar(list, table, 1, 8)?, scalar(list, table, 2, 8)?);
+    let (begin, end): (u64, u64) = (list.scalar(table, 1)?.unwrap_or(0), list.scalar(table, 2)?.unwrap_or(0));
     let content =
         whole.range(begin, end.checked_sub(begin).ok_or(Cause::Damaged("ends before it begins"))?)?;
     let mut role = None;
     for at in list.elements(table, 0)? {
         let item = list.table(at)?;
         if text(list, item)?.eq_ignore_ascii_case("model_type")
-            && scalar(list, item, 1, 1)? == u64::from(STRING_VALUE)
+            && list.scalar(item, 1)? == Some(STRING_VALUE)
             && let Some(value) = child(list, item, 2)?
         {
             role = Some(text(list, value)?).filter(|role| !role.is_empty());
@@ -71,18 +71,13 @@ fn read_section(list: &mut Reader, whole: &mut Reader, at: u64, index: usize) ->
     Ok(Some(Section { role, index, is_weights: kind == WEIGHTS, content }))
 }
 
-fn child(list: &mut Reader, table: TableAt, slot: u16) -> Result<Option<TableAt>> {
+fn child(list: &mut Reader, table: TableRef, slot: u16) -> Result<Option<TableRef>> {
     list.field(table, slot)?.map(|at| list.table(at)).transpose()
 }
 
-fn scalar(list: &mut Reader, table: TableAt, slot: u16, width: usize) -> Result<u64> {
-    let Some(at) = list.field(table, slot)? else { return Ok(0) };
-    Ok(number(list.bytes(at, width as u64)?, 0, width).unwrap_or(0))
-}
-
-/// A table's first field.
-fn text(list: &mut Reader, table: TableAt) -> Result<String> {
+/// The string in a table's first field.
+fn text(list: &mut Reader, table: TableRef) -> Result<String> {
     let Some(at) = list.field(table, 0)? else { return Ok(String::new()) };
     let (start, len) = list.vector(at, 1)?;
-    Ok(String::from_utf8_lossy(list.bytes(start, len.min(LONGEST_TEXT))?).into_owned())
+    Ok(String::from_utf8_lossy(list.bytes(start, len.min(MAX_TEXT_BYTES))?).into_owned())
 }

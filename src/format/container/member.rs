@@ -15,7 +15,7 @@ pub enum Content {
 }
 
 impl Content {
-    /// Once unpacked.
+    /// The size once unpacked.
     pub fn size(&self) -> u64 {
         match self {
             Content::Ready(file) => file.len(),
@@ -40,13 +40,13 @@ impl Content {
 
 #[derive(Clone)]
 pub struct Member {
-    /// Its path through every container. Empty for the file itself, packed or not.
+    /// The member's path through every container. Empty for the file itself, packed or not.
     pub name: String,
     pub content: Content,
     pub depth: usize,
-    /// Its section of weights, in a LiteRT-LM file.
+    /// The model's section of weights, in a LiteRT-LM file.
     pub weights: Option<Data>,
-    /// The C array that it is.
+    /// The C array that the model was read from, if any.
     pub array: Option<Rc<c_array::Array>>,
 }
 
@@ -55,7 +55,7 @@ impl Member {
         Member { name, content, depth, weights: None, array: None }
     }
 
-    /// By its name, since only reading all of a text shows whether it holds an array.
+    /// Whether the name is that of C source. Telling by content would mean reading all of it.
     pub fn is_source(&self) -> bool {
         let ending = self.name.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
         ending.is_some_and(|ending| c_array::is_header(&ending).is_some())

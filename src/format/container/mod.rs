@@ -1,13 +1,11 @@
-//! Files that hold models, or that a model holds. Content decides what a file is.
+//! Files that hold models, or that a model holds. A file's kind is told by its content, not its name.
 
 pub mod c_array;
 mod catalog;
 mod gzip;
 mod inflate;
-mod joined;
 mod litertlm;
 mod member;
-mod stream;
 mod tar;
 #[cfg(test)]
 pub mod tests;

@@ -2,12 +2,11 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use super::stream::Stream;
-use crate::data::Data;
+use crate::data::{Data, Stream};
 use crate::format::error::{Cause, ReadError};
 
-/// The bytes of headers and long names, which the library holds in memory.
-const MOST_READ: u64 = 64 << 20;
+/// The limit on headers and long names, which the library holds in memory.
+const MAX_HEADER_BYTES: u64 = 64 << 20;
 const CUT_SHORT: Cause = Cause::Container("is a tar archive that is cut short, or damaged");
 
 pub fn begins(head: &[u8]) -> bool {
@@ -15,9 +14,9 @@ pub fn begins(head: &[u8]) -> bool {
     head.get(257..262) == Some(b"ustar") && head.contains(&0)
 }
 
-/// Each with its path, which is no safe one. Folders and links are left out.
+/// Each file with its path, which must not be trusted. Folders and links are left out.
 pub fn files(archive: &Data) -> Result<Vec<(String, Data)>, ReadError> {
-    let mut headers = Headers(Stream::new(archive).take(MOST_READ));
+    let mut headers = Headers(Stream::new(archive).take(MAX_HEADER_BYTES));
     let listed = list(archive, &mut headers);
     match headers.0.limit() {
         0 => Err(Cause::Container("holds more files than the limit of about 60,000").into()),
@@ -38,7 +37,7 @@ fn list(archive: &Data, headers: &mut Headers) -> Option<Vec<(String, Data)>> {
     Some(files)
 }
 
-/// What is skipped does not count towards the limit.
+/// A stream whose limit counts only the bytes that are read, and not the files' content, which is skipped.
 struct Headers(io::Take<Stream>);
 
 impl Read for Headers {

@@ -6,17 +6,15 @@ use std::rc::Rc;
 use flate2::bufread::DeflateDecoder;
 use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 
-use super::inflate::{self, MOST_UNPACKED};
-use super::joined::Joined;
-use super::stream::Stream;
+use super::inflate::{self, MAX_UNPACKED};
 use super::zip_directory::Directory;
-use crate::data::Data;
+use crate::data::{Concatenation, Data, Stream};
 use crate::format::error::{Cause, ReadError};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
 /// A record's name, extra fields and comment may each take 64 KB.
-const LONGEST_RECORD: usize = 4 << 16;
+const MAX_RECORD_BYTES: usize = 4 << 16;
 const MALFORMED: Cause = Cause::Container("is damaged: its zip directory is malformed");
 const MISPLACED: Cause = Cause::Container("is damaged: it is not where the zip's directory says");
 const NOT_AS_STATED: Cause =
@@ -26,7 +24,8 @@ const NOT_AS_STATED: Cause =
 pub fn entries(file: &Data) -> Result<Option<Vec<Entry>>> {
     let Some(Directory { start, stated_start, .. }) = Directory::find(file, 0)? else { return Ok(None) };
     let end = stated_start.checked_add(file.len() - start).ok_or(MALFORMED)?;
-    let (view, mut buffer) = (AsStated { file: file.clone(), start, stated_start }, vec![0; LONGEST_RECORD]);
+    let (view, mut buffer) =
+        (ShiftedFile { file: file.clone(), start, stated_start }, vec![0; MAX_RECORD_BYTES]);
     let archive = Rc::new(ZipLocator::new().locate_in_reader(view, &mut buffer, end).map_err(|_| MALFORMED)?);
     let (mut entries, mut records) = (Vec::new(), archive.entries(&mut buffer));
     while let Some(record) = records.next_entry().map_err(|_| MALFORMED)? {
@@ -47,19 +46,19 @@ pub fn entries(file: &Data) -> Result<Option<Vec<Entry>>> {
 }
 
 /// The file, moved so that its directory is where the zip says that it is.
-struct AsStated {
+struct ShiftedFile {
     file: Data,
     start: u64,
     stated_start: u64,
 }
 
-impl AsStated {
+impl ShiftedFile {
     fn in_file(&self, stated: u64) -> Option<u64> {
         stated.checked_add(self.start)?.checked_sub(self.stated_start)
     }
 }
 
-impl ReaderAt for AsStated {
+impl ReaderAt for ShiftedFile {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         // What would lie before the file's start reads as zeros.
         let Some(offset) = self.in_file(offset) else {
@@ -76,16 +75,16 @@ impl ReaderAt for AsStated {
 
 #[derive(Clone)]
 pub struct Entry {
-    /// With its folders. It comes from the file, so it is no safe path.
+    /// The path in the zip, which must not be trusted.
     pub name: String,
-    /// Once unpacked, by the directory's word.
+    /// The size once unpacked, as the directory states it.
     pub size: u64,
     pub packed_size: u64,
     pub checksum: u32,
     method: CompressionMethod,
     is_encrypted: bool,
     place: ZipArchiveEntryWayfinder,
-    archive: Rc<ZipArchive<AsStated>>,
+    archive: Rc<ZipArchive<ShiftedFile>>,
 }
 
 impl Entry {
@@ -109,10 +108,11 @@ impl Entry {
         if self.is_stored() {
             return Ok(packed);
         }
-        if self.size > MOST_UNPACKED {
+        if self.size > MAX_UNPACKED {
             return Err(Cause::UnpacksTooLarge.into());
         }
-        let (mut content, mut decoder) = (Joined::default(), DeflateDecoder::new(Stream::buffered(&packed)));
+        let (mut content, mut decoder) =
+            (Concatenation::default(), DeflateDecoder::new(Stream::buffered(&packed)));
         let fits = inflate::unpack_onto(&mut content, &mut decoder, self.size)?;
         let content = Data::new(content);
         if fits && content.len() == self.size { self.checked(content) } else { Err(NOT_AS_STATED.into()) }
@@ -125,8 +125,8 @@ impl Entry {
 
     fn checked(&self, content: Data) -> Result<Data> {
         let mut sum = crc32fast::Hasher::new();
-        content.each_piece(&mut |_, piece| {
-            sum.update(piece);
+        content.for_each_chunk(|_, chunk| {
+            sum.update(chunk);
             Ok(())
         })?;
         if sum.finalize() == self.checksum { Ok(content) } else { Err(NOT_AS_STATED.into()) }

@@ -6,16 +6,16 @@ use crate::data::Data;
 
 const END_SIZE: usize = 22;
 /// ZIP64's own end record, and the locator between that and the usual one.
-const WIDE_END_SIZE: usize = 56 + 20;
+const ZIP64_END_SIZE: usize = 56 + 20;
 const RECORD_SIZE: usize = 46;
-const LARGEST_DIRECTORY: u64 = 64 << 20;
+const MAX_DIRECTORY_BYTES: u64 = 64 << 20;
 
 pub struct Directory {
-    /// Where it starts in the file.
+    /// Where the directory starts in the file.
     pub start: u64,
-    /// Where it says that it starts. Offsets count from the start of the file or of the zip.
+    /// Where the end record says that it starts. Offsets count from the start of the file or of the zip.
     pub stated_start: u64,
-    /// From there to the end of the file.
+    /// The bytes from `start` to the end of the file.
     pub bytes: Vec<u8>,
     /// Where each file's record, and the end record, stand in `bytes`.
     pub records: Vec<usize>,
@@ -24,18 +24,18 @@ pub struct Directory {
 }
 
 impl Directory {
-    /// Of the zip that ends `file`, if its end record starts no sooner than `earliest`.
+    /// The directory of the zip that ends `file`, if its end record starts no sooner than `earliest`.
     pub fn find(file: &Data, earliest: u64) -> io::Result<Option<Directory>> {
-        let longest = WIDE_END_SIZE + END_SIZE + 0xffff;
+        let longest = ZIP64_END_SIZE + END_SIZE + 0xffff;
         let tail = file.read_some(file.len().saturating_sub(longest as u64).max(earliest), longest)?;
-        let Some((size, stated_start, end_len, wide_len)) = end_records(&tail) else { return Ok(None) };
-        if size > LARGEST_DIRECTORY {
+        let Some((size, stated_start, end_len, zip64_len)) = end_records(&tail) else { return Ok(None) };
+        if size > MAX_DIRECTORY_BYTES {
             return Err(io::Error::other("its zip directory is over the limit of 64 MB"));
         }
-        let len = size as usize + wide_len + end_len;
+        let len = size as usize + zip64_len + end_len;
         let Some(start) = file.len().checked_sub(len as u64) else { return Ok(None) };
         let bytes = file.read_some(start, len)?;
-        let (end, is_zip64) = (len - end_len, wide_len > 0);
+        let (end, is_zip64) = (len - end_len, zip64_len > 0);
         let records = records(&bytes[..size as usize]);
         Ok(records.map(|records| Directory { start, stated_start, bytes, records, end, is_zip64 }))
     }
@@ -48,9 +48,9 @@ fn end_records(tail: &[u8]) -> Option<(u64, u64, usize, usize)> {
     };
     let at = (0..=tail.len().checked_sub(END_SIZE)?).rfind(|&at| is_end(&tail[at..]))?;
     let end = &tail[at..];
-    let wide = at.checked_sub(WIDE_END_SIZE).map(|start| &tail[start..at]);
-    match wide.filter(|wide| wide.starts_with(b"PK\x06\x06") && wide[56..].starts_with(b"PK\x06\x07")) {
-        Some(wide) => Some((number(wide, 40, 8)?, number(wide, 48, 8)?, end.len(), WIDE_END_SIZE)),
+    let zip64 = at.checked_sub(ZIP64_END_SIZE).map(|start| &tail[start..at]);
+    match zip64.filter(|zip64| zip64.starts_with(b"PK\x06\x06") && zip64[56..].starts_with(b"PK\x06\x07")) {
+        Some(zip64) => Some((number(zip64, 40, 8)?, number(zip64, 48, 8)?, end.len(), ZIP64_END_SIZE)),
         None => Some((number(end, 12, 4)?, number(end, 16, 4)?, end.len(), 0)),
     }
 }

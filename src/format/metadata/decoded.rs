@@ -1,13 +1,13 @@
 //! Values from metadata and custom options, as a tree that keeps its order.
 
-use serde::Serialize;
-use serde::ser::{SerializeMap, Serializer};
+use serde::{Serialize, Serializer};
 
 /// Whole numbers up to this survive in a JSON reader's doubles.
-const LARGEST_EXACT: u64 = 1 << 53;
-const LONGEST_SHOWN_LIST: usize = 512;
+const MAX_EXACT_INTEGER: u64 = 1 << 53;
+const MAX_SHOWN_ITEMS: usize = 512;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 pub enum Decoded {
     Nothing,
     Flag(bool),
@@ -15,6 +15,7 @@ pub enum Decoded {
     Float(f64),
     Text(String),
     List(Vec<Decoded>),
+    #[serde(serialize_with = "as_map")]
     Fields(Vec<(String, Decoded)>),
 }
 
@@ -30,20 +31,20 @@ pub struct OutlineRow {
 
 impl Decoded {
     pub(super) fn int(number: i64) -> Decoded {
-        if number.unsigned_abs() <= LARGEST_EXACT {
+        if number.unsigned_abs() <= MAX_EXACT_INTEGER {
             Decoded::Int(number)
         } else {
             Decoded::Text(number.to_string())
         }
     }
 
-    /// With the digits that a float32 needs, and not the noise that widening adds.
+    /// A float32 with the digits that it needs, and not the noise that widening to float64 adds.
     pub(super) fn float(number: f32) -> Decoded {
         let digits = format!("{number:?}");
         digits.parse().ok().filter(|_| number.is_finite()).map_or(Decoded::Text(digits), Decoded::Float)
     }
 
-    /// How many values and letters it holds.
+    /// A measure of its size: the number of values, plus the length of all names and texts.
     pub fn weight(&self) -> usize {
         1 + match self {
             Decoded::Text(text) => text.len(),
@@ -102,10 +103,8 @@ impl Decoded {
                 return None;
             }
             Decoded::List(items) => {
-                let mut lines = Vec::new();
-                for item in items.iter().take(LONGEST_SHOWN_LIST) {
-                    lines.push(item.as_line()?);
-                }
+                let mut lines: Vec<_> =
+                    items.iter().take(MAX_SHOWN_ITEMS).map(Decoded::as_line).collect::<Option<_>>()?;
                 lines.extend((items.len() > lines.len()).then(|| format!("… {} in all", items.len())));
                 format!("[{}]", lines.join(", "))
             }
@@ -113,20 +112,6 @@ impl Decoded {
     }
 }
 
-impl Serialize for Decoded {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Decoded::Nothing => serializer.serialize_unit(),
-            Decoded::Flag(flag) => flag.serialize(serializer),
-            Decoded::Int(number) => number.serialize(serializer),
-            Decoded::Float(number) => number.serialize(serializer),
-            Decoded::Text(text) => text.serialize(serializer),
-            Decoded::List(items) => items.serialize(serializer),
-            Decoded::Fields(fields) => {
-                let mut map = serializer.serialize_map(Some(fields.len()))?;
-                fields.iter().try_for_each(|(name, value)| map.serialize_entry(name, value))?;
-                map.end()
-            }
-        }
-    }
+fn as_map<S: Serializer>(fields: &[(String, Decoded)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(fields.iter().map(|(name, value)| (name, value)))
 }

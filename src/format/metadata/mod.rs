@@ -9,7 +9,7 @@ pub use decoded::{Decoded, OutlineRow};
 pub use options::{flexible_options, from_flexbuffers};
 
 use super::error::{Cause, ReadError};
-use super::flat::Reader;
+use super::flatbuffer::Reader;
 use crate::data::Data;
 use crate::graph::Metadata;
 use crate::schema::{Field, Format, Kind, Record, Scalar, Schema, Value};
@@ -17,19 +17,19 @@ use crate::schema::{Field, Format, Kind, Record, Scalar, Schema, Value};
 /// The entries that are FlatBuffers, with the root table and the identifier of each.
 const TABLES: [(&str, &str, &str); 2] =
     [("TFLITE_METADATA", "ModelMetadata", "M001"), ("CONVERSION_METADATA", "ConversionMetadata", "")];
-const LONGEST_TEXT: u64 = 64 << 10;
+const MAX_TEXT_BYTES: u64 = 64 << 10;
 
 /// `None` if the entry is neither of a kind that we know, nor text. An error says why it does not read.
 pub fn decode(Metadata { name, data }: &Metadata) -> Result<Option<Decoded>, String> {
     let decoded = match TABLES.iter().find(|known| *name == known.0) {
         Some((_, table, identifier)) => root(data, table, identifier).map(Some),
-        None if data.len() > LONGEST_TEXT => Ok(None),
+        None if data.len() > MAX_TEXT_BYTES => Ok(None),
         None => data
             .read()
             .map(|bytes| as_text(&bytes).map(|text| Decoded::Text(text.into())))
             .map_err(Into::into),
     };
-    // The reader speaks of a file.
+    // The reader's messages speak of a file, but here it has read an entry.
     decoded.map_err(|error| {
         error.to_string().replacen("The file", "The entry", 1).replace("model's main", "main")
     })
@@ -51,7 +51,7 @@ fn root(data: &Data, table: &str, identifier: &str) -> Result<Decoded, ReadError
     Ok(fields(&reader.record(0, table)?))
 }
 
-/// Under the names that `flatc --json` gives them. A number or enum that is left out shows its default.
+/// A record's fields, under the names that `flatc --json` gives them. A number or enum that is left out shows its default.
 fn fields(record: &Record) -> Decoded {
     let mut fields = Vec::new();
     for field in &record.table.fields {
@@ -70,19 +70,19 @@ fn fields(record: &Record) -> Decoded {
 }
 
 fn tree(field: &Field, value: &Value) -> Decoded {
-    fn list<T>(items: &[T], map: &dyn Fn(&T) -> Decoded) -> Decoded {
+    fn list<T>(items: &[T], map: impl Fn(&T) -> Decoded) -> Decoded {
         Decoded::List(items.iter().map(map).collect())
     }
     match value {
         Value::Int(value) => number(field, *value),
         Value::Float(value) => Decoded::float(*value),
-        Value::Ints(values) => list(values, &|value| number(field, *value)),
-        Value::Floats(values) => list(values, &|value| Decoded::float(*value)),
+        Value::Ints(values) => list(values, |value| number(field, *value)),
+        Value::Floats(values) => list(values, |value| Decoded::float(*value)),
         Value::Text(text) => Decoded::Text(text.to_string()),
-        Value::Texts(texts) => list(texts, &|text| Decoded::Text(text.to_string())),
+        Value::Texts(texts) => list(texts, |text| Decoded::Text(text.to_string())),
         Value::Bytes(data) => Decoded::Text(format!("({} bytes)", data.len())),
         Value::Record(record) => fields(record),
-        Value::Records(records) => list(records, &fields),
+        Value::Records(records) => list(records, fields),
     }
 }
 

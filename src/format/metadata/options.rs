@@ -8,7 +8,7 @@ use crate::graph::Node;
 use crate::schema::{StableHLOComposite, flex};
 
 /// Longer options hold compiled code rather than settings.
-const LONGEST: u64 = 1 << 20;
+const MAX_BYTES: u64 = 1 << 20;
 
 /// A custom operator's options, or a composite's attributes.
 pub fn flexible_options(node: &Node) -> Option<&Data> {
@@ -18,7 +18,7 @@ pub fn flexible_options(node: &Node) -> Option<&Data> {
 
 /// Only a map or a vector counts, since many a C struct would pass for a single number.
 pub fn from_flexbuffers(data: &Data) -> Option<Decoded> {
-    let bytes = (data.len() <= LONGEST).then(|| data.read().ok())??;
+    let bytes = (data.len() <= MAX_BYTES).then(|| data.read().ok())??;
     match flex::decode_within_limits(&bytes) {
         Ok(root) => root.filter(|root| root.is_object() || root.is_array()).as_ref().map(tree),
         Err(limit) => Some(Decoded::Fields(vec![("not decoded".into(), Decoded::Text(limit.into()))])),

@@ -8,7 +8,7 @@ mod rewriting;
 pub mod side_files;
 mod storing;
 
-use super::flat::{Reader, encode};
+use super::flatbuffer::{Reader, encode};
 use super::read::{identifier, root_table};
 use super::write::write_within;
 use super::*;

@@ -18,10 +18,10 @@ pub struct Buffers {
     by_identity: HashMap<Identity, usize>,
     /// A buffer that the original did not use either may serve something that we do not know.
     was_used: Vec<bool>,
-    /// It refers to buffers too, so it is settled with them.
+    /// The compression metadata refers to buffers too, so it is renumbered with them.
     compression: Option<Compression>,
     weights_go_after: bool,
-    is_narrowed: bool,
+    is_part: bool,
 }
 
 impl Buffers {
@@ -38,15 +38,15 @@ impl Buffers {
                 .collect(),
             was_used: used(root, compression.as_ref(), records.len()),
             weights_go_after: records.iter().any(|record| BUFFER.goes_after(record)),
-            is_narrowed: false,
+            is_part: false,
             compression,
             records,
         })
     }
 
-    /// For a part with only these subgraphs. It keeps no buffer that it does not use.
-    pub fn narrow(&mut self, subgraphs: &[usize]) {
-        self.is_narrowed = true;
+    /// Prepares to write a part that has only these subgraphs. A part keeps no buffer that it does not use.
+    pub fn keep_subgraphs(&mut self, subgraphs: &[usize]) {
+        self.is_part = true;
         self.was_used.fill(true);
         if let Some(Compression { subgraphs: lookups, .. }) = &mut self.compression {
             *lookups =
@@ -54,7 +54,7 @@ impl Buffers {
         }
     }
 
-    /// Points a tensor or a metadata entry at `data`. Returns whether it pointed elsewhere.
+    /// Points a tensor or a metadata entry at `data`. Returns whether that changed it.
     pub fn assign(&mut self, user: &mut Record, data: Option<&Data>) -> bool {
         let index = user.int("buffer") as usize;
         let held = self.records.get(index).and_then(|record| BUFFER.inside(record));
@@ -74,7 +74,7 @@ impl Buffers {
     fn add(&mut self, data: &Data, goes_after: bool) -> usize {
         let index = self.records.len().max(1);
         self.records.resize(index + 1, new_record(self.format, "Buffer"));
-        BUFFER.hold(&mut self.records[index], Some(data.clone()), goes_after);
+        BUFFER.stage(&mut self.records[index], Some(data.clone()), goes_after);
         self.by_identity.insert(data.identity(), index);
         index
     }
@@ -109,7 +109,7 @@ impl Buffers {
                 );
                 return Err(WriteError::Refused(cause));
             }
-            if self.is_narrowed || Some(&compression) != self.compression.as_ref() {
+            if self.is_part || Some(&compression) != self.compression.as_ref() {
                 self.store_compression(root, &compression);
             }
         }
@@ -120,7 +120,7 @@ impl Buffers {
     fn store_compression(&mut self, root: &Record, compression: &Compression) {
         let entry = root.records("metadata").iter().find(|entry| entry.text("name") == compression::NAME);
         if let Some(buffer) = entry.and_then(|entry| self.records.get_mut(entry.int("buffer") as usize)) {
-            BUFFER.hold(buffer, Some(compression.encode()), false);
+            BUFFER.stage(buffer, Some(compression.encode()), false);
         }
     }
 }

@@ -15,41 +15,41 @@ pub fn model_version(format: Format) -> i64 {
     }
 }
 
-/// Also for a model in the target format, since a rewrite's options may come from the other one's tables.
+/// A model in the target format needs this too, since a rewrite's options may come from the other one's tables.
 pub fn convert(root: &mut Record, target: Format) -> Result<()> {
-    let mut converter = Converter { target, lacks: BTreeSet::new() };
+    let mut converter = Converter { target, unsupported: BTreeSet::new() };
     if root.table.format != target {
         root.set("version", model_version(target));
         if target == Format::Circle
             && root.records("metadata").iter().any(|e| e.text("name") == compression::NAME)
         {
-            converter.lacks.insert(format!("tensors compressed by {}", compression::NAME));
+            converter.unsupported.insert(format!("tensors compressed by {}", compression::NAME));
         }
     }
     converter.record(root);
     for op in root.records("operator_codes").iter().map(|record| Opcode::of(record).op) {
         if op.name().is_some() && !op.exists_in(target) {
-            converter.lacks.insert(format!("operator {op}"));
-            // That its options are lacking too goes without saying.
-            op.options_table().map(|table| converter.lacks.remove(table.name));
+            converter.unsupported.insert(format!("operator {op}"));
+            // A missing operator's options need no mention of their own.
+            op.options_table().map(|table| converter.unsupported.remove(table.name));
         }
     }
-    match converter.lacks.is_empty() {
+    match converter.unsupported.is_empty() {
         true => Ok(()),
-        false => Err(WriteError::TargetLacks(target, converter.lacks)),
+        false => Err(WriteError::TargetLacks(target, converter.unsupported)),
     }
 }
 
 struct Converter {
     target: Format,
-    lacks: BTreeSet<String>,
+    unsupported: BTreeSet<String>,
 }
 
 impl Converter {
     fn record(&mut self, record: &mut Record) {
         if record.table.format != self.target {
             let Some(table) = Schema::of(self.target).table(record.table.name) else {
-                self.lacks.insert(record.table.name.into());
+                self.unsupported.insert(record.table.name.into());
                 return;
             };
             *record = self.moved(record, table);
@@ -67,10 +67,12 @@ impl Converter {
         let (mut new, source) = (Record::new(table), old.table);
         for (field, value) in old.values_mut() {
             match (table.field(field.name), std::mem::replace(value, Value::Int(0))) {
-                (Some(twin), Value::Int(number)) => new.push(twin, self.number(source, field, number).into()),
-                (Some(twin), value) => new.push(twin, value),
-                (None, value) if says_nothing(field, &value) => {}
-                (None, _) => drop(self.lacks.insert(format!("{}.{}", table.name, field.name))),
+                (Some(counterpart), Value::Int(number)) => {
+                    new.push(counterpart, self.number(source, field, number).into())
+                }
+                (Some(counterpart), value) => new.push(counterpart, value),
+                (None, value) if is_default(field, &value) => {}
+                (None, _) => drop(self.unsupported.insert(format!("{}.{}", table.name, field.name))),
             }
         }
         new
@@ -79,10 +81,10 @@ impl Converter {
     fn number(&mut self, table: &Table, field: &Field, number: i64) -> i64 {
         let (Kind::Enum(_, members) | Kind::Union(members)) = field.kind else { return number };
         let name = Schema::of(table.format).enumeration(members).and_then(|members| members.name(number));
-        let twin = name.and_then(|name| Schema::of(self.target).enumeration(members)?.value(name));
-        twin.unwrap_or_else(|| {
+        let counterpart = name.and_then(|name| Schema::of(self.target).enumeration(members)?.value(name));
+        counterpart.unwrap_or_else(|| {
             let name = name.map_or_else(|| format!("UNKNOWN({number})"), Into::into);
-            self.lacks.insert(match members {
+            self.unsupported.insert(match members {
                 "BuiltinOperator" => format!("operator {name}"),
                 "TensorType" => format!("tensor type {name}"),
                 _ => format!("{name} as {}.{}", table.name, field.name),
@@ -92,7 +94,7 @@ impl Converter {
     }
 }
 
-fn says_nothing(field: &Field, value: &Value) -> bool {
+fn is_default(field: &Field, value: &Value) -> bool {
     match value {
         Value::Int(number) => *number == field.default,
         Value::Float(number) => number.to_bits() == 0,

@@ -77,8 +77,8 @@ fn raised(stored: &[u8], needed: Release) -> Option<Vec<u8>> {
     (needed > stored).then(|| format!("{:\0<16}", needed.to_string()).into_bytes())
 }
 
-/// Words: a version, a subgraph, a count, and an arena offset for each tensor of the model. Removing operators
-/// only shortens lifetimes, so the plan then holds; any other change may make two tensors overlap.
+/// The entry is 32-bit words: a version, a subgraph, a count, and an arena offset for each tensor of the model.
+/// Removing operators only shortens lifetimes, so the plan then holds. Another change may make tensors overlap.
 fn memory_plan(bytes: &[u8], numberings: &[Numbering]) -> Option<Vec<u8>> {
     let words = words(bytes)?;
     let (&[version, subgraph, count], offsets) = words.split_first_chunk()?;
@@ -92,8 +92,8 @@ fn memory_plan(bytes: &[u8], numberings: &[Numbering]) -> Option<Vec<u8>> {
     Some([version, subgraph, kept.len() as u32].into_iter().chain(kept).flat_map(u32::to_le_bytes).collect())
 }
 
-/// Varints: version 1, the number of subgraphs, and for each a count and that many pairs of operator indices,
-/// zigzag-coded. An edge to a removed operator may have implied others, so then all must go.
+/// The entry is varints: version 1, the number of subgraphs, and for each a count and that many pairs of operator
+/// indices, zigzag-coded. An edge to a removed operator may have implied others, so then all must go.
 fn control_dependencies(mut bytes: &[u8], numberings: &[Numbering]) -> Option<Vec<u8>> {
     let mut next = || i64::try_from(leb128::read::unsigned(&mut bytes).ok()?).ok();
     let mut numbers = vec![next().filter(|&version| version == 1)?, next()?];
@@ -113,7 +113,8 @@ fn control_dependencies(mut bytes: &[u8], numberings: &[Numbering]) -> Option<Ve
     bytes.is_empty().then_some(corrected)
 }
 
-/// Words: a count, and for each operator its index, a count and that many origins. It names no subgraph.
+/// The entry is 32-bit words: a count, and for each operator its index, a count and that many origins. It names
+/// no subgraph.
 fn origins(bytes: &[u8], numberings: &[Numbering]) -> Option<Vec<u8>> {
     let [numbering] = numberings else {
         return numberings.iter().all(Numbering::keeps_node_indices).then(|| bytes.to_vec());

@@ -1,5 +1,5 @@
-//! A model as a file. The original is read again as records, and the graph is laid over them, so whatever
-//! the graph does not carry survives.
+//! Writes a model as a file. The original is read again as records, and the graph is laid over them, so
+//! whatever the graph does not carry survives.
 
 mod buffers;
 mod convert;
@@ -30,23 +30,23 @@ use crate::schema::Format;
 type Result<T> = std::result::Result<T, WriteError>;
 
 /// A FlatBuffer's offsets have 31 bits.
-const LARGEST_FLATBUFFER: u64 = i32::MAX as u64;
+const MAX_FLATBUFFER: u64 = i32::MAX as u64;
 
 #[derive(Debug)]
 pub struct Written {
-    /// The file is these in order. Untouched weights are ranges of the original.
+    /// The file is these parts in order. Untouched weights are ranges of the original.
     pub parts: Vec<Data>,
     pub warnings: Vec<String>,
 }
 
 /// `original` is the file that `model` was read from, if there is one.
 pub fn write(model: &Model, original: Option<&Data>, target: Format) -> Result<Written> {
-    write_within(model, original, target, LARGEST_FLATBUFFER)
+    write_within(model, original, target, MAX_FLATBUFFER)
 }
 
-/// For a model that was cut from `file`. `subgraphs` are the indices that its subgraphs had there.
+/// Writes a model that was cut from `file`. `subgraphs` are the indices that its subgraphs had there.
 pub fn write_part(model: &Model, file: &Data, target: Format, subgraphs: &[usize]) -> Result<Written> {
-    lay_over(model, Some(file), target, LARGEST_FLATBUFFER, Some(subgraphs))
+    write_overlaid(model, Some(file), target, MAX_FLATBUFFER, Some(subgraphs))
 }
 
 pub(super) fn write_within(
@@ -55,10 +55,10 @@ pub(super) fn write_within(
     target: Format,
     limit: u64,
 ) -> Result<Written> {
-    lay_over(model, file, target, limit, None)
+    write_overlaid(model, file, target, limit, None)
 }
 
-fn lay_over(
+fn write_overlaid(
     model: &Model,
     file: Option<&Data>,
     target: Format,
@@ -72,8 +72,8 @@ fn lay_over(
     let side_files = SideFiles::new(&mut root, model, target);
     let mut has_lost_subgraphs = false;
     if let Some(subgraphs) = part {
-        has_lost_subgraphs = part::narrow(&mut root, &mut original, subgraphs)?;
-        buffers.narrow(subgraphs);
+        has_lost_subgraphs = part::keep_subgraphs(&mut root, &mut original, subgraphs)?;
+        buffers.keep_subgraphs(subgraphs);
     }
 
     let overlay = Overlay {
@@ -86,7 +86,7 @@ fn lay_over(
     let mut numberings = overlay.model(&mut root, model)?;
     numberings.iter_mut().for_each(|numbering| numbering.is_edited |= part.is_some());
     numbering::apply(&mut root, &numberings)?;
-    side_files.settle(&mut root, model, &mut warnings);
+    side_files.finish(&mut root, model, &mut warnings);
     let entries =
         metadata::revise(model, &numberings, has_lost_subgraphs, opcodes.newest_release(), &mut warnings)?;
     metadata::store(&mut root, entries, &mut buffers);

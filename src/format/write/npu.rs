@@ -11,13 +11,13 @@ use crate::format::storage::{BUFFER, CUSTOM_OPTIONS, Storage};
 use crate::schema::{Record, flex};
 
 /// Both kinds of pointer are far shorter, so longer options need not be read.
-const LONGEST_HOLDER: u64 = 64 << 10;
+const MAX_HOLDER_BYTES: u64 = 64 << 10;
 const MARK: &[u8] = b"<npu_byte_code>";
 
 /// Gives `place` the range of each piece of bytecode, and stores the offset that it returns.
 pub fn relocate(root: &mut Record, mut place: impl FnMut(Range<u64>) -> Result<u64>) -> Result<()> {
     let mut correct = |storage: &Storage, record: &mut Record, find: fn(&[u8]) -> Option<Pointer>| {
-        let holder = storage.inside(record).filter(|data| data.len() <= LONGEST_HOLDER);
+        let holder = storage.inside(record).filter(|data| data.len() <= MAX_HOLDER_BYTES);
         let Some(mut bytes) = holder.map(Data::read).transpose()? else { return Ok(()) };
         let Some(pointer) = find(&bytes).filter(|pointer| !pointer.bytecode.is_empty()) else {
             return Ok(());
@@ -27,7 +27,7 @@ pub fn relocate(root: &mut Record, mut place: impl FnMut(Range<u64>) -> Result<u
             WriteError::Refused(format!("its NPU bytecode moves to {offset}, which its field cannot hold"))
         })?;
         let goes_after = storage.goes_after(record);
-        storage.hold(record, Some(bytes.into()), goes_after);
+        storage.stage(record, Some(bytes.into()), goes_after);
         Ok::<(), WriteError>(())
     };
     in_subgraphs(root, "operators")

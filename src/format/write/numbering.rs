@@ -1,4 +1,4 @@
-//! From lasting ids, which have holes, to the indices of the new file.
+//! Maps lasting ids, which have gaps, to the indices of the new file.
 
 use super::Result;
 use super::edit::{compact, look_up, record_mut, records_mut};
@@ -6,9 +6,9 @@ use crate::format::error::WriteError;
 use crate::graph::{Graph, NodeId, Quantization, TensorId};
 use crate::schema::{Record, Value};
 
-/// What became of one subgraph.
+/// The new indices of one subgraph's tensors and nodes.
 pub struct Numbering {
-    /// By id; `None` for one that was removed.
+    /// Both lists are indexed by id, and hold `None` for what was removed.
     pub tensors: Vec<Option<u32>>,
     pub nodes: Vec<Option<u32>>,
     /// How many tensors the original had.

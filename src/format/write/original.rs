@@ -6,13 +6,13 @@ use super::Result;
 use super::convert::model_version;
 use super::edit::{in_subgraphs, new_record, records_mut};
 use crate::data::Data;
-use crate::format::flat::Reader;
+use crate::format::flatbuffer::Reader;
 use crate::format::read::root_table;
 use crate::format::storage::{BUFFER, CUSTOM_OPTIONS, Storage};
 use crate::schema::{Format, Record, Value};
 
 /// Zeros up to this long are taken for alignment.
-const LONGEST_PADDING: u64 = 64 << 10;
+const MAX_PADDING: u64 = 64 << 10;
 
 pub struct Original {
     pub file: Data,
@@ -21,7 +21,7 @@ pub struct Original {
 }
 
 impl Original {
-    /// The start of a model that has no file.
+    /// An empty `Model` record, for a model that was not read from a file.
     pub fn none(format: Format) -> (Record, Original) {
         let mut root = new_record(format, "Model");
         root.set("version", model_version(format));
@@ -42,7 +42,7 @@ impl Original {
             if record.int(storage.offset) as u64 > 1 {
                 let (data, is_after) = (storage.locate(record, &mut reader)?, storage.is_after(record));
                 explained.extend(data.as_ref().and_then(|data| data.range_in(file)));
-                storage.hold(record, data, is_after);
+                storage.stage(record, data, is_after);
             }
             Ok(())
         };
@@ -51,7 +51,7 @@ impl Original {
         Ok((root, Original { file: file.clone(), explained }))
     }
 
-    /// Bytes that are no longer unexplained, and so are not carried over for their own sake.
+    /// Marks a range as accounted for, so that it is not copied to the new file as unexplained bytes.
     pub fn explain(&mut self, range: Range<u64>) {
         self.explained.push(range.start.min(self.file.len())..range.end.min(self.file.len()));
     }
@@ -68,7 +68,7 @@ impl Original {
         let (mut gaps, mut end) = (Vec::new(), 0);
         for range in ranges {
             if let Some(gap) = range.start.checked_sub(end).and_then(|len| self.file.slice(end, len))
-                && (gap.len() > LONGEST_PADDING || gap.read()?.iter().any(|&byte| byte != 0))
+                && (gap.len() > MAX_PADDING || gap.read()?.iter().any(|&byte| byte != 0))
             {
                 gaps.push(gap);
             }

@@ -159,7 +159,7 @@ fn quantization(tensor: &mut Record, quantization: Option<&Quantization>) -> boo
     let Some(record) = record_mut(tensor, "quantization") else { return false };
     let none = Quantization::default();
     let new = quantization.unwrap_or(&none);
-    // The reader's stand-in for a scheme that it could not read is not for writing.
+    // The reader makes a placeholder for a scheme that it cannot read. That must not be written.
     let details =
         new.details.as_ref().filter(|details| record.unknown.is_empty() || details.unknown != record.unknown);
     put_floats(record, "scale", &new.scale)
@@ -184,7 +184,7 @@ fn operator(record: &mut Record, graph: &Graph, node: &Node) -> bool {
     }
     if CUSTOM_OPTIONS.inside(record).map(Data::identity) != node.custom_options.as_ref().map(Data::identity) {
         let goes_after = CUSTOM_OPTIONS.goes_after(record);
-        CUSTOM_OPTIONS.hold(record, node.custom_options.clone(), goes_after);
+        CUSTOM_OPTIONS.stage(record, node.custom_options.clone(), goes_after);
         is_changed = true;
     }
     is_changed | put_ids(record, "outputs", &node.outputs) | options(record, node.options.as_ref())

@@ -6,7 +6,7 @@ use super::{Result, npu};
 use crate::schema::Record;
 
 /// Keeps these subgraphs, in this order. Returns whether any has gone or moved.
-pub fn narrow(root: &mut Record, original: &mut Original, subgraphs: &[usize]) -> Result<bool> {
+pub fn keep_subgraphs(root: &mut Record, original: &mut Original, subgraphs: &[usize]) -> Result<bool> {
     // The bytecode of an operator that is left out would otherwise pass for unexplained bytes, and be kept.
     npu::relocate(&mut root.clone(), |range| {
         original.explain(range.clone());

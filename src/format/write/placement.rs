@@ -9,13 +9,13 @@ use super::zip::Zip;
 use super::{Result, npu};
 use crate::data::{Data, Identity};
 use crate::format::error::WriteError;
-use crate::format::flat::{ALIGNMENT, Parts, encode};
+use crate::format::flatbuffer::{ALIGNMENT, Parts, encode};
 use crate::format::read::identifier;
 use crate::format::storage::{BUFFER, CUSTOM_OPTIONS, Storage};
 use crate::schema::{Record, Value};
 
 /// A driver may map its bytecode, so that keeps the alignment that it had, up to a page.
-const LARGEST_PAGE: u64 = 16 << 10;
+const MAX_ALIGNMENT: u64 = 16 << 10;
 /// Shorter options stay inside a model that is too large, since not every runtime looks for them after it.
 const LONG_OPTIONS: u64 = 1 << 20;
 
@@ -83,7 +83,7 @@ impl Tail {
             let missing = range.end - file.len();
             WriteError::Refused(format!("its NPU bytecode reaches {missing} bytes past the end of the file"))
         })?;
-        Ok(self.place(data, (1 << (range.start | LARGEST_PAGE).trailing_zeros()).max(ALIGNMENT)))
+        Ok(self.place(data, (1 << (range.start | MAX_ALIGNMENT).trailing_zeros()).max(ALIGNMENT)))
     }
 }
 
@@ -116,20 +116,20 @@ fn move_after(root: &mut Record) {
     let staying: HashSet<_> = root.records("metadata").iter().map(|entry| entry.int("buffer")).collect();
     for index in in_subgraphs(root, "tensors").map(|tensor| tensor.int("buffer")) {
         if let Some(buffer) = buffers.get_mut(index as usize).filter(|_| !staying.contains(&index)) {
-            BUFFER.hold(buffer, BUFFER.inside(buffer).cloned(), true);
+            BUFFER.stage(buffer, BUFFER.inside(buffer).cloned(), true);
         }
     }
     for operator in in_subgraphs(root, "operators") {
         if let Some(options) =
             CUSTOM_OPTIONS.inside(operator).filter(|data| data.len() > LONG_OPTIONS).cloned()
         {
-            CUSTOM_OPTIONS.hold(operator, Some(options), true);
+            CUSTOM_OPTIONS.stage(operator, Some(options), true);
         }
     }
     let mut metadata = take_records(root, "metadata");
     if !metadata.iter().any(|entry| entry.text("name") == LOCATION) {
         let mut buffer = new_record(root.table.format, "Buffer");
-        BUFFER.hold(&mut buffer, Some(b"outside flatbuffers".to_vec().into()), false);
+        BUFFER.stage(&mut buffer, Some(b"outside flatbuffers".to_vec().into()), false);
         let mut entry = new_record(root.table.format, "Metadata");
         entry.set("name", Value::Text(LOCATION.into()));
         entry.set("buffer", buffers.len() as i64);

@@ -35,7 +35,7 @@ impl SideFiles {
     }
 
     /// Drops the references that have lost their tensors, and says what the saved model needs.
-    pub fn settle(self, root: &mut Record, model: &Model, warnings: &mut Vec<String>) {
+    pub fn finish(self, root: &mut Record, model: &Model, warnings: &mut Vec<String>) {
         if self.was_used.is_empty() {
             return;
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::data::Data;
 use crate::format::container::zip_directory::{Directory, number};
-use crate::format::flat::Parts;
+use crate::format::flatbuffer::Parts;
 
 pub struct Zip {
     pub range: Range<u64>,

@@ -1,8 +1,8 @@
 //! Convolutions over the height and width of an image, or over a volume.
 
 use super::window::{Axis, DEPTH, HEIGHT, SlidingWindow, WIDTH};
-use crate::lanes::dot;
 use crate::ops::prelude::*;
+use crate::tensor::dot;
 
 const FORWARD: OpDef = OpDef::new(Op::CONV_2D, Category::Layer, &["input", "filter", "bias"])
     .with_window()

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 
 use crate::graph::Encoding;
-use crate::lanes::dot;
 use crate::ops::prelude::*;
-use crate::tensor::broadcast_indices;
+use crate::tensor::{broadcast_indices, dot};
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FULLY_CONNECTED, Category::Layer, &["input", "weights", "bias"])

@@ -1,13 +1,13 @@
 //! A model as an array in C source, the way that microcontroller projects keep it.
 
+mod initializer;
 mod lengths;
-mod listing;
 mod read;
 mod tokens;
 mod write;
 
 pub use read::{Array, models};
-pub use tokens::may_begin;
+pub use tokens::may_be_text;
 pub use write::source;
 
 /// Whether a file with this ending, which is in lower case, is a header. `None` if it is no C or C++.

@@ -2,26 +2,25 @@
 
 use std::ops::Range;
 
-use super::lengths::{self, Stated};
-use super::listing::Spelling;
-use super::tokens::Token::{self, End, Mark, Number, Quote, Word};
-use super::tokens::{Tokens, decoded, may_begin};
-use crate::data::{Data, Source};
-use crate::format::container::joined::Joined;
+use super::initializer::LiteralStyle;
+use super::lengths::{self, NamedNumber};
+use super::tokens::Token::{self, End, Number, Punctuation, Quote, Word};
+use super::tokens::{Tokens, decoded, may_be_text};
+use crate::data::{Concatenation, Data, Source};
 use crate::format::error::{Cause, ReadError};
 use crate::format::read::format_of;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
-/// Text that has shown no model after this long is taken for something else.
-const LONGEST_PREAMBLE: u64 = 64 << 20;
-/// C fills an array with zeros up to its declared size. More than this is a loss, and no shorthand.
-const MOST_IMPLIED_ZEROS: u64 = 4096;
+/// Text that has shown no model after this long is taken to hold none.
+const MAX_PREAMBLE: u64 = 64 << 20;
+/// C fills an array with zeros up to its declared size. If more than this many are missing, the array is cut short.
+const MAX_IMPLIED_ZEROS: u64 = 4096;
 const CHUNK: usize = 1 << 20;
-const MOST_WORDS: usize = 32;
-const MOST_STATED: usize = 1 << 16;
+const MAX_WORDS: usize = 32;
+const MAX_NAMED_NUMBERS: usize = 1 << 16;
 /// Lengths are sought among no more arrays than this, since each is compared with every other.
-const MOST_MEASURED: usize = 64;
+const MAX_MEASURED: usize = 64;
 
 /// A model in C source, and what it takes to put another in its place.
 pub struct Array {
@@ -32,38 +31,38 @@ pub struct Array {
     /// The whole source, as UTF-8.
     pub(super) text: Data,
     pub(super) declared_at: u64,
-    /// Those of its declaration.
+    /// The identifiers and keywords of its declaration.
     pub(super) words: Vec<String>,
     /// Where its bytes are in the text.
     pub(super) span: Range<u64>,
-    pub(super) spelling: Spelling,
+    pub(super) style: LiteralStyle,
     pub(super) is_macro: bool,
-    pub(super) lengths: Vec<Stated>,
+    pub(super) lengths: Vec<NamedNumber>,
     /// Other numbers that equal its length.
-    pub(super) lookalikes: Vec<Stated>,
+    pub(super) equal_numbers: Vec<NamedNumber>,
     pub(super) has_sizeof: bool,
 }
 
-/// The arrays that are models. Together they take at most `most` bytes.
-pub fn models(file: &Data, most: u64) -> Result<Vec<Array>> {
-    if !may_begin(&file.read_some(0, 1024)?) {
+/// The arrays that are models. Together they take at most `limit` bytes.
+pub fn models(file: &Data, limit: u64) -> Result<Vec<Array>> {
+    if !may_be_text(&file.read_some(0, 1024)?) {
         return Ok(Vec::new());
     }
-    let text = &decoded(file, most)?;
+    let text = &decoded(file, limit)?;
     let tokens = Tokens::new(text);
     let mut parser =
-        Parser { text, tokens, room: most, models: Vec::new(), stated: Vec::new(), has_sizeof: false };
+        Parser { text, tokens, budget: limit, models: Vec::new(), numbers: Vec::new(), has_sizeof: false };
     let result = parser.run();
     if let Some(cause) = parser.tokens.failure {
         return Err(cause.into());
     }
     result?;
     let mut models = parser.models;
-    let measured = models.len().min(MOST_MEASURED);
+    let measured = models.len().min(MAX_MEASURED);
     for index in 0..measured {
-        let (own, others) = lengths::of(&models[index], &models[..measured], &parser.stated);
+        let (own, others) = lengths::of(&models[index], &models[..measured], &parser.numbers);
         let array = &mut models[index];
-        (array.lengths, array.lookalikes, array.has_sizeof) = (own, others, parser.has_sizeof);
+        (array.lengths, array.equal_numbers, array.has_sizeof) = (own, others, parser.has_sizeof);
     }
     Ok(models)
 }
@@ -72,14 +71,14 @@ pub fn models(file: &Data, most: u64) -> Result<Vec<Array>> {
 #[derive(Default)]
 struct Declaration {
     start: u64,
-    /// The latest ones.
+    /// The latest identifiers and keywords.
     words: Vec<String>,
     /// The word before `[`.
     name: Option<String>,
     size: Option<u64>,
     /// Where the latest `{` ends.
     brace: Option<u64>,
-    /// It is a line for the preprocessor.
+    /// Whether this is a preprocessor directive.
     is_directive: bool,
 }
 
@@ -89,18 +88,18 @@ impl Declaration {
     }
 
     fn add_word(&mut self, word: &[u8]) {
-        if self.words.len() == MOST_WORDS {
+        if self.words.len() == MAX_WORDS {
             self.words.remove(0);
         }
         self.words.push(String::from_utf8_lossy(word).into());
     }
 
-    fn spelling(&self) -> Spelling {
+    fn style(&self) -> LiteralStyle {
         let has = |word| self.words.iter().any(|own| own == word);
         match () {
-            _ if has("int8_t") || has("signed") => Spelling::Signed,
-            _ if has("char") && !has("unsigned") => Spelling::Characters,
-            _ => Spelling::Unsigned,
+            _ if has("int8_t") || has("signed") => LiteralStyle::Signed,
+            _ if has("char") && !has("unsigned") => LiteralStyle::Characters,
+            _ => LiteralStyle::Unsigned,
         }
     }
 }
@@ -108,7 +107,7 @@ impl Declaration {
 /// A list or a string, for as long as it may be a model.
 #[derive(Default)]
 struct Bytes {
-    full: Joined,
+    full: Concatenation,
     chunk: Vec<u8>,
     is_model: bool,
 }
@@ -116,9 +115,9 @@ struct Bytes {
 struct Parser<'a> {
     text: &'a Data,
     tokens: Tokens<'a>,
-    room: u64,
+    budget: u64,
     models: Vec<Array>,
-    stated: Vec<Stated>,
+    numbers: Vec<NamedNumber>,
     has_sizeof: bool,
 }
 
@@ -128,7 +127,7 @@ impl Parser<'_> {
         // A directive may stand in the middle of a declaration.
         let mut interrupted = Declaration::default();
         let mut token = self.tokens.next();
-        while token != End && (self.tokens.fetched <= LONGEST_PREAMBLE || !self.models.is_empty()) {
+        while token != End && (self.tokens.fetched <= MAX_PREAMBLE || !self.models.is_empty()) {
             let start = self.tokens.start;
             if declaration.is_directive && self.tokens.starts_line {
                 (declaration, previous) = (std::mem::take(&mut interrupted), End);
@@ -137,14 +136,16 @@ impl Parser<'_> {
                 self.note(value as u64, previous, &declaration);
             }
             // A namespace or a function opens with a brace too, and the declaration starts after that.
-            if token == Word && (previous == Mark(b'{') || (previous == End && declaration.brace.is_some())) {
+            if token == Word
+                && (previous == Punctuation(b'{') || (previous == End && declaration.brace.is_some()))
+            {
                 declaration.restart(start);
             }
             match token {
-                Number(size) if previous == Mark(b'[') => {
+                Number(size) if previous == Punctuation(b'[') => {
                     declaration.size = size.and_then(|size| size.try_into().ok());
                 }
-                Number(_) | Mark(b'-') | Quote => {
+                Number(_) | Punctuation(b'-') | Quote => {
                     (previous, token) = (token, self.array(token, previous, &declaration)?);
                     continue;
                 }
@@ -152,13 +153,13 @@ impl Parser<'_> {
                     self.has_sizeof |= self.tokens.word == b"sizeof";
                     declaration.add_word(&self.tokens.word);
                 }
-                Mark(b'#') if !declaration.is_directive => {
+                Punctuation(b'#') if !declaration.is_directive => {
                     let directive = Declaration { start, is_directive: true, ..Declaration::default() };
                     interrupted = std::mem::replace(&mut declaration, directive);
                 }
-                Mark(b'[') if previous == Word => declaration.name = declaration.words.last().cloned(),
-                Mark(b'{') => declaration.brace = Some(start + 1),
-                Mark(b';' | b'}') => declaration.restart(start),
+                Punctuation(b'[') if previous == Word => declaration.name = declaration.words.last().cloned(),
+                Punctuation(b'{') => declaration.brace = Some(start + 1),
+                Punctuation(b';' | b'}') => declaration.restart(start),
                 _ => {}
             }
             (previous, token) = (token, self.tokens.next());
@@ -168,23 +169,24 @@ impl Parser<'_> {
 
     /// Remembers the latest token, a number, if it stands where a length could.
     fn note(&mut self, value: u64, previous: Token, declaration: &Declaration) {
-        let is_bound = previous == Mark(b'[') || (previous == Mark(b',') && declaration.brace.is_none());
-        let is_value = matches!(previous, Word | Mark(b'=' | b'{' | b'(' | b')'));
+        let is_bound =
+            previous == Punctuation(b'[') || (previous == Punctuation(b',') && declaration.brace.is_none());
+        let is_value = matches!(previous, Word | Punctuation(b'=' | b'{' | b'(' | b')'));
         // No model is as short as its root offset and identifier.
-        if value <= 8 || !(is_bound || is_value) || self.stated.len() == MOST_STATED {
+        if value <= 8 || !(is_bound || is_value) || self.numbers.len() == MAX_NAMED_NUMBERS {
             return;
         }
         let words = &declaration.words;
         let name = match previous {
-            Mark(b'[') => declaration.name.as_ref(),
+            Punctuation(b'[') => declaration.name.as_ref(),
             _ => words.iter().rfind(|word| lengths::names_a_length(word)).or(words.last()),
         };
-        let suffix = self.tokens.word.iter().rev().take_while(|letter| b"uUlL".contains(letter)).count();
+        let suffix = self.tokens.word.iter().rev().take_while(|byte| b"uUlL".contains(byte)).count();
         let span = self.tokens.start..self.tokens.position().saturating_sub(suffix as u64);
         // In `aligned(16)`, the number is not named.
-        let name = name.filter(|name| previous != Mark(b'(') || lengths::names_a_length(name));
+        let name = name.filter(|name| previous != Punctuation(b'(') || lengths::names_a_length(name));
         if let Some(name) = name.filter(|_| !span.is_empty()).cloned() {
-            self.stated.push(Stated { span, value, line: self.tokens.line, name, is_bound });
+            self.numbers.push(NamedNumber { span, value, line: self.tokens.line, name, is_bound });
         }
     }
 
@@ -192,15 +194,15 @@ impl Parser<'_> {
     fn array(&mut self, first: Token, previous: Token, declaration: &Declaration) -> Result<Token> {
         let mut bytes = Bytes::default();
         // The first byte may have a cast.
-        let start = declaration.brace.filter(|_| previous == Mark(b')') && first != Quote);
+        let start = declaration.brace.filter(|_| previous == Punctuation(b')') && first != Quote);
         let start = start.unwrap_or(self.tokens.previous_end);
         let next = if first == Quote { self.strings(&mut bytes)? } else { self.list(first, &mut bytes)? };
         if !bytes.is_model {
             return Ok(next);
         }
         match next {
-            Mark(b'}' | b';') => {}
-            Mark(b',' | b')') if first == Quote => {}
+            Punctuation(b'}' | b';') => {}
+            Punctuation(b',' | b')') if first == Quote => {}
             // `xxd -i` gives standard input no declaration.
             End if first != Quote && declaration.brace.is_none() => {}
             End => return Err(Cause::Container("is cut short: its C array is never closed").into()),
@@ -208,14 +210,14 @@ impl Parser<'_> {
         }
         let len = bytes.full.size() + bytes.chunk.len() as u64;
         let implied = declaration.size.and_then(|size| size.checked_sub(len)).unwrap_or(0);
-        if implied <= MOST_IMPLIED_ZEROS && first != Quote {
+        if implied <= MAX_IMPLIED_ZEROS && first != Quote {
             (0..implied).try_for_each(|_| self.push(&mut bytes, Some(0)).map(drop))?;
         }
         bytes.chunk.shrink_to_fit();
         bytes.full.push(bytes.chunk.into());
-        self.room = self.room.checked_sub(1024).ok_or(Cause::UnpacksTooLarge)?;
+        self.budget = self.budget.checked_sub(1024).ok_or(Cause::UnpacksTooLarge)?;
         let span = start..if first == Quote { self.tokens.previous_end } else { self.tokens.start };
-        while self.stated.pop_if(|number| number.span.start >= span.start).is_some() {}
+        while self.numbers.pop_if(|number| number.span.start >= span.start).is_some() {}
         let name = declaration.name.as_ref().or(declaration.words.last());
         self.models.push(Array {
             name: name.map_or("model", |name| name).into(),
@@ -225,10 +227,10 @@ impl Parser<'_> {
             declared_at: declaration.start,
             words: declaration.words.clone(),
             span,
-            spelling: if first == Quote { Spelling::Strings } else { declaration.spelling() },
+            style: if first == Quote { LiteralStyle::Strings } else { declaration.style() },
             is_macro: declaration.is_directive,
             lengths: Vec::new(),
-            lookalikes: Vec::new(),
+            equal_numbers: Vec::new(),
             has_sizeof: false,
         });
         Ok(next)
@@ -236,25 +238,25 @@ impl Parser<'_> {
 
     fn list(&mut self, mut token: Token, bytes: &mut Bytes) -> Result<Token> {
         loop {
-            if token == Mark(b'(') {
+            if token == Punctuation(b'(') {
                 // A cast, as in `(char)0xff`.
                 token = self.tokens.next();
                 while token == Word {
                     token = self.tokens.next();
                 }
-                if token != Mark(b')') {
+                if token != Punctuation(b')') {
                     return Ok(token);
                 }
                 token = self.tokens.next();
             }
-            let sign = if token == Mark(b'-') { -1 } else { 1 };
+            let sign = if token == Punctuation(b'-') { -1 } else { 1 };
             if sign < 0 {
                 token = self.tokens.next();
             }
             let Number(value) = token else { return Ok(token) };
             let may_be_model = self.push(bytes, value.map(|value| sign * value))?;
             token = self.tokens.next();
-            if token != Mark(b',') || !may_be_model {
+            if token != Punctuation(b',') || !may_be_model {
                 return Ok(token);
             }
             token = self.tokens.next();
@@ -275,7 +277,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether the bytes may still be a model.
+    /// Appends a byte, and says whether the bytes may still be a model.
     fn push(&mut self, bytes: &mut Bytes, value: Option<i64>) -> Result<bool> {
         let Some(value @ -128..=255) = value else {
             return if bytes.is_model { Err(self.stray()) } else { Ok(false) };
@@ -285,7 +287,7 @@ impl Parser<'_> {
             bytes.is_model = format_of(&bytes.chunk).is_some();
             return Ok(bytes.is_model || bytes.chunk.len() < 8);
         }
-        self.room = self.room.checked_sub(1).ok_or(Cause::UnpacksTooLarge)?;
+        self.budget = self.budget.checked_sub(1).ok_or(Cause::UnpacksTooLarge)?;
         if bytes.chunk.len() == CHUNK {
             bytes.full.push(std::mem::take(&mut bytes.chunk).into());
         }

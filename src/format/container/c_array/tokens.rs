@@ -1,42 +1,41 @@
-//! C source as tokens, read piece by piece, since it is six times the size of its model.
+//! C source as tokens, read in chunks, since it is six times the size of its model.
 
 use std::io;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::data::Data;
-use crate::format::container::joined::Joined;
+use crate::data::{Concatenation, Data};
 use crate::format::error::{Cause, ReadError};
 
 const PIECE: usize = 1 << 20;
-const LONGEST_WORD: usize = 128;
+const MAX_WORD: usize = 128;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Token {
     /// A number or a character. `None` if it is no integer.
     Number(Option<i64>),
-    /// Its letters are in `Tokens::word`.
+    /// An identifier or a keyword. Its text is in `Tokens::word`.
     Word,
     /// The quote that opens a string. `Tokens::character` gives the rest.
     Quote,
-    Mark(u8),
+    Punctuation(u8),
     End,
 }
 
 /// Whether a file with these first bytes may be text.
-pub fn may_begin(head: &[u8]) -> bool {
+pub fn may_be_text(head: &[u8]) -> bool {
     !head.contains(&0) || Encoding::for_bom(head).is_some()
 }
 
-/// The text as UTF-8, in at most `most` bytes of memory. PowerShell writes `xxd -i > model.h` as UTF-16.
-pub fn decoded(file: &Data, most: u64) -> Result<Data, ReadError> {
+/// The text as UTF-8, in at most `limit` bytes of memory. PowerShell writes `xxd -i > model.h` as UTF-16.
+pub fn decoded(file: &Data, limit: u64) -> Result<Data, ReadError> {
     let marked = Encoding::for_bom(&file.read_some(0, 3)?).map(|(encoding, _)| encoding);
     let Some(encoding) = marked.filter(|&encoding| encoding != UTF_8) else { return Ok(file.clone()) };
-    if file.len() / 2 > most {
+    if file.len() / 2 > limit {
         return Err(Cause::UnpacksTooLarge.into());
     }
-    let (mut text, mut decoder) = (Joined::default(), encoding.new_decoder());
-    file.each_piece(&mut |_, piece| {
+    let (mut text, mut decoder) = (Concatenation::default(), encoding.new_decoder());
+    file.for_each_chunk(|_, piece| {
         let mut chunk = String::with_capacity(decoder.max_utf8_buffer_length(piece.len()).unwrap_or(0));
         let _ = decoder.decode_to_string(piece, &mut chunk, false);
         chunk.shrink_to_fit();
@@ -87,28 +86,28 @@ impl<'a> Tokens<'a> {
         (self.previous_end, self.starts_line) = (self.position(), false);
         loop {
             self.start = self.position();
-            let Some(letter) = self.take() else { return Token::End };
-            match letter {
-                b'/' if self.takes(b'/') => self.skip_line(),
-                b'/' if self.takes(b'*') => self.skip_comment(),
+            let Some(byte) = self.take() else { return Token::End };
+            match byte {
+                b'/' if self.take_if(b'/') => self.skip_line(),
+                b'/' if self.take_if(b'*') => self.skip_comment(),
                 b'"' => return Token::Quote,
                 b'\'' => {
                     let value = self.character(b'\'');
-                    return Token::Number(value.filter(|_| self.takes(b'\'')));
+                    return Token::Number(value.filter(|_| self.take_if(b'\'')));
                 }
-                b'0'..=b'9' => return Token::Number(integer(self.read_word(letter))),
+                b'0'..=b'9' => return Token::Number(integer(self.read_word(byte))),
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
-                    self.read_word(letter);
+                    self.read_word(byte);
                     return Token::Word;
                 }
                 b'\\' => {
-                    self.takes(b'\r');
-                    self.takes(b'\n');
+                    self.take_if(b'\r');
+                    self.take_if(b'\n');
                 }
                 b'\r' | b'\n' => self.starts_line = true,
                 // Text from a web page has spaces beyond ASCII.
                 ..=b' ' | 0x7f.. => {}
-                _ => return Token::Mark(letter),
+                _ => return Token::Punctuation(byte),
             }
         }
     }
@@ -116,9 +115,9 @@ impl<'a> Tokens<'a> {
     /// The next value inside quotes. `None` once they close, or the line ends.
     pub fn character(&mut self, quote: u8) -> Option<i64> {
         loop {
-            let letter = self.take().filter(|&letter| letter != quote && letter != b'\n')?;
-            if letter != b'\\' {
-                return Some(letter.into());
+            let byte = self.take().filter(|&byte| byte != quote && byte != b'\n')?;
+            if byte != b'\\' {
+                return Some(byte.into());
             }
             if let Some(b'0'..=b'7') = self.peek() {
                 return Some(self.digits(8, 3));
@@ -126,7 +125,7 @@ impl<'a> Tokens<'a> {
             return Some(match self.take()? {
                 b'x' => self.digits(16, 8),
                 b'\r' | b'\n' => {
-                    self.takes(b'\n');
+                    self.take_if(b'\n');
                     continue;
                 }
                 b'a' => 7,
@@ -137,16 +136,16 @@ impl<'a> Tokens<'a> {
                 b'f' => 12,
                 b'r' => 13,
                 b'e' => 27,
-                letter @ (b'\\' | b'\'' | b'"' | b'?') => letter.into(),
+                byte @ (b'\\' | b'\'' | b'"' | b'?') => byte.into(),
                 _ => i64::MAX,
             });
         }
     }
 
-    fn digits(&mut self, radix: u32, most: usize) -> i64 {
+    fn digits(&mut self, radix: u32, limit: usize) -> i64 {
         let mut value = 0;
-        for _ in 0..most {
-            let Some(digit) = self.peek().and_then(|letter| char::from(letter).to_digit(radix)) else {
+        for _ in 0..limit {
+            let Some(digit) = self.peek().and_then(|byte| char::from(byte).to_digit(radix)) else {
                 break;
             };
             self.take();
@@ -158,12 +157,10 @@ impl<'a> Tokens<'a> {
     fn read_word(&mut self, first: u8) -> &[u8] {
         self.word.clear();
         self.word.push(first);
-        while let Some(letter) =
-            self.peek().filter(|&letter| letter.is_ascii_alphanumeric() || letter == b'_')
-        {
+        while let Some(byte) = self.peek().filter(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             self.at += 1;
-            if self.word.len() < LONGEST_WORD {
-                self.word.push(letter);
+            if self.word.len() < MAX_WORD {
+                self.word.push(byte);
             }
         }
         &self.word
@@ -171,27 +168,27 @@ impl<'a> Tokens<'a> {
 
     fn skip_line(&mut self) {
         self.starts_line = true;
-        while let Some(letter) = self.take().filter(|letter| !b"\r\n".contains(letter)) {
-            if letter == b'\\' {
-                self.takes(b'\r');
-                self.takes(b'\n');
+        while let Some(byte) = self.take().filter(|byte| !b"\r\n".contains(byte)) {
+            if byte == b'\\' {
+                self.take_if(b'\r');
+                self.take_if(b'\n');
             }
         }
     }
 
     fn skip_comment(&mut self) {
-        while self.take().is_some_and(|letter| !(letter == b'*' && self.takes(b'/'))) {}
+        while self.take().is_some_and(|byte| !(byte == b'*' && self.take_if(b'/'))) {}
     }
 
-    fn takes(&mut self, letter: u8) -> bool {
-        self.peek() == Some(letter) && self.take().is_some()
+    fn take_if(&mut self, byte: u8) -> bool {
+        self.peek() == Some(byte) && self.take().is_some()
     }
 
     fn take(&mut self) -> Option<u8> {
-        let letter = self.peek()?;
+        let byte = self.peek()?;
         self.at += 1;
-        self.line += u64::from(letter == b'\n');
-        Some(letter)
+        self.line += u64::from(byte == b'\n');
+        Some(byte)
     }
 
     #[inline]
@@ -220,7 +217,7 @@ fn integer(mut word: &[u8]) -> Option<i64> {
         [b'0', digits @ ..] => (8, digits),
         digits => (10, digits),
     };
-    digits.iter().try_fold(0i64, |value, &letter| {
-        value.checked_mul(radix.into())?.checked_add(char::from(letter).to_digit(radix)?.into())
+    digits.iter().try_fold(0i64, |value, &byte| {
+        value.checked_mul(radix.into())?.checked_add(char::from(byte).to_digit(radix)?.into())
     })
 }

@@ -2,16 +2,16 @@
 
 use std::io;
 
-use super::listing::{Listing, Spelling};
+use super::initializer::{Initializer, LiteralStyle};
 use super::read::Array;
 use crate::data::Data;
 use crate::format::Written;
-use crate::format::flat::ALIGNMENT;
+use crate::format::flatbuffer::ALIGNMENT;
 
 /// Compiles as C11 and as C++11. The array is named after `stem`. A header's array is private to each includer.
 pub fn source(parts: Vec<Data>, stem: &str, is_header: bool) -> Vec<Data> {
-    let listing = Listing::new(parts, Spelling::Unsigned, "\n");
-    let (name, len) = (identifier(stem), listing.count());
+    let initializer = Initializer::new(parts, LiteralStyle::Unsigned, "\n");
+    let (name, len) = (identifier(stem), initializer.count());
     let length_type = if len > u32::MAX.into() { "unsigned long long" } else { "unsigned int" };
     let (array, length) =
         (format!("const unsigned char {name}[]"), format!("const {length_type} {name}_len"));
@@ -23,13 +23,15 @@ pub fn source(parts: Vec<Data>, stem: &str, is_header: bool) -> Vec<Data> {
         "{preamble}\n#ifndef __cplusplus\n#include <stdalign.h>\n#endif\n\nalignas({ALIGNMENT}) {storage}{array} = {{"
     );
     let tail = format!("\n}};\n{storage}{length} = {len};\n");
-    vec![head.into_bytes().into(), Data::new(listing), tail.into_bytes().into()]
+    vec![head.into_bytes().into(), Data::new(initializer), tail.into_bytes().into()]
 }
 
-/// The prefix keeps it from being a keyword, or starting with a digit.
+/// A C identifier for a file name. The prefix keeps it from being a keyword, or starting with a digit.
 fn identifier(stem: &str) -> String {
     let mut name = String::from("g");
-    for word in stem.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in
+        stem.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+    {
         name.push('_');
         name.push_str(word);
     }
@@ -37,16 +39,16 @@ fn identifier(stem: &str) -> String {
 }
 
 impl Array {
-    /// Its whole source, with a new model and its length. Names, types, linkage and sections are what firmware
+    /// The whole source file, with a new model and its length. Names, types, linkage and sections are what firmware
     /// links against, so nothing else changes.
     pub fn refilled(&self, Written { parts, mut warnings }: Written) -> io::Result<Written> {
         let has_returns = self.text.read_some(0, 4096)?.contains(&b'\r');
         let line_break =
             [if self.is_macro { " \\" } else { "" }, if has_returns { "\r\n" } else { "\n" }].concat();
-        let listing = Listing::new(parts, self.spelling, &line_break);
-        let (old, new) = (self.content.len(), listing.count());
-        let mut edits = vec![(self.span.clone(), Data::new(listing))];
-        if self.spelling != Spelling::Strings {
+        let initializer = Initializer::new(parts, self.style, &line_break);
+        let (old, new) = (self.content.len(), initializer.count());
+        let mut edits = vec![(self.span.clone(), Data::new(initializer))];
+        if self.style != LiteralStyle::Strings {
             edits.push((self.span.end..self.span.end, line_break.into_bytes().into()));
         }
         if new != old {
@@ -69,9 +71,9 @@ impl Array {
         Ok(Written { parts, warnings })
     }
 
-    /// Where the old length may still stand.
+    /// A warning if the old length may still stand somewhere.
     fn stale_length(&self) -> Option<String> {
-        match self.lookalikes.first() {
+        match self.equal_numbers.first() {
             Some(number) => Some(format!(
                 "{} in line {} has the old length too, and was left as it is.",
                 number.name, number.line

@@ -21,8 +21,8 @@ fn every_spelling_gives_the_same_bytes_and_name() {
         "int t[] = {1,2,3,4,5,6,7,8,9}; char m[] = {28, 0, 00, 0u, 'T', 0106, 0b1001100, (char)51, -1, '\\n'};".into(),
         "const char m[] =\n\"\\034\\0\\000\\x00\" // comment\n\"TF\\\r\nL3\\xFF\\n\";".into(),
     ] {
-        let wide: Vec<u8> = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-        for bytes in [text.as_bytes(), &wide] {
+        let zip64: Vec<u8> = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.as_bytes(), &zip64] {
             assert_eq!(found(bytes), Ok(vec![("m".into(), MODEL.to_vec())]), "{text}");
         }
     }

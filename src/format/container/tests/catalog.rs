@@ -152,8 +152,8 @@ fn a_container_that_gives_no_model_says_why() {
 fn no_changed_byte_makes_it_panic() {
     let inner = litertlm(&[(3, Some("m"), A), (7, Some("m"), b"w")]);
     let text = b"char m[9] = {8,0,0,0,'T',0x46,76,063}; /**/ \"\\10\\0\\0\\0TFL3\";";
-    let wide = Packing { is_zip64: true, ..STORED };
-    for file in [zip_of(&[("z", &zip_of(&[("a", A)], DEFLATED))], wide), gzip(A), inner, text.to_vec()] {
+    let zip64 = Packing { is_zip64: true, ..STORED };
+    for file in [zip_of(&[("z", &zip_of(&[("a", A)], DEFLATED))], zip64), gzip(A), inner, text.to_vec()] {
         assert!(chosen(&file, None).is_ok());
         for at in 0..file.len().min(400) {
             for value in [0, 0x7f, 0xff] {

@@ -34,8 +34,8 @@ pub fn zip_of(files: &[(&str, &[u8])], Packing { deflates, is_zip64, base }: Pac
     for &(name, content) in files {
         let packed = if deflates { deflated(content) } else { content.to_vec() };
         let (offset, checksum) = (base + zip.len(), crc32fast::hash(content) as usize);
-        let wide = fields(&[(1, 2), (24, 2), (content.len(), 8), (packed.len(), 8), (offset, 8)]);
-        let extra = if is_zip64 { &wide[..] } else { &[] };
+        let zip64 = fields(&[(1, 2), (24, 2), (content.len(), 8), (packed.len(), 8), (offset, 8)]);
+        let extra = if is_zip64 { &zip64[..] } else { &[] };
         let shared = [
             fields(&[(20, 2), (0, 2), (8 * usize::from(deflates), 2), (0, 4), (checksum, 4)]),
             fields(&[narrow(packed.len()), narrow(content.len()), (name.len(), 2), (extra.len(), 2)]),

@@ -2,16 +2,16 @@
 
 use std::io;
 
-use crate::data::{Data, Source};
+use super::{Data, Source};
 
 #[derive(Default)]
-pub struct Joined {
-    /// Each with its offset. None is empty.
+pub struct Concatenation {
+    /// Each part with its offset. No part is empty.
     parts: Vec<(u64, Data)>,
     size: u64,
 }
 
-impl Joined {
+impl Concatenation {
     pub fn push(&mut self, part: Data) {
         let start = self.size;
         self.size += part.len();
@@ -21,7 +21,7 @@ impl Joined {
     }
 }
 
-impl Source for Joined {
+impl Source for Concatenation {
     fn size(&self) -> u64 {
         self.size
     }

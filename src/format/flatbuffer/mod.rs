@@ -4,12 +4,12 @@ mod decode;
 mod encode;
 mod parts;
 mod reader;
-mod shortfall;
+mod truncation;
 
 pub use encode::encode;
 pub use parts::{ALIGNMENT, Parts};
-pub use reader::{Reader, TableAt};
-pub use shortfall::shortfall;
+pub use reader::{Reader, TableRef};
+pub use truncation::missing_bytes;
 
 use crate::schema::Scalar;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use crate::data::Data;
+use super::Data;
 
 pub struct Stream {
     data: Data,
@@ -14,7 +14,7 @@ impl Stream {
         Stream { data: data.clone(), position: 0 }
     }
 
-    /// For reading all of it. Each read of a browser's file is slow to start.
+    /// A stream for reading all of the data, in few reads: in a browser, each read of a file is slow to start.
     pub fn buffered(data: &Data) -> BufReader<Stream> {
         BufReader::with_capacity(data.len().min(1 << 20) as usize, Stream::new(data))
     }

@@ -1,4 +1,4 @@
-//! A file in the making, as ranges that are copied only when it is saved.
+//! A file that is being written, as ranges that are copied only when it is saved.
 
 use crate::data::Data;
 
@@ -31,7 +31,7 @@ impl Parts {
         start
     }
 
-    /// What will follow `size` bytes that are not known yet.
+    /// An empty list that starts at offset `size`, for what follows bytes that are not known yet.
     pub fn after(size: u64) -> Parts {
         Parts { parts: Vec::new(), size }
     }

@@ -1,4 +1,6 @@
 //! Checked access to a FlatBuffer's tables and vectors, by position.
+//!
+//! The `flatbuffers` crate reads only from a slice, and a model may be too large to hold in memory.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -11,14 +13,14 @@ type Result<T> = std::result::Result<T, ReadError>;
 
 const PAGE: u64 = 4096;
 const PAGES: u64 = 64;
-/// Half of what the cache holds.
-const MOST_READ_AHEAD: u64 = 8 << 20;
+/// Half of what `Cached` holds, so that reading ahead does not evict what it has just read.
+const MAX_READ_AHEAD: u64 = 8 << 20;
 
-/// Tables may share vectors, so a small file can describe a huge model. Decoding may allocate this many
-/// times the bytes that it has read, within these bounds. Weights and padding earn nothing.
-const MEMORY_PER_BYTE: u64 = 32;
-const LEAST_MEMORY: u64 = 16 << 20;
-const MOST_MEMORY: u64 = 1 << 30;
+/// Tables may share vectors, so a small file can describe a huge model. Decoding may therefore allocate only this
+/// many times the bytes that it has read, within the bounds below. Weights and padding are not read, so do not count.
+const BUDGET_PER_BYTE: u64 = 32;
+const MIN_BUDGET: u64 = 16 << 20;
+const MAX_BUDGET: u64 = 1 << 30;
 
 pub struct Reader<'a> {
     file: &'a Data,
@@ -34,9 +36,9 @@ pub struct Reader<'a> {
     extent: u64,
 }
 
-/// A table whose list of fields lies within the file.
+/// The position of a table whose vtable lies within the file.
 #[derive(Clone, Copy)]
-pub struct TableAt {
+pub struct TableRef {
     start: u64,
     vtable: u64,
     pub slots: u16,
@@ -44,14 +46,14 @@ pub struct TableAt {
     filled: u32,
 }
 
-impl TableAt {
-    /// False only if the slot is empty.
+impl TableRef {
+    /// Whether the slot may have a value. False is certain, and takes no read.
     #[inline]
     pub fn may_hold(self, slot: u16) -> bool {
         self.filled.checked_shr(slot.into()).map_or(slot < self.slots, |bits| bits & 1 == 1)
     }
 
-    pub fn fewest_values(self) -> usize {
+    pub fn min_values(self) -> usize {
         self.filled.count_ones() as usize
     }
 }
@@ -70,17 +72,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Where the furthest thing asked for so far ends.
+    /// The end of the furthest range that has been asked for, even if that lies past the end of the file.
     pub fn extent(&self) -> u64 {
         self.extent
     }
 
-    pub fn root(&mut self) -> Result<TableAt> {
+    pub fn root(&mut self) -> Result<TableRef> {
         self.table(0)
     }
 
     /// The table that the offset stored at `at` points to.
-    pub fn table(&mut self, at: u64) -> Result<TableAt> {
+    pub fn table(&mut self, at: u64) -> Result<TableRef> {
         let start = self.follow(at)?;
         let back = i32::from_le_bytes(self.array(start)?);
         let vtable = start.checked_add_signed(-i64::from(back));
@@ -89,18 +91,18 @@ impl<'a> Reader<'a> {
         if size < 4 || size % 2 == 1 {
             return Err(Cause::Damaged("has a list of fields of an impossible size").into());
         }
-        self.reach(vtable, size.into())?;
+        self.check_range(vtable, size.into())?;
         self.spend(64 + 4 * u64::from(size))?;
         let (slots, mut filled) = (size / 2 - 2, 0);
         for offset in self.bytes(vtable + 4, 2 * u64::from(slots.min(32)))?.as_chunks::<2>().0.iter().rev() {
             filled = filled << 1 | u32::from(u16::from_le_bytes(*offset) != 0);
         }
-        Ok(TableAt { start, vtable, slots, filled })
+        Ok(TableRef { start, vtable, slots, filled })
     }
 
     /// Where a field's value is, if it is present.
     #[inline]
-    pub fn field(&mut self, table: TableAt, slot: u16) -> Result<Option<u64>> {
+    pub fn field(&mut self, table: TableRef, slot: u16) -> Result<Option<u64>> {
         if !table.may_hold(slot) {
             return Ok(None);
         }
@@ -108,8 +110,14 @@ impl<'a> Reader<'a> {
         Ok((offset != 0).then(|| table.start + u64::from(offset)))
     }
 
+    /// The value of a scalar field, if it is present.
+    pub fn scalar<T: bytemuck::Pod>(&mut self, table: TableRef, slot: u16) -> Result<Option<T>> {
+        let Some(at) = self.field(table, slot)? else { return Ok(None) };
+        Ok(Some(bytemuck::pod_read_unaligned(self.bytes(at, size_of::<T>() as u64)?)))
+    }
+
     /// Where each element of a field's vector of tables is, for `table`. An absent vector has none.
-    pub fn elements(&mut self, table: TableAt, slot: u16) -> Result<impl Iterator<Item = u64> + use<>> {
+    pub fn elements(&mut self, table: TableRef, slot: u16) -> Result<impl Iterator<Item = u64> + use<>> {
         let (start, count) = match self.field(table, slot)? {
             Some(at) => self.vector(at, 4)?,
             None => (0, 0),
@@ -118,10 +126,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Fetches at once the starts of a vector's tables, which may lie far apart, with weights between them.
-    pub fn read_ahead(&mut self, table: TableAt, slot: u16) -> Result<()> {
+    pub fn read_ahead(&mut self, table: TableRef, slot: u16) -> Result<()> {
         let (mut ranges, mut total) = (Vec::<Range<u64>>::new(), 0);
         for element in self.elements(table, slot)? {
-            // A table's own list of fields lies just before it, and the length of its vector just after.
+            // A table's own vtable lies just before it, and the length of its vector just after.
             let start = self.follow(element)?;
             let end = (start + 64).next_multiple_of(PAGE).min(self.file.len());
             let mut near = start.saturating_sub(64) / PAGE * PAGE..end;
@@ -130,12 +138,12 @@ impl<'a> Reader<'a> {
                 near = near.start.min(last.start)..near.end.max(last.end);
             }
             total += near.end.saturating_sub(near.start);
-            if near.is_empty() || total > MOST_READ_AHEAD {
+            if near.is_empty() || total > MAX_READ_AHEAD {
                 break;
             }
             ranges.push(near);
         }
-        if ranges.len() > 1 && self.file.len() > MOST_READ_AHEAD {
+        if ranges.len() > 1 && self.file.len() > MAX_READ_AHEAD {
             self.file.read_ahead(ranges)?;
         }
         Ok(())
@@ -145,13 +153,13 @@ impl<'a> Reader<'a> {
     pub fn vector(&mut self, at: u64, width: usize) -> Result<(u64, u64)> {
         let start = self.follow(at)?;
         let count = u64::from(u32::from_le_bytes(self.array(start)?));
-        self.reach(start + 4, count * width as u64)?;
+        self.check_range(start + 4, count * width as u64)?;
         Ok((start + 4, count))
     }
 
     /// A range of the file, unread.
     pub fn range(&mut self, start: u64, len: u64) -> Result<Data> {
-        self.reach(start, len)?;
+        self.check_range(start, len)?;
         self.file.slice(start, len).ok_or_else(|| Cause::CutShort(len).into())
     }
 
@@ -160,9 +168,9 @@ impl<'a> Reader<'a> {
         Ok(*self.bytes(at, N as u64)?.first_chunk().expect("as many bytes as were asked for"))
     }
 
-    /// The caller must have paid for a `len` that came from the file.
+    /// A `len` that came from the file must first be charged to the memory budget, with `spend`.
     pub fn bytes(&mut self, at: u64, len: u64) -> Result<&[u8]> {
-        self.reach(at, len)?;
+        self.check_range(at, len)?;
         let (number, within) = (at / PAGE, at % PAGE);
         if within + len > PAGE {
             return self.load_spanning(at, len);
@@ -174,10 +182,10 @@ impl<'a> Reader<'a> {
         Ok(&self.pages[index].1[within as usize..][..len as usize])
     }
 
-    /// Accounts for memory that is about to be allocated.
+    /// Charges the memory budget for an allocation, and fails once the budget is spent.
     pub fn spend(&mut self, bytes: u64) -> Result<()> {
         self.memory_used = self.memory_used.saturating_add(bytes);
-        let limit = (self.seen.len() as u64 * PAGE * MEMORY_PER_BYTE).clamp(LEAST_MEMORY, MOST_MEMORY);
+        let limit = (self.seen.len() as u64 * PAGE * BUDGET_PER_BYTE).clamp(MIN_BUDGET, MAX_BUDGET);
         if self.memory_used > limit {
             return Err(Cause::TooLarge(limit).into());
         }
@@ -186,7 +194,7 @@ impl<'a> Reader<'a> {
 
     /// Like `spend`, for holding a range of the file that is about to be read.
     pub fn spend_on(&mut self, at: u64, len: u64, bytes: u64) -> Result<()> {
-        if len > PAGE && bytes <= MOST_MEMORY {
+        if len > PAGE && bytes <= MAX_BUDGET {
             self.seen.extend(at / PAGE..(at + len) / PAGE);
         }
         self.spend(bytes)
@@ -217,7 +225,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn reach(&mut self, start: u64, len: u64) -> Result<()> {
+    fn check_range(&mut self, start: u64, len: u64) -> Result<()> {
         let end = start.saturating_add(len);
         self.extent = self.extent.max(end);
         if end > self.file.len() {

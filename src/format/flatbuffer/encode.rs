@@ -1,5 +1,5 @@
-//! Any record as a FlatBuffer. Long byte vectors bypass the builder: they are laid after its output, and the
-//! offsets to them are filled in afterwards.
+//! Encodes any record as a FlatBuffer. Long byte vectors bypass the builder: they are laid after its output, and
+//! the offsets to them are filled in afterwards.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -14,11 +14,11 @@ use crate::schema::{Field, Kind, Record, Scalar, Schema, Value};
 type Result<T> = std::result::Result<T, WriteError>;
 type Offset = WIPOffset<UnionWIPOffset>;
 
-const LONGEST_COPIED: u64 = 1024;
+const MAX_COPIED: u64 = 1024;
 /// The builder doubles its memory as it grows, and panics past 2 GB.
-const MOST_BUILT: usize = 1 << 30;
+const MAX_BUILT: usize = 1 << 30;
 
-/// The result is valid only if it is below 2 GB, which is for the caller to see.
+/// The caller must check that the result is below 2 GB, since its offsets are invalid otherwise.
 pub fn encode(root: &Record, identifier: &str) -> Result<Parts> {
     let mut encoder = Encoder { builder: FlatBufferBuilder::new(), deferred: Vec::new() };
     let root = encoder.record(root)?;
@@ -49,7 +49,7 @@ struct Encoder {
     deferred: Vec<(usize, Data)>,
 }
 
-/// What stands in a table itself.
+/// A field's value as it is stored in the table itself.
 enum Inline<'a> {
     Bits(u64, usize),
     Offset(Offset),
@@ -72,7 +72,7 @@ impl Encoder {
             }
             slots.push((field.slot, self.value(record, field, value)?));
         }
-        // Widest first wastes no padding, and a fixed order lets tables share their lists of fields.
+        // Widest first wastes no padding, and a fixed order lets tables share their vtables.
         slots.sort_by_key(|(slot, inline)| match inline {
             Inline::Bits(_, width) => (Reverse(*width), *slot),
             _ => (Reverse(4), *slot),
@@ -103,7 +103,7 @@ impl Encoder {
             (Kind::Scalar(scalar) | Kind::Enum(scalar, _), &Value::Int(number)) if fits(scalar, number) => {
                 return Ok(Inline::Bits(number as u64, width(scalar)));
             }
-            (Kind::Bytes, Value::Bytes(data)) if data.len() > LONGEST_COPIED => {
+            (Kind::Bytes, Value::Bytes(data)) if data.len() > MAX_COPIED => {
                 return Ok(Inline::Deferred(data));
             }
             (Kind::Bytes, Value::Bytes(data)) => {
@@ -160,7 +160,7 @@ impl Encoder {
     }
 
     fn make_room(&self, len: usize) -> Result<()> {
-        if self.builder.unfinished_data().len().saturating_add(len) > MOST_BUILT - (1 << 20) {
+        if self.builder.unfinished_data().len().saturating_add(len) > MAX_BUILT - (1 << 20) {
             return Err(WriteError::Refused("its tables, without the weights, would take over 1 GB".into()));
         }
         Ok(())

@@ -1,6 +1,6 @@
-//! Any table of either format, as a record.
+//! Decodes any table of either format into a record.
 
-use super::reader::{Reader, TableAt};
+use super::reader::{Reader, TableRef};
 use super::width;
 use crate::format::error::ReadError;
 use crate::schema::{Field, Kind, Record, Scalar, Schema, Table, Text, Unknown, Value};
@@ -15,8 +15,13 @@ impl Reader<'_> {
     }
 
     /// A record but for the fields in `skipped`, which the caller walks with `each`.
-    pub fn record_without(&mut self, at: TableAt, table: &'static Table, skipped: &[&str]) -> Result<Record> {
-        let mut record = Record::with_capacity(table, at.fewest_values());
+    pub fn record_without(
+        &mut self,
+        at: TableRef,
+        table: &'static Table,
+        skipped: &[&str],
+    ) -> Result<Record> {
+        let mut record = Record::with_capacity(table, at.min_values());
         let mut next_slot = 0;
         for field in &table.fields {
             let is_union = matches!(field.kind, Kind::Union(_));
@@ -37,7 +42,7 @@ impl Reader<'_> {
     }
 
     /// How many tables a vector field claims to hold. If it cannot be read, `each` will say why.
-    pub fn count(&mut self, at: TableAt, parent: &Table, name: &str) -> usize {
+    pub fn count(&mut self, at: TableRef, parent: &Table, name: &str) -> usize {
         let elements = parent.field(name).and_then(|field| self.elements(at, field.slot).ok());
         elements.map_or(0, |elements| elements.size_hint().0)
     }
@@ -45,17 +50,17 @@ impl Reader<'_> {
     /// Maps the tables in a vector field one at a time, so that their records never pile up.
     pub fn each<T>(
         &mut self,
-        at: TableAt,
+        at: TableRef,
         parent: &'static Table,
         name: &str,
-        mut map: impl FnMut(&mut Self, TableAt, &'static Table) -> Result<T>,
+        mut map: impl FnMut(&mut Self, TableRef, &'static Table) -> Result<T>,
     ) -> Result<Vec<T>> {
         let Some(&Field { slot, kind: Kind::Tables(table), .. }) = parent.field(name) else {
             panic!("{} has no tables called {name}", parent.name)
         };
         let table = child(parent, table);
         let elements = self.elements(at, slot).map_err(|error| error.within(name))?;
-        // The count is the file's claim, so it reserves only so much.
+        // The count comes from the file and may be false, so only a bounded amount is reserved.
         let mut items = Vec::with_capacity(elements.size_hint().0.min(1 << 16));
         for (index, element) in elements.enumerate() {
             let item = self
@@ -84,7 +89,7 @@ impl Reader<'_> {
         member
     }
 
-    fn note_unknown(&mut self, at: TableAt, slots: std::ops::Range<u16>, record: &mut Record) -> Result<()> {
+    fn note_unknown(&mut self, at: TableRef, slots: std::ops::Range<u16>, record: &mut Record) -> Result<()> {
         for slot in slots {
             if self.field(at, slot)?.is_some() {
                 self.spend(128)?;
@@ -94,7 +99,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn fill(&mut self, table: TableAt, field: &'static Field, record: &mut Record) -> Result<()> {
+    fn fill(&mut self, table: TableRef, field: &'static Field, record: &mut Record) -> Result<()> {
         let value = match (field.kind, self.field(table, field.slot)?) {
             (Kind::Union(_), at) => {
                 let Some(tag) = self.field(table, field.slot - 1)? else { return Ok(()) };

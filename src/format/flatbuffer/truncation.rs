@@ -1,6 +1,6 @@
-//! How much of a FlatBuffer is missing. The first thing that is found to be cut off is seldom the last.
+//! How much of a FlatBuffer is missing. Decoding stops at the first table that is cut off, which is seldom the last.
 
-use super::reader::{Reader, TableAt};
+use super::reader::{Reader, TableRef};
 use super::width;
 use crate::data::Data;
 use crate::format::error::ReadError;
@@ -8,13 +8,14 @@ use crate::format::storage::{BUFFER, CUSTOM_OPTIONS};
 use crate::schema::{Field, Kind, Schema, Table};
 
 /// How far past the end of `file` the furthest thing that it refers to lies.
-pub fn shortfall(file: &Data, root: &'static Table) -> u64 {
+pub fn missing_bytes(file: &Data, root: &'static Table) -> u64 {
     let mut reader = Reader::new(file);
     visit(&mut reader, 0, root).ok();
     reader.extent().saturating_sub(file.len())
 }
 
-/// The reader notes each reach, so a fault only ends the branch that it is in. No table holds its own kind.
+/// The reader notes every range that is asked for, so an error only needs to end its own branch. No table can
+/// contain one of its own type, so the recursion is bounded.
 fn visit(reader: &mut Reader, offset_at: u64, table: &'static Table) -> Result<(), ReadError> {
     let at = reader.table(offset_at)?;
     for field in &table.fields {
@@ -32,7 +33,7 @@ fn visit(reader: &mut Reader, offset_at: u64, table: &'static Table) -> Result<(
     Ok(())
 }
 
-fn visit_field(reader: &mut Reader, at: TableAt, table: &Table, field: &Field) -> Result<(), ReadError> {
+fn visit_field(reader: &mut Reader, at: TableRef, table: &Table, field: &Field) -> Result<(), ReadError> {
     let Some(value) = reader.field(at, field.slot)? else { return Ok(()) };
     let child = |name| Schema::of(table.format).table(name);
     match field.kind {

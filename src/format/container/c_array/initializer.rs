@@ -2,14 +2,13 @@
 
 use std::io;
 
-use crate::data::{Data, Source};
-use crate::format::container::joined::Joined;
+use crate::data::{Concatenation, Data, Source};
 
-const IN_A_LINE: u64 = 12;
+const BYTES_PER_LINE: u64 = 12;
 
-/// C++ refuses a number in braces that the element type cannot hold.
+/// How bytes are written. C++ refuses a number in braces that the element type cannot hold.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Spelling {
+pub enum LiteralStyle {
     /// `0xff`
     Unsigned,
     /// `-1`
@@ -20,28 +19,28 @@ pub enum Spelling {
     Strings,
 }
 
-pub struct Listing {
-    bytes: Joined,
+pub struct Initializer {
+    bytes: Concatenation,
     /// The text of each of the 256 values in turn, all of one width.
     items: Vec<u8>,
     opening: String,
     closing: &'static str,
 }
 
-impl Listing {
+impl Initializer {
     /// Each line comes after a `line_break`.
-    pub fn new(parts: Vec<Data>, spelling: Spelling, line_break: &str) -> Listing {
-        let mut bytes = Joined::default();
+    pub fn new(parts: Vec<Data>, style: LiteralStyle, line_break: &str) -> Initializer {
+        let mut bytes = Concatenation::default();
         parts.into_iter().for_each(|part| bytes.push(part));
-        let item = |byte: u8| match spelling {
-            Spelling::Unsigned => format!(" 0x{byte:02x},"),
-            Spelling::Signed => format!(" {:4},", byte as i8),
-            Spelling::Characters => format!(" '\\x{byte:02x}',"),
-            Spelling::Strings => format!("\\{byte:03o}"),
+        let item = |byte: u8| match style {
+            LiteralStyle::Unsigned => format!(" 0x{byte:02x},"),
+            LiteralStyle::Signed => format!(" {:4},", byte as i8),
+            LiteralStyle::Characters => format!(" '\\x{byte:02x}',"),
+            LiteralStyle::Strings => format!("\\{byte:03o}"),
         };
-        let (indent, closing) = if spelling == Spelling::Strings { ("  \"", "\"") } else { (" ", "") };
+        let (indent, closing) = if style == LiteralStyle::Strings { ("  \"", "\"") } else { (" ", "") };
         let items = (0..=255).flat_map(|byte| item(byte).into_bytes()).collect();
-        Listing { bytes, items, opening: format!("{line_break}{indent}"), closing }
+        Initializer { bytes, items, opening: format!("{line_break}{indent}"), closing }
     }
 
     pub fn count(&self) -> u64 {
@@ -54,23 +53,23 @@ impl Listing {
 
     fn text_length(&self, count: u64) -> u64 {
         let margins = (self.opening.len() + self.closing.len()) as u64;
-        self.width() as u64 * count + margins * count.div_ceil(IN_A_LINE)
+        self.width() as u64 * count + margins * count.div_ceil(BYTES_PER_LINE)
     }
 }
 
-impl Source for Listing {
+impl Source for Initializer {
     fn size(&self) -> u64 {
         self.text_length(self.count())
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let (line_length, width) = (self.text_length(IN_A_LINE), self.width());
+        let (line_length, width) = (self.text_length(BYTES_PER_LINE), self.width());
         let lines = offset / line_length..(offset + buffer.len() as u64).div_ceil(line_length);
-        let [start, end] = [lines.start, lines.end].map(|line| (line * IN_A_LINE).min(self.count()));
+        let [start, end] = [lines.start, lines.end].map(|line| (line * BYTES_PER_LINE).min(self.count()));
         let mut bytes = vec![0; (end - start) as usize];
         self.bytes.read_at(start, &mut bytes)?;
         let mut text = Vec::with_capacity(buffer.len() + 2 * line_length as usize);
-        for line in bytes.chunks(IN_A_LINE as usize) {
+        for line in bytes.chunks(BYTES_PER_LINE as usize) {
             text.extend_from_slice(self.opening.as_bytes());
             for &byte in line {
                 text.extend_from_slice(&self.items[usize::from(byte) * width..][..width]);

@@ -1,15 +1,20 @@
-//! Bytes that stay where they are until someone needs them.
+//! Lazy byte ranges. Weights stay in their file until they are read, so opening a model copies none of them.
+
+mod concatenation;
+mod stream;
 
 use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use concatenation::Concatenation;
+pub use stream::Stream;
 use xxhash_rust::xxh3::Xxh3Default;
 
 const _: () = assert!(cfg!(target_endian = "little"), "a model's numbers are read in place");
 
-/// How much is in memory at once when gigabytes of weights pass through.
-const PIECE: u64 = 1 << 20;
+/// Long ranges are read this many bytes at a time, which bounds the memory that gigabytes of weights take.
+const CHUNK: u64 = 1 << 20;
 
 /// Random access to a model's bytes, such as a file or a browser's `Blob`.
 pub trait Source {
@@ -64,7 +69,7 @@ pub(crate) struct Data {
     source: Rc<dyn Source>,
     offset: u64,
     len: u64,
-    layers: u8,
+    depth: u8,
 }
 
 impl Data {
@@ -72,14 +77,14 @@ impl Data {
         Data::computed(source, 0)
     }
 
-    /// For a source that computes its bytes from other data on every read.
-    pub fn computed(source: impl Source + 'static, layers: u8) -> Data {
-        Data { len: source.size(), source: Rc::new(source), offset: 0, layers }
+    /// Data whose source computes its bytes from other data on every read.
+    pub fn computed(source: impl Source + 'static, depth: u8) -> Data {
+        Data { len: source.size(), source: Rc::new(source), offset: 0, depth }
     }
 
-    /// How many computations lie between these bytes and stored ones.
-    pub fn layers(&self) -> u8 {
-        self.layers
+    /// How many computed sources a read goes through before it reaches stored bytes.
+    pub fn depth(&self) -> u8 {
+        self.depth
     }
 
     pub fn len(&self) -> u64 {
@@ -96,7 +101,7 @@ impl Data {
             source: self.source.clone(),
             offset: self.offset + offset,
             len,
-            layers: self.layers,
+            depth: self.depth,
         })
     }
 
@@ -144,7 +149,7 @@ impl Data {
         self.slice(offset, len).map_or(Ok(Vec::new()), |some| some.read())
     }
 
-    /// As many whole numbers as the bytes hold.
+    /// The bytes as little-endian numbers. An incomplete number at the end is left out.
     pub fn read_as<Number: bytemuck::Pod>(&self) -> io::Result<Vec<Number>> {
         let len = usize::try_from(self.len).map_err(|_| io::ErrorKind::OutOfMemory)?;
         let mut numbers =
@@ -154,16 +159,16 @@ impl Data {
     }
 
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.each_piece(&mut |_, piece| out.write_all(piece))
+        self.for_each_chunk(|_, chunk| out.write_all(chunk))
     }
 
-    /// Hands the bytes to `visit` piece by piece, each with its offset.
-    pub fn each_piece(&self, visit: &mut dyn FnMut(u64, &[u8]) -> io::Result<()>) -> io::Result<()> {
-        let mut buffer = vec![0; self.len.min(PIECE) as usize];
-        for start in (0..self.len).step_by(PIECE as usize) {
-            let piece = &mut buffer[..(self.len - start).min(PIECE) as usize];
-            self.read_at(start, piece)?;
-            visit(start, piece)?;
+    /// Calls `visit` with each chunk of the bytes and its offset.
+    pub fn for_each_chunk(&self, mut visit: impl FnMut(u64, &[u8]) -> io::Result<()>) -> io::Result<()> {
+        let mut buffer = vec![0; self.len.min(CHUNK) as usize];
+        for start in (0..self.len).step_by(CHUNK as usize) {
+            let chunk = &mut buffer[..(self.len - start).min(CHUNK) as usize];
+            self.read_at(start, chunk)?;
+            visit(start, chunk)?;
         }
         Ok(())
     }
@@ -171,8 +176,8 @@ impl Data {
     /// A hash of the content, which is the same on every run and every target.
     pub fn digest(&self) -> io::Result<u64> {
         let mut hasher = Xxh3Default::new();
-        self.each_piece(&mut |_, piece| {
-            hasher.update(piece);
+        self.for_each_chunk(|_, chunk| {
+            hasher.update(chunk);
             Ok(())
         })?;
         Ok(hasher.digest())
@@ -185,7 +190,7 @@ impl Data {
         inside.then(|| start..start + self.len)
     }
 
-    /// Equal for the same range of the same source. Says nothing about content.
+    /// A key that is equal for the same range of the same source, whatever its content.
     pub fn identity(&self) -> Identity {
         (Rc::as_ptr(&self.source).addr(), self.offset, self.len)
     }
@@ -197,19 +202,18 @@ impl From<Vec<u8>> for Data {
     }
 }
 
-/// By content. Bytes that cannot be read equal only themselves.
+/// Data compares by content. Bytes that cannot be read equal only themselves.
 impl PartialEq for Data {
     fn eq(&self, other: &Data) -> bool {
         let mut theirs = Vec::new();
-        let mut compare = |start, piece: &[u8]| {
-            theirs.resize(piece.len(), 0);
+        let compare = |start, chunk: &[u8]| {
+            theirs.resize(chunk.len(), 0);
             other.read_at(start, &mut theirs)?;
             // In wasm, `==` goes byte by byte, whereas this fold is vectorized.
-            let differences = piece.iter().zip(&theirs).fold(0, |bits, (a, b)| bits | (a ^ b));
+            let differences = chunk.iter().zip(&theirs).fold(0, |bits, (a, b)| bits | (a ^ b));
             if differences == 0 { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
         };
-        self.identity() == other.identity()
-            || (self.len == other.len && self.each_piece(&mut compare).is_ok())
+        self.identity() == other.identity() || (self.len == other.len && self.for_each_chunk(compare).is_ok())
     }
 }
 
@@ -225,7 +229,7 @@ mod tests {
 
     #[test]
     fn a_difference_in_the_last_piece_counts() {
-        let ending_in = |last| Data::from([vec![1; 2 * PIECE as usize], vec![last]].concat());
+        let ending_in = |last| Data::from([vec![1; 2 * CHUNK as usize], vec![last]].concat());
         assert_eq!(ending_in(2), ending_in(2));
         assert_ne!(ending_in(2), ending_in(3));
         assert_ne!(ending_in(2).digest().unwrap(), ending_in(3).digest().unwrap());
