@@ -1,15 +1,15 @@
 //! Takes any bytes through all that the page and the command do. `cargo fuzz` calls these (see
 //! docs/building.md), and so do the seeded mutations below. A panic is a finding.
+//!
+//! In a native build, this is the only caller of the queries that the page alone asks. So the compiler reports
+//! a query that is never fuzzed as dead code.
 
 use std::io;
 
-use crate::analysis::cost::sizing::Stated;
-use crate::analysis::weights::constants::WeightsScope;
-use crate::api::diff::Comparison;
-use crate::edit::cut::Cut;
-use crate::view::details::Subject;
-use crate::view::scene::{Folding, SceneMode};
-use crate::{Format, Inspector, Settings};
+use crate::api::{
+    Comparison, Cut, Folding, Format, GivenSizes, Inspector, SceneMode, Settings, SideFileContent, Snapshot,
+    Subject, cached, example_scene, model_names,
+};
 
 /// Of each kind of thing, so that an input takes milliseconds.
 const MOST_VISITED: usize = 12;
@@ -28,16 +28,18 @@ const MODEL: &str = "
 
 /// A model, or any container of one. Says whether it opened.
 pub fn file(bytes: &[u8]) -> bool {
+    model_names(&cached(bytes.to_vec()));
     let open = || Inspector::open(bytes.to_vec());
     let Ok(mut model) = open() else { return false };
-    model.about();
-    model.find("1 f32");
-    look_at_weights(&model);
+    model.overview();
+    model.add_side_files(&mut |_| SideFileContent::Beside(bytes.to_vec().into()));
+    look_at_weights(&model.latest());
     let cut = Cut { subgraph: 0, from: vec![bytes.len() as u32 % 5], to: Vec::new() };
-    model.written_part(&cut).ok();
+    model.latest().write_part(&cut).ok();
     let target = [Format::Tflite, Format::Circle][bytes.len() % 2];
     step_and_save(&mut model, target);
     if let Ok(Ok(comparison)) = open().map(|original| Comparison::of([original, model])) {
+        comparison.view();
         comparison.scene(0);
     }
     true
@@ -50,8 +52,12 @@ pub fn flexbuffers(bytes: &[u8]) {
 }
 
 pub fn shape(bytes: &[u8]) {
-    let mut model = sample();
-    if model.resize([("x", &*String::from_utf8_lossy(bytes))]).is_ok() {
+    let (mut model, text) = (sample(), String::from_utf8_lossy(bytes));
+    // The text is also tried wherever else the page takes one: as a search, a link's place and a pass's name.
+    model.latest().find(&text);
+    model.latest().named_place(0, &text);
+    example_scene(&text).ok();
+    if model.resize_input(0, model.inputs()[0].id, Some(&text)).is_ok() {
         step_and_save(&mut model, Format::Tflite);
     }
 }
@@ -69,55 +75,56 @@ fn sample() -> Inspector {
 
 fn step_and_save(model: &mut Inspector, target: Format) {
     model.report();
-    model.survey();
-    model.findings();
-    count_cost(model);
-    draw(model, SceneMode::Inference);
+    model.structure();
+    let start = model.latest();
+    start.problems();
+    start.find("1 f32");
+    start.cost_csv(0, GivenSizes::default()).ok();
+    start.live_tensors(0, 1, GivenSizes::default()).ok();
+    let subgraphs = model.summary().subgraphs.len();
+    draw(&start, subgraphs, SceneMode::Inference);
     model.configure(&Settings { target: Some(target), ..Settings::default() }).expect("the default passes");
-    model.find_steps(MOST_VISITED);
+    let last = model.at(MOST_VISITED);
+    draw(&last, subgraphs, SceneMode::Step);
+    last.cost_sheet(0, GivenSizes::default()).ok();
+    let step = last.step;
     model.near_misses();
-    model.seek_span(0, model.step_count());
-    draw(model, SceneMode::Step);
-    // Odd values, such as infinite weights, may fail a check. That takes the step back, as it should.
-    model.check_shown().ok();
-    let Ok(written) = model.written() else { return };
+    // Odd values, such as infinite weights, may fail a check. That takes the steps back, as it should.
+    let operators =
+        model.check_step(step).ok().flatten().map_or(model.summary().operators, |step| step.operators);
+    let Ok(written) = model.latest().write() else { return };
     if written.parts.iter().map(|part| part.len()).sum::<u64>() <= MOST_COPIED {
         let mut bytes = Vec::new();
         written.parts.iter().try_for_each(|part| part.write_to(&mut bytes)).expect("parts that can be read");
         let again = Inspector::open(bytes).expect("a saved model opens");
-        assert_eq!(again.shown().model.operator_count(), model.shown().model.operator_count());
+        assert_eq!(again.summary().operators, operators);
     }
 }
 
-fn count_cost(model: &Inspector) {
-    let stated = || Stated { names: &[], numbers: &[] };
-    model.cost_table(0).map(|table| table.csv()).ok();
-    model.cost_sheet(0, stated()).ok();
-    model.live_tensors(0, 1, stated()).ok();
-}
-
-fn draw(model: &Inspector, mode: SceneMode) {
-    for subgraph in 0..model.shown().model.subgraphs.len().min(MOST_VISITED) {
-        model.scene(subgraph, mode, None).to_svg(&Default::default());
-        model.scene(subgraph, SceneMode::Single, Some(&Folding::default()));
-        model.details(subgraph, Subject::Subgraph, false);
+fn draw(model: &Snapshot, subgraphs: usize, mode: SceneMode) {
+    for subgraph in 0..subgraphs.min(MOST_VISITED) {
+        model.scene(0, subgraph, mode, None).to_svg(&Default::default());
+        model.scene(0, subgraph, SceneMode::Single, Some(&Folding::default()));
+        model.details(subgraph, Subject::Subgraph);
         for id in 0..MOST_VISITED as u32 {
-            model.details(subgraph, Subject::Node(id), false);
-            model.details(subgraph, Subject::Tensor(id), false);
+            for (subject, is_node) in [(Subject::Node(id), true), (Subject::Tensor(id), false)] {
+                model.details(subgraph, subject);
+                model.constants_at(subgraph, subject);
+                model.place_name(subgraph, is_node, id);
+            }
         }
     }
 }
 
-fn look_at_weights(model: &Inspector) {
-    let scope = || WeightsScope { subgraph: 0, is_before: false };
-    for (constant, dequantize) in model.constants(scope()).iter().zip([false, true].repeat(MOST_VISITED / 2))
-    {
-        model.weights_summary(scope(), constant.index).ok();
-        let Ok(weights) = model.weights(scope(), constant.index, dequantize) else { continue };
+fn look_at_weights(model: &Snapshot) {
+    let constants = model.constants(0).unwrap_or_default();
+    for (constant, dequantize) in constants.iter().zip([false, true].repeat(MOST_VISITED / 2)) {
+        model.weights_summary(0, constant.index).ok();
+        let Ok(weights) = model.weights(0, constant.index, dequantize) else { continue };
         let rank = constant.shape.len();
         weights.window(&vec![0; rank], &vec![2; rank]).ok();
         weights.scale_plot().ok();
-        weights.scan(&weights.whole()).map(|mut scan| scan.advance()).ok();
+        weights.scan(&weights.whole()).map(|mut scan| (scan.advance(), scan.progress())).ok();
         if let Some(npy) = weights.npy(&weights.whole()).ok().filter(|npy| npy.body.len() <= MOST_COPIED) {
             npy.body.write_to(&mut io::sink()).ok();
         }

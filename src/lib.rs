@@ -2,19 +2,17 @@
 //!
 //! Start at [`Inspector`].
 
-#[allow(dead_code)]
 mod analysis;
-#[allow(dead_code)]
 mod api;
 mod assemble;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
 mod data;
-#[allow(dead_code)]
 mod edit;
+mod error;
 mod exec;
 mod format;
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, not(target_arch = "wasm32")))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod graph;
@@ -23,20 +21,16 @@ mod ops;
 mod passes;
 mod schema;
 mod tensor;
-#[allow(dead_code)]
 mod view;
 #[cfg(target_arch = "wasm32")]
 mod web;
 
-pub use analysis::problems::Severity;
 pub use api::{
-    Blocked, Check, Cost, Diagnostic, Dimension, Error, ErrorKind, Inspector, OperatorReport, Optimization,
-    PassInfo, Report, Savings, Settings, Step, SubgraphReport, TensorReport,
+    Blocked, Check, Cost, Diagnostic, Dimension, Error, ErrorKind, Format, Inspector, OperatorReport,
+    Optimization, PassInfo, Report, Savings, Settings, Severity, Source, Step, SubgraphReport, TensorReport,
 };
 #[doc(hidden)]
 pub use assemble::{assemble, pass_examples};
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub use cli::run as run_command;
-pub use data::Source;
-pub use schema::Format;

@@ -1,8 +1,10 @@
-//! Answers about whole models.
+//! Answers about a model, as functions of the model and its inferred facts.
 
-mod conditions;
+pub mod conditions;
 pub mod cost;
 pub mod diff;
+pub mod dimension;
+pub mod history;
 pub mod overview;
 pub mod problems;
 pub mod report;

@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 
-use crate::analysis::problems::{self, Severity};
-use crate::api::{Cost, Inspector};
+use super::conditions;
+use super::cost::summary::Cost;
+use super::dimension::Dimension;
+use super::problems::{self, Severity};
 use crate::graph::{Graph, TensorId};
-use crate::infer::{Dim, Facts};
+use crate::infer::Facts;
+use crate::passes::State;
 use crate::schema::{Format, Op};
 
 /// Subgraphs, operators and tensors keep the file's order.
@@ -61,17 +64,6 @@ pub struct TensorReport {
     pub possibly_stale: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(untagged)]
-#[non_exhaustive]
-pub enum Dimension {
-    Size(i64),
-    /// In Python's syntax.
-    Expression(String),
-    Unknown,
-}
-
 /// Something that is wrong with the model.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -85,13 +77,12 @@ pub struct Diagnostic {
     pub message: String,
 }
 
-impl Inspector {
-    /// The model as it would be saved now, with every tensor's inferred shape and type.
-    pub fn report(&self) -> Report {
-        let state = self.shown();
+impl Report {
+    /// The conditions in words are those of `start`, the model before any step.
+    pub(crate) fn of(state: &State, start: &State) -> Report {
         let graphs = state.model.subgraphs.iter().enumerate();
         let positions: Vec<_> = state.model.subgraphs.iter().map(Positions::of).collect();
-        let subgraphs = graphs.zip(self.conditions_in_words()).map(|((index, graph), sentences)| {
+        let subgraphs = graphs.zip(conditions::in_words(start)).map(|((index, graph), sentences)| {
             subgraph(graph, &positions[index].tensors, &state.facts, index, sentences)
         });
         let diagnostics = problems::find(&state.model, &state.facts).into_iter().map(|problem| Diagnostic {
@@ -105,7 +96,7 @@ impl Inspector {
             format: state.model.format,
             subgraphs: subgraphs.collect(),
             diagnostics: diagnostics.collect(),
-            cost: self.cost(),
+            cost: Cost::of(state),
         }
     }
 }
@@ -157,15 +148,5 @@ fn subgraph(
         conditions_in_words,
         operators: operators.collect(),
         tensors: tensors.collect(),
-    }
-}
-
-impl Dimension {
-    pub(crate) fn of(dim: &Dim) -> Dimension {
-        match dim {
-            Dim::Int(size) => Dimension::Size(*size),
-            _ if dim.is_expressible() => Dimension::Expression(dim.to_string()),
-            _ => Dimension::Unknown,
-        }
     }
 }

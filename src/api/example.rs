@@ -11,14 +11,15 @@ pub fn example_scene(name: &str) -> Result<Scene, String> {
     let settings =
         Settings { passes: vec![name.into()], target: Some(Format::Circle), ..Settings::default() };
     inspector.configure(&settings).map_err(|error| error.to_string())?;
-    inspector.seek_span(0, usize::MAX);
-    Ok(inspector.scene(inspector.steps(0..1).first().map_or(0, |step| step.subgraph), SceneMode::Step, None))
+    inspector.find_steps(usize::MAX);
+    let subgraph = inspector.steps(0..1).first().map_or(0, |step| step.subgraph);
+    Ok(inspector.latest().scene(0, subgraph, SceneMode::Step, None))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::view::scene::SceneStatus;
+    use crate::view::scene::columns::SceneStatus;
 
     #[test]
     fn every_example_shows_a_change() {

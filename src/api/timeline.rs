@@ -1,35 +1,40 @@
 //! The steps found so far, and the model at any of them.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::analysis::cost::{Ledger, Savings};
+use crate::analysis::cost::{Savings, SavingsTracker};
+use crate::graph::Model;
 use crate::passes::{self, Driver, Plan, State, Step};
 
+/// Steps count from 1. Step 0 is the model before any.
 pub struct Timeline {
     pub plan: Plan,
-    start: Rc<State>,
-    /// Works on a copy of its own, so that finding steps never moves what is shown.
+    pub start: Rc<State>,
+    pub steps: Vec<Step>,
+    /// What each step saved.
+    pub savings: Vec<Savings>,
+    /// Finds the steps, on a copy of the model of its own.
     driver: Option<Driver>,
-    /// Follows the driver, from its first step on.
-    ledger: Option<Ledger>,
+    tracker: Option<SavingsTracker>,
+    /// Whether the driver has found the last step.
     is_settled: bool,
-    steps: Vec<Step>,
-    /// For each step.
-    savings: Vec<Savings>,
-    shown: Cursor,
-    previous: Cursor,
-    /// At the last step that `check_next` has seen.
+    /// The cache behind `state_at`. It has as many cursors as states were ever in use at once.
+    cursors: RefCell<Vec<Cursor>>,
+    /// At the last step that `check_next` has seen. Checks run far from what is shown, so they have their own.
     checked: Cursor,
 }
 
-/// Shares the starting state until it first moves.
+/// A model that moves between steps by redoing and undoing them, so a move costs only what those steps changed.
+#[derive(Clone)]
 struct Cursor {
+    /// Copied before a move only if something else shares it.
     state: Rc<State>,
     step: usize,
 }
 
 impl Cursor {
-    fn seek(&mut self, steps: &[Step], to: usize) {
+    fn move_to(&mut self, steps: &[Step], to: usize) {
         for step in steps.get(self.step..to).unwrap_or_default() {
             Rc::make_mut(&mut self.state).redo(step);
         }
@@ -42,52 +47,40 @@ impl Cursor {
 
 impl Timeline {
     pub fn new(start: Rc<State>, plan: Plan) -> Timeline {
-        let [shown, previous, checked] = [(); 3].map(|()| Cursor { state: start.clone(), step: 0 });
         Timeline {
             plan,
-            checked,
+            checked: Cursor { state: start.clone(), step: 0 },
             start,
-            driver: None,
-            ledger: None,
-            is_settled: false,
             steps: Vec::new(),
             savings: Vec::new(),
-            shown,
-            previous,
+            driver: None,
+            tracker: None,
+            is_settled: false,
+            cursors: RefCell::default(),
         }
     }
 
-    pub fn start(&self) -> &Rc<State> {
-        &self.start
+    /// The model at a step that has been found. It stays at that step for as long as it is held.
+    pub fn state_at(&self, step: usize) -> Rc<State> {
+        if step == 0 {
+            return self.start.clone();
+        }
+        let mut cursors = self.cursors.borrow_mut();
+        let is_usable = |cursor: &Cursor| cursor.step == step || Rc::strong_count(&cursor.state) == 1;
+        let usable = (0..cursors.len()).filter(|&index| is_usable(&cursors[index]));
+        let nearest = usable.min_by_key(|&index| cursors[index].step.abs_diff(step)).unwrap_or(cursors.len());
+        if nearest == cursors.len() {
+            let last = cursors.last().cloned();
+            cursors.push(last.unwrap_or_else(|| Cursor { state: self.start.clone(), step: 0 }));
+        }
+        cursors[nearest].move_to(&self.steps, step);
+        cursors[nearest].state.clone()
     }
 
-    pub fn steps(&self) -> &[Step] {
-        &self.steps
-    }
-
-    pub fn savings(&self) -> &[Savings] {
-        &self.savings
-    }
-
-    pub fn shown(&self) -> &State {
-        &self.shown.state
-    }
-
-    pub fn shown_step(&self) -> usize {
-        self.shown.step
-    }
-
-    pub fn previous_step(&self) -> usize {
-        self.previous.step
-    }
-
-    /// The model that the one shown is compared with.
-    pub fn previous(&self) -> &State {
-        &self.previous.state
-    }
-
-    pub fn settled_driver(&self) -> Option<&Driver> {
-        self.driver.as_ref().filter(|_| self.is_settled)
+    /// Describes each rewrite that is blocked in the final graph. Empty until the last step has been found.
+    pub fn blocked<T>(&self, describe: fn(&passes::Blocked, &Model) -> T) -> Vec<T> {
+        let Some(driver) = self.driver.as_ref().filter(|_| self.is_settled) else { return Vec::new() };
+        driver.blocked().iter().map(|blocked| describe(blocked, &driver.state().model)).collect()
     }
 
     /// Finds up to `limit` more steps, and says whether there are no others.
@@ -99,24 +92,22 @@ impl Timeline {
                 self.is_settled = true;
                 break;
             };
-            let ledger = self.ledger.get_or_insert_with(|| Ledger::new(&self.start));
-            self.savings.push(ledger.follow(driver.state(), &step));
+            let tracker = self.tracker.get_or_insert_with(|| SavingsTracker::new(&self.start));
+            self.savings.push(tracker.follow(driver.state(), &step));
             self.steps.push(step);
         }
         self.is_settled
     }
 
-    /// Shows `step`, finding the steps up to it first. Past the last one, it shows the last.
-    /// It is compared with the step `since`, or else the one before it.
-    pub fn seek(&mut self, step: usize, since: Option<usize>) {
+    /// Finds the steps up to `step`. Gives that step, or the last if there are fewer.
+    pub fn reach(&mut self, step: usize) -> usize {
         if step > self.steps.len() {
             self.find_steps(step - self.steps.len());
         }
-        let step = step.min(self.steps.len());
-        self.shown.seek(&self.steps, step);
-        self.previous.seek(&self.steps, since.unwrap_or(step).min(step.saturating_sub(1)));
+        step.min(self.steps.len())
     }
 
+    /// The number of steps that `check_next` has seen.
     pub fn checked_steps(&self) -> usize {
         self.checked.step
     }
@@ -125,13 +116,14 @@ impl Timeline {
     /// without it, and the error says what was wrong.
     pub fn check_next(&mut self) -> Result<(), String> {
         let index = self.checked.step;
-        self.checked.seek(&self.steps, self.steps.len().min(index + 1));
+        self.checked.move_to(&self.steps, self.steps.len().min(index + 1));
         self.check(index, &self.checked.state.clone())
     }
 
     /// Like `check_next`, out of turn.
-    pub fn check_shown(&mut self) -> Result<(), String> {
-        self.shown.step.checked_sub(1).map_or(Ok(()), |index| self.check(index, &self.shown.state.clone()))
+    pub fn check_step(&mut self, step: usize) -> Result<(), String> {
+        let step = self.reach(step);
+        step.checked_sub(1).map_or(Ok(()), |index| self.check(index, &self.state_at(step)))
     }
 
     fn check(&mut self, index: usize, after: &State) -> Result<(), String> {
@@ -153,16 +145,47 @@ impl Timeline {
         }
         Ok(())
     }
+}
 
-    /// Starts again from the step shown, which frees all that led there.
-    #[cfg(not(target_arch = "wasm32"))]
-    pub fn forget_steps(&mut self) {
-        *self = Timeline::new(self.shown.state.clone(), self.plan.clone());
+#[cfg(test)]
+mod tests {
+    use crate::Inspector;
+    use crate::api::SceneMode;
+
+    /// Six RELUs to fuse, one at each step.
+    fn chain() -> Inspector {
+        let layers = (0..6).map(|n| format!("a{n} = ADD(x{n}, x{n}); x{} = RELU(a{n})\n", n + 1));
+        let text = format!("in x0: f32[4]\n{}out x6", layers.collect::<String>());
+        Inspector::open(crate::assemble(&text).unwrap()).unwrap()
     }
 
-    /// Shows the last step, without the cost of the one before it.
-    pub fn finish(&mut self) {
-        self.find_steps(usize::MAX);
-        self.shown.seek(&self.steps, self.steps.len());
+    #[test]
+    fn an_answer_does_not_depend_on_the_questions_before_it() {
+        let picture = |model: &mut Inspector, step| {
+            serde_json::to_string(&model.at(step).scene(step, 0, SceneMode::Step, None)).unwrap()
+        };
+        let mut used = chain();
+        for step in [5, 2, 6, 0, 3, 1, 4] {
+            assert_eq!(picture(&mut used, step), picture(&mut chain(), step), "step {step}");
+        }
+    }
+
+    #[test]
+    fn states_that_are_held_stay_at_their_steps() {
+        let timeline = &mut chain().timeline;
+        assert_eq!(timeline.reach(usize::MAX), 6);
+        let states = [4, 1, 6, 0].map(|step| timeline.state_at(step));
+        assert_eq!(states.map(|state| state.model.operator_count()), [8, 11, 6, 12]);
+    }
+
+    #[test]
+    fn stepping_reuses_two_copies_of_the_model() {
+        let (mut model, mut copies) = (chain(), std::collections::HashSet::new());
+        for step in (2..=6).chain((2..6).rev()) {
+            model.timeline.reach(step);
+            let states = [step, step - 1].map(|step| model.timeline.state_at(step));
+            copies.extend(states.iter().map(std::rc::Rc::as_ptr));
+        }
+        assert_eq!(copies.len(), 2);
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::Format;
+use crate::api::Format;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Look inside a .tflite or .circle model: inferred shapes, and a compiler's fusions one step at a time.
@@ -25,7 +25,7 @@ pub enum Command {
         strict: bool,
     },
     /// Show the inputs, signatures, operator versions, metadata and attached files
-    Overview(super::overview::Overview),
+    Overview(super::overview::Arguments),
     /// Save the part between some tensors as a model that runs
     Extract(super::extract::Extract),
     /// Find operators and tensors by name, operator, type, shape or index

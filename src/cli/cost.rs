@@ -8,10 +8,8 @@ use serde::Serialize;
 use super::arguments::ModelArguments;
 use super::tables::{printable, shortened, table};
 use super::{Failure, open, print, tell};
-use crate::analysis::cost::table::{CostOfType, CostTable, MEASURES};
-use crate::graph::naming::display_name;
-use crate::graph::{NodeId, qualified};
-use crate::{Cost, Dimension, Savings};
+use crate::api::command::{CostOfType, CostTable, MEASURES, display_name, qualified};
+use crate::api::{Cost, Dimension, NodeId, Savings};
 
 const ALWAYS_LEFT_OUT: &str =
     "Left out: element-wise arithmetic, pooling and normalization, and a runtime's own buffers.";
@@ -30,9 +28,9 @@ pub struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
     if arguments.csv && json {
-        return Err(Failure { status: 2, message: "--csv and --json cannot be used together".into() });
+        return Err(Failure::wrong_call("--csv and --json cannot be used together"));
     }
-    let costs = open(&arguments.model)?.cost_table(arguments.subgraph)?;
+    let costs = open(&arguments.model)?.latest().cost_table(arguments.subgraph)?;
     if json {
         return print(&Json::of(&costs), true, |_| String::new());
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::Failure;
 use super::arguments::Target;
 use super::files::{Stamp, is_same_file};
-use crate::Format;
-use crate::format::container::c_array;
+use crate::api::Format;
+use crate::api::command::is_header;
 
 /// The endings of what we do not write, and what each stands for. Any other, such as `.bin`, asks for nothing.
 const REFUSED: [(&str, &str); 7] = [
@@ -49,7 +49,7 @@ impl<'a> Destination<'a> {
             );
             return Err(refusal(path, &cause));
         }
-        let c_source = c_array::is_header(&ending).map(|is_header| (stem.to_owned(), is_header));
+        let c_source = is_header(&ending).map(|is_header| (stem.to_owned(), is_header));
         let named = match &*if c_source.is_some() { split(stem).1 } else { ending } {
             "tflite" | "lite" | "tfl" => Some(Format::Tflite),
             "circle" => Some(Format::Circle),

@@ -7,9 +7,8 @@ use serde::Serialize;
 use super::opening::{open_model, warn_of_errors};
 use super::tables::{count, printable};
 use super::{Failure, print};
-use crate::analysis::diff::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Difference};
-use crate::api::diff::Comparison;
-use crate::graph::{NodeId, TensorId, qualified};
+use crate::api::command::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Difference, qualified};
+use crate::api::{Comparison, NodeId, TensorId};
 
 /// A longer group is cut short. The JSON has all of it.
 const MOST_LISTED: usize = 20;
@@ -32,13 +31,10 @@ struct Report<'a> {
 
 pub(super) fn run([a, b]: [&Path; 2], names: &[String], json: bool) -> Result<(), Failure> {
     if names.len() > 2 {
-        return Err(Failure {
-            status: 2,
-            message: "--model goes once for both files, or twice for one each.".into(),
-        });
+        return Err(Failure::wrong_call("--model goes once for both files, or twice for one each."));
     }
     if [a, b] == [Path::new("-"); 2] {
-        return Err(Failure { status: 2, message: "Only one model can come from standard input.".into() });
+        return Err(Failure::wrong_call("Only one model can come from standard input."));
     }
     let [a, b] = [(a, names.first()), (b, names.last())].map(|(path, name)| {
         open_model(path, name.map(String::as_str)).inspect(|model| warn_of_errors(path, model))

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::arguments::{ModelArguments, Target};
 use super::{Failure, open, tables, tell};
-use crate::view::scene::{Folding, SceneMode, SvgOptions};
-use crate::{Inspector, Settings};
+use crate::api::command::Svg;
+use crate::api::{Folding, Inspector, SceneMode, Settings, SvgOptions};
 
 #[derive(Args)]
 pub struct Draw {
@@ -41,8 +41,8 @@ pub struct Draw {
 struct Drawn {
     subgraph: usize,
     step: usize,
-    width: i32,
-    height: i32,
+    #[serde(flatten)]
+    size: Svg,
 }
 
 pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
@@ -54,45 +54,40 @@ pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
         });
     }
     let mut inspector = open(&arguments.model)?;
-    let step = go_to_step(&mut inspector, arguments)?;
+    let step = find_step(&mut inspector, arguments)?;
     let changed =
         arguments.step.filter(|&step| step > 0).and_then(|step| inspector.steps(step - 1..step).pop());
     let subgraph = arguments.subgraph.or(changed.as_ref().map(|step| step.subgraph)).unwrap_or(0);
-    inspector.find_subgraph(subgraph)?;
+    let model = inspector.at(step);
+    model.ensure_subgraph(subgraph)?;
     let (mode, titles) = match changed {
         Some(_) => (SceneMode::Step, vec!["Before".into(), "After".into()]),
         None => (SceneMode::Single, Vec::new()),
     };
-    let scene = inspector.scene(subgraph, mode, arguments.groups.then(Folding::default).as_ref());
-    let svg = scene.to_svg(&SvgOptions { titles, clip: None, is_dark: arguments.dark });
+    let scene = model.scene(step, subgraph, mode, arguments.groups.then(Folding::default).as_ref());
+    let mut svg = scene.to_svg(&SvgOptions { titles, clip: None, is_dark: arguments.dark });
     let output = arguments.model.output(output, &inspector);
-    output.export(&[svg.text.into_bytes().into()])?;
-    output.report(&Drawn { subgraph, step, width: svg.width, height: svg.height }, json, |_| String::new())
+    output.export(&[std::mem::take(&mut svg.text).into_bytes().into()])?;
+    output.report(&Drawn { subgraph, step, size: svg }, json, |_| String::new())
 }
 
-/// The steps on the way are checked, so that they have the numbers that `optimize` gives them.
-fn go_to_step(inspector: &mut Inspector, arguments: &Draw) -> Result<usize, Failure> {
+/// The number of the step to draw. The steps up to it are checked, so that they have the numbers that `optimize` gives them.
+fn find_step(inspector: &mut Inspector, arguments: &Draw) -> Result<usize, Failure> {
     let mut settings = Settings { target: arguments.target.map(Into::into), ..Settings::default() };
     if let Some(passes) = &arguments.passes {
         settings.passes = passes.iter().map(|name| name.trim().to_owned()).collect();
     }
     inspector.configure(&settings)?;
     let wanted = arguments.step.unwrap_or(if arguments.passes.is_some() { usize::MAX } else { 0 });
-    inspector.seek(wanted);
-    while inspector.checked_steps() < inspector.shown_step() {
+    while inspector.checked_steps() < inspector.at(wanted).step {
         if let Err(bug) = inspector.check_next() {
             tell("warning", &bug);
-            inspector.seek(wanted);
         }
     }
-    let step = inspector.shown_step();
+    let step = inspector.at(wanted).step;
     if arguments.step.is_some_and(|wanted| wanted > step) {
         let count = tables::count(step, "step");
-        return Err(wrong_call(format!("There is no step {wanted}. These passes make {count}.")));
+        return Err(Failure::wrong_call(format!("There is no step {wanted}. These passes make {count}.")));
     }
     Ok(step)
-}
-
-fn wrong_call(message: String) -> Failure {
-    Failure { status: 2, message }
 }

@@ -9,10 +9,8 @@ use super::destination::Destination;
 use super::overview::ports;
 use super::tables::{count, table};
 use super::{Failure, naming, open, tell};
-use crate::Settings;
-use crate::api::port::PortView;
-use crate::edit::cut::{Cut, DroppedOutput, Part};
-use crate::graph::{TensorId, qualified};
+use crate::api::command::{DroppedOutput, PortView, qualified};
+use crate::api::{Cut, Part, Settings, TensorId};
 
 #[derive(Args)]
 pub struct Extract {
@@ -43,20 +41,21 @@ pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     let mut inspector = open(&arguments.model)?;
     let target = Some(destination.format(inspector.format())?);
     inspector.configure(&Settings { target, ..Settings::default() })?;
+    let model = inspector.latest();
     let subgraph = naming::subgraph(arguments.subgraph, arguments.from.iter().chain(&arguments.to));
     let ids = |names: &[String]| -> Result<Vec<u32>, Failure> {
-        let each = names.iter().map(|name| naming::tensors(&inspector, subgraph, name));
+        let each = names.iter().map(|name| naming::tensors(&model, subgraph, name));
         Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
     };
     let mut cut = Cut { subgraph, from: ids(&arguments.from)?, to: ids(&arguments.to)? };
-    let mut part = inspector.part(&cut)?;
+    let mut part = model.part(&cut)?;
     if arguments.keep_outputs {
         cut.to = part.outputs.iter().chain(keepable(&part)).map(|port| port.tensor).collect();
-        part = inspector.part(&cut)?;
+        part = model.part(&cut)?;
     }
     let output = arguments.model.output(&arguments.output, &inspector);
     output.spare_the_input()?;
-    output.save_model(&destination, inspector.written_part(&cut))?;
+    output.save_model(&destination, model.write_part(&cut))?;
     part.warnings.iter().for_each(|warning| tell("warning", warning));
     let lost: Vec<_> = keepable(&part)
         .map(|port| format!("{} {:?}", qualified(subgraph, TensorId(port.tensor)), port.name))

@@ -3,7 +3,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::data::{Source, changed_on_disk};
+use crate::api::{Source, changed_on_disk};
 
 use super::interrupt;
 

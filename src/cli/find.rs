@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::arguments::ModelArguments;
 use super::{Failure, open, print, tables};
-use crate::analysis::search::Match;
-use crate::graph::{NodeId, TensorId, qualified};
+use crate::api::command::qualified;
+use crate::api::{Match, NodeId, TensorId};
 
 #[derive(Args)]
 pub struct Find {
@@ -25,10 +25,11 @@ struct Found {
 pub fn run(arguments: &Find, json: bool) -> Result<(), Failure> {
     let query = arguments.query.join(" ");
     if query.trim().is_empty() {
-        return Err(Failure { status: 2, message: "The query is empty.".into() });
+        return Err(Failure::wrong_call("The query is empty."));
     }
     let inspector = open(&arguments.model)?;
-    let matches = inspector.find(&query).into_iter().filter_map(|hit| inspector.describe_hit(hit)).collect();
+    let model = inspector.latest();
+    let matches = model.find(&query).into_iter().filter_map(|hit| model.describe_hit(hit)).collect();
     print(&Found { matches }, json, table)
 }
 

@@ -23,8 +23,8 @@ use std::fmt::Display;
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::api::opening::quoted;
-use crate::{ErrorKind, Inspector, Settings, Severity};
+use crate::api::command::quoted;
+use crate::api::{Error, ErrorKind, Inspector, Settings, Severity};
 use arguments::{Arguments, Command, ModelArguments, Optimize};
 use clap::{CommandFactory, Parser};
 use destination::Destination;
@@ -37,13 +37,17 @@ struct Failure {
 }
 
 impl Failure {
+    fn wrong_call(message: impl Into<String>) -> Failure {
+        Failure { status: 2, message: message.into() }
+    }
+
     fn at(path: &Path, cause: impl Display) -> Failure {
         Failure { status: 1, message: format!("{}: {cause}", path.display()) }
     }
 }
 
-impl From<crate::Error> for Failure {
-    fn from(error: crate::Error) -> Failure {
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
         Failure {
             status: if error.kind() == ErrorKind::WrongCall { 2 } else { 1 },
             message: error.to_string(),
@@ -92,7 +96,7 @@ fn open_as_given(arguments: &ModelArguments) -> Result<Inspector, Failure> {
             tell("warning", &format!("{unused}: {}.", quoted(&names)));
         }
     }
-    for note in arguments.inputs.iter().filter_map(|(name, _)| inspector.other_input_reading(name)) {
+    for note in arguments.inputs.iter().filter_map(|(name, _)| inspector.input_ambiguity(name)) {
         tell("note", &note);
     }
     inspector.resize(arguments.inputs.iter().map(|(name, shape)| (name.as_str(), shape.as_str())))?;
@@ -125,10 +129,10 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     for bug in optimization.blocked.iter().filter(|blocked| blocked.is_bug) {
         tell("warning", &format!("{}: {}", bug.pass, bug.reason));
     }
-    // Saving then reuses their memory.
+    // Saving can then reuse the steps' memory.
     inspector.forget_steps();
     let output = arguments.model.output(destination.path, &inspector);
-    output.save_model(&destination, inspector.written())?;
+    output.save_model(&destination, inspector.latest().write())?;
     output.report(&optimization, json, tables::optimization)
 }
 

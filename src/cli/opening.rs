@@ -6,13 +6,8 @@ use std::path::{Component, Path};
 use super::files::FileSource;
 use super::tables::count;
 use super::{Failure, tell};
-use crate::analysis::problems;
-use crate::api::opening::quoted;
-use crate::data::Data;
-use crate::format::Cached;
-use crate::graph::side_file::Content;
-use crate::passes::State;
-use crate::{ErrorKind, Inspector, Severity};
+use crate::api::command::quoted;
+use crate::api::{ErrorKind, Inspector, Severity, SideFileContent, cached};
 
 /// No `name` means a container's first model.
 pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure> {
@@ -22,7 +17,7 @@ pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure>
             status: if cause.kind() == ErrorKind::WrongCall { 2 } else { 1 },
             ..Failure::at(path, cause)
         })?;
-    let (origin, shown) = (inspector.origin(), path.display());
+    let (origin, shown) = (&inspector.file.origin, path.display());
     let others: Vec<_> = origin.models.iter().filter(|&other| *other != origin.name).cloned().collect();
     if name.is_none() && !others.is_empty() {
         let (first, others) = (&origin.name, quoted(&others));
@@ -40,9 +35,8 @@ pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure>
 
 /// For a command that does not list the problems, and whose answer they may spoil.
 pub fn warn_of_errors(path: &Path, inspector: &Inspector) {
-    let State { model, facts } = inspector.shown();
     let mut errors =
-        problems::find(model, facts).into_iter().filter(|found| found.severity == Severity::Error);
+        inspector.latest().problems().problems.into_iter().filter(|found| found.severity == Severity::Error);
     if let Some(first) = errors.next() {
         let others = match errors.count() {
             0 => String::new(),
@@ -53,8 +47,8 @@ pub fn warn_of_errors(path: &Path, inspector: &Inspector) {
 }
 
 /// The name is a stranger's, so neither it nor a link may lead out of the model's folder.
-fn beside(model: &Path, name: &str) -> Content {
-    let outside = || Content::Unusable("lies outside the model's folder, so it was not read".into());
+fn beside(model: &Path, name: &str) -> SideFileContent {
+    let outside = || SideFileContent::Unusable("lies outside the model's folder, so it was not read".into());
     let is_step_down = |step| matches!(step, Component::Normal(_) | Component::CurDir);
     if !Path::new(name).components().all(is_step_down) {
         return outside();
@@ -62,10 +56,10 @@ fn beside(model: &Path, name: &str) -> Content {
     let Some(folder) =
         std::path::absolute(model).ok().and_then(|model| fs::canonicalize(model.parent()?).ok())
     else {
-        return Content::Missing;
+        return SideFileContent::Missing;
     };
     let Some(path) = fs::canonicalize(folder.join(name)).ok().filter(|path| path.is_file()) else {
-        return Content::Missing;
+        return SideFileContent::Missing;
     };
     // Download caches link a model and its weights to two files in one other folder.
     let is_beside_real_model = fs::canonicalize(model).is_ok_and(|real| real.parent() == path.parent());
@@ -73,8 +67,8 @@ fn beside(model: &Path, name: &str) -> Content {
         return outside();
     }
     match FileSource::open(&path) {
-        Ok(source) => Content::Beside(Data::new(Cached::new(source))),
-        Err(cause) => Content::Unusable(format!("could not be read ({cause})")),
+        Ok(source) => SideFileContent::Beside(cached(source)),
+        Err(cause) => SideFileContent::Unusable(format!("could not be read ({cause})")),
     }
 }
 
@@ -86,7 +80,8 @@ mod tests {
     use crate::format::container::tests::{STORED, zip_of};
 
     fn save(source: &Inspector, input: &Path, path: &Path) -> Result<(), Failure> {
-        Output { path, source, input }.save_model(&Destination::new(path, None, input)?, source.written())
+        Output { path, source, input }
+            .save_model(&Destination::new(path, None, input)?, source.latest().write())
     }
 
     #[test]
@@ -107,14 +102,14 @@ mod tests {
         fs::create_dir_all(folder.join("deep")).unwrap();
         let model = folder.join("m.tflite");
         [&model, &secret, &folder.join("deep/w")].iter().for_each(|path| fs::write(path, "bytes").unwrap());
-        assert!(matches!(beside(&model, "./deep/w"), Content::Beside(data) if data.len() == 5));
+        assert!(matches!(beside(&model, "./deep/w"), SideFileContent::Beside(data) if data.len() == 5));
         for name in ["w", "deep", ""] {
-            assert!(matches!(beside(&model, name), Content::Missing), "{name}");
+            assert!(matches!(beside(&model, name), SideFileContent::Missing), "{name}");
         }
         #[cfg(unix)]
         std::os::unix::fs::symlink(&secret, folder.join("link")).unwrap();
         for name in ["../secret", secret.to_str().unwrap()].into_iter().chain(cfg!(unix).then_some("link")) {
-            assert!(matches!(beside(&model, name), Content::Unusable(_)), "{name}");
+            assert!(matches!(beside(&model, name), SideFileContent::Unusable(_)), "{name}");
         }
     }
 
@@ -128,12 +123,14 @@ mod tests {
         assert!(unknown.status == 2 && unknown.message.ends_with(r#"Its models are: "a", "b"."#));
 
         let Ok(chosen) = open_model(&path, Some("b")) else { panic!("there is a b") };
-        assert!(chosen.written().unwrap().warnings[0].contains("\"b\" was saved as a file of its own"));
+        assert!(
+            chosen.latest().write().unwrap().warnings[0].contains("\"b\" was saved as a file of its own")
+        );
         let save = |to| save(&chosen, &path, to);
         assert!(save(&path).is_err_and(|failure| failure.message.contains("would be lost")));
         assert!(save(&out).is_ok());
         let saved = Inspector::open(fs::read(&out).unwrap()).unwrap();
-        assert_eq!(saved.origin().name, "g_out");
+        assert_eq!(saved.file.origin.name, "g_out");
         assert_eq!(saved.report().subgraphs[0].operators[0].op, "NEG");
     }
 }

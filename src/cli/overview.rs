@@ -7,15 +7,11 @@ use clap::Args;
 use super::arguments::ModelArguments;
 use super::tables::{count, printable, table};
 use super::{Failure, open, print};
-use crate::Inspector;
-use crate::analysis::overview::{About, Content};
-use crate::api::port::PortView;
-use crate::data::Data;
-use crate::format::metadata::OutlineRow;
-use crate::graph::{NodeId, TensorId, qualified};
+use crate::api::command::{Content, OutlineRow, PortView, qualified};
+use crate::api::{Data, Inspector, NodeId, Overview, TensorId};
 
 #[derive(Args)]
-pub struct Overview {
+pub struct Arguments {
     #[command(flatten)]
     model: ModelArguments,
     /// Write this attached file, instead of the overview
@@ -26,26 +22,23 @@ pub struct Overview {
     output: Option<PathBuf>,
 }
 
-pub(super) fn run(arguments: &Overview, json: bool) -> Result<(), Failure> {
+pub(super) fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
     let inspector = open(&arguments.model)?;
     let Some((name, output)) = arguments.attachment.as_ref().zip(arguments.output.as_ref()) else {
-        return print(&inspector.about(), json, for_people);
+        return print(&inspector.overview(), json, for_people);
     };
     arguments.model.output(output, &inspector).export(&[attachment(&inspector, name)?])
 }
 
 fn attachment(inspector: &Inspector, name: &str) -> Result<Data, Failure> {
-    let attachments = inspector.attachments()?;
+    let attachments = inspector.file.attachments()?;
     // Of several with one name, zip readers take the last.
     let index = attachments.iter().rposition(|attachment| attachment.name == name).ok_or_else(|| {
         let names: Vec<_> = attachments.iter().map(|attachment| format!("{:?}", attachment.name)).collect();
         let names = if names.is_empty() { "none".into() } else { names.join(", ") };
-        Failure {
-            status: 2,
-            message: format!("No file {name:?} is attached. The model's files are: {names}."),
-        }
+        Failure::wrong_call(format!("No file {name:?} is attached. The model's files are: {names}."))
     })?;
-    Ok(inspector.attachment(index)?)
+    Ok(inspector.file.attachment(index)?)
 }
 
 pub fn ports(subgraph: usize, inputs: &[PortView], outputs: &[PortView]) -> String {
@@ -64,45 +57,45 @@ pub fn ports(subgraph: usize, inputs: &[PortView], outputs: &[PortView]) -> Stri
     table(["", "TENSOR", "TYPE", "SHAPE", "NAME", "QUANTIZATION"], rows)
 }
 
-fn for_people(about: &About) -> String {
-    let operators = count(about.operators.iter().map(|entry| entry.count as usize).sum(), "operator");
+fn for_people(overview: &Overview) -> String {
+    let operators = count(overview.operators.iter().map(|entry| entry.count as usize).sum(), "operator");
     let mut text = format!(
         "{}, {} bytes, {}, {operators}\n",
-        about.format,
-        about.bytes,
-        count(about.subgraphs, "subgraph")
+        overview.format,
+        overview.bytes,
+        count(overview.subgraphs, "subgraph")
     );
-    if !about.description.is_empty() {
-        text += &format!("{}\n", printable(&about.description));
+    if !overview.description.is_empty() {
+        text += &format!("{}\n", printable(&overview.description));
     }
-    text += &format!("\nInputs and outputs\n{}", ports(0, &about.inputs, &about.outputs));
-    for signature in &about.signatures {
+    text += &format!("\nInputs and outputs\n{}", ports(0, &overview.inputs, &overview.outputs));
+    for signature in &overview.signatures {
         let (key, ports) =
             (printable(&signature.key), ports(signature.subgraph, &signature.inputs, &signature.outputs));
         text += &format!("\nSignature {key}, of subgraph {}\n{ports}", signature.subgraph);
     }
-    text += &operator_counts(about);
-    for entry in &about.metadata {
+    text += &operator_counts(overview);
+    for entry in &overview.metadata {
         text += &content(&format!("Metadata {}", entry.name), &entry.content);
     }
-    for options in &about.custom_options {
+    for options in &overview.custom_options {
         let others =
             if options.count > 1 { format!(" and {} more", options.count - 1) } else { String::new() };
         let place = qualified(options.subgraph, NodeId(options.operator)) + &others;
         text += &content(&format!("Options of {} ({place})", options.op), &options.content);
     }
-    if !about.attachments.is_empty() {
-        let rows = about.attachments.iter().map(|file| [file.name.clone(), file.bytes.to_string()]);
+    if !overview.attachments.is_empty() {
+        let rows = overview.attachments.iter().map(|file| [file.name.clone(), file.bytes.to_string()]);
         text += &format!("\nAttached files\n{}", table(["NAME", "BYTES"], rows));
     }
-    if let Some(error) = &about.attachments_error {
+    if let Some(error) = &overview.attachments_error {
         text += &format!("\nThe attached files cannot be listed. {}\n", printable(error));
     }
     text
 }
 
-fn operator_counts(about: &About) -> String {
-    let rows = about.operators.iter().map(|entry| {
+fn operator_counts(overview: &Overview) -> String {
+    let rows = overview.operators.iter().map(|entry| {
         let since =
             entry.since.clone().unwrap_or_else(|| if entry.is_custom { "custom" } else { "-" }.into());
         let version = match (entry.needed_version, entry.version) {
@@ -112,7 +105,7 @@ fn operator_counts(about: &About) -> String {
         [entry.op.clone(), entry.count.to_string(), version, since]
     });
     let mut text = format!("\nOperators\n{}", table(["OPERATOR", "COUNT", "VERSION", "SINCE"], rows));
-    if let Some(runtime) = &about.runtime {
+    if let Some(runtime) = &overview.runtime {
         text.extend(
             runtime.at_least.as_ref().map(|release| format!("They need LiteRT {release} or later.\n")),
         );

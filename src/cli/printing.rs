@@ -8,7 +8,7 @@ use serde_json::Serializer;
 use serde_json::ser::Formatter;
 
 use super::Failure;
-use crate::schema::{is_control_or_bidi, printable};
+use crate::api::command::{is_control_or_bidi, printable};
 
 pub(super) fn print<T: Serialize + ?Sized>(
     value: &T,

@@ -15,10 +15,8 @@ use super::files::Stamp;
 use super::printing::{print, print_to, tell};
 use super::progress::Progress;
 use super::{Failure, files};
-use crate::api::opening::SAVED_UNPACKED;
-use crate::data::Data;
-use crate::format::Written;
-use crate::{Error, Inspector};
+use crate::api::command::SAVED_UNPACKED;
+use crate::api::{Data, Error, Inspector, Written};
 
 pub(super) struct Output<'a> {
     pub path: &'a Path,
@@ -48,15 +46,15 @@ impl Output<'_> {
     }
 
     pub fn save_model(&self, to: &Destination, written: Result<Written, Error>) -> Result<(), Failure> {
-        let keeps_the_rest = to.c_source.is_some() && self.source.is_c_source();
-        if !self.source.origin().name.is_empty() && !keeps_the_rest && self.replaces(self.input) {
+        let keeps_the_rest = to.c_source.is_some() && self.source.file.is_c_source();
+        if !self.source.file.origin.name.is_empty() && !keeps_the_rest && self.replaces(self.input) {
             return Err(
                 self.not_written("This is the file that holds the model, and the rest of it would be lost.")
             );
         }
         let written = match &to.c_source {
             Some((stem, is_header)) => {
-                written.and_then(|model| self.source.as_c_source(model, stem, *is_header))
+                written.and_then(|model| self.source.file.as_c_source(model, stem, *is_header))
             }
             None => written,
         };
@@ -118,9 +116,9 @@ impl Output<'_> {
     /// Even one that is too short to use, or that lies beside the file behind a linked model.
     fn replaces_side_file(&self) -> bool {
         let models = [std::path::absolute(self.input), fs::canonicalize(self.input)];
-        let side_files = &self.source.shown().model.side_files;
+        let side_files = self.source.side_file_names();
         let mut folders = models.iter().flatten().filter_map(|model| model.parent());
-        folders.any(|folder| side_files.iter().any(|file| self.replaces(&folder.join(&*file.name.to_str()))))
+        folders.any(|folder| side_files.iter().any(|name| self.replaces(&folder.join(name))))
     }
 
     fn replaces(&self, other: &Path) -> bool {

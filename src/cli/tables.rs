@@ -1,9 +1,10 @@
 //! What the commands print for people.
 
-use crate::graph::naming::display_name;
-use crate::graph::{NodeId, TensorId, qualified};
-pub(super) use crate::schema::printable;
-use crate::{Dimension, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorReport};
+pub(super) use crate::api::command::printable;
+use crate::api::command::{display_name, qualified};
+use crate::api::{
+    Dimension, NodeId, Optimization, PassInfo, Report, Severity, SubgraphReport, TensorId, TensorReport,
+};
 use unicode_width::UnicodeWidthStr;
 
 /// A wider cell sticks out, so that one long text does not pad every row.

@@ -10,9 +10,8 @@ use super::arguments::ModelArguments;
 use super::saving::Output;
 use super::tables::{aligned, count, printable, table};
 use super::{Failure, naming, open, print, tell};
-use crate::analysis::weights::constants::{Constant, OpenWeights, WeightsScope, WeightsSummary};
-use crate::analysis::weights::{Histogram, Selection, Statistics};
-use crate::graph::{TensorId, qualified};
+use crate::api::command::{Histogram, Selection, qualified};
+use crate::api::{Constant, OpenWeights, Statistics, TensorId, WeightsSummary};
 
 const MOST_IN_JSON: u64 = 1 << 16;
 /// Rows and columns, of a whole tensor and of a slice that was asked for.
@@ -63,18 +62,16 @@ struct Reading {
 pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
     let inspector = open(&arguments.model)?;
     let subgraph = naming::subgraph(arguments.subgraph, &arguments.tensor);
-    inspector.find_subgraph(subgraph)?;
-    let scope = WeightsScope { subgraph, is_before: false };
+    let model = inspector.latest();
     let Some(name) = &arguments.tensor else {
-        return print(&Listing { constants: inspector.constants(scope) }, json, |all| listing(all, subgraph));
+        return print(&Listing { constants: model.constants(subgraph)? }, json, |all| listing(all, subgraph));
     };
-    let index = naming::tensor(&inspector, subgraph, name)?;
-    let weights = inspector.weights(scope, index, arguments.dequantize)?;
-    let WeightsSummary { constant, quantization, notes, .. } = inspector.weights_summary(scope, index)?;
+    let index = naming::tensor(&model, subgraph, name)?;
+    let weights = model.weights(subgraph, index, arguments.dequantize)?;
+    let WeightsSummary { constant, quantization, notes, .. } = model.weights_summary(subgraph, index)?;
     let slice = arguments.slice.as_deref().unwrap_or_default();
-    let selection = weights.whole().sliced(slice).map_err(|cause| Failure {
-        status: 2,
-        message: format!("The slice {slice:?} does not fit {:?}: {cause}.", constant.shape),
+    let selection = weights.whole().sliced(slice).map_err(|cause| {
+        Failure::wrong_call(format!("The slice {slice:?} does not fit {:?}: {cause}.", constant.shape))
     })?;
     let mut reading = Reading {
         dequantized: arguments.dequantize && quantization.is_some(),

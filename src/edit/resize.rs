@@ -1,68 +1,95 @@
-//! Trying the model at other input sizes.
+//! Trying the model at other input sizes. A resize changes only the assumptions that inference starts from.
 
-use super::lookup::{is_printed_as, labelled};
+use serde::Serialize;
+
+use super::labels::{is_printed_as, labelled};
 use super::shape_syntax;
-use crate::api::{Error, ErrorKind, Inspector};
+use crate::error::Error;
 use crate::graph::{Model, Reference, Referent, TensorId, qualified};
-use crate::infer::{Assumptions, Size};
+use crate::infer::{Assumptions, Fact, Size, shape_text};
+use crate::passes::State;
 
-impl Inspector {
-    /// Gives inputs new shapes, such as `1x96x96x3` or `N,96,96,3`, and infers everything again.
-    ///
-    /// An input goes by its tensor's name, by its name in a signature, by its tensor's index as in `t23` or
-    /// `1:t23`, or by `#0` for the first.
-    /// Steps that were taken are forgotten.
-    pub fn resize<'a>(&mut self, shapes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<(), Error> {
-        let mut assumptions = self.assumptions().clone();
-        for (name, shape) in shapes {
-            let wrong_call = |cause| Error::new(ErrorKind::WrongCall, cause);
-            let inputs = find_inputs(&self.timeline.start().model, name).map_err(wrong_call)?;
-            let shape = shape_syntax::parse(shape).map_err(wrong_call)?;
-            inputs.into_iter().for_each(|input| self.give_shape(&mut assumptions, input, shape.clone()));
+/// An input whose shape the user can change.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ModelInput {
+    pub subgraph: usize,
+    pub id: u32,
+    pub name: String,
+    /// The short name that every panel shows.
+    pub display_name: String,
+    pub dtype: String,
+    /// In a spelling that `resize` reads.
+    pub shape: String,
+    pub stored_shape: String,
+    pub is_resized: bool,
+    /// Whether some dimension is not a number.
+    pub is_dynamic: bool,
+}
+
+/// The inputs of every subgraph that an application can run.
+pub fn inputs(State { model, facts }: &State) -> Vec<ModelInput> {
+    let describe = |(subgraph, id): (usize, TensorId)| {
+        let (graph, fact) = (&model.subgraphs[subgraph], &facts.of(subgraph)[id.index()]);
+        ModelInput {
+            subgraph,
+            id: id.0,
+            name: graph.tensor(id).name.to_string(),
+            display_name: graph.display_name(id),
+            dtype: graph.tensor(id).dtype.short_name().into(),
+            shape: fact.shape_text(),
+            stored_shape: shape_text(&Fact::stored_dims(graph.tensor(id))),
+            is_resized: facts.assumptions.input_shapes.contains_key(&(subgraph, id)),
+            is_dynamic: fact.sizes().is_none(),
         }
-        if assumptions.input_shapes != self.assumptions().input_shapes {
-            self.assume(assumptions);
+    };
+    entry_inputs(model).map(describe).collect()
+}
+
+/// Gives a shape to each input that `name` means.
+pub fn by_name(model: &Model, assumptions: &mut Assumptions, name: &str, shape: &str) -> Result<(), Error> {
+    let inputs = find_inputs(model, name).map_err(Error::wrong_call)?;
+    inputs.into_iter().try_for_each(|input| by_id(model, assumptions, input, Some(shape)))
+}
+
+/// Gives a shape to one input. No shape, or the stored one, takes an earlier resize back.
+pub fn by_id(
+    model: &Model,
+    assumptions: &mut Assumptions,
+    input @ (subgraph, id): (usize, TensorId),
+    shape: Option<&str>,
+) -> Result<(), Error> {
+    let graph = model.subgraphs.get(subgraph).filter(|graph| model.is_entry(subgraph) && graph.is_input(id));
+    let graph = graph.ok_or_else(|| Error::wrong_call("That tensor is no input of the model."))?;
+    let shape = shape.map(shape_syntax::parse).transpose().map_err(Error::wrong_call)?;
+    match shape.filter(|shape| *shape != Size::stored(graph.tensor(id))) {
+        Some(shape) => assumptions.input_shapes.insert(input, shape),
+        None => assumptions.input_shapes.remove(&input),
+    };
+    Ok(())
+}
+
+/// The model with its inferred shapes stored, for saving. A shape that inference cannot give stays as it was.
+pub fn with_inferred_shapes(State { model, facts }: &State) -> Model {
+    let mut resized = model.clone();
+    for (index, graph) in model.subgraphs.iter().enumerate() {
+        for (id, stored) in graph.tensors() {
+            if let Some(tensor) = facts.resized(index, id, stored) {
+                resized.subgraphs[index].restate_tensor(id, tensor);
+            }
         }
-        Ok(())
     }
+    resized
+}
 
-    /// What to say when `name` is one input's name and another's index.
-    #[cfg(not(target_arch = "wasm32"))]
-    pub(crate) fn other_input_reading(&self, name: &str) -> Option<String> {
-        let find = |name: &str| find_inputs(&self.timeline.start().model, name).ok();
-        let (subgraph, taken) = *find(name)?.first()?;
-        find(&format!("{subgraph}:{name}")).and_then(|_| self.other_reading(subgraph, name, taken))
-    }
-
-    /// The stored shape is no resize, so giving it takes one back.
-    pub(crate) fn give_shape(
-        &self,
-        assumptions: &mut Assumptions,
-        input: (usize, TensorId),
-        shape: Vec<Size>,
-    ) {
-        if shape == Size::stored(self.timeline.start().model.subgraphs[input.0].tensor(input.1)) {
-            assumptions.input_shapes.remove(&input);
-        } else {
-            assumptions.input_shapes.insert(input, shape);
-        }
-    }
-
-    pub(crate) fn assumptions(&self) -> &Assumptions {
-        &self.timeline.start().facts.assumptions
-    }
-
-    /// Infers everything again, and forgets the steps.
-    pub(crate) fn assume(&mut self, assumptions: Assumptions) {
-        self.start_from(self.timeline.start().model.clone(), assumptions);
-    }
+fn entry_inputs(model: &Model) -> impl Iterator<Item = (usize, TensorId)> {
+    let entries = model.subgraphs.iter().enumerate().filter(|(index, _)| model.is_entry(*index));
+    entries.flat_map(|(index, graph)| graph.inputs().iter().map(move |&id| (index, id)))
 }
 
 /// Signatures may share a name for their inputs, and then it means them all.
-fn find_inputs(model: &Model, name: &str) -> Result<Vec<(usize, TensorId)>, String> {
-    let entries = model.subgraphs.iter().enumerate().filter(|(index, _)| model.is_entry(*index));
-    let inputs: Vec<_> =
-        entries.flat_map(|(index, graph)| graph.inputs().iter().map(move |&id| (index, id))).collect();
+pub(super) fn find_inputs(model: &Model, name: &str) -> Result<Vec<(usize, TensorId)>, String> {
+    let inputs: Vec<_> = entry_inputs(model).collect();
     let tensor_name = |&(subgraph, id): &(usize, TensorId)| &model.subgraphs[subgraph].tensor(id).name;
     let matching =
         |fits: &dyn Fn(&(usize, TensorId)) -> bool| inputs.iter().copied().filter(fits).collect::<Vec<_>>();

@@ -6,6 +6,7 @@ pub mod container;
 mod error;
 mod external;
 mod flatbuffer;
+pub mod file;
 mod foreign;
 mod limits;
 pub mod metadata;

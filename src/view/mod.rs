@@ -1,7 +1,9 @@
-//! What a model looks like: groups, layout, the scene, SVG, and details.
+//! How a model is shown: the picture of its graph, and the descriptions beside it.
 
 pub mod details;
 pub mod groups;
-pub mod layout;
+mod layout;
+pub mod problems;
 pub mod scene;
+pub mod summary;
 pub mod svg;

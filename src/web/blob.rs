@@ -7,7 +7,7 @@ use js_sys::{Array, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, FileReaderSync};
 
-use crate::data::{Source, changed_on_disk};
+use crate::api::{Source, changed_on_disk};
 
 /// Only a worker can read synchronously.
 pub struct BlobSource {

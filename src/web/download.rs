@@ -5,14 +5,13 @@ use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use super::{OpenModel, Refusal, blob};
-use crate::data::Data;
-use crate::format::Written;
+use crate::api::{Data, Written};
 
 const LONGEST_PIECE: u64 = 1 << 20;
 
 #[wasm_bindgen]
 pub struct Download {
-    /// Last first.
+    /// The parts that are still to come, the last first.
     parts: Vec<Data>,
     warnings: Vec<String>,
     /// The opened file, and the `Blob` that it reads from.
@@ -23,7 +22,11 @@ pub struct Download {
 impl OpenModel {
     pub(super) fn download(&self, Written { mut parts, warnings }: Written) -> Download {
         parts.reverse();
-        Download { parts, warnings, file: self.inspector.whole.clone(), blob: self.blob.clone() }
+        Download { parts, warnings, file: self.inspector.file.container.clone(), blob: self.blob.clone() }
+    }
+
+    pub(super) fn download_bytes(&self, bytes: Data) -> Download {
+        self.download(Written { parts: vec![bytes], warnings: Vec::new() })
     }
 }
 

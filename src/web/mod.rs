@@ -1,36 +1,27 @@
 //! The facade as JavaScript sees it. It runs in a worker: see `www/lib/worker/`.
+//!
+//! A method whose answer depends on the step names it. A query takes a `StepSpan` as its last argument.
 
-mod about;
 mod blob;
-mod containers;
-mod cost;
-mod cut;
-mod diff;
+mod comparison;
 mod download;
-mod find;
-mod svg;
+mod files;
+mod queries;
+mod search;
 #[cfg(test)]
 mod tests;
 mod weights;
 
 use std::fmt::Display;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
-use crate::api::example::example_scene;
-use crate::api::near_miss::NearMiss;
-use crate::api::stepping::Overview;
-use crate::api::survey::{Findings, Survey};
-use crate::api::what_if::ModelInput;
-use crate::api::{Inspector, PassInfo, Settings, Step};
-use crate::data::Data;
-use crate::view::details::{Details, Subject};
-use crate::view::scene::{Folding, Scene, SceneMode};
+use crate::api::page::{ModelInput, ModelStructure, ModelSummary, NearMiss, Scene};
+use crate::api::{Data, Inspector, Overview, PassInfo, Settings, Snapshot, Step, SvgOptions, example_scene};
 use blob::BlobSource;
-use download::Download;
 
 /// An `Error` named `Refusal`. After any other exception, the page no longer trusts this instance.
 #[derive(Debug)]
@@ -64,7 +55,21 @@ pub fn passes() -> Result<Vec<Ts<PassInfo>>, Refusal> {
 
 #[wasm_bindgen]
 pub fn example(pass: &str) -> Result<Ts<Scene>, Refusal> {
-    Ok(Ts::new_unchecked(example_scene(pass)?.to_js()?))
+    Ok(example_scene(pass)?.into_ts()?)
+}
+
+/// The page hands back the scene that it shows, so any scene can be exported, and none is laid out again.
+#[wasm_bindgen(unchecked_return_type = "Uint8Array<ArrayBuffer>")]
+pub fn svg(scene: Ts<Scene>, options: Ts<SvgOptions>) -> Result<Vec<u8>, Refusal> {
+    Ok(scene.to_rust()?.to_svg(&options.to_rust()?).text.into_bytes())
+}
+
+/// The step that a call asks about.
+#[derive(Deserialize, Tsify)]
+pub struct StepSpan {
+    step: usize,
+    /// The earlier step that `step` is compared with.
+    since: usize,
 }
 
 #[wasm_bindgen]
@@ -74,27 +79,31 @@ pub struct OpenModel {
     weights: weights::WeightsWork,
 }
 
+impl OpenModel {
+    fn at(&mut self, span: Ts<StepSpan>) -> Result<Snapshot<'_>, Refusal> {
+        self.pane(span, false)
+    }
+
+    /// The model in one of the two panes.
+    fn pane(&mut self, span: Ts<StepSpan>, is_before: bool) -> Result<Snapshot<'_>, Refusal> {
+        let StepSpan { step, since } = span.to_rust()?;
+        let after = self.inspector.at(step);
+        Ok(if is_before { after.before(since) } else { after })
+    }
+}
+
 #[wasm_bindgen]
 impl OpenModel {
-    #[wasm_bindgen(constructor)]
-    pub fn new(blob: Blob) -> Result<OpenModel, Refusal> {
-        Ok(OpenModel {
-            inspector: Inspector::open(BlobSource::new(blob.clone())?)?,
-            blob,
-            weights: Default::default(),
-        })
+    pub fn summary(&self) -> Result<Ts<ModelSummary>, Refusal> {
+        Ok(self.inspector.summary().into_ts()?)
+    }
+
+    pub fn structure(&self) -> Result<Ts<ModelStructure>, Refusal> {
+        Ok(self.inspector.structure().into_ts()?)
     }
 
     pub fn overview(&self) -> Result<Ts<Overview>, Refusal> {
         Ok(self.inspector.overview().into_ts()?)
-    }
-
-    pub fn survey(&self) -> Result<Ts<Survey>, Refusal> {
-        Ok(self.inspector.survey().into_ts()?)
-    }
-
-    pub fn findings(&self) -> Result<Ts<Findings>, Refusal> {
-        Ok(self.inspector.findings().into_ts()?)
     }
 
     pub fn inputs(&self) -> Result<Vec<Ts<ModelInput>>, Refusal> {
@@ -116,7 +125,7 @@ impl OpenModel {
         Ok(self.inspector.configure(&settings.to_rust()?)?)
     }
 
-    /// Whether there are no more.
+    /// Finds up to `limit` more steps, and says whether there are no others.
     #[wasm_bindgen(js_name = findSteps)]
     pub fn find_steps(&mut self, limit: usize) -> bool {
         self.inspector.find_steps(limit)
@@ -125,7 +134,7 @@ impl OpenModel {
     /// The steps found so far, after the first `known`.
     #[wasm_bindgen(js_name = stepsFrom)]
     pub fn steps_from(&self, known: usize) -> Result<Vec<Ts<Step>>, Refusal> {
-        each_to_js(&self.inspector.steps(known..self.inspector.step_count()))
+        each_to_js(&self.inspector.steps(known..usize::MAX))
     }
 
     #[wasm_bindgen(js_name = nearMisses)]
@@ -136,47 +145,18 @@ impl OpenModel {
     /// Checks the first step whose turn has not come, and gives it. After a refusal, the steps are forgotten.
     #[wasm_bindgen(js_name = checkNext)]
     pub fn check_next(&mut self) -> Result<Option<Ts<Step>>, Refusal> {
-        let index = self.inspector.checked_steps();
-        self.inspector.check_next()?;
-        Ok(each_to_js(&self.inspector.steps(index..index + 1))?.pop())
+        option_to_js(self.inspector.check_next()?)
     }
 
     /// Like `checkNext`, out of turn.
     #[wasm_bindgen(js_name = checkStep)]
     pub fn check_step(&mut self, step: usize) -> Result<Option<Ts<Step>>, Refusal> {
-        self.inspector.seek(step);
-        self.inspector.check_shown()?;
-        Ok(each_to_js(&self.inspector.steps(step.saturating_sub(1)..step))?.pop())
+        option_to_js(self.inspector.check_step(step)?)
     }
+}
 
-    /// Shows `step`, compared with the earlier step `since`.
-    pub fn seek(&mut self, since: usize, step: usize) {
-        self.inspector.seek_span(since, step);
-    }
-
-    pub fn scene(
-        &self,
-        subgraph: usize,
-        mode: Ts<SceneMode>,
-        folding: Option<Ts<Folding>>,
-    ) -> Result<Ts<Scene>, Refusal> {
-        let folding = folding.map(|folding| folding.to_rust()).transpose()?;
-        Ok(Ts::new_unchecked(self.inspector.scene(subgraph, mode.to_rust()?, folding.as_ref()).to_js()?))
-    }
-
-    pub fn details(
-        &self,
-        subgraph: usize,
-        subject: Ts<Subject>,
-        is_before: bool,
-    ) -> Result<Option<Ts<Details>>, Refusal> {
-        let details = self.inspector.details(subgraph, subject.to_rust()?, is_before);
-        Ok(details.map(|details| details.into_ts()).transpose()?)
-    }
-
-    pub fn save(&self) -> Result<Download, Refusal> {
-        Ok(self.download(self.inspector.written()?))
-    }
+fn option_to_js<View: Tsify + Serialize>(view: Option<View>) -> Result<Option<Ts<View>>, Refusal> {
+    Ok(view.map(|view| view.into_ts()).transpose()?)
 }
 
 fn each_to_js<View: Tsify + Serialize>(views: &[View]) -> Result<Vec<Ts<View>>, Refusal> {

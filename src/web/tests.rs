@@ -1,8 +1,9 @@
 use js_sys::{Array, Reflect, Uint8Array};
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
+use super::download::Download;
 use super::*;
-use crate::data::{Data, Source};
+use crate::api::{Source, Written};
 
 wasm_bindgen_test_configure!(run_in_dedicated_worker);
 
@@ -29,7 +30,7 @@ fn collect(mut download: Download) -> Blob {
 }
 
 fn open() -> OpenModel {
-    OpenModel::new(blob_of(&crate::assemble(MODEL).unwrap())).unwrap()
+    OpenModel::new(blob_of(&crate::assemble(MODEL).unwrap()), None).unwrap()
 }
 
 fn at(value: impl Into<JsValue>, path: &str) -> JsValue {
@@ -52,16 +53,19 @@ fn a_blob_is_read_by_range_and_not_past_its_end() {
 #[wasm_bindgen_test]
 fn slices_of_the_file_and_new_bytes_join_in_order() {
     let model = open();
-    let (file, new) = (model.inspector.file(), vec![7; 3 << 19]);
+    let (file, new) = (&model.inspector.file.bytes, vec![7; 3 << 19]);
     let parts = vec![file.slice(5, 3).unwrap(), new.clone().into(), file.slice(4, 1).unwrap()];
-    let download = model.download(crate::format::Written { parts, warnings: Vec::new() });
+    let download = model.download(Written { parts, warnings: Vec::new() });
     assert_eq!(download.new_bytes(), new.len() as f64);
     assert!(data_of(&collect(download)).read().unwrap() == [b"FL3", &new[..], b"T"].concat());
 }
 
 #[wasm_bindgen_test]
 fn inferred_shapes_reach_javascript() {
-    let details = open().details(0, json(r#"{"node": 0}"#), false).unwrap().unwrap();
+    let details = open()
+        .details(0, json(r#"{"node": 0}"#), false, json(r#"{"step": 0, "since": 0}"#))
+        .unwrap()
+        .unwrap();
     assert_eq!(at(details, "outputs.0.tensor.shape"), "N×6×6×4");
 }
 
@@ -72,14 +76,13 @@ fn a_model_is_stepped_saved_and_opened_again() {
     assert!(model.find_steps(10));
     let steps = model.steps_from(0).unwrap();
     assert_eq!(steps.iter().map(|step| at(step.js_value(), "pass")).collect::<Vec<_>>(), ["fuse-relu"]);
-    model.seek(0, 1);
-    let saved = OpenModel::new(collect(model.save().unwrap())).unwrap();
-    assert_eq!(at(saved.overview().unwrap(), "format"), "circle");
-    assert_eq!(at(saved.overview().unwrap(), "operators"), 1);
+    let saved = OpenModel::new(collect(model.save(1, None).unwrap()), None).unwrap();
+    assert_eq!(at(saved.summary().unwrap(), "format"), "circle");
+    assert_eq!(at(saved.summary().unwrap(), "operators"), 1);
 }
 
 #[wasm_bindgen_test]
 fn a_file_that_is_no_model_is_refused() {
-    let refusal = OpenModel::new(blob_of(b"These are words, and not a model.")).err().unwrap();
+    let refusal = OpenModel::new(blob_of(b"These are words, and not a model."), None).err().unwrap();
     assert_eq!(at(refusal, "name"), "Refusal");
 }

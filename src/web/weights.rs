@@ -1,19 +1,22 @@
 //! What the Weights tab asks. Long work comes in parts, so that the page can do other things between two, or stop.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use super::download::Download;
-use super::{OpenModel, Refusal, each_to_js};
-use crate::analysis::weights::constants::{
-    Constant, ConstantOperand, ValueWindow, WeightsScope, WeightsSummary,
-};
-use crate::analysis::weights::{Npy, ScalePlot, Statistics};
-use crate::format::Written;
-use crate::view::details::Subject;
+use super::{OpenModel, Refusal, StepSpan, each_to_js, option_to_js};
+use crate::api::page::{ConstantOperand, Npy, ScalePlot, Scan, ValueWindow};
+use crate::api::{Constant, OpenWeights, Snapshot, Statistics, Subject, WeightsSummary, Written};
 
 const PIECES_IN_A_TURN: usize = 8;
+
+/// A subgraph in one of the two panes.
+#[derive(Deserialize, Tsify)]
+pub struct WeightsScope {
+    subgraph: usize,
+    is_before: bool,
+}
 
 #[derive(Serialize, Tsify)]
 pub struct ScanProgress {
@@ -25,50 +28,86 @@ pub struct ScanProgress {
 /// Work that has begun. Each keeps the values that it began with, whatever step is shown later.
 #[derive(Default)]
 pub(super) struct WeightsWork {
-    scan: Option<crate::analysis::weights::Scan>,
+    scan: Option<Scan>,
     export: Option<Npy>,
+}
+
+impl OpenModel {
+    fn scoped(
+        &mut self,
+        scope: Ts<WeightsScope>,
+        span: Ts<StepSpan>,
+    ) -> Result<(Snapshot<'_>, usize), Refusal> {
+        let WeightsScope { subgraph, is_before } = scope.to_rust()?;
+        Ok((self.pane(span, is_before)?, subgraph))
+    }
+
+    fn open_weights(
+        &mut self,
+        scope: Ts<WeightsScope>,
+        index: u32,
+        dequantize: bool,
+        span: Ts<StepSpan>,
+    ) -> Result<OpenWeights, Refusal> {
+        let (model, subgraph) = self.scoped(scope, span)?;
+        Ok(model.weights(subgraph, index, dequantize)?)
+    }
 }
 
 #[wasm_bindgen]
 impl OpenModel {
-    pub fn constants(&self, scope: Ts<WeightsScope>) -> Result<Vec<Ts<Constant>>, Refusal> {
-        each_to_js(&self.inspector.constants(scope.to_rust()?))
+    pub fn constants(
+        &mut self,
+        scope: Ts<WeightsScope>,
+        span: Ts<StepSpan>,
+    ) -> Result<Vec<Ts<Constant>>, Refusal> {
+        let (model, subgraph) = self.scoped(scope, span)?;
+        each_to_js(&model.constants(subgraph).unwrap_or_default())
     }
 
     #[wasm_bindgen(js_name = constantsAt)]
     pub fn constants_at(
-        &self,
+        &mut self,
         scope: Ts<WeightsScope>,
         subject: Ts<Subject>,
+        span: Ts<StepSpan>,
     ) -> Result<Vec<Ts<ConstantOperand>>, Refusal> {
-        each_to_js(&self.inspector.constants_at(scope.to_rust()?, subject.to_rust()?))
+        let (model, subgraph) = self.scoped(scope, span)?;
+        each_to_js(&model.constants_at(subgraph, subject.to_rust()?))
     }
 
     #[wasm_bindgen(js_name = weightsSummary)]
     pub fn weights_summary(
-        &self,
+        &mut self,
         scope: Ts<WeightsScope>,
         index: u32,
+        span: Ts<StepSpan>,
     ) -> Result<Ts<WeightsSummary>, Refusal> {
-        Ok(self.inspector.weights_summary(scope.to_rust()?, index)?.into_ts()?)
+        let (model, subgraph) = self.scoped(scope, span)?;
+        Ok(model.weights_summary(subgraph, index)?.into_ts()?)
     }
 
     #[wasm_bindgen(js_name = valueWindow)]
     pub fn value_window(
-        &self,
+        &mut self,
         scope: Ts<WeightsScope>,
         index: u32,
         dequantize: bool,
         starts: &[u32],
         counts: &[u32],
+        span: Ts<StepSpan>,
     ) -> Result<Ts<ValueWindow>, Refusal> {
-        Ok(self.inspector.weights(scope.to_rust()?, index, dequantize)?.window(starts, counts)?.into_ts()?)
+        Ok(self.open_weights(scope, index, dequantize, span)?.window(starts, counts)?.into_ts()?)
     }
 
     #[wasm_bindgen(js_name = scalePlot)]
-    pub fn scale_plot(&self, scope: Ts<WeightsScope>, index: u32) -> Result<Option<Ts<ScalePlot>>, Refusal> {
-        let plot = self.inspector.weights(scope.to_rust()?, index, true)?.scale_plot()?;
-        Ok(plot.map(|plot| plot.into_ts()).transpose()?)
+    pub fn scale_plot(
+        &mut self,
+        scope: Ts<WeightsScope>,
+        index: u32,
+        span: Ts<StepSpan>,
+    ) -> Result<Option<Ts<ScalePlot>>, Refusal> {
+        option_to_js(self.open_weights(scope, index, true, span)?.scale_plot()?)
     }
 
     /// Takes the place of any earlier scan.
@@ -78,8 +117,9 @@ impl OpenModel {
         scope: Ts<WeightsScope>,
         index: u32,
         dequantize: bool,
+        span: Ts<StepSpan>,
     ) -> Result<(), Refusal> {
-        let weights = self.inspector.weights(scope.to_rust()?, index, dequantize)?;
+        let weights = self.open_weights(scope, index, dequantize, span)?;
         self.weights.scan = Some(weights.scan(&weights.whole())?);
         Ok(())
     }
@@ -103,8 +143,9 @@ impl OpenModel {
         index: u32,
         dequantize: bool,
         slice: &str,
+        span: Ts<StepSpan>,
     ) -> Result<f64, Refusal> {
-        let weights = self.inspector.weights(scope.to_rust()?, index, dequantize)?;
+        let weights = self.open_weights(scope, index, dequantize, span)?;
         let selection = weights.whole().sliced(slice)?;
         let Npy { header, body, .. } = self.weights.export.insert(weights.npy(&selection)?);
         Ok((header.len() + body.len()) as f64)

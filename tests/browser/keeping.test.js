@@ -55,11 +55,11 @@ pageTest(
   async (app, page) => {
     await intercept(
       page,
-      'overview',
-      `const overview = call();
-     if (overview.operators === 2) throw new Error('out of memory');
-     while (overview.operators === 4);
-     return overview;`,
+      'summary',
+      `const summary = call();
+     if (summary.operators === 2) throw new Error('out of memory');
+     while (summary.operators === 4);
+     return summary;`,
     );
     await work(app);
     await app.pick({ ...chain(1), name: 'crashes.tflite' });

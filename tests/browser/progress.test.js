@@ -26,8 +26,8 @@ pageTest('a download shows its bytes, and Cancel ends it', async (app, page) => 
 pageTest('another file ends the worker of the last, whether that is opening or open', async (app, page) => {
   await intercept(
     page,
-    'overview',
-    'const overview = call(); while (overview.operators === 6); return overview;',
+    'summary',
+    'const summary = call(); while (summary.operators === 6); return summary;',
   );
   await app.pick(chain(3));
   await app.shows('Reading the model');

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { Finding, Scene, SceneMode } from '../lib';
+import type { ProblemView, Scene, SceneMode } from '../lib';
 import { IconButton } from '../ui/Icon';
 import { handleKey, PAGE_KEYS, useKeys } from '../ui/keys';
 import { breadcrumbRoom } from './bands';
@@ -26,7 +26,7 @@ export interface GraphViewProps {
   titles?: readonly string[];
   hasMinimap?: boolean;
   selection: Selection | null;
-  problems?: readonly Finding[];
+  problems?: readonly ProblemView[];
   /** If given, every other node is dimmed. */
   undimmed?: Undimmed;
   tint?: Tint | null;
@@ -49,7 +49,7 @@ const TITLES: Record<SceneMode, string[]> = {
   inference: ['Stored', 'Inferred'],
 };
 
-const NO_PROBLEMS: readonly Finding[] = [];
+const NO_PROBLEMS: readonly ProblemView[] = [];
 
 export function GraphView(props: GraphViewProps) {
   const {

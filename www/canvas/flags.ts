@@ -1,10 +1,10 @@
-import type { Finding, Severity } from '../lib';
+import type { ProblemView, Severity } from '../lib';
 import { type Picture, subjectKind } from './picture';
 
 /** The worst problem of each node or closed group that has one, by its index in the scene. */
 export type Flags = ReadonlyMap<number, Severity>;
 
-export function flagNodes(picture: Picture, problems: readonly Finding[]): Flags {
+export function flagNodes(picture: Picture, problems: readonly ProblemView[]): Flags {
   const flags = new Map<number, Severity>();
   if (problems.length === 0) return flags;
   const worst = {

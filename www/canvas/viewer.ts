@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import type { Finding, Scene } from '../lib';
+import type { ProblemView, Scene } from '../lib';
 import { type BandTitle, BREADCRUMB_HEIGHT, bandsInView, titlesOf } from './bands';
 import { type Bounds, gapTo } from './bounds';
 import type { Size } from './camera';
@@ -68,7 +68,7 @@ export class Viewer {
   #undimmed: UndimmedCards | undefined;
   #titles: Record<Side, BandTitle[]> = { before: [], after: [] };
   #hover: Target | null = null;
-  #flagged: { picture: Picture; problems: readonly Finding[]; flags: Flags } | null = null;
+  #flagged: { picture: Picture; problems: readonly ProblemView[]; flags: Flags } | null = null;
   #pendingFocus: Focus | null = null;
   #pendingFrame = 0;
 
@@ -124,7 +124,7 @@ export class Viewer {
   }
 
   /** Sets the problems whose nodes the next `paint` flags. */
-  flag(problems: readonly Finding[]): void {
+  flag(problems: readonly ProblemView[]): void {
     const picture = this.#picture;
     if (this.#flagged?.picture === picture && this.#flagged.problems === problems) return;
     this.#flagged = { picture, problems, flags: flagNodes(picture, problems) };

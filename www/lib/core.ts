@@ -1,13 +1,13 @@
 import { type Remote, wrap } from 'comlink';
 import type { Scene, SvgOptions } from '../wasm/fuselens';
 import type { ComparisonMethods } from './worker/comparison';
-import type { ModelMethods, ModelSummary, OpenOptions } from './worker/model';
+import type { ModelMethods, OpenOptions, OpenResult } from './worker/model';
 import type { WorkerApi } from './worker/worker';
 
 export type ModelApi = Remote<ModelMethods>;
 export type ComparisonApi = Remote<ComparisonMethods>;
 
-export interface OpenedModel extends ModelSummary {
+export interface OpenedModel extends OpenResult {
   api: ModelApi;
 }
 
@@ -30,8 +30,8 @@ export class Core {
 
   /** Opens a model, with the default passes. */
   async open(file: Blob, options: OpenOptions = {}): Promise<OpenedModel> {
-    const { handle, ...summary } = await this.#call(() => this.#api.open(file, options));
-    return { ...summary, api: this.#object(handle) };
+    const { handle, ...result } = await this.#call(() => this.#api.open(file, options));
+    return { ...result, api: this.#object(handle) };
   }
 
   /** Begins a comparison, which is then given its two models. */

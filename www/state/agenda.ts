@@ -80,17 +80,17 @@ export class Agenda {
   }
 
   #backgroundTask(): Task | null {
-    const { display, timeline, survey } = this.session;
+    const { display, timeline, structure } = this.session;
     const search = this.session.search.value;
     const { checks } = search;
     if (display.hasStaleDetails.value) return { run: () => display.describe() };
     const frame = display.frame.value;
-    const { findings } = this.session;
+    const { allProblems } = this.session;
     // Only the first list of problems is urgent. While the user moves through the steps, the previous list stays.
-    if (frame && timeline.destination.value && findings.value?.revision !== display.revision.value) {
-      if (!findings.value || this.#isIdle.value) return { run: () => this.#findProblems(frame) };
+    if (frame && timeline.destination.value && allProblems.value?.revision !== display.revision.value) {
+      if (!allProblems.value || this.#isIdle.value) return { run: () => this.#findProblems(frame) };
     }
-    if (!survey.value) return { run: () => this.#survey() };
+    if (!structure.value) return { run: () => this.#loadStructure() };
     const shown = timeline.step.value;
     if (shown && !checks.of(shown) && this.#isIdle.value)
       return { run: () => this.#check(checks.checkEarly(this.api, shown)) };
@@ -145,8 +145,8 @@ export class Agenda {
     const { session } = this;
     const { display, timeline, search } = session;
     if (!(await session.assumptions.applyNext())) return;
-    session.survey.value = null;
-    session.findings.value = null;
+    session.structure.value = null;
+    session.allProblems.value = null;
     session.saving.withdrawRefusal();
     session.saving.abandon();
     session.navigate(() => timeline.keepPlace(display.selection.value));
@@ -157,13 +157,13 @@ export class Agenda {
     search.value = new StepSearch(search.value.settings);
   }
 
-  async #findProblems({ step, since, subgraph, mode }: View): Promise<void> {
+  async #findProblems({ step, since }: View): Promise<void> {
     const revision = this.session.display.revision.value;
-    this.session.findings.value = { ...(await this.api.findings({ step, since, subgraph, mode })), revision };
+    this.session.allProblems.value = { ...(await this.api.problems({ step, since })), revision };
   }
 
-  async #survey(): Promise<void> {
-    this.session.survey.value = await this.api.survey();
+  async #loadStructure(): Promise<void> {
+    this.session.structure.value = await this.api.structure();
   }
 
   #watchIdleness(): (() => void) | undefined {

@@ -2,7 +2,7 @@ import { batch, computed, signal } from '@preact/signals';
 import type { Undimmed } from '../canvas/paint/dimming';
 import { indexAhead } from '../canvas/picture';
 import type { Focus, Selection } from '../canvas/selection';
-import type { Details, Folding, ModelApi, Overview, Scene, View } from '../lib';
+import type { Details, Folding, ModelApi, ModelSummary, Scene, View } from '../lib';
 import { Groups, subjectOf } from './groups';
 import type { Destination } from './timeline';
 
@@ -42,7 +42,7 @@ export class Display {
 
   constructor(
     private readonly api: ModelApi,
-    private readonly overview: Overview,
+    private readonly summary: ModelSummary,
   ) {}
 
   hasReached(destination: Destination): boolean {
@@ -65,7 +65,7 @@ export class Display {
     const view = { step, since, subgraph, mode };
     const isArrival = destination !== this.#reached.value;
     if (isArrival) {
-      this.groups.arrive(staysInSubgraph, step > 0 ? this.overview.subgraphs[subgraph].operators : 0);
+      this.groups.arrive(staysInSubgraph, step > 0 ? this.summary.subgraphs[subgraph].operators : 0);
       if (reveal) this.groups.reveal(reveal);
     }
     const folding = this.groups.folding.value;

@@ -26,7 +26,7 @@ export class Queries {
       const run: Pending = async ({ step, since }) => {
         if (abortSignal?.aborted) return;
         try {
-          resolve((await this.api.ask(step, since, name, args)) as QueryResult<Name>);
+          resolve((await this.api.ask({ step, since }, name, args)) as QueryResult<Name>);
         } catch (error) {
           if (!isRefusal(error)) throw error;
           reject(error);

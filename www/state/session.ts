@@ -2,13 +2,13 @@ import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import type { Selection } from '../canvas/selection';
 import {
   type Core,
-  type Finding,
-  type Findings,
   isRefusal,
+  type ModelStructure,
+  type ModelSummary,
   type OpenedModel,
-  type Overview,
   type PassInfo,
-  type Survey,
+  type Problems,
+  type ProblemView,
 } from '../lib';
 import type { Notice } from '../ui/Callout';
 import { Agenda } from './agenda';
@@ -34,7 +34,7 @@ export class Session {
   readonly stem: string;
   /** How the name of a saved C array ends. */
   readonly sourceEnding: string;
-  readonly overview: Overview;
+  readonly summary: ModelSummary;
   readonly passes: readonly PassInfo[];
   /** The passes and target as the user has set them. `search` catches up once the worker has taken them. */
   readonly settings: Signal<PassSettings>;
@@ -47,15 +47,15 @@ export class Session {
   readonly queries: Queries;
   readonly callPath = new CallPath();
   /** Facts about the whole model at step 0. Null until the worker has had time for them. */
-  readonly survey = signal<Survey | null>(null);
+  readonly structure = signal<ModelStructure | null>(null);
   /** The problems found for one `display.revision`, which may lag behind the one that is drawn. */
-  readonly findings = signal<(Findings & { revision: number }) | null>(null);
+  readonly allProblems = signal<(Problems & { revision: number }) | null>(null);
   /** The problems of the subgraph that is drawn. */
   readonly problemsHere = computed(() => {
     const subgraph = this.drawnSubgraph.value;
-    return this.findings.value?.problems.filter((problem) => problem.subgraph === subgraph) ?? [];
+    return this.allProblems.value?.problems.filter((problem) => problem.subgraph === subgraph) ?? [];
   });
-  readonly chosenProblem = signal<Finding | null>(null);
+  readonly chosenProblem = signal<ProblemView | null>(null);
   readonly notice = signal<Notice | null>(null);
   readonly isPlaying = signal(false);
   readonly drawnSubgraph = computed(() => this.display.frame.value?.subgraph ?? 0);
@@ -64,28 +64,28 @@ export class Session {
 
   constructor(
     readonly core: Core,
-    { api, name, stem, sourceEnding, overview, passes, inputs, settings }: Names & OpenedModel,
+    { api, name, stem, sourceEnding, summary, passes, inputs, settings }: Names & OpenedModel,
     onCrash: (error: unknown) => void,
   ) {
     this.name = name;
     this.stem = stem;
     this.sourceEnding = sourceEnding;
     this.#firstSettings = settings;
-    this.overview = overview;
+    this.summary = summary;
     this.passes = passes;
     this.settings = signal(settings);
     this.search = signal(new StepSearch(settings));
     this.timeline = new Timeline(this.search);
-    this.display = new Display(api, overview);
+    this.display = new Display(api, summary);
     this.queries = new Queries(api);
     this.saving = new Saving(api, this);
     this.assumptions = new Assumptions(api, (notice) => {
       this.notice.value = notice;
     });
     this.assumptions.inputs.value = inputs;
-    if (overview.notes.length > 0) {
+    if (summary.notes.length > 0) {
       const title = 'Parts of this model are newer than Fuselens, so it can be viewed but not saved';
-      this.notice.value = { tone: 'warning', title, lines: overview.notes };
+      this.notice.value = { tone: 'warning', title, lines: summary.notes };
     }
     this.#disposers = [...new Agenda(api, this).follow(onCrash), effect(() => this.#play())];
   }
@@ -108,7 +108,7 @@ export class Session {
 
   /** The number of operators in the whole model after a step that has been found. */
   operatorsAt(step: number): number {
-    return this.search.value.steps.value[step - 1]?.operators ?? this.overview.operators;
+    return this.search.value.steps.value[step - 1]?.operators ?? this.summary.operators;
   }
 
   /** Changes the settings, so the steps are found again. The view keeps its place among them unless given a `step`. */
@@ -148,7 +148,7 @@ export class Session {
 
   /** Goes to a problem's node, or its tensor, as of the current step. */
   readonly showProblem = (
-    problem: Finding,
+    problem: ProblemView,
     kind: Selection['kind'] = problem.node ? 'node' : 'tensor',
   ): void => {
     const place = problem[kind];

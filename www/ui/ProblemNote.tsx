@@ -1,4 +1,4 @@
-import type { Finding } from '../lib';
+import type { ProblemView } from '../lib';
 import { Breakable } from './Breakable';
 import { Icon } from './Icon';
 import './problemNote.css';
@@ -6,10 +6,10 @@ import './problemNote.css';
 type Kind = 'node' | 'tensor';
 
 interface Props {
-  problem: Finding;
+  problem: ProblemView;
   /** The place that the note is shown at, which needs no link. */
   at?: { kind: Kind; id: number };
-  onShow(problem: Finding, kind: Kind): void;
+  onShow(problem: ProblemView, kind: Kind): void;
 }
 
 /** A problem's message, with links to its operator and its tensor. */

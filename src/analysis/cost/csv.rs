@@ -1,7 +1,7 @@
 //! The cost table for a spreadsheet.
 
 use super::table::{CostTable, MEASURES};
-use crate::api::Dimension;
+use crate::analysis::dimension::Dimension;
 use crate::schema::printable;
 
 impl CostTable {

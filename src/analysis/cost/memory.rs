@@ -1,6 +1,6 @@
 //! Which tensors are alive while each operator runs, and when they take the most room.
 
-use super::{Distinct, Subject, bytes};
+use super::{CostCounter, Distinct, bytes};
 use crate::graph::{NodeId, TensorId};
 use crate::infer::Dim;
 
@@ -36,7 +36,7 @@ impl Live {
     }
 }
 
-impl Subject<'_> {
+impl CostCounter<'_> {
     pub fn lifetimes(&self, order: &[NodeId]) -> Vec<Lifetime> {
         let (graph, end) = (self.graph, order.len().saturating_sub(1));
         let mut lifetimes: Vec<Option<Lifetime>> = vec![None; graph.tensor_id_limit()];

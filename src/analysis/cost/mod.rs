@@ -15,7 +15,7 @@ mod tests;
 
 pub use distinct::Distinct;
 pub use memory::{Live, Peak};
-pub use savings::{Ledger, Savings};
+pub use savings::{Savings, SavingsTracker};
 
 use crate::graph::{Graph, Model, Node, NodeId, TensorId};
 use crate::infer::{Dim, Fact, Facts};
@@ -55,7 +55,7 @@ impl Cost {
 }
 
 /// The cost of one subgraph, without those that it calls.
-pub struct Survey {
+pub struct SubgraphCost {
     pub order: Vec<NodeId>,
     /// In that order. A weight that several operators read counts for the first.
     pub operators: Vec<Cost>,
@@ -67,19 +67,19 @@ pub struct Survey {
 
 /// One subgraph as of one step.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct CostCounter<'a> {
     model: &'a Model,
     pub index: usize,
     pub graph: &'a Graph,
     pub facts: &'a Facts,
 }
 
-impl<'a> Subject<'a> {
-    pub fn of(State { model, facts }: &'a State, index: usize) -> Option<Subject<'a>> {
-        Some(Subject { model, index, graph: model.subgraphs.get(index)?, facts })
+impl<'a> CostCounter<'a> {
+    pub fn of(State { model, facts }: &'a State, index: usize) -> Option<CostCounter<'a>> {
+        Some(CostCounter { model, index, graph: model.subgraphs.get(index)?, facts })
     }
 
-    pub fn survey(&self) -> Survey {
+    pub fn count(&self) -> SubgraphCost {
         let order = self.graph.order();
         let mut is_counted = vec![false; self.graph.tensor_id_limit()];
         let (mut operators, mut total) = (Vec::with_capacity(order.len()), Cost::NOTHING);
@@ -90,7 +90,7 @@ impl<'a> Subject<'a> {
             operators.push(cost);
         }
         let live = self.live(&order);
-        Survey { peak: Peak::of(&live), order, operators, total, live }
+        SubgraphCost { peak: Peak::of(&live), order, operators, total, live }
     }
 
     /// With those of its weights that `counts`.

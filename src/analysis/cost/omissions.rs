@@ -1,13 +1,13 @@
 //! What a subgraph's figures leave out, in sentences.
 
-use super::{Subject, Survey, bytes};
+use super::{CostCounter, SubgraphCost, bytes};
 use crate::graph::Node;
 
 const MOST_NAMED: usize = 16;
 /// One cause makes many figures unknown, so a few examples say enough.
 const MOST_EXAMPLES: usize = 2;
 
-impl Subject<'_> {
+impl CostCounter<'_> {
     /// Whether its MACs and parameters may be more than those counted.
     pub fn is_left_out(&self, node: &Node) -> bool {
         self.costing(node).is_opaque || !node.callees().is_empty()
@@ -18,11 +18,11 @@ impl Subject<'_> {
     }
 
     /// Those that are particular to this subgraph.
-    pub fn omissions(&self, survey: &Survey) -> Vec<String> {
+    pub fn omissions(&self, costs: &SubgraphCost) -> Vec<String> {
         let [mut opaque, mut called, mut stored] = [MOST_NAMED; 3].map(Names::up_to);
         let [mut failing, mut unknown, mut unsized_tensors] = [MOST_EXAMPLES; 3].map(Names::up_to);
         let mut is_stale = false;
-        for (&id, cost) in survey.order.iter().zip(&survey.operators) {
+        for (&id, cost) in costs.order.iter().zip(&costs.operators) {
             let node = self.graph.node(id);
             opaque.add(self.costing(node).is_opaque && !node.is_damaged, &|| node.title().into());
             unknown.add(!cost.macs.is_expressible(), &|| self.graph.describe_node(id));
@@ -39,8 +39,8 @@ impl Subject<'_> {
                 is_stale |= self.facts.may_be_stale(self.fact(output));
             }
         }
-        if survey.peak.0[0].is_unknown() {
-            for life in self.lifetimes(&survey.order) {
+        if costs.peak.0[0].is_unknown() {
+            for life in self.lifetimes(&costs.order) {
                 let is_unknown = bytes(self.fact(life.tensor)).is_unknown();
                 unsized_tensors.add(is_unknown, &|| self.graph.describe_tensor(life.tensor));
             }

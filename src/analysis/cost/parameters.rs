@@ -1,6 +1,6 @@
 //! Which stored tensors are weights and biases.
 
-use super::{Cost, Subject};
+use super::{Cost, CostCounter};
 use crate::graph::{Node, TensorId};
 use crate::infer::Dim;
 use crate::ops::{Category, definition_for};
@@ -9,7 +9,7 @@ use crate::schema::DType;
 /// How many operators may stand between a weight and its user. It keeps a step's count local, and ends a cycle.
 pub(super) const LONGEST_CARRY: usize = 16;
 
-impl Subject<'_> {
+impl CostCounter<'_> {
     /// The stored weights that a node uses, each once.
     pub(super) fn weights(&self, node: &Node) -> Vec<TensorId> {
         let (costing, is_layer) = (self.costing(node), definition_for(node.op).category == Category::Layer);

@@ -1,7 +1,7 @@
 //! What a step saved, from what it touched alone.
 
 use super::parameters::LONGEST_CARRY;
-use super::{Cost, Subject};
+use super::{Cost, CostCounter};
 use crate::graph::{NodeId, TensorId};
 use crate::infer::Dim;
 use crate::ops::CostContext;
@@ -16,37 +16,37 @@ pub struct Savings {
 }
 
 /// Who uses which weights, kept up with the steps. A weight is saved only when its last user lets go of it.
-pub struct Ledger(Vec<Accounts>);
+pub struct SavingsTracker(Vec<WeightUsers>);
 
 /// For one subgraph.
 #[derive(Default)]
-struct Accounts {
+struct WeightUsers {
     /// By node id.
     weights: Vec<Vec<TensorId>>,
     /// By tensor id: how many nodes use it, and its elements when the first of them began to.
     users: Vec<(u32, Dim)>,
 }
 
-impl Ledger {
-    pub fn new(state: &State) -> Ledger {
-        let open = |subject: Subject| {
-            let mut accounts = Accounts::default();
-            let nodes: Vec<_> = (0..subject.graph.node_id_limit() as u32).map(NodeId).collect();
-            accounts.recount(&subject, &nodes);
-            accounts
+impl SavingsTracker {
+    pub fn new(state: &State) -> SavingsTracker {
+        let open = |counter: CostCounter| {
+            let mut users = WeightUsers::default();
+            let nodes: Vec<_> = (0..counter.graph.node_id_limit() as u32).map(NodeId).collect();
+            users.recount(&counter, &nodes);
+            users
         };
-        Ledger((0..).map_while(|index| Subject::of(state, index)).map(open).collect())
+        SavingsTracker((0..).map_while(|index| CostCounter::of(state, index)).map(open).collect())
     }
 
     /// `after` is the model that `step` left. Every step must be followed, in order.
     pub fn follow(&mut self, after: &State, step: &Step) -> Savings {
-        let subject = Subject::of(after, step.subgraph).expect("the step's own subgraph");
-        let new_fact = |id| subject.fact(id);
-        let old_fact = |id| step.facts.before(id).unwrap_or_else(|| subject.fact(id));
+        let counter = CostCounter::of(after, step.subgraph).expect("the step's own subgraph");
+        let new_fact = |id| counter.fact(id);
+        let old_fact = |id| step.facts.before(id).unwrap_or_else(|| counter.fact(id));
         let mut saved = Savings {
             operators: 0,
             macs: Dim::Int(0),
-            parameters: self.0[step.subgraph].recount(&subject, &affected(&subject, step)),
+            parameters: self.0[step.subgraph].recount(&counter, &affected(&counter, step)),
             written_bytes: Dim::Int(0),
         };
         let mut enter = |Cost { macs, written_bytes, .. }, sign| {
@@ -57,11 +57,11 @@ impl Ledger {
         let mut was_opaque = false;
         for (_, before, after) in step.rewritten() {
             if let Some(node) = before {
-                was_opaque |= subject.costing(node).is_opaque;
-                enter(subject.work(&CostContext { node, fact: &old_fact }), 1);
+                was_opaque |= counter.costing(node).is_opaque;
+                enter(counter.work(&CostContext { node, fact: &old_fact }), 1);
             }
             if let Some(node) = after {
-                enter(subject.work(&CostContext { node, fact: &new_fact }), -1);
+                enter(counter.work(&CostContext { node, fact: &new_fact }), -1);
             }
         }
         // What a custom operator cost was never counted, so its replacement would seem to add all of its own.
@@ -74,10 +74,10 @@ impl Ledger {
     }
 }
 
-impl Accounts {
+impl WeightUsers {
     /// Looks again at what these nodes use, and gives the parameters that this frees.
-    fn recount(&mut self, subject: &Subject, nodes: &[NodeId]) -> Dim {
-        let graph = subject.graph;
+    fn recount(&mut self, counter: &CostCounter, nodes: &[NodeId]) -> Dim {
+        let graph = counter.graph;
         self.weights.resize_with(graph.node_id_limit(), Vec::new);
         self.users.resize(graph.tensor_id_limit(), (0, Dim::Int(0)));
         let mut freed = Dim::Int(0);
@@ -92,11 +92,11 @@ impl Accounts {
         }
         for &id in nodes {
             let Some(node) = graph.get_node(id) else { continue };
-            self.weights[id.index()] = subject.weights(node);
+            self.weights[id.index()] = counter.weights(node);
             for &weight in &self.weights[id.index()] {
                 let (users, elements) = &mut self.users[weight.index()];
                 if *users == 0 {
-                    *elements = subject.stored(weight).parameters;
+                    *elements = counter.stored(weight).parameters;
                     freed.accumulate(elements, -1);
                 }
                 *users += 1;
@@ -107,21 +107,21 @@ impl Accounts {
 }
 
 /// The nodes whose weights may be others now, each once: those touched, and those that a touched tensor reaches.
-fn affected(subject: &Subject, step: &Step) -> Vec<NodeId> {
-    let graph = subject.graph;
+fn affected(counter: &CostCounter, step: &Step) -> Vec<NodeId> {
+    let graph = counter.graph;
     let mut nodes = Vec::new();
     let mut tensors: Vec<_> = step.change.tensors().map(|(id, ..)| id).collect();
     // Following other values would lead to readers with thousands of operands, and find no weight there.
     let is_weight = |id| match graph.get_tensor(id) {
-        Some(_) => subject.source(id).is_some(),
+        Some(_) => counter.source(id).is_some(),
         None => step.change.tensor_before(id).is_some_and(|tensor| tensor.data.is_some()),
     };
     let touched = || step.change.nodes().flat_map(|(_, before, after)| before.into_iter().chain(after));
     nodes.extend(step.change.nodes().map(|(id, ..)| id));
-    let moves_weights = touched().filter_map(|node| subject.carried(node)).any(is_weight);
+    let moves_weights = touched().filter_map(|node| counter.carried(node)).any(is_weight);
     if moves_weights {
         tensors
-            .extend(touched().filter(|node| subject.carried(node).is_some()).flat_map(|node| &node.outputs));
+            .extend(touched().filter(|node| counter.carried(node).is_some()).flat_map(|node| &node.outputs));
     }
     for _ in 0..=LONGEST_CARRY {
         if tensors.is_empty() {
@@ -132,7 +132,7 @@ fn affected(subject: &Subject, step: &Step) -> Vec<NodeId> {
         for tensor in std::mem::take(&mut tensors) {
             for &reader in graph.readers(tensor) {
                 nodes.push(reader);
-                if subject.carried(graph.node(reader)) == Some(tensor) && (moves_weights || is_weight(tensor))
+                if counter.carried(graph.node(reader)) == Some(tensor) && (moves_weights || is_weight(tensor))
                 {
                     tensors.extend(&graph.node(reader).outputs);
                 }

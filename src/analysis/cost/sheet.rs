@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::sizing::{Sizing, Stated};
+use super::sizing::{GivenSizes, Sizing};
 use super::summary::figure;
 use super::table::{CostTable, sums};
-use crate::analysis::cost::{Subject, bytes};
-use crate::api::{Dimension, Error, Inspector};
-use crate::graph::NodeId;
+use super::{CostCounter, bytes};
+use crate::analysis::dimension::Dimension;
+use crate::graph::Node;
 use crate::infer::Dim;
 
 /// A number that is not known is NaN.
@@ -42,89 +42,78 @@ pub struct LiveTensor {
     pub number: f64,
 }
 
-impl Inspector {
-    pub(crate) fn cost_sheet(&self, subgraph: usize, stated: Stated) -> Result<CostSheet, Error> {
-        let subject = self.cost_subject(subgraph)?;
-        let (survey, sizing) = (subject.survey(), Sizing::new(&subject, stated));
-        let (mut table, dims) = CostTable::of(&subject, &survey);
+/// One operator's cost, with every weight that it uses, even one that other operators share.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct NodeCost {
+    /// The table's measures, without the live bytes.
+    pub figures: Vec<Dimension>,
+    pub is_left_out: bool,
+}
+
+impl CostCounter<'_> {
+    /// `start` is the same subgraph before any step, unless this is that subgraph.
+    pub fn sheet(&self, start: Option<CostCounter>, given: GivenSizes) -> CostSheet {
+        let (costs, sizing) = (self.count(), Sizing::new(self, given));
+        let (mut table, dims) = CostTable::of(self, &costs);
         let numbers = |dims: &[Dim], peak| {
             let mut numbers: Vec<_> = dims.iter().map(|dim| sizing.number(dim)).collect();
             numbers.push(sizing.peak(peak));
             numbers
         };
-        let start = Subject::of(self.timeline.start(), subgraph).filter(|_| self.shown_step() > 0);
-        if start.is_some_and(|start| start.left_out_count() > subject.left_out_count()) {
+        if start.is_some_and(|start| start.left_out_count() > self.left_out_count()) {
             table
                 .notes
                 .push("Step 0 left out more operators, so a change since then may only seem one.".into());
         }
-        let start = start.map(|start| start.survey());
-        Ok(CostSheet {
-            subgraph,
+        let start = start.map(|start| start.count());
+        CostSheet {
+            subgraph: self.index,
             table,
-            display_names: survey.order.iter().map(|&id| subject.graph.node_display_name(id)).collect(),
+            display_names: costs.order.iter().map(|&id| self.graph.node_display_name(id)).collect(),
             sizes: sizing.sizes(&dims),
-            runs: sizing.runs(&subject),
-            numbers: numbers(&dims, &survey.peak),
-            memory: survey.live.iter().map(|live| sizing.number(&live.known)).collect(),
+            runs: sizing.runs(self),
+            numbers: numbers(&dims, &costs.peak),
+            memory: costs.live.iter().map(|live| sizing.number(&live.known)).collect(),
             at_start: start
                 .as_ref()
                 .map(|start| numbers(&sums(&start.total), &start.peak))
                 .unwrap_or_default(),
-        })
+        }
     }
 
     /// The table with the sheet's numbers in place of its expressions, in every row.
-    pub(crate) fn cost_table_at(&self, subgraph: usize, stated: Stated) -> Result<CostTable, Error> {
-        let subject = self.cost_subject(subgraph)?;
-        let sizing = Sizing::new(&subject, stated);
-        let (mut table, dims) = CostTable::of(&subject, &subject.survey());
+    pub fn table_at(&self, given: GivenSizes) -> CostTable {
+        let sizing = Sizing::new(self, given);
+        let (mut table, dims) = CostTable::of(self, &self.count());
         for (figure, dim) in table.figures.iter_mut().zip(&dims) {
             *figure = sizing.exact(dim).map_or(Dimension::Unknown, Dimension::Size);
         }
-        Ok(table)
+        table
     }
 
-    /// Those alive while the operator at `position` runs.
-    pub(crate) fn live_tensors(
-        &self,
-        subgraph: usize,
-        position: usize,
-        stated: Stated,
-    ) -> Result<Vec<LiveTensor>, Error> {
-        let subject = self.cost_subject(subgraph)?;
-        let (sizing, mut tensors) = (Sizing::new(&subject, stated), Vec::new());
-        for life in subject.lifetimes(&subject.graph.order()) {
+    /// The tensors that are alive while the operator at `position` runs.
+    pub fn live_tensors(&self, position: usize, given: GivenSizes) -> Vec<LiveTensor> {
+        let (sizing, mut tensors) = (Sizing::new(self, given), Vec::new());
+        for life in self.lifetimes(&self.graph.order()) {
             if (life.first..=life.last).contains(&position) {
-                let fact = subject.fact(life.tensor);
+                let fact = self.fact(life.tensor);
                 let bytes = bytes(fact);
                 tensors.push(LiveTensor {
                     id: life.tensor.index(),
-                    name: subject.graph.tensor(life.tensor).name.to_string(),
-                    display_name: subject.graph.display_name(life.tensor),
+                    name: self.graph.tensor(life.tensor).name.to_string(),
+                    display_name: self.graph.display_name(life.tensor),
                     shape: format!("{} {}", fact.shape_text(), fact.dtype.short_name()),
                     number: sizing.number(&bytes),
                     bytes: figure(&bytes),
                 });
             }
         }
-        Ok(tensors)
+        tensors
     }
-}
 
-/// One operator's, with every weight that it uses.
-#[derive(Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct NodeCost {
-    /// As in the table, without the last.
-    pub figures: Vec<Dimension>,
-    pub is_left_out: bool,
-}
-
-impl NodeCost {
-    pub(crate) fn of(subject: &Subject, id: NodeId) -> Option<NodeCost> {
-        let node = subject.graph.get_node(id)?;
-        let figures = sums(&subject.cost(node, &mut |_| true)).iter().map(figure).collect();
-        Some(NodeCost { figures, is_left_out: subject.is_left_out(node) })
+    pub fn node_cost(&self, node: &Node) -> NodeCost {
+        let figures = sums(&self.cost(node, &mut |_| true)).iter().map(figure).collect();
+        NodeCost { figures, is_left_out: self.is_left_out(node) }
     }
 }

@@ -1,45 +1,46 @@
 //! Numbers for symbolic costs, to sort and chart by.
 
-use crate::analysis::cost::{Peak, Subject};
+use crate::analysis::cost::{CostCounter, Peak};
 use crate::infer::{Dim, Symbol, SymbolOrigin};
 
 /// Where the file stores a mere 1 for a size other than the batch, it is the first of these that the model runs at.
 const USUAL_SIZES: [i64; 9] = [256, 224, 128, 64, 32, 16, 8, 4, 1];
 
 /// The user's numbers for symbols, by name.
-pub struct Stated<'a> {
+#[derive(Default)]
+pub struct GivenSizes<'a> {
     pub names: &'a [String],
     pub numbers: &'a [i32],
 }
 
 /// Gives every symbol a number.
 pub(super) struct Sizing<'a> {
-    stated: Stated<'a>,
+    given: GivenSizes<'a>,
     batches: Vec<&'a Symbol>,
     usual: i64,
 }
 
 impl<'a> Sizing<'a> {
-    pub(super) fn new(subject: &Subject<'a>, stated: Stated<'a>) -> Sizing<'a> {
-        let shapes = subject.graph.inputs().iter().filter_map(|&id| subject.fact(id).shape.as_deref());
+    pub(super) fn new(counter: &CostCounter<'a>, given: GivenSizes<'a>) -> Sizing<'a> {
+        let shapes = counter.graph.inputs().iter().filter_map(|&id| counter.fact(id).shape.as_deref());
         let batches = shapes.filter_map(|shape| shape.first()?.as_symbol()).collect();
-        let mut sizing = Sizing { stated: Stated { names: &[], numbers: &[] }, batches, usual: 1 };
+        let mut sizing = Sizing { given: GivenSizes::default(), batches, usual: 1 };
         let usual = USUAL_SIZES.into_iter().find(|&usual| {
             sizing.usual = usual;
-            sizing.runs(subject)
+            sizing.runs(counter)
         });
-        Sizing { stated, usual: usual.unwrap_or(USUAL_SIZES[0]), ..sizing }
+        Sizing { given, usual: usual.unwrap_or(USUAL_SIZES[0]), ..sizing }
     }
 
-    pub(super) fn runs(&self, subject: &Subject) -> bool {
-        let is_own = |symbol: &Symbol| matches!(symbol.origin(), SymbolOrigin::Input { subgraph, .. } if subgraph == subject.index);
-        subject.facts.all_conditions().iter().all(|condition| {
+    pub(super) fn runs(&self, counter: &CostCounter) -> bool {
+        let is_own = |symbol: &Symbol| matches!(symbol.origin(), SymbolOrigin::Input { subgraph, .. } if subgraph == counter.index);
+        counter.facts.all_conditions().iter().all(|condition| {
             !condition.symbols().into_iter().all(is_own) || condition.holds(&|symbol| self.size(symbol))
         })
     }
 
     fn size(&self, symbol: &Symbol) -> i64 {
-        let Stated { names, numbers } = self.stated;
+        let GivenSizes { names, numbers } = self.given;
         match names.iter().zip(numbers).find(|(name, _)| symbol.name() == Some(name.as_str())) {
             Some((_, &number)) => number.into(),
             None if symbol.placeholder() > 1 => symbol.placeholder(),

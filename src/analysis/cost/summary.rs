@@ -1,10 +1,11 @@
-//! Costs, as callers see them.
+//! The totals of a model, and the savings of a step, in the public types.
 
 use serde::Serialize;
 
-use crate::analysis::cost::{self, Peak, Subject};
-use crate::api::{Dimension, Error, Inspector};
+use super::{CostCounter, Peak};
+use crate::analysis::dimension::Dimension;
 use crate::infer::Dim;
+use crate::passes::State;
 
 /// What one run of a subgraph costs. Custom operators and the subgraphs that it calls are left out.
 #[derive(Clone, Debug, Serialize)]
@@ -32,29 +33,25 @@ pub struct Savings {
     pub written_bytes: Dimension,
 }
 
-impl Inspector {
-    /// Of the first subgraph.
-    pub(crate) fn cost(&self) -> Cost {
-        let Some(subject) = Subject::of(self.shown(), 0) else {
+impl Cost {
+    /// The cost of the first subgraph.
+    pub(crate) fn of(state: &State) -> Cost {
+        let Some(counter) = CostCounter::of(state, 0) else {
             let [macs, parameters, peak_activation_bytes] = [const { Dimension::Size(0) }; 3];
             return Cost { macs, parameters, peak_activation_bytes, notes: Vec::new() };
         };
-        let survey = subject.survey();
+        let costs = counter.count();
         Cost {
-            macs: figure(&survey.total.macs),
-            parameters: figure(&survey.total.parameters),
-            peak_activation_bytes: peak_figure(&survey.peak),
-            notes: subject.omissions(&survey),
+            macs: figure(&costs.total.macs),
+            parameters: figure(&costs.total.parameters),
+            peak_activation_bytes: peak_figure(&costs.peak),
+            notes: counter.omissions(&costs),
         }
-    }
-
-    pub(crate) fn cost_subject(&self, subgraph: usize) -> Result<Subject<'_>, Error> {
-        Subject::of(self.shown(), subgraph).ok_or_else(|| self.no_subgraph(subgraph))
     }
 }
 
 impl Savings {
-    pub(crate) fn of(saved: &cost::Savings) -> Savings {
+    pub(crate) fn of(saved: &super::Savings) -> Savings {
         Savings {
             operators: saved.operators,
             macs: figure(&saved.macs),
@@ -65,7 +62,7 @@ impl Savings {
 }
 
 /// A number that JavaScript cannot hold reaches the page as text.
-pub(crate) fn figure(dim: &Dim) -> Dimension {
+pub(super) fn figure(dim: &Dim) -> Dimension {
     match dim {
         Dim::Int(number) if cfg!(target_arch = "wasm32") && number.unsigned_abs() >= 1 << 53 => {
             Dimension::Expression(number.to_string())
@@ -74,7 +71,7 @@ pub(crate) fn figure(dim: &Dim) -> Dimension {
     }
 }
 
-pub(crate) fn peak_figure(Peak(candidates): &Peak) -> Dimension {
+pub(super) fn peak_figure(Peak(candidates): &Peak) -> Dimension {
     match &candidates[..] {
         [only] => figure(only),
         all => Dimension::Expression(format!(

@@ -3,10 +3,8 @@
 use serde::Serialize;
 
 use super::summary::{figure, peak_figure};
-use crate::analysis::cost::{Cost, Distinct, Subject, Survey};
-use crate::api::Dimension;
-#[cfg(not(target_arch = "wasm32"))]
-use crate::api::{Error, Inspector};
+use super::{Cost, CostCounter, Distinct, SubgraphCost};
+use crate::analysis::dimension::Dimension;
 use crate::graph::NodeId;
 use crate::infer::Dim;
 
@@ -44,38 +42,30 @@ pub struct CostOfType {
     pub cells: Vec<usize>,
 }
 
-#[cfg(not(target_arch = "wasm32"))]
-impl Inspector {
-    pub(crate) fn cost_table(&self, subgraph: usize) -> Result<CostTable, Error> {
-        let subject = self.cost_subject(subgraph)?;
-        Ok(CostTable::of(&subject, &subject.survey()).0)
-    }
-}
-
 impl CostTable {
     /// With the dimension behind each figure but the last, which is the peak.
-    pub(super) fn of(subject: &Subject, survey: &Survey) -> (CostTable, Vec<Dim>) {
-        let (graph, mut distinct) = (subject.graph, Distinct::default());
-        let mut table = CostTable { notes: subject.omissions(survey), ..CostTable::default() };
-        for ((&id, cost), live) in survey.order.iter().zip(&survey.operators).zip(&survey.live) {
+    pub(crate) fn of(counter: &CostCounter, costs: &SubgraphCost) -> (CostTable, Vec<Dim>) {
+        let (graph, mut distinct) = (counter.graph, Distinct::default());
+        let mut table = CostTable { notes: counter.omissions(costs), ..CostTable::default() };
+        for ((&id, cost), live) in costs.order.iter().zip(&costs.operators).zip(&costs.live) {
             let name = graph.node(id).outputs.first().map(|&output| graph.tensor(output).name.to_str());
             table.ids.push(id.index());
             table.names.push(name.unwrap_or_default().into());
             table.cells.extend(cells(cost, &mut distinct));
             table.cells.push(distinct.number(live.bytes()));
         }
-        table.sum_by_type(subject, survey, &mut distinct);
-        table.total = cells(&survey.total, &mut distinct);
+        table.sum_by_type(counter, costs, &mut distinct);
+        table.total = cells(&costs.total, &mut distinct);
         table.total.push(distinct.dims.len());
         table.figures = distinct.dims.iter().map(figure).collect();
-        table.figures.push(peak_figure(&survey.peak));
+        table.figures.push(peak_figure(&costs.peak));
         (table, distinct.dims)
     }
 
     /// Types come in the order of their titles.
-    fn sum_by_type(&mut self, subject: &Subject, survey: &Survey, distinct: &mut Distinct) {
-        let node = |id: NodeId| subject.graph.node(id);
-        let titles: Vec<_> = survey.order.iter().map(|&id| node(id).title()).collect();
+    fn sum_by_type(&mut self, counter: &CostCounter, costs: &SubgraphCost, distinct: &mut Distinct) {
+        let node = |id: NodeId| counter.graph.node(id);
+        let titles: Vec<_> = costs.order.iter().map(|&id| node(id).title()).collect();
         let mut rows: Vec<_> = (0..titles.len()).collect();
         rows.sort_by_key(|&row| &titles[row]);
         self.kinds = vec![0; rows.len()];
@@ -83,8 +73,8 @@ impl CostTable {
             let (mut sum, mut is_left_out) = (Cost::NOTHING, false);
             for &row in alike {
                 self.kinds[row] = self.types.len();
-                sum.add(&survey.operators[row]);
-                is_left_out |= subject.is_left_out(node(survey.order[row]));
+                sum.add(&costs.operators[row]);
+                is_left_out |= counter.is_left_out(node(costs.order[row]));
             }
             let title = titles[alike[0]].as_ref().into();
             self.types.push(CostOfType {

@@ -1,4 +1,4 @@
-use super::{Ledger, Subject};
+use super::{CostCounter, SavingsTracker};
 use crate::infer::{Assumptions, Dim};
 use crate::passes::{self, Driver, Plan, State};
 use crate::schema::Format;
@@ -8,23 +8,23 @@ fn state(model: &str) -> State {
     State { facts: crate::ops::infer(&model, Assumptions::default()), model }
 }
 
-fn survey(state: &State) -> super::Survey {
-    Subject::of(state, 0).unwrap().survey()
+fn count(state: &State) -> super::SubgraphCost {
+    CostCounter::of(state, 0).unwrap().count()
 }
 
 #[track_caller]
 fn macs(model: &str, expected: impl ToString) {
-    assert_eq!(survey(&state(model)).total.macs.to_string(), expected.to_string());
+    assert_eq!(count(&state(model)).total.macs.to_string(), expected.to_string());
 }
 
 #[track_caller]
 fn parameters(model: &str, expected: i64) {
-    assert_eq!(survey(&state(model)).total.parameters, expected);
+    assert_eq!(count(&state(model)).total.parameters, expected);
 }
 
 #[track_caller]
 fn peak(model: &str, expected: &[&str]) {
-    let candidates: Vec<_> = survey(&state(model)).peak.0.iter().map(Dim::to_string).collect();
+    let candidates: Vec<_> = count(&state(model)).peak.0.iter().map(Dim::to_string).collect();
     assert_eq!(candidates, expected);
 }
 
@@ -155,7 +155,7 @@ fn omissions_are_named() {
     let state = state(
         "in x: f32[2]; a: f32[2] = CUSTOM:Mystery(x, [1.0]); y = CALL(a) subgraph=1; out y; graph inner; in p: f32[2]; out p",
     );
-    let text = Subject::of(&state, 0).unwrap().omissions(&survey(&state)).join(" ");
+    let text = CostCounter::of(&state, 0).unwrap().omissions(&count(&state)).join(" ");
     assert!(text.contains("operators Mystery.") && text.contains("subgraphs 1 \"inner\"."), "{text}");
 }
 
@@ -167,10 +167,10 @@ fn each_step_saves_the_difference_between_the_totals() {
     let examples = passes::catalog().map(|pass| (vec![pass], pass.example));
     for (passes, model) in examples.chain([(default, shared)]) {
         let start = state(model);
-        let (mut ledger, mut before) = (Ledger::new(&start), survey(&start));
+        let (mut tracker, mut before) = (SavingsTracker::new(&start), count(&start));
         let mut driver = Driver::new(start, Plan::new(passes, Format::Circle, 0));
         while let Some(step) = driver.next() {
-            let (saved, after) = (ledger.follow(driver.state(), &step), survey(driver.state()));
+            let (saved, after) = (tracker.follow(driver.state(), &step), count(driver.state()));
             let (old, new) = (&before.total, &after.total);
             assert_eq!(saved.operators, before.order.len() as i64 - after.order.len() as i64, "{model}");
             let known =

@@ -5,7 +5,7 @@ use std::io;
 
 use super::options::{self, Setting};
 use super::report::{DiffAspect, DiffChange, DiffPart, Difference};
-use super::{Subject, hash};
+use super::{ComparedModel, hash};
 use crate::format::container::zip::Entry;
 use crate::format::metadata::{Decoded, decode};
 use crate::graph::{Encoding, Metadata, Model};
@@ -20,7 +20,7 @@ const MOST_FIELDS: usize = 100;
 /// A name, and its text on both sides.
 type Differing = (String, [String; 2]);
 
-pub fn differences(subjects: [Subject; 2]) -> io::Result<Vec<Difference>> {
+pub fn differences(subjects: [ComparedModel; 2]) -> io::Result<Vec<Difference>> {
     let models = subjects.map(|subject| subject.model);
     let mut found = Vec::new();
     let mut add = |word, differing: Vec<Differing>| {
@@ -102,7 +102,7 @@ fn fields(name: &str, decoded: &Decoded) -> Vec<Setting> {
 }
 
 /// By the zip's own word, so that nothing is unpacked.
-fn attachments(subject: Subject) -> Vec<Setting> {
+fn attachments(subject: ComparedModel) -> Vec<Setting> {
     let text = |entry: &Entry| format!("{} bytes, CRC-32 {:08x}", entry.size, entry.checksum);
     numbered(subject.attachments.iter().map(|entry| setting(entry.name.clone(), text(entry))).collect())
 }

@@ -10,7 +10,7 @@ mod matching;
 mod options;
 mod order;
 mod pairs;
-mod report;
+pub mod report;
 mod side;
 mod tensors;
 #[cfg(test)]
@@ -19,14 +19,15 @@ mod weights;
 
 use std::io;
 
+use crate::error::Error;
+use crate::format::file::ModelFile;
 use crate::graph::TensorId;
+use crate::passes::State;
 use matching::Matching;
 use pairs::{Pairs, Ties};
-#[cfg(not(target_arch = "wasm32"))]
-pub use report::DiffStatus;
-pub use report::{DiffAspect, DiffChange, DiffPart, DiffPlace, Difference};
+use report::{DiffAspect, DiffChange, DiffPart, DiffPlace, Difference};
+use side::ComparedModel;
 use side::Side;
-pub use side::Subject;
 
 pub struct Diff {
     /// Those of one heading are together.
@@ -39,7 +40,6 @@ pub struct Diff {
 
 /// Which parts of one of B's subgraphs stand for which of A's.
 #[derive(Default)]
-#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 pub struct Correspondence {
     pub indices: [Option<usize>; 2],
     /// By B's id, A's.
@@ -49,8 +49,28 @@ pub struct Correspondence {
     pub ports: [Vec<Option<usize>>; 2],
 }
 
-/// Fails only if a file cannot be read.
-pub fn diff(subjects: [Subject; 2]) -> io::Result<Diff> {
+/// Compares two models and the files attached to them. Fails only if a file cannot be read.
+pub fn compare(states: [&State; 2], files: [&ModelFile; 2]) -> Result<Diff, Error> {
+    let zips = files.map(|file| file.attachments().ok());
+    let subjects = [0, 1].map(|side| {
+        let State { model, facts } = states[side];
+        ComparedModel { model, facts, attachments: zips[side].as_deref().unwrap_or_default() }
+    });
+    let mut diff =
+        diff(subjects).map_err(|cause| Error::unreadable(format!("Weights cannot be read: {cause}")))?;
+    for (side, letter) in ["A", "B"].into_iter().enumerate() {
+        if zips[side].is_none() {
+            diff.not_compared.push(format!("the files attached to {letter}, whose zip cannot be read"));
+        }
+        let origin = &files[side].origin;
+        if origin.models.len() > 1 {
+            diff.not_compared.push(format!("the models in {letter} other than {}", origin.name));
+        }
+    }
+    Ok(diff)
+}
+
+fn diff(subjects: [ComparedModel; 2]) -> io::Result<Diff> {
     let (mut sides, mut digests) = ([Vec::new(), Vec::new()], side::Digests::new());
     for (subject, sides) in subjects.into_iter().zip(&mut sides) {
         for index in 0..subject.model.subgraphs.len() {

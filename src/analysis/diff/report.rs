@@ -67,8 +67,7 @@ pub struct DiffChange {
     pub b: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    #[cfg_attr(not(target_arch = "wasm32"), serde(skip_serializing_if = "Option::is_none"))]
-    #[cfg_attr(target_arch = "wasm32", serde(skip), allow(dead_code))]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub distance: Option<Distance>,
 }
 

@@ -19,7 +19,7 @@ const LOOKAHEAD: usize = 4;
 const MOST_CONVERSIONS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct ComparedModel<'a> {
     pub model: &'a Model,
     pub facts: &'a Facts,
     pub attachments: &'a [Entry],
@@ -58,7 +58,7 @@ pub struct Traits {
 
 /// Operators go by their rank in an order that follows from the edges alone.
 pub struct Side<'a> {
-    pub subject: Subject<'a>,
+    pub subject: ComparedModel<'a>,
     pub index: usize,
     pub graph: &'a Graph,
     pub order: Vec<NodeId>,
@@ -76,7 +76,7 @@ pub struct Side<'a> {
 pub type Digests = HashMap<Identity, (u64, Signs)>;
 
 impl<'a> Side<'a> {
-    pub fn new(subject: Subject<'a>, index: usize, digests: &mut Digests) -> io::Result<Side<'a>> {
+    pub fn new(subject: ComparedModel<'a>, index: usize, digests: &mut Digests) -> io::Result<Side<'a>> {
         let graph = &subject.model.subgraphs[index];
         let mut side = Side {
             subject,

@@ -6,9 +6,13 @@ use crate::infer::Assumptions;
 
 fn compare(a: &Model, b: &Model) -> Vec<Difference> {
     let facts = [a, b].map(|model| crate::ops::infer(model, Assumptions::default()));
-    diff([(a, &facts[0]), (b, &facts[1])].map(|(model, facts)| Subject { model, facts, attachments: &[] }))
-        .unwrap()
-        .differences
+    diff([(a, &facts[0]), (b, &facts[1])].map(|(model, facts)| ComparedModel {
+        model,
+        facts,
+        attachments: &[],
+    }))
+    .unwrap()
+    .differences
 }
 
 /// B is shuffled in several ways, so no answer can rest on names or on order. Operators go by their names in A.

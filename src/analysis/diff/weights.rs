@@ -26,6 +26,7 @@ pub struct Reals<'a> {
 
 /// How far apart two constants of one shape are.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Distance {
     pub values: u64,
     pub differing: u64,

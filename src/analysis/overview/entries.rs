@@ -21,8 +21,8 @@ pub struct Content {
     pub bytes: u64,
     /// In hexadecimal.
     pub first_bytes: String,
-    /// Scripts get the tree, and people its rows.
-    #[cfg_attr(target_arch = "wasm32", serde(skip), allow(dead_code))]
+    /// The command's JSON has this tree. Its tables and the page show the same as `rows`.
+    #[cfg(not(target_arch = "wasm32"))]
     pub decoded: Option<Decoded>,
     #[cfg_attr(not(target_arch = "wasm32"), serde(skip))]
     pub rows: Vec<OutlineRow>,
@@ -66,7 +66,14 @@ impl Decoder {
         self.spent += decoded.as_ref().map_or(0, Decoded::weight);
         let head = data.read_some(0, FIRST_BYTES).unwrap_or_default();
         let first_bytes = head.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ");
-        Content { bytes: data.len(), first_bytes, decoded, rows, error }
+        Content {
+            bytes: data.len(),
+            first_bytes,
+            #[cfg(not(target_arch = "wasm32"))]
+            decoded,
+            rows,
+            error,
+        }
     }
 
     pub fn metadata(&mut self, model: &Model) -> Vec<MetadataEntry> {

@@ -1,24 +1,22 @@
 //! The file as a whole, before any step: how it is called, what it runs, and what else it carries.
 
-mod attachments;
-mod entries;
+pub mod entries;
 mod operators;
 
 use serde::Serialize;
 
-use crate::api::Inspector;
-use crate::api::port::PortView;
+use crate::edit::ports::PortView;
+use crate::format::container::zip::Entry;
+use crate::format::file::ModelFile;
 use crate::graph::{Port, TensorId};
+use crate::passes::State;
 use crate::schema::Format;
-use attachments::Attachment;
-#[cfg(not(target_arch = "wasm32"))]
-pub use entries::Content;
 use entries::{CustomOptions, Decoder, MetadataEntry};
 use operators::{OperatorCount, Runtime};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct About {
+pub struct Overview {
     pub format: Format,
     pub description: String,
     pub bytes: u64,
@@ -48,9 +46,18 @@ pub struct SignatureView {
     pub outputs: Vec<PortView>,
 }
 
-impl Inspector {
-    pub(crate) fn about(&self) -> About {
-        let state = self.timeline.start();
+/// A file in the zip that may end a model, such as its labels.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Attachment {
+    /// The name comes from the file, so it is not safe to use as a path.
+    pub name: String,
+    /// The size once unpacked.
+    pub bytes: u64,
+}
+
+impl Overview {
+    pub(crate) fn of(state: &State, file: &ModelFile) -> Overview {
         let model = &state.model;
         let of_main = |ids: &[TensorId]| ids.iter().map(|&id| PortView::of(state, 0, id)).collect();
         let named = |subgraph: usize, ports: &[Port]| {
@@ -67,15 +74,16 @@ impl Inspector {
             outputs: named(signature.subgraph, &signature.outputs),
         });
         let (operators, runtime) = operators::count(model);
-        let (attachments, attachments_error) = match self.attachments() {
-            Ok(attachments) => (attachments, None),
+        let attachment = |entry: Entry| Attachment { name: entry.name, bytes: entry.size };
+        let (attachments, attachments_error) = match file.attachments() {
+            Ok(entries) => (entries.into_iter().map(attachment).collect(), None),
             Err(error) => (Vec::new(), Some(error.to_string())),
         };
         let mut decoder = Decoder::default();
-        About {
+        Overview {
             format: model.format,
             description: model.description.to_string(),
-            bytes: self.file.len(),
+            bytes: file.bytes.len(),
             subgraphs: model.subgraphs.len(),
             inputs: of_main(model.subgraphs.first().map_or(&[], |graph| graph.inputs())),
             outputs: of_main(model.subgraphs.first().map_or(&[], |graph| graph.outputs())),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Judge;
+use super::Matcher;
 use super::fit::Fit;
 use crate::graph::NodeId;
 use crate::passes::Step;
@@ -26,7 +26,7 @@ pub fn older_spelling(op: Op) -> Option<&'static str> {
     RENAMED.iter().find(|renamed| renamed.0 == op).map(|renamed| renamed.1)
 }
 
-impl Judge<'_> {
+impl Matcher<'_> {
     /// For the operators that `steps` touched: how each term fits the operators of this graph that went into them.
     pub(super) fn inheritance(&mut self, steps: &[Step]) -> HashMap<NodeId, Vec<Fit>> {
         let (mut inherited, subgraph) = (HashMap::<NodeId, Vec<Fit>>::new(), self.subgraph);
@@ -50,8 +50,8 @@ impl Judge<'_> {
     fn fits_as_earlier(&mut self, id: NodeId) -> Vec<Fit> {
         let mut fits = vec![Fit::None; self.terms.len()];
         if let Some(node) = self.graph.get_node(id) {
-            self.judge_operator(id, &mut fits);
-            node.outputs.iter().for_each(|&output| self.judge_names(output, &mut fits));
+            self.match_operator(id, &mut fits);
+            node.outputs.iter().for_each(|&output| self.match_names(output, &mut fits));
         }
         fits.into_iter().map(|fit| fit.min(Fit::Earlier)).collect()
     }

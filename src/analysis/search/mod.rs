@@ -5,7 +5,7 @@
 
 mod earlier;
 mod fit;
-mod place;
+pub mod place;
 mod query;
 #[cfg(test)]
 mod tests;
@@ -14,7 +14,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::api::Inspector;
+use super::history::History;
 use crate::graph::naming::display_name;
 use crate::graph::{Graph, Model, NodeId, Referent, TensorId};
 use crate::infer::Fact;
@@ -50,56 +50,49 @@ pub struct Match {
     pub label: Option<String>,
 }
 
-impl Inspector {
-    /// What fits every term, as of the shown step: the best first, and otherwise in the order of the graph.
-    pub(crate) fn find(&self, query: &str) -> Vec<Hit> {
-        let (state, terms) = (self.shown(), query::parse(query));
-        let mut hits = Vec::new();
-        let steps = &self.timeline.steps()[..self.shown_step()];
-        for subgraph in (0..state.model.subgraphs.len()).filter(|_| !terms.is_empty()) {
-            let inherited = Judge::new(self.timeline.start(), subgraph, &terms).inheritance(steps);
-            Judge::new(state, subgraph, &terms).collect(&inherited, &mut hits);
-        }
-        hits.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
-        hits.into_iter().map(|(_, hit)| hit).collect()
+/// What fits every term of the query: the best first, and otherwise in the order of the graph.
+pub fn find(History { start, steps, state }: History, query: &str) -> Vec<Hit> {
+    let (terms, mut hits) = (query::parse(query), Vec::new());
+    for subgraph in (0..state.model.subgraphs.len()).filter(|_| !terms.is_empty()) {
+        let inherited = Matcher::new(start, subgraph, &terms).inheritance(steps);
+        Matcher::new(state, subgraph, &terms).collect(&inherited, &mut hits);
     }
+    hits.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+    hits.into_iter().map(|(_, hit)| hit).collect()
+}
 
-    /// `None` if it does not exist at the shown step.
-    pub(crate) fn describe_hit(&self, Hit { subgraph, node, tensor }: Hit) -> Option<Match> {
-        let state = self.shown();
-        let graph = state.model.subgraphs.get(subgraph)?;
-        let mut found = Match {
-            subgraph,
-            kind: "operator",
-            index: node.map(|id| id.0).or(tensor.map(|id| id.0))?,
-            op: None,
-            activation: None,
-            tensor: tensor.map(|id| id.0),
-            name: None,
-            display_name: String::new(),
-            label: None,
-        };
-        if let Some(id) = tensor {
-            found.name = Some(graph.get_tensor(id)?.name.to_string());
-            found.display_name = graph.display_name(id);
-            let fact = state.facts.of(subgraph).get(id.index())?;
-            let doubts = [
-                (!fact.is_inferred(), " (not inferred)"),
-                (state.facts.may_be_stale(fact), " (possibly stale)"),
-            ];
-            let mut label = fact.shape_text() + " " + fact.dtype.short_name();
-            label.extend(doubts.iter().filter(|doubt| doubt.0).map(|doubt| doubt.1));
-            found.label = Some(label);
-            found.kind = if node.is_some() { found.kind } else { role(graph, id) };
-        }
-        if let Some(id) = node {
-            let node = graph.get_node(id)?;
-            found.display_name = graph.node_display_name(id);
-            found.op = Some(node.title().into());
-            found.activation = (!node.activation().is_none()).then(|| node.activation().to_string());
-        }
-        Some(found)
+/// `None` if the hit, which may be of another step, does not exist in `state`.
+pub fn describe(state: &State, Hit { subgraph, node, tensor }: Hit) -> Option<Match> {
+    let graph = state.model.subgraphs.get(subgraph)?;
+    let mut found = Match {
+        subgraph,
+        kind: "operator",
+        index: node.map(|id| id.0).or(tensor.map(|id| id.0))?,
+        op: None,
+        activation: None,
+        tensor: tensor.map(|id| id.0),
+        name: None,
+        display_name: String::new(),
+        label: None,
+    };
+    if let Some(id) = tensor {
+        found.name = Some(graph.get_tensor(id)?.name.to_string());
+        found.display_name = graph.display_name(id);
+        let fact = state.facts.of(subgraph).get(id.index())?;
+        let doubts =
+            [(!fact.is_inferred(), " (not inferred)"), (state.facts.may_be_stale(fact), " (possibly stale)")];
+        let mut label = fact.shape_text() + " " + fact.dtype.short_name();
+        label.extend(doubts.iter().filter(|doubt| doubt.0).map(|doubt| doubt.1));
+        found.label = Some(label);
+        found.kind = if node.is_some() { found.kind } else { role(graph, id) };
     }
+    if let Some(id) = node {
+        let node = graph.get_node(id)?;
+        found.display_name = graph.node_display_name(id);
+        found.op = Some(node.title().into());
+        found.activation = (!node.activation().is_none()).then(|| node.activation().to_string());
+    }
+    Some(found)
 }
 
 fn role(graph: &Graph, id: TensorId) -> &'static str {
@@ -111,7 +104,7 @@ fn role(graph: &Graph, id: TensorId) -> &'static str {
     }
 }
 
-struct Judge<'a> {
+struct Matcher<'a> {
     model: &'a Model,
     subgraph: usize,
     graph: &'a Graph,
@@ -122,11 +115,11 @@ struct Judge<'a> {
     text: String,
 }
 
-impl<'a> Judge<'a> {
-    fn new(State { model, facts }: &'a State, subgraph: usize, terms: &'a [Term]) -> Judge<'a> {
+impl<'a> Matcher<'a> {
+    fn new(State { model, facts }: &'a State, subgraph: usize, terms: &'a [Term]) -> Matcher<'a> {
         let graph = &model.subgraphs[subgraph];
         let is_output = graph.flags(graph.outputs());
-        Judge { model, subgraph, graph, facts: facts.of(subgraph), terms, is_output, text: String::new() }
+        Matcher { model, subgraph, graph, facts: facts.of(subgraph), terms, is_output, text: String::new() }
     }
 
     fn collect(&mut self, inherited: &HashMap<NodeId, Vec<Fit>>, hits: &mut Vec<(usize, Hit)>) {
@@ -144,12 +137,12 @@ impl<'a> Judge<'a> {
                 Some(earlier) => own_fits.copy_from_slice(earlier),
                 None => own_fits.fill(Fit::None),
             }
-            self.judge_operator(id, &mut own_fits);
+            self.match_operator(id, &mut own_fits);
             let outputs = &graph.node(id).outputs;
             let mut best = (score(&own_fits), outputs.first().copied());
             for &output in outputs {
                 fits.copy_from_slice(&own_fits);
-                self.judge_tensor(output, &mut fits);
+                self.match_tensor(output, &mut fits);
                 if score(&fits) > best.0 {
                     best = (score(&fits), Some(output));
                 }
@@ -170,11 +163,11 @@ impl<'a> Judge<'a> {
         self.raise(fits, &|term| {
             term.fit_index(self.subgraph, Referent::Tensor(id)).max(term.fit_role(role))
         });
-        self.judge_tensor(id, fits);
+        self.match_tensor(id, fits);
         score(fits)
     }
 
-    fn judge_operator(&mut self, id: NodeId, fits: &mut [Fit]) {
+    fn match_operator(&mut self, id: NodeId, fits: &mut [Fit]) {
         let node = self.graph.node(id);
         squash(&node.title(), &mut self.text);
         self.raise(fits, &|term| {
@@ -193,13 +186,13 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn judge_tensor(&mut self, id: TensorId, fits: &mut [Fit]) {
+    fn match_tensor(&mut self, id: TensorId, fits: &mut [Fit]) {
         let (graph, model) = (self.graph, self.model);
         self.raise(fits, &|term| term.fit_fact(&self.facts[id.index()]));
-        self.judge_names(id, fits);
+        self.match_names(id, fits);
         if graph.is_exposed(id) || graph.is_input(id) {
             for name in model.port_names(self.subgraph, id) {
-                self.judge_name(&name.to_str(), fits);
+                self.match_name(&name.to_str(), fits);
             }
             self.raise(fits, &|term| match term.fit_role("output") {
                 Fit::Trait if self.is_output[id.index()] => Fit::Trait,
@@ -208,13 +201,13 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn judge_names(&mut self, id: TensorId, fits: &mut [Fit]) {
+    fn match_names(&mut self, id: TensorId, fits: &mut [Fit]) {
         let name = self.graph.tensor(id).name.to_str();
-        self.judge_name(&name, fits);
-        self.judge_name(&display_name(&name), fits);
+        self.match_name(&name, fits);
+        self.match_name(&display_name(&name), fits);
     }
 
-    fn judge_name(&mut self, name: &str, fits: &mut [Fit]) {
+    fn match_name(&mut self, name: &str, fits: &mut [Fit]) {
         name.clone_into(&mut self.text);
         self.text.make_ascii_lowercase();
         self.raise(fits, &|term| term.fit_name(&self.text));

@@ -1,5 +1,4 @@
-use super::*;
-use crate::Settings;
+use crate::api::{Inspector, Settings, Snapshot};
 
 /// Tensors 0 to 8 are `image`, the three constants, `stem/conv`, `stem/act`, `block_1/dw`, `codes` and `boxes`.
 const MODEL: &str = "
@@ -22,13 +21,17 @@ fn open(model: &str) -> Inspector {
     Inspector::open(crate::assemble(model).unwrap()).unwrap()
 }
 
-/// An operator reads as its result's name, and a tensor has a `t:` before its own.
 fn names(inspector: &Inspector, query: &str) -> String {
+    names_at(&inspector.latest(), query)
+}
+
+/// An operator reads as its result's name, and a tensor has a `t:` before its own.
+fn names_at(model: &Snapshot, query: &str) -> String {
     let name = |hit| {
-        let found = inspector.describe_hit(hit).unwrap();
+        let found = model.describe_hit(hit).unwrap();
         format!("{}{}", if found.op.is_some() { "" } else { "t:" }, found.name.unwrap())
     };
-    inspector.find(query).into_iter().map(name).collect::<Vec<_>>().join(" ")
+    model.find(query).into_iter().map(name).collect::<Vec<_>>().join(" ")
 }
 
 #[track_caller]
@@ -111,18 +114,18 @@ fn an_operator_is_listed_once_with_the_result_that_fits() {
 #[test]
 fn a_shape_that_is_only_stored_says_so() {
     let inspector = open(MODEL);
-    let found = inspector.describe_hit(inspector.find("boxes")[0]).unwrap();
+    let found = inspector.latest().describe_hit(inspector.latest().find("boxes")[0]).unwrap();
     assert_eq!(found.label.unwrap(), "4 u8 (not inferred)");
 }
 
 #[test]
 fn the_shown_step_is_searched() {
     let mut inspector = open(MODEL);
-    let gone = inspector.find("stem/conv conv_2d")[0];
+    let gone = inspector.latest().find("stem/conv conv_2d")[0];
     inspector.configure(&Settings { passes: vec!["fuse-relu".into()], ..Settings::default() }).unwrap();
-    inspector.seek(1);
+    inspector.find_steps(1);
     assert_eq!(names(&inspector, "conv relu6"), "stem/act block_1/dw");
-    assert!(inspector.describe_hit(gone).is_none());
+    assert!(inspector.latest().describe_hit(gone).is_none());
 }
 
 #[test]
@@ -149,8 +152,7 @@ fn an_operator_is_found_by_its_earlier_names() {
     inspector.optimize(&Settings { passes, ..Settings::default() }).unwrap();
     assert_eq!(names(&inspector, "sum"), "sum2 a");
     assert_eq!(names(&inspector, "squared_difference mul"), "gap");
-    inspector.seek(0);
-    assert_eq!(names(&inspector, "sum"), "sum sum2");
+    assert_eq!(names_at(&inspector.at(0), "sum"), "sum sum2");
 }
 
 #[test]
@@ -165,19 +167,19 @@ fn a_place_keeps_its_name_whatever_steps_came_before() {
     };
     let both = lowered(Vec::new());
     let second = lowered(vec![both.steps(0..1)[0].key.clone()]);
-    let last_sub = |inspector: &Inspector| *inspector.find("sub").last().unwrap();
+    let last_sub = |inspector: &Inspector| *inspector.latest().find("sub").last().unwrap();
     let (old, new) = (last_sub(&both), last_sub(&second));
     assert_ne!(old.tensor, new.tensor);
     for (is_node, old, new) in [
         (true, old.node.unwrap().0, new.node.unwrap().0),
         (false, old.tensor.unwrap().0, new.tensor.unwrap().0),
     ] {
-        let name = both.place_name(0, is_node, old, false).unwrap();
-        assert_eq!(second.named_place(0, &name, false), Some(new), "{name}");
-        assert_eq!(open(TWO).named_place(0, &name, false), None, "{name}");
+        let name = both.latest().place_name(0, is_node, old).unwrap();
+        assert_eq!(second.latest().named_place(0, &name), Some(new), "{name}");
+        assert_eq!(open(TWO).latest().named_place(0, &name), None, "{name}");
     }
-    assert_eq!(both.place_name(0, false, 1, false).unwrap(), "tensor:1");
+    assert_eq!(both.latest().place_name(0, false, 1).unwrap(), "tensor:1");
     for name in ["op:2", "op:-1", "tensor:99", "maker:0", "tensor:\"", "op", "x:1"] {
-        assert_eq!(both.named_place(0, name, false), None, "{name}");
+        assert_eq!(both.latest().named_place(0, name), None, "{name}");
     }
 }

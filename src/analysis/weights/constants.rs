@@ -2,28 +2,18 @@
 
 use std::cmp::Reverse;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::analysis::weights::{Npy, ScalePlot, Scan, Selection, Statistics, Undecoded, Weights};
-use crate::api::{Error, ErrorKind, Inspector};
-use crate::graph::{Encoding, Graph, NodeId, TensorId};
+use super::{Npy, ScalePlot, Scan, Selection, Undecoded, Weights};
+use crate::error::Error;
+use crate::graph::{Encoding, Graph, Referent, TensorId};
 use crate::ops::definition;
-use crate::passes::State;
 use crate::schema::Op;
-use crate::view::details::Subject;
 
 /// DENSIFY and DEQUANTIZE follow each other, but a damaged model may chain them in a circle.
 const MOST_UNPACKINGS: usize = 4;
 const MOST_IN_WINDOW: u64 = 1 << 16;
 const LONGEST_IN_CELL: u64 = 256;
-
-/// A subgraph at the step shown, or else at the one that it is compared with.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct WeightsScope {
-    pub subgraph: usize,
-    pub is_before: bool,
-}
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -76,107 +66,82 @@ pub struct OpenWeights {
     title: String,
 }
 
-impl Inspector {
-    /// The largest first.
-    pub(crate) fn constants(&self, scope: WeightsScope) -> Vec<Constant> {
-        let Some(graph) = self.graph_in(scope) else { return Vec::new() };
-        let ids = graph.tensors().map(|(id, _)| id).filter(|&id| graph.is_constant(id));
-        let mut constants: Vec<_> = ids.map(|id| Constant::of(graph, id)).collect();
-        constants.sort_by_key(|constant| Reverse(constant.bytes));
-        constants
-    }
+/// A subgraph's constants, the largest first.
+pub fn list(graph: &Graph) -> Vec<Constant> {
+    let ids = graph.tensors().map(|(id, _)| id).filter(|&id| graph.is_constant(id));
+    let mut constants: Vec<_> = ids.map(|id| Constant::of(graph, id)).collect();
+    constants.sort_by_key(|constant| Reverse(constant.bytes));
+    constants
+}
 
-    /// The constants that an operator reads, or that a tensor is, also through DEQUANTIZE and DENSIFY.
-    pub(crate) fn constants_at(&self, scope: WeightsScope, subject: Subject) -> Vec<ConstantOperand> {
-        let Some(graph) = self.graph_in(scope) else { return Vec::new() };
-        let (node, own) = match subject {
-            Subject::Node(id) => (graph.get_node(NodeId(id)), None),
-            Subject::Tensor(id) => (None, graph.get_tensor(TensorId(id)).map(|_| TensorId(id))),
-            Subject::Subgraph => (None, None),
-        };
-        let rule = node.map(|node| definition(node));
-        let mut found = Vec::new();
-        for (position, id) in node.map_or(&[own][..], |node| &node.inputs).iter().enumerate() {
-            if let Some(constant) = id.and_then(|id| constant_behind(graph, id)) {
-                let role = rule.map(|rule| rule.operand_name(position)).unwrap_or_default();
-                found.push(ConstantOperand { index: constant.0, role });
-            }
-        }
-        found
-    }
-
-    /// Reads none of the values.
-    pub(crate) fn weights_summary(&self, scope: WeightsScope, index: u32) -> Result<WeightsSummary, Error> {
-        let (graph, id) = self.constant(scope, index)?;
-        let mut summary = WeightsSummary {
-            constant: Constant::of(graph, id),
-            unreadable: None,
-            stored_count: 0,
-            quantization: None,
-            notes: Vec::new(),
-        };
-        let weights = match Weights::stored(graph, id) {
-            Ok(weights) => weights,
-            Err(cause) => {
-                return Ok(WeightsSummary { unreadable: Some(format!("The tensor {cause}.")), ..summary });
-            }
-        };
-        summary.stored_count = weights.stored_count();
-        match weights.scales_in(graph, id) {
-            Ok(scales) => summary.quantization = scales.map(|scales| scales.describe()),
-            Err(cause) => summary.notes.push(format!("It cannot be dequantized: it {cause}.")),
-        }
-        let tensor = graph.tensor(id);
-        if matches!(tensor.encoding, Encoding::Sparse(_)) {
-            let (stored, all) = (summary.stored_count, weights.whole().count());
-            summary
-                .notes
-                .push(format!("It is sparse: {stored} of {all} values are stored, and the rest are 0."));
-        } else if let Some((bytes, needed)) = summary.constant.bytes.zip(tensor.dense_size())
-            && bytes > needed
-        {
-            summary.notes.push(format!("Its shape accounts for only {needed} of its {bytes} bytes."));
-        }
-        Ok(summary)
-    }
-
-    pub(crate) fn weights(
-        &self,
-        scope: WeightsScope,
-        index: u32,
-        dequantize: bool,
-    ) -> Result<OpenWeights, Error> {
-        let (graph, id) = self.constant(scope, index)?;
-        let title = graph.describe_tensor(id);
-        let stored = Weights::stored(graph, id);
-        match if dequantize { stored.and_then(|weights| weights.dequantized(graph, id)) } else { stored } {
-            Ok(weights) => Ok(OpenWeights { weights, title }),
-            Err(cause) => Err(refusal(&title, cause)),
+/// The constants that an operator reads, or the one that a tensor is, also through DEQUANTIZE and DENSIFY.
+pub fn behind(graph: &Graph, item: Referent) -> Vec<ConstantOperand> {
+    let (node, own) = match item {
+        Referent::Node(id) => (graph.get_node(id), None),
+        Referent::Tensor(id) => (None, graph.get_tensor(id).map(|_| id)),
+    };
+    let rule = node.map(definition);
+    let mut found = Vec::new();
+    for (position, id) in node.map_or(&[own][..], |node| &node.inputs).iter().enumerate() {
+        if let Some(constant) = id.and_then(|id| constant_behind(graph, id)) {
+            let role = rule.map(|rule| rule.operand_name(position)).unwrap_or_default();
+            found.push(ConstantOperand { index: constant.0, role });
         }
     }
+    found
+}
 
-    fn state_in(&self, scope: WeightsScope) -> &State {
-        if scope.is_before { self.previous() } else { self.shown() }
+/// Describes a constant without reading its values.
+pub fn summary(graph: &Graph, index: u32) -> Result<WeightsSummary, Error> {
+    let id = constant(graph, index)?;
+    let mut summary = WeightsSummary {
+        constant: Constant::of(graph, id),
+        unreadable: None,
+        stored_count: 0,
+        quantization: None,
+        notes: Vec::new(),
+    };
+    let weights = match Weights::stored(graph, id) {
+        Ok(weights) => weights,
+        Err(cause) => {
+            return Ok(WeightsSummary { unreadable: Some(format!("The tensor {cause}.")), ..summary });
+        }
+    };
+    summary.stored_count = weights.stored_count();
+    match weights.scales_in(graph, id) {
+        Ok(scales) => summary.quantization = scales.map(|scales| scales.describe()),
+        Err(cause) => summary.notes.push(format!("It cannot be dequantized: it {cause}.")),
     }
+    let tensor = graph.tensor(id);
+    if matches!(tensor.encoding, Encoding::Sparse(_)) {
+        let (stored, all) = (summary.stored_count, weights.whole().count());
+        summary.notes.push(format!("It is sparse: {stored} of {all} values are stored, and the rest are 0."));
+    } else if let Some((bytes, needed)) = summary.constant.bytes.zip(tensor.dense_size())
+        && bytes > needed
+    {
+        summary.notes.push(format!("Its shape accounts for only {needed} of its {bytes} bytes."));
+    }
+    Ok(summary)
+}
 
-    fn graph_in(&self, scope: WeightsScope) -> Option<&Graph> {
-        self.state_in(scope).model.subgraphs.get(scope.subgraph)
+pub fn open(graph: &Graph, index: u32, dequantize: bool) -> Result<OpenWeights, Error> {
+    let id = constant(graph, index)?;
+    let title = graph.describe_tensor(id);
+    let stored = Weights::stored(graph, id);
+    match if dequantize { stored.and_then(|weights| weights.dequantized(graph, id)) } else { stored } {
+        Ok(weights) => Ok(OpenWeights { weights, title }),
+        Err(cause) => Err(refusal(&title, cause)),
     }
+}
 
-    fn constant(&self, scope: WeightsScope, index: u32) -> Result<(&Graph, TensorId), Error> {
-        let id = TensorId(index);
-        let message = match self.graph_in(scope).filter(|graph| graph.get_tensor(id).is_some()) {
-            Some(graph) if graph.is_constant(id) => return Ok((graph, id)),
-            Some(graph) => match constant_behind(graph, id) {
-                Some(TensorId(source)) => {
-                    format!("Tensor t{index} is no constant, but is unpacked from t{source}.")
-                }
-                None => format!("Tensor t{index} is no constant, so the file holds no values for it."),
-            },
-            None => format!("There is no tensor t{index}."),
-        };
-        Err(Error::new(ErrorKind::WrongCall, message))
-    }
+fn constant(graph: &Graph, index: u32) -> Result<TensorId, Error> {
+    let id = TensorId(index);
+    Err(Error::wrong_call(match graph.get_tensor(id).map(|_| constant_behind(graph, id)) {
+        Some(_) if graph.is_constant(id) => return Ok(id),
+        Some(Some(source)) => format!("Tensor {id} is no constant, but is unpacked from {source}."),
+        Some(None) => format!("Tensor {id} is no constant, so the file holds no values for it."),
+        None => format!("There is no tensor {id}."),
+    }))
 }
 
 impl Constant {
@@ -204,17 +169,12 @@ fn constant_behind(graph: &Graph, mut id: TensorId) -> Option<TensorId> {
 }
 
 fn refusal(title: &str, cause: Undecoded) -> Error {
-    Error::new(ErrorKind::Unreadable, format!("Tensor {title} {cause}."))
+    Error::unreadable(format!("Tensor {title} {cause}."))
 }
 
 impl OpenWeights {
     pub fn whole(&self) -> Selection {
         self.weights.whole()
-    }
-
-    /// The first `most` selected values, as text.
-    pub fn texts(&self, selection: &Selection, most: u64, longest: u64) -> Result<Vec<String>, Error> {
-        Ok(self.named(self.weights.values(selection, most, longest))?.0)
     }
 
     /// The box is cut to fit the tensor, and long strings are cut short.
@@ -230,16 +190,6 @@ impl OpenWeights {
         self.named(Scan::new(self.weights.clone(), selection.clone()))
     }
 
-    /// A whole scan at once.
-    pub fn statistics(&self, selection: &Selection) -> Result<Statistics, Error> {
-        let mut scan = self.scan(selection)?;
-        loop {
-            if let Some(statistics) = self.named(scan.advance())? {
-                return Ok(statistics);
-            }
-        }
-    }
-
     /// `None` unless the values are dequantized.
     pub fn scale_plot(&self) -> Result<Option<ScalePlot>, Error> {
         self.named(self.weights.scales().map(|scales| scales.plot()).transpose())
@@ -251,5 +201,24 @@ impl OpenWeights {
 
     fn named<T>(&self, result: Result<T, Undecoded>) -> Result<T, Error> {
         result.map_err(|cause| refusal(&self.title, cause))
+    }
+}
+
+/// The command answers at once, where the page works in windows and turns.
+#[cfg(not(target_arch = "wasm32"))]
+impl OpenWeights {
+    /// The first `most` selected values, as text.
+    pub fn texts(&self, selection: &Selection, most: u64, longest: u64) -> Result<Vec<String>, Error> {
+        Ok(self.named(self.weights.values(selection, most, longest))?.0)
+    }
+
+    /// A whole scan at once.
+    pub fn statistics(&self, selection: &Selection) -> Result<super::statistics::Statistics, Error> {
+        let mut scan = self.scan(selection)?;
+        loop {
+            if let Some(statistics) = self.named(scan.advance())? {
+                return Ok(statistics);
+            }
+        }
     }
 }

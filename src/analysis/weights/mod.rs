@@ -9,7 +9,7 @@ mod scales;
 mod selection;
 mod slice_syntax;
 mod sparse;
-mod statistics;
+pub mod statistics;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -21,9 +21,7 @@ pub use npy::Npy;
 pub use scales::{ScalePlot, Scales};
 pub use selection::Selection;
 use sparse::SparseIndex;
-#[cfg(not(target_arch = "wasm32"))]
-pub use statistics::Histogram;
-pub use statistics::{Scan, Statistics};
+use statistics::Scan;
 use store::Store;
 
 use crate::graph::{Coding, Encoding, Graph, Tensor, TensorId, Unreadable};

@@ -90,7 +90,6 @@ impl Scan {
     }
 
     /// From 0 to 1.
-    #[cfg(target_arch = "wasm32")]
     pub fn progress(&self) -> f64 {
         (f64::from(self.is_second_walk) + self.walked as f64 / self.length.max(1) as f64) / 2.0
     }

@@ -1,5 +1,6 @@
 use std::cell::Cell;
 
+use super::statistics::Statistics;
 use super::*;
 use crate::data::{Data, Source};
 use crate::exec::tests::{record, sparse_matrix};

@@ -25,8 +25,8 @@ const UNHARMED: [&str; 13] = [
 ];
 
 impl Plan<'_> {
-    /// Its subgraphs are those of `self.subgraphs`. Adds to the warnings. `opened` is the model before any step.
-    pub fn build(&mut self, facts: &Facts, opened: &Model) -> Result<Model, String> {
+    /// The part as a model, whose subgraphs are those of `self.subgraphs`. Adds to the warnings.
+    pub fn build(&mut self, facts: &Facts) -> Result<Model, String> {
         let mut graphs = Vec::new();
         for index in self.subgraphs.clone() {
             graphs.push(self.subgraph(index, facts)?);
@@ -48,9 +48,6 @@ impl Plan<'_> {
                 self.warnings.push(format!("Metadata {name} is kept, but may hold of the whole model only."));
             }
             part.metadata.push(entry.clone());
-        }
-        if facts.assumptions.is_resized() {
-            self.resize(&mut part, facts, opened)?;
         }
         Ok(part)
     }

@@ -10,10 +10,11 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::port::PortView;
-use crate::api::{Error, ErrorKind, Inspector};
-use crate::format::{self, Written};
+use super::ports::PortView;
+use crate::error::Error;
 use crate::graph::{Model, TensorId};
+use crate::infer::Facts;
+use crate::passes::State;
 use plan::Plan;
 
 /// Where to cut, by tensor id.
@@ -54,51 +55,35 @@ pub struct DroppedOutput {
     pub can_be_kept: bool,
 }
 
-impl Inspector {
-    /// As of the step shown.
-    pub(crate) fn part(&self, cut: &Cut) -> Result<Part, Error> {
-        let (plan, model) = self.cut_out(cut)?;
-        let ports =
-            |ids: &[TensorId]| ids.iter().map(|&id| PortView::of(self.shown(), cut.subgraph, id)).collect();
-        Ok(Part {
-            inputs: ports(&plan.inputs),
-            outputs: ports(&plan.outputs),
-            dropped_outputs: (plan.dropped.iter())
-                .map(|&(id, can_be_kept)| DroppedOutput {
-                    port: PortView::of(self.shown(), cut.subgraph, id),
-                    can_be_kept,
-                })
-                .collect(),
-            kept_operators: plan.nodes.iter().map(|id| id.0).collect(),
-            kept_tensors: model.subgraphs[0]
-                .tensors()
-                .map(|(id, _)| id.0)
-                .filter(|&id| (id as usize) < plan.graph.tensor_id_limit())
-                .collect(),
-            kept_subgraphs: plan.subgraphs,
-            operators_before: plan.model.operator_count(),
-            operators_after: model.operator_count(),
-            warnings: plan.warnings,
-        })
-    }
+/// Says why a model cannot run at its input sizes, if it cannot.
+pub type FailureCheck = fn(&Model, &Facts) -> Option<String>;
 
-    /// The part's file in the target format. Its warnings come on top of those of `part`.
-    pub(crate) fn written_part(&self, cut: &Cut) -> Result<Written, Error> {
-        self.ensure_savable()?;
-        let (plan, model) = self.cut_out(cut)?;
-        let mut written = format::write_part(&model, &self.file, self.target(), &plan.subgraphs)
-            .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
-        written.warnings.extend(self.container_note());
-        Ok(written)
+/// Cuts a part out of `state`, in a subgraph that exists. `opened` is the model before any step or resize.
+pub fn cut_out(
+    state: &State,
+    opened: &Model,
+    cut: &Cut,
+    failure: FailureCheck,
+) -> Result<(Part, Model), Error> {
+    let graph = &state.model.subgraphs[cut.subgraph];
+    let mut plan = Plan::of(&state.model, graph, cut).map_err(Error::wrong_call)?;
+    let mut model = plan.build(&state.facts).map_err(Error::unsavable)?;
+    if state.facts.assumptions.is_resized() {
+        plan.resize(&mut model, &state.facts, opened, failure).map_err(Error::unsavable)?;
     }
-
-    fn cut_out(&self, cut: &Cut) -> Result<(Plan<'_>, Model), Error> {
-        let (state, graph) = (self.shown(), self.find_subgraph(cut.subgraph)?);
-        let mut plan =
-            Plan::of(&state.model, graph, cut).map_err(|cause| Error::new(ErrorKind::WrongCall, cause))?;
-        let model = plan
-            .build(&state.facts, &self.timeline.start().model)
-            .map_err(|cause| Error::new(ErrorKind::Unsavable, cause))?;
-        Ok((plan, model))
-    }
+    let port = |&id: &TensorId| PortView::of(state, cut.subgraph, id);
+    let dropped = |&(id, can_be_kept): &(TensorId, bool)| DroppedOutput { port: port(&id), can_be_kept };
+    let tensors = model.subgraphs[0].tensors().map(|(id, _)| id);
+    let part = Part {
+        inputs: plan.inputs.iter().map(port).collect(),
+        outputs: plan.outputs.iter().map(port).collect(),
+        dropped_outputs: plan.dropped.iter().map(dropped).collect(),
+        kept_operators: plan.nodes.iter().map(|id| id.0).collect(),
+        kept_tensors: tensors.filter(|id| id.index() < graph.tensor_id_limit()).map(|id| id.0).collect(),
+        kept_subgraphs: plan.subgraphs,
+        operators_before: state.model.operator_count(),
+        operators_after: model.operator_count(),
+        warnings: plan.warnings,
+    };
+    Ok((part, model))
 }

@@ -1,7 +1,7 @@
 //! A part at the input sizes that the user gave.
 
+use super::FailureCheck;
 use super::plan::Plan;
-use crate::analysis::problems;
 use crate::graph::{Model, Tensor};
 use crate::infer::{Assumptions, Facts, Size};
 
@@ -9,7 +9,13 @@ impl Plan<'_> {
     /// Infers the part by itself, so that nothing which was cut away has a say in its shapes.
     ///
     /// `part` comes with its inputs at their new sizes. `opened` has the old ones, which tell what changed.
-    pub fn resize(&self, part: &mut Model, whole: &Facts, opened: &Model) -> Result<(), String> {
+    pub fn resize(
+        &self,
+        part: &mut Model,
+        whole: &Facts,
+        opened: &Model,
+        failure: FailureCheck,
+    ) -> Result<(), String> {
         let mut assumptions =
             Assumptions { rules: whole.assumptions.rules.clone(), ..Assumptions::default() };
         let mut unresized = part.clone();
@@ -31,8 +37,8 @@ impl Plan<'_> {
             }
         }
         let facts = crate::ops::infer(&unresized, assumptions);
-        if let Some(failure) = problems::first_failure(&unresized, &facts) {
-            return Err(failure.message);
+        if let Some(message) = failure(&unresized, &facts) {
+            return Err(message);
         }
         for (index, graph) in unresized.subgraphs.iter().enumerate() {
             for (id, stored) in graph.tensors().filter(|(id, _)| index > 0 || !graph.is_input(*id)) {

@@ -14,13 +14,17 @@ fn open(text: &str) -> Inspector {
 
 /// The part as it reads back from its file, and the warnings.
 fn cut_in(whole: &Inspector, subgraph: usize, from: &[&str], to: &[&str]) -> Result<(Model, String), String> {
-    let ids =
-        |names: &[&str]| names.iter().map(|name| whole.find_tensor(subgraph, name).unwrap().0).collect();
+    let state = whole.latest().state();
+    let id = |name: &&str| {
+        state.model.subgraphs[subgraph].tensors().find(|(_, tensor)| tensor.name == *name).unwrap().0.0
+    };
+    let ids = |names: &[&str]| names.iter().map(id).collect();
     let cut = Cut { subgraph, from: ids(from), to: ids(to) };
-    let warnings = whole.part(&cut).map_err(|error| error.to_string())?.warnings;
-    let part = Inspector::open(joined(&whole.written_part(&cut).unwrap().parts)).unwrap();
-    assert!(crate::analysis::problems::first_failure(&part.shown().model, &part.shown().facts).is_none());
-    Ok((part.shown().model.clone(), warnings.join(" ")))
+    let warnings = whole.latest().part(&cut).map_err(|error| error.to_string())?.warnings;
+    let part = Inspector::open(joined(&whole.latest().write_part(&cut).unwrap().parts)).unwrap();
+    let part = part.latest().state();
+    assert!(crate::analysis::problems::first_failure(&part.model, &part.facts).is_none());
+    Ok((part.model.clone(), warnings.join(" ")))
 }
 
 fn cut(text: &str, from: &[&str], to: &[&str]) -> (Model, String) {
@@ -65,7 +69,7 @@ fn a_path_that_is_not_cut_keeps_its_input() {
 fn weights_that_are_left_out_leave_the_file() {
     let whole = open("in x: f32[4096]; const w: f32[4096] = random; a = MUL(x, w); b = NEG(a); out b");
     let cut = Cut { subgraph: 0, from: vec![2], to: vec![] };
-    assert!(joined(&whole.written_part(&cut).unwrap().parts).len() < 1000);
+    assert!(joined(&whole.latest().write_part(&cut).unwrap().parts).len() < 1000);
 }
 
 #[test]
@@ -127,7 +131,7 @@ fn the_signature_follows_and_stale_metadata_goes() {
         model.metadata.push(crate::graph::Metadata { name: name.into(), data: b"1.5.0".to_vec().into() });
     }
     let whole = Inspector::open(joined(&crate::format::write(&model, None, Format::Tflite).unwrap().parts));
-    let (part, warnings) = cut_in(&whole.unwrap(), 0, &["#4"], &[]).unwrap();
+    let (part, warnings) = cut_in(&whole.unwrap(), 0, &["b"], &[]).unwrap();
     let ports = part.signatures[0].inputs.iter().chain(&part.signatures[0].outputs);
     let named = ports.map(|port| format!("{}={}", port.name, part.subgraphs[0].tensor(port.tensor).name));
     assert_eq!(named.collect::<Vec<_>>(), ["b=x", "b#4=b", "sum=c"]);
@@ -144,9 +148,9 @@ fn a_handle_from_elsewhere_may_be_any_variable() {
         v: resource[] = VAR_HANDLE() shared_name=v; w: resource[] = VAR_HANDLE() shared_name=w
         ASSIGN_VARIABLE(any, x); ASSIGN_VARIABLE(w, x); own: f32[1] = READ_VARIABLE(v); some: f32[1] = READ_VARIABLE(any)
         out own, some";
-    let whole = open(text);
-    let graph = &whole.shown().model.subgraphs[0];
-    let needs = super::needs::Needs::of(&whole.shown().model, graph);
+    let whole = open(text).latest().state();
+    let graph = &whole.model.subgraphs[0];
+    let needs = super::needs::Needs::of(&whole.model, graph);
     let needed = |output: usize| {
         let reached = needs.upstream(&graph.outputs()[output..][..1], &[]);
         graph.order().into_iter().filter(|&id| reached.has_node(id)).map(|id| id.0).collect::<Vec<_>>()

@@ -25,7 +25,7 @@ fn lists(bytes: Vec<u8>, problem: &str) -> Inspector {
     let mut model = Inspector::open(bytes).unwrap();
     let found: Vec<_> = model.report().diagnostics.into_iter().map(|found| found.message).collect();
     assert!(found.iter().any(|message| message.contains(problem)), "{found:#?}");
-    let picture = model.scene(0, SceneMode::Single, None).to_svg(&Default::default()).text;
+    let picture = model.latest().scene(0, 0, SceneMode::Single, None).to_svg(&Default::default()).text;
     assert_eq!((picture.matches(">Relu<").count(), picture.matches(">Mul<").count()), (2, 1));
     model.optimize(&Settings { passes: vec!["fuse-relu".into()], ..Settings::default() }).unwrap();
     model
@@ -85,7 +85,10 @@ fn a_version_that_litert_refuses_and_a_lack_of_subgraphs_are_listed() {
     lists(edited(&whole, |root| root.set("version", 7)), "schema version 7");
     let empty = edited(&whole, |root| drop(root.take("subgraphs")));
     assert!(crate::fuzzing::file(&empty));
-    assert_eq!(Inspector::open(empty).unwrap().findings().problems[0].message, "The model has no subgraph.");
+    assert_eq!(
+        Inspector::open(empty).unwrap().latest().problems().problems[0].message,
+        "The model has no subgraph."
+    );
 }
 
 #[test]

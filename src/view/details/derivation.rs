@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::Scope;
+use super::Describer;
 use super::node::Operand;
 use super::tensor::NodeLink;
 use super::values::Values;
@@ -36,7 +36,7 @@ pub struct Term {
     pub cause: Option<String>,
 }
 
-impl Scope<'_> {
+impl Describer<'_> {
     pub(super) fn derivation(&self, id: TensorId) -> Derivation {
         let fact = &self.facts[id.index()];
         let producer = self.graph.producer(id).filter(|_| fact.basis == Basis::Rule);
@@ -50,15 +50,15 @@ impl Scope<'_> {
         Derivation {
             rule: producer.map(|node| self.link(node, None)),
             explanation: explanation.into(),
-            operands: producer.map(|node| self.grounds(node)).unwrap_or_default(),
+            operands: producer.map(|node| self.operands_consulted(node)).unwrap_or_default(),
             terms: self.terms(id, fact),
         }
     }
 
-    fn grounds(&self, id: NodeId) -> Vec<Operand> {
+    fn operands_consulted(&self, id: NodeId) -> Vec<Operand> {
         let node = self.graph.node(id);
         let consulted = self.all_facts.trace(self.model, self.index, id).consulted;
-        let ground = |(position, input): (usize, &Option<TensorId>)| {
+        let describe = |(position, input): (usize, &Option<TensorId>)| {
             let input = (*input)?;
             let mut summary = self.summary(input);
             let may_matter = consulted.contains(&input) || !summary.is_constant;
@@ -66,7 +66,7 @@ impl Scope<'_> {
             summary.quantization = None;
             Some(Operand { role: definition(node).operand_name(position), tensor: Some(summary) })
         };
-        node.inputs.iter().enumerate().filter_map(ground).collect()
+        node.inputs.iter().enumerate().filter_map(describe).collect()
     }
 
     fn terms(&self, id: TensorId, fact: &Fact) -> Vec<Term> {

@@ -9,12 +9,10 @@ mod values;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::cost;
-use crate::analysis::cost::sheet::NodeCost;
-use crate::api::Inspector;
-use crate::api::survey::Mention;
-use crate::graph::{Graph, Model, NodeId, TensorId};
+use crate::analysis::history::History;
+use crate::graph::{Graph, Model, NodeId, Referent, TensorId};
 use crate::infer::{Fact, Facts};
+use crate::passes::State;
 use node::{NodeDetails, Operand};
 use tensor::TensorDetails;
 
@@ -26,6 +24,24 @@ pub enum Subject {
     Subgraph,
     Node(u32),
     Tensor(u32),
+}
+
+impl Subject {
+    pub fn referent(self) -> Option<Referent> {
+        match self {
+            Subject::Subgraph => None,
+            Subject::Node(id) => Some(Referent::Node(NodeId(id))),
+            Subject::Tensor(id) => Some(Referent::Tensor(TensorId(id))),
+        }
+    }
+}
+
+/// A node or a tensor that a description links to.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Mention {
+    pub id: u32,
+    pub label: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -64,7 +80,7 @@ impl Property {
 }
 
 /// One subgraph as of one step.
-struct Scope<'a> {
+struct Describer<'a> {
     model: &'a Model,
     index: usize,
     graph: &'a Graph,
@@ -72,40 +88,19 @@ struct Scope<'a> {
     all_facts: &'a Facts,
 }
 
-impl Inspector {
-    /// As of the shown step, or else the one that it is compared with. `None` if the subject does not exist then.
-    pub(crate) fn details(&self, subgraph: usize, subject: Subject, is_before: bool) -> Option<Details> {
-        let state = if is_before { self.previous() } else { self.shown() };
-        let step = if is_before { self.timeline.previous_step() } else { self.shown_step() };
-        let graph = state.model.subgraphs.get(subgraph)?;
-        let scope = Scope {
-            model: &state.model,
-            index: subgraph,
-            graph,
-            facts: state.facts.of(subgraph),
-            all_facts: &state.facts,
-        };
-        Some(match subject {
-            Subject::Subgraph => Details::Subgraph(scope.subgraph()),
-            Subject::Node(id) => {
-                let origin_step = self.origin_step(subgraph, NodeId(id), step);
-                let sources =
-                    origin_step.map(|_| self.sources(subgraph, NodeId(id), step)).unwrap_or_default();
-                let start = &self.timeline.start().model.subgraphs[subgraph];
-                let mention = |id: NodeId| Mention { id: id.0, label: start.describe_node(id) };
-                Details::Node(scope.node(
-                    NodeId(id),
-                    origin_step,
-                    sources.into_iter().map(mention).collect(),
-                    NodeCost::of(&cost::Subject::of(state, subgraph)?, NodeId(id))?,
-                )?)
-            }
-            Subject::Tensor(id) => Details::Tensor(scope.tensor(TensorId(id))?.into()),
-        })
-    }
+/// `None` if the subject does not exist at this step.
+pub fn describe(history: History, subgraph: usize, subject: Subject) -> Option<Details> {
+    let State { model, facts } = history.state;
+    let graph = model.subgraphs.get(subgraph)?;
+    let describer = Describer { model, index: subgraph, graph, facts: facts.of(subgraph), all_facts: facts };
+    Some(match subject.referent() {
+        None => Details::Subgraph(describer.subgraph()),
+        Some(Referent::Node(id)) => Details::Node(describer.node(id, history)?),
+        Some(Referent::Tensor(id)) => Details::Tensor(describer.tensor(id)?.into()),
+    })
 }
 
-impl Scope<'_> {
+impl Describer<'_> {
     fn subgraph(&self) -> SubgraphDetails {
         let ports = |ids: &[TensorId], prefix: &str| {
             let port = |(position, &id): (usize, &TensorId)| {

@@ -1,9 +1,10 @@
 use serde::Serialize;
 
 use super::tensor::TensorSummary;
-use super::{Property, Scope};
+use super::{Describer, Mention, Property};
+use crate::analysis::cost::CostCounter;
 use crate::analysis::cost::sheet::NodeCost;
-use crate::api::survey::Mention;
+use crate::analysis::history::History;
 use crate::format::metadata::{Decoded, flexible_options, from_flexbuffers};
 use crate::graph::{Node, NodeId, TensorId};
 use crate::ops::definition;
@@ -50,15 +51,13 @@ pub struct Callee {
     pub name: String,
 }
 
-impl Scope<'_> {
-    pub(super) fn node(
-        &self,
-        id: NodeId,
-        origin_step: Option<usize>,
-        sources: Vec<Mention>,
-        cost: NodeCost,
-    ) -> Option<NodeDetails> {
+impl Describer<'_> {
+    pub(super) fn node(&self, id: NodeId, history: History) -> Option<NodeDetails> {
         let node = self.graph.get_node(id)?;
+        let origin_step = history.origin_step(self.index, id);
+        let sources = origin_step.map(|_| history.sources(self.index, id)).unwrap_or_default();
+        let opened = &history.start.model.subgraphs[self.index];
+        let mention = |id: NodeId| Mention { id: id.0, label: opened.describe_node(id) };
         let input = |(position, &id): (usize, &Option<TensorId>)| {
             self.operand(definition(node).operand_name(position), id)
         };
@@ -69,12 +68,12 @@ impl Scope<'_> {
             is_custom: node.op == Op::CUSTOM,
             version: origin_step.is_none().then_some(node.version),
             origin_step,
-            sources,
+            sources: sources.into_iter().map(mention).collect(),
             inputs: node.inputs.iter().enumerate().map(input).collect(),
             outputs: self.numbered("output", &node.outputs),
             intermediates: self.numbered("intermediate", &node.intermediates),
             options: options(node),
-            cost,
+            cost: CostCounter::of(history.state, self.index)?.node_cost(node),
             callees: self.model.callees(node).map(|(role, index)| self.callee(role, index)).collect(),
             unknown: node.unknown.clone(),
         })

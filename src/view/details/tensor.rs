@@ -3,7 +3,7 @@ use serde::Serialize;
 use super::derivation::Derivation;
 use super::node::fields;
 use super::values::{Values, list};
-use super::{Property, Scope};
+use super::{Describer, Property};
 use crate::graph::{NodeId, Quantization, Tensor, TensorId};
 use crate::infer::{Basis, Fact, shape_text};
 use crate::ops::definition;
@@ -62,7 +62,7 @@ pub struct NodeLink {
     pub role: Option<String>,
 }
 
-impl Scope<'_> {
+impl Describer<'_> {
     pub(super) fn summary(&self, id: TensorId) -> TensorSummary {
         let (tensor, fact) = (self.graph.tensor(id), &self.facts[id.index()]);
         let is_small = fact.element_count().as_int().is_some_and(|count| count as u64 <= MOST_PREVIEWED);

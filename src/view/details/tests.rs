@@ -1,5 +1,6 @@
 use super::values::Values;
 use super::*;
+use crate::api::{Inspector, Snapshot};
 
 const MODEL: &str = "
     in x: f32[?,8,8,3]
@@ -18,8 +19,8 @@ fn open() -> Inspector {
     Inspector::open(crate::assemble(MODEL).unwrap()).unwrap()
 }
 
-fn node(inspector: &Inspector, subject: Subject, is_before: bool) -> Option<NodeDetails> {
-    match inspector.details(0, subject, is_before)? {
+fn node(model: &Snapshot, subject: Subject) -> Option<NodeDetails> {
+    match model.details(0, subject)? {
         Details::Node(node) => Some(node),
         other => panic!("{other:?}"),
     }
@@ -27,9 +28,9 @@ fn node(inspector: &Inspector, subject: Subject, is_before: bool) -> Option<Node
 
 fn tensor(name: &str) -> TensorDetails {
     let inspector = open();
-    let (id, _) =
-        inspector.shown().model.subgraphs[0].tensors().find(|(_, tensor)| tensor.name == name).unwrap();
-    match inspector.details(0, Subject::Tensor(id.0), false) {
+    let state = inspector.latest().state();
+    let (id, _) = state.model.subgraphs[0].tensors().find(|(_, tensor)| tensor.name == name).unwrap();
+    match inspector.latest().details(0, Subject::Tensor(id.0)) {
         Some(Details::Tensor(tensor)) => *tensor,
         other => panic!("{other:?}"),
     }
@@ -41,27 +42,25 @@ fn value<'a>(properties: &'a [Property], name: &str) -> &'a str {
 
 #[test]
 fn a_node_shows_its_operands_and_options() {
-    let conv = node(&open(), CONV, false).unwrap();
+    let conv = node(&open().latest(), CONV).unwrap();
     let shape = |operand: &Operand| operand.tensor.as_ref().unwrap().shape.clone();
     let shapes: Vec<_> = conv.inputs.iter().chain(&conv.outputs).map(shape).collect();
     assert_eq!(shapes, ["N×8×8×3", "40×1×1×3", "40", "N×4×4×40"]);
     assert_eq!(conv.inputs[2].role, "bias");
     assert_eq!(value(&conv.options, "padding"), "VALID");
     assert_eq!(value(&conv.options, "dilation_w_factor"), "1");
-    let custom = node(&open(), Subject::Node(2), false).unwrap();
+    let custom = node(&open().latest(), Subject::Node(2)).unwrap();
     assert!(custom.is_custom && custom.operator == "Mystery" && custom.inputs[2].tensor.is_none());
 }
 
 #[test]
 fn a_step_is_described_from_either_side() {
     let mut inspector = open();
-    assert!(inspector.find_steps(100));
-    inspector.seek(1);
-    let [before, after] = [true, false].map(|is_before| node(&inspector, CONV, is_before).unwrap());
+    let [before, after] = [0, 1].map(|step| node(&inspector.at(step), CONV).unwrap());
     assert_eq!((value(&before.options, "fused_activation_function"), before.origin_step), ("NONE", None));
     assert_eq!((value(&after.options, "fused_activation_function"), after.origin_step), ("RELU6", Some(1)));
-    assert!(node(&inspector, RELU6, true).is_some());
-    assert!(node(&inspector, RELU6, false).is_none());
+    assert!(node(&inspector.at(0), RELU6).is_some());
+    assert!(node(&inspector.at(1), RELU6).is_none());
 }
 
 #[test]
@@ -93,7 +92,7 @@ fn a_constant_shows_its_first_values_and_its_quantization() {
 #[test]
 fn what_does_not_exist_has_no_details() {
     let inspector = open();
-    assert!(inspector.details(1, Subject::Subgraph, false).is_none());
-    assert!(inspector.details(0, Subject::Node(99), false).is_none());
-    assert!(inspector.details(0, Subject::Tensor(99), false).is_none());
+    assert!(inspector.latest().details(1, Subject::Subgraph).is_none());
+    assert!(inspector.latest().details(0, Subject::Node(99)).is_none());
+    assert!(inspector.latest().details(0, Subject::Tensor(99)).is_none());
 }

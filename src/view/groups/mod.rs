@@ -23,8 +23,8 @@ const MOST_PERCENT: usize = 90;
 /// A group with more parts is cut into stretches, so that opening one is always quick.
 const MOST_PARTS: usize = 200;
 
-pub struct Outline {
-    /// By an operator's index in the file, its position in the outline's order.
+pub struct GroupTree {
+    /// By an operator's index in the file, its position in the tree's order.
     positions: Vec<usize>,
     /// A group's index is its id.
     pub groups: Vec<Group>,
@@ -61,15 +61,15 @@ struct Part {
     group: Option<usize>,
 }
 
-impl Outline {
+impl GroupTree {
     /// Of a graph as it was read.
-    pub fn of(graph: &Graph) -> Outline {
+    pub fn of(graph: &Graph) -> GroupTree {
         let mut builder = Builder {
             graph,
             scopes: Scopes::of(graph),
             sorter: Sorter::new(graph),
             placed: Vec::with_capacity(graph.node_count()),
-            outline: Outline {
+            tree: GroupTree {
                 positions: vec![usize::MAX; graph.node_id_limit()],
                 groups: Vec::new(),
                 roots: Vec::new(),
@@ -77,7 +77,7 @@ impl Outline {
         };
         let parts = builder.parts(&graph.order(), 0);
         let parts = builder.gather(&parts);
-        Outline { roots: groups_among(&parts), ..builder.outline }
+        GroupTree { roots: groups_among(&parts), ..builder.tree }
     }
 
     /// For a node of the graph at any step. One that a rewrite made stands where the rewrite's anchor did.
@@ -96,7 +96,7 @@ struct Builder<'a> {
     sorter: Sorter<'a>,
     /// By position, those that have one so far.
     placed: Vec<NodeId>,
-    outline: Outline,
+    tree: GroupTree,
 }
 
 impl Builder<'_> {
@@ -123,7 +123,7 @@ impl Builder<'_> {
     fn place(&mut self, node: NodeId) -> Part {
         let position = self.placed.len();
         self.placed.push(node);
-        self.outline.positions[node.index()] = position;
+        self.tree.positions[node.index()] = position;
         Part { span: position..position + 1, group: None }
     }
 
@@ -157,7 +157,7 @@ impl Builder<'_> {
             let (repeating, rest) = parts[lead..].split_at(period * count);
             gathered.push(match first.group {
                 Some(group) if period == 1 => {
-                    self.add_group(repeats::stem(&self.outline.groups[group].name).into(), repeating, count)
+                    self.add_group(repeats::stem(&self.tree.groups[group].name).into(), repeating, count)
                 }
                 None if period == 1 => {
                     let name =
@@ -180,7 +180,7 @@ impl Builder<'_> {
     }
 
     fn add_group(&mut self, name: String, parts: &[Part], repeats: usize) -> Part {
-        let (groups, span) = (&mut self.outline.groups, span_of(parts));
+        let (groups, span) = (&mut self.tree.groups, span_of(parts));
         groups.push(Group { name, span: span.clone(), children: groups_among(parts), repeats });
         Part { span, group: Some(groups.len() - 1) }
     }

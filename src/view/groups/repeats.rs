@@ -70,8 +70,7 @@ impl Builder<'_> {
         let mut rises = vec![0isize; span.len() + 1];
         for (offset, &node) in self.placed[span.clone()].iter().enumerate() {
             for &output in &graph.node(node).outputs {
-                let readers =
-                    graph.readers(output).iter().map(|reader| self.outline.positions[reader.index()]);
+                let readers = graph.readers(output).iter().map(|reader| self.tree.positions[reader.index()]);
                 // What is read much later says nothing of where a block ends.
                 let near = span.start..span.end + span.len() / 2;
                 if let Some(last) = readers.filter(|reader| near.contains(reader)).max() {
@@ -102,7 +101,7 @@ impl Builder<'_> {
     }
 
     fn name(&self, part: &Part) -> Option<&str> {
-        part.group.map(|group| stem(&self.outline.groups[group].name))
+        part.group.map(|group| stem(&self.tree.groups[group].name))
     }
 }
 

@@ -2,33 +2,32 @@ use super::*;
 use crate::graph::notation;
 
 /// `name(size: children)`, with only the first instance of a repeat.
-fn describe(outline: &Outline, groups: &[usize]) -> String {
+fn describe(tree: &GroupTree, groups: &[usize]) -> String {
     let describe_one = |&id: &usize| {
-        let group = &outline.groups[id];
+        let group = &tree.groups[id];
         let children = if group.repeats > 1 { &group.children[..1] } else { &group.children };
         let inner =
-            if children.is_empty() { String::new() } else { format!(": {}", describe(outline, children)) };
+            if children.is_empty() { String::new() } else { format!(": {}", describe(tree, children)) };
         format!("{}({}{inner})", group.title(), group.span.len())
     };
     groups.iter().map(describe_one).collect::<Vec<_>>().join(" ")
 }
 
-fn outline_of(graph: &Graph) -> Outline {
-    let outline = Outline::of(graph);
-    let mut positions = outline.positions.clone();
+fn outline_of(graph: &Graph) -> GroupTree {
+    let tree = GroupTree::of(graph);
+    let mut positions = tree.positions.clone();
     positions.sort_unstable();
     assert!(positions.into_iter().eq(0..graph.node_count()));
     for id in graph.order() {
         let producers = graph.node(id).reads().filter_map(|input| graph.producer(input));
-        producers
-            .for_each(|producer| assert!(outline.position(graph, producer) < outline.position(graph, id)));
+        producers.for_each(|producer| assert!(tree.position(graph, producer) < tree.position(graph, id)));
     }
-    outline
+    tree
 }
 
 fn groups_of(text: &str) -> String {
-    let outline = outline_of(&notation::parse(text).unwrap().model.subgraphs[0]);
-    describe(&outline, &outline.roots)
+    let tree = outline_of(&notation::parse(text).unwrap().model.subgraphs[0]);
+    describe(&tree, &tree.roots)
 }
 
 /// One operator after another, each given as `OP name`.
@@ -44,8 +43,8 @@ fn chain(links: impl IntoIterator<Item = String>) -> String {
         let name = link.split_once(' ').unwrap().1.into();
         graph.restate_tensor(output, crate::graph::Tensor { name, ..graph.tensor(output).clone() });
     }
-    let outline = outline_of(&graph);
-    describe(&outline, &outline.roots)
+    let tree = outline_of(&graph);
+    describe(&tree, &tree.roots)
 }
 
 fn links(count: usize, pattern: &[&str]) -> Vec<String> {
@@ -149,7 +148,7 @@ fn a_block_starts_where_the_fewest_tensors_cross() {
         )
     };
     let text = format!("in x0: f32[4]\n{}out x5", (0..5).map(block).collect::<String>());
-    let outline = outline_of(&notation::parse(&text).unwrap().model.subgraphs[0]);
-    assert_eq!(describe(&outline, &outline.roots), "block × 4(16: block 1(4))");
-    assert_eq!(outline.groups[outline.roots[0]].span, 4..20);
+    let tree = outline_of(&notation::parse(&text).unwrap().model.subgraphs[0]);
+    assert_eq!(describe(&tree, &tree.roots), "block × 4(16: block 1(4))");
+    assert_eq!(tree.groups[tree.roots[0]].span, 4..20);
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::cards::{Card, Deck, Key, Operand, Output, Port, Row, Subject};
+use super::cards::{Card, Key, Operand, Output, PaneCards, PaneGraph, Port, Row};
+use super::columns::SceneKind;
 use super::fold::Fold;
 use super::names;
 use super::strings::{Strings, TextId};
 use super::units::{self, Contents, Unit};
-use super::view::SceneKind;
 use crate::graph::naming::tail;
 use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::Fact;
@@ -15,7 +15,7 @@ use crate::ops::definition;
 use crate::schema::Op;
 
 /// In characters: what the widest card has room for.
-const LONGEST_PILL: usize = 34;
+const LONGEST_TENSOR_NAME: usize = 34;
 const MOST_ROWS: usize = 18;
 /// An operator with more outputs labels only the last of each run of like ones.
 const MOST_LABELLED_OUTPUTS: usize = 4;
@@ -28,16 +28,16 @@ pub enum Labels {
     Stored,
 }
 
-pub fn deal<'a>(
-    subject: Subject<'a>,
+pub fn cards<'a>(
+    pane: PaneGraph<'a>,
     labels: Labels,
     fold: Option<&Fold>,
     strings: &mut Strings,
-) -> Deck<'a> {
-    let graph = subject.graph;
+) -> PaneCards<'a> {
+    let graph = pane.graph;
     let units = units::list(graph, fold);
-    let mut dealer = Dealer {
-        subject,
+    let mut builder = SceneBuilder {
+        pane,
         labels,
         strings,
         cards: Vec::with_capacity(units.len() + graph.inputs().len() + graph.outputs().len()),
@@ -50,29 +50,29 @@ pub fn deal<'a>(
     // A file may read a tensor before it writes it, so every tensor starts with its last writer.
     for (card, (unit, _)) in (graph.inputs().len()..).zip(&units) {
         match unit {
-            Unit::Operator(id) => dealer.note_writer(card, &graph.node(*id).outputs),
-            Unit::Group(contents) => dealer.note_writer(card, &contents.outputs),
+            Unit::Operator(id) => builder.note_writer(card, &graph.node(*id).outputs),
+            Unit::Group(contents) => builder.note_writer(card, &contents.outputs),
         }
     }
     for (position, &tensor) in graph.inputs().iter().enumerate() {
-        dealer.add_source(Key::Input(position), SceneKind::Input, tensor);
+        builder.add_source(Key::Input(position), SceneKind::Input, tensor);
     }
     for (unit, section) in units {
-        dealer.section = section;
+        builder.section = section;
         match unit {
-            Unit::Operator(id) => dealer.add_operator(id),
-            Unit::Group(contents) => dealer.add_group(&contents),
+            Unit::Operator(id) => builder.add_operator(id),
+            Unit::Group(contents) => builder.add_group(&contents),
         }
     }
-    dealer.section = fold.map_or(0, |fold| fold.gaps.len());
+    builder.section = fold.map_or(0, |fold| fold.gaps.len());
     for (position, &tensor) in graph.outputs().iter().enumerate() {
-        dealer.add_output(position, tensor);
+        builder.add_output(position, tensor);
     }
-    Deck { graph, cards: dealer.cards }
+    PaneCards { graph, cards: builder.cards }
 }
 
-struct Dealer<'a> {
-    subject: Subject<'a>,
+struct SceneBuilder<'a> {
+    pane: PaneGraph<'a>,
     labels: Labels,
     strings: &'a mut Strings,
     cards: Vec<Card>,
@@ -86,7 +86,7 @@ struct Dealer<'a> {
     section: usize,
 }
 
-impl<'a> Dealer<'a> {
+impl<'a> SceneBuilder<'a> {
     fn note_writer(&mut self, card: usize, tensors: &[TensorId]) {
         for (output, tensor) in tensors.iter().enumerate() {
             self.sources[tensor.index()] = Some(Port { card, output });
@@ -104,13 +104,14 @@ impl<'a> Dealer<'a> {
         self.cards.push(Card { outputs: labelled, section: self.section, ..card });
     }
 
-    fn pill(&mut self, key: Key, kind: SceneKind, tensor: TensorId) -> Card {
-        let name = tail(&self.subject.graph.display_name(tensor), LONGEST_PILL);
+    fn tensor_card(&mut self, key: Key, kind: SceneKind, tensor: TensorId) -> Card {
+        let name = tail(&self.pane.graph.display_name(tensor), LONGEST_TENSOR_NAME);
         Card::new(key, tensor.0, kind, self.strings.intern(&name))
     }
 
     fn add_source(&mut self, key: Key, kind: SceneKind, tensor: TensorId) {
-        let card = Card { depth: usize::from(kind == SceneKind::Input), ..self.pill(key, kind, tensor) };
+        let card =
+            Card { depth: usize::from(kind == SceneKind::Input), ..self.tensor_card(key, kind, tensor) };
         self.push(card, &[tensor]);
     }
 
@@ -119,13 +120,13 @@ impl<'a> Dealer<'a> {
             self.add_source(Key::Constant(tensor), SceneKind::Constant, tensor);
             Port { card: self.cards.len() - 1, output: 0 }
         });
-        let pill = self.pill(Key::Output(position), SceneKind::Output, tensor);
+        let card = self.tensor_card(Key::Output(position), SceneKind::Output, tensor);
         let inputs = vec![Operand { position: 0, source }];
-        self.push(Card { depth: self.depth_after(&inputs), inputs, ..pill }, &[]);
+        self.push(Card { depth: self.depth_after(&inputs), inputs, ..card }, &[]);
     }
 
     fn add_operator(&mut self, id: NodeId) {
-        let node = self.subject.graph.node(id);
+        let node = self.pane.graph.node(id);
         let is_known = node.op.name().is_some() && node.unknown.is_empty();
         let rule = definition(node);
         let kind = if is_known { rule.category.into() } else { SceneKind::Unknown };
@@ -148,8 +149,8 @@ impl<'a> Dealer<'a> {
         if left_out > 0 {
             card.rows.push(self.note(&format!("and {left_out} more"), ""));
         }
-        for (role, callee) in self.subject.model.callees(node) {
-            let name = self.subject.model.subgraphs[callee].name.to_str();
+        for (role, callee) in self.pane.model.callees(node) {
+            let name = self.pane.model.subgraphs[callee].name.to_str();
             let value =
                 if name.is_empty() { format!("subgraph {callee} ›") } else { format!("{name} ›") };
             let (name, value) = (self.strings.intern(role), self.strings.intern(&value));
@@ -199,7 +200,7 @@ impl<'a> Dealer<'a> {
     }
 
     fn row_value(&mut self, id: TensorId) -> TextId {
-        let Subject { graph, facts, .. } = self.subject;
+        let PaneGraph { graph, facts, .. } = self.pane;
         *self.row_values[id.index()].get_or_insert_with(|| {
             let (tensor, described) = (graph.tensor(id), || names::inferred_type(&facts[id.index()]));
             let text = match graph.is_constant(id) {
@@ -223,11 +224,11 @@ impl<'a> Dealer<'a> {
     }
 
     fn output(&mut self, tensor: TensorId) -> Output {
-        let facts = self.subject.facts;
+        let facts = self.pane.facts;
         let fact = &facts[tensor.index()];
         let (text, kind) = match self.labels {
-            Labels::Stored => (names::stored_type(self.subject.graph.tensor(tensor), fact), SceneKind::Label),
-            Labels::Inferred if self.subject.all_facts.may_be_stale(fact) => {
+            Labels::Stored => (names::stored_type(self.pane.graph.tensor(tensor), fact), SceneKind::Label),
+            Labels::Inferred if self.pane.all_facts.may_be_stale(fact) => {
                 let mark =
                     if fact.is_inferred() { " (possibly stale)" } else { " (not inferred, possibly stale)" };
                 (names::inferred_type(fact) + mark, SceneKind::Repeated)

@@ -1,7 +1,7 @@
 //! What one pane shows of a graph, before anything has a position.
 
+use super::columns::{METRICS, SceneKind};
 use super::strings::{Strings, TextId};
-use super::view::{METRICS, SceneKind};
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::{Fact, Facts};
 
@@ -10,16 +10,16 @@ const MOST_WIDTH: i32 = 260;
 const ROW_GAP: i32 = 12;
 
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct PaneGraph<'a> {
     pub graph: &'a Graph,
     pub facts: &'a [Fact],
     pub model: &'a Model,
     pub all_facts: &'a Facts,
 }
 
-impl<'a> Subject<'a> {
-    pub fn of(model: &'a Model, facts: &'a Facts, subgraph: usize) -> Option<Subject<'a>> {
-        Some(Subject {
+impl<'a> PaneGraph<'a> {
+    pub fn of(model: &'a Model, facts: &'a Facts, subgraph: usize) -> Option<PaneGraph<'a>> {
+        Some(PaneGraph {
             graph: model.subgraphs.get(subgraph)?,
             facts: facts.of(subgraph),
             model,
@@ -93,7 +93,7 @@ pub struct Output {
     pub kind: SceneKind,
 }
 
-pub struct Deck<'a> {
+pub struct PaneCards<'a> {
     pub graph: &'a Graph,
     /// The inputs, the operators in the order of execution, then the outputs.
     pub cards: Vec<Card>,
@@ -108,7 +108,7 @@ impl Card {
     pub fn width(&self, strings: &Strings) -> i32 {
         let text = |text| strings.width(text, METRICS.text_size);
         let rows = self.rows.iter().map(|row| text(row.name) + ROW_GAP + text(row.value));
-        // Titles are bold, and the round ends of a pill take room.
+        // Titles are bold, and the round ends of a tensor's card take room.
         let title = strings.width(self.title, METRICS.title_size + 1) + METRICS.padding;
         let widest = rows.fold(title.max(text(self.footer)), i32::max);
         (widest + 2 * METRICS.padding).clamp(LEAST_WIDTH, MOST_WIDTH)

@@ -1,9 +1,9 @@
 //! Makes the two cards of a changed operator show what differs, where they would otherwise read the same.
 
 use super::cards::{Card, Key, Row};
+use super::columns::SceneStatus;
 use super::strings::Strings;
 use super::union::Pane;
-use super::view::SceneStatus;
 use crate::graph::naming::tail;
 use crate::graph::{Graph, Node};
 use crate::schema::Activated;
@@ -15,10 +15,10 @@ const LONGEST_NAME: usize = 26;
 const ACTIVATION: &str = Activated::FUSED_ACTIVATION_FUNCTION.name;
 
 pub fn mark_differences([before, after]: &mut [Pane; 2], strings: &mut Strings) {
-    let graphs = [before.deck.graph, after.deck.graph];
-    for (index, new) in after.deck.cards.iter_mut().enumerate() {
+    let graphs = [before.content.graph, after.content.graph];
+    for (index, new) in after.content.cards.iter_mut().enumerate() {
         if let (Key::Operator(id), SceneStatus::Changed) = (new.key, after.statuses[index]) {
-            let old = &mut before.deck.cards[after.slots[index]];
+            let old = &mut before.content.cards[after.slots[index]];
             mark_operands([&mut *old, &mut *new], graphs, strings);
             list_options([old, new], graphs.map(|graph| graph.node(id)), strings);
         }

@@ -1,10 +1,10 @@
 //! Writes the laid-out panes as columns. What looks the same in both is written once.
 
 use super::cards::{Card, Output};
+use super::columns::{Scene, SceneColumn, SceneKind, SceneLook, SceneMode, ScenePane, SceneStatus};
 use super::fold::Band;
 use super::strings::{Strings, TextId};
 use super::union::{Hop, Pane, Union};
-use super::view::{Scene, SceneColumn, SceneKind, SceneLook, SceneMode, ScenePane, SceneStatus};
 use crate::graph::TensorId;
 use crate::view::layout::{Curve, Layout, Point, Rect};
 
@@ -71,7 +71,7 @@ fn write_nodes(scene: &mut Scene, union: &Union, layout: &Layout) {
             pane.slots
                 .iter()
                 .copied()
-                .zip(pane.deck.cards.iter().zip(pane.statuses.iter().copied()))
+                .zip(pane.content.cards.iter().zip(pane.statuses.iter().copied()))
                 .collect()
         },
         |slot, pair| {
@@ -96,7 +96,7 @@ fn write_nodes(scene: &mut Scene, union: &Union, layout: &Layout) {
 
 fn write_labels(scene: &mut Scene, union: &Union, layout: &Layout) {
     let outputs = |pane: &Pane| {
-        let labels = pane.deck.cards.iter().zip(&pane.slots).flat_map(|(card, &slot)| {
+        let labels = pane.content.cards.iter().zip(&pane.slots).flat_map(|(card, &slot)| {
             // A card may be shorter than its slot.
             let lift = layout.boxes[slot].height - card.height();
             (union.first_nets[slot]..).zip(card.outputs.iter().map(move |&output| (output, lift)))
@@ -130,7 +130,7 @@ fn strokes(union: &Union, pane: &Pane, layout: &Layout) -> Vec<((usize, Part), S
     let mut strokes = Vec::with_capacity(hops.len());
     for hops in hops.chunk_by(|a, b| a.net == b.net) {
         let Hop { net, source, status, .. } = hops[0];
-        let (route, card) = (&layout.routes[net], &pane.deck.cards[source.card]);
+        let (route, card) = (&layout.routes[net], &pane.content.cards[source.card]);
         let slot = union.nets[net].source;
         let is_own = pane.slots[source.card] == slot;
         let start =

@@ -1,13 +1,13 @@
-//! Which of an outline's groups are open, and what stands for those that are not.
+//! Which of a subgraph's groups are open, and what stands for those that are not.
 
 use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::view::METRICS;
+use super::columns::METRICS;
 use crate::graph::{Graph, NodeId, TensorId};
 use crate::view::details::Subject;
-use crate::view::groups::Outline;
+use crate::view::groups::GroupTree;
 
 /// A whole pass may change every group. Those past this many changed operators stay closed, and are marked.
 const MOST_CHANGES_OPENED: usize = 64;
@@ -26,7 +26,7 @@ pub struct Folding {
 }
 
 pub struct Fold<'a> {
-    outline: &'a Outline,
+    tree: &'a GroupTree,
     pub closed: Vec<Closed>,
     /// Outer before inner.
     pub bands: Vec<Band>,
@@ -64,29 +64,29 @@ pub struct Edge {
 }
 
 impl<'a> Fold<'a> {
-    pub fn new(outline: &'a Outline, folding: &'a Folding, before: &Graph, after: &Graph) -> Fold<'a> {
-        let changed = changed_positions(outline, before, after);
+    pub fn new(tree: &'a GroupTree, folding: &'a Folding, before: &Graph, after: &Graph) -> Fold<'a> {
+        let changed = changed_positions(tree, before, after);
         let mut wanted = changed[..changed.len().min(MOST_CHANGES_OPENED)].to_vec();
         for &subject in &folding.revealed {
-            let position = |graph| Some(outline.position(graph, node_showing(graph, subject)?));
+            let position = |graph| Some(tree.position(graph, node_showing(graph, subject)?));
             wanted.extend(position(after).or_else(|| position(before)));
         }
         wanted.sort_unstable();
         let fold = Fold {
-            outline,
+            tree,
             closed: Vec::new(),
             bands: Vec::new(),
             borders: Vec::new(),
             gaps: Vec::new(),
-            holders: vec![None; outline.operator_count()],
+            holders: vec![None; tree.operator_count()],
         };
         let mut walk = Walk { fold, folding, changed, wanted };
-        walk.visit(&outline.roots, false, 0);
+        walk.visit(&tree.roots, false, 0);
         walk.fold
     }
 
     pub fn position(&self, graph: &Graph, node: NodeId) -> usize {
-        self.outline.position(graph, node)
+        self.tree.position(graph, node)
     }
 
     /// The index in `closed` of what hides the operators at a position.
@@ -143,7 +143,7 @@ impl Walk<'_> {
     }
 
     fn is_open(&self, id: usize) -> bool {
-        let groups = &self.fold.outline.groups;
+        let groups = &self.fold.tree.groups;
         let span = &groups[id].span;
         // A group is made after those that it holds, so its id is the higher.
         let holds = |&inner: &usize| inner <= id && span.contains(&groups[inner].span.start);
@@ -152,7 +152,7 @@ impl Walk<'_> {
     }
 
     fn open(&mut self, id: usize, depth: usize) {
-        let group = &self.fold.outline.groups[id];
+        let group = &self.fold.tree.groups[id];
         let top = self.fold.add_edge(group.span.start, METRICS.band_header);
         let band = self.fold.bands.len();
         self.fold.bands.push(Band { id, title: group.title(), depth, top, bottom: top });
@@ -161,7 +161,7 @@ impl Walk<'_> {
     }
 
     fn close(&mut self, ids: &[usize]) {
-        let groups = &self.fold.outline.groups;
+        let groups = &self.fold.tree.groups;
         let (first, last) = (&groups[ids[0]], &groups[ids[ids.len() - 1]]);
         let span = first.span.start..last.span.end;
         let (title, instances) = match ids {
@@ -183,14 +183,14 @@ fn meets(sorted: &[usize], span: &Range<usize>) -> bool {
 }
 
 /// Of the nodes that differ, or that write or hold a tensor that does. Sorted.
-fn changed_positions(outline: &Outline, before: &Graph, after: &Graph) -> Vec<usize> {
+fn changed_positions(tree: &GroupTree, before: &Graph, after: &Graph) -> Vec<usize> {
     fn differ<T: PartialEq>(a: Option<&T>, b: Option<&T>) -> bool {
         a.map(std::ptr::from_ref) != b.map(std::ptr::from_ref) && a != b
     }
     let mut positions = Vec::new();
     let mut note = |subject| {
         for graph in [before, after] {
-            positions.extend(node_showing(graph, subject).map(|node| outline.position(graph, node)));
+            positions.extend(node_showing(graph, subject).map(|node| tree.position(graph, node)));
         }
     };
     for id in 0..before.node_id_limit().max(after.node_id_limit()) as u32 {

@@ -1,5 +1,6 @@
-use super::view::{SceneKind, SceneStatus};
+use super::columns::{SceneKind, SceneStatus};
 use super::*;
+use crate::api::Inspector;
 use crate::view::details::Subject as Shown;
 
 /// Six blocks of four operators, each with one RELU to fuse, and a mask that feeds them all.
@@ -28,7 +29,7 @@ fn group_named(scene: &Scene, title: &str) -> usize {
 }
 
 fn folded(model: &Inspector, mode: SceneMode, folding: Folding) -> Scene {
-    model.scene(0, mode, Some(&folding))
+    model.latest().scene(usize::MAX, 0, mode, Some(&folding))
 }
 
 #[test]
@@ -68,7 +69,7 @@ fn an_open_group_is_a_band_that_holds_its_own_nodes_and_no_others() {
 #[test]
 fn a_step_opens_the_group_that_it_is_in_and_no_other() {
     let mut model = model();
-    model.seek(3);
+    model.find_steps(3);
     let scene = folded(&model, SceneMode::Step, Folding::default());
     assert_eq!(titles(&scene), "block_0/x, mask, block × 2, Sin, Add, Add, Relu, Mul, block × 3, block_5/y");
     // The two earlier steps took one operator each.

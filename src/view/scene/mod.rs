@@ -1,19 +1,23 @@
 //! The picture of one subgraph, in one pane or two, ready to paint.
 //!
-//! Groups are opened or closed (`fold`), each pane's graph becomes cards (`units`, `dealer`), the two sets share
-//! slots and wires (`union`, `contrast`), that is laid out (`apart`), and the result is
-//! written as flat arrays (`flatten`, `view`).
+//! A scene is made in these stages:
+//! 1. `fold` decides which groups are open.
+//! 2. `units` and `builder` turn each pane's graph into cards, the boxes that are drawn.
+//! 3. `union` lets the two panes' cards share slots and edges, and `contrast` marks what differs between them.
+//! 4. `pane_layout` gives the slots positions.
+//! 5. `flatten` writes the result as the flat arrays of `columns`.
 
-mod apart;
 mod builder;
 mod cards;
-mod compared;
+pub mod columns;
+pub mod compared;
 mod contrast;
 mod flatten;
 mod fold;
 #[cfg(test)]
 mod folded_tests;
 mod names;
+mod pane_layout;
 #[cfg(test)]
 mod step_tests;
 pub mod strings;
@@ -21,72 +25,66 @@ pub mod strings;
 mod tests;
 mod union;
 mod units;
-pub mod view;
 
 use std::collections::BTreeSet;
 
-pub use super::svg::SvgOptions;
-use crate::api::Inspector;
+use super::groups::GroupTree;
 use crate::graph::{Graph, NodeId};
-use crate::view::groups::Outline;
+use crate::passes::State;
 use builder::Labels;
-use cards::Subject;
-#[cfg(target_arch = "wasm32")]
-pub use compared::ComparedScene;
+use cards::PaneGraph;
+use columns::SceneColumn;
+pub use columns::{Scene, SceneMode};
 use fold::Fold;
 pub use fold::Folding;
 use strings::Strings;
 use union::Union;
-use view::SceneColumn;
-#[cfg(test)]
-pub use view::SceneStatus;
-pub use view::{Scene, SceneMode};
 
-impl Inspector {
-    /// A subgraph that does not exist gives an empty scene. Without `folding`, every operator is drawn.
-    pub(crate) fn scene(&self, subgraph: usize, mode: SceneMode, folding: Option<&Folding>) -> Scene {
-        let Some(after) = Subject::of(&self.shown().model, &self.shown().facts, subgraph) else {
-            return Scene::empty(mode);
-        };
-        let previous = Subject::of(&self.previous().model, &self.previous().facts, subgraph);
-        let before = previous.unwrap_or(after).graph;
-        let fold = folding.map(|folding| Fold::new(self.outline(subgraph), folding, before, after.graph));
-        let compose = |before| compose(before, after, fold.as_ref(), mode);
-        match mode {
-            SceneMode::Step => Scene { named_ids: self.named_ids(before, after.graph), ..compose(previous) },
-            SceneMode::Inference => compose(Some(after)),
-            SceneMode::Single => {
-                let written = previous.map(|previous| written_ids(previous.graph, after.graph));
-                Scene { written_ids: written.unwrap_or_default(), ..compose(None) }
-            }
+/// What a scene shows.
+pub struct SceneRequest<'a> {
+    /// The model at an earlier step, and at the step shown. A single pane still marks what changed between them.
+    pub states: [&'a State; 2],
+    /// The summary of the step between the two states, if they are one step apart.
+    pub step_summary: Option<&'a str>,
+    pub subgraph: usize,
+    pub mode: SceneMode,
+    /// The subgraph's groups, and which of them are open. Without these, every operator is drawn.
+    pub groups: Option<(&'a GroupTree, &'a Folding)>,
+}
+
+/// A subgraph that does not exist gives an empty scene.
+pub fn build(SceneRequest { states, step_summary, subgraph, mode, groups }: SceneRequest) -> Scene {
+    let [Some(before), Some(after)] = states.map(|state| PaneGraph::of(&state.model, &state.facts, subgraph))
+    else {
+        return Scene::empty(mode);
+    };
+    let fold = groups.map(|(groups, folding)| Fold::new(groups, folding, before.graph, after.graph));
+    let compose = |before| compose(before, after, fold.as_ref(), mode);
+    match mode {
+        SceneMode::Step => {
+            let named = step_summary.map(|summary| named_ids(summary, before.graph, after.graph));
+            Scene { named_ids: named.unwrap_or_default(), ..compose(Some(before)) }
+        }
+        SceneMode::Inference => compose(Some(after)),
+        SceneMode::Single => Scene { written_ids: written_ids(before.graph, after.graph), ..compose(None) },
+    }
+}
+
+/// A summary may name an operator that its step leaves alone, such as the one that a removed one repeats.
+/// Such an operator shares a computed tensor with one that the step wrote or removed.
+fn named_ids(summary: &str, before: &Graph, after: &Graph) -> SceneColumn {
+    let mut near = BTreeSet::new();
+    for (graph, other) in [(before, after), (after, before)] {
+        let touched = written_ids(other, graph).0.into_iter().map(|id| graph.node(NodeId(id as u32)));
+        let tensors = touched.flat_map(|node| node.reads().chain(node.outputs.iter().copied()));
+        // A constant's other readers may lie anywhere, and have nothing to do with the step.
+        for id in tensors.filter(|&id| !graph.is_constant(id)).collect::<BTreeSet<_>>() {
+            near.extend(graph.producer(id).into_iter().chain(graph.readers(id).iter().copied()));
         }
     }
-
-    /// A summary may name an operator that its step leaves alone, such as the one that a removed one repeats.
-    /// Such an operator shares a computed tensor with one that the step wrote or removed.
-    fn named_ids(&self, before: &Graph, after: &Graph) -> SceneColumn {
-        let span = self.timeline.previous_step()..self.shown_step();
-        let Some(step) = (span.len() == 1).then(|| self.steps(span).pop()).flatten() else {
-            return SceneColumn::default();
-        };
-        let mut near = BTreeSet::new();
-        for (graph, other) in [(before, after), (after, before)] {
-            let touched = written_ids(other, graph).0.into_iter().map(|id| graph.node(NodeId(id as u32)));
-            let tensors = touched.flat_map(|node| node.reads().chain(node.outputs.iter().copied()));
-            // A constant's other readers may lie anywhere, and have nothing to do with the step.
-            for id in tensors.filter(|&id| !graph.is_constant(id)).collect::<BTreeSet<_>>() {
-                near.extend(graph.producer(id).into_iter().chain(graph.readers(id).iter().copied()));
-            }
-        }
-        near.retain(|&id| before.get_node(id).is_some());
-        let named = near.into_iter().filter(|&id| is_named(&step.summary, &before.describe_node(id)));
-        SceneColumn(named.map(|id| id.0 as i32).collect())
-    }
-
-    /// Of step 0, so that groups keep their ids through the steps.
-    pub(crate) fn outline(&self, subgraph: usize) -> &Outline {
-        self.outlines[subgraph].get_or_init(|| Outline::of(&self.timeline.start().model.subgraphs[subgraph]))
-    }
+    near.retain(|&id| before.get_node(id).is_some());
+    let named = near.into_iter().filter(|&id| is_named(summary, &before.describe_node(id)));
+    SceneColumn(named.map(|id| id.0 as i32).collect())
 }
 
 /// As whole words, so that `ADD op1` is not found in `ADD op12`.
@@ -103,14 +101,14 @@ fn written_ids(before: &Graph, after: &Graph) -> SceneColumn {
     SceneColumn((0..after.node_id_limit() as u32).filter(is_written).map(|id| id as i32).collect())
 }
 
-fn compose(before: Option<Subject>, after: Subject, fold: Option<&Fold>, mode: SceneMode) -> Scene {
+fn compose(before: Option<PaneGraph>, after: PaneGraph, fold: Option<&Fold>, mode: SceneMode) -> Scene {
     let mut strings = Strings::new();
     let hiding_groups = SceneColumn(fold.map(|fold| fold.hiding_groups(after.graph)).unwrap_or_default());
     let labels = if mode == SceneMode::Inference { Labels::Stored } else { Labels::Inferred };
-    let before = before.map(|subject| builder::deal(subject, labels, fold, &mut strings));
-    let after = builder::deal(after, Labels::Inferred, fold, &mut strings);
+    let before = before.map(|pane| builder::cards(pane, labels, fold, &mut strings));
+    let after = builder::cards(after, Labels::Inferred, fold, &mut strings);
     let union = Union::new(before, after, &mut strings);
     let (bands, gaps) = fold.map_or((&[][..], &[][..]), |fold| (&fold.bands, &fold.gaps));
-    let parts = apart::lay_out_panes(union, gaps, &strings);
+    let parts = pane_layout::lay_out_panes(union, gaps, &strings);
     Scene { hiding_groups, ..flatten::flatten(&parts, bands, strings, mode) }
 }

@@ -1,15 +1,15 @@
 //! What the two panes of a step show.
 
-use super::view::{ScenePane, SceneStatus};
+use super::columns::{ScenePane, SceneStatus};
 use super::*;
-use crate::Settings;
+use crate::api::{Inspector, Settings};
 
 fn first_step(text: &str, pass: &str) -> Scene {
     let mut inspector = Inspector::open(crate::assemble(text).unwrap()).unwrap();
     inspector.configure(&Settings { passes: vec![pass.into()], ..Settings::default() }).unwrap();
-    inspector.seek(1);
-    assert_eq!(inspector.shown_step(), 1);
-    inspector.scene(0, SceneMode::Step, None)
+    let model = inspector.at(1);
+    assert_eq!(model.step, 1);
+    model.scene(0, 0, SceneMode::Step, None)
 }
 
 fn changed_rows(scene: &Scene) -> Vec<String> {
@@ -40,7 +40,7 @@ fn cards_that_would_read_the_same_say_what_differs() {
 fn every_pass_s_example_has_its_change_level_and_no_large_gap() {
     let mut laid_apart = 0;
     for pass in crate::passes::catalog() {
-        let scene = crate::api::example::example_scene(pass.name).unwrap();
+        let scene = crate::api::example_scene(pass.name).unwrap();
         let looks = scene.node_looks.0.iter().map(|&look| scene.looks[look as usize]);
         let nodes: Vec<_> = looks.zip(scene.node_boxes.0.as_chunks::<4>().0).collect();
         let middle = |side| {

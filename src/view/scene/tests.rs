@@ -1,6 +1,6 @@
 use expect_test::{Expect, expect};
 
-use super::view::{SceneKind, ScenePane, SceneStatus};
+use super::columns::{SceneKind, ScenePane, SceneStatus};
 use super::*;
 use crate::graph::{Activation, Change, Graph, Model, Node, NodeId, Patch, Tensor, TensorId, notation};
 use crate::infer::Assumptions;
@@ -13,8 +13,8 @@ fn model(text: &str) -> Model {
 fn scene_of(before: Option<&Model>, after: &Model, mode: SceneMode) -> Scene {
     let facts =
         [before.unwrap_or(after), after].map(|model| crate::ops::infer(model, Assumptions::default()));
-    let before = before.and_then(|model| Subject::of(model, &facts[0], 0));
-    compose(before, Subject::of(after, &facts[1], 0).unwrap(), None, mode)
+    let before = before.and_then(|model| PaneGraph::of(model, &facts[0], 0));
+    compose(before, PaneGraph::of(after, &facts[1], 0).unwrap(), None, mode)
 }
 
 fn single(text: &str) -> Scene {

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::cards::{Card, Deck, Key, Output, Port};
+use super::cards::{Card, Key, Output, PaneCards, Port};
+use super::columns::{METRICS, ScenePane, SceneStatus};
 use super::contrast::mark_differences;
 use super::strings::Strings;
-use super::view::{METRICS, ScenePane, SceneStatus};
 use crate::graph::{Graph, Node, TensorId};
 use crate::view::layout::{Block, Net, Sink};
 
@@ -13,7 +13,7 @@ const MOST_LABEL_WIDTH: i32 = 280;
 /// How many ways through a gap are tried before an edge gets a route of its own.
 const MOST_GAP_STEPS: usize = 256;
 
-type Judge<'a> = &'a dyn Fn(&Card, &Card) -> bool;
+type SameCards<'a> = &'a dyn Fn(&Card, &Card) -> bool;
 
 pub struct Union<'a> {
     /// One pane, or before and after.
@@ -30,7 +30,7 @@ pub struct Union<'a> {
 }
 
 pub struct Pane<'a> {
-    pub deck: Deck<'a>,
+    pub content: PaneCards<'a>,
     /// By card.
     pub slots: Vec<usize>,
     pub statuses: Vec<SceneStatus>,
@@ -50,9 +50,9 @@ pub struct Hop {
 }
 
 impl<'a> Pane<'a> {
-    fn new(deck: Deck<'a>, status: SceneStatus) -> Pane<'a> {
-        let count = deck.cards.len();
-        Pane { deck, slots: (0..count).collect(), statuses: vec![status; count], hops: Vec::new() }
+    fn new(content: PaneCards<'a>, status: SceneStatus) -> Pane<'a> {
+        let count = content.cards.len();
+        Pane { content, slots: (0..count).collect(), statuses: vec![status; count], hops: Vec::new() }
     }
 
     fn net(&self, port: Port, first_nets: &[usize]) -> usize {
@@ -61,7 +61,7 @@ impl<'a> Pane<'a> {
 }
 
 impl<'a> Union<'a> {
-    pub fn new(before: Option<Deck<'a>>, after: Deck<'a>, strings: &mut Strings) -> Union<'a> {
+    pub fn new(before: Option<PaneCards<'a>>, after: PaneCards<'a>, strings: &mut Strings) -> Union<'a> {
         let Some(before) = before else {
             return Union::wired(vec![Pane::new(after, SceneStatus::Same)], strings);
         };
@@ -72,19 +72,24 @@ impl<'a> Union<'a> {
     }
 
     /// `is_same` is asked about the two cards of each key.
-    pub fn judged(before: Deck<'a>, after: Deck<'a>, strings: &Strings, is_same: Judge) -> Union<'a> {
+    pub fn of_two_models(
+        before: PaneCards<'a>,
+        after: PaneCards<'a>,
+        strings: &Strings,
+        is_same: SameCards,
+    ) -> Union<'a> {
         Union::wired(share_slots(before, after, is_same).into(), strings)
     }
 
     /// Each pane in slots of its own, with the marks that it had beside the other.
     pub fn split(self, strings: &Strings) -> Vec<Union<'a>> {
-        let outputs = |side: usize| self.panes[side].deck.cards.iter().flat_map(|card| &card.outputs);
+        let outputs = |side: usize| self.panes[side].content.cards.iter().flat_map(|card| &card.outputs);
         let old_labels: HashMap<_, _> = outputs(0).map(|output| (output.tensor, output.label)).collect();
         let is_relabelled = |new: &&Output| old_labels.get(&new.tensor).is_some_and(|&old| old != new.label);
         let relabelled: HashSet<_> = outputs(1).filter(is_relabelled).map(|output| output.tensor).collect();
-        let alone = |(Pane { deck, statuses, hops, .. }, side)| {
+        let alone = |(Pane { content, statuses, hops, .. }, side)| {
             let mut union =
-                Union::wired(vec![Pane { statuses, ..Pane::new(deck, SceneStatus::Same) }], strings);
+                Union::wired(vec![Pane { statuses, ..Pane::new(content, SceneStatus::Same) }], strings);
             // Each operand has one hop that ends at its card, and they come in the same order.
             let arrivals = hops.into_iter().filter(|hop: &Hop| hop.onward.is_none());
             union.panes[0].hops.iter_mut().zip(arrivals).for_each(|(hop, shared)| hop.status = shared.status);
@@ -96,7 +101,7 @@ impl<'a> Union<'a> {
     fn wired(mut panes: Vec<Pane<'a>>, strings: &Strings) -> Union<'a> {
         let (blocks, mut nets, first_nets) = measure(&panes, strings);
         let first = &mut panes[0];
-        for (block, card) in first.deck.cards.iter().enumerate() {
+        for (block, card) in first.content.cards.iter().enumerate() {
             for input in &card.inputs {
                 let net = first.net(input.source, &first_nets);
                 let tap = nets[net].sinks.len();
@@ -118,10 +123,11 @@ impl<'a> Union<'a> {
 }
 
 /// A card before has the slot of its own index. An added one takes that of a removed one where it can.
-fn share_slots<'a>(before: Deck<'a>, after: Deck<'a>, is_same: Judge) -> [Pane<'a>; 2] {
+fn share_slots<'a>(before: PaneCards<'a>, after: PaneCards<'a>, is_same: SameCards) -> [Pane<'a>; 2] {
     let mut before = Pane::new(before, SceneStatus::Removed);
     let mut after = Pane::new(after, SceneStatus::Added);
-    let (old_graph, old_cards, new_cards) = (before.deck.graph, &before.deck.cards, &after.deck.cards);
+    let (old_graph, old_cards, new_cards) =
+        (before.content.graph, &before.content.cards, &after.content.cards);
     let by_key: HashMap<_, _> = old_cards.iter().map(|card| card.key).zip(0..).collect();
     let mut slots: Vec<Option<usize>> = new_cards.iter().map(|card| by_key.get(&card.key).copied()).collect();
     let mut is_taken = vec![false; old_cards.len()];
@@ -172,7 +178,7 @@ fn is_unchanged(old_graph: &Graph, old: &Card, new_graph: &Graph, new: &Card) ->
 
 /// Each slot and label has room for what either pane puts there.
 fn measure(panes: &[Pane], strings: &Strings) -> (Vec<Block>, Vec<Net>, Vec<usize>) {
-    let placed = || panes.iter().flat_map(|pane| pane.slots.iter().copied().zip(&pane.deck.cards));
+    let placed = || panes.iter().flat_map(|pane| pane.slots.iter().copied().zip(&pane.content.cards));
     let count = placed().map(|(slot, _)| slot + 1).max().unwrap_or(0);
     let mut blocks = vec![Block { width: 0, height: 0, is_minor: true, section: 0 }; count];
     let mut output_counts = vec![0; count];
@@ -200,7 +206,7 @@ fn measure(panes: &[Pane], strings: &Strings) -> (Vec<Block>, Vec<Net>, Vec<usiz
 fn share_wires(before: &mut Pane, after: &mut Pane, nets: &mut [Net], first_nets: &[usize]) {
     let mut gaps = Gaps::new(before, after);
     let mut is_kept = vec![false; before.hops.len()];
-    for (card, &slot) in after.deck.cards.iter().zip(&after.slots) {
+    for (card, &slot) in after.content.cards.iter().zip(&after.slots) {
         for (index, input) in card.inputs.iter().enumerate() {
             let (net, source) = (after.net(input.source, first_nets), input.source);
             let arrivals = gaps.arrivals(slot);
@@ -251,7 +257,7 @@ impl Gaps {
             .filter(|&&slot| slot < before.slots.len())
             .for_each(|&slot| uses[slot] = Use::Card);
         let mut first_hops = vec![0];
-        for (slot, card) in before.deck.cards.iter().enumerate() {
+        for (slot, card) in before.content.cards.iter().enumerate() {
             first_hops.push(first_hops[slot] + card.inputs.len());
         }
         Gaps { uses, first_hops }
@@ -273,7 +279,7 @@ impl Gaps {
                 [Use::Free, Use::Passage(net)].contains(&self.uses[slot]) && !visited.contains(&slot)
             };
             let ways = self.arrivals(slot).filter(|&hop| arrives(hop) || is_open(source(hop)));
-            match ways.max_by_key(|&hop| before.deck.cards[source(hop)].depth) {
+            match ways.max_by_key(|&hop| before.content.cards[source(hop)].depth) {
                 Some(hop) if arrives(hop) => {
                     path.iter().for_each(|&hop| self.uses[source(hop)] = Use::Passage(net));
                     path.push(hop);

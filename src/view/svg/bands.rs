@@ -4,7 +4,7 @@ use super::nodes::draw_fold_sign;
 use super::pen::{Anchor, Font, Pen, Stroke};
 use super::{Pane, REACH, at, palette};
 use crate::view::layout::Rect;
-use crate::view::scene::view::Scene;
+use crate::view::scene::columns::Scene;
 
 const CORNER: i32 = 7;
 const INSET: i32 = 6;

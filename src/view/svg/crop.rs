@@ -2,7 +2,7 @@
 
 use super::bands;
 use crate::view::layout::Rect;
-use crate::view::scene::view::Scene;
+use crate::view::scene::columns::Scene;
 
 pub const MARGIN: i32 = 24;
 /// Leaves room for the titles of panes and groups.

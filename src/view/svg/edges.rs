@@ -3,7 +3,7 @@
 use super::pen::{Anchor, Font, Pen, Stroke};
 use super::{Pane, Placed, grown, palette};
 use crate::view::layout::Rect;
-use crate::view::scene::view::{SceneKind, SceneStatus};
+use crate::view::scene::columns::{SceneKind, SceneStatus};
 
 const ARROW_LENGTH: i32 = 7;
 /// A lane may be millions of pixels long, and is cut this far out of view.

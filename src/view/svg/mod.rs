@@ -9,9 +9,9 @@ mod pen;
 #[cfg(test)]
 mod tests;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::scene::view::{Scene, SceneColumn, SceneLook, SceneMode, ScenePane};
+use super::scene::columns::{Scene, SceneColumn, SceneLook, SceneMode, ScenePane};
 use crate::view::layout::Rect;
 use crop::Crop;
 use palette::{BACKGROUND, BAND_OUTLINE, MUTED};
@@ -34,8 +34,10 @@ pub struct SvgOptions {
     pub is_dark: bool,
 }
 
-#[cfg_attr(target_arch = "wasm32", allow(dead_code))]
+/// It serializes as its size alone.
+#[derive(Serialize)]
 pub struct Svg {
+    #[serde(skip)]
     pub text: String,
     pub width: i32,
     pub height: i32,

@@ -1,10 +1,10 @@
-//! Cards, pills and closed groups, with what a step did to them.
+//! The cards of operators, tensors and closed groups, with what a step did to them.
 
 use super::palette::{self, Colour};
 use super::pen::{Anchor, Font, Pen, Stroke};
 use super::{Pane, Placed, at, grown};
 use crate::view::layout::Rect;
-use crate::view::scene::view::{SceneKind, SceneStatus};
+use crate::view::scene::columns::{SceneKind, SceneStatus};
 
 const CORNER: i32 = 6;
 const HALO: i32 = 4;
@@ -17,12 +17,12 @@ const SHEETS: [i32; 3] = [6, 3, 0];
 const SIGN_ROOM: i32 = 11;
 
 impl Placed {
-    fn is_pill(&self) -> bool {
+    fn is_tensor(&self) -> bool {
         matches!(self.look.kind, SceneKind::Input | SceneKind::Output | SceneKind::Constant)
     }
 
     fn corner(&self) -> i32 {
-        if self.is_pill() { self.rect.height / 2 } else { CORNER }
+        if self.is_tensor() { self.rect.height / 2 } else { CORNER }
     }
 }
 
@@ -57,7 +57,7 @@ impl Pane<'_> {
         if is_group {
             draw_sheets(pen, rect, header);
         } else if rect.height == header.height {
-            let outline = Stroke::thin(palette::LINE).filter(|_| node.is_pill());
+            let outline = Stroke::thin(palette::LINE).filter(|_| node.is_tensor());
             pen.rect(rect, node.corner(), palette::of_kind(look.kind), outline);
         } else {
             pen.rect(rect, CORNER, palette::CARD, Stroke::thin(palette::OUTLINE));
@@ -71,7 +71,7 @@ impl Pane<'_> {
         let inner = grown(header, -metrics.padding, 0);
         let indent = if is_group { SIGN_ROOM } else { 0 };
         let room = Rect { x: inner.x + indent, width: inner.width - indent, ..inner };
-        let colour = if is_group || node.is_pill() { palette::TEXT } else { palette::ON_HEADER };
+        let colour = if is_group || node.is_tensor() { palette::TEXT } else { palette::ON_HEADER };
         // The box has room for the title and its padding, which the sign of a group may take.
         let font = Font { width_size: metrics.title_size, ..Font::bold(metrics.title_size) };
         pen.text(self.string(&self.scene.node_titles, index), room, Anchor::Middle, font, colour);

@@ -1,6 +1,6 @@
 //! The page's colours. A test holds them equal to its style sheets.
 
-use crate::view::scene::view::{SceneKind, SceneStatus};
+use crate::view::scene::columns::{SceneKind, SceneStatus};
 
 /// In the light theme, and in the dark one.
 #[derive(Clone, Copy)]

@@ -15,8 +15,7 @@ const MODEL: &str = "
 
 fn scene(model: &str, step: usize, mode: SceneMode, folding: Option<&Folding>) -> Scene {
     let mut inspector = Inspector::open(crate::assemble(model).unwrap()).unwrap();
-    inspector.seek(step);
-    inspector.scene(0, mode, folding)
+    inspector.at(step).scene(step, 0, mode, folding)
 }
 
 /// Of each pane, or with `depth` 0, of the whole picture.
@@ -90,7 +89,7 @@ fn any_name_stays_text() {
         );
         scene.strings[scene.node_titles.0[0] as usize] = name.into();
         let svg = scene.to_svg(&SvgOptions { titles: vec![name.into(); 2], ..SvgOptions::default() });
-        // Two pills and a title, for each pane.
+        // The input, the output, and a title, for each pane.
         assert_eq!(texts(&svg, 0)[0].split('|').filter(|text| *text == shown).count(), 6, "{}", svg.text);
     }
 }

@@ -62,7 +62,7 @@ function ModelSummary({ session }: { session?: Session }) {
 }
 
 function ModelFacts({ session }: { session: Session }) {
-  const { format, operators } = session.overview;
+  const { format, operators } = session.summary;
   const left = session.operatorsAt(session.display.frame.value?.step ?? 0);
   return (
     <>

@@ -50,7 +50,7 @@ export function DetailsPanel({ session }: { session: Session }) {
       </div>
       <div ref={body} class="details-body" tabIndex={-1}>
         {details?.kind === 'subgraph' && (
-          <SubgraphView subgraph={details} calls={session.survey.value?.calls ?? []} links={links} />
+          <SubgraphView subgraph={details} calls={session.structure.value?.calls ?? []} links={links} />
         )}
         {details?.kind === 'node' && (
           <NodeView

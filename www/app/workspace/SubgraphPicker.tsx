@@ -1,6 +1,6 @@
 import { useComputed, useSignal } from '@preact/signals';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import type { SubgraphOverview } from '../../lib';
+import type { SubgraphSummary } from '../../lib';
 import type { Session } from '../../state/session';
 import { Icon } from '../../ui/Icon';
 import { pluralize } from '../../ui/text';
@@ -11,15 +11,15 @@ import './picker.css';
 const MAX_IN_A_MENU = 100;
 
 interface Choices {
-  subgraphs: readonly SubgraphOverview[];
+  subgraphs: readonly SubgraphSummary[];
   chosen: number;
   onChoose(index: number): void;
 }
 
-const titleOf = ({ name }: SubgraphOverview, index: number): string => `${index}: ${name || 'unnamed'}`;
+const titleOf = ({ name }: SubgraphSummary, index: number): string => `${index}: ${name || 'unnamed'}`;
 
 export function SubgraphPicker({ session, label }: { session: Session; label: string }) {
-  const { subgraphs } = session.overview;
+  const { subgraphs } = session.summary;
   const chosen = useComputed(
     () => session.timeline.destination.value?.subgraph ?? session.drawnSubgraph.value,
   );

@@ -29,9 +29,9 @@ export function Toolbar({ session }: { session: Session }) {
   );
 }
 
-function GroupsToggle({ session: { display, survey } }: { session: Session }) {
+function GroupsToggle({ session: { display, structure } }: { session: Session }) {
   const isFolded = display.groups.folding.value !== null;
-  if (!isFolded && !survey.value?.hasGroups[display.frame.value?.subgraph ?? 0]) return null;
+  if (!isFolded && !structure.value?.hasGroups[display.frame.value?.subgraph ?? 0]) return null;
   return (
     <ToggleGroup
       label="Folding"
@@ -47,9 +47,9 @@ function GroupsToggle({ session: { display, survey } }: { session: Session }) {
 
 /** The operators that lead to the drawn subgraph, and then that subgraph among all the others. */
 function Breadcrumb({ session }: { session: Session }) {
-  const { subgraphs } = session.overview;
+  const { subgraphs } = session.summary;
   if (subgraphs.length < 2) return null;
-  const calls = session.callPath.to(session.drawnSubgraph.value, session.survey.value?.calls ?? []);
+  const calls = session.callPath.to(session.drawnSubgraph.value, session.structure.value?.calls ?? []);
   return (
     <nav class="breadcrumb" aria-label="Callers">
       {calls.map(({ caller, node }) => (

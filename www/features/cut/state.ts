@@ -57,9 +57,9 @@ class CutChoice {
   }
 }
 
-export const cutOf = perSession(({ settings, search, overview }) => {
+export const cutOf = perSession(({ settings, search, summary }) => {
   const cut = new CutChoice();
-  for (const cause of [settings, search]) cause.subscribe(() => cut.forgetMadeTensors(overview.subgraphs));
+  for (const cause of [settings, search]) cause.subscribe(() => cut.forgetMadeTensors(summary.subgraphs));
   return cut;
 });
 

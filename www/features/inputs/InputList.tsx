@@ -15,7 +15,7 @@ const INPUTS_AT_A_TIME = 12;
 export function InputList({ session }: { session: Session }) {
   const all = session.assumptions.inputs.value;
   const drawn = session.drawnSubgraph.value;
-  const callers = session.callPath.to(drawn, session.survey.value?.calls ?? []).map((call) => call.caller);
+  const callers = session.callPath.to(drawn, session.structure.value?.calls ?? []).map((call) => call.caller);
   const subgraph = [drawn, ...callers].find((index) => all.some((input) => input.subgraph === index)) ?? 0;
   const inputs = all.filter((input) => input.subgraph === subgraph);
   const [listed, more] = useShowMore(inputs, INPUTS_AT_A_TIME);

@@ -8,18 +8,18 @@ const bringIntoView = (element: HTMLElement | null): void => {
 
 /** Why the model cannot run at the size given. */
 export function SizeFailure({ session }: { session: Session }) {
-  const findings = session.findings.value;
-  if (findings?.failure === undefined) return null;
+  const allProblems = session.allProblems.value;
+  if (allProblems?.failure === undefined) return null;
   return (
     <div ref={bringIntoView} role="alert">
-      <ProblemNote problem={findings.problems[findings.failure]} onShow={session.showProblem} />
+      <ProblemNote problem={allProblems.problems[allProblems.failure]} onShow={session.showProblem} />
     </div>
   );
 }
 
 /** Lists the conditions that the sizes of a subgraph's inputs must meet for the model to run. */
 export function Conditions({ session, subgraph }: { session: Session; subgraph: number }) {
-  const conditions = session.survey.value?.conditions[subgraph] ?? [];
+  const conditions = session.structure.value?.conditions[subgraph] ?? [];
   if (conditions.length === 0) return null;
   return (
     <ul class="conditions" aria-label="Conditions">

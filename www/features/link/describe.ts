@@ -9,7 +9,7 @@ export async function describeView(
   { session, bundle }: OpenModel,
   abortSignal?: AbortSignal,
 ): Promise<Parameter[]> {
-  const { display, overview, passes: catalog } = session;
+  const { display, summary, passes: catalog } = session;
   const frame = display.frame.value;
   if (!frame) return bundle ? [['model', bundle.chosen]] : [];
   const { step, since, subgraph, mode, folding } = frame;
@@ -22,7 +22,7 @@ export async function describeView(
   };
 
   if (bundle) add('model', bundle.chosen);
-  add('target', settings.target, overview.format);
+  add('target', settings.target, summary.format);
   add('passes', formatPasses(catalog, settings.passes), 'default');
   for (const key of settings.skipped) add('skip', formatKey(key));
   for (const input of inputs.filter(({ is_resized }) => is_resized))
@@ -31,7 +31,7 @@ export async function describeView(
   add('subgraph', subgraph, made?.subgraph ?? 0);
   const panes = mode === 'single' ? 1 : since < step - 1 ? 'pass' : 2;
   add('panes', panes, subgraph === made?.subgraph ? 2 : 1);
-  const foldsByItself = step > 0 && overview.subgraphs[subgraph].operators > MAX_UNFOLDED_IN_STEPS;
+  const foldsByItself = step > 0 && summary.subgraphs[subgraph].operators > MAX_UNFOLDED_IN_STEPS;
   if (folding || foldsByItself) add('groups', folding ? 'on' : 'off');
 
   const selection = display.selection.value;

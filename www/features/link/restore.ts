@@ -100,13 +100,13 @@ class Restorer {
   }
 
   async go(step: number): Promise<void> {
-    const { timeline, display, overview } = this.session;
+    const { timeline, display, summary } = this.session;
     const [panes, groups] = [this.#oneOf('panes', ['1', '2', 'pass']), this.#oneOf('groups', ['on', 'off'])];
     const text = this.link.get('subgraph');
     const subgraph = parseNumber(text ?? '') ?? Infinity;
-    const exists = subgraph < overview.subgraphs.length;
+    const exists = subgraph < summary.subgraphs.length;
     if (text && !exists)
-      this.#ignore('subgraph', text, `the model has ${pluralize(overview.subgraphs.length, 'subgraph')}`);
+      this.#ignore('subgraph', text, `the model has ${pluralize(summary.subgraphs.length, 'subgraph')}`);
     batch(() => {
       if (groups) display.setFolded(groups === 'on');
       if (panes === 'pass' && step > 0) timeline.goToWholePass(step);

@@ -1,4 +1,4 @@
-import type { About } from '../../lib';
+import type { Overview } from '../../lib';
 import { isDetailsOpen } from '../../state/panels';
 import type { Session } from '../../state/session';
 import { Link, Section, useShowMore } from '../../ui/details/parts';
@@ -17,7 +17,13 @@ export function showOperator(
   );
 }
 
-export function Operators({ session, about: { operators, runtime } }: { session: Session; about: About }) {
+export function Operators({
+  session,
+  overview: { operators, runtime },
+}: {
+  session: Session;
+  overview: Overview;
+}) {
   const [shown, more] = useShowMore(operators, MAX_AT_FIRST);
   const unreleased = runtime?.not_counted ?? [];
   const named =

@@ -1,4 +1,4 @@
-import type { About, PortView } from '../../lib';
+import type { Overview, PortView } from '../../lib';
 import type { Session } from '../../state/session';
 import { useQuery } from '../../state/useQuery';
 import { Link, Rows, Section, ShowMoreList, Warnings } from '../../ui/details/parts';
@@ -10,27 +10,27 @@ import { Operators, showOperator } from './Operators';
 import './overview.css';
 
 export default function OverviewTab({ session }: { session: Session }) {
-  const { value: about } = useQuery(session, 'about');
-  if (!about) return null;
+  const { value: overview } = useQuery(session, 'overview');
+  if (!overview) return null;
   return (
     <div class="about">
       <header>
         <p>
-          <b>{headline(about, session.overview.operators)}</b>
+          <b>{headline(overview, session.summary.operators)}</b>
           {(session.display.frame.value?.step ?? 0) > 0 && <span class="tag">before any step</span>}
         </p>
-        {about.description && <p class="muted">{about.description}</p>}
+        {overview.description && <p class="muted">{overview.description}</p>}
       </header>
       <div class="about-column">
-        <Rows title="Inputs" items={about.inputs}>
+        <Rows title="Inputs" items={overview.inputs}>
           {portRow(session, 0)}
         </Rows>
-        <Rows title="Outputs" items={about.outputs}>
+        <Rows title="Outputs" items={overview.outputs}>
           {portRow(session, 0)}
         </Rows>
-        <Rows title="Signatures" items={about.signatures}>
+        <Rows title="Signatures" items={overview.signatures}>
           {({ key, subgraph, inputs, outputs }) => (
-            <details open={about.signatures.length === 1}>
+            <details open={overview.signatures.length === 1}>
               <summary>
                 {key || 'Unnamed'} <span class="muted">subgraph {subgraph}</span>
               </summary>
@@ -45,19 +45,19 @@ export default function OverviewTab({ session }: { session: Session }) {
         </Rows>
       </div>
       <div class="about-column about-operators">
-        <Operators session={session} about={about} />
+        <Operators session={session} overview={overview} />
       </div>
       <div class="about-column">
-        {(about.attachments.length > 0 || about.attachments_error) && (
+        {(overview.attachments.length > 0 || overview.attachments_error) && (
           <Section title="Attached files">
-            <Warnings lines={about.attachments_error ? [about.attachments_error] : []} />
-            <Attachments session={session} files={about.attachments} />
+            <Warnings lines={overview.attachments_error ? [overview.attachments_error] : []} />
+            <Attachments session={session} files={overview.attachments} />
           </Section>
         )}
-        <Rows title="Metadata" items={about.metadata}>
+        <Rows title="Metadata" items={overview.metadata}>
           {({ name, content }) => <Entry name={name || 'Unnamed'} content={content} />}
         </Rows>
-        <Rows title="Custom options" items={about.custom_options}>
+        <Rows title="Custom options" items={overview.custom_options}>
           {(options) => (
             <Entry name={options.op} content={options.content}>
               <Link onClick={() => showOperator(session, options)}>
@@ -73,7 +73,7 @@ export default function OverviewTab({ session }: { session: Session }) {
   );
 }
 
-function headline({ format, bytes, subgraphs }: About, operators: number): string {
+function headline({ format, bytes, subgraphs }: Overview, operators: number): string {
   return [
     FORMAT_NAMES[format],
     sizeOf(bytes),

@@ -9,13 +9,13 @@ import './problems.css';
  * first error.
  */
 export function ErrorCount({ session }: { session: Session }) {
-  const findings = session.findings.value;
-  const errors = findings?.problems.filter((problem) => problem.severity === 'error') ?? [];
-  if (!findings || errors.length === 0) return null;
+  const allProblems = session.allProblems.value;
+  const errors = allProblems?.problems.filter((problem) => problem.severity === 'error') ?? [];
+  if (!allProblems || errors.length === 0) return null;
   const show = (): void => {
     isSidebarOpen.value = true;
     sidebarList.value = 'problems';
-    session.showProblem(findings.problems[findings.failure ?? 0]);
+    session.showProblem(allProblems.problems[allProblems.failure ?? 0]);
   };
   return (
     <button type="button" class="error-count" data-tone="error" onClick={show}>

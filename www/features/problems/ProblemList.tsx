@@ -7,7 +7,7 @@ import './problems.css';
 const TITLES = { error: 'Error', warning: 'Warning' };
 
 export function ProblemList({ session }: { session: Session }) {
-  const problems = session.findings.value?.problems;
+  const problems = session.allProblems.value?.problems;
   if (!problems) return <p class="list-empty">Looking for problems…</p>;
   if (problems.length === 0) {
     return (

@@ -8,8 +8,8 @@ register({
     id: 'problems',
     label: 'Problems',
     View: ProblemList,
-    count: ({ findings }) => findings.value?.problems.length,
-    tone: ({ findings }) => findings.value?.problems[0]?.severity,
+    count: ({ allProblems }) => allProblems.value?.problems.length,
+    tone: ({ allProblems }) => allProblems.value?.problems[0]?.severity,
   },
   slots: { toolbar: ErrorCount, detailsHeader: SelectedProblems },
 });

@@ -13,7 +13,7 @@ export function searchableModel(session: Session): Searchable {
       session.reveal(graph, kind, id);
       if (isWide) isDetailsOpen.value = true;
     },
-    whereIs: (graph) => (session.overview.subgraphs.length > 1 ? [`subgraph ${graph}`] : []),
+    whereIs: (graph) => (session.summary.subgraphs.length > 1 ? [`subgraph ${graph}`] : []),
     asOf() {
       const step = session.display.frame.value?.step;
       return step ? ` after step ${formatNumber(step)}` : '';

@@ -1,6 +1,5 @@
 // What the worker does with two models that are compared.
-import { OpenComparison, type OpenModel, type Subject } from '../../wasm/fuselens';
-import { readModel } from './model';
+import { OpenComparison, OpenModel, type Subject } from '../../wasm/fuselens';
 import { linkSideFiles } from './sideFiles';
 
 export type ComparisonMethods = ReturnType<typeof comparisonMethods>;
@@ -12,7 +11,7 @@ export function comparisonMethods() {
   return {
     /** Adds model A, and at the next call model B. Gives its origin, and the names of the side files that it took. */
     add(file: Blob, name: string | undefined, others: readonly File[]) {
-      const model = readModel(file, name);
+      const model = new OpenModel(file, name);
       waiting.push(model);
       return { origin: model.origin(), taken: linkSideFiles(model, others).taken };
     },

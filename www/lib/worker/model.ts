@@ -11,6 +11,7 @@ import {
   type SceneMode,
   type Settings,
   type Step,
+  type StepSpan,
   type Subject,
 } from '../../wasm/fuselens';
 import { isRefusal } from '../errors';
@@ -29,44 +30,39 @@ export interface OpenOptions {
 }
 
 /** What to draw: one subgraph, as of a step. */
-export interface View {
-  step: number;
-  /** The earlier step that `step` is compared with. */
-  since: number;
+export interface View extends StepSpan {
   subgraph: number;
   mode: SceneMode;
 }
 
 /** A method of the open model. */
 export type QueryName = keyof OpenModel & string;
-export type QueryArguments<Name extends QueryName> = Parameters<OpenModel[Name]>;
+/** Its arguments, without the `StepSpan` that `ask` adds. */
+export type QueryArguments<Name extends QueryName> =
+  Parameters<OpenModel[Name]> extends [...infer Own, StepSpan] ? Own : Parameters<OpenModel[Name]>;
 export type QueryResult<Name extends QueryName> =
   ReturnType<OpenModel[Name]> extends Download ? DownloadedFile : ReturnType<OpenModel[Name]>;
 
-export type ModelSummary = ReturnType<typeof openModel>['summary'];
+export type OpenResult = ReturnType<typeof openModel>['result'];
 export type ModelMethods = ReturnType<typeof modelMethods>;
 
 const STEPS_IN_A_TURN = 2;
 
-export function readModel(file: Blob, name?: string): OpenModel {
-  return name === undefined ? new OpenModel(file) : OpenModel.within(file, name);
-}
-
 export function openModel(file: Blob, { target, name, sideFiles = [] }: OpenOptions) {
-  const model = readModel(file, name);
+  const model = new OpenModel(file, name);
   const linked = linkSideFiles(model, sideFiles);
   linked.unused = sideFiles.filter(({ name }) => linked.unused.includes(name)).map(describeUnused);
-  const [overview, catalog] = [model.overview(), passes()];
-  const settings = { passes: defaultPasses(catalog), target: target ?? overview.format, skipped: [] };
+  const [summary, catalog] = [model.summary(), passes()];
+  const settings = { passes: defaultPasses(catalog), target: target ?? summary.format, skipped: [] };
   model.configure(settings);
   const [inputs, origin] = [model.inputs(), model.origin()];
-  return { model, summary: { overview, passes: catalog, inputs, settings, origin, linked } };
+  return { model, result: { summary, passes: catalog, inputs, settings, origin, linked } };
 }
 
 /** The name of a file that the model did not ask for, and why that file is no model either. */
 function describeUnused(file: File): string {
   try {
-    readModel(file).free();
+    new OpenModel(file).free();
     return file.name;
   } catch (error) {
     if (!isRefusal(error)) throw error;
@@ -82,11 +78,6 @@ export function transferScene(scene: Scene): Scene {
 
 export function modelMethods(model: OpenModel) {
   const slicer = new TimeSlicer();
-
-  function at(step: number, since = step): OpenModel {
-    model.seek(since, step);
-    return model;
-  }
 
   return {
     /** Frees the model's memory. No other method may follow. */
@@ -117,12 +108,12 @@ export function modelMethods(model: OpenModel) {
       return model.inputs();
     },
 
-    survey() {
-      return model.survey();
+    structure() {
+      return model.structure();
     },
 
-    findings({ step, since }: View) {
-      return at(step, since).findings();
+    problems(span: StepSpan) {
+      return model.problems(span);
     },
 
     /** Searches for one time slice. Gives the steps after the first `known`, and at the end what is blocked. */
@@ -155,27 +146,27 @@ export function modelMethods(model: OpenModel) {
       return model.checkStep(step);
     },
 
-    scene({ step, since, subgraph, mode }: View, folding: Folding | null) {
-      return transferScene(at(step, since).scene(subgraph, mode, folding));
+    scene(view: View, folding: Folding | null) {
+      return transferScene(model.scene(view.subgraph, view.mode, folding, view));
     },
 
-    details({ step, since, subgraph }: View, subject: Subject, isBefore: boolean) {
-      return at(step, since).details(subgraph, subject, isBefore);
+    details(view: View, subject: Subject, isBefore: boolean) {
+      return model.details(view.subgraph, subject, isBefore, view);
     },
 
-    /** Calls a method that changes nothing, as of a step. */
-    ask(step: number, since: number, name: QueryName, args: unknown[]): unknown {
-      const answer: unknown = Reflect.apply(model[name], at(step, since), args);
+    /** Calls a method that changes nothing. One that does not depend on the step ignores the span. */
+    ask(span: StepSpan, name: QueryName, args: unknown[]): unknown {
+      const answer: unknown = Reflect.apply(model[name], model, [...args, span]);
       return answer instanceof Download ? collect(answer) : answer;
     },
 
     savePart(step: number, cut: Cut) {
-      return collect(at(step).savePart(cut));
+      return collect(model.savePart(step, cut));
     },
 
     /** Writes the model as of a step. Given a name for its array, writes it as C source. */
     save(step: number, array?: string) {
-      return collect(array === undefined ? at(step).save() : at(step).saveAsC(array));
+      return collect(model.save(step, array));
     },
   };
 }

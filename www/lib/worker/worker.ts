@@ -18,8 +18,8 @@ const api = {
   },
 
   open(file: Blob, options: OpenOptions) {
-    const { model, summary } = openModel(file, options);
-    return { ...summary, handle: objects.push(modelMethods(model)) - 1 };
+    const { model, result } = openModel(file, options);
+    return { ...result, handle: objects.push(modelMethods(model)) - 1 };
   },
 
   newComparison() {

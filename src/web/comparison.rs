@@ -3,24 +3,18 @@
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
-use super::{Download, OpenModel, Refusal};
-use crate::analysis::search::Match;
-use crate::api::diff::{Comparison, ComparisonView};
-use crate::format::Written;
-use crate::view::details::{Details, Subject};
-use crate::view::scene::ComparedScene;
-
-#[wasm_bindgen]
-impl OpenModel {
-    /// The model as it was opened, for another worker to open.
-    #[wasm_bindgen(js_name = ownFile)]
-    pub fn own_file(&self) -> Download {
-        self.download(Written { parts: vec![self.inspector.file().clone()], warnings: Vec::new() })
-    }
-}
+use super::{OpenModel, Refusal, option_to_js, search};
+use crate::api::page::{ComparedScene, ComparisonView, Details};
+use crate::api::{Comparison, Match, Snapshot, Subject};
 
 #[wasm_bindgen]
 pub struct OpenComparison(Comparison);
+
+impl OpenComparison {
+    fn side(&self, is_b: bool) -> Snapshot<'_> {
+        self.0.models[usize::from(is_b)].latest()
+    }
+}
 
 #[wasm_bindgen]
 impl OpenComparison {
@@ -35,16 +29,16 @@ impl OpenComparison {
     }
 
     pub fn scene(&self, pair: usize) -> Result<Ts<ComparedScene>, Refusal> {
-        Ok(Ts::new_unchecked(serde_wasm_bindgen::to_value(&self.0.scene(pair))?))
+        Ok(self.0.scene(pair).into_ts()?)
     }
 
     pub fn find(&self, is_b: bool, query: &str) -> Vec<i32> {
-        super::find::find(&self.0.models[usize::from(is_b)], query)
+        search::find(&self.side(is_b), query)
     }
 
     #[wasm_bindgen(js_name = describeHits)]
     pub fn describe_hits(&self, is_b: bool, hits: &[i32]) -> Result<Vec<Ts<Match>>, Refusal> {
-        super::find::describe_hits(&self.0.models[usize::from(is_b)], hits)
+        search::describe_hits(&self.side(is_b), hits)
     }
 
     /// The subgraph and the subject are that model's own.
@@ -54,7 +48,6 @@ impl OpenComparison {
         subgraph: usize,
         subject: Ts<Subject>,
     ) -> Result<Option<Ts<Details>>, Refusal> {
-        let details = self.0.models[usize::from(is_b)].details(subgraph, subject.to_rust()?, false);
-        Ok(details.map(|details| details.into_ts()).transpose()?)
+        option_to_js(self.side(is_b).details(subgraph, subject.to_rust()?))
     }
 }

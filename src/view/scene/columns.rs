@@ -76,14 +76,9 @@ impl Scene {
     pub(super) fn empty(mode: SceneMode) -> Scene {
         Scene { mode, ..Scene::default() }
     }
-
-    /// Each column becomes an `Int32Array` with a buffer of its own.
-    #[cfg(target_arch = "wasm32")]
-    pub fn to_js(&self) -> Result<wasm_bindgen::JsValue, serde_wasm_bindgen::Error> {
-        serde_wasm_bindgen::to_value(self)
-    }
 }
 
+/// In JavaScript, an `Int32Array` with a buffer of its own.
 #[derive(Debug, Default)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct SceneColumn(#[cfg_attr(target_arch = "wasm32", tsify(type = "Int32Array"))] pub Vec<i32>);

@@ -3,9 +3,9 @@
 
 use std::collections::HashSet;
 
+use super::columns::SceneStatus;
 use super::strings::Strings;
 use super::union::{Pane, Union};
-use super::view::SceneStatus;
 use crate::view::layout::{Layout, Point, Rect, lay_out};
 
 /// A smaller gap reads well, and leaves the panes level from top to bottom.

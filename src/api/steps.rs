@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, ErrorKind, Savings};
-use crate::analysis::cost;
-use crate::graph::Model;
+use crate::analysis::cost::{self, summary::Savings};
+use crate::error::Error;
+use crate::graph::{Model, NodeId, TensorId};
 use crate::passes::{self, Culprit, Pass, Remedy, Verdict};
 use crate::schema::Format;
 
@@ -37,10 +37,10 @@ pub struct PassInfo {
     pub default: bool,
     /// The passes that cannot be chosen together with this one.
     pub undoes: Vec<&'static str>,
-    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    #[serde(skip_serializing_if = "page_only")]
     pub(crate) kind: &'static str,
-    /// It changes results on purpose.
-    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    /// Whether the pass changes results on purpose.
+    #[serde(skip_serializing_if = "page_only")]
     pub(crate) is_lossy: bool,
 }
 
@@ -63,13 +63,14 @@ pub struct Step {
     pub pass: &'static str,
     pub summary: String,
     pub subgraph: usize,
-    /// How many the whole model has after this step.
+    /// How many operators the whole model has after this step.
     pub operators: usize,
     pub saved: Savings,
     pub check: Check,
     /// `exact`, `within 2e-7`, or `not checked` with the reason.
     pub check_note: String,
-    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    /// Names the rewrite and its place, so that `Settings::skipped` can leave it out.
+    #[serde(skip_serializing_if = "page_only")]
     pub(crate) key: String,
 }
 
@@ -94,18 +95,32 @@ pub struct Blocked {
     pub at: String,
     pub reason: String,
     pub subgraph: usize,
-    /// Ids mean something to the page only.
-    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    /// The id of the operator that `at` names.
+    #[serde(skip_serializing_if = "page_only")]
     pub(crate) node: u32,
-    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    #[serde(skip_serializing_if = "page_only")]
     pub(crate) culprit: Culprit,
     /// The reason without its subject, the same for every rewrite that is blocked alike.
-    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    #[serde(skip_serializing_if = "page_only")]
     pub(crate) predicate: String,
-    #[cfg_attr(not(target_arch = "wasm32"), serde(skip), allow(dead_code))]
+    #[serde(skip_serializing_if = "page_only")]
     pub(crate) remedy: Option<Remedy>,
     /// The rewrite was made, changed the results, and was taken back.
     pub is_bug: bool,
+}
+
+/// A blocked rewrite, with the operators whose details should list it.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct NearMiss {
+    pub blocked: Blocked,
+    /// The anchor, the operators that feed it, and the one that is in the way or writes the tensor that is.
+    pub operators: Vec<u32>,
+}
+
+/// Leaves a field out of the command's JSON, where every field is a promise.
+fn page_only<Field>(_: &Field) -> bool {
+    cfg!(not(target_arch = "wasm32"))
 }
 
 impl Default for Settings {
@@ -115,8 +130,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(crate) fn select(&self) -> Result<Vec<&'static Pass>, Error> {
-        passes::select(&self.passes).map_err(|cause| Error::new(ErrorKind::WrongCall, cause))
+    pub(super) fn select(&self) -> Result<Vec<&'static Pass>, Error> {
+        passes::select(&self.passes).map_err(Error::wrong_call)
     }
 }
 
@@ -134,7 +149,7 @@ impl Optimization {
 }
 
 impl PassInfo {
-    pub(crate) fn of(pass: &Pass) -> PassInfo {
+    pub(super) fn of(pass: &Pass) -> PassInfo {
         PassInfo {
             name: pass.name,
             summary: pass.summary,
@@ -147,7 +162,7 @@ impl PassInfo {
 }
 
 impl Step {
-    pub(crate) fn of(step: &passes::Step, saved: &cost::Savings) -> Step {
+    pub(super) fn of(step: &passes::Step, saved: &cost::Savings) -> Step {
         Step {
             pass: step.pass.name,
             summary: step.summary.clone(),
@@ -169,7 +184,7 @@ impl Step {
 }
 
 impl Blocked {
-    pub(crate) fn of(blocked: &passes::Blocked, model: &Model) -> Blocked {
+    pub(super) fn of(blocked: &passes::Blocked, model: &Model) -> Blocked {
         let graph = &model.subgraphs[blocked.subgraph];
         Blocked {
             pass: blocked.pass.name,
@@ -182,5 +197,18 @@ impl Blocked {
             remedy: blocked.reason.remedy.clone(),
             is_bug: blocked.reason.is_bug(),
         }
+    }
+}
+
+impl NearMiss {
+    pub(super) fn of(blocked: &passes::Blocked, model: &Model) -> NearMiss {
+        let (graph, anchor) = (&model.subgraphs[blocked.subgraph], blocked.anchor);
+        let culprit = match blocked.reason.culprit {
+            Culprit::Node(id) => Some(NodeId(id)),
+            Culprit::Tensor(id) => graph.get_tensor(TensorId(id)).and_then(|_| graph.producer(TensorId(id))),
+        };
+        let feeders = graph.node(anchor).reads().filter_map(|operand| graph.producer(operand));
+        let operators = feeders.chain([anchor]).chain(culprit).map(|id| id.0).collect();
+        NearMiss { blocked: Blocked::of(blocked, model), operators }
     }
 }

@@ -19,8 +19,16 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Error {
-        Error { kind, message: message.to_string() }
+    pub(crate) fn unreadable(message: impl ToString) -> Error {
+        Error { kind: ErrorKind::Unreadable, message: message.to_string() }
+    }
+
+    pub(crate) fn unsavable(message: impl ToString) -> Error {
+        Error { kind: ErrorKind::Unsavable, message: message.to_string() }
+    }
+
+    pub(crate) fn wrong_call(message: impl ToString) -> Error {
+        Error { kind: ErrorKind::WrongCall, message: message.to_string() }
     }
 
     /// Whose fault it is.

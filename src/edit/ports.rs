@@ -8,7 +8,7 @@ use crate::passes::State;
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct PortView {
-    /// Its index in the subgraph.
+    /// The tensor's index in the subgraph.
     pub tensor: u32,
     pub name: String,
     /// The short name that every panel shows.

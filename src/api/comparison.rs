@@ -1,0 +1,52 @@
+//! Two models side by side.
+
+use serde::Serialize;
+
+use super::{Error, Inspector};
+use crate::analysis::diff::report::Difference;
+use crate::analysis::diff::{self, Diff};
+use crate::view::scene::compared::{self, ComparedScene};
+use crate::view::summary::ModelSummary;
+
+/// Two models, and what differs between them.
+pub struct Comparison {
+    pub models: [Inspector; 2],
+    pub diff: Diff,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ComparisonView {
+    pub models: Vec<ModelSummary>,
+    pub differences: Vec<Difference>,
+    /// A's index and B's, for every subgraph of either. A scene is of one of these pairs.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "(number | undefined)[][]"))]
+    pub subgraphs: Vec<Vec<Option<usize>>>,
+    pub unchanged_operators: usize,
+    pub not_compared: Vec<String>,
+}
+
+impl Comparison {
+    pub fn of(models: [Inspector; 2]) -> Result<Comparison, Error> {
+        let [a, b] = &models;
+        Ok(Comparison {
+            diff: diff::compare([&a.latest().state, &b.latest().state], [&a.file, &b.file])?,
+            models,
+        })
+    }
+
+    pub fn scene(&self, pair: usize) -> ComparedScene {
+        let [a, b] = &self.models;
+        compared::build([&a.latest().state, &b.latest().state], &self.diff, pair)
+    }
+
+    pub fn view(&self) -> ComparisonView {
+        ComparisonView {
+            models: self.models.iter().map(Inspector::summary).collect(),
+            differences: self.diff.differences.clone(),
+            subgraphs: self.diff.subgraphs.iter().map(|pair| pair.indices.to_vec()).collect(),
+            unchanged_operators: self.diff.unchanged_operators,
+            not_compared: self.diff.not_compared.clone(),
+        }
+    }
+}

@@ -1,0 +1,263 @@
+use std::cell::OnceCell;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::steps::NearMiss;
+use super::timeline::Timeline;
+use super::{
+    Blocked, Error, Format, Optimization, Overview, PassInfo, Report, Settings, SideFileContent, Snapshot,
+    Source, Step, TensorId, Written, cached,
+};
+use crate::edit::resize::{self, ModelInput};
+use crate::format::file::{self, ModelFile, Shortfall, SideFileFinder};
+use crate::format::{TENSORFLOW_JS, is_tensorflow_js};
+use crate::graph::Model;
+use crate::infer::Assumptions;
+use crate::passes::{self, Plan, State};
+use crate::view::groups::GroupTree;
+use crate::view::summary::{ModelStructure, ModelSummary};
+
+/// An open model.
+///
+/// ```no_run
+/// use fuselens::{Inspector, Settings};
+///
+/// let mut model = Inspector::open(std::fs::read("model.tflite")?)?;
+/// for step in model.optimize(&Settings::default())?.steps {
+///     println!("{}", step.summary);
+/// }
+/// model.save(&mut std::fs::File::create("optimized.tflite")?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Inspector {
+    pub(crate) file: ModelFile,
+    pub(super) timeline: Timeline,
+    /// By subgraph, computed on first use.
+    groups: Vec<OnceCell<GroupTree>>,
+}
+
+/// The public API.
+impl Inspector {
+    /// Reads a model's structure and infers its shapes. Weights stay in `source` until they are needed.
+    ///
+    /// Of a zip or tar archive, a `.task` bundle, a `.litertlm` file or C source, gzipped or not, it takes the first model.
+    pub fn open(source: impl Source + 'static) -> Result<Inspector, Error> {
+        Inspector::open_model(source, None, &mut |_| SideFileContent::Missing)
+    }
+
+    /// The format that the model was read from.
+    pub fn format(&self) -> Format {
+        self.model().format
+    }
+
+    /// Every pass, in the order that they are tried.
+    pub fn passes() -> Vec<PassInfo> {
+        passes::catalog().map(PassInfo::of).collect()
+    }
+
+    /// Gives inputs new shapes, such as `1x96x96x3` or `N,96,96,3`, and infers everything again.
+    ///
+    /// An input goes by its tensor's name, by its name in a signature, by its tensor's index as in `t23` or
+    /// `1:t23`, or by `#0` for the first.
+    /// Steps that were taken are forgotten.
+    pub fn resize<'a>(&mut self, shapes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<(), Error> {
+        let mut assumptions = self.assumptions().clone();
+        for (name, shape) in shapes {
+            resize::by_name(self.model(), &mut assumptions, name, shape)?;
+        }
+        if assumptions.input_shapes != self.assumptions().input_shapes {
+            self.restart(self.model().clone(), assumptions);
+        }
+        Ok(())
+    }
+
+    /// Adds the rules of a JSON file for custom operators, infers everything again, and returns the
+    /// operators' names. `docs/guides/custom-operators.md` describes the file.
+    ///
+    /// A rule replaces an earlier or built-in one of its name. Steps that were taken are forgotten.
+    /// After an error, nothing has changed.
+    pub fn add_rules(&mut self, json: &[u8]) -> Result<Vec<String>, Error> {
+        let mut assumptions = self.assumptions().clone();
+        let names = assumptions.rules.add(json).map_err(|cause| match is_tensorflow_js(json) {
+            true => Error::wrong_call(format!("This is not a rules file. It is {TENSORFLOW_JS}.")),
+            false => Error::wrong_call(cause),
+        })?;
+        self.restart(self.model().clone(), assumptions);
+        Ok(names)
+    }
+
+    /// Applies passes to the model as it was opened, until none applies.
+    pub fn optimize(&mut self, settings: &Settings) -> Result<Optimization, Error> {
+        self.optimize_with_progress(settings, &mut |_| {})
+    }
+
+    /// The model as it would be saved now, with every tensor's inferred shape and type.
+    pub fn report(&self) -> Report {
+        Report::of(&self.latest().state, &self.timeline.start)
+    }
+
+    /// Writes the model, as resized and optimized so far, in the target format. Returns warnings.
+    pub fn save(&self, out: &mut impl Write) -> Result<Vec<String>, Error> {
+        let Written { parts, warnings } = self.latest().write()?;
+        let result = parts.iter().try_for_each(|part| part.write_to(out)).and_then(|()| out.flush());
+        result.map_err(Error::unsavable)?;
+        Ok(warnings)
+    }
+}
+
+/// The model before any step. Whatever changes that model forgets the steps.
+impl Inspector {
+    /// Like `open`, for the model of that name. Side files that the container lacks are asked of `beside`.
+    pub(crate) fn open_model(
+        source: impl Source + 'static,
+        name: Option<&str>,
+        beside: SideFileFinder,
+    ) -> Result<Inspector, Error> {
+        let (file, model) = ModelFile::open(cached(source), name, beside)?;
+        let plan = Plan::new(Settings::default().select()?, model.format, file.stored_size(&model));
+        let groups = model.subgraphs.iter().map(|_| OnceCell::new()).collect();
+        let facts = crate::ops::infer(&model, Assumptions::default());
+        Ok(Inspector { file, timeline: Timeline::new(Rc::new(State { model, facts }), plan), groups })
+    }
+
+    pub(crate) fn summary(&self) -> ModelSummary {
+        ModelSummary::of(self.model())
+    }
+
+    pub(crate) fn structure(&self) -> ModelStructure {
+        let groups = (0..).map_while(|subgraph| self.groups(subgraph));
+        ModelStructure::of(&self.timeline.start, groups.map(|groups| !groups.roots.is_empty()).collect())
+    }
+
+    pub(crate) fn overview(&self) -> Overview {
+        Overview::of(&self.timeline.start, &self.file)
+    }
+
+    pub(crate) fn inputs(&self) -> Vec<ModelInput> {
+        resize::inputs(&self.timeline.start)
+    }
+
+    pub(crate) fn shortfalls(&self) -> Vec<Shortfall> {
+        file::shortfalls(self.model())
+    }
+
+    pub(crate) fn confirm_unchanged(&self) -> io::Result<()> {
+        self.file.confirm_unchanged(self.model())
+    }
+
+    /// Like `resize`, by id, since names may repeat. No shape means the stored one.
+    pub(crate) fn resize_input(
+        &mut self,
+        subgraph: usize,
+        id: u32,
+        shape: Option<&str>,
+    ) -> Result<(), Error> {
+        let mut assumptions = self.assumptions().clone();
+        resize::by_id(self.model(), &mut assumptions, (subgraph, TensorId(id)), shape)?;
+        self.restart(self.model().clone(), assumptions);
+        Ok(())
+    }
+
+    /// Looks again for the side files that are missing.
+    pub(crate) fn add_side_files(&mut self, find: SideFileFinder) {
+        let mut model = self.model().clone();
+        model.link_side_files(find);
+        self.timeline.plan.file_size = self.file.stored_size(&model);
+        self.restart(model, self.assumptions().clone());
+    }
+
+    pub(super) fn model(&self) -> &Model {
+        &self.timeline.start.model
+    }
+
+    /// Groups are found before any step, so that they keep their ids through the steps.
+    pub(super) fn groups(&self, subgraph: usize) -> Option<&GroupTree> {
+        Some(self.groups.get(subgraph)?.get_or_init(|| GroupTree::of(&self.model().subgraphs[subgraph])))
+    }
+
+    fn assumptions(&self) -> &Assumptions {
+        &self.timeline.start.facts.assumptions
+    }
+
+    fn restart(&mut self, model: Model, assumptions: Assumptions) {
+        let facts = crate::ops::infer(&model, assumptions);
+        self.timeline = Timeline::new(Rc::new(State { model, facts }), self.timeline.plan.clone());
+    }
+}
+
+/// The steps.
+impl Inspector {
+    /// The model after `step` rewrites, or after the last if there are fewer. Finds the steps up to it first.
+    pub(crate) fn at(&mut self, step: usize) -> Snapshot<'_> {
+        let step = self.timeline.reach(step);
+        Snapshot::new(self, step)
+    }
+
+    /// The model after all the steps found so far: as it was opened, or as `optimize` left it.
+    pub(crate) fn latest(&self) -> Snapshot<'_> {
+        Snapshot::new(self, self.timeline.steps.len())
+    }
+
+    /// Chooses the passes and the target, and forgets the steps. New steps are checked only when that is asked for.
+    pub(crate) fn configure(&mut self, settings: &Settings) -> Result<(), Error> {
+        let target = settings.target.unwrap_or(self.format());
+        let plan = Plan {
+            skipped: settings.skipped.iter().cloned().collect(),
+            ..Plan::new(settings.select()?, target, self.timeline.plan.file_size)
+        };
+        self.timeline = Timeline::new(self.timeline.start.clone(), plan);
+        Ok(())
+    }
+
+    /// Like `optimize`, and tells `progress` how many steps have been found so far.
+    pub(crate) fn optimize_with_progress(
+        &mut self,
+        settings: &Settings,
+        progress: &mut dyn FnMut(usize),
+    ) -> Result<Optimization, Error> {
+        self.configure(settings)?;
+        self.timeline.plan.checks = settings.check;
+        while !self.find_steps(1) {
+            progress(self.timeline.steps.len());
+        }
+        let (steps, operators_before) = (self.steps(0..usize::MAX), self.model().operator_count());
+        let operators_after = steps.last().map_or(operators_before, |step| step.operators);
+        Ok(Optimization {
+            steps,
+            blocked: self.timeline.blocked(Blocked::of),
+            operators_before,
+            operators_after,
+        })
+    }
+
+    /// Finds up to `limit` more steps, and says whether there are no others.
+    pub(crate) fn find_steps(&mut self, limit: usize) -> bool {
+        self.timeline.find_steps(limit)
+    }
+
+    /// Steps by index, where index 0 is step 1. The range is cut to the steps found so far.
+    pub(crate) fn steps(&self, range: Range<usize>) -> Vec<Step> {
+        let steps = self.timeline.steps.iter().zip(&self.timeline.savings);
+        steps.take(range.end).skip(range.start).map(|(step, saved)| Step::of(step, saved)).collect()
+    }
+
+    /// The rewrites that are blocked in the final graph. Empty until the last step has been found.
+    pub(crate) fn near_misses(&self) -> Vec<NearMiss> {
+        self.timeline.blocked(NearMiss::of)
+    }
+
+    /// Checks the first step found that is still unchecked, and gives it. After an error, which is for the user,
+    /// the steps are forgotten; they will be found again without the one that failed.
+    pub(crate) fn check_next(&mut self) -> Result<Option<Step>, String> {
+        let index = self.timeline.checked_steps();
+        self.timeline.check_next()?;
+        Ok(self.steps(index..index + 1).pop())
+    }
+
+    /// Like `check_next`, out of turn.
+    pub(crate) fn check_step(&mut self, step: usize) -> Result<Option<Step>, String> {
+        self.timeline.check_step(step)?;
+        Ok(self.steps(step.saturating_sub(1)..step).pop())
+    }
+}

@@ -1,0 +1,174 @@
+//! Questions about a model at one step.
+
+use std::rc::Rc;
+
+use super::{
+    Constant, Cut, Error, Folding, GivenSizes, Inspector, Match, OpenWeights, Part, SceneMode, Subject,
+    WeightsSummary, Written,
+};
+use crate::analysis::cost::CostCounter;
+use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
+use crate::analysis::history::History;
+use crate::analysis::problems;
+use crate::analysis::search::{self, Hit, place};
+use crate::analysis::weights::constants::{self, ConstantOperand};
+use crate::edit::{cut, resize};
+use crate::graph::{Graph, Model};
+use crate::infer::Facts;
+use crate::passes::State;
+use crate::view::details::{self, Details};
+use crate::view::problems::Problems;
+use crate::view::scene::{self, Scene, SceneRequest};
+
+/// A model at one step. Taking a snapshot copies no graph: it borrows a state that the timeline keeps.
+pub struct Snapshot<'a> {
+    inspector: &'a Inspector,
+    pub step: usize,
+    pub(super) state: Rc<State>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub(super) fn new(inspector: &'a Inspector, step: usize) -> Snapshot<'a> {
+        Snapshot { inspector, step, state: inspector.timeline.state_at(step) }
+    }
+
+    /// What this step is compared with: the step `since` if that is earlier, and otherwise the step before.
+    pub fn before(&self, since: usize) -> Snapshot<'a> {
+        Snapshot::new(self.inspector, since.min(self.step.saturating_sub(1)))
+    }
+
+    /// The picture of a subgraph, compared with `before(since)`. Without `folding`, every operator is drawn.
+    pub fn scene(&self, since: usize, subgraph: usize, mode: SceneMode, folding: Option<&Folding>) -> Scene {
+        let before = self.before(since);
+        let step = self.history().steps.last().filter(|_| before.step + 1 == self.step);
+        scene::build(SceneRequest {
+            states: [&before.state, &self.state],
+            step_summary: step.map(|step| step.summary.as_str()),
+            subgraph,
+            mode,
+            groups: folding.and_then(|folding| Some((self.inspector.groups(subgraph)?, folding))),
+        })
+    }
+
+    pub fn details(&self, subgraph: usize, subject: Subject) -> Option<Details> {
+        details::describe(self.history(), subgraph, subject)
+    }
+
+    pub fn problems(&self) -> Problems {
+        Problems::of(&self.state)
+    }
+
+    pub fn find(&self, query: &str) -> Vec<Hit> {
+        search::find(self.history(), query)
+    }
+
+    pub fn describe_hit(&self, hit: Hit) -> Option<Match> {
+        search::describe(&self.state, hit)
+    }
+
+    /// A name for a node or tensor that a link can hold.
+    pub fn place_name(&self, subgraph: usize, is_node: bool, id: u32) -> Option<String> {
+        place::name(self.history(), subgraph, is_node, id)
+    }
+
+    pub fn named_place(&self, subgraph: usize, name: &str) -> Option<u32> {
+        place::find(self.history(), subgraph, name)
+    }
+
+    pub fn cost_sheet(&self, subgraph: usize, sizes: GivenSizes) -> Result<CostSheet, Error> {
+        let start = CostCounter::of(self.history().start, subgraph).filter(|_| self.step > 0);
+        Ok(self.costs(subgraph)?.sheet(start, sizes))
+    }
+
+    pub fn cost_csv(&self, subgraph: usize, sizes: GivenSizes) -> Result<String, Error> {
+        Ok(self.costs(subgraph)?.table_at(sizes).csv())
+    }
+
+    pub fn live_tensors(
+        &self,
+        subgraph: usize,
+        position: usize,
+        sizes: GivenSizes,
+    ) -> Result<Vec<LiveTensor>, Error> {
+        Ok(self.costs(subgraph)?.live_tensors(position, sizes))
+    }
+
+    pub fn constants(&self, subgraph: usize) -> Result<Vec<Constant>, Error> {
+        self.graph(subgraph).map(constants::list)
+    }
+
+    pub fn constants_at(&self, subgraph: usize, subject: Subject) -> Vec<ConstantOperand> {
+        let found = self.graph(subgraph).ok().zip(subject.referent());
+        found.map(|(graph, item)| constants::behind(graph, item)).unwrap_or_default()
+    }
+
+    pub fn weights_summary(&self, subgraph: usize, index: u32) -> Result<WeightsSummary, Error> {
+        constants::summary(self.graph(subgraph)?, index)
+    }
+
+    pub fn weights(&self, subgraph: usize, index: u32, dequantize: bool) -> Result<OpenWeights, Error> {
+        constants::open(self.graph(subgraph)?, index, dequantize)
+    }
+
+    /// The model's file in the target format, with the shapes of any resize stored.
+    pub fn write(&self) -> Result<Written, Error> {
+        let State { model, facts } = &*self.state;
+        if !facts.assumptions.is_resized() {
+            return self.write_model(model, None);
+        }
+        match failure(model, facts) {
+            Some(message) => Err(Error::unsavable(message)),
+            None => self.write_model(&resize::with_inferred_shapes(&self.state), None),
+        }
+    }
+
+    pub fn part(&self, cut: &Cut) -> Result<Part, Error> {
+        Ok(self.cut_out(cut)?.0)
+    }
+
+    /// The part's file in the target format. Its warnings come on top of those of `part`.
+    pub fn write_part(&self, cut: &Cut) -> Result<Written, Error> {
+        let (part, model) = self.cut_out(cut)?;
+        self.write_model(&model, Some(&part.kept_subgraphs))
+    }
+
+    fn cut_out(&self, cut: &Cut) -> Result<(Part, Model), Error> {
+        self.graph(cut.subgraph)?;
+        cut::cut_out(&self.state, self.inspector.model(), cut, failure)
+    }
+
+    fn write_model(&self, model: &Model, part: Option<&[usize]>) -> Result<Written, Error> {
+        self.inspector.file.write(model, self.inspector.timeline.plan.target, part)
+    }
+
+    fn history(&self) -> History<'_> {
+        let timeline = &self.inspector.timeline;
+        History { start: &timeline.start, steps: &timeline.steps[..self.step], state: &self.state }
+    }
+
+    pub(super) fn costs(&self, subgraph: usize) -> Result<CostCounter<'_>, Error> {
+        CostCounter::of(&self.state, subgraph).ok_or_else(|| self.no_subgraph(subgraph))
+    }
+
+    pub(super) fn graph(&self, subgraph: usize) -> Result<&Graph, Error> {
+        self.state.model.subgraphs.get(subgraph).ok_or_else(|| self.no_subgraph(subgraph))
+    }
+
+    fn no_subgraph(&self, subgraph: usize) -> Error {
+        match self.state.model.subgraphs.len() {
+            0 => Error::unreadable("The model has no subgraph."),
+            count => Error::wrong_call(format!(
+                "There is no subgraph {subgraph}: the model has {count}, counted from 0."
+            )),
+        }
+    }
+
+    #[cfg(test)]
+    pub fn state(&self) -> Rc<State> {
+        self.state.clone()
+    }
+}
+
+fn failure(model: &Model, facts: &Facts) -> Option<String> {
+    problems::first_failure(model, facts).map(|problem| problem.message)
+}

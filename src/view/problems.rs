@@ -1,0 +1,54 @@
+//! A model's problems, as the page lists them.
+
+use serde::Serialize;
+
+use super::details::Mention;
+use crate::analysis::problems::{self, Problem, Severity};
+use crate::graph::Model;
+use crate::passes::State;
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Problems {
+    /// Errors first.
+    pub problems: Vec<ProblemView>,
+    /// After a resize, the index of the problem that keeps the model from running.
+    pub failure: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ProblemView {
+    pub severity: Severity,
+    pub message: String,
+    pub subgraph: usize,
+    pub node: Option<Mention>,
+    /// The tensor at fault, or the constant that pins a size.
+    pub tensor: Option<Mention>,
+}
+
+impl Problems {
+    pub(crate) fn of(State { model, facts }: &State) -> Problems {
+        let found = problems::find(model, facts);
+        let may_fail = facts.assumptions.is_resized() && !found.is_empty();
+        let failure = may_fail.then(|| problems::first_failure(model, facts)).flatten();
+        Problems {
+            failure: failure.and_then(|failure| found.iter().position(|problem| *problem == failure)),
+            problems: found.into_iter().map(|problem| ProblemView::of(problem, model)).collect(),
+        }
+    }
+}
+
+impl ProblemView {
+    fn of(problem: Problem, model: &Model) -> ProblemView {
+        // The problem may be that the file has no subgraph, so the graph is looked up only for a node or tensor.
+        let graph = || &model.subgraphs[problem.subgraph];
+        ProblemView {
+            severity: problem.severity,
+            message: problem.message,
+            subgraph: problem.subgraph,
+            node: problem.node.map(|id| Mention { id: id.0, label: graph().describe_node(id) }),
+            tensor: problem.tensor.map(|id| Mention { id: id.0, label: graph().describe_tensor(id) }),
+        }
+    }
+}
