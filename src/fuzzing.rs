@@ -12,8 +12,8 @@ use crate::api::{
 };
 
 /// Of each kind of thing, so that an input takes milliseconds.
-const MOST_VISITED: usize = 12;
-const MOST_COPIED: u64 = 1 << 20;
+const MAX_VISITED: usize = 12;
+const MAX_COPIED: u64 = 1 << 20;
 
 /// What shapes and rules are tried on.
 const MODEL: &str = "
@@ -84,7 +84,7 @@ fn step_and_save(model: &mut Inspector, target: Format) {
     let subgraphs = model.summary().subgraphs.len();
     draw(&start, subgraphs, SceneMode::Inference);
     model.configure(&Settings { target: Some(target), ..Settings::default() }).expect("the default passes");
-    let last = model.at(MOST_VISITED);
+    let last = model.at(MAX_VISITED);
     draw(&last, subgraphs, SceneMode::Step);
     last.cost_sheet(0, GivenSizes::default()).ok();
     let step = last.step;
@@ -93,7 +93,7 @@ fn step_and_save(model: &mut Inspector, target: Format) {
     let operators =
         model.check_step(step).ok().flatten().map_or(model.summary().operators, |step| step.operators);
     let Ok(written) = model.latest().write() else { return };
-    if written.parts.iter().map(|part| part.len()).sum::<u64>() <= MOST_COPIED {
+    if written.parts.iter().map(|part| part.len()).sum::<u64>() <= MAX_COPIED {
         let mut bytes = Vec::new();
         written.parts.iter().try_for_each(|part| part.write_to(&mut bytes)).expect("parts that can be read");
         let again = Inspector::open(bytes).expect("a saved model opens");
@@ -102,11 +102,11 @@ fn step_and_save(model: &mut Inspector, target: Format) {
 }
 
 fn draw(model: &Snapshot, subgraphs: usize, mode: SceneMode) {
-    for subgraph in 0..subgraphs.min(MOST_VISITED) {
+    for subgraph in 0..subgraphs.min(MAX_VISITED) {
         model.scene(0, subgraph, mode, None).to_svg(&Default::default());
         model.scene(0, subgraph, SceneMode::Single, Some(&Folding::default()));
         model.details(subgraph, Subject::Subgraph);
-        for id in 0..MOST_VISITED as u32 {
+        for id in 0..MAX_VISITED as u32 {
             for (subject, is_node) in [(Subject::Node(id), true), (Subject::Tensor(id), false)] {
                 model.details(subgraph, subject);
                 model.constants_at(subgraph, subject);
@@ -118,14 +118,14 @@ fn draw(model: &Snapshot, subgraphs: usize, mode: SceneMode) {
 
 fn look_at_weights(model: &Snapshot) {
     let constants = model.constants(0).unwrap_or_default();
-    for (constant, dequantize) in constants.iter().zip([false, true].repeat(MOST_VISITED / 2)) {
+    for (constant, dequantize) in constants.iter().zip([false, true].repeat(MAX_VISITED / 2)) {
         model.weights_summary(0, constant.index).ok();
         let Ok(weights) = model.weights(0, constant.index, dequantize) else { continue };
         let rank = constant.shape.len();
         weights.window(&vec![0; rank], &vec![2; rank]).ok();
         weights.scale_plot().ok();
         weights.scan(&weights.whole()).map(|mut scan| (scan.advance(), scan.progress())).ok();
-        if let Some(npy) = weights.npy(&weights.whole()).ok().filter(|npy| npy.body.len() <= MOST_COPIED) {
+        if let Some(npy) = weights.npy(&weights.whole()).ok().filter(|npy| npy.body.len() <= MAX_COPIED) {
             npy.body.write_to(&mut io::sink()).ok();
         }
     }

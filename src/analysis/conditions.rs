@@ -23,7 +23,7 @@ pub fn in_words(State { model, facts }: &State) -> Vec<Vec<String>> {
     let of_entry = |index: usize| {
         let Some(freed) = &freed else { return facts.conditions_in_words(model, index) };
         let mut lines = freed.conditions_in_words(model, index);
-        // The user gave numbers, and so has not seen the names.
+        // The user gave numbers, so a last sentence says which dimension each name in the conditions stands for.
         let graph = &model.subgraphs[index];
         let renamed = graph.inputs().iter().filter_map(|&id| {
             let [given, named] = [facts, freed].map(|facts| facts.of(index)[id.index()].shape_text());

@@ -10,7 +10,7 @@ use crate::infer::Dim;
 #[non_exhaustive]
 pub enum Dimension {
     Size(i64),
-    /// In Python's syntax.
+    /// An expression over the dynamic dimensions, in Python's syntax.
     Expression(String),
     Unknown,
 }

@@ -60,7 +60,7 @@ pub struct TensorReport {
     pub shape: Option<Vec<Dimension>>,
     /// False where an operator has no rule, so that the stored shape is repeated.
     pub inferred: bool,
-    /// It rests on a stored shape, and the inputs have been resized.
+    /// Whether it rests on a stored shape although the inputs have been resized.
     pub possibly_stale: bool,
 }
 

@@ -41,7 +41,8 @@ pub struct Inspector {
 impl Inspector {
     /// Reads a model's structure and infers its shapes. Weights stay in `source` until they are needed.
     ///
-    /// Of a zip or tar archive, a `.task` bundle, a `.litertlm` file or C source, gzipped or not, it takes the first model.
+    /// Of a zip or tar archive, a `.task` bundle, a `.litertlm` file or C source, gzipped or not, it takes the
+    /// first model.
     pub fn open(source: impl Source + 'static) -> Result<Inspector, Error> {
         Inspector::open_model(source, None, &mut |_| SideFileContent::Missing)
     }

@@ -73,7 +73,8 @@ pub struct ModelArguments {
 pub struct Optimize {
     #[command(flatten)]
     pub model: ModelArguments,
-    /// The file to write. Its ending picks the format: .tflite, .circle, or .cc or .h for a C array, and then .gz for gzip
+    /// The file to write. Its ending picks the format: .tflite, .circle, or .cc or .h for a C array, and then .gz
+    /// for gzip
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// Pass names, flags of ONE's circle2circle, `default` or `none`, joined by commas. -NAME leaves a pass out
@@ -85,7 +86,8 @@ pub struct Optimize {
         allow_hyphen_values = true
     )]
     pub passes: Vec<String>,
-    /// The format to write, which also decides what a pass may make [default: the one that OUT names, or else the model's own]
+    /// The format to write, which also decides what a pass may make [default: the one that OUT names, or else the
+    /// model's own]
     #[arg(long)]
     pub target: Option<Target>,
     /// Do not run each step before and after to compare its results

@@ -131,7 +131,7 @@ fn for_people(costs: &CostTable, subgraph: usize) -> String {
     )
 }
 
-/// For `inspect`.
+/// The line of costs that `inspect` prints.
 pub fn summary(Cost { macs, parameters, peak_activation_bytes, notes }: &Cost) -> String {
     let [macs, parameters, peak] = [macs, parameters, peak_activation_bytes].map(brief);
     format!(
@@ -140,7 +140,7 @@ pub fn summary(Cost { macs, parameters, peak_activation_bytes, notes }: &Cost) -
     )
 }
 
-/// For `optimize`: `1 operator, 4,096 bytes written`.
+/// What a step saved, as `optimize` prints it: `1 operator, 4,096 bytes written`.
 pub fn saved(Savings { operators, macs, parameters, written_bytes }: &Savings) -> String {
     let operators = &Dimension::Size(*operators);
     let amounts = [

@@ -22,7 +22,7 @@ const REFUSED: [(&str, &str); 7] = [
     ("json txt csv html svg png", "a text or a picture"),
 ];
 
-/// Where a model goes. It is made before the input is opened.
+/// Where a model is saved. This is worked out before the input is opened, so that a wrong name fails at once.
 pub(super) struct Destination<'a> {
     pub path: &'a Path,
     /// If it is C source: its name without the ending, and whether it is a header.
@@ -77,7 +77,7 @@ impl<'a> Destination<'a> {
     }
 }
 
-/// The ending is in lower case.
+/// A name's stem, and its ending in lower case.
 fn split(name: &str) -> (&str, String) {
     name.rsplit_once('.').map_or((name, String::new()), |(stem, ending)| (stem, ending.to_ascii_lowercase()))
 }

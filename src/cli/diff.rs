@@ -11,7 +11,7 @@ use crate::api::command::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Dif
 use crate::api::{Comparison, NodeId, TensorId};
 
 /// A longer group is cut short. The JSON has all of it.
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -68,12 +68,12 @@ fn for_people(report: &Report) -> String {
     let mut lines = Vec::new();
     for group in report.all.chunk_by(|a, b| a.heading == b.heading) {
         lines.push(format!("{} ({})", group[0].heading, group.len()));
-        for difference in group.iter().take(MOST_LISTED) {
+        for difference in group.iter().take(MAX_LISTED) {
             lines.push(format!("  {}", subject(difference)));
             lines.extend(difference.changes.iter().map(|change| format!("      {}", sentence(change))));
         }
-        if group.len() > MOST_LISTED {
-            lines.push(format!("  and {} more, which --json lists", group.len() - MOST_LISTED));
+        if group.len() > MAX_LISTED {
+            lines.push(format!("  and {} more, which --json lists", group.len() - MAX_LISTED));
         }
         lines.push(String::new());
     }

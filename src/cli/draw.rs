@@ -71,7 +71,8 @@ pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
     output.report(&Drawn { subgraph, step, size: svg }, json, |_| String::new())
 }
 
-/// The number of the step to draw. The steps up to it are checked, so that they have the numbers that `optimize` gives them.
+/// The number of the step to draw. The steps up to it are checked, so that they have the numbers that `optimize`
+/// gives them.
 fn find_step(inspector: &mut Inspector, arguments: &Draw) -> Result<usize, Failure> {
     let mut settings = Settings { target: arguments.target.map(Into::into), ..Settings::default() };
     if let Some(passes) = &arguments.passes {

@@ -31,6 +31,7 @@ use destination::Destination;
 use printing::{print, tell};
 use progress::Progress;
 
+/// Why the command fails, with its exit status: 1 for a file's fault, and 2 for a wrong call.
 struct Failure {
     status: u8,
     message: String,

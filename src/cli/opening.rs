@@ -33,7 +33,7 @@ pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure>
     Ok(inspector)
 }
 
-/// For a command that does not list the problems, and whose answer they may spoil.
+/// Warns of the model's first error, for a command that lists no problems although they may spoil its answer.
 pub fn warn_of_errors(path: &Path, inspector: &Inspector) {
     let mut errors =
         inspector.latest().problems().problems.into_iter().filter(|found| found.severity == Severity::Error);
@@ -46,7 +46,7 @@ pub fn warn_of_errors(path: &Path, inspector: &Inspector) {
     }
 }
 
-/// The name is a stranger's, so neither it nor a link may lead out of the model's folder.
+/// Opens a side file. Its name comes from the model, so neither it nor a link may lead out of the model's folder.
 fn beside(model: &Path, name: &str) -> SideFileContent {
     let outside = || SideFileContent::Unusable("lies outside the model's folder, so it was not read".into());
     let is_step_down = |step| matches!(step, Component::Normal(_) | Component::CurDir);

@@ -27,7 +27,7 @@ pub(super) fn print_to<T: Serialize + ?Sized>(
     let mut out = io::BufWriter::new(out);
     let written = match json {
         true => value
-            .serialize(&mut Serializer::with_formatter(&mut out, Harmless))
+            .serialize(&mut Serializer::with_formatter(&mut out, TerminalSafe))
             .map_err(io::Error::from)
             .and_then(|()| writeln!(out)),
         false => out.write_all(for_people(value).as_bytes()),
@@ -45,10 +45,10 @@ pub(super) fn tell(severity: &str, message: &str) {
     writeln!(io::stderr(), "{severity}: {}", printable(message)).ok();
 }
 
-/// JSON itself escapes only the first 32 control characters.
-struct Harmless;
+/// Escapes every character that could steer a terminal. JSON itself escapes only the first 32 control characters.
+struct TerminalSafe;
 
-impl Formatter for Harmless {
+impl Formatter for TerminalSafe {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut text: &str) -> io::Result<()> {
         while let Some((at, c)) = text.char_indices().find(|&(_, c)| is_control_or_bidi(c)) {
             write!(out, "{}\\u{:04x}", &text[..at], u32::from(c))?;

@@ -4,14 +4,14 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-/// Quick work shows nothing.
+/// Work that ends sooner than this shows no progress.
 const DELAY: Duration = Duration::from_millis(500);
 const INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Progress<Terminal: Write> {
     terminal: Option<Terminal>,
     due: Instant,
-    /// Of the line that is shown.
+    /// The width of the line that is shown.
     width: usize,
 }
 
@@ -52,7 +52,7 @@ impl<Terminal: Write> Progress<Terminal> {
     fn draw(&mut self, line: &str) {
         let Some(terminal) = &mut self.terminal else { return };
         let width = std::mem::replace(&mut self.width, line.len());
-        // The work matters more than the news of it.
+        // A failure to show progress must not stop the work.
         terminal.write_all(format!("{line:width$}\r").as_bytes()).ok();
     }
 }

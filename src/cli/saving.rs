@@ -32,7 +32,7 @@ impl ModelArguments {
 }
 
 impl Output<'_> {
-    /// Writes what is less than the model, and so must not take its place.
+    /// Writes a picture, a tensor or an attachment. That is less than the model, so it must not replace the model.
     pub fn export(&self, parts: &[Data]) -> Result<(), Failure> {
         self.spare_the_input()?;
         self.write(parts, false, None)
@@ -65,7 +65,7 @@ impl Output<'_> {
         Ok(())
     }
 
-    /// Says what was done, out of the way of a file that went to standard output.
+    /// Prints what was done: to standard error if the file itself went to standard output.
     pub fn report<T: Serialize>(
         &self,
         value: &T,
@@ -113,7 +113,8 @@ impl Output<'_> {
         ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| self.path == Path::new(name))
     }
 
-    /// Even one that is too short to use, or that lies beside the file behind a linked model.
+    /// Whether the output is one of the model's side files, even one that is too short to use, or that lies beside
+    /// the target of a linked model.
     fn replaces_side_file(&self) -> bool {
         let models = [std::path::absolute(self.input), fs::canonicalize(self.input)];
         let side_files = self.source.side_file_names();

@@ -13,10 +13,10 @@ use super::{Failure, naming, open, print, tell};
 use crate::api::command::{Histogram, Selection, qualified};
 use crate::api::{Constant, OpenWeights, Statistics, TensorId, WeightsSummary};
 
-const MOST_IN_JSON: u64 = 1 << 16;
-/// Rows and columns, of a whole tensor and of a slice that was asked for.
+const MAX_IN_JSON: u64 = 1 << 16;
+/// How many rows and columns are printed: of a whole tensor, and of a slice that was asked for.
 const GLIMPSE: (u64, u64) = (12, 8);
-const MOST_PRINTED: (u64, u64) = (1024, 64);
+const MAX_PRINTED: (u64, u64) = (1024, 64);
 const LONGEST_PRINTED: u64 = 80;
 
 #[derive(Args)]
@@ -51,7 +51,7 @@ struct Reading {
     quantization: Option<String>,
     dequantized: bool,
     notes: Vec<String>,
-    /// Of what the statistics, the values and the file are of.
+    /// The shape of the slice that the statistics, the values and the file cover.
     slice_shape: Vec<u64>,
     statistics: Option<Statistics>,
     values: Option<Vec<Value>>,
@@ -90,8 +90,8 @@ pub fn run(arguments: &WeightsArguments, json: bool) -> Result<(), Failure> {
     }
     reading.statistics = Some(weights.statistics(&selection)?);
     if !json {
-        reading.grid = grid(&weights, &selection, if slice.is_empty() { GLIMPSE } else { MOST_PRINTED })?;
-    } else if selection.count() <= MOST_IN_JSON {
+        reading.grid = grid(&weights, &selection, if slice.is_empty() { GLIMPSE } else { MAX_PRINTED })?;
+    } else if selection.count() <= MAX_IN_JSON {
         let is_text = reading.constant.dtype == "STRING";
         // What JSON has no number for stays text: NaN, infinities and complex numbers.
         let typed = |text: String| text.parse().ok().filter(|_| !is_text).unwrap_or(Value::String(text));

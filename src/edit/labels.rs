@@ -4,7 +4,7 @@ use crate::graph::naming::display_name;
 use crate::graph::{Graph, Reference, TensorId};
 use crate::schema::printable;
 
-const MOST_CANDIDATES: usize = 10;
+const MAX_CANDIDATES: usize = 10;
 
 /// The part that singles out a tensor in a label that a message printed: `CONV_2D "conv1"`, `ADD op3` or `t3 "sum"`.
 pub fn labelled(label: &str) -> Option<&str> {
@@ -39,8 +39,8 @@ pub fn listed(graph: &Graph, ids: &[TensorId]) -> String {
         name if !name.starts_with('"') => name,
         name => format!("{id} {name}"),
     };
-    let shown = ids.iter().take(MOST_CANDIDATES).map(entry).collect::<Vec<_>>().join(", ");
-    match ids.len().saturating_sub(MOST_CANDIDATES) {
+    let shown = ids.iter().take(MAX_CANDIDATES).map(entry).collect::<Vec<_>>().join(", ");
+    match ids.len().saturating_sub(MAX_CANDIDATES) {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }

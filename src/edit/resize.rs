@@ -19,7 +19,7 @@ pub struct ModelInput {
     /// The short name that every panel shows.
     pub display_name: String,
     pub dtype: String,
-    /// In a spelling that `resize` reads.
+    /// The shape, in a spelling that `resize` reads.
     pub shape: String,
     pub stored_shape: String,
     pub is_resized: bool,
@@ -87,7 +87,7 @@ fn entry_inputs(model: &Model) -> impl Iterator<Item = (usize, TensorId)> {
     entries.flat_map(|(index, graph)| graph.inputs().iter().map(move |&id| (index, id)))
 }
 
-/// Signatures may share a name for their inputs, and then it means them all.
+/// The inputs that a name means. Several signatures may use one name, which then means all of those inputs.
 pub(super) fn find_inputs(model: &Model, name: &str) -> Result<Vec<(usize, TensorId)>, String> {
     let inputs: Vec<_> = entry_inputs(model).collect();
     let tensor_name = |&(subgraph, id): &(usize, TensorId)| &model.subgraphs[subgraph].tensor(id).name;

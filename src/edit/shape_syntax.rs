@@ -3,7 +3,7 @@
 use crate::graph::HIGHEST_RANK;
 use crate::infer::{Size, Symbol};
 
-/// A name ends up in expressions in Python's syntax, where these mean something else.
+/// A dimension's name ends up in expressions in Python's syntax, where these words mean something else.
 const RESERVED: &str = "min max and as assert async await break class continue def del elif else except finally for \
     from global if import in is lambda nonlocal not or pass raise return try while with yield True False";
 

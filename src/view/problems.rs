@@ -10,7 +10,7 @@ use crate::passes::State;
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Problems {
-    /// Errors first.
+    /// The errors come first.
     pub problems: Vec<ProblemView>,
     /// After a resize, the index of the problem that keeps the model from running.
     pub failure: Option<usize>,

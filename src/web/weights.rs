@@ -20,12 +20,12 @@ pub struct WeightsScope {
 
 #[derive(Serialize, Tsify)]
 pub struct ScanProgress {
-    /// From 0 to 1.
+    /// How far the scan has come, from 0 to 1.
     done: f64,
     statistics: Option<Statistics>,
 }
 
-/// Work that has begun. Each keeps the values that it began with, whatever step is shown later.
+/// The scan and the export that have begun. Each keeps the values that it began with, whatever step is shown later.
 #[derive(Default)]
 pub(super) struct WeightsWork {
     scan: Option<Scan>,
@@ -110,7 +110,7 @@ impl OpenModel {
         option_to_js(self.open_weights(scope, index, true, span)?.scale_plot()?)
     }
 
-    /// Takes the place of any earlier scan.
+    /// Starts a scan for a tensor's statistics, in place of any earlier scan.
     #[wasm_bindgen(js_name = beginScan)]
     pub fn begin_scan(
         &mut self,

@@ -26,7 +26,7 @@ impl CostTable {
     }
 }
 
-/// Quoted, on one line, and with an apostrophe before what a spreadsheet would take for a formula.
+/// A cell of text: quoted, on one line, and with an apostrophe before what a spreadsheet would take for a formula.
 fn text_cell(text: &str) -> String {
     let mut cell = String::from('"');
     // A spreadsheet that splits at semicolons starts a cell after each, whatever the quotes say.

@@ -5,7 +5,7 @@ use crate::graph::{NodeId, TensorId};
 use crate::infer::Dim;
 
 /// A longer `max(…)` helps no reader, and comparing its terms takes quadratic time.
-const MOST_CANDIDATES: usize = 64;
+const MAX_CANDIDATES: usize = 64;
 
 /// A tensor is alive at these positions in the order of operators, and at all between them.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct Lifetime {
 /// The bytes that are alive at one moment.
 #[derive(Clone)]
 pub struct Live {
-    /// Of the tensors whose size is known.
+    /// The bytes of the tensors whose size is known.
     pub known: Dim,
     unknown_tensors: i64,
 }
@@ -64,7 +64,7 @@ impl CostCounter<'_> {
         lifetimes.into_iter().flatten().filter(|life| !graph.is_constant(life.tensor)).collect()
     }
 
-    /// A graph without operators has one moment all the same.
+    /// The live bytes while each operator runs. A graph without operators still has one entry.
     pub(super) fn live(&self, order: &[NodeId]) -> Vec<Live> {
         let mut changes = vec![Vec::new(); order.len().max(1) + 1];
         for Lifetime { tensor, first, last } in self.lifetimes(order) {
@@ -83,7 +83,7 @@ impl CostCounter<'_> {
     }
 }
 
-/// The sums of which the largest is the peak. None is known to be below another at every size.
+/// The candidates for the peak, which is their maximum. With dynamic sizes, several may each be the largest.
 pub struct Peak(pub Vec<Dim>);
 
 impl Peak {
@@ -95,7 +95,7 @@ impl Peak {
                 candidates.retain(|candidate| !sum.covers(candidate));
                 candidates.push(sum);
             }
-            if candidates.len() > MOST_CANDIDATES || candidates.last() == Some(&Dim::Unknown) {
+            if candidates.len() > MAX_CANDIDATES || candidates.last() == Some(&Dim::Unknown) {
                 return Peak(vec![Dim::Unknown]);
             }
         }

@@ -23,7 +23,7 @@ use crate::ops::{CostContext, CostModel, definition};
 use crate::passes::State;
 use crate::schema::DType;
 
-/// What adds up over operators.
+/// The figures that add up over operators.
 #[derive(Clone)]
 pub struct Cost {
     pub macs: Dim,
@@ -57,15 +57,15 @@ impl Cost {
 /// The cost of one subgraph, without those that it calls.
 pub struct SubgraphCost {
     pub order: Vec<NodeId>,
-    /// In that order. A weight that several operators read counts for the first.
+    /// Each operator's cost, in that order. A weight that several operators read counts for the first.
     pub operators: Vec<Cost>,
     pub total: Cost,
-    /// While each operator runs.
+    /// The live bytes while each operator runs.
     pub live: Vec<Live>,
     pub peak: Peak,
 }
 
-/// One subgraph as of one step.
+/// Counts the costs of one subgraph at one step.
 #[derive(Clone, Copy)]
 pub struct CostCounter<'a> {
     model: &'a Model,
@@ -84,8 +84,8 @@ impl<'a> CostCounter<'a> {
         let mut is_counted = vec![false; self.graph.tensor_id_limit()];
         let (mut operators, mut total) = (Vec::with_capacity(order.len()), Cost::NOTHING);
         for &id in &order {
-            let mut is_first = |weight: TensorId| !std::mem::replace(&mut is_counted[weight.index()], true);
-            let cost = self.cost(self.graph.node(id), &mut is_first);
+            let is_first = |weight: TensorId| !std::mem::replace(&mut is_counted[weight.index()], true);
+            let cost = self.cost(self.graph.node(id), is_first);
             total.add(&cost);
             operators.push(cost);
         }
@@ -93,8 +93,8 @@ impl<'a> CostCounter<'a> {
         SubgraphCost { peak: Peak::of(&live), order, operators, total, live }
     }
 
-    /// With those of its weights that `counts`.
-    pub fn cost(&self, node: &Node, counts: &mut dyn FnMut(TensorId) -> bool) -> Cost {
+    /// A node's cost, with those of its weights for which `counts` returns true.
+    pub fn cost(&self, node: &Node, mut counts: impl FnMut(TensorId) -> bool) -> Cost {
         let mut cost = self.work(&CostContext { node, fact: &|id| self.fact(id) });
         for id in self.weights(node) {
             if counts(id) {
@@ -104,7 +104,7 @@ impl<'a> CostCounter<'a> {
         cost
     }
 
-    /// The cost of running it, without its parameters.
+    /// The cost of running a node, without its parameters.
     fn work(&self, sizes: &CostContext) -> Cost {
         let mut cost = Cost { macs: self.costing(sizes.node).macs(sizes), ..Cost::NOTHING };
         for &id in &sizes.node.outputs {
@@ -122,7 +122,7 @@ impl<'a> CostCounter<'a> {
     }
 }
 
-/// Of a tensor's elements, packed.
+/// The bytes that a tensor's elements take when packed.
 pub fn bytes(fact: &Fact) -> Dim {
     let bytes = match fact.dtype.bits().map(|bits| bits as i64) {
         // A handle, whose contents the runtime holds.

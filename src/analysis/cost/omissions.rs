@@ -3,12 +3,12 @@
 use super::{CostCounter, SubgraphCost, bytes};
 use crate::graph::Node;
 
-const MOST_NAMED: usize = 16;
+const MAX_NAMED: usize = 16;
 /// One cause makes many figures unknown, so a few examples say enough.
-const MOST_EXAMPLES: usize = 2;
+const MAX_EXAMPLES: usize = 2;
 
 impl CostCounter<'_> {
-    /// Whether its MACs and parameters may be more than those counted.
+    /// Whether a node's MACs and parameters may be more than those counted.
     pub fn is_left_out(&self, node: &Node) -> bool {
         self.costing(node).is_opaque || !node.callees().is_empty()
     }
@@ -17,32 +17,32 @@ impl CostCounter<'_> {
         self.graph.order().into_iter().filter(|&id| self.is_left_out(self.graph.node(id))).count()
     }
 
-    /// Those that are particular to this subgraph.
+    /// What this subgraph's figures leave out, beyond what is always left out.
     pub fn omissions(&self, costs: &SubgraphCost) -> Vec<String> {
-        let [mut opaque, mut called, mut stored] = [MOST_NAMED; 3].map(Names::up_to);
-        let [mut failing, mut unknown, mut unsized_tensors] = [MOST_EXAMPLES; 3].map(Names::up_to);
+        let [mut opaque, mut called, mut stored] = [MAX_NAMED; 3].map(Names::up_to);
+        let [mut failing, mut unknown, mut unsized_tensors] = [MAX_EXAMPLES; 3].map(Names::up_to);
         let mut is_stale = false;
         for (&id, cost) in costs.order.iter().zip(&costs.operators) {
             let node = self.graph.node(id);
-            opaque.add(self.costing(node).is_opaque && !node.is_damaged, &|| node.title().into());
-            unknown.add(!cost.macs.is_expressible(), &|| self.graph.describe_node(id));
+            opaque.add(self.costing(node).is_opaque && !node.is_damaged, || node.title().into());
+            unknown.add(!cost.macs.is_expressible(), || self.graph.describe_node(id));
             for (_, index) in node.callees() {
                 let callee = usize::try_from(index).ok().and_then(|index| self.model.subgraphs.get(index));
-                called.add(true, &|| match callee.filter(|callee| !callee.name.is_empty()) {
+                called.add(true, || match callee.filter(|callee| !callee.name.is_empty()) {
                     Some(callee) => format!("{index} \"{}\"", callee.name),
                     None => index.to_string(),
                 });
             }
             for &output in &node.outputs {
-                stored.add(!self.fact(output).is_inferred(), &|| node.title().into());
-                failing.add(self.fact(output).failure().is_some(), &|| self.graph.describe_node(id));
+                stored.add(!self.fact(output).is_inferred(), || node.title().into());
+                failing.add(self.fact(output).failure().is_some(), || self.graph.describe_node(id));
                 is_stale |= self.facts.may_be_stale(self.fact(output));
             }
         }
         if costs.peak.0[0].is_unknown() {
             for life in self.lifetimes(&costs.order) {
                 let is_unknown = bytes(self.fact(life.tensor)).is_unknown();
-                unsized_tensors.add(is_unknown, &|| self.graph.describe_tensor(life.tensor));
+                unsized_tensors.add(is_unknown, || self.graph.describe_tensor(life.tensor));
             }
         }
         let trust = match is_stale {
@@ -75,7 +75,7 @@ impl Names {
         Names { names: Vec::new(), most }
     }
 
-    fn add(&mut self, applies: bool, name: &dyn Fn() -> String) {
+    fn add(&mut self, applies: bool, name: impl FnOnce() -> String) {
         if applies && self.names.len() <= self.most {
             let name = name();
             if !self.names.contains(&name) {

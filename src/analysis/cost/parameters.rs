@@ -40,7 +40,7 @@ impl CostCounter<'_> {
         node.input(self.costing(node).carried?.into())
     }
 
-    /// Outside a layer, these types hold shapes, axes, indices and masks.
+    /// Outside a layer, a constant of these types is no weight: it holds shapes, axes, indices and masks.
     fn is_bookkeeping(&self, id: TensorId) -> bool {
         use DType::{Bool, I32, I64, String, U32, U64};
         let tensor = self.graph.tensor(id);

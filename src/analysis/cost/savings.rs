@@ -7,7 +7,7 @@ use crate::infer::Dim;
 use crate::ops::CostContext;
 use crate::passes::{State, Step};
 
-/// Before less after, so what a step adds is negative.
+/// Each figure before the step minus the same figure after it, so what a step adds is negative.
 pub struct Savings {
     pub operators: i64,
     pub macs: Dim,
@@ -15,15 +15,15 @@ pub struct Savings {
     pub written_bytes: Dim,
 }
 
-/// Who uses which weights, kept up with the steps. A weight is saved only when its last user lets go of it.
+/// Tracks which nodes use which weights through the steps. A weight counts as saved only when its last user is gone.
 pub struct SavingsTracker(Vec<WeightUsers>);
 
-/// For one subgraph.
+/// The weights of one subgraph, and their users.
 #[derive(Default)]
 struct WeightUsers {
-    /// By node id.
+    /// By node id: the weights that it uses.
     weights: Vec<Vec<TensorId>>,
-    /// By tensor id: how many nodes use it, and its elements when the first of them began to.
+    /// By tensor id: how many nodes use it, and how many elements it had when the first one did.
     users: Vec<(u32, Dim)>,
 }
 
@@ -106,7 +106,7 @@ impl WeightUsers {
     }
 }
 
-/// The nodes whose weights may be others now, each once: those touched, and those that a touched tensor reaches.
+/// The nodes whose weights the step may have changed: those that it touched, and those that a touched tensor reaches.
 fn affected(counter: &CostCounter, step: &Step) -> Vec<NodeId> {
     let graph = counter.graph;
     let mut nodes = Vec::new();

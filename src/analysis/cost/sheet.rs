@@ -10,23 +10,23 @@ use crate::analysis::dimension::Dimension;
 use crate::graph::Node;
 use crate::infer::Dim;
 
-/// A number that is not known is NaN.
+/// The cost table with numbers for its expressions. A number that is not known is NaN.
 #[derive(Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct CostSheet {
     pub subgraph: usize,
     pub table: CostTable,
-    /// Of each operator in the table.
+    /// The short name of each operator in the table.
     pub display_names: Vec<String>,
     /// The number that each symbol is taken to be.
     pub sizes: Vec<(String, f64)>,
-    /// Whether the model runs at those.
+    /// Whether the model runs at those sizes.
     pub runs: bool,
-    /// Each of the table's figures, at those.
+    /// Each of the table's figures, at those sizes.
     pub numbers: Vec<f64>,
     /// While each operator runs, the bytes of the live tensors whose size is known.
     pub memory: Vec<f64>,
-    /// Like the table's total, at step 0. Empty if that is the step shown.
+    /// The table's total at step 0. Empty if this sheet is of step 0.
     pub at_start: Vec<f64>,
 }
 
@@ -52,7 +52,7 @@ pub struct NodeCost {
 }
 
 impl CostCounter<'_> {
-    /// `start` is the same subgraph before any step, unless this is that subgraph.
+    /// `start` counts the same subgraph at step 0. It is `None` if this one is at step 0 itself.
     pub fn sheet(&self, start: Option<CostCounter>, given: GivenSizes) -> CostSheet {
         let (costs, sizing) = (self.count(), Sizing::new(self, given));
         let (mut table, dims) = CostTable::of(self, &costs);
@@ -113,7 +113,7 @@ impl CostCounter<'_> {
     }
 
     pub fn node_cost(&self, node: &Node) -> NodeCost {
-        let figures = sums(&self.cost(node, &mut |_| true)).iter().map(figure).collect();
+        let figures = sums(&self.cost(node, |_| true)).iter().map(figure).collect();
         NodeCost { figures, is_left_out: self.is_left_out(node) }
     }
 }

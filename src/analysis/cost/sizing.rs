@@ -3,7 +3,7 @@
 use crate::analysis::cost::{CostCounter, Peak};
 use crate::infer::{Dim, Symbol, SymbolOrigin};
 
-/// Where the file stores a mere 1 for a size other than the batch, it is the first of these that the model runs at.
+/// A dynamic size that is not the batch, and is stored as 1, takes the first of these at which the model runs.
 const USUAL_SIZES: [i64; 9] = [256, 224, 128, 64, 32, 16, 8, 4, 1];
 
 /// The user's numbers for symbols, by name.
@@ -62,7 +62,7 @@ impl<'a> Sizing<'a> {
         candidates.iter().map(|sum| self.number(sum)).fold(0.0, larger)
     }
 
-    /// The symbols of some dimensions, the inputs' first.
+    /// The name and number of each symbol in `dims`, starting with those of the inputs.
     pub(super) fn sizes(&self, dims: &[Dim]) -> Vec<(String, f64)> {
         let mut symbols: Vec<_> = dims.iter().flat_map(Dim::symbols).collect();
         symbols.sort_by_key(|symbol| symbol.origin());

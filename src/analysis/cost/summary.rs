@@ -21,7 +21,7 @@ pub struct Cost {
     pub notes: Vec<String>,
 }
 
-/// Before a step less after it, so what the step adds is negative.
+/// Each figure before a step minus the same figure after it, so what the step adds is negative.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
@@ -29,7 +29,7 @@ pub struct Savings {
     pub operators: i64,
     pub macs: Dimension,
     pub parameters: Dimension,
-    /// Of the tensors that operators write.
+    /// The bytes of the tensors that operators write.
     pub written_bytes: Dimension,
 }
 

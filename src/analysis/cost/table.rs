@@ -12,21 +12,21 @@ use crate::infer::Dim;
 pub const MEASURES: [&str; 6] =
     ["macs", "flops", "parameters", "parameter_bytes", "written_bytes", "live_bytes"];
 
-/// In columns, since the page may get 100,000 rows at each step. Each cell indexes `figures`.
+/// The table is stored in columns, since the page may get 100,000 rows at each step. Each cell indexes `figures`.
 #[derive(Default, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct CostTable {
     pub figures: Vec<Dimension>,
     /// The operators, in the order that they run.
     pub ids: Vec<usize>,
-    /// Of each one's first output.
+    /// The name of each operator's first output.
     pub names: Vec<String>,
-    /// Each one's place in `types`.
+    /// Each operator's index in `types`.
     pub kinds: Vec<usize>,
-    /// Six for each.
+    /// Six cells for each operator, in the order of `MEASURES`.
     pub cells: Vec<usize>,
     pub types: Vec<CostOfType>,
-    /// Six, of which the last is the peak.
+    /// Six cells, of which the last is the peak.
     pub total: Vec<usize>,
     pub notes: Vec<String>,
 }
@@ -36,14 +36,14 @@ pub struct CostTable {
 pub struct CostOfType {
     pub title: String,
     pub count: usize,
-    /// Its MACs and parameters are not counted.
+    /// Whether its MACs and parameters are not counted.
     pub is_left_out: bool,
-    /// Five.
+    /// Five cells, since live bytes do not add up.
     pub cells: Vec<usize>,
 }
 
 impl CostTable {
-    /// With the dimension behind each figure but the last, which is the peak.
+    /// The table, and the dimension behind each of its figures but the last, which is the peak.
     pub(crate) fn of(counter: &CostCounter, costs: &SubgraphCost) -> (CostTable, Vec<Dim>) {
         let (graph, mut distinct) = (counter.graph, Distinct::default());
         let mut table = CostTable { notes: counter.omissions(costs), ..CostTable::default() };
@@ -93,7 +93,7 @@ impl CostTable {
     }
 }
 
-/// What adds up, in the order of `MEASURES`.
+/// The figures that add up, in the order of `MEASURES`.
 pub(super) fn sums(cost: &Cost) -> [Dim; 5] {
     let Cost { macs, parameters, parameter_bytes, written_bytes } = cost.clone();
     [macs, cost.flops(), parameters, parameter_bytes, written_bytes]

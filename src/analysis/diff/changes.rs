@@ -15,7 +15,7 @@ use crate::ops::definition;
 use crate::schema::{DType, Op};
 
 /// How many tensors are traced through operators that only one side has.
-const MOST_TRACED: usize = 128;
+const MAX_TRACED: usize = 128;
 
 struct Lister<'a> {
     matching: &'a Matching<'a>,
@@ -58,7 +58,7 @@ pub fn list(
     Ok(())
 }
 
-/// For an operator that only the side at `index` has.
+/// The difference for an operator that only the side at `index` has.
 pub fn lone_operator(side: &Side, index: usize, rank: usize) -> Difference {
     let mut places = [None, None];
     places[index] = Some(place(side, rank));
@@ -207,18 +207,18 @@ impl Lister<'_> {
         }
     }
 
-    /// The constants behind two operands, unless a pair of conversions reads them, and so answers for them.
+    /// The constants behind two operands, unless paired conversions read them, whose own difference lists them.
     fn constants(&self, ids: [TensorId; 2]) -> Option<[TensorId; 2]> {
         let sides = self.matching.sides;
         let held = [0, 1].map(|side| sides[side].unconverted(ids[side], &|_| true));
-        let is_held = |side: usize| sides[side].source(held[side]) == Source::Held;
+        let is_held = |side: usize| sides[side].source(held[side]) == Source::Stored;
         let is_own = |side: usize| self.matching.unconverted(side, ids[side]) == held[side];
         (is_held(0) && is_held(1) && (is_own(0) || is_own(1))).then_some(held)
     }
 
-    /// An operand is not rewired by the operators that were added or removed on its way.
+    /// Operators that were added or removed on an operand's way do not count as rewiring it.
     fn is_rewired(&self, ids: [TensorId; 2]) -> bool {
-        let is_held = |side: usize| self.matching.sides[side].source(ids[side]) == Source::Held;
+        let is_held = |side: usize| self.matching.sides[side].source(ids[side]) == Source::Stored;
         if is_held(0) != is_held(1) {
             return true;
         }
@@ -236,7 +236,7 @@ impl Lister<'_> {
                 origins.push(source);
             } else if let Some(producer) = side.producer(id) {
                 for operand in side.node(producer).reads() {
-                    (traced.len() < MOST_TRACED).then_some(())?;
+                    (traced.len() < MAX_TRACED).then_some(())?;
                     if !traced.contains(&operand) {
                         traced.push(operand);
                     }
@@ -251,7 +251,7 @@ impl Lister<'_> {
             let side = self.matching.sides[index];
             let Some(id) = ids[index] else { return "none".into() };
             match side.source(id) {
-                Source::Held => format!("constant {}", side.shape(id)),
+                Source::Stored => format!("constant {}", side.shape(id)),
                 Source::Input(_) => format!("input {}", side.graph.describe_tensor(id)),
                 Source::Result(rank, _) => {
                     format!("{} {}", side.node(rank).title(), side.graph.describe_tensor(id))

@@ -13,9 +13,10 @@ use crate::schema::Op;
 
 /// Longer metadata is compared by its hash, and decoded only if that differs.
 const LONGEST_TEXT: u64 = 64;
-/// Values and letters. Entries may share their bytes, so a small file could otherwise unfold without end.
-const MOST_DECODED: usize = 4 << 20;
-const MOST_FIELDS: usize = 100;
+/// How many values and letters are decoded in all. Entries may share their bytes, so a small file could otherwise
+/// unfold without end.
+const MAX_DECODED: usize = 4 << 20;
+const MAX_FIELDS: usize = 100;
 
 /// A name, and its text on both sides.
 type Differing = (String, [String; 2]);
@@ -54,7 +55,7 @@ fn differing(sides: [&[Setting]; 2]) -> Vec<Differing> {
 /// An entry that can be decoded is given by the fields that differ.
 fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<Differing>> {
     let settings = [metadata(models[0])?, metadata(models[1])?];
-    // From the end, since the description may come first.
+    // Entries are taken from the end, since the description may come first.
     let entries: [HashMap<&str, &Metadata>; 2] = [0, 1].map(|side| {
         let names = settings[side].iter().rev().map(|setting| &*setting.name);
         names.zip(models[side].metadata.iter().rev()).collect()
@@ -63,7 +64,7 @@ fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<Differing>> {
     for (name, texts) in differing([&settings[0], &settings[1]]) {
         let sides = entries.each_ref().map(|entries| match entries.get(&*name) {
             None => Some(Vec::new()),
-            Some(_) if spent > MOST_DECODED => None,
+            Some(_) if spent > MAX_DECODED => None,
             Some(entry) => {
                 let decoded = decode(entry).ok()??;
                 spent += decoded.weight();
@@ -74,9 +75,9 @@ fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<Differing>> {
             [Some(a), Some(b)] => differing([a, b]),
             _ => Vec::new(),
         };
-        let is_whole = (1..=MOST_FIELDS).contains(&changed.len());
-        let more = changed.len().saturating_sub(MOST_FIELDS);
-        changed.truncate(MOST_FIELDS);
+        let is_whole = (1..=MAX_FIELDS).contains(&changed.len());
+        let more = changed.len().saturating_sub(MAX_FIELDS);
+        changed.truncate(MAX_FIELDS);
         found.append(&mut changed);
         if !is_whole {
             found.push((if more > 0 { format!("{name}, in {more} more places") } else { name }, texts));
@@ -101,13 +102,13 @@ fn fields(name: &str, decoded: &Decoded) -> Vec<Setting> {
     }
 }
 
-/// By the zip's own word, so that nothing is unpacked.
+/// Describes the attached files by what the zip's directory says, so that nothing is unpacked.
 fn attachments(subject: ComparedModel) -> Vec<Setting> {
     let text = |entry: &Entry| format!("{} bytes, CRC-32 {:08x}", entry.size, entry.checksum);
     numbered(subject.attachments.iter().map(|entry| setting(entry.name.clone(), text(entry))).collect())
 }
 
-/// The highest of each kind of operator, which is what a runtime must have.
+/// The highest version of each kind of operator, which is what a runtime must have.
 fn versions(model: &Model) -> Vec<Setting> {
     let mut highest: Vec<(Op, i32)> = Vec::new();
     for graph in &model.subgraphs {
@@ -143,7 +144,7 @@ fn metadata(model: &Model) -> io::Result<Vec<Setting>> {
     Ok(numbered(settings))
 }
 
-/// Tells those of one name apart.
+/// Tells apart the settings that share a name.
 fn numbered(mut settings: Vec<Setting>) -> Vec<Setting> {
     let mut counts: HashMap<u64, usize> = HashMap::new();
     for Setting { name, .. } in &mut settings {

@@ -11,23 +11,23 @@ use crate::graph::TensorId;
 
 /// How many operators are looked through for a partner. A tensor with more readers is not followed downwards.
 const REACH: usize = 32;
-/// A neighbour that scores less waits until those further away have been looked at.
+/// A neighbour that scores less than this waits until those further away have been looked at.
 const CONVINCING: i32 = 14;
-/// For neighbours that are partners, and against ones that have other partners.
+/// The points that a candidate gains if its neighbours are partners, and loses if they have other partners.
 const NEIGHBOUR: i32 = 4;
-/// One of several equally good offers waits until nothing else can decide.
+/// The penalty for one of several equally good candidates, so that it waits until nothing else can decide.
 const DOUBT: i32 = 20;
 
 pub struct Matching<'a> {
     pub sides: [&'a Side<'a>; 2],
-    /// By rank.
+    /// The paired operators, by rank.
     pub operators: Pairs,
-    /// By position: the inputs, and the outputs.
+    /// The paired inputs and the paired outputs, by position.
     pub ports: [Pairs; 2],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Task {
+enum Candidate {
     /// Pair two operators, which were found this far from a pair.
     Join { pair: [usize; 2], distance: i32, doubt: i32 },
     /// Look past the nearest operators from two tensors that correspond.
@@ -36,7 +36,7 @@ enum Task {
 
 struct Matcher<'a> {
     matching: Matching<'a>,
-    tasks: BinaryHeap<(i32, Reverse<Task>)>,
+    candidates: BinaryHeap<(i32, Reverse<Candidate>)>,
 }
 
 impl<'a> Matching<'a> {
@@ -49,18 +49,18 @@ impl<'a> Matching<'a> {
             (0..sides[0].order.len()).for_each(|rank| _ = matching.operators.join([rank; 2]));
             return matching;
         }
-        let mut matcher = Matcher { matching, tasks: BinaryHeap::new() };
+        let mut matcher = Matcher { matching, candidates: BinaryHeap::new() };
         matcher.run();
         matcher.matching
     }
 
-    /// The source as A has it. `None` if only one side does.
+    /// A tensor's source, in A's numbering. `None` if only one side has that source.
     pub fn common_source(&self, side: usize, id: TensorId) -> Option<Source> {
         let in_a = |pairs: &Pairs, own| pairs.partner(side, own).map(|other| [own, other][side]);
         match self.sides[side].source(id) {
             Source::Input(position) => in_a(&self.ports[0], position).map(Source::Input),
             Source::Result(rank, result) => in_a(&self.operators, rank).map(|a| Source::Result(a, result)),
-            Source::Held => None,
+            Source::Stored => None,
         }
     }
 
@@ -75,8 +75,8 @@ impl<'a> Matching<'a> {
             (true, 1),
             (a.options == b.options, 2),
             (a.shapes == b.shapes, 3),
-            (a.held_shape == b.held_shape, if a.has_weights { 5 } else { 1 }),
-            (a.held.is_some() && a.held == b.held || a.signs.agree(b.signs), 4),
+            (a.constant_shape == b.constant_shape, if a.has_weights { 5 } else { 1 }),
+            (a.constants.is_some() && a.constants == b.constants || a.signs.agree(b.signs), 4),
             (a.has_weights && a.signs.agree(b.signs), 4),
             (a.exact == b.exact, 1),
             (a.name.is_some() && a.name == b.name, 3),
@@ -87,7 +87,7 @@ impl<'a> Matching<'a> {
         points.iter().map(|&(holds, points)| i32::from(holds) * points).sum()
     }
 
-    /// What the pairs so far say: above it, and below it.
+    /// The points that the pairs made so far give a candidate: for its producers, and for its readers.
     fn evidence(&self, pair: [usize; 2]) -> [i32; 2] {
         let mut above = [Vec::new(), Vec::new()];
         let mut below = [Vec::new(), Vec::new()];
@@ -117,7 +117,7 @@ impl<'a> Matching<'a> {
         self.likeness(pair) + above + below - (distance + 1) / 2
     }
 
-    /// Operators without a partner that are reached through others like them, each with the number passed.
+    /// The unpaired operators that are reached from a tensor through unpaired ones, each with its distance.
     fn free_near(&self, index: usize, from: TensorId, is_upwards: bool, is_wide: bool) -> Vec<(usize, i32)> {
         let (side, mut found) = (self.sides[index], Vec::new());
         let visit = |found: &mut Vec<(usize, i32)>, id: TensorId, distance| {
@@ -151,7 +151,7 @@ impl Matcher<'_> {
         let traits = |side: usize, rank: usize| &sides[side].traits[rank];
         let weights = |side, rank| {
             let own = traits(side, rank);
-            own.held.filter(|_| own.has_weights).map(|held| hash::of_all(&[own.kind, held]))
+            own.constants.filter(|_| own.has_weights).map(|constant| hash::of_all(&[own.kind, constant]))
         };
         self.matching.operators.join_alike(&weights, Ties::Skip);
         self.matching.operators.join_alike(&|side, rank| Some(traits(side, rank).upstream), Ties::Skip);
@@ -169,10 +169,10 @@ impl Matcher<'_> {
         }
         self.drain();
 
-        // What no edge led to: the readers of a hub, and islands in a stretch that was rewritten.
+        // Pair what no edge led to: the readers of a much-read tensor, and islands in a stretch that was rewritten.
         let form = |side, rank| {
             let own = traits(side, rank);
-            Some(hash::of_all(&[own.kind, own.options, own.held_shape, own.context[0], own.context[2]]))
+            Some(hash::of_all(&[own.kind, own.options, own.constant_shape, own.context[0], own.context[2]]))
         };
         for key in [&(|side, rank| Some(traits(side, rank).exact)) as Key, &form] {
             for pair in self.matching.operators.alike(key, Ties::Zip) {
@@ -186,10 +186,10 @@ impl Matcher<'_> {
     }
 
     fn drain(&mut self) {
-        while let Some((priority, Reverse(task))) = self.tasks.pop() {
-            match task {
-                Task::Widen { from, is_upwards } => self.offer(from, is_upwards, true),
-                Task::Join { pair, distance, doubt } => {
+        while let Some((priority, Reverse(candidate))) = self.candidates.pop() {
+            match candidate {
+                Candidate::Widen { from, is_upwards } => self.offer(from, is_upwards, true),
+                Candidate::Join { pair, distance, doubt } => {
                     let operators = &self.matching.operators;
                     if !operators.is_free(0, pair[0]) || !operators.is_free(1, pair[1]) {
                         continue;
@@ -197,7 +197,9 @@ impl Matcher<'_> {
                     // Pairs that were made since the offer may speak against it.
                     match self.matching.score(pair, distance) {
                         ..=0 => {}
-                        score if score - doubt < priority => self.tasks.push((score - doubt, Reverse(task))),
+                        score if score - doubt < priority => {
+                            self.candidates.push((score - doubt, Reverse(candidate)))
+                        }
                         _ => {
                             self.matching.operators.join(pair);
                             self.spread(pair);
@@ -226,7 +228,7 @@ impl Matcher<'_> {
 
     fn follow(&mut self, from: [TensorId; 2], is_upwards: bool) {
         self.offer(from, is_upwards, false);
-        self.tasks.push((CONVINCING, Reverse(Task::Widen { from, is_upwards })));
+        self.candidates.push((CONVINCING, Reverse(Candidate::Widen { from, is_upwards })));
     }
 
     fn offer(&mut self, from: [TensorId; 2], is_upwards: bool, is_wide: bool) {
@@ -255,12 +257,12 @@ impl Matcher<'_> {
         for ([row, column], pair, distance, score) in offers.into_iter().filter(|offer| offer.3 > 0) {
             let is_clear = best[0][row] == (score, 1) && best[1][column] == (score, 1);
             let doubt = if is_clear { doubt } else { DOUBT };
-            self.tasks.push((score - doubt, Reverse(Task::Join { pair, distance, doubt })));
+            self.candidates.push((score - doubt, Reverse(Candidate::Join { pair, distance, doubt })));
         }
     }
 }
 
-/// By what signatures call them, by name, by shape, and then in order.
+/// Pairs inputs or outputs by what signatures call them, then by name, by shape, and in order.
 fn pair_ports(sides: [&Side; 2], is_output: bool, by_position: bool) -> Pairs {
     let mut pairs = Pairs::new(sides.map(|side| side.ports(is_output).len()));
     if !by_position {

@@ -30,7 +30,7 @@ use side::ComparedModel;
 use side::Side;
 
 pub struct Diff {
-    /// Those of one heading are together.
+    /// Differences with the same heading follow each other.
     pub differences: Vec<Difference>,
     /// Every subgraph of either model, once.
     pub subgraphs: Vec<Correspondence>,
@@ -42,10 +42,10 @@ pub struct Diff {
 #[derive(Default)]
 pub struct Correspondence {
     pub indices: [Option<usize>; 2],
-    /// By B's id, A's.
+    /// For each node and tensor of B, the id of its partner in A.
     pub nodes: Vec<Option<usize>>,
     pub tensors: Vec<Option<usize>>,
-    /// By B's position, A's: of the inputs, and of the outputs.
+    /// For each input and each output of B, the position of its partner in A.
     pub ports: [Vec<Option<usize>>; 2],
 }
 
@@ -103,7 +103,8 @@ fn diff(subjects: [ComparedModel; 2]) -> io::Result<Diff> {
     Ok(Diff { differences, subgraphs, unchanged_operators, not_compared: file::not_compared(models) })
 }
 
-/// Entry points by their signatures, and the others by the operators that call them. The matchings are by A's index.
+/// Pairs entry points by their signatures, and other subgraphs by the operators that call them. The matchings are
+/// indexed by A's subgraph.
 fn pair_subgraphs<'a>(sides: &'a [Vec<Side<'a>>; 2]) -> (Pairs, Vec<Option<Matching<'a>>>) {
     type Key = fn(&Side) -> Option<u64>;
     let keys: [(Key, Ties); 5] = [
@@ -181,7 +182,7 @@ impl Correspondence {
             ours.outputs.iter().zip(&theirs.outputs).for_each(|(&ours, &theirs)| join(ours, theirs));
             for operands in ours.inputs.iter().zip(&theirs.inputs) {
                 if let (&Some(ours), &Some(theirs)) = operands
-                    && [a.source(ours), b.source(theirs)] == [side::Source::Held; 2]
+                    && [a.source(ours), b.source(theirs)] == [side::Source::Stored; 2]
                 {
                     join(ours, theirs);
                 }

@@ -17,7 +17,7 @@ pub struct Setting {
     pub is_default: bool,
 }
 
-/// Without the indices of subgraphs, which mean nothing in another file.
+/// A node's options, without the indices of subgraphs, which mean nothing in another file.
 pub fn of(node: &Node) -> io::Result<Vec<Setting>> {
     let mut settings = match node.effective_options() {
         Some(record) => of_record(&record, &Node::is_callee_field)?,
@@ -66,7 +66,7 @@ pub fn fingerprint(settings: &[Setting]) -> u64 {
         .fold(0, u64::wrapping_add)
 }
 
-/// The name and both texts of each that differs. A side has each name once.
+/// The name and both texts of each setting that differs. A side has each name once.
 pub fn differences(sides: [&[Setting]; 2]) -> Vec<(&str, [&str; 2])> {
     let mut texts: HashMap<&str, [&str; 2]> = HashMap::new();
     for (side, settings) in sides.into_iter().enumerate() {

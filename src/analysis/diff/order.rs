@@ -3,13 +3,13 @@
 use super::hash;
 use super::side::{Side, Source};
 
-/// Depth first from the outputs, by operand. `side` must still be in the order of execution.
+/// Sorts depth first from the outputs, by operand. `side` must still be in the order of execution.
 pub fn canonical(side: &Side) -> Vec<usize> {
     let count = side.order.len();
     let mut walk = Walk { side, is_seen: vec![false; count], order: Vec::with_capacity(count) };
     side.graph.outputs().iter().filter_map(|&id| side.producer(id)).for_each(|root| walk.visit(root));
 
-    // What no output needs goes by what it is, and by where it hangs from the rest.
+    // Operators that no output needs are sorted by a hash of what they are and of what they read.
     let mut hashes = vec![0; count];
     (1..).zip(&walk.order).for_each(|(place, &operator)| hashes[operator] = place);
     let mut rest: Vec<_> = (0..count).filter(|&operator| !walk.is_seen[operator]).collect();
@@ -19,7 +19,7 @@ pub fn canonical(side: &Side) -> Vec<usize> {
             parts.extend(match side.source(id) {
                 Source::Result(producer, result) => [hashes[producer], result as u64],
                 Source::Input(position) => [0, position as u64],
-                Source::Held => [0, u64::MAX],
+                Source::Stored => [0, u64::MAX],
             });
         }
         hashes[operator] = hash::of_all(&parts);

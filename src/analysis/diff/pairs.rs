@@ -29,7 +29,7 @@ impl Pairs {
         self.0[side].get(item) == Some(&None)
     }
 
-    /// Says whether both were free.
+    /// Pairs two items if neither has a partner yet, and says whether it did.
     pub fn join(&mut self, [a, b]: [usize; 2]) -> bool {
         let are_free = self.is_free(0, a) && self.is_free(1, b);
         if are_free {

@@ -16,14 +16,14 @@ pub struct Difference {
     pub op: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub custom_code: Option<String>,
-    /// The same for all differences of a kind.
+    /// The heading that all differences of this kind are listed under.
     pub heading: String,
     pub a: Option<DiffPlace>,
     pub b: Option<DiffPlace>,
     pub changes: Vec<DiffChange>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]
 pub enum DiffPart {
@@ -50,7 +50,7 @@ pub struct DiffPlace {
     pub subgraph: usize,
     /// The operator's index in the file, the tensor's for an input or output, or the subgraph's own.
     pub index: usize,
-    /// An operator goes by its first output's.
+    /// An operator goes by the name of its first output.
     pub name: String,
     /// The short name that every panel shows.
     pub display_name: String,
@@ -62,7 +62,7 @@ pub struct DiffChange {
     pub aspect: DiffAspect,
     /// What it is that differs, such as `stride_w` or `filter type`.
     pub of: String,
-    /// Both are empty where `note` says it all.
+    /// The value in A and in B. Both are empty where `note` says it all.
     pub a: String,
     pub b: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,7 +89,7 @@ pub enum DiffAspect {
     File,
 }
 
-/// In the order that a heading names them.
+/// The word for each aspect, in the order that a heading names them.
 const ASPECT_WORDS: [(DiffAspect, &str); 9] = [
     (DiffAspect::Option, "options"),
     (DiffAspect::Operand, "operands"),
@@ -155,16 +155,13 @@ impl Difference {
     }
 }
 
-/// Gives each its heading, and puts those of one heading together.
-pub(super) fn group(differences: &mut Vec<Difference>) {
-    let (mut groups, mut by_heading) = (Vec::<Vec<Difference>>::new(), HashMap::new());
-    for mut difference in differences.drain(..) {
+/// Gives each difference its heading, and puts those with the same heading together.
+pub(super) fn group(differences: &mut [Difference]) {
+    let mut ranks = HashMap::new();
+    for difference in differences.iter_mut() {
         difference.heading = difference.kind();
-        let key = super::hash::of_all(&[super::hash::of_text(&difference.heading), difference.part as u64]);
-        let group = *by_heading.entry(key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(group + 1), Vec::new);
-        groups[group].push(difference);
+        let rank = (difference.part, difference.status, ranks.len());
+        ranks.entry((difference.part, difference.heading.clone())).or_insert(rank);
     }
-    groups.sort_by_key(|group| (group[0].part, group[0].status));
-    groups.into_iter().for_each(|group| differences.extend(group));
+    differences.sort_by_cached_key(|difference| ranks[&(difference.part, difference.heading.clone())]);
 }

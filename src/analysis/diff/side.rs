@@ -12,11 +12,11 @@ use crate::graph::{Graph, Model, Node, NodeId, Quantization, Tensor, TensorId};
 use crate::infer::{Dim, Fact, Facts, shape_text};
 use crate::schema::Op;
 
-/// Smaller constants recur by chance.
-const LEAST_WEIGHTS: u64 = 16;
-/// How many operators downstream tell like ones apart.
+/// Constants with fewer elements recur by chance, so they do not identify an operator.
+const MIN_WEIGHTS: u64 = 16;
+/// How many operators downstream are looked at to tell similar operators apart.
 const LOOKAHEAD: usize = 4;
-const MOST_CONVERSIONS: usize = 4;
+const MAX_CONVERSIONS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct ComparedModel<'a> {
@@ -32,7 +32,7 @@ pub enum Source {
     /// An operator, and which of its results.
     Result(usize, usize),
     /// A constant or a variable.
-    Held,
+    Stored,
 }
 
 /// What operators are matched by. Most are hashes.
@@ -41,30 +41,30 @@ pub struct Traits {
     pub kind: u64,
     pub options: u64,
     pub shapes: u64,
-    /// Of its largest constant, as `signs` are.
-    pub held_shape: u64,
+    /// The shape of its largest constant. `signs` are of that constant too.
+    pub constant_shape: u64,
     /// The bytes of its constants, if it has any.
-    pub held: Option<u64>,
+    pub constants: Option<u64>,
     pub has_weights: bool,
     pub signs: Signs,
     pub name: Option<u64>,
     /// Everything that is compared, but for where its operands come from.
     pub exact: u64,
-    /// `exact`, of it and of everything that it depends on.
+    /// A hash of `exact` for this operator and for everything that it depends on.
     pub upstream: u64,
     /// The kinds of its producers, of its readers, and of a few operators downstream.
     pub context: [u64; 3],
 }
 
-/// Operators go by their rank in an order that follows from the edges alone.
+/// One subgraph of A or B. An operator goes by its *rank*: its position in an order that follows from the edges alone.
 pub struct Side<'a> {
     pub subject: ComparedModel<'a>,
     pub index: usize,
     pub graph: &'a Graph,
     pub order: Vec<NodeId>,
-    /// By node id.
+    /// Each node's rank.
     ranks: Vec<usize>,
-    /// By tensor id.
+    /// Each tensor's source.
     sources: Vec<Source>,
     pub traits: Vec<Traits>,
     pub settings: Vec<Vec<Setting>>,
@@ -84,7 +84,7 @@ impl<'a> Side<'a> {
             graph,
             order: graph.order(),
             ranks: vec![0; graph.node_id_limit()],
-            sources: vec![Source::Held; graph.tensor_id_limit()],
+            sources: vec![Source::Stored; graph.tensor_id_limit()],
             traits: Vec::new(),
             settings: Vec::new(),
             fingerprint: 0,
@@ -124,14 +124,14 @@ impl<'a> Side<'a> {
         if is_output { self.graph.outputs() } else { self.graph.inputs() }
     }
 
-    /// Whether it only stores the same numbers another way.
+    /// Whether the operator only stores the same numbers another way.
     pub fn is_conversion(&self, rank: usize) -> bool {
         matches!(self.node(rank).op, Op::QUANTIZE | Op::DEQUANTIZE)
     }
 
     /// The tensor before any conversions that `skips` lets pass.
     pub fn unconverted(&self, mut id: TensorId, skips: &dyn Fn(usize) -> bool) -> TensorId {
-        for _ in 0..MOST_CONVERSIONS {
+        for _ in 0..MAX_CONVERSIONS {
             let conversion = self.producer(id).filter(|&rank| self.is_conversion(rank) && skips(rank));
             let Some(operand) = conversion.and_then(|rank| self.node(rank).input(0)) else { break };
             id = operand;
@@ -143,7 +143,7 @@ impl<'a> Side<'a> {
         &self.subject.facts.of(self.index)[id.index()]
     }
 
-    /// A size that data decides is named after a tensor's number, so here it is `?`.
+    /// A shape as text. A size that depends on data is `?`, since its usual name holds a tensor's index.
     pub fn shape(&self, id: TensorId) -> String {
         let fact = self.fact(id);
         let Some(dims) = &fact.shape else { return fact.shape_text() };
@@ -170,7 +170,7 @@ impl<'a> Side<'a> {
         )
     }
 
-    /// 0 if it is not quantized.
+    /// A hash of a tensor's quantization, or 0 if it has none.
     pub fn quantization(&self, tensor: &Tensor) -> io::Result<u64> {
         let Some(quantization) = tensor.effective_quantization() else { return Ok(0) };
         let Quantization { scale, zero_point, axis, details, .. } = quantization;
@@ -240,30 +240,30 @@ impl<'a> Side<'a> {
                     upstream.extend([self.traits.get(rank).map_or(0, |made| made.upstream), result as u64]);
                 }
                 Source::Input(_) => upstream.push(self.stored_type(id)?),
-                Source::Held => exact.push(self.stored_type(id)?),
+                Source::Stored => exact.push(self.stored_type(id)?),
             }
-            let held = self.unconverted(id, &|_| true);
-            let tensor = self.graph.tensor(held);
-            let Some(data) = tensor.data.as_ref().filter(|_| self.source(held) == Source::Held) else {
+            let constant = self.unconverted(id, &|_| true);
+            let tensor = self.graph.tensor(constant);
+            let Some(data) = tensor.data.as_ref().filter(|_| self.source(constant) == Source::Stored) else {
                 continue;
             };
             let (digest, signs) = match digests.get(&data.identity()) {
                 Some(&known) => known,
                 None => {
-                    let signs =
-                        Reals::of(self.graph, held).map_or(Ok(Signs::default()), |reals| reals.signs())?;
+                    let signs = Reals::of(self.graph, constant)
+                        .map_or(Ok(Signs::default()), |reals| reals.signs())?;
                     *digests.entry(data.identity()).or_insert((data.digest()?, signs))
                 }
             };
-            traits.held = Some(hash::of_all(&[traits.held.unwrap_or(0), digest]));
+            traits.constants = Some(hash::of_all(&[traits.constants.unwrap_or(0), digest]));
             let count = tensor.element_count().unwrap_or(0);
             if count > most_values {
                 (most_values, traits.signs) = (count, signs);
-                traits.held_shape = hash::of_bytes(bytemuck::cast_slice(&tensor.shape));
+                traits.constant_shape = hash::of_bytes(bytemuck::cast_slice(&tensor.shape));
             }
         }
-        exact.extend(traits.held);
-        traits.has_weights = most_values >= LEAST_WEIGHTS;
+        exact.extend(traits.constants);
+        traits.has_weights = most_values >= MIN_WEIGHTS;
         traits.exact = hash::of_all(&exact);
         traits.upstream = hash::of_all(&[traits.exact, hash::of_all(&upstream)]);
         Ok(traits)
@@ -298,7 +298,7 @@ impl<'a> Side<'a> {
         let wire = |id| match self.source(id) {
             Source::Input(position) => [1, position as u64, 0],
             Source::Result(rank, result) => [2, rank as u64, result as u64],
-            Source::Held => [3, 0, 0],
+            Source::Stored => [3, 0, 0],
         };
         let mut parts = vec![self.order.len() as u64, self.graph.inputs().len() as u64];
         for (rank, traits) in self.traits.iter().enumerate() {

@@ -22,7 +22,7 @@ pub type Compared = HashMap<u64, Option<DiffChange>>;
 pub struct Tensors<'a> {
     sides: [&'a Side<'a>; 2],
     compared: &'a mut Compared,
-    /// Those that operators keep their state in.
+    /// The paired tensors in which operators keep their state.
     variables: Pairs,
 }
 
@@ -61,7 +61,7 @@ impl<'a> Tensors<'a> {
             change.note = (change.a == change.b).then(|| "other scales or zero points".into());
             changes.push(change);
         }
-        if (0..2).all(|side| sides[side].source(ids[side]) == Source::Held) {
+        if (0..2).all(|side| sides[side].source(ids[side]) == Source::Stored) {
             let key = hash::of_all(&[self.storage(0, ids[0])?, self.storage(1, ids[1])?]);
             let found = match self.compared.entry(key) {
                 Entry::Occupied(known) => known.into_mut(),

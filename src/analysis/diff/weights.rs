@@ -9,17 +9,17 @@ use crate::graph::{Graph, Tensor, TensorId, Unreadable};
 use crate::schema::DType;
 use crate::tensor::Affine;
 
-/// Elements in memory at once. It is even, so that a piece of 4-bit numbers starts on a byte.
+/// How many elements are in memory at once. The number is even, so that a piece of 4-bit numbers starts on a byte.
 const PIECE: u64 = 1 << 16;
-const MOST_SPELLED: u64 = 8;
+const MAX_SPELLED: u64 = 8;
 /// Fewer signs would agree by chance.
-const LEAST_SIGNS: u32 = 12;
+const MIN_SIGNS: u32 = 12;
 
 /// A constant's values, dequantized.
 pub struct Reals<'a> {
     tensor: &'a Tensor,
     affine: Option<Affine>,
-    /// In place of `affine`, where the scales are in tensors of their own.
+    /// Used in place of `affine` where the scales are in tensors of their own.
     blockwise: Option<Weights>,
     count: u64,
 }
@@ -30,13 +30,13 @@ pub struct Reals<'a> {
 pub struct Distance {
     pub values: u64,
     pub differing: u64,
-    /// Of the finite values.
+    /// The largest difference between finite values.
     pub largest_difference: f64,
     /// The largest finite magnitude on either side.
     pub largest_value: f64,
     /// Values that differ, and are infinite or NaN on some side.
     pub not_finite: u64,
-    /// Every difference is one that rounding to the coarser type makes.
+    /// Whether every difference is one that rounding to the coarser type makes.
     #[serde(skip)]
     pub is_rounding: bool,
 }
@@ -49,7 +49,7 @@ impl Signs {
     pub fn agree(self, other: Signs) -> bool {
         let ([up, down], [other_up, other_down]) = (self.0, other.0);
         (up & other_down | down & other_up) == 0
-            && (up & other_up | down & other_down).count_ones() >= LEAST_SIGNS
+            && (up & other_up | down & other_down).count_ones() >= MIN_SIGNS
     }
 }
 
@@ -127,13 +127,13 @@ impl<'a> Reals<'a> {
 
     /// `0.5` or `[1, 2]`, if there are few.
     pub fn spelled(&self) -> io::Result<Option<String>> {
-        if self.count > MOST_SPELLED {
+        if self.count > MAX_SPELLED {
             return Ok(None);
         }
         let texts: Vec<_> = match self.tensor.dtype {
-            DType::F64 => self.read(0, MOST_SPELLED)?.iter().map(|value| format!("{value:?}")).collect(),
+            DType::F64 => self.read(0, MAX_SPELLED)?.iter().map(|value| format!("{value:?}")).collect(),
             dtype if dtype.is_float() || self.affine.is_some() || self.blockwise.is_some() => {
-                self.read(0, MOST_SPELLED)?.iter().map(|&value| format!("{:?}", value as f32)).collect()
+                self.read(0, MAX_SPELLED)?.iter().map(|&value| format!("{:?}", value as f32)).collect()
             }
             _ => self.tensor.ints().map_err(io::Error::other)?.iter().map(i64::to_string).collect(),
         };

@@ -10,16 +10,16 @@ use crate::graph::{Metadata, Model};
 use crate::schema::StableHLOComposite;
 
 const FIRST_BYTES: usize = 24;
-/// Longer options are not compared.
+/// Longer options are listed for each operator, without a search for equal ones.
 const LONGEST_COMPARED: u64 = 4 << 10;
 /// Operators may share their options, so a small file could otherwise unfold without end.
-const MOST_DECODED: usize = 4 << 20;
+const MAX_DECODED: usize = 4 << 20;
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Content {
     pub bytes: u64,
-    /// In hexadecimal.
+    /// The first bytes, in hexadecimal.
     pub first_bytes: String,
     /// The command's JSON has this tree. Its tables and the page show the same as `rows`.
     #[cfg(not(target_arch = "wasm32"))]
@@ -43,7 +43,7 @@ pub struct MetadataEntry {
 pub struct CustomOptions {
     pub op: String,
     pub count: usize,
-    /// The first of them.
+    /// Where the first of those operators is.
     pub subgraph: usize,
     pub operator: u32,
     pub content: Content,
@@ -56,10 +56,10 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    fn content(&mut self, data: &Data, decode: &dyn Fn() -> Result<Option<Decoded>, String>) -> Content {
-        let result = match self.spent < MOST_DECODED {
+    fn content(&mut self, data: &Data, decode: impl FnOnce() -> Result<Option<Decoded>, String>) -> Content {
+        let result = match self.spent < MAX_DECODED {
             true => decode(),
-            false => Err(format!("Decoding stops after {MOST_DECODED} values and letters.")),
+            false => Err(format!("Decoding stops after {MAX_DECODED} values and letters.")),
         };
         let (decoded, error) = result.map_or_else(|error| (None, Some(error)), |decoded| (decoded, None));
         let rows = decoded.as_ref().map(Decoded::rows).unwrap_or_default();
@@ -79,7 +79,7 @@ impl Decoder {
     pub fn metadata(&mut self, model: &Model) -> Vec<MetadataEntry> {
         let entry = |entry: &Metadata| MetadataEntry {
             name: entry.name.to_string(),
-            content: self.content(&entry.data, &|| metadata::decode(entry)),
+            content: self.content(&entry.data, || metadata::decode(entry)),
         };
         model.metadata.iter().map(entry).collect()
     }
@@ -97,7 +97,7 @@ impl Decoder {
                     _ => found.len(),
                 };
                 if position == found.len() {
-                    let content = self.content(data, &|| Ok(metadata::from_flexbuffers(data)));
+                    let content = self.content(data, || Ok(metadata::from_flexbuffers(data)));
                     found.push(CustomOptions {
                         op: op.to_string(),
                         count: 0,

@@ -21,11 +21,11 @@ pub struct Overview {
     pub description: String,
     pub bytes: u64,
     pub subgraphs: usize,
-    /// Those of subgraph 0, in order.
+    /// The inputs and outputs of subgraph 0, in order.
     pub inputs: Vec<PortView>,
     pub outputs: Vec<PortView>,
     pub signatures: Vec<SignatureView>,
-    /// The most used first.
+    /// The operators, the most used first.
     pub operators: Vec<OperatorCount>,
     /// `None` for Circle, whose tools pay no heed to versions.
     pub runtime: Option<Runtime>,
@@ -41,7 +41,7 @@ pub struct Overview {
 pub struct SignatureView {
     pub key: String,
     pub subgraph: usize,
-    /// Under the signature's names for them.
+    /// The inputs and outputs, under the signature's names for them.
     pub inputs: Vec<PortView>,
     pub outputs: Vec<PortView>,
 }

@@ -14,9 +14,9 @@ pub struct OperatorCount {
     /// A custom operator goes by its own name.
     pub op: String,
     pub is_custom: bool,
-    /// As stored.
+    /// The version that the file stores.
     pub version: i32,
-    /// What its types and options call for, or the stored one if that is higher. Quantizers often store 1.
+    /// The version that its types and options call for, or the stored one if that is higher. Quantizers often store 1.
     pub needed_version: i32,
     pub count: u32,
     /// The first LiteRT release that has the needed version, if that is known.
@@ -31,7 +31,7 @@ pub struct OperatorCount {
 pub struct Runtime {
     /// The latest of the operators' `since`.
     pub at_least: Option<String>,
-    /// The operators that have none, or whose operands are newer than any version tells, and so may need more.
+    /// The operators that have no `since`, or whose operands are newer than any version tells, and so may need more.
     pub not_counted: Vec<String>,
 }
 

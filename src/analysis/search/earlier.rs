@@ -8,7 +8,7 @@ use crate::graph::NodeId;
 use crate::passes::Step;
 use crate::schema::Op;
 
-/// Squashed. All but the last are from LiteRT's `upgrade_schema.py`.
+/// Operators' former names, as `normalize` spells them. All but the last are from LiteRT's `upgrade_schema.py`.
 const RENAMED: [(Op, &str); 10] = [
     (Op::CONV_2D, "convolution"),
     (Op::DEPTHWISE_CONV_2D, "depthwiseconvolution"),

@@ -4,11 +4,11 @@ use super::query::{Index, Size, Term, plain_expression};
 use crate::graph::{NodeId, Referent, TensorId};
 use crate::infer::{Dim, Fact};
 
-/// Worst first.
+/// The ways in which a term can fit, the worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
     None,
-    /// What an operator was before a step.
+    /// The term fits what an operator was before a step.
     Earlier,
     InName,
     WordOfName,
@@ -26,7 +26,7 @@ impl Fit {
 }
 
 impl Term {
-    /// `operator` is squashed.
+    /// `operator` is spelled as `normalize` gives it.
     pub fn fit_operator(&self, operator: &str) -> Fit {
         match operator.find(&self.operator) {
             _ if self.operator.is_empty() => Fit::None,

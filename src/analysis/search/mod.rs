@@ -21,7 +21,7 @@ use crate::infer::Fact;
 use crate::passes::State;
 use crate::schema::Op;
 use fit::Fit;
-use query::{Term, squash};
+use query::{Term, normalize};
 
 /// An operator, with the result that fits best if it has any, or else a tensor.
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +104,7 @@ fn role(graph: &Graph, id: TensorId) -> &'static str {
     }
 }
 
+/// Scores the operators and tensors of one subgraph against a query's terms.
 struct Matcher<'a> {
     model: &'a Model,
     subgraph: usize,
@@ -111,7 +112,7 @@ struct Matcher<'a> {
     facts: &'a [Fact],
     terms: &'a [Term],
     is_output: Vec<bool>,
-    /// Kept to save an allocation for each name.
+    /// A scratch buffer, which saves an allocation for each name.
     text: String,
 }
 
@@ -160,41 +161,39 @@ impl<'a> Matcher<'a> {
     fn score_tensor(&mut self, id: TensorId, fits: &mut [Fit]) -> Option<usize> {
         fits.fill(Fit::None);
         let role = role(self.graph, id);
-        self.raise(fits, &|term| {
-            term.fit_index(self.subgraph, Referent::Tensor(id)).max(term.fit_role(role))
-        });
+        self.raise(fits, |term| term.fit_index(self.subgraph, Referent::Tensor(id)).max(term.fit_role(role)));
         self.match_tensor(id, fits);
         score(fits)
     }
 
     fn match_operator(&mut self, id: NodeId, fits: &mut [Fit]) {
         let node = self.graph.node(id);
-        squash(&node.title(), &mut self.text);
-        self.raise(fits, &|term| {
+        normalize(&node.title(), &mut self.text);
+        self.raise(fits, |term| {
             term.fit_operator(&self.text).max(term.fit_index(self.subgraph, Referent::Node(id)))
         });
         if let Some(older) = earlier::older_spelling(node.op) {
-            self.raise(fits, &|term| if term.operator == older { Fit::Trait } else { Fit::None });
+            self.raise(fits, |term| if term.operator == older { Fit::Trait } else { Fit::None });
         }
         if node.op == Op::CUSTOM {
-            self.raise(fits, &|term| term.fit_role("custom"));
+            self.raise(fits, |term| term.fit_role("custom"));
         }
         let activation = node.activation();
         if !activation.is_none() {
-            squash(&activation.to_string(), &mut self.text);
-            self.raise(fits, &|term| term.fit_operator(&self.text).min(Fit::Trait));
+            normalize(&activation.to_string(), &mut self.text);
+            self.raise(fits, |term| term.fit_operator(&self.text).min(Fit::Trait));
         }
     }
 
     fn match_tensor(&mut self, id: TensorId, fits: &mut [Fit]) {
         let (graph, model) = (self.graph, self.model);
-        self.raise(fits, &|term| term.fit_fact(&self.facts[id.index()]));
+        self.raise(fits, |term| term.fit_fact(&self.facts[id.index()]));
         self.match_names(id, fits);
         if graph.is_exposed(id) || graph.is_input(id) {
             for name in model.port_names(self.subgraph, id) {
                 self.match_name(&name.to_str(), fits);
             }
-            self.raise(fits, &|term| match term.fit_role("output") {
+            self.raise(fits, |term| match term.fit_role("output") {
                 Fit::Trait if self.is_output[id.index()] => Fit::Trait,
                 _ => Fit::None,
             });
@@ -210,18 +209,18 @@ impl<'a> Matcher<'a> {
     fn match_name(&mut self, name: &str, fits: &mut [Fit]) {
         name.clone_into(&mut self.text);
         self.text.make_ascii_lowercase();
-        self.raise(fits, &|term| term.fit_name(&self.text));
+        self.raise(fits, |term| term.fit_name(&self.text));
     }
 
-    /// Each term keeps its best fit.
-    fn raise(&self, fits: &mut [Fit], fit_of: &dyn Fn(&Term) -> Fit) {
+    /// Raises each term's fit to what `fit_of` gives, if that is better.
+    fn raise(&self, fits: &mut [Fit], fit_of: impl Fn(&Term) -> Fit) {
         for (fit, term) in fits.iter_mut().zip(self.terms) {
             *fit = fit_of(term).max(*fit);
         }
     }
 }
 
-/// `None` unless every term fits.
+/// The sum of the fits, or `None` unless every term fits.
 fn score(fits: &[Fit]) -> Option<usize> {
     (!fits.contains(&Fit::None)).then(|| fits.iter().map(|&fit| fit as usize).sum())
 }

@@ -7,9 +7,9 @@ use crate::schema::DType;
 const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
 
 pub struct Term {
-    /// In lower case.
+    /// The term in lower case.
     pub text: String,
-    /// Without `_` and `-`, so that `conv2d` is `CONV_2D`.
+    /// The term without `_` and `-`, so that `conv2d` is `CONV_2D`.
     pub operator: String,
     pub dtype: Option<DType>,
     pub shape: Option<Vec<Size>>,
@@ -19,7 +19,7 @@ pub struct Term {
 #[derive(Debug, PartialEq)]
 pub enum Size {
     Fixed(i64),
-    /// Any that is not a number.
+    /// Any size that is not a number.
     Dynamic,
     /// A symbol or an expression, as `plain_expression` spells it.
     Spelled(String),
@@ -31,7 +31,7 @@ pub enum Index {
     Of(Reference),
     /// `#12`: an operator's or a tensor's.
     Either(u32),
-    /// `12`
+    /// `12`, which may also be a size or part of a name.
     Perhaps(u32),
 }
 
@@ -60,22 +60,22 @@ impl Term {
             None => Reference::parse(text).map(Index::Of).or(text.parse().ok().map(Index::Perhaps)),
         };
         let mut operator = String::new();
-        squash(text.strip_prefix("tfl.").unwrap_or(text), &mut operator);
+        normalize(text.strip_prefix("tfl.").unwrap_or(text), &mut operator);
         Term { text: text.into(), operator, dtype: dtype_of(text), shape: shape_of(text), index }
     }
 }
 
-pub fn squash(operator: &str, into: &mut String) {
+pub fn normalize(operator: &str, into: &mut String) {
     into.clear();
     into.extend(operator.chars().filter(|c| !matches!(c, '_' | '-')).map(|c| c.to_ascii_lowercase()));
 }
 
-/// Without spaces and parentheses, which a size has or lacks depending on where it stands.
+/// An expression without spaces and parentheses, which a size has or lacks depending on where it stands.
 pub fn plain_expression(text: &str) -> String {
     text.chars().filter(|c| !matches!(c, ' ' | '(' | ')')).map(|c| c.to_ascii_lowercase()).collect()
 }
 
-/// Spaces part words, except in brackets, in quotes, and within a shape such as `1, 56` or `1 x 56`.
+/// Spaces separate words, except in brackets, in quotes, and within a shape such as `1, 56` or `1 x 56`.
 fn words(query: &str) -> Vec<String> {
     let mut words = Vec::<String>::new();
     let (mut depth, mut is_quoted) = (0_usize, false);
@@ -141,7 +141,7 @@ fn shape_of(text: &str) -> Option<Vec<Size>> {
     let mut start = 0;
     for (at, c) in inner.char_indices().chain([(inner.len(), ',')]) {
         if matches!(c, ',' | '×')
-            || (c == 'x' && !has_commas && parts_sizes(&inner[start..at], &inner[at + 1..]))
+            || (c == 'x' && !has_commas && separates_sizes(&inner[start..at], &inner[at + 1..]))
         {
             let word = plain_expression(&inner[start..at]);
             start = at + c.len_utf8();
@@ -156,7 +156,7 @@ fn shape_of(text: &str) -> Option<Vec<Size>> {
 }
 
 /// Whether an `x` stands between sizes, as in `nxhx3`, rather than in a name, as in `1xmax_len`.
-fn parts_sizes(before: &str, after: &str) -> bool {
+fn separates_sizes(before: &str, after: &str) -> bool {
     let is_in_name = |c: char| c.is_ascii_alphabetic() || c == '_';
     !before.is_empty()
         && (before.len() == 1

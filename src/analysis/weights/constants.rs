@@ -10,9 +10,9 @@ use crate::graph::{Encoding, Graph, Referent, TensorId};
 use crate::ops::definition;
 use crate::schema::Op;
 
-/// DENSIFY and DEQUANTIZE follow each other, but a damaged model may chain them in a circle.
-const MOST_UNPACKINGS: usize = 4;
-const MOST_IN_WINDOW: u64 = 1 << 16;
+/// DENSIFY and DEQUANTIZE may follow each other, but a damaged model may chain them in a circle.
+const MAX_UNPACKINGS: usize = 4;
+const MAX_IN_WINDOW: u64 = 1 << 16;
 const LONGEST_IN_CELL: u64 = 256;
 
 #[derive(Debug, Serialize)]
@@ -62,7 +62,7 @@ pub struct ValueWindow {
 /// A constant whose values can be read.
 pub struct OpenWeights {
     weights: Weights,
-    /// Names it in errors.
+    /// The tensor's name in errors.
     title: String,
 }
 
@@ -160,7 +160,7 @@ impl Constant {
 }
 
 fn constant_behind(graph: &Graph, mut id: TensorId) -> Option<TensorId> {
-    for _ in 0..=MOST_UNPACKINGS {
+    for _ in 0..=MAX_UNPACKINGS {
         let Some(producer) = graph.producer(id) else { return graph.is_constant(id).then_some(id) };
         let node = graph.node(producer);
         id = node.input(0).filter(|_| matches!(node.op, Op::DEQUANTIZE | Op::DENSIFY))?;
@@ -177,11 +177,10 @@ impl OpenWeights {
         self.weights.whole()
     }
 
-    /// The box is cut to fit the tensor, and long strings are cut short.
+    /// A box of values. It is cut to fit the tensor, and long strings are cut short.
     pub fn window(&self, starts: &[u32], counts: &[u32]) -> Result<ValueWindow, Error> {
         let selection = self.whole().window(starts, counts);
-        let (texts, numbers) =
-            self.named(self.weights.values(&selection, MOST_IN_WINDOW, LONGEST_IN_CELL))?;
+        let (texts, numbers) = self.named(self.weights.values(&selection, MAX_IN_WINDOW, LONGEST_IN_CELL))?;
         let starts = selection.spans.iter().map(|span| span.start).collect();
         Ok(ValueWindow { starts, counts: selection.shape(), texts, numbers })
     }
@@ -212,7 +211,7 @@ impl OpenWeights {
         Ok(self.named(self.weights.values(selection, most, longest))?.0)
     }
 
-    /// A whole scan at once.
+    /// Runs a scan to its end.
     pub fn statistics(&self, selection: &Selection) -> Result<super::statistics::Statistics, Error> {
         let mut scan = self.scan(selection)?;
         loop {

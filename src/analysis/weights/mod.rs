@@ -1,7 +1,7 @@
 //! A constant's values, whatever its type, sparsity and quantization. Only those that are asked for are read.
 //!
 //! A *place* is an element's row-major index in the tensor's dense shape. A *position* is its index among the
-//! stored elements, which differs only in a sparse tensor.
+//! stored elements, which differs only in a sparse tensor. A *code* is the stored bits of one number.
 
 pub mod constants;
 mod npy;
@@ -27,10 +27,10 @@ use store::Store;
 use crate::graph::{Coding, Encoding, Graph, Tensor, TensorId, Unreadable};
 use crate::schema::{DType, FullyConnected, Op};
 
-/// JavaScript counts exactly up to here.
-const MOST_ELEMENTS: u64 = (1 << 53) - 1;
-/// NumPy's limit too.
-const MOST_AXES: usize = 64;
+/// The largest count that JavaScript holds exactly.
+const MAX_ELEMENTS: u64 = (1 << 53) - 1;
+/// NumPy has the same limit.
+const MAX_AXES: usize = 64;
 
 /// Why there is no answer. It completes "the tensor …".
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -78,7 +78,7 @@ pub struct Weights {
     kind: Kind,
     store: Store,
     sparse: Option<Rc<SparseIndex>>,
-    /// With these, the values are dequantized.
+    /// If there are scales, the values are dequantized.
     scales: Option<Rc<Scales>>,
 }
 
@@ -154,7 +154,7 @@ impl Weights {
                     texts.push(format!("{}{sign}{imaginary}j", coding.text(real)));
                 }
             }
-            Kind::String => self.store.each_string(&codes, longest, &mut |bytes, is_cut| {
+            Kind::String => self.store.each_string(&codes, longest, |bytes, is_cut| {
                 texts.push(String::from_utf8_lossy(bytes).into_owned() + if is_cut { "…" } else { "" });
             })?,
         }
@@ -179,7 +179,7 @@ impl Weights {
         Ok(value_of(1)?.iter().zip(value_of(0)?).map(|(one, zero)| one - zero).collect())
     }
 
-    /// Of what `codes` gives.
+    /// The coding of the numbers that `codes` gives.
     fn coding(&self) -> Coding {
         if self.is_dequantized() { Coding::F32 } else { self.store.coding }
     }
@@ -201,7 +201,7 @@ impl Weights {
         self.dequantize(places, codes)
     }
 
-    /// For elements that are stored.
+    /// Like `codes`, for elements that are all stored, at `positions`.
     fn codes_at(&self, places: &[u64], positions: &[u64]) -> Result<Vec<u64>> {
         self.dequantize(places, self.stored_codes(positions)?)
     }
@@ -221,7 +221,7 @@ impl Weights {
         Ok(codes)
     }
 
-    /// One for each element: its value, a complex number's magnitude, or a string's length in bytes.
+    /// A number for each element: its value, a complex number's magnitude, or a string's length in bytes.
     fn numbers(&self, codes: &[u64]) -> Vec<f64> {
         let coding = self.coding();
         let of_pair = |&[first, second]: &[u64; 2]| match self.kind {
@@ -235,13 +235,13 @@ impl Weights {
     }
 }
 
-/// No product of its sizes overflows, even where one of them is 0.
+/// A shape of which no product of sizes overflows, even where one of them is 0.
 fn checked_shape(tensor: &Tensor) -> Result<Vec<u64>> {
-    require(tensor.shape.len() <= MOST_AXES, "has more than 64 axes")?;
+    require(tensor.shape.len() <= MAX_AXES, "has more than 64 axes")?;
     require(tensor.shape.iter().all(|&size| size >= 0), "has a negative size")?;
     let shape: Vec<_> = tensor.shape.iter().map(|&size| size as u64).collect();
     let count = shape.iter().fold(1u64, |count, &size| count.saturating_mul(size.max(1)));
-    require(count <= MOST_ELEMENTS, "has 2^53 elements or more")?;
+    require(count <= MAX_ELEMENTS, "has 2^53 elements or more")?;
     Ok(shape)
 }
 

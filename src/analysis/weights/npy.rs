@@ -6,11 +6,11 @@ use super::{Kind, Result, Selection, Weights, require};
 use crate::data::{Data, Source};
 use crate::graph::Coding;
 
-/// In elements.
+/// How many elements are converted at once.
 const PIECE: u64 = 1 << 17;
-/// A file may have this many bytes, and `MOST_GROWTH` more for each that is stored.
+/// A file may have this many bytes, and `MAX_GROWTH` more for each that is stored.
 const ALWAYS_ALLOWED: u64 = 4 << 30;
-const MOST_GROWTH: u64 = 100;
+const MAX_GROWTH: u64 = 100;
 
 pub struct Npy {
     pub header: Data,
@@ -22,9 +22,9 @@ pub struct Npy {
 struct Body {
     weights: Weights,
     selection: Selection,
-    /// Of the numbers in the file.
+    /// The coding of the numbers in the `.npy` file.
     coding: Coding,
-    /// Bytes an element.
+    /// The bytes of one element.
     width: u64,
 }
 
@@ -50,7 +50,7 @@ impl Npy {
             (_, Coding::Unsigned(_)) => ('u', coding.bits() / 8),
             _ => ('f', coding.bits() / 8),
         };
-        let most = ALWAYS_ALLOWED.saturating_add(weights.store.data.len().saturating_mul(MOST_GROWTH));
+        let most = ALWAYS_ALLOWED.saturating_add(weights.store.data.len().saturating_mul(MAX_GROWTH));
         let fits = selection.count().saturating_mul(width) <= most;
         require(fits, "would make a file of over 4 GiB and 100 times its stored size; export a slice of it")?;
         let header = header(letter, width, &selection.shape());
@@ -68,7 +68,7 @@ impl Npy {
     }
 }
 
-/// At least 1, which is the narrowest that NumPy has.
+/// The length of the longest string, but at least 1, since NumPy has no narrower type.
 fn longest_string(weights: &Weights, selection: &Selection) -> Result<u64> {
     let mut longest = 1;
     for first in (0..selection.count()).step_by(PIECE as usize) {
@@ -99,7 +99,7 @@ impl Body {
         let codes = self.weights.codes(&self.selection.places(first, count))?;
         let mut bytes = Vec::with_capacity((count * self.width) as usize + 8);
         if self.weights.kind == Kind::String {
-            self.weights.store.each_string(&codes, self.width, &mut |string, _| {
+            self.weights.store.each_string(&codes, self.width, |string, _| {
                 bytes.extend_from_slice(string);
                 bytes.resize(bytes.len() + self.width as usize - string.len(), 0);
             })?;

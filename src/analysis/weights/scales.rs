@@ -9,18 +9,18 @@ use crate::graph::{Coding, Graph, Quantization, TensorId};
 use crate::schema::{FullyConnected, Record};
 
 const MISFIT: &str = "has scales or zero points that do not fit its shape";
-const MOST_PLOTTED: u64 = 1 << 21;
-const MOST_COLUMNS: u64 = 256;
+const MAX_PLOTTED: u64 = 1 << 21;
+const MAX_COLUMNS: u64 = 256;
 
 pub struct Scales {
     /// The axes that have more than one block, outermost first.
-    cuts: Vec<Cut>,
+    blocked_axes: Vec<BlockedAxis>,
     scales: Store,
-    /// One for each scale, or one for all. `None` if all are 0.
+    /// The zero points and their count: one for each scale, or one for all. `None` if all are 0.
     zero_points: Option<(Store, u64)>,
 }
 
-struct Cut {
+struct BlockedAxis {
     axis: usize,
     size: u64,
     stride: u64,
@@ -57,7 +57,7 @@ impl Scales {
         }
     }
 
-    /// One scale, or one for each index of an axis.
+    /// Scales that the tensor lists itself: one, or one for each index of an axis.
     fn listed(quantization: &Quantization, shape: &[u64]) -> Result<Scales> {
         let Quantization { scale, zero_point, .. } = quantization;
         let mut blocks = shape.to_vec();
@@ -70,7 +70,7 @@ impl Scales {
         let is_symmetric = zero_point.iter().all(|&zero_point| zero_point == 0);
         require(is_symmetric || [1, scale.len()].contains(&zero_point.len()), MISFIT)?;
         Ok(Scales {
-            cuts: cuts(shape, &blocks),
+            blocked_axes: blocked_axes(shape, &blocks),
             scales: store(bytemuck::cast_slice(scale), Coding::F32),
             zero_points: (!is_symmetric).then(|| {
                 (store(bytemuck::cast_slice(zero_point), Coding::Signed(64)), zero_point.len() as u64)
@@ -80,14 +80,14 @@ impl Scales {
 
     fn in_tensors(graph: &Graph, details: &Record, shape: &[u64]) -> Result<Scales> {
         let (blocks, may_be_flat) = blocks_of(details, shape)?;
-        let cuts = cuts(shape, &blocks);
-        let count: u64 = cuts.iter().map(Cut::count).product();
+        let blocked_axes = blocked_axes(shape, &blocks);
+        let count: u64 = blocked_axes.iter().map(BlockedAxis::count).product();
         let side = |field: &str, may_be_single: bool| -> Result<(Store, u64)> {
             let id = TensorId(u32::try_from(details.int(field)).map_err(|_| MISFIT)?);
             let tensor = graph.get_tensor(id).filter(|tensor| !tensor.is_quantized()).ok_or(MISFIT)?;
             let sizes: Vec<_> =
                 tensor.shape.iter().filter(|&&size| size != 1).map(|&size| size as u64).collect();
-            let fits = sizes.iter().copied().eq(cuts.iter().map(Cut::count))
+            let fits = sizes.iter().copied().eq(blocked_axes.iter().map(BlockedAxis::count))
                 || (may_be_flat && tensor.shape.len() == 1 && sizes == [count])
                 || (may_be_single && sizes.is_empty());
             require(fits, MISFIT)?;
@@ -101,27 +101,27 @@ impl Scales {
         require(details.int("zero_points") != details.int("scales"), MISFIT)?;
         let zero_points =
             if details.int("zero_points") < 0 { None } else { Some(side("zero_points", true)?) };
-        Ok(Scales { cuts, scales, zero_points })
+        Ok(Scales { blocked_axes, scales, zero_points })
     }
 
     fn count(&self) -> u64 {
-        self.cuts.iter().map(Cut::count).product()
+        self.blocked_axes.iter().map(BlockedAxis::count).product()
     }
 
     /// Such as `one scale for each index of axis 0 and each 32 of axis 1`.
     pub fn describe(&self) -> String {
         let mut text = String::from("one scale for ");
-        for (at, Cut { axis, block, .. }) in self.cuts.iter().enumerate() {
+        for (at, BlockedAxis { axis, block, .. }) in self.blocked_axes.iter().enumerate() {
             text += if at == 0 { "each " } else { " and each " };
             text += &if *block == 1 { "index".into() } else { block.to_string() };
             text += &format!(" of axis {axis}");
         }
-        text + if self.cuts.is_empty() { "the whole tensor" } else { "" }
+        text + if self.blocked_axes.is_empty() { "the whole tensor" } else { "" }
     }
 
     /// Whether a stored 0 stands for the same number everywhere.
     pub(super) fn has_one_zero(&self) -> bool {
-        self.zero_points.is_none() || self.cuts.is_empty()
+        self.zero_points.is_none() || self.blocked_axes.is_empty()
     }
 
     /// Turns the codes of the elements at `places` into those of float32 values.
@@ -152,17 +152,20 @@ impl Scales {
 
     /// The block that a place lies in, and the next place that may lie in another.
     fn block_at(&self, place: u64) -> (u64, u64) {
-        self.cuts.iter().fold((0, u64::MAX), |(outer, _), cut| {
-            let index = place / cut.stride % cut.size;
-            let indices_left = (cut.block - index % cut.block).min(cut.size - index);
-            (outer * cut.count() + index / cut.block, place - place % cut.stride + indices_left * cut.stride)
+        self.blocked_axes.iter().fold((0, u64::MAX), |(outer, _), blocked| {
+            let index = place / blocked.stride % blocked.size;
+            let indices_left = (blocked.block - index % blocked.block).min(blocked.size - index);
+            (
+                outer * blocked.count() + index / blocked.block,
+                place - place % blocked.stride + indices_left * blocked.stride,
+            )
         })
     }
 
     pub fn plot(&self) -> Result<ScalePlot> {
         let count = self.count();
-        let plotted = count.min(MOST_PLOTTED);
-        let per_column = plotted.div_ceil(MOST_COLUMNS);
+        let plotted = count.min(MAX_PLOTTED);
+        let per_column = plotted.div_ceil(MAX_COLUMNS);
         let mut plot = ScalePlot { count, plotted, per_column, least: Vec::new(), greatest: Vec::new() };
         for first in (0..plotted).step_by(per_column as usize) {
             let (mut least, mut greatest) = (f64::NAN, f64::NAN);
@@ -177,21 +180,21 @@ impl Scales {
     }
 }
 
-impl Cut {
+impl BlockedAxis {
     fn count(&self) -> u64 {
         self.size.div_ceil(self.block)
     }
 }
 
 /// `blocks` has a block's size along each axis.
-fn cuts(shape: &[u64], blocks: &[u64]) -> Vec<Cut> {
-    let cut = |axis: usize| Cut {
+fn blocked_axes(shape: &[u64], blocks: &[u64]) -> Vec<BlockedAxis> {
+    let blocked = |axis: usize| BlockedAxis {
         axis,
         size: shape[axis],
         stride: shape[axis + 1..].iter().product(),
         block: blocks[axis],
     };
-    (0..shape.len()).filter(|&axis| blocks[axis] < shape[axis]).map(cut).collect()
+    (0..shape.len()).filter(|&axis| blocks[axis] < shape[axis]).map(blocked).collect()
 }
 
 /// A block's size along each axis, and whether the scheme alone settles that. If it does not, only the shape of

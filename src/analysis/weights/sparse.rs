@@ -5,7 +5,7 @@ use crate::schema::Record;
 use crate::tensor::sparse::{Level, levels, list};
 
 pub(super) struct SparseIndex {
-    /// In the order of traversal. `None` where a level is dense.
+    /// The levels in the order of traversal, with `None` where a level is dense.
     levels: Vec<(Level, Option<Listed>)>,
     stored_count: u64,
 }

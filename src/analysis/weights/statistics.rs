@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::{Kind, Result, Selection, Weights, require};
 
 const PIECE: u64 = 1 << 17;
-const MOST_BINS: f64 = 64.0;
-/// Of a sparse tensor whose absent elements have to be visited.
-const MOST_VISITED: u64 = 1 << 28;
-/// Times this, no sum of float64 values overflows.
+const MAX_BINS: f64 = 64.0;
+/// The largest sparse tensor that is scanned if its absent elements have to be visited one by one.
+const MAX_VISITED: u64 = 1 << 28;
+/// Multiplied by this, no sum of float64 values overflows.
 const SHRINK: f64 = 1.0 / (1u64 << 60) as f64;
 
 /// Everything after the counts is of the finite values, and absent if there are none.
@@ -51,12 +51,12 @@ pub struct Scan {
     met: u64,
     is_second_walk: bool,
     found: Statistics,
-    /// With their codes, which tell apart integers that round to one float.
+    /// The extremes, with their codes, which tell apart integers that round to one float.
     least: (f64, u64),
     greatest: (f64, u64),
     sum: f64,
     shrunk_sum: f64,
-    /// Of the distances from the mean, in bins.
+    /// The sum of the squared distances from the mean, in units of a bin's width.
     squares: f64,
 }
 
@@ -66,7 +66,7 @@ impl Scan {
         let has_one_zero = weights.scales.as_ref().is_none_or(|scales| scales.has_one_zero());
         let skips_absent = stored < count && has_one_zero;
         let length = if skips_absent { stored } else { count };
-        require(length <= stored.max(MOST_VISITED), "is too large to dequantize with several zero points")?;
+        require(length <= stored.max(MAX_VISITED), "is too large to dequantize with several zero points")?;
         let of = match weights.kind {
             Kind::Real => "values",
             Kind::Complex => "magnitudes",
@@ -89,7 +89,7 @@ impl Scan {
         })
     }
 
-    /// From 0 to 1.
+    /// How far the scan has come, from 0 to 1.
     pub fn progress(&self) -> f64 {
         (f64::from(self.is_second_walk) + self.walked as f64 / self.length.max(1) as f64) / 2.0
     }
@@ -140,7 +140,7 @@ impl Scan {
         if let (Some(Histogram { start, width, counts }), Some(mean)) =
             (&mut self.found.histogram, self.found.mean)
         {
-            // In halves, since the difference of two float64 values may overflow.
+            // Values are halved first, since the difference of two float64 values may overflow.
             let (last, half_width) = (counts.len() - 1, (*width / 2.0).max(f64::MIN_POSITIVE));
             for number in numbers.into_iter().filter(|number| number.is_finite()) {
                 counts[(((number / 2.0 - *start / 2.0) / half_width) as usize).min(last)] += times;
@@ -176,10 +176,10 @@ impl Scan {
         let (start, end) = (self.least.0, self.greatest.0);
         let (width, bins) = if coding.is_integral() {
             // Bins of equally many integers, or else every few bins would stand out.
-            let width = ((end - start + 1.0) / MOST_BINS).ceil();
+            let width = ((end - start + 1.0) / MAX_BINS).ceil();
             (width, ((end - start + 1.0) / width).ceil())
         } else {
-            (end / MOST_BINS - start / MOST_BINS, if start == end { 1.0 } else { MOST_BINS })
+            (end / MAX_BINS - start / MAX_BINS, if start == end { 1.0 } else { MAX_BINS })
         };
         let mean = if self.sum.is_finite() { self.sum / finite } else { self.shrunk_sum / finite / SHRINK };
         self.found.min = Some(text(self.least));

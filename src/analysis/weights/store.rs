@@ -10,7 +10,7 @@ use crate::graph::{Coding, Encoding, Tensor, Unreadable};
 const LONGEST_GAP: u64 = 128;
 const BAD_STRINGS: &str = "has a table of strings that does not fit its shape or its data";
 
-/// Codes, one after another.
+/// A buffer of codes, one after another.
 #[derive(Clone)]
 pub(super) struct Store {
     pub data: Data,
@@ -41,7 +41,7 @@ impl Store {
         let bits = self.coding.bits();
         let mut ranges: Vec<Range<u64>> = Vec::new();
         let (mut range, mut joined) = (0..0, 0);
-        // First the bit at which each will lie once the ranges are joined.
+        // `codes` first holds the bit at which each element will lie once the ranges are joined.
         let mut codes = Vec::with_capacity(positions.len());
         for &position in positions {
             let bit = position * bits;
@@ -71,17 +71,17 @@ impl Store {
     /// Where each string starts and ends.
     pub fn string_bounds(&self, positions: &[u64]) -> Result<Vec<u64>> {
         let bounds = self.pairs(positions, 1, 1)?;
-        // In order, so that strings cannot overlap and add up to more than the data.
+        // The bounds must be in order, so that strings cannot overlap and add up to more than the data.
         require(bounds.is_sorted() && bounds.last().is_none_or(|&end| end <= self.data.len()), BAD_STRINGS)?;
         Ok(bounds)
     }
 
-    /// Hands over at most `longest` bytes of each, and whether it has more.
+    /// Passes `visit` at most `longest` bytes of each string, and whether it has more.
     pub fn each_string(
         &self,
         bounds: &[u64],
         longest: u64,
-        visit: &mut dyn FnMut(&[u8], bool),
+        mut visit: impl FnMut(&[u8], bool),
     ) -> Result<()> {
         let bounds: &[[u64; 2]] = bounds.as_chunks().0;
         let mut ranges: Vec<Range<u64>> = Vec::new();

@@ -7,8 +7,8 @@ use crate::graph::{Graph, Model, Node, NodeId, Port, Signature, Tensor, TensorId
 use crate::infer::{Basis, Facts};
 use crate::schema::Text;
 
-/// Metadata that holds of any part, or that saving corrects or drops by itself.
-const UNHARMED: [&str; 13] = [
+/// Metadata that is still true of any part, or that saving corrects or drops by itself.
+const VALID_FOR_ANY_PART: [&str; 13] = [
     "min_runtime_version",
     "CONVERSION_METADATA",
     "COMPRESSION_METADATA",
@@ -44,7 +44,7 @@ impl Plan<'_> {
                 ));
                 continue;
             }
-            if !has_same_ports && !UNHARMED.iter().any(|known| name == known) {
+            if !has_same_ports && !VALID_FOR_ANY_PART.iter().any(|known| name == known) {
                 self.warnings.push(format!("Metadata {name} is kept, but may hold of the whole model only."));
             }
             part.metadata.push(entry.clone());
@@ -93,7 +93,7 @@ impl Plan<'_> {
         relinked.ok_or_else(|| format!("{} runs a subgraph that does not exist.", node.title()))
     }
 
-    /// A runtime works out every other shape, but takes an input's on trust.
+    /// A tensor as an input of the part. Its inferred shape is stored, since a runtime takes an input's on trust.
     fn as_input(&mut self, id: TensorId, facts: &Facts) -> Tensor {
         let (subgraph, stored) = (self.subgraphs[0], self.graph.tensor(id));
         let fact = &facts.of(subgraph)[id.index()];
@@ -133,7 +133,7 @@ impl Plan<'_> {
     }
 }
 
-/// An operator that is kept for another of its results must not overwrite an input.
+/// An operator that is kept for one result may write a new input as another. That result gets a spare tensor.
 fn spare_inputs(
     graph: &Graph,
     inputs: &[TensorId],
@@ -152,7 +152,8 @@ fn spare_inputs(
     }
 }
 
-/// A port keeps its name. A new one takes its tensor's, with the tensor's index if that is empty or taken.
+/// A signature's ports for these tensors. An old port keeps its name. A new one takes its tensor's name, followed
+/// by the tensor's index if that name is empty or taken.
 fn ports(graph: &Graph, ids: &[TensorId], old: &[Port]) -> Vec<Port> {
     let mut ports = old.to_vec();
     let (is_kept, has_port) =

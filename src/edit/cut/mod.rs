@@ -22,9 +22,9 @@ use plan::Plan;
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Cut {
     pub subgraph: usize,
-    /// The subgraph's own inputs are added where the part needs them.
+    /// The part's inputs. The subgraph's own inputs are added where the part needs them.
     pub from: Vec<u32>,
-    /// If empty, the subgraph's outputs that depend on `from`.
+    /// The part's outputs. If empty, they are the subgraph's outputs that depend on `from`.
     pub to: Vec<u32>,
 }
 
@@ -36,12 +36,12 @@ pub struct Part {
     pub outputs: Vec<PortView>,
     /// The subgraph's outputs that the part does not have.
     pub dropped_outputs: Vec<DroppedOutput>,
-    /// Those of the subgraph that is cut.
+    /// The operators and tensors that the part keeps of the subgraph that is cut.
     pub kept_operators: Vec<u32>,
     pub kept_tensors: Vec<u32>,
-    /// In the order that the part has them.
+    /// The subgraphs that the part keeps, in its own order.
     pub kept_subgraphs: Vec<usize>,
-    /// Both count every subgraph.
+    /// Both counts are over all subgraphs.
     pub operators_before: usize,
     pub operators_after: usize,
     pub warnings: Vec<String>,
@@ -51,7 +51,8 @@ pub struct Part {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct DroppedOutput {
     pub port: PortView,
-    /// It is not computed from the part's outputs, so keeping it brings back nothing that lies past them.
+    /// Whether the output is not computed from the part's outputs, so that keeping it brings back nothing that lies
+    /// past them.
     pub can_be_kept: bool,
 }
 

@@ -7,27 +7,27 @@ use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::ops::definition_for;
 
 /// Tensors, nodes and resources are numbered in one range, in that order.
-pub struct Needs {
+pub struct Dependencies {
     /// The first of each pair needs the second.
     pairs: Vec<(usize, usize)>,
     first_node: usize,
     first_resource: usize,
-    /// The first two are `Any`: as it is read, and as it is written.
+    /// The first two resources both are `Any`: one stands for reading it, and one for writing it.
     resources: Vec<Resource>,
 }
 
-/// What a walk came to.
+/// The tensors, nodes and resources that a walk reached.
 pub struct Reached<'a> {
-    needs: &'a Needs,
+    needs: &'a Dependencies,
     flags: Vec<bool>,
 }
 
-impl Needs {
-    pub fn of(model: &Model, graph: &Graph) -> Needs {
+impl Dependencies {
+    pub fn of(model: &Model, graph: &Graph) -> Dependencies {
         let first_node = graph.tensor_id_limit();
         let first_resource = first_node + graph.node_id_limit();
         let mut needs =
-            Needs { pairs: Vec::new(), first_node, first_resource, resources: vec![Resource::Any; 2] };
+            Dependencies { pairs: Vec::new(), first_node, first_resource, resources: vec![Resource::Any; 2] };
         let (any_read, any_written) = (first_resource, first_resource + 1);
         let (mut numbers, mut accesses) = (HashMap::new(), Accesses::new(model));
         for id in graph.order() {
@@ -56,7 +56,7 @@ impl Needs {
         needs
     }
 
-    /// All that `outputs` need, when `given` need nothing.
+    /// Everything that `outputs` need, if the tensors in `given` are supplied from outside.
     pub fn upstream(&self, outputs: &[TensorId], given: &[TensorId]) -> Reached<'_> {
         let mut next = vec![Vec::new(); self.len()];
         self.pairs.iter().for_each(|&(needy, needed)| next[needy].push(needed));
@@ -64,7 +64,7 @@ impl Needs {
         self.walk(outputs, next)
     }
 
-    /// All that needs any of `inputs`.
+    /// Everything that needs any of `inputs`.
     pub fn downstream(&self, inputs: &[TensorId]) -> Reached<'_> {
         let mut next = vec![Vec::new(); self.len()];
         self.pairs.iter().for_each(|&(needy, needed)| next[needed].push(needy));

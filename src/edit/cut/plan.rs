@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Cut;
-use super::needs::Needs;
+use super::needs::Dependencies;
 use super::state::{Accesses, Resource, called};
 use crate::edit::labels::listed;
 use crate::graph::{Encoding, Graph, Model, Node, NodeId, TensorId};
@@ -12,9 +12,9 @@ use crate::schema::{DType, Op};
 pub struct Plan<'a> {
     pub model: &'a Model,
     pub graph: &'a Graph,
-    /// Its own subgraph, and then those that it calls, in the model's order.
+    /// The subgraph that is cut, and then those that the part calls, in the model's order.
     pub subgraphs: Vec<usize>,
-    /// The chosen ones that are needed, and then the subgraph's own that are.
+    /// The chosen inputs that the part needs, and then the subgraph's own inputs that it needs.
     pub inputs: Vec<TensorId>,
     pub outputs: Vec<TensorId>,
     /// The subgraph's other outputs, each with whether it lies beside the part rather than past it.
@@ -28,7 +28,7 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn of(model: &'a Model, graph: &'a Graph, cut: &Cut) -> Result<Plan<'a>, String> {
         let (from, to) = (chosen(graph, &cut.from)?, chosen(graph, &cut.to)?);
-        let needs = Needs::of(model, graph);
+        let needs = Dependencies::of(model, graph);
         let mut outputs = if to.is_empty() { graph.outputs().to_vec() } else { to };
         if cut.to.is_empty() && !from.is_empty() {
             let downstream = needs.downstream(&from);
@@ -60,7 +60,7 @@ impl<'a> Plan<'a> {
             initializers: Vec::new(),
             warnings: Vec::new(),
         };
-        plan.choose_inputs(&from, &|id| needed.has_tensor(id));
+        plan.choose_inputs(&from, |id| needed.has_tensor(id));
         plan.check_ports()?;
         let resources = needed.resources();
         plan.find_initializers(&resources);
@@ -69,13 +69,13 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    /// Among the part's subgraphs.
+    /// The index that one of the model's subgraphs has in the part.
     pub fn position_of(&self, subgraph: usize) -> Option<usize> {
         let callee = || Some(self.subgraphs[1..].binary_search(&subgraph).ok()? + 1);
         (self.subgraphs[0] == subgraph).then_some(0).or_else(callee)
     }
 
-    fn choose_inputs(&mut self, from: &[TensorId], is_needed: &dyn Fn(TensorId) -> bool) {
+    fn choose_inputs(&mut self, from: &[TensorId], is_needed: impl Fn(TensorId) -> bool) {
         let (mut unneeded, mut further) = (Vec::new(), Vec::new());
         for &id in from {
             if is_needed(id) { &mut self.inputs } else { &mut unneeded }.push(id);
@@ -121,7 +121,7 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// A loop's body has no CALL_ONCE of its own, for one.
+    /// Finds the CALL_ONCE operators elsewhere that set the part's variables. A loop's body, say, has none itself.
     fn find_initializers(&mut self, resources: &HashSet<Resource>) {
         if resources.is_empty() {
             return;
@@ -175,7 +175,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Each once, in the order given.
+/// The tensors that the user chose, each once, in the order given.
 fn chosen(graph: &Graph, ids: &[u32]) -> Result<Vec<TensorId>, String> {
     let mut tensors = Vec::new();
     for &id in ids {

@@ -9,7 +9,7 @@ use crate::schema::{DType, Hashtable, Op, Text, VarHandle};
 pub enum Resource {
     Variable([Text; 2]),
     Table(i64),
-    /// Its handle comes from elsewhere, so it may be any of the others.
+    /// A resource whose handle is passed in, so that it may be any of the others.
     Any,
 }
 
@@ -58,7 +58,7 @@ impl Accesses<'_> {
         Accesses { model, by_callees: HashMap::new() }
     }
 
-    /// Of a node, with all that it calls.
+    /// What a node, and everything that it calls, may do to resources.
     pub fn of(&mut self, graph: &Graph, node: &Node) -> Access {
         let of_callees = self.by_callees.entry(node.callees()).or_insert_with(|| {
             let mut access = Access::default();

@@ -150,7 +150,7 @@ fn a_handle_from_elsewhere_may_be_any_variable() {
         out own, some";
     let whole = open(text).latest().state();
     let graph = &whole.model.subgraphs[0];
-    let needs = super::needs::Needs::of(&whole.model, graph);
+    let needs = super::needs::Dependencies::of(&whole.model, graph);
     let needed = |output: usize| {
         let reached = needs.upstream(&graph.outputs()[output..][..1], &[]);
         graph.order().into_iter().filter(|&id| reached.has_node(id)).map(|id| id.0).collect::<Vec<_>>()

@@ -15,10 +15,10 @@ use crate::ops::{definition, explanation};
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Derivation {
-    /// The operator whose rule gave it.
+    /// The operator whose rule gave the shape.
     pub rule: Option<NodeLink>,
     pub explanation: String,
-    /// Only those whose values may bear on the shape have a preview.
+    /// That operator's operands. Only those whose values may bear on the shape have a preview.
     pub operands: Vec<Operand>,
     /// Each symbol and each unknown in the shape, and the symbols in its values.
     pub terms: Vec<Term>,
@@ -28,7 +28,7 @@ pub struct Derivation {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Term {
     pub name: String,
-    /// Words that lead up to the tensor's name.
+    /// The words that come before the tensor's name, such as `axis 1 of`.
     pub meaning: String,
     pub subgraph: usize,
     pub tensor: u32,

@@ -59,7 +59,7 @@ pub struct SubgraphDetails {
     pub index: usize,
     pub name: String,
     pub operators: usize,
-    /// The model's.
+    /// The whole model's description.
     pub description: String,
     pub signatures: Vec<String>,
     pub inputs: Vec<Operand>,
@@ -79,7 +79,7 @@ impl Property {
     }
 }
 
-/// One subgraph as of one step.
+/// Describes the parts of one subgraph at one step.
 struct Describer<'a> {
     model: &'a Model,
     index: usize,

@@ -18,7 +18,7 @@ pub struct NodeDetails {
     /// The short name that every panel shows.
     pub display_name: String,
     pub is_custom: bool,
-    /// As stored. A rewritten node gets its version when the model is saved.
+    /// The version as stored. A rewritten node gets its version when the model is saved.
     pub version: Option<i32>,
     /// The step that made it or last changed it.
     pub origin_step: Option<usize>,
@@ -38,7 +38,7 @@ pub struct NodeDetails {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Operand {
     pub role: String,
-    /// `None` if it was left out.
+    /// `None` for an optional operand that was left out.
     pub tensor: Option<TensorSummary>,
 }
 

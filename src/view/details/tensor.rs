@@ -9,7 +9,7 @@ use crate::infer::{Basis, Fact, shape_text};
 use crate::ops::definition;
 
 /// A constant with no more elements than this shows them wherever it is an operand.
-const MOST_PREVIEWED: u64 = 8;
+const MAX_PREVIEWED: u64 = 8;
 
 /// What is shown wherever a tensor is named.
 #[derive(Debug, Serialize)]
@@ -65,7 +65,7 @@ pub struct NodeLink {
 impl Describer<'_> {
     pub(super) fn summary(&self, id: TensorId) -> TensorSummary {
         let (tensor, fact) = (self.graph.tensor(id), &self.facts[id.index()]);
-        let is_small = fact.element_count().as_int().is_some_and(|count| count as u64 <= MOST_PREVIEWED);
+        let is_small = fact.element_count().as_int().is_some_and(|count| count as u64 <= MAX_PREVIEWED);
         TensorSummary {
             id: id.0,
             name: tensor.name.to_string(),

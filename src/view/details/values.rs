@@ -9,9 +9,9 @@ use crate::graph::{Graph, TensorId};
 use crate::infer::{Element, Fact};
 use crate::schema::DType;
 
-const MOST_SHOWN: u64 = 96;
+const MAX_SHOWN: u64 = 96;
 const LONGEST_STRING: u64 = 32;
-const MOST_LISTED: usize = 8;
+const MAX_LISTED: usize = 8;
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -31,7 +31,7 @@ impl Values {
     pub(super) fn stored(graph: &Graph, id: TensorId) -> Values {
         let known = Weights::stored(graph, id).and_then(|weights| {
             let whole = weights.whole();
-            let (mut first, _) = weights.values(&whole, MOST_SHOWN, LONGEST_STRING)?;
+            let (mut first, _) = weights.values(&whole, MAX_SHOWN, LONGEST_STRING)?;
             if graph.tensor(id).dtype == DType::String {
                 first.iter_mut().for_each(|text| *text = format!("\"{text}\""));
             }
@@ -64,10 +64,10 @@ impl Values {
 
 /// `1, 2, 3`, cut short if it is long. `None` if it is empty.
 pub(super) fn list(items: &[impl Debug]) -> Option<String> {
-    let first = items.iter().take(MOST_LISTED).map(|item| format!("{item:?}")).collect::<Vec<_>>().join(", ");
+    let first = items.iter().take(MAX_LISTED).map(|item| format!("{item:?}")).collect::<Vec<_>>().join(", ");
     match items.len() {
         0 => None,
-        1..=MOST_LISTED => Some(first),
+        1..=MAX_LISTED => Some(first),
         count => Some(format!("{first}, … ({count} in all)")),
     }
 }

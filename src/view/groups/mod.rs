@@ -16,12 +16,12 @@ use order::Sorter;
 use repeats::Repeat;
 use scopes::Scopes;
 
-/// A smaller scope takes no less room folded than open.
-const LEAST_OPERATORS: usize = 3;
-/// A scope that holds more of its parent, such as `model`, would only be one more click.
-const MOST_PERCENT: usize = 90;
+/// A scope with fewer operators is not made a group, since it would take no less room folded than open.
+const MIN_OPERATORS: usize = 3;
+/// A scope that holds a larger share of its parent, such as `model`, is not made a group: it would only add a click.
+const MAX_PERCENT: usize = 90;
 /// A group with more parts is cut into stretches, so that opening one is always quick.
-const MOST_PARTS: usize = 200;
+const MAX_PARTS: usize = 200;
 
 pub struct GroupTree {
     /// By an operator's index in the file, its position in the tree's order.
@@ -33,10 +33,10 @@ pub struct GroupTree {
 }
 
 pub struct Group {
-    /// For a repeat, what it is that repeats.
+    /// For a repeat, the name of the block that repeats.
     pub name: String,
     pub span: Range<usize>,
-    /// In order. Operators that none of them holds are the group's own.
+    /// The groups directly inside it, in order. Operators that none of them holds are the group's own.
     pub children: Vec<usize>,
     /// How many times over it holds the same operators. Above 1, its children are those instances.
     pub repeats: usize,
@@ -48,7 +48,7 @@ impl Group {
         if self.repeats == 1 { self.name.clone() } else { format!("{} × {}", self.name, self.repeats) }
     }
 
-    /// For this instance of a repeat and those after it.
+    /// The title for `count` instances of a repeat, from this one on.
     pub fn title_of_run(&self, count: usize) -> String {
         format!("{} × {count}", repeats::stem(&self.name))
     }
@@ -62,7 +62,7 @@ struct Part {
 }
 
 impl GroupTree {
-    /// Of a graph as it was read.
+    /// The graph must be as it was read, before any step.
     pub fn of(graph: &Graph) -> GroupTree {
         let mut builder = Builder {
             graph,
@@ -80,7 +80,7 @@ impl GroupTree {
         GroupTree { roots: groups_among(&parts), ..builder.tree }
     }
 
-    /// For a node of the graph at any step. One that a rewrite made stands where the rewrite's anchor did.
+    /// The position of a node at any step. A node that a rewrite made stands where the rewrite's anchor did.
     pub fn position(&self, graph: &Graph, node: NodeId) -> usize {
         self.positions.get(graph.place(node).file_index as usize).copied().unwrap_or(0)
     }
@@ -94,7 +94,7 @@ struct Builder<'a> {
     graph: &'a Graph,
     scopes: Scopes,
     sorter: Sorter<'a>,
-    /// By position, those that have one so far.
+    /// The nodes that have a position so far, in that order.
     placed: Vec<NodeId>,
     tree: GroupTree,
 }
@@ -104,13 +104,13 @@ impl Builder<'_> {
     fn parts(&mut self, members: &[NodeId], depth: usize) -> Vec<Part> {
         let mut parts = Vec::new();
         for run in self.sorter.runs(members, |node| self.scopes.at(node, depth)) {
-            let working = run.iter().filter(|&&node| !self.scopes.is_fixed(node)).count();
-            let Some(scope) = self.scopes.at(run[0], depth).filter(|_| working >= LEAST_OPERATORS) else {
+            let working = run.iter().filter(|&&node| !self.scopes.is_constant(node)).count();
+            let Some(scope) = self.scopes.at(run[0], depth).filter(|_| working >= MIN_OPERATORS) else {
                 parts.extend(run.into_iter().map(|node| self.place(node)));
                 continue;
             };
             let inner = self.parts(&run, depth + 1);
-            if 100 * run.len() > MOST_PERCENT * members.len() {
+            if 100 * run.len() > MAX_PERCENT * members.len() {
                 parts.extend(inner);
             } else {
                 let inner = self.gather(&inner);
@@ -127,15 +127,15 @@ impl Builder<'_> {
         Part { span: position..position + 1, group: None }
     }
 
-    /// Joins neighbours that repeat, and then any others while there are too many.
+    /// Groups neighbouring parts that repeat, and then any neighbours for as long as there are too many parts.
     fn gather(&mut self, parts: &[Part]) -> Vec<Part> {
         let parts = self.gather_repeats(parts);
         self.gather_stretches(parts)
     }
 
     fn gather_stretches(&mut self, mut parts: Vec<Part>) -> Vec<Part> {
-        while parts.len() > MOST_PARTS {
-            let length = parts.len().div_ceil(parts.len().div_ceil(MOST_PARTS / 2));
+        while parts.len() > MAX_PARTS {
+            let length = parts.len().div_ceil(parts.len().div_ceil(MAX_PARTS / 2));
             let stretch = |stretch: &[Part]| {
                 let Range { start, end } = span_of(stretch);
                 self.add_group(format!("operators {} to {end}", start + 1), stretch, 1)

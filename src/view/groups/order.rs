@@ -16,7 +16,7 @@ pub struct Sorter<'a> {
 struct Class {
     members: Vec<usize>,
     done: usize,
-    /// Edges into it from members of other classes that are not done.
+    /// How many edges lead into the class from members of other classes that are not sorted yet.
     waiting: usize,
 }
 
@@ -25,7 +25,7 @@ impl<'a> Sorter<'a> {
         Sorter { graph, indices: vec![0; graph.node_id_limit()] }
     }
 
-    /// `members` in runs of one scope. A scope that another both feeds and reads is cut into several.
+    /// Sorts `members` into runs of one scope each. A scope that another both feeds and reads is cut into several.
     pub fn runs(&mut self, members: &[NodeId], scope: impl Fn(NodeId) -> Option<usize>) -> Vec<Vec<NodeId>> {
         let (mut classes, mut by_scope) = (Vec::<Class>::new(), HashMap::new());
         let mut class_of = Vec::with_capacity(members.len());
@@ -47,7 +47,7 @@ impl<'a> Sorter<'a> {
             }
         }
 
-        // By its last member, so that the order stays close to the file's.
+        // Classes take their turn by their last member, so that the order stays close to the file's.
         let turn = |class: &Class| Reverse(class.members[class.members.len() - 1]);
         let mut ready: BinaryHeap<_> = classes.iter().filter(|class| class.waiting == 0).map(turn).collect();
         let mut is_done = vec![false; members.len()];
@@ -76,7 +76,7 @@ impl<'a> Sorter<'a> {
         runs
     }
 
-    /// The earlier members that one reads. A damaged file may have it read later ones too.
+    /// The earlier members that a member reads. A damaged file may have it read later ones too.
     fn sources(&self, members: &[NodeId], index: usize) -> impl Iterator<Item = usize> {
         let producers =
             self.graph.node(members[index]).reads().filter_map(|input| self.graph.producer(input));

@@ -6,10 +6,10 @@ use super::{Builder, Part, span_of};
 use crate::graph::NodeId;
 use crate::schema::Op;
 
-/// In parts, each of which may be a whole scope.
+/// The longest pattern that is looked for, in parts, each of which may be a whole scope.
 const LONGEST_PERIOD: usize = 400;
 /// Without names to go by, fewer operators than this repeat by chance.
-const LEAST_UNNAMED: usize = 12;
+const MIN_UNNAMED: usize = 12;
 
 /// After `lead` parts, `period` parts come `count` times.
 pub struct Repeat {
@@ -35,7 +35,7 @@ impl Builder<'_> {
 
     fn widest_period(&self, parts: &[Part]) -> Option<(usize, usize)> {
         let longest = LONGEST_PERIOD.min(parts.len() / 2);
-        // Where the names say what a block is, several do not make a larger one.
+        // Named blocks that follow each other are instances already, so several of them are not taken as one pattern.
         let name = self.name(parts.first()?);
         let namesakes =
             parts[..longest].iter().take_while(|part| name.is_some() && self.name(part) == name).count();
@@ -48,7 +48,7 @@ impl Builder<'_> {
             }
             let count = self.count(parts, period);
             let operators = count * span_of(&parts[..period]).len();
-            let is_telling = (period == 1 && name.is_some()) || operators >= LEAST_UNNAMED;
+            let is_telling = (period == 1 && name.is_some()) || operators >= MIN_UNNAMED;
             if count > 1 && is_telling && period * count > covered {
                 best = Some((period, count));
             }
@@ -80,7 +80,7 @@ impl Builder<'_> {
             }
         }
         (1..rises.len()).for_each(|offset| rises[offset] += rises[offset - 1]);
-        // In the second instance, where tensors from the first count too.
+        // Live tensors are counted in the second instance, where those from the first count too.
         let alive = |lead: usize| rises[parts[period + lead].span.start - span.start];
         (0..period).min_by_key(|&lead| alive(lead)).unwrap_or(0)
     }

@@ -10,9 +10,9 @@ const ROOT: usize = 0;
 
 pub struct Scopes {
     scopes: Vec<Scope>,
-    /// By node, the innermost.
+    /// Each node's innermost scope.
     of_nodes: Vec<usize>,
-    is_fixed: Vec<bool>,
+    is_constant: Vec<bool>,
 }
 
 struct Scope {
@@ -25,11 +25,11 @@ impl Scopes {
     pub fn of(graph: &Graph) -> Scopes {
         let order = graph.order();
         let mut scopes = Scopes::from_names(graph, &order);
-        scopes.adopt_strays(graph, &order);
+        scopes.assign_unscoped(graph, &order);
         scopes
     }
 
-    /// The scope around a node that has `depth` others around it in turn.
+    /// Of the scopes around a node, the one at `depth`, where the outermost is at 0.
     pub fn at(&self, node: NodeId, depth: usize) -> Option<usize> {
         let mut scope = self.of_nodes[node.index()];
         while self.scopes[scope].depth > depth + 1 {
@@ -42,9 +42,9 @@ impl Scopes {
         &self.scopes[scope].title
     }
 
-    /// Whether it works on constants alone, as in unpacking weights.
-    pub fn is_fixed(&self, node: NodeId) -> bool {
-        self.is_fixed[node.index()]
+    /// Whether the node works on constants alone, as in unpacking weights.
+    pub fn is_constant(&self, node: NodeId) -> bool {
+        self.is_constant[node.index()]
     }
 
     fn from_names(graph: &Graph, order: &[NodeId]) -> Scopes {
@@ -64,29 +64,30 @@ impl Scopes {
             }
             of_nodes[node.index()] = scope;
         }
-        Scopes { scopes, of_nodes, is_fixed: vec![false; graph.node_id_limit()] }
+        Scopes { scopes, of_nodes, is_constant: vec![false; graph.node_id_limit()] }
     }
 
     /// Work on constants goes with its reader, since converters name it after any layer that shares them.
     /// An operator without a scope goes into the one that is around both of its neighbours.
-    fn adopt_strays(&mut self, graph: &Graph, order: &[NodeId]) {
+    fn assign_unscoped(&mut self, graph: &Graph, order: &[NodeId]) {
         let mut above = self.of_nodes.clone();
         for &id in order {
             let node = graph.node(id);
-            self.is_fixed[id.index()] = node.reads().all(|input| match graph.producer(input) {
-                Some(producer) => self.is_fixed(producer),
+            self.is_constant[id.index()] = node.reads().all(|input| match graph.producer(input) {
+                Some(producer) => self.is_constant(producer),
                 None => graph.is_constant(input),
             });
             if above[id.index()] == ROOT {
                 let mut producers = node.reads().filter_map(|input| graph.producer(input));
-                above[id.index()] = producers.find(|&p| !self.is_fixed(p)).map_or(ROOT, |p| above[p.index()]);
+                above[id.index()] =
+                    producers.find(|&p| !self.is_constant(p)).map_or(ROOT, |p| above[p.index()]);
             }
         }
         for &id in order.iter().rev() {
             let readers = graph.node(id).outputs.iter().flat_map(|&output| graph.readers(output));
             let below = readers.map(|reader| self.of_nodes[reader.index()]).reduce(|a, b| self.common(a, b));
             match below {
-                Some(below) if self.is_fixed(id) => self.of_nodes[id.index()] = below,
+                Some(below) if self.is_constant(id) => self.of_nodes[id.index()] = below,
                 Some(below) if self.of_nodes[id.index()] == ROOT => {
                     self.of_nodes[id.index()] = self.common(above[id.index()], below);
                 }

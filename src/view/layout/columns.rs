@@ -17,7 +17,7 @@ struct Spacing {
     distance: i32,
 }
 
-/// By track. The main path is at 0.
+/// The x of each track. The main path is at 0.
 pub fn assign(skeleton: &Skeleton, tracks: &Tracks, order: &Order) -> Vec<i32> {
     let count = tracks.all.len();
     let mut ranks = vec![0; count];
@@ -32,14 +32,14 @@ pub fn assign(skeleton: &Skeleton, tracks: &Tracks, order: &Order) -> Vec<i32> {
         on_right[track].iter().map(|&id| xs[spacings[id].right] - spacings[id].distance).fold(limit, i32::min)
     };
 
-    // The nearest of its host, its host's host and so on that lies to each side of a track.
+    // By track: its nearest ancestor on the left, and on the right.
     let mut anchors = vec![(None, None); count];
-    for &track in &order.by_turn {
-        let Some(host) = order.seats[track].host else { continue };
-        let (left, right) = anchors[host];
-        anchors[track] = match ranks[track] < ranks[host] {
-            true => (left.filter(|&left: &usize| ranks[left] < ranks[track]), Some(host)),
-            false => (Some(host), right.filter(|&right: &usize| ranks[right] > ranks[track])),
+    for &track in &order.in_placing_order {
+        let Some(parent) = order.placements[track].parent else { continue };
+        let (left, right) = anchors[parent];
+        anchors[track] = match ranks[track] < ranks[parent] {
+            true => (left.filter(|&left: &usize| ranks[left] < ranks[track]), Some(parent)),
+            false => (Some(parent), right.filter(|&right: &usize| ranks[right] > ranks[track])),
         };
     }
 
@@ -51,7 +51,7 @@ pub fn assign(skeleton: &Skeleton, tracks: &Tracks, order: &Order) -> Vec<i32> {
     for &track in right_half {
         xs[track] = leftmost(&xs, track, anchors[track].0.map_or(0, |anchor| xs[anchor]));
     }
-    // What sits between its host and the main path belongs next to its host.
+    // A track that lies between its parent and the main path moves back next to its parent.
     for &track in left_half {
         if let Some(anchor) = anchors[track].0 {
             xs[track] = leftmost(&xs, track, xs[anchor].min(xs[track]));
@@ -83,12 +83,12 @@ fn spacings(skeleton: &Skeleton, tracks: &Tracks, ranks: &[usize]) -> Vec<Spacin
         };
         let widening = ending[layer].iter().filter(|&&item| items[item].has_stem());
         for &item in starting[layer].iter().chain(widening) {
-            // A neighbour that starts here too looks to its right itself.
+            // A left neighbour that starts in this layer too adds the same spacing itself.
             let left = present.range(..rank(item)).next_back().filter(|&(_, &left)| items[left].top < layer);
             spacings.extend(left.map(|(_, &left)| spacing(left, item)));
             spacings.extend(present.range(rank(item) + 1..).next().map(|(_, &right)| spacing(item, right)));
         }
-        // Any other is replaced by the next item of its track.
+        // An item whose track goes on is replaced by the next item, so only a track's last item is removed.
         for &item in ending[layer].iter().filter(|&&item| tracks.link_below[item].is_none()) {
             present.remove(&rank(item));
         }

@@ -1,4 +1,4 @@
-//! Whole pixels, which stay exact however tall the graph is.
+//! Points, boxes and curves in whole pixels, which stay exact however tall the graph is.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Point {
@@ -27,7 +27,7 @@ impl Rect {
         self.x < other.right() && other.x < self.right() && self.y < other.bottom() && other.y < self.bottom()
     }
 
-    /// The smallest that holds both.
+    /// The smallest rectangle that holds both.
     pub fn enclosing(self, other: Rect) -> Rect {
         let (x, y) = (self.x.min(other.x), self.y.min(other.y));
         Rect {
@@ -39,7 +39,7 @@ impl Rect {
     }
 }
 
-/// Vertical from `from` to `bend_top`, an S to `bend_bottom`, and vertical again to `to`.
+/// A line that runs down from `from` to `bend_top`, bends in an S until `bend_bottom`, and runs down to `to`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Curve {
     pub from: Point,

@@ -7,7 +7,7 @@ pub struct Lists {
 }
 
 impl Lists {
-    /// From `(key, value)` pairs. Each list keeps their order.
+    /// Builds the lists from `(key, value)` pairs. Each list keeps the order of its pairs.
     pub fn new(keys: usize, pairs: impl Iterator<Item = (usize, usize)> + Clone) -> Lists {
         let mut starts = vec![0; keys + 1];
         pairs.clone().for_each(|(key, _)| starts[key + 1] += 1);
@@ -21,7 +21,7 @@ impl Lists {
         Lists { starts, values }
     }
 
-    /// The positions in `keys` that hold each key.
+    /// Lists, for each key below `count`, the positions in `keys` that hold it.
     pub fn grouping(count: usize, keys: impl Iterator<Item = usize> + Clone) -> Lists {
         Lists::new(count, keys.zip(0..))
     }
@@ -37,9 +37,4 @@ impl Index<usize> for Lists {
     fn index(&self, key: usize) -> &[usize] {
         &self.values[self.starts[key]..self.starts[key + 1]]
     }
-}
-
-/// Stable. Every sort in the layout is this one, since each copy of a sort adds kilobytes to the page.
-pub fn sort_by_keys(ids: &mut [usize], keys: &[i64]) {
-    ids.sort_by_key(|&id| keys[id]);
 }

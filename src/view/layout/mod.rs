@@ -1,9 +1,15 @@
 //! Positions and edge routes for boxes joined by nets, from top to bottom. Knows nothing of operators.
 //!
-//! Boxes sit in layers, and edges turn only in the channels between layers, so none passes through a box or
-//! a label. A net that crosses layers gets one lane, however many it crosses and however many boxes read it.
-//! Nothing recurses, and only `untangle`, which has a fixed budget, works per crossed layer, so the whole takes
-//! O(n log n).
+//! The terms are those of circuit layout:
+//! - A *block* is a box, and a *net* is one output of a block with all the edges that carry it to its *sinks*.
+//! - Blocks sit in horizontal *layers*. Edges turn only in the *channels* between layers, so no edge passes
+//!   through a block or a label.
+//! - A net that crosses layers gets one vertical *lane*, which all its sinks share. A *tap* leads from the lane,
+//!   or straight from the source, to one sink.
+//! - A *track* is a chain of blocks and lanes that is drawn as one straight vertical line.
+//!
+//! `lay_out` lists the stages. None recurses, and only `untangle`, which has a fixed budget, does work for each
+//! layer that a lane crosses, so the whole takes O(n log n).
 
 mod columns;
 mod geometry;
@@ -21,18 +27,19 @@ mod untangle;
 
 pub use geometry::{Curve, Point, Rect};
 
-/// A box to place. One with many outputs is widened to hold their labels.
+/// A box to place. A block with many outputs is widened to hold their labels.
 #[derive(Clone, Copy, Debug)]
 pub struct Block {
     pub width: i32,
     pub height: i32,
-    /// The straight main path avoids it where it can.
+    /// A minor block, such as one that unpacks weights, is kept off the straight main path where possible.
     pub is_minor: bool,
-    /// It lies below every block of an earlier section.
+    /// A block lies below every block of an earlier section.
     pub section: usize,
 }
 
-/// One source and all that read it. A block's nets leave it from left to right in the order given.
+/// One output of a block, and all the blocks that read it. A block's nets leave it from left to right in the order
+/// given.
 #[derive(Clone, Debug)]
 pub struct Net {
     pub source: usize,
@@ -52,11 +59,11 @@ pub struct Sink {
 pub struct Layout {
     pub width: i32,
     pub height: i32,
-    /// By block.
+    /// Each block's box.
     pub boxes: Vec<Rect>,
-    /// By net.
+    /// Each net's route.
     pub routes: Vec<Route>,
-    /// Where each of the gaps starts.
+    /// The y at which each gap between sections starts.
     pub gap_tops: Vec<i32>,
 }
 
@@ -65,9 +72,9 @@ pub struct Route {
     /// Where the net leaves its source.
     pub port: Point,
     pub label: Rect,
-    /// From the port into the net's lane, if it has one.
+    /// The curve from the port into the net's lane, if the net has one.
     feed: Option<Curve>,
-    /// By sink: from the port or the lane to the top of the sink.
+    /// For each sink, the curve from the port or the lane to the top of the sink.
     pub taps: Vec<Curve>,
 }
 

@@ -7,11 +7,11 @@ pub const LABEL_INDENT: i32 = 6;
 const PORT_GAP: i32 = 14;
 
 pub struct Ports {
-    /// By net, from the centre of its source.
+    /// By net: how far right of its source's centre it leaves.
     pub offsets: Vec<i32>,
-    /// By block.
+    /// By block: half its width, once it is wide enough for its ports.
     pub half_widths: Vec<i32>,
-    /// By block: how far right of its centre it or its last label reaches.
+    /// By block: how far right of its centre the block or its last label reaches.
     pub reaches: Vec<i32>,
 }
 

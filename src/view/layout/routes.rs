@@ -1,6 +1,5 @@
 //! Turns layers and columns into rectangles and curves.
 
-use super::lists::sort_by_keys;
 use super::ports::{LABEL_INDENT, Ports};
 use super::skeleton::{Role, Skeleton};
 use super::tracks::Tracks;
@@ -8,7 +7,7 @@ use super::{Block, Curve, Layout, Net, Point, Rect, Route};
 
 const LABEL_DROP: i32 = 6;
 const LABEL_HEIGHT: i32 = 14;
-/// Edges end straight, to carry an arrowhead.
+/// An edge runs straight for this long at its end, to carry an arrowhead.
 const ARROW_ROOM: i32 = 8;
 const ARROW_GAP: i32 = 16;
 const CORNER_ROOM: i32 = 10;
@@ -18,8 +17,8 @@ fn channel_depth(widest_turn: i32) -> i32 {
     if widest_turn == 0 { 5 } else { (15 + widest_turn / 9).min(120) }
 }
 
-/// The heights at which a layer's boxes start, and the channel below it starts and ends.
-struct Band {
+/// The y at which a layer's boxes start, and at which the channel below them starts and ends.
+struct LayerHeights {
     top: i32,
     bend_top: i32,
     bend_bottom: i32,
@@ -46,11 +45,11 @@ pub fn draw(
         .collect();
     let ends = link_ends(skeleton, tracks, &xs, &starts);
     let turns = starts.iter().zip(&ends).map(|(start, end)| (start - end).abs());
-    let (bands, gap_tops, height) = bands(blocks, gaps, skeleton, turns);
+    let (layers, gap_tops, height) = layer_heights(blocks, gaps, skeleton, turns);
 
     let place = |(id, block): (usize, &Block)| Rect {
         x: xs[id] - items[id].left,
-        y: bands[items[id].bottom].top,
+        y: layers[items[id].bottom].top,
         width: 2 * items[id].left,
         height: block.height,
     };
@@ -64,7 +63,7 @@ pub fn draw(
     let mut routes: Vec<_> = nets.iter().zip(&ports.offsets).map(start_route).collect();
     for (link, &end) in links.iter().zip(&ends) {
         let route = &mut routes[link.net];
-        let Band { bend_top, bend_bottom, .. } = bands[link.channel];
+        let LayerHeights { bend_top, bend_bottom, .. } = layers[link.channel];
         let from = match route.feed {
             // An edge that closes a cycle starts where the lane is fed, and climbs it.
             Some(feed) if is_lane(link.from) => Point { x: feed.to.x, y: bend_top.max(feed.to.y) },
@@ -81,11 +80,11 @@ pub fn draw(
     Layout { width, height, boxes, routes, gap_tops }
 }
 
-/// By link, the x where it arrives. Arrows keep the order of their starts, around the straight one.
+/// The x at which each link arrives. The arrows into a block keep the order of their starts, with the straight
+/// one at the block's centre.
 fn link_ends(skeleton: &Skeleton, tracks: &Tracks, xs: &[i32], starts: &[i32]) -> Vec<i32> {
     let mut ends = vec![0; skeleton.links.len()];
-    let mut arrivals = Vec::new();
-    let mut approaches: Vec<_> = starts.iter().map(|&x| i64::from(x)).collect();
+    let mut arrivals = Vec::<usize>::new();
     for (id, item) in skeleton.items.iter().enumerate() {
         if let [link] = skeleton.incoming[id] {
             ends[link] = xs[id];
@@ -94,11 +93,8 @@ fn link_ends(skeleton: &Skeleton, tracks: &Tracks, xs: &[i32], starts: &[i32]) -
         arrivals.clear();
         arrivals.extend(&skeleton.incoming[id]);
         let stem = skeleton.stem(id);
-        if let Some(stem) = stem {
-            approaches[stem] = xs[id].into();
-        }
-        sort_by_keys(&mut arrivals, &approaches);
-        // In half gaps, since an even number of arrows has its middle between two.
+        arrivals.sort_by_key(|&link| if Some(link) == stem { xs[id] } else { starts[link] });
+        // Positions count in half gaps, since the middle of an even number of arrows lies between two of them.
         let last = 2 * (arrivals.len() as i64 - 1);
         let straight = arrivals.iter().position(|&link| Some(link) == stem.or(tracks.link_above[id]));
         let middle = straight.map_or(last / 2, |position| 2 * position as i64);
@@ -111,13 +107,13 @@ fn link_ends(skeleton: &Skeleton, tracks: &Tracks, xs: &[i32], starts: &[i32]) -
     ends
 }
 
-/// `turns` gives how far each link moves sideways. Also gives where each gap starts, and the whole height.
-fn bands(
+/// Each layer's heights, where each gap starts, and the whole height. `turns` is how far each link moves sideways.
+fn layer_heights(
     blocks: &[Block],
     gaps: &[i32],
     skeleton: &Skeleton,
     turns: impl Iterator<Item = i32>,
-) -> (Vec<Band>, Vec<i32>, i32) {
+) -> (Vec<LayerHeights>, Vec<i32>, i32) {
     let (mut heights, mut widest) = (vec![0; skeleton.layer_count], vec![0; skeleton.layer_count]);
     let mut sections = vec![0; skeleton.layer_count];
     for (block, item) in blocks.iter().zip(&skeleton.items) {
@@ -136,12 +132,12 @@ fn bands(
         y
     };
     let mut bottom = -ARROW_ROOM;
-    let mut bands = Vec::with_capacity(skeleton.layer_count);
+    let mut layers = Vec::with_capacity(skeleton.layer_count);
     for ((height, turn), section) in heights.into_iter().zip(widest).zip(sections) {
         let top = pass_gaps(bottom, section) + ARROW_ROOM;
         bottom = top + height + channel_depth(turn);
-        bands.push(Band { top, bend_top: top + height, bend_bottom: bottom });
+        layers.push(LayerHeights { top, bend_top: top + height, bend_bottom: bottom });
     }
     let height = pass_gaps(bottom.max(0), gaps.len());
-    (bands, gap_tops, height)
+    (layers, gap_tops, height)
 }

@@ -17,7 +17,7 @@ pub struct Item {
     pub role: Role,
     pub top: usize,
     pub bottom: usize,
-    /// The room that it takes on each side of its centre line.
+    /// The room that the item takes on each side of its centre line.
     pub left: i32,
     pub right: i32,
 }
@@ -42,7 +42,7 @@ pub struct Skeleton {
     pub items: Vec<Item>,
     /// Net by net: the link into its lane if it has one, then one for each sink.
     pub links: Vec<Link>,
-    /// Links by item.
+    /// For each item, the links that arrive at it and those that leave it.
     pub incoming: Lists,
     pub outgoing: Lists,
     pub layer_count: usize,
@@ -92,7 +92,7 @@ impl Skeleton {
         self.incoming[block].iter().copied().find(|&link| self.links[link].channel + 1 == item.top)
     }
 
-    /// Whether it joins the end of one item to the start of another, so that the two can line up.
+    /// Whether a link joins the end of one item to the start of another, so that the two can line up.
     pub fn is_end_to_end(&self, link: usize) -> bool {
         let link = &self.links[link];
         self.items[link.from].bottom + 1 == self.items[link.to].top

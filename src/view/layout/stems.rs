@@ -1,6 +1,6 @@
 //! A stem is the vertical line on which a block's one major input arrives, with its minor inputs beside it.
 //!
-//! It lets a fork happen above the weights of its branches, which it would otherwise cross, and lets the main
+//! A stem lets a fork happen above the weights of its branches, which it would otherwise cross, and lets the main
 //! path run straight past a shape computation.
 
 use super::{Block, Net};
@@ -53,7 +53,7 @@ impl Stems {
             let below = layers[net.source] + 1;
             let readers = net.sinks.iter().map(|sink| sink.block);
             let majors = readers.filter(|&block| !blocks[block].is_minor);
-            // A lone reader is at the end of the lane, which is as straight as a stem and narrower.
+            // A net with one reader needs no stem: its lane already runs straight to that reader.
             let first = majors.clone().nth(1).and_then(|_| majors.clone().map(|block| layers[block]).min());
             for block in majors.filter(|&block| self.carries(block, id) && layers[block] > below) {
                 let room = usize::from(self.needs_room[block]);

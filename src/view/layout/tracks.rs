@@ -1,31 +1,31 @@
 //! Splits the items into tracks: paths that are drawn as straight vertical lines, the longest first.
 
-use super::lists::{Lists, sort_by_keys};
+use super::lists::Lists;
 use super::skeleton::{Item, Role, Skeleton};
 
 pub struct Track {
     pub head: usize,
     pub tail: usize,
-    /// The link by which it branches off another.
+    /// The link by which this track branches off another.
     pub fork: Option<usize>,
     pub top: usize,
     pub bottom: usize,
 }
 
 pub struct Tracks {
-    /// The main path is the first.
+    /// The first track is the main path.
     pub all: Vec<Track>,
-    /// By item.
+    /// Each item's track.
     pub track_of: Vec<usize>,
-    /// By item: the links along its track.
+    /// By item: the link to the item above it on its track, and to the one below.
     pub link_above: Vec<Option<usize>>,
     pub link_below: Vec<Option<usize>>,
 }
 
 const UNASSIGNED: usize = usize::MAX;
 
-/// A lane outweighs any run of minor blocks beside it, and a major block outweighs lanes. A stem outweighs
-/// the lane that it adds to the branches beside it.
+/// The heaviest path becomes a track first. A lane outweighs any run of minor blocks beside it, and a major block
+/// outweighs lanes. A stem outweighs the lane that it adds to the branches beside it.
 fn weight(item: &Item) -> i64 {
     match item.role {
         Role::Major if item.has_stem() => (1 << 20) + (1 << 7),
@@ -40,9 +40,8 @@ impl Tracks {
         let Skeleton { items, links, incoming, outgoing, .. } = skeleton;
         let mut seeds = Lists::grouping(skeleton.layer_count, items.iter().map(|item| item.top)).concat();
         let Paths { above, below, ends } = Paths::new(skeleton, &seeds);
-        let lightness: Vec<_> =
-            (0..items.len()).map(|id| weight(&items[id]) - above[id] - below[id]).collect();
-        sort_by_keys(&mut seeds, &lightness);
+        // The items on the heaviest paths come first.
+        seeds.sort_by_key(|&id| weight(&items[id]) - above[id] - below[id]);
 
         let sources = |item: usize| incoming[item].iter().filter(|&&link| skeleton.is_end_to_end(link));
         let heaviest_source: Vec<_> = (0..items.len())
@@ -64,7 +63,7 @@ impl Tracks {
             let (mut head, mut tail) = (seed, seed);
             while let Some(link) = way_down(&outgoing[tail], |link| {
                 let next = links[link].to;
-                // An item waits for its heaviest source, as long as that is free.
+                // An item is saved for its heaviest source, as long as that source has no track yet.
                 let is_promised = heaviest_source[next]
                     .is_some_and(|source| track_of[source] == UNASSIGNED && above[source] > above[tail]);
                 (track_of[next] == UNASSIGNED && skeleton.is_end_to_end(link) && !is_promised)
@@ -92,12 +91,12 @@ impl Tracks {
     }
 }
 
-/// By item.
+/// The heaviest paths through each item.
 struct Paths {
-    /// The weight of the heaviest path that ends there, and of the heaviest that starts there.
+    /// The weight of the heaviest path that ends at the item, and of the heaviest that starts at it.
     above: Vec<i64>,
     below: Vec<i64>,
-    /// The item where the one that starts there ends.
+    /// The last item of the heaviest path that starts at the item.
     ends: Vec<usize>,
 }
 
@@ -120,8 +119,9 @@ impl Paths {
     }
 }
 
-/// `path` gives a link's weight and end. Heads that end apart count as equal if they nearly are, so that the
-/// main path does not jump to another when one of them loses a block.
+/// Chooses the link along which a track goes on. `path` gives the weight and the last item of a link's best path.
+/// Paths of nearly equal weight that end apart, such as a model's heads, count as equal, so that the main path
+/// does not jump to another head when a step removes a block.
 fn way_down(links: &[usize], path: impl Fn(usize) -> Option<(i64, usize)>) -> Option<usize> {
     if let [link] = *links {
         return path(link).map(|_| link);
@@ -133,7 +133,7 @@ fn way_down(links: &[usize], path: impl Fn(usize) -> Option<(i64, usize)>) -> Op
     })
 }
 
-/// The middle one of equals, so that like branches spread to both sides.
+/// The link with the best score. Among equals it is the middle one, so that similar branches spread to both sides.
 fn middle_of_best(links: &[usize], score: impl Fn(usize) -> Option<i64>) -> Option<usize> {
     let best = links.iter().filter_map(|&link| score(link)).max()?;
     let mut equals = links.iter().copied().filter(|&link| score(link) == Some(best));

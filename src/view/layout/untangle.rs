@@ -1,20 +1,21 @@
 //! Moves single tracks to where they cross the fewest lines, and among such places, keep operands in order.
 //!
-//! Seating sees only the tracks before it. This sees them all, and moves a track only for a strict gain.
+//! `order` places a track knowing only those placed before it. This stage sees all, and moves a track only for a
+//! strict gain.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use super::lists::{Lists, sort_by_keys};
+use super::lists::Lists;
 use super::skeleton::Skeleton;
 use super::tracks::Tracks;
 
-/// A graph with more pairs of lines that share a channel stays as it was seated.
-const MOST_PAIRS: u64 = 200_000;
-const MOST_ROUNDS: usize = 4;
-/// In pairs of operands that are out of order.
+/// A graph with more pairs of lines that share a channel keeps the order that it has.
+const MAX_PAIRS: u64 = 200_000;
+const MAX_ROUNDS: usize = 4;
+/// A crossing costs as much as this many pairs of operands that are out of order.
 const CROSSING_COST: i64 = 1 << 20;
-/// Between neighbours at first, so that tracks fit in without renumbering.
+/// The distance between neighbouring tracks' positions at first, so that others fit between without renumbering.
 const SPACING: i64 = 1 << 32;
 
 /// A line through one channel, from one track to another or along one.
@@ -30,22 +31,22 @@ struct Tangle {
     segments: Vec<Segment>,
     by_channel: Lists,
     by_track: Lists,
-    /// By track.
+    /// Each track's position, which only orders the tracks.
     positions: Vec<i64>,
 }
 
 pub fn improve(skeleton: &Skeleton, tracks: &Tracks, left_to_right: &mut [usize]) {
-    if pair_count(skeleton) > MOST_PAIRS {
+    if pair_count(skeleton) > MAX_PAIRS {
         return;
     }
     let mut tangle = Tangle::new(skeleton, tracks, left_to_right);
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         // The main path stays, and the others move around it.
         if (1..left_to_right.len()).filter(|&track| tangle.sift(track)).count() == 0 {
             break;
         }
     }
-    sort_by_keys(left_to_right, &tangle.positions);
+    left_to_right.sort_by_key(|&track| tangle.positions[track]);
 }
 
 fn pair_count(skeleton: &Skeleton) -> u64 {
@@ -90,8 +91,8 @@ impl Tangle {
         }
     }
 
-    /// Each pair of segments in one channel whose cost depends on where the track is.
-    fn for_each_pair(&self, track: usize, visit: &mut dyn FnMut(&Segment, &Segment)) {
+    /// Visits each pair of segments in one channel whose cost depends on where the track is.
+    fn for_each_pair(&self, track: usize, mut visit: impl FnMut(&Segment, &Segment)) {
         for &own in &self.by_track[track] {
             for &other in &self.by_channel[self.segments[own].channel] {
                 if other > own || !self.segments[other].tracks.contains(&track) {
@@ -101,7 +102,7 @@ impl Tangle {
         }
     }
 
-    /// If `track` were at `position`.
+    /// What two segments would cost if `track` were at `position`.
     fn cost(&self, a: &Segment, b: &Segment, track: usize, position: i64) -> i64 {
         let at = |other: usize| if other == track { position } else { self.positions[other] };
         // A block's nets leave it in their order.
@@ -113,16 +114,16 @@ impl Tangle {
         }
     }
 
-    /// Whether it found a better place.
+    /// Moves a track to its cheapest position, and says whether it moved.
     fn sift(&mut self, track: usize) -> bool {
         let (current, mut least) = (self.positions[track], 0);
-        self.for_each_pair(track, &mut |a, b| least += self.cost(a, b, track, current));
+        self.for_each_pair(track, |a, b| least += self.cost(a, b, track, current));
         if least == 0 {
             return false;
         }
         // The cost on the far left, and how it changes on passing each track.
         let (mut cost, mut steps) = (0, BTreeMap::new());
-        self.for_each_pair(track, &mut |a, b| {
+        self.for_each_pair(track, |a, b| {
             cost += self.cost(a, b, track, i64::MIN);
             let others = [a.tracks[0], a.tracks[1], b.tracks[0], b.tracks[1]];
             for (index, other) in others.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Turns a graph into cards.
+//! Turns a graph into cards: one for each input, operator, closed group and output.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -14,13 +14,13 @@ use crate::infer::Fact;
 use crate::ops::definition;
 use crate::schema::Op;
 
-/// In characters: what the widest card has room for.
+/// How many characters the widest card has room for.
 const LONGEST_TENSOR_NAME: usize = 34;
-const MOST_ROWS: usize = 18;
-/// An operator with more outputs labels only the last of each run of like ones.
-const MOST_LABELLED_OUTPUTS: usize = 4;
-const MOST_RECENT_TYPES: usize = 24;
-const MOST_GROUP_INPUTS: usize = 4;
+const MAX_ROWS: usize = 18;
+/// On an operator with more outputs, only the last of each run of equal labels is written.
+const MAX_LABELLED_OUTPUTS: usize = 4;
+const MAX_RECENT_TYPES: usize = 24;
+const MAX_GROUP_INPUTS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Labels {
@@ -76,13 +76,13 @@ struct SceneBuilder<'a> {
     labels: Labels,
     strings: &'a mut Strings,
     cards: Vec<Card>,
-    /// By tensor.
+    /// By tensor: the card that writes it, and the text of a row that shows it.
     sources: Vec<Option<Port>>,
     row_values: Vec<Option<TextId>>,
     titles: HashMap<Op, TextId>,
-    /// A model has few distinct shapes, and spelling one takes long.
+    /// A cache of labels, since a model has few distinct shapes, and spelling one takes long.
     recent_types: VecDeque<(&'a Fact, TextId)>,
-    /// Of the next card.
+    /// The layout's section for the next card.
     section: usize,
 }
 
@@ -95,7 +95,7 @@ impl<'a> SceneBuilder<'a> {
 
     fn push(&mut self, card: Card, outputs: &[TensorId]) {
         let mut labelled: Vec<_> = outputs.iter().map(|&tensor| self.output(tensor)).collect();
-        if labelled.len() > MOST_LABELLED_OUTPUTS {
+        if labelled.len() > MAX_LABELLED_OUTPUTS {
             for run in labelled.chunk_by_mut(|a, b| a.label == b.label) {
                 run.iter_mut().rev().skip(1).for_each(|output| output.label = TextId::EMPTY);
             }
@@ -139,7 +139,7 @@ impl<'a> SceneBuilder<'a> {
             let Some(tensor) = tensor else { continue };
             match self.sources[tensor.index()] {
                 Some(source) => card.inputs.push(Operand { position, source }),
-                None if card.rows.len() == MOST_ROWS => left_out += 1,
+                None if card.rows.len() == MAX_ROWS => left_out += 1,
                 None => {
                     let name = self.strings.intern(&rule.operand_name(position));
                     card.rows.push(Row { tensor: Some(tensor), ..Row::new(name, self.row_value(tensor)) });
@@ -167,12 +167,12 @@ impl<'a> SceneBuilder<'a> {
         let mut card = Card::new(key, closed.id as u32, SceneKind::Group, title);
         card.footer = self.strings.intern(&closed.extent);
         card.rows.push(self.note("operators", &operators.to_string()));
-        for &tensor in inputs.iter().take(MOST_GROUP_INPUTS) {
+        for &tensor in inputs.iter().take(MAX_GROUP_INPUTS) {
             let value = self.output(tensor).label;
             card.rows.push(Row { value, ..self.note("in", "") });
         }
-        if inputs.len() > MOST_GROUP_INPUTS {
-            card.rows.push(self.note(&format!("and {} more", inputs.len() - MOST_GROUP_INPUTS), ""));
+        if inputs.len() > MAX_GROUP_INPUTS {
+            card.rows.push(self.note(&format!("and {} more", inputs.len() - MAX_GROUP_INPUTS), ""));
         }
         let operand = |(tensor, position): (&TensorId, _)| {
             Some(Operand { position, source: self.sources[tensor.index()]? })
@@ -218,7 +218,7 @@ impl<'a> SceneBuilder<'a> {
             return text;
         }
         let text = self.strings.intern(&names::inferred_type(fact));
-        self.recent_types.truncate(MOST_RECENT_TYPES - 1);
+        self.recent_types.truncate(MAX_RECENT_TYPES - 1);
         self.recent_types.push_front((fact, text));
         text
     }

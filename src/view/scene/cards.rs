@@ -5,10 +5,11 @@ use super::strings::{Strings, TextId};
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::{Fact, Facts};
 
-const LEAST_WIDTH: i32 = 64;
-const MOST_WIDTH: i32 = 260;
+const MIN_WIDTH: i32 = 64;
+const MAX_WIDTH: i32 = 260;
 const ROW_GAP: i32 = 12;
 
+/// The subgraph that one pane shows.
 #[derive(Clone, Copy)]
 pub struct PaneGraph<'a> {
     pub graph: &'a Graph,
@@ -32,7 +33,7 @@ impl<'a> PaneGraph<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     Operator(NodeId),
-    /// By position in the graph's list.
+    /// An input or output, by its position in the graph's list.
     Input(usize),
     Output(usize),
     /// A graph output that nothing computes.
@@ -41,9 +42,10 @@ pub enum Key {
     Group(usize, bool),
 }
 
+/// A box in the picture, with a title, a row for each constant operand, and a footer.
 pub struct Card {
     pub key: Key,
-    /// Its node's id, its tensor's or its group's.
+    /// The id of the node, tensor or group that it stands for.
     pub id: u32,
     pub kind: SceneKind,
     pub title: TextId,
@@ -53,7 +55,7 @@ pub struct Card {
     pub outputs: Vec<Output>,
     /// The longest path from a graph input; 0 if it works only on constants and shapes.
     pub depth: usize,
-    /// Of the layout.
+    /// The layout's section that it lies in.
     pub section: usize,
 }
 
@@ -111,7 +113,7 @@ impl Card {
         // Titles are bold, and the round ends of a tensor's card take room.
         let title = strings.width(self.title, METRICS.title_size + 1) + METRICS.padding;
         let widest = rows.fold(title.max(text(self.footer)), i32::max);
-        (widest + 2 * METRICS.padding).clamp(LEAST_WIDTH, MOST_WIDTH)
+        (widest + 2 * METRICS.padding).clamp(MIN_WIDTH, MAX_WIDTH)
     }
 
     pub fn height(&self) -> i32 {

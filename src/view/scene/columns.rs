@@ -28,7 +28,7 @@ pub struct Scene {
     pub metrics: SceneMetrics,
     pub strings: Vec<String>,
     pub looks: Vec<SceneLook>,
-    /// For a lone pane, which marks no changes: the ids of the operators that the current step wrote.
+    /// For a single pane, which marks no changes: the ids of the operators that the current step wrote.
     pub written_ids: SceneColumn,
     /// The ids of the operators that the step's summary names, whether or not it changed them.
     pub named_ids: SceneColumn,
@@ -107,14 +107,14 @@ impl<'de> Deserialize<'de> for SceneColumn {
 pub struct SceneMetrics {
     pub header_height: i32,
     pub row_height: i32,
-    /// Above the first row, and below the last.
+    /// The room above the first row, and below the last.
     pub row_margin: i32,
     pub footer_height: i32,
-    /// Left and right of all text in a node.
+    /// The room left and right of all text in a node.
     pub padding: i32,
     pub title_size: i32,
     pub text_size: i32,
-    /// Free at the top of an open group, for its title.
+    /// The room at the top of an open group, for its title.
     pub band_header: i32,
 }
 
@@ -158,7 +158,7 @@ pub enum SceneKind {
     Quantization,
     Control,
     Other,
-    /// Newer than our tables, in whole or in part.
+    /// An operator that is newer than our copy of the schema, in whole or in part.
     Unknown,
     /// Operators that are folded into one node.
     Group,

@@ -17,9 +17,9 @@ use crate::view::layout::lay_out;
 #[derive(Default, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ComparedScene {
-    /// Its ids are A's, and its callees index the pairs of subgraphs.
+    /// The scene's ids are A's, and its callees index the pairs of subgraphs.
     pub scene: Scene,
-    /// By B's own id, the one in the scene.
+    /// For each of B's nodes and tensors, its id in the scene.
     pub node: SceneColumn,
     pub tensor: SceneColumn,
     /// How many nodes and tensors A has. Higher ids are of B alone.
@@ -74,7 +74,7 @@ fn cards_of<'a>(
     content
 }
 
-/// By A's id: its operators, its inputs and its outputs that differ.
+/// Flags, by A's ids, the operators, the inputs and the outputs that differ.
 fn changed(diff: &Diff, pair: &Correspondence, graph: &Graph) -> [Vec<bool>; 3] {
     let parts = [DiffPart::Operator, DiffPart::Input, DiffPart::Output];
     let mut changed = parts.map(|_| vec![false; graph.node_id_limit().max(graph.tensor_id_limit())]);

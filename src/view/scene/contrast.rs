@@ -8,8 +8,8 @@ use crate::graph::naming::tail;
 use crate::graph::{Graph, Node};
 use crate::schema::Activated;
 
-const MOST_OPTION_ROWS: usize = 4;
-/// In characters: what a row has room for beside its operand's role.
+const MAX_OPTION_ROWS: usize = 4;
+/// How many characters a row has room for beside its operand's role.
 const LONGEST_NAME: usize = 26;
 /// A card's footer shows this option.
 const ACTIVATION: &str = Activated::FUSED_ACTIVATION_FUNCTION.name;
@@ -67,7 +67,7 @@ fn list_options(mut cards: [&mut Card; 2], [old, new]: [&Node; 2], strings: &mut
     let fields = a.table.fields.iter().filter(|field| field.name != ACTIVATION);
     let differing =
         fields.map(|field| (field.name, [a.show(field), b.show(field)])).filter(|(_, [a, b])| a != b);
-    for (name, values) in differing.take(MOST_OPTION_ROWS) {
+    for (name, values) in differing.take(MAX_OPTION_ROWS) {
         for (card, value) in cards.iter_mut().zip(values) {
             let value = strings.intern(if value.is_empty() { "none" } else { &value });
             card.rows.push(Row { is_changed: true, ..Row::new(strings.intern(name), value) });

@@ -21,7 +21,7 @@ struct Stroke {
 enum Part {
     Trunk,
     Tap(usize),
-    /// Across the empty slot that a tap reaches, to the port of a net.
+    /// The line across an empty slot, from a tap to the port of the net by which the edge goes on.
     Passage(usize, usize),
 }
 
@@ -160,7 +160,7 @@ fn strokes(union: &Union, pane: &Pane, layout: &Layout) -> Vec<((usize, Part), S
     strokes
 }
 
-/// Calls `write` once for each key, with what each pane has under it. A lone pane counts for its side.
+/// Calls `write` once for each key, with what each pane has under it. A single pane counts for the side that shows it.
 fn pair_up<'a, K: Ord + Copy, T: Copy>(
     union: &'a Union,
     items: impl Fn(&'a Pane) -> Vec<(K, T)>,

@@ -10,8 +10,8 @@ use crate::view::details::Subject;
 use crate::view::groups::GroupTree;
 
 /// A whole pass may change every group. Those past this many changed operators stay closed, and are marked.
-const MOST_CHANGES_OPENED: usize = 64;
-/// Between the lower edges of nested bands, and between one band and the next.
+const MAX_CHANGES_OPENED: usize = 64;
+/// The distance between the lower edges of nested bands, and between one band and the next.
 const BAND_SPACING: i32 = 8;
 
 /// What the user has asked to see. Every other group is closed, unless the step changed something in it.
@@ -19,21 +19,21 @@ const BAND_SPACING: i32 = 8;
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Folding {
     pub opened: Vec<usize>,
-    /// These stay closed whatever they hold.
+    /// Groups that stay closed whatever they hold.
     pub closed: Vec<usize>,
-    /// The groups around these are open.
+    /// Nodes and tensors that must be visible, so that the groups around them are open.
     pub revealed: Vec<Subject>,
 }
 
 pub struct Fold<'a> {
     tree: &'a GroupTree,
     pub closed: Vec<Closed>,
-    /// Outer before inner.
+    /// The open groups, outer before inner.
     pub bands: Vec<Band>,
     /// The positions at which bands start or end, each with the room that their edges take.
     borders: Vec<usize>,
     pub gaps: Vec<i32>,
-    /// By position, an index into `closed`.
+    /// By an operator's position: the entry of `closed` that hides it, if any.
     holders: Vec<Option<u32>>,
 }
 
@@ -41,13 +41,13 @@ pub struct Fold<'a> {
 pub struct Closed {
     pub id: usize,
     pub title: String,
-    /// The first and last of the instances that it holds, or nothing.
+    /// The names of the first and last instance that it holds. Empty unless it is a repeat.
     pub extent: String,
     pub start: usize,
     pub is_changed: bool,
 }
 
-/// An open group.
+/// An open group, which is drawn as a band across the picture.
 pub struct Band {
     pub id: usize,
     pub title: String,
@@ -66,7 +66,7 @@ pub struct Edge {
 impl<'a> Fold<'a> {
     pub fn new(tree: &'a GroupTree, folding: &'a Folding, before: &Graph, after: &Graph) -> Fold<'a> {
         let changed = changed_positions(tree, before, after);
-        let mut wanted = changed[..changed.len().min(MOST_CHANGES_OPENED)].to_vec();
+        let mut wanted = changed[..changed.len().min(MAX_CHANGES_OPENED)].to_vec();
         for &subject in &folding.revealed {
             let position = |graph| Some(tree.position(graph, node_showing(graph, subject)?));
             wanted.extend(position(after).or_else(|| position(before)));
@@ -106,7 +106,7 @@ impl<'a> Fold<'a> {
         self.borders.partition_point(|&border| border <= position)
     }
 
-    /// Borders come in order.
+    /// Adds the top or bottom edge of a band. Edges must be added from top to bottom.
     fn add_edge(&mut self, position: usize, room: i32) -> Edge {
         if self.borders.last() != Some(&position) {
             self.borders.push(position);
@@ -122,7 +122,7 @@ impl<'a> Fold<'a> {
 struct Walk<'a> {
     fold: Fold<'a>,
     folding: &'a Folding,
-    /// Positions, sorted.
+    /// The sorted positions of the operators that changed, and of those that must be visible.
     changed: Vec<usize>,
     wanted: Vec<usize>,
 }
@@ -182,7 +182,7 @@ fn meets(sorted: &[usize], span: &Range<usize>) -> bool {
     sorted.get(sorted.partition_point(|&position| position < span.start)).is_some_and(|p| span.contains(p))
 }
 
-/// Of the nodes that differ, or that write or hold a tensor that does. Sorted.
+/// The sorted positions of the nodes that differ, or that write or hold a tensor that differs.
 fn changed_positions(tree: &GroupTree, before: &Graph, after: &Graph) -> Vec<usize> {
     fn differ<T: PartialEq>(a: Option<&T>, b: Option<&T>) -> bool {
         a.map(std::ptr::from_ref) != b.map(std::ptr::from_ref) && a != b
@@ -208,7 +208,7 @@ fn changed_positions(tree: &GroupTree, before: &Graph, after: &Graph) -> Vec<usi
     positions
 }
 
-/// The node on whose card it is drawn. An input has a card of its own.
+/// The node on whose card a subject is drawn. An input has a card of its own.
 fn node_showing(graph: &Graph, subject: Subject) -> Option<NodeId> {
     match subject {
         Subject::Subgraph => None,

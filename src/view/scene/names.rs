@@ -5,8 +5,8 @@ use crate::infer::{Fact, shape_text};
 use crate::schema::DType;
 
 /// A constant with more elements shows its shape instead.
-const MOST_VALUES: u64 = 8;
-const MOST_VALUE_CHARS: usize = 28;
+const MAX_VALUES: u64 = 8;
+const MAX_VALUE_CHARS: usize = 28;
 
 /// `Conv2D` for `CONV_2D`.
 pub fn camel_case(name: &str) -> String {
@@ -26,7 +26,7 @@ pub fn camel_case(name: &str) -> String {
     name.split('_').map(word).collect()
 }
 
-/// `N×56×56×32 f32`.
+/// A shape and a type, such as `N×56×56×32 f32`.
 pub fn inferred_type(fact: &Fact) -> String {
     fact.shape_text() + " " + fact.dtype.short_name()
 }
@@ -39,8 +39,8 @@ pub fn stored_type(tensor: &Tensor, fact: &Fact) -> String {
 
 /// `0.5` or `[1, 2]`, where that is short and shows the shape too. Quantized numbers would mislead.
 pub fn small_values(tensor: &Tensor) -> Option<String> {
-    tensor.element_count().filter(|count| (1..=MOST_VALUES).contains(count))?;
-    if tensor.is_quantized() || tensor.shape.len() > MOST_VALUE_CHARS {
+    tensor.element_count().filter(|count| (1..=MAX_VALUES).contains(count))?;
+    if tensor.is_quantized() || tensor.shape.len() > MAX_VALUE_CHARS {
         return None;
     }
     let mut texts: Vec<String> = match tensor.dtype {
@@ -52,7 +52,7 @@ pub fn small_values(tensor: &Tensor) -> Option<String> {
         texts = texts.chunks(size as usize).map(|items| format!("[{}]", items.join(", "))).collect();
     }
     // Several rounded numbers are weights, whose shape says more.
-    texts.pop().filter(|text| text.chars().count() <= MOST_VALUE_CHARS && text.matches('≈').count() <= 1)
+    texts.pop().filter(|text| text.chars().count() <= MAX_VALUE_CHARS && text.matches('≈').count() <= 1)
 }
 
 /// Exact where that is short, and otherwise four digits marked as rounded.

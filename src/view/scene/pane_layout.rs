@@ -8,12 +8,12 @@ use super::strings::Strings;
 use super::union::{Pane, Union};
 use crate::view::layout::{Layout, Point, Rect, lay_out};
 
-/// A smaller gap reads well, and leaves the panes level from top to bottom.
-const LEAST_EMPTY_LAYERS: usize = 3;
+/// With fewer empty layers the shared layout is kept, since it reads well and keeps the panes level throughout.
+const MIN_EMPTY_LAYERS: usize = 3;
 /// A change with more untouched layers in it has several places, and only a shared layout keeps them all level.
-const MOST_UNTOUCHED_LAYERS: usize = 6;
-/// Laying out more cards twice again would make the step lag.
-const MOST_CARDS: usize = 20_000;
+const MAX_UNTOUCHED_LAYERS: usize = 6;
+/// With more cards the shared layout is kept, since two more layouts would make the step lag.
+const MAX_CARDS: usize = 20_000;
 
 /// One layout for both panes, or one for each.
 pub fn lay_out_panes<'a>(union: Union<'a>, gaps: &[i32], strings: &Strings) -> Vec<(Union<'a>, Layout)> {
@@ -36,7 +36,7 @@ pub fn lay_out_panes<'a>(union: Union<'a>, gaps: &[i32], strings: &Strings) -> V
 
 fn leaves_a_gap(union: &Union, layout: &Layout) -> bool {
     let [before, after] = &union.panes[..] else { return false };
-    if union.blocks.len() > MOST_CARDS || !has_marks(before) || !has_marks(after) {
+    if union.blocks.len() > MAX_CARDS || !has_marks(before) || !has_marks(after) {
         return false;
     }
     // A layer is known by the top of its boxes.
@@ -51,7 +51,7 @@ fn leaves_a_gap(union: &Union, layout: &Layout) -> bool {
     let Some((&top, &bottom)) = touched.iter().min().zip(touched.iter().max()) else { return false };
     let untouched = old.difference(&touched).filter(|y| (top..bottom).contains(y)).count();
     let empty = old.difference(&new).count().max(new.difference(&old).count());
-    empty >= LEAST_EMPTY_LAYERS && untouched <= MOST_UNTOUCHED_LAYERS
+    empty >= MIN_EMPTY_LAYERS && untouched <= MAX_UNTOUCHED_LAYERS
 }
 
 fn has_marks(pane: &Pane) -> bool {
@@ -59,7 +59,7 @@ fn has_marks(pane: &Pane) -> bool {
     pane.statuses.iter().copied().chain(hops).any(|status| status != SceneStatus::Same)
 }
 
-/// Of the marked cards, or in a pane with none, of the ends of the marked edges.
+/// The centre of the marked cards or, in a pane with none, of the ends of the marked edges.
 fn middle_of_change(union: &Union, layout: &Layout) -> Point {
     let pane = &union.panes[0];
     let cards = layout.boxes.iter().zip(&pane.statuses).filter(|&(_, &status)| status != SceneStatus::Same);

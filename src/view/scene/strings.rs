@@ -14,12 +14,12 @@ impl TextId {
 pub struct Strings {
     ids: HashMap<String, TextId>,
     texts: Vec<String>,
-    /// In hundredths of the font size.
+    /// Each text's width, in hundredths of the font size.
     widths: Vec<i32>,
 }
 
-/// No box shows more, and a file may hold a name of any length.
-const MOST_CHARS: usize = 120;
+/// Texts are cut to this length: no box shows more, and a file may hold a name of any length.
+const MAX_CHARS: usize = 120;
 
 impl Strings {
     pub fn new() -> Strings {
@@ -31,7 +31,7 @@ impl Strings {
     }
 
     pub fn intern(&mut self, text: &str) -> TextId {
-        let text = text.char_indices().nth(MOST_CHARS).map_or(text, |(end, _)| &text[..end]);
+        let text = text.char_indices().nth(MAX_CHARS).map_or(text, |(end, _)| &text[..end]);
         if let Some(&id) = self.ids.get(text) {
             return id;
         }
@@ -58,7 +58,7 @@ impl Strings {
     }
 }
 
-/// A little wider than in most system fonts.
+/// A character's width in hundredths of the font size, a little wider than in most system fonts.
 pub fn char_width(c: char) -> i32 {
     match c {
         ' ' | ',' | '.' | ':' | ';' | 'i' | 'j' | 'l' | 'I' => 30,

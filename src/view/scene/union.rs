@@ -1,4 +1,6 @@
 //! Both panes' cards in one set of slots and nets, so that one layout serves both, as in a side-by-side diff.
+//!
+//! A *slot* is a block of the layout. It holds a card in one pane or in both, and is empty in a pane without one.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,21 +11,21 @@ use super::strings::Strings;
 use crate::graph::{Graph, Node, TensorId};
 use crate::view::layout::{Block, Net, Sink};
 
-const MOST_LABEL_WIDTH: i32 = 280;
+const MAX_LABEL_WIDTH: i32 = 280;
 /// How many ways through a gap are tried before an edge gets a route of its own.
-const MOST_GAP_STEPS: usize = 256;
+const MAX_GAP_STEPS: usize = 256;
 
 type SameCards<'a> = &'a dyn Fn(&Card, &Card) -> bool;
 
 pub struct Union<'a> {
     /// One pane, or before and after.
     pub panes: Vec<Pane<'a>>,
-    /// By slot.
+    /// Each slot's size.
     pub blocks: Vec<Block>,
     pub nets: Vec<Net>,
     /// By slot, the net of its first output.
     pub first_nets: Vec<usize>,
-    /// Where it is shown, which is in one pane only after a `split`.
+    /// Which panes show this union: both, or one after a `split`.
     pub side: ScenePane,
     /// After a `split`, the tensors whose label differs in the other pane.
     pub relabelled: HashSet<TensorId>,
@@ -31,7 +33,7 @@ pub struct Union<'a> {
 
 pub struct Pane<'a> {
     pub content: PaneCards<'a>,
-    /// By card.
+    /// Each card's slot, and whether the card is removed, added or changed.
     pub slots: Vec<usize>,
     pub statuses: Vec<SceneStatus>,
     pub hops: Vec<Hop>,
@@ -42,7 +44,7 @@ pub struct Pane<'a> {
 pub struct Hop {
     pub net: usize,
     pub tap: usize,
-    /// Whose value it carries.
+    /// The output whose value it carries.
     pub source: Port,
     /// If the slot that it reaches is empty in this pane, the net by which it leaves.
     pub onward: Option<usize>,
@@ -81,7 +83,7 @@ impl<'a> Union<'a> {
         Union::wired(share_slots(before, after, is_same).into(), strings)
     }
 
-    /// Each pane in slots of its own, with the marks that it had beside the other.
+    /// Gives each pane slots of its own, with the marks that it had beside the other.
     pub fn split(self, strings: &Strings) -> Vec<Union<'a>> {
         let outputs = |side: usize| self.panes[side].content.cards.iter().flat_map(|card| &card.outputs);
         let old_labels: HashMap<_, _> = outputs(0).map(|output| (output.tensor, output.label)).collect();
@@ -122,7 +124,7 @@ impl<'a> Union<'a> {
     }
 }
 
-/// A card before has the slot of its own index. An added one takes that of a removed one where it can.
+/// Each card of the left pane has the slot of its own index. An added card takes a removed card's slot if it can.
 fn share_slots<'a>(before: PaneCards<'a>, after: PaneCards<'a>, is_same: SameCards) -> [Pane<'a>; 2] {
     let mut before = Pane::new(before, SceneStatus::Removed);
     let mut after = Pane::new(after, SceneStatus::Added);
@@ -137,7 +139,7 @@ fn share_slots<'a>(before: PaneCards<'a>, after: PaneCards<'a>, is_same: SameCar
         (before.statuses[slot], after.statuses[index], is_taken[slot]) = (status, status, true);
     }
     let mut take = |slot: &usize| !std::mem::replace(&mut is_taken[*slot], true);
-    // First the slot of what computed the same tensor, then one that fed the same reader.
+    // An added card first tries the slot of the card that computed the same tensor, then of one that fed its reader.
     for (slot, card) in slots.iter_mut().zip(new_cards).filter(|(slot, _)| slot.is_none()) {
         let tensors = card.outputs.iter().map(|output| output.tensor);
         let producers =
@@ -195,14 +197,14 @@ fn measure(panes: &[Pane], strings: &Strings) -> (Vec<Block>, Vec<Net>, Vec<usiz
     }
     for (slot, card) in placed() {
         for (net, output) in nets[first_nets[slot]..].iter_mut().zip(&card.outputs) {
-            let width = strings.width(output.label, METRICS.text_size).min(MOST_LABEL_WIDTH);
+            let width = strings.width(output.label, METRICS.text_size).min(MAX_LABEL_WIDTH);
             net.label_width = net.label_width.max(width);
         }
     }
     (blocks, nets, first_nets)
 }
 
-/// Each edge after follows the same edge before, or else a path through emptied slots, or else is new.
+/// Routes the right pane's edges: along the same edge of the left pane, or through emptied slots, or else anew.
 fn share_wires(before: &mut Pane, after: &mut Pane, nets: &mut [Net], first_nets: &[usize]) {
     let mut gaps = Gaps::new(before, after);
     let mut is_kept = vec![false; before.hops.len()];
@@ -241,10 +243,10 @@ enum Use {
     Passage(usize),
 }
 
-/// The slots of the pane before, as the pane after uses them.
+/// The left pane's slots, as the right pane uses them.
 struct Gaps {
     uses: Vec<Use>,
-    /// By slot, where its arrivals start among the hops before.
+    /// By slot, where its arrivals start among the left pane's hops.
     first_hops: Vec<usize>,
 }
 
@@ -267,12 +269,13 @@ impl Gaps {
         self.first_hops.get(slot..slot + 2).map_or(0..0, |ends| ends[0]..ends[1])
     }
 
-    /// The hops before that lead from `net` to `target`. The deepest source goes first, as on the main path.
+    /// Finds and reserves a path of the left pane's hops from `net` to `target`, through free slots. The deepest
+    /// source is tried first, since that one lies on the main path.
     fn claim_path(&mut self, before: &Pane, net: usize, target: usize) -> Option<Vec<usize>> {
         let source = |hop: usize| before.hops[hop].source.card;
         let mut path = Vec::new();
         let mut visited = vec![target];
-        while visited.len() < MOST_GAP_STEPS {
+        while visited.len() < MAX_GAP_STEPS {
             let slot = path.last().map_or(target, |&hop| source(hop));
             let arrives = |hop: usize| before.hops[hop].net == net && !path.is_empty();
             let is_open = |slot: usize| {

@@ -16,7 +16,7 @@ pub struct Contents<'a> {
     pub outputs: Vec<TensorId>,
 }
 
-/// In the order of execution, each with its section of the layout.
+/// The units in the order of execution, each with its section of the layout.
 pub fn list<'a>(graph: &Graph, fold: Option<&'a Fold>) -> Vec<(Unit<'a>, usize)> {
     let Some(fold) = fold else {
         return graph.order().into_iter().map(|id| (Unit::Operator(id), 0)).collect();

@@ -9,18 +9,18 @@ use crate::view::scene::columns::Scene;
 const CORNER: i32 = 7;
 const INSET: i32 = 6;
 const TITLE_HEIGHT: i32 = 20;
-/// Left of a title's text, for its minus.
+/// The room left of a title's text, for its minus sign.
 const TITLE_INDENT: i32 = 22;
 const TITLE_PADDING: i32 = 8;
-const MOST_TITLE_WIDTH: i32 = 260;
+const MAX_TITLE_WIDTH: i32 = 260;
 
-/// What the frames take on either side of the graph.
+/// The room that the frames take on either side of the graph.
 pub fn room_beside(scene: &Scene) -> i32 {
     scene.band_depths.0.iter().max().map_or(0, |depth| INSET * (depth + 1))
 }
 
 impl Pane<'_> {
-    /// Outer before inner.
+    /// Each visible band's index and frame, outer before inner.
     fn bands_in_view(&self) -> Vec<(usize, Rect)> {
         let frame = |(band, &[top, bottom]): (usize, &[i32; 2])| {
             self.look(&self.scene.band_looks, band)?;
@@ -52,7 +52,7 @@ impl Pane<'_> {
                 continue;
             }
             let (x, y) = if is_cut_off { (lined_up + 2, 2) } else { (frame.x + 2, frame.y + 2) };
-            let width = font.width(title).min(MOST_TITLE_WIDTH);
+            let width = font.width(title).min(MAX_TITLE_WIDTH);
             let tab = Rect { x, y, width: TITLE_INDENT + width + TITLE_PADDING, height: TITLE_HEIGHT };
             pen.rect(tab, 5, palette::GROUP, None);
             draw_fold_sign(pen, x + TITLE_INDENT / 2 + 1, y + TITLE_HEIGHT / 2, true);

@@ -7,9 +7,9 @@ use crate::view::scene::columns::{SceneKind, SceneStatus};
 
 const ARROW_LENGTH: i32 = 7;
 /// A lane may be millions of pixels long, and is cut this far out of view.
-const MOST_OVERHANG: i32 = 2000;
+const MAX_OVERHANG: i32 = 2000;
 
-/// The later lie on top. Caps close the hairline between the pieces of one edge.
+/// Later strokes lie on top. Square caps close the hairline between the pieces of one edge.
 const STROKES: [(SceneStatus, Stroke); 3] = [
     (
         SceneStatus::Same,
@@ -46,7 +46,7 @@ impl Pane<'_> {
         has_arrow: bool,
     ) {
         let (x0, x1) = (x0 - self.view.x, x1 - self.view.x);
-        let near = |y: i32| (y - self.view.y).max(-MOST_OVERHANG).min(self.view.height + MOST_OVERHANG);
+        let near = |y: i32| (y - self.view.y).max(-MAX_OVERHANG).min(self.view.height + MAX_OVERHANG);
         let [y0, top, bottom, y1] = [y0, top, bottom, y1].map(near);
         // In a damaged model, an edge may run upwards.
         let (highest, lowest) = (y0.min(y1).min(top), y0.max(y1).max(bottom));

@@ -27,7 +27,7 @@ const REACH: i32 = 16;
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct SvgOptions {
-    /// One above each of two panes.
+    /// The titles above the two panes.
     pub titles: Vec<String>,
     /// `left, top, right, bottom` in the scene, or nothing for all of it.
     pub clip: Option<Vec<i32>>,
@@ -80,7 +80,8 @@ impl Scene {
     }
 }
 
-/// Its coordinates count from the corner of `view`, since renderers keep too few digits for a tall scene.
+/// One pane of the picture. Its coordinates count from the corner of `view`, since renderers keep too few digits
+/// for a tall scene.
 struct Pane<'a> {
     scene: &'a Scene,
     side: ScenePane,
@@ -99,7 +100,7 @@ impl Pane<'_> {
         self.draw_band_titles(pen);
     }
 
-    /// `None` for what only the other pane has.
+    /// An item's look, or `None` if only the other pane has the item.
     fn look(&self, looks: &SceneColumn, index: usize) -> Option<SceneLook> {
         let look = *self.scene.looks.get(at(looks, index) as usize)?;
         (look.pane == ScenePane::Both || look.pane == self.side).then_some(look)

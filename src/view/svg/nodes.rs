@@ -10,7 +10,7 @@ const CORNER: i32 = 6;
 const HALO: i32 = 4;
 const BADGE_RADIUS: i32 = 8;
 const ROW_GAP: i32 = 8;
-/// From a card's side to the tint behind a changed row.
+/// The distance from a card's side to the tint behind a changed row.
 const ROW_INSET: i32 = 3;
 /// How far each sheet of a closed group sticks out, the lowest first.
 const SHEETS: [i32; 3] = [6, 3, 0];
@@ -26,7 +26,7 @@ impl Placed {
     }
 }
 
-/// It goes under the edges, to leave the arrowheads whole.
+/// The outline of a removed, added or changed card. It is drawn before the edges, to leave their arrowheads whole.
 pub fn draw_halo(pen: &mut Pen, node: &Placed) {
     let Some((colour, soft, _)) = palette::of_status(node.look.status) else { return };
     let attributes = match node.look.status {
@@ -41,7 +41,7 @@ pub fn draw_halo(pen: &mut Pen, node: &Placed) {
     );
 }
 
-/// A minus, or else a plus.
+/// A minus for an open group, and a plus for a closed one.
 pub fn draw_fold_sign(pen: &mut Pen, x: i32, y: i32, is_open: bool) {
     pen.put(format_args!("<path d=\"M{} {y}h8{}\"", x - 4, if is_open { "" } else { "m-4-4v8" }));
     pen.paint(None, Some(Stroke { colour: palette::SELECTED, attributes: " stroke-width=\"1.5\"" }));
@@ -102,7 +102,7 @@ impl Pane<'_> {
             if at(&scene.row_changes, row) != 0 {
                 pen.rect(grown(room, scene.metrics.padding - ROW_INSET, 0), 3, palette::CHANGED_SOFT, None);
             }
-            // When both are too long, each gives up its share.
+            // The name and the value share the row in proportion to their widths.
             let width =
                 (room.width - ROW_GAP) * font.width(name) / (font.width(name) + font.width(value)).max(1);
             pen.text(name, Rect { width, ..room }, Anchor::Start, font, palette::MUTED);

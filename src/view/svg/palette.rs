@@ -2,11 +2,11 @@
 
 use crate::view::scene::columns::{SceneKind, SceneStatus};
 
-/// In the light theme, and in the dark one.
+/// An RGB value for the light theme, and one for the dark theme.
 #[derive(Clone, Copy)]
 pub struct Colour(pub [u32; 2]);
 
-/// Each is named after its `--graph-*` property.
+/// Each colour is named after its `--graph-*` property.
 macro_rules! colours {
     ($($name:ident $light:literal $dark:literal,)*) => {
         $(pub const $name: Colour = Colour([$light, $dark]);)*
@@ -76,7 +76,7 @@ pub fn of_kind(kind: SceneKind) -> Colour {
     }
 }
 
-/// Its strong colour, its soft one, and the sign that tells it without colour.
+/// A status's strong colour, its soft one, and the sign that shows it without colour.
 pub fn of_status(status: SceneStatus) -> Option<(Colour, Colour, &'static str)> {
     match status {
         SceneStatus::Same => None,

@@ -6,8 +6,8 @@ use super::palette::Colour;
 use crate::view::layout::Rect;
 use crate::view::scene::strings::char_width;
 
-/// In hundredths. As on the canvas, text may be narrowed this much before it is cut.
-const LEAST_SQUEEZE: i32 = 86;
+/// As on the canvas, text is narrowed to this percentage of its width before it is cut.
+const MIN_SQUEEZE: i32 = 86;
 
 pub struct Pen {
     pub svg: String,
@@ -17,7 +17,7 @@ pub struct Pen {
 #[derive(Clone, Copy)]
 pub struct Stroke {
     pub colour: Colour,
-    /// Its width, and any dashes.
+    /// The SVG attributes for its width and any dashes.
     pub attributes: &'static str,
 }
 
@@ -31,7 +31,7 @@ impl Stroke {
 pub struct Font {
     pub size: i32,
     pub attributes: &'static str,
-    /// What to reckon its width with.
+    /// The size to estimate a text's width with, which is larger for bold text.
     pub width_size: i32,
 }
 
@@ -110,7 +110,7 @@ impl Pen {
         self.paint(Some(fill), None);
     }
 
-    /// One line, in the middle of the height of `room`, narrowed or cut to its width.
+    /// Writes one line of text, in the middle of the height of `room`, narrowed or cut to its width.
     pub fn text(&mut self, text: &str, room: Rect, anchor: Anchor, font: Font, colour: Colour) {
         if text.is_empty() || room.width <= 0 {
             return;
@@ -123,7 +123,7 @@ impl Pen {
         let (y, Font { size, attributes, .. }) = (room.y + (room.height + 1) / 2 + baseline_drop(font), font);
         self.put(format_args!("<text x=\"{x}\" y=\"{y}\" font-size=\"{size}\"{attributes}{anchor}"));
         self.colour("fill", colour);
-        let (width, mut left) = (font.width(text), room.width * 100 / LEAST_SQUEEZE * 100);
+        let (width, mut left) = (font.width(text), room.width * 100 / MIN_SQUEEZE * 100);
         if width > room.width {
             self.put(format_args!(" textLength=\"{}\" lengthAdjust=\"spacingAndGlyphs\"", room.width));
         }
@@ -160,7 +160,7 @@ impl Pen {
     }
 }
 
-/// From the middle of a line to its baseline. Few editors know `dominant-baseline`.
+/// The distance from the middle of a line to its baseline. Few editors know `dominant-baseline`.
 fn baseline_drop(font: Font) -> i32 {
     (font.size + 1) / 3
 }
