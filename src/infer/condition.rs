@@ -57,10 +57,21 @@ impl Display for Condition {
     }
 }
 
-/// Refuses the node unless `holds`.
-pub fn require(holds: bool, message: impl FnOnce() -> String) -> Inferred<()> {
-    if holds { Ok(()) } else { Err(InferError::Invalid(message())) }
+/// An `InferError::Invalid` with a message as `format!` takes it.
+macro_rules! invalid {
+    ($($message:tt)+) => { $crate::infer::InferError::Invalid(format!($($message)+)) };
 }
+
+/// Makes the rule refuse its node, with such a message, unless a condition holds.
+macro_rules! require {
+    ($holds:expr, $($message:tt)+) => {
+        if !$holds {
+            return Err($crate::infer::invalid!($($message)+));
+        }
+    };
+}
+
+pub(crate) use {invalid, require};
 
 /// Turns `Unknown` into `None`, for a rule that can go on without the value.
 pub fn if_known<T>(result: Inferred<T>) -> Inferred<Option<T>> {
@@ -79,7 +90,7 @@ pub fn from_start(axis: i64, rank: usize) -> Option<usize> {
 
 /// Like `from_start`, and refuses an axis that does not exist.
 pub fn axis_in(axis: i64, rank: usize) -> Inferred<usize> {
-    from_start(axis, rank).ok_or_else(|| InferError::Invalid(format!("axis {axis} is outside rank {rank}")))
+    from_start(axis, rank).ok_or_else(|| invalid!("axis {axis} is outside rank {rank}"))
 }
 
 impl ShapeContext<'_> {
@@ -92,7 +103,7 @@ impl ShapeContext<'_> {
     /// Demands `a == b`, and returns the plainer of the two. `what` is their subject: "the channels".
     pub fn equal(&self, a: &Dim, b: &Dim, what: impl Display) -> Inferred<Dim> {
         if a != b {
-            require(!a.surely_differs(b), || format!("{what} must be equal, but are {a} and {b}"))?;
+            require!(!a.surely_differs(b), "{what} must be equal, but are {a} and {b}");
             self.note(Condition::Equal, a, b);
         }
         Ok(plainer(a, b).clone())
@@ -101,21 +112,18 @@ impl ShapeContext<'_> {
     /// Demands equal shapes, and returns the plainer dimension of each pair.
     pub fn equal_shapes(&self, a: &[Dim], b: &[Dim], what: impl Display) -> Inferred {
         let differ =
-            || format!("{what} must have one shape, but are {} and {}", shape_text(a), shape_text(b));
-        require(a.len() == b.len(), differ)?;
-        a.iter()
-            .zip(b)
-            .map(|(a, b)| self.equal(a, b, "").map_err(|_| InferError::Invalid(differ())))
-            .collect()
+            || invalid!("{what} must have one shape, but are {} and {}", shape_text(a), shape_text(b));
+        if a.len() != b.len() {
+            return Err(differ());
+        }
+        a.iter().zip(b).map(|(a, b)| self.equal(a, b, "").map_err(|_| differ())).collect()
     }
 
     /// Demands `size >= least`. `what` names the size: "the input's height".
     pub fn at_least(&self, size: &Dim, least: impl Into<Dim>, what: impl Display) -> Inferred<()> {
         let least = least.into();
         if !size.surely_at_least(&least) {
-            require(!size.surely_below(&least), || {
-                format!("{what} must be at least {least}, but is {size}")
-            })?;
+            require!(!size.surely_below(&least), "{what} must be at least {least}, but is {size}");
             self.note(Condition::AtLeast, size, &least);
         }
         Ok(())
@@ -127,7 +135,7 @@ impl ShapeContext<'_> {
         let remainder = size.floor_mod(&divisor);
         if remainder != 0 {
             let may_divide = divisor != 0 && !remainder.surely_differs(0);
-            require(may_divide, || format!("{what} must be a multiple of {divisor}, but is {size}"))?;
+            require!(may_divide, "{what} must be a multiple of {divisor}, but is {size}");
             self.note(Condition::Divisible, size, &divisor);
         }
         Ok(size.floor_div(divisor))
@@ -138,28 +146,46 @@ impl ShapeContext<'_> {
         let mut operands = operands.into_iter();
         let Some(first) = operands.next() else { return Ok(()) };
         let wanted = self.dtype(first)?;
-        operands.try_for_each(|operand| {
+        for operand in operands {
             let found = self.dtype(operand)?;
-            require(found == wanted, || {
-                let (a, b) = (self.name(first), self.name(operand));
-                format!(
-                    "{a} and {b} must have one type, but are {} and {}",
-                    wanted.short_name(),
-                    found.short_name()
-                )
-            })
-        })
+            let (a, b) = (wanted.short_name(), found.short_name());
+            require!(
+                found == wanted,
+                "{} and {} must have one type, but are {a} and {b}",
+                self.name(first),
+                self.name(operand)
+            );
+        }
+        Ok(())
     }
 
     /// Demands that the operand has one of these types.
     pub fn typed(&self, operand: usize, allowed: &[DType]) -> Inferred<()> {
         let found = self.dtype(operand)?;
-        require(allowed.contains(&found), || {
-            let names: Vec<_> = allowed.iter().map(|dtype| dtype.short_name()).collect();
-            let choices =
-                if names.len() > 2 { format!("one of {}", names.join(", ")) } else { names.join(" or ") };
-            format!("{} must be {choices}, but is {}", self.name(operand), found.short_name())
-        })
+        if allowed.contains(&found) {
+            return Ok(());
+        }
+        let names: Vec<_> = allowed.iter().map(|dtype| dtype.short_name()).collect();
+        let choices =
+            if names.len() > 2 { format!("one of {}", names.join(", ")) } else { names.join(" or ") };
+        Err(invalid!("{} must be {choices}, but is {}", self.name(operand), found.short_name()))
+    }
+
+    /// Demands that the operand has one element, at any rank.
+    pub fn single(&self, operand: usize) -> Inferred<Dim> {
+        self.has_elements(operand, 1, format_args!("the {}'s elements and 1", self.name(operand)))
+    }
+
+    /// Demands that the operand has `count` elements, at any rank. `what` names the two numbers.
+    pub fn has_elements(&self, operand: usize, count: impl Into<Dim>, what: impl Display) -> Inferred<Dim> {
+        self.equal(&self.fact(operand)?.element_count(), &count.into(), what)
+    }
+
+    /// How often a window of `span` elements fits into `size` without padding. `what` names the size.
+    pub fn window_positions(&self, size: &Dim, span: &Dim, stride: i64, what: &str) -> Inferred<Dim> {
+        // A condition on the size, in place of `max(0, ..)`, keeps the expression short through many layers.
+        self.at_least(size, span - stride, what)?;
+        Ok((size - span).floor_div(stride) + 1)
     }
 
     /// Whether LiteRT is what runs the model. ONE has kernels for more types.
@@ -178,17 +204,21 @@ impl ShapeContext<'_> {
     /// The shape of an operand whose rank must be in this range. `usize::MAX` leaves it open.
     pub fn rank_within(&self, operand: usize, least: usize, most: usize) -> Inferred<&[Dim]> {
         let dims = self.shape(operand)?;
-        require((least..=most).contains(&dims.len()), || {
-            let bound = if dims.len() < least { format!("least {least}") } else { format!("most {most}") };
-            format!("{} must have a rank of at {bound}, but is {}", self.name(operand), shape_text(dims))
-        })?;
+        let (side, bound) = if dims.len() < least { ("least", least) } else { ("most", most) };
+        let fits = (least..=most).contains(&dims.len());
+        require!(
+            fits,
+            "{} must have a rank of at {side} {bound}, but is {}",
+            self.name(operand),
+            shape_text(dims)
+        );
         Ok(dims)
     }
 
     /// An integer option that must be positive.
     pub fn positive_option(&self, key: Key<i64>) -> Inferred<i64> {
         let value = self.node.get(key);
-        require(value > 0, || format!("{key} must be positive, but is {value}"))?;
+        require!(value > 0, "{key} must be positive, but is {value}");
         Ok(value)
     }
 
@@ -198,9 +228,7 @@ impl ShapeContext<'_> {
         let (leading, paired) = long.split_at(long.len() - short.len());
         let pairs = paired.iter().zip(short).map(|(x, y)| self.broadcast_sizes(x, y));
         let dims: Option<_> = leading.iter().cloned().map(Some).chain(pairs).collect();
-        dims.ok_or_else(|| {
-            InferError::Invalid(format!("{} and {} do not broadcast", shape_text(a), shape_text(b)))
-        })
+        dims.ok_or_else(|| invalid!("{} and {} do not broadcast", shape_text(a), shape_text(b)))
     }
 
     fn broadcast_sizes(&self, a: &Dim, b: &Dim) -> Option<Dim> {

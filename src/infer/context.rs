@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use super::VariableUse;
 use super::engine::Engine;
 use super::{
-    Condition, Dim, Element, Fact, InferError, InferenceRule, Inferred, UnknownCause, if_known, require,
-    shape_text,
+    Condition, Dim, Element, Fact, InferError, InferenceRule, Inferred, UnknownCause, if_known, invalid,
+    require, shape_text,
 };
 use crate::graph::{Graph, Node, Tensor, TensorId};
 use crate::schema::DType;
@@ -61,9 +61,7 @@ impl ShapeContext<'_> {
     }
 
     fn id(&self, operand: usize) -> Inferred<TensorId> {
-        self.node
-            .input(operand)
-            .ok_or_else(|| InferError::Invalid(format!("the operand {} is missing", self.name(operand))))
+        self.node.input(operand).ok_or_else(|| invalid!("the operand {} is missing", self.name(operand)))
     }
 
     pub fn fact(&self, operand: usize) -> Inferred<&Fact> {
@@ -90,22 +88,14 @@ impl ShapeContext<'_> {
 
     /// The operand's shape. Fails with `Unknown` if its rank is unknown.
     pub fn shape(&self, operand: usize) -> Inferred<&[Dim]> {
-        let id = self.id(operand)?;
-        self.facts[id.index()].shape.as_deref().ok_or_else(|| {
-            self.note_unknown(UnknownCause::ShapeOf(id));
-            InferError::Unknown
-        })
+        self.fact(operand)?.shape.as_deref().ok_or_else(|| self.needs_shape_of(operand))
     }
 
     /// The shape of an operand that must have this rank. If its rank is unknown, so are the dimensions.
     pub fn ranked<const RANK: usize>(&self, operand: usize) -> Inferred<[Dim; RANK]> {
         match self.shape(operand) {
             Ok(dims) => <&[Dim; RANK]>::try_from(dims).cloned().map_err(|_| {
-                InferError::Invalid(format!(
-                    "{} must have rank {RANK}, but is {}",
-                    self.name(operand),
-                    shape_text(dims)
-                ))
+                invalid!("{} must have rank {RANK}, but is {}", self.name(operand), shape_text(dims))
             }),
             Err(InferError::Unknown) => Ok(std::array::from_fn(|_| Dim::Unknown)),
             Err(error) => Err(error),
@@ -151,9 +141,12 @@ impl ShapeContext<'_> {
     /// Like `sizes`, for an operand that must hold `count` values.
     pub fn counted_sizes(&self, operand: usize, count: usize) -> Inferred {
         let sizes = if_known(self.sizes(operand))?.unwrap_or_else(|| vec![Dim::Unknown; count]);
-        require(sizes.len() == count, || {
-            format!("{} must hold {count} values, but holds {}", self.name(operand), sizes.len())
-        })?;
+        require!(
+            sizes.len() == count,
+            "{} must hold {count} values, but holds {}",
+            self.name(operand),
+            sizes.len()
+        );
         Ok(sizes)
     }
 
@@ -161,11 +154,7 @@ impl ShapeContext<'_> {
     pub fn size(&self, operand: usize) -> Inferred<Dim> {
         match self.sizes(operand).as_deref() {
             Ok([only]) => Ok(only.clone()),
-            Ok(all) => Err(InferError::Invalid(format!(
-                "{} must hold one value, but holds {}",
-                self.name(operand),
-                all.len()
-            ))),
+            Ok(all) => Err(invalid!("{} must hold one value, but holds {}", self.name(operand), all.len())),
             Err(InferError::Unknown) => Ok(Dim::Unknown),
             Err(error) => Err(error.clone()),
         }
@@ -184,6 +173,12 @@ impl ShapeContext<'_> {
     pub fn decided_by(&self, operand: usize) -> Dim {
         self.node.input(operand).into_iter().for_each(|id| self.note_unknown(UnknownCause::ValuesOf(id)));
         Dim::Unknown
+    }
+
+    /// The error for a rank that depends on the operand's shape, which is not known well enough.
+    pub fn needs_shape_of(&self, operand: usize) -> InferError {
+        self.node.input(operand).into_iter().for_each(|id| self.note_unknown(UnknownCause::ShapeOf(id)));
+        InferError::Unknown
     }
 
     /// Runs a subgraph on `arguments`, and returns what is known of its outputs.

@@ -1,25 +1,24 @@
-//! A custom operator's options are bytes: FlexBuffers by custom, or else a C struct.
+//! A custom operator's options are bytes: usually FlexBuffers, or else a C struct.
 
 use serde_json::Value;
 
-use crate::infer::{InferError, Inferred, ShapeContext, require};
+use crate::graph::Node;
+use crate::infer::{Inferred, invalid, require};
 use crate::schema::flex;
 
 /// Longer options hold compiled code rather than settings.
 const LONGEST: u64 = 1 << 20;
 
-pub fn bytes(ctx: &ShapeContext) -> Inferred<Vec<u8>> {
-    let Some(data) = &ctx.node.custom_options else { return Ok(Vec::new()) };
-    require(data.len() <= LONGEST, || format!("its options are too long to read, at {} bytes", data.len()))?;
-    data.read().map_err(|cause| InferError::Invalid(format!("its options cannot be read: {cause}")))
+pub fn bytes(node: &Node) -> Inferred<Vec<u8>> {
+    let Some(data) = &node.custom_options else { return Ok(Vec::new()) };
+    require!(data.len() <= LONGEST, "its options are too long to read, at {} bytes", data.len());
+    data.read().map_err(|cause| invalid!("its options cannot be read: {cause}"))
 }
 
-pub fn map(ctx: &ShapeContext) -> Inferred<Value> {
-    let options = flex::decode_within_limits(&bytes(ctx)?)
-        .map_err(|limit| InferError::Invalid(format!("its options are {limit}")))?;
-    options
-        .filter(Value::is_object)
-        .ok_or_else(|| InferError::Invalid("its options are not a FlexBuffers map".into()))
+pub fn map(node: &Node) -> Inferred<Value> {
+    let options =
+        flex::decode_within_limits(&bytes(node)?).map_err(|limit| invalid!("its options are {limit}"))?;
+    options.filter(Value::is_object).ok_or_else(|| invalid!("its options are not a FlexBuffers map"))
 }
 
 /// An integer as LiteRT's kernels read one: a float is cut, and anything missing is 0.
@@ -28,11 +27,9 @@ pub fn int(value: &Value) -> i64 {
 }
 
 /// The leading fields of a struct of 32-bit integers.
-pub fn fields<const COUNT: usize>(ctx: &ShapeContext) -> Inferred<[i64; COUNT]> {
-    let bytes = bytes(ctx)?;
+pub fn fields<const COUNT: usize>(node: &Node) -> Inferred<[i64; COUNT]> {
+    let bytes = bytes(node)?;
     let (words, _) = bytes.as_chunks();
-    require(words.len() >= COUNT, || {
-        format!("its options must have {} bytes, but have {}", 4 * COUNT, bytes.len())
-    })?;
+    require!(words.len() >= COUNT, "its options must have {} bytes, but have {}", 4 * COUNT, bytes.len());
     Ok(std::array::from_fn(|field| i32::from_le_bytes(words[field]).into()))
 }

@@ -9,7 +9,7 @@ use super::rule::Shapes;
 use super::variables::Variables;
 use super::{
     Assumptions, Basis, Dim, Element, Fact, InferError, Inferred, RuleLookup, ShapeContext, Type,
-    UnknownCause, require, values,
+    UnknownCause, invalid, require, values,
 };
 use crate::graph::{Graph, HIGHEST_RANK, Model, NodeId, Tensor, TensorId};
 use crate::schema::DType;
@@ -71,10 +71,9 @@ impl<'a> Engine<'a> {
     pub(super) fn call(&self, index: i64, arguments: &[Fact]) -> Inferred<Vec<Fact>> {
         let callee =
             usize::try_from(index).ok().and_then(|index| Some((index, self.model.subgraphs.get(index)?)));
-        let (index, graph) =
-            callee.ok_or_else(|| InferError::Invalid(format!("there is no subgraph {index}")))?;
+        let (index, graph) = callee.ok_or_else(|| invalid!("there is no subgraph {index}"))?;
         let (taken, given) = (graph.inputs().len(), arguments.len());
-        require(taken == given, || format!("subgraph {index} takes {taken} inputs, but is given {given}"))?;
+        require!(taken == given, "subgraph {index} takes {taken} inputs, but is given {given}");
 
         self.charge_for(graph)?;
         self.depth.set(self.depth.get() + 1);
@@ -149,6 +148,12 @@ fn apply_rule(ctx: &ShapeContext) -> Vec<Fact> {
         Type::Is(dtype) => dtype,
         Type::Option(key) => ctx.node.get(key).unwrap_or(stored(position).dtype),
         Type::Stored => stored(position).dtype,
+        Type::Requantized(from, to) => {
+            let is_kept = |input: &DType| !(from.contains(input) && to.contains(&stored(position).dtype));
+            ctx.dtype(0).ok().filter(is_kept).unwrap_or(stored(position).dtype)
+        }
+        Type::Either(_, other) if stored(position).dtype == other => other,
+        Type::Either(usual, _) => usual,
         Type::By(rule) => rule(ctx),
     };
     let count = ctx.output_count();
@@ -200,16 +205,20 @@ fn apply_rule(ctx: &ShapeContext) -> Vec<Fact> {
 }
 
 fn require_count(made: usize, listed: usize) -> Inferred<()> {
-    require(made == listed, || format!("it has {made} outputs, but the file lists {listed}"))
+    require!(made == listed, "it has {made} outputs, but the file lists {listed}");
+    Ok(())
 }
 
 fn require_sane(fact: &Fact) -> Inferred<()> {
     let dims = fact.shape.as_deref().unwrap_or_default();
-    require(dims.len() <= HIGHEST_RANK, || {
-        format!("its output would have rank {}, past the limit of {HIGHEST_RANK}", dims.len())
-    })?;
+    require!(
+        dims.len() <= HIGHEST_RANK,
+        "its output would have rank {}, past the limit of {HIGHEST_RANK}",
+        dims.len()
+    );
     let is_negative = |dim: &Dim| dim.as_int().is_some_and(|size| size < 0);
-    require(!dims.iter().any(is_negative), || format!("its output would be {}", fact.shape_text()))
+    require!(!dims.iter().any(is_negative), "its output would be {}", fact.shape_text());
+    Ok(())
 }
 
 /// An operator's output as the file states it.
@@ -226,21 +235,14 @@ fn as_stored(tensor: &Tensor) -> Fact {
 pub(super) fn declared(graph: &Graph, subgraph: usize, id: TensorId) -> Fact {
     match graph.get_tensor(id) {
         Some(tensor) if graph.producer(id).is_none() || tensor.is_variable => {
-            let dims = match graph.is_constant(id) {
-                true => tensor
-                    .shape
-                    .iter()
-                    .map(|&size| Dim::from((size >= 0).then_some(Dim::Int(size.into()))))
-                    .collect(),
-                false => Fact::stored_dims(tensor),
+            let fixed = |&size: &i32| Dim::from((size >= 0).then_some(Dim::Int(size.into())));
+            let dims = if graph.is_constant(id) {
+                tensor.shape.iter().map(fixed).collect()
+            } else {
+                Fact::stored_dims(tensor)
             };
-            named(
-                Fact::new(tensor.dtype, Some(dims.into()), Basis::Declared),
-                subgraph,
-                id,
-                Some(UnknownCause::NotStored),
-                tensor,
-            )
+            let fact = Fact::new(tensor.dtype, Some(dims.into()), Basis::Declared);
+            named(fact, subgraph, id, Some(UnknownCause::NotStored), tensor)
         }
         tensor => Fact::new(tensor.map_or(DType::F32, |tensor| tensor.dtype), None, Basis::Stored),
     }

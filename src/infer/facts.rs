@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::context::Notes;
 use super::dim::{Symbol, SymbolOrigin};
 use super::engine::{Engine, declared};
 use super::inputs::{Aliases, InputShapes, InputSymbols};
@@ -24,13 +25,6 @@ impl Assumptions {
     pub fn is_resized(&self) -> bool {
         !self.input_shapes.is_empty()
     }
-}
-
-/// Whether one node's rule failed, and what it read.
-pub struct Trace {
-    pub failure: Option<Rc<str>>,
-    /// The constants whose values the rule read.
-    pub consulted: Vec<TensorId>,
 }
 
 #[derive(Clone)]
@@ -136,9 +130,8 @@ impl Facts {
     }
 
     /// Runs a node's rule again, to see why it fails and what it reads.
-    pub fn trace(&self, model: &Model, subgraph: usize, node: NodeId) -> Trace {
-        let notes = self.engine(model).node(subgraph, self.of(subgraph), node).notes;
-        Trace { failure: notes.failure, consulted: notes.consulted }
+    pub fn trace(&self, model: &Model, subgraph: usize, node: NodeId) -> Notes {
+        self.engine(model).node(subgraph, self.of(subgraph), node).notes
     }
 
     /// The facts of a subgraph, by tensor id.

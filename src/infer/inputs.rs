@@ -114,7 +114,7 @@ impl<'a> InputSymbols<'a> {
 struct Names<'a> {
     given: Vec<&'a str>,
     /// For each stem, how many names have been tried.
-    counts: Vec<(&'static str, usize)>,
+    counts: BTreeMap<&'static str, usize>,
 }
 
 impl Names<'_> {
@@ -123,17 +123,14 @@ impl Names<'_> {
             Size::Named(name) => Some(name.as_str()),
             _ => None,
         });
-        Names { given: given.collect(), counts: Vec::new() }
+        Names { given: given.collect(), counts: BTreeMap::new() }
     }
 
     fn next(&mut self, stem: &'static str) -> String {
-        let place = self.counts.iter().position(|known| known.0 == stem).unwrap_or_else(|| {
-            self.counts.push((stem, 0));
-            self.counts.len() - 1
-        });
+        let count = self.counts.entry(stem).or_default();
         loop {
-            self.counts[place].1 += 1;
-            let name = match self.counts[place].1 {
+            *count += 1;
+            let name = match *count {
                 1 => stem.to_owned(),
                 number => format!("{stem}{number}"),
             };

@@ -10,23 +10,29 @@ const TRIED: i64 = 8192;
 const FAR: i64 = 1 << 24;
 
 pub fn summarise<'a>(conditions: impl Iterator<Item = &'a Condition>) -> Vec<String> {
-    let mut by_symbols: BTreeMap<(usize, BTreeSet<&Symbol>), BTreeSet<&Condition>> = BTreeMap::new();
-    for condition in conditions {
+    describe_groups(&conditions.collect(), Condition::to_string, |symbols, group| {
+        let name = symbols.first()?.name().filter(|_| symbols.len() == 1)?;
+        solve(name, |size| group.iter().all(|condition| condition.holds_at(size)))
+    })
+}
+
+/// Groups conditions by their symbols, fewest first, and gives each group's lines without repeats.
+/// A group that `solved` has no answer for gets a `literal` line for each condition.
+pub fn describe_groups(
+    conditions: &BTreeSet<&Condition>,
+    literal: fn(&Condition) -> String,
+    solved: impl Fn(&BTreeSet<&Symbol>, &[&Condition]) -> Option<Vec<String>>,
+) -> Vec<String> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for &condition in conditions {
         let symbols = condition.symbols();
-        by_symbols.entry((symbols.len(), symbols)).or_default().insert(condition);
+        groups.entry((symbols.len(), symbols)).or_default().push(condition);
     }
-    let mut lines = Vec::new();
-    for ((count, symbols), conditions) in by_symbols {
-        let name = symbols.first().and_then(|symbol| symbol.name()).filter(|_| count == 1);
-        let solved = name
-            .and_then(|name| solve(name, |size| conditions.iter().all(|condition| condition.holds_at(size))));
-        for line in solved.unwrap_or_else(|| conditions.iter().map(ToString::to_string).collect()) {
-            if !lines.contains(&line) {
-                lines.push(line);
-            }
-        }
-    }
-    lines
+    let lines = groups.iter().flat_map(|((_, symbols), group)| {
+        solved(symbols, group).unwrap_or_else(|| group.iter().copied().map(literal).collect())
+    });
+    let mut seen = BTreeSet::new();
+    lines.filter(|line| seen.insert(line.clone())).collect()
 }
 
 /// The sizes at which some conditions hold, among those tried.

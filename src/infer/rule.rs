@@ -18,12 +18,14 @@ pub enum InferError {
 
 pub type Inferred<T = Vec<Dim>> = Result<T, InferError>;
 
+pub type ShapeRule<T> = fn(&ShapeContext) -> Inferred<T>;
+
 #[derive(Clone, Copy)]
 pub enum Shapes {
-    One(fn(&ShapeContext) -> Inferred),
-    Each(fn(&ShapeContext) -> Inferred<Vec<Vec<Dim>>>),
+    One(ShapeRule<Vec<Dim>>),
+    Each(ShapeRule<Vec<Vec<Dim>>>),
     /// Types as well, for operators that pass along what a subgraph returns.
-    Facts(fn(&ShapeContext) -> Inferred<Vec<Fact>>),
+    Facts(ShapeRule<Vec<Fact>>),
 }
 
 /// How an output's type follows. The type has a rule of its own, so that it is known even where the shape is not.
@@ -35,6 +37,10 @@ pub enum Type {
     Option(Key<DType>),
     /// The kernel takes it from the output tensor, as QUANTIZE and CAST do.
     Stored,
+    /// The first operand's type. If that is in the first list, the file may ask for one in the second instead.
+    Requantized(&'static [DType], &'static [DType]),
+    /// Whichever of the two the file asks for, or else the first.
+    Either(DType, DType),
     By(fn(&ShapeContext) -> DType),
 }
 

@@ -1,35 +1,21 @@
 //! Puts the conditions on input sizes in sentences: "H must be a multiple of 8."
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::requirements::{Pattern, Sizes};
+use super::requirements::{Pattern, Sizes, describe_groups};
 use super::{Condition, Dim, Symbol};
 
 /// More ranges than this are easier to read as a pattern.
 const MOST_RANGES: usize = 4;
 
 pub fn sentences(conditions: &BTreeSet<&Condition>) -> Vec<String> {
-    let mut by_symbols: BTreeMap<(usize, BTreeSet<&Symbol>), Vec<&Condition>> = BTreeMap::new();
-    for &condition in conditions {
-        let symbols = condition.symbols();
-        by_symbols.entry((symbols.len(), symbols)).or_default().push(condition);
-    }
-    let mut lines = Vec::new();
-    for ((count, symbols), group) in &by_symbols {
-        let solved = match symbols.first() {
-            Some(only) if *count == 1 => {
-                solve(only, |size| group.iter().all(|condition| condition.holds_at(size)))
-                    .map(|sentence| Vec::from_iter(sentence.map(|sentence| sentence + ".")))
-            }
-            _ => one_at_a_time(symbols, group, conditions),
-        };
-        for line in solved.unwrap_or_else(|| group.iter().map(|condition| literally(condition)).collect()) {
-            if !lines.contains(&line) {
-                lines.push(line);
-            }
+    describe_groups(conditions, literally, |symbols, group| match symbols.first() {
+        Some(only) if symbols.len() == 1 => {
+            let sentence = solve(only, |size| group.iter().all(|condition| condition.holds_at(size)))?;
+            Some(Vec::from_iter(sentence.map(|sentence| sentence + ".")))
         }
-    }
-    lines
+        _ => one_at_a_time(symbols, group, conditions),
+    })
 }
 
 /// Nobody can solve `(H // 32) * (W // 32) == 49` at a glance, so this holds all sizes but one as the file has them.

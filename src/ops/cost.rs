@@ -16,7 +16,7 @@ pub struct CostModel {
     /// A bit for each operand that may hold weights. The last bit serves any further operands.
     weights: u64,
     /// The operand whose values the operator hands on in another type or arrangement.
-    pub carried: Option<u8>,
+    pub forwarded: Option<u8>,
     /// The model does not say what the operator does, so its MACs and parameters are left out.
     pub is_opaque: bool,
 }
@@ -27,7 +27,7 @@ impl CostModel {
         let is_arithmetic =
             matches!(category, Category::Math | Category::Activation | Category::Normalization);
         let weights = if is_arithmetic && !is_opaque { u64::MAX } else { 0 };
-        CostModel { macs: None, weights, carried: None, is_opaque }
+        CostModel { macs: None, weights, forwarded: None, is_opaque }
     }
 
     /// Whether a constant in this place is a weight or a bias.
@@ -59,7 +59,7 @@ impl OpDef {
 
     /// The operator hands this operand on, so whatever reads its result counts the weights.
     pub(super) const fn forwards(mut self, operand: u8) -> OpDef {
-        self.cost.carried = Some(operand);
+        self.cost.forwarded = Some(operand);
         self.cost.weights = 0;
         self
     }

@@ -7,7 +7,7 @@ use super::kernel::copy_picks;
 use super::range::RangeRule;
 use super::{ActivationSupport, Category, CostModel, Kernel, LayerOperands, Trait};
 use crate::infer::{
-    Dim, Element, Fact, InferError, InferenceRule, Inferred, MovementRule, ShapeContext, Shapes, Type,
+    Dim, Element, Fact, InferError, InferenceRule, MovementRule, ShapeContext, ShapeRule, Shapes, Type,
     Values, VariableUse,
 };
 use crate::schema::{DType, Op};
@@ -86,42 +86,21 @@ impl OpDef {
     }
 
     /// The shape of the one output.
-    pub const fn shape(self, rule: fn(&ShapeContext) -> Inferred, explanation: &'static str) -> OpDef {
-        OpDef {
-            inference: InferenceRule { shapes: Shapes::One(rule), ..self.inference },
-            explanation,
-            ..self
-        }
+    pub const fn shape(mut self, rule: ShapeRule<Vec<Dim>>, explanation: &'static str) -> OpDef {
+        self.inference.shapes = Shapes::One(rule);
+        OpDef { explanation, ..self }
     }
 
     /// The shape of each output.
-    pub const fn shapes(
-        self,
-        rule: fn(&ShapeContext) -> Inferred<Vec<Vec<Dim>>>,
-        explanation: &'static str,
-    ) -> OpDef {
-        OpDef {
-            inference: InferenceRule { shapes: Shapes::Each(rule), ..self.inference },
-            explanation,
-            ..self
-        }
+    pub const fn shapes(mut self, rule: ShapeRule<Vec<Vec<Dim>>>, explanation: &'static str) -> OpDef {
+        self.inference.shapes = Shapes::Each(rule);
+        OpDef { explanation, ..self }
     }
 
     /// The shape, type and values of each output.
-    pub const fn facts(
-        self,
-        rule: fn(&ShapeContext) -> Inferred<Vec<Fact>>,
-        explanation: &'static str,
-    ) -> OpDef {
-        OpDef {
-            inference: InferenceRule {
-                shapes: Shapes::Facts(rule),
-                types: &[Type::Stored],
-                ..self.inference
-            },
-            explanation,
-            ..self
-        }
+    pub const fn facts(mut self, rule: ShapeRule<Vec<Fact>>, explanation: &'static str) -> OpDef {
+        self.inference.shapes = Shapes::Facts(rule);
+        OpDef { explanation, ..self }.types(&[Type::Stored])
     }
 
     pub const fn operands(mut self, operands: &'static [&'static str]) -> OpDef {
@@ -129,28 +108,32 @@ impl OpDef {
         self
     }
 
-    pub const fn accepts(self, accepted: &'static [DType]) -> OpDef {
-        OpDef { inference: InferenceRule { accepted, ..self.inference }, ..self }
+    pub const fn accepts(mut self, accepted: &'static [DType]) -> OpDef {
+        self.inference.accepted = accepted;
+        self
     }
 
-    pub const fn types(self, types: &'static [Type]) -> OpDef {
-        OpDef { inference: InferenceRule { types, ..self.inference }, ..self }
+    pub const fn types(mut self, types: &'static [Type]) -> OpDef {
+        self.inference.types = types;
+        self
     }
 
     /// Lets inference follow small tensors' values: all of the first output's, given its shape.
-    pub const fn values(self, rule: fn(&ShapeContext, &[i64]) -> Option<Vec<Element>>) -> OpDef {
-        OpDef { inference: InferenceRule { values: Some(Values::Whole(rule)), ..self.inference }, ..self }
+    pub const fn values(mut self, rule: fn(&ShapeContext, &[i64]) -> Option<Vec<Element>>) -> OpDef {
+        self.inference.values = Some(Values::Whole(rule));
+        self
     }
 
     /// Like `values`, where each element follows from the operands' elements at the same place.
-    pub const fn pointwise(self, rule: fn(&[Element]) -> Element) -> OpDef {
-        OpDef { inference: InferenceRule { values: Some(Values::Pointwise(rule)), ..self.inference }, ..self }
+    pub const fn pointwise(mut self, rule: fn(&[Element]) -> Element) -> OpDef {
+        self.inference.values = Some(Values::Pointwise(rule));
+        self
     }
 
     /// Where each element is copied from, for an operator that only moves data. That gives it a kernel too.
-    pub const fn moves(self, rule: MovementRule) -> OpDef {
-        OpDef { inference: InferenceRule { values: Some(Values::Moved(rule)), ..self.inference }, ..self }
-            .kernel(Kernel::Stored(copy_picks))
+    pub const fn moves(mut self, rule: MovementRule) -> OpDef {
+        self.inference.values = Some(Values::Moved(rule));
+        self.kernel(Kernel::Stored(copy_picks))
     }
 
     pub const fn takes_activation(self, activation: ActivationSupport) -> OpDef {

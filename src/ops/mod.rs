@@ -1,6 +1,8 @@
 //! One definition for each operator, by dialect and family.
 //!
 //! To add an operator, add its [`OpDef`] to a family in `builtin/`, `stablehlo/` or `custom/`, or to `circle.rs`.
+//! Its shape rule, kernel, value range and axis roles go in the same file. `unary` and `binary` in
+//! `builtin/elementwise.rs` define an element-wise operator in one line.
 
 mod axes;
 mod builtin;
@@ -47,8 +49,9 @@ mod prelude {
     pub use crate::infer::movement::*;
     pub use crate::infer::{
         Basis, Dim, Element, Extent, Fact, InferError, Inferred, Range, ShapeContext, Symbol, SymbolOrigin,
-        Type, UnknownCause, VariableUse, arithmetic, axis_in, from_start, if_known, require, shape_text,
+        Type, UnknownCause, VariableUse, arithmetic, axis_in, from_start, if_known, shape_text,
     };
+    pub(crate) use crate::infer::{invalid, require};
     pub use crate::schema::*;
     pub use crate::tensor::{EvalError, Evaluated, ensure_valid, unsupported};
 }

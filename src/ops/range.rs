@@ -2,7 +2,7 @@
 
 use super::{Category, OpDef, Trait, definition_for};
 use crate::graph::{Graph, Node, TensorId};
-use crate::infer::{Extent, Fact, Range, RangeRules, Ranges, settled_writer};
+use crate::infer::{Computed, Extent, Fact, Range, RangeRules, Ranges, settled_writer};
 use crate::schema::Op;
 
 /// Gives the range before the fused activation.
@@ -60,70 +60,47 @@ pub fn usual_range(ctx: &RangeContext) -> Range {
 
 /// A solver for the ranges of one subgraph. An entry is a subgraph that the application calls.
 pub fn ranges(is_entry: bool) -> Ranges {
-    Ranges::new(&Operators, is_entry)
+    Ranges::new(RangeRules { operands: data_operands, result: result_range }, is_entry)
 }
 
-struct Operators;
+fn data_operands(Computed { graph, facts, node, result }: Computed) -> Vec<Option<TensorId>> {
+    let operator = definition_for(node.op);
+    let is_float = |id: TensorId| facts[id.index()].dtype.is_float();
+    let is_stored = |id: TensorId| {
+        let unpacker = settled_writer(graph, id).filter(|node| definition_for(node.op).is(Trait::Unpacks));
+        graph.is_constant(unpacker.and_then(|node| node.input(0)).unwrap_or(id))
+    };
+    let bears = |&id: &TensorId| match operator.category {
+        // Bounds hold of quantized values only until the next rounding, so they pass through copies alone.
+        _ if !is_float(result) => operator.only_copies() && graph.tensor(id).is_quantized(),
+        Category::Layer => is_float(id) && !is_stored(id),
+        _ => is_float(id) || node.op == Op::DEQUANTIZE,
+    };
+    node.inputs.iter().map(|input| input.filter(bears)).collect()
+}
 
-impl RangeRules for Operators {
-    fn operands(
-        &self,
-        graph: &Graph,
-        facts: &[Fact],
-        node: &Node,
-        result: TensorId,
-    ) -> Vec<Option<TensorId>> {
-        let operator = definition_for(node.op);
-        let is_float = |id: TensorId| facts[id.index()].dtype.is_float();
-        let is_stored = |id: TensorId| {
-            let unpacker =
-                settled_writer(graph, id).filter(|node| definition_for(node.op).is(Trait::Unpacks));
-            graph.is_constant(unpacker.and_then(|node| node.input(0)).unwrap_or(id))
-        };
-        let bears = |&id: &TensorId| match operator.category {
-            // Bounds hold of quantized values only until the next rounding, so they pass through copies alone.
-            _ if !is_float(result) => operator.only_copies() && graph.tensor(id).is_quantized(),
-            Category::Layer => is_float(id) && !is_stored(id),
-            _ => is_float(id) || node.op == Op::DEQUANTIZE,
-        };
-        node.inputs.iter().map(|input| input.filter(bears)).collect()
+fn result_range(Computed { graph, facts, node, result }: Computed, operands: &[Option<Range>]) -> Range {
+    let operator = definition_for(node.op);
+    let [x, y] = [0, 1].map(|position| operands.get(position).copied().flatten().unwrap_or(Range::ORDINARY));
+    let all = operands.iter().copied().flatten().reduce(Range::or).unwrap_or(Range::ORDINARY);
+    let mut range = operator.range.unwrap_or(usual_range)(&RangeContext { node, graph, facts, x, y, all });
+    if node.is_damaged {
+        range = Range::ANY;
+    } else if operator.activation.applies_clamps() {
+        range =
+            node.activation().bounds().map_or(range.unbounded(), |bounds| range.clamped(bounds)).saturated();
     }
-
-    fn result(
-        &self,
-        graph: &Graph,
-        facts: &[Fact],
-        node: &Node,
-        result: TensorId,
-        operands: &[Option<Range>],
-    ) -> Range {
-        let operator = definition_for(node.op);
-        let [x, y] =
-            [0, 1].map(|position| operands.get(position).copied().flatten().unwrap_or(Range::ORDINARY));
-        let all = operands.iter().copied().flatten().reduce(Range::or).unwrap_or(Range::ORDINARY);
-        let mut range =
-            operator.range.unwrap_or(usual_range)(&RangeContext { node, graph, facts, x, y, all });
-        if node.is_damaged {
-            range = Range::ANY;
-        } else if operator.activation.applies_clamps() {
-            range = node
-                .activation()
-                .bounds()
-                .map_or(range.unbounded(), |bounds| range.clamped(bounds))
-                .saturated();
-        }
-        let Some(input) = node.input(0) else { return range };
-        if facts[result.index()].dtype.is_float() {
-            // A reduction of no elements gives zero, NaN or the lowest float.
-            let is_empty = facts[input.index()].element_count() == 0;
-            return if is_empty && !operator.only_moves() { Range::ANY } else { range };
-        }
-        let is_rescaled = |(id, range): (&Option<TensorId>, &Option<Range>)| {
-            range.and(*id).is_some_and(|id| !graph.tensor(id).quantized_like(graph.tensor(result)))
-        };
-        match node.inputs.iter().zip(operands).any(is_rescaled) {
-            true => Range::ORDINARY,
-            false => Range::between(range.low, range.high),
-        }
+    let Some(input) = node.input(0) else { return range };
+    if facts[result.index()].dtype.is_float() {
+        // A reduction of no elements gives zero, NaN or the lowest float.
+        let is_empty = facts[input.index()].element_count() == 0;
+        return if is_empty && !operator.only_moves() { Range::ANY } else { range };
+    }
+    let is_rescaled = |(id, range): (&Option<TensorId>, &Option<Range>)| {
+        range.and(*id).is_some_and(|id| !graph.tensor(id).quantized_like(graph.tensor(result)))
+    };
+    match node.inputs.iter().zip(operands).any(is_rescaled) {
+        true => Range::ORDINARY,
+        false => Range::between(range.low, range.high),
     }
 }

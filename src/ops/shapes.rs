@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::infer::{Dim, InferError, Inferred, ShapeContext, if_known, require, shape_text};
+use crate::infer::{Dim, InferError, Inferred, ShapeContext, if_known, invalid, require, shape_text};
 use crate::schema::{DType, Key};
 
 /// The types in which most kernels accept sizes and indices.
@@ -19,19 +19,11 @@ pub fn like_input(ctx: &ShapeContext) -> Inferred {
     Ok(ctx.shape(0)?.to_vec())
 }
 
-/// The first operand's type, unless that is among `inputs` and the file asks for one of `outputs`.
-pub fn requantized(ctx: &ShapeContext, inputs: &[DType], outputs: &[DType]) -> DType {
-    let stored = ctx.stored_output(0).map_or(DType::F32, |output| output.dtype);
-    let is_kept = |input: &DType| !(inputs.contains(input) && outputs.contains(&stored));
-    ctx.dtype(0).ok().filter(is_kept).unwrap_or(stored)
-}
-
 /// Demands that an option names one of the index types.
 pub fn index_option(ctx: &ShapeContext, key: Key<DType>) -> Inferred<()> {
     let dtype = ctx.node.get(key).unwrap_or(DType::F32);
-    require(INDEX_TYPES.contains(&dtype), || {
-        format!("{key} must be i32 or i64, but is {}", dtype.short_name())
-    })
+    require!(INDEX_TYPES.contains(&dtype), "{key} must be i32 or i64, but is {}", dtype.short_name());
+    Ok(())
 }
 
 /// Demands that the operands have one shape. One of known rank is enough to tell it.
@@ -50,21 +42,15 @@ pub fn common_shape(ctx: &ShapeContext, operands: Range<usize>) -> Inferred {
 pub fn fits(ctx: &ShapeContext, operand: usize, wanted: &[Dim]) -> Inferred<()> {
     let Some(found) = if_known(ctx.shape(operand))? else { return Ok(()) };
     ctx.equal_shapes(found, wanted, "").map(drop).map_err(|_| {
-        InferError::Invalid(format!(
-            "{} must be {}, but is {}",
-            ctx.name(operand),
-            shape_text(wanted),
-            shape_text(found)
-        ))
+        invalid!("{} must be {}, but is {}", ctx.name(operand), shape_text(wanted), shape_text(found))
     })
 }
 
 /// Demands one of these numbers of operands, counting the omitted ones.
 pub fn operand_count(ctx: &ShapeContext, allowed: &[usize]) -> Inferred<()> {
-    require(allowed.contains(&ctx.operand_count()), || {
-        let counts: Vec<_> = allowed.iter().map(usize::to_string).collect();
-        format!("it takes {} operands, but is given {}", counts.join(" or "), ctx.operand_count())
-    })
+    let (given, counts) = (ctx.operand_count(), allowed.iter().map(usize::to_string).collect::<Vec<_>>());
+    require!(allowed.contains(&given), "it takes {} operands, but is given {given}", counts.join(" or "));
+    Ok(())
 }
 
 /// The shape that a vector of sizes spells out.
@@ -96,9 +82,11 @@ pub fn is_size(value: &Dim, input: &[Dim]) -> bool {
 /// In a list of sizes where one -1 stands for the rest, the places that are unknown or may be that -1.
 pub fn open_places(sizes: &[Dim], input: &[Dim], what: &str) -> Inferred<Vec<usize>> {
     let marks = sizes.iter().filter(|size| **size == -1).count();
-    require(marks <= 1 && !sizes.iter().any(|size| size.surely_below(-1)), || {
-        format!("{what} may hold one -1 and no other negative size, but is {}", list_text(sizes))
-    })?;
+    require!(
+        marks <= 1 && !sizes.iter().any(|size| size.surely_below(-1)),
+        "{what} may hold one -1 and no other negative size, but is {}",
+        list_text(sizes)
+    );
     let is_open =
         |size: &Dim| if marks == 1 { *size == -1 || size.is_unknown() } else { !is_size(size, input) };
     Ok((0..sizes.len()).filter(|&place| is_open(&sizes[place])).collect())

@@ -2,9 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{Attempt, Rewrite, Site, ensure};
-use crate::graph::{Node, Patch, Tensor, TensorId};
-use crate::schema::DType;
+use crate::graph::Patch;
+use crate::passes::prelude::*;
 
 /// A patch whose new tensors are named after the anchor's output and the `role` that each has.
 pub struct Draft<'a> {
@@ -63,7 +62,21 @@ impl DerefMut for Draft<'_> {
 
 impl Site<'_> {
     pub fn draft(&self) -> Draft<'_> {
-        Draft { site: self, patch: self.patch() }
+        Draft { site: self, patch: Patch::new(self.graph) }
+    }
+
+    /// The rewrite that changes one node, and needs no new tensor.
+    pub fn edit(&self, old: Found, new: Node, summary: String) -> Attempt {
+        let mut draft = self.draft();
+        draft.edit_node(old.id, new);
+        draft.finish(summary)
+    }
+
+    /// The rewrite in which one new operator takes over the anchor's outputs.
+    pub fn replace_by(&self, op: Op, operands: &[TensorId], summary: String) -> Attempt {
+        let mut draft = self.draft();
+        draft.add_node(Node::new(op, operands, &self.anchor.outputs));
+        draft.finish(summary)
     }
 
     /// Drops the anchor, whose one output equals `source` in shape and values. An output of the graph keeps

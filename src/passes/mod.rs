@@ -9,6 +9,7 @@ mod draft;
 mod driver;
 mod fold;
 mod fuse;
+mod layout;
 mod lower;
 mod miss;
 mod one_flags;
@@ -37,6 +38,7 @@ use crate::schema::Op;
 /// What passes are written with. The typed options come with `schema`.
 mod prelude {
     pub(super) use super::draft::Draft;
+    pub(super) use super::layout::*;
     pub(super) use super::pattern::Found;
     pub(super) use super::{Attempt, Miss, NoMatch, Pass, Reason, Remedy, Rewrite, Role, Site, ensure};
     pub use crate::graph::{Activation, Node, NodeId, Tensor, TensorId};

@@ -2,10 +2,8 @@
 
 use std::ops::Deref;
 
-use super::Site;
-use crate::graph::{Node, NodeId, TensorId};
-use crate::ops::{OpDef, Trait, definition_for};
-use crate::schema::Op;
+use crate::ops::OpDef;
+use crate::passes::prelude::*;
 
 /// A node of a pattern. It has at least one output.
 #[derive(Clone, Copy)]

@@ -1,11 +1,9 @@
 //! What a rewrite sees, and the conditions that many rewrites share.
 
-use super::pattern::Found;
-use super::{Attempt, NoMatch, Reason, Remedy, ensure};
-use crate::graph::{Graph, Patch, Tensor, TensorId};
-use crate::infer::{Dim, Extent, Fact, Range, Ranges, from_start};
+use crate::graph::Graph;
+use crate::infer::{Fact, Ranges};
 use crate::ops::{Effects, is_hybrid};
-use crate::schema::{DType, Format, Op};
+use crate::passes::prelude::*;
 
 /// One place in a graph, which a rewrite can read but not change.
 pub struct Site<'a> {
@@ -26,10 +24,6 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub fn patch(&self) -> Patch {
-        Patch::new(self.graph)
-    }
-
     pub fn tensor(&self, id: TensorId) -> &'a Tensor {
         self.graph.tensor(id)
     }
@@ -186,6 +180,11 @@ impl<'a> Site<'a> {
 
     pub fn ensure_float32(&self, id: TensorId) -> Attempt<()> {
         self.ensure_type(id, &[DType::F32])
+    }
+
+    /// Demands a rank at which kernels surely broadcast.
+    pub fn ensure_broadcasts(&self, id: TensorId, highest_rank: usize) -> Attempt<()> {
+        ensure(self.shape(id)?.len() <= highest_rank, id, "has more axes than kernels surely broadcast")
     }
 
     /// Demands one of `types`, unquantized.

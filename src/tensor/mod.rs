@@ -5,9 +5,11 @@ mod dot;
 mod quantization;
 pub mod sparse;
 
-pub use array::{Array, INEXACT_INTEGER, broadcast_indices, element_count};
+pub use array::{
+    Array, INEXACT_INTEGER, broadcast_floats, broadcast_indices, element_count, transposed_bytes,
+};
 pub use dot::dot;
-pub use quantization::Affine;
+pub use quantization::{Affine, Grid};
 
 /// Why evaluation gives no result, as a clause that names no tensor.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

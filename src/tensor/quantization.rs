@@ -2,6 +2,7 @@
 
 use super::{Evaluated, ensure_valid, unsupported};
 use crate::graph::Tensor;
+use crate::schema::DType;
 
 /// The scale and zero point of each element of one tensor.
 pub struct Affine {
@@ -51,5 +52,22 @@ impl Affine {
     pub fn stored(&self, index: usize, real: f64) -> f64 {
         let (scale, zero_point) = self.at(index);
         (real / scale).round() + zero_point
+    }
+}
+
+/// The real values that a quantized tensor can hold.
+pub struct Grid {
+    pub low: f32,
+    pub high: f32,
+    pub step: f32,
+}
+
+impl Grid {
+    /// `None` unless the tensor has one scale and zero point. `dtype` is its inferred type.
+    pub fn of(tensor: &Tensor, dtype: DType) -> Option<Grid> {
+        let (step, zero) = tensor.effective_quantization()?.uniform()?;
+        let (least, greatest) = dtype.integer_range()?;
+        let [low, high] = [least, greatest].map(|stored| (stored as f32 - zero as f32) * step);
+        Some(Grid { low, high, step })
     }
 }

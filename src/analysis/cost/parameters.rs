@@ -37,7 +37,7 @@ impl CostCounter<'_> {
     }
 
     pub(super) fn carried(&self, node: &Node) -> Option<TensorId> {
-        node.input(self.costing(node).carried?.into())
+        node.input(self.costing(node).forwarded?.into())
     }
 
     /// Outside a layer, a constant of these types is no weight: it holds shapes, axes, indices and masks.

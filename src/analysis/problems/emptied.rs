@@ -12,17 +12,17 @@ fn is_empty(fact: &Fact) -> bool {
 
 /// The output that an operator leaves empty, though none of its computed operands is.
 pub fn emptied_by(scope: Scope, id: NodeId) -> Option<TensorId> {
-    let (node, facts) = (scope.graph.node(id), scope.facts.of(scope.subgraph));
-    let output = node.outputs.iter().copied().find(|output| is_empty(&facts[output.index()]))?;
-    (!node.reads().any(|input| is_empty(&facts[input.index()]))).then_some(output)
+    let node = scope.graph.node(id);
+    let output = node.outputs.iter().copied().find(|&output| is_empty(scope.fact(output)))?;
+    (!node.reads().any(|input| is_empty(scope.fact(input)))).then_some(output)
 }
 
 /// The operator that first emptied an operand of `failing`, and the tensor that it emptied.
 pub fn upstream_of(scope: Scope, failing: NodeId) -> Option<(NodeId, TensorId)> {
-    let (graph, facts) = (scope.graph, scope.facts.of(scope.subgraph));
+    let graph = scope.graph;
     let mut id = failing;
     loop {
-        let operand = graph.node(id).reads().find(|input| is_empty(&facts[input.index()]))?;
+        let operand = graph.node(id).reads().find(|&input| is_empty(scope.fact(input)))?;
         id = graph.producer(operand).filter(|&producer| graph.place(producer) < graph.place(id))?;
         if emptied_by(scope, id).is_some() {
             return Some((id, operand));
@@ -32,8 +32,8 @@ pub fn upstream_of(scope: Scope, failing: NodeId) -> Option<(NodeId, TensorId)> 
 
 /// A clause that says how the operator came to leave `output` empty.
 pub fn cause(scope: Scope, id: NodeId, output: TensorId) -> String {
-    let (node, facts) = (scope.graph.node(id), scope.facts.of(scope.subgraph));
-    let shape = |id: TensorId| facts[id.index()].shape_text();
+    let node = scope.graph.node(id);
+    let shape = |id: TensorId| scope.fact(id).shape_text();
     let Some(input) = node.input(0).filter(|_| has_window(node.op)) else {
         return format!("its output is empty, {}", shape(output));
     };

@@ -143,7 +143,7 @@ pub(super) fn describe_pin(scope: Scope, constant: TensorId, failing: NodeId) ->
     let values =
         (tensor.element_count() <= Some(8) && !tensor.is_quantized()).then(|| tensor.ints().ok()).flatten();
     let detail = values.map_or_else(
-        || format!("of shape {}", scope.facts.of(scope.subgraph)[constant.index()].shape_text()),
+        || format!("of shape {}", scope.fact(constant).shape_text()),
         |values| format!("= {values:?}"),
     );
     let readers = graph.readers(constant);

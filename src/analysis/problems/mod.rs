@@ -20,7 +20,7 @@ mod tests;
 use serde::Serialize;
 
 use crate::graph::{Graph, Model, NodeId, TensorId};
-use crate::infer::Facts;
+use crate::infer::{Fact, Facts};
 
 /// Whether the model is broken, or only suspect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -51,7 +51,11 @@ struct Scope<'a> {
     graph: &'a Graph,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    fn fact(self, id: TensorId) -> &'a Fact {
+        &self.facts.of(self.subgraph)[id.index()]
+    }
+
     /// `predicate` completes a sentence about the node.
     fn at_node(self, severity: Severity, id: NodeId, predicate: impl std::fmt::Display) -> Problem {
         let message = format!("{} {predicate}.", self.graph.describe_node(id));

@@ -2,7 +2,7 @@
 
 use super::Severity::{Error, Warning};
 use super::{Problem, Scope};
-use crate::graph::{NodeId, TensorId};
+use crate::graph::NodeId;
 use crate::ops::{ActivationSupport, definition_for, is_hybrid};
 use crate::schema::{DType, Op};
 
@@ -24,7 +24,7 @@ fn existence(scope: Scope, id: NodeId) -> Option<Problem> {
 fn activation(scope: Scope, id: NodeId) -> Option<Problem> {
     let node = scope.graph.node(id);
     let (activation, support) = (node.activation(), definition_for(node.op).activation);
-    let dtype = |id: TensorId| scope.facts.of(scope.subgraph)[id.index()].dtype;
+    let dtype = |id| scope.fact(id).dtype;
     let is_clamp = activation.bounds().is_some();
     let is_refused = match support {
         _ if activation.is_none() => return None,

@@ -57,13 +57,13 @@ fn number(scope: Scope, id: TensorId) -> Option<i64> {
         let constant = Some(scope.graph.tensor(id)).filter(|tensor| tensor.element_count() == Some(1))?;
         return constant.ints().ok()?.first().copied();
     }
-    match scope.facts.of(scope.subgraph)[id.index()].values.as_deref()? {
+    match scope.fact(id).values.as_deref()? {
         [only] => only.dim()?.as_int(),
         _ => None,
     }
 }
 
 fn gathered_length(scope: Scope, gather: &Node) -> Option<i64> {
-    let shape = scope.facts.of(scope.subgraph)[gather.input(0)?.index()].shape.as_deref()?;
+    let shape = scope.fact(gather.input(0)?).shape.as_deref()?;
     shape[from_start(gather.get(Gather::AXIS), shape.len())?].as_int()
 }

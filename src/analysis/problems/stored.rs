@@ -12,8 +12,7 @@ pub fn check(scope: Scope) -> impl Iterator<Item = Problem> {
 }
 
 fn inferred(scope: Scope<'_>, id: TensorId) -> Option<&Fact> {
-    Some(&scope.facts.of(scope.subgraph)[id.index()])
-        .filter(|fact| fact.basis == Basis::Rule && fact.failure().is_none())
+    Some(scope.fact(id)).filter(|fact| fact.basis == Basis::Rule && fact.failure().is_none())
 }
 
 fn dtype(scope: Scope, id: TensorId) -> Option<Problem> {

@@ -9,33 +9,33 @@ use crate::infer::Fact;
 /// Only this many elements of a constant are read. That is enough to tell a mask from ordinary weights.
 const MOST_READ: i32 = 1 << 14;
 
-/// What the solver needs to know of operators.
-pub trait RangeRules {
-    /// By position, the operands whose ranges bear on `result`'s.
-    fn operands(&self, graph: &Graph, facts: &[Fact], node: &Node, result: TensorId)
-    -> Vec<Option<TensorId>>;
+/// A tensor whose range is wanted, with the node that computes it.
+#[derive(Clone, Copy)]
+pub struct Computed<'a> {
+    pub graph: &'a Graph,
+    pub facts: &'a [Fact],
+    pub node: &'a Node,
+    pub result: TensorId,
+}
 
-    /// The range of `result`, given the ranges of those operands.
-    fn result(
-        &self,
-        graph: &Graph,
-        facts: &[Fact],
-        node: &Node,
-        result: TensorId,
-        operands: &[Option<Range>],
-    ) -> Range;
+/// What the solver needs to know of operators.
+pub struct RangeRules {
+    /// By position, the operands whose ranges bear on the result's.
+    pub operands: fn(Computed) -> Vec<Option<TensorId>>,
+    /// The range of the result, given the ranges of those operands.
+    pub result: fn(Computed, &[Option<Range>]) -> Range,
 }
 
 /// The ranges of one subgraph that have been asked for.
 pub struct Ranges {
-    rules: &'static dyn RangeRules,
+    rules: RangeRules,
     /// An application passes finite values, but an operator that calls a subgraph may pass any.
     inputs: Range,
     known: RefCell<Vec<Option<Range>>>,
 }
 
 impl Ranges {
-    pub fn new(rules: &'static dyn RangeRules, is_entry: bool) -> Ranges {
+    pub fn new(rules: RangeRules, is_entry: bool) -> Ranges {
         Ranges {
             rules,
             inputs: if is_entry { Range::ORDINARY } else { Range::ANY },
@@ -57,12 +57,13 @@ impl Ranges {
                 known[next.index()] = Some(self.of_source(graph, facts, next));
                 continue;
             };
-            let operands = self.rules.operands(graph, facts, node, next);
+            let computed = Computed { graph, facts, node, result: next };
+            let operands = (self.rules.operands)(computed);
             let waiting = pending.len();
             pending.extend(operands.iter().flatten().filter(|operand| known[operand.index()].is_none()));
             if pending.len() == waiting {
                 let ranges: Vec<_> = operands.iter().map(|operand| known[(*operand)?.index()]).collect();
-                known[next.index()] = Some(self.rules.result(graph, facts, node, next, &ranges));
+                known[next.index()] = Some((self.rules.result)(computed, &ranges));
             }
         }
         known[id.index()].unwrap_or(Range::ANY)

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::syntax::{List, Operator, Size};
 use crate::infer::custom_options as options;
-use crate::infer::{Dim, InferError, Inferred, ShapeContext, if_known, require};
+use crate::infer::{Dim, InferError, Inferred, ShapeContext, if_known, invalid, require};
 
 pub struct Scope<'a> {
     ctx: &'a ShapeContext<'a>,
@@ -20,7 +20,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn input(&self, position: usize) -> Inferred<usize> {
-        require(self.ctx.has(position), || format!("the operator has no inputs[{position}]"))?;
+        require!(self.ctx.has(position), "the operator has no inputs[{position}]");
         Ok(position)
     }
 
@@ -29,14 +29,12 @@ impl<'a> Scope<'a> {
             List::Shape(input) => Ok(self.ctx.shape(self.input(*input)?)?.to_vec()),
             List::Values(input) => {
                 let dtype = self.ctx.dtype(self.input(*input)?)?;
-                require(dtype.is_integer(), || {
-                    format!("inputs[{input}] holds {}, not integers", dtype.short_name())
-                })?;
+                require!(dtype.is_integer(), "inputs[{input}] holds {}, not integers", dtype.short_name());
                 self.ctx.sizes(*input)
             }
             List::Option(name) => match self.option(name)? {
                 Value::Array(items) => items.iter().map(|item| whole_number(name, item)).collect(),
-                other => Err(InferError::Invalid(format!("the option {name:?} is {other}, not a list"))),
+                other => Err(invalid!("the option {name:?} is {other}, not a list")),
             },
             List::Slice(list, start, end) => {
                 let all = self.list(list)?;
@@ -63,11 +61,7 @@ impl<'a> Scope<'a> {
                 let item =
                     usize::try_from(from_start(*index, all.len())).ok().and_then(|place| all.get(place));
                 item.cloned().ok_or_else(|| {
-                    InferError::Invalid(format!(
-                        "{} has no index {index}, as its length is {}",
-                        subject(list),
-                        all.len()
-                    ))
+                    invalid!("{} has no index {index}, as its length is {}", subject(list), all.len())
                 })
             }
             Size::Combined(operator, operands) => {
@@ -77,7 +71,7 @@ impl<'a> Scope<'a> {
     }
 
     fn option(&self, name: &str) -> Inferred<&Value> {
-        let options = self.options.get_or_init(|| options::map(self.ctx)).as_ref().ok();
+        let options = self.options.get_or_init(|| options::map(self.ctx.node)).as_ref().ok();
         options.and_then(|options| options.get(name)).ok_or_else(|| {
             let names: Vec<_> =
                 options.and_then(Value::as_object).into_iter().flat_map(|map| map.keys()).collect();
@@ -92,7 +86,7 @@ impl<'a> Scope<'a> {
 fn combine(operator: Operator, a: Dim, b: Dim) -> Inferred<Dim> {
     Ok(match operator {
         Operator::Divide | Operator::Remainder if b == 0 => {
-            return Err(InferError::Invalid(format!("it divides {a} by 0")));
+            return Err(invalid!("it divides {a} by 0"));
         }
         Operator::Add => a + b,
         Operator::Subtract => a - b,
@@ -112,7 +106,7 @@ fn whole_number(name: &str, value: &Value) -> Inferred<Dim> {
     let is_whole = value.is_i64()
         || value.is_boolean()
         || value.as_f64().is_some_and(|float| float.fract() == 0.0 && float.abs() < i64::MAX as f64);
-    require(is_whole, || format!("the option {name:?} holds {value}, not a whole number"))?;
+    require!(is_whole, "the option {name:?} holds {value}, not a whole number");
     Ok(options::int(value).into())
 }
 

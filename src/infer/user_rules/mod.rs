@@ -13,7 +13,7 @@ use syntax::List;
 
 use crate::graph::Node;
 use crate::infer::{
-    Basis, Fact, InferError, InferenceRule, Inferred, ShapeContext, Shapes, Type, if_known, require,
+    Basis, Fact, InferError, InferenceRule, Inferred, ShapeContext, Shapes, Type, if_known, invalid, require,
 };
 use crate::schema::Op;
 
@@ -53,13 +53,12 @@ impl UserRules {
 fn apply(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
     let name = ctx.node.custom_code.to_str();
     let outputs = ctx.engine.assumptions.rules.0.get(&*name).ok_or(InferError::OnlyStored)?;
-    require(outputs.len() == ctx.output_count(), || {
-        format!(
-            "your rule for {name:?} gives {} outputs, but the file lists {}",
-            outputs.len(),
-            ctx.output_count()
-        )
-    })?;
+    require!(
+        outputs.len() == ctx.output_count(),
+        "your rule for {name:?} gives {} outputs, but the file lists {}",
+        outputs.len(),
+        ctx.output_count()
+    );
     let scope = Scope::new(ctx);
     let fact = |position: usize, output: &Output| {
         let dtype = match output.dtype {
@@ -69,12 +68,12 @@ fn apply(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
         };
         let fact = Fact::new(dtype, if_known(scope.list(&output.shape))?.map(Into::into), Basis::Rule);
         let is_negative = fact.shape.iter().any(|dims| dims.iter().any(|size| size.surely_below(0)));
-        require(!is_negative, || format!("the shape would be {}", fact.shape_text()))?;
+        require!(!is_negative, "the shape would be {}", fact.shape_text());
         Ok(fact)
     };
     let blamed = |(position, output)| match fact(position, output) {
         Err(InferError::Invalid(cause)) => {
-            Err(InferError::Invalid(format!("in your rule for {name:?}, outputs[{position}]: {cause}")))
+            Err(invalid!("in your rule for {name:?}, outputs[{position}]: {cause}"))
         }
         result => result,
     };

@@ -41,9 +41,12 @@ pub const DEFINITIONS: &[OpDef] = &[
 fn prelu(ctx: &ShapeContext) -> Inferred {
     let input = ctx.shape(0)?;
     let Some(alpha) = if_known(ctx.shape(1))? else { return Ok(input.to_vec()) };
-    require(alpha.len() <= input.len(), || {
-        format!("an alpha of {} would enlarge the input, {}", shape_text(alpha), shape_text(input))
-    })?;
+    require!(
+        alpha.len() <= input.len(),
+        "an alpha of {} would enlarge the input, {}",
+        shape_text(alpha),
+        shape_text(input)
+    );
     ctx.equal_shapes(input, &ctx.broadcast(input, alpha)?, "the input and its product with alpha")
 }
 

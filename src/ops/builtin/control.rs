@@ -25,19 +25,18 @@ fn branch(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
 
 /// The first operand picks one of these subgraphs, which gets the other operands.
 pub fn one_of(ctx: &ShapeContext, branches: &[i64]) -> Inferred<Vec<Fact>> {
-    ctx.equal(
-        &ctx.fact(0)?.element_count(),
-        &1.into(),
-        format_args!("the {}'s elements and 1", ctx.name(0)),
-    )?;
+    ctx.single(0)?;
     let results: Vec<_> = branches.iter().map(|&index| ctx.run_subgraph(index, ctx.arguments(1)?)).collect();
     let mut results = results.into_iter();
-    let mut joined = results.next().ok_or_else(|| InferError::Invalid("it has no branch".into()))??;
+    let mut joined = results.next().ok_or_else(|| invalid!("it has no branch"))??;
     for result in results {
         let other = result?;
-        require(joined.len() == other.len(), || {
-            format!("its branches have {} and {} outputs", joined.len(), other.len())
-        })?;
+        require!(
+            joined.len() == other.len(),
+            "its branches have {} and {} outputs",
+            joined.len(),
+            other.len()
+        );
         joined = joined.iter().zip(&other).map(|(a, b)| a.join(b)).collect();
     }
     ctx.note_unknown(UnknownCause::Varies);
@@ -56,9 +55,12 @@ pub fn repeat(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
     let mut is_first = true;
     loop {
         let next = ctx.run_any_round(body, state.clone())?;
-        require(next.len() == state.len(), || {
-            format!("its body takes {} values, but returns {}", state.len(), next.len())
-        })?;
+        require!(
+            next.len() == state.len(),
+            "its body takes {} values, but returns {}",
+            state.len(),
+            next.len()
+        );
         if std::mem::take(&mut is_first) {
             note_second_round(ctx, [condition, body], &state, &next);
         }

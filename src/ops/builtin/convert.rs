@@ -1,6 +1,7 @@
 //! Operators that change how elements are stored.
 
 use crate::ops::prelude::*;
+use crate::tensor::Grid;
 
 const STORAGE: OpDef =
     OpDef::new(Op::CAST, Category::Transform, &["input"]).shape(like_input, LIKE_INPUT).forwards(0);
@@ -41,21 +42,22 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 fn fake_quantize(ctx: &ShapeContext) -> Inferred {
-    require(!(ctx.node.get(FakeQuant::NARROW_RANGE) && ctx.is_for_litert()), || {
-        "narrow_range is not supported".into()
-    })?;
+    require!(
+        !(ctx.node.get(FakeQuant::NARROW_RANGE) && ctx.is_for_litert()),
+        "narrow_range is not supported"
+    );
     like_input(ctx)
 }
 
 fn densify(ctx: &ShapeContext) -> Inferred {
-    require(ctx.is_constant(0), || "input must be a constant".into())?;
+    require!(ctx.is_constant(0), "input must be a constant");
     like_input(ctx)
 }
 
 fn bitcast(ctx: &ShapeContext) -> Inferred {
     let bytes = |dtype: DType| {
         let bytes = dtype.bits().map(|bits| bits.div_ceil(8) as i64);
-        bytes.ok_or_else(|| InferError::Invalid(format!("{} has no fixed size", dtype.short_name())))
+        bytes.ok_or_else(|| invalid!("{} has no fixed size", dtype.short_name()))
     };
     let (from, to) = (bytes(ctx.dtype(0)?)?, bytes(ctx.stored_output(0).ok_or(InferError::Unknown)?.dtype)?);
     let mut dims = ctx.rank_within(0, usize::from(from < to), usize::MAX)?.to_vec();
@@ -110,12 +112,10 @@ fn cast_range(&RangeContext { node, facts, x, .. }: &RangeContext) -> Range {
 /// Integers give what their type can hold at their scale.
 fn dequantized_range(&RangeContext { node, graph, facts, x, .. }: &RangeContext) -> Range {
     let Some(input) = node.input(0).filter(|id| !facts[id.index()].dtype.is_float()) else { return x };
-    let grid = graph.tensor(input).effective_quantization().and_then(|q| q.uniform());
-    let Some(((scale, zero), (least, greatest))) = grid.zip(facts[input.index()].dtype.integer_range())
-    else {
+    let Some(grid) = Grid::of(graph.tensor(input), facts[input.index()].dtype) else {
         return Range::ORDINARY;
     };
-    let ends = Range::of_values(&[least, greatest].map(|stored| (stored as f32 - zero as f32) * scale));
+    let ends = Range::of_values(&[grid.low, grid.high]);
     Range::between(if x.low >= 0.0 { ends.low.max(0.0) } else { ends.low }, ends.high.max(0.0))
 }
 

@@ -158,17 +158,15 @@ fn biased(ctx: &ShapeContext, input: usize, bias: usize, filters: &Dim) -> Infer
 const MISFIT: &str = "the filter does not fit the input";
 
 fn convolve_image(ctx: &KernelContext) -> Evaluated {
-    let [batch, height, width, channels] = ctx.sizes(0)?;
+    let [_, height, width, channels] = ctx.sizes(0)?;
     let [filters, tap_rows, tap_columns, depth] = ctx.sizes(1)?;
-    let [_, rows, columns, _] = ctx.output_sizes()?;
     ensure_valid(channels % depth == 0 && filters % (channels / depth) == 0, MISFIT)?;
     let filters_per_group = filters / (channels / depth);
     let scales = ctx.tensor(1)?.effective_quantization().map_or(&[][..], |quantization| &quantization.scale);
     let is_per_channel = scales.windows(2).any(|pair| pair[0] != pair[1]);
     let input = ctx.layer_input(ctx.real(0)?, height * width * channels, is_per_channel)?;
     let (weights, mut sums) = (ctx.real(1)?, ctx.biased([0, 1, 2])?);
-    let window = SlidingWindow::of(ctx.node, [height, width], [rows, columns], [tap_rows, tap_columns]);
-    window.slide(batch, |position, tap, pixel| {
+    SlidingWindow::of(ctx, [tap_rows, tap_columns])?.slide(|position, tap, pixel| {
         for filter in 0..filters {
             let group = &input[pixel * channels + filter / filters_per_group * depth..][..depth];
             let weights = &weights[(filter * tap_rows * tap_columns + tap) * depth..][..depth];
@@ -179,15 +177,13 @@ fn convolve_image(ctx: &KernelContext) -> Evaluated {
 }
 
 fn convolve_depthwise(ctx: &KernelContext) -> Evaluated {
-    let [batch, height, width, channels] = ctx.sizes(0)?;
+    let [_, height, width, channels] = ctx.sizes(0)?;
     let [_, tap_rows, tap_columns, filters] = ctx.sizes(1)?;
-    let [_, rows, columns, _] = ctx.output_sizes()?;
     ensure_valid(filters % channels == 0, MISFIT)?;
     let multiplier = filters / channels;
     let input = ctx.layer_input(ctx.real(0)?, height * width * channels, true)?;
     let (weights, mut sums) = (ctx.real(1)?, ctx.biased([0, 1, 2])?);
-    let window = SlidingWindow::of(ctx.node, [height, width], [rows, columns], [tap_rows, tap_columns]);
-    window.slide(batch, |position, tap, pixel| {
+    SlidingWindow::of(ctx, [tap_rows, tap_columns])?.slide(|position, tap, pixel| {
         for filter in 0..filters {
             sums[position * filters + filter] +=
                 input[pixel * channels + filter / multiplier] * weights[tap * filters + filter];
@@ -199,17 +195,15 @@ fn convolve_depthwise(ctx: &KernelContext) -> Evaluated {
 /// The window slides over the output, with a position for each pixel of the input. `operands` says where
 /// the input, the filter and the bias are.
 pub fn convolve_transposed(ctx: &KernelContext, operands: [usize; 3], strides: [i64; 2]) -> Evaluated {
-    let [batch, rows, columns, channels] = ctx.sizes(operands[0])?;
+    let pixels @ [batch, rows, columns, channels] = ctx.sizes(operands[0])?;
     let [filters, tap_rows, tap_columns, depth] = ctx.sizes(operands[1])?;
-    let [images, height, width, made] = ctx.output_sizes()?;
+    let image @ [images, _, _, made] = ctx.output_sizes()?;
     ensure_valid((batch, channels, filters) == (images, depth, made), MISFIT)?;
     let input = ctx.layer_input(ctx.real(operands[0])?, rows * columns * channels, true)?;
     let (weights, mut sums) = (ctx.real(operands[1])?, ctx.biased(operands)?);
-    let window = SlidingWindow {
-        strides,
-        ..SlidingWindow::of(ctx.node, [height, width], [rows, columns], [tap_rows, tap_columns])
-    };
-    window.slide(batch, |position, tap, pixel| {
+    let window =
+        SlidingWindow { strides, ..SlidingWindow::between(ctx.node, image, pixels, [tap_rows, tap_columns]) };
+    window.slide(|position, tap, pixel| {
         for filter in 0..filters {
             let weights = &weights[(filter * tap_rows * tap_columns + tap) * depth..][..depth];
             sums[pixel * filters + filter] += dot(&input[position * depth..][..depth], weights);

@@ -50,14 +50,12 @@ fn range(ctx: &ShapeContext) -> Inferred {
 fn float_steps(start: f32, limit: f32, delta: f32) -> Inferred<Dim> {
     let count = ((limit - start) / delta).abs().ceil();
     let approaches = (delta > 0.0 && start <= limit) || (delta < 0.0 && start >= limit);
-    require(approaches && count.is_finite(), || {
-        format!("steps of {delta} never lead from {start} to {limit}")
-    })?;
+    require!(approaches && count.is_finite(), "steps of {delta} never lead from {start} to {limit}");
     Ok(Dim::Int(count as i64))
 }
 
 fn integer_steps(ctx: &ShapeContext, start: Dim, limit: Dim, delta: Dim) -> Inferred<Dim> {
-    require(delta != 0, || "delta must not be 0".into())?;
+    require!(delta != 0, "delta must not be 0");
     if delta.surely_at_least(0) {
         ctx.at_least(&limit, &start, "the limit of a rising range")?;
         Ok((limit - start).ceil_div(delta))
@@ -73,11 +71,7 @@ fn one_hot(ctx: &ShapeContext) -> Inferred {
     ctx.typed(0, INDEX_TYPES)?;
     ctx.same_type([2, 3])?;
     for operand in [2, 3] {
-        ctx.equal(
-            &ctx.fact(operand)?.element_count(),
-            &1.into(),
-            format_args!("the {}'s elements and 1", ctx.name(operand)),
-        )?;
+        ctx.single(operand)?;
     }
     let (depth, axis) = (ctx.size(1)?, ctx.node.get(OneHot::AXIS));
     ctx.at_least(&depth, 0, "the depth")?;

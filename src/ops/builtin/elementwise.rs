@@ -84,7 +84,7 @@ pub const DEFINITIONS: &[OpDef] = &[
     ARITHMETIC
         .for_op(Op::MUL)
         .accepts(&[F32, F16, Bf16, I8, U8, I16, I32, U32, I64, Complex64])
-        .types(&[Type::By(product_type)])
+        .types(&[Type::Requantized(&[I16], &[I8, U8])])
         .pointwise(arithmetic::multiply)
         .kernel(Binary(|a, b| a * b))
         .range(
@@ -155,11 +155,6 @@ pub fn broadcast_pair(ctx: &ShapeContext) -> Inferred {
     ctx.broadcast(ctx.shape(0)?, ctx.shape(1)?)
 }
 
-/// A product of 16-bit values may be narrowed to 8 bits.
-fn product_type(ctx: &ShapeContext) -> DType {
-    requantized(ctx, &[I16], &[I8, U8])
-}
-
 fn add_n(ctx: &ShapeContext) -> Inferred {
     ctx.same_type(0..ctx.operand_count().max(2))?;
     common_shape(ctx, 0..ctx.operand_count())
@@ -175,7 +170,7 @@ fn angle(ctx: &ShapeContext) -> Inferred {
 
 fn bucketize(ctx: &ShapeContext) -> Inferred {
     let boundaries = ctx.node.get(Bucketize::BOUNDARIES);
-    require(!boundaries.windows(2).any(|pair| pair[1] < pair[0]), || "the boundaries must be sorted".into())?;
+    require!(!boundaries.windows(2).any(|pair| pair[1] < pair[0]), "the boundaries must be sorted");
     like_input(ctx)
 }
 

@@ -48,12 +48,11 @@ fn gather(ctx: &ShapeContext) -> Inferred {
     let axis = axis_in(ctx.node.get(Gather::AXIS), input.len())?;
     let (stated, most) = (ctx.node.get(Gather::BATCH_DIMS), axis.min(indices.len()));
     let from_start = if stated < 0 { stated + indices.len() as i64 } else { stated };
-    require((0..=most as i64).contains(&from_start), || {
-        format!(
-            "batch_dims is {stated}, but axis {axis} and indices of rank {} allow 0 to {most}",
-            indices.len()
-        )
-    })?;
+    require!(
+        (0..=most as i64).contains(&from_start),
+        "batch_dims is {stated}, but axis {axis} and indices of rank {} allow 0 to {most}",
+        indices.len()
+    );
     let shared = from_start as usize;
     let batch =
         ctx.equal_shapes(&input[..shared], &indices[..shared], "the batches of the input and the indices")?;
@@ -64,10 +63,7 @@ fn gather_nd(ctx: &ShapeContext) -> Inferred {
     ctx.typed(1, GATHER_INDEX_TYPES)?;
     let input = ctx.rank_within(0, 1, usize::MAX)?;
     let (leading, depth) = index_lists(ctx, 1, input.len())?;
-    let Some(depth) = depth else {
-        ctx.node.input(1).into_iter().for_each(|id| ctx.note_unknown(UnknownCause::ShapeOf(id)));
-        return Err(InferError::Unknown);
-    };
+    let depth = depth.ok_or_else(|| ctx.needs_shape_of(1))?;
     Ok([leading, &input[depth..]].concat())
 }
 
@@ -99,7 +95,7 @@ fn index_lists<'a>(
 fn sparse_to_dense(ctx: &ShapeContext) -> Inferred {
     ctx.typed(0, INDEX_TYPES)?;
     ctx.same_type([2, 3])?;
-    ctx.equal(&ctx.fact(3)?.element_count(), &1.into(), "the default's elements and 1")?;
+    ctx.single(3)?;
     let dims = spelled_shape(ctx, 1)?;
     let (count, depth) = match if_known(ctx.rank_within(0, 0, 2))? {
         Some([count, depth]) => (count.clone(), depth.clone()),
@@ -121,9 +117,10 @@ fn reverse(ctx: &ShapeContext) -> Inferred {
         let mut axes: Vec<_> =
             listed.iter().map(|&axis| axis_in(axis, input.len())).collect::<Inferred<_>>()?;
         axes.sort_unstable();
-        require(axes.windows(2).all(|pair| pair[0] + 1 == pair[1]), || {
-            format!("the axes must be neighbours, but are {listed:?}")
-        })?;
+        require!(
+            axes.windows(2).all(|pair| pair[0] + 1 == pair[1]),
+            "the axes must be neighbours, but are {listed:?}"
+        );
     }
     Ok(input.to_vec())
 }
@@ -133,9 +130,10 @@ fn reverse_sequence(ctx: &ShapeContext) -> Inferred {
     let ([lengths], input) = (ctx.ranked(1)?, ctx.shape(0)?);
     let (sequence, batch) =
         (ctx.node.get(ReverseSequence::SEQ_DIM), ctx.node.get(ReverseSequence::BATCH_DIM));
-    require(sequence >= 0 && batch >= 0 && sequence != batch, || {
-        format!("seq_dim and batch_dim must differ and not be negative, but are {sequence} and {batch}")
-    })?;
+    require!(
+        sequence >= 0 && batch >= 0 && sequence != batch,
+        "seq_dim and batch_dim must differ and not be negative, but are {sequence} and {batch}"
+    );
     let (sequence, batch) = (axis_in(sequence, input.len())?, axis_in(batch, input.len())?);
     ctx.equal(&input[batch], &lengths, "the batch and the number of lengths")?;
     // The kernel checks only the first length.

@@ -62,9 +62,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 fn resize_bilinear(ctx: &ShapeContext) -> Inferred {
     // The kernel checks this only if it can size the output beforehand.
     let is_both = ctx.node.get(Resize::ALIGN_CORNERS) && ctx.node.get(Resize::HALF_PIXEL_CENTERS);
-    require(!(is_both && ctx.is_constant(1)), || {
-        "align_corners and half_pixel_centers exclude each other".into()
-    })?;
+    require!(!(is_both && ctx.is_constant(1)), "align_corners and half_pixel_centers exclude each other");
     resize(ctx, 1)
 }
 

@@ -28,10 +28,12 @@ fn concatenate(ctx: &ShapeContext) -> Inferred {
     let axis = axis_in(ctx.node.get(Concatenation::AXIS), dims.len())?;
     for other in shapes.iter().flatten() {
         let misfit =
-            || format!("{} and {} cannot be joined along axis {axis}", shape_text(first), shape_text(other));
-        require(other.len() == first.len(), misfit)?;
+            || invalid!("{} and {} cannot be joined along axis {axis}", shape_text(first), shape_text(other));
+        if other.len() != first.len() {
+            return Err(misfit());
+        }
         for (at, size) in other.iter().enumerate().filter(|(at, _)| *at != axis) {
-            dims[at] = ctx.equal(&dims[at], size, "").map_err(|_| InferError::Invalid(misfit()))?;
+            dims[at] = ctx.equal(&dims[at], size, "").map_err(|_| misfit())?;
         }
     }
     dims[axis] =
@@ -44,15 +46,16 @@ fn scalar_as_vector(ctx: &ShapeContext) -> Inferred {
     let is_fed = |operand| {
         !ctx.is_constant(operand) && ctx.fact(operand).is_ok_and(|fact| fact.basis == Basis::Declared)
     };
-    require(ctx.node.get(Concatenation::AXIS) == 0 && !(0..ctx.operand_count()).any(is_fed), || {
-        "scalars can be joined only if they are constant, along axis 0".into()
-    })?;
+    require!(
+        ctx.node.get(Concatenation::AXIS) == 0 && !(0..ctx.operand_count()).any(is_fed),
+        "scalars can be joined only if they are constant, along axis 0"
+    );
     Ok(vec![1.into()])
 }
 
 fn pack(ctx: &ShapeContext) -> Inferred {
     let (count, given) = (ctx.positive_option(Pack::VALUES_COUNT)?, ctx.operand_count());
-    require(count == given as i64, || format!("values_count is {count}, but it has {given} operands"))?;
+    require!(count == given as i64, "values_count is {count}, but it has {given} operands");
     ctx.same_type(0..given)?;
     let mut dims = common_shape(ctx, 0..given)?;
     dims.insert(axis_in(ctx.node.get(Pack::AXIS), dims.len() + 1)?, count.into());

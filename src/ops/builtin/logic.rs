@@ -49,9 +49,12 @@ fn select(ctx: &ShapeContext) -> Inferred {
             Ok([&[ctx.equal(rows, first, "the condition's length and the choices' rows")?], rest].concat())
         }
         (Some(condition), _) => {
-            require(condition.len() == dims.len(), || {
-                format!("a condition of {} cannot choose from {}", shape_text(condition), shape_text(&dims))
-            })?;
+            require!(
+                condition.len() == dims.len(),
+                "a condition of {} cannot choose from {}",
+                shape_text(condition),
+                shape_text(&dims)
+            );
             ctx.equal_shapes(condition, &dims, "the condition and the choices")
         }
     }

@@ -111,18 +111,18 @@ fn handle(ctx: &ShapeContext) -> Inferred<()> {
 }
 
 fn mapping(key: DType, value: DType) -> Inferred<()> {
-    require(matches!((key, value), (DType::I64, DType::String) | (DType::String, DType::I64)), || {
-        format!(
-            "a table maps i64 to string or string to i64, not {} to {}",
-            key.short_name(),
-            value.short_name()
-        )
-    })
+    require!(
+        matches!((key, value), (DType::I64, DType::String) | (DType::String, DType::I64)),
+        "a table maps i64 to string or string to i64, not {} to {}",
+        key.short_name(),
+        value.short_name()
+    );
+    Ok(())
 }
 
 fn project(ctx: &ShapeContext) -> Inferred {
     let [functions, bits] = ctx.ranked(0)?;
-    require(!bits.surely_above(32), || format!("a row may hold 32 seeds, but holds {bits}"))?;
+    require!(!bits.surely_above(32), "a row may hold 32 seeds, but holds {bits}");
     if let Some(input) = if_known(ctx.rank_within(1, 1, usize::MAX))? {
         ctx.at_least(&input[0], 1, "the input's first dimension")?;
         if ctx.operand_count() > 2 {
@@ -132,7 +132,7 @@ fn project(ctx: &ShapeContext) -> Inferred {
     match ctx.node.get(LSHProjection::TYPE) {
         Some(LSHProjectionType::SPARSE) => Ok(vec![functions]),
         Some(LSHProjectionType::DENSE) => Ok(vec![functions * bits]),
-        _ => Err(InferError::Invalid("type must be SPARSE or DENSE".into())),
+        _ => Err(invalid!("type must be SPARSE or DENSE")),
     }
 }
 

@@ -1,31 +1,26 @@
 //! Long short-term memory: one step, a sequence, and a sequence in both directions.
 
-use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, sequence_axis, stateful};
+use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, recurrent, stateful};
 use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::LSTM, Category::Layer, ONE_WAY)
+    recurrent(Op::LSTM, ONE_WAY)
         .macs(|ctx| ctx.per_step(1, if is_basic(ctx.node) { &[2] } else { MATRICES }))
         .weights(1..18)
         .weights(20..24)
         .shapes(step, "The input's batch by the recurrent weights' width. The basic kernel adds its state and two scratch tensors.")
         .types(&[Type::Like(0), Type::Like(4), Type::Like(0), Type::Like(4)])
-        .with_effects()
         .axes(only_batch_apart),
-    OpDef::new(Op::UNIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, ONE_WAY)
+    recurrent(Op::UNIDIRECTIONAL_SEQUENCE_LSTM, ONE_WAY)
         .macs(|ctx| ctx.per_step(2, MATRICES))
         .weights(1..18)
         .weights(20..24)
-        .shape(sequence, SEQUENCE)
-        .with_effects()
-        .axes(sequence_axis),
-    OpDef::new(Op::BIDIRECTIONAL_SEQUENCE_LSTM, Category::Layer, BOTH_WAYS)
+        .shape(sequence, SEQUENCE),
+    recurrent(Op::BIDIRECTIONAL_SEQUENCE_LSTM, BOTH_WAYS)
         .macs(|ctx| Some(ctx.per_step(2, MATRICES)? + ctx.per_step(2, FURTHER_MATRICES)?))
         .weights(1..35)
         .weights(40..48)
-        .shapes(bidirectional, TWO_WAYS)
-        .with_effects()
-        .axes(sequence_axis),
+        .shapes(bidirectional, TWO_WAYS),
 ];
 
 /// The input, the weights and biases of a cell for each prefix, and then the rest.
@@ -120,7 +115,7 @@ impl Cell {
             [0, 4, 8, 11, 15].map(|at| self.weights + at);
         for clip in [AnyLSTM::CELL_CLIP, AnyLSTM::PROJ_CLIP] {
             let value = ctx.node.get(clip);
-            require(value >= 0.0, || format!("{clip} must not be negative, but is {value}"))?;
+            require!(value >= 0.0, "{clip} must not be negative, but is {value}");
         }
         // A vector stands for a diagonal matrix, in this one kernel.
         let is_diagonal = |operand| {
@@ -159,11 +154,8 @@ impl Cell {
         }
         for (state, size) in [(self.states, &width), (self.states + 1, &units)] {
             stateful(ctx, state)?;
-            ctx.equal(
-                &ctx.fact(state)?.element_count(),
-                &(batch * size),
-                format_args!("the elements of {} and those that the batch needs", ctx.name(state)),
-            )?;
+            let what = format_args!("the elements of {} and those that the batch needs", ctx.name(state));
+            ctx.has_elements(state, batch * size, what)?;
         }
         Ok(width)
     }

@@ -11,7 +11,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .macs(|ctx| ctx.per_result(ctx.along(1, 1..2)))
         .all_weights()
         .shapes(fully_connected, "The input as rows of the weights' depth, or its leading dimensions with keep_num_dims, and then the units.")
-        .types(&[Type::By(fully_connected_type), Type::Stored])
+        .types(&[Type::Requantized(QUANTIZED, QUANTIZED), Type::Stored])
         .takes_activation(ActivationSupport::ClampsOnly)
         .kernel(Real(apply_weights))
         .layer(0, Some(2), |_, rank| (rank == 2).then_some(0))
@@ -21,7 +21,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .macs(batch_matmul_macs)
         .all_weights()
         .shape(batch_matmul, "The batch dimensions broadcast together, then the left's rows and the right's columns.")
-        .types(&[Type::By(|ctx| requantized(ctx, &[DType::I8], &[DType::I32]))])
+        .types(&[Type::Requantized(&[DType::I8], &[DType::I32])])
         .kernel(Real(multiply))
         .layer(0, None, |node, rank| (rank >= 2).then(|| rank - 1 - usize::from(node.get(BatchMatMul::ADJ_Y))))
         .axes_of(0..2, multiplied_axis)
@@ -65,10 +65,6 @@ fn rows(input: &[Dim], depth: &Dim) -> Dim {
         Some((last, leading)) if *depth == 0 || last.equals(depth) => leading.iter().product(),
         _ => input.iter().product::<Dim>().floor_div(depth),
     }
-}
-
-fn fully_connected_type(ctx: &ShapeContext) -> DType {
-    requantized(ctx, QUANTIZED, QUANTIZED)
 }
 
 fn batch_matmul(ctx: &ShapeContext) -> Inferred {

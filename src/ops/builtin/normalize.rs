@@ -10,7 +10,7 @@ const SOFTMAX: OpDef = OpDef::new(Op::SOFTMAX, Category::Activation, &["input"])
 
 pub const DEFINITIONS: &[OpDef] = &[
     SOFTMAX
-        .types(&[Type::By(softmax_type)])
+        .types(&[Type::Requantized(&[DType::I8, DType::U8], &[DType::I16])])
         .kernel(Real(softmax))
         .range(|ctx| ctx.within(0.0, 1.0).nan_if(ctx.x.is_infinite()))
         .in_place(1),
@@ -30,11 +30,6 @@ pub const DEFINITIONS: &[OpDef] = &[
 
 fn along_last_axis(ctx: &ShapeContext) -> Inferred {
     Ok(ctx.rank_within(0, 1, usize::MAX)?.to_vec())
-}
-
-/// Probabilities from 8 bits may be widened to 16.
-fn softmax_type(ctx: &ShapeContext) -> DType {
-    requantized(ctx, &[DType::I8, DType::U8], &[DType::I16])
 }
 
 fn log_softmax(row: &mut [f64], beta: f64) {

@@ -34,7 +34,7 @@ fn pad(ctx: &ShapeContext) -> Inferred {
     if_known(ctx.rank_within(0, 0, 5))?;
     if ctx.has(2) {
         ctx.same_type([0, 2])?;
-        ctx.equal(&ctx.fact(2)?.element_count(), &1.into(), "the value's elements and 1")?;
+        ctx.single(2)?;
     }
     padded(ctx, |_, _, _| Ok(()))
 }
@@ -45,7 +45,7 @@ fn mirror_pad(ctx: &ShapeContext) -> Inferred {
     let edge = match ctx.node.get(MirrorPad::MODE) {
         Some(MirrorPadMode::REFLECT) => 1,
         Some(MirrorPadMode::SYMMETRIC) => 0,
-        _ => return Err(InferError::Invalid("mode must be REFLECT or SYMMETRIC".into())),
+        _ => return Err(invalid!("mode must be REFLECT or SYMMETRIC")),
     };
     padded(ctx, |axis, size, padding| {
         ctx.at_least(size, padding + edge, format_args!("axis {axis} of the input"))

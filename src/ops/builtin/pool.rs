@@ -51,7 +51,7 @@ fn reduce_window(ctx: &ShapeContext) -> Inferred {
     let input = ctx.rank_within(0, 1, 6)?;
     let per_axis = |operand| {
         ctx.typed(operand, &[DType::I64])?;
-        require(ctx.is_constant(operand), || format!("{} must be a constant", ctx.name(operand)))?;
+        require!(ctx.is_constant(operand), "{} must be a constant", ctx.name(operand));
         ctx.counted_sizes(operand, input.len())
     };
     let (window, strides, dilations) = (per_axis(2)?, per_axis(3)?, per_axis(4)?);
@@ -70,22 +70,18 @@ fn fold_windows(
     add: fn(f64, f64) -> f64,
     finish: fn(f64, f64) -> f64,
 ) -> Evaluated {
-    let [batch, height, width, channels] = ctx.sizes(0)?;
-    let [_, rows, columns, _] = ctx.output_sizes()?;
+    let [.., channels] = ctx.sizes::<4>(0)?;
     let taps = POOL_SIZES.map(|key| ctx.node.get(key).max(0) as usize);
     let input = &ctx.array(0)?.values;
     let (mut results, mut counts) = (vec![start; ctx.count], vec![0.0; ctx.count / channels]);
-    SlidingWindow::of(ctx.node, [height, width], [rows, columns], taps).slide(
-        batch,
-        |position, _, pixel| {
-            counts[position] += 1.0;
-            for (result, &x) in
-                results[position * channels..].iter_mut().zip(&input[pixel * channels..][..channels])
-            {
-                *result = add(*result, x);
-            }
-        },
-    )?;
+    SlidingWindow::of(ctx, taps)?.slide(|position, _, pixel| {
+        counts[position] += 1.0;
+        for (result, &x) in
+            results[position * channels..].iter_mut().zip(&input[pixel * channels..][..channels])
+        {
+            *result = add(*result, x);
+        }
+    })?;
     Ok(results.into_iter().enumerate().map(|(at, result)| finish(result, counts[at / channels])).collect())
 }
 

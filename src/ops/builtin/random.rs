@@ -14,7 +14,7 @@ pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::MULTINOMIAL, Category::Transform, &["logits", "samples"])
         .shape(multinomial, "The logits' batch by the number of samples.")
         .accepts(&[DType::F32])
-        .types(&[Type::By(class_type)])
+        .types(&[Type::Either(DType::I64, DType::I32)])
         .with_effects(),
 ];
 
@@ -25,11 +25,6 @@ fn multinomial(ctx: &ShapeContext) -> Inferred {
     ctx.at_least(&classes, 1, "the number of classes")?;
     ctx.at_least(&samples, 0, "the number of samples")?;
     Ok(vec![batch, samples])
-}
-
-/// The kernel writes whichever of the two types the file asks for.
-fn class_type(ctx: &ShapeContext) -> DType {
-    ctx.stored_output(0).map(|output| output.dtype).filter(|&dtype| dtype == DType::I32).unwrap_or(DType::I64)
 }
 
 #[cfg(test)]

@@ -23,32 +23,27 @@ const BOTH_WAYS: &[&str] = &[
     "backward auxiliary weights",
 ];
 
+/// A layer with a state, which runs over a sequence unless it says otherwise. Weights follow its input.
+pub const fn recurrent(op: Op, operands: &'static [&'static str]) -> OpDef {
+    OpDef::new(op, Category::Layer, operands).weights(1..4).axes(sequence_axis).with_effects()
+}
+
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::RNN, Category::Layer, ONE_WAY)
+    recurrent(Op::RNN, ONE_WAY)
         .macs(|ctx| ctx.per_step(1, &[1, 2]))
-        .weights(1..4)
         .shape(step, "The input's batch by the recurrent weights' width.")
-        .with_effects()
         .axes(only_batch_apart),
-    OpDef::new(Op::UNIDIRECTIONAL_SEQUENCE_RNN, Category::Layer, ONE_WAY)
+    recurrent(Op::UNIDIRECTIONAL_SEQUENCE_RNN, ONE_WAY)
         .macs(|ctx| ctx.per_step(2, &[1, 2]))
-        .weights(1..4)
-        .shape(sequence, SEQUENCE)
-        .with_effects()
-        .axes(sequence_axis),
-    OpDef::new(Op::BIDIRECTIONAL_SEQUENCE_RNN, Category::Layer, BOTH_WAYS)
+        .shape(sequence, SEQUENCE),
+    recurrent(Op::BIDIRECTIONAL_SEQUENCE_RNN, BOTH_WAYS)
         .macs(|ctx| ctx.per_step(2, &[1, 2, 5, 6, 10, 11]))
-        .weights(1..4)
         .weights(5..8)
         .weights(10..12)
-        .shapes(bidirectional, TWO_WAYS)
-        .with_effects()
-        .axes(sequence_axis),
-    OpDef::new(Op::SVDF, Category::Layer, &["input", "feature weights", "time weights", "bias", "state"])
+        .shapes(bidirectional, TWO_WAYS),
+    recurrent(Op::SVDF, &["input", "feature weights", "time weights", "bias", "state"])
         .macs(|ctx| ctx.per_step(1, &[1, 2]))
-        .weights(1..4)
         .shape(svdf, "The input's batch by the number of filters divided by the rank.")
-        .with_effects()
         .axes(only_batch_apart),
 ];
 
@@ -83,7 +78,7 @@ fn units(ctx: &ShapeContext, first: usize, batch: &Dim, depth: &Dim) -> Inferred
     let [units, _] = ctx.ranked(first)?;
     fits(ctx, first, &[units.clone(), depth.clone()])?;
     fits(ctx, first + 1, &[units.clone(), units.clone()])?;
-    ctx.equal(&ctx.fact(first + 2)?.element_count(), &units, "the numbers of biases and units")?;
+    ctx.has_elements(first + 2, &units, "the numbers of biases and units")?;
     fits(ctx, first + 3, &[batch.clone(), units.clone()])?;
     stateful(ctx, first + 3)?;
     Ok(units)
@@ -95,7 +90,7 @@ fn svdf(ctx: &ShapeContext) -> Inferred {
     fits(ctx, 1, &[filters.clone(), depth])?;
     fits(ctx, 2, &[filters.clone(), memory.clone()])?;
     if ctx.has(3) {
-        ctx.equal(&ctx.fact(3)?.element_count(), &units, "the numbers of biases and units")?;
+        ctx.has_elements(3, &units, "the numbers of biases and units")?;
     }
     fits(ctx, 4, &[batch.clone(), memory * filters])?;
     stateful(ctx, 4)?;
@@ -123,12 +118,15 @@ pub fn both_ways(ctx: &ShapeContext, input: &[Dim; 3], forward: Dim, backward: D
 
 /// LiteRT writes a state only to a variable. ONE also takes a constant as the first state.
 pub fn stateful(ctx: &ShapeContext, operand: usize) -> Inferred<()> {
-    require(ctx.tensor(operand)?.is_variable || !ctx.is_for_litert(), || {
-        format!("{} must be a variable tensor", ctx.name(operand))
-    })
+    require!(
+        ctx.tensor(operand)?.is_variable || !ctx.is_for_litert(),
+        "{} must be a variable tensor",
+        ctx.name(operand)
+    );
+    Ok(())
 }
 
-pub fn sequence_axis(axis: &OperandAxis) -> Option<AxisRole> {
+fn sequence_axis(axis: &OperandAxis) -> Option<AxisRole> {
     let time = usize::from(!axis.ctx.node.get(Sequence::TIME_MAJOR));
     if axis.index == time && !axis.is_last() { Some(AxisRole::Time) } else { rows_apart(axis) }
 }

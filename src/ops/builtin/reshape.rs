@@ -51,7 +51,7 @@ fn reshape(ctx: &ShapeContext) -> Inferred {
     let rest: Dim = fixed().product();
     let misfit = |_| {
         let (input, request) = (shape_text(input), list_text(&dims));
-        InferError::Invalid(format!("the input, {input}, has {count} elements, which do not fit {request}"))
+        invalid!("the input, {input}, has {count} elements, which do not fit {request}")
     };
     if open.is_empty() || rest == 0 {
         ctx.equal(&count, &rest, "").map_err(misfit)?;
@@ -99,8 +99,7 @@ fn squeeze(ctx: &ShapeContext) -> Inferred {
     let listed = ctx.node.get(Squeeze::SQUEEZE_DIMS);
     if listed.is_empty() {
         if input.iter().any(|dim| *dim != 1 && !dim.surely_differs(1)) {
-            ctx.node.input(0).into_iter().for_each(|id| ctx.note_unknown(UnknownCause::ShapeOf(id)));
-            return Err(InferError::Unknown);
+            return Err(ctx.needs_shape_of(0));
         }
         return Ok(input.iter().filter(|dim| **dim != 1).cloned().collect());
     }

@@ -4,10 +4,13 @@ use std::collections::HashSet;
 
 use crate::ops::prelude::*;
 
+const SUPPRESSION: &[&str] =
+    &["boxes", "scores", "most boxes", "overlap threshold", "score threshold", "sigma"];
+
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::TOPK_V2, Category::Transform, &["input", "k"])
         .shapes(top_k, "The input's shape, with k as its last dimension.")
-        .types(&[Type::Like(0), Type::By(top_k_index_type)])
+        .types(&[Type::Like(0), Type::Either(DType::I32, DType::I16)])
         .axes(rows_apart),
     OpDef::new(Op::UNIQUE, Category::Transform, &["input"])
         .shapes(unique, "One element for each distinct value, and an index for each element of the input.")
@@ -16,23 +19,18 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(positions, "A row for each true element, and a column for each axis of the condition.")
         .types(&[Type::Is(DType::I64)])
         .values(|ctx, _| true_places(ctx)),
-    OpDef::new(
-        Op::NON_MAX_SUPPRESSION_V4,
-        Category::Transform,
-        &["boxes", "scores", "most boxes", "overlap threshold", "score threshold"],
-    )
-    .shapes(suppress, "An index for each of the most boxes that it may keep, and their number as a scalar.")
-    .types(&[Type::Is(DType::I32)]),
-    OpDef::new(
-        Op::NON_MAX_SUPPRESSION_V5,
-        Category::Transform,
-        &["boxes", "scores", "most boxes", "overlap threshold", "score threshold", "sigma"],
-    )
-    .shapes(
-        suppress_softly,
-        "An index and a score for each of the most boxes that it may keep, and their number as a scalar.",
-    )
-    .types(&[Type::Is(DType::I32), Type::Is(DType::F32), Type::Is(DType::I32)]),
+    OpDef::new(Op::NON_MAX_SUPPRESSION_V4, Category::Transform, SUPPRESSION.split_at(5).0)
+        .shapes(
+            suppress,
+            "An index for each of the most boxes that it may keep, and their number as a scalar.",
+        )
+        .types(&[Type::Is(DType::I32)]),
+    OpDef::new(Op::NON_MAX_SUPPRESSION_V5, Category::Transform, SUPPRESSION)
+        .shapes(
+            suppress_softly,
+            "An index and a score for each of the most boxes that it may keep, and their number as a scalar.",
+        )
+        .types(&[Type::Is(DType::I32), Type::Is(DType::F32), Type::Is(DType::I32)]),
 ];
 
 fn top_k(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
@@ -42,14 +40,6 @@ fn top_k(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
     ctx.at_least(&dims[last], &k, "the input's last dimension")?;
     dims[last] = k.at_least(0);
     Ok(vec![dims; 2])
-}
-
-/// The kernel writes whichever of the two types the file asks for.
-fn top_k_index_type(ctx: &ShapeContext) -> DType {
-    match ctx.stored_output(1).map(|indices| indices.dtype) {
-        Some(DType::I16) => DType::I16,
-        _ => DType::I32,
-    }
 }
 
 fn unique(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {

@@ -44,12 +44,11 @@ fn segment_sum(ctx: &ShapeContext) -> Inferred {
     };
     let mut last = -1;
     for id in ids {
-        require(id == last + 1 || (id == last && id >= 0), || {
-            format!(
-                "segment ids must count up from 0 without gaps, but {id} stands where {} is next",
-                last + 1
-            )
-        })?;
+        require!(
+            id == last + 1 || (id == last && id >= 0),
+            "segment ids must count up from 0 without gaps, but {id} stands where {} is next",
+            last + 1
+        );
         last = id;
     }
     dims[0] = Dim::Int(last + 1);

@@ -26,9 +26,10 @@ fn real_transform(ctx: &ShapeContext) -> Inferred {
     ctx.ranked::<1>(1)?;
     let (input, lengths) = (ctx.rank_within(0, 2, usize::MAX)?, ctx.counted_sizes(1, 2)?);
     for length in lengths.iter().filter_map(|length| length.as_int()) {
-        require(length > 0 && length.count_ones() == 1, || {
-            format!("each length must be a power of 2, but one is {length}")
-        })?;
+        require!(
+            length > 0 && length.count_ones() == 1,
+            "each length must be a power of 2, but one is {length}"
+        );
     }
     Ok([&input[..input.len() - 2], &[lengths[0].clone(), lengths[1].floor_div(2) + 1]].concat())
 }

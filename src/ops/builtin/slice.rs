@@ -81,18 +81,18 @@ fn strided_slice(ctx: &ShapeContext) -> Inferred {
     ctx.ranked::<1>(3)?;
     let input = ctx.shape(0)?;
     let (begins, ends, strides) = (ctx.sizes(1)?, ctx.sizes(2)?, ctx.sizes(3)?);
-    require(begins.len() <= 31, || format!("begin may hold 31 values, but holds {listed}"))?;
+    require!(begins.len() <= 31, "begin may hold 31 values, but holds {listed}");
 
     let mut axes = input.iter();
     let mut dims = Vec::new();
     for (place, cut) in cuts(ctx, input.len(), begins.len())?.into_iter().enumerate() {
         let size = if cut == Cut::NewAxis { Dim::Int(1) } else { axes.next().cloned().into() };
         let stride = if let Cut::Entry(index) = cut { entry(&strides, index) } else { 1.into() };
-        require(stride != 0, || "a stride must not be 0".into())?;
+        require!(stride != 0, "a stride must not be 0");
         if matches!(cut, Cut::Entry(index) if is_masked(ctx, StridedSlice::SHRINK_AXIS_MASK, index)) {
             continue;
         }
-        require(stride != i64::from(i32::MIN), || format!("a stride must not be {stride}"))?;
+        require!(stride != i64::from(i32::MIN), "a stride must not be {stride}");
         let count = match cut {
             // The kernel then goes by the place in the output, and heeds neither the masks nor the input.
             _ if ctx.node.get(StridedSlice::OFFSET) => offset_steps(entry(&ends, place), &stride),

@@ -80,7 +80,7 @@ fn unpack(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
 /// The number of outputs, which the option must repeat.
 fn parts(ctx: &ShapeContext, option: Key<i64>) -> Inferred<usize> {
     let (stated, count) = (ctx.positive_option(option)?, ctx.output_count());
-    require(stated == count as i64, || format!("{option} is {stated}, but it has {count} outputs"))?;
+    require!(stated == count as i64, "{option} is {stated}, but it has {count} outputs");
     Ok(count)
 }
 

@@ -32,9 +32,7 @@ impl Axis {
         } else if size.surely_below(span) {
             return Ok(0.into());
         }
-        // A condition on the size, in place of `max(0, ..)`, keeps the expression short through many layers.
-        ctx.at_least(size, span - stride, self.size)?;
-        Ok((size - span).floor_div(stride) + 1)
+        ctx.window_positions(size, span, stride, self.size)
     }
 }
 
@@ -43,15 +41,15 @@ fn is_padded(ctx: &ShapeContext) -> Inferred<bool> {
     match ctx.node.get(Strided::PADDING) {
         Some(Padding::SAME) => Ok(true),
         Some(Padding::VALID) => Ok(false),
-        other => Err(InferError::Invalid(format!(
-            "padding must be SAME or VALID, but is {}",
-            other.map_or(0, |padding| padding.0)
-        ))),
+        other => {
+            Err(invalid!("padding must be SAME or VALID, but is {}", other.map_or(0, |padding| padding.0)))
+        }
     }
 }
 
 /// A window over an image. Each pair is for the height and the width.
 pub struct SlidingWindow {
+    pub batch: usize,
     pub image: [usize; 2],
     /// Where the window can stand. The padding follows from it.
     pub positions: [usize; 2],
@@ -61,11 +59,17 @@ pub struct SlidingWindow {
 }
 
 impl SlidingWindow {
-    /// With the strides of a builtin operator, and its dilations if it has that option.
-    pub fn of(node: &Node, image: [usize; 2], positions: [usize; 2], taps: [usize; 2]) -> SlidingWindow {
-        let strides = STRIDES.map(|key| node.get(key));
-        let dilations = DILATIONS.map(|key| node.get(key).max(1));
-        SlidingWindow { image, positions, taps, strides, dilations }
+    /// From the first operand to the output, with the strides and dilations of a builtin operator.
+    pub fn of(ctx: &KernelContext, taps: [usize; 2]) -> Evaluated<SlidingWindow> {
+        Ok(SlidingWindow::between(ctx.node, ctx.sizes(0)?, ctx.output_sizes()?, taps))
+    }
+
+    /// Over a tensor of the sizes `image`, with a position for each pixel of one of the sizes `pixels`.
+    pub fn between(node: &Node, image: [usize; 4], pixels: [usize; 4], taps: [usize; 2]) -> SlidingWindow {
+        let ([batch, height, width, _], [_, rows, columns, _]) = (image, pixels);
+        let (strides, dilations) =
+            (STRIDES.map(|key| node.get(key)), DILATIONS.map(|key| node.get(key).max(1)));
+        SlidingWindow { batch, image: [height, width], positions: [rows, columns], taps, strides, dilations }
     }
 
     /// The taps along one axis that fall inside the image, each with the coordinate that it falls on.
@@ -80,10 +84,10 @@ impl SlidingWindow {
 
     /// Visits each position, tap and the pixel under it. All three are flat indices, the first and last
     /// across the batch.
-    pub fn slide(&self, batch: usize, mut visit: impl FnMut(usize, usize, usize)) -> Evaluated<()> {
+    pub fn slide(&self, mut visit: impl FnMut(usize, usize, usize)) -> Evaluated<()> {
         ensure_valid(self.strides.iter().all(|&stride| stride > 0), "a stride is not positive")?;
         let ([rows, columns], [height, width]) = (self.positions, self.image);
-        for position in 0..batch * rows * columns {
+        for position in 0..self.batch * rows * columns {
             let image = position / (rows * columns);
             for (tap_row, y) in self.along(0, position / columns % rows) {
                 for (tap_column, x) in self.along(1, position % columns) {

@@ -125,7 +125,7 @@ fn equality(ctx: &ShapeContext) -> Inferred {
     const LENIENT: &[u8] = b"incompatible_shape_error\x12\x02\x28\x00";
     match broadcast(ctx) {
         Err(InferError::Invalid(_))
-            if options::bytes(ctx)?.windows(LENIENT.len()).any(|part| part == LENIENT) =>
+            if options::bytes(ctx.node)?.windows(LENIENT.len()).any(|part| part == LENIENT) =>
         {
             Ok(Vec::new())
         }

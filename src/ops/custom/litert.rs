@@ -38,7 +38,7 @@ pub const DEFINITIONS: &[(&str, OpDef)] = &[
 ];
 
 fn detections(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
-    let options = options::map(ctx)?;
+    let options = options::map(ctx.node)?;
     let option = |name| Dim::Int(options::int(&options[name]));
     let [batch, boxes, coordinates] = ctx.ranked(0)?;
     let [score_batch, scored, classes] = ctx.ranked(1)?;
@@ -59,11 +59,12 @@ fn detections(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
 
 fn spectrogram(ctx: &ShapeContext) -> Inferred {
     ctx.typed(0, &[DType::F32])?;
-    let options = options::map(ctx)?;
+    let options = options::map(ctx.node)?;
     let [window, stride] = ["window_size", "stride"].map(|name| options::int(&options[name]));
-    require((2..=1 << 30).contains(&window) && stride > 0, || {
-        format!("a window of {window} with a stride of {stride} is not possible")
-    })?;
+    require!(
+        (2..=1 << 30).contains(&window) && stride > 0,
+        "a window of {window} with a stride of {stride} is not possible"
+    );
     let [samples, channels] = ctx.ranked(0)?;
     let frames = ((samples - window).floor_div(stride) + 1).at_least(0);
     Ok(vec![channels, frames, Dim::Int((window as u64).next_power_of_two() as i64 / 2 + 1)])
@@ -73,7 +74,7 @@ fn cepstrum(ctx: &ShapeContext) -> Inferred {
     ctx.typed(0, &[DType::F32])?;
     ctx.typed(1, &[DType::I32])?;
     let [channels, frames, _] = ctx.ranked(0)?;
-    Ok(vec![channels, frames, options::int(&options::map(ctx)?["dct_coefficient_count"]).into()])
+    Ok(vec![channels, frames, options::int(&options::map(ctx.node)?["dct_coefficient_count"]).into()])
 }
 
 #[cfg(test)]

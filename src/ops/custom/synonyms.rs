@@ -1,8 +1,7 @@
 //! Custom operators that are another operator by definition, and so are computed by that one's kernel.
 
-use serde_json::Value;
-
 use crate::graph::Node;
+use crate::infer::custom_options as options;
 use crate::schema::{AnySplit, BatchMatMul, Op, flex};
 
 /// The node as the operator that it is a synonym of.
@@ -27,21 +26,12 @@ pub fn synonym(node: &Node) -> Option<Node> {
     }
 }
 
-pub fn option_bytes(node: &Node) -> Option<Vec<u8>> {
-    node.custom_options.as_ref().map_or(Some(Vec::new()), |data| data.read().ok())
-}
-
 /// A Flex operator's attributes are in a NodeDef, and any other's in a FlexBuffers map.
 fn is_set(node: &Node, attribute: &str) -> Option<bool> {
-    let bytes = option_bytes(node)?;
+    let bytes = options::bytes(node).ok()?;
     if bytes.is_empty() || node.custom_code.as_bytes().starts_with(b"Flex") {
         let entry = [&[0x0a, attribute.len() as u8], attribute.as_bytes(), b"\x12\x02\x28\x01"].concat();
         return Some(bytes.windows(entry.len()).any(|part| part == entry));
     }
-    let options = flex::decode(&bytes)?;
-    Some(is_true(&options[attribute]))
-}
-
-pub fn is_true(value: &Value) -> bool {
-    *value == true || value.as_i64().is_some_and(|number| number != 0)
+    Some(options::int(&flex::decode(&bytes)?[attribute]) != 0)
 }

@@ -1,7 +1,6 @@
 //! MediaPipe's operators on images, and their relatives among LiteRT's perception kernels.
 
 use super::custom;
-use super::synonyms::{is_true, option_bytes};
 use crate::infer::custom_options as options;
 use crate::ops::builtin::{SlidingWindow, convolve_transposed};
 use crate::ops::prelude::*;
@@ -44,8 +43,8 @@ const VALID: i64 = 2;
 
 impl Window {
     fn new(padding: i64, stride: i64, span: impl Into<Dim>) -> Inferred<Window> {
-        require(matches!(padding, SAME | VALID), || "padding must be SAME or VALID".into())?;
-        require(stride > 0, || format!("each stride must be positive, but one is {stride}"))?;
+        require!(matches!(padding, SAME | VALID), "padding must be SAME or VALID");
+        require!(stride > 0, "each stride must be positive, but one is {stride}");
         Ok(Window { is_padded: padding == SAME, stride, span: span.into() })
     }
 
@@ -53,8 +52,7 @@ impl Window {
         if self.is_padded {
             return Ok(size.ceil_div(self.stride));
         }
-        ctx.at_least(size, &self.span - self.stride, "each side of the input")?;
-        Ok((size - &self.span).floor_div(self.stride) + 1)
+        ctx.window_positions(size, &self.span, self.stride, "each side of the input")
     }
 
     fn grow(&self, size: &Dim) -> Dim {
@@ -64,13 +62,13 @@ impl Window {
 
 /// A `TfLitePoolParams`.
 fn windows_in_struct(ctx: &ShapeContext) -> Inferred<[Window; 2]> {
-    let [padding, stride_w, stride_h, width, height] = options::fields(ctx)?;
+    let [padding, stride_w, stride_h, width, height] = options::fields(ctx.node)?;
     Ok([Window::new(padding, stride_h, height)?, Window::new(padding, stride_w, width)?])
 }
 
 /// TensorFlow's attributes, with a value for each of the four axes.
 fn windows_in_map(ctx: &ShapeContext) -> Inferred<[Window; 2]> {
-    let options = options::map(ctx)?;
+    let options = options::map(ctx.node)?;
     let padding = match options["padding"].as_str() {
         Some("SAME") => SAME,
         Some("VALID") => VALID,
@@ -98,7 +96,7 @@ fn unpool(ctx: &ShapeContext) -> Inferred {
 
 /// The options are a `TfLiteTransposeConvParams`.
 fn transposed_convolution(ctx: &ShapeContext) -> Inferred {
-    let [padding, stride_w, stride_h] = options::fields(ctx)?;
+    let [padding, stride_w, stride_h] = options::fields(ctx.node)?;
     let [batch, height, width, depth] = ctx.ranked(0)?;
     let [channels, filter_height, filter_width, filter_depth] = ctx.ranked(1)?;
     let [biases] = ctx.ranked(2)?;
@@ -121,29 +119,23 @@ fn shortfall(ctx: &ShapeContext, axis: usize, window: &Window) -> Option<i64> {
     (window.is_padded && (0..window.stride).contains(&shortfall)).then_some(shortfall)
 }
 
-fn unreadable() -> EvalError {
+fn unreadable(_: InferError) -> EvalError {
     EvalError::Invalid("the options cannot be read".into())
 }
 
 /// The second output has the place of each window's first maximum, as a flat index into its image.
 fn pool_with_places(ctx: &KernelContext) -> Evaluated {
-    let options = option_bytes(ctx.node).and_then(|bytes| flex::decode(&bytes)).ok_or_else(unreadable)?;
-    ensure_valid(
-        !is_true(&options["include_batch_in_index"]),
-        "the kernel refuses to count the batch in an index",
-    )?;
+    let options = options::map(ctx.node).map_err(unreadable)?;
+    let counts_batch = options::int(&options["include_batch_in_index"]) != 0;
+    ensure_valid(!counts_batch, "the kernel refuses to count the batch in an index")?;
     let pair =
         |name: &str| [1, 2].map(|axis| options[name][axis].as_i64().unwrap_or(0).clamp(0, i32::MAX.into()));
-    let [batch, height, width, channels] = ctx.sizes(0)?;
-    let [_, rows, columns, _] = ctx.output_sizes()?;
+    let [_, height, width, channels] = ctx.sizes(0)?;
     let taps = pair("ksize").map(|size| size as usize);
-    let window = SlidingWindow {
-        strides: pair("strides"),
-        ..SlidingWindow::of(ctx.node, [height, width], [rows, columns], taps)
-    };
+    let window = SlidingWindow { strides: pair("strides"), ..SlidingWindow::of(ctx, taps)? };
     let input = ctx.real(0)?;
     let mut peaks: Vec<_> = (0..ctx.count).map(|at| (f64::from(f32::MIN), at % channels)).collect();
-    window.slide(batch, |position, _, pixel| {
+    window.slide(|position, _, pixel| {
         for (peak, at) in peaks[position * channels..][..channels].iter_mut().zip(pixel * channels..) {
             if input[at] > peak.0 {
                 *peak = (input[at], at % (height * width * channels));
@@ -155,9 +147,8 @@ fn pool_with_places(ctx: &KernelContext) -> Evaluated {
 
 /// The options are a C struct of the padding and the strides, width first.
 fn convolve(ctx: &KernelContext) -> Evaluated {
-    let bytes = option_bytes(ctx.node).ok_or_else(unreadable)?;
-    let &[_, across, down, ..] = bytes.as_chunks().0 else { return Err(unreadable()) };
-    convolve_transposed(ctx, [0, 1, 2], [down, across].map(|word| i32::from_le_bytes(word).into()))
+    let [_, across, down] = options::fields(ctx.node).map_err(unreadable)?;
+    convolve_transposed(ctx, [0, 1, 2], [down, across])
 }
 
 #[cfg(test)]

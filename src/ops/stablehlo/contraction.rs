@@ -90,7 +90,7 @@ fn layout(
     let mut order = axes(ctx, &[spatial], rank)?;
     for key in [second, first] {
         let axis = axis(ctx, key, rank)?;
-        require(!order.contains(&axis), || format!("{key} repeats axis {axis}"))?;
+        require!(!order.contains(&axis), "{key} repeats axis {axis}");
         order.insert(0, axis);
     }
     Ok(order)

@@ -44,12 +44,8 @@ fn stated(ctx: &ShapeContext, check: impl FnOnce(&[Dim]) -> Inferred<()>) -> Inf
 
 fn reshape(ctx: &ShapeContext) -> Inferred {
     stated(ctx, |output| {
-        ctx.equal(
-            &ctx.fact(0)?.element_count(),
-            &output.iter().product(),
-            format_args!("the elements of the input and of {}", shape_text(output)),
-        )
-        .map(drop)
+        let what = format_args!("the elements of the input and of {}", shape_text(output));
+        ctx.has_elements(0, output.iter().product::<Dim>(), what).map(drop)
     })
 }
 
@@ -110,9 +106,7 @@ fn slice(ctx: &ShapeContext) -> Inferred {
     let strides = steps(ctx, StablehloSlice::STRIDES, input.len())?;
     let along = |axis: usize| {
         let (start, limit) = (starts[axis], limits[axis]);
-        require((0..=limit).contains(&start), || {
-            format!("axis {axis} cannot be cut from {start} to {limit}")
-        })?;
+        require!((0..=limit).contains(&start), "axis {axis} cannot be cut from {start} to {limit}");
         ctx.at_least(&input[axis], limit, format_args!("axis {axis} of the input"))?;
         Ok(Dim::Int(limit - start).ceil_div(strides[axis]))
     };
@@ -139,7 +133,8 @@ fn require_fit(ctx: &ShapeContext, part: &[Dim], input: &[Dim]) -> Inferred<()> 
 
 fn require_starts(ctx: &ShapeContext, first: usize, rank: usize) -> Inferred<()> {
     let given = ctx.operand_count().saturating_sub(first);
-    require(given == rank, || format!("it needs a start for each of {rank} axes, but has {given}"))
+    require!(given == rank, "it needs a start for each of {rank} axes, but has {given}");
+    Ok(())
 }
 
 fn dynamic_slice(ctx: &ShapeContext) -> Inferred {
@@ -160,12 +155,12 @@ fn update_slice(ctx: &ShapeContext) -> Inferred {
 
 fn pad(ctx: &ShapeContext) -> Inferred {
     ctx.same_type(0..2)?;
-    ctx.equal(&ctx.fact(1)?.element_count(), &1.into(), "the value's elements and 1")?;
+    ctx.single(1)?;
     let input = ctx.shape(0)?;
     let amounts = |key| counted(ctx, key, input.len());
     let (low, high) = (amounts(StablehloPad::EDGE_PADDING_LOW)?, amounts(StablehloPad::EDGE_PADDING_HIGH)?);
     let gaps = amounts(StablehloPad::INTERIOR_PADDING)?;
-    require(gaps.iter().all(|&gap| gap >= 0), || format!("interior_padding is negative in {gaps:?}"))?;
+    require!(gaps.iter().all(|&gap| gap >= 0), "interior_padding is negative in {gaps:?}");
     let dims: Vec<_> =
         (0..input.len()).map(|axis| spread(&input[axis], gaps[axis]) + low[axis] + high[axis]).collect();
     // Where nothing is left of one axis, LiteRT empties them all.

@@ -13,7 +13,7 @@ pub fn axes(ctx: &ShapeContext, keys: &[Key<[i64]>], rank: usize) -> Inferred<Ve
     for &key in keys {
         for &axis in ctx.node.get(key) {
             let axis = inside(axis, key.name, rank)?;
-            require(!axes.contains(&axis), || format!("{key} repeats axis {axis}"))?;
+            require!(!axes.contains(&axis), "{key} repeats axis {axis}");
             axes.push(axis);
         }
     }
@@ -22,13 +22,13 @@ pub fn axes(ctx: &ShapeContext, keys: &[Key<[i64]>], rank: usize) -> Inferred<Ve
 
 fn inside(axis: i64, name: &str, rank: usize) -> Inferred<usize> {
     let inside = usize::try_from(axis).ok().filter(|&axis| axis < rank);
-    inside.ok_or_else(|| InferError::Invalid(format!("axis {axis} in {name} is outside rank {rank}")))
+    inside.ok_or_else(|| invalid!("axis {axis} in {name} is outside rank {rank}"))
 }
 
 /// A list that must hold `count` values.
 pub fn counted<'a>(ctx: &ShapeContext<'a>, key: Key<[i64]>, count: usize) -> Inferred<&'a [i64]> {
     let values = ctx.node.get(key);
-    require(values.len() == count, || format!("{key} must hold {count} values, but holds {}", values.len()))?;
+    require!(values.len() == count, "{key} must hold {count} values, but holds {}", values.len());
     Ok(values)
 }
 
@@ -43,7 +43,7 @@ pub fn counted_or(ctx: &ShapeContext, key: Key<[i64]>, count: usize, default: i6
 /// Strides or dilations, which are 1 if left out.
 pub fn steps(ctx: &ShapeContext, key: Key<[i64]>, count: usize) -> Inferred<Vec<i64>> {
     let steps = counted_or(ctx, key, count, 1)?;
-    require(steps.iter().all(|&step| step > 0), || format!("{key} must be positive, but is {steps:?}"))?;
+    require!(steps.iter().all(|&step| step > 0), "{key} must be positive, but is {steps:?}");
     Ok(steps)
 }
 

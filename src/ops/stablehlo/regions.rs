@@ -58,7 +58,7 @@ fn fold(ctx: &ShapeContext, shape: impl FnOnce(&[Dim]) -> Inferred) -> Inferred<
 }
 
 pub(super) fn half_of(operands: usize) -> Inferred<usize> {
-    require(operands > 0 && operands.is_multiple_of(2), || "its operands do not come in pairs".into())?;
+    require!(operands > 0 && operands.is_multiple_of(2), "its operands do not come in pairs");
     Ok(operands / 2)
 }
 

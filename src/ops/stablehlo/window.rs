@@ -20,9 +20,7 @@ pub fn positions(ctx: &ShapeContext, sizes: &[Dim], window: &[Dim], dilations: [
         if size == 0 || size.surely_below(&span) {
             return Ok(0.into());
         }
-        // A condition on the size, in place of `max(0, ..)`, keeps the expression short through many layers.
-        ctx.at_least(&size, &span - strides[axis], "the padded input")?;
-        Ok((size - span).floor_div(strides[axis]) + 1)
+        ctx.window_positions(&size, &span, strides[axis], "the padded input")
     };
     (0..count).map(along).collect()
 }

@@ -1,9 +1,5 @@
 //! What `absorb-into-matmul` does around BATCH_MATMUL.
 
-use super::layout::{
-    at_rank, before_reshape, dims, ensure_keeps_quantization, keeps_quantization, only_reader, readers,
-    reshape, reshape_target, tensor_like, transposition,
-};
 use crate::passes::prelude::*;
 
 const ADJOINTS: [Key<bool>; 2] = [BatchMatMul::ADJ_X, BatchMatMul::ADJ_Y];
@@ -48,13 +44,9 @@ pub fn transposed_result(site: &Site) -> Attempt {
     let swapped = swapped
         .with(BatchMatMul::ADJ_X, !product.get(BatchMatMul::ADJ_Y))
         .with(BatchMatMul::ADJ_Y, !product.get(BatchMatMul::ADJ_X));
-    let mut draft = site.draft();
-    draft.edit_node(product.id, swapped.with_output(transpose.output()));
-    draft.finish(format!(
-        "{} went by swapping the operands of {}",
-        site.describe(transpose),
-        site.describe(product)
-    ))
+    let summary =
+        format!("{} went by swapping the operands of {}", site.describe(transpose), site.describe(product));
+    site.edit(product, swapped.with_output(transpose.output()), summary)
 }
 
 /// The batch axes without leading ones, and the two axes of the matrices.

@@ -1,9 +1,5 @@
 //! What `absorb-into-matmul` does around FULLY_CONNECTED, which cuts any input into rows by itself.
 
-use super::layout::{
-    before_reshape, dims, ensure_keeps_quantization, inverse, is_uniform, keeps_order, keeps_quantization,
-    only_reader, readers, reshaped, tensor_like, transposed_constant, transposition,
-};
 use crate::passes::prelude::*;
 
 const KEEP: Key<bool> = FullyConnected::KEEP_NUM_DIMS;
@@ -32,9 +28,8 @@ pub fn reshaped_input(site: &Site) -> Attempt {
     let can_do_without = |&reader: &Found| reader.input(0) == Some(input) && flattens(site, reader);
     readers(site, input).filter(|all| all.iter().all(can_do_without)).ok_or(NoMatch)?;
 
-    let mut draft = site.draft();
-    draft.edit_node(layer.id, layer.to_node().with_input(0, source).with(KEEP, false));
-    draft.finish(format!("{} flattens its input by itself", site.describe(layer)))
+    let summary = format!("{} flattens its input by itself", site.describe(layer));
+    site.edit(layer, layer.to_node().with_input(0, source).with(KEEP, false), summary)
 }
 
 pub fn reshaped_result(site: &Site) -> Attempt {

@@ -48,11 +48,9 @@ fn rewrite(site: &Site) -> Attempt {
     // A quantized MEAN picks its kernel, and so its rounding, by `keep_dims`.
     site.ensure_type(x, &[DType::F32, DType::I32, DType::I64])?;
     site.ensure_inferred(x)?;
-    ensure(
-        chain.len() == 1 || kept.len() <= PORTABLE_RANK,
-        x,
-        "has more axes than kernels surely broadcast",
-    )?;
+    if chain.len() > 1 {
+        site.ensure_broadcasts(x, PORTABLE_RANK)?;
+    }
     for &(reader, position) in &chain {
         site.ensure_only_read_by(reader.input(position).ok_or(NoMatch)?, reader)?;
     }

@@ -1,7 +1,3 @@
-use super::layout::{
-    RESHAPING, dims, ensure_keeps_quantization, keeps_quantization, only_reader, reshape_instead, reshaped,
-    same_shape, transposition,
-};
 use super::shuffle::Shuffle;
 use crate::passes::prelude::*;
 

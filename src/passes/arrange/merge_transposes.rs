@@ -1,4 +1,3 @@
-use super::layout::{ensure_keeps_quantization, permuted, transpose, transposition};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {

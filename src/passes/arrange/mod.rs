@@ -6,7 +6,6 @@
 mod batch_matmul;
 mod fully_connected;
 mod keep_dims;
-pub mod layout;
 mod matmul;
 mod merge_reshapes;
 mod merge_transposes;

@@ -1,6 +1,5 @@
 //! Where a chain of reshapes and transposes takes each element, and the shortest way to get it there.
 
-use super::layout::{inverse, permuted, reshape, reshape_target, transpose};
 use crate::passes::prelude::*;
 
 /// A factor of one of the source's axes. None has size 1.

@@ -1,6 +1,5 @@
 //! Other spellings of one operator, for back ends that know fewer.
 
-use super::layout::{RESHAPING, ensure_keeps_quantization, reshape_instead, reshaped};
 use crate::passes::prelude::*;
 
 pub const RESHAPE: Pass = Pass {

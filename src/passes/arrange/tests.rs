@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use super::layout::{inverse, permuted};
 use crate::graph::notation;
 use crate::infer::Assumptions;
+use crate::passes::layout::{inverse, permuted};
 use crate::passes::{Driver, State, select, testing};
 use crate::schema::Format;
 

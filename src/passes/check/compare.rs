@@ -6,10 +6,7 @@ use std::collections::HashMap;
 use super::inputs::Trial;
 use super::region::Excerpt;
 use super::{Fault, Verdict};
-use crate::graph::{Node, Tensor, TensorId};
-use crate::infer::{Extent, Range};
-use crate::ops::{Category, Trait, definition_for};
-use crate::schema::DType;
+use crate::passes::prelude::*;
 use crate::tensor::Array;
 
 /// The relative error that each element may have. Reordered float32 sums stay far below it, and constants stored as float16 just below.

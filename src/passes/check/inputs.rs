@@ -6,10 +6,8 @@ use fastrand::Rng;
 
 use super::region::{Excerpt, Region};
 use super::sizes::Choice;
-use crate::graph::TensorId;
-use crate::infer::{Element, Extent, Range};
-use crate::ops::definition_for;
-use crate::schema::DType;
+use crate::infer::Element;
+use crate::passes::prelude::*;
 use crate::tensor::Array;
 
 #[derive(Clone, Copy)]

@@ -1,10 +1,9 @@
 //! Applies one rewrite, and takes it back unless it meets what every rewrite must.
 
 use super::{Driver, Step, in_place, packed_weights};
-use crate::graph::{Change, Flaw, Graph, Node, NodeId, Tensor, TensorId};
-use crate::infer::{Dim, Fact};
-use crate::passes::{Pass, Reason, Remedy, Rewrite};
-use crate::schema::Format;
+use crate::graph::{Change, Flaw, Graph};
+use crate::infer::Fact;
+use crate::passes::prelude::*;
 
 impl Driver {
     pub(super) fn apply(

@@ -6,9 +6,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Driver;
-use crate::graph::{Graph, NodeId, TensorId};
-use crate::passes::arrange::layout::is_wide;
-use crate::passes::{Pass, Rewrite};
+use crate::graph::Graph;
+use crate::passes::prelude::*;
 
 /// A pass's name, a subgraph, and a wide node in it.
 pub type Place = (&'static str, usize, NodeId);

@@ -1,10 +1,9 @@
 //! Keeps a step from asking of a sparse or blockwise kernel what only the dense one does.
 
 use super::{State, Step};
-use crate::graph::{Encoding, Node, Tensor, TensorId};
-use crate::ops::{Category, WEIGHTS, definition_for, is_hybrid};
-use crate::passes::Reason;
-use crate::schema::{DType, Op};
+use crate::graph::Encoding;
+use crate::ops::{WEIGHTS, is_hybrid};
+use crate::passes::prelude::*;
 
 /// `state` is the model just after `step`.
 pub fn find_misuse(state: &State, step: &Step) -> Option<Reason> {

@@ -1,8 +1,6 @@
 use std::collections::{HashMap, HashSet};
 
-use crate::graph::NodeId;
-use crate::passes::{Pass, Reason, Remedy};
-use crate::schema::Format;
+use crate::passes::prelude::*;
 
 /// What the driver is to do.
 #[derive(Clone)]

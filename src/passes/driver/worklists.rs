@@ -3,10 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
-use crate::graph::{Graph, Model, NodeId};
-use crate::passes::Pass;
-use crate::passes::arrange::layout::{MOST_READERS, is_wide};
-use crate::schema::Op;
+use crate::graph::{Graph, Model};
+use crate::passes::prelude::*;
 
 /// A node to try a pass on, after its subgraph and its position in the file: so these sort in the order of execution.
 pub type Candidate = (usize, u32, NodeId);

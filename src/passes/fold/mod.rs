@@ -33,8 +33,8 @@ fn evaluate(site: &Site) -> Attempt<HashMap<TensorId, Array>> {
 /// Replaces the anchor by a constant for each output. An output keeps its own quantization, which is what
 /// its readers saw.
 fn into_constants(site: &Site, data: impl IntoIterator<Item = impl Into<Data>>) -> Attempt {
-    let mut patch = site.patch();
-    patch.remove_node(site.anchor.id);
+    let mut draft = site.draft();
+    draft.remove_node(site.anchor.id);
     for (&output, data) in site.anchor.outputs.iter().zip(data) {
         let (stored, shape) = (site.tensor(output), site.fixed_shape(output)?);
         let scales_fit = stored.effective_quantization().filter(|q| q.scale.len() > 1).is_none_or(|q| {
@@ -44,11 +44,11 @@ fn into_constants(site: &Site, data: impl IntoIterator<Item = impl Into<Data>>) 
         let keeps_type = stored.dtype == site.fact(output).dtype || !site.graph.is_exposed(output);
         ensure(keeps_type, output, "is an output, and is stored with another type than it would have")?;
         let data = Some(data.into()).filter(|data| !data.is_empty());
-        patch.restate_tensor(
+        draft.restate_tensor(
             output,
             Tensor { data, encoding: Encoding::Dense, ..site.fact(output).restate(stored) },
         );
     }
     let result = if site.anchor.outputs.len() == 1 { "a constant" } else { "constants" };
-    Ok(Rewrite { patch, summary: format!("{} folded into {result}", site.describe(site.anchor)) })
+    draft.finish(format!("{} folded into {result}", site.describe(site.anchor)))
 }

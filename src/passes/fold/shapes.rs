@@ -1,5 +1,4 @@
 use crate::exec;
-use crate::passes::arrange::layout::{MOST_READERS, is_wide, with_new_shape};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -61,13 +60,9 @@ fn fix_requested_shape(site: &Site) -> Attempt {
     node.input(1).filter(is_computed_shape).ok_or(NoMatch)?;
     let dims = site.shape(output)?;
     site.ensure_inferred(output)?;
-    let size = |dim: &Dim| dim.as_int().filter(|&size| i32::try_from(size).is_ok()).unwrap_or(-1);
-    let sizes: Vec<_> = dims.iter().map(size).collect();
-    match sizes.iter().filter(|&&size| size == -1).count() {
-        _ if sizes.is_empty() => return Err(NoMatch),
-        0 => {}
-        1 if !sizes.contains(&0) => {}
-        _ => return Err(site.dynamic(output).into()),
+    let sizes = reshape_target(dims).ok_or_else(|| site.dynamic(output))?;
+    if sizes.is_empty() {
+        return Err(NoMatch);
     }
 
     let mut draft = site.draft();

@@ -1,7 +1,6 @@
-use ndarray::ArrayViewD;
-
 use crate::graph::Unreadable;
 use crate::passes::prelude::*;
+use crate::tensor::transposed_bytes;
 
 pub const PASS: Pass = Pass {
     name: "fold-transpose-of-const",
@@ -17,17 +16,13 @@ fn rewrite(site: &Site) -> Attempt {
         site.anchor.operands().filter(|&[input, _]| site.graph.is_constant(input)).ok_or(NoMatch)?;
     let constant = site.tensor(input);
     let rank = constant.shape.len();
-    let mut permutation = site.permutation(order, rank)?;
+    let permutation = site.permutation(order, rank)?;
     ensure(permutation.len() == rank && site.axes(order, rank)?.len() == rank, order, "is no permutation")?;
     let width = constant.dtype.width().ok_or_else(|| Reason::new(input, Unreadable::Type(constant.dtype)))?;
     let bytes = constant.bytes().map_err(|cause| Reason::new(input, cause))?;
 
-    // The bytes of an element are one more axis, which stays last.
-    let shape: Vec<_> = constant.shape.iter().map(|&size| size as usize).chain([width]).collect();
-    permutation.push(rank);
-    let array = ArrayViewD::from_shape(shape, &bytes).map_err(|_| Reason::new(input, "is too large"))?;
-    let permuted: Vec<u8> = array.permuted_axes(permutation).iter().copied().collect();
-    super::into_constants(site, [permuted])
+    let permuted = transposed_bytes(&bytes, width, &constant.shape, &permutation);
+    super::into_constants(site, [permuted.ok_or_else(|| Reason::new(input, "is too large"))?])
 }
 
 #[cfg(test)]

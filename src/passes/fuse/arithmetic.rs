@@ -1,7 +1,6 @@
-use ndarray::ArrayViewD;
-
 use super::affine::{Arithmetic, Kind, are_trained, ensure_finite, ensure_small_terms, merged_shift};
 use crate::passes::prelude::*;
+use crate::tensor::broadcast_floats;
 
 pub const PASS: Pass = Pass {
     name: "merge-arithmetic",
@@ -86,8 +85,11 @@ fn constants<const COUNT: usize>(site: &Site, chain: [Arithmetic; COUNT]) -> Att
         "has more axes than the kernels can broadcast",
     )?;
     let read = |step: &Arithmetic| {
-        let shape = site.fixed_shape(step.constant)?.into_iter().map(|size| size as usize).collect();
-        Ok(Constant { origin: step.constant, shape, values: step.values(site)? })
+        Ok(Constant {
+            origin: step.constant,
+            shape: site.fixed_shape(step.constant)?,
+            values: step.values(site)?,
+        })
     };
     chain.iter().map(read).collect::<Attempt<Vec<_>>>()?.try_into().map_err(|_| NoMatch)
 }
@@ -95,7 +97,7 @@ fn constants<const COUNT: usize>(site: &Site, chain: [Arithmetic; COUNT]) -> Att
 struct Constant {
     /// The tensor to blame for it.
     origin: TensorId,
-    shape: Vec<usize>,
+    shape: Vec<i32>,
     values: Vec<f32>,
 }
 
@@ -133,10 +135,7 @@ impl Constant {
         let larger = if self.values.len() >= other.values.len() { self } else { other };
         let rank = self.shape.len().max(other.shape.len());
         let shape = [vec![1; rank - larger.shape.len()], larger.shape.clone()].concat();
-        let spread = |constant: &Constant| -> Option<Vec<f32>> {
-            let view = ArrayViewD::from_shape(&constant.shape[..], &constant.values).ok()?;
-            Some(view.broadcast(&shape[..])?.iter().copied().collect())
-        };
+        let spread = |constant: &Constant| broadcast_floats(&constant.values, &constant.shape, &shape);
         let (a, b) = spread(self).zip(spread(other)).ok_or_else(|| {
             Reason::new(
                 self.origin,
@@ -150,7 +149,7 @@ impl Constant {
     }
 
     fn store(&self, draft: &mut Draft, role: &str) -> TensorId {
-        draft.floats(role, &self.shape.iter().map(|&size| size as i32).collect::<Vec<_>>(), &self.values)
+        draft.floats(role, &self.shape, &self.values)
     }
 }
 

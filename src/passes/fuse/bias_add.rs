@@ -47,11 +47,11 @@ fn rewrite(site: &Site) -> Attempt {
     }
     ensure_finite(&bias, shift)?;
 
-    let mut patch = site.patch();
-    let bias = patch.add_tensor(Tensor::from_f32(&site.name("bias"), &[bias.len() as i32], &bias));
+    let mut draft = site.draft();
+    let bias = draft.add_tensor(Tensor::from_f32(&site.name("bias"), &[bias.len() as i32], &bias));
     let fused = layer.to_node().with_input(position, bias).with_activation(add.activation());
-    patch.edit_node(layer.id, fused.with_output(add.output()));
-    Ok(Rewrite { patch, summary: format!("{} fused into the bias of {}", add.op, site.describe(layer)) })
+    draft.edit_node(layer.id, fused.with_output(add.output()));
+    draft.finish(format!("{} fused into the bias of {}", add.op, site.describe(layer)))
 }
 
 #[cfg(test)]

@@ -56,11 +56,7 @@ fn rewrite(site: &Site) -> Attempt {
 
     site.ensure_float32(output)?;
     site.ensure_portable_activation(add)?;
-    ensure(
-        site.shape(output)?.len() <= site.anchor.definition().portable_rank,
-        output,
-        "has more axes than kernels surely broadcast",
-    )?;
+    site.ensure_broadcasts(output, site.anchor.definition().portable_rank)?;
     for (node, reader) in [(scaled, add), (offset, shift), (shift, reshape.unwrap_or(add))] {
         site.ensure_no_activation(node)?;
         site.ensure_only_read_by(node.output(), reader)?;

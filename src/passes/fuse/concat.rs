@@ -1,6 +1,5 @@
 use std::collections::HashMap;
 
-use crate::passes::arrange::layout::{is_wide, only_reader};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -51,9 +50,7 @@ fn rewrite(site: &Site) -> Attempt {
         [only] => site.graph.describe_node(only),
         _ => format!("{} CONCATENATIONs", merged.len()),
     };
-    let mut patch = site.patch();
-    patch.edit_node(root.id, Node { inputs, ..root.to_node() });
-    Ok(Rewrite { patch, summary: format!("{what} merged into {}", site.describe(root)) })
+    site.edit(root, Node { inputs, ..root.to_node() }, format!("{what} merged into {}", site.describe(root)))
 }
 
 struct Operand<'a> {

@@ -1,8 +1,5 @@
 use super::layer::ensure_not_hybrid;
 use super::window::{Window, ensure_same_quantization, margins, paddings};
-use crate::passes::arrange::layout::{
-    dims, ensure_keeps_quantization, inferred_dims, reshaped, tensor_like, through_image,
-};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {

@@ -88,9 +88,8 @@ fn absorb(site: &Site, pad: &Pad) -> Attempt {
         ensure_same_amounts(site, pad, window, size, margin)?;
     }
 
-    let mut draft = site.draft();
-    draft.edit_node(layer.id, layer.to_node().with_input(0, pad.x).with(Strided::PADDING, Padding::SAME));
-    draft.finish(format!("{} became the SAME padding of {}", site.describe(pad.node), site.describe(layer)))
+    let summary = format!("{} became the SAME padding of {}", site.describe(pad.node), site.describe(layer));
+    site.edit(layer, layer.to_node().with_input(0, pad.x).with(Strided::PADDING, Padding::SAME), summary)
 }
 
 /// The windows must start at the same place, and be as many. Padding that none of them reaches does not count.

@@ -1,4 +1,5 @@
 use crate::passes::prelude::*;
+use crate::tensor::Grid;
 
 pub const PASS: Pass = Pass {
     name: "fuse-relu",
@@ -28,9 +29,8 @@ fn rewrite(site: &Site) -> Attempt {
         ensure_can_rescale(site, producer, activation)?;
     }
 
-    let mut patch = site.patch();
-    patch.edit_node(producer.id, producer.to_node().with_activation(activation).with_output(relu.output()));
-    Ok(Rewrite { patch, summary: format!("{} fused into {}", relu.op, site.describe(producer)) })
+    let summary = format!("{} fused into {}", relu.op, site.describe(producer));
+    site.edit(producer, producer.to_node().with_activation(activation).with_output(relu.output()), summary)
 }
 
 /// A quantized RELU may rescale. Its producer then rounds once instead of twice, which can move a value
@@ -47,7 +47,8 @@ fn ensure_can_rescale(site: &Site, producer: Found, activation: Activation) -> A
     let ends_model = site.is_entry && site.graph.readers(output).iter().all(only_dequantizes);
     ensure(ends_model, relu.id, "also rescales, and later operators would amplify the change in rounding")?;
 
-    let grids = grid(site, producer.output()).zip(grid(site, output)).zip(activation.bounds());
+    let grid = |id| Grid::of(site.tensor(id), site.fact(id).dtype);
+    let grids = grid(producer.output()).zip(grid(output)).zip(activation.bounds());
     let ((between, after), (low, high)) = grids.ok_or_else(|| Reason::new(output, "has no single scale"))?;
     let reaches = between.low - between.step / 2.0 <= after.low.max(low)
         && between.high + between.step / 2.0 >= after.high.min(high);
@@ -56,23 +57,6 @@ fn ensure_can_rescale(site: &Site, producer: Found, activation: Activation) -> A
         relu.id,
         "also rescales, and fusing could move a value by more than one step",
     )
-}
-
-/// The real values that a quantized tensor can hold.
-struct Grid {
-    low: f32,
-    high: f32,
-    step: f32,
-}
-
-fn grid(site: &Site, id: TensorId) -> Option<Grid> {
-    let (step, zero) = site.scale_and_zero(id)?;
-    let (least, greatest) = site.fact(id).dtype.integer_range()?;
-    Some(Grid {
-        low: (least as f32 - zero as f32) * step,
-        high: (greatest as f32 - zero as f32) * step,
-        step,
-    })
 }
 
 #[cfg(test)]

@@ -1,5 +1,4 @@
 use super::window::ensure_same_quantization;
-use crate::passes::arrange::layout::is_plain_slice;
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {

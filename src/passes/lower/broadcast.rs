@@ -1,6 +1,5 @@
-use ndarray::ArrayViewD;
-
 use crate::passes::prelude::*;
+use crate::tensor::broadcast_floats;
 
 pub const PASS: Pass = Pass {
     name: "expand-broadcast-constants",
@@ -27,10 +26,7 @@ fn rewrite(site: &Site) -> Attempt {
     let (small, full, values) =
         (site.fixed_shape(constant)?, site.fixed_shape(output)?, site.floats(constant)?);
     ensure(site.fact(output).element_count().surely_at_most(MOST_ELEMENTS), output, "is too large to store")?;
-    let axes = |shape: &[i32]| shape.iter().map(|&size| size as usize).collect::<Vec<_>>();
-    let array = ArrayViewD::from_shape(axes(&small), &values).ok();
-    let expanded: Option<Vec<_>> =
-        array.and_then(|array| Some(array.broadcast(axes(&full))?.iter().copied().collect()));
+    let expanded = broadcast_floats(&values, &small, &full);
     let expanded = expanded.ok_or_else(|| Reason::new(constant, "does not broadcast to the result"))?;
 
     let mut draft = site.draft();

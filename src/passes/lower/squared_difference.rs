@@ -14,11 +14,11 @@ fn rewrite(site: &Site) -> Attempt {
     let [a, b] = node.operands().ok_or(NoMatch)?;
     site.ensure_type(a, &[DType::F32, DType::I32])?;
 
-    let mut patch = site.patch();
-    let difference = patch.add_tensor(Tensor::new(&site.name("difference"), site.fact(a).dtype));
-    patch.add_node(Node::new(Op::SUB, &[a, b], &[difference]));
-    patch.add_node(Node::new(Op::MUL, &[difference, difference], &node.outputs));
-    Ok(Rewrite { patch, summary: format!("{} spelled out as SUB and MUL", site.describe(node)) })
+    let mut draft = site.draft();
+    let difference = draft.add_tensor(Tensor::new(&site.name("difference"), site.fact(a).dtype));
+    draft.add_node(Node::new(Op::SUB, &[a, b], &[difference]));
+    draft.add_node(Node::new(Op::MUL, &[difference, difference], &node.outputs));
+    draft.finish(format!("{} spelled out as SUB and MUL", site.describe(node)))
 }
 
 #[cfg(test)]

@@ -3,7 +3,6 @@ use super::polynomial::{Base, Power, Term, plain};
 use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
 use super::substitute::{Substitute, at_its_end};
 use super::variance::ensure_unshifted;
-use crate::passes::arrange::layout::{dims, inferred_dims, inverse, permuted, through_image};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {

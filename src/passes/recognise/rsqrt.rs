@@ -26,9 +26,7 @@ fn rewrite(site: &Site) -> Attempt {
         "may be 0, for which DIV gives the largest float and RSQRT gives infinity",
     )?;
 
-    let mut patch = site.patch();
-    patch.add_node(Node::new(Op::RSQRT, &[x], &div.outputs));
-    Ok(Rewrite { patch, summary: format!("{} of 1 by a square root became RSQRT", site.describe(div)) })
+    site.replace_by(Op::RSQRT, &[x], format!("{} of 1 by a square root became RSQRT", site.describe(div)))
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 use super::formula::Formula;
 use super::polynomial::{Base, Power, plain};
 use super::substitute::{Substitute, at_its_end};
-use crate::passes::arrange::layout::lines_up;
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {

@@ -26,12 +26,8 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_type(difference, &[DType::F32, DType::I32])?;
     site.ensure_far_from_overflow(difference)?;
 
-    let mut patch = site.patch();
-    patch.add_node(Node::new(Op::SQUARED_DIFFERENCE, &[a, b], &square.outputs));
-    Ok(Rewrite {
-        patch,
-        summary: format!("{}, which squares a difference, became SQUARED_DIFFERENCE", site.describe(square)),
-    })
+    let summary = format!("{}, which squares a difference, became SQUARED_DIFFERENCE", site.describe(square));
+    site.replace_by(Op::SQUARED_DIFFERENCE, &[a, b], summary)
 }
 
 #[cfg(test)]

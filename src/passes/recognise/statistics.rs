@@ -2,7 +2,6 @@
 
 use super::formula::Formula;
 use super::polynomial::{Base, Factor, Polynomial, Power, Term};
-use crate::passes::arrange::layout::lines_up;
 use crate::passes::prelude::*;
 
 /// A factor that equals `gain / sqrt(mean(squares) + epsilon)`.

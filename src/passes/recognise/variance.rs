@@ -1,7 +1,6 @@
 use super::formula::{Formula, reduction_behind, repeated_number};
 use super::polynomial::{Base, Power, plain};
 use super::statistics::is_root;
-use crate::passes::arrange::layout::{lines_up, only_reader, reshape, reshape_target};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {

@@ -31,11 +31,10 @@ fn rewrite(site: &Site, position: usize) -> Attempt {
         site.ensure_type(id, &[DType::F32, DType::I32, DType::I64])?;
         site.ensure_inferred(id)?;
     }
-    ensure(site.shape(other)?.len() <= PORTABLE_RANK, other, "has more axes than kernels surely broadcast")?;
+    site.ensure_broadcasts(other, PORTABLE_RANK)?;
 
-    let mut draft = site.draft();
-    draft.edit_node(site.anchor.id, site.anchor.to_node().with_input(position, small));
-    draft.finish(format!("{} does the work of {}", site.describe(site.anchor), site.describe(repeat)))
+    let summary = format!("{} does the work of {}", site.describe(site.anchor), site.describe(repeat));
+    site.edit(site.anchor, site.anchor.to_node().with_input(position, small), summary)
 }
 
 #[cfg(test)]

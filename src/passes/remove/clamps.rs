@@ -1,6 +1,5 @@
 //! Clamps that have nothing to do, for `remove-no-ops`.
 
-use crate::passes::arrange::layout::keeps_quantization;
 use crate::passes::prelude::*;
 
 /// Whether every stored number of a quantized tensor stands for a value within the bounds.

@@ -3,7 +3,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::duplicate_constants::{SMALLEST, is_plain_constant, same_constant};
-use crate::passes::arrange::layout::{MOST_READERS, is_wide};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {

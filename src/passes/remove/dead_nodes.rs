@@ -16,9 +16,9 @@ fn rewrite(site: &Site) -> Attempt {
     }
     ensure(!site.effects.has(site.graph, &node), node.id, "is needed by no output, but may have effects")?;
 
-    let mut patch = site.patch();
-    patch.remove_node(node.id);
-    Ok(Rewrite { patch, summary: format!("{} removed, since no output needs it", site.describe(node)) })
+    let mut draft = site.draft();
+    draft.remove_node(node.id);
+    draft.finish(format!("{} removed, since no output needs it", site.describe(node)))
 }
 
 #[cfg(test)]

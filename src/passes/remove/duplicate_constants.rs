@@ -4,7 +4,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::data::Identity;
 use crate::graph::Graph;
-use crate::passes::arrange::layout::is_wide;
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {

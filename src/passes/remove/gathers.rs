@@ -1,6 +1,6 @@
 //! Gathers that take every element once and in order, for `remove-no-ops`.
 
-use crate::passes::arrange::layout::{dims, same_count};
+use crate::infer::movement::flat_index;
 use crate::passes::prelude::*;
 
 /// What the anchor gathers from, if it changes nothing but the shape.
@@ -22,19 +22,10 @@ pub fn in_order(site: &Site) -> Option<TensorId> {
     let sizes: Vec<_> = indexed.iter().map(Dim::as_int).collect::<Option<_>>()?;
     let indices = site.ints(indices).ok().filter(|_| !sizes.is_empty())?;
 
-    // Counts as an odometer does. It comes round to zero for each batch of a GATHER with `batch_dims`.
-    let mut expected = vec![0; sizes.len()];
-    let is_next = |place: &[i64]| {
-        let matches = place == expected;
-        for (coordinate, &size) in expected.iter_mut().zip(&sizes).rev() {
-            *coordinate = (*coordinate + 1) % size;
-            if *coordinate != 0 {
-                break;
-            }
-        }
-        matches
-    };
-    indices.chunks(sizes.len()).all(is_next).then_some(source)
+    // The count starts again for each batch of a GATHER with `batch_dims`.
+    let count = sizes.iter().product::<i64>() as usize;
+    let is_next = |(at, place)| flat_index(place, &sizes) == Some(at % count);
+    indices.chunks(sizes.len()).enumerate().all(is_next).then_some(source)
 }
 
 #[cfg(test)]

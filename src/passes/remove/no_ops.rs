@@ -1,5 +1,4 @@
 use super::{clamps, gathers, rejoins};
-use crate::passes::arrange::layout::{is_uniform, reshape_instead, reshaped, same_count, same_shape};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -116,9 +115,7 @@ fn drop_but_activation(site: &Site, input: TensorId, why: &str) -> Attempt {
     let clamp =
         clamp.ok_or_else(|| Reason::new(node.id, "has an activation that kernels treat differently"))?;
     site.ensure_float32(input)?;
-    let mut draft = site.draft();
-    draft.add_node(Node::new(clamp, &[input], &[node.output()]));
-    draft.finish(format!("{} became {clamp}, since {why}", site.describe(node)))
+    site.replace_by(clamp, &[input], format!("{} became {clamp}, since {why}", site.describe(node)))
 }
 
 fn reduction_of_one(site: &Site) -> Attempt {

@@ -1,6 +1,5 @@
 //! QUANTIZE and DEQUANTIZE that a model can do without.
 
-use crate::passes::arrange::layout::only_reader;
 use crate::passes::prelude::*;
 
 pub const REDUNDANT: Pass = Pass {
@@ -100,9 +99,8 @@ fn redundant(site: &Site) -> Attempt {
 }
 
 fn skip(site: &Site, first: Found, source: TensorId) -> Attempt {
-    let mut draft = site.draft();
-    draft.edit_node(site.anchor.id, site.anchor.to_node().with_input(0, source));
-    draft.finish(format!("{} merged into {}", site.describe(first), site.describe(site.anchor)))
+    let summary = format!("{} merged into {}", site.describe(first), site.describe(site.anchor));
+    site.edit(site.anchor, site.anchor.to_node().with_input(0, source), summary)
 }
 
 fn fake(site: &Site) -> Attempt {

@@ -1,6 +1,5 @@
 //! Joining what was just split, and cutting out what was just joined, for `remove-no-ops`.
 
-use crate::passes::arrange::layout::{dims, is_plain_slice, same_shape};
 use crate::passes::prelude::*;
 
 /// The tensor that the anchor and the operator before it give back unchanged.

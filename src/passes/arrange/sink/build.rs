@@ -4,10 +4,6 @@ use std::collections::BTreeMap;
 
 use super::change::LayoutChange;
 use super::region::{Exit, Member, Region, Supply};
-use crate::passes::arrange::layout::{
-    at_rank, inverse, permuted, reshape, reshape_target, tensor_like, transpose, transposed_constant,
-    transposition,
-};
 use crate::passes::prelude::*;
 
 pub fn patch(site: &Site, change: &LayoutChange, region: &Region) -> Attempt {

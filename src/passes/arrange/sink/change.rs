@@ -1,10 +1,6 @@
 //! Which operators a change of layout can pass, and what becomes of their parameters.
 
 use crate::ops::AxisOperand;
-use crate::passes::arrange::layout::{
-    at_rank, dims, inverse, is_plain_slice, is_uniform, keeps_order, keeps_quantization, lines_up, permuted,
-    reshaped, transposition,
-};
 use crate::passes::prelude::*;
 
 /// How the outer layout comes from the inner one.
@@ -179,7 +175,7 @@ fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried
     };
     let parameters = operator.axis_operands.iter().map(moved).collect::<Option<_>>()?;
     let mut carried =
-        Carried { data: vec![operator.cost.carried.map_or(0, usize::from)], parameters, ..unchanged };
+        Carried { data: vec![operator.cost.forwarded.map_or(0, usize::from)], parameters, ..unchanged };
     match node.op {
         Op::CONCATENATION => {
             carried.data = (0..node.inputs.len()).collect();

@@ -9,7 +9,6 @@ mod region;
 #[cfg(test)]
 mod tests;
 
-use super::layout::RESHAPING;
 use crate::passes::prelude::*;
 use change::LayoutChange;
 use region::Region;

@@ -4,10 +4,6 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::change::{Carried, LayoutChange};
-use crate::passes::arrange::layout::{
-    MOST_READERS, at_rank, before_reshape, dims, is_uniform, is_wide, keeps_quantization, only_reader,
-    readers, reshape_target, reshaped, transposition,
-};
 use crate::passes::arrange::{batch_matmul, fully_connected};
 use crate::passes::prelude::*;
 

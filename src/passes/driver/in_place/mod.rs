@@ -9,11 +9,9 @@ mod unwritten;
 use std::collections::BTreeSet;
 
 use super::{State, Step};
-use crate::graph::{Graph, Node, NodeId, TensorId};
+use crate::graph::Graph;
 use crate::infer::Fact;
-use crate::ops::{Trait, definition_for};
-use crate::passes::Reason;
-use crate::schema::Op;
+use crate::passes::prelude::*;
 pub use unwritten::Unwritten;
 
 /// How many in-place operators away a change can decide who owns the memory, as far as it is followed.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{is_view, writable_operands};
 use crate::graph::{Graph, NodeId, TensorId};
-use crate::passes::arrange::layout::MOST_READERS;
+use crate::passes::layout::MOST_READERS;
 
 /// Whole groups of a tensor and its views, none of which is read by an in-place operator alone.
 #[derive(Default)]

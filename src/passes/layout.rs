@@ -1,8 +1,7 @@
 //! Recognising and writing the operators that only rearrange elements.
 
-use ndarray::ArrayViewD;
-
 use crate::passes::prelude::*;
+use crate::tensor::transposed_bytes;
 
 /// The anchors of the passes that start at a reshape: the operators that `reshaped` may answer for.
 pub const RESHAPING: &[Op] =
@@ -187,10 +186,7 @@ pub fn transposed_constant(site: &Site, id: TensorId, shape: &[i32], order: &[us
         constant.dense_data().map_err(unreadable)?
     } else {
         let bytes = constant.bytes().map_err(unreadable)?;
-        // The bytes of an element are one more axis, which stays last.
-        let sizes: Vec<_> = shape.iter().map(|&size| size as usize).chain([width]).collect();
-        let array = ArrayViewD::from_shape(sizes, &bytes).map_err(|_| Reason::new(id, "is too large"))?;
-        array.permuted_axes([order, &[shape.len()]].concat()).iter().copied().collect::<Vec<u8>>().into()
+        transposed_bytes(&bytes, width, shape, order).ok_or_else(|| Reason::new(id, "is too large"))?.into()
     };
     Ok(Tensor {
         name: format!("{}/arranged", constant.name).as_str().into(),
