@@ -1,5 +1,8 @@
 use expect_test::{Expect, expect};
 
+use crate::passes::testing::plan;
+use crate::passes::{Driver, State, Verdict};
+
 /// `t` is the planes of `x`.
 fn transposed(rest: &str, expected: Expect) {
     let model = format!("in x: f32[?,3,4,2]; t = TRANSPOSE(x, [0,3,1,2]); {rest}");
@@ -94,4 +97,25 @@ fn a_reshape_passes_only_what_sees_the_same_axes() {
     reshaped(&model("MUL(r, [[[1.0]],[[2.0]]])"), expect!["y = MUL(x, [[1.0],[2.0]])"]);
     reshaped(&model("MUL(r, [1.0,2.0,3.0])"), expect![""]);
     reshaped(&model("SOFTMAX(r) beta=1"), expect![""]);
+}
+
+#[test]
+fn the_definition_alone_lets_a_transpose_pass_a_unary_operator() {
+    use crate::ops::{Category, Kernel, definition_for};
+    let is_plain = |op: &crate::schema::Op| {
+        let operator = definition_for(*op);
+        matches!(operator.kernel, Some(Kernel::Unary(_)))
+            && operator.category != Category::Quantization
+            && operator.inference.accepted != [crate::schema::DType::Bool]
+    };
+    let ops: Vec<_> = crate::schema::Op::all().filter(is_plain).collect();
+    assert!(ops.len() >= 17, "{ops:?}");
+    for op in ops {
+        let text =
+            format!("in x: f32[2,3]; t = TRANSPOSE(x, [1,0]); a = {op}(t); y = TRANSPOSE(a, [1,0]); out y");
+        let model = crate::assemble::typed_model(&text).unwrap();
+        let state = State { facts: crate::ops::infer(&model, Default::default()), model };
+        let step = Driver::new(state, plan(vec![&super::TRANSPOSE], crate::schema::Format::Circle)).next();
+        assert_eq!(step.map(|step| (step.operators, step.verdict)), Some((1, Some(Verdict::Exact))), "{op}");
+    }
 }
