@@ -65,9 +65,7 @@ macro_rules! invalid {
 /// Makes the rule refuse its node, with such a message, unless a condition holds.
 macro_rules! require {
     ($holds:expr, $($message:tt)+) => {
-        if !$holds {
-            return Err($crate::infer::invalid!($($message)+));
-        }
+        $holds.then_some(()).ok_or_else(|| $crate::infer::invalid!($($message)+))?
     };
 }
 
