@@ -6,7 +6,8 @@ import { output, root, run, runInBackground, stop } from './shell.js';
 import { TOOLS, WASM_TARGET } from './toolchain.js';
 
 const OUT = join(root, 'www/wasm');
-const CORE = ['--lib', '--release', '--target', WASM_TARGET];
+/** Being incremental makes a rebuild after a small change several times quicker. */
+const CORE = ['--lib', '--release', '--target', WASM_TARGET, '--config', 'profile.release.incremental=true'];
 const BINDGEN = [
   ...['--package', 'fuselens-bindgen', '--example', 'bindgen', '--profile', 'bindgen'],
   ...['--target-dir', join(TOOLS, 'bindgen')],
