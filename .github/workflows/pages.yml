@@ -21,6 +21,8 @@ jobs:
         with:
           node-version: 22
       - run: npm run build
+        env:
+          CARGO_INCREMENTAL: 0
       - uses: actions/upload-pages-artifact@v3
         with:
           path: dist

@@ -1,5 +1,6 @@
 //! Lazy byte ranges. Weights stay in their file until they are read, so opening a model copies none of them.
 
+mod cache;
 mod concatenation;
 mod stream;
 
@@ -7,6 +8,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use cache::Cached;
 pub use concatenation::Concatenation;
 pub use stream::Stream;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -144,7 +146,7 @@ impl Data {
     }
 
     /// Up to `most` bytes from `offset` on: fewer near the end, and none past it.
-    pub fn read_some(&self, offset: u64, most: usize) -> io::Result<Vec<u8>> {
+    pub fn read_up_to(&self, offset: u64, most: usize) -> io::Result<Vec<u8>> {
         let len = self.len.saturating_sub(offset).min(most as u64);
         self.slice(offset, len).map_or(Ok(Vec::new()), |some| some.read())
     }

@@ -34,7 +34,7 @@ impl PortView {
             shape: fact.shape_text(),
             inferred: fact.is_inferred(),
             possibly_stale: state.facts.may_be_stale(fact),
-            quantization: tensor.effective_quantization().map(Quantization::in_brief),
+            quantization: tensor.effective_quantization().map(Quantization::summary),
         }
     }
 }

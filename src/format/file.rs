@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
+use super::Written;
 use super::container::zip::{self, Entry};
 use super::container::{Catalog, ChoiceError, c_array};
-use super::{Cached, Written};
-use crate::data::{Data, Source};
+use crate::data::{Cached, Data, Source};
 use crate::error::Error;
 use crate::graph::Model;
 use crate::graph::side_file::{Content, SideFile};
@@ -130,7 +130,7 @@ impl ModelFile {
         };
         let note = self.container_note().filter(|_| self.is_c_source());
         written.warnings.retain(|warning| Some(warning) != note.as_ref());
-        array.refilled(written).map_err(Error::unsavable)
+        array.with_model(written).map_err(Error::unsavable)
     }
 
     /// Whether the opened file is C source, all of which `as_c_source` keeps.

@@ -12,7 +12,7 @@ const MIN_SIZE: u64 = 8;
 
 /// Why a file that lacks a model's identifier cannot be read.
 pub fn cause(file: &Data) -> io::Result<Cause> {
-    Ok(match by_head(&file.read_some(0, HEAD)?) {
+    Ok(match by_head(&file.read_up_to(0, HEAD)?) {
         Some(kind) => Cause::Foreign(kind),
         None if file.is_empty() => Cause::Empty,
         None if file.len() < MIN_SIZE => Cause::Foreign("cut short, or no model: it has fewer than 8 bytes"),

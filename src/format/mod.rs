@@ -1,6 +1,5 @@
 //! Bytes to model and back, for both formats.
 
-mod cache;
 mod compression;
 pub mod container;
 mod error;
@@ -19,7 +18,6 @@ pub mod tests;
 mod unknown;
 mod write;
 
-pub use cache::Cached;
 pub use foreign::{TENSORFLOW_JS, is_tensorflow_js};
 pub use read::read;
 pub use write::versions::{first_release, needed_version, unversioned_operands};

@@ -36,7 +36,7 @@ pub(super) fn format_of(head: &[u8]) -> Option<Format> {
 
 /// The `Model` table of the format that the file says it has.
 pub(super) fn root_table(file: &Data) -> Result<&'static Table> {
-    match format_of(&file.read_some(0, 8)?) {
+    match format_of(&file.read_up_to(0, 8)?) {
         Some(format) => Ok(Schema::of(format).table("Model").expect("both formats have it")),
         None => Err(super::foreign::cause(file)?.into()),
     }

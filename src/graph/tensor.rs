@@ -74,7 +74,7 @@ impl Quantization {
         }
     }
 
-    pub fn in_brief(&self) -> String {
+    pub fn summary(&self) -> String {
         match (self.uniform(), &self.details) {
             (Some((scale, zero_point)), _) => format!("scale {scale:?}, zero point {zero_point}"),
             (None, Some(details)) => details.table.name.into(),

@@ -141,5 +141,5 @@ fn type_text(tensor: &Tensor) -> String {
 }
 
 fn quantization_text(tensor: &Tensor) -> String {
-    tensor.effective_quantization().map_or_else(|| "none".into(), Quantization::in_brief)
+    tensor.effective_quantization().map_or_else(|| "none".into(), Quantization::summary)
 }

@@ -64,7 +64,7 @@ impl Decoder {
         let (decoded, error) = result.map_or_else(|error| (None, Some(error)), |decoded| (decoded, None));
         let rows = decoded.as_ref().map(Decoded::rows).unwrap_or_default();
         self.spent += decoded.as_ref().map_or(0, Decoded::weight);
-        let head = data.read_some(0, FIRST_BYTES).unwrap_or_default();
+        let head = data.read_up_to(0, FIRST_BYTES).unwrap_or_default();
         let first_bytes = head.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ");
         Content {
             bytes: data.len(),

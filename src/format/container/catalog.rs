@@ -55,7 +55,7 @@ impl Catalog {
             searched: 0,
         };
         let member = Member::new(String::new(), Content::Ready(file.clone()), 0);
-        match Kind::of(&file.read_some(0, HEAD)?) {
+        match Kind::of(&file.read_up_to(0, HEAD)?) {
             Kind::Model | Kind::Gzip => catalog.models.push(member),
             _ => catalog.list(file, &member)?,
         }
@@ -84,7 +84,7 @@ impl Catalog {
             let member = self.models[index].clone();
             let inside = |cause| ChoiceError::at(&member.name, cause);
             let file = self.unpack(&member.content).map_err(inside)?;
-            let kind = Kind::of(&file.read_some(0, HEAD).map_err(|cause| inside(cause.into()))?);
+            let kind = Kind::of(&file.read_up_to(0, HEAD).map_err(|cause| inside(cause.into()))?);
             // What is listed as a model and is none gets the model reader's own message.
             if kind == Kind::Model || (kind == Kind::Other && member.depth > 0) {
                 return match wanted.filter(|wanted| !path_ends_with(&member.name, wanted)) {
@@ -146,7 +146,7 @@ impl Catalog {
         };
         let may_contain = |model: &Member| match &model.content {
             Content::Ready(file) if model.name.is_empty() => {
-                file.read_some(0, HEAD).is_ok_and(|head| Kind::of(&head) == Kind::Gzip)
+                file.read_up_to(0, HEAD).is_ok_and(|head| Kind::of(&head) == Kind::Gzip)
             }
             _ => wanted.strip_prefix(&model.name).is_some_and(|rest| rest.starts_with('/')),
         };
@@ -178,7 +178,7 @@ impl Catalog {
         if parent.depth >= MAX_DEPTH {
             return Err(Cause::Container("nests containers deeper than the limit of 8").into());
         }
-        match Kind::of(&file.read_some(0, HEAD)?) {
+        match Kind::of(&file.read_up_to(0, HEAD)?) {
             Kind::Model => {
                 self.models.push(Member { content: Content::Ready(file.clone()), ..parent.clone() })
             }

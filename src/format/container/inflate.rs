@@ -19,7 +19,7 @@ pub fn start_of(packed: &Data, len: usize) -> impl io::BufRead {
 }
 
 /// Up to `len` of the next bytes.
-pub fn read_some(decoder: &mut impl Read, len: u64) -> Result<Vec<u8>> {
+pub fn read_up_to(decoder: &mut impl Read, len: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     decoder.take(len).read_to_end(&mut bytes).map_err(|cause| match cause.kind() {
         io::ErrorKind::UnexpectedEof => Cause::Container("is cut short: its packed bytes end too soon"),
@@ -36,7 +36,7 @@ pub fn unpack_onto(out: &mut Concatenation, decoder: &mut impl Read, limit: u64)
     // Reading in chunks makes memory follow what really comes out, whatever size was claimed.
     loop {
         let room = limit.saturating_sub(out.size());
-        let mut chunk = read_some(decoder, room.saturating_add(1).min(MAX_CHUNK))?;
+        let mut chunk = read_up_to(decoder, room.saturating_add(1).min(MAX_CHUNK))?;
         if chunk.is_empty() || chunk.len() as u64 > room {
             return Ok(chunk.is_empty());
         }

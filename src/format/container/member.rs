@@ -25,7 +25,7 @@ impl Content {
 
     pub fn head(&self, len: usize) -> Result<Vec<u8>, ReadError> {
         match self {
-            Content::Ready(file) => Ok(file.read_some(0, len)?),
+            Content::Ready(file) => Ok(file.read_up_to(0, len)?),
             Content::Zipped(entry) => entry.head(len),
         }
     }

@@ -67,7 +67,7 @@ impl ReaderAt for ShiftedFile {
             buffer[..len].fill(0);
             return Ok(len);
         };
-        let bytes = self.file.read_some(offset, buffer.len())?;
+        let bytes = self.file.read_up_to(offset, buffer.len())?;
         buffer[..bytes.len()].copy_from_slice(&bytes);
         Ok(bytes.len())
     }
@@ -97,9 +97,9 @@ impl Entry {
     pub fn head(&self, len: usize) -> Result<Vec<u8>> {
         let packed = self.packed()?;
         if self.is_stored() {
-            return Ok(packed.read_some(0, len)?);
+            return Ok(packed.read_up_to(0, len)?);
         }
-        inflate::read_some(&mut DeflateDecoder::new(inflate::start_of(&packed, len)), len as u64)
+        inflate::read_up_to(&mut DeflateDecoder::new(inflate::start_of(&packed, len)), len as u64)
     }
 
     /// A range of the zip if it is stored. Otherwise it is unpacked into memory, on each call, and checked.

@@ -27,14 +27,14 @@ impl Directory {
     /// The directory of the zip that ends `file`, if its end record starts no sooner than `earliest`.
     pub fn find(file: &Data, earliest: u64) -> io::Result<Option<Directory>> {
         let longest = ZIP64_END_SIZE + END_SIZE + 0xffff;
-        let tail = file.read_some(file.len().saturating_sub(longest as u64).max(earliest), longest)?;
+        let tail = file.read_up_to(file.len().saturating_sub(longest as u64).max(earliest), longest)?;
         let Some((size, stated_start, end_len, zip64_len)) = end_records(&tail) else { return Ok(None) };
         if size > MAX_DIRECTORY_BYTES {
             return Err(io::Error::other("its zip directory is over the limit of 64 MB"));
         }
         let len = size as usize + zip64_len + end_len;
         let Some(start) = file.len().checked_sub(len as u64) else { return Ok(None) };
-        let bytes = file.read_some(start, len)?;
+        let bytes = file.read_up_to(start, len)?;
         let (end, is_zip64) = (len - end_len, zip64_len > 0);
         let records = records(&bytes[..size as usize]);
         Ok(records.map(|records| Directory { start, stated_start, bytes, records, end, is_zip64 }))

@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::*;
-use crate::data::Source;
+use crate::data::{Cached, Source};
 use crate::format::error::Cause;
 use crate::schema::StablehloTranspose;
 

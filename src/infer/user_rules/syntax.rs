@@ -1,4 +1,6 @@
 //! The expressions in a rules file: a small part of Python.
+//!
+//! The parser is written by hand: with these messages and limits, one built on `winnow` is longer.
 
 type Result<T> = std::result::Result<T, String>;
 

@@ -75,7 +75,7 @@ impl Describer<'_> {
             is_inferred: fact.is_inferred(),
             may_be_stale: self.all_facts.may_be_stale(fact),
             is_constant: self.graph.is_constant(id),
-            quantization: tensor.effective_quantization().map(Quantization::in_brief),
+            quantization: tensor.effective_quantization().map(Quantization::summary),
             preview: is_small.then(|| self.values(id)?.preview()).flatten(),
         }
     }

@@ -45,7 +45,7 @@ pub struct Array {
 
 /// The arrays that are models. Together they take at most `limit` bytes.
 pub fn models(file: &Data, limit: u64) -> Result<Vec<Array>> {
-    if !may_be_text(&file.read_some(0, 1024)?) {
+    if !may_be_text(&file.read_up_to(0, 1024)?) {
         return Ok(Vec::new());
     }
     let text = &decoded(file, limit)?;

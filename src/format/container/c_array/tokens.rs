@@ -29,7 +29,7 @@ pub fn may_be_text(head: &[u8]) -> bool {
 
 /// The text as UTF-8, in at most `limit` bytes of memory. PowerShell writes `xxd -i > model.h` as UTF-16.
 pub fn decoded(file: &Data, limit: u64) -> Result<Data, ReadError> {
-    let marked = Encoding::for_bom(&file.read_some(0, 3)?).map(|(encoding, _)| encoding);
+    let marked = Encoding::for_bom(&file.read_up_to(0, 3)?).map(|(encoding, _)| encoding);
     let Some(encoding) = marked.filter(|&encoding| encoding != UTF_8) else { return Ok(file.clone()) };
     if file.len() / 2 > limit {
         return Err(Cause::UnpacksTooLarge.into());
@@ -199,7 +199,7 @@ impl<'a> Tokens<'a> {
     #[cold]
     fn fetch(&mut self) -> Option<u8> {
         let bytes =
-            self.file.read_some(self.fetched, PIECE).map_err(|cause| self.failure = Some(cause)).ok()?;
+            self.file.read_up_to(self.fetched, PIECE).map_err(|cause| self.failure = Some(cause)).ok()?;
         self.fetched += bytes.len() as u64;
         self.piece = bytes;
         self.at = 0;

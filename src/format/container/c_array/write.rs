@@ -41,8 +41,8 @@ fn identifier(stem: &str) -> String {
 impl Array {
     /// The whole source file, with a new model and its length. Names, types, linkage and sections are what firmware
     /// links against, so nothing else changes.
-    pub fn refilled(&self, Written { parts, mut warnings }: Written) -> io::Result<Written> {
-        let has_returns = self.text.read_some(0, 4096)?.contains(&b'\r');
+    pub fn with_model(&self, Written { parts, mut warnings }: Written) -> io::Result<Written> {
+        let has_returns = self.text.read_up_to(0, 4096)?.contains(&b'\r');
         let line_break =
             [if self.is_macro { " \\" } else { "" }, if has_returns { "\r\n" } else { "\n" }].concat();
         let initializer = Initializer::new(parts, self.style, &line_break);

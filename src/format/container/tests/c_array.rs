@@ -65,15 +65,15 @@ fn written_source_is_as_expected_at_any_offset() {
     .assert_eq(std::str::from_utf8(&text).unwrap());
     let (listing, whole): (&Data, _) = (&parts[1], parts[1].read().unwrap());
     for at in 0..whole.len() {
-        assert_eq!(listing.read_some(at as u64, 5).unwrap(), whole[at..whole.len().min(at + 5)]);
+        assert_eq!(listing.read_up_to(at as u64, 5).unwrap(), whole[at..whole.len().min(at + 5)]);
     }
 }
 
 /// The source with a model of 9 bytes in its first array, and the warnings.
-fn refilled(text: &str) -> (String, String) {
+fn with_model(text: &str) -> (String, String) {
     let arrays = models(&text.as_bytes().to_vec().into(), 1 << 20).unwrap();
     let saved = arrays[0]
-        .refilled(Written { parts: vec![MODEL[..9].to_vec().into()], warnings: Vec::new() })
+        .with_model(Written { parts: vec![MODEL[..9].to_vec().into()], warnings: Vec::new() })
         .unwrap();
     let bytes: Vec<u8> = saved.parts.iter().flat_map(|part| part.read().unwrap()).collect();
     assert_eq!(found(&bytes).unwrap()[0], (arrays[0].name.clone(), MODEL[..9].to_vec()), "{text}");
@@ -96,17 +96,17 @@ fn only_the_bytes_and_their_length_change() {
         let line_break = if source.contains('\r') { "\r\n" } else { "\n" };
         let bytes = "\n  0x1c, 0x00, 0x00, 0x00, 0x54, 0x46, 0x4c, 0x33, 0xff,\n".replace('\n', line_break);
         let expected = source.replace('@', &bytes).replace('$', "9");
-        assert_eq!(refilled(&source.replace('@', HEX).replace('$', "10")), (expected, String::new()));
+        assert_eq!(with_model(&source.replace('@', HEX).replace('$', "10")), (expected, String::new()));
     }
 }
 
 #[test]
 fn a_length_that_may_be_stale_is_pointed_out() {
     let (text, warning) =
-        refilled(&format!("uint8_t m[] = {{{HEX}}}; int m_len = 10;\nint m_arena_size = 10;"));
+        with_model(&format!("uint8_t m[] = {{{HEX}}}; int m_len = 10;\nint m_arena_size = 10;"));
     assert!(text.ends_with("m_len = 9;\nint m_arena_size = 10;"), "{text}");
     assert!(warning.contains("m_arena_size in line 3"), "{warning}");
-    assert!(refilled(&format!("uint8_t m[] = {{{HEX}}};")).1.contains("had 10 bytes, and now has 9"));
+    assert!(with_model(&format!("uint8_t m[] = {{{HEX}}};")).1.contains("had 10 bytes, and now has 9"));
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn new_bytes_suit_the_arrays_type() {
             "\\063\\377\"; int m_len = 9;",
         ),
     ] {
-        let (text, _) = refilled(&source);
+        let (text, _) = with_model(&source);
         assert!(text.ends_with(ending), "{text}");
     }
 }

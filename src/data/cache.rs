@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io;
 use std::ops::Range;
 
-use crate::data::{Source, changed_on_disk};
+use super::{Source, changed_on_disk};
 
 const BLOCK: u64 = 16 << 10;
 const MAX_CACHED_READ: u64 = 4 * BLOCK;
