@@ -88,10 +88,14 @@ fn step_and_save(model: &mut Inspector, target: Format) {
     draw(&last, subgraphs, SceneMode::Step);
     last.cost_sheet(0, GivenSizes::default()).ok();
     let step = last.step;
-    model.near_misses();
+    model.timeline.blocked();
     // Odd values, such as infinite weights, may fail a check. That takes the steps back, as it should.
-    let operators =
-        model.check_step(step).ok().flatten().map_or(model.summary().operators, |step| step.operators);
+    let operators = model
+        .timeline
+        .check_step(step)
+        .ok()
+        .flatten()
+        .map_or(model.summary().operators, |step| step.operators);
     let Ok(written) = model.latest().write() else { return };
     if written.parts.iter().map(|part| part.len()).sum::<u64>() <= MAX_COPIED {
         let mut bytes = Vec::new();

@@ -28,11 +28,6 @@ impl Inspector {
         self.timeline = Timeline::new(self.latest().state, self.timeline.plan.clone());
     }
 
-    /// The number of steps, from the first on, whose check is final.
-    pub(crate) fn checked_steps(&self) -> usize {
-        self.timeline.checked_steps()
-    }
-
     pub(crate) fn side_file_names(&self) -> Vec<String> {
         self.model().side_files.iter().map(|file| file.name.to_str().into()).collect()
     }

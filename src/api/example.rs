@@ -11,8 +11,8 @@ pub fn example_scene(name: &str) -> Result<Scene, String> {
     let settings =
         Settings { passes: vec![name.into()], target: Some(Format::Circle), ..Settings::default() };
     inspector.configure(&settings).map_err(|error| error.to_string())?;
-    inspector.find_steps(usize::MAX);
-    let subgraph = inspector.steps(0..1).first().map_or(0, |step| step.subgraph);
+    inspector.timeline.find_steps(usize::MAX);
+    let subgraph = inspector.timeline.describe(0..1).first().map_or(0, |step| step.subgraph);
     Ok(inspector.latest().scene(0, subgraph, SceneMode::Step, None))
 }
 

@@ -1,13 +1,11 @@
 use std::cell::OnceCell;
 use std::io::{self, Write};
-use std::ops::Range;
 use std::rc::Rc;
 
-use super::steps::NearMiss;
 use super::timeline::Timeline;
 use super::{
-    Blocked, Error, Format, Optimization, Overview, PassInfo, Report, Settings, SideFileContent, Snapshot,
-    Source, Step, TensorId, Written, cached,
+    Error, Format, Optimization, Overview, PassInfo, Report, Settings, SideFileContent, Snapshot, Source,
+    TensorId, Written, cached,
 };
 use crate::edit::resize::{self, ModelInput};
 use crate::format::file::{self, ModelFile, Shortfall, SideFileFinder};
@@ -32,7 +30,7 @@ use crate::view::summary::{ModelStructure, ModelSummary};
 /// ```
 pub struct Inspector {
     pub(crate) file: ModelFile,
-    pub(super) timeline: Timeline,
+    pub(crate) timeline: Timeline,
     /// By subgraph, computed on first use.
     groups: Vec<OnceCell<GroupTree>>,
 }
@@ -219,46 +217,12 @@ impl Inspector {
     ) -> Result<Optimization, Error> {
         self.configure(settings)?;
         self.timeline.plan.checks = settings.check;
-        while !self.find_steps(1) {
+        while !self.timeline.find_steps(1) {
             progress(self.timeline.steps.len());
         }
-        let (steps, operators_before) = (self.steps(0..usize::MAX), self.model().operator_count());
+        let (steps, operators_before) =
+            (self.timeline.describe(0..usize::MAX), self.model().operator_count());
         let operators_after = steps.last().map_or(operators_before, |step| step.operators);
-        Ok(Optimization {
-            steps,
-            blocked: self.timeline.blocked(Blocked::of),
-            operators_before,
-            operators_after,
-        })
-    }
-
-    /// Finds up to `limit` more steps, and says whether there are no others.
-    pub(crate) fn find_steps(&mut self, limit: usize) -> bool {
-        self.timeline.find_steps(limit)
-    }
-
-    /// Steps by index, where index 0 is step 1. The range is cut to the steps found so far.
-    pub(crate) fn steps(&self, range: Range<usize>) -> Vec<Step> {
-        let steps = self.timeline.steps.iter().zip(&self.timeline.savings);
-        steps.take(range.end).skip(range.start).map(|(step, saved)| Step::of(step, saved)).collect()
-    }
-
-    /// The rewrites that are blocked in the final graph. Empty until the last step has been found.
-    pub(crate) fn near_misses(&self) -> Vec<NearMiss> {
-        self.timeline.blocked(NearMiss::of)
-    }
-
-    /// Checks the first step found that is still unchecked, and gives it. After an error, which is for the user,
-    /// the steps are forgotten; they will be found again without the one that failed.
-    pub(crate) fn check_next(&mut self) -> Result<Option<Step>, String> {
-        let index = self.timeline.checked_steps();
-        self.timeline.check_next()?;
-        Ok(self.steps(index..index + 1).pop())
-    }
-
-    /// Like `check_next`, out of turn.
-    pub(crate) fn check_step(&mut self, step: usize) -> Result<Option<Step>, String> {
-        self.timeline.check_step(step)?;
-        Ok(self.steps(step.saturating_sub(1)..step).pop())
+        Ok(Optimization { steps, blocked: self.timeline.blocked(), operators_before, operators_after })
     }
 }

@@ -44,7 +44,6 @@ pub use crate::view::svg::SvgOptions;
 #[cfg(target_arch = "wasm32")]
 pub mod page {
     pub use super::comparison::ComparisonView;
-    pub use super::steps::NearMiss;
     pub use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
     pub use crate::analysis::search::Hit;
     pub use crate::analysis::weights::constants::{ConstantOperand, ValueWindow};

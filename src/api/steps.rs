@@ -1,8 +1,9 @@
 //! Passes and steps, as callers see them.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::cost::{self, summary::Savings};
+use crate::analysis::cost::summary::Savings;
 use crate::error::Error;
 use crate::graph::{Model, NodeId, TensorId};
 use crate::passes::{self, Culprit, Pass, Remedy, Verdict};
@@ -105,17 +106,12 @@ pub struct Blocked {
     pub(crate) predicate: String,
     #[serde(skip_serializing_if = "page_only")]
     pub(crate) remedy: Option<Remedy>,
+    /// The operators whose details list it: `node`, those that feed it, and the one that is in the way or that
+    /// writes the tensor that is.
+    #[serde(skip_serializing_if = "page_only")]
+    pub(crate) operators: Vec<u32>,
     /// The rewrite was made, changed the results, and was taken back.
     pub is_bug: bool,
-}
-
-/// A blocked rewrite, with the operators whose details should list it.
-#[derive(Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct NearMiss {
-    pub blocked: Blocked,
-    /// The anchor, the operators that feed it, and the one that is in the way or writes the tensor that is.
-    pub operators: Vec<u32>,
 }
 
 /// Leaves a field out of the command's JSON, where every field is a promise.
@@ -138,13 +134,11 @@ impl Settings {
 impl Optimization {
     /// The blocked rewrites in groups of one pass and one kind of reason, in order of appearance.
     pub fn blocked_alike(&self) -> Vec<Vec<&Blocked>> {
-        let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), std::collections::HashMap::new());
+        let mut groups = IndexMap::<_, Vec<_>>::new();
         for blocked in &self.blocked {
-            let position = *positions.entry((blocked.pass, &blocked.predicate)).or_insert(groups.len());
-            groups.resize_with(groups.len().max(position + 1), Vec::new);
-            groups[position].push(blocked);
+            groups.entry((blocked.pass, &blocked.predicate)).or_default().push(blocked);
         }
-        groups
+        groups.into_values().collect()
     }
 }
 
@@ -162,13 +156,13 @@ impl PassInfo {
 }
 
 impl Step {
-    pub(super) fn of(step: &passes::Step, saved: &cost::Savings) -> Step {
+    pub(super) fn of(step: &passes::Step, saved: Savings) -> Step {
         Step {
             pass: step.pass.name,
             summary: step.summary.clone(),
             subgraph: step.subgraph,
             operators: step.operators,
-            saved: Savings::of(saved),
+            saved,
             check: match step.verdict {
                 Some(Verdict::Exact) => Check::Exact,
                 Some(Verdict::Close(_) | Verdict::OneStep) => Check::Close,
@@ -185,23 +179,6 @@ impl Step {
 
 impl Blocked {
     pub(super) fn of(blocked: &passes::Blocked, model: &Model) -> Blocked {
-        let graph = &model.subgraphs[blocked.subgraph];
-        Blocked {
-            pass: blocked.pass.name,
-            at: graph.describe_node(blocked.anchor),
-            reason: blocked.reason.describe(graph),
-            subgraph: blocked.subgraph,
-            node: blocked.anchor.0,
-            culprit: blocked.reason.culprit,
-            predicate: blocked.reason.predicate.clone(),
-            remedy: blocked.reason.remedy.clone(),
-            is_bug: blocked.reason.is_bug(),
-        }
-    }
-}
-
-impl NearMiss {
-    pub(super) fn of(blocked: &passes::Blocked, model: &Model) -> NearMiss {
         let (graph, anchor) = (&model.subgraphs[blocked.subgraph], blocked.anchor);
         let culprit = match blocked.reason.culprit {
             Culprit::Node(id) => Some(NodeId(id)),
@@ -209,6 +186,17 @@ impl NearMiss {
         };
         let feeders = graph.node(anchor).reads().filter_map(|operand| graph.producer(operand));
         let operators = feeders.chain([anchor]).chain(culprit).map(|id| id.0).collect();
-        NearMiss { blocked: Blocked::of(blocked, model), operators }
+        Blocked {
+            operators,
+            pass: blocked.pass.name,
+            at: graph.describe_node(anchor),
+            reason: blocked.reason.describe(graph),
+            subgraph: blocked.subgraph,
+            node: anchor.0,
+            culprit: blocked.reason.culprit,
+            predicate: blocked.reason.predicate.clone(),
+            remedy: blocked.reason.remedy.clone(),
+            is_bug: blocked.reason.is_bug(),
+        }
     }
 }

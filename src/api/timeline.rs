@@ -1,19 +1,20 @@
 //! The steps found so far, and the model at any of them.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
-use crate::analysis::cost::{Savings, SavingsTracker};
-use crate::graph::Model;
+use crate::analysis::cost::SavingsTracker;
+use crate::api::{self, Blocked, Savings};
 use crate::passes::{self, Driver, Plan, State, Step};
 
 /// Steps count from 1. Step 0 is the model before any.
 pub struct Timeline {
-    pub plan: Plan,
-    pub start: Rc<State>,
-    pub steps: Vec<Step>,
+    pub(super) plan: Plan,
+    pub(super) start: Rc<State>,
+    pub(super) steps: Vec<Step>,
     /// What each step saved.
-    pub savings: Vec<Savings>,
+    savings: Vec<Savings>,
     /// Finds the steps, on a copy of the model of its own.
     driver: Option<Driver>,
     tracker: Option<SavingsTracker>,
@@ -46,7 +47,7 @@ impl Cursor {
 }
 
 impl Timeline {
-    pub fn new(start: Rc<State>, plan: Plan) -> Timeline {
+    pub(super) fn new(start: Rc<State>, plan: Plan) -> Timeline {
         Timeline {
             plan,
             checked: Cursor { state: start.clone(), step: 0 },
@@ -61,7 +62,7 @@ impl Timeline {
     }
 
     /// The model at a step that has been found. It stays at that step for as long as it is held.
-    pub fn state_at(&self, step: usize) -> Rc<State> {
+    pub(super) fn state_at(&self, step: usize) -> Rc<State> {
         if step == 0 {
             return self.start.clone();
         }
@@ -77,10 +78,16 @@ impl Timeline {
         cursors[nearest].state.clone()
     }
 
-    /// Describes each rewrite that is blocked in the final graph. Empty until the last step has been found.
-    pub fn blocked<T>(&self, describe: fn(&passes::Blocked, &Model) -> T) -> Vec<T> {
+    /// Steps by index, where index 0 is step 1. The range is cut to the steps found so far.
+    pub fn describe(&self, range: Range<usize>) -> Vec<api::Step> {
+        let steps = self.steps.iter().zip(&self.savings).take(range.end).skip(range.start);
+        steps.map(|(step, saved)| api::Step::of(step, saved.clone())).collect()
+    }
+
+    /// The rewrites that are blocked in the final graph. Empty until the last step has been found.
+    pub fn blocked(&self) -> Vec<Blocked> {
         let Some(driver) = self.driver.as_ref().filter(|_| self.is_settled) else { return Vec::new() };
-        driver.blocked().iter().map(|blocked| describe(blocked, &driver.state().model)).collect()
+        driver.blocked().iter().map(|blocked| Blocked::of(blocked, &driver.state().model)).collect()
     }
 
     /// Finds up to `limit` more steps, and says whether there are no others.
@@ -100,7 +107,7 @@ impl Timeline {
     }
 
     /// Finds the steps up to `step`. Gives that step, or the last if there are fewer.
-    pub fn reach(&mut self, step: usize) -> usize {
+    pub(super) fn reach(&mut self, step: usize) -> usize {
         if step > self.steps.len() {
             self.find_steps(step - self.steps.len());
         }
@@ -112,23 +119,23 @@ impl Timeline {
         self.checked.step
     }
 
-    /// Checks the first step that has been found but not checked. If it fails, the timeline starts again
-    /// without it, and the error says what was wrong.
-    pub fn check_next(&mut self) -> Result<(), String> {
+    /// Checks the first step that has been found but not checked, and gives it. If it fails, the timeline starts
+    /// again without it, and the error tells the user what was wrong.
+    pub fn check_next(&mut self) -> Result<Option<api::Step>, String> {
         let index = self.checked.step;
         self.checked.move_to(&self.steps, self.steps.len().min(index + 1));
         self.check(index, &self.checked.state.clone())
     }
 
     /// Like `check_next`, out of turn.
-    pub fn check_step(&mut self, step: usize) -> Result<(), String> {
+    pub fn check_step(&mut self, step: usize) -> Result<Option<api::Step>, String> {
         let step = self.reach(step);
-        step.checked_sub(1).map_or(Ok(()), |index| self.check(index, &self.state_at(step)))
+        step.checked_sub(1).map_or(Ok(None), |index| self.check(index, &self.state_at(step)))
     }
 
-    fn check(&mut self, index: usize, after: &State) -> Result<(), String> {
+    fn check(&mut self, index: usize, after: &State) -> Result<Option<api::Step>, String> {
         let Some(step) = self.steps.get_mut(index).filter(|step| step.verdict.is_none()) else {
-            return Ok(());
+            return Ok(self.describe(index..index + 1).pop());
         };
         match passes::check(after, step) {
             Ok(verdict) => step.verdict = Some(verdict),
@@ -143,7 +150,7 @@ impl Timeline {
                 return Err(message);
             }
         }
-        Ok(())
+        Ok(self.describe(index..index + 1).pop())
     }
 }
 

@@ -55,8 +55,10 @@ pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
     }
     let mut inspector = open(&arguments.model)?;
     let step = find_step(&mut inspector, arguments)?;
-    let changed =
-        arguments.step.filter(|&step| step > 0).and_then(|step| inspector.steps(step - 1..step).pop());
+    let changed = arguments
+        .step
+        .filter(|&step| step > 0)
+        .and_then(|step| inspector.timeline.describe(step - 1..step).pop());
     let subgraph = arguments.subgraph.or(changed.as_ref().map(|step| step.subgraph)).unwrap_or(0);
     let model = inspector.at(step);
     model.ensure_subgraph(subgraph)?;
@@ -80,8 +82,8 @@ fn find_step(inspector: &mut Inspector, arguments: &Draw) -> Result<usize, Failu
     }
     inspector.configure(&settings)?;
     let wanted = arguments.step.unwrap_or(if arguments.passes.is_some() { usize::MAX } else { 0 });
-    while inspector.checked_steps() < inspector.at(wanted).step {
-        if let Err(bug) = inspector.check_next() {
+    while inspector.timeline.checked_steps() < inspector.at(wanted).step {
+        if let Err(bug) = inspector.timeline.check_next() {
             tell("warning", &bug);
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::details::Mention;
+use super::Mention;
 use crate::analysis::problems::{self, Problem, Severity};
 use crate::graph::Model;
 use crate::passes::State;
@@ -47,8 +47,12 @@ impl ProblemView {
             severity: problem.severity,
             message: problem.message,
             subgraph: problem.subgraph,
-            node: problem.node.map(|id| Mention { id: id.0, label: graph().describe_node(id) }),
-            tensor: problem.tensor.map(|id| Mention { id: id.0, label: graph().describe_tensor(id) }),
+            node: problem.node.map(|id| Mention::of_node(graph(), id)),
+            tensor: problem.tensor.map(|id| Mention {
+                id: id.0,
+                label: graph().describe_tensor(id),
+                role: None,
+            }),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::details::Mention;
+use super::Mention;
 use crate::analysis::conditions;
 use crate::graph::Model;
 use crate::passes::State;
@@ -78,7 +78,7 @@ fn calls(model: &Model) -> Vec<SubgraphCall> {
         for id in graph.order() {
             calls.extend(model.callees(graph.node(id)).map(|(role, callee)| SubgraphCall {
                 caller,
-                node: Mention { id: id.0, label: graph.describe_node(id) },
+                node: Mention::of_node(graph, id),
                 role: role.into(),
                 callee,
             }));

@@ -19,8 +19,10 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
-use crate::api::page::{ModelInput, ModelStructure, ModelSummary, NearMiss, Scene};
-use crate::api::{Data, Inspector, Overview, PassInfo, Settings, Snapshot, Step, SvgOptions, example_scene};
+use crate::api::page::{ModelInput, ModelStructure, ModelSummary, Scene};
+use crate::api::{
+    Blocked, Data, Inspector, Overview, PassInfo, Settings, Snapshot, Step, SvgOptions, example_scene,
+};
 use blob::BlobSource;
 
 /// An `Error` named `Refusal`. After any other exception, the page no longer trusts this instance.
@@ -128,30 +130,29 @@ impl OpenModel {
     /// Finds up to `limit` more steps, and says whether there are no others.
     #[wasm_bindgen(js_name = findSteps)]
     pub fn find_steps(&mut self, limit: usize) -> bool {
-        self.inspector.find_steps(limit)
+        self.inspector.timeline.find_steps(limit)
     }
 
     /// The steps found so far, after the first `known`.
     #[wasm_bindgen(js_name = stepsFrom)]
     pub fn steps_from(&self, known: usize) -> Result<Vec<Ts<Step>>, Refusal> {
-        each_to_js(&self.inspector.steps(known..usize::MAX))
+        each_to_js(&self.inspector.timeline.describe(known..usize::MAX))
     }
 
-    #[wasm_bindgen(js_name = nearMisses)]
-    pub fn near_misses(&self) -> Result<Vec<Ts<NearMiss>>, Refusal> {
-        each_to_js(&self.inspector.near_misses())
+    pub fn blocked(&self) -> Result<Vec<Ts<Blocked>>, Refusal> {
+        each_to_js(&self.inspector.timeline.blocked())
     }
 
     /// Checks the first step whose turn has not come, and gives it. After a refusal, the steps are forgotten.
     #[wasm_bindgen(js_name = checkNext)]
     pub fn check_next(&mut self) -> Result<Option<Ts<Step>>, Refusal> {
-        option_to_js(self.inspector.check_next()?)
+        option_to_js(self.inspector.timeline.check_next()?)
     }
 
     /// Like `checkNext`, out of turn.
     #[wasm_bindgen(js_name = checkStep)]
     pub fn check_step(&mut self, step: usize) -> Result<Option<Ts<Step>>, Refusal> {
-        option_to_js(self.inspector.check_step(step)?)
+        option_to_js(self.inspector.timeline.check_step(step)?)
     }
 }
 

@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 use super::download::Download;
 use super::{OpenModel, Refusal, StepSpan, each_to_js, option_to_js};
 use crate::api::page::{ConstantOperand, Npy, ScalePlot, Scan, ValueWindow};
-use crate::api::{Constant, OpenWeights, Snapshot, Statistics, Subject, WeightsSummary, Written};
+use crate::api::{Constant, OpenWeights, Statistics, Subject, WeightsSummary, Written};
 
 const PIECES_IN_A_TURN: usize = 8;
 
@@ -17,6 +17,10 @@ pub struct WeightsScope {
     subgraph: usize,
     is_before: bool,
 }
+
+/// A constant's values: its subgraph, its index, and whether to dequantize them.
+#[derive(Deserialize, Tsify)]
+pub struct WeightsSource(WeightsScope, u32, bool);
 
 #[derive(Serialize, Tsify)]
 pub struct ScanProgress {
@@ -33,24 +37,13 @@ pub(super) struct WeightsWork {
 }
 
 impl OpenModel {
-    fn scoped(
-        &mut self,
-        scope: Ts<WeightsScope>,
-        span: Ts<StepSpan>,
-    ) -> Result<(Snapshot<'_>, usize), Refusal> {
-        let WeightsScope { subgraph, is_before } = scope.to_rust()?;
-        Ok((self.pane(span, is_before)?, subgraph))
-    }
-
     fn open_weights(
         &mut self,
-        scope: Ts<WeightsScope>,
-        index: u32,
-        dequantize: bool,
+        source: Ts<WeightsSource>,
         span: Ts<StepSpan>,
     ) -> Result<OpenWeights, Refusal> {
-        let (model, subgraph) = self.scoped(scope, span)?;
-        Ok(model.weights(subgraph, index, dequantize)?)
+        let WeightsSource(WeightsScope { subgraph, is_before }, index, dequantize) = source.to_rust()?;
+        Ok(self.pane(span, is_before)?.weights(subgraph, index, dequantize)?)
     }
 }
 
@@ -61,8 +54,8 @@ impl OpenModel {
         scope: Ts<WeightsScope>,
         span: Ts<StepSpan>,
     ) -> Result<Vec<Ts<Constant>>, Refusal> {
-        let (model, subgraph) = self.scoped(scope, span)?;
-        each_to_js(&model.constants(subgraph).unwrap_or_default())
+        let WeightsScope { subgraph, is_before } = scope.to_rust()?;
+        each_to_js(&self.pane(span, is_before)?.constants(subgraph).unwrap_or_default())
     }
 
     #[wasm_bindgen(js_name = constantsAt)]
@@ -72,8 +65,8 @@ impl OpenModel {
         subject: Ts<Subject>,
         span: Ts<StepSpan>,
     ) -> Result<Vec<Ts<ConstantOperand>>, Refusal> {
-        let (model, subgraph) = self.scoped(scope, span)?;
-        each_to_js(&model.constants_at(subgraph, subject.to_rust()?))
+        let WeightsScope { subgraph, is_before } = scope.to_rust()?;
+        each_to_js(&self.pane(span, is_before)?.constants_at(subgraph, subject.to_rust()?))
     }
 
     #[wasm_bindgen(js_name = weightsSummary)]
@@ -83,43 +76,34 @@ impl OpenModel {
         index: u32,
         span: Ts<StepSpan>,
     ) -> Result<Ts<WeightsSummary>, Refusal> {
-        let (model, subgraph) = self.scoped(scope, span)?;
-        Ok(model.weights_summary(subgraph, index)?.into_ts()?)
+        let WeightsScope { subgraph, is_before } = scope.to_rust()?;
+        Ok(self.pane(span, is_before)?.weights_summary(subgraph, index)?.into_ts()?)
     }
 
     #[wasm_bindgen(js_name = valueWindow)]
     pub fn value_window(
         &mut self,
-        scope: Ts<WeightsScope>,
-        index: u32,
-        dequantize: bool,
+        source: Ts<WeightsSource>,
         starts: &[u32],
         counts: &[u32],
         span: Ts<StepSpan>,
     ) -> Result<Ts<ValueWindow>, Refusal> {
-        Ok(self.open_weights(scope, index, dequantize, span)?.window(starts, counts)?.into_ts()?)
+        Ok(self.open_weights(source, span)?.window(starts, counts)?.into_ts()?)
     }
 
     #[wasm_bindgen(js_name = scalePlot)]
     pub fn scale_plot(
         &mut self,
-        scope: Ts<WeightsScope>,
-        index: u32,
+        source: Ts<WeightsSource>,
         span: Ts<StepSpan>,
     ) -> Result<Option<Ts<ScalePlot>>, Refusal> {
-        option_to_js(self.open_weights(scope, index, true, span)?.scale_plot()?)
+        option_to_js(self.open_weights(source, span)?.scale_plot()?)
     }
 
     /// Starts a scan for a tensor's statistics, in place of any earlier scan.
     #[wasm_bindgen(js_name = beginScan)]
-    pub fn begin_scan(
-        &mut self,
-        scope: Ts<WeightsScope>,
-        index: u32,
-        dequantize: bool,
-        span: Ts<StepSpan>,
-    ) -> Result<(), Refusal> {
-        let weights = self.open_weights(scope, index, dequantize, span)?;
+    pub fn begin_scan(&mut self, source: Ts<WeightsSource>, span: Ts<StepSpan>) -> Result<(), Refusal> {
+        let weights = self.open_weights(source, span)?;
         self.weights.scan = Some(weights.scan(&weights.whole())?);
         Ok(())
     }
@@ -139,13 +123,11 @@ impl OpenModel {
     #[wasm_bindgen(js_name = beginExport)]
     pub fn begin_export(
         &mut self,
-        scope: Ts<WeightsScope>,
-        index: u32,
-        dequantize: bool,
+        source: Ts<WeightsSource>,
         slice: &str,
         span: Ts<StepSpan>,
     ) -> Result<f64, Refusal> {
-        let weights = self.open_weights(scope, index, dequantize, span)?;
+        let weights = self.open_weights(source, span)?;
         let selection = weights.whole().sliced(slice)?;
         let Npy { header, body, .. } = self.weights.export.insert(weights.npy(&selection)?);
         Ok((header.len() + body.len()) as f64)

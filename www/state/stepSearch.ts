@@ -1,5 +1,5 @@
 import { batch, computed, signal } from '@preact/signals';
-import type { Format, ModelApi, NearMiss, Settings, Step } from '../lib';
+import type { Blocked, Format, ModelApi, Settings, Step } from '../lib';
 import { lastWhere } from '../ui/math';
 import { AppendOnlyList } from './appendOnlyList';
 import { Checks } from './checks';
@@ -25,8 +25,8 @@ export class StepSearch {
   /** How many steps each pass has made. */
   readonly byPass = signal<ReadonlyMap<string, number>>(new Map());
   /** The blocked rewrites of the final graph. Null until all the steps have been found. */
-  readonly misses = signal<readonly NearMiss[] | null>(null);
-  readonly isSettled = computed(() => this.misses.value !== null);
+  readonly blocked = signal<readonly Blocked[] | null>(null);
+  readonly isSettled = computed(() => this.blocked.value !== null);
   /**
    * Whether the user stopped the search. Steps are then found and checked only as far as the view or a save
    * needs them.
@@ -68,7 +68,7 @@ export class StepSearch {
 
   /** Finds steps for one time slice, which ends early once step `wanted` is found. */
   async advance(api: ModelApi, wanted = Infinity): Promise<void> {
-    const { steps, misses } = await api.findSteps(this.steps.value.length, wanted);
+    const { steps, blocked } = await api.findSteps(this.steps.value.length, wanted);
     batch(() => {
       const byPass = new Map(this.byPass.value);
       for (const step of steps) {
@@ -76,7 +76,7 @@ export class StepSearch {
         byPass.set(step.pass, (byPass.get(step.pass) ?? 0) + 1);
       }
       this.byPass.value = byPass;
-      this.misses.value = misses;
+      this.blocked.value = blocked;
     });
   }
 

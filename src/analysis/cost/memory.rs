@@ -1,6 +1,8 @@
 //! Which tensors are alive while each operator runs, and when they take the most room.
 
-use super::{CostCounter, Distinct, bytes};
+use indexmap::IndexSet;
+
+use super::{CostCounter, bytes};
 use crate::graph::{NodeId, TensorId};
 use crate::infer::Dim;
 
@@ -88,12 +90,11 @@ pub struct Peak(pub Vec<Dim>);
 
 impl Peak {
     pub(super) fn of(live: &[Live]) -> Peak {
-        let (mut sums, mut candidates) = (Distinct::default(), Vec::<Dim>::new());
-        live.iter().for_each(|moment| _ = sums.number(moment.bytes()));
-        for sum in sums.dims {
-            if !candidates.iter().any(|candidate| candidate.covers(&sum)) {
+        let mut candidates = Vec::<Dim>::new();
+        for sum in live.iter().map(Live::bytes).collect::<IndexSet<_>>() {
+            if !candidates.iter().any(|candidate| candidate.covers(sum)) {
                 candidates.retain(|candidate| !sum.covers(candidate));
-                candidates.push(sum);
+                candidates.push(sum.clone());
             }
             if candidates.len() > MAX_CANDIDATES || candidates.last() == Some(&Dim::Unknown) {
                 return Peak(vec![Dim::Unknown]);

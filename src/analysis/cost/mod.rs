@@ -1,7 +1,6 @@
 //! What a subgraph costs to run and to store. `docs/reference/cost.md` defines each figure.
 
 mod csv;
-mod distinct;
 mod memory;
 mod omissions;
 mod parameters;
@@ -13,9 +12,8 @@ pub mod table;
 #[cfg(test)]
 mod tests;
 
-pub use distinct::Distinct;
 pub use memory::{Live, Peak};
-pub use savings::{Savings, SavingsTracker};
+pub use savings::SavingsTracker;
 
 use crate::graph::{Graph, Model, Node, NodeId, TensorId};
 use crate::infer::{Dim, Fact, Facts};

@@ -1,19 +1,12 @@
 //! What a step saved, from what it touched alone.
 
 use super::parameters::LONGEST_CARRY;
+use super::summary::{Savings, figure};
 use super::{Cost, CostCounter};
 use crate::graph::{NodeId, TensorId};
 use crate::infer::Dim;
 use crate::ops::CostContext;
 use crate::passes::{State, Step};
-
-/// Each figure before the step minus the same figure after it, so what a step adds is negative.
-pub struct Savings {
-    pub operators: i64,
-    pub macs: Dim,
-    pub parameters: Dim,
-    pub written_bytes: Dim,
-}
 
 /// Tracks which nodes use which weights through the steps. A weight counts as saved only when its last user is gone.
 pub struct SavingsTracker(Vec<WeightUsers>);
@@ -43,16 +36,12 @@ impl SavingsTracker {
         let counter = CostCounter::of(after, step.subgraph).expect("the step's own subgraph");
         let new_fact = |id| counter.fact(id);
         let old_fact = |id| step.facts.before(id).unwrap_or_else(|| counter.fact(id));
-        let mut saved = Savings {
-            operators: 0,
-            macs: Dim::Int(0),
-            parameters: self.0[step.subgraph].recount(&counter, &affected(&counter, step)),
-            written_bytes: Dim::Int(0),
-        };
-        let mut enter = |Cost { macs, written_bytes, .. }, sign| {
-            saved.operators += sign;
-            saved.macs.accumulate(&macs, sign);
-            saved.written_bytes.accumulate(&written_bytes, sign);
+        let mut parameters = self.0[step.subgraph].recount(&counter, &affected(&counter, step));
+        let (mut operators, mut macs, mut written_bytes) = (0, Dim::Int(0), Dim::Int(0));
+        let mut enter = |cost: Cost, sign| {
+            operators += sign;
+            macs.accumulate(&cost.macs, sign);
+            written_bytes.accumulate(&cost.written_bytes, sign);
         };
         let mut was_opaque = false;
         for (_, before, after) in step.rewritten() {
@@ -65,12 +54,13 @@ impl SavingsTracker {
             }
         }
         // What a custom operator cost was never counted, so its replacement would seem to add all of its own.
-        for figure in [&mut saved.macs, &mut saved.parameters] {
+        for figure in [&mut macs, &mut parameters] {
             if was_opaque && *figure != 0 {
                 *figure = Dim::Unknown;
             }
         }
-        saved
+        let [macs, parameters, written_bytes] = [&macs, &parameters, &written_bytes].map(figure);
+        Savings { operators, macs, parameters, written_bytes }
     }
 }
 

@@ -50,17 +50,6 @@ impl Cost {
     }
 }
 
-impl Savings {
-    pub(crate) fn of(saved: &super::Savings) -> Savings {
-        Savings {
-            operators: saved.operators,
-            macs: figure(&saved.macs),
-            parameters: figure(&saved.parameters),
-            written_bytes: figure(&saved.written_bytes),
-        }
-    }
-}
-
 /// A number that JavaScript cannot hold reaches the page as text.
 pub(super) fn figure(dim: &Dim) -> Dimension {
     match dim {

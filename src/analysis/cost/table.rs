@@ -1,9 +1,10 @@
 //! The cost of each operator, and of each type of operator.
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::summary::{figure, peak_figure};
-use super::{Cost, CostCounter, Distinct, SubgraphCost};
+use super::{Cost, CostCounter, SubgraphCost};
 use crate::analysis::dimension::Dimension;
 use crate::graph::NodeId;
 use crate::infer::Dim;
@@ -45,25 +46,25 @@ pub struct CostOfType {
 impl CostTable {
     /// The table, and the dimension behind each of its figures but the last, which is the peak.
     pub(crate) fn of(counter: &CostCounter, costs: &SubgraphCost) -> (CostTable, Vec<Dim>) {
-        let (graph, mut distinct) = (counter.graph, Distinct::default());
+        let (graph, mut distinct) = (counter.graph, IndexSet::new());
         let mut table = CostTable { notes: counter.omissions(costs), ..CostTable::default() };
         for ((&id, cost), live) in costs.order.iter().zip(&costs.operators).zip(&costs.live) {
             let name = graph.node(id).outputs.first().map(|&output| graph.tensor(output).name.to_str());
             table.ids.push(id.index());
             table.names.push(name.unwrap_or_default().into());
             table.cells.extend(cells(cost, &mut distinct));
-            table.cells.push(distinct.number(live.bytes()));
+            table.cells.push(distinct.insert_full(live.bytes().clone()).0);
         }
         table.sum_by_type(counter, costs, &mut distinct);
         table.total = cells(&costs.total, &mut distinct);
-        table.total.push(distinct.dims.len());
-        table.figures = distinct.dims.iter().map(figure).collect();
+        table.total.push(distinct.len());
+        table.figures = distinct.iter().map(figure).collect();
         table.figures.push(peak_figure(&costs.peak));
-        (table, distinct.dims)
+        (table, distinct.into_iter().collect())
     }
 
     /// Types come in the order of their titles.
-    fn sum_by_type(&mut self, counter: &CostCounter, costs: &SubgraphCost, distinct: &mut Distinct) {
+    fn sum_by_type(&mut self, counter: &CostCounter, costs: &SubgraphCost, distinct: &mut IndexSet<Dim>) {
         let node = |id: NodeId| counter.graph.node(id);
         let titles: Vec<_> = costs.order.iter().map(|&id| node(id).title()).collect();
         let mut rows: Vec<_> = (0..titles.len()).collect();
@@ -99,6 +100,7 @@ pub(super) fn sums(cost: &Cost) -> [Dim; 5] {
     [macs, cost.flops(), parameters, parameter_bytes, written_bytes]
 }
 
-fn cells(cost: &Cost, distinct: &mut Distinct) -> Vec<usize> {
-    sums(cost).iter().map(|dim| distinct.number(dim)).collect()
+/// A large model has few distinct figures, so each is spelled once, and a cell is its index among them.
+fn cells(cost: &Cost, distinct: &mut IndexSet<Dim>) -> Vec<usize> {
+    sums(cost).into_iter().map(|dim| distinct.insert_full(dim).0).collect()
 }

@@ -1,3 +1,4 @@
+use super::summary::figure;
 use super::{CostCounter, SavingsTracker};
 use crate::infer::{Assumptions, Dim};
 use crate::passes::{self, Driver, Plan, State};
@@ -175,9 +176,9 @@ fn each_step_saves_the_difference_between_the_totals() {
             assert_eq!(saved.operators, before.order.len() as i64 - after.order.len() as i64, "{model}");
             let known =
                 |change: Dim| if model.contains("CUSTOM") && change != 0 { Dim::Unknown } else { change };
-            assert_eq!(saved.macs, known(&old.macs - &new.macs), "{model}");
-            assert_eq!(saved.parameters, known(&old.parameters - &new.parameters), "{model}");
-            assert_eq!(saved.written_bytes, &old.written_bytes - &new.written_bytes, "{model}");
+            assert_eq!(saved.macs, figure(&known(&old.macs - &new.macs)), "{model}");
+            assert_eq!(saved.parameters, figure(&known(&old.parameters - &new.parameters)), "{model}");
+            assert_eq!(saved.written_bytes, figure(&(&old.written_bytes - &new.written_bytes)), "{model}");
             before = after;
         }
     }

@@ -1,6 +1,6 @@
 //! Which items of one list stand for which of another.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 /// An item's key, or `None` if it takes no part.
 pub type Key<'a> = &'a dyn Fn(usize, usize) -> Option<u64>;
@@ -47,17 +47,15 @@ impl Pairs {
 
     /// The free items that have equal keys. `key` takes a side and an item.
     pub fn alike(&self, key: Key, ties: Ties) -> Vec<[usize; 2]> {
-        let (mut classes, mut by_key) = (Vec::<[Vec<usize>; 2]>::new(), HashMap::new());
+        let mut classes = IndexMap::<_, [Vec<usize>; 2]>::new();
         for side in 0..2 {
             for item in (0..self.0[side].len()).filter(|&item| self.is_free(side, item)) {
                 let Some(key) = key(side, item) else { continue };
-                let class = *by_key.entry(key).or_insert(classes.len());
-                classes.resize_with(classes.len().max(class + 1), Default::default);
-                classes[class][side].push(item);
+                classes.entry(key).or_default()[side].push(item);
             }
         }
         let mut found = Vec::new();
-        for [a, b] in classes.iter().filter(|[a, b]| a.len() == b.len()) {
+        for [a, b] in classes.values().filter(|[a, b]| a.len() == b.len()) {
             if a.len() == 1 || ties == Ties::Zip {
                 found.extend(a.iter().zip(b).map(|(&a, &b)| [a, b]));
             }

@@ -1,7 +1,6 @@
 //! How often each version of each operator is used, and the LiteRT that has them all.
 
-use std::collections::HashMap;
-
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use crate::format::{first_release, needed_version, unversioned_operands};
@@ -36,36 +35,32 @@ pub struct Runtime {
 }
 
 pub fn count(model: &Model) -> (Vec<OperatorCount>, Option<Runtime>) {
-    let (mut counts, mut positions, mut newest) = (Vec::new(), HashMap::new(), None);
-    let mut unversioned = Vec::new();
+    let (mut counts, mut unversioned, mut newest) = (IndexMap::new(), IndexSet::new(), None);
     let is_tflite = model.format == Format::Tflite;
     for (subgraph, graph) in model.subgraphs.iter().enumerate() {
         for id in graph.order() {
             let (node, is_custom) = (graph.node(id), graph.node(id).op == Op::CUSTOM);
             let needed = if is_tflite { needed_version(graph, node).max(node.version) } else { node.version };
-            let newer = unversioned_operands(graph, node, needed).map(|kind| (node.op, kind));
-            unversioned.extend(newer.filter(|newer| !unversioned.contains(newer)));
-            let key = (node.op, node.custom_code.clone(), node.version, needed);
-            let position = *positions.entry(key).or_insert(counts.len());
-            if position == counts.len() {
+            unversioned.extend(unversioned_operands(graph, node, needed).map(|kind| (node.op, kind)));
+            let first_use = || {
                 let release = first_release(node.op, needed).filter(|_| is_tflite && !is_custom);
                 newest = newest.max(release);
-                let (op, since) = (node.title().into(), release.map(|release| release.to_string()));
-                let version = node.version;
-                counts.push(OperatorCount {
-                    op,
+                OperatorCount {
+                    op: node.title().into(),
                     is_custom,
-                    version,
+                    version: node.version,
                     needed_version: needed,
                     count: 0,
-                    since,
+                    since: release.map(|release| release.to_string()),
                     subgraph,
                     operator: id.0,
-                });
-            }
-            counts[position].count += 1;
+                }
+            };
+            let key = (node.op, node.custom_code.clone(), node.version, needed);
+            counts.entry(key).or_insert_with(first_use).count += 1;
         }
     }
+    let mut counts: Vec<_> = counts.into_values().collect();
     counts.sort_by_key(|entry| std::cmp::Reverse(entry.count));
     let runtime = is_tflite.then(|| Runtime {
         at_least: newest.map(|release| release.to_string()),

@@ -123,7 +123,7 @@ fn the_shown_step_is_searched() {
     let mut inspector = open(MODEL);
     let gone = inspector.latest().find("stem/conv conv_2d")[0];
     inspector.configure(&Settings { passes: vec!["fuse-relu".into()], ..Settings::default() }).unwrap();
-    inspector.find_steps(1);
+    inspector.timeline.find_steps(1);
     assert_eq!(names(&inspector, "conv relu6"), "stem/act block_1/dw");
     assert!(inspector.latest().describe_hit(gone).is_none());
 }
@@ -166,7 +166,7 @@ fn a_place_keeps_its_name_whatever_steps_came_before() {
         inspector
     };
     let both = lowered(Vec::new());
-    let second = lowered(vec![both.steps(0..1)[0].key.clone()]);
+    let second = lowered(vec![both.timeline.describe(0..1)[0].key.clone()]);
     let last_sub = |inspector: &Inspector| *inspector.latest().find("sub").last().unwrap();
     let (old, new) = (last_sub(&both), last_sub(&second));
     assert_ne!(old.tensor, new.tensor);

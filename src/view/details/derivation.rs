@@ -4,19 +4,18 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::Describer;
 use super::node::Operand;
-use super::tensor::NodeLink;
 use super::values::Values;
 use crate::graph::{NodeId, TensorId};
 use crate::infer::{Basis, Dim, Element, Fact, Symbol, SymbolOrigin, UnknownCause};
 use crate::ops::{definition, explanation};
+use crate::view::{Mention, TypedSubgraph};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Derivation {
     /// The operator whose rule gave the shape.
-    pub rule: Option<NodeLink>,
+    pub rule: Option<Mention>,
     pub explanation: String,
     /// That operator's operands. Only those whose values may bear on the shape have a preview.
     pub operands: Vec<Operand>,
@@ -36,19 +35,19 @@ pub struct Term {
     pub cause: Option<String>,
 }
 
-impl Describer<'_> {
+impl TypedSubgraph<'_> {
     pub(super) fn derivation(&self, id: TensorId) -> Derivation {
-        let fact = &self.facts[id.index()];
+        let fact = self.fact(id);
         let producer = self.graph.producer(id).filter(|_| fact.basis == Basis::Rule);
         let explanation = match (producer, fact.basis) {
-            (Some(producer), _) => explanation(self.graph.node(producer), &self.all_facts.assumptions),
+            (Some(producer), _) => explanation(self.graph.node(producer), &self.facts.assumptions),
             (None, _) if self.is_given(id) => "You gave this input its shape.",
             (None, Basis::Passed) => "The operator that runs this subgraph passes it in.",
             (None, Basis::Stored) => "No rule gives this shape, so it is the one that the file stores.",
             (None, _) => "No operator computes it, so the file states it.",
         };
         Derivation {
-            rule: producer.map(|node| self.link(node, None)),
+            rule: producer.map(|node| Mention::of_node(self.graph, node)),
             explanation: explanation.into(),
             operands: producer.map(|node| self.operands_consulted(node)).unwrap_or_default(),
             terms: self.terms(id, fact),
@@ -57,7 +56,7 @@ impl Describer<'_> {
 
     fn operands_consulted(&self, id: NodeId) -> Vec<Operand> {
         let node = self.graph.node(id);
-        let consulted = self.all_facts.trace(self.model, self.index, id).consulted;
+        let consulted = self.facts.trace(self.model, self.index, id).consulted;
         let describe = |(position, input): (usize, &Option<TensorId>)| {
             let input = (*input)?;
             let mut summary = self.summary(input);
@@ -82,12 +81,12 @@ impl Describer<'_> {
 
     /// The tensor upstream at which the rank was lost.
     fn lost_rank(&self, id: TensorId) -> Option<Term> {
-        let upstream = |id: &TensorId| match self.facts[id.index()].unknown_cause {
+        let upstream = |id: &TensorId| match self.fact(*id).unknown_cause {
             Some(UnknownCause::ShapeOf(source)) if self.graph.get_tensor(source).is_some() => Some(source),
             _ => None,
         };
         // A file may read a tensor before it writes it, and so go round in a circle.
-        let first = std::iter::successors(Some(id), upstream).take(self.facts.len()).last()?;
+        let first = std::iter::successors(Some(id), upstream).take(self.graph.tensor_id_limit()).last()?;
         self.term("rank", "unknown from".into(), self.index, first)
     }
 
@@ -97,7 +96,7 @@ impl Describer<'_> {
             SymbolOrigin::Input { subgraph, .. } => {
                 let (input, axis) =
                     self.model.subgraphs.get(subgraph)?.inputs().iter().find_map(|&input| {
-                        let shape = self.all_facts.of(subgraph)[input.index()].shape.as_ref()?;
+                        let shape = self.facts.of(subgraph)[input.index()].shape.as_ref()?;
                         Some((input, shape.iter().position(|dim| dim.as_symbol() == Some(symbol))?))
                     })?;
                 self.term(name, format!("axis {axis} of the input"), subgraph, input)
@@ -115,7 +114,7 @@ impl Describer<'_> {
     fn term(&self, name: &str, meaning: String, subgraph: usize, tensor: TensorId) -> Option<Term> {
         let graph = self.model.subgraphs.get(subgraph)?;
         graph.get_tensor(tensor)?;
-        let gap = self.all_facts.of(subgraph).get(tensor.index())?.unknown_cause.as_ref();
+        let gap = self.facts.of(subgraph).get(tensor.index())?.unknown_cause.as_ref();
         Some(Term {
             name: name.into(),
             meaning,

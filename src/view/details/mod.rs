@@ -9,10 +9,9 @@ mod values;
 
 use serde::{Deserialize, Serialize};
 
+use super::TypedSubgraph;
 use crate::analysis::history::History;
-use crate::graph::{Graph, Model, NodeId, Referent, TensorId};
-use crate::infer::{Fact, Facts};
-use crate::passes::State;
+use crate::graph::{NodeId, Referent, TensorId};
 use node::{NodeDetails, Operand};
 use tensor::TensorDetails;
 
@@ -34,14 +33,6 @@ impl Subject {
             Subject::Tensor(id) => Some(Referent::Tensor(TensorId(id))),
         }
     }
-}
-
-/// A node or a tensor that a description links to.
-#[derive(Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct Mention {
-    pub id: u32,
-    pub label: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -79,28 +70,17 @@ impl Property {
     }
 }
 
-/// Describes the parts of one subgraph at one step.
-struct Describer<'a> {
-    model: &'a Model,
-    index: usize,
-    graph: &'a Graph,
-    facts: &'a [Fact],
-    all_facts: &'a Facts,
-}
-
 /// `None` if the subject does not exist at this step.
 pub fn describe(history: History, subgraph: usize, subject: Subject) -> Option<Details> {
-    let State { model, facts } = history.state;
-    let graph = model.subgraphs.get(subgraph)?;
-    let describer = Describer { model, index: subgraph, graph, facts: facts.of(subgraph), all_facts: facts };
+    let typed = TypedSubgraph::of(history.state, subgraph)?;
     Some(match subject.referent() {
-        None => Details::Subgraph(describer.subgraph()),
-        Some(Referent::Node(id)) => Details::Node(describer.node(id, history)?),
-        Some(Referent::Tensor(id)) => Details::Tensor(describer.tensor(id)?.into()),
+        None => Details::Subgraph(typed.subgraph()),
+        Some(Referent::Node(id)) => Details::Node(typed.node(id, history)?),
+        Some(Referent::Tensor(id)) => Details::Tensor(typed.tensor(id)?.into()),
     })
 }
 
-impl Describer<'_> {
+impl TypedSubgraph<'_> {
     fn subgraph(&self) -> SubgraphDetails {
         let ports = |ids: &[TensorId], prefix: &str| {
             let port = |(position, &id): (usize, &TensorId)| {

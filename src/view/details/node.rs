@@ -1,7 +1,7 @@
 use serde::Serialize;
 
+use super::Property;
 use super::tensor::TensorSummary;
-use super::{Describer, Mention, Property};
 use crate::analysis::cost::CostCounter;
 use crate::analysis::cost::sheet::NodeCost;
 use crate::analysis::history::History;
@@ -9,6 +9,7 @@ use crate::format::metadata::{Decoded, flexible_options, from_flexbuffers};
 use crate::graph::{Node, NodeId, TensorId};
 use crate::ops::definition;
 use crate::schema::{Op, Record};
+use crate::view::{Mention, TypedSubgraph};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -51,13 +52,12 @@ pub struct Callee {
     pub name: String,
 }
 
-impl Describer<'_> {
+impl TypedSubgraph<'_> {
     pub(super) fn node(&self, id: NodeId, history: History) -> Option<NodeDetails> {
         let node = self.graph.get_node(id)?;
         let origin_step = history.origin_step(self.index, id);
         let sources = origin_step.map(|_| history.sources(self.index, id)).unwrap_or_default();
         let opened = &history.start.model.subgraphs[self.index];
-        let mention = |id: NodeId| Mention { id: id.0, label: opened.describe_node(id) };
         let input = |(position, &id): (usize, &Option<TensorId>)| {
             self.operand(definition(node).operand_name(position), id)
         };
@@ -68,7 +68,7 @@ impl Describer<'_> {
             is_custom: node.op == Op::CUSTOM,
             version: origin_step.is_none().then_some(node.version),
             origin_step,
-            sources: sources.into_iter().map(mention).collect(),
+            sources: sources.into_iter().map(|id| Mention::of_node(opened, id)).collect(),
             inputs: node.inputs.iter().enumerate().map(input).collect(),
             outputs: self.numbered("output", &node.outputs),
             intermediates: self.numbered("intermediate", &node.intermediates),

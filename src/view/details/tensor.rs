@@ -1,12 +1,13 @@
 use serde::Serialize;
 
+use super::Property;
 use super::derivation::Derivation;
 use super::node::fields;
 use super::values::{Values, list};
-use super::{Describer, Property};
 use crate::graph::{NodeId, Quantization, Tensor, TensorId};
 use crate::infer::{Basis, Fact, shape_text};
 use crate::ops::definition;
+use crate::view::{Mention, TypedSubgraph};
 
 /// A constant with no more elements than this shows them wherever it is an operand.
 const MAX_PREVIEWED: u64 = 8;
@@ -49,22 +50,13 @@ pub struct TensorDetails {
     pub quantization: Vec<Property>,
     pub bytes: Option<u64>,
     pub values: Option<Values>,
-    pub producer: Option<NodeLink>,
-    pub readers: Vec<NodeLink>,
+    pub producer: Option<Mention>,
+    pub readers: Vec<Mention>,
 }
 
-#[derive(Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct NodeLink {
-    pub id: u32,
-    pub label: String,
-    /// What the tensor is to a node that reads it.
-    pub role: Option<String>,
-}
-
-impl Describer<'_> {
+impl TypedSubgraph<'_> {
     pub(super) fn summary(&self, id: TensorId) -> TensorSummary {
-        let (tensor, fact) = (self.graph.tensor(id), &self.facts[id.index()]);
+        let (tensor, fact) = (self.graph.tensor(id), self.fact(id));
         let is_small = fact.element_count().as_int().is_some_and(|count| count as u64 <= MAX_PREVIEWED);
         TensorSummary {
             id: id.0,
@@ -73,7 +65,7 @@ impl Describer<'_> {
             dtype: fact.dtype.to_string(),
             shape: fact.shape_text(),
             is_inferred: fact.is_inferred(),
-            may_be_stale: self.all_facts.may_be_stale(fact),
+            may_be_stale: self.facts.may_be_stale(fact),
             is_constant: self.graph.is_constant(id),
             quantization: tensor.effective_quantization().map(Quantization::summary),
             preview: is_small.then(|| self.values(id)?.preview()).flatten(),
@@ -82,7 +74,7 @@ impl Describer<'_> {
 
     pub(super) fn tensor(&self, id: TensorId) -> Option<TensorDetails> {
         let (graph, tensor) = (self.graph, self.graph.get_tensor(id)?);
-        let fact = &self.facts[id.index()];
+        let fact = self.fact(id);
         let roles = [
             (graph.is_input(id), "input"),
             (graph.is_exposed(id), "output"),
@@ -106,24 +98,24 @@ impl Describer<'_> {
             quantization: quantization_in_full(tensor),
             bytes: tensor.data.as_ref().map(|data| data.len()),
             values: self.values(id),
-            producer: graph.producer(id).map(|node| self.link(node, None)),
-            readers: graph.readers(id).iter().map(|&node| self.link(node, Some(id))).collect(),
+            producer: graph.producer(id).map(|node| Mention::of_node(graph, node)),
+            readers: graph.readers(id).iter().map(|&node| self.reader(node, id)).collect(),
         })
     }
 
     pub(super) fn values(&self, id: TensorId) -> Option<Values> {
         match self.graph.is_constant(id) {
             true => Some(Values::stored(self.graph, id)),
-            false => Values::followed(&self.facts[id.index()]),
+            false => Values::followed(self.fact(id)),
         }
     }
 
     pub(super) fn is_given(&self, id: TensorId) -> bool {
-        self.all_facts.assumptions.input_shapes.contains_key(&(self.index, id))
+        self.facts.assumptions.input_shapes.contains_key(&(self.index, id))
     }
 
     fn caveat(&self, fact: &Fact) -> Option<&'static str> {
-        match self.all_facts.may_be_stale(fact) {
+        match self.facts.may_be_stale(fact) {
             true => Some("It rests on a stored shape that was meant for another input size."),
             false if fact.rests_on_stored && fact.is_inferred() => {
                 Some("It rests on a stored shape upstream, which could not be inferred.")
@@ -132,13 +124,12 @@ impl Describer<'_> {
         }
     }
 
-    pub(super) fn link(&self, id: NodeId, read: Option<TensorId>) -> NodeLink {
+    fn reader(&self, id: NodeId, read: TensorId) -> Mention {
         let node = self.graph.node(id);
-        let position = read.and_then(|_| node.inputs.iter().position(|input| *input == read));
-        NodeLink {
-            id: id.0,
-            label: self.graph.describe_node(id),
+        let position = node.inputs.iter().position(|input| *input == Some(read));
+        Mention {
             role: position.map(|position| definition(node).operand_name(position)),
+            ..Mention::of_node(self.graph, id)
         }
     }
 }

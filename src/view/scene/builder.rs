@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::cards::{Card, Key, Operand, Output, PaneCards, PaneGraph, Port, Row};
+use super::cards::{Card, Key, Operand, Output, PaneCards, Port, Row};
 use super::columns::SceneKind;
 use super::fold::Fold;
 use super::names;
@@ -13,6 +13,7 @@ use crate::graph::{Node, NodeId, TensorId};
 use crate::infer::Fact;
 use crate::ops::definition;
 use crate::schema::Op;
+use crate::view::TypedSubgraph;
 
 /// How many characters the widest card has room for.
 const LONGEST_TENSOR_NAME: usize = 34;
@@ -29,7 +30,7 @@ pub enum Labels {
 }
 
 pub fn cards<'a>(
-    pane: PaneGraph<'a>,
+    pane: TypedSubgraph<'a>,
     labels: Labels,
     fold: Option<&Fold>,
     strings: &mut Strings,
@@ -72,7 +73,7 @@ pub fn cards<'a>(
 }
 
 struct SceneBuilder<'a> {
-    pane: PaneGraph<'a>,
+    pane: TypedSubgraph<'a>,
     labels: Labels,
     strings: &'a mut Strings,
     cards: Vec<Card>,
@@ -200,9 +201,9 @@ impl<'a> SceneBuilder<'a> {
     }
 
     fn row_value(&mut self, id: TensorId) -> TextId {
-        let PaneGraph { graph, facts, .. } = self.pane;
+        let (graph, fact) = (self.pane.graph, self.pane.fact(id));
         *self.row_values[id.index()].get_or_insert_with(|| {
-            let (tensor, described) = (graph.tensor(id), || names::inferred_type(&facts[id.index()]));
+            let (tensor, described) = (graph.tensor(id), || names::inferred_type(fact));
             let text = match graph.is_constant(id) {
                 true => names::small_values(tensor).unwrap_or_else(described),
                 false if tensor.is_variable => described() + ", variable",
@@ -224,11 +225,10 @@ impl<'a> SceneBuilder<'a> {
     }
 
     fn output(&mut self, tensor: TensorId) -> Output {
-        let facts = self.pane.facts;
-        let fact = &facts[tensor.index()];
+        let fact = self.pane.fact(tensor);
         let (text, kind) = match self.labels {
             Labels::Stored => (names::stored_type(self.pane.graph.tensor(tensor), fact), SceneKind::Label),
-            Labels::Inferred if self.pane.all_facts.may_be_stale(fact) => {
+            Labels::Inferred if self.pane.facts.may_be_stale(fact) => {
                 let mark =
                     if fact.is_inferred() { " (possibly stale)" } else { " (not inferred, possibly stale)" };
                 (names::inferred_type(fact) + mark, SceneKind::Repeated)

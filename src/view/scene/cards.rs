@@ -2,32 +2,11 @@
 
 use super::columns::{METRICS, SceneKind};
 use super::strings::{Strings, TextId};
-use crate::graph::{Graph, Model, NodeId, TensorId};
-use crate::infer::{Fact, Facts};
+use crate::graph::{Graph, NodeId, TensorId};
 
 const MIN_WIDTH: i32 = 64;
 const MAX_WIDTH: i32 = 260;
 const ROW_GAP: i32 = 12;
-
-/// The subgraph that one pane shows.
-#[derive(Clone, Copy)]
-pub struct PaneGraph<'a> {
-    pub graph: &'a Graph,
-    pub facts: &'a [Fact],
-    pub model: &'a Model,
-    pub all_facts: &'a Facts,
-}
-
-impl<'a> PaneGraph<'a> {
-    pub fn of(model: &'a Model, facts: &'a Facts, subgraph: usize) -> Option<PaneGraph<'a>> {
-        Some(PaneGraph {
-            graph: model.subgraphs.get(subgraph)?,
-            facts: facts.of(subgraph),
-            model,
-            all_facts: facts,
-        })
-    }
-}
 
 /// What a card stands for, which is the same in both panes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

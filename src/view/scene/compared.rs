@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::builder::{self, Labels};
-use super::cards::{Card, Key, PaneCards, PaneGraph};
+use super::cards::{Card, Key, PaneCards};
 use super::columns::{Scene, SceneColumn, SceneMode};
 use super::flatten::flatten;
 use super::strings::Strings;
@@ -12,6 +12,7 @@ use crate::analysis::diff::report::DiffPart;
 use crate::analysis::diff::{Correspondence, Diff};
 use crate::graph::{Graph, NodeId, TensorId};
 use crate::passes::State;
+use crate::view::TypedSubgraph;
 use crate::view::layout::lay_out;
 
 #[derive(Default, Serialize)]
@@ -63,8 +64,7 @@ fn cards_of<'a>(
     strings: &mut Strings,
     nothing: &'a Graph,
 ) -> PaneCards<'a> {
-    let Some(pane) = pair.indices[side].and_then(|index| PaneGraph::of(&state.model, &state.facts, index))
-    else {
+    let Some(pane) = pair.indices[side].and_then(|index| TypedSubgraph::of(state, index)) else {
         return PaneCards { graph: nothing, cards: Vec::new() };
     };
     let mut content = builder::cards(pane, Labels::Inferred, None, strings);

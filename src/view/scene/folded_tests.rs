@@ -69,7 +69,7 @@ fn an_open_group_is_a_band_that_holds_its_own_nodes_and_no_others() {
 #[test]
 fn a_step_opens_the_group_that_it_is_in_and_no_other() {
     let mut model = model();
-    model.find_steps(3);
+    model.timeline.find_steps(3);
     let scene = folded(&model, SceneMode::Step, Folding::default());
     assert_eq!(titles(&scene), "block_0/x, mask, block × 2, Sin, Add, Add, Relu, Mul, block × 3, block_5/y");
     // The two earlier steps took one operator each.

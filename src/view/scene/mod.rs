@@ -28,11 +28,11 @@ mod units;
 
 use std::collections::BTreeSet;
 
+use super::TypedSubgraph;
 use super::groups::GroupTree;
 use crate::graph::{Graph, NodeId};
 use crate::passes::State;
 use builder::Labels;
-use cards::PaneGraph;
 use columns::SceneColumn;
 pub use columns::{Scene, SceneMode};
 use fold::Fold;
@@ -54,8 +54,7 @@ pub struct SceneRequest<'a> {
 
 /// A subgraph that does not exist gives an empty scene.
 pub fn build(SceneRequest { states, step_summary, subgraph, mode, groups }: SceneRequest) -> Scene {
-    let [Some(before), Some(after)] = states.map(|state| PaneGraph::of(&state.model, &state.facts, subgraph))
-    else {
+    let [Some(before), Some(after)] = states.map(|state| TypedSubgraph::of(state, subgraph)) else {
         return Scene::empty(mode);
     };
     let fold = groups.map(|(groups, folding)| Fold::new(groups, folding, before.graph, after.graph));
@@ -101,7 +100,12 @@ fn written_ids(before: &Graph, after: &Graph) -> SceneColumn {
     SceneColumn((0..after.node_id_limit() as u32).filter(is_written).map(|id| id as i32).collect())
 }
 
-fn compose(before: Option<PaneGraph>, after: PaneGraph, fold: Option<&Fold>, mode: SceneMode) -> Scene {
+fn compose(
+    before: Option<TypedSubgraph>,
+    after: TypedSubgraph,
+    fold: Option<&Fold>,
+    mode: SceneMode,
+) -> Scene {
     let mut strings = Strings::new();
     let hiding_groups = SceneColumn(fold.map(|fold| fold.hiding_groups(after.graph)).unwrap_or_default());
     let labels = if mode == SceneMode::Inference { Labels::Stored } else { Labels::Inferred };

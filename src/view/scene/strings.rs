@@ -1,6 +1,6 @@
 //! Each distinct text once, with a guess at its width. The page shortens what turns out not to fit.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use crate::schema::{is_control_or_bidi, printable};
 
@@ -11,50 +11,38 @@ impl TextId {
     pub const EMPTY: TextId = TextId(0);
 }
 
-pub struct Strings {
-    ids: HashMap<String, TextId>,
-    texts: Vec<String>,
-    /// Each text's width, in hundredths of the font size.
-    widths: Vec<i32>,
-}
+/// Each text, with its width in hundredths of the font size. A `TextId` is an index into it.
+pub struct Strings(IndexMap<String, i32>);
 
 /// Texts are cut to this length: no box shows more, and a file may hold a name of any length.
 const MAX_CHARS: usize = 120;
 
 impl Strings {
     pub fn new() -> Strings {
-        Strings {
-            ids: HashMap::from([(String::new(), TextId::EMPTY)]),
-            texts: vec![String::new()],
-            widths: vec![0],
-        }
+        Strings(IndexMap::from([(String::new(), 0)]))
     }
 
     pub fn intern(&mut self, text: &str) -> TextId {
         let text = text.char_indices().nth(MAX_CHARS).map_or(text, |(end, _)| &text[..end]);
-        if let Some(&id) = self.ids.get(text) {
-            return id;
+        if let Some(index) = self.0.get_index_of(text) {
+            return TextId(index as i32);
         }
         if text.contains(is_control_or_bidi) {
             return self.intern(&printable(text));
         }
-        let id = TextId(self.widths.len() as i32);
-        self.widths.push(text.chars().map(char_width).sum());
-        self.ids.insert(text.into(), id);
-        self.texts.push(text.into());
-        id
+        TextId(self.0.insert_full(text.into(), text.chars().map(char_width).sum()).0 as i32)
     }
 
     pub fn width(&self, text: TextId, font_size: i32) -> i32 {
-        (self.widths[text.0 as usize] * font_size + 99) / 100
+        (self.0[text.0 as usize] * font_size + 99) / 100
     }
 
     pub fn text(&self, text: TextId) -> &str {
-        &self.texts[text.0 as usize]
+        self.0.get_index(text.0 as usize).map_or("", |(text, _)| text)
     }
 
     pub fn into_table(self) -> Vec<String> {
-        self.texts
+        self.0.into_keys().collect()
     }
 }
 

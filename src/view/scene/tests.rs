@@ -11,10 +11,13 @@ fn model(text: &str) -> Model {
 }
 
 fn scene_of(before: Option<&Model>, after: &Model, mode: SceneMode) -> Scene {
-    let facts =
-        [before.unwrap_or(after), after].map(|model| crate::ops::infer(model, Assumptions::default()));
-    let before = before.and_then(|model| PaneGraph::of(model, &facts[0], 0));
-    compose(before, PaneGraph::of(after, &facts[1], 0).unwrap(), None, mode)
+    let state = |model: &Model| State {
+        facts: crate::ops::infer(model, Assumptions::default()),
+        model: model.clone(),
+    };
+    let (before, after) = (before.map(state), state(after));
+    let before = before.as_ref().and_then(|state| TypedSubgraph::of(state, 0));
+    compose(before, TypedSubgraph::of(&after, 0).unwrap(), None, mode)
 }
 
 fn single(text: &str) -> Scene {

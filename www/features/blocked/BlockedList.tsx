@@ -1,6 +1,6 @@
 import { useSignal } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
-import type { Blocked, NearMiss } from '../../lib';
+import type { Blocked } from '../../lib';
 import type { Session } from '../../state/session';
 import { Breakable } from '../../ui/Breakable';
 import { IconButton } from '../../ui/Icon';
@@ -12,7 +12,7 @@ import { BugTag, RemedyButton } from './parts';
 
 /** Rewrites whose pattern is in the final graph, but which a condition rules out. */
 export default function BlockedList({ session }: { session: Session }) {
-  const misses = session.search.value.misses.value;
+  const misses = session.search.value.blocked.value;
   const groups = useMemo(() => groupAlike(misses ?? []), [misses]);
   /** `child` is -1 for a heading, or for a rewrite that stands alone. */
   const chosen = useSignal<{ alike: Blocked[]; section: number; child: number } | null>(null);
@@ -68,8 +68,7 @@ export default function BlockedList({ session }: { session: Session }) {
   );
 }
 
-function groupAlike(misses: readonly NearMiss[]): Blocked[][] {
-  const all = misses.map(({ blocked }) => blocked);
+function groupAlike(all: readonly Blocked[]): Blocked[][] {
   return [...Map.groupBy(all, ({ pass, predicate }) => `${pass} ${predicate}`).values()];
 }
 

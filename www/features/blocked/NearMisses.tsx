@@ -13,18 +13,15 @@ export function NearMisses({ session, details }: Slots['detailsTop']) {
 
 function MissesAt({ node, session }: { node: number; session: Session }) {
   const { frame, selection } = session.display;
-  const all = session.search.value.misses.value;
+  const all = session.search.value.blocked.value;
   const subgraph = frame.value?.subgraph;
   const misses = useMemo(
-    () =>
-      (all ?? []).filter(
-        ({ blocked, operators }) => blocked.subgraph === subgraph && operators.includes(node),
-      ),
+    () => (all ?? []).filter((blocked) => blocked.subgraph === subgraph && blocked.operators.includes(node)),
     [all, subgraph, node],
   );
   return (
     <Rows title="Nearly applied" items={misses}>
-      {({ blocked }) => (
+      {(blocked) => (
         <div class="near-miss" aria-current={selection.value?.blocker === blocked.culprit}>
           <div class="entry-head">
             <strong>{blocked.pass}</strong>

@@ -7,7 +7,7 @@ register({
     id: 'blocked',
     label: 'Not applied',
     View: lazy(() => import('./BlockedList')),
-    count: ({ search }) => search.value.misses.value?.length,
+    count: ({ search }) => search.value.blocked.value?.length,
   },
   slots: { detailsTop: NearMisses },
 });

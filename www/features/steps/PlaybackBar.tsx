@@ -115,7 +115,7 @@ function Outcome({ session }: { session: Session }) {
 }
 
 function Sentence({ session }: { session: Session }) {
-  const { steps, misses, isSettled } = session.search.value;
+  const { steps, blocked, isSettled } = session.search.value;
   const frame = session.display.frame.value;
   const step = frame && steps.value[frame.step - 1];
   if (session.timeline.step.value === null) return <>Finding steps…</>;
@@ -135,7 +135,7 @@ function Sentence({ session }: { session: Session }) {
   const start = isResized ? 'The model at the size you gave.' : 'The model as opened.';
   if (!isSettled.value) return <>{start}</>;
   if (steps.value.length === 0) {
-    const hint = misses.value?.length ? ' See Not applied for what is in their way.' : '';
+    const hint = blocked.value?.length ? ' See Not applied for what is in their way.' : '';
     return <>{`${start} None of the ticked passes applies to it.${hint}`}</>;
   }
   return (

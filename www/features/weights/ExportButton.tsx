@@ -80,7 +80,7 @@ async function collectParts(
   abortSignal: AbortSignal,
   onProgress: (done: number) => void,
 ) {
-  const length = await queries.ask('beginExport', [...source, slice], abortSignal);
+  const length = await queries.ask('beginExport', [source, slice], abortSignal);
   const notes: string[] = [];
   let file = new Blob();
   while (file.size < length) {

@@ -44,7 +44,7 @@ export function Grid({ session, source, shape, axes, cursor, cells, onMove, chil
 
   const ones = shape.map(() => 1);
   const useWindow = (starts: number[], counts: number[]) =>
-    useQuery(session, 'valueWindow', ...source, Uint32Array.from(starts), Uint32Array.from(counts));
+    useQuery(session, 'valueWindow', source, Uint32Array.from(starts), Uint32Array.from(counts));
   const [[top, height], [left, breadth]] = [down, across].map(fetched);
   const near = useWindow(onAxes(cursor, axes, top, left), onAxes(ones, axes, height, breadth));
   const atCursor = useWindow(cursor, ones).value;

@@ -10,7 +10,7 @@ import { rounded } from './text';
 const THINNEST = 0.04;
 
 export function Scales({ session, source, scheme }: { session: Session; source: Source; scheme: string }) {
-  const { value: plot, refusal } = useQuery(session, 'scalePlot', source[0], source[1]);
+  const { value: plot, refusal } = useQuery(session, 'scalePlot', [source[0], source[1], true]);
   if (!plot) return refusal ? <p class="constant-note">{refusal}</p> : null;
   const finite = [...plot.least, ...plot.greatest].filter(Number.isFinite);
   const [least, greatest] = [Math.min(...finite), Math.max(...finite)];

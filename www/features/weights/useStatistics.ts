@@ -48,7 +48,7 @@ async function scan(
   abortSignal: AbortSignal,
   report: (latest: Outcome) => void,
 ) {
-  await queries.ask('beginScan', source, abortSignal);
+  await queries.ask('beginScan', [source], abortSignal);
   for (let isOver = false; !isOver; ) {
     const progress = await queries.ask('advanceScan', [], abortSignal);
     report(progress);

@@ -124,7 +124,7 @@ export function modelMethods(model: OpenModel) {
         found += STEPS_IN_A_TURN;
         return !isSettled && found < wanted;
       });
-      return { steps: model.stepsFrom(known), misses: isSettled ? model.nearMisses() : null };
+      return { steps: model.stepsFrom(known), blocked: isSettled ? model.blocked() : null };
     },
 
     /** Checks the next steps for one time slice. If one fails, this refuses, and the steps must be found again. */

@@ -1,4 +1,4 @@
-import type { NodeLink, TensorDetails, Values } from '../../lib';
+import type { Mention, TensorDetails, Values } from '../../lib';
 import { formatId, formatNumber, pluralize } from '../text';
 import { type Extras, Link, type Links, Properties, Rows, Section, TensorType, Warnings } from './parts';
 import { WhyThisShape } from './WhyThisShape';
@@ -18,7 +18,7 @@ export function TensorView({ tensor, subgraph, links, extras }: Props) {
     ...tensor.roles,
     ...(tensor.bytes ? [pluralize(tensor.bytes, 'byte')] : []),
   ];
-  const nodeLink = ({ id, label, role }: NodeLink) => (
+  const nodeLink = ({ id, label, role }: Mention) => (
     <>
       <Link onClick={() => links.select('node', id)}>{label}</Link>
       {role && <span class="muted"> as {role}</span>}
