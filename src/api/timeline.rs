@@ -122,7 +122,7 @@ impl Timeline {
     /// Checks the first step that has been found but not checked, and gives it. If it fails, the timeline starts
     /// again without it, and the error tells the user what was wrong.
     pub fn check_next(&mut self) -> Result<Option<api::Step>, String> {
-        let index = self.checked.step;
+        let index = self.checked_steps();
         self.checked.move_to(&self.steps, self.steps.len().min(index + 1));
         self.check(index, &self.checked.state.clone())
     }

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use crate::api::Format;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
 
 /// Look inside a .tflite or .circle model: inferred shapes, and a compiler's fusions one step at a time.
 #[derive(Parser)]
@@ -88,26 +89,16 @@ pub struct Optimize {
     pub passes: Vec<String>,
     /// The format to write, which also decides what a pass may make [default: the one that OUT names, or else the
     /// model's own]
-    #[arg(long)]
-    pub target: Option<Target>,
+    #[arg(long, value_parser = target())]
+    pub target: Option<Format>,
     /// Do not run each step before and after to compare its results
     #[arg(long)]
     pub no_check: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Target {
-    Tflite,
-    Circle,
-}
-
-impl From<Target> for Format {
-    fn from(target: Target) -> Format {
-        match target {
-            Target::Tflite => Format::Tflite,
-            Target::Circle => Format::Circle,
-        }
-    }
+pub fn target() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(["tflite", "circle"])
+        .map(|name| if name == "circle" { Format::Circle } else { Format::Tflite })
 }
 
 /// A name may hold `=` itself; a shape cannot.

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::Failure;
-use super::arguments::Target;
 use super::files::{Stamp, is_same_file};
 use crate::api::Format;
 use crate::api::command::is_header;
@@ -35,7 +34,7 @@ pub(super) struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    pub fn new(path: &'a Path, target: Option<Target>, input: &Path) -> Result<Destination<'a>, Failure> {
+    pub fn new(path: &'a Path, flagged: Option<Format>, input: &Path) -> Result<Destination<'a>, Failure> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let (stem, ending) = split(&name);
         let is_gzipped = ending == "gz";
@@ -55,7 +54,6 @@ impl<'a> Destination<'a> {
             "circle" => Some(Format::Circle),
             _ => None,
         };
-        let flagged = target.map(Format::from);
         if let Some((named, flagged)) = named.zip(flagged).filter(|(named, flagged)| named != flagged) {
             return Err(refusal(path, &format!("The name says {named}, but --target says {flagged}.")));
         }

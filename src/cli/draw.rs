@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::Serialize;
 
-use super::arguments::{ModelArguments, Target};
+use super::arguments::{ModelArguments, target};
 use super::{Failure, open, tables, tell};
 use crate::api::command::Svg;
-use crate::api::{Folding, Inspector, SceneMode, Settings, SvgOptions};
+use crate::api::{Folding, Format, Inspector, SceneMode, Settings, SvgOptions};
 
 #[derive(Args)]
 pub struct Draw {
@@ -27,8 +27,8 @@ pub struct Draw {
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
     passes: Option<Vec<String>>,
     /// The format that decides what a pass may make [default: the model's own]
-    #[arg(long)]
-    target: Option<Target>,
+    #[arg(long, value_parser = target())]
+    target: Option<Format>,
     /// Fold operators into groups, and open those that the step changes
     #[arg(long)]
     groups: bool,
@@ -76,7 +76,7 @@ pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
 /// The number of the step to draw. The steps up to it are checked, so that they have the numbers that `optimize`
 /// gives them.
 fn find_step(inspector: &mut Inspector, arguments: &Draw) -> Result<usize, Failure> {
-    let mut settings = Settings { target: arguments.target.map(Into::into), ..Settings::default() };
+    let mut settings = Settings { target: arguments.target, ..Settings::default() };
     if let Some(passes) = &arguments.passes {
         settings.passes = passes.iter().map(|name| name.trim().to_owned()).collect();
     }

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{ModelArguments, Target};
+use super::arguments::{ModelArguments, target};
 use super::destination::Destination;
 use super::overview::ports;
 use super::tables::{count, table};
 use super::{Failure, naming, open, tell};
 use crate::api::command::{DroppedOutput, PortView, qualified};
-use crate::api::{Cut, Part, Settings, TensorId};
+use crate::api::{Cut, Format, Part, Settings, TensorId};
 
 #[derive(Args)]
 pub struct Extract {
@@ -32,8 +32,8 @@ pub struct Extract {
     #[arg(long, value_name = "N")]
     subgraph: Option<usize>,
     /// The format to write [default: the one that OUT names, or else the model's own]
-    #[arg(long)]
-    target: Option<Target>,
+    #[arg(long, value_parser = target())]
+    target: Option<Format>,
 }
 
 pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {

@@ -7,16 +7,13 @@ use super::files::FileSource;
 use super::tables::count;
 use super::{Failure, tell};
 use crate::api::command::quoted;
-use crate::api::{ErrorKind, Inspector, Severity, SideFileContent, cached};
+use crate::api::{Inspector, Severity, SideFileContent, cached};
 
 /// No `name` means a container's first model.
 pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure> {
     let source = FileSource::open(path).map_err(|cause| Failure::at(path, cause))?;
-    let inspector =
-        Inspector::open_model(source, name, &mut |name| beside(path, name)).map_err(|cause| Failure {
-            status: if cause.kind() == ErrorKind::WrongCall { 2 } else { 1 },
-            ..Failure::at(path, cause)
-        })?;
+    let inspector = Inspector::open_model(source, name, &mut |name| beside(path, name))
+        .map_err(|cause| Failure { message: Failure::at(path, &cause).message, ..cause.into() })?;
     let (origin, shown) = (&inspector.file.origin, path.display());
     let others: Vec<_> = origin.models.iter().filter(|&other| *other != origin.name).cloned().collect();
     if name.is_none() && !others.is_empty() {

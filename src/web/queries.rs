@@ -1,4 +1,4 @@
-//! The picture, details, problems and costs of a step. `names` and `numbers` give the user's sizes for symbols.
+//! The picture, details, problems and costs of a step.
 
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
@@ -44,11 +44,10 @@ impl OpenModel {
     pub fn cost_sheet(
         &mut self,
         subgraph: usize,
-        names: Vec<String>,
-        numbers: &[i32],
+        sizes: Ts<GivenSizes>,
         span: Ts<StepSpan>,
     ) -> Result<Ts<CostSheet>, Refusal> {
-        Ok(self.at(span)?.cost_sheet(subgraph, GivenSizes { names: &names, numbers })?.into_ts()?)
+        Ok(self.at(span)?.cost_sheet(subgraph, sizes.to_rust()?)?.into_ts()?)
     }
 
     #[wasm_bindgen(js_name = liveTensors)]
@@ -56,22 +55,20 @@ impl OpenModel {
         &mut self,
         subgraph: usize,
         position: usize,
-        names: Vec<String>,
-        numbers: &[i32],
+        sizes: Ts<GivenSizes>,
         span: Ts<StepSpan>,
     ) -> Result<Vec<Ts<LiveTensor>>, Refusal> {
-        each_to_js(&self.at(span)?.live_tensors(subgraph, position, GivenSizes { names: &names, numbers })?)
+        each_to_js(&self.at(span)?.live_tensors(subgraph, position, sizes.to_rust()?)?)
     }
 
     #[wasm_bindgen(js_name = costCsv)]
     pub fn cost_csv(
         &mut self,
         subgraph: usize,
-        names: Vec<String>,
-        numbers: &[i32],
+        sizes: Ts<GivenSizes>,
         span: Ts<StepSpan>,
     ) -> Result<Download, Refusal> {
-        let csv = self.at(span)?.cost_csv(subgraph, GivenSizes { names: &names, numbers })?;
+        let csv = self.at(span)?.cost_csv(subgraph, sizes.to_rust()?)?;
         Ok(self.download_bytes(csv.into_bytes().into()))
     }
 }

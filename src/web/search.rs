@@ -9,15 +9,10 @@ use crate::api::{Match, NodeId, Snapshot, TensorId};
 
 /// Three numbers for each hit: its subgraph, its node or -1, and its tensor or -1. There may be very many.
 pub(super) fn find(model: &Snapshot, query: &str) -> Vec<i32> {
-    let mut numbers = Vec::new();
-    for Hit { subgraph, node, tensor } in model.find(query) {
-        numbers.extend([
-            subgraph as i32,
-            node.map_or(-1, |id| id.0 as i32),
-            tensor.map_or(-1, |id| id.0 as i32),
-        ]);
-    }
-    numbers
+    let numbers = |Hit { subgraph, node, tensor }| {
+        [subgraph as i32, node.map_or(-1, |id| id.0 as i32), tensor.map_or(-1, |id| id.0 as i32)]
+    };
+    model.find(query).into_iter().flat_map(numbers).collect()
 }
 
 /// Describes some hits of `find`. Empty if they are from another step, and one of them no longer exists.

@@ -1,5 +1,7 @@
 //! Numbers for symbolic costs, to sort and chart by.
 
+use std::collections::HashMap;
+
 use crate::analysis::cost::{CostCounter, Peak};
 use crate::infer::{Dim, Symbol, SymbolOrigin};
 
@@ -7,21 +9,21 @@ use crate::infer::{Dim, Symbol, SymbolOrigin};
 const USUAL_SIZES: [i64; 9] = [256, 224, 128, 64, 32, 16, 8, 4, 1];
 
 /// The user's numbers for symbols, by name.
-#[derive(Default)]
-pub struct GivenSizes<'a> {
-    pub names: &'a [String],
-    pub numbers: &'a [i32],
-}
+#[derive(Default, serde::Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct GivenSizes(
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "Record<string, number>"))] HashMap<String, i32>,
+);
 
 /// Gives every symbol a number.
 pub(super) struct Sizing<'a> {
-    given: GivenSizes<'a>,
+    given: GivenSizes,
     batches: Vec<&'a Symbol>,
     usual: i64,
 }
 
 impl<'a> Sizing<'a> {
-    pub(super) fn new(counter: &CostCounter<'a>, given: GivenSizes<'a>) -> Sizing<'a> {
+    pub(super) fn new(counter: &CostCounter<'a>, given: GivenSizes) -> Sizing<'a> {
         let shapes = counter.graph.inputs().iter().filter_map(|&id| counter.fact(id).shape.as_deref());
         let batches = shapes.filter_map(|shape| shape.first()?.as_symbol()).collect();
         let mut sizing = Sizing { given: GivenSizes::default(), batches, usual: 1 };
@@ -40,9 +42,8 @@ impl<'a> Sizing<'a> {
     }
 
     fn size(&self, symbol: &Symbol) -> i64 {
-        let GivenSizes { names, numbers } = self.given;
-        match names.iter().zip(numbers).find(|(name, _)| symbol.name() == Some(name.as_str())) {
-            Some((_, &number)) => number.into(),
+        match symbol.name().and_then(|name| self.given.0.get(name)) {
+            Some(&number) => number.into(),
             None if symbol.placeholder() > 1 => symbol.placeholder(),
             None if !symbol.is_input() || self.batches.contains(&symbol) => 1,
             None => self.usual,

@@ -143,10 +143,8 @@ impl Lister<'_> {
     fn operator(&mut self, pair: [usize; 2]) -> io::Result<Vec<DiffChange>> {
         let sides = self.matching.sides;
         let [a, b] = [0, 1].map(|side| sides[side].node(pair[side]));
-        let mut changes = Vec::new();
-        for (name, texts) in options::differences([0, 1].map(|side| &sides[side].settings[pair[side]][..])) {
-            changes.push(DiffChange::new(DiffAspect::Option, name, texts.map(Into::into)));
-        }
+        let settings = [0, 1].map(|side| &sides[side].settings[pair[side]][..]);
+        let mut changes = options::differences(DiffAspect::Option, settings);
         self.callees([a.callees(), b.callees()], &mut changes);
         let rule = definition(a);
         for position in 0..a.inputs.len().max(b.inputs.len()) {
@@ -155,8 +153,8 @@ impl Lister<'_> {
             match ids {
                 [None, None] => {}
                 [Some(a), Some(b)] => {
-                    if let Some(held) = self.constants([a, b]) {
-                        self.tensors.compare(&role(), held, &mut changes)?;
+                    if let Some(stored) = self.constants([a, b]) {
+                        self.tensors.compare(&role(), stored, &mut changes)?;
                     } else if self.is_rewired([a, b]) {
                         changes.push(self.rewiring(&role(), ids));
                     }
@@ -210,16 +208,16 @@ impl Lister<'_> {
     /// The constants behind two operands, unless paired conversions read them, whose own difference lists them.
     fn constants(&self, ids: [TensorId; 2]) -> Option<[TensorId; 2]> {
         let sides = self.matching.sides;
-        let held = [0, 1].map(|side| sides[side].unconverted(ids[side], &|_| true));
-        let is_held = |side: usize| sides[side].source(held[side]) == Source::Stored;
-        let is_own = |side: usize| self.matching.unconverted(side, ids[side]) == held[side];
-        (is_held(0) && is_held(1) && (is_own(0) || is_own(1))).then_some(held)
+        let stored = [0, 1].map(|side| sides[side].unconverted(ids[side], &|_| true));
+        let is_stored = |side: usize| sides[side].source(stored[side]) == Source::Stored;
+        let is_own = |side: usize| self.matching.unconverted(side, ids[side]) == stored[side];
+        (is_stored(0) && is_stored(1) && (is_own(0) || is_own(1))).then_some(stored)
     }
 
     /// Operators that were added or removed on an operand's way do not count as rewiring it.
     fn is_rewired(&self, ids: [TensorId; 2]) -> bool {
-        let is_held = |side: usize| self.matching.sides[side].source(ids[side]) == Source::Stored;
-        if is_held(0) != is_held(1) {
+        let is_stored = |side: usize| self.matching.sides[side].source(ids[side]) == Source::Stored;
+        if is_stored(0) != is_stored(1) {
             return true;
         }
         let (Some(a), Some(b)) = (self.origins(0, ids[0]), self.origins(1, ids[1])) else { return false };

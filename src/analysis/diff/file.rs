@@ -3,9 +3,9 @@
 use std::collections::{HashMap, hash_map};
 use std::io;
 
+use super::ComparedModel;
 use super::options::{self, Setting};
 use super::report::{DiffAspect, DiffChange, DiffPart, Difference};
-use super::{ComparedModel, hash};
 use crate::format::container::zip::Entry;
 use crate::format::metadata::{Decoded, decode};
 use crate::graph::{Encoding, Metadata, Model};
@@ -18,42 +18,25 @@ const LONGEST_TEXT: u64 = 64;
 const MAX_DECODED: usize = 4 << 20;
 const MAX_FIELDS: usize = 100;
 
-/// A name, and its text on both sides.
-type Differing = (String, [String; 2]);
-
 pub fn differences(subjects: [ComparedModel; 2]) -> io::Result<Vec<Difference>> {
     let models = subjects.map(|subject| subject.model);
-    let mut found = Vec::new();
-    let mut add = |word, differing: Vec<Differing>| {
-        let change = |(name, texts): Differing| DiffChange::new(DiffAspect::File, &name, texts);
-        if !differing.is_empty() {
-            found.push(Difference::new(
-                DiffPart::File,
-                word,
-                [None, None],
-                differing.into_iter().map(change).collect(),
-            ));
-        }
-    };
-    let [a, b] = models.map(versions);
-    let mut raised = differing([&a, &b]);
-    raised.retain(|(_, texts)| texts.iter().all(|text| text != "none"));
-    add("Operator versions", raised);
-    add("Metadata", changed_metadata(models)?);
-    let [a, b] = subjects.map(attachments);
-    add("Attached files", differing([&a, &b]));
-    Ok(found)
+    let mut raised = differing(models.map(versions));
+    raised.retain(|change| change.a != "none" && change.b != "none");
+    let parts = [
+        ("Operator versions", raised),
+        ("Metadata", changed_metadata(models)?),
+        ("Attached files", differing(subjects.map(attachments))),
+    ];
+    let changed = parts.into_iter().filter(|(_, changes)| !changes.is_empty());
+    Ok(changed.map(|(word, changes)| Difference::new(DiffPart::File, word, [None, None], changes)).collect())
 }
 
-fn differing(sides: [&[Setting]; 2]) -> Vec<Differing> {
-    options::differences(sides)
-        .into_iter()
-        .map(|(name, texts)| (name.into(), texts.map(Into::into)))
-        .collect()
+fn differing([a, b]: [Vec<Setting>; 2]) -> Vec<DiffChange> {
+    options::differences(DiffAspect::File, [&a, &b])
 }
 
 /// An entry that can be decoded is given by the fields that differ.
-fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<Differing>> {
+fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<DiffChange>> {
     let settings = [metadata(models[0])?, metadata(models[1])?];
     // Entries are taken from the end, since the description may come first.
     let entries: [HashMap<&str, &Metadata>; 2] = [0, 1].map(|side| {
@@ -61,17 +44,18 @@ fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<Differing>> {
         names.zip(models[side].metadata.iter().rev()).collect()
     });
     let (mut found, mut spent) = (Vec::new(), 0);
-    for (name, texts) in differing([&settings[0], &settings[1]]) {
-        let sides = entries.each_ref().map(|entries| match entries.get(&*name) {
+    for whole in options::differences(DiffAspect::File, [&settings[0], &settings[1]]) {
+        let name = &whole.of;
+        let sides = entries.each_ref().map(|entries| match entries.get(name.as_str()) {
             None => Some(Vec::new()),
             Some(_) if spent > MAX_DECODED => None,
             Some(entry) => {
                 let decoded = decode(entry).ok()??;
                 spent += decoded.weight();
-                Some(fields(&name, &decoded))
+                Some(fields(name, &decoded))
             }
         });
-        let mut changed = match &sides {
+        let mut changed = match sides {
             [Some(a), Some(b)] => differing([a, b]),
             _ => Vec::new(),
         };
@@ -80,7 +64,8 @@ fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<Differing>> {
         changed.truncate(MAX_FIELDS);
         found.append(&mut changed);
         if !is_whole {
-            found.push((if more > 0 { format!("{name}, in {more} more places") } else { name }, texts));
+            let of = if more > 0 { format!("{name}, in {more} more places") } else { name.clone() };
+            found.push(DiffChange { of, ..whole });
         }
     }
     Ok(found)
@@ -146,9 +131,9 @@ fn metadata(model: &Model) -> io::Result<Vec<Setting>> {
 
 /// Tells apart the settings that share a name.
 fn numbered(mut settings: Vec<Setting>) -> Vec<Setting> {
-    let mut counts: HashMap<u64, usize> = HashMap::new();
+    let mut counts: HashMap<String, usize> = HashMap::new();
     for Setting { name, .. } in &mut settings {
-        let count = counts.entry(hash::of_text(name)).or_insert(0);
+        let count = counts.entry(name.clone()).or_insert(0);
         *count += 1;
         if *count > 1 {
             *name += &format!(" ({count})");

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io;
 
 use super::hash;
+use super::report::{DiffAspect, DiffChange};
 use crate::data::Data;
 use crate::graph::Node;
 use crate::schema::{Record, Value, flex};
@@ -66,8 +67,8 @@ pub fn fingerprint(settings: &[Setting]) -> u64 {
         .fold(0, u64::wrapping_add)
 }
 
-/// The name and both texts of each setting that differs. A side has each name once.
-pub fn differences(sides: [&[Setting]; 2]) -> Vec<(&str, [&str; 2])> {
+/// A change for each setting that differs. A side has each name once.
+pub fn differences(aspect: DiffAspect, sides: [&[Setting]; 2]) -> Vec<DiffChange> {
     let mut texts: HashMap<&str, [&str; 2]> = HashMap::new();
     for (side, settings) in sides.into_iter().enumerate() {
         for setting in settings {
@@ -75,5 +76,6 @@ pub fn differences(sides: [&[Setting]; 2]) -> Vec<(&str, [&str; 2])> {
         }
     }
     let set = sides.into_iter().flatten().filter(|setting| !setting.is_default);
-    set.filter_map(|setting| texts.remove_entry(&*setting.name)).filter(|(_, [a, b])| a != b).collect()
+    let differing = set.filter_map(|setting| texts.remove_entry(&*setting.name)).filter(|(_, [a, b])| a != b);
+    differing.map(|(name, texts)| DiffChange::new(aspect, name, texts.map(Into::into))).collect()
 }

@@ -76,13 +76,10 @@ impl<'a> Plan<'a> {
     }
 
     fn choose_inputs(&mut self, from: &[TensorId], is_needed: impl Fn(TensorId) -> bool) {
-        let (mut unneeded, mut further) = (Vec::new(), Vec::new());
-        for &id in from {
-            if is_needed(id) { &mut self.inputs } else { &mut unneeded }.push(id);
-        }
-        for &id in self.graph.inputs().iter().filter(|id| is_needed(**id) && !from.contains(id)) {
-            further.push(id);
-        }
+        let unneeded: Vec<_>;
+        (self.inputs, unneeded) = from.iter().partition(|&&id| is_needed(id));
+        let mut further = self.graph.inputs().to_vec();
+        further.retain(|id| is_needed(*id) && !from.contains(id));
         if !unneeded.is_empty() {
             let names = listed(self.graph, &unneeded);
             self.warnings.push(format!("The part does not need {names}, so it has no such input."));

@@ -53,15 +53,15 @@ impl Pane<'_> {
         if !self.shows(Rect { x: x0.min(x1), y: highest, width: (x1 - x0).abs(), height: lowest - highest }) {
             return;
         }
-        pen.put(format_args!("<path d=\"M{x0} {y0}"));
+        pen.svg += &format!("<path d=\"M{x0} {y0}");
         if x0 != x1 {
             let middle = (top + bottom) / 2;
-            pen.put(format_args!("V{top}C{x0} {middle} {x1} {middle} {x1} {bottom}"));
+            pen.svg += &format!("V{top}C{x0} {middle} {x1} {middle} {x1} {bottom}");
         }
-        pen.put(format_args!("V{}\"", if has_arrow { y1 - ARROW_LENGTH + 1 } else { y1 }));
+        pen.svg += &format!("V{}\"", if has_arrow { y1 - ARROW_LENGTH + 1 } else { y1 });
         pen.paint(None, Some(stroke));
         if has_arrow {
-            pen.put(format_args!("<path d=\"M{x1} {y1}l-3.5-{ARROW_LENGTH}h7z\""));
+            pen.svg += &format!("<path d=\"M{x1} {y1}l-3.5-{ARROW_LENGTH}h7z\"");
             pen.paint(Some(stroke.colour), None);
         }
     }

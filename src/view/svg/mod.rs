@@ -53,18 +53,16 @@ impl Scene {
         let top = if options.titles.is_empty() { 0 } else { TITLES_HEIGHT };
         let (width, height) = (view.width * sides.len() as i32, top + view.height);
         let mut pen = Pen { svg: String::new(), is_dark: options.is_dark };
-        pen.put(format_args!(
+        pen.svg += &format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" font-family=\"{FONTS}\">\n"
-        ));
+        );
         pen.rect(Rect { x: 0, y: 0, width, height }, 0, BACKGROUND, None);
         for (index, &side) in sides.iter().enumerate() {
             let x = index as i32 * view.width;
             // An inner `svg` clips what it holds.
-            pen.put(format_args!(
-                "<svg x=\"{x}\" y=\"{top}\" width=\"{}\" height=\"{}\">\n",
-                view.width, view.height
-            ));
+            pen.svg +=
+                &format!("<svg x=\"{x}\" y=\"{top}\" width=\"{}\" height=\"{}\">\n", view.width, view.height);
             Pane { scene: self, side, content, view }.draw(&mut pen);
             pen.svg += "</svg>\n";
             if let Some(title) = options.titles.get(index) {

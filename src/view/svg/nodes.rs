@@ -43,7 +43,7 @@ pub fn draw_halo(pen: &mut Pen, node: &Placed) {
 
 /// A minus for an open group, and a plus for a closed one.
 pub fn draw_fold_sign(pen: &mut Pen, x: i32, y: i32, is_open: bool) {
-    pen.put(format_args!("<path d=\"M{} {y}h8{}\"", x - 4, if is_open { "" } else { "m-4-4v8" }));
+    pen.svg += &format!("<path d=\"M{} {y}h8{}\"", x - 4, if is_open { "" } else { "m-4-4v8" });
     pen.paint(None, Some(Stroke { colour: palette::SELECTED, attributes: " stroke-width=\"1.5\"" }));
 }
 

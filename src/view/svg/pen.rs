@@ -1,7 +1,5 @@
 //! Writes SVG elements. Styles are attributes, since editors and a Content-Security-Policy may ignore a style sheet.
 
-use std::fmt::{Arguments, Write};
-
 use super::palette::Colour;
 use crate::view::layout::Rect;
 use crate::view::scene::strings::char_width;
@@ -58,14 +56,9 @@ pub enum Anchor {
 }
 
 impl Pen {
-    pub fn put(&mut self, markup: Arguments) {
-        // A `String` takes whatever it is given.
-        self.svg.write_fmt(markup).ok();
-    }
-
     pub fn colour(&mut self, attribute: &str, colour: Colour) {
         let value = colour.0[usize::from(self.is_dark)];
-        self.put(format_args!(" {attribute}=\"#{value:06x}\""));
+        self.svg += &format!(" {attribute}=\"#{value:06x}\"");
     }
 
     /// Ends an element that has been begun. Without a colour, it is not filled.
@@ -92,9 +85,8 @@ impl Pen {
         let inset = if stroke.is_some() { 0.5 } else { 0.0 };
         let (x, y) = (f64::from(x) + inset, f64::from(y) + inset);
         let [width, height] = [width, height].map(|size| size - i32::from(stroke.is_some()));
-        self.put(format_args!(
-            "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" rx=\"{corner}\""
-        ));
+        self.svg +=
+            &format!("<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" rx=\"{corner}\"");
         self.paint(Some(fill), stroke);
     }
 
@@ -102,11 +94,11 @@ impl Pen {
     pub fn cap(&mut self, Rect { x, y, width, height }: Rect, corner: i32, fill: Colour) {
         let (bend, sweep) = (corner * height.signum(), u8::from(height > 0));
         let (foot, side, across) = (y + height, height - bend, width - 2 * corner);
-        self.put(format_args!(
+        self.svg += &format!(
             "<path d=\"M{x} {foot}v{}a{corner} {corner} 0 0 {sweep} {corner} {}h{across}\
              a{corner} {corner} 0 0 {sweep} {corner} {bend}v{side}z\"",
             -side, -bend
-        ));
+        );
         self.paint(Some(fill), None);
     }
 
@@ -121,11 +113,11 @@ impl Pen {
             Anchor::End => (room.x + room.width, " text-anchor=\"end\""),
         };
         let (y, Font { size, attributes, .. }) = (room.y + (room.height + 1) / 2 + baseline_drop(font), font);
-        self.put(format_args!("<text x=\"{x}\" y=\"{y}\" font-size=\"{size}\"{attributes}{anchor}"));
+        self.svg += &format!("<text x=\"{x}\" y=\"{y}\" font-size=\"{size}\"{attributes}{anchor}");
         self.colour("fill", colour);
         let (width, mut left) = (font.width(text), room.width * 100 / MIN_SQUEEZE * 100);
         if width > room.width {
-            self.put(format_args!(" textLength=\"{}\" lengthAdjust=\"spacingAndGlyphs\"", room.width));
+            self.svg += &format!(" textLength=\"{}\" lengthAdjust=\"spacingAndGlyphs\"", room.width);
         }
         self.svg.push('>');
         let is_cut = width > left / 100;

@@ -8,7 +8,7 @@ import { sentence } from '../../ui/text';
 import { Colouring } from './Colouring';
 import { Memory } from './Memory';
 import { Sizes } from './Sizes';
-import { type CostView, costView, symbolArguments, symbolValuesOf } from './state';
+import { type CostView, costView, symbolValuesOf } from './state';
 import { Table } from './Table';
 import { Totals } from './Totals';
 import './cost.css';
@@ -22,11 +22,7 @@ const VIEWS: { value: CostView; label: string }[] = [
 export default function CostTab({ session }: { session: Session }) {
   const subgraph = session.drawnSubgraph.value;
   const symbols = symbolValuesOf(session).value;
-  const {
-    value: sheet,
-    refusal,
-    isStale,
-  } = useQuery(session, 'costSheet', subgraph, ...symbolArguments(symbols));
+  const { value: sheet, refusal, isStale } = useQuery(session, 'costSheet', subgraph, symbols);
   if (refusal)
     return <Callout tone="error" title="The cost could not be counted" lines={[sentence(refusal)]} />;
   if (sheet?.subgraph !== subgraph) return <p class="list-empty">Counting…</p>;
@@ -34,7 +30,7 @@ export default function CostTab({ session }: { session: Session }) {
   const exportCsv = (): Promise<void> => {
     const sizes = sheet.sizes.map(([name, size]) => `-${name}=${symbols[name] ?? size}`).join('');
     const stem = (): string => stemAt(session.stem, session.display.frame.value?.step ?? 0, subgraph);
-    return session.queries.ask('costCsv', [subgraph, ...symbolArguments(symbols)]).then(
+    return session.queries.ask('costCsv', [subgraph, symbols]).then(
       ({ file }) => saveAs(file, `${stem()}-cost${sizes}.csv`),
       (error) => session.report('The table could not be exported', error),
     );

@@ -8,7 +8,7 @@ import { VirtualList } from '../../ui/VirtualList';
 import { MemoryChart } from './MemoryChart';
 import { exact, LIVE } from './measures';
 import { numberOf, operatorRows } from './rows';
-import { type SymbolValues, symbolArguments } from './state';
+import type { SymbolValues } from './state';
 
 /** Live memory over the order of operators, and the tensors alive at the peak or at a chosen operator. */
 export function Memory({
@@ -29,7 +29,7 @@ export function Memory({
   // The choice is kept by id, so that it follows its operator through the steps.
   const [chosenId, setChosenId] = useState(-1);
   const position = ids.includes(chosenId) ? ids.indexOf(chosenId) : peak;
-  const reply = useQuery(session, 'liveTensors', sheet.subgraph, position, ...symbolArguments(symbols));
+  const reply = useQuery(session, 'liveTensors', sheet.subgraph, position, symbols);
   if (ids.length === 0) return <p class="list-empty">This subgraph has no operators.</p>;
 
   const rows = operatorRows(sheet);

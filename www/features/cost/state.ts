@@ -20,8 +20,3 @@ export const colouredBy = signal<Measure | null>(null);
 export type SymbolValues = Record<string, number>;
 
 export const symbolValuesOf = perSession(() => signal<SymbolValues>({}));
-
-/** The names and the values as two lists, which is how the core takes them. */
-export function symbolArguments(symbols: SymbolValues): [string[], Int32Array] {
-  return [Object.keys(symbols), Int32Array.from(Object.values(symbols))];
-}
