@@ -14,7 +14,7 @@ pub fn typed_model(text: &str) -> Result<Model, String> {
             let (stated, fact) = (graph.tensor(id), &facts.of(index)[id.index()]);
             if !stated.has_rank {
                 let dtype = if untyped.contains(&id) { fact.dtype } else { stated.dtype };
-                graph.restate_tensor(id, Tensor { dtype, ..fact.restate(stated) });
+                graph.replace_tensor(id, Tensor { dtype, ..fact.restate(stated) });
             }
         }
     }

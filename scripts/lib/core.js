@@ -6,8 +6,7 @@ import { output, root, run, runInBackground, stop } from './shell.js';
 import { TOOLS, WASM_TARGET } from './toolchain.js';
 
 const OUT = join(root, 'www/wasm');
-/** Being incremental makes a rebuild after a small change several times quicker. */
-const CORE = ['--lib', '--release', '--target', WASM_TARGET, '--config', 'profile.release.incremental=true'];
+const CORE = ['--lib', '--profile', 'web', '--target', WASM_TARGET];
 const BINDGEN = [
   ...['--package', 'fuselens-bindgen', '--example', 'bindgen', '--profile', 'bindgen'],
   ...['--target-dir', join(TOOLS, 'bindgen')],
@@ -26,7 +25,7 @@ export function buildCore() {
   run('cargo', ['build', ...CORE]);
   const metadata = output('cargo', ['metadata', '--no-deps', '--format-version', '1']);
   const { target_directory: target } = JSON.parse(metadata ?? stop('cargo metadata failed.'));
-  run('cargo', ['run', ...BINDGEN, '--', join(target, WASM_TARGET, 'release/fuselens.wasm'), OUT]);
+  run('cargo', ['run', ...BINDGEN, '--', join(target, WASM_TARGET, 'web/fuselens.wasm'), OUT]);
 }
 
 /**

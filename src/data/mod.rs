@@ -211,9 +211,14 @@ impl PartialEq for Data {
         let compare = |start, chunk: &[u8]| {
             theirs.resize(chunk.len(), 0);
             other.read_at(start, &mut theirs)?;
-            // In wasm, `==` goes byte by byte, whereas this fold is vectorized.
-            let differences = chunk.iter().zip(&theirs).fold(0, |bits, (a, b)| bits | (a ^ b));
-            if differences == 0 { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
+            // In wasm, `==` on slices goes byte by byte, so this compares eight at a time.
+            let ((words, rest), (their_words, their_rest)) =
+                (chunk.as_chunks::<8>(), theirs.as_chunks::<8>());
+            if words.iter().eq(their_words) && rest == their_rest {
+                Ok(())
+            } else {
+                Err(io::ErrorKind::InvalidData.into())
+            }
         };
         self.identity() == other.identity() || (self.len == other.len && self.for_each_chunk(compare).is_ok())
     }

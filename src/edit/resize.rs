@@ -75,7 +75,7 @@ pub fn with_inferred_shapes(State { model, facts }: &State) -> Model {
     for (index, graph) in model.subgraphs.iter().enumerate() {
         for (id, stored) in graph.tensors() {
             if let Some(tensor) = facts.resized(index, id, stored) {
-                resized.subgraphs[index].restate_tensor(id, tensor);
+                resized.subgraphs[index].replace_tensor(id, tensor);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Shapes as people type them: `1x224x224x3`, `1×224×224×3`, `[N, 224, 224, 3]`, `(None, 224, 224, 3)`.
 
-use crate::graph::HIGHEST_RANK;
+use crate::graph::MAX_RANK;
 use crate::infer::{Size, Symbol};
 
 /// A dimension's name ends up in expressions in Python's syntax, where these words mean something else.
@@ -25,8 +25,8 @@ pub fn parse(text: &str) -> Result<Vec<Size>, String> {
         }
         _ => split_at_x(inner),
     };
-    if words.len() > HIGHEST_RANK {
-        return Err(format!("A shape can have at most {HIGHEST_RANK} dimensions."));
+    if words.len() > MAX_RANK {
+        return Err(format!("A shape can have at most {MAX_RANK} dimensions."));
     }
     words
         .into_iter()

@@ -10,7 +10,7 @@ pub struct Limit {
 pub const OPERATORS: Limit = Limit { max: 500_000, what: "operators" };
 pub const TENSORS: Limit = Limit { max: 1_000_000, what: "tensors" };
 pub const SUBGRAPHS: Limit = Limit { max: 100_000, what: "subgraphs" };
-pub const RANK: Limit = Limit { max: crate::graph::HIGHEST_RANK, what: "dimensions in one tensor" };
+pub const RANK: Limit = Limit { max: crate::graph::MAX_RANK, what: "dimensions in one tensor" };
 
 impl Limit {
     pub fn check(&self, count: usize) -> Result<(), ReadError> {

@@ -313,7 +313,7 @@ fn mark_compressed(subgraphs: &mut [Graph], compression: &Compression) -> Result
             let index = in_range("tensor", lookup.tensor.into(), graph.tensor_id_limit());
             let id = TensorId(index.map_err(|error| error.within(compression::NAME))? as u32);
             if graph.tensor(id).encoding != Encoding::Compressed {
-                graph.restate_tensor(
+                graph.replace_tensor(
                     id,
                     Tensor { encoding: Encoding::Compressed, ..graph.tensor(id).clone() },
                 );

@@ -11,7 +11,7 @@ use super::{Graph, Node, NodeId, Tensor, TensorId};
 pub struct Patch {
     first_new_tensor: u32,
     new_tensors: Vec<Tensor>,
-    restated: Vec<(TensorId, Tensor)>,
+    replaced: Vec<(TensorId, Tensor)>,
     /// New and edited nodes, in the order of execution. A node with an id takes the place of that node.
     written: Vec<(Option<NodeId>, Node)>,
     redirected: Vec<(TensorId, TensorId)>,
@@ -23,7 +23,7 @@ impl Patch {
         Patch {
             first_new_tensor: graph.tensor_id_limit() as u32,
             new_tensors: Vec::new(),
-            restated: Vec::new(),
+            replaced: Vec::new(),
             written: Vec::new(),
             redirected: Vec::new(),
             removed: Vec::new(),
@@ -36,8 +36,8 @@ impl Patch {
     }
 
     /// Replaces a tensor under its id.
-    pub fn restate_tensor(&mut self, id: TensorId, tensor: Tensor) {
-        self.restated.push((id, tensor));
+    pub fn replace_tensor(&mut self, id: TensorId, tensor: Tensor) {
+        self.replaced.push((id, tensor));
     }
 
     pub fn add_node(&mut self, node: Node) {
@@ -76,14 +76,14 @@ impl Patch {
     pub fn only_replaces(&self, graph: &Graph) -> Option<Vec<TensorId>> {
         (self.new_tensors.is_empty() && self.written.is_empty()).then(|| {
             let removed = self.removed.iter().flat_map(|&id| graph.node(id).outputs.iter().copied());
-            let restated = self.restated.iter().map(|(id, _)| *id);
-            removed.chain(restated).chain(self.redirected.iter().map(|(from, _)| *from)).collect()
+            let replaced = self.replaced.iter().map(|(id, _)| *id);
+            removed.chain(replaced).chain(self.redirected.iter().map(|(from, _)| *from)).collect()
         })
     }
 
     /// Merges another patch into this one. It must pass `only_replaces`, and touch none of the same tensors.
     pub fn append(&mut self, other: Patch) {
-        self.restated.extend(other.restated);
+        self.replaced.extend(other.replaced);
         self.redirected.extend(other.redirected);
         self.removed.extend(other.removed);
     }
@@ -91,7 +91,7 @@ impl Patch {
 
 /// Why a patch would leave the graph broken. Ids are those of the graph before the patch.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flaw {
+pub enum PatchError {
     /// The tensor lost its producer, but something still needs it.
     StillNeeded(TensorId),
     /// Some node would run before its operand is computed.
@@ -163,7 +163,7 @@ impl Change {
         patch: Patch,
         anchor: NodeId,
         has_effects: impl Fn(&Graph, &Node) -> bool,
-    ) -> Result<Change, Flaw> {
+    ) -> Result<Change, PatchError> {
         let mut change = Change::default();
         let anchor_place = graph.place(anchor).clone();
         let displaced = displaced_nodes(graph, &patch);
@@ -171,7 +171,7 @@ impl Change {
             patch.written.iter().all(|(id, node)| id.is_some_and(|id| fits_at(graph, node, id)));
 
         for (id, tensor) in
-            (patch.first_new_tensor..).map(TensorId).zip(patch.new_tensors).chain(patch.restated)
+            (patch.first_new_tensor..).map(TensorId).zip(patch.new_tensors).chain(patch.replaced)
         {
             change.set_tensor(graph, id, Some(tensor));
         }
@@ -193,11 +193,11 @@ impl Change {
         }
         change.redirect(graph, &patch.redirected.into_iter().collect());
         change.drop_orphans(graph, has_effects);
-        match change.find_flaw(graph) {
+        match change.find_error(graph) {
             None => Ok(change),
-            Some(flaw) => {
+            Some(error) => {
                 change.undo(graph);
-                Err(flaw)
+                Err(error)
             }
         }
     }
@@ -236,16 +236,16 @@ impl Change {
         }
     }
 
-    fn find_flaw(&self, graph: &Graph) -> Option<Flaw> {
+    fn find_error(&self, graph: &Graph) -> Option<PatchError> {
         let mut former_outputs =
             self.nodes().filter_map(|(_, before, _)| before).flat_map(|node| &node.outputs);
         let is_lost =
             |id: TensorId| graph.is_used(id) && graph.producer(id).is_none() && !graph.is_constant(id);
         if let Some(&id) = former_outputs.find(|&&id| is_lost(id)) {
-            return Some(Flaw::StillNeeded(id));
+            return Some(PatchError::StillNeeded(id));
         }
         let mut written = self.nodes().filter_map(|(id, _, after)| Some((id, after?)));
-        written.any(|(id, node)| !fits_at(graph, node, id)).then_some(Flaw::OutOfOrder)
+        written.any(|(id, node)| !fits_at(graph, node, id)).then_some(PatchError::OutOfOrder)
     }
 }
 

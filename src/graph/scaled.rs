@@ -25,7 +25,7 @@ impl Scaled {
         let count = self.weights.len() / 4;
         for first in (0..count).step_by(CHUNK as usize) {
             let values = self.values(first, (count - first).min(CHUNK) as usize)?;
-            // Unlike `all`, a fold has no early exit, so the compiler vectorizes it.
+            // Unlike `all`, a fold has no early exit, so the compiler can vectorize it.
             if !values.iter().fold(true, |are_finite, value| are_finite & value.is_finite()) {
                 return Ok(None);
             }

@@ -88,7 +88,7 @@ impl Model {
                 let data = data.slice(place.offset, place.length).filter(|data| !data.is_empty());
                 if stored.encoding == Encoding::External && data.is_some() {
                     let linked = Tensor { data, encoding: place.encoding.clone(), ..stored.clone() };
-                    graph.restate_tensor(place.tensor, linked);
+                    graph.replace_tensor(place.tensor, linked);
                 }
             }
         }

@@ -224,7 +224,7 @@ impl Graph {
     }
 
     /// Replaces a tensor under its id. Unlike a patch, this cannot be undone.
-    pub fn restate_tensor(&mut self, id: TensorId, tensor: Tensor) {
+    pub fn replace_tensor(&mut self, id: TensorId, tensor: Tensor) {
         self.put_tensor(id, Some(Rc::new(tensor)));
     }
 

@@ -3,7 +3,7 @@ use std::rc::Rc;
 use crate::data::Data;
 use crate::schema::{DType, Record, Text};
 
-pub const HIGHEST_RANK: usize = 64;
+pub const MAX_RANK: usize = 64;
 
 /// The tensor's index in the file, or a later number for one that a rewrite made. Never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -11,7 +11,7 @@ use super::{
     Assumptions, Basis, Dim, Element, Fact, InferError, Inferred, RuleLookup, ShapeContext, Type,
     UnknownCause, invalid, require, values,
 };
-use crate::graph::{Graph, HIGHEST_RANK, Model, NodeId, Tensor, TensorId};
+use crate::graph::{Graph, MAX_RANK, Model, NodeId, Tensor, TensorId};
 use crate::schema::DType;
 
 pub const DEEPEST_CALL: usize = 32;
@@ -212,8 +212,8 @@ fn require_count(made: usize, listed: usize) -> Inferred<()> {
 fn require_sane(fact: &Fact) -> Inferred<()> {
     let dims = fact.shape.as_deref().unwrap_or_default();
     require!(
-        dims.len() <= HIGHEST_RANK,
-        "its output would have rank {}, past the limit of {HIGHEST_RANK}",
+        dims.len() <= MAX_RANK,
+        "its output would have rank {}, past the limit of {MAX_RANK}",
         dims.len()
     );
     let is_negative = |dim: &Dim| dim.as_int().is_some_and(|size| size < 0);

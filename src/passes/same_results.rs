@@ -114,7 +114,7 @@ fn with_weights(text: &str, change: impl Fn(&Tensor) -> Tensor) -> Model {
     let graph = &mut model.subgraphs[0];
     let (id, weights): (TensorId, _) =
         graph.tensors().find(|(_, tensor)| tensor.name.to_str() == "w").unwrap();
-    graph.restate_tensor(id, change(weights));
+    graph.replace_tensor(id, change(weights));
     model
 }
 

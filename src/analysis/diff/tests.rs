@@ -171,7 +171,7 @@ fn one_weight_past_the_first_piece_counts() {
     let model = |last: f32| {
         let mut model = typed_model("in x: f32[1]; const w: f32[70000] = 1; y = ADD(x, w); out y").unwrap();
         let values = [vec![1.0; 69_999], vec![last]].concat();
-        model.subgraphs[0].restate_tensor(TensorId(1), Tensor::from_f32("w", &[70_000], &values));
+        model.subgraphs[0].replace_tensor(TensorId(1), Tensor::from_f32("w", &[70_000], &values));
         model
     };
     let note = |last| compare(&model(1.0), &model(last))[0].changes[0].note.clone().unwrap();
@@ -256,7 +256,7 @@ fn long_integers_are_spelled_exactly() {
         let mut model = typed_model("in x: i64[1]; const k: i64[1] = 1; y = ADD(x, k); out y").unwrap();
         let data = Some(vec![last, 0, 0, 0, 0, 0, 0, 16].into());
         let constant = Tensor { data, ..model.subgraphs[0].tensor(TensorId(1)).clone() };
-        model.subgraphs[0].restate_tensor(TensorId(1), constant);
+        model.subgraphs[0].replace_tensor(TensorId(1), constant);
         model
     };
     let change = &compare(&adding(1), &adding(3))[0].changes[0];
@@ -279,8 +279,8 @@ fn blockwise_weights_are_measured() {
             .for_each(|(field, value)| details.set(field, value));
         let quantization = Some(Quantization { details: Some(details), ..Quantization::default() }.into());
         let graph = &mut model.subgraphs[0];
-        graph.restate_tensor(TensorId(1), Tensor { quantization, ..graph.tensor(TensorId(1)).clone() });
-        graph.restate_tensor(TensorId(2), Tensor::from_f32("s", &[2, 2], &scales));
+        graph.replace_tensor(TensorId(1), Tensor { quantization, ..graph.tensor(TensorId(1)).clone() });
+        graph.replace_tensor(TensorId(2), Tensor::from_f32("s", &[2, 2], &scales));
         model
     };
     let measured = |a: &Model, b: &Model| {

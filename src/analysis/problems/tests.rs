@@ -134,7 +134,7 @@ fn buffers_and_scales_must_fit_their_shapes() {
     let mut model = model("const a: f32[2] = 1; const b: f32[2] = 1");
     for (id, size) in [(TensorId(0), 3), (TensorId(1), 1)] {
         let tensor = Tensor { shape: vec![size], ..model.subgraphs[0].tensor(id).clone() };
-        model.subgraphs[0].restate_tensor(id, tensor);
+        model.subgraphs[0].replace_tensor(id, tensor);
     }
     check_model(
         &model,

@@ -30,7 +30,7 @@ impl Plan<'_> {
                 };
                 let shape = sizes.iter().zip(&old.shape).zip(&new.shape).map(stored).collect();
                 let shape_signature = old.shape_signature.clone();
-                unresized.subgraphs[0].restate_tensor(id, Tensor { shape, shape_signature, ..new.clone() });
+                unresized.subgraphs[0].replace_tensor(id, Tensor { shape, shape_signature, ..new.clone() });
             }
             if new.has_rank || !sizes.is_empty() {
                 assumptions.input_shapes.insert((0, id), sizes);
@@ -43,7 +43,7 @@ impl Plan<'_> {
         for (index, graph) in unresized.subgraphs.iter().enumerate() {
             for (id, stored) in graph.tensors().filter(|(id, _)| index > 0 || !graph.is_input(*id)) {
                 if let Some(resized) = facts.resized(index, id, stored) {
-                    part.subgraphs[index].restate_tensor(id, resized);
+                    part.subgraphs[index].replace_tensor(id, resized);
                 }
             }
         }

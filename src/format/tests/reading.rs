@@ -180,7 +180,7 @@ fn gigabytes_of_weights_are_neither_read_on_opening_nor_copied_on_writing() {
     for id in [1, 2, 3].map(TensorId) {
         let data = Some(Data::new(Counted(Vec::new(), 2 * GB, reads.clone())));
         let tensor = Tensor { data, ..model.subgraphs[0].tensor(id).clone() };
-        model.subgraphs[0].restate_tensor(id, tensor);
+        model.subgraphs[0].replace_tensor(id, tensor);
     }
     let parts = write(&model, None, Format::Tflite).unwrap().parts;
     assert_eq!(reads.get(), (0, 0));

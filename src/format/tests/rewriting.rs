@@ -64,7 +64,7 @@ fn a_rewrite_drops_its_orphans_and_keeps_the_rest() {
 fn tensors_with_the_same_data_share_a_buffer() {
     let (bytes, _) = save(&bytes_of(&model(CONV_RELU)), Tflite, |graph| {
         let copy = graph.tensor(id(graph, "w")).clone();
-        graph.restate_tensor(TensorId(7), copy);
+        graph.replace_tensor(TensorId(7), copy);
     })
     .unwrap();
     let mut root = root_of(&bytes);
@@ -78,7 +78,7 @@ fn signatures_and_side_tensors_follow_their_tensors() {
     let details = record(Tflite, "BlockwiseQuantization", &[("scales", 3), ("zero_points", -1)]);
     let quantization = Some(Rc::new(Quantization { details: Some(details), ..Quantization::default() }));
     let w = Tensor { quantization, ..model.subgraphs[0].tensor(TensorId(2)).clone() };
-    model.subgraphs[0].restate_tensor(TensorId(2), w);
+    model.subgraphs[0].replace_tensor(TensorId(2), w);
     let outputs = vec![Port { name: "y".into(), tensor: TensorId(6) }];
     model.signatures = vec![Signature { key: "run".into(), subgraph: 0, inputs: Vec::new(), outputs }].into();
     let (bytes, _) = save(&bytes_of(&model), Tflite, remove_unused).unwrap();

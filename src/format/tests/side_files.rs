@@ -96,7 +96,7 @@ fn weights_that_cannot_stay_behind_go_into_the_saved_model() {
 fn a_changed_tensor_no_longer_refers_to_its_old_values() {
     let file = external("");
     let mut model = linked(&file, Content::Beside(weights(5)));
-    model.subgraphs[0].restate_tensor(TensorId(2), Tensor::from_f32("w", &[2], &[7., 8.]));
+    model.subgraphs[0].replace_tensor(TensorId(2), Tensor::from_f32("w", &[2], &[7., 8.]));
     let saved = join(&write(&model, Some(&file), Tflite).unwrap().parts);
     assert_eq!(w(&linked(&saved.into(), Content::Beside(weights(5)))), Ok(vec![7., 8.]));
 }

@@ -47,7 +47,7 @@ pub fn with_everything_after() -> Vec<u8> {
 
 /// Adds a long name, so that all that follows the FlatBuffer must move.
 fn grow(graph: &mut Graph) {
-    graph.restate_tensor(TensorId(7), Tensor::new(&"n".repeat(5000), DType::U8));
+    graph.replace_tensor(TensorId(7), Tensor::new(&"n".repeat(5000), DType::U8));
 }
 
 #[test]

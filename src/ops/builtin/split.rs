@@ -1,6 +1,6 @@
 //! Operators that take a tensor apart along an axis.
 
-use crate::graph::HIGHEST_RANK;
+use crate::graph::MAX_RANK;
 use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
@@ -32,7 +32,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 
 fn split(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
     let count = parts(ctx, AnySplit::NUM_SPLITS)?;
-    let mut dims = ctx.rank_within(1, 1, HIGHEST_RANK)?.to_vec();
+    let mut dims = ctx.rank_within(1, 1, MAX_RANK)?.to_vec();
     match split_axis(ctx, 0, dims.len())? {
         Some(axis) => {
             dims[axis] = ctx.divide(&dims[axis], count as i64, format_args!("axis {axis} of the input"))?
@@ -47,7 +47,7 @@ fn split_by_sizes(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
     let count = parts(ctx, AnySplit::NUM_SPLITS)?;
     ctx.typed(1, INDEX_TYPES)?;
     ctx.ranked::<1>(1)?;
-    let input = ctx.rank_within(0, 1, HIGHEST_RANK)?;
+    let input = ctx.rank_within(0, 1, MAX_RANK)?;
     let mut sizes = ctx.counted_sizes(1, count)?;
     let open = open_places(&sizes, input, "the list of sizes")?;
     let Some(axis) = split_axis(ctx, 2, input.len())? else {
@@ -70,7 +70,7 @@ fn split_by_sizes(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
 
 fn unpack(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
     let count = parts(ctx, Unpack::NUM)?;
-    let mut dims = ctx.rank_within(0, 1, HIGHEST_RANK)?.to_vec();
+    let mut dims = ctx.rank_within(0, 1, MAX_RANK)?.to_vec();
     ctx.at_least(&ctx.fact(0)?.element_count(), 1, "the number of the input's elements")?;
     let axis = axis_in(ctx.node.get(Unpack::AXIS), dims.len())?;
     ctx.equal(&dims.remove(axis), &Dim::Int(count as i64), format_args!("axis {axis} of the input and num"))?;

@@ -1,7 +1,7 @@
 //! Applies one rewrite, and takes it back unless it meets what every rewrite must.
 
 use super::{Driver, Step, in_place, packed_weights};
-use crate::graph::{Change, Flaw, Graph};
+use crate::graph::{Change, Graph, PatchError};
 use crate::infer::Fact;
 use crate::passes::prelude::*;
 
@@ -21,8 +21,10 @@ impl Driver {
         let expected: Vec<_> = redirections.iter().map(|(from, _)| facts[from.index()].clone()).collect();
         let change = Change::apply(graph, patch, anchor, |graph, node| self.effects.has(graph, node))
             .map_err(|flaw| match flaw {
-                Flaw::StillNeeded(id) => Reason::new(id, "is needed elsewhere too"),
-                Flaw::OutOfOrder => Reason::new(anchor, "would have to run before its operands are ready"),
+                PatchError::StillNeeded(id) => Reason::new(id, "is needed elsewhere too"),
+                PatchError::OutOfOrder => {
+                    Reason::new(anchor, "would have to run before its operands are ready")
+                }
             })?;
         if let Some(reason) = find_untouchable(graph, facts, &change)
             .or_else(|| find_foreign(&change, anchor, self.plan.target))

@@ -71,7 +71,7 @@ mod tests {
     /// What is left of a model whose first tensor is made sparse.
     fn densified(model: &str) -> String {
         let mut model = crate::assemble::typed_model(model).unwrap();
-        model.subgraphs[0].restate_tensor(TensorId(0), sparse_matrix([1, 0]));
+        model.subgraphs[0].replace_tensor(TensorId(0), sparse_matrix([1, 0]));
         let facts = crate::ops::infer(&model, Assumptions::default());
         let mut driver = Driver::new(State { model, facts }, plan(vec![&DENSIFY], Format::Tflite));
         driver.by_ref().for_each(drop);

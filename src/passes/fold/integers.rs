@@ -43,7 +43,7 @@ mod tests {
         let mut model = crate::assemble::typed_model(&format!("{declarations}{operators}; out y")).unwrap();
         for (id, values) in (0..).map(crate::graph::TensorId).zip(constants) {
             let (graph, shape) = (&mut model.subgraphs[0], [values.len() as i32]);
-            graph.restate_tensor(
+            graph.replace_tensor(
                 id,
                 crate::graph::Tensor::from_ints("", crate::schema::DType::I64, &shape, values),
             );

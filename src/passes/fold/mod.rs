@@ -44,7 +44,7 @@ fn into_constants(site: &Site, data: impl IntoIterator<Item = impl Into<Data>>) 
         let keeps_type = stored.dtype == site.fact(output).dtype || !site.graph.is_exposed(output);
         ensure(keeps_type, output, "is an output, and is stored with another type than it would have")?;
         let data = Some(data.into()).filter(|data| !data.is_empty());
-        draft.restate_tensor(
+        draft.replace_tensor(
             output,
             Tensor { data, encoding: Encoding::Dense, ..site.fact(output).restate(stored) },
         );

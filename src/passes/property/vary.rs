@@ -52,7 +52,7 @@ pub fn variation(example: &str, rng: &mut Rng) -> Option<State> {
     let computed: Vec<_> =
         graph.tensors().map(|(id, _)| id).filter(|&id| graph.producer(id).is_some()).collect();
     for id in computed {
-        graph.restate_tensor(
+        graph.replace_tensor(
             id,
             Tensor { dtype: graph.tensor(id).dtype, ..facts.of(0)[id.index()].restate(graph.tensor(id)) },
         );

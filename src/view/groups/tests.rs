@@ -41,7 +41,7 @@ fn chain(links: impl IntoIterator<Item = String>) -> String {
     for (id, link) in graph.order().into_iter().zip(&links) {
         let output = graph.node(id).outputs[0];
         let name = link.split_once(' ').unwrap().1.into();
-        graph.restate_tensor(output, crate::graph::Tensor { name, ..graph.tensor(output).clone() });
+        graph.replace_tensor(output, crate::graph::Tensor { name, ..graph.tensor(output).clone() });
     }
     let tree = outline_of(&graph);
     describe(&tree, &tree.roots)

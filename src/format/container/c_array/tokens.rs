@@ -2,12 +2,10 @@
 
 use std::io;
 
-use encoding_rs::{Encoding, UTF_8};
-
 use crate::data::{Concatenation, Data};
 use crate::format::error::{Cause, ReadError};
 
-const PIECE: usize = 1 << 20;
+const CHUNK: usize = 1 << 20;
 const MAX_WORD: usize = 128;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,22 +22,28 @@ pub enum Token {
 
 /// Whether a file with these first bytes may be text.
 pub fn may_be_text(head: &[u8]) -> bool {
-    !head.contains(&0) || Encoding::for_bom(head).is_some()
+    !head.contains(&0) || matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..])
 }
 
 /// The text as UTF-8, in at most `limit` bytes of memory. PowerShell writes `xxd -i > model.h` as UTF-16.
 pub fn decoded(file: &Data, limit: u64) -> Result<Data, ReadError> {
-    let marked = Encoding::for_bom(&file.read_up_to(0, 3)?).map(|(encoding, _)| encoding);
-    let Some(encoding) = marked.filter(|&encoding| encoding != UTF_8) else { return Ok(file.clone()) };
+    // `encoding_rs` would add the tables of every other encoding to the page's download.
+    let code_unit = match file.read_up_to(0, 2)?[..] {
+        [0xff, 0xfe] => u16::from_le_bytes,
+        [0xfe, 0xff] => u16::from_be_bytes,
+        _ => return Ok(file.clone()),
+    };
     if file.len() / 2 > limit {
         return Err(Cause::UnpacksTooLarge.into());
     }
-    let (mut text, mut decoder) = (Concatenation::default(), encoding.new_decoder());
-    file.for_each_chunk(|_, piece| {
-        let mut chunk = String::with_capacity(decoder.max_utf8_buffer_length(piece.len()).unwrap_or(0));
-        let _ = decoder.decode_to_string(piece, &mut chunk, false);
-        chunk.shrink_to_fit();
-        text.push(chunk.into_bytes().into());
+    let (mut text, mut units) = (Concatenation::default(), Vec::new());
+    file.for_each_chunk(|offset, chunk| {
+        let pairs = chunk.as_chunks().0.iter().skip(usize::from(offset == 0));
+        units.extend(pairs.map(|&pair| code_unit(pair)));
+        // A chunk may end between the two halves of a surrogate pair.
+        let first_half = units.pop_if(|unit| (0xd800..0xdc00).contains(unit));
+        text.push(String::from_utf16_lossy(&units).into_bytes().into());
+        units = Vec::from_iter(first_half);
         Ok(())
     })?;
     Ok(Data::new(text))
@@ -47,7 +51,7 @@ pub fn decoded(file: &Data, limit: u64) -> Result<Data, ReadError> {
 
 pub struct Tokens<'a> {
     file: &'a Data,
-    piece: Vec<u8>,
+    chunk: Vec<u8>,
     at: usize,
     /// How much of the file has been fetched.
     pub fetched: u64,
@@ -66,7 +70,7 @@ impl<'a> Tokens<'a> {
     pub fn new(file: &'a Data) -> Tokens<'a> {
         Tokens {
             file,
-            piece: Vec::new(),
+            chunk: Vec::new(),
             at: 0,
             fetched: 0,
             line: 1,
@@ -79,7 +83,7 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn position(&self) -> u64 {
-        self.fetched - (self.piece.len() - self.at) as u64
+        self.fetched - (self.chunk.len() - self.at) as u64
     }
 
     pub fn next(&mut self) -> Token {
@@ -193,17 +197,17 @@ impl<'a> Tokens<'a> {
 
     #[inline]
     fn peek(&mut self) -> Option<u8> {
-        self.piece.get(self.at).copied().or_else(|| self.fetch())
+        self.chunk.get(self.at).copied().or_else(|| self.fetch())
     }
 
     #[cold]
     fn fetch(&mut self) -> Option<u8> {
         let bytes =
-            self.file.read_up_to(self.fetched, PIECE).map_err(|cause| self.failure = Some(cause)).ok()?;
+            self.file.read_up_to(self.fetched, CHUNK).map_err(|cause| self.failure = Some(cause)).ok()?;
         self.fetched += bytes.len() as u64;
-        self.piece = bytes;
+        self.chunk = bytes;
         self.at = 0;
-        self.piece.first().copied()
+        self.chunk.first().copied()
     }
 }
 
@@ -220,4 +224,19 @@ fn integer(mut word: &[u8]) -> Option<i64> {
     digits.iter().try_fold(0i64, |value, &byte| {
         value.checked_mul(radix.into())?.checked_add(char::from(byte).to_digit(radix)?.into())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn utf16_keeps_a_character_that_lies_across_two_chunks() {
+        // After the byte order mark, the first half of the pair is the last unit of the first megabyte.
+        let text = " ".repeat((1 << 19) - 2) + "\u{1f600};";
+        for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+            let file: Vec<u8> = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(bytes_of).collect();
+            assert!(decoded(&file.into(), u64::MAX).unwrap().read().unwrap() == text.as_bytes());
+        }
+    }
 }
