@@ -58,7 +58,7 @@ pub struct TensorReport {
     pub dtype: String,
     /// `None` if the rank is unknown.
     pub shape: Option<Vec<Dimension>>,
-    /// False where an operator has no rule, so that the stored shape is repeated.
+    /// False where an operator has no rule, so that the stored shape is given.
     pub inferred: bool,
     /// Whether it rests on a stored shape although the inputs have been resized.
     pub possibly_stale: bool,

@@ -19,7 +19,7 @@ pub struct Comparison {
 pub struct ComparisonView {
     pub models: Vec<ModelSummary>,
     pub differences: Vec<Difference>,
-    /// A's index and B's, for every subgraph of either. A scene is of one of these pairs.
+    /// The paired subgraphs, as an index in each model. One without a partner is paired with `None`.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "(number | undefined)[][]"))]
     pub subgraphs: Vec<Vec<Option<usize>>>,
     pub unchanged_operators: usize,

@@ -22,7 +22,7 @@ pub struct Timeline {
     is_settled: bool,
     /// The cache behind `state_at`. It has as many cursors as states were ever in use at once.
     cursors: RefCell<Vec<Cursor>>,
-    /// At the last step that `check_next` has seen. Checks run far from what is shown, so they have their own.
+    /// The cursor of `check_next`. Checks run far from the step on screen, so they do not share one.
     checked: Cursor,
 }
 

@@ -1,5 +1,4 @@
-//! The `fuselens` command: a shell over the facade. It is part of the library, so that what it needs can
-//! stay private.
+//! The `fuselens` command, a thin layer over `api`. It is in the library so that what it uses can stay private.
 
 mod arguments;
 mod cost;

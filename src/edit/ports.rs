@@ -11,12 +11,11 @@ pub struct PortView {
     /// The tensor's index in the subgraph.
     pub tensor: u32,
     pub name: String,
-    /// The short name that every panel shows.
     pub display_name: String,
     pub dtype: String,
     /// Such as `N×56×56×32`, `scalar` or `unknown rank`.
     pub shape: String,
-    /// False where the file's shape is merely repeated for an operator's output.
+    /// False for an operator's output whose shape was not inferred, but taken from the file.
     pub inferred: bool,
     pub possibly_stale: bool,
     pub quantization: Option<String>,

@@ -16,7 +16,6 @@ pub struct ModelInput {
     pub subgraph: usize,
     pub id: u32,
     pub name: String,
-    /// The short name that every panel shows.
     pub display_name: String,
     pub dtype: String,
     /// The shape, in a spelling that `resize` reads.

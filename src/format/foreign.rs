@@ -68,7 +68,7 @@ pub fn by_head(head: &[u8]) -> Option<&'static str> {
     })
 }
 
-/// Whether a text that begins so is the `model.json` of TensorFlow.js. `www/state/incomingFiles.ts` has the same signs.
+/// Whether this starts a TensorFlow.js `model.json`. `www/state/incomingFiles.ts` looks for the same keys.
 pub fn is_tensorflow_js(text: &[u8]) -> bool {
     let head = String::from_utf8_lossy(&text[..text.len().min(HEAD)]);
     let signs = ["\"modelTopology\"", "\"weightsManifest\"", "\"graph-model\"", "\"layers-model\""];

@@ -27,7 +27,6 @@ pub(super) fn identifier(format: Format) -> &'static str {
     }
 }
 
-/// The format of a file with these first bytes.
 pub(super) fn format_of(head: &[u8]) -> Option<Format> {
     [Format::Tflite, Format::Circle]
         .into_iter()

@@ -1,4 +1,4 @@
-//! A model as operators and tensors with lasting ids, and the patches that change it.
+//! A model as operators and tensors with stable ids, and the patches that change it.
 
 mod coding;
 mod constant;

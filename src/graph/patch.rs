@@ -58,7 +58,6 @@ impl Patch {
         self.redirected.push((from, to));
     }
 
-    /// The id that the next new tensor will get.
     pub fn next_tensor(&self) -> TensorId {
         TensorId(self.first_new_tensor + self.new_tensors.len() as u32)
     }

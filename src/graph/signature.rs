@@ -6,7 +6,6 @@ use std::rc::Rc;
 use super::TensorId;
 use crate::schema::Text;
 
-/// A named way to call one subgraph.
 #[derive(Clone, Debug)]
 pub struct Signature {
     pub key: Text,

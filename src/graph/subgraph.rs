@@ -194,7 +194,7 @@ impl Graph {
 
     /// Whether the file fixes the tensor's value. A tensor with no elements needs no data for that.
     pub fn is_constant(&self, id: TensorId) -> bool {
-        // The links answer for most tensors, and lie closer together in memory.
+        // `links` is asked first: it settles most tensors, and is more compact in memory than `tensors`.
         if self.producer(id).is_some() || self.is_input(id) {
             return false;
         }

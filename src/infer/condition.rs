@@ -239,7 +239,7 @@ impl ShapeContext<'_> {
             (true, true) => return self.equal(a, b, "").ok(),
             (true, false) => a.clone(),
             (false, true) => b.clone(),
-            // With a 0 against a 1, the result is the smaller one.
+            // The larger size wins only if neither is 0, since 0 broadcast with 1 gives 0.
             _ if a.surely_above(0) && b.surely_above(0) => a.at_least(b),
             _ => {
                 self.note_unknown(super::UnknownCause::ValuesOf(self.node.input(0)?));

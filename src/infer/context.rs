@@ -32,7 +32,7 @@ pub struct Notes {
     pub conditions: Vec<Condition>,
     /// The last arguments to each subgraph that the rule ran.
     pub calls: Vec<(usize, Vec<Fact>)>,
-    /// Each subgraph that the node surely runs with exactly these arguments, with the round if it is a loop's.
+    /// The calls that surely happen: the subgraph, the iteration if it is a loop's, and the exact arguments.
     pub entered: Vec<(usize, Option<usize>, Vec<Fact>)>,
     /// The variable that the node assigns, if that is known, and the value.
     pub assigned: Option<(Option<i64>, Fact)>,
@@ -42,7 +42,6 @@ pub struct Notes {
 }
 
 impl ShapeContext<'_> {
-    /// Whether the operand is there.
     pub fn has(&self, operand: usize) -> bool {
         self.node.input(operand).is_some()
     }
@@ -187,13 +186,13 @@ impl ShapeContext<'_> {
         self.run_any_round(index, arguments)
     }
 
-    /// Notes that a subgraph is run with these very arguments, so that it is checked with them.
+    /// Notes a call with exactly these arguments, so that the subgraph is later checked with them.
     pub fn note_entry(&self, index: i64, round: Option<usize>, arguments: &[Fact]) {
         let entry = usize::try_from(index).ok().map(|index| (index, round, arguments.to_vec()));
         self.notes.borrow_mut().entered.extend(entry);
     }
 
-    /// Like `run_subgraph`, for arguments that stand for several rounds of a loop.
+    /// Like `run_subgraph`, for arguments that stand for several iterations of a loop.
     pub fn run_any_round(&self, index: i64, arguments: Vec<Fact>) -> Inferred<Vec<Fact>> {
         let results = self.engine.call(index, &arguments);
         if let Ok(index) = usize::try_from(index) {

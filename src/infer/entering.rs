@@ -1,4 +1,4 @@
-//! Subgraphs as one caller enters them.
+//! Infers a subgraph with the arguments of one particular call.
 //!
 //! A subgraph's facts say what holds for all its callers and all rounds of a loop. An operator that fails only
 //! with the shapes of the first round, or of one caller, does not show in them.

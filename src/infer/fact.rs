@@ -67,7 +67,7 @@ impl Fact {
         (tensor.has_rank || !tensor.shape.is_empty()).then(|| Fact::stored_dims(tensor))
     }
 
-    /// False where the file's shape is merely repeated for an operator's output.
+    /// False for an operator's output whose shape was not inferred, but taken from the file.
     pub fn is_inferred(&self) -> bool {
         self.basis != Basis::Stored
     }

@@ -1,4 +1,4 @@
-//! One pass of inference over every subgraph, callers before those that they call.
+//! One round of inference over every subgraph, callers before those that they call.
 
 use std::collections::{BTreeMap, BTreeSet};
 

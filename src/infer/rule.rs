@@ -8,9 +8,9 @@ use crate::schema::{DType, Key, Text};
 /// Why a rule gives no shape.
 #[derive(Clone, Debug, PartialEq)]
 pub enum InferError {
-    /// Not even the rank follows. The context has noted what was missing.
+    /// Even the rank is unknown. The context has noted what was missing.
     Unknown,
-    /// LiteRT refuses these operands. A clause with the numbers, such as "axis 5 is outside rank 4".
+    /// LiteRT refuses these operands. The text says why, as in "axis 5 is outside rank 4".
     Invalid(String),
     /// No rule can tell the shape, so the one that the file stores is used.
     OnlyStored,
@@ -28,7 +28,7 @@ pub enum Shapes {
     Facts(ShapeRule<Vec<Fact>>),
 }
 
-/// How an output's type follows. The type has a rule of its own, so that it is known even where the shape is not.
+/// The rule for an output's type. It is separate, so that the type is known even where the shape is not.
 #[derive(Clone, Copy)]
 pub enum Type {
     Like(usize),
@@ -44,7 +44,7 @@ pub enum Type {
     By(fn(&ShapeContext) -> DType),
 }
 
-/// An operator's part in the life of resource variables.
+/// What an operator does with resource variables.
 #[derive(Clone, Copy)]
 pub enum VariableUse {
     /// It makes a handle to the variable with this container and name.
@@ -72,7 +72,7 @@ pub struct InferenceRule {
 pub type RuleLookup = fn(&Node) -> &'static InferenceRule;
 
 impl InferenceRule {
-    /// `filter`, or `values 3` past the end of the list.
+    /// An operand's name, such as `filter`. Past the list's end, the last name is numbered: `values 3`.
     pub fn operand_name(&self, position: usize) -> String {
         match (self.operands.get(position), self.operands.last()) {
             (Some(name), _) => (*name).into(),

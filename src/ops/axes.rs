@@ -30,7 +30,7 @@ pub enum AxisOperand {
 /// `None` if the role is not known.
 type AxisRule = fn(&OperandAxis) -> Option<AxisRole>;
 
-/// A rule, after the start and the end of the operands that it is for.
+/// The start and end of a range of operands, and the rule for them.
 pub(super) type AxisRoles = (usize, usize, AxisRule);
 
 pub const ALL_OPERANDS: Range<usize> = 0..usize::MAX;
@@ -93,17 +93,17 @@ impl OperandAxis<'_> {
         if is_combined { Some(Combined) } else { self.kept() }
     }
 
-    /// As broadcasting places it.
+    /// The axis's role if shapes are aligned at their last axes, as in broadcasting.
     pub fn aligned_right(&self) -> Option<AxisRole> {
         (self.index + self.output.len()).checked_sub(self.input.len()).map(Becomes)
     }
 
-    /// In an output that has one new axis.
+    /// The axis's role if the output gains the axis `new`.
     pub fn beside_new(&self, new: i64) -> Option<AxisRole> {
         Some(Becomes(self.index + usize::from(self.index >= from_start(new, self.output.len())?)))
     }
 
-    /// In an output that lacks the axes `gone`.
+    /// The axis's role if the output lacks the axes `gone`.
     pub fn without(&self, gone: &[usize]) -> Option<AxisRole> {
         let place = (0..self.index).filter(|other| !gone.contains(other)).count();
         Some(if gone.contains(&self.index) { Combined } else { Becomes(place) })

@@ -118,7 +118,7 @@ impl OpDef {
         self
     }
 
-    /// Lets inference follow small tensors' values: all of the first output's, given its shape.
+    /// Lets inference follow small tensors' values. The rule computes the whole first output, given its shape.
     pub const fn values(mut self, rule: fn(&ShapeContext, &[i64]) -> Option<Vec<Element>>) -> OpDef {
         self.inference.values = Some(Values::Whole(rule));
         self

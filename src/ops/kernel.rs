@@ -1,4 +1,4 @@
-//! What an operator computes, written to be read rather than to be fast, and what such a kernel sees.
+//! Kernels, which compute operators' results, and the context that they get. They favour clarity over speed.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -10,7 +10,7 @@ use crate::tensor::{
     Affine, Array, EvalError, Evaluated, INEXACT_INTEGER, broadcast_indices, ensure_valid, unsupported,
 };
 
-/// All but `Stored` give real numbers, which are then quantized as the output is.
+/// All but `Stored` work on dequantized ("real") values, and the result is quantized for the output.
 #[derive(Clone, Copy)]
 pub enum Kernel {
     /// A function of each element.

@@ -34,7 +34,7 @@ pub use registry::{clamp_with, definition, definition_for, explanation, has_wind
 pub use traits::{ActivationSupport, Category, Trait};
 pub use weights::{LayerOperands, WEIGHTS, is_hybrid};
 
-/// What the families write their definitions with. The typed options come with `schema`.
+/// The imports that every operator family needs. `schema` brings the typed options.
 mod prelude {
     pub use super::Trait::*;
     pub use super::axes::AxisOperand::*;

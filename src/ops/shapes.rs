@@ -74,7 +74,7 @@ pub fn margins(ctx: &ShapeContext, operand: usize, count: usize) -> Inferred<Vec
     Ok(amounts.chunks(2).map(|pair| [pair[0].clone(), pair[1].clone()]).collect())
 }
 
-/// Whether the value is provably not negative. Bounds cannot show that of every dimension of `input`.
+/// Whether the value is surely not negative: by its bounds, or because it equals a dimension of `input`.
 pub fn is_size(value: &Dim, input: &[Dim]) -> bool {
     value.surely_at_least(0) || input.iter().any(|dim| dim.equals(value))
 }

@@ -41,7 +41,7 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
     let is_left_out = |pass: &Pass| left_out.iter().any(|other| other.name == pass.name);
     named.retain(|pass| !is_left_out(pass));
     let is_named = |name: &str| named.iter().any(|pass| pass.name == name);
-    // `default` makes way for a pass that undoes one of its own, except for the one core pass that does.
+    // A named pass displaces the default one that it undoes, but `resolve-squared-difference` clashes instead.
     let is_displaced = |name| {
         named
             .iter()

@@ -206,7 +206,7 @@ pub fn tensor_like(site: &Site, like: TensorId, role: &str) -> Tensor {
     Tensor { quantization, ..Tensor::new(&name, site.fact(like).dtype) }
 }
 
-/// Whether each entry of a STRIDED_SLICE stands for the axis of its own number, and gives an end.
+/// Whether entry `i` of a STRIDED_SLICE is for axis `i`, and `end` holds indices rather than offsets.
 pub fn is_plain_slice(node: Found) -> bool {
     let masks = [StridedSlice::ELLIPSIS_MASK, StridedSlice::NEW_AXIS_MASK, StridedSlice::SHRINK_AXIS_MASK];
     !masks.into_iter().any(|mask| node.is_set(mask)) && !node.get(StridedSlice::OFFSET)

@@ -35,7 +35,7 @@ use site::Site;
 use crate::graph::Patch;
 use crate::schema::Op;
 
-/// What passes are written with. The typed options come with `schema`.
+/// The imports that every pass needs. `schema` brings the typed options.
 mod prelude {
     pub(super) use super::draft::Draft;
     pub(super) use super::layout::*;
@@ -51,7 +51,7 @@ pub struct Pass {
     pub name: &'static str,
     /// One sentence for users.
     pub summary: &'static str,
-    /// A small model in the notation that it applies to. The page draws it, and tests vary it.
+    /// A small model that the pass rewrites, in `graph::notation`. The page draws it, and tests vary it.
     pub example: &'static str,
     pub role: Role,
     /// The operators that its pattern can end at, where the driver tries it. Empty means any.

@@ -1,4 +1,4 @@
-//! Models in which an obvious rewrite changes what LiteRT computes, and their harmless twins.
+//! Models in which an obvious rewrite changes what LiteRT computes, and similar ones in which it is safe.
 
 use std::rc::Rc;
 
@@ -157,7 +157,7 @@ fn memory_with_many_readers_is_guarded_after_a_harmless_step_beside_it() {
     let late: String =
         (0..70).map(|at| format!("const k{at}: f32[2,4] = {at}.5; z{at} = ATAN2(a, k{at})\n")).collect();
     let outputs: String = (0..70).map(|at| format!(", z{at}")).collect();
-    // Merging the twins would leave the view one reader, which then writes over it.
+    // Merging the duplicates would leave the view one reader, which then writes over it.
     let (left, reasons) = optimize(fixture(&format!(
         "in x: f32[2,4]; s = SIN(x); a = ADD(s, 0.5); dead = NEG(a); r = RESHAPE(a, [8]); const c: f32[] = 10
         m = MUL(r, c); twin = MUL(r, c); y = ATAN2(m, twin)\n{late}out y{outputs}"

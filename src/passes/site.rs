@@ -19,7 +19,6 @@ pub struct Site<'a> {
     /// Whether the subgraph's outputs go to the application, rather than to other operators.
     pub is_entry: bool,
     pub target: Format,
-    /// The chosen passes.
     pub passes: &'a [&'static super::Pass],
 }
 

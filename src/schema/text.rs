@@ -54,7 +54,7 @@ impl fmt::Debug for Text {
     }
 }
 
-/// With control characters escaped, since a model's text must not steer a terminal or break a line.
+/// Escapes control characters, since a model's text must not steer a terminal or break a line.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
@@ -63,7 +63,7 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// Whether it is a control character, or changes the direction of the text after it.
+/// Whether `c` is a control character, or changes the direction of the text after it.
 pub fn is_control_or_bidi(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

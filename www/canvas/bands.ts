@@ -19,7 +19,7 @@ export const CRUMB_GAP = 12;
 const TITLE_PADDING = 8;
 const MAX_TITLE_WIDTH = 260;
 const INSET = 6;
-/** A lower band is not drawn, since it would only be a stripe. */
+/** A band of less height is not drawn, since it would only be a stripe. */
 const MIN_BAND_HEIGHT = 8;
 
 type Scope = Pick<RenderedView, 'picture' | 'theme' | 'pane' | 'view' | 'zoom' | 'zoomX'> & { side: Side };

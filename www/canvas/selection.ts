@@ -2,7 +2,7 @@ import type { Culprit } from '../lib';
 
 export type Side = 'before' | 'after';
 
-/** An operator or a tensor, by its lasting id. A lone pane is the side `after`. */
+/** An operator or a tensor, by its id, which no step changes. A lone pane is the side `after`. */
 export interface Selection {
   kind: 'node' | 'tensor';
   id: number;

@@ -5,7 +5,7 @@ import { AppendOnlyList } from './appendOnlyList';
 export type Verdict = Pick<Step, 'check' | 'check_note'>;
 export type Tally = Record<Check, number>;
 
-/** The verdicts from running the model before and after each step. The core refuses a call in which a step fails. */
+/** The verdict of each step's check. If a step fails its check, the call to the core throws a refusal. */
 export class Checks {
   /** The verdicts of the steps that were checked in order, from step 1 on. */
   readonly #inOrder = new AppendOnlyList<Verdict>();

@@ -1,4 +1,4 @@
-// Starts the page's workers. One waits on standby for the next file, and opens a tiny model meanwhile, since browsers
+// Starts the page's workers. One waits on standby for the next file, and warms up on a tiny model, since browsers
 // compile each function, of wasm and of JavaScript, when it is first called.
 import { effect, untracked } from '@preact/signals';
 import { Core, type OpenedModel, wasmUrl } from '../lib';

@@ -80,7 +80,7 @@ export class Display {
       isSameView && old.folding === folding
         ? old
         : { ...view, folding, scene: await this.api.scene(view, folding).then(indexAhead) };
-    // Ids last across steps, so a selection can follow its node.
+    // Ids are stable across steps, so a selection can follow its node.
     const kept = staysInSubgraph ? this.selection.value : null;
     const followed: Selection | null =
       kept && !isSameView ? { kind: kept.kind, id: kept.id, side: 'after' } : kept;

@@ -27,7 +27,7 @@ import { Session } from './session';
 
 interface Options {
   target?: Format;
-  /** The container's model that a link names. The first stands in for it if the file has no such model. */
+  /** The model that a link names in a container. If there is no such model, the first one opens. */
   linkedModel?: string;
   /** Files that came with the model, and may be its side files. */
   others?: readonly File[];
@@ -148,7 +148,7 @@ async function open(
     onClose(effect(() => prepareStandbyCoreAfter(session)));
     session.assumptions.shortfalls.value = linked.shortfalls;
     session.notice.value = withRemarks(session.notice.value, linked, origin.caveat);
-    // Laying out can still fail or be cancelled, so a model that is open stays until that is done.
+    // Layout can still fail or be cancelled, so the old model stays open until the new one has a scene.
     if (openModel.peek())
       await new Promise((resolve) =>
         onClose(session.display.frame.subscribe((frame) => frame && resolve(frame))),

@@ -5,7 +5,7 @@ import { Icon } from './Icon';
 interface Props {
   title: string;
   note: string;
-  /** Whether the section starts open. It never does in a window so low that the lists below would have no room. */
+  /** Whether the section starts open. It never does in a window so short that the lists below would have no room. */
   isOpen?: boolean;
   children: ComponentChildren;
 }

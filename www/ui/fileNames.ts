@@ -54,7 +54,7 @@ export function memberName(
 /** How the names of a model's downloads begin: with the file's name, or the model's own if the file holds several. */
 export function modelStem(fileName: string, { models, name }: Origin): string {
   if (models.length < 2) return stemOf(fileName);
-  // A packed container is listed in place of its models, and one of those may have this model's name.
+  // A compressed container is listed in place of its models, and one of those may have this model's name.
   const mayHideModels = models.some((path) => path !== name && /\.(?!(tflite|circle)$)[^./]*$/i.test(path));
   return memberName(models.map(stemOf), models.indexOf(name), mayHideModels ? [flattened] : undefined);
 }

@@ -2,8 +2,8 @@ import { useWindowEvent } from './useWindowEvent';
 export interface KeyRow {
   does: string;
   /**
-   * The keys of each action, as `KeyboardEvent.key` names them, after `Ctrl+` or `Shift+`. The map shows only
-   * the first.
+   * The keys of each action, as `KeyboardEvent.key` names them, after `Ctrl+` or `Shift+`. The keyboard map, which
+   * `?` opens, shows only the first.
    */
   keys: Record<string, string | readonly string[]>;
   /** What the map shows instead of the keys, if they are too many to list. */

@@ -35,7 +35,6 @@ pub struct CostSheet {
 pub struct LiveTensor {
     pub id: usize,
     pub name: String,
-    /// The short name that every panel shows.
     pub display_name: String,
     pub shape: String,
     pub bytes: Dimension,

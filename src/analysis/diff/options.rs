@@ -29,7 +29,7 @@ pub fn of(node: &Node) -> io::Result<Vec<Setting>> {
     };
     let decoded = if data.len() <= LONGEST_DECODED { flex::decode(&data.read()?) } else { None };
     let mut add = |name: &str, text| settings.push(Setting { name: name.into(), text, is_default: false });
-    // Decoding gives all that is not UTF-8 the same character.
+    // Invalid UTF-8 decodes to U+FFFD, which would hide differences, so then the bytes are compared.
     match decoded.filter(|value| !value.to_string().contains(char::REPLACEMENT_CHARACTER)) {
         Some(serde_json::Value::Object(fields)) => {
             fields.iter().for_each(|(name, value)| add(name, value.to_string()));

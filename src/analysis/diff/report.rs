@@ -52,7 +52,6 @@ pub struct DiffPlace {
     pub index: usize,
     /// An operator goes by the name of its first output.
     pub name: String,
-    /// The short name that every panel shows.
     pub display_name: String,
 }
 

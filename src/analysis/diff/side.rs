@@ -62,9 +62,7 @@ pub struct Side<'a> {
     pub index: usize,
     pub graph: &'a Graph,
     pub order: Vec<NodeId>,
-    /// Each node's rank.
     ranks: Vec<usize>,
-    /// Each tensor's source.
     sources: Vec<Source>,
     pub traits: Vec<Traits>,
     pub settings: Vec<Vec<Setting>>,

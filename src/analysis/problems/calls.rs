@@ -59,7 +59,7 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
     found
 }
 
-/// Last first.
+/// A subgraph's calls, each as its node and callee, in reverse order of execution.
 fn calls(model: &Model, subgraph: usize) -> Vec<(NodeId, usize)> {
     let graph = &model.subgraphs[subgraph];
     let mut calls = Vec::new();

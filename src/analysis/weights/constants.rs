@@ -20,7 +20,6 @@ const LONGEST_IN_CELL: u64 = 256;
 pub struct Constant {
     pub index: u32,
     pub name: String,
-    /// The short name that every panel shows.
     pub display_name: String,
     pub dtype: String,
     pub shape: Vec<i32>,
@@ -203,7 +202,7 @@ impl OpenWeights {
     }
 }
 
-/// The command answers at once, where the page works in windows and turns.
+/// For the command, which gets each answer in one call. The page reads piece by piece.
 #[cfg(not(target_arch = "wasm32"))]
 impl OpenWeights {
     /// The first `most` selected values, as text.

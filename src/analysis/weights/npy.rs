@@ -112,7 +112,7 @@ impl Body {
                 _ if given == self.coding => code,
                 _ => (given.number(code) as f32).to_bits().into(),
             };
-            // Copying a fixed length is much the quicker.
+            // A copy of fixed length is much faster.
             bytes.extend_from_slice(&code.to_le_bytes());
             bytes.truncate(bytes.len() - unused);
         }

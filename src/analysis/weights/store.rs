@@ -59,7 +59,7 @@ impl Store {
         Ok(codes)
     }
 
-    /// Two neighbours for each position, from `position × stride + offset`.
+    /// For each position, the two consecutive codes that start at `position × stride + offset`.
     pub fn pairs(&self, positions: &[u64], stride: u64, offset: u64) -> Result<Vec<u64>> {
         let mut both = Vec::with_capacity(2 * positions.len());
         for position in positions {

@@ -85,7 +85,7 @@ impl Catalog {
             let inside = |cause| ChoiceError::at(&member.name, cause);
             let file = self.unpack(&member.content).map_err(inside)?;
             let kind = Kind::of(&file.read_up_to(0, HEAD).map_err(|cause| inside(cause.into()))?);
-            // What is listed as a model and is none gets the model reader's own message.
+            // A listed file that turns out to be no model is passed on, so that the model reader says why.
             if kind == Kind::Model || (kind == Kind::Other && member.depth > 0) {
                 return match wanted.filter(|wanted| !path_ends_with(&member.name, wanted)) {
                     Some(wanted) => Err(ChoiceError::Unknown(wanted)),

@@ -11,14 +11,13 @@ type Result<T> = std::result::Result<T, ReadError>;
 pub const MAX_UNPACKED: u64 = 1 << 30;
 const MAX_CHUNK: u64 = 1 << 20;
 
-/// Enough of `packed` to unpack `len` bytes from. Without a bound, empty blocks could go on for gigabytes.
+/// Enough of `packed` to unpack `len` bytes. The bound stops gigabytes of empty deflate blocks.
 pub fn start_of(packed: &Data, len: usize) -> impl io::BufRead {
-    // A code has at most 15 bits, and a gzip header may hold 128 KB.
+    // Deflate spends at most 15 bits on a byte, and a gzip header may hold 128 KB.
     let limit = (len as u64).saturating_mul(2).saturating_add(132 << 10);
     BufReader::with_capacity(1024, Stream::new(packed).take(limit))
 }
 
-/// Up to `len` of the next bytes.
 pub fn read_up_to(decoder: &mut impl Read, len: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     decoder.take(len).read_to_end(&mut bytes).map_err(|cause| match cause.kind() {

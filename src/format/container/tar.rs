@@ -10,7 +10,7 @@ const MAX_HEADER_BYTES: u64 = 64 << 20;
 const CUT_SHORT: Cause = Cause::Container("is a tar archive that is cut short, or damaged");
 
 pub fn begins(head: &[u8]) -> bool {
-    // Text may hold the word too, but has no zeros.
+    // A text file may have "ustar" there too, but has no NUL bytes.
     head.get(257..262) == Some(b"ustar") && head.contains(&0)
 }
 

@@ -16,7 +16,7 @@ pub struct Buffers {
     format: Format,
     records: Vec<Record>,
     by_identity: HashMap<Identity, usize>,
-    /// A buffer that the original did not use either may serve something that we do not know.
+    /// Which buffers the original used. One that it did not use is kept, as it may serve something unknown.
     was_used: Vec<bool>,
     /// The compression metadata refers to buffers too, so it is renumbered with them.
     compression: Option<Compression>,

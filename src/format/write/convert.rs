@@ -15,7 +15,7 @@ pub fn model_version(format: Format) -> i64 {
     }
 }
 
-/// A model in the target format needs this too, since a rewrite's options may come from the other one's tables.
+/// Runs even if the format stays, since a rewrite may take its options from the other format's tables.
 pub fn convert(root: &mut Record, target: Format) -> Result<()> {
     let mut converter = Converter { target, unsupported: BTreeSet::new() };
     if root.table.format != target {

@@ -1,4 +1,4 @@
-//! Maps lasting ids, which have gaps, to the indices of the new file.
+//! Maps node and tensor ids, which have gaps after rewrites, to the indices of the new file.
 
 use super::Result;
 use super::edit::{compact, look_up, record_mut, records_mut};

@@ -11,7 +11,7 @@ use crate::format::read::root_table;
 use crate::format::storage::{BUFFER, CUSTOM_OPTIONS, Storage};
 use crate::schema::{Format, Record, Value};
 
-/// Zeros up to this long are taken for alignment.
+/// A run of up to this many zeros is taken for padding.
 const MAX_PADDING: u64 = 64 << 10;
 
 pub struct Original {

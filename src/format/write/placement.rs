@@ -14,7 +14,7 @@ use crate::format::read::identifier;
 use crate::format::storage::{BUFFER, CUSTOM_OPTIONS, Storage};
 use crate::schema::{Record, Value};
 
-/// A driver may map its bytecode, so that keeps the alignment that it had, up to a page.
+/// An NPU driver may memory-map its bytecode, so the bytecode keeps its alignment, up to a page.
 const MAX_ALIGNMENT: u64 = 16 << 10;
 /// Shorter options stay inside a model that is too large, since not every runtime looks for them after it.
 const LONG_OPTIONS: u64 = 1 << 20;

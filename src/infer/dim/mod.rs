@@ -111,7 +111,7 @@ impl Dim {
         terms.iter().try_fold(0i64, |sum, term| sum.checked_add(of_term(term)?))
     }
 
-    /// The smaller of the two. (`min` is the structural order's.)
+    /// The smaller of the two sizes. `Ord::min` would compare the expressions' structure instead.
     pub fn at_most(&self, other: impl Into<Dim>) -> Dim {
         self.extreme(other.into(), false)
     }

@@ -88,7 +88,7 @@ impl Ranges {
     }
 }
 
-/// The node whose result every reader of the tensor sees. Following these never leads in a circle.
+/// The tensor's producer, if every reader sees its result. A walk upstream through these meets no cycle.
 pub fn settled_writer(graph: &Graph, id: TensorId) -> Option<&Node> {
     let is_settled = !graph.is_written_twice(id) && !graph.is_read_early(id) && !graph.tensor(id).is_variable;
     Some(graph.node(graph.producer(id).filter(|_| is_settled)?))

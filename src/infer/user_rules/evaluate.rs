@@ -1,4 +1,4 @@
-//! What an expression means for one node. Sizes stay symbolic.
+//! Evaluates an expression of a rules file for one node. Sizes stay symbolic.
 
 use std::cell::OnceCell;
 

@@ -1,4 +1,4 @@
-//! Arithmetic on followed elements. Integers stay exact, and floats round as float32 does.
+//! Arithmetic on the elements that inference knows. Integers stay exact, and floats round as float32 does.
 
 use super::Element::{self, Float, Int, Ratio};
 use super::element::truth;

@@ -22,7 +22,7 @@ pub enum Values {
     Moved(MovementRule),
     /// Each follows from the operands' elements at the same place, after broadcasting.
     Pointwise(fn(&[Element]) -> Element),
-    /// All of the first output's, given its shape.
+    /// The rule computes the whole first output at once, given its shape.
     Whole(fn(&ShapeContext, &[i64]) -> Option<Vec<Element>>),
 }
 

@@ -198,7 +198,7 @@ fn gathered_axis(&OperandAxis { ctx, operand, index: axis, .. }: &OperandAxis) -
     let shared = usize::try_from(if stated < 0 { stated + index_rank as i64 } else { stated }).ok()?;
     match operand {
         0 if axis < picked => Some(Becomes(axis)),
-        // Computed indices may well name each item's own rows.
+        // Computed indices may keep each batch item to its own rows, so their role is unknown.
         0 if axis == picked => ctx.is_constant(1).then_some(Combined),
         0 => (axis + index_rank).checked_sub(shared + 1).map(Becomes),
         _ if axis < shared => Some(Becomes(axis)),
@@ -211,7 +211,7 @@ fn gathered_nd_axis(axis: &OperandAxis) -> Option<AxisRole> {
         return rows_apart(axis);
     }
     let depth = usize::try_from(axis.ctx.shape(1).ok()?.last()?.as_int()?).ok()?;
-    // Computed indices may well name each item's own elements, and take the batch elsewhere.
+    // Computed indices may keep batch items apart and move the batch axis, so their role is unknown.
     axis.ctx.is_constant(1).then(|| if axis.index < depth { Some(Combined) } else { axis.aligned_right() })?
 }
 

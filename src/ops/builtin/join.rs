@@ -41,7 +41,7 @@ fn concatenate(ctx: &ShapeContext) -> Inferred {
     Ok(dims)
 }
 
-/// The kernel joins scalars that it knows before the model runs, as computed ones may be.
+/// The kernel joins only scalars that are known before the model runs, which computed ones may be.
 fn scalar_as_vector(ctx: &ShapeContext) -> Inferred {
     let is_fed = |operand| {
         !ctx.is_constant(operand) && ctx.fact(operand).is_ok_and(|fact| fact.basis == Basis::Declared)

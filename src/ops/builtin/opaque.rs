@@ -1,4 +1,4 @@
-//! Codes that have neither a kernel nor a definition.
+//! Operator codes that the schema lists, but neither specifies nor has a kernel for.
 
 use crate::ops::prelude::*;
 

@@ -97,7 +97,7 @@ fn position(ctx: &ShapeContext) -> Inferred {
     Ok(dims)
 }
 
-/// The shape without one unknown axis. Each place then holds its own dimension or the next.
+/// The shape if an unknown axis is dropped. A size is known only where it equals the one after it.
 fn without_some_axis(ctx: &ShapeContext, dims: &[Dim]) -> Vec<Dim> {
     dims.windows(2).map(|pair| if pair[0] == pair[1] { pair[0].clone() } else { ctx.decided_by(1) }).collect()
 }

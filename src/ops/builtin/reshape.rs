@@ -60,7 +60,7 @@ fn reshape(ctx: &ShapeContext) -> Inferred {
         // If the requested sizes multiply to the number of elements, none of them was -1.
         _ if !dims.contains(&Dim::Int(-1)) && count != 0 && count.equals(&dims.iter().product()) => {}
         [axis] if rest != 0 => dims[axis] = ctx.divide(&count, rest, "").map_err(misfit)?,
-        // The kernel leaves the zeros out of both sides, and a dynamic size may be one of them.
+        // The kernel ignores sizes of 0 in both shapes when it solves for -1, and a dynamic size may be 0.
         [axis] if dims[axis] == -1 => {
             let filled: Dim = input.iter().map(|dim| dim.at_least(1)).product();
             dims[axis] = filled.floor_div(fixed().map(|dim| dim.at_least(1)).product::<Dim>());

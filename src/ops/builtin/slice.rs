@@ -94,7 +94,7 @@ fn strided_slice(ctx: &ShapeContext) -> Inferred {
         }
         require!(stride != i64::from(i32::MIN), "a stride must not be {stride}");
         let count = match cut {
-            // The kernel then goes by the place in the output, and heeds neither the masks nor the input.
+            // With `offset`, the kernel indexes `end` by output axis, and ignores the masks and the input.
             _ if ctx.node.get(StridedSlice::OFFSET) => offset_steps(entry(&ends, place), &stride),
             Cut::Entry(index) => {
                 let bound = |mask, values| (!is_masked(ctx, mask, index)).then(|| entry(values, index));

@@ -51,7 +51,7 @@ fn is_padded(ctx: &ShapeContext) -> Inferred<bool> {
 pub struct SlidingWindow {
     pub batch: usize,
     pub image: [usize; 2],
-    /// Where the window can stand. The padding follows from it.
+    /// How many positions the window takes. The padding follows from that.
     pub positions: [usize; 2],
     pub taps: [usize; 2],
     pub strides: [i64; 2],
@@ -59,12 +59,12 @@ pub struct SlidingWindow {
 }
 
 impl SlidingWindow {
-    /// From the first operand to the output, with the strides and dilations of a builtin operator.
+    /// A builtin operator's window over its first operand, with one position for each output pixel.
     pub fn of(ctx: &KernelContext, taps: [usize; 2]) -> Evaluated<SlidingWindow> {
         Ok(SlidingWindow::between(ctx.node, ctx.sizes(0)?, ctx.output_sizes()?, taps))
     }
 
-    /// Over a tensor of the sizes `image`, with a position for each pixel of one of the sizes `pixels`.
+    /// A window over a tensor of shape `image`, with one position for each pixel of the shape `pixels`.
     pub fn between(node: &Node, image: [usize; 4], pixels: [usize; 4], taps: [usize; 2]) -> SlidingWindow {
         let ([batch, height, width, _], [_, rows, columns, _]) = (image, pixels);
         let (strides, dilations) =
@@ -91,7 +91,7 @@ impl SlidingWindow {
             let image = position / (rows * columns);
             for (tap_row, y) in self.along(0, position / columns % rows) {
                 for (tap_column, x) in self.along(1, position % columns) {
-                    // Only a pool's window can be too large to number, and a pool has no use for the tap.
+                    // Only a pool's window is large enough to overflow this, and a pool ignores `tap`.
                     let tap = tap_row.wrapping_mul(self.taps[1]).wrapping_add(tap_column);
                     visit(position, tap, (image * height + y) * width + x);
                 }

@@ -47,7 +47,6 @@ pub fn steps(ctx: &ShapeContext, key: Key<[i64]>, count: usize) -> Inferred<Vec<
     Ok(steps)
 }
 
-/// The items at every place but these.
 pub fn without<T: Clone>(items: &[T], places: &[usize]) -> Vec<T> {
     (0..items.len()).filter(|place| !places.contains(place)).map(|place| items[place].clone()).collect()
 }

@@ -1,6 +1,6 @@
 //! Passes that move, merge and cancel TRANSPOSE and RESHAPE.
 //!
-//! They settle because each step leaves fewer operators, or moves one of the two downstream, or lets an
+//! They terminate because each step leaves fewer operators, or moves one of the two downstream, or lets an
 //! operator read from further upstream.
 
 mod batch_matmul;

@@ -62,7 +62,7 @@ pub fn generate(
             Some((least, greatest)) if quantization.is_some() => {
                 (rng.i64(least..=greatest) as f64).max(low).min(high)
             }
-            // In the first trial, small enough to be an index.
+            // The first trial falls through to 0 or 1, which are small enough to be indices.
             Some((least, greatest)) if seed > 0 => {
                 (rng.i64(least.max(-100)..=greatest.min(100)) as f64).max(low).min(high)
             }
@@ -93,7 +93,7 @@ fn float(rng: &mut Rng, range: Range, trial: Trial) -> f32 {
         (_, kind) => {
             let magnitude = if let Trial::Random(magnitude) = trial { magnitude as f32 } else { 1.0 };
             match (rng.f32() * 2.0 - 1.0) * magnitude {
-                // Some of what lies outside is mirrored, so that the bounds do not crowd out the rest.
+                // Half of the values out of range are reflected inside, or clamping would leave mostly the bounds.
                 value if value < range.low && kind % 2 == 0 => range.low + value.abs(),
                 value if value > range.high && kind % 2 == 0 => range.high - value.abs(),
                 value => value,

@@ -169,7 +169,7 @@ impl<'a> Region<'a> {
         (nodes, operands)
     }
 
-    /// Takes an untouched node into both sides, if the evaluator could stand in for it.
+    /// Adds the untouched producer of `id` to both sides, unless it has effects or calls a subgraph.
     fn include(&mut self, id: TensorId) -> bool {
         let is_plain = |node: &&Node| !definition_for(node.op).has_effects && node.callees().is_empty();
         let Some(node) = self.supplier(id).filter(is_plain) else { return false };

@@ -32,8 +32,8 @@ pub struct Blocked {
     pub reason: Reason,
 }
 
-/// One pass runs until it has nothing left, and then the first one that has. A step queues only its
-/// neighbours, which keeps it cheap. A last sweep over everything catches what is further off.
+/// Runs one pass until it has no candidates, then the first pass in the catalog that has some. To stay cheap,
+/// a step queues only its neighbours. A last sweep over all nodes finds the matches further off.
 pub struct Driver {
     state: State,
     plan: Plan,

@@ -1,4 +1,4 @@
-//! Keeps a step from asking of a sparse or blockwise kernel what only the dense one does.
+//! Blocks a step that needs what the dense kernel does, but a sparse or blockwise kernel does not.
 
 use super::{State, Step};
 use crate::graph::Encoding;

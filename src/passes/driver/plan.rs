@@ -7,11 +7,11 @@ use crate::passes::prelude::*;
 pub struct Plan {
     pub passes: Vec<&'static Pass>,
     pub target: Format,
-    /// Decides how much the default passes may add.
+    /// The default passes may grow the file by a share of this.
     pub file_size: u64,
     /// Whether each step is checked before it is accepted.
     pub checks: bool,
-    /// The keys of steps that the user does not want.
+    /// The `Step::key` of each step that the user skipped.
     pub skipped: HashSet<String>,
     /// The keys of steps that failed their check, with what was wrong.
     pub failed: HashMap<String, String>,

@@ -6,12 +6,12 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use crate::graph::{Graph, Model};
 use crate::passes::prelude::*;
 
-/// A node to try a pass on, after its subgraph and its position in the file: so these sort in the order of execution.
+/// A node to try a pass on: its subgraph, position in the file and id. These sort in the order of execution.
 pub type Candidate = (usize, u32, NodeId);
 
 /// How many nodes' data fits in a processor's cache.
 const BLOCK: usize = 256;
-/// A smaller graph stays in the cache as a whole.
+/// A graph with fewer nodes fits in the cache as a whole, so `prune` would gain nothing.
 const LEAST_PRUNED: usize = 16 * BLOCK;
 
 /// What a pass answers at a node, before the driver's own guards are applied.
@@ -65,8 +65,8 @@ impl Worklists {
         Some((list.pass, candidate))
     }
 
-    /// Drops the candidates that would not match before the next step, so it changes no result. Passes take turns
-    /// on one block of nodes after another, since each on its own would fetch a large graph from memory again.
+    /// Drops candidates that cannot match before the next step, which changes no result. All passes are tried on
+    /// one block of nodes while it is in the cache, since pass by pass a large graph would be fetched each time.
     fn prune(&mut self, prospect: &dyn Fn(&'static Pass, Candidate) -> Prospect) {
         if self.allowance == 0 {
             return;

@@ -7,8 +7,8 @@ pub const NOT_FINITE: &str = "would give values that are not finite";
 /// The share of a constant that adding it to another one may round away.
 const MOST_LOST: f64 = 1e-4;
 
-/// The constant that turns `(x + first) + second` into one addition, or why none does. Where `x` cancels `first`,
-/// as a mask does, only `second` is left, so the sum must keep it. `is_trained` rules out that any `x` does so exactly.
+/// The one constant for `(x + first) + second`. Where `x` cancels `first`, as a mask does, only `second` is left,
+/// so the sum must not round it away. Trained constants are exempt, since no `x` cancels them exactly.
 pub fn merged_shift(first: f32, second: f32, is_trained: bool) -> Result<f32, &'static str> {
     let sum = first + second;
     let lost = (f64::from(sum) - f64::from(first) - f64::from(second)).abs();

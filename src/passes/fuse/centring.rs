@@ -20,7 +20,7 @@ struct Norm<'a> {
     scaled: Found<'a>,
     offset: Found<'a>,
     shift: Found<'a>,
-    /// Where the bracket is computed in another shape, the RESHAPE after it.
+    /// The RESHAPE after `beta - mean * scale`, if that is computed in another shape.
     reshape: Option<Found<'a>>,
 }
 
@@ -48,7 +48,7 @@ fn rewrite(site: &Site) -> Attempt {
         add.either_way().find_map(|operands| find(site, operands)).ok_or(NoMatch)?;
     let is_zero = site.floats(beta).is_ok_and(|values| values.iter().all(|&value| value == 0.0))
         && site.ensure_no_broadcast(beta, offset.output()).is_ok();
-    // A small bracket, as in an instance norm, is cheaper than a third pass over the input.
+    // Where `beta - mean * scale` is small, as in an instance norm, it costs less than a third operator on `x`.
     let is_large = reshape.is_none() && site.fact(offset.output()).shape == site.fact(output).shape;
     if !is_zero && !is_large {
         return Err(NoMatch);

@@ -104,7 +104,6 @@ impl<'a> Layer<'a> {
         Ok(values)
     }
 
-    /// `node` with a new bias.
     pub fn with_bias(self, draft: &mut Draft, node: Node, values: &[f32]) -> Attempt<Node> {
         let position =
             self.node.definition().bias_position().ok_or_else(|| Reason::new(self.node.id, "has no bias"))?;

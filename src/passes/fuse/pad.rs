@@ -110,7 +110,7 @@ fn ensure_same_amounts(
     if matches_at(size) {
         return Ok(());
     }
-    // SAME padding repeats with the stride.
+    // SAME padding depends only on the size modulo the stride, so few sizes need trying.
     let could_match =
         size.as_int().is_none() && (1..=window.stride.min(64)).any(|rest| matches_at(&rest.into()));
     Err(if could_match {

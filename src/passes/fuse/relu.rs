@@ -34,7 +34,7 @@ fn rewrite(site: &Site) -> Attempt {
 }
 
 /// A quantized RELU may rescale. Its producer then rounds once instead of twice, which can move a value
-/// by a step. That is allowed only where it stays one step.
+/// by a quantization step. That is allowed only where the error stays within one such step.
 fn ensure_can_rescale(site: &Site, producer: Found, activation: Activation) -> Attempt<()> {
     let (relu, output) = (site.anchor, site.anchor.output());
     let can_rescale = producer.is(Trait::Requantizes) && site.fact(output).dtype.bits() == Some(8);

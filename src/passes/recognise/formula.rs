@@ -79,7 +79,7 @@ impl<'a> Formula<'a> {
                 }
             }
         }
-        // An input is read twice, unless SQUARED_DIFFERENCE or a second layer computes it anew.
+        // A formula reads its input at least twice, unless a SQUARED_DIFFERENCE or a second layer recomputes it.
         let may_be_input = move |id: &TensorId| {
             let is_repeatable = |node: Found| matches!(node.op, Op::SUB | Op::FULLY_CONNECTED);
             has_key && (site.graph.readers(*id).len() > 1 || site.producer(*id).is_some_and(is_repeatable))

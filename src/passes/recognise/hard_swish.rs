@@ -13,7 +13,7 @@ pub const PASS: Pass = Pass {
     rewrite: |site| at_its_end(site, rewrite),
 };
 
-/// `x` times a number and a ramp in `x`. If the ramp runs from -3 to 3, what multiple of HARD_SWISH that is.
+/// Matches `c * x * ramp(x)`. If the ramp runs from -3 to 3, also gives what multiple of HARD_SWISH that is.
 fn find(mut formula: Formula<'_>) -> Option<(Formula<'_>, Option<f64>)> {
     let x = plain(formula.x);
     let result = formula.result()?;

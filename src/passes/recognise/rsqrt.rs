@@ -18,7 +18,7 @@ fn rewrite(site: &Site) -> Attempt {
     ensure(site.floats(one)?.iter().all(|&value| value == 1.0), one, "is not all ones")?;
     site.ensure_no_activation(div)?;
     site.ensure_no_broadcast(one, x)?;
-    // An underflow gives a result that is too large for a float either way, so only a reader could tell.
+    // If `x` only underflows to 0, both forms overflow. Their difference matters only to a later operator.
     let (range, is_final) = (site.range(x), site.is_entry && site.graph.readers(div.output()).is_empty());
     ensure(
         !range.touches_zero() || (!range.may_be_zero && is_final),

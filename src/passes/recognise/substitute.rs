@@ -7,7 +7,7 @@ pub struct Substitute<'a> {
     site: &'a Site<'a>,
     pub draft: Draft<'a>,
     x: TensorId,
-    /// Each takes the result of the one before as its first operand.
+    /// The chain's operators. Each takes the result of the one before as its first operand.
     stages: Vec<Node>,
     /// Operators that prepare the other operands.
     preparations: Vec<Node>,
@@ -36,7 +36,7 @@ impl<'a> Substitute<'a> {
         self.draft.compute(role, node, self.x)
     }
 
-    /// Keeps the anchor's activation and output, and demands that the model loses an operator.
+    /// Writes the patch, keeping the anchor's activation and output. Fails unless it saves an operator.
     pub fn finish(mut self, result: Op) -> Attempt {
         let (site, anchor) = (self.site, self.site.anchor);
         self.keep_activation()?;
@@ -50,7 +50,7 @@ impl<'a> Substitute<'a> {
             let id = shared.ok_or(NoMatch)?;
             ensure(false, id, "is needed elsewhere too, so no operator would be saved")?;
         }
-        // A softmax is meant for masked logits, and has its own condition.
+        // `fuse-softmax` accepts the huge logits of a mask, and checks their range itself.
         if result != Op::SOFTMAX {
             site.ensure_far_from_overflow(self.x)?;
         }
@@ -59,7 +59,7 @@ impl<'a> Substitute<'a> {
         };
         let may_give_nan = self.stages.iter().any(lacks_epsilon) && !site.range(anchor.output()).may_be_nan;
         ensure(!may_give_nan, anchor.id, "has no epsilon, so a variance of 0 would give NaN")?;
-        // The driver spares an unused custom operator, since it cannot know that it has no effects.
+        // The driver keeps unused custom operators, which may have effects, so Erf is removed here.
         for &id in freed.iter().filter(|&&id| super::gelu::is_error_function(site.graph.node(id))) {
             self.draft.remove_node(id);
         }

@@ -27,7 +27,7 @@ fn rewrite(site: &Site) -> Attempt {
         (Some(_), None) => false,
         _ => is_earlier(twin),
     };
-    // A twin reads each operand that is compared by identity, so the least read of those has it.
+    // A duplicate reads the same tensors, small constants aside, so search the one with the fewest readers.
     let shared = node.reads().min_by_key(|&id| (is_small_constant(site, id), graph.readers(id).len()));
     let shared = shared.ok_or(NoMatch)?;
     let as_twin = |id| {
@@ -52,13 +52,13 @@ fn rewrite(site: &Site) -> Attempt {
     draft.finish(format!("{} removed, since it repeats {}", site.describe(node), site.describe(twin)))
 }
 
-/// The readers of much-read tensors, by what they compute. It only suggests: the graph may have changed since.
+/// The readers of much-read tensors, by what they compute. Entries may be stale, so each hit is checked.
 #[derive(Default)]
 pub struct ExpressionIndex(RefCell<Index>);
 
 #[derive(Default)]
 struct Index {
-    /// The tensors whose readers were entered. A later or changed reader enters when it is the anchor.
+    /// The tensors whose readers are indexed. A later or changed reader is added when it is the anchor.
     entered: HashSet<TensorId>,
     by_digest: HashMap<u64, BTreeSet<NodeId>>,
 }
@@ -85,7 +85,7 @@ impl ExpressionIndex {
     }
 }
 
-/// Equal for twins, in whichever order they have their operands.
+/// A hash that is equal for duplicates, whatever the order of their operands.
 fn digest(site: &Site, node: &Node) -> u64 {
     let of_operand = |id: TensorId| {
         let mut hasher = DefaultHasher::new();

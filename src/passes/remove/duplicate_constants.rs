@@ -42,7 +42,7 @@ fn rewrite(site: &Site) -> Attempt {
         copies.iter().for_each(|&copy| draft.redirect(copy, kept));
         groups.extend((!copies.is_empty()).then_some((kept, copies.len())));
         settled.extend(copies);
-        // Each step copies the anchor, so a wide one has all its constants shared in one.
+        // Each step copies the anchor node, so one with very many operands gets all its duplicates removed at once.
         if !groups.is_empty() && !is_wide(&site.anchor) {
             break;
         }
@@ -57,7 +57,7 @@ fn rewrite(site: &Site) -> Attempt {
     draft.finish(format!("{count} of {originals} removed"))
 }
 
-/// A subgraph's constants by content. It only suggests: the graph may have changed since.
+/// A subgraph's constants by content. Entries may be stale, so each hit is checked against the graph.
 #[derive(Default)]
 pub struct ConstantIndex(RefCell<Index>);
 
@@ -116,7 +116,7 @@ impl Index {
     }
 }
 
-/// A hash of the description, and of a few bytes from the middle.
+/// A hash of the type, shape and scales, and of a few bytes from the middle of the data.
 fn quick_hash(tensor: &Tensor) -> Option<u64> {
     let (data, mut sample) = (tensor.dense_data().ok()?, [0; SMALLEST as usize]);
     data.read_at(data.len().checked_sub(SMALLEST)? / 2, &mut sample).ok()?;

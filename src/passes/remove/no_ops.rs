@@ -55,7 +55,7 @@ fn copied(site: &Site) -> Option<Attempt<TensorId>> {
         Op::CONCATENATION | Op::ADD_N => node.inputs.len() == 1 && node.activation().is_none(),
         Op::SLICE | Op::PAD | Op::PADV2 | Op::MIRROR_PAD => is_zero(1),
         Op::CAST => site.fact(input).dtype == site.fact(output).dtype,
-        // With both options, the nearest pixel is the next one.
+        // With both `align_corners` and `half_pixel_centers`, even an equal size shifts the pixels.
         Op::RESIZE_BILINEAR | Op::RESIZE_NEAREST_NEIGHBOR => {
             !(node.get(Resize::ALIGN_CORNERS) && node.get(Resize::HALF_PIXEL_CENTERS))
         }

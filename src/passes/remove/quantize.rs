@@ -30,7 +30,7 @@ struct Grid {
 }
 
 impl Grid {
-    /// For the types whose every value a float32 tells apart.
+    /// `None` unless the type has 8 or 16 bits, so that float32 tells all its values apart.
     fn of(site: &Site, id: TensorId) -> Option<Grid> {
         let dtype =
             Some(site.fact(id).dtype).filter(|dtype| [DType::I8, DType::U8, DType::I16].contains(dtype))?;
@@ -40,7 +40,7 @@ impl Grid {
         Some(Grid { step: scale.into(), low: least - zero, high: greatest - zero })
     }
 
-    /// How many steps of `finer` make one of these, if it reaches as far.
+    /// How many steps of `finer` make one step of this grid, if `finer` covers this grid's range.
     fn ratio_within(self, finer: Grid) -> Option<f64> {
         let ratio = self.step / finer.step;
         (finer.low as f64 <= self.low as f64 * ratio && self.high as f64 * ratio <= finer.high as f64)
@@ -68,7 +68,7 @@ fn redundant(site: &Site) -> Attempt {
     let ratio = before.zip(middle).and_then(|(before, middle)| before.ratio_within(middle));
     let is_real = |id| site.fact(id).dtype == DType::F32;
 
-    // Rounding to quarter steps or finer cannot bring a value nearer to its neighbour.
+    // A value survives a round trip through floats, or through a grid 1, 2, or at least 4 times as fine.
     let comes_back =
         is_real(between) || ratio.is_some_and(|ratio| ratio >= 4.0 || ratio == 2.0 || ratio == 1.0);
     if is_alike(site, source, output) && comes_back {
@@ -92,7 +92,7 @@ fn redundant(site: &Site) -> Attempt {
         // Older kernels convert only between types of one width.
         ratio == Some(1.0) && site.fact(source).dtype.bits() == site.fact(output).dtype.bits()
     };
-    // Where the first must stay, skipping it gains nothing.
+    // If `first` has other readers it must stay, so bypassing it gains nothing.
     only_reader(site, between).ok_or(NoMatch)?;
     ensure(is_exact, first.id, "cannot be skipped without rounding differently")?;
     skip(site, first, source)

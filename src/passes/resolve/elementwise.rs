@@ -1,4 +1,4 @@
-//! TensorFlow's element-wise operators that have a builtin twin.
+//! TensorFlow's element-wise operators that have a builtin equivalent.
 
 use serde_json::Value;
 

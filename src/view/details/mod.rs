@@ -15,7 +15,6 @@ use crate::graph::{NodeId, Referent, TensorId};
 use node::{NodeDetails, Operand};
 use tensor::TensorDetails;
 
-/// What to describe.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]

@@ -16,7 +16,6 @@ use crate::view::{Mention, TypedSubgraph};
 pub struct NodeDetails {
     pub id: u32,
     pub operator: String,
-    /// The short name that every panel shows.
     pub display_name: String,
     pub is_custom: bool,
     /// The version as stored. A rewritten node gets its version when the model is saved.

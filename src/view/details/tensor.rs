@@ -18,11 +18,10 @@ const MAX_PREVIEWED: u64 = 8;
 pub struct TensorSummary {
     pub id: u32,
     pub name: String,
-    /// The short name that every panel shows.
     pub display_name: String,
     pub dtype: String,
     pub shape: String,
-    /// False where the file's shape is merely repeated for an operator's output.
+    /// False for an operator's output whose shape was not inferred, but taken from the file.
     pub is_inferred: bool,
     pub may_be_stale: bool,
     pub is_constant: bool,

@@ -1,4 +1,4 @@
-//! Finds a sequence of parts that follows itself. Two parts are alike if their operators and names are.
+//! Finds a sequence of parts that repeats back to back. Two parts are alike if their operators and names are.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

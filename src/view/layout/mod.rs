@@ -59,9 +59,7 @@ pub struct Sink {
 pub struct Layout {
     pub width: i32,
     pub height: i32,
-    /// Each block's box.
     pub boxes: Vec<Rect>,
-    /// Each net's route.
     pub routes: Vec<Route>,
     /// The y at which each gap between sections starts.
     pub gap_tops: Vec<i32>,

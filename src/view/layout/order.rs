@@ -44,7 +44,6 @@ pub struct Order {
     pub left_to_right: Vec<usize>,
     /// The tracks in the order that they were placed, so parents come before their children.
     pub in_placing_order: Vec<usize>,
-    /// Each track's placement.
     pub placements: Vec<Placement>,
 }
 

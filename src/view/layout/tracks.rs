@@ -15,7 +15,6 @@ pub struct Track {
 pub struct Tracks {
     /// The first track is the main path.
     pub all: Vec<Track>,
-    /// Each item's track.
     pub track_of: Vec<usize>,
     /// By item: the link to the item above it on its track, and to the one below.
     pub link_above: Vec<Option<usize>>,
@@ -63,7 +62,7 @@ impl Tracks {
             let (mut head, mut tail) = (seed, seed);
             while let Some(link) = way_down(&outgoing[tail], |link| {
                 let next = links[link].to;
-                // An item is saved for its heaviest source, as long as that source has no track yet.
+                // An item is reserved for its heaviest source, as long as that source has no track yet.
                 let is_promised = heaviest_source[next]
                     .is_some_and(|source| track_of[source] == UNASSIGNED && above[source] > above[tail]);
                 (track_of[next] == UNASSIGNED && skeleton.is_end_to_end(link) && !is_promised)

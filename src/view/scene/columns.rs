@@ -1,4 +1,4 @@
-//! What crosses to the page: columns of numbers, which a worker can transfer, and two small tables.
+//! A scene as the page gets it: columns of numbers, which a worker can transfer, and two small tables.
 
 use serde::{Deserialize, Serialize};
 

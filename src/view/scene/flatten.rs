@@ -105,7 +105,7 @@ fn write_labels(scene: &mut Scene, union: &Union, layout: &Layout) {
     };
     pair_up(union, outputs, |net, pair: [Option<(Output, i32)>; 2]| {
         let status = match pair {
-            // A shape that is only repeated does not differ from itself.
+            // A shape that was not inferred is the stored one, so it is not marked as changed.
             [Some((a, _)), Some((b, _))] if a.label != b.label && b.kind == SceneKind::Label => {
                 SceneStatus::Changed
             }

@@ -43,8 +43,8 @@ export async function exportPicture(options: ExportOptions, abortSignal: AbortSi
 }
 
 /**
- * The part of a file's name that says what was exported. A view is named by its top left corner, and a change
- * by nothing.
+ * The part of a file's name that says what was exported. A view is named by its top left corner. A change
+ * adds nothing to the name.
  */
 function extentLabel(extent: Extent, clip?: number[] | null): string {
   if (extent === 'view') return clip ? `-view-x${clip[0]}-y${clip[1]}` : '-view';

@@ -7,7 +7,7 @@ const SHARP_SCALE = 2;
 /** At a smaller scale, the text cannot be read. */
 const MIN_SCALE = 0.6;
 
-/** The PNG's pixels for each of the SVG's. Throws if the picture would be too small to read. */
+/** The scale from SVG to PNG pixels. Throws if the text would be too small to read. */
 export function scaleFor(width: number, height: number): number {
   const fits = Math.min(MAX_SIDE / Math.max(width, height), Math.sqrt(MAX_AREA / (width * height)));
   if (fits >= MIN_SCALE) return Math.min(fits, SHARP_SCALE);

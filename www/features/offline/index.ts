@@ -1,6 +1,6 @@
 import { register } from '../registry';
 
-/** Storing the site takes the network and a processor, which a first visit needs for its first picture. */
+/** Caching the site is delayed, since it would compete with a first visit's first picture. */
 const DELAY_MS = 2000;
 
 register({

@@ -6,7 +6,7 @@ declare const RELEASE: { id: string; files: string[] };
 
 /** Several copies of the site may share an origin. */
 const PREFIX = `fuselens ${self.registration.scope} `;
-/** A tab that is still open on the release before may yet ask for one of its parts. */
+/** A tab that still runs the previous release may yet ask for one of its files. */
 const RELEASES_KEPT = 2;
 /** A host that has not sent a whole file by then counts as down. These files are a few kilobytes each. */
 const TIMEOUT_MS = 2500;

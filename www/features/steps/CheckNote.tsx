@@ -2,7 +2,7 @@ import type { Checks, Verdict } from '../../state/checks';
 import { Icon } from '../../ui/Icon';
 import { formatNumber } from '../../ui/text';
 
-/** Says how the model's outputs compared before and after the steps from `first` to `last`. */
+/** Says how the checks of the steps from `first` to `last` came out. */
 export function CheckNote({ checks, first, last }: { checks: Checks; first: number; last: number }) {
   const verdict = verdictOfAll(checks, first, last);
   const check = verdict?.check ?? 'pending';

@@ -91,7 +91,7 @@ export function PlaybackBar({ session }: { session: Session }) {
 function Outcome({ session }: { session: Session }) {
   const { steps, checks } = session.search.value;
   const frame = session.display.frame.value;
-  // The number of an outdated picture's step may belong to another step now.
+  // Once the steps are found again, the old picture's step number may mean another step.
   if (!frame || session.display.isOutdated.value || !steps.value[frame.step - 1]) return null;
   return (
     <>

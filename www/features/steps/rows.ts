@@ -5,7 +5,7 @@ import { SectionRows } from '../../ui/sections';
 /** A longer group starts folded, unless it holds the step that is shown. */
 const MAX_UNFOLDED = 3;
 
-/** Step 0 is inference. A group of one step has no heading. */
+/** Step 0 is the model before any rewrite. A group of one step has no heading. */
 export type Row = { step: number; isNested: boolean } | { group: StepGroup; isOpen: boolean };
 
 export const keyOf = ({ pass, first }: StepGroup): string => `${pass} ${first}`;

@@ -25,7 +25,7 @@ const LONGEST_TRAVEL = 4e6;
 const DOWN = { size: 'clientHeight', offset: 'scrollTop' } as const;
 const ACROSS = { size: 'clientWidth', offset: 'scrollLeft' } as const;
 
-/** Scrolls by whole cells, and keeps a cursor that moves in view. */
+/** Scrolls by whole cells, and keeps the cursor in view when it moves. */
 export function useScroller(rows: GridAxis, columns: GridAxis) {
   const ref = useRef<HTMLDivElement>(null);
   const [view, setView] = useState({ clientHeight: 0, clientWidth: 0 });

@@ -30,7 +30,7 @@ pub fn check(scope: Scope, original: &Facts) -> Option<Problem> {
         }
     }
     let faults = by_size.into_values().filter_map(|inputs| {
-        // The one axis of a vector is its length.
+        // An input of rank 1 has no batch axis.
         let lead = inputs.iter().map(|&id| graph.tensor(id)).find(|tensor| tensor.shape.len() > 1)?;
         let stored = Fact::stored_dims(lead)[0].as_int();
         // A first axis that the model combines at its stored size is no batch.
@@ -42,7 +42,7 @@ pub fn check(scope: Scope, original: &Facts) -> Option<Problem> {
             }
         }
         let mut faults = batch_faults(model, facts, subgraph, &inputs);
-        // A model that declares the axis dynamic, and then sums along it, means to.
+        // If the file declares the axis dynamic, combining its items is intended.
         faults.retain(|fault| stored.is_some() || fault.fold.is_some_and(|fold| fold.swallows));
         faults.iter().map(|fault| describe(scope, fault)).min_by_key(|problem| problem.severity)
     });

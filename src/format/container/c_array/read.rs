@@ -104,7 +104,7 @@ impl Declaration {
     }
 }
 
-/// A list or a string, for as long as it may be a model.
+/// The bytes of a list or a string, collected while they may still be a model.
 #[derive(Default)]
 struct Bytes {
     full: Concatenation,
@@ -172,7 +172,7 @@ impl Parser<'_> {
         let is_bound =
             previous == Punctuation(b'[') || (previous == Punctuation(b',') && declaration.brace.is_none());
         let is_value = matches!(previous, Word | Punctuation(b'=' | b'{' | b'(' | b')'));
-        // No model is as short as its root offset and identifier.
+        // A model is longer than its 8-byte header, so a smaller number is not its length.
         if value <= 8 || !(is_bound || is_value) || self.numbers.len() == MAX_NAMED_NUMBERS {
             return;
         }
@@ -203,7 +203,7 @@ impl Parser<'_> {
         match next {
             Punctuation(b'}' | b';') => {}
             Punctuation(b',' | b')') if first == Quote => {}
-            // `xxd -i` gives standard input no declaration.
+            // When `xxd -i` reads standard input, it writes a bare list of bytes.
             End if first != Quote && declaration.brace.is_none() => {}
             End => return Err(Cause::Container("is cut short: its C array is never closed").into()),
             _ => return Err(self.stray()),
@@ -263,7 +263,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Neighbouring strings are one.
+    /// Reads adjacent string literals, which C joins into one.
     fn strings(&mut self, bytes: &mut Bytes) -> Result<Token> {
         let mut may_be_model = true;
         loop {

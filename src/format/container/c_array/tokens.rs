@@ -1,4 +1,4 @@
-//! C source as tokens, read in chunks, since it is six times the size of its model.
+//! A tokenizer for C. It reads in chunks, since the source is six times the size of its model.
 
 use std::io;
 
@@ -62,7 +62,7 @@ pub struct Tokens<'a> {
     pub previous_end: u64,
     /// Whether a line ended, without a backslash, before the latest token.
     pub starts_line: bool,
-    /// A failed read looks like the end, and is kept here.
+    /// A failed read gives `Token::End`, and its error is kept here.
     pub failure: Option<io::Error>,
 }
 
@@ -109,7 +109,7 @@ impl<'a> Tokens<'a> {
                     self.take_if(b'\n');
                 }
                 b'\r' | b'\n' => self.starts_line = true,
-                // Text from a web page has spaces beyond ASCII.
+                // Non-ASCII bytes count as spaces, since text copied from a web page has no-break spaces.
                 ..=b' ' | 0x7f.. => {}
                 _ => return Token::Punctuation(byte),
             }

@@ -1,4 +1,4 @@
-//! The version that LiteRT's converter gives a node. None is above what LiteRT's runtime registers.
+//! The version that LiteRT's converter gives a node. It never exceeds what LiteRT's runtime registers.
 
 use super::{Release, first_release};
 use crate::graph::{Encoding, Graph, Node, Tensor};

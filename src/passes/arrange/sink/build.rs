@@ -1,4 +1,4 @@
-//! The patch that puts a region into the inner layout.
+//! Writes the patch that moves a region to the inner layout. `mod.rs` explains "inner", "outer" and "twin".
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Which operators a change of layout can pass, and what becomes of their parameters.
+//! Which operators a TRANSPOSE or reshape can move past, and how their parameters change. `mod.rs` has the terms.
 
 use crate::ops::AxisOperand;
 use crate::passes::prelude::*;

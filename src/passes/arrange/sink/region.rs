@@ -1,4 +1,4 @@
-//! How far a change of layout should move.
+//! Chooses the region of operators that a TRANSPOSE or reshape moves past. `mod.rs` has the terms.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -106,7 +106,7 @@ impl<'a> Region<'a> {
     }
 
     fn admit(&mut self, site: &Site<'a>, change: &LayoutChange, found: Found<'a>) -> Option<()> {
-        // A wide node is entered through its first operands only, or each of the others would try it again.
+        // Only a node's first operands count, or a node with thousands would be tried once for each.
         let is_inside = |id| id == site.anchor.output() || self.results.contains_key(&id);
         found.reads().take(MOST_READERS).any(is_inside).then_some(())?;
         let carried = change.carry(site, found, self.passes_statistics)?;
@@ -182,7 +182,7 @@ impl<'a> Region<'a> {
 
     /// Whether a move that saves nothing by itself lets another step do so, or leaves less to rearrange.
     fn prepares_more(&self, site: &Site, change: &LayoutChange) -> bool {
-        // Nothing may move upstream in such a step, or the passes might never settle.
+        // Nothing may move upstream in such a step, or the passes might never terminate.
         if self.supplies.values().any(|supply| *supply == Supply::Converted) {
             return false;
         }
@@ -217,7 +217,7 @@ impl<'a> Region<'a> {
     }
 }
 
-/// Whether a node is of the kind that layers take over.
+/// Whether a layer could fuse the node: it is an activation, or arithmetic with a constant.
 fn invites_fusion(site: &Site, node: Found) -> bool {
     Activation::of(node.op).is_some()
         || (node.is(Trait::Arithmetic) && node.reads().any(|id| site.is_constant(id)))
@@ -260,7 +260,7 @@ fn supply(site: &Site, change: &LayoutChange, operand: TensorId) -> Option<Suppl
     let keeps_order = change.keeps_order(shape);
     let serves = |&id: &TensorId| {
         let own = dims(site, id).filter(|_| keeps_order && is_ready(site, id));
-        // Some kernels of whole operands cannot broadcast, even by a leading 1.
+        // An operand of the full shape needs an exact twin, since some kernels cannot broadcast even a leading 1.
         let is_whole = dims(site, site.anchor.output()) == Some(shape);
         own.is_some_and(|own| own == twin || (!is_whole && at_rank(own, twin.len()).as_ref() == Some(&twin)))
     };
