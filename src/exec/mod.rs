@@ -49,24 +49,15 @@ pub fn run_node(graph: &Graph, node: &Node, arrays: &mut HashMap<TensorId, Array
     let node = synonym.as_ref().unwrap_or(node);
     let kernel = definition(node).kernel.ok_or_else(|| unsupported(node.title()))?;
     node.reads().try_for_each(|id| load(graph, id, arrays))?;
-    let inference = SingleNode::new(graph, node, inference_rule, |id| fact_of(&arrays[&id]));
+    let inference = &SingleNode::new(graph, node, inference_rule, |id| fact_of(&arrays[&id]));
     let output = |(position, fact): (usize, Fact)| {
         if let Some(message) = fact.failure() {
             return Err(EvalError::Invalid(message.into()));
         }
         let shape = fact.sizes().filter(|_| fact.is_inferred());
         let shape = shape.ok_or_else(|| unsupported(format_args!("shape for this {}", node.title())))?;
-        let count = tensor::element_count(&shape)?;
-        let ctx = KernelContext {
-            graph,
-            node,
-            arrays,
-            inference: &inference,
-            position,
-            dtype: fact.dtype,
-            shape,
-            count,
-        };
+        let (dtype, count) = (fact.dtype, tensor::element_count(&shape)?);
+        let ctx = KernelContext { graph, node, arrays, inference, position, dtype, shape, count };
         let values = if count == 0 { Vec::new() } else { compute(kernel, &ctx)? };
         ensure_valid(values.len() == count, "the operands do not fit each other")?;
         Array::rounded(ctx.dtype, ctx.shape, values)

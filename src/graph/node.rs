@@ -93,6 +93,18 @@ impl Node {
         self.inputs.iter().copied().flatten()
     }
 
+    /// The operands that are present, then the outputs.
+    pub fn reads_and_writes(&self) -> impl Iterator<Item = TensorId> {
+        self.reads().chain(self.outputs.iter().copied())
+    }
+
+    /// A copy with `rename` applied to each operand, then to each output.
+    pub fn renamed(&self, mut rename: impl FnMut(TensorId) -> TensorId) -> Node {
+        let mut node = self.clone();
+        node.inputs.iter_mut().flatten().chain(&mut node.outputs).for_each(|id| *id = rename(*id));
+        node
+    }
+
     /// The options, if they are this operator's kind. LiteRT ignores any other.
     pub fn own_options(&self) -> Option<&Record> {
         let expected = self.op.options_table()?;

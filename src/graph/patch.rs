@@ -215,7 +215,7 @@ impl Change {
     }
 
     fn drop_orphans(&mut self, graph: &mut Graph, has_effects: impl Fn(&Graph, &Node) -> bool) {
-        let operands = |node: &Node| node.reads().chain(node.outputs.iter().copied()).collect::<Vec<_>>();
+        let operands = |node: &Node| node.reads_and_writes().collect::<Vec<_>>();
         let mut candidates: Vec<_> =
             self.nodes().filter_map(|(_, before, _)| before).flat_map(operands).collect();
         candidates.extend(self.tensors.keys());

@@ -26,12 +26,7 @@ impl Condition {
         self.sides().into_iter().flat_map(Dim::symbols).collect()
     }
 
-    /// Whether it holds when every symbol has this value.
-    pub fn holds_at(&self, value: i64) -> bool {
-        self.holds(&|_| value)
-    }
-
-    pub fn holds(&self, value: &dyn Fn(&Symbol) -> i64) -> bool {
+    pub fn holds(&self, value: &impl Fn(&Symbol) -> i64) -> bool {
         let [Some(a), Some(b)] = self.sides().map(|side| side.evaluate(value)) else { return false };
         match self {
             Condition::Equal(..) => a == b,
@@ -191,14 +186,6 @@ impl ShapeContext<'_> {
         self.engine.model.format == Format::Tflite
     }
 
-    /// Demands that the first operand has a type which the rule accepts.
-    pub(super) fn accepted_type(&self) -> Inferred<()> {
-        if self.rule.accepted.is_empty() || !self.is_for_litert() {
-            return Ok(());
-        }
-        self.typed(0, self.rule.accepted)
-    }
-
     /// The shape of an operand whose rank must be in this range. `usize::MAX` leaves it open.
     pub fn rank_within(&self, operand: usize, least: usize, most: usize) -> Inferred<&[Dim]> {
         let dims = self.shape(operand)?;
@@ -254,13 +241,7 @@ impl ShapeContext<'_> {
 /// The simpler of two equal sizes: a number, or else one in the inputs' symbols alone, or else the shorter.
 fn plainer<'a>(a: &'a Dim, b: &'a Dim) -> &'a Dim {
     let cost = |dim: &Dim| {
-        let symbols = dim.symbols();
-        (
-            !dim.is_expressible(),
-            symbols.iter().any(|symbol| !symbol.is_input()),
-            symbols.len(),
-            dim.to_string().len(),
-        )
+        (!dim.is_expressible(), !dim.follows_from_inputs(), dim.symbols().len(), dim.to_string().len())
     };
     if a == b || cost(a) <= cost(b) { a } else { b }
 }

@@ -2,11 +2,12 @@
 
 use std::cell::RefCell;
 
-use super::VariableUse;
+use itertools::Itertools;
+
 use super::engine::Engine;
 use super::{
-    Condition, Dim, Element, Fact, InferError, InferenceRule, Inferred, UnknownCause, if_known, invalid,
-    require, shape_text,
+    Condition, Dim, Element, Fact, InferError, InferenceRule, Inferred, UnknownCause, VariableUse, if_known,
+    invalid, require, shape_text,
 };
 use crate::graph::{Graph, Node, Tensor, TensorId};
 use crate::schema::DType;
@@ -92,13 +93,9 @@ impl ShapeContext<'_> {
 
     /// The shape of an operand that must have this rank. If its rank is unknown, so are the dimensions.
     pub fn ranked<const RANK: usize>(&self, operand: usize) -> Inferred<[Dim; RANK]> {
-        match self.shape(operand) {
-            Ok(dims) => <&[Dim; RANK]>::try_from(dims).cloned().map_err(|_| {
-                invalid!("{} must have rank {RANK}, but is {}", self.name(operand), shape_text(dims))
-            }),
-            Err(InferError::Unknown) => Ok(std::array::from_fn(|_| Dim::Unknown)),
-            Err(error) => Err(error),
-        }
+        let Some(dims) = if_known(self.shape(operand))? else { return Ok([const { Dim::Unknown }; RANK]) };
+        let misfit = || invalid!("{} must have rank {RANK}, but is {}", self.name(operand), shape_text(dims));
+        dims.iter().cloned().collect_array().ok_or_else(misfit)
     }
 
     /// The operand's elements, flattened, if any are known.
@@ -116,25 +113,15 @@ impl ShapeContext<'_> {
         }
     }
 
-    /// The operand's elements, flattened, some of which may be unknown. Their number must be known.
-    pub fn elements(&self, operand: usize) -> Inferred<Vec<Element>> {
-        let id = self.id(operand)?;
-        let elements = self.known_elements(operand).or_else(|| {
-            let count = self.facts[id.index()]
-                .element_count()
-                .as_int()
-                .filter(|count| (0..=MOST_READ).contains(count))?;
-            Some(vec![Element::UNKNOWN; count as usize])
-        });
-        if elements.as_ref().is_none_or(|elements| elements.contains(&Element::UNKNOWN)) {
-            self.note_unknown(UnknownCause::ValuesOf(id));
-        }
-        elements.ok_or(InferError::Unknown)
-    }
-
-    /// An integer operand's elements, as `elements` gives them. They may be negative.
+    /// An integer operand's elements, flattened. Their number must be known, but some may be unknown or negative.
     pub fn sizes(&self, operand: usize) -> Inferred {
-        Ok(self.elements(operand)?.iter().map(Element::to_dim).collect())
+        let count =
+            self.fact(operand)?.element_count().as_int().filter(|count| (0..=MOST_READ).contains(count));
+        let elements = self.known_elements(operand).or_else(|| Some(vec![Element::UNKNOWN; count? as usize]));
+        if elements.as_ref().is_none_or(|elements| elements.contains(&Element::UNKNOWN)) {
+            self.decided_by(operand);
+        }
+        Ok(elements.ok_or(InferError::Unknown)?.iter().map(Element::to_dim).collect())
     }
 
     /// Like `sizes`, for an operand that must hold `count` values.
@@ -151,12 +138,9 @@ impl ShapeContext<'_> {
 
     /// The one element of an integer operand, of any rank. It may be unknown.
     pub fn size(&self, operand: usize) -> Inferred<Dim> {
-        match self.sizes(operand).as_deref() {
-            Ok([only]) => Ok(only.clone()),
-            Ok(all) => Err(invalid!("{} must hold one value, but holds {}", self.name(operand), all.len())),
-            Err(InferError::Unknown) => Ok(Dim::Unknown),
-            Err(error) => Err(error.clone()),
-        }
+        let sizes = if_known(self.sizes(operand))?.unwrap_or_else(|| vec![Dim::Unknown]);
+        require!(sizes.len() == 1, "{} must hold one value, but holds {}", self.name(operand), sizes.len());
+        Ok(sizes[0].clone())
     }
 
     /// An integer operand's elements. Fails with `Unknown` unless each is a number.
@@ -210,7 +194,7 @@ impl ShapeContext<'_> {
     pub fn arguments(&self, first: usize) -> Inferred<Vec<Fact>> {
         let argument = |operand| {
             let fact = self.fact(operand)?;
-            let values = super::values::followed_sizes(fact).and_then(|_| self.known_elements(operand));
+            let values = super::values::is_small(fact).then(|| self.known_elements(operand)).flatten();
             Ok(Fact { values: values.map(Into::into), ..fact.clone() })
         };
         (first..self.operand_count()).map(argument).collect()
@@ -219,12 +203,12 @@ impl ShapeContext<'_> {
     /// The number of the resource variable that this node makes a handle to.
     pub fn variable_number(&self) -> Option<i64> {
         let Some(VariableUse::Handle(name)) = self.rule.variable_use else { return None };
-        self.engine.variables.number(&name(self.node))
+        self.engine.variables.numbers.get(&name(self.node)).copied()
     }
 
     /// What holds of a variable at any time, if it has a first value.
     pub fn variable(&self, number: i64) -> Option<&Fact> {
-        self.engine.variables.value(number)
+        self.engine.variables.values.get(&number)
     }
 
     pub fn assign_variable(&self, number: Option<i64>, value: Fact) {

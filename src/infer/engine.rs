@@ -48,7 +48,7 @@ impl<'a> Engine<'a> {
         &self,
         index: usize,
         arguments: &[Fact],
-        observe: &mut dyn FnMut(NodeId, Notes),
+        mut observe: impl FnMut(NodeId, Notes),
     ) -> Vec<Fact> {
         let graph = &self.model.subgraphs[index];
         let ids = (0..graph.tensor_id_limit() as u32).map(TensorId);
@@ -77,24 +77,19 @@ impl<'a> Engine<'a> {
 
         self.charge_for(graph)?;
         self.depth.set(self.depth.get() + 1);
-        let facts = self.subgraph(index, arguments, &mut |_, _| {});
+        let facts = self.subgraph(index, arguments, |_, _| {});
         self.depth.set(self.depth.get() - 1);
 
         // A symbol that starts in the callee stands for another number on each call, so it is not passed out.
-        let passed: HashSet<_> = arguments.iter().flat_map(symbols_in).collect();
-        let outside = |dim: &Dim| {
-            if dim.symbols().iter().all(|symbol| passed.contains(*symbol)) {
-                dim.clone()
-            } else {
-                Dim::Unknown
-            }
+        let passed: HashSet<_> = arguments.iter().flat_map(Fact::symbols).collect();
+        let is_passed = |dim: &Dim| dim.symbols().iter().all(|symbol| passed.contains(symbol));
+        let outside = |dim: &Dim| if is_passed(dim) { dim.clone() } else { Dim::Unknown };
+        let element = |element: &Element| match element.dim() {
+            Some(dim) if outside(dim).is_unknown() => Element::UNKNOWN,
+            _ => element.clone(),
         };
         let result = |id: &TensorId| {
             let fact = &facts[id.index()];
-            let element = |element: &Element| match element {
-                Element::Int(dim) | Element::Ratio(dim, _) if outside(dim).is_unknown() => Element::UNKNOWN,
-                other => other.clone(),
-            };
             Fact {
                 shape: fact.shape.as_ref().map(|shape| shape.iter().map(outside).collect()),
                 values: fact.values.as_ref().map(|values| values.iter().map(element).collect()),
@@ -125,88 +120,80 @@ impl<'a> Engine<'a> {
 
     pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> NodeResult {
         let ctx = self.view(subgraph, facts, id);
-        let (graph, node) = (ctx.graph, ctx.node);
-        let mut outputs = apply_rule(&ctx);
-        let notes = ctx.notes.into_inner();
-        let rests_on_stored = node.reads().any(|input| facts[input.index()].rests_on_stored);
-        for (fact, &id) in outputs.iter_mut().zip(&node.outputs) {
+        let (outputs, notes) = (apply_rule(&ctx), ctx.notes.take());
+        let rests_on_stored = ctx.node.reads().any(|input| facts[input.index()].rests_on_stored);
+        let complete = |(mut fact, &id): (Fact, &TensorId)| {
             fact.rests_on_stored |= rests_on_stored;
             let cause = fact.unknown_cause.take().or_else(|| notes.unknown_cause.clone());
-            if !is_fully_known(fact) {
-                *fact = named(fact.clone(), subgraph, id, cause, graph.tensor(id));
-            }
-        }
-        NodeResult { outputs, notes }
+            named(fact, subgraph, id, cause, ctx.graph.tensor(id))
+        };
+        NodeResult { outputs: outputs.into_iter().zip(&ctx.node.outputs).map(complete).collect(), notes }
     }
 }
 
 /// Gives one fact for each output, even if the rule fails.
 fn apply_rule(ctx: &ShapeContext) -> Vec<Fact> {
-    let stored = |position| ctx.graph.tensor(ctx.node.outputs[position]);
-    let dtype = |position: usize| match ctx.rule.types[position.min(ctx.rule.types.len() - 1)] {
-        Type::Like(operand) => ctx.dtype(operand).unwrap_or(stored(position).dtype),
-        Type::Is(dtype) => dtype,
-        Type::Option(key) => ctx.node.get(key).unwrap_or(stored(position).dtype),
-        Type::Stored => stored(position).dtype,
-        Type::Requantized(from, to) => {
-            let is_kept = |input: &DType| !(from.contains(input) && to.contains(&stored(position).dtype));
-            ctx.dtype(0).ok().filter(is_kept).unwrap_or(stored(position).dtype)
+    let positions = 0..ctx.output_count();
+    let unknown_cause = match checked_outputs(ctx) {
+        Ok(facts) if ctx.rule.values.is_none() => return facts,
+        Ok(facts) => return with_values(ctx, facts),
+        Err(InferError::OnlyStored) => return positions.map(|at| as_stored(ctx, at)).collect(),
+        Err(InferError::Unknown) => None,
+        Err(InferError::Invalid(message)) => {
+            Some(UnknownCause::Failed(ctx.notes.borrow_mut().failure.insert(message.into()).clone()))
         }
-        Type::Either(_, other) if stored(position).dtype == other => other,
+    };
+    let unranked = |at| Fact::new(output_type(ctx, at), None, Basis::Rule);
+    positions.map(|at| Fact { unknown_cause: unknown_cause.clone(), ..unranked(at) }).collect()
+}
+
+fn checked_outputs(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
+    if !ctx.rule.accepted.is_empty() && ctx.is_for_litert() {
+        ctx.typed(0, ctx.rule.accepted)?;
+    }
+    let shaped =
+        |(at, dims): (usize, Vec<Dim>)| Fact::new(output_type(ctx, at), Some(dims.into()), Basis::Rule);
+    let by_rule = |fact| Fact { basis: Basis::Rule, unknown_cause: None, ..fact };
+    let facts: Vec<_> = match ctx.rule.shapes {
+        Shapes::One(rule) => one_for_each_output(ctx, vec![rule(ctx)?])?.enumerate().map(shaped).collect(),
+        Shapes::Each(rule) => one_for_each_output(ctx, rule(ctx)?)?.enumerate().map(shaped).collect(),
+        Shapes::Facts(rule) => one_for_each_output(ctx, rule(ctx)?)?.map(by_rule).collect(),
+    };
+    facts.iter().try_for_each(require_sane)?;
+    Ok(facts)
+}
+
+fn output_type(ctx: &ShapeContext, position: usize) -> DType {
+    let stored = ctx.graph.tensor(ctx.node.outputs[position]).dtype;
+    match ctx.rule.types[position.min(ctx.rule.types.len() - 1)] {
+        Type::Like(operand) => ctx.dtype(operand).unwrap_or(stored),
+        Type::Is(dtype) => dtype,
+        Type::Option(key) => ctx.node.get(key).unwrap_or(stored),
+        Type::Stored => stored,
+        Type::Requantized(from, to) => match ctx.dtype(0) {
+            Ok(input) if !(from.contains(&input) && to.contains(&stored)) => input,
+            _ => stored,
+        },
+        Type::Either(_, other) if stored == other => other,
         Type::Either(usual, _) => usual,
         Type::By(rule) => rule(ctx),
-    };
-    let count = ctx.output_count();
-    let shaped = |at, dims: Vec<Dim>| Fact::new(dtype(at), Some(dims.into()), Basis::Rule);
-    let result = ctx.accepted_type().and_then(|()| match ctx.rule.shapes {
-        Shapes::One(rule) => {
-            let dims = rule(ctx)?;
-            require_count(1, count)?;
-            Ok(vec![shaped(0, dims)])
-        }
-        Shapes::Each(rule) => {
-            let shapes = rule(ctx)?;
-            require_count(shapes.len(), count)?;
-            Ok((0..).zip(shapes).map(|(at, dims)| shaped(at, dims)).collect())
-        }
-        Shapes::Facts(rule) => rule(ctx).and_then(|facts| {
-            require_count(facts.len(), count)?;
-            Ok(facts
-                .into_iter()
-                .map(|fact| Fact { basis: Basis::Rule, unknown_cause: None, ..fact })
-                .collect())
-        }),
-    });
-    let unranked = |cause: Option<UnknownCause>| {
-        (0..count)
-            .map(|at| Fact { unknown_cause: cause.clone(), ..Fact::new(dtype(at), None, Basis::Rule) })
-            .collect()
-    };
-    match result.and_then(|facts: Vec<Fact>| facts.iter().try_for_each(require_sane).map(|()| facts)) {
-        Ok(facts) if ctx.rule.values.is_none() => facts,
-        Ok(mut facts) => {
-            // The notes are about the shape, so those made while following values are dropped.
-            let notes = ctx.notes.take();
-            for (output, fact) in facts.iter_mut().enumerate() {
-                fact.values = values::follow(ctx, output, fact).map(Into::into);
-            }
-            ctx.notes.replace(notes);
-            facts
-        }
-        Err(InferError::Unknown) => unranked(None),
-        Err(InferError::Invalid(message)) => {
-            let message = ctx.notes.borrow_mut().failure.insert(message.into()).clone();
-            unranked(Some(UnknownCause::Failed(message)))
-        }
-        Err(InferError::OnlyStored) => {
-            (0..count).map(|at| Fact { dtype: dtype(at), ..as_stored(stored(at)) }).collect()
-        }
     }
 }
 
-fn require_count(made: usize, listed: usize) -> Inferred<()> {
+fn with_values(ctx: &ShapeContext, mut facts: Vec<Fact>) -> Vec<Fact> {
+    // The notes are about the shape, so those made while following values are dropped.
+    let notes = ctx.notes.take();
+    for (output, fact) in facts.iter_mut().enumerate().filter(|(_, fact)| values::is_small(fact)) {
+        fact.values = values::follow(ctx, output, fact).map(Into::into);
+    }
+    ctx.notes.replace(notes);
+    facts
+}
+
+fn one_for_each_output<T>(ctx: &ShapeContext, results: Vec<T>) -> Inferred<std::vec::IntoIter<T>> {
+    let (made, listed) = (results.len(), ctx.output_count());
     require!(made == listed, "it has {made} outputs, but the file lists {listed}");
-    Ok(())
+    Ok(results.into_iter())
 }
 
 fn require_sane(fact: &Fact) -> Inferred<()> {
@@ -222,12 +209,12 @@ fn require_sane(fact: &Fact) -> Inferred<()> {
 }
 
 /// An operator's output as the file states it.
-fn as_stored(tensor: &Tensor) -> Fact {
-    let shape = Fact::stored_output_dims(tensor).map(Into::into);
+fn as_stored(ctx: &ShapeContext, position: usize) -> Fact {
+    let shape = ctx.stored_output(position).and_then(Fact::stored_output_dims).map(Into::into);
     Fact {
         unknown_cause: Some(UnknownCause::NotStored),
         rests_on_stored: true,
-        ..Fact::new(tensor.dtype, shape, Basis::Stored)
+        ..Fact::new(output_type(ctx, position), shape, Basis::Stored)
     }
 }
 
@@ -248,34 +235,21 @@ pub(super) fn declared(graph: &Graph, subgraph: usize, id: TensorId) -> Fact {
     }
 }
 
-fn is_fully_known(fact: &Fact) -> bool {
-    fact.shape.as_ref().is_some_and(|shape| !shape.iter().any(Dim::is_unknown))
-}
-
 /// Gives each unknown dimension a symbol, so that later rules can tell that it equals itself.
 fn named(fact: Fact, subgraph: usize, id: TensorId, cause: Option<UnknownCause>, stored: &Tensor) -> Fact {
-    if is_fully_known(&fact) {
+    if fact.shape.as_ref().is_some_and(|shape| !shape.contains(&Dim::Unknown)) {
         return Fact { unknown_cause: None, ..fact };
     }
-    let name = |(axis, dim): (usize, &Dim)| match dim {
-        Dim::Unknown => {
-            let placeholder = stored.shape.get(axis).map_or(1, |&size| size.max(0).into());
-            let origin = SymbolOrigin::Axis { subgraph, tensor: id, axis };
-            match cause {
-                Some(UnknownCause::ValuesOf(_) | UnknownCause::Varies) => {
-                    Symbol::decided_by_data(origin, placeholder).into()
-                }
-                _ => Symbol::new(origin, None, placeholder).into(),
-            }
+    let is_decided_by_data = matches!(cause, Some(UnknownCause::ValuesOf(_) | UnknownCause::Varies));
+    let name = |(axis, dim): (usize, &Dim)| {
+        let placeholder = stored.shape.get(axis).map_or(1, |&size| size.max(0).into());
+        let origin = SymbolOrigin::Axis { subgraph, tensor: id, axis };
+        match dim {
+            Dim::Unknown if is_decided_by_data => Symbol::decided_by_data(origin, placeholder).into(),
+            Dim::Unknown => Symbol::new(origin, None, placeholder).into(),
+            known => known.clone(),
         }
-        known => known.clone(),
     };
     let shape = fact.shape.as_ref().map(|shape| shape.iter().enumerate().map(name).collect());
     Fact { shape, unknown_cause: cause.or(Some(UnknownCause::TooComplex)), ..fact }
-}
-
-fn symbols_in(fact: &Fact) -> Vec<Symbol> {
-    let values = fact.values.iter().flat_map(|values| values.iter()).filter_map(Element::dim).cloned();
-    let dims = fact.shape.iter().flat_map(|shape| shape.iter().cloned()).chain(values);
-    dims.flat_map(|dim| dim.symbols().into_iter().cloned().collect::<Vec<_>>()).collect()
 }

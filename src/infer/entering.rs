@@ -3,9 +3,8 @@
 //! A subgraph's facts say what holds for all its callers and all rounds of a loop. An operator that fails only
 //! with the shapes of the first round, or of one caller, does not show in them.
 
-use super::context::Notes;
 use super::engine::Engine;
-use super::{DEEPEST_CALL, Fact, Facts};
+use super::{Condition, DEEPEST_CALL, Fact, Facts};
 use crate::graph::{Model, NodeId};
 
 /// One operator running one subgraph.
@@ -18,27 +17,19 @@ pub struct Entry {
     pub round: Option<usize>,
 }
 
-/// Sees the calls that lead into a subgraph, outermost first, with its facts and what each of its rules noted.
-type Visit<'a> = dyn FnMut(&[Entry], Vec<Fact>, Vec<(NodeId, Notes)>) + 'a;
-
 /// What a subgraph's operators find when it is entered through `path`.
 pub struct Entered {
+    /// The calls that lead into the subgraph, outermost first.
     pub path: Vec<Entry>,
     pub facts: Vec<Fact>,
     /// The first operator that cannot run, and why.
     pub failure: Option<(NodeId, String)>,
+    pub conditions: Vec<Condition>,
 }
 
 impl Facts {
     /// Visits each call whose arguments are better known than those that hold for all the callee's callers.
-    pub fn each_call(&self, model: &Model, visit: &mut dyn FnMut(Entered)) {
-        self.enter_all(model, &mut |path, facts, notes| {
-            let failure = notes.into_iter().find_map(|(id, notes)| Some((id, notes.failure?.to_string())));
-            visit(Entered { path: path.to_vec(), facts, failure });
-        });
-    }
-
-    pub(super) fn enter_all(&self, model: &Model, visit: &mut Visit) {
+    pub fn each_call(&self, model: &Model, mut visit: impl FnMut(Entered)) {
         if model.subgraphs.len() < 2 {
             return;
         }
@@ -46,7 +37,7 @@ impl Facts {
         for (caller, graph) in model.subgraphs.iter().enumerate() {
             for id in graph.order().into_iter().filter(|&id| !graph.node(id).callees().is_empty()) {
                 let notes = engine.node(caller, self.of(caller), id).notes;
-                self.enter(&engine, &mut Vec::new(), (caller, id), notes.entered, visit);
+                self.enter(&engine, &[], (caller, id), notes.entered, &mut visit);
             }
         }
     }
@@ -54,10 +45,10 @@ impl Facts {
     fn enter(
         &self,
         engine: &Engine,
-        path: &mut Vec<Entry>,
+        path: &[Entry],
         (caller, node): (usize, NodeId),
         entered: Vec<(usize, Option<usize>, Vec<Fact>)>,
-        visit: &mut Visit,
+        visit: &mut impl FnMut(Entered),
     ) {
         for (callee, round, arguments) in entered {
             let Some(graph) = engine.model.subgraphs.get(callee) else { continue };
@@ -69,17 +60,17 @@ impl Facts {
             if adds_nothing || !is_callable || engine.charge_for(graph).is_err() {
                 continue;
             }
-            let (mut noted, mut inner) = (Vec::new(), Vec::new());
-            let facts = engine.subgraph(callee, &arguments, &mut |id, mut notes| {
-                inner.push((id, std::mem::take(&mut notes.entered)));
-                noted.push((id, notes));
+            let (mut failure, mut conditions, mut inner) = (None, Vec::new(), Vec::new());
+            let facts = engine.subgraph(callee, &arguments, |id, notes| {
+                failure = failure.take().or(notes.failure.map(|message| (id, message.to_string())));
+                conditions.extend(notes.conditions);
+                inner.push((id, notes.entered));
             });
-            path.push(Entry { caller, node, callee, round });
-            visit(path, facts, noted);
+            let path = [path, &[Entry { caller, node, callee, round }]].concat();
+            visit(Entered { path: path.clone(), facts, failure, conditions });
             for (id, entered) in inner {
-                self.enter(engine, path, (callee, id), entered, visit);
+                self.enter(engine, &path, (callee, id), entered, visit);
             }
-            path.pop();
         }
     }
 }

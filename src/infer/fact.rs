@@ -1,6 +1,8 @@
 use std::rc::Rc;
 
-use super::{Dim, Element};
+use itertools::Itertools;
+
+use super::{Dim, Element, Symbol};
 use crate::graph::{Graph, Tensor, TensorId};
 use crate::schema::DType;
 
@@ -93,6 +95,12 @@ impl Fact {
         self.shape.as_ref().map(|shape| shape.iter().product::<Dim>()).into()
     }
 
+    /// Every symbol in the shape and in the values, with repeats.
+    pub fn symbols(&self) -> impl Iterator<Item = &Symbol> {
+        let values = self.values.as_deref().unwrap_or_default().iter().filter_map(Element::dim);
+        self.shape.as_deref().unwrap_or_default().iter().chain(values).flat_map(Dim::symbols)
+    }
+
     /// `N×56×56×32`, `scalar` or `unknown rank`.
     pub fn shape_text(&self) -> String {
         self.shape.as_deref().map_or_else(|| "unknown rank".into(), shape_text)
@@ -122,7 +130,7 @@ pub fn shape_text(dims: &[Dim]) -> String {
     match dims {
         [] => "scalar".into(),
         [only] => only.to_string(),
-        _ => dims.iter().map(Dim::operand_text).collect::<Vec<_>>().join("×"),
+        _ => dims.iter().map(Dim::operand_text).join("×"),
     }
 }
 

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use super::context::Notes;
 use super::dim::{Symbol, SymbolOrigin};
 use super::engine::{Engine, declared};
-use super::inputs::{Aliases, InputShapes, InputSymbols};
+use super::inputs::{Aliases, InputShapes};
 use super::requirements::summarise;
 use super::round::{Round, callers_first};
 use super::variables::Variables;
 use super::wording::sentences;
-use super::{Condition, Fact, RuleLookup};
+use super::{Condition, Dim, Fact, RuleLookup};
 use crate::graph::{Change, Model, NodeId, TensorId};
 
 /// What the user tells inference beside the file: input sizes, and rules for custom operators.
@@ -32,7 +32,8 @@ pub struct Facts {
     pub assumptions: Rc<Assumptions>,
     rules: RuleLookup,
     variables: Rc<Variables>,
-    conditions: Rc<[Condition]>,
+    /// All that the model demands of its symbols.
+    pub conditions: Rc<[Condition]>,
     /// By subgraph, then by tensor id.
     subgraphs: Vec<Vec<Fact>>,
 }
@@ -49,8 +50,7 @@ impl Facts {
         let (mut aliases, mut variables) = (Aliases::default(), Variables::of(model, rules));
         for rounds_left in (0..MOST_ROUNDS).rev() {
             let engine = Engine::new(model, rules, &assumptions, &variables);
-            let round =
-                Round::run(&engine, model, &order, InputSymbols::new(&assumptions.input_shapes, &aliases));
+            let round = Round::run(&engine, &order, &aliases);
             let binding = round.conditions.iter().filter(|(subgraph, _)| model.is_entry(*subgraph));
             let merged = binding.filter(|(_, condition)| aliases.learn(condition)).count();
             if !variables.learn(round.assignments) && merged == 0 || rounds_left == 0 {
@@ -81,10 +81,10 @@ impl Facts {
             return self;
         }
         let mut conditions = self.conditions.to_vec();
-        self.enter_all(model, &mut |_, _, noted| {
-            let found = noted.into_iter().flat_map(|(_, notes)| notes.conditions);
-            conditions
-                .extend(found.filter(|condition| condition.symbols().iter().all(|symbol| symbol.is_input())));
+        let is_on_inputs =
+            |condition: &Condition| condition.sides().into_iter().all(Dim::follows_from_inputs);
+        self.each_call(model, |entered| {
+            conditions.extend(entered.conditions.into_iter().filter(is_on_inputs))
         });
         Facts { conditions: conditions.into(), ..self }
     }
@@ -95,11 +95,8 @@ impl Facts {
 
     /// The facts at the sizes that the file stores.
     pub fn at_stored_size(&self, model: &Model) -> Facts {
-        Facts::infer(
-            model,
-            self.rules,
-            Assumptions { input_shapes: InputShapes::new(), rules: self.assumptions.rules.clone() },
-        )
+        let rules = self.assumptions.rules.clone();
+        Facts::infer(model, self.rules, Assumptions { rules, ..Assumptions::default() })
     }
 
     /// What must hold of a subgraph's dynamic input dimensions for the model to run, in Python's syntax.
@@ -118,10 +115,6 @@ impl Facts {
         let not_empty: Vec<_> = sizes.map(|size| Condition::AtLeast(size.clone(), 1.into())).collect();
         let all = self.conditions.iter().chain(&not_empty);
         sentences(&all.filter(|condition| is_on_inputs_of(subgraph, condition)).collect())
-    }
-
-    pub fn all_conditions(&self) -> &[Condition] {
-        &self.conditions
     }
 
     /// Whether a fact rests on a stored shape that was meant for another input size.

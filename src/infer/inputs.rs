@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::dim::{Symbol, SymbolOrigin};
-use super::{Basis, Condition, Dim, Fact};
-use crate::graph::{Graph, Tensor, TensorId};
+use super::{Basis, Condition, Dim, Engine, Fact};
+use crate::graph::{Tensor, TensorId};
 
 /// One dimension of a shape that the user gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,92 +53,40 @@ impl Aliases {
 /// Shapes that replace the stored ones, by subgraph and input.
 pub type InputShapes = BTreeMap<(usize, TensorId), Vec<Size>>;
 
-/// Hands out the symbols of one model's inputs.
-pub(super) struct InputSymbols<'a> {
-    given: &'a InputShapes,
-    aliases: &'a Aliases,
-    /// The symbols of the subgraph being named: each entry point starts again at `N`.
-    by_name: BTreeMap<String, Symbol>,
-    count: usize,
-}
-
-impl<'a> InputSymbols<'a> {
-    pub fn new(given: &'a InputShapes, aliases: &'a Aliases) -> InputSymbols<'a> {
-        InputSymbols { given, aliases, by_name: BTreeMap::new(), count: 0 }
-    }
-
-    pub fn facts(&mut self, subgraph: usize, graph: &Graph) -> Vec<Fact> {
-        let stored = |id| Size::stored(graph.tensor(id));
-        let shapes: Vec<Vec<Size>> = graph
-            .inputs()
-            .iter()
-            .map(|&id| self.given.get(&(subgraph, id)).cloned().unwrap_or_else(|| stored(id)))
-            .collect();
-        self.by_name.clear();
-        let mut names = Names::avoiding(&shapes);
-        let mut facts = Vec::new();
-        for (&id, shape) in graph.inputs().iter().zip(&shapes) {
-            let tensor = graph.tensor(id);
-            let dim = |(axis, size): (usize, &Size)| {
-                let placeholder =
-                    tensor.shape.get(axis).filter(|&&size| size >= 0 && tensor.shape.len() == shape.len());
-                let name = match size {
-                    Size::Fixed(size) => return Dim::Int((*size).into()),
-                    Size::Named(name) => name.clone(),
-                    Size::Dynamic => names.next(customary_name(axis, shape.len())),
-                };
-                self.symbol(subgraph, name, placeholder.map_or(1, |&size| size.into())).into()
+/// The facts of a subgraph's inputs, as the user gives them or else as the file does.
+pub(super) fn input_facts(engine: &Engine, aliases: &Aliases, subgraph: usize) -> Vec<Fact> {
+    let graph = &engine.model.subgraphs[subgraph];
+    let given = |id| engine.assumptions.input_shapes.get(&(subgraph, id)).cloned();
+    let shape = |&id| given(id).unwrap_or_else(|| Size::stored(graph.tensor(id)));
+    let shapes: Vec<Vec<Size>> = graph.inputs().iter().map(shape).collect();
+    let taken: Vec<_> = shapes.iter().flatten().filter(|size| matches!(size, Size::Named(_))).collect();
+    // Each entry point starts again at `N`, and skips the names that the user gave.
+    let (mut by_name, mut unused) = (BTreeMap::new(), BTreeMap::new());
+    let mut fresh = |stem| {
+        let names = unused.entry(stem).or_insert_with(|| numbered(stem));
+        names.find(|name| !taken.contains(&&Size::Named(name.clone()))).expect("endless names")
+    };
+    let fact = |(&id, shape): (&TensorId, &Vec<Size>)| {
+        let Tensor { shape: stored, dtype, .. } = graph.tensor(id);
+        let dim = |(axis, size): (usize, &Size)| {
+            let name = match size {
+                Size::Fixed(size) => return Dim::Int((*size).into()),
+                Size::Named(name) => name.clone(),
+                Size::Dynamic => fresh(customary_name(axis, shape.len())),
             };
-            facts.push(Fact::new(
-                tensor.dtype,
-                Some(shape.iter().enumerate().map(dim).collect()),
-                Basis::Declared,
-            ));
-        }
-        facts
-    }
-
-    fn symbol(&mut self, subgraph: usize, name: String, placeholder: i64) -> Symbol {
-        self.count += 1;
-        let fresh = Symbol::new(
-            SymbolOrigin::Input { subgraph, number: self.count },
-            Some(name.clone()),
-            placeholder,
-        );
-        let symbol = &*self.by_name.entry(name).or_insert(fresh);
-        self.aliases.resolve(symbol).clone()
-    }
+            let origin = SymbolOrigin::Input { subgraph, number: by_name.len() };
+            let placeholder = stored.get(axis).filter(|&&size| size >= 0 && stored.len() == shape.len());
+            let new = Symbol::new(origin, Some(name.clone()), placeholder.map_or(1, |&size| size.into()));
+            aliases.resolve(by_name.entry(name).or_insert(new)).clone().into()
+        };
+        Fact::new(*dtype, Some(shape.iter().enumerate().map(dim).collect()), Basis::Declared)
+    };
+    graph.inputs().iter().zip(&shapes).map(fact).collect()
 }
 
-/// Gives `N`, `N2`, `N3` and so on, without those that the user gave.
-struct Names<'a> {
-    given: Vec<&'a str>,
-    /// For each stem, how many names have been tried.
-    counts: BTreeMap<&'static str, usize>,
-}
-
-impl Names<'_> {
-    fn avoiding(shapes: &[Vec<Size>]) -> Names<'_> {
-        let given = shapes.iter().flatten().filter_map(|size| match size {
-            Size::Named(name) => Some(name.as_str()),
-            _ => None,
-        });
-        Names { given: given.collect(), counts: BTreeMap::new() }
-    }
-
-    fn next(&mut self, stem: &'static str) -> String {
-        let count = self.counts.entry(stem).or_default();
-        loop {
-            *count += 1;
-            let name = match *count {
-                1 => stem.to_owned(),
-                number => format!("{stem}{number}"),
-            };
-            if !self.given.contains(&name.as_str()) {
-                return name;
-            }
-        }
-    }
+/// `N`, `N2`, `N3` and so on.
+fn numbered(stem: &str) -> impl Iterator<Item = String> {
+    std::iter::once(stem.to_owned()).chain((2..).map(move |number| format!("{stem}{number}")))
 }
 
 /// Batch, sequence, depth, height, width and channels, by where they usually stand.

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::{Condition, Symbol};
 
 /// Conditions on one symbol are solved by trying these sizes. The answer is confirmed on a second stretch
@@ -12,7 +14,7 @@ const FAR: i64 = 1 << 24;
 pub fn summarise<'a>(conditions: impl Iterator<Item = &'a Condition>) -> Vec<String> {
     describe_groups(&conditions.collect(), Condition::to_string, |symbols, group| {
         let name = symbols.first()?.name().filter(|_| symbols.len() == 1)?;
-        solve(name, |size| group.iter().all(|condition| condition.holds_at(size)))
+        solve(name, |size| group.iter().all(|condition| condition.holds(&|_| size)))
     })
 }
 
@@ -31,8 +33,7 @@ pub fn describe_groups(
     let lines = groups.iter().flat_map(|((_, symbols), group)| {
         solved(symbols, group).unwrap_or_else(|| group.iter().copied().map(literal).collect())
     });
-    let mut seen = BTreeSet::new();
-    lines.filter(|line| seen.insert(line.clone())).collect()
+    lines.unique().collect()
 }
 
 /// The sizes at which some conditions hold, among those tried.
@@ -93,9 +94,7 @@ impl Sizes {
 fn solve(name: &str, holds: impl Fn(i64) -> bool) -> Option<Vec<String>> {
     let sizes = Sizes::that(holds)?;
     if sizes.is_bounded() && sizes.near.len() <= 3 {
-        return Some(vec![
-            sizes.near.iter().map(|size| format!("{name} == {size}")).collect::<Vec<_>>().join(" or "),
-        ]);
+        return Some(vec![sizes.near.iter().map(|size| format!("{name} == {size}")).join(" or ")]);
     }
     let Pattern { period, first, run, least, greatest } = sizes.pattern()?;
     let final_one = (first + run - 1) % period;

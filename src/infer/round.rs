@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::engine::Engine;
-use super::inputs::InputSymbols;
+use super::inputs::{Aliases, input_facts};
 use super::{Basis, Condition, Fact};
-use crate::graph::Model;
+use crate::graph::{Graph, Model};
 
 #[derive(Default)]
 pub(super) struct Round {
@@ -18,24 +18,27 @@ pub(super) struct Round {
 
 impl Round {
     /// A subgraph that is called gets what holds for all its callers; any other, its declared inputs.
-    pub fn run(engine: &Engine, model: &Model, order: &[usize], mut symbols: InputSymbols) -> Round {
+    pub fn run(engine: &Engine, order: &[usize], aliases: &Aliases) -> Round {
+        let model = engine.model;
         let mut round = Round { subgraphs: vec![Vec::new(); model.subgraphs.len()], ..Round::default() };
         let mut passed: BTreeMap<usize, Vec<Fact>> = BTreeMap::new();
         for &index in order {
             let graph = &model.subgraphs[index];
             let arguments = match passed.remove(&index).filter(|facts| facts.len() == graph.inputs().len()) {
-                Some(facts) if model.is_entry(index) => join_each(&symbols.facts(index, graph), &facts),
+                Some(facts) if model.is_entry(index) => {
+                    join_each(&input_facts(engine, aliases, index), &facts)
+                }
                 Some(facts) => facts.into_iter().map(|fact| Fact { basis: Basis::Passed, ..fact }).collect(),
-                None => symbols.facts(index, graph),
+                None => input_facts(engine, aliases, index),
             };
-            round.subgraphs[index] = engine.subgraph(index, &arguments, &mut |_, notes| {
+            round.subgraphs[index] = engine.subgraph(index, &arguments, |_, notes| {
                 round.conditions.extend(notes.conditions.into_iter().map(|condition| (index, condition)));
                 round.assignments.extend(notes.assigned.map(|(variable, value)| (index, variable, value)));
                 for (callee, facts) in notes.calls {
-                    let joined = passed
-                        .get(&callee)
-                        .map_or_else(|| facts.clone(), |earlier| join_each(earlier, &facts));
-                    passed.insert(callee, joined);
+                    passed
+                        .entry(callee)
+                        .and_modify(|known| *known = join_each(known, &facts))
+                        .or_insert(facts);
                 }
             });
         }
@@ -53,14 +56,11 @@ pub(super) fn callers_first(model: &Model) -> Vec<usize> {
     if count == 1 {
         return vec![0];
     }
-    let callees: Vec<BTreeSet<usize>> = (model.subgraphs.iter())
-        .map(|graph| {
-            let calls = graph.order().into_iter().flat_map(|id| graph.node(id).callees());
-            calls
-                .filter_map(|(_, index)| usize::try_from(index).ok().filter(|&index| index < count))
-                .collect()
-        })
-        .collect();
+    let existing = |(_, index): (_, i64)| usize::try_from(index).ok().filter(|&index| index < count);
+    let called_by = |graph: &Graph| {
+        graph.order().into_iter().flat_map(|id| graph.node(id).callees()).filter_map(existing).collect()
+    };
+    let callees: Vec<BTreeSet<usize>> = model.subgraphs.iter().map(called_by).collect();
     let mut callers_left = vec![0; count];
     callees.iter().flatten().for_each(|&callee| callers_left[callee] += 1);
     let mut order: Vec<_> = (0..count).filter(|&index| callers_left[index] == 0).collect();

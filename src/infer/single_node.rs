@@ -24,29 +24,17 @@ impl SingleNode {
         rules: RuleLookup,
         known: impl Fn(TensorId) -> Fact,
     ) -> SingleNode {
-        let (mut tensors, mut operands, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
-        let mut adopt = |id: TensorId| {
-            tensors.push(graph.tensor(id).clone());
-            TensorId(tensors.len() as u32 - 1)
-        };
-        let mut own = Node { intermediates: Vec::new(), ..node.clone() };
-        for operand in own.inputs.iter_mut().flatten() {
-            let is_constant = graph.is_constant(*operand);
-            operands.push(known(*operand));
-            *operand = adopt(*operand);
-            inputs.extend((!is_constant).then_some(*operand));
-        }
-        own.outputs.iter_mut().for_each(|output| *output = adopt(*output));
+        // The operands come first, so that each has the id of its place among them.
+        let mut ids = (0..).map(TensorId);
+        let own = Node { intermediates: Vec::new(), ..node.renamed(|id| ids.next().unwrap_or(id)) };
+        let tensors = node.reads_and_writes().map(|id| graph.tensor(id).clone()).collect();
+        let inputs = node.reads().zip(own.reads()).filter(|&(id, _)| !graph.is_constant(id));
+        let inputs = inputs.map(|(_, own)| own).collect();
         let graph = Graph::new(Default::default(), tensors, vec![own], inputs, Vec::new());
         // In Circle, no type is ruled out for want of a kernel in LiteRT.
         let model = Model::new(Format::Circle, vec![graph], Vec::new());
-        SingleNode {
-            variables: Variables::of(&model, rules),
-            model,
-            rules,
-            operands,
-            assumptions: Assumptions::default(),
-        }
+        let (operands, variables) = (node.reads().map(known).collect(), Variables::of(&model, rules));
+        SingleNode { model, rules, operands, assumptions: Assumptions::default(), variables }
     }
 
     fn engine(&self) -> Engine<'_> {
@@ -59,7 +47,7 @@ impl SingleNode {
 
     /// The elements of an output with this fact, however many, as far as inference can follow them.
     pub fn elements(&self, output: usize, fact: &Fact) -> Option<Vec<Element>> {
-        values::follow_all(&self.engine().view(0, &self.operands, NodeId(0)), output, fact)
+        values::follow(&self.engine().view(0, &self.operands, NodeId(0)), output, fact)
     }
 
     /// Where each element of an output is copied from, given the shape that `outputs` found for it.

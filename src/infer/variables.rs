@@ -9,11 +9,11 @@ use crate::schema::Text;
 #[derive(Default)]
 pub struct Variables {
     /// A handle's one element is its variable's number, so handles can be passed to subgraphs.
-    numbers: HashMap<[Text; 2], i64>,
+    pub(super) numbers: HashMap<[Text; 2], i64>,
     /// The subgraphs that CALL_ONCE runs.
     initializers: BTreeSet<i64>,
     /// What holds of each initialized variable at any time. Each round can only make it less precise.
-    values: BTreeMap<i64, Fact>,
+    pub(super) values: BTreeMap<i64, Fact>,
     has_given_up: bool,
 }
 
@@ -35,14 +35,6 @@ impl Variables {
         variables
     }
 
-    pub fn number(&self, name: &[Text; 2]) -> Option<i64> {
-        self.numbers.get(name).copied()
-    }
-
-    pub fn value(&self, number: i64) -> Option<&Fact> {
-        self.values.get(&number)
-    }
-
     /// Takes in one round's assignments, and says whether that changed anything.
     pub fn learn(&mut self, assignments: Vec<(usize, Option<i64>, Fact)>) -> bool {
         let before = self.values.clone();
@@ -53,22 +45,12 @@ impl Variables {
         for (subgraph, number, value) in assignments {
             let Some(number) = number else { continue };
             // A variable outlives the run that gave the symbols their values, so only fixed sizes are kept.
-            let shape = value
-                .shape
-                .as_ref()
-                .map(|dims| dims.iter().map(|dim| dim.as_int().map(Dim::Int).into()).collect());
+            let fixed = |dim: &Dim| Dim::from(dim.as_int().map(Dim::Int));
+            let shape = value.shape.as_ref().map(|dims| dims.iter().map(fixed).collect());
             let value = Fact { shape, values: None, unknown_cause: None, ..value };
             // Other assignments wait a round, since they were inferred without the initial value.
-            match self.values.get_mut(&number) {
-                Some(known)
-                    if before.contains_key(&number) || self.initializers.contains(&(subgraph as i64)) =>
-                {
-                    *known = known.join(&value)
-                }
-                None if self.initializers.contains(&(subgraph as i64)) => {
-                    drop(self.values.insert(number, value))
-                }
-                _ => {}
+            if self.initializers.contains(&(subgraph as i64)) || before.contains_key(&number) {
+                self.values.entry(number).and_modify(|known| *known = known.join(&value)).or_insert(value);
             }
         }
         self.values != before

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::requirements::{Pattern, Sizes, describe_groups};
 use super::{Condition, Dim, Symbol};
 
@@ -11,7 +13,7 @@ const MOST_RANGES: usize = 4;
 pub fn sentences(conditions: &BTreeSet<&Condition>) -> Vec<String> {
     describe_groups(conditions, literally, |symbols, group| match symbols.first() {
         Some(only) if symbols.len() == 1 => {
-            let sentence = solve(only, |size| group.iter().all(|condition| condition.holds_at(size)))?;
+            let sentence = solve(only, |size| group.iter().all(|condition| condition.holds(&|_| size)))?;
             Some(Vec::from_iter(sentence.map(|sentence| sentence + ".")))
         }
         _ => one_at_a_time(symbols, group, conditions),
@@ -62,9 +64,9 @@ fn listed(ranges: Vec<(i64, i64)>) -> String {
         _ => format!("{least} to {greatest}"),
     };
     match ranges.iter().all(|(least, greatest)| least == greatest) {
-        true => ranges.iter().map(text).collect::<Vec<_>>().join(" or "),
+        true => ranges.iter().map(text).join(" or "),
         // The small sizes are those at which little is left of a tensor, so they come last.
-        false => ranges.iter().rev().map(text).collect::<Vec<_>>().join(", or "),
+        false => ranges.iter().rev().map(text).join(", or "),
     }
 }
 

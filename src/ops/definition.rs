@@ -18,6 +18,8 @@ pub const PORTABLE_RANK: usize = 4;
 #[derive(Clone, Copy)]
 pub struct OpDef {
     pub op: Op,
+    /// The names that a custom operator goes by, with spaces between them.
+    pub(super) names: &'static str,
     pub category: Category,
     /// How the shape follows, in a sentence for users.
     pub explanation: &'static str,
@@ -53,6 +55,7 @@ impl OpDef {
     pub const fn new(op: Op, category: Category, operands: &'static [&'static str]) -> OpDef {
         OpDef {
             op,
+            names: "",
             category,
             explanation: "Only the file can know.",
             activation: ActivationSupport::None,
@@ -80,9 +83,19 @@ impl OpDef {
         }
     }
 
+    /// An operator that hands the values of its first operand on, in another type or arrangement.
+    pub const fn forwarding(op: Op, operands: &'static [&'static str]) -> OpDef {
+        OpDef::new(op, Category::Transform, operands).forwards(0)
+    }
+
     /// The same definition for another operator.
     pub const fn for_op(self, op: Op) -> OpDef {
         OpDef { op, ..self }
+    }
+
+    /// The same definition for a custom operator of other names.
+    pub const fn named(self, names: &'static str) -> OpDef {
+        OpDef { names, ..self }
     }
 
     /// The shape of the one output.

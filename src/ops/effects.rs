@@ -24,7 +24,7 @@ impl Effects {
         };
         definition_for(node.op).has_effects
             || node.outputs.is_empty()
-            || node.reads().chain(node.outputs.iter().copied()).any(|id| graph.tensor(id).is_variable)
+            || node.reads_and_writes().any(|id| graph.tensor(id).is_variable)
             || node.callees().into_iter().any(is_impure)
     }
 }

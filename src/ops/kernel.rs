@@ -138,8 +138,13 @@ impl<'a> KernelContext<'a> {
         self.array(operand)?.values.iter().map(from_start).collect()
     }
 
+    /// An operand's stored numbers, repeated to fill the output.
+    pub fn broadcast_stored(&self, operand: usize) -> Evaluated<Cow<'a, [f64]>> {
+        self.broadcast(operand, self.array(operand)?.values[..].into())
+    }
+
     /// An operand's `values`, repeated to fill the output.
-    pub fn broadcast<'v>(&self, operand: usize, values: Cow<'v, [f64]>) -> Evaluated<Cow<'v, [f64]>> {
+    fn broadcast<'v>(&self, operand: usize, values: Cow<'v, [f64]>) -> Evaluated<Cow<'v, [f64]>> {
         if values.len() == self.count {
             return Ok(values);
         }

@@ -30,12 +30,14 @@ pub use definition::{OpDef, PORTABLE_RANK};
 pub use effects::Effects;
 pub use kernel::{Kernel, KernelContext};
 pub use range::ranges;
-pub use registry::{clamp_with, definition, definition_for, explanation, has_window, infer, inference_rule};
+pub use registry::{clamp_with, definition, definition_for, explanation, infer, inference_rule};
 pub use traits::{ActivationSupport, Category, Trait};
 pub use weights::{LayerOperands, WEIGHTS, is_hybrid};
 
 /// The imports that every operator family needs. `schema` brings the typed options.
 mod prelude {
+    pub use itertools::{Itertools, iproduct};
+
     pub use super::Trait::*;
     pub use super::axes::AxisOperand::*;
     pub use super::axes::AxisRole::{self, Becomes, Combined};

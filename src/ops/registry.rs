@@ -62,8 +62,3 @@ pub fn infer(model: &Model, assumptions: Assumptions) -> Facts {
 pub fn clamp_with(bounds: (f32, f32)) -> Option<Op> {
     BUILTIN.iter().find(|definition| definition.clamp_bounds == Some(bounds)).map(|definition| definition.op)
 }
-
-/// Whether the operator slides a window over its first operand, and leaves nothing where that does not fit.
-pub fn has_window(op: Op) -> bool {
-    definition_for(op).inference.has_window
-}

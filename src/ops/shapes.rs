@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::infer::{Dim, InferError, Inferred, ShapeContext, if_known, invalid, require, shape_text};
 use crate::schema::{DType, Key};
 
@@ -13,10 +15,19 @@ pub const FLOATS: &[DType] = &[DType::F32, DType::F16, DType::Bf16];
 pub const FLOATS_OR_QUANTIZED: &[DType] =
     &[DType::F32, DType::F16, DType::Bf16, DType::I8, DType::U8, DType::I16];
 
+pub const BROADCAST: &str = "The operands' shapes, broadcast together.";
 pub const LIKE_INPUT: &str = "The shape of the input.";
 
 pub fn like_input(ctx: &ShapeContext) -> Inferred {
     Ok(ctx.shape(0)?.to_vec())
+}
+
+/// The input's shape. `operand` holds `per_axis` values for each axis, so it tells the rank if the input does not.
+pub fn input_dims(ctx: &ShapeContext, operand: usize, per_axis: usize) -> Inferred {
+    match if_known(ctx.shape(0))? {
+        Some(dims) => Ok(dims.to_vec()),
+        None => Ok(vec![Dim::Unknown; ctx.sizes(operand)?.len() / per_axis]),
+    }
 }
 
 /// Demands that an option names one of the index types.
@@ -46,10 +57,23 @@ pub fn fits(ctx: &ShapeContext, operand: usize, wanted: &[Dim]) -> Inferred<()> 
     })
 }
 
+/// Demands that each axis of `input` is at least as long as that of `part`.
+pub fn require_fit(ctx: &ShapeContext, part: &[Dim], input: &[Dim]) -> Inferred<()> {
+    for (axis, (size, part)) in input.iter().zip(part).enumerate() {
+        ctx.at_least(size, part, format_args!("axis {axis} of the input"))?;
+    }
+    Ok(())
+}
+
+/// The items at every place but these.
+pub fn without<T: Clone>(items: &[T], places: &[usize]) -> Vec<T> {
+    (0..items.len()).filter(|place| !places.contains(place)).map(|place| items[place].clone()).collect()
+}
+
 /// Demands one of these numbers of operands, counting the omitted ones.
 pub fn operand_count(ctx: &ShapeContext, allowed: &[usize]) -> Inferred<()> {
-    let (given, counts) = (ctx.operand_count(), allowed.iter().map(usize::to_string).collect::<Vec<_>>());
-    require!(allowed.contains(&given), "it takes {} operands, but is given {given}", counts.join(" or "));
+    let (given, counts) = (ctx.operand_count(), allowed.iter().format(" or "));
+    require!(allowed.contains(&given), "it takes {counts} operands, but is given {given}");
     Ok(())
 }
 
@@ -70,8 +94,7 @@ pub fn margins(ctx: &ShapeContext, operand: usize, count: usize) -> Inferred<Vec
         &wanted,
         format_args!("{} and a pair for each axis", ctx.name(operand)),
     )?;
-    let amounts = ctx.counted_sizes(operand, 2 * count)?;
-    Ok(amounts.chunks(2).map(|pair| [pair[0].clone(), pair[1].clone()]).collect())
+    Ok(ctx.counted_sizes(operand, 2 * count)?.as_chunks().0.to_vec())
 }
 
 /// Whether the value is surely not negative: by its bounds, or because it equals a dimension of `input`.
@@ -94,5 +117,5 @@ pub fn open_places(sizes: &[Dim], input: &[Dim], what: &str) -> Inferred<Vec<usi
 
 /// `[1, -1, N]`, for messages.
 pub fn list_text(values: &[Dim]) -> String {
-    format!("[{}]", values.iter().map(Dim::to_string).collect::<Vec<_>>().join(", "))
+    format!("[{}]", values.iter().format(", "))
 }

@@ -20,8 +20,7 @@ pub fn check(model: &str, expected: &str) {
 }
 
 fn shape_without_names(fact: &Fact) -> String {
-    let hidden =
-        |dim: &Dim| dim.substitute(&|symbol| symbol.is_input().then(|| Dim::from(symbol.clone())).into());
+    let hidden = |dim: &Dim| Dim::from(dim.follows_from_inputs().then(|| dim.clone()));
     Fact { shape: fact.shape.as_ref().map(|dims| dims.iter().map(hidden).collect()), ..fact.clone() }
         .shape_text()
 }

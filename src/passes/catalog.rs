@@ -53,10 +53,7 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
         .filter(|pass| is_named(pass.name) || (has_default && pass.is_default() && !is_displaced(pass.name)))
         .filter(|pass| !is_left_out(pass))
         .collect();
-    let clash = chosen
-        .iter()
-        .find_map(|pass| Some((pass, chosen.iter().find(|other| pass.undoes().contains(&other.name))?)));
-    match clash {
+    match itertools::iproduct!(&chosen, &chosen).find(|(a, b)| a.undoes().contains(&b.name)) {
         Some((a, b)) => {
             Err(format!("{} and {} undo each other, so choose only one of them.", a.name, b.name))
         }

@@ -5,6 +5,8 @@ use std::ops::{Deref, DerefMut};
 use crate::graph::Patch;
 use crate::passes::prelude::*;
 
+pub const KEEPS_ITS_NAME: &str = "is an output, which needs an operator of its own to keep its name";
+
 /// A patch whose new tensors are named after the anchor's output and the `role` that each has.
 pub struct Draft<'a> {
     site: &'a Site<'a>,
@@ -18,23 +20,17 @@ impl Draft<'_> {
 
     /// An INT32 vector.
     pub fn ints(&mut self, role: &str, values: &[i64]) -> TensorId {
-        self.patch.add_tensor(Tensor::from_ints(
-            &self.site.name(role),
-            DType::I32,
-            &[values.len() as i32],
-            values,
-        ))
+        self.shaped_ints(role, &[values.len() as i32], values)
+    }
+
+    pub fn shaped_ints(&mut self, role: &str, shape: &[i32], values: &[i64]) -> TensorId {
+        self.patch.add_tensor(Tensor::from_ints(&self.site.name(role), DType::I32, shape, values))
     }
 
     /// Adds `node` with a new output, whose type and quantization are those of `like`. Inference gives its shape.
     pub fn compute(&mut self, role: &str, node: Node, like: TensorId) -> TensorId {
-        let (dtype, quantization) = match self.patch.new_tensor(like) {
-            Some(new) => (new.dtype, new.quantization.clone()),
-            None => (
-                self.site.fact(like).dtype,
-                self.site.tensor(like).quantization.clone().filter(|_| self.site.tensor(like).is_quantized()),
-            ),
-        };
+        let Tensor { dtype, quantization, .. } =
+            self.patch.new_tensor(like).cloned().unwrap_or_else(|| tensor_like(self.site, like, role));
         let output =
             self.patch.add_tensor(Tensor { quantization, ..Tensor::new(&self.site.name(role), dtype) });
         self.patch.add_node(node.with_output(output));
@@ -43,6 +39,18 @@ impl Draft<'_> {
 
     pub fn finish(self, summary: String) -> Attempt {
         Ok(Rewrite { patch: self.patch, summary })
+    }
+
+    /// Finishes with a new operator that takes over the anchor's outputs.
+    pub fn replace_anchor(mut self, node: Node, summary: String) -> Attempt {
+        self.patch.add_node(Node { outputs: self.site.anchor.outputs.clone(), ..node });
+        self.finish(summary)
+    }
+
+    /// Finishes by changing `old` into `node`, which takes over the anchor's output.
+    pub fn fuse_into(mut self, old: Found, node: Node, summary: String) -> Attempt {
+        self.patch.edit_node(old.id, node.with_output(self.site.anchor.output()));
+        self.finish(summary)
     }
 }
 
@@ -72,13 +80,6 @@ impl Site<'_> {
         draft.finish(summary)
     }
 
-    /// The rewrite in which one new operator takes over the anchor's outputs.
-    pub fn replace_by(&self, op: Op, operands: &[TensorId], summary: String) -> Attempt {
-        let mut draft = self.draft();
-        draft.add_node(Node::new(op, operands, &self.anchor.outputs));
-        draft.finish(summary)
-    }
-
     /// Drops the anchor, whose one output equals `source` in shape and values. An output of the graph keeps
     /// its name, so there it is the producer of `source` that changes.
     pub fn bypass(&self, source: TensorId, summary: String) -> Attempt {
@@ -98,9 +99,7 @@ impl Site<'_> {
                 draft.edit_node(producer.id, Node { outputs, ..producer.to_node() });
                 draft.redirect(source, output);
             }
-            None => {
-                ensure(false, output, "is an output, which needs an operator of its own to keep its name")?
-            }
+            None => return blocked(output, KEEPS_ITS_NAME),
         }
         draft.finish(summary)
     }

@@ -45,10 +45,8 @@ pub fn keeps_quantization(site: &Site, node: Found) -> bool {
 
 /// The nodes that read a tensor, each once, unless they are too many or one has no output.
 pub fn readers<'a>(site: &Site<'a>, id: TensorId) -> Option<Vec<Found<'a>>> {
-    let mut ids = Some(site.graph.readers(id)).filter(|ids| ids.len() <= MOST_READERS)?.to_vec();
-    ids.sort();
-    ids.dedup();
-    ids.into_iter().map(|id| Found::new(id, site.graph.node(id))).collect()
+    let ids = Some(site.graph.readers(id)).filter(|ids| ids.len() <= MOST_READERS)?;
+    ids.iter().sorted().dedup().map(|&id| Found::at(site.graph, id)).collect()
 }
 
 /// The only node that reads a tensor, unless the tensor is also an output.
@@ -104,9 +102,7 @@ pub fn permuted<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {
 }
 
 pub fn inverse(order: &[usize]) -> Vec<usize> {
-    let mut axes: Vec<_> = (0..order.len()).collect();
-    axes.sort_by_key(|&axis| order[axis]);
-    axes
+    (0..order.len()).sorted_by_key(|&axis| order[axis]).collect()
 }
 
 /// The shape with ones in front, as broadcasting sees it.
@@ -114,15 +110,19 @@ pub fn at_rank(shape: &[Dim], rank: usize) -> Option<Vec<Dim>> {
     Some([&vec![Dim::Int(1); rank.checked_sub(shape.len())?], shape].concat())
 }
 
+/// The shape with a new axis of size 1.
+pub fn with_unit_axis(shape: &[Dim], axis: usize) -> Vec<Dim> {
+    [&shape[..axis], &[Dim::Int(1)], &shape[axis..]].concat()
+}
+
+/// The shape that a reduction along `axes` leaves, if it keeps them.
+pub fn with_ones_at(dims: &[Dim], axes: &[usize]) -> Vec<Dim> {
+    (0..dims.len()).map(|axis| if axes.contains(&axis) { 1.into() } else { dims[axis].clone() }).collect()
+}
+
 /// Whether `shape` broadcasts as `dims` would with 1 at each of `axes`.
 pub fn lines_up(shape: &[Dim], dims: &[Dim], axes: &[usize]) -> bool {
-    let Some(missing) = dims.len().checked_sub(shape.len()) else { return false };
-    let one = Dim::from(1);
-    let padded = std::iter::repeat_n(&one, missing).chain(shape);
-    padded
-        .zip(dims)
-        .enumerate()
-        .all(|(axis, (own, full))| own == if axes.contains(&axis) { &one } else { full })
+    at_rank(shape, dims.len()) == Some(with_ones_at(dims, axes))
 }
 
 /// A shape as the operand of a RESHAPE, where one -1 can stand for a dynamic size.
@@ -142,7 +142,7 @@ pub fn reshape(draft: &mut Draft, input: TensorId, sizes: &[i64]) -> Node {
 /// Two operators that have no output yet, both on `x` for now. The first takes a sequence `[batch, length,
 /// channels]` of `shapes[0]` to an image with 1 at `axis`. The second takes such an image to `shapes[1]`.
 pub fn through_image(draft: &mut Draft, x: TensorId, axis: usize, shapes: [Option<&[Dim]>; 2]) -> [Node; 2] {
-    let image = shapes[0].map(|shape| [&shape[..axis], &[Dim::Int(1)], &shape[axis..]].concat());
+    let image = shapes[0].map(|shape| with_unit_axis(shape, axis));
     // More runtimes know RESHAPE, but it can leave only one size open.
     let there = match image.and_then(|shape| reshape_target(&shape)) {
         Some(sizes) => reshape(draft, x, &sizes),

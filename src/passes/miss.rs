@@ -73,7 +73,11 @@ impl Reason {
 
 /// Blocks the rewrite unless `holds`.
 pub fn ensure(holds: bool, culprit: impl Into<Culprit>, predicate: impl ToString) -> Result<(), Miss> {
-    if holds { Ok(()) } else { Err(Reason::new(culprit, predicate).into()) }
+    if holds { Ok(()) } else { blocked(culprit, predicate) }
+}
+
+pub fn blocked<T>(culprit: impl Into<Culprit>, predicate: impl ToString) -> Result<T, Miss> {
+    Err(Reason::new(culprit, predicate).into())
 }
 
 impl From<Reason> for Miss {

@@ -29,7 +29,7 @@ pub use catalog::{catalog, select};
 pub use check::{Verdict, check};
 pub use driver::{Blocked, Driver, Plan, State, Step};
 pub use miss::{Culprit, Remedy};
-use miss::{Miss, Miss::NoMatch, Reason, ensure};
+use miss::{Miss, Miss::NoMatch, Reason, blocked, ensure};
 use site::Site;
 
 use crate::graph::Patch;
@@ -37,10 +37,14 @@ use crate::schema::Op;
 
 /// The imports that every pass needs. `schema` brings the typed options.
 mod prelude {
+    pub use itertools::Itertools;
+
     pub(super) use super::draft::Draft;
     pub(super) use super::layout::*;
     pub(super) use super::pattern::Found;
-    pub(super) use super::{Attempt, Miss, NoMatch, Pass, Reason, Remedy, Rewrite, Role, Site, ensure};
+    pub(super) use super::{
+        Attempt, Miss, NoMatch, Pass, Reason, Remedy, Rewrite, Role, Site, blocked, ensure,
+    };
     pub use crate::graph::{Activation, Node, NodeId, Tensor, TensorId};
     pub use crate::infer::{Dim, Extent, Range, from_start};
     pub use crate::ops::{ActivationSupport, Category, PORTABLE_RANK, Trait, clamp_with, definition_for};

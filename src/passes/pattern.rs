@@ -1,20 +1,24 @@
 //! Walking a pattern from its last operator towards its inputs.
 
+use std::fmt;
 use std::ops::Deref;
 
+use crate::graph::Graph;
 use crate::ops::OpDef;
 use crate::passes::prelude::*;
 
-/// A node of a pattern. It has at least one output.
+/// A node of a pattern. It has at least one output, and prints as a summary names it.
 #[derive(Clone, Copy)]
 pub struct Found<'a> {
     pub id: NodeId,
     node: &'a Node,
+    graph: &'a Graph,
 }
 
 impl<'a> Found<'a> {
-    pub fn new(id: NodeId, node: &'a Node) -> Option<Found<'a>> {
-        (!node.outputs.is_empty()).then_some(Found { id, node })
+    pub fn at(graph: &'a Graph, id: NodeId) -> Option<Found<'a>> {
+        let node = graph.node(id);
+        (!node.outputs.is_empty()).then_some(Found { id, node, graph })
     }
 
     /// What holds of any node with this one's code.
@@ -32,8 +36,7 @@ impl<'a> Found<'a> {
 
     /// The operands, if there are exactly this many and none is omitted.
     pub fn operands<const COUNT: usize>(self) -> Option<[TensorId; COUNT]> {
-        let all: &[Option<TensorId>; COUNT] = self.node.inputs[..].try_into().ok()?;
-        all.iter().all(Option::is_some).then(|| all.map(|input| input.unwrap_or(TensorId(0))))
+        self.node.reads().collect_array().filter(|_| self.node.inputs.len() == COUNT)
     }
 
     /// The two operands of a commutative operator, in one order and then the other.
@@ -59,11 +62,16 @@ impl Deref for Found<'_> {
     }
 }
 
+impl fmt::Display for Found<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.graph.describe_node(self.id))
+    }
+}
+
 impl<'a> Site<'a> {
     /// The node that computes a tensor.
     pub fn producer(&self, tensor: TensorId) -> Option<Found<'a>> {
-        let id = self.graph.producer(tensor)?;
-        Found::new(id, self.graph.node(id))
+        Found::at(self.graph, self.graph.producer(tensor)?)
     }
 
     /// The first operand of the `op` that computes `tensor`, or else `tensor` itself.

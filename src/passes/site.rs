@@ -39,10 +39,6 @@ impl<'a> Site<'a> {
         self.passes.iter().any(|chosen| chosen.name == pass.name)
     }
 
-    pub fn describe(&self, node: Found) -> String {
-        self.graph.describe_node(node.id)
-    }
-
     /// A name for a new tensor, after the anchor's output.
     pub fn name(&self, role: &str) -> String {
         let output = self.anchor.output();
@@ -89,11 +85,8 @@ impl<'a> Site<'a> {
     /// The reason to give when a rewrite needs a size of this tensor as a number.
     pub fn dynamic(&self, id: TensorId) -> Reason {
         let dims = self.fact(id).shape.as_deref().unwrap_or_default();
-        let follows_inputs = dims.iter().flat_map(Dim::symbols).all(|symbol| symbol.is_input());
-        Reason {
-            remedy: follows_inputs.then_some(Remedy::FixedSize),
-            ..Reason::new(id, "has a dynamic shape")
-        }
+        let remedy = dims.iter().all(Dim::follows_from_inputs).then_some(Remedy::FixedSize);
+        Reason { remedy, ..Reason::new(id, "has a dynamic shape") }
     }
 
     /// Whether the tensor is a constant, or a float16 one that DEQUANTIZE widens.
@@ -130,10 +123,7 @@ impl<'a> Site<'a> {
 
     /// The distinct axes that a tensor lists, counted from the start and sorted.
     pub fn axes(&self, id: TensorId, rank: usize) -> Attempt<Vec<usize>> {
-        let mut axes = self.permutation(id, rank)?;
-        axes.sort_unstable();
-        axes.dedup();
-        Ok(axes)
+        Ok(self.permutation(id, rank)?.into_iter().sorted().dedup().collect())
     }
 
     /// The axes that a tensor lists, in its order, counted from the start.
@@ -144,11 +134,15 @@ impl<'a> Site<'a> {
 
     /// Demands that nothing but `reader` sees the tensor, so that its values may change.
     pub fn ensure_only_read_by(&self, id: TensorId, reader: Found) -> Attempt<()> {
+        self.ensure_readers(id, |other| other == reader.id)
+    }
+
+    /// Like `ensure_only_read_by`, for any number of readers that can adapt to a change.
+    pub fn ensure_readers(&self, id: TensorId, can_adapt: impl Fn(NodeId) -> bool) -> Attempt<()> {
         ensure(!self.graph.is_exposed(id), id, "is also an output, so its values must stay as they are")?;
-        match self.graph.readers(id).iter().find(|&&other| other != reader.id) {
-            Some(&other) => ensure(false, other, "also reads the value in between, and needs it as it is"),
-            None => Ok(()),
-        }
+        let other = self.graph.readers(id).iter().find(|&&reader| !can_adapt(reader));
+        other
+            .map_or(Ok(()), |&other| blocked(other, "also reads the value in between, and needs it as it is"))
     }
 
     pub fn ensure_no_activation(&self, node: Found) -> Attempt<()> {

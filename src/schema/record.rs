@@ -1,6 +1,8 @@
 //! A decoded FlatBuffers table of either format, whose fields are reached by name.
 //! An operator's options are read through the typed keys in `options.rs` instead.
 
+use itertools::Itertools;
+
 use super::{DType, Field, Kind, Schema, Table, Text};
 use crate::data::Data;
 
@@ -155,8 +157,8 @@ impl Record {
 
     /// A field as a person reads it, with its default if it is absent.
     pub fn show(&self, field: &Field) -> String {
-        fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-            format!("[{}]", items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
+        fn list<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+            format!("[{}]", items.into_iter().join(", "))
         }
         let number = self.int(field.name);
         match (field.kind, self.get(field.name)) {
@@ -208,9 +210,8 @@ impl PartialEq for Record {
 
 impl std::fmt::Debug for Record {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let fields: Vec<_> =
-            self.non_default().map(|(field, _)| format!("{}: {}", field.name, self.show(field))).collect();
-        write!(f, "{} {{{}}}", self.table.name, fields.join(", "))
+        let fields = self.non_default().map(|(field, _)| format!("{}: {}", field.name, self.show(field)));
+        write!(f, "{} {{{}}}", self.table.name, fields.format(", "))
     }
 }
 

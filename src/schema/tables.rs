@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::Format;
 
+#[derive(Default)]
 pub struct Schema {
     tables: BTreeMap<&'static str, Table>,
     /// Unions are here too: their names are tables, and their values are tags.
@@ -57,21 +58,21 @@ pub enum Scalar {
     F32,
 }
 
-/// An enum's members, sorted by value.
-pub struct Enum(Vec<(i64, &'static str)>);
+/// An enum's members, by value.
+pub struct Enum(BTreeMap<i64, &'static str>);
 
 impl Enum {
     pub fn name(&self, value: i64) -> Option<&'static str> {
-        self.0.binary_search_by_key(&value, |entry| entry.0).ok().map(|at| self.0[at].1)
+        self.0.get(&value).copied()
     }
 
     pub fn value(&self, name: &str) -> Option<i64> {
-        self.0.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+        self.0.iter().find(|(_, member)| **member == name).map(|(value, _)| *value)
     }
 
     #[cfg(test)]
     pub fn values(&self) -> impl Iterator<Item = i64> {
-        self.0.iter().map(|entry| entry.0)
+        self.0.keys().copied()
     }
 }
 
@@ -114,8 +115,7 @@ impl Schema {
 }
 
 fn parse(format: Format, text: &'static str) -> Schema {
-    let mut schema =
-        Schema { tables: BTreeMap::new(), enums: BTreeMap::new(), options_tables: BTreeMap::new() };
+    let mut schema = Schema::default();
     let pair = |word: &'static str| word.split_once('=').expect("NAME=VALUE");
     for line in text.lines() {
         let mut words = line.split(' ');
@@ -125,7 +125,7 @@ fn parse(format: Format, text: &'static str) -> Schema {
             }
             (Some("enum"), Some(name)) => {
                 let entries = words.map(pair).map(|(key, value)| (value.parse().expect("a number"), key));
-                schema.enums.insert(name, Enum(entries.collect::<BTreeMap<_, _>>().into_iter().collect()));
+                schema.enums.insert(name, Enum(entries.collect()));
             }
             (Some("options"), _) => schema.options_tables = words.map(pair).collect(),
             _ => {}
@@ -140,6 +140,7 @@ fn parse_field(word: &'static str) -> Field {
     let (word, target) = word.split_once('/').unwrap_or((word, ""));
     let (slot, word) = word.split_once(':').expect("a slot");
     let (name, kind) = word.split_once(':').expect("a name");
+    let scalar = || parse_scalar(kind.trim_matches(['[', ']']));
     let kind = match kind {
         "text" => Kind::Text,
         "bytes" => Kind::Bytes,
@@ -147,12 +148,10 @@ fn parse_field(word: &'static str) -> Field {
         "tables" => Kind::Tables(target),
         "union" => Kind::Union(target),
         "[text]" => Kind::Texts,
-        _ if kind.starts_with('[') && !target.is_empty() => {
-            Kind::Enums(parse_scalar(kind.trim_matches(['[', ']'])), target)
-        }
-        _ if kind.starts_with('[') => Kind::Vector(parse_scalar(kind.trim_matches(['[', ']']))),
-        _ if target.is_empty() => Kind::Scalar(parse_scalar(kind)),
-        _ => Kind::Enum(parse_scalar(kind), target),
+        _ if kind.starts_with('[') && !target.is_empty() => Kind::Enums(scalar(), target),
+        _ if kind.starts_with('[') => Kind::Vector(scalar()),
+        _ if target.is_empty() => Kind::Scalar(scalar()),
+        _ => Kind::Enum(scalar(), target),
     };
     Field { slot: slot.parse().expect("a slot"), name, kind, default: default.parse().expect("a default") }
 }

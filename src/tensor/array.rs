@@ -35,7 +35,7 @@ impl Array {
         let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
         element_count(&shape)?;
         let values = match &tensor.encoding {
-            Encoding::Sparse(layout) => sparse::expand(tensor, layout)?,
+            Encoding::Sparse(layout) => sparse::expand(tensor, &shape, layout)?,
             _ => stored_numbers(tensor)?,
         };
         Array::rounded(tensor.dtype, shape, values)

@@ -18,11 +18,10 @@ impl Affine {
         if let Some(details) = &quantization.details {
             return Err(unsupported(details.table.name));
         }
-        let zero_points =
-            quantization.zero_point.iter().chain(quantization.zero_point.last().into_iter().cycle());
-        let zero_points = zero_points.chain(std::iter::repeat(&0)).map(|&zero_point| zero_point as f64);
-        let pairs: Vec<_> =
-            quantization.scale.iter().map(|&scale| f64::from(scale)).zip(zero_points).collect();
+        let last = quantization.zero_point.last().unwrap_or(&0);
+        let zero_points = quantization.zero_point.iter().chain(std::iter::repeat(last));
+        let pair = |(&scale, &zero_point): (&f32, &i64)| (f64::from(scale), zero_point as f64);
+        let pairs: Vec<_> = quantization.scale.iter().zip(zero_points).map(pair).collect();
         if pairs.len() == 1 {
             return Ok(Some(Affine { pairs, run: usize::MAX }));
         }

@@ -6,11 +6,10 @@ use crate::graph::{Encoding, Tensor};
 use crate::schema::{Record, Value};
 
 /// The caller has checked the shape. `layout` is the tensor's `SparsityParameters`.
-pub(super) fn expand(tensor: &Tensor, layout: &Record) -> Evaluated {
-    let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
+pub(super) fn expand(tensor: &Tensor, shape: &[i64], layout: &Record) -> Evaluated {
     let damaged = || EvalError::Invalid("the indices of a sparse constant do not fit its shape".into());
-    let mut dense = vec![0.0; element_count(&shape)?];
-    let places = places(&shape, layout, dense.len()).ok_or_else(damaged)?;
+    let mut dense = vec![0.0; element_count(shape)?];
+    let places = places(shape, layout, dense.len()).ok_or_else(damaged)?;
     tensor.dtype.width().ok_or_else(|| unsupported(format_args!("sparse {}", tensor.dtype)))?;
     let listed = Tensor { shape: vec![places.len() as i32], encoding: Encoding::Dense, ..tensor.clone() };
     for (place, value) in places.into_iter().zip(stored_numbers(&listed)?) {

@@ -48,7 +48,7 @@ impl CostCounter<'_> {
         };
         for (position, &id) in order.iter().enumerate() {
             let node = graph.node(id);
-            node.reads().chain(node.outputs.iter().copied()).for_each(|id| alive_at(id, position));
+            node.reads_and_writes().for_each(|id| alive_at(id, position));
         }
         for (id, tensor) in graph.tensors() {
             let is_read = !graph.readers(id).is_empty();

@@ -36,7 +36,7 @@ impl<'a> Sizing<'a> {
 
     pub(super) fn runs(&self, counter: &CostCounter) -> bool {
         let is_own = |symbol: &Symbol| matches!(symbol.origin(), SymbolOrigin::Input { subgraph, .. } if subgraph == counter.index);
-        counter.facts.all_conditions().iter().all(|condition| {
+        counter.facts.conditions.iter().all(|condition| {
             !condition.symbols().into_iter().all(is_own) || condition.holds(&|symbol| self.size(symbol))
         })
     }

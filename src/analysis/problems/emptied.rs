@@ -3,7 +3,7 @@
 use super::Scope;
 use crate::graph::{NodeId, TensorId};
 use crate::infer::{Dim, Fact};
-use crate::ops::has_window;
+use crate::ops::definition_for;
 use crate::schema::Pool2D;
 
 fn is_empty(fact: &Fact) -> bool {
@@ -34,7 +34,7 @@ pub fn upstream_of(scope: Scope, failing: NodeId) -> Option<(NodeId, TensorId)> 
 pub fn cause(scope: Scope, id: NodeId, output: TensorId) -> String {
     let node = scope.graph.node(id);
     let shape = |id: TensorId| scope.fact(id).shape_text();
-    let Some(input) = node.input(0).filter(|_| has_window(node.op)) else {
+    let Some(input) = node.input(0).filter(|_| definition_for(node.op).inference.has_window) else {
         return format!("its output is empty, {}", shape(output));
     };
     let window = match node.input(1) {

@@ -9,7 +9,7 @@ use crate::infer::{Entered, Entry, Fact, Facts};
 /// One problem for each calling operator. The flag says that it arises only at the sizes that the user gave.
 pub fn find(model: &Model, facts: &Facts, original: Option<&Facts>) -> Vec<(Problem, bool)> {
     let (mut failed, mut callers) = (Vec::new(), HashSet::new());
-    facts.each_call(model, &mut |entered| {
+    facts.each_call(model, |entered| {
         let (outer, inner) = (entered.path[0], entered.path[entered.path.len() - 1]);
         // An operator that fails for all callers is reported where it stands.
         let is_new = |(id, _): &(NodeId, String)| facts.trace(model, inner.callee, *id).failure.is_none();
@@ -19,13 +19,13 @@ pub fn find(model: &Model, facts: &Facts, original: Option<&Facts>) -> Vec<(Prob
     });
     let mut before = HashMap::new();
     if let Some(original) = original.filter(|_| !failed.is_empty()) {
-        original.each_call(model, &mut |entered| {
+        original.each_call(model, |entered| {
             if failed.iter().any(|failed| failed.path == entered.path) {
                 before.insert(entered.path.clone(), entered);
             }
         });
     }
-    let problem = |Entered { path, facts: inside, failure }: Entered| {
+    let problem = |Entered { path, facts: inside, failure, .. }: Entered| {
         let (id, cause) = failure?;
         let (outer, inner) = (path[0], path[path.len() - 1]);
         let before = before.get(&path);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use super::{Problem, Scope, Severity, batch, compiled, emptied, entering, rounds, scopes};
 use crate::graph::{Model, NodeId, TensorId};
 use crate::infer::{Dim, Fact, Facts, UnknownCause};
-use crate::ops::has_window;
+use crate::ops::definition_for;
 
 /// After a resize only the first is named, since the size is the one cause of them all.
 pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
@@ -51,7 +51,7 @@ fn in_subgraph(scope: Scope, original: Option<&Facts>) -> Vec<(Problem, bool)> {
     }
     // A slice may be empty by design, as a cache is at first. A window that leaves nothing never is.
     for id in original.map(|_| graph.order()).unwrap_or_default() {
-        if has_window(graph.node(id).op)
+        if definition_for(graph.node(id).op).inference.has_window
             && let Some(output) = emptied::emptied_by(scope, id).filter(|_| is_newly_emptied(id))
         {
             failures.insert(graph.place(id), (id, emptied::cause(scope, id, output), true));

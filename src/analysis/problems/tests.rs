@@ -103,6 +103,15 @@ fn an_activation_is_refused_or_ignored() {
     );
 }
 
+/// LiteRT calls a layer hybrid only if its weights are integers.
+#[test]
+fn float16_weights_allow_no_more_activations() {
+    check(
+        "in x: f32[1,2]; const w: f16[2,2] = 1; y = FULLY_CONNECTED(x, w, _) act=TANH; out y",
+        expect![[r#"Error: FULLY_CONNECTED "y" has the fused activation TANH, which LiteRT refuses."#]],
+    );
+}
+
 #[test]
 fn a_read_must_follow_the_write() {
     let mut model = model("in x: f32[2]; a = NEG(x); y = ABS(a); out y");

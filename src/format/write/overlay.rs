@@ -107,7 +107,7 @@ impl Overlay<'_> {
             let old_opcode = old.as_ref().map(|old| old.int("opcode_index"));
             let mut record = old.unwrap_or_else(|| self.blank("Operator"));
             let is_edited = operator(&mut record, graph, node)
-                || node.reads().chain(node.outputs.iter().copied()).any(|id| is_changed[id.index()]);
+                || node.reads_and_writes().any(|id| is_changed[id.index()]);
             let index = self.opcodes.index_for(graph, node, old_opcode, is_edited);
             numbering.is_edited |= is_edited || !self.opcodes.is_same_operator(old_opcode, index);
             put_int(&mut record, "opcode_index", index);

@@ -90,14 +90,10 @@ fn factored(dim: &Dim) -> Option<Piece> {
         let cofactor = Dim::from_terms(with_x.cloned().collect()).floor_div(&x);
         let offset = (dim - &cofactor * &x).floor_div(&cofactor).as_int()?;
         let first = x + offset;
-        (&first * &cofactor == *dim).then(|| {
-            let second = piece(&cofactor);
-            let needed = if second.0.contains(['/', '%']) { Binding::Atom } else { Binding::Product };
-            (
-                format!("{} * {}", within(piece(&first), Binding::Atom), within(second, needed)),
-                Binding::Product,
-            )
-        })
+        (&first * &cofactor == *dim).then_some(())?;
+        let (first, second) = (within(piece(&first), Binding::Atom), piece(&cofactor));
+        let needed = if second.0.contains(['/', '%']) { Binding::Atom } else { Binding::Product };
+        Some((format!("{first} * {}", within(second, needed)), Binding::Product))
     })
 }
 

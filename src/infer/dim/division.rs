@@ -88,20 +88,19 @@ fn by_number(terms: &[Term], divisor: i64) -> Option<Dim> {
     let common = kept.iter().fold(divisor, |gcd, term| gcd.gcd(&(term.coefficient % divisor)));
     kept.iter_mut().for_each(|term| term.coefficient /= common);
     let (constant, divisor) = (constant / common, divisor / common);
+    let with_constant = |terms| Dim::from_terms(terms) + constant;
 
     // (a // j + b) // k is (a + j * b) // (j * k).
     if let Some(at) = kept.iter().position(|term| term.coefficient == 1 && term.as_quotient().is_some()) {
         let nested = kept.remove(at);
         let (numerator, inner) = nested.as_quotient()?;
         return Some(
-            whole
-                + (numerator + (Dim::from_terms(kept) + constant) * inner)
-                    .floor_div(inner.checked_mul(divisor)?),
+            whole + (numerator + with_constant(kept) * inner).floor_div(inner.checked_mul(divisor)?),
         );
     }
     // -a // k is -((a + k - 1) // k).
     if kept[0].coefficient < 0 {
-        return Some(whole - (-&(Dim::from_terms(kept) + constant)).ceil_div(divisor));
+        return Some(whole - (-&with_constant(kept)).ceil_div(divisor));
     }
-    Some(whole + Dim::from_atom(Atom::Quotient(Dim::from_terms(kept) + constant, Dim::Int(divisor))))
+    Some(whole + Dim::from_atom(Atom::Quotient(with_constant(kept), Dim::Int(divisor))))
 }

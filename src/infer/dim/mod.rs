@@ -82,20 +82,13 @@ impl Dim {
         self.atoms().flat_map(of_atom).collect()
     }
 
-    /// The expression with each symbol replaced, simplified again.
-    pub fn substitute(&self, value: &dyn Fn(&Symbol) -> Dim) -> Dim {
-        let Dim::Sum(terms) = self else { return self.clone() };
-        let of_atom = |atom: &Atom| match atom {
-            Atom::Symbol(symbol) => value(symbol),
-            Atom::Quotient(a, b) => a.substitute(value).floor_div(b.substitute(value)),
-            Atom::Min(a, b) => a.substitute(value).at_most(b.substitute(value)),
-            Atom::Max(a, b) => a.substitute(value).at_least(b.substitute(value)),
-        };
-        terms.iter().map(|term| term.factors.iter().map(of_atom).product::<Dim>() * term.coefficient).sum()
+    /// Whether the inputs' sizes alone decide it.
+    pub fn follows_from_inputs(&self) -> bool {
+        self.symbols().into_iter().all(Symbol::is_input)
     }
 
-    /// The number that it is when each symbol has a value. Quicker than `substitute`, for use in loops.
-    pub fn evaluate(&self, value: &dyn Fn(&Symbol) -> i64) -> Option<i64> {
+    /// The number that it is when each symbol has a value.
+    pub fn evaluate(&self, value: &impl Fn(&Symbol) -> i64) -> Option<i64> {
         let Dim::Sum(terms) = self else { return self.as_int() };
         let of_atom = |atom: &Atom| match atom {
             Atom::Symbol(symbol) => Some(value(symbol)),
@@ -127,26 +120,15 @@ impl Dim {
             (Some(Atom::Max(x, y)), true) | (Some(Atom::Min(x, y)), false) => x == inner || y == inner,
             _ => false,
         };
-        match (a.surely_at_least(&b), b.surely_at_least(&a)) {
-            _ if a.is_unknown() || b.is_unknown() => Dim::Unknown,
-            (true, _) => {
-                if larger {
-                    a
-                } else {
-                    b
-                }
-            }
-            (_, true) => {
-                if larger {
-                    b
-                } else {
-                    a
-                }
-            }
-            _ if holds(&a, &b) => a,
-            _ if holds(&b, &a) => b,
-            _ => Dim::from_atom(if larger { Atom::Max(a, b) } else { Atom::Min(a, b) }),
-        }
+        let (low, high) = match (a.surely_at_least(&b), b.surely_at_least(&a)) {
+            _ if a.is_unknown() || b.is_unknown() => return Dim::Unknown,
+            (true, _) => (b, a),
+            (_, true) => (a, b),
+            _ if holds(&a, &b) => return a,
+            _ if holds(&b, &a) => return b,
+            _ => return Dim::from_atom(if larger { Atom::Max(a, b) } else { Atom::Min(a, b) }),
+        };
+        if larger { high } else { low }
     }
 
     fn from_atom(atom: Atom) -> Dim {
@@ -154,13 +136,9 @@ impl Dim {
     }
 
     fn as_atom(&self) -> Option<&Atom> {
-        match self {
-            Dim::Sum(terms) => match &terms[..] {
-                [Term { factors, coefficient: 1 }] if factors.len() == 1 => factors.first(),
-                _ => None,
-            },
-            _ => None,
-        }
+        let Dim::Sum(terms) = self else { return None };
+        let [Term { factors, coefficient: 1 }] = &terms[..] else { return None };
+        factors.first().filter(|_| factors.len() == 1)
     }
 
     fn atoms(&self) -> impl Iterator<Item = &Atom> {

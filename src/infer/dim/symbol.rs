@@ -40,11 +40,8 @@ impl Symbol {
             SymbolOrigin::Counter { subgraph, tensor } => (subgraph, format!("i{}", tensor.0)),
             SymbolOrigin::Input { .. } => return Symbol::new(origin, None, placeholder),
         };
-        Symbol::new(
-            origin,
-            Some(if subgraph == 0 { name } else { format!("g{subgraph}{name}") }),
-            placeholder,
-        )
+        let prefix = if subgraph == 0 { String::new() } else { format!("g{subgraph}") };
+        Symbol::new(origin, Some(prefix + &name), placeholder)
     }
 
     /// Whether `decided_by_data` could give this name, which an input's dimension then must not have.

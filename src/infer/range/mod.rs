@@ -148,13 +148,10 @@ impl Range {
 
     pub fn times(self, other: Range) -> Range {
         let corners = [self.low, self.high].map(|a| [other.low, other.high].map(|b| a * b));
-        let corners = corners.as_flattened().iter().map(|&value| if value.is_nan() { 0.0 } else { value });
-        let (low, high) = (corners.clone().reduce(f32::min), corners.reduce(f32::max));
-        self.or(other)
-            .nan_if(
-                (self.is_infinite() && other.touches_zero()) || (other.is_infinite() && self.touches_zero()),
-            )
-            .bounded(low.unwrap_or(f32::NAN), high.unwrap_or(f32::NAN))
+        let corners = corners.map(|pair| pair.map(|value| if value.is_nan() { 0.0 } else { value }));
+        let Range { low, high, .. } = Range::of_values(corners.as_flattened());
+        let meets_zero = |a: Range, b: Range| a.is_infinite() && b.touches_zero();
+        self.or(other).nan_if(meets_zero(self, other) || meets_zero(other, self)).bounded(low, high)
     }
 
     pub fn squared(self) -> Range {

@@ -2,23 +2,20 @@
 
 use std::cell::OnceCell;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::syntax::{List, Operator, Size};
 use crate::infer::custom_options as options;
-use crate::infer::{Dim, InferError, Inferred, ShapeContext, if_known, invalid, require};
+use crate::infer::{Dim, Inferred, ShapeContext, from_start, if_known, invalid, require};
 
 pub struct Scope<'a> {
-    ctx: &'a ShapeContext<'a>,
+    pub ctx: &'a ShapeContext<'a>,
     /// Read on demand, since they need not be FlexBuffers unless the rule uses them.
-    options: OnceCell<Inferred<Value>>,
+    pub options: OnceCell<Inferred<Value>>,
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(ctx: &'a ShapeContext<'a>) -> Scope<'a> {
-        Scope { ctx, options: OnceCell::new() }
-    }
-
+impl Scope<'_> {
     pub fn input(&self, position: usize) -> Inferred<usize> {
         require!(self.ctx.has(position), "the operator has no inputs[{position}]");
         Ok(position)
@@ -38,16 +35,15 @@ impl<'a> Scope<'a> {
             },
             List::Slice(list, start, end) => {
                 let all = self.list(list)?;
-                let place = |index| from_start(index, all.len()).clamp(0, all.len() as i64) as usize;
+                let place =
+                    |index| from_start(index, all.len()).unwrap_or(if index < 0 { 0 } else { all.len() });
                 Ok(all.get(start.map_or(0, place)..end.map_or(all.len(), place)).unwrap_or_default().to_vec())
             }
             List::Broadcast(shapes) => shapes
                 .iter()
                 .try_fold(Vec::new(), |dims, shape| self.ctx.broadcast(&dims, &self.list(shape)?)),
             List::One(size) => Ok(vec![self.size(size)?]),
-            List::Joined(parts) => {
-                Ok(parts.iter().map(|part| self.list(part)).collect::<Inferred<Vec<_>>>()?.concat())
-            }
+            List::Joined(parts) => parts.iter().map(|part| self.list(part)).flatten_ok().collect(),
         }
     }
 
@@ -58,11 +54,9 @@ impl<'a> Scope<'a> {
             Size::Option(name) => whole_number(name, self.option(name)?),
             Size::Item(list, index) => {
                 let Some(all) = if_known(self.list(list))? else { return Ok(Dim::Unknown) };
-                let item =
-                    usize::try_from(from_start(*index, all.len())).ok().and_then(|place| all.get(place));
-                item.cloned().ok_or_else(|| {
-                    invalid!("{} has no index {index}, as its length is {}", subject(list), all.len())
-                })
+                let missing =
+                    || invalid!("{} has no index {index}, as its length is {}", subject(list), all.len());
+                Ok(all[from_start(*index, all.len()).ok_or_else(missing)?].clone())
             }
             Size::Combined(operator, operands) => {
                 combine(*operator, self.size(&operands[0])?, self.size(&operands[1])?)
@@ -71,23 +65,17 @@ impl<'a> Scope<'a> {
     }
 
     fn option(&self, name: &str) -> Inferred<&Value> {
-        let options = self.options.get_or_init(|| options::map(self.ctx.node)).as_ref().ok();
-        options.and_then(|options| options.get(name)).ok_or_else(|| {
-            let names: Vec<_> =
-                options.and_then(Value::as_object).into_iter().flat_map(|map| map.keys()).collect();
-            InferError::Invalid(match options {
-                Some(_) => format!("the operator has no option {name:?}, only {names:?}"),
-                None => format!("the operator has no FlexBuffers options, so none named {name:?}"),
-            })
-        })
+        let Ok(Value::Object(options)) = self.options.get_or_init(|| options::map(self.ctx.node)) else {
+            return Err(invalid!("the operator has no FlexBuffers options, so none named {name:?}"));
+        };
+        let names = || options.keys().collect_vec();
+        options.get(name).ok_or_else(|| invalid!("the operator has no option {name:?}, only {:?}", names()))
     }
 }
 
 fn combine(operator: Operator, a: Dim, b: Dim) -> Inferred<Dim> {
+    require!(b != 0 || !matches!(operator, Operator::Divide | Operator::Remainder), "it divides {a} by 0");
     Ok(match operator {
-        Operator::Divide | Operator::Remainder if b == 0 => {
-            return Err(invalid!("it divides {a} by 0"));
-        }
         Operator::Add => a + b,
         Operator::Subtract => a - b,
         Operator::Multiply => a * b,
@@ -96,10 +84,6 @@ fn combine(operator: Operator, a: Dim, b: Dim) -> Inferred<Dim> {
         Operator::Min => a.at_most(b),
         Operator::Max => a.at_least(b),
     })
-}
-
-fn from_start(index: i64, len: usize) -> i64 {
-    if index < 0 { index + len as i64 } else { index }
 }
 
 fn whole_number(name: &str, value: &Value) -> Inferred<Dim> {

@@ -59,7 +59,7 @@ fn apply(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
         outputs.len(),
         ctx.output_count()
     );
-    let scope = Scope::new(ctx);
+    let scope = Scope { ctx, options: Default::default() };
     let fact = |position: usize, output: &Output| {
         let dtype = match output.dtype {
             Type::Is(dtype) => dtype,

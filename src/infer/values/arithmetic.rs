@@ -34,15 +34,17 @@ fn binary(
 ) -> Element {
     match operands {
         [Int(a), Int(b)] => Int(ints(a, b)),
-        [Float(a), Float(b)] => {
-            Some(floats(*a, *b)).filter(|result| result.is_finite()).map_or(Element::UNKNOWN, Float)
-        }
+        [Float(a), Float(b)] => finite(floats(*a, *b)),
         [a, b] => {
             let result = a.as_exact_fraction().zip(b.as_exact_fraction()).and_then(|(a, b)| fractions(a, b));
             result.map_or(Element::UNKNOWN, |(numerator, denominator)| Element::ratio(numerator, denominator))
         }
         _ => Element::UNKNOWN,
     }
+}
+
+fn finite(value: f32) -> Element {
+    if value.is_finite() { Float(value) } else { Element::UNKNOWN }
 }
 
 /// For operations such as `+` and `max`, which can be applied to numerators over a common denominator.
@@ -125,10 +127,6 @@ pub fn square(operands: &[Element]) -> Element {
     multiply(&[same(operands), same(operands)])
 }
 
-pub fn squared_difference(operands: &[Element]) -> Element {
-    square(&[subtract(operands)])
-}
-
 /// The first operand, kept between the bounds.
 pub fn clamp(operands: &[Element], low: i8, high: Option<i8>) -> Element {
     let value = same(operands);
@@ -161,9 +159,7 @@ pub fn absolute(operands: &[Element]) -> Element {
 
 fn unary_float(operands: &[Element], floats: fn(f32) -> f32, ratios: fn(&Dim, i64) -> Dim) -> Element {
     match operands {
-        [Float(value)] => {
-            Some(floats(*value)).filter(|result| result.is_finite()).map_or(Element::UNKNOWN, Float)
-        }
+        [Float(value)] => finite(floats(*value)),
         [Ratio(dim, denominator)] => Element::ratio(ratios(dim, *denominator), 1),
         _ => Element::UNKNOWN,
     }
@@ -193,13 +189,12 @@ pub fn square_root(operands: &[Element]) -> Element {
 
 /// Whether the first operand is below the second, and whether it is above: 1, 0 or unknown each.
 fn order(operands: &[Element]) -> [Dim; 2] {
+    let known = |answers: [bool; 2]| answers.map(|holds| i64::from(holds).into());
     match (operands, subtract(operands)) {
-        ([Float(a), Float(b)], _) if !a.is_nan() && !b.is_nan() => {
-            [a < b, a > b].map(|holds| i64::from(holds).into())
-        }
+        ([Float(a), Float(b)], _) if !a.is_nan() && !b.is_nan() => known([a < b, a > b]),
         // Their difference may not fit 64 bits.
-        ([Int(Dim::Int(a)), Int(Dim::Int(b))], _) => [a < b, a > b].map(|holds| i64::from(holds).into()),
-        (_, Float(gap)) => [gap < 0.0, gap > 0.0].map(|holds| i64::from(holds).into()),
+        ([Int(Dim::Int(a)), Int(Dim::Int(b))], _) => known([a < b, a > b]),
+        (_, Float(gap)) => known([gap < 0.0, gap > 0.0]),
         (_, Int(gap) | Ratio(gap, _)) => [
             truth(gap.surely_below(0), gap.surely_at_least(0)),
             truth(gap.surely_above(0), gap.surely_at_most(0)),
@@ -217,18 +212,6 @@ pub fn greater(operands: &[Element]) -> Element {
 
 pub fn not_equal(operands: &[Element]) -> Element {
     or(&order(operands).map(Int))
-}
-
-pub fn equal(operands: &[Element]) -> Element {
-    not(&[not_equal(operands)])
-}
-
-pub fn less_or_equal(operands: &[Element]) -> Element {
-    not(&[greater(operands)])
-}
-
-pub fn greater_or_equal(operands: &[Element]) -> Element {
-    not(&[less(operands)])
 }
 
 pub fn not(operands: &[Element]) -> Element {

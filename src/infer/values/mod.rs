@@ -26,18 +26,13 @@ pub enum Values {
     Whole(fn(&ShapeContext, &[i64]) -> Option<Vec<Element>>),
 }
 
-/// The sizes of a tensor whose elements are worth following.
-pub fn followed_sizes(fact: &Fact) -> Option<Vec<i64>> {
-    fact.element_count().as_int().filter(|&count| count <= MOST_FOLLOWED).and_then(|_| fact.sizes())
+/// Whether a tensor has a fixed shape, and so few elements that they are worth following.
+pub fn is_small(fact: &Fact) -> bool {
+    fact.element_count().as_int().is_some_and(|count| count <= MOST_FOLLOWED) && fact.sizes().is_some()
 }
 
-/// The elements of a small output, if any of them is known.
+/// The elements of an output, if any of them is known.
 pub fn follow(ctx: &ShapeContext, output: usize, fact: &Fact) -> Option<Vec<Element>> {
-    followed_sizes(fact).and_then(|_| follow_all(ctx, output, fact))
-}
-
-/// Like `follow`, for an output of any size.
-pub fn follow_all(ctx: &ShapeContext, output: usize, fact: &Fact) -> Option<Vec<Element>> {
     let (rule, sizes) = (ctx.rule.values?, fact.sizes()?);
     let is_given =
         |operand| ctx.is_constant(operand) || ctx.fact(operand).is_ok_and(|fact| fact.values.is_some());

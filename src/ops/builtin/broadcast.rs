@@ -3,8 +3,7 @@
 use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::BROADCAST_TO, Category::Transform, &["input", "shape"])
-        .forwards(0)
+    OpDef::forwarding(Op::BROADCAST_TO, &["input", "shape"])
         .shape(broadcast_to, "The values of the shape.")
         .moves(broadcast_picks)
         .axes(|axis| axis.aligned_right())

@@ -95,19 +95,11 @@ fn note_second_round(ctx: &ShapeContext, [condition, body]: [i64; 2], first: &[F
 fn widen(ctx: &ShapeContext, output: usize, before: &Fact, after: &Fact) -> Fact {
     let is_count = |fact: &Fact| matches!(fact.values.as_deref(), Some([Element::Int(value)]) if value.surely_at_least(0));
     let joined = before.join(after);
-    match ctx.node.outputs.get(output) {
-        Some(&tensor)
-            if is_count(before)
-                && is_count(after)
-                && before.values != after.values
-                && joined.values.is_some() =>
-        {
-            let counter =
-                Symbol::decided_by_data(SymbolOrigin::Counter { subgraph: ctx.subgraph, tensor }, 1);
-            Fact { values: Some([Element::Int(counter.into())].into()), ..joined }
-        }
-        _ => joined,
-    }
+    let counts =
+        is_count(before) && is_count(after) && before.values != after.values && joined.values.is_some();
+    let Some(&tensor) = ctx.node.outputs.get(output).filter(|_| counts) else { return joined };
+    let counter = Symbol::decided_by_data(SymbolOrigin::Counter { subgraph: ctx.subgraph, tensor }, 1);
+    Fact { values: Some([Element::Int(counter.into())].into()), ..joined }
 }
 
 #[cfg(test)]

@@ -3,8 +3,7 @@
 use crate::ops::prelude::*;
 use crate::tensor::Grid;
 
-const STORAGE: OpDef =
-    OpDef::new(Op::CAST, Category::Transform, &["input"]).shape(like_input, LIKE_INPUT).forwards(0);
+const STORAGE: OpDef = OpDef::forwarding(Op::CAST, &["input"]).shape(like_input, LIKE_INPUT);
 const QUANTIZATION: OpDef = OpDef { category: Category::Quantization, ..STORAGE.traits(&[ElementWise]) };
 
 pub const DEFINITIONS: &[OpDef] = &[

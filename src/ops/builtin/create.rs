@@ -6,10 +6,10 @@ pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FILL, Category::Transform, &["shape", "value"])
         .shape(fill, "The values of the shape.")
         .types(&[Type::Like(1)])
-        .moves(fill_picks),
+        .moves(|_, _, shape| places(shape, |_| Some(Pick::From { operand: 1, index: 0 }))),
     OpDef::new(Op::ZEROS_LIKE, Category::Transform, &["input"])
         .shape(like_input, LIKE_INPUT)
-        .moves(zeros_picks)
+        .moves(|_, _, shape| places(shape, |_| Some(Pick::Zero)))
         .range(with_zeros),
     OpDef::new(Op::RANGE, Category::Transform, &["start", "limit", "delta"])
         .shape(range, "The number of steps of delta from the start to the limit.")
@@ -32,10 +32,10 @@ fn range(ctx: &ShapeContext) -> Inferred {
     ctx.same_type(0..3)?;
     let scalar = |operand| -> Inferred<Element> {
         ctx.ranked::<0>(operand)?;
-        let known = ctx.known_elements(operand).and_then(|elements| elements.into_iter().next());
-        Ok(known
-            .filter(|element| *element != Element::UNKNOWN)
-            .unwrap_or_else(|| Element::Int(ctx.decided_by(operand))))
+        match ctx.known_elements(operand).as_deref() {
+            Some([known, ..]) if *known != Element::UNKNOWN => Ok(known.clone()),
+            _ => Ok(Element::Int(ctx.decided_by(operand))),
+        }
     };
     let count = match [scalar(0)?, scalar(1)?, scalar(2)?] {
         [Element::Float(start), Element::Float(limit), Element::Float(delta)] => {
@@ -70,9 +70,8 @@ fn integer_steps(ctx: &ShapeContext, start: Dim, limit: Dim, delta: Dim) -> Infe
 fn one_hot(ctx: &ShapeContext) -> Inferred {
     ctx.typed(0, INDEX_TYPES)?;
     ctx.same_type([2, 3])?;
-    for operand in [2, 3] {
-        ctx.single(operand)?;
-    }
+    ctx.single(2)?;
+    ctx.single(3)?;
     let (depth, axis) = (ctx.size(1)?, ctx.node.get(OneHot::AXIS));
     ctx.at_least(&depth, 0, "the depth")?;
     ctx.at_least(&axis.into(), -1, "the axis")?;
@@ -85,17 +84,9 @@ fn one_hot_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick
     let (indices, sizes) = (ctx.ints(0).ok()?, sizes_of(ctx, 0)?);
     let axis = axis_in(ctx.node.get(OneHot::AXIS), shape.len()).ok()?;
     places(shape, |place| {
-        let index = indices.get(flat_index(&[&place[..axis], &place[axis + 1..]].concat(), &sizes)?)?;
+        let index = indices.get(flat_index(&without(place, &[axis]), &sizes)?)?;
         Some(Pick::From { operand: if *index == place[axis] { 2 } else { 3 }, index: 0 })
     })
-}
-
-fn zeros_picks(_: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    places(shape, |_| Some(Pick::Zero))
-}
-
-fn fill_picks(_: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    places(shape, |_| Some(Pick::From { operand: 1, index: 0 }))
 }
 
 /// The kernel adds delta again and again, rather than multiplying it.

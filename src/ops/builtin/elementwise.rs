@@ -3,8 +3,6 @@
 use crate::ops::prelude::*;
 use crate::schema::DType::{Bf16, Complex64, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
 
-pub const BROADCAST: &str = "The operands' shapes, broadcast together.";
-
 const FLOATS_OR_SIGNED: &[DType] = &[F32, F16, Bf16, I8, I16];
 const NUMBERS: &[DType] = &[F32, F16, Bf16, I8, U8, I16, I32, I64];
 
@@ -129,7 +127,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .range(|ctx| power_range(ctx.x, ctx.y)),
     binary(Op::SQUARED_DIFFERENCE, |a, b| (a - b) * (a - b))
         .accepts(&[F32, F16, Bf16, I8, I32])
-        .pointwise(arithmetic::squared_difference)
+        .pointwise(|pair| arithmetic::square(&[arithmetic::subtract(pair)]))
         .range(|ctx| ctx.x.plus(ctx.y.negated()).squared()),
     BITWISE.for_op(Op::BITWISE_XOR).kernel(Binary(|a, b| (a as i64 ^ b as i64) as f64)),
     BITWISE.for_op(Op::RIGHT_SHIFT).kernel(Real(shift_right)),
@@ -175,12 +173,8 @@ fn bucketize(ctx: &ShapeContext) -> Inferred {
 }
 
 fn choose(ctx: &KernelContext, prefers_first: fn(f64, f64) -> bool) -> Evaluated {
-    let stored = |operand| ctx.broadcast(operand, ctx.array(operand)?.values[..].into());
-    Ok(stored(0)?
-        .iter()
-        .zip(stored(1)?.iter())
-        .map(|(&a, &b)| if prefers_first(a, b) { a } else { b })
-        .collect())
+    let (a, b) = (ctx.broadcast_stored(0)?, ctx.broadcast_stored(1)?);
+    Ok(a.iter().zip(b.iter()).map(|(&a, &b)| if prefers_first(a, b) { a } else { b }).collect())
 }
 
 fn add_all(ctx: &KernelContext) -> Evaluated {

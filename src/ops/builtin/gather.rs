@@ -30,8 +30,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(sparse_to_dense, "The values of the shape.")
         .types(&[Type::Like(2)])
         .moves(sparse_to_dense_picks),
-    OpDef::new(Op::REVERSE_V2, Category::Transform, &["input", "axes"])
-        .forwards(0)
+    OpDef::forwarding(Op::REVERSE_V2, &["input", "axes"])
         .shape(reverse, LIKE_INPUT)
         .moves(reverse_picks)
         .axes(|axis| axis.kept_unless(axis.listed()?.contains(&axis.index))),
@@ -114,13 +113,9 @@ fn reverse(ctx: &ShapeContext) -> Inferred {
     ctx.ranked::<1>(1)?;
     let input = ctx.rank_within(0, 0, 8)?;
     if let Some(listed) = if_known(ctx.ints(1))? {
-        let mut axes: Vec<_> =
-            listed.iter().map(|&axis| axis_in(axis, input.len())).collect::<Inferred<_>>()?;
-        axes.sort_unstable();
-        require!(
-            axes.windows(2).all(|pair| pair[0] + 1 == pair[1]),
-            "the axes must be neighbours, but are {listed:?}"
-        );
+        let axes: Vec<_> = listed.iter().map(|&axis| axis_in(axis, input.len())).try_collect()?;
+        let are_neighbours = axes.into_iter().sorted().tuple_windows().all(|(a, b)| a + 1 == b);
+        require!(are_neighbours, "the axes must be neighbours, but are {listed:?}");
     }
     Ok(input.to_vec())
 }

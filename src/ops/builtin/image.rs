@@ -4,11 +4,9 @@ use crate::ops::prelude::*;
 
 const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
 
-const BLOCKS: OpDef =
-    OpDef::new(Op::SPACE_TO_DEPTH, Category::Transform, &["input"]).forwards(0).axes(only_batch_apart);
+const BLOCKS: OpDef = OpDef::forwarding(Op::SPACE_TO_DEPTH, &["input"]).axes(only_batch_apart);
 
-const RESIZE: OpDef = OpDef::new(Op::RESIZE_BILINEAR, Category::Transform, &["input", "size"])
-    .forwards(0)
+const RESIZE: OpDef = OpDef::forwarding(Op::RESIZE_BILINEAR, &["input", "size"])
     .axes(|axis| axis.kept_unless(!axis.keeps_size()));
 
 pub const DEFINITIONS: &[OpDef] = &[
@@ -202,16 +200,13 @@ fn resample(ctx: &KernelContext, source: fn(&KernelContext, f32, f32) -> f32) ->
     let mix = |a: f64, b: f64, share: f64| if share == 0.0 { a } else { a * (1.0 - share) + b * share };
     let (vertical, horizontal) = (neighbours(height, rows), neighbours(width, columns));
     let mut results = Vec::with_capacity(ctx.count);
-    for image in ctx.array(0)?.values.chunks_exact(height * width * channels).take(batch) {
-        for &(top, bottom, down) in &vertical {
-            for &(left, right, across) in &horizontal {
-                results.extend((0..channels).map(|channel| {
-                    let at = |y: usize, x: usize| image[(y * width + x) * channels + channel];
-                    let row = |y| mix(at(y, left), at(y, right), across);
-                    mix(row(top), row(bottom), down)
-                }));
-            }
-        }
+    let images = ctx.array(0)?.values.chunks_exact(height * width * channels).take(batch);
+    for (image, &(top, bottom, down), &(left, right, across)) in iproduct!(images, &vertical, &horizontal) {
+        results.extend((0..channels).map(|channel| {
+            let at = |y: usize, x: usize| image[(y * width + x) * channels + channel];
+            let row = |y| mix(at(y, left), at(y, right), across);
+            mix(row(top), row(bottom), down)
+        }));
     }
     Ok(results)
 }

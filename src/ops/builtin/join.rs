@@ -73,21 +73,18 @@ fn concatenate_picks(ctx: &ShapeContext, output: usize, shape: &[i64]) -> Option
         |sizes: &[i64]| sizes.iter().try_fold(1usize, |count, &size| count.checked_mul(size as usize));
     let runs: Vec<_> = operands.iter().map(|sizes| count(sizes.get(axis..)?)).collect::<Option<_>>()?;
     let rows = if shape.contains(&0) { 0 } else { count(&shape[..axis])? };
-    let mut picks = Vec::new();
-    for row in 0..rows {
-        for (operand, run) in runs.iter().enumerate() {
-            picks.extend((row * run..(row + 1) * run).map(|index| Pick::From { operand, index }));
-        }
-    }
-    Some(picks)
+    let picks = iproduct!(0..rows, runs.iter().enumerate()).flat_map(|(row, (operand, run))| {
+        (row * run..(row + 1) * run).map(move |index| Pick::From { operand, index })
+    });
+    Some(picks.collect())
 }
 
 fn pack_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
     let axis = axis_in(ctx.node.get(AlongAxis::AXIS), shape.len()).ok()?;
-    let without = |list: &[i64]| [&list[..axis], &list[axis + 1..]].concat();
-    let sizes = without(shape);
+    let sizes = without(shape, &[axis]);
     places(shape, |place| {
-        Some(Pick::From { operand: place[axis] as usize, index: flat_index(&without(place), &sizes)? })
+        let index = flat_index(&without(place, &[axis]), &sizes)?;
+        Some(Pick::From { operand: place[axis] as usize, index })
     })
 }
 
@@ -106,11 +103,9 @@ fn copy_runs(ctx: &KernelContext) -> Evaluated {
     let rows = ctx.shape[..axis].iter().product::<i64>() as usize;
     let sources: Vec<_> = (0..ctx.node.inputs.len()).map(source).collect::<Evaluated<_>>()?;
     let mut values = Vec::with_capacity(ctx.count);
-    for row in 0..rows {
-        for source in &sources {
-            let run = source.len() / rows;
-            values.extend_from_slice(&source[row * run..][..run]);
-        }
+    for (row, source) in iproduct!(0..rows, &sources) {
+        let run = source.len() / rows;
+        values.extend_from_slice(&source[row * run..][..run]);
     }
     Ok(values)
 }

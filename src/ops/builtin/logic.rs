@@ -1,6 +1,7 @@
 //! Comparisons, logical operators, and choosing elements by a condition.
 
-use super::elementwise::{BROADCAST, binary, broadcast_pair, unary};
+use super::elementwise::{binary, broadcast_pair, unary};
+use crate::infer::arithmetic::{greater, less, not, not_equal};
 use crate::ops::prelude::*;
 use crate::schema::DType::Bool;
 
@@ -18,15 +19,15 @@ const SELECT: OpDef = OpDef::new(Op::SELECT, Category::Math, &["condition", "if 
     .traits(&[Selects, Exact]);
 
 pub const DEFINITIONS: &[OpDef] = &[
-    comparison(Op::EQUAL, |a, b| (a == b).into()).pointwise(arithmetic::equal),
-    comparison(Op::NOT_EQUAL, |a, b| (a != b).into()).pointwise(arithmetic::not_equal),
-    comparison(Op::GREATER, |a, b| (a > b).into()).pointwise(arithmetic::greater),
-    comparison(Op::GREATER_EQUAL, |a, b| (a >= b).into()).pointwise(arithmetic::greater_or_equal),
-    comparison(Op::LESS, |a, b| (a < b).into()).pointwise(arithmetic::less),
-    comparison(Op::LESS_EQUAL, |a, b| (a <= b).into()).pointwise(arithmetic::less_or_equal),
+    comparison(Op::EQUAL, |a, b| (a == b).into()).pointwise(|pair| not(&[not_equal(pair)])),
+    comparison(Op::NOT_EQUAL, |a, b| (a != b).into()).pointwise(not_equal),
+    comparison(Op::GREATER, |a, b| (a > b).into()).pointwise(greater),
+    comparison(Op::GREATER_EQUAL, |a, b| (a >= b).into()).pointwise(|pair| not(&[less(pair)])),
+    comparison(Op::LESS, |a, b| (a < b).into()).pointwise(less),
+    comparison(Op::LESS_EQUAL, |a, b| (a <= b).into()).pointwise(|pair| not(&[greater(pair)])),
     logical(Op::LOGICAL_AND, f64::min).pointwise(arithmetic::and),
     logical(Op::LOGICAL_OR, f64::max).pointwise(arithmetic::or),
-    unary(Op::LOGICAL_NOT, |x| 1.0 - x).accepts(&[Bool]).pointwise(arithmetic::not),
+    unary(Op::LOGICAL_NOT, |x| 1.0 - x).accepts(&[Bool]).pointwise(not),
     SELECT
         .shape(select, "The shape that both choices share.")
         .values(selected_values)
@@ -72,11 +73,9 @@ fn single_choice(ctx: &ShapeContext) -> Inferred<Option<Vec<Dim>>> {
     ctx.typed(0, &[Bool])?;
     ctx.same_type([1, 2])?;
     let is_single = |operand| ctx.fact(operand).is_ok_and(|fact| fact.element_count() == 1);
-    let stored = ctx
-        .stored_output(0)
-        .filter(|output| output.element_count() == Some(1) && (output.has_rank || !output.shape.is_empty()));
-    let Some(stored) = stored.filter(|_| (0..3).all(is_single)) else { return Ok(None) };
-    Ok(Some(vec![1.into(); stored.shape.len()]))
+    let stored = ctx.stored_output(0).filter(|output| output.element_count() == Some(1));
+    let stored = stored.filter(|_| (0..3).all(is_single)).and_then(Fact::stored_output_dims);
+    Ok(stored.map(|dims| vec![1.into(); dims.len()]))
 }
 
 /// SELECT pairs a vector of conditions with the rows, which is not how broadcasting pairs them.
@@ -86,7 +85,6 @@ fn selected_values(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
 }
 
 fn choose(ctx: &KernelContext) -> Evaluated {
-    let spread = |operand| ctx.broadcast(operand, ctx.array(operand)?.values[..].into());
     let condition = ctx.array(0)?;
     let condition = match (ctx.node.op, &condition.shape[..]) {
         // SELECT's vector of conditions runs along the first axis.
@@ -95,8 +93,8 @@ fn choose(ctx: &KernelContext) -> Evaluated {
             .iter()
             .flat_map(|&row| std::iter::repeat_n(row, ctx.count / rows as usize))
             .collect(),
-        _ => spread(0)?,
+        _ => ctx.broadcast_stored(0)?,
     };
-    let (chosen, otherwise) = (spread(1)?, spread(2)?);
+    let (chosen, otherwise) = (ctx.broadcast_stored(1)?, ctx.broadcast_stored(2)?);
     Ok((0..ctx.count).map(|at| if condition[at] != 0.0 { chosen[at] } else { otherwise[at] }).collect())
 }

@@ -26,8 +26,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .layer(0, None, |node, rank| (rank >= 2).then(|| rank - 1 - usize::from(node.get(BatchMatMul::ADJ_Y))))
         .axes_of(0..2, multiplied_axis)
         .portable_rank(5),
-    OpDef::new(Op::MATRIX_DIAG, Category::Transform, &["diagonal"])
-        .forwards(0)
+    OpDef::forwarding(Op::MATRIX_DIAG, &["diagonal"])
         .shape(matrix_diag, "The diagonal's shape, with its last dimension repeated."),
     OpDef::new(Op::MATRIX_SET_DIAG, Category::Transform, &["input", "diagonal"])
         .shape(matrix_set_diag, LIKE_INPUT),

@@ -4,7 +4,7 @@ mod activation;
 mod broadcast;
 pub(super) mod control;
 mod convert;
-mod convolution;
+pub(super) mod convolution;
 mod create;
 mod elementwise;
 mod gather;
@@ -28,11 +28,9 @@ mod signal;
 mod slice;
 mod split;
 mod state;
-mod window;
+pub(super) mod window;
 
 use super::OpDef;
-pub use convolution::convolve_transposed;
-pub use window::SlidingWindow;
 
 pub const FAMILIES: &[&[OpDef]] = &[
     activation::DEFINITIONS,

@@ -3,7 +3,7 @@
 use crate::ops::prelude::*;
 
 const SOFTMAX: OpDef = OpDef::new(Op::SOFTMAX, Category::Activation, &["input"])
-    .shape(along_last_axis, LIKE_INPUT)
+    .shape(|ctx| Ok(ctx.rank_within(0, 1, usize::MAX)?.to_vec()), LIKE_INPUT)
     .accepts(FLOATS_OR_QUANTIZED)
     .axes(rows_apart)
     .traits(&[AlongLastAxis]);
@@ -27,10 +27,6 @@ pub const DEFINITIONS: &[OpDef] = &[
         .accepts(&[DType::F32])
         .axes(rows_apart),
 ];
-
-fn along_last_axis(ctx: &ShapeContext) -> Inferred {
-    Ok(ctx.rank_within(0, 1, usize::MAX)?.to_vec())
-}
 
 fn log_softmax(row: &mut [f64], beta: f64) {
     let peak = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);

@@ -4,8 +4,7 @@ use crate::ops::prelude::*;
 
 const PADDED: &str = "The input's shape, with the paddings added before and after each axis.";
 
-const PAD: OpDef = OpDef::new(Op::PAD, Category::Transform, &["input", "paddings", "value"])
-    .forwards(0)
+const PAD: OpDef = OpDef::forwarding(Op::PAD, &["input", "paddings", "value"])
     .shape(pad, PADDED)
     .moves(pad_picks)
     .axes(|axis| axis.kept_unless(!axis.keeps_size()))
@@ -18,15 +17,13 @@ pub const DEFINITIONS: &[OpDef] = &[
         .operands(&["input", "paddings"])
         .shape(mirror_pad, PADDED)
         .moves(mirrored_picks),
-    OpDef::new(Op::TILE, Category::Transform, &["input", "multiples"])
-        .forwards(0)
+    OpDef::forwarding(Op::TILE, &["input", "multiples"])
         .shape(tile, "Each dimension of the input times its multiple.")
         .moves(tile_picks)
         .axes(|axis| axis.kept())
         .axis_operands(&[OnePerAxis(1)])
         .traits(&[IdentityAtSameShape]),
-    OpDef::new(Op::DILATE, Category::Transform, &["input", "dilations", "value"])
-        .forwards(0)
+    OpDef::forwarding(Op::DILATE, &["input", "dilations", "value"])
         .shape(dilate, "The input's shape, with gaps of the dilation less 1 between elements."),
 ];
 
@@ -80,7 +77,7 @@ fn dilate(ctx: &ShapeContext) -> Inferred {
 
 /// `check` sees each padding, with its axis and that axis's size.
 fn padded(ctx: &ShapeContext, check: impl Fn(usize, &Dim, &Dim) -> Inferred<()>) -> Inferred {
-    let input = input_dims(ctx, 2)?;
+    let input = input_dims(ctx, 1, 2)?;
     let grow = |(axis, (size, paddings)): (usize, (&Dim, [Dim; 2]))| {
         for padding in &paddings {
             ctx.at_least(padding, 0, "each padding")?;
@@ -93,20 +90,12 @@ fn padded(ctx: &ShapeContext, check: impl Fn(usize, &Dim, &Dim) -> Inferred<()>)
 
 fn tile(ctx: &ShapeContext) -> Inferred {
     ctx.typed(1, INDEX_TYPES)?;
-    let input = input_dims(ctx, 1)?;
+    let input = input_dims(ctx, 1, 1)?;
     let repeat = |(size, multiple): (&Dim, Dim)| {
         ctx.at_least(&multiple, 0, "each multiple")?;
         Ok(size * multiple)
     };
     input.iter().zip(ctx.counted_sizes(1, input.len())?).map(repeat).collect()
-}
-
-/// The second operand holds `per_axis` values for each axis, so it tells the rank if the input does not.
-fn input_dims(ctx: &ShapeContext, per_axis: usize) -> Inferred {
-    match if_known(ctx.shape(0))? {
-        Some(dims) => Ok(dims.to_vec()),
-        None => Ok(vec![Dim::Unknown; ctx.sizes(1)?.len() / per_axis]),
-    }
 }
 
 fn pad_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {

@@ -108,19 +108,14 @@ fn followed(
     combine: fn(&[Element]) -> Element,
     empty: Option<i64>,
 ) -> Option<Vec<Element>> {
-    let (elements, sizes) = (ctx.known_elements(0)?, ctx.fact(0).ok()?.sizes()?);
+    let (elements, sizes) = (ctx.known_elements(0)?, sizes_of(ctx, 0)?);
     let mut kept = sizes.clone();
     for axis in ctx.ints(1).ok()?.into_iter().filter(|_| !sizes.is_empty()) {
         kept[axis_in(axis, sizes.len()).ok()?] = 1;
     }
-    let mut results = places(&kept, |_| Some(None::<Element>))?;
-    for (target, source) in
-        places(&sizes, |place| broadcast_index(place, &kept).zip(flat_index(place, &sizes)))?
-    {
-        let (result, next) = (results.get_mut(target)?, elements.get(source)?.clone());
-        *result = Some(result.take().map_or(next.clone(), |so_far| combine(&[so_far, next])));
-    }
-    results.into_iter().map(|result| result.or(empty.map(|value| Element::Int(value.into())))).collect()
+    let targets = places(&sizes, |place| broadcast_index(place, &kept).map(Some))?;
+    let empty = empty.map_or(Element::UNKNOWN, |value| Element::Int(value.into()));
+    arithmetic::fold_rows(elements, targets, &kept, combine, empty)
 }
 
 fn fold(ctx: &KernelContext, values: &[f64], combine: fn(f64, f64) -> f64) -> Evaluated {

@@ -17,8 +17,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(expand_dims, "The input's shape, with 1 inserted at the axis."),
     VIEW.for_op(Op::SQUEEZE)
         .shape(squeeze, "The input's shape without the listed axes, or without every 1 if none is listed."),
-    OpDef::new(Op::TRANSPOSE, Category::Transform, &["input", "permutation"])
-        .forwards(0)
+    OpDef::forwarding(Op::TRANSPOSE, &["input", "permutation"])
         .shape(transpose, "The input's dimensions, in the order of the permutation.")
         .moves(transpose_picks)
         .axes(|axis| axis.listed()?.iter().position(|&from| from == axis.index).map(Becomes))
@@ -103,13 +102,13 @@ fn squeeze(ctx: &ShapeContext) -> Inferred {
         }
         return Ok(input.iter().filter(|dim| **dim != 1).cloned().collect());
     }
-    let mut kept: Vec<_> = input.iter().cloned().map(Some).collect();
+    let mut dropped = Vec::new();
     for &axis in listed {
         let at = axis_in(axis, input.len())?;
         ctx.equal(&input[at], &1.into(), format_args!("axis {axis} of {} and 1", shape_text(input)))?;
-        kept[at] = None;
+        dropped.push(at);
     }
-    Ok(kept.into_iter().flatten().collect())
+    Ok(without(input, &dropped))
 }
 
 fn transpose(ctx: &ShapeContext) -> Inferred {

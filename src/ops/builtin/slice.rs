@@ -3,8 +3,7 @@
 use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
-    OpDef::new(Op::SLICE, Category::Transform, &["input", "begin", "size"])
-        .forwards(0)
+    OpDef::forwarding(Op::SLICE, &["input", "begin", "size"])
         .shape(slice, "The values of the size, where -1 takes the rest of the axis.")
         .moves(slice_picks)
         // A slice at a computed place may be a loop's way to take each item of a batch in turn.
@@ -12,8 +11,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .axis_operands(&[OnePerAxis(1), OnePerAxis(2)])
         .portable_rank(5)
         .traits(&[TakesParts]),
-    OpDef::new(Op::STRIDED_SLICE, Category::Transform, &["input", "begin", "end", "strides"])
-        .forwards(0)
+    OpDef::forwarding(Op::STRIDED_SLICE, &["input", "begin", "end", "strides"])
         .shape(
             strided_slice,
             "The steps from begin to end along each axis, with axes added and dropped as the masks say.",
@@ -31,10 +29,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 
 fn slice(ctx: &ShapeContext) -> Inferred {
     let listed = common_length(ctx, INDEX_TYPES)?;
-    let input = match if_known(ctx.shape(0))? {
-        Some(input) => input.to_vec(),
-        None => vec![Dim::Unknown; ctx.sizes(2)?.len()],
-    };
+    let input = input_dims(ctx, 2, 1)?;
     ctx.at_least(&listed, input.len() as i64, "the length of begin")?;
     let values = |operand| Ok(if_known(ctx.sizes(operand))?.unwrap_or_default());
     let (begins, sizes) = (values(1)?, values(2)?);
@@ -98,13 +93,8 @@ fn strided_slice(ctx: &ShapeContext) -> Inferred {
             _ if ctx.node.get(StridedSlice::OFFSET) => offset_steps(entry(&ends, place), &stride),
             Cut::Entry(index) => {
                 let bound = |mask, values| (!is_masked(ctx, mask, index)).then(|| entry(values, index));
-                steps(
-                    &size,
-                    bound(StridedSlice::BEGIN_MASK, &begins),
-                    bound(StridedSlice::END_MASK, &ends),
-                    &stride,
-                    input,
-                )
+                let bounds = [bound(StridedSlice::BEGIN_MASK, &begins), bound(StridedSlice::END_MASK, &ends)];
+                steps(&size, bounds, &stride, input)
             }
             _ => Some(size),
         };
@@ -127,13 +117,8 @@ fn strided_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick
         let (size, begin, stride) = (*sizes.get(walks.len())?, begins[index], *strides.get(index)?);
         let (first, last) = if stride > 0 { (0, size) } else { (-1, size - 1) };
         let start = match is_masked(ctx, StridedSlice::BEGIN_MASK, index) {
-            true => {
-                if stride > 0 {
-                    first
-                } else {
-                    last
-                }
-            }
+            true if stride > 0 => first,
+            true => last,
             false => (if begin < 0 { begin + size } else { begin }).clamp(first, last),
         };
         let axis =
@@ -197,7 +182,7 @@ fn direction(stride: &Dim) -> Option<i64> {
 }
 
 /// The length of Python's `range(size)[begin:end:stride]`, if the signs can be proved.
-fn steps(size: &Dim, begin: Option<Dim>, end: Option<Dim>, stride: &Dim, input: &[Dim]) -> Option<Dim> {
+fn steps(size: &Dim, [begin, end]: [Option<Dim>; 2], stride: &Dim, input: &[Dim]) -> Option<Dim> {
     let sign = direction(stride)?;
     // A backward slice is a forward one of the mirrored axis.
     let distance = |index: Dim| {
@@ -230,9 +215,7 @@ fn update_slice(ctx: &ShapeContext) -> Inferred {
     let (dims, [begins]) = (ctx.shape(0)?, ctx.ranked(2)?);
     ctx.equal(&begins, &Dim::Int(dims.len() as i64), "the length of begin and the input's rank")?;
     let update = if_known(ctx.rank_within(1, dims.len(), dims.len()))?.unwrap_or_default();
-    for (axis, (size, written)) in dims.iter().zip(update).enumerate() {
-        ctx.at_least(size, written, format_args!("axis {axis} of the input"))?;
-    }
+    require_fit(ctx, update, dims)?;
     Ok(dims.to_vec())
 }
 

@@ -12,8 +12,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .axes_of(1..2, |axis| axis.kept())
         .axis_operands(&[Lists(0)])
         .traits(&[TakesParts, IdentityAtSameShape]),
-    OpDef::new(Op::SPLIT_V, Category::Transform, &["input", "sizes", "axis"])
-        .forwards(0)
+    OpDef::forwarding(Op::SPLIT_V, &["input", "sizes", "axis"])
         .shapes(
             split_by_sizes,
             "The input's shape, with one of the sizes along the axis, where -1 takes the rest.",
@@ -22,8 +21,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .axes(|axis| axis.kept())
         .axis_operands(&[Lists(2)])
         .traits(&[TakesParts, IdentityAtSameShape]),
-    OpDef::new(Op::UNPACK, Category::Transform, &["input"])
-        .forwards(0)
+    OpDef::forwarding(Op::UNPACK, &["input"])
         .shapes(unpack, "The input's shape without the axis.")
         .moves(unpack_picks)
         .axes(|axis| axis.without(&[from_start(axis.ctx.node.get(Unpack::AXIS), axis.input.len())?]))

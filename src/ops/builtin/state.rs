@@ -35,9 +35,7 @@ fn number(ctx: &ShapeContext) -> Inferred<Option<i64>> {
 fn read(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
     let value = number(ctx)?.and_then(|number| ctx.variable(number));
     let (value, stored) = value.zip(ctx.stored_output(0)).ok_or(InferError::OnlyStored)?;
-    let is_heeded = stored.shape.is_empty()
-        || value.sizes() == Some(stored.shape.iter().map(|&size| size.into()).collect());
-    if !is_heeded {
+    if !stored.shape.is_empty() && value.sizes() != Some(stored.shape.iter().copied().map_into().collect()) {
         return Err(InferError::OnlyStored);
     }
     ctx.note_unknown(UnknownCause::Varies);

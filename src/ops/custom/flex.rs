@@ -5,9 +5,8 @@ use crate::infer::custom_options as options;
 use crate::ops::prelude::*;
 use crate::schema::DType::{Bool, F32, I32, I64, U8};
 
-const UNARY: OpDef = custom(Category::Math, &["input"]).shape(like_input, LIKE_INPUT);
-const BINARY: OpDef = custom(Category::Math, &["a", "b"]).shape(broadcast, BROADCAST);
-const BROADCAST: &str = "The operands' shapes, broadcast together.";
+const UNARY: OpDef = custom("Abs", Category::Math, &["input"]).shape(like_input, LIKE_INPUT);
+const BINARY: OpDef = custom("Add", Category::Math, &["a", "b"]).shape(broadcast, BROADCAST);
 const BOOL: &[Type] = &[Type::Is(Bool)];
 const ACTIVATION: OpDef = OpDef { category: Category::Activation, ..UNARY };
 const COMPARISON: OpDef = BINARY.types(BOOL);
@@ -15,6 +14,14 @@ const EQUALITY: OpDef = COMPARISON.shape(equality, BROADCAST);
 
 const NUMBERS: &[DType] = &[F32, I32, I64];
 const CASTABLE: &[DType] = &[F32, I32, I64, U8, Bool];
+
+const fn unary(names: &'static str, function: fn(f64) -> f64) -> OpDef {
+    UNARY.named(names).kernel(Unary(function))
+}
+
+const fn binary(names: &'static str, function: fn(f64, f64) -> f64) -> OpDef {
+    BINARY.named(names).kernel(Binary(function))
+}
 
 impl OpDef {
     const fn twin(self, op: Op, types: &'static [DType]) -> OpDef {
@@ -24,95 +31,71 @@ impl OpDef {
 
 /// By their names without `Flex`. The kernels follow TensorFlow's definitions and share nothing with the builtin
 /// ones, so that replacing an operator by its twin can be checked.
-const DEFINITIONS: &[(&str, OpDef)] = &[
-    (
+pub const DEFINITIONS: &[OpDef] = &[
+    UNARY.named(
         "Acos Acosh Asin Asinh Atan Atanh BesselI0e BesselI1e Conj Cosh Digamma Erfc Erfinv Expm1 Inv Invert \
          Lgamma Log1p Ndtri OnesLike Reciprocal Sinh Tan",
-        UNARY,
     ),
-    ("Abs", UNARY.kernel(Unary(f64::abs)).twin(Op::ABS, &[F32, I32])),
-    ("Ceil", UNARY.kernel(Unary(f64::ceil)).twin(Op::CEIL, &[F32])),
-    ("Cos", UNARY.kernel(Unary(f64::cos)).twin(Op::COS, &[F32])),
-    ("Erf", UNARY.kernel(Unary(libm::erf))),
-    ("Exp", UNARY.kernel(Unary(f64::exp)).twin(Op::EXP, &[F32])),
-    ("Floor", UNARY.kernel(Unary(f64::floor)).twin(Op::FLOOR, &[F32])),
-    ("Log", UNARY.kernel(Unary(f64::ln)).twin(Op::LOG, &[F32])),
-    ("LogicalNot", UNARY.kernel(Unary(|x| (x == 0.0).into())).twin(Op::LOGICAL_NOT, &[Bool])),
-    ("Neg", UNARY.kernel(Unary(|x| -x)).twin(Op::NEG, NUMBERS)),
-    ("Rint Round", UNARY.kernel(Unary(f64::round_ties_even)).twin(Op::ROUND, &[F32])),
-    ("Rsqrt", UNARY.kernel(Unary(|x| x.sqrt().recip())).twin(Op::RSQRT, &[F32])),
-    ("Sign", UNARY.kernel(Unary(|x| if x == 0.0 { 0.0 } else { x.signum() })).twin(Op::SIGN, &[F32, I32])),
-    ("Sin", UNARY.kernel(Unary(f64::sin)).twin(Op::SIN, &[F32])),
-    ("Sqrt", UNARY.kernel(Unary(f64::sqrt)).twin(Op::SQRT, &[F32])),
-    ("Square", UNARY.kernel(Unary(|x| x * x)).twin(Op::SQUARE, &[F32])),
-    ("ZerosLike", UNARY.kernel(Unary(|_| 0.0)).twin(Op::ZEROS_LIKE, NUMBERS)),
-    ("Cast", UNARY.types(&[Type::Stored]).twin(Op::CAST, CASTABLE)),
-    ("Angle ComplexAbs Imag Real", UNARY.types(&[Type::Stored])),
-    ("IsFinite IsInf IsNan", UNARY.types(BOOL)),
-    ("Selu Softplus Softsign", ACTIVATION),
-    ("ClipByValue", ACTIVATION.operands(&["input", "min", "max"])),
-    ("Elu", ACTIVATION.kernel(Unary(|x| if x < 0.0 { x.exp_m1() } else { x })).twin(Op::ELU, &[F32])),
-    ("LeakyRelu", ACTIVATION.twin(Op::LEAKY_RELU, &[F32])),
-    ("LogSoftmax", ACTIVATION.twin(Op::LOG_SOFTMAX, &[F32])),
-    ("Relu", ACTIVATION.kernel(Unary(|x| x.clamp(0.0, f64::INFINITY))).twin(Op::RELU, &[F32])),
-    ("Relu6", ACTIVATION.kernel(Unary(|x| x.clamp(0.0, 6.0))).twin(Op::RELU6, &[F32])),
-    ("Sigmoid", ACTIVATION.kernel(Unary(|x| (1.0 + (-x).exp()).recip())).twin(Op::LOGISTIC, &[F32])),
-    ("Softmax", ACTIVATION.twin(Op::SOFTMAX, &[F32])),
-    ("Tanh", ACTIVATION.kernel(Unary(f64::tanh)).twin(Op::TANH, &[F32])),
-    (
+    unary("Abs", f64::abs).twin(Op::ABS, &[F32, I32]),
+    unary("Ceil", f64::ceil).twin(Op::CEIL, &[F32]),
+    unary("Cos", f64::cos).twin(Op::COS, &[F32]),
+    unary("Erf", libm::erf),
+    unary("Exp", f64::exp).twin(Op::EXP, &[F32]),
+    unary("Floor", f64::floor).twin(Op::FLOOR, &[F32]),
+    unary("Log", f64::ln).twin(Op::LOG, &[F32]),
+    unary("LogicalNot", |x| (x == 0.0).into()).twin(Op::LOGICAL_NOT, &[Bool]),
+    unary("Neg", |x| -x).twin(Op::NEG, NUMBERS),
+    unary("Rint Round", f64::round_ties_even).twin(Op::ROUND, &[F32]),
+    unary("Rsqrt", |x| x.sqrt().recip()).twin(Op::RSQRT, &[F32]),
+    unary("Sign", |x| if x == 0.0 { 0.0 } else { x.signum() }).twin(Op::SIGN, &[F32, I32]),
+    unary("Sin", f64::sin).twin(Op::SIN, &[F32]),
+    unary("Sqrt", f64::sqrt).twin(Op::SQRT, &[F32]),
+    unary("Square", |x| x * x).twin(Op::SQUARE, &[F32]),
+    unary("ZerosLike", |_| 0.0).twin(Op::ZEROS_LIKE, NUMBERS),
+    UNARY.named("Cast").types(&[Type::Stored]).twin(Op::CAST, CASTABLE),
+    UNARY.named("Angle ComplexAbs Imag Real").types(&[Type::Stored]),
+    UNARY.named("IsFinite IsInf IsNan").types(BOOL),
+    ACTIVATION.named("Selu Softplus Softsign"),
+    ACTIVATION.named("ClipByValue").operands(&["input", "min", "max"]),
+    ACTIVATION.named("Elu").kernel(Unary(|x| if x < 0.0 { x.exp_m1() } else { x })).twin(Op::ELU, &[F32]),
+    ACTIVATION.named("LeakyRelu").twin(Op::LEAKY_RELU, &[F32]),
+    ACTIVATION.named("LogSoftmax").twin(Op::LOG_SOFTMAX, &[F32]),
+    ACTIVATION.named("Relu").kernel(Unary(|x| x.clamp(0.0, f64::INFINITY))).twin(Op::RELU, &[F32]),
+    ACTIVATION.named("Relu6").kernel(Unary(|x| x.clamp(0.0, 6.0))).twin(Op::RELU6, &[F32]),
+    ACTIVATION.named("Sigmoid").kernel(Unary(|x| (1.0 + (-x).exp()).recip())).twin(Op::LOGISTIC, &[F32]),
+    ACTIVATION.named("Softmax").twin(Op::SOFTMAX, &[F32]),
+    ACTIVATION.named("Tanh").kernel(Unary(f64::tanh)).twin(Op::TANH, &[F32]),
+    BINARY.named(
         "Atan2 BitwiseAnd BitwiseOr DivNoNan Igamma Igammac LeftShift Mod MulNoNan NextAfter Polygamma \
          RightShift TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta",
-        BINARY,
     ),
-    ("Add AddV2", BINARY.twin(Op::ADD, NUMBERS)),
-    ("BiasAdd", UNARY.operands(&["input", "bias"]).twin(Op::ADD, NUMBERS)),
-    ("BitwiseXor", BINARY.twin(Op::BITWISE_XOR, &[I32])),
-    ("Complex", BINARY.types(&[Type::Stored])),
-    ("Div RealDiv", BINARY.kernel(Real(|ctx| of_floats(ctx, |a, b| a / b))).twin(Op::DIV, &[F32])),
+    BINARY.named("Add AddV2").twin(Op::ADD, NUMBERS),
+    UNARY.named("BiasAdd").operands(&["input", "bias"]).twin(Op::ADD, NUMBERS),
+    BINARY.named("BitwiseXor").twin(Op::BITWISE_XOR, &[I32]),
+    BINARY.named("Complex").types(&[Type::Stored]),
+    BINARY.named("Div RealDiv").kernel(Real(|ctx| of_floats(ctx, |a, b| a / b))).twin(Op::DIV, &[F32]),
     // FLOOR_DIV divides floats in double precision, so it gives 9 for 1 / 0.1 where TensorFlow gives 10.
-    ("FloorDiv", BINARY.twin(Op::FLOOR_DIV, &[I32])),
-    ("FloorMod", BINARY.twin(Op::FLOOR_MOD, NUMBERS)),
-    (
-        "LogicalAnd",
-        BINARY.kernel(Binary(|a, b| (a != 0.0 && b != 0.0).into())).twin(Op::LOGICAL_AND, &[Bool]),
-    ),
-    ("LogicalOr", BINARY.kernel(Binary(|a, b| (a != 0.0 || b != 0.0).into())).twin(Op::LOGICAL_OR, &[Bool])),
-    (
-        "Maximum",
-        BINARY.kernel(Binary(|a, b| if a.is_nan() || a > b { a } else { b })).twin(Op::MAXIMUM, NUMBERS),
-    ),
-    (
-        "Minimum",
-        BINARY.kernel(Binary(|a, b| if a.is_nan() || a < b { a } else { b })).twin(Op::MINIMUM, NUMBERS),
-    ),
-    ("Mul", BINARY.kernel(Binary(|a, b| a * b)).twin(Op::MUL, NUMBERS)),
-    ("Pow", BINARY.kernel(Real(|ctx| of_floats(ctx, f64::powf))).twin(Op::POW, &[F32])),
-    (
-        "SquaredDifference",
-        BINARY.kernel(Binary(|a, b| (a - b) * (a - b))).twin(Op::SQUARED_DIFFERENCE, &[F32, I32]),
-    ),
-    ("Sub", BINARY.kernel(Binary(|a, b| a - b)).twin(Op::SUB, NUMBERS)),
-    ("Equal", EQUALITY.kernel(Binary(|a, b| (a == b).into())).twin(Op::EQUAL, NUMBERS)),
-    ("NotEqual", EQUALITY.kernel(Binary(|a, b| (a != b).into())).twin(Op::NOT_EQUAL, NUMBERS)),
-    ("Greater", COMPARISON.kernel(Binary(|a, b| (a > b).into())).twin(Op::GREATER, NUMBERS)),
-    ("GreaterEqual", COMPARISON.kernel(Binary(|a, b| (a >= b).into())).twin(Op::GREATER_EQUAL, NUMBERS)),
-    ("Less", COMPARISON.kernel(Binary(|a, b| (a < b).into())).twin(Op::LESS, NUMBERS)),
-    ("LessEqual", COMPARISON.kernel(Binary(|a, b| (a <= b).into())).twin(Op::LESS_EQUAL, NUMBERS)),
-    (
-        "SelectV2",
-        custom(Category::Transform, &["condition", "then", "else"])
-            .shape(broadcast, BROADCAST)
-            .types(&[Type::Like(1)])
-            .twin(Op::SELECT_V2, CASTABLE),
-    ),
+    BINARY.named("FloorDiv").twin(Op::FLOOR_DIV, &[I32]),
+    BINARY.named("FloorMod").twin(Op::FLOOR_MOD, NUMBERS),
+    binary("LogicalAnd", |a, b| (a != 0.0 && b != 0.0).into()).twin(Op::LOGICAL_AND, &[Bool]),
+    binary("LogicalOr", |a, b| (a != 0.0 || b != 0.0).into()).twin(Op::LOGICAL_OR, &[Bool]),
+    binary("Maximum", |a, b| if a.is_nan() || a > b { a } else { b }).twin(Op::MAXIMUM, NUMBERS),
+    binary("Minimum", |a, b| if a.is_nan() || a < b { a } else { b }).twin(Op::MINIMUM, NUMBERS),
+    binary("Mul", |a, b| a * b).twin(Op::MUL, NUMBERS),
+    BINARY.named("Pow").kernel(Real(|ctx| of_floats(ctx, f64::powf))).twin(Op::POW, &[F32]),
+    binary("SquaredDifference", |a, b| (a - b) * (a - b)).twin(Op::SQUARED_DIFFERENCE, &[F32, I32]),
+    binary("Sub", |a, b| a - b).twin(Op::SUB, NUMBERS),
+    EQUALITY.named("Equal").kernel(Binary(|a, b| (a == b).into())).twin(Op::EQUAL, NUMBERS),
+    EQUALITY.named("NotEqual").kernel(Binary(|a, b| (a != b).into())).twin(Op::NOT_EQUAL, NUMBERS),
+    COMPARISON.named("Greater").kernel(Binary(|a, b| (a > b).into())).twin(Op::GREATER, NUMBERS),
+    COMPARISON.named("GreaterEqual").kernel(Binary(|a, b| (a >= b).into())).twin(Op::GREATER_EQUAL, NUMBERS),
+    COMPARISON.named("Less").kernel(Binary(|a, b| (a < b).into())).twin(Op::LESS, NUMBERS),
+    COMPARISON.named("LessEqual").kernel(Binary(|a, b| (a <= b).into())).twin(Op::LESS_EQUAL, NUMBERS),
+    custom("SelectV2", Category::Transform, &["condition", "then", "else"])
+        .shape(broadcast, BROADCAST)
+        .types(&[Type::Like(1)])
+        .twin(Op::SELECT_V2, CASTABLE),
 ];
-
-pub fn named(name: &str) -> Option<&'static OpDef> {
-    DEFINITIONS
-        .iter()
-        .find(|(names, _)| names.split(' ').any(|own| own == name))
-        .map(|(_, definition)| definition)
-}
 
 fn broadcast(ctx: &ShapeContext) -> Inferred {
     (1..ctx.rule.operands.len())

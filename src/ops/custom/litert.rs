@@ -6,35 +6,22 @@ use crate::ops::prelude::*;
 
 const FLOAT: &[Type] = &[Type::Is(DType::F32)];
 
-pub const DEFINITIONS: &[(&str, OpDef)] = &[
-    (
-        "TFLite_Detection_PostProcess",
-        custom(Category::Transform, &["boxes", "scores", "anchors"])
-            .shapes(
-                detections,
-                "Room for max_detections × max_classes_per_detection detections, and their count.",
-            )
-            .types(FLOAT),
-    ),
-    (
-        "AudioSpectrogram",
-        custom(Category::Math, &["samples"])
-            .shape(
-                spectrogram,
-                "The channels, how often the window fits, and the frequencies of its transform.",
-            )
-            .types(FLOAT),
-    ),
-    (
-        "Mfcc",
-        custom(Category::Math, &["spectrogram", "sample rate"])
-            .shape(cepstrum, "The spectrogram's channels and frames, and dct_coefficient_count.")
-            .types(FLOAT),
-    ),
-    (
-        "NumericVerify",
-        custom(Category::Quantization, &["input", "reference"]).shape(like_input, LIKE_INPUT).types(FLOAT),
-    ),
+pub const DEFINITIONS: &[OpDef] = &[
+    custom("TFLite_Detection_PostProcess", Category::Transform, &["boxes", "scores", "anchors"])
+        .shapes(
+            detections,
+            "Room for max_detections × max_classes_per_detection detections, and their count.",
+        )
+        .types(FLOAT),
+    custom("AudioSpectrogram", Category::Math, &["samples"])
+        .shape(spectrogram, "The channels, how often the window fits, and the frequencies of its transform.")
+        .types(FLOAT),
+    custom("Mfcc", Category::Math, &["spectrogram", "sample rate"])
+        .shape(cepstrum, "The spectrogram's channels and frames, and dct_coefficient_count.")
+        .types(FLOAT),
+    custom("NumericVerify", Category::Quantization, &["input", "reference"])
+        .shape(like_input, LIKE_INPUT)
+        .types(FLOAT),
 ];
 
 fn detections(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {

@@ -5,26 +5,29 @@ mod litert;
 mod synonyms;
 mod vision;
 
-pub use flex::named as flex_definition;
 pub use synonyms::synonym;
 
 use super::definition;
 use super::prelude::*;
 
 /// Whatever its shapes, a custom operator may do anything.
-const fn custom(category: Category, operands: &'static [&'static str]) -> OpDef {
-    OpDef::new(Op::CUSTOM, category, operands).with_effects().axes_of(ALL_OPERANDS, batch_of_images)
+const fn custom(name: &'static str, category: Category, operands: &'static [&'static str]) -> OpDef {
+    OpDef::new(Op::CUSTOM, category, operands)
+        .named(name)
+        .with_effects()
+        .axes_of(ALL_OPERANDS, batch_of_images)
 }
 
 pub fn named(name: &str) -> Option<&'static OpDef> {
     match name.strip_prefix("Flex") {
-        Some(name) => flex::named(name),
-        None => litert::DEFINITIONS
-            .iter()
-            .chain(vision::DEFINITIONS)
-            .find(|(own, _)| *own == name)
-            .map(|(_, definition)| definition),
+        Some(name) => flex_definition(name),
+        None => litert::DEFINITIONS.iter().chain(vision::DEFINITIONS).find(|known| known.names == name),
     }
+}
+
+/// `name` is without `Flex`.
+pub fn flex_definition(name: &str) -> Option<&'static OpDef> {
+    flex::DEFINITIONS.iter().find(|known| known.names.split(' ').contains(name))
 }
 
 /// The custom layers and pools that we define all work on a batch of images. Nothing is known of other axes.

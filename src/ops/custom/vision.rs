@@ -2,32 +2,25 @@
 
 use super::custom;
 use crate::infer::custom_options as options;
-use crate::ops::builtin::{SlidingWindow, convolve_transposed};
+use crate::ops::builtin::{convolution::convolve_transposed, window::SlidingWindow};
 use crate::ops::prelude::*;
 
 const POOLED: &str = "How often the window fits, for the maxima and for their indices.";
-const ARGMAX: OpDef = custom(Category::Pool, &["input"]).types(&[Type::Like(0), Type::Stored]);
+const ARGMAX: OpDef =
+    custom("MaxPoolWithArgmax", Category::Pool, &["input"]).types(&[Type::Like(0), Type::Stored]);
 
-pub const DEFINITIONS: &[(&str, OpDef)] = &[
-    (
-        "Convolution2DTransposeBias",
-        custom(Category::Layer, &["input", "filter", "bias"])
-            .shape(
-                transposed_convolution,
-                "Height and width grow by the strides, and the filter gives the channels.",
-            )
-            .kernel(Real(convolve)),
-    ),
-    ("MaxPoolingWithArgmax2D", ARGMAX.shapes(|ctx| pool(ctx, windows_in_struct(ctx)?), POOLED)),
-    (
-        "MaxPoolWithArgmax",
-        ARGMAX.shapes(|ctx| pool(ctx, windows_in_map(ctx)?), POOLED).kernel(Real(pool_with_places)),
-    ),
-    (
-        "MaxUnpooling2D",
-        custom(Category::Pool, &["input", "indices"]).shape(unpool, "The height and width before pooling."),
-    ),
-    ("DenseImageWarp", custom(Category::Transform, &["image", "flow"]).shape(like_input, LIKE_INPUT)),
+pub const DEFINITIONS: &[OpDef] = &[
+    custom("Convolution2DTransposeBias", Category::Layer, &["input", "filter", "bias"])
+        .shape(
+            transposed_convolution,
+            "Height and width grow by the strides, and the filter gives the channels.",
+        )
+        .kernel(Real(convolve)),
+    ARGMAX.named("MaxPoolingWithArgmax2D").shapes(|ctx| pool(ctx, windows_in_struct(ctx)?), POOLED),
+    ARGMAX.shapes(|ctx| pool(ctx, windows_in_map(ctx)?), POOLED).kernel(Real(pool_with_places)),
+    custom("MaxUnpooling2D", Category::Pool, &["input", "indices"])
+        .shape(unpool, "The height and width before pooling."),
+    custom("DenseImageWarp", Category::Transform, &["image", "flow"]).shape(like_input, LIKE_INPUT),
 ];
 
 /// Along the height or the width.

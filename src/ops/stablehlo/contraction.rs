@@ -1,6 +1,6 @@
 //! Sums of products. The file chooses their type, which may be wider than the operands'.
 
-use super::options::{axes, axis, counted, without};
+use super::options::{axes, axis, counted};
 use super::window::positions;
 use crate::ops::prelude::*;
 use crate::schema::{StablehloConvolution as Conv, StablehloDotGeneral as Dot};
@@ -17,6 +17,18 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(convolution, "The batch, the filter's output features, and how often the window fits.")
         .types(&[Type::Stored]),
 ];
+
+/// The options that say which axis of a convolution's tensor is which: two single axes, then the spatial ones.
+type Layout = (Key<i64>, Key<i64>, Key<[i64]>);
+const INPUT: Layout =
+    (Conv::INPUT_BATCH_DIMENSION, Conv::INPUT_FEATURE_DIMENSION, Conv::INPUT_SPATIAL_DIMENSIONS);
+const FILTER: Layout = (
+    Conv::KERNEL_INPUT_FEATURE_DIMENSION,
+    Conv::KERNEL_OUTPUT_FEATURE_DIMENSION,
+    Conv::KERNEL_SPATIAL_DIMENSIONS,
+);
+const OUTPUT: Layout =
+    (Conv::OUTPUT_BATCH_DIMENSION, Conv::OUTPUT_FEATURE_DIMENSION, Conv::OUTPUT_SPATIAL_DIMENSIONS);
 
 fn dot(ctx: &ShapeContext) -> Inferred {
     let (a, b) = (ctx.shape(0)?, ctx.shape(1)?);
@@ -38,23 +50,8 @@ fn convolution(ctx: &ShapeContext) -> Inferred {
     let arranged = |dims: &[Dim], keys| -> Inferred {
         Ok(layout(ctx, keys, rank)?.into_iter().map(|axis| dims[axis].clone()).collect())
     };
-    let input = arranged(
-        input,
-        (Conv::INPUT_BATCH_DIMENSION, Conv::INPUT_FEATURE_DIMENSION, Conv::INPUT_SPATIAL_DIMENSIONS),
-    )?;
-    let filter = arranged(
-        filter,
-        (
-            Conv::KERNEL_INPUT_FEATURE_DIMENSION,
-            Conv::KERNEL_OUTPUT_FEATURE_DIMENSION,
-            Conv::KERNEL_SPATIAL_DIMENSIONS,
-        ),
-    )?;
-    let output = layout(
-        ctx,
-        (Conv::OUTPUT_BATCH_DIMENSION, Conv::OUTPUT_FEATURE_DIMENSION, Conv::OUTPUT_SPATIAL_DIMENSIONS),
-        rank,
-    )?;
+    let (input, filter) = (arranged(input, INPUT)?, arranged(filter, FILTER)?);
+    let output = layout(ctx, OUTPUT, rank)?;
 
     let feature_groups = ctx.positive_option(Conv::FEATURE_GROUP_COUNT)?;
     let batch_groups = ctx.positive_option(Conv::BATCH_GROUP_COUNT)?;
@@ -81,11 +78,7 @@ fn convolution_macs(ctx: &CostContext) -> Option<Dim> {
 }
 
 /// Every axis once: the two that the first options name, then the spatial ones.
-fn layout(
-    ctx: &ShapeContext,
-    (first, second, spatial): (Key<i64>, Key<i64>, Key<[i64]>),
-    rank: usize,
-) -> Inferred<Vec<usize>> {
+fn layout(ctx: &ShapeContext, (first, second, spatial): Layout, rank: usize) -> Inferred<Vec<usize>> {
     counted(ctx, spatial, rank - 2)?;
     let mut order = axes(ctx, &[spatial], rank)?;
     for key in [second, first] {

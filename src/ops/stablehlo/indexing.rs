@@ -1,7 +1,7 @@
 //! Reading and writing slices at places that a tensor of indices gives.
 
 use super::layout::slice_sizes;
-use super::options::{axes, axis, counted, without};
+use super::options::{axes, axis, counted};
 use super::regions::{combine, half_of};
 use crate::ops::prelude::*;
 

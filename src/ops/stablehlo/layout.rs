@@ -8,29 +8,23 @@ const STATED: &str = "Only the file can know: the output's stored shape is the o
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_RESHAPE, Category::Shape, &["input"]).forwards(0).shape(reshape, STATED),
-    OpDef::new(Op::STABLEHLO_BROADCAST_IN_DIM, Category::Transform, &["input"])
-        .forwards(0)
-        .shape(broadcast, STATED),
+    OpDef::forwarding(Op::STABLEHLO_BROADCAST_IN_DIM, &["input"]).shape(broadcast, STATED),
     OpDef::new(Op::STABLEHLO_IOTA, Category::Transform, &[]).shape(iota, STATED).types(&[Type::Stored]),
     OpDef::new(Op::STABLEHLO_RNG_BIT_GENERATOR, Category::Transform, &["state"])
         .shape(random_bits, STATED)
         .types(&[Type::Is(DType::U64), Type::Stored]),
-    OpDef::new(Op::STABLEHLO_TRANSPOSE, Category::Transform, &["input"])
-        .forwards(0)
+    OpDef::forwarding(Op::STABLEHLO_TRANSPOSE, &["input"])
         .shape(transpose, "The input's axes, in the order of the permutation."),
     OpDef::new(Op::STABLEHLO_CONCATENATE, Category::Transform, &["input"])
         .all_weights()
         .shape(concatenate, "The inputs' sizes add up along the axis."),
-    OpDef::new(Op::STABLEHLO_SLICE, Category::Transform, &["input"])
-        .forwards(0)
+    OpDef::forwarding(Op::STABLEHLO_SLICE, &["input"])
         .shape(slice, "Along each axis, the steps from the start to the limit."),
-    OpDef::new(Op::STABLEHLO_DYNAMIC_SLICE, Category::Transform, &["input", "start"])
-        .forwards(0)
+    OpDef::forwarding(Op::STABLEHLO_DYNAMIC_SLICE, &["input", "start"])
         .shape(dynamic_slice, "The option slice_sizes."),
     OpDef::new(Op::STABLEHLO_DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "start"])
         .shape(update_slice, LIKE_INPUT),
-    OpDef::new(Op::STABLEHLO_PAD, Category::Transform, &["input", "value"])
-        .forwards(0)
+    OpDef::forwarding(Op::STABLEHLO_PAD, &["input", "value"])
         .shape(pad, "Each size, plus the padding before, between and after its elements."),
 ];
 
@@ -51,11 +45,9 @@ fn reshape(ctx: &ShapeContext) -> Inferred {
 
 fn broadcast(ctx: &ShapeContext) -> Inferred {
     stated(ctx, |output| {
-        let input = ctx.shape(0)?;
-        counted(ctx, StablehloBroadcastInDim::BROADCAST_DIMENSIONS, input.len())?;
-        for (size, axis) in
-            input.iter().zip(axes(ctx, &[StablehloBroadcastInDim::BROADCAST_DIMENSIONS], output.len())?)
-        {
+        let (input, key) = (ctx.shape(0)?, StablehloBroadcastInDim::BROADCAST_DIMENSIONS);
+        counted(ctx, key, input.len())?;
+        for (size, axis) in input.iter().zip(axes(ctx, &[key], output.len())?) {
             if size.surely_differs(1) {
                 ctx.equal(size, &output[axis], format_args!("the input's and the output's axis {axis}"))?;
             }
@@ -75,13 +67,11 @@ fn random_bits(ctx: &ShapeContext) -> Inferred {
 }
 
 fn transpose(ctx: &ShapeContext) -> Inferred {
-    let unknown = vec![Dim::Unknown; ctx.node.get(StablehloTranspose::PERMUTATION).len()];
+    let key = StablehloTranspose::PERMUTATION;
+    let unknown = vec![Dim::Unknown; ctx.node.get(key).len()];
     let input = if_known(ctx.shape(0))?.unwrap_or(&unknown);
-    counted(ctx, StablehloTranspose::PERMUTATION, input.len())?;
-    Ok(axes(ctx, &[StablehloTranspose::PERMUTATION], input.len())?
-        .into_iter()
-        .map(|axis| input[axis].clone())
-        .collect())
+    counted(ctx, key, input.len())?;
+    Ok(axes(ctx, &[key], input.len())?.into_iter().map(|axis| input[axis].clone()).collect())
 }
 
 fn concatenate(ctx: &ShapeContext) -> Inferred {
@@ -122,13 +112,6 @@ pub(super) fn slice_sizes(ctx: &ShapeContext) -> Inferred {
         require_fit(ctx, &sizes, input)?;
     }
     Ok(sizes)
-}
-
-fn require_fit(ctx: &ShapeContext, part: &[Dim], input: &[Dim]) -> Inferred<()> {
-    let mut pairs = input.iter().zip(part).enumerate();
-    pairs.try_for_each(|(axis, (size, part))| {
-        ctx.at_least(size, part, format_args!("axis {axis} of the input"))
-    })
 }
 
 fn require_starts(ctx: &ShapeContext, first: usize, rank: usize) -> Inferred<()> {

@@ -46,7 +46,3 @@ pub fn steps(ctx: &ShapeContext, key: Key<[i64]>, count: usize) -> Inferred<Vec<
     require!(steps.iter().all(|&step| step > 0), "{key} must be positive, but is {steps:?}");
     Ok(steps)
 }
-
-pub fn without<T: Clone>(items: &[T], places: &[usize]) -> Vec<T> {
-    (0..items.len()).filter(|place| !places.contains(place)).map(|place| items[place].clone()).collect()
-}

@@ -1,9 +1,10 @@
 //! Operators that run a subgraph, on whole tensors or on single elements.
 
-use super::options::{axes, counted, steps, without};
+use super::options::{axes, counted, steps};
 use super::window::positions;
 use crate::ops::builtin::control::{one_of, repeat};
 use crate::ops::prelude::*;
+use crate::schema::StablehloReduceWindow as Window;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_COMPOSITE, Category::Control, &["input"])
@@ -36,17 +37,9 @@ fn reduce(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
 
 fn reduce_window(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
     fold(ctx, |input| {
-        counted(ctx, StablehloReduceWindow::WINDOW_DIMENSIONS, input.len())?;
-        let window: Vec<_> = steps(ctx, StablehloReduceWindow::WINDOW_DIMENSIONS, input.len())?
-            .into_iter()
-            .map(Dim::Int)
-            .collect();
-        positions(
-            ctx,
-            input,
-            &window,
-            [StablehloReduceWindow::BASE_DILATIONS, StablehloReduceWindow::WINDOW_DILATIONS],
-        )
+        counted(ctx, Window::WINDOW_DIMENSIONS, input.len())?;
+        let window = steps(ctx, Window::WINDOW_DIMENSIONS, input.len())?.into_iter().map_into().collect_vec();
+        positions(ctx, input, &window, [Window::BASE_DILATIONS, Window::WINDOW_DILATIONS])
     })
 }
 

@@ -24,10 +24,9 @@ pub fn transposed_operand(site: &Site) -> Attempt {
     let (position, transpose, source) = found.ok_or(NoMatch)?;
     ensure_keeps_quantization(site, transpose)?;
 
-    let (mut draft, option) = (site.draft(), ADJOINTS[position]);
+    let option = ADJOINTS[position];
     let absorbing = product.to_node().with_input(position, source).with(option, !product.get(option));
-    draft.edit_node(product.id, absorbing);
-    draft.finish(format!("{} became {option} of {}", site.describe(transpose), site.describe(product)))
+    site.edit(product, absorbing, format!("{transpose} became {option} of {product}"))
 }
 
 /// The transpose of a product is the product of the transposes, the other way round.
@@ -44,9 +43,8 @@ pub fn transposed_result(site: &Site) -> Attempt {
     let swapped = swapped
         .with(BatchMatMul::ADJ_X, !product.get(BatchMatMul::ADJ_Y))
         .with(BatchMatMul::ADJ_Y, !product.get(BatchMatMul::ADJ_X));
-    let summary =
-        format!("{} went by swapping the operands of {}", site.describe(transpose), site.describe(product));
-    site.edit(product, swapped.with_output(transpose.output()), summary)
+    let summary = format!("{transpose} went by swapping the operands of {product}");
+    site.draft().fuse_into(product, swapped, summary)
 }
 
 /// The batch axes without leading ones, and the two axes of the matrices.
@@ -124,7 +122,7 @@ pub fn folded_batches(site: &Site) -> Attempt {
             }
         }
     }
-    draft.finish(format!("{} takes its batch axes as they come", site.describe(product)))
+    draft.finish(format!("{product} takes its batch axes as they come"))
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ pub fn reshaped_input(site: &Site) -> Attempt {
     let can_do_without = |&reader: &Found| reader.input(0) == Some(input) && flattens(site, reader);
     readers(site, input).filter(|all| all.iter().all(can_do_without)).ok_or(NoMatch)?;
 
-    let summary = format!("{} flattens its input by itself", site.describe(layer));
+    let summary = format!("{layer} flattens its input by itself");
     site.edit(layer, layer.to_node().with_input(0, source).with(KEEP, false), summary)
 }
 
@@ -51,15 +51,14 @@ pub fn reshaped_result(site: &Site) -> Attempt {
         ensure_keeps_quantization(site, after)?;
         site.ensure_inferred(output)?;
         let direct = layer.to_node().with_input(0, kept.unwrap_or(input)).with(KEEP, kept.is_some());
-        draft.edit_node(layer.id, direct.with_output(output));
-        return draft.finish(format!("{} absorbed into {}", site.describe(after), site.describe(layer)));
+        return draft.fuse_into(layer, direct, format!("{after} absorbed into {layer}"));
     }
     // The RESHAPE after the layer stays, and makes up for the one before.
     let source = only_reader(site, input).and(source).filter(|_| after.op == Op::RESHAPE).ok_or(NoMatch)?;
     let rows = draft.add_tensor(tensor_like(site, between, "rows"));
     draft.edit_node(layer.id, layer.to_node().with_input(0, source).with(KEEP, false).with_output(rows));
     draft.edit_node(after.id, after.to_node().with_input(0, rows));
-    draft.finish(format!("{} flattens its input by itself", site.describe(layer)))
+    draft.finish(format!("{layer} flattens its input by itself"))
 }
 
 /// A TRANSPOSE within each row, as PyTorch has before it flattens, goes into the order of the weights.
@@ -89,7 +88,7 @@ pub fn transposed_input(site: &Site) -> Attempt {
     let mut draft = site.draft();
     let columns = draft.add_tensor(Tensor { shape: stored.shape.clone(), ..columns });
     draft.edit_node(layer.id, layer.to_node().with_input(0, source).with_input(1, columns).with(KEEP, false));
-    draft.finish(format!("{} went into the weights of {}", site.describe(transpose), site.describe(layer)))
+    draft.finish(format!("{transpose} went into the weights of {layer}"))
 }
 
 #[cfg(test)]

@@ -31,16 +31,15 @@ fn rewrite(site: &Site) -> Attempt {
     let reduction = loop {
         let (reader, position) = chain[chain.len() - 1];
         let node = reader.input(position).and_then(|id| site.producer(id)).ok_or(NoMatch)?;
-        if node.is(Trait::Reduces) && site.fact(node.output()).dtype != DType::Bool {
+        // The logical reductions take only bools, for which this pass never applies, so they are not reported.
+        if node.is(Trait::Reduces) && !matches!(node.op, Op::REDUCE_ANY | Op::REDUCE_ALL) {
             break node;
         }
         chain.push((node, carried(site, node).filter(|_| chain.len() <= MOST_BETWEEN).ok_or(NoMatch)?));
     };
     let [x, axes] = reduction.operands().ok_or(NoMatch)?;
-    let mut kept = site.shape(x).map_err(|_| NoMatch)?.to_vec();
-    for axis in site.axes(axes, kept.len()).map_err(|_| NoMatch)? {
-        kept[axis] = Dim::from(1);
-    }
+    let shape = dims(site, x).ok_or(NoMatch)?;
+    let kept = with_ones_at(shape, &site.axes(axes, shape.len()).map_err(|_| NoMatch)?);
     if reduction.get(Reducer::KEEP_DIMS) || site.fact(output).shape.as_deref() != Some(&kept[..]) {
         return Err(NoMatch);
     }
@@ -61,8 +60,7 @@ fn rewrite(site: &Site) -> Attempt {
         let value = draft.compute(&node.op.to_string().to_ascii_lowercase(), node, like);
         (node, like) = (next.to_node().with_input(position, value), next.output());
     }
-    draft.edit_node(site.anchor.id, node.with_output(output));
-    draft.finish(format!("{} became keep_dims of {}", site.describe(site.anchor), site.describe(reduction)))
+    draft.fuse_into(site.anchor, node, format!("{} became keep_dims of {reduction}", site.anchor))
 }
 
 #[cfg(test)]
@@ -84,6 +82,16 @@ mod tests {
                 y = SUB(1.0, y/mean)
             "#]],
         );
+    }
+
+    #[test]
+    fn an_extreme_of_bools_says_why_it_stays() {
+        let reduced = |op| format!("in b: bool[2,4]; r = {op}(b, [1]); y = EXPAND_DIMS(r, 1); out y, m");
+        let reason =
+            || expect![[r#"blocked: Tensor "b" has type BOOL, for which the result has no kernel."#]];
+        check(&reduced("REDUCE_MAX"), reason());
+        check(&reduced("REDUCE_MIN"), reason());
+        check(&reduced("REDUCE_ANY"), expect![""]);
     }
 
     #[test]

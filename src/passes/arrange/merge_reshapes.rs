@@ -24,7 +24,7 @@ fn merge_pair(site: &Site) -> Attempt {
     ensure_keeps_quantization(site, first)?;
     ensure_keeps_quantization(site, second)?;
 
-    let both = format!("{} and {}", site.describe(first), site.describe(second));
+    let both = format!("{first} and {second}");
     if same_shape(site, source, second.output())
         && !site.fact(second.output()).rests_on_stored
         && let Ok(rewrite) = site.bypass(source, format!("{both} cancelled"))
@@ -79,7 +79,7 @@ fn replace(site: &Site, chain: &[Found]) -> Option<Attempt> {
     let node = last.node(&mut draft, value).with_output(site.anchor.output());
     let result = if earlier.is_empty() { format!("one {}", node.op) } else { moves.len().to_string() };
     draft.add_node(node);
-    let (count, end) = (chain.len(), site.describe(site.anchor));
+    let (count, end) = (chain.len(), site.anchor);
     Some(draft.finish(format!("{count} operators that end at {end} merged into {result}")))
 }
 

@@ -20,7 +20,7 @@ fn rewrite(site: &Site) -> Attempt {
     ensure_keeps_quantization(site, second)?;
 
     let order = permuted(&order, &then);
-    let both = format!("{} and {}", site.describe(first), site.describe(second));
+    let both = format!("{first} and {second}");
     // Between an input and an output, one operator has to stay.
     if order.is_sorted()
         && let Ok(rewrite) = site.bypass(source, format!("{both} cancelled"))
@@ -28,9 +28,8 @@ fn rewrite(site: &Site) -> Attempt {
         return Ok(rewrite);
     }
     let mut draft = site.draft();
-    let merged = transpose(&mut draft, source, &order).with_output(second.output());
-    draft.edit_node(second.id, merged);
-    draft.finish(format!("{both} merged"))
+    let merged = transpose(&mut draft, source, &order);
+    draft.fuse_into(second, merged, format!("{both} merged"))
 }
 
 #[cfg(test)]

@@ -102,8 +102,7 @@ impl<'a> Shuffle<'a> {
             None => units.next().into_iter().collect(),
         };
         let origins: Vec<_> = groups.iter().map(origin).collect();
-        let mut back: Vec<_> = (0..groups.len()).collect();
-        back.sort_by_key(|&axis| &origins[axis]);
+        let back = (0..groups.len()).sorted_by_key(|&axis| &origins[axis]).collect_vec();
 
         let after: Vec<_> = groups.iter().map(|group| size_of(group)).collect();
         let before = permuted(&after, &back);

@@ -29,19 +29,13 @@ pub const SPLIT: Pass = Pass {
     rewrite: as_split,
 };
 
-fn substitute(site: &Site, mut draft: Draft, node: Node) -> Attempt {
-    let summary = format!("{} spelled as {}", site.describe(site.anchor), node.op);
-    draft.add_node(node);
-    draft.finish(summary)
-}
-
 fn as_reshape(site: &Site) -> Attempt {
     let node = site.anchor;
     let input = reshaped(site, node).filter(|_| node.op != Op::RESHAPE).ok_or(NoMatch)?;
     ensure_keeps_quantization(site, node)?;
     let mut draft = site.draft();
     let reshape = reshape_instead(site, &mut draft, node, input)?;
-    substitute(site, draft, reshape)
+    draft.replace_anchor(reshape, format!("{node} spelled as RESHAPE"))
 }
 
 fn as_pad(site: &Site) -> Attempt {
@@ -54,7 +48,9 @@ fn as_pad(site: &Site) -> Attempt {
         site.ints(value)? == [zero.map_or(0, |(_, zero)| zero)]
     };
     ensure(is_zero, value, "is not zero")?;
-    substitute(site, site.draft(), Node::new(Op::PAD, &[input, paddings], &[output]))
+    let mut draft = site.draft();
+    draft.add_node(Node::new(Op::PAD, &[input, paddings], &[output]));
+    draft.finish(format!("{} spelled as PAD", site.anchor))
 }
 
 fn as_split(site: &Site) -> Attempt {
@@ -70,9 +66,9 @@ fn as_split(site: &Site) -> Attempt {
     let dtype = site.fact(input).dtype;
     let has_kernel = [DType::F32, DType::U8, DType::I8, DType::I16, DType::I32].contains(&dtype);
     ensure(has_kernel, input, format_args!("has type {dtype}, for which the result has no kernel"))?;
-    let even = Node::new(Op::SPLIT, &[axis, input], &split.outputs)
-        .with(AnySplit::NUM_SPLITS, split.outputs.len() as i64);
-    substitute(site, site.draft(), even)
+    let even =
+        Node::new(Op::SPLIT, &[axis, input], &[]).with(AnySplit::NUM_SPLITS, split.outputs.len() as i64);
+    site.draft().replace_anchor(even, format!("{split} spelled as SPLIT"))
 }
 
 #[cfg(test)]

@@ -28,16 +28,14 @@ impl Reference<'_> {
     /// The size that smaller elements of `result` are measured against, since rounding does not shrink with a value
     /// that cancels. It follows the inputs rather than the largest result, which may be a mask's -1e9.
     pub fn floor(&self, result: &Array) -> f64 {
-        let largest_of = |is_counted: &dyn Fn(&Node) -> bool| {
-            let counted = self.computed().filter(|(_, node)| is_counted(node));
-            counted.flat_map(|(id, _)| sizes(&self.arrays[&id])).fold(0.0, f64::max)
-        };
         let (has_long_sums, sums) = *self.survey.get_or_init(|| {
             let is_counted = |node: &Node| match self.trial {
                 Trial::Filled(_) => !node.reads().all(|id| self.excerpt.graph.is_constant(id)),
                 _ => definition_for(node.op).is(Trait::Additive) || sums_many(node),
             };
-            (self.computed().any(|(_, node)| sums_many(node)), largest_of(&is_counted))
+            let counted = self.computed().filter(|(_, node)| is_counted(node));
+            let largest = counted.flat_map(|(id, _)| sizes(&self.arrays[&id])).fold(0.0, f64::max);
+            (self.computed().any(|(_, node)| sums_many(node)), largest)
         });
         let magnitude = match self.trial {
             // Where all inputs are alike, a term that cancels does so everywhere, and what is left must be right.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use super::region::{Excerpt, Region};
+use super::region::{BEFORE, Excerpt, Region};
 use super::sizes::Choice;
 use crate::infer::Element;
 use crate::passes::prelude::*;
@@ -50,10 +50,9 @@ pub fn generate(
     let array = |(&id, shape): (&TensorId, &Vec<i64>)| {
         let (fact, count) = (region.fact(id), shape.iter().product::<i64>() as usize);
         let range = ranges.binary_search_by_key(&id, |(id, _)| *id).map_or(widest, |at| ranges[at].1);
-        let quantization = region.tensor(id).effective_quantization();
-        let (scale, zero) = quantization
-            .and_then(|q| q.uniform())
-            .map_or((1.0, 0.0), |(scale, zero)| (f64::from(scale), zero as f64));
+        let quantization = region.tensor_on(BEFORE, id).effective_quantization();
+        let (scale, zero) = quantization.and_then(|q| q.uniform()).unwrap_or((1.0, 0));
+        let (scale, zero) = (f64::from(scale), zero as f64);
         let [low, high] = [range.low, range.high].map(|bound| (f64::from(bound) / scale + zero).round());
         let mut draw = || match fact.dtype.integer_range() {
             None if fact.dtype == DType::F16 => half::f16::from_f32(float(&mut rng, range, trial)).to_f64(),

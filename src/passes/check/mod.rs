@@ -66,7 +66,7 @@ pub fn check(state: &State, step: &Step) -> Result<Verdict, Fault> {
         return Ok(Verdict::Unchecked("this pass changes results on purpose".into()));
     }
     let mut region = Region::of(state, step);
-    if region.pairs().is_empty() {
+    if region.pairs.is_empty() {
         return Ok(Verdict::Exact);
     }
     let mut result = check_region(&region, step);
@@ -90,10 +90,10 @@ fn check_region(region: &Region, step: &Step) -> Result<Verdict, Fault> {
         Err(reason) => return Ok(Verdict::Unchecked(reason)),
     };
     let mut result = Ok(Verdict::Unchecked("it is too large to run".into()));
-    for (choice, is_reduced) in choices {
+    for choice @ &sizes::Choice { is_reduced, .. } in &choices {
         let excerpts = region.excerpts(&choice.shapes);
         let Some(work) = sizes::affordable_work(&excerpts, is_reduced) else { continue };
-        match run_trials(region, step, &choice, &excerpts, work) {
+        match run_trials(region, step, choice, &excerpts, work) {
             Err(_) if is_reduced => {}
             unchecked @ Ok(Verdict::Unchecked(_)) if is_reduced => result = unchecked,
             decided => return decided,

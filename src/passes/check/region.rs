@@ -8,7 +8,7 @@ use crate::ops::{Category, definition_for};
 use crate::passes::{State, Step};
 use crate::tensor::Array;
 
-const BEFORE: usize = 0;
+pub const BEFORE: usize = 0;
 const AFTER: usize = 1;
 /// How many untouched operators may lie between two operands before they count as unrelated.
 const FARTHEST_RELATIVE: usize = 24;
@@ -24,7 +24,8 @@ pub struct Region<'a> {
     renamed: HashMap<TensorId, TensorId>,
     /// Nodes that only had a tensor redirected or renamed, as they were, by each of their outputs.
     redirected: HashMap<TensorId, &'a Node>,
-    pairs: Vec<[TensorId; 2]>,
+    /// A tensor before, and the one after that must equal it.
+    pub pairs: Vec<[TensorId; 2]>,
 }
 
 /// The region before or after the step, as a graph of its own.
@@ -52,15 +53,11 @@ impl<'a> Region<'a> {
         for (id, before, after) in step.rewritten() {
             rewritten.insert(id);
             for (producers, node) in region.producers.iter_mut().zip([before, after]) {
-                producers.extend(
-                    node.into_iter().flat_map(|node| node.outputs.iter().map(move |&output| (output, node))),
-                );
+                producers.extend(by_output(node));
             }
         }
         for (_, before, _) in step.change.nodes().filter(|(id, ..)| !rewritten.contains(id)) {
-            region.redirected.extend(
-                before.into_iter().flat_map(|node| node.outputs.iter().map(move |&output| (output, node))),
-            );
+            region.redirected.extend(by_output(before));
         }
         for &(from, to) in &step.redirections {
             if region.redirected.contains_key(&from) && region.producers[BEFORE].contains_key(&to) {
@@ -85,17 +82,8 @@ impl<'a> Region<'a> {
         region
     }
 
-    /// A tensor before, and the one after that must equal it.
-    pub fn pairs(&self) -> &[[TensorId; 2]] {
-        &self.pairs
-    }
-
     pub fn fact(&self, id: TensorId) -> &'a Fact {
         &self.facts[id.index()]
-    }
-
-    pub fn tensor(&self, id: TensorId) -> &'a Tensor {
-        self.tensor_on(BEFORE, id)
     }
 
     /// The untouched node that computes an operand of the region, as it was before the step.
@@ -109,18 +97,12 @@ impl<'a> Region<'a> {
     }
 
     pub fn constants(&self) -> impl Iterator<Item = &'a Tensor> {
-        let read = move |side| {
-            self.walk(side)
-                .0
-                .into_iter()
-                .flat_map(Node::reads)
-                .filter(move |&id| self.is_constant(side, id))
-                .map(move |id| self.tensor_on(side, id))
-        };
-        [BEFORE, AFTER].into_iter().flat_map(read)
+        let read = move |side| self.walk(side).0.into_iter().flat_map(Node::reads).map(move |id| (side, id));
+        let reads = [BEFORE, AFTER].into_iter().flat_map(read);
+        reads.filter(|&(side, id)| self.is_constant(side, id)).map(|(side, id)| self.tensor_on(side, id))
     }
 
-    fn tensor_on(&self, side: usize, id: TensorId) -> &'a Tensor {
+    pub fn tensor_on(&self, side: usize, id: TensorId) -> &'a Tensor {
         let old = self.old_tensors.get(&id).filter(|_| side == BEFORE || self.graph.get_tensor(id).is_none());
         old.copied().unwrap_or_else(|| self.graph.tensor(id))
     }
@@ -244,29 +226,17 @@ impl<'a> Region<'a> {
         let mut local = |id: TensorId| {
             let id = self.resolve(side, id);
             *numbers.entry(id).or_insert_with(|| {
-                let stored = self.tensor_on(side, id);
-                tensors.push(match shapes.get(&id).filter(|_| operands.contains(&id)) {
-                    Some(shape) => {
-                        let shape = shape.iter().map(|&size| size as i32).collect();
-                        Tensor {
-                            shape,
-                            shape_signature: Vec::new(),
-                            dtype: self.fact(id).dtype,
-                            data: None,
-                            ..stored.clone()
-                        }
-                    }
-                    None => stored.clone(),
-                });
+                let mut tensor = self.tensor_on(side, id).clone();
+                if let Some(shape) = shapes.get(&id).filter(|_| operands.contains(&id)) {
+                    let (shape, dtype) =
+                        (shape.iter().map(|&size| size as i32).collect(), self.fact(id).dtype);
+                    tensor = Tensor { shape, shape_signature: Vec::new(), dtype, data: None, ..tensor };
+                }
+                tensors.push(tensor);
                 TensorId(tensors.len() as u32 - 1)
             })
         };
-        let copy = |node: &Node| Node {
-            inputs: node.inputs.iter().map(|input| input.map(&mut local)).collect(),
-            outputs: node.outputs.iter().copied().map(&mut local).collect(),
-            intermediates: Vec::new(),
-            ..node.clone()
-        };
+        let copy = |node: &Node| Node { intermediates: Vec::new(), ..node.renamed(&mut local) };
         let nodes = nodes.into_iter().map(copy).collect();
         let results: Vec<_> = self.pairs.iter().map(|pair| local(pair[side])).collect();
         let inputs = operands.iter().copied().map(&mut local).collect();
@@ -275,13 +245,13 @@ impl<'a> Region<'a> {
     }
 }
 
+fn by_output(node: Option<&Node>) -> impl Iterator<Item = (TensorId, &Node)> {
+    node.into_iter().flat_map(|node| node.outputs.iter().map(move |&output| (output, node)))
+}
+
 impl Excerpt {
     pub fn bind(&self, arrays: &BTreeMap<TensorId, Array>) -> Vec<(TensorId, Array)> {
-        self.graph
-            .inputs()
-            .iter()
-            .zip(&self.sources)
-            .map(|(&input, source)| (input, arrays[source].clone()))
-            .collect()
+        let values = self.sources.iter().map(|source| arrays[source].clone());
+        self.graph.inputs().iter().copied().zip(values).collect()
     }
 }

@@ -1,19 +1,14 @@
 //! Applies one rewrite, and takes it back unless it meets what every rewrite must.
 
-use super::{Driver, Step, in_place, packed_weights};
+use super::{Driver, PassAt, Step, in_place, packed_weights, plan};
 use crate::graph::{Change, Graph, PatchError};
 use crate::infer::Fact;
+use crate::passes::check;
 use crate::passes::prelude::*;
 
 impl Driver {
-    pub(super) fn apply(
-        &mut self,
-        pass: &'static Pass,
-        subgraph: usize,
-        anchor: NodeId,
-        key: String,
-        rewrite: Rewrite,
-    ) -> Result<Step, Reason> {
+    pub(super) fn apply(&mut self, at: PassAt, key: String, rewrite: Rewrite) -> Result<Step, Reason> {
+        let PassAt { pass, subgraph, anchor } = at;
         let Rewrite { patch, summary } = rewrite;
         let (graph, facts) = (&mut self.state.model.subgraphs[subgraph], self.state.facts.of(subgraph));
         let elsewhere = self.operators - graph.node_count();
@@ -48,41 +43,44 @@ impl Driver {
             verdict: None,
         };
         let facts = self.state.facts.of(subgraph);
-        let redirected = step
-            .redirections
-            .iter()
-            .zip(&expected)
-            .map(|(&(from, to), expected)| (from, expected, &facts[to.index()]));
-        let kept = step
-            .facts
-            .iter()
-            .filter_map(|(id, before, after)| Some((id, before.filter(|_| !step.change.is_new(id))?, after)));
-        let altered = kept.chain(redirected).find(|(_, before, after)| !agree(before, after));
-        let failed = step.facts.iter().find_map(|(_, before, after)| {
-            after.failure().filter(|_| before.is_none_or(|fact| fact.unknown_cause != after.unknown_cause))
-        });
-        let objection = match (failed, altered) {
-            (Some(message), _) => {
-                Some(Reason::new(anchor, format!("would become an operator that cannot run: {message}")))
-            }
-            (_, Some((id, ..))) => Some(Reason::new(id, "cannot be shown to keep its shape and type")),
-            _ => None,
-        };
-        if let Some(reason) = objection {
+        if let Some(reason) = find_altered(&step, facts, &expected, anchor) {
             self.state.undo(&step);
             return Err(reason);
         }
         store_new_shapes(&mut self.state.model.subgraphs[subgraph], facts, &mut step.change);
-        let misuse = packed_weights::find_misuse(&self.state, &step);
-        let unwritten = &mut self.unwritten[subgraph];
-        if let Some(reason) =
-            misuse.or_else(|| in_place::find_overwrite(&mut self.state, &step, anchor, unwritten))
-        {
-            unwritten.forget();
+        if let Err(reason) = self.admit(&mut step, anchor) {
+            self.unwritten[subgraph].forget();
             self.state.undo(&step);
             return Err(reason);
         }
         Ok(step)
+    }
+
+    /// The costly tests of an applied step: what kernels make of it, the file's growth, and the check of its results.
+    fn admit(&mut self, step: &mut Step, anchor: NodeId) -> Result<(), Reason> {
+        packed_weights::find_misuse(&self.state, step)
+            .or_else(|| {
+                in_place::find_overwrite(&mut self.state, step, anchor, &mut self.unwritten[step.subgraph])
+            })
+            .map_or(Ok(()), Err)?;
+        let growth = self.growth.of(&step.change);
+        if step.pass.is_default() && !self.growth.allows(&growth) {
+            self.growth.refuse(growth);
+            return Err(Reason::new(anchor, "would make the file grow by more than the default passes may"));
+        }
+        let ranges = &mut self.ranges[step.subgraph];
+        let rewritten = step.rewritten().filter_map(|(_, _, after)| after).flat_map(|node| &node.outputs);
+        rewritten.copied().chain(step.change.tensors().map(|(id, ..)| id)).for_each(|id| ranges.forget(id));
+        step.ranges = check::operand_ranges(&self.state, step, ranges);
+        if self.plan.checks {
+            let verdict = check(&self.state, step).map_err(|fault| {
+                self.plan.failed.insert(step.key.clone(), fault.clone());
+                plan::failure(anchor, &fault)
+            })?;
+            step.verdict = Some(verdict);
+        }
+        self.growth.record(growth, step.pass.is_default());
+        Ok(())
     }
 }
 
@@ -100,7 +98,7 @@ fn find_untouchable(graph: &Graph, facts: &[Fact], change: &Change) -> Option<Re
         }
     };
     let inspect = |id: NodeId, node: &Node| {
-        let mut operands = node.reads().chain(node.outputs.iter().copied());
+        let mut operands = node.reads_and_writes();
         if node.is_damaged {
             Some(Reason::new(id, "is damaged"))
         } else if let Some(message) = node.outputs.iter().find_map(|output| facts[output.index()].failure()) {
@@ -120,26 +118,34 @@ fn find_foreign(change: &Change, anchor: NodeId, target: Format) -> Option<Reaso
         after.map(|node| node.op).filter(|&op| before.is_none_or(|node| node.op != op))
     };
     let op = change.nodes().filter_map(new_op).find(|op| !op.exists_in(target))?;
-    Some(
-        Reason::new(
-            anchor,
-            format!("would become {op}, which exists only in Circle, and the target is {target}"),
-        )
-        .cured_by(Remedy::Target(Format::Circle)),
-    )
+    let predicate = format!("would become {op}, which exists only in Circle, and the target is {target}");
+    Some(Reason::new(anchor, predicate).cured_by(Remedy::Target(Format::Circle)))
+}
+
+/// Finds an operator that no longer runs, or a tensor whose shape or type changed. `expected` has the facts of the
+/// redirected tensors as they were.
+fn find_altered(step: &Step, facts: &[Fact], expected: &[Fact], anchor: NodeId) -> Option<Reason> {
+    let failed = step.facts.iter().find_map(|(_, before, after)| {
+        after.failure().filter(|_| before.is_none_or(|fact| fact.unknown_cause != after.unknown_cause))
+    });
+    if let Some(message) = failed {
+        return Some(Reason::new(anchor, format!("would become an operator that cannot run: {message}")));
+    }
+    let old = step.facts.iter().filter(|&(id, ..)| !step.change.is_new(id));
+    let kept = old.filter_map(|(id, before, after)| Some((id, before?, after)));
+    let redirected = step.redirections.iter().zip(expected);
+    let redirected = redirected.map(|(&(from, to), expected)| (from, expected, &facts[to.index()]));
+    let (id, ..) = kept.chain(redirected).find(|(_, before, after)| !agree(before, after))?;
+    Some(Reason::new(id, "cannot be shown to keep its shape and type"))
 }
 
 /// Whether a tensor kept its type and shape. A symbol is named after the tensor that it starts at,
 /// so one that is not an input's may be renamed by a rewrite, or become known.
 fn agree(before: &Fact, after: &Fact) -> bool {
-    let is_local = |dim: &Dim| dim.symbols().iter().any(|symbol| !symbol.is_input());
-    let same_shape = match (&before.shape, &after.shape) {
-        (Some(a), Some(b)) => {
-            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a == b || is_local(a))
-        }
-        (Some(_), None) => false,
-        (None, _) => true,
-    };
+    let keeps = |(a, b): (&Dim, &Dim)| a == b || !a.follows_from_inputs();
+    let same_shape = before.shape.as_ref().is_none_or(|a| {
+        after.shape.as_ref().is_some_and(|b| a.len() == b.len() && a.iter().zip(b.iter()).all(keeps))
+    });
     before.dtype == after.dtype && same_shape
 }
 

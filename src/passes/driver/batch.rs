@@ -3,9 +3,9 @@
 //! A step that replaces one operand of such a node copies, infers and checks the whole node. A step for each
 //! operand would cost the square of their number, so they go in one.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use super::Driver;
+use super::{Driver, PassAt};
 use crate::graph::Graph;
 use crate::passes::prelude::*;
 
@@ -14,7 +14,8 @@ pub type Place = (&'static str, usize, NodeId);
 
 impl Driver {
     /// Postpones a step that replaces an operand of a wide node, since its siblings may need other steps first.
-    pub(super) fn waits_for_siblings(&mut self, subgraph: usize, anchor: NodeId, rewrite: &Rewrite) -> bool {
+    pub(super) fn waits_for_siblings(&mut self, at: PassAt, rewrite: &Rewrite) -> bool {
+        let PassAt { subgraph, anchor, .. } = at;
         let graph = &self.state.model.subgraphs[subgraph];
         let replaced = rewrite.patch.only_replaces(graph).unwrap_or_default();
         let feeds_wide = replaced.iter().flat_map(|&id| graph.readers(id)).any(|&id| is_wide(graph.node(id)));
@@ -27,13 +28,8 @@ impl Driver {
     }
 
     /// Adds to `rewrite` what its pass would do to the anchor's siblings. `None` if nothing was added.
-    pub(super) fn add_siblings(
-        &self,
-        pass: &'static Pass,
-        subgraph: usize,
-        anchor: NodeId,
-        rewrite: &mut Rewrite,
-    ) -> Option<Place> {
+    pub(super) fn add_siblings(&self, at: PassAt, rewrite: &mut Rewrite) -> Option<Place> {
+        let PassAt { pass, subgraph, anchor } = at;
         let graph = &self.state.model.subgraphs[subgraph];
         let replaced = rewrite.patch.only_replaces(graph)?;
         let may_batch = |id| is_wide(graph.node(id)) && !self.unbatched.contains(&(pass.name, subgraph, id));
@@ -41,15 +37,15 @@ impl Driver {
 
         let targets =
             |rewrite: &Rewrite| Vec::from_iter(rewrite.patch.redirections().iter().map(|(_, to)| *to));
-        let (mut gone, mut needed): (HashSet<_>, HashSet<_>) =
-            (replaced.into_iter().collect(), targets(rewrite).into_iter().collect());
+        let (mut gone, mut needed) = (BTreeSet::from_iter(replaced), BTreeSet::from_iter(targets(rewrite)));
         let mut count = 0;
         for id in siblings.into_iter().filter(|&id| id != anchor) {
-            let Ok(other) = self.rewrite(pass, subgraph, id) else { continue };
+            let sibling = PassAt { anchor: id, ..at };
+            let Ok(other) = self.rewrite(sibling) else { continue };
             let Some(replaced) = other.patch.only_replaces(graph) else { continue };
             let is_independent = replaced.iter().all(|id| !gone.contains(id) && !needed.contains(id))
                 && targets(&other).iter().all(|id| !gone.contains(id));
-            if is_independent && self.plan.ensure_allowed(&self.key(pass, subgraph, id), id).is_ok() {
+            if is_independent && self.plan.ensure_allowed(&self.key(sibling), id).is_ok() {
                 gone.extend(replaced);
                 needed.extend(targets(&other));
                 rewrite.patch.append(other.patch);

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use crate::data::Identity;
 use crate::graph::{Change, Graph, Model, Node, Tensor, TensorId};
 
@@ -22,12 +24,9 @@ pub struct Delta {
 
 impl Growth {
     pub fn new(model: &Model, file_size: u64) -> Growth {
-        let mut holders = HashMap::new();
-        for data in
-            model.subgraphs.iter().flat_map(|graph| graph.tensors()).flat_map(|(_, tensor)| &tensor.data)
-        {
-            *holders.entry(data.identity()).or_default() += 1;
-        }
+        let tensors = model.subgraphs.iter().flat_map(Graph::tensors);
+        let buffers = tensors.flat_map(|(_, tensor)| &tensor.data).map(|data| (data.identity(), 1));
+        let holders = buffers.into_grouping_map().sum();
         let waste_allowed = LEAST_WASTE_ALLOWED.max((file_size as i64).saturating_mul(4));
         // Sizes here are estimates, and saving realigns buffers, so a quarter is held in reserve.
         Growth { room: ((file_size / 20).max(4096) / 4 * 3) as i64, waste_allowed, holders }
@@ -41,10 +40,9 @@ impl Growth {
         for (_, before, after) in change.tensors() {
             for (tensor, sign) in [(before, -1), (after, 1)] {
                 bytes += sign * tensor.map_or(0, tensor_bytes);
-                tensor
-                    .iter()
-                    .flat_map(|tensor| &tensor.data)
-                    .for_each(|data| *holders.entry(data.identity()).or_default() += sign);
+                if let Some(data) = tensor.and_then(|tensor| tensor.data.as_ref()) {
+                    *holders.entry(data.identity()).or_default() += sign;
+                }
             }
         }
         for (identity @ (.., len), more) in &holders {
@@ -74,10 +72,9 @@ impl Growth {
     /// A pass that the user chose may grow the file freely, so it neither uses room nor makes any.
     pub fn record(&mut self, delta: Delta, counts: bool) {
         self.room -= if counts { delta.bytes } else { 0 };
-        delta
-            .holders
-            .into_iter()
-            .for_each(|(identity, more)| *self.holders.entry(identity).or_default() += more);
+        for (identity, more) in delta.holders {
+            *self.holders.entry(identity).or_default() += more;
+        }
     }
 }
 

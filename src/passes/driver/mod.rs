@@ -13,13 +13,15 @@ mod worklists;
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 pub(super) use growth::Growth;
 pub use plan::Plan;
 pub use state::{State, Step};
-use worklists::{Candidate, Prospect, Worklists};
+use worklists::Worklists;
 
 use super::pattern::Found;
-use super::{Attempt, Miss, Pass, Reason, Rewrite, Site};
+use super::{Attempt, Miss, Pass, Reason, Site};
 use crate::graph::{Graph, NodeId};
 use crate::infer::Ranges;
 use crate::ops::Effects;
@@ -30,6 +32,14 @@ pub struct Blocked {
     pub subgraph: usize,
     pub anchor: NodeId,
     pub reason: Reason,
+}
+
+/// One pass, at the node that its pattern would end at.
+#[derive(Clone, Copy)]
+struct PassAt {
+    pass: &'static Pass,
+    subgraph: usize,
+    anchor: NodeId,
 }
 
 /// Runs one pass until it has no candidates, then the first pass in the catalog that has some. To stay cheap,
@@ -95,14 +105,10 @@ impl Driver {
         &self.blocked
     }
 
-    fn next_candidate(&mut self) -> Option<(&'static Pass, Candidate)> {
+    fn next_candidate(&mut self) -> Option<PassAt> {
         loop {
             let mut worklists = std::mem::take(&mut self.worklists);
-            let found = worklists.pop(&|pass, (subgraph, _, id)| match self.rewrite(pass, subgraph, id) {
-                Ok(_) => Prospect::Rewrite,
-                Err(Miss::Blocked(_)) => Prospect::Blocked,
-                Err(Miss::NoMatch) => Prospect::Nothing,
-            });
+            let found = worklists.pop(|at| self.rewrite(at).map(drop));
             self.worklists = worklists;
             if found.is_some() {
                 return found;
@@ -120,15 +126,14 @@ impl Driver {
         }
     }
 
-    fn rewrite(&self, pass: &Pass, subgraph: usize, id: NodeId) -> Attempt {
+    fn rewrite(&self, PassAt { pass, subgraph, anchor }: PassAt) -> Attempt {
         let State { model, facts } = &self.state;
         let graph = &model.subgraphs[subgraph];
-        let node = graph.get_node(id).filter(|node| pass.may_end_at(node.op));
-        let anchor = node.and_then(|node| Found::new(id, node)).ok_or(Miss::NoMatch)?;
+        graph.get_node(anchor).filter(|node| pass.may_end_at(node.op)).ok_or(Miss::NoMatch)?;
         let site = Site {
             graph,
             facts: facts.of(subgraph),
-            anchor,
+            anchor: Found::at(graph, anchor).ok_or(Miss::NoMatch)?,
             effects: &self.effects,
             constants: &self.constants[subgraph],
             expressions: &self.expressions[subgraph],
@@ -141,29 +146,29 @@ impl Driver {
         (pass.rewrite)(&site)
     }
 
-    fn attempt(&mut self, pass: &'static Pass, subgraph: usize, id: NodeId) -> Attempt<Step> {
-        let mut rewrite = self.rewrite(pass, subgraph, id)?;
+    fn attempt(&mut self, at: PassAt) -> Attempt<Step> {
+        let mut rewrite = self.rewrite(at)?;
         if self.steps_left == 0 {
-            return Err(Reason::bug(id, "was left, since the passes do not settle").into());
+            return Err(Reason::bug(at.anchor, "was left, since the passes do not settle").into());
         }
-        let key = self.key(pass, subgraph, id);
-        self.plan.ensure_allowed(&key, id)?;
-        if self.waits_for_siblings(subgraph, id, &rewrite) {
+        let key = self.key(at);
+        self.plan.ensure_allowed(&key, at.anchor)?;
+        if self.waits_for_siblings(at, &rewrite) {
             return Err(Miss::NoMatch);
         }
-        if let Some(place) = self.add_siblings(pass, subgraph, id, &mut rewrite) {
-            if let Ok(step) = self.commit(pass, subgraph, id, key.clone(), rewrite) {
+        if let Some(place) = self.add_siblings(at, &mut rewrite) {
+            if let Ok(step) = self.apply(at, key.clone(), rewrite) {
                 return Ok(step);
             }
             self.unbatched.insert(place);
             self.plan.failed.remove(&key);
-            rewrite = self.rewrite(pass, subgraph, id)?;
+            rewrite = self.rewrite(at)?;
         }
-        self.commit(pass, subgraph, id, key, rewrite)
+        Ok(self.apply(at, key, rewrite)?)
     }
 
     /// Names a step. The ids of new tensors depend on the steps before, which skipping changes. Their names do not.
-    fn key(&self, pass: &Pass, subgraph: usize, anchor: NodeId) -> String {
+    fn key(&self, PassAt { pass, subgraph, anchor }: PassAt) -> String {
         let graph = &self.state.model.subgraphs[subgraph];
         match graph.node(anchor).outputs[0] {
             output if output.index() < self.file_tensors[subgraph] => {
@@ -172,45 +177,6 @@ impl Driver {
             output => format!("{} {subgraph} {:?}", pass.name, graph.tensor(output).name),
         }
     }
-
-    fn commit(
-        &mut self,
-        pass: &'static Pass,
-        subgraph: usize,
-        id: NodeId,
-        key: String,
-        rewrite: Rewrite,
-    ) -> Attempt<Step> {
-        let mut step = self.apply(pass, subgraph, id, key, rewrite)?;
-        if let Err(reason) = self.admit(&mut step, id) {
-            self.unwritten[subgraph].forget();
-            self.state.undo(&step);
-            return Err(reason.into());
-        }
-        Ok(step)
-    }
-
-    /// The costly tests of a step that has been applied: the file's growth, and the check of its results.
-    fn admit(&mut self, step: &mut Step, anchor: NodeId) -> Result<(), Reason> {
-        let growth = self.growth.of(&step.change);
-        if step.pass.is_default() && !self.growth.allows(&growth) {
-            self.growth.refuse(growth);
-            return Err(Reason::new(anchor, "would make the file grow by more than the default passes may"));
-        }
-        let ranges = &mut self.ranges[step.subgraph];
-        let rewritten = step.rewritten().filter_map(|(_, _, after)| after).flat_map(|node| &node.outputs);
-        rewritten.copied().chain(step.change.tensors().map(|(id, ..)| id)).for_each(|id| ranges.forget(id));
-        step.ranges = super::check::operand_ranges(&self.state, step, ranges);
-        if self.plan.checks {
-            let verdict = super::check(&self.state, step).map_err(|fault| {
-                self.plan.failed.insert(step.key.clone(), fault.clone());
-                plan::failure(anchor, &fault)
-            })?;
-            step.verdict = Some(verdict);
-        }
-        self.growth.record(growth, step.pass.is_default());
-        Ok(())
-    }
 }
 
 impl Iterator for Driver {
@@ -218,8 +184,8 @@ impl Iterator for Driver {
 
     fn next(&mut self) -> Option<Step> {
         loop {
-            let (pass, (subgraph, _, anchor)) = self.next_candidate()?;
-            match self.attempt(pass, subgraph, anchor) {
+            let at @ PassAt { pass, subgraph, anchor } = self.next_candidate()?;
+            match self.attempt(at) {
                 Ok(step) => {
                     self.steps_left -= 1;
                     self.operators = step.operators;
@@ -249,7 +215,5 @@ fn neighbours(graph: &Graph, step: &Step) -> Vec<NodeId> {
             found.extend(node.outputs.iter().flat_map(|&output| graph.readers(output)));
         }
     }
-    found.sort_unstable();
-    found.dedup();
-    found
+    found.into_iter().sorted().dedup().collect()
 }

@@ -34,14 +34,7 @@ impl Step {
     /// The nodes that it made, removed or changed. One that only has a tensor redirected is not among them.
     pub fn rewritten(&self) -> impl Iterator<Item = (NodeId, Option<&Node>, Option<&Node>)> {
         let targets: BTreeMap<_, _> = self.redirections.iter().copied().collect();
-        let redirected = move |node: &Node| {
-            let target = |id| targets.get(&id).copied().unwrap_or(id);
-            Node {
-                inputs: node.inputs.iter().map(|input| input.map(target)).collect(),
-                outputs: node.outputs.iter().copied().map(target).collect(),
-                ..node.clone()
-            }
-        };
+        let redirected = move |node: &Node| node.renamed(|id| targets.get(&id).copied().unwrap_or(id));
         self.change.nodes().filter(move |&(_, before, after)| before.map(&redirected).as_ref() != after)
     }
 }

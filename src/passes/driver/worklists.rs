@@ -3,23 +3,17 @@
 use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
+use super::PassAt;
 use crate::graph::{Graph, Model};
 use crate::passes::prelude::*;
 
 /// A node to try a pass on: its subgraph, position in the file and id. These sort in the order of execution.
-pub type Candidate = (usize, u32, NodeId);
+type Candidate = (usize, u32, NodeId);
 
 /// How many nodes' data fits in a processor's cache.
 const BLOCK: usize = 256;
 /// A graph with fewer nodes fits in the cache as a whole, so `prune` would gain nothing.
 const LEAST_PRUNED: usize = 16 * BLOCK;
-
-/// What a pass answers at a node, before the driver's own guards are applied.
-pub enum Prospect {
-    Nothing,
-    Blocked,
-    Rewrite,
-}
 
 #[derive(Default)]
 pub struct Worklists {
@@ -48,26 +42,24 @@ impl Worklists {
     }
 
     /// The earliest candidate of the current pass, or else of the first pass that has any.
-    pub fn pop(
-        &mut self,
-        prospect: &dyn Fn(&'static Pass, Candidate) -> Prospect,
-    ) -> Option<(&'static Pass, Candidate)> {
+    /// `prospect` gives what a pass answers at a node, before the driver's own guards are applied.
+    pub(super) fn pop(&mut self, prospect: impl Fn(PassAt) -> Attempt<()>) -> Option<PassAt> {
         self.pop_from(self.current).or_else(|| {
             self.prune(prospect);
             (0..self.lists.len()).find_map(|index| self.pop_from(index))
         })
     }
 
-    fn pop_from(&mut self, index: usize) -> Option<(&'static Pass, Candidate)> {
+    fn pop_from(&mut self, index: usize) -> Option<PassAt> {
         let list = self.lists.get_mut(index)?;
-        let candidate = list.pop(&self.sweep)?;
+        let (subgraph, _, anchor) = list.pop(&self.sweep)?;
         self.current = index;
-        Some((list.pass, candidate))
+        Some(PassAt { pass: list.pass, subgraph, anchor })
     }
 
     /// Drops candidates that cannot match before the next step, which changes no result. All passes are tried on
     /// one block of nodes while it is in the cache, since pass by pass a large graph would be fetched each time.
-    fn prune(&mut self, prospect: &dyn Fn(&'static Pass, Candidate) -> Prospect) {
+    fn prune(&mut self, prospect: impl Fn(PassAt) -> Attempt<()>) {
         if self.allowance == 0 {
             return;
         }
@@ -83,14 +75,11 @@ impl Worklists {
                 let unswept = block.iter().skip(list.swept.saturating_sub(start));
                 let anchors =
                     unswept.filter(|(_, op)| list.pass.may_end_at(*op)).map(|(candidate, _)| candidate);
-                anchors.chain(list.queued.range(span)).any(|&candidate| {
+                anchors.chain(list.queued.range(span)).any(|&candidate @ (subgraph, _, anchor)| {
                     *tries += 1;
-                    match prospect(list.pass, candidate) {
-                        Prospect::Nothing => {}
-                        Prospect::Blocked => _ = kept.insert(candidate),
-                        Prospect::Rewrite => return true,
-                    }
-                    false
+                    let answer = prospect(PassAt { pass: list.pass, subgraph, anchor });
+                    kept.extend(matches!(answer, Err(Miss::Blocked(_))).then_some(candidate));
+                    answer.is_ok()
                 })
             });
             wasted += idle.drain(busy.unwrap_or(idle.len())..).map(|(tries, _)| tries).sum::<usize>();
@@ -182,18 +171,18 @@ mod tests {
         let passes: Vec<_> =
             crate::passes::catalog().filter(|pass| pass.may_end_at(Op::ADD)).take(4).collect();
         let place = |pass: &Pass| passes.iter().position(|other| other.name == pass.name).unwrap();
-        let prospect = |pass, (_, _, id): Candidate| match (place(pass), id.0) {
-            (1, 3000) => Prospect::Blocked,
-            (2, 2000) => Prospect::Rewrite,
-            _ => Prospect::Nothing,
+        let prospect = |at: PassAt| match (place(at.pass), at.anchor.0) {
+            (1, 3000) => blocked(at.anchor, "is in the way"),
+            (2, 2000) => Ok(()),
+            _ => Err(NoMatch),
         };
         let mut lists = Worklists::new(&passes);
         lists.queue_everything(&model);
         let mut counts = [0; 4];
         while counts[3] == 0 {
-            let (pass, candidate) = lists.pop(&prospect).unwrap();
-            counts[place(pass)] += 1;
-            if let Prospect::Rewrite = prospect(pass, candidate) {
+            let at = lists.pop(prospect).unwrap();
+            counts[place(at.pass)] += 1;
+            if prospect(at).is_ok() {
                 // A step may give any pass something to do.
                 lists.allowance = 0;
             }

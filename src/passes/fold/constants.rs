@@ -36,7 +36,7 @@ fn rewrite(site: &Site) -> Attempt {
         Ok(arrays) => arrays,
         Err(miss) => return super::into_constants(site, super::integers::evaluate(site).ok_or(miss)?),
     };
-    for id in node.reads().chain(node.outputs.iter().copied()).filter(|_| !copies) {
+    for id in node.reads_and_writes().filter(|_| !copies) {
         let is_finite = arrays[&id].values.iter().all(|value| value.is_finite());
         ensure(is_finite, id, "is not finite everywhere, and kernels differ in what they make of that")?;
     }
@@ -55,10 +55,8 @@ fn ensure_exact(site: &Site, copies: bool) -> Attempt<()> {
         Op::QUANTIZE => *id == node.output(),
         _ => copies || node.is(Trait::ReadsOnlyShape),
     };
-    match node.reads().chain(node.outputs.iter().copied()).find(|id| !is_exact(id)) {
-        Some(id) => ensure(false, id, "is quantized, so the rewrite would round differently"),
-        None => Ok(()),
-    }
+    let rounds = node.reads_and_writes().find(|id| !is_exact(id));
+    rounds.map_or(Ok(()), |id| blocked(id, "is quantized, so the rewrite would round differently"))
 }
 
 /// Kernels differ in how they round a value halfway between two steps, and in whether they divide by the
@@ -85,25 +83,16 @@ fn ensure_affordable(site: &Site) -> Attempt<()> {
     node.reads().try_for_each(ensure_fixed)?;
     ensure(exec::supports(&node), node.id, "is an operator that Fuselens cannot compute")?;
     if let Some(message) = site.fact(node.output()).failure() {
-        ensure(false, node.id, format_args!("cannot run as it is: {message}"))?;
+        return blocked(node.id, format_args!("cannot run as it is: {message}"));
     }
     node.outputs.iter().copied().try_for_each(ensure_fixed)?;
 
     let bytes = |id: TensorId| site.fact(id).restate(site.tensor(id)).dense_size().unwrap_or(u64::MAX);
-    let made = node
-        .outputs
-        .iter()
-        .copied()
-        .filter(|&id| site.graph.is_used(id))
-        .map(bytes)
-        .fold(0, u64::saturating_add);
-    let mut dropped: Vec<_> = node
-        .reads()
-        .filter(|&id| site.graph.readers(id) == [node.id] && !site.graph.is_exposed(id))
-        .collect();
-    dropped.sort();
-    dropped.dedup();
-    let freed = dropped.into_iter().map(bytes).fold(0, u64::saturating_add);
+    let used = node.outputs.iter().copied().filter(|&id| site.graph.is_used(id));
+    let dropped =
+        node.reads().filter(|&id| site.graph.readers(id) == [node.id] && !site.graph.is_exposed(id));
+    let made = used.map(bytes).fold(0, u64::saturating_add);
+    let freed = dropped.unique().map(bytes).fold(0, u64::saturating_add);
     ensure(made <= freed.max(NEGLIGIBLE_BYTES), node.id, "has a result that would swell the file")?;
     ensure(work(&node, site.facts) <= MOST_WORK, node.id, "would take too long to compute")
 }

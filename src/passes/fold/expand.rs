@@ -9,7 +9,7 @@ pub const DEQUANTIZE: Pass = Pass {
     example: "in x: f32[2,8]; const half: f16[8] = random; c = DEQUANTIZE(half); y = MUL(x, c); out y",
     role: Role::Optional { undoes: &[] },
     anchors: &[Op::DEQUANTIZE],
-    rewrite: dequantize,
+    rewrite,
 };
 
 pub const DENSIFY: Pass = Pass {
@@ -18,34 +18,21 @@ pub const DENSIFY: Pass = Pass {
     example: "in x: f32[2,4]; const few: f32[2,4] = 0 3 0 0 1 0 0 2; c = DENSIFY(few); y = MUL(x, c); out y",
     role: Role::Optional { undoes: &[] },
     anchors: &[Op::DENSIFY],
-    rewrite: densify,
+    rewrite,
 };
 
-fn dequantize(site: &Site) -> Attempt {
+fn rewrite(site: &Site) -> Attempt {
     let [input] = site.anchor.operands().ok_or(NoMatch)?;
-    if let Some(densify) = site.made_by(input, Op::DENSIFY) {
+    let dequantizes = site.anchor.op == Op::DEQUANTIZE;
+    if dequantizes && let Some(densify) = site.made_by(input, Op::DENSIFY) {
+        let reason = Reason::new(densify.id, "expands the constant only when the model runs");
         let remedy = (!site.is_on(&DENSIFY)).then_some(Remedy::Pass(DENSIFY.name));
-        return Err(Reason {
-            remedy,
-            ..Reason::new(densify.id, "expands the constant only when the model runs")
-        }
-        .into());
+        return Err(Reason { remedy, ..reason }.into());
+    } else if !site.graph.is_constant(input) {
+        return Err(NoMatch);
+    } else if dequantizes {
+        site.tensor(input).dense_data().map_err(|cause| Reason::new(input, cause))?;
     }
-    constant_operand(site)?;
-    site.tensor(input).dense_data().map_err(|cause| Reason::new(input, cause))?;
-    store_result(site)
-}
-
-fn densify(site: &Site) -> Attempt {
-    constant_operand(site)?;
-    store_result(site)
-}
-
-fn constant_operand(site: &Site) -> Attempt<TensorId> {
-    site.anchor.operands().map(|[input]| input).filter(|&input| site.graph.is_constant(input)).ok_or(NoMatch)
-}
-
-fn store_result(site: &Site) -> Attempt {
     super::into_constants(site, [super::evaluate(site)?[&site.anchor.output()].to_bytes()])
 }
 

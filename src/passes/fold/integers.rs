@@ -6,7 +6,7 @@ use crate::passes::prelude::*;
 /// The data of each output of the anchor, if it works on 64-bit integers and no result overflows.
 pub fn evaluate(site: &Site) -> Option<Vec<Vec<u8>>> {
     let node = site.anchor;
-    node.reads().chain(node.outputs.iter().copied()).find(|&id| site.fact(id).dtype == DType::I64)?;
+    node.reads_and_writes().find(|&id| site.fact(id).dtype == DType::I64)?;
     let rule = SingleNode::new(site.graph, &node, crate::ops::inference_rule, |id| site.fact(id).clone());
     let facts = node.outputs.iter().map(|&id| site.fact(id));
     facts.enumerate().map(|(at, fact)| to_bytes(fact.dtype, &rule.elements(at, fact)?)).collect()

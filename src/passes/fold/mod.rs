@@ -50,5 +50,5 @@ fn into_constants(site: &Site, data: impl IntoIterator<Item = impl Into<Data>>) 
         );
     }
     let result = if site.anchor.outputs.len() == 1 { "a constant" } else { "constants" };
-    draft.finish(format!("{} folded into {result}", site.describe(site.anchor)))
+    draft.finish(format!("{} folded into {result}", site.anchor))
 }

@@ -71,7 +71,7 @@ fn fix_requested_shape(site: &Site) -> Attempt {
         reshape = with_new_shape(reshape, &sizes);
     }
     draft.edit_node(node.id, reshape);
-    draft.finish(format!("{} takes the constant shape {sizes:?}", site.describe(node)))
+    draft.finish(format!("{node} takes the constant shape {sizes:?}"))
 }
 
 #[cfg(test)]

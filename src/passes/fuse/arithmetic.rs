@@ -57,11 +57,8 @@ fn rewrite(site: &Site) -> Attempt {
         }
         _ => return Err(NoMatch),
     };
-    draft.edit_node(
-        last.node.id,
-        node.with_activation(last.node.activation()).with_output(last.node.output()),
-    );
-    draft.finish(format!("{} merged into {}", site.describe(middle.node), site.describe(last.node)))
+    let node = node.with_activation(last.node.activation());
+    draft.fuse_into(last.node, node, format!("{} merged into {}", middle.node, last.node))
 }
 
 fn binary(op: Op, left: TensorId, right: TensorId) -> Node {
@@ -94,6 +91,9 @@ fn constants<const COUNT: usize>(site: &Site, chain: [Arithmetic; COUNT]) -> Att
     chain.iter().map(read).collect::<Attempt<Vec<_>>>()?.try_into().map_err(|_| NoMatch)
 }
 
+/// An element of a merged constant, or why there is none.
+type Computed = Result<f32, &'static str>;
+
 struct Constant {
     /// The tensor to blame for it.
     origin: TensorId,
@@ -111,7 +111,7 @@ impl Constant {
     }
 
     fn added_to(&self, first: &Constant, is_trained: bool) -> Attempt<Constant> {
-        self.combine(first, &|second, first| merged_shift(first, second, is_trained))
+        self.combine(first, |second, first| merged_shift(first, second, is_trained))
     }
 
     /// A shift that is applied after a factor rather than before it.
@@ -124,24 +124,20 @@ impl Constant {
     fn times(&self, other: &Constant) -> Attempt<Constant> {
         let product =
             |a: f32, b: f32| Some(a * b).filter(|product| product.is_normal() || a == 0.0 || b == 0.0);
-        self.combine(other, &|a, b| product(a, b).ok_or("would give a product that FLOAT32 cannot hold"))
+        self.combine(other, |a, b| product(a, b).ok_or("would give a product that FLOAT32 cannot hold"))
     }
 
-    fn combine(
-        &self,
-        other: &Constant,
-        element: &dyn Fn(f32, f32) -> Result<f32, &'static str>,
-    ) -> Attempt<Constant> {
+    fn combine(&self, other: &Constant, element: impl Fn(f32, f32) -> Computed) -> Attempt<Constant> {
         let larger = if self.values.len() >= other.values.len() { self } else { other };
         let rank = self.shape.len().max(other.shape.len());
         let shape = [vec![1; rank - larger.shape.len()], larger.shape.clone()].concat();
         let spread = |constant: &Constant| broadcast_floats(&constant.values, &constant.shape, &shape);
-        let (a, b) = spread(self).zip(spread(other)).ok_or_else(|| {
-            Reason::new(
+        let Some((a, b)) = spread(self).zip(spread(other)) else {
+            return blocked(
                 self.origin,
                 "varies along other axes than its neighbour, so merging would enlarge it",
-            )
-        })?;
+            );
+        };
         let values: Result<Vec<_>, _> = a.into_iter().zip(b).map(|(a, b)| element(a, b)).collect();
         let values = values.map_err(|objection| Reason::new(self.origin, objection))?;
         ensure_finite(&values, self.origin)?;

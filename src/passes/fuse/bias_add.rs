@@ -48,10 +48,9 @@ fn rewrite(site: &Site) -> Attempt {
     ensure_finite(&bias, shift)?;
 
     let mut draft = site.draft();
-    let bias = draft.add_tensor(Tensor::from_f32(&site.name("bias"), &[bias.len() as i32], &bias));
+    let bias = draft.floats("bias", &[bias.len() as i32], &bias);
     let fused = layer.to_node().with_input(position, bias).with_activation(add.activation());
-    draft.edit_node(layer.id, fused.with_output(add.output()));
-    draft.finish(format!("{} fused into the bias of {}", add.op, site.describe(layer)))
+    draft.fuse_into(layer, fused, format!("{} fused into the bias of {layer}", add.op))
 }
 
 #[cfg(test)]

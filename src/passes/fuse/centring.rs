@@ -29,13 +29,14 @@ fn find<'a>(site: &Site<'a>, [left, right]: [TensorId; 2]) -> Option<Norm<'a>> {
     let shift = site.made_by(reshape.map_or(Some(right), |node| node.input(0))?, Op::SUB)?;
     let [beta, offset] = shift.operands()?;
     let offset = site.made_by(offset, Op::MUL).filter(|offset| offset.id != scaled.id)?;
-    let alike = |a, b| site.fact(a).shape.is_some() && site.fact(a).shape == site.fact(b).shape;
     scaled.either_way().find_map(|[x, scale]| {
         let mean = match reshape {
             None => offset.other_than(scale)?,
             Some(_) => {
                 let flat = site.made_by(scale, Op::RESHAPE)?.input(0)?;
-                offset.other_than(flat).filter(|&mean| alike(mean, flat) && alike(scale, right))?
+                offset
+                    .other_than(flat)
+                    .filter(|&mean| same_shape(site, mean, flat) && same_shape(site, scale, right))?
             }
         };
         Some(Norm { x, scale, mean, beta, scaled, offset, shift, reshape })
@@ -77,15 +78,13 @@ fn rewrite(site: &Site) -> Attempt {
     for (role, op, operand) in steps {
         node = Node::new(op, &[draft.compute(role, node, output), operand], &[]);
     }
-    draft.edit_node(add.id, node.with_activation(add.activation()).with_output(output));
-    draft.finish(format!("{} merged into {}", site.describe(offset), site.describe(scaled)))
+    draft.fuse_into(add, node.with_activation(add.activation()), format!("{offset} merged into {scaled}"))
 }
 
 /// A constant factor of a scale that only `readers` need. Applied last, it can go into the next layer.
 fn gamma_in<'a>(site: &Site<'a>, scale: TensorId, readers: [Found; 2]) -> Option<Arithmetic<'a>> {
     let gamma = Arithmetic::of(site, site.made_by(scale, Op::MUL)?)?;
-    let is_private = !site.graph.is_exposed(scale)
-        && site.graph.readers(scale).iter().all(|&id| readers.iter().any(|reader| reader.id == id));
+    let is_private = site.ensure_readers(scale, |id| readers.iter().any(|reader| reader.id == id)).is_ok();
     (gamma.kind == Kind::Scale && gamma.node.activation().is_none() && is_private).then_some(gamma)
 }
 

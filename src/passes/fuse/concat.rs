@@ -1,5 +1,3 @@
-use std::collections::HashMap;
-
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -43,14 +41,12 @@ fn rewrite(site: &Site) -> Attempt {
             inputs.extend(&inner.inputs);
         }
     }
-    merged.sort_unstable();
-    merged.dedup();
-    let what = match merged[..] {
+    let what = match merged.into_iter().unique().collect_vec()[..] {
         [] => return Err(miss.unwrap_or(NoMatch)),
         [only] => site.graph.describe_node(only),
-        _ => format!("{} CONCATENATIONs", merged.len()),
+        ref all => format!("{} CONCATENATIONs", all.len()),
     };
-    site.edit(root, Node { inputs, ..root.to_node() }, format!("{what} merged into {}", site.describe(root)))
+    site.edit(root, Node { inputs, ..root.to_node() }, format!("{what} merged into {root}"))
 }
 
 struct Operand<'a> {
@@ -61,8 +57,7 @@ struct Operand<'a> {
 }
 
 fn operands_last_first(reader: Found) -> Vec<Operand> {
-    let mut repeats = HashMap::new();
-    reader.inputs.iter().for_each(|&input| *repeats.entry(input).or_insert(0) += 1);
+    let repeats = reader.inputs.iter().copied().counts();
     reader.inputs.iter().rev().map(|&input| Operand { input, reader, repeats: repeats[&input] }).collect()
 }
 

@@ -16,8 +16,7 @@ fn rewrite(site: &Site) -> Attempt {
     let layer =
         site.anchor.input(0).and_then(|full| site.made_by(full, Op::TRANSPOSE_CONV)).ok_or(NoMatch)?;
     let crop = Slice::of(site, site.anchor).ok_or(NoMatch)?;
-    let sizes = |id| site.image_shape(id);
-    let (full, kept) = (sizes(crop.x)?, sizes(crop.node.output())?);
+    let (full, kept) = (site.image_shape(crop.x)?, site.image_shape(crop.node.output())?);
     let [_, down, across, _] = crop.ranges[..] else { return Err(NoMatch) };
     if full[1..3] == kept[1..3] {
         return Err(NoMatch);
@@ -35,18 +34,16 @@ fn rewrite(site: &Site) -> Attempt {
                 && window.lead(&new, is_same) == window.lead(&old, was_same) + range.begin
         })
     };
-    let is_same = [true, false].into_iter().find(|&is_same| crops_alike(is_same));
-    let is_same =
-        is_same.ok_or_else(|| Reason::new(crop.node.id, "crops by other amounts than any padding would"))?;
+    let padding = match (crops_alike(true), crops_alike(false)) {
+        (true, _) => Padding::SAME,
+        (_, true) => Padding::VALID,
+        _ => return blocked(crop.node.id, "crops by other amounts than any padding would"),
+    };
 
     let mut draft = site.draft();
     let shape = draft.ints("shape", &kept);
-    let node = layer
-        .to_node()
-        .with_input(0, shape)
-        .with(Strided::PADDING, if is_same { Padding::SAME } else { Padding::VALID });
-    draft.edit_node(layer.id, node.with_output(crop.node.output()));
-    draft.finish(format!("{} became the padding of {}", crop.node.op, site.describe(layer)))
+    let node = layer.to_node().with_input(0, shape).with(Strided::PADDING, padding);
+    draft.fuse_into(layer, node, format!("{} became the padding of {layer}", crop.node.op))
 }
 
 #[cfg(test)]

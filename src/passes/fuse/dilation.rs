@@ -39,14 +39,9 @@ fn find<'a>(site: &Site<'a>, convolved: TensorId) -> Option<Pieces<'a>> {
 
 /// Whether the height (0) or the width (1) of the convolution is the length of a sequence.
 fn length_axis(site: &Site, conv: Found, [there, back]: [Found; 2], windows: &[Window; 2]) -> Attempt<usize> {
-    let adds_unit = |sequence: Option<TensorId>, image, unit: usize| match (
-        sequence.and_then(|id| dims(site, id)),
-        dims(site, image),
-    ) {
-        (Some(sequence @ [_, _, _]), Some(image)) => {
-            image == [&sequence[..unit], &[Dim::Int(1)], &sequence[unit..]].concat()
-        }
-        _ => false,
+    let adds_unit = |sequence: Option<TensorId>, image, unit| {
+        let sequence = sequence.and_then(|id| dims(site, id)).filter(|shape| shape.len() == 3);
+        sequence.is_some_and(|shape| dims(site, image) == Some(&with_unit_axis(shape, unit)))
     };
     let found = [1, 0].into_iter().find(|&axis| {
         windows[1 - axis].span == 1
@@ -114,7 +109,7 @@ fn rewrite(site: &Site) -> Attempt {
     }
     if !is_same && needed.iter().flatten().any(|amount| *amount != 0) {
         let none = [[Dim::Int(0), Dim::Int(0)]];
-        let amounts = draft.add_tensor(paddings(site, &[&none[..], &needed, &none].concat(), crops)?);
+        let amounts = paddings(&mut draft, &[&none[..], &needed, &none].concat(), crops)?;
         input = draft.compute("padded", Node::new(Op::PAD, &[input, amounts], &[]), x);
     }
     let node = node
@@ -128,10 +123,7 @@ fn rewrite(site: &Site) -> Attempt {
         }
         None => draft.edit_node(conv.id, node.with_output(join.output())),
     }
-    draft.finish(format!(
-        "SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND became the dilation of {}",
-        site.describe(conv)
-    ))
+    draft.finish(format!("SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND became the dilation of {conv}"))
 }
 
 fn halves(total: i64) -> [i64; 2] {

@@ -21,12 +21,9 @@ fn rewrite(site: &Site) -> Attempt {
         (scale.kind == Kind::Scale && is_gate && site.fact(scale.constant).element_count() == 1)
             .then_some((position, scale))
     };
-    let as_layer = |&id| {
-        let layer = Layer::of(site, Found::new(id, site.graph.node(id))?)?;
-        (!layer.is_norm() && layer.node.input(layer.input_position()) == Some(value)).then_some(layer)
-    };
     let (position, scale) = (0..2).find_map(scaled_side).ok_or(NoMatch)?;
-    let layer = site.graph.readers(value).iter().find_map(as_layer).ok_or(NoMatch)?;
+    let layer =
+        site.graph.readers(value).iter().find_map(|&id| Layer::reading(site, id, value)).ok_or(NoMatch)?;
 
     for (node, reader) in [(scale.node, product), (product, layer.node)] {
         site.ensure_no_activation(node)?;
@@ -40,11 +37,7 @@ fn rewrite(site: &Site) -> Attempt {
     let unscaled = draft.compute("unscaled", product.to_node().with_input(position, scale.x), value);
     let node = layer.with_scaled_weights(site, &mut draft, &factor)?;
     draft.edit_node(layer.node.id, node.with_input(layer.input_position(), unscaled));
-    draft.finish(format!(
-        "{} fused into the weights of {}",
-        site.describe(scale.node),
-        site.describe(layer.node)
-    ))
+    draft.finish(format!("{} fused into the weights of {}", scale.node, layer.node))
 }
 
 #[cfg(test)]

@@ -31,39 +31,29 @@ fn rewrite(site: &Site) -> Attempt {
 /// The readers of the anchor's result, all of which must be layers.
 fn layers<'a>(site: &Site<'a>) -> Attempt<Vec<Layer<'a>>> {
     let value = site.anchor.output();
-    let as_layer = |id| {
-        let layer = Layer::of(site, Found::new(id, site.graph.node(id))?)?;
-        let is_input = layer.node.input(layer.input_position()) == Some(value);
-        (is_input && !layer.is_norm() && layer.node.reads().filter(|&own| own == value).count() == 1)
-            .then_some(layer)
-    };
-    let readers = site.graph.readers(value);
-    let layers: Vec<_> = readers.iter().copied().filter_map(as_layer).collect();
+    let reads_once = |layer: &Layer| layer.node.reads().filter(|&own| own == value).count() == 1;
+    let as_layer = |id| Layer::reading(site, id, value).filter(reads_once);
+    let layers: Vec<_> = site.graph.readers(value).iter().copied().filter_map(as_layer).collect();
     if layers.is_empty() {
         return Err(NoMatch);
     }
-    ensure(!site.graph.is_exposed(value), value, "is also an output, so its values must stay as they are")?;
-    match readers.iter().find(|&&id| as_layer(id).is_none()) {
-        Some(&other) => {
-            Err(Reason::new(other, "also reads the value in between, and needs it as it is").into())
-        }
-        None => Ok(layers),
-    }
+    site.ensure_readers(value, |id| as_layer(id).is_some())?;
+    Ok(layers)
 }
 
-fn summary(site: &Site, step: Arithmetic, part: &str, layers: &[Layer]) -> String {
+fn summary(step: Arithmetic, part: &str, layers: &[Layer]) -> String {
     let target = match layers {
-        [only] => site.describe(only.node),
+        [only] => only.node.to_string(),
         _ => format!("the {} layers after it", layers.len()),
     };
-    format!("{} fused into the {part} of {target}", site.describe(step.node))
+    format!("{} fused into the {part} of {target}", step.node)
 }
 
 fn fuse_scale(site: &Site, scale: Arithmetic) -> Attempt {
     let layers = layers(site)?;
     let mut draft = site.draft();
     scale_weights(site, &mut draft, &layers, &scale.per_channel(site)?, scale.x)?;
-    draft.finish(summary(site, scale, "weights", &layers))
+    draft.finish(summary(scale, "weights", &layers))
 }
 
 /// `s * x + t` is `s * (x + t / s)`, so the factor can leave a shift that has to stay, and also its RELU.
@@ -88,7 +78,7 @@ fn fuse_past_shift(site: &Site, scale: Arithmetic, shift: Arithmetic) -> Attempt
     let add = Node::new(Op::ADD, &[scale.x, amounts], &[shifted]).with_activation(shift.node.activation());
     draft.edit_node(shift.node.id, add);
     scale_weights(site, &mut draft, &layers, &factors, shifted)?;
-    draft.finish(summary(site, scale, "weights", &layers))
+    draft.finish(summary(scale, "weights", &layers))
 }
 
 fn scale_weights(
@@ -129,7 +119,7 @@ fn fuse_shift(site: &Site, shift: Arithmetic) -> Attempt {
         let node = layer.with_bias(&mut draft, layer.node.to_node().with_input(0, shift.x), &bias)?;
         draft.edit_node(layer.node.id, node);
     }
-    draft.finish(summary(site, shift, "bias", &layers))
+    draft.finish(summary(shift, "bias", &layers))
 }
 
 fn sees_only_its_input(site: &Site, layer: Layer) -> Attempt<bool> {
@@ -167,9 +157,7 @@ fn weighted(site: &Site, layer: Layer, values: &PerChannel) -> Attempt<Vec<f32>>
             Box::new(|index| index / last % size_from_end(2))
         }
         _ => {
-            return Err(
-                Reason::new(layer.node.id, "does not have a weight for each channel of its input").into()
-            );
+            return blocked(layer.node.id, "does not have a weight for each channel of its input");
         }
     };
     weights.iter_mut().enumerate().for_each(|(index, weight)| *weight *= values.at(channel(index)));

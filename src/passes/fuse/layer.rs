@@ -43,7 +43,13 @@ impl<'a> Layer<'a> {
         })
     }
 
-    pub fn is_norm(self) -> bool {
+    /// The layer at `id`, if it is no norm and has `value` as its input.
+    pub fn reading(site: &Site<'a>, id: NodeId, value: TensorId) -> Option<Layer<'a>> {
+        let layer = Layer::of(site, Found::at(site.graph, id)?)?;
+        (!layer.is_norm() && layer.node.input(layer.input_position()) == Some(value)).then_some(layer)
+    }
+
+    fn is_norm(self) -> bool {
         self.node.definition().category == Category::Normalization
     }
 

@@ -19,7 +19,7 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_only_read_by(between, outer)?;
     match outer.op {
         Op::MEAN if site.fact(between).dtype.is_integer() && !site.tensor(between).is_quantized() => {
-            ensure(false, inner.id, "rounds to whole numbers, which one mean would not")?
+            return blocked(inner.id, "rounds to whole numbers, which one mean would not");
         }
         _ if outer.is(Trait::Sums) => site.ensure_type(between, &[DType::F32, DType::I32, DType::I64])?,
         _ => ensure_same_quantization(site, x, inner)?,
@@ -37,7 +37,7 @@ fn rewrite(site: &Site) -> Attempt {
     let mut draft = site.draft();
     let axes = draft.ints("axes", &both.map(|axis| axis as i64).collect::<Vec<_>>());
     draft.edit_node(outer.id, outer.to_node().with_input(0, x).with_input(1, axes));
-    draft.finish(format!("{} merged into {}", site.describe(inner), site.describe(outer)))
+    draft.finish(format!("{inner} merged into {outer}"))
 }
 
 #[cfg(test)]

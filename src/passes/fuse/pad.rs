@@ -62,9 +62,9 @@ fn merge(site: &Site, inner: &Pad, outer: &Pad) -> Attempt {
     let sums: Vec<_> = pairs.map(|([a, b], [c, d])| [a + c, b + d]).collect();
 
     let mut draft = site.draft();
-    let amounts = draft.add_tensor(paddings(site, &sums, inner.amounts)?);
+    let amounts = paddings(&mut draft, &sums, inner.amounts)?;
     draft.edit_node(outer.node.id, outer.node.to_node().with_input(0, inner.x).with_input(1, amounts));
-    draft.finish(format!("{} merged into {}", site.describe(inner.node), site.describe(outer.node)))
+    draft.finish(format!("{} merged into {}", inner.node, outer.node))
 }
 
 fn absorb(site: &Site, pad: &Pad) -> Attempt {
@@ -88,7 +88,7 @@ fn absorb(site: &Site, pad: &Pad) -> Attempt {
         ensure_same_amounts(site, pad, window, size, margin)?;
     }
 
-    let summary = format!("{} became the SAME padding of {}", site.describe(pad.node), site.describe(layer));
+    let summary = format!("{} became the SAME padding of {layer}", pad.node);
     site.edit(layer, layer.to_node().with_input(0, pad.x).with(Strided::PADDING, Padding::SAME), summary)
 }
 
@@ -100,25 +100,21 @@ fn ensure_same_amounts(
     size: &Dim,
     [before, after]: [Dim; 2],
 ) -> Attempt<()> {
-    let depends_on_size = window.stride > 1;
-    let is_trusted = depends_on_size && site.fact(pad.x).rests_on_stored;
-    ensure(!is_trusted, pad.x, "has a shape that rests on a stored one, which cannot be checked")?;
+    // Only with a stride does SAME padding depend on the size.
+    if window.stride > 1 {
+        site.ensure_inferred(pad.x)?;
+    }
     let matches_at = |size: &Dim| {
         window.lead(size, true).equals(&before)
             && window.positions(size, true).equals(&window.positions(&(size + &before + &after), false))
     };
-    if matches_at(size) {
-        return Ok(());
-    }
     // SAME padding depends only on the size modulo the stride, so few sizes need trying.
-    let could_match =
-        size.as_int().is_none() && (1..=window.stride.min(64)).any(|rest| matches_at(&rest.into()));
-    Err(if could_match {
-        site.dynamic(pad.x)
-    } else {
-        Reason::new(pad.node.id, "pads by other amounts than SAME would")
+    let could_match = || (1..=window.stride.min(64)).any(|rest| matches_at(&rest.into()));
+    match matches_at(size) {
+        true => Ok(()),
+        false if size.as_int().is_none() && could_match() => Err(site.dynamic(pad.x).into()),
+        false => blocked(pad.node.id, "pads by other amounts than SAME would"),
     }
-    .into())
 }
 
 /// Whether the padding is never a maximum. Each window under SAME holds an element of the input,

@@ -60,7 +60,7 @@ fn rewrite(site: &Site) -> Attempt {
     let node = a.with_weights(site, &mut draft, &sum(a.floats(site)?, b.floats(site)?)?)?;
     let node = a.with_bias(&mut draft, node, &sum(a.bias_values(site)?, b.bias_values(site)?)?)?;
     draft.edit_node(a.node.id, node.with_activation(add.activation()).with_output(add.output()));
-    draft.finish(format!("{} merged into {}", site.describe(b.node), site.describe(a.node)))
+    draft.finish(format!("{} merged into {}", b.node, a.node))
 }
 
 #[cfg(test)]

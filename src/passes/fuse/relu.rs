@@ -29,8 +29,8 @@ fn rewrite(site: &Site) -> Attempt {
         ensure_can_rescale(site, producer, activation)?;
     }
 
-    let summary = format!("{} fused into {}", relu.op, site.describe(producer));
-    site.edit(producer, producer.to_node().with_activation(activation).with_output(relu.output()), summary)
+    let summary = format!("{} fused into {producer}", relu.op);
+    site.draft().fuse_into(producer, producer.to_node().with_activation(activation), summary)
 }
 
 /// A quantized RELU may rescale. Its producer then rounds once instead of twice, which can move a value

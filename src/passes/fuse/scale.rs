@@ -66,14 +66,13 @@ fn fuse(site: &Site, layer: Layer, factors: &PerChannel, path: &[(Found, usize)]
         node = node.with_activation(activation);
     }
     // Each value on the way changes, so each gets a new tensor.
-    let mut id = layer.node.id;
+    let mut last = layer.node;
     for (count, &(next, position)) in path.iter().rev().enumerate() {
         let scaled = draft.add_tensor(Tensor::new(&site.name(&format!("scaled_{count}")), DType::F32));
-        draft.edit_node(id, node.with_output(scaled));
-        (id, node) = (next.id, next.to_node().with_input(position, scaled));
+        draft.edit_node(last.id, node.with_output(scaled));
+        (last, node) = (next, next.to_node().with_input(position, scaled));
     }
-    draft.edit_node(id, Node { outputs: vec![site.anchor.output()], ..node });
-    draft.finish(format!("{} fused into the weights of {}", site.anchor.op, site.describe(layer.node)))
+    draft.fuse_into(last, node, format!("{} fused into the weights of {}", site.anchor.op, layer.node))
 }
 
 /// The one activation that does the work of the layer's and the anchor's.

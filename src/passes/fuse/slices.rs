@@ -79,7 +79,7 @@ fn rewrite(site: &Site) -> Attempt {
     let mut draft = site.draft();
     let operands = [inner.x, draft.ints("begin", &begins), draft.ints("size", &sizes)];
     draft.edit_node(outer.node.id, Node::new(Op::SLICE, &operands, &[outer.node.output()]));
-    draft.finish(format!("{} merged into {}", site.describe(inner.node), site.describe(outer.node)))
+    draft.finish(format!("{} merged into {}", inner.node, outer.node))
 }
 
 #[cfg(test)]

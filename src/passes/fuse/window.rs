@@ -12,23 +12,19 @@ pub struct Window {
 impl Window {
     /// The windows along the height and the width.
     pub fn of(site: &Site, node: Found) -> Attempt<[Window; 2]> {
-        let along = |axis: usize| -> Attempt<Window> {
-            let taps = || {
+        let along = |axis: usize| {
+            let taps = || -> Attempt<i64> {
                 Ok(i64::from(*site.fixed_shape(node.input(1).ok_or(NoMatch)?)?.get(1 + axis).ok_or(NoMatch)?))
             };
-            let span: Attempt<i64> = match node.op {
-                Op::CONV_2D | Op::DEPTHWISE_CONV_2D => {
-                    taps().map(|taps| (taps - 1) * node.get(DILATIONS[axis]) + 1)
-                }
-                Op::TRANSPOSE_CONV => taps(),
-                _ => Ok(node.get(POOL_SIZES[axis])),
+            let span = match node.op {
+                Op::CONV_2D | Op::DEPTHWISE_CONV_2D => (taps()? - 1) * node.get(DILATIONS[axis]) + 1,
+                Op::TRANSPOSE_CONV => taps()?,
+                _ => node.get(POOL_SIZES[axis]),
             };
-            let window = Window { stride: node.get(STRIDES[axis]), span: span? };
-            if window.stride > 0 && (1..=i32::MAX.into()).contains(&window.span) {
-                Ok(window)
-            } else {
-                Err(NoMatch)
-            }
+            let stride = node.get(STRIDES[axis]);
+            (stride > 0 && (1..=i32::MAX.into()).contains(&span))
+                .then_some(Window { stride, span })
+                .ok_or(NoMatch)
         };
         Ok([along(0)?, along(1)?])
     }
@@ -55,13 +51,12 @@ pub fn margins(site: &Site, id: TensorId) -> Attempt<Vec<[Dim; 2]>> {
     Ok(amounts.as_chunks().0.to_vec())
 }
 
-/// The amounts in order, as the constant operand of a PAD.
-pub fn paddings(site: &Site, margins: &[[Dim; 2]], culprit: TensorId) -> Attempt<Tensor> {
+/// Adds the amounts in order, as the constant operand of a PAD.
+pub fn paddings(draft: &mut Draft, margins: &[[Dim; 2]], culprit: TensorId) -> Attempt<TensorId> {
     let fixed = |amount: &Dim| amount.as_int().filter(|amount| (0..=i32::MAX.into()).contains(amount));
     let amounts: Option<Vec<_>> = margins.iter().flatten().map(fixed).collect();
     let amounts = amounts.ok_or_else(|| Reason::new(culprit, "has amounts that no fixed padding matches"))?;
-    let shape = [margins.len() as i32, 2];
-    Ok(Tensor::from_ints(&site.name("paddings"), DType::I32, &shape, &amounts))
+    Ok(draft.shaped_ints("paddings", &[margins.len() as i32, 2], &amounts))
 }
 
 /// Demands that an operator which only moves numbers also keeps their scale and zero point.

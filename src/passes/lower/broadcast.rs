@@ -32,7 +32,7 @@ fn rewrite(site: &Site) -> Attempt {
     let mut draft = site.draft();
     let expanded = draft.floats("expanded", &full, &expanded);
     draft.edit_node(node.id, node.to_node().with_input(position, expanded));
-    draft.finish(format!("The constant of {} stored at full size", site.describe(node)))
+    draft.finish(format!("The constant of {node} stored at full size"))
 }
 
 #[cfg(test)]

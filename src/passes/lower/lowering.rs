@@ -54,7 +54,6 @@ impl<'a> Lowering<'a> {
     /// `last` takes over the anchor's output.
     pub fn finish(mut self, last: Node) -> Attempt {
         self.draft.add_node(last.with_output(self.site.anchor.output()));
-        self.draft
-            .finish(format!("{} spelled out in simpler operators", self.site.describe(self.site.anchor)))
+        self.draft.finish(format!("{} spelled out in simpler operators", self.site.anchor))
     }
 }

@@ -31,14 +31,10 @@ fn rewrite(site: &Site) -> Attempt {
         draft.floats("filter", &[1, 1, 1, channels], &scales),
         draft.floats("bias", &[channels], &shifts),
     ];
-    let layer = Node::new(Op::DEPTHWISE_CONV_2D, &operands, &add.outputs).with_activation(add.activation());
-    draft.add_node(
-        layer
-            .with(Strided::STRIDE_W, 1)
-            .with(Strided::STRIDE_H, 1)
-            .with(DepthwiseConv2D::DEPTH_MULTIPLIER, 1),
-    );
-    draft.finish(format!("{} and its MUL became a DEPTHWISE_CONV_2D", site.describe(add)))
+    let layer = Node::new(Op::DEPTHWISE_CONV_2D, &operands, &[]).with_activation(add.activation());
+    let layer = layer.with(Strided::STRIDE_W, 1).with(Strided::STRIDE_H, 1);
+    let layer = layer.with(DepthwiseConv2D::DEPTH_MULTIPLIER, 1);
+    draft.replace_anchor(layer, format!("{add} and its MUL became a DEPTHWISE_CONV_2D"))
 }
 
 #[cfg(test)]

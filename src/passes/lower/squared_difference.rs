@@ -15,10 +15,9 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_type(a, &[DType::F32, DType::I32])?;
 
     let mut draft = site.draft();
-    let difference = draft.add_tensor(Tensor::new(&site.name("difference"), site.fact(a).dtype));
-    draft.add_node(Node::new(Op::SUB, &[a, b], &[difference]));
-    draft.add_node(Node::new(Op::MUL, &[difference, difference], &node.outputs));
-    draft.finish(format!("{} spelled out as SUB and MUL", site.describe(node)))
+    let difference = draft.compute("difference", Node::new(Op::SUB, &[a, b], &[]), a);
+    let square = Node::new(Op::MUL, &[difference, difference], &[]);
+    draft.replace_anchor(square, format!("{node} spelled out as SUB and MUL"))
 }
 
 #[cfg(test)]

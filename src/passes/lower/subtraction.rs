@@ -18,7 +18,7 @@ fn rewrite(site: &Site) -> Attempt {
     let mut draft = site.draft();
     let negated = draft.floats("negated", &site.fixed_shape(constant)?, &negated);
     draft.add_node(Node::new(Op::ADD, &[x, negated], &sub.outputs).with_activation(sub.activation()));
-    draft.finish(format!("{} became an ADD", site.describe(sub)))
+    draft.finish(format!("{sub} became an ADD"))
 }
 
 #[cfg(test)]

@@ -35,14 +35,11 @@ impl Clamp {
         if let Some(bounds) = node.definition().clamp_bounds {
             return Some(Clamp { input: node.input(0)?, bounds, limit: None });
         }
-        node.either_way().filter(|_| matches!(node.op, Op::MINIMUM | Op::MAXIMUM)).find_map(
-            |[input, limit]| {
-                let value = repeated_number(site, limit)?;
-                let bounds =
-                    if node.op == Op::MINIMUM { (f32::NEG_INFINITY, value) } else { (value, f32::INFINITY) };
-                Some(Clamp { input, bounds, limit: Some(limit) })
-            },
-        )
+        let with_number = |[input, limit]: [TensorId; 2]| Some((input, limit, repeated_number(site, limit)?));
+        let is_extreme = matches!(node.op, Op::MINIMUM | Op::MAXIMUM);
+        let (input, limit, value) = node.either_way().filter(|_| is_extreme).find_map(with_number)?;
+        let bounds = if node.op == Op::MINIMUM { (f32::NEG_INFINITY, value) } else { (value, f32::INFINITY) };
+        Some(Clamp { input, bounds, limit: Some(limit) })
     }
 
     pub fn compose(first: Bounds, (low, high): Bounds) -> Bounds {
@@ -71,25 +68,17 @@ fn rewrite(site: &Site) -> Attempt {
         })
     };
 
-    let mut draft = site.draft();
     if let Some((producer, activation)) = find_fused(site, row.first().ok_or(NoMatch)?) {
         ensure_plain(&row[..1])?;
-        draft.edit_node(
-            producer.id,
-            producer.to_node().with_activation(activation).with_output(last.output()),
-        );
-        return draft.finish(format!(
-            "{} narrowed the activation of {} to {activation}",
-            last.op,
-            site.describe(producer)
-        ));
+        let summary = format!("{} narrowed the activation of {producer} to {activation}", last.op);
+        return site.draft().fuse_into(producer, producer.to_node().with_activation(activation), summary);
     }
     let longest =
         row.iter().enumerate().rev().find_map(|(at, clamp)| Some((at, activation_with(site, clamp.bounds)?)));
     let (first, op) = longest.filter(|&(first, op)| first > 0 || op != last.op).ok_or(NoMatch)?;
     ensure_plain(&row[..=first])?;
-    draft.add_node(Node::new(op, &[row[first].input], &last.outputs));
-    draft.finish(format!("The clamp that ends at {} became {op}", site.describe(last)))
+    let node = Node::new(op, &[row[first].input], &[]);
+    site.draft().replace_anchor(node, format!("The clamp that ends at {last} became {op}"))
 }
 
 /// The operator before the clamp, if it has an activation already and one other can do the work of both.

@@ -20,7 +20,7 @@ fn rewrite(site: &Site) -> Attempt {
     let mut draft = site.draft();
     let inverse = draft.compute("rsqrt", Node::new(Op::RSQRT, &[radicand], &[]), root);
     draft.add_node(Node::new(Op::MUL, &[x, inverse], &div.outputs).with_activation(div.activation()));
-    draft.finish(format!("{} by a square root became MUL by RSQRT", site.describe(div)))
+    draft.finish(format!("{div} by a square root became MUL by RSQRT"))
 }
 
 #[cfg(test)]

@@ -36,35 +36,31 @@ pub struct Formula<'a> {
     pub nodes: Vec<Found<'a>>,
     /// The constants read as numbers.
     numbers: Vec<TensorId>,
-    /// Whether to read through reductions and reshapes. `statistics` then checks them.
-    reads_statistics: bool,
-    /// Whether to read through activations, so that `ensure_unclamped` can name the one in the way.
-    reads_activations: bool,
+    through: Through,
+}
+
+/// What a formula is read through. Each takes in those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Through {
+    Arithmetic,
+    /// So that `ensure_unclamped` can name the activation that is in the way.
+    Activations,
+    /// Reductions and reshapes, which `statistics` then checks.
+    Statistics,
 }
 
 impl<'a> Formula<'a> {
-    pub fn new(site: &'a Site<'a>, x: TensorId) -> Formula<'a> {
-        Formula {
-            site,
-            x,
-            nodes: Vec::new(),
-            numbers: Vec::new(),
-            reads_statistics: false,
-            reads_activations: false,
-        }
-    }
-
-    pub fn with_statistics(self) -> Formula<'a> {
-        Formula { reads_statistics: true, ..self.with_activations() }
-    }
-
-    pub fn with_activations(self) -> Formula<'a> {
-        Formula { reads_activations: true, ..self }
+    pub fn new(site: &'a Site<'a>, x: TensorId, through: Through) -> Formula<'a> {
+        Formula { site, x, nodes: Vec::new(), numbers: Vec::new(), through }
     }
 
     /// A formula for each tensor that may be the input, nearest first. There is none unless the
     /// arithmetic before the anchor reads an operator that `is_key`.
-    pub fn candidates(site: &'a Site<'a>, is_key: fn(Found) -> bool) -> impl Iterator<Item = Formula<'a>> {
+    pub fn candidates(
+        site: &'a Site,
+        through: Through,
+        is_key: fn(Found) -> bool,
+    ) -> impl Iterator<Item = Self> {
         let mut ancestors = vec![site.anchor.output()];
         let (mut next, mut has_key) = (0, false);
         while let Some(&id) = ancestors.get(next).filter(|_| next < MOST_ANCESTORS) {
@@ -84,7 +80,7 @@ impl<'a> Formula<'a> {
             let is_repeatable = |node: Found| matches!(node.op, Op::SUB | Op::FULLY_CONNECTED);
             has_key && (site.graph.readers(*id).len() > 1 || site.producer(*id).is_some_and(is_repeatable))
         };
-        ancestors.into_iter().skip(1).filter(may_be_input).map(move |x| Formula::new(site, x))
+        ancestors.into_iter().skip(1).filter(may_be_input).map(move |x| Formula::new(site, x, through))
     }
 
     /// What the anchor computes, before its activation.
@@ -148,11 +144,14 @@ impl<'a> Formula<'a> {
 
     fn reads_through(&self, node: Found) -> bool {
         match node.op {
-            _ if node.is(Trait::Sums) => self.reads_statistics,
+            _ if node.is(Trait::Sums) => self.through == Through::Statistics,
             _ if node.is(Trait::OnlyReshapes) => {
-                self.reads_statistics && reduction_behind(self.site, node.output()).is_some()
+                self.through == Through::Statistics && reduction_behind(self.site, node.output()).is_some()
             }
-            op => ARITHMETIC.contains(&op) && (self.reads_activations || node.activation().is_none()),
+            op => {
+                ARITHMETIC.contains(&op)
+                    && (self.through >= Through::Activations || node.activation().is_none())
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 use std::f64::consts::{FRAC_2_PI, SQRT_2};
 
-use super::formula::{ENDINGS, Formula};
+use super::formula::{ENDINGS, Formula, Through};
 use super::polynomial::{Base, Power, plain};
 use super::substitute::{Substitute, at_its_end};
 use crate::passes::prelude::*;
@@ -39,8 +39,7 @@ struct Gelu<'a> {
     is_exact: bool,
 }
 
-fn find(formula: Formula<'_>) -> Option<Gelu<'_>> {
-    let mut formula = formula.with_activations();
+fn find(mut formula: Formula<'_>) -> Option<Gelu<'_>> {
     let (site, x) = (formula.site, plain(formula.x));
     let result = formula.result()?;
     let curve = result.find(|factor| match factor {
@@ -82,13 +81,8 @@ fn layer_ratio(site: &Site, scaled: TensorId, x: TensorId) -> Option<f64> {
     let (a, b) = (site.made_by(scaled, Op::FULLY_CONNECTED)?, site.made_by(x, Op::FULLY_CONNECTED)?);
     let is_plain =
         |layer: Found| layer.activation().is_none() && !layer.is_set(FullyConnected::WEIGHTS_FORMAT);
-    if a.input(0) != b.input(0)
-        || !is_plain(a)
-        || !is_plain(b)
-        || site.fact(scaled).shape != site.fact(x).shape
-    {
-        return None;
-    }
+    let are_alike = a.input(0) == b.input(0) && site.fact(scaled).shape == site.fact(x).shape;
+    (are_alike && is_plain(a) && is_plain(b)).then_some(())?;
     let parameters = |layer: Found| {
         let parts: Option<Vec<_>> = layer.reads().skip(1).map(|id| site.floats(id).ok()).collect();
         Some(parts?.concat().into_iter().map(f64::from).collect::<Vec<_>>())
@@ -102,16 +96,14 @@ fn layer_ratio(site: &Site, scaled: TensorId, x: TensorId) -> Option<f64> {
 
 fn rewrite(site: &Site) -> Attempt {
     let Gelu { formula, is_approximate, before, after, copied_layer, is_exact } =
-        Formula::candidates(site, is_curve).find_map(find).ok_or(NoMatch)?;
+        Formula::candidates(site, Through::Activations, is_curve).find_map(find).ok_or(NoMatch)?;
     formula.ensure_plain()?;
     formula.ensure_unclamped()?;
     ensure(is_exact, site.anchor.id, "ends a formula whose constants are not quite those of GELU")?;
 
     // Two layers give way to one, so the formula then starts at the input that they share.
     let mut gelu = Substitute::new(site, copied_layer.and_then(|layer| layer.input(0)).unwrap_or(formula.x));
-    if let Some(layer) = copied_layer {
-        gelu.then(layer.op, &[], |_| layer.to_node());
-    }
+    gelu.stages.extend(copied_layer.map(Found::to_node));
     gelu.scale(&formula, "input_factor", before);
     gelu.then(Op::GELU, &[], |node| node.with(crate::schema::Gelu::APPROXIMATE, is_approximate));
     gelu.scale(&formula, "factor", after);

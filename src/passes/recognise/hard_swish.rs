@@ -1,5 +1,5 @@
 use super::clamp::is_clamp;
-use super::formula::{ENDINGS, Formula};
+use super::formula::{ENDINGS, Formula, Through};
 use super::polynomial::plain;
 use super::substitute::{Substitute, at_its_end};
 use crate::passes::prelude::*;
@@ -27,7 +27,8 @@ fn find(mut formula: Formula<'_>) -> Option<(Formula<'_>, Option<f64>)> {
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let (formula, factor) = Formula::candidates(site, is_clamp).find_map(find).ok_or(NoMatch)?;
+    let (formula, factor) =
+        Formula::candidates(site, Through::Arithmetic, is_clamp).find_map(find).ok_or(NoMatch)?;
     formula.ensure_plain()?;
     let factor =
         factor.ok_or_else(|| Reason::new(site.anchor.id, "has a gate that does not rise from -3 to 3"))?;

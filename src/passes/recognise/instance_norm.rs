@@ -1,4 +1,4 @@
-use super::formula::{ENDINGS, Formula};
+use super::formula::{ENDINGS, Formula, Through};
 use super::polynomial::{Base, Power, Term, plain};
 use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
 use super::substitute::{Substitute, at_its_end};
@@ -31,8 +31,7 @@ struct Norm<'a> {
     cancels: bool,
 }
 
-fn find(formula: Formula<'_>) -> Option<Norm<'_>> {
-    let mut formula = formula.with_statistics();
+fn find(mut formula: Formula<'_>) -> Option<Norm<'_>> {
     let (x, mean) = (plain(formula.x), (Base::Mean(formula.x), Power::One));
     let result = formula.result().and_then(|sum| formula.averaged(&sum))?;
     let Normalizer { factor, gain, squares, radicand, epsilon } = formula.normalizer(&result)?;
@@ -69,7 +68,7 @@ impl Norm<'_> {
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let norm = Formula::candidates(site, is_root).find_map(find).ok_or(NoMatch)?;
+    let norm = Formula::candidates(site, Through::Statistics, is_root).find_map(find).ok_or(NoMatch)?;
     let (x, axes) = (norm.formula.x, norm.formula.reduced_axes()?);
     let shape = site.shape(x)?;
     let rank = shape.len();
@@ -81,7 +80,7 @@ fn rewrite(site: &Site) -> Attempt {
         (4, [2, 3]) => (&[2, 3], "height and width", 1),
         (4, _) => (&[1, 2], "height and width", 3),
         (5.., _) if axes.iter().copied().eq(1..rank - 1) || axes.iter().copied().eq(2..rank) => {
-            return Err(Reason::new(x, "has a rank above 4, for which the result has no kernel").into());
+            return blocked(x, "has a rank above 4, for which the result has no kernel");
         }
         _ => return Err(NoMatch),
     };
@@ -112,17 +111,12 @@ fn rewrite(site: &Site) -> Attempt {
     };
     // At rank 3, luci-interpreter has the channels in the middle and onert has no kernel. Both agree at rank 4.
     let sequence = inferred_dims(site, x).map(|shape| permuted(shape, &order));
-    let (there, back) =
+    let (there, back): (Option<Node>, Option<Node>) =
         (rank == 3).then(|| through_image(&mut norm.draft, x, 1, [sequence.as_deref(); 2]).into()).unzip();
-    let reshape = |norm: &mut Substitute, node: Option<Node>| {
-        if let Some(node) = node {
-            norm.then(node.op, &[], |_| node);
-        }
-    };
     transpose(&mut norm, "channels_last", &order);
-    reshape(&mut norm, there);
+    norm.stages.extend(there);
     norm.then(Op::INSTANCE_NORM, &operands, |node| node.with(InstanceNorm::EPSILON, epsilon));
-    reshape(&mut norm, back);
+    norm.stages.extend(back);
     transpose(&mut norm, "channels_first", &inverse(&order));
     norm.finish(Op::INSTANCE_NORM)
 }

@@ -1,4 +1,4 @@
-use super::formula::Formula;
+use super::formula::{Formula, Through};
 use super::polynomial::plain;
 use super::slopes::Side;
 use crate::passes::prelude::*;
@@ -14,7 +14,7 @@ pub const PASS: Pass = Pass {
 
 fn rewrite(site: &Site) -> Attempt {
     let found = site.anchor.either_way().find_map(|[x, leak]| {
-        let mut formula = Formula::new(site, x).with_activations();
+        let mut formula = Formula::new(site, x, Through::Activations);
         let leak = formula.expand(leak)?;
         let is_linear = leak.find(|factor| (factor == plain(x)).then_some(())).is_some();
         let alpha = formula.slope(&leak, Side::Negative).filter(|_| is_linear && leak.terms().len() == 1)?;

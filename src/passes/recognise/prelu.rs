@@ -1,5 +1,5 @@
 use super::clamp::is_clamp;
-use super::formula::Formula;
+use super::formula::{Formula, Through};
 use super::polynomial::Polynomial;
 use super::slopes::{Side, Slope};
 use crate::passes::prelude::*;
@@ -44,7 +44,8 @@ fn find(mut formula: Formula<'_>) -> Option<(Formula<'_>, Slope)> {
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let (formula, alpha) = Formula::candidates(site, is_hinge).find_map(find).ok_or(NoMatch)?;
+    let (formula, alpha) =
+        Formula::candidates(site, Through::Arithmetic, is_hinge).find_map(find).ok_or(NoMatch)?;
     formula.rectify(alpha)
 }
 

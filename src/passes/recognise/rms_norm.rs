@@ -1,4 +1,4 @@
-use super::formula::{ENDINGS, Formula, reduction_behind};
+use super::formula::{ENDINGS, Formula, Through, reduction_behind};
 use super::polynomial::{Term, plain};
 use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
 use super::substitute::{Substitute, at_its_end};
@@ -15,8 +15,7 @@ pub const PASS: Pass = Pass {
 };
 
 /// `x / sqrt(mean(x²) + epsilon) * gamma`, with its gamma and its divisor.
-fn find(formula: Formula<'_>) -> Option<(Formula<'_>, Term, Normalizer)> {
-    let mut formula = formula.with_statistics();
+fn find(mut formula: Formula<'_>) -> Option<(Formula<'_>, Term, Normalizer)> {
     let x = plain(formula.x);
     let result = formula.result()?;
     let [product] = result.terms() else { return None };
@@ -32,7 +31,8 @@ fn is_centred(site: &Site, x: TensorId) -> bool {
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let (formula, gamma, normalizer) = Formula::candidates(site, is_root).find_map(find).ok_or(NoMatch)?;
+    let (formula, gamma, normalizer) =
+        Formula::candidates(site, Through::Statistics, is_root).find_map(find).ok_or(NoMatch)?;
     let (x, rank) = (formula.x, site.shape(formula.x)?.len());
     let last = rank.checked_sub(1).ok_or(NoMatch)?;
     let has_kernel = matches!(rank, 3 | 4);

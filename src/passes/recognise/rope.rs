@@ -117,23 +117,14 @@ fn rewrite(site: &Site) -> Attempt {
         dims[3].as_int().and_then(|width| i32::try_from(width).ok()).ok_or_else(|| site.dynamic(x))?;
 
     let mut rope = Substitute::new(site, x);
-    let tables = [
-        table(site, &mut rope, "sin", sin, width, copies)?,
-        table(site, &mut rope, "cos", cos, width, copies)?,
-    ];
+    let tables = [table(&mut rope, "sin", sin, width, copies)?, table(&mut rope, "cos", cos, width, copies)?];
     rope.then(Op::ROPE, &tables, |node| node.with(RoPE::MODE, RoPEMode::GPT_NEOX));
     rope.finish(Op::ROPE)
 }
 
 /// A table as the kernels take it: `[1, 1, 1, width]`, filled by `copies` of the given one.
-fn table(
-    site: &Site,
-    rope: &mut Substitute,
-    role: &str,
-    id: TensorId,
-    width: i32,
-    copies: usize,
-) -> Attempt<TensorId> {
+fn table(rope: &mut Substitute, role: &str, id: TensorId, width: i32, copies: usize) -> Attempt<TensorId> {
+    let site = rope.site;
     let dims = site.shape(id)?;
     let is_one_row = dims.iter().rev().skip(1).all(|dim| *dim == 1);
     ensure(is_one_row, id, "has a row for each position, and the kernels of ROPE read only the first")?;

@@ -26,7 +26,8 @@ fn rewrite(site: &Site) -> Attempt {
         "may be 0, for which DIV gives the largest float and RSQRT gives infinity",
     )?;
 
-    site.replace_by(Op::RSQRT, &[x], format!("{} of 1 by a square root became RSQRT", site.describe(div)))
+    site.draft()
+        .replace_anchor(Node::new(Op::RSQRT, &[x], &[]), format!("{div} of 1 by a square root became RSQRT"))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-use super::formula::Formula;
+use super::formula::{Formula, Through};
 use super::polynomial::{Base, Power, plain};
 use super::substitute::{Substitute, at_its_end};
 use crate::passes::prelude::*;
@@ -17,8 +17,7 @@ pub const PASS: Pass = Pass {
 const SAFE_LOGIT: f32 = 60.0;
 
 /// The formula in the exponentials, what they are of, and the factor on the result.
-fn find(formula: Formula<'_>) -> Option<(Formula<'_>, TensorId, f64)> {
-    let mut formula = formula.with_statistics();
+fn find(mut formula: Formula<'_>) -> Option<(Formula<'_>, TensorId, f64)> {
     let powers = formula.x;
     let [logits] = formula.site.made_by(powers, Op::EXP)?.operands()?;
     let [factor] = formula.result()?.coefficients([&[plain(powers), (Base::Sum(powers), Power::Inverse)]])?;
@@ -39,7 +38,7 @@ fn unshifted(site: &Site, logits: TensorId) -> Option<TensorId> {
 }
 
 fn rewrite(site: &Site) -> Attempt {
-    let found = Formula::candidates(site, |node| node.op == Op::SUM).find_map(find);
+    let found = Formula::candidates(site, Through::Statistics, |node| node.op == Op::SUM).find_map(find);
     let (formula, logits, factor) = found.ok_or(NoMatch)?;
     let last = site.shape(logits)?.len().checked_sub(1).ok_or(NoMatch)?;
     formula.ensure_statistics(&[last], "the last axis")?;

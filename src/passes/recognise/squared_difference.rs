@@ -26,8 +26,8 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_type(difference, &[DType::F32, DType::I32])?;
     site.ensure_far_from_overflow(difference)?;
 
-    let summary = format!("{}, which squares a difference, became SQUARED_DIFFERENCE", site.describe(square));
-    site.replace_by(Op::SQUARED_DIFFERENCE, &[a, b], summary)
+    let summary = format!("{square}, which squares a difference, became SQUARED_DIFFERENCE");
+    site.draft().replace_anchor(Node::new(Op::SQUARED_DIFFERENCE, &[a, b], &[]), summary)
 }
 
 #[cfg(test)]

@@ -161,9 +161,7 @@ pub fn along_axis(site: &Site, product: &Term, x: TensorId, axis: usize) -> Atte
         let is_per_channel = dims.all(|(position, dim)| position == from_end || *dim == 1);
         ensure(is_per_channel, constant, "varies along an axis other than the channels")?;
         site.ensure_no_broadcast(constant, x)?;
-        if factors.is_empty() {
-            return Err(Reason::new(constant, "is empty").into());
-        }
+        ensure(!factors.is_empty(), constant, "is empty")?;
         let count = values.len().max(factors.len());
         values = values.iter().cycle().zip(factors.iter().cycle()).take(count).map(|(a, b)| a * b).collect();
     }

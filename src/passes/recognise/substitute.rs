@@ -4,11 +4,11 @@ use super::formula::Formula;
 use crate::passes::prelude::*;
 
 pub struct Substitute<'a> {
-    site: &'a Site<'a>,
+    pub site: &'a Site<'a>,
     pub draft: Draft<'a>,
     x: TensorId,
     /// The chain's operators. Each takes the result of the one before as its first operand.
-    stages: Vec<Node>,
+    pub stages: Vec<Node>,
     /// Operators that prepare the other operands.
     preparations: Vec<Node>,
 }
@@ -44,11 +44,11 @@ impl<'a> Substitute<'a> {
         let kept: Vec<_> = new_nodes().flat_map(Node::reads).collect();
         let (freed, shared) = find_freed(site, &kept);
         if freed.len() <= new_nodes().count() {
-            if shared.is_none() && self.stages.len() + self.preparations.len() > 1 {
-                ensure(false, anchor.id, format_args!("would need no fewer operators as {result}"))?;
-            }
-            let id = shared.ok_or(NoMatch)?;
-            ensure(false, id, "is needed elsewhere too, so no operator would be saved")?;
+            return match shared {
+                Some(id) => blocked(id, "is needed elsewhere too, so no operator would be saved"),
+                None if new_nodes().count() == 1 => Err(NoMatch),
+                None => blocked(anchor.id, format_args!("would need no fewer operators as {result}")),
+            };
         }
         // `fuse-softmax` accepts the huge logits of a mask, and checks their range itself.
         if result != Op::SOFTMAX {
@@ -71,11 +71,7 @@ impl<'a> Substitute<'a> {
             value = self.draft.compute(&role, stage.clone().with_input(0, value), self.x);
         }
         self.draft.add_node(last.with_input(0, value).with_output(anchor.output()));
-        self.draft.finish(format!(
-            "The {} operators that end at {} became {result}",
-            freed.len(),
-            site.describe(anchor)
-        ))
+        self.draft.finish(format!("The {} operators that end at {anchor} became {result}", freed.len()))
     }
 
     fn keep_activation(&mut self) -> Attempt<()> {
@@ -84,11 +80,8 @@ impl<'a> Substitute<'a> {
             return Ok(());
         }
         self.site.ensure_portable_activation(anchor)?;
-        match self
-            .stages
-            .iter_mut()
-            .rfind(|stage| stage.op != Op::TRANSPOSE && !definition_for(stage.op).is(Trait::OnlyReshapes))
-        {
+        let computes = |op| op != Op::TRANSPOSE && !definition_for(op).is(Trait::OnlyReshapes);
+        match self.stages.iter_mut().rfind(|stage| computes(stage.op)) {
             Some(stage) if definition_for(stage.op).activation.applies_clamps() => {
                 *stage = stage.clone().with_activation(activation);
             }
@@ -137,7 +130,7 @@ pub fn at_its_end(site: &Site, attempt: fn(&Site) -> Attempt) -> Attempt {
     let output = site.anchor.output();
     let is_superseded = match (&outcome, site.graph.readers(output)) {
         (Ok(_), &[reader]) if !site.graph.is_exposed(output) => {
-            attempt_at(Found::new(reader, site.graph.node(reader))).is_ok()
+            attempt_at(Found::at(site.graph, reader)).is_ok()
         }
         (Err(Miss::Blocked(_)), _) => {
             site.anchor.reads().any(|operand| !matches!(attempt_at(site.producer(operand)), Err(NoMatch)))

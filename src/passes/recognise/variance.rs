@@ -1,4 +1,4 @@
-use super::formula::{Formula, reduction_behind, repeated_number};
+use super::formula::{Formula, Through, reduction_behind, repeated_number};
 use super::polynomial::{Base, Power, plain};
 use super::statistics::is_root;
 use crate::passes::prelude::*;
@@ -31,7 +31,7 @@ fn find<'a>(site: &'a Site<'a>) -> Option<Variance<'a>> {
     let square = site.producer(offset).filter(|node| matches!(node.op, Op::SQUARE | Op::MUL | Op::POW))?;
     let (mean, squares) = (square.input(0)?, reduction_behind(site, power)?.input(0)?);
     let x = reduction_behind(site, mean)?.input(0)?;
-    let mut formula = Formula::new(site, x).with_statistics();
+    let mut formula = Formula::new(site, x, Through::Statistics);
     let mut is = |id, product: &[_]| {
         let [factor] = formula.expand(id).and_then(|sum| formula.averaged(&sum))?.coefficients([product])?;
         // Any more than the rounding of `1/n` would be amplified by the subtraction.
@@ -87,9 +87,8 @@ fn rewrite(site: &Site) -> Attempt {
     ensure_unshifted(site, x)?;
     let (dims, axes) = (site.shape(x)?, formula.reduced_axes()?);
     formula.ensure_reductions(&axes, "the axes of the other mean")?;
-    let size = |axis| if axes.contains(&axis) { Dim::Int(1) } else { dims[axis].clone() };
-    let kept: Vec<_> = (0..dims.len()).map(size).collect();
-    let dropped: Vec<_> = (0..dims.len()).filter(|axis| !axes.contains(axis)).map(size).collect();
+    let kept = with_ones_at(dims, &axes);
+    let dropped = permuted(dims, &(0..dims.len()).filter(|axis| !axes.contains(axis)).collect_vec());
     let shape = site.shape(sub.output())?;
     for id in sub.reads().chain([mean]) {
         let fits = site.shape(id)? == shape && (shape == kept || shape == dropped);
@@ -115,8 +114,5 @@ fn rewrite(site: &Site) -> Attempt {
     let deviations = draft.compute("squares", Node::new(Op::SQUARED_DIFFERENCE, &[x, mean], &[]), x);
     let operands = [deviations, reduction.input(1).ok_or(NoMatch)?];
     draft.add_node(Node::new(Op::MEAN, &operands, &[last.output()]).with(Reducer::KEEP_DIMS, shape == kept));
-    draft.finish(format!(
-        "The variance that ends at {} became a mean of SQUARED_DIFFERENCE",
-        site.describe(*last)
-    ))
+    draft.finish(format!("The variance that ends at {last} became a mean of SQUARED_DIFFERENCE"))
 }

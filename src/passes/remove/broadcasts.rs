@@ -33,7 +33,7 @@ fn rewrite(site: &Site, position: usize) -> Attempt {
     }
     site.ensure_broadcasts(other, PORTABLE_RANK)?;
 
-    let summary = format!("{} does the work of {}", site.describe(site.anchor), site.describe(repeat));
+    let summary = format!("{} does the work of {repeat}", site.anchor);
     site.edit(site.anchor, site.anchor.to_node().with_input(position, small), summary)
 }
 

@@ -3,6 +3,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::duplicate_constants::{SMALLEST, is_plain_constant, same_constant};
+use crate::passes::draft::KEEPS_ITS_NAME;
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -31,7 +32,7 @@ fn rewrite(site: &Site) -> Attempt {
     let shared = node.reads().min_by_key(|&id| (is_small_constant(site, id), graph.readers(id).len()));
     let shared = shared.ok_or(NoMatch)?;
     let as_twin = |id| {
-        Found::new(id, graph.node(id))
+        Found::at(graph, id)
             .filter(|&twin| twin.op == node.op && outlasts(twin) && computes_the_same(site, twin, node))
     };
     let twin = match graph.readers(shared) {
@@ -40,7 +41,7 @@ fn rewrite(site: &Site) -> Attempt {
     };
     let twin = twin.filter(|_| !site.effects.has(graph, &node)).ok_or(NoMatch)?;
     if let Some(output) = exposed(node) {
-        ensure(false, output, "is an output, which needs an operator of its own to keep its name")?;
+        return blocked(output, KEEPS_ITS_NAME);
     }
 
     let mut draft = site.draft();
@@ -49,7 +50,7 @@ fn rewrite(site: &Site) -> Attempt {
         draft.add_node(twin.to_node());
     }
     node.outputs.iter().zip(&twin.outputs).for_each(|(&own, &kept)| draft.redirect(own, kept));
-    draft.finish(format!("{} removed, since it repeats {}", site.describe(node), site.describe(twin)))
+    draft.finish(format!("{node} removed, since it repeats {twin}"))
 }
 
 /// The readers of much-read tensors, by what they compute. Entries may be stale, so each hit is checked.
@@ -104,14 +105,9 @@ fn is_small_constant(site: &Site, id: TensorId) -> bool {
 }
 
 fn computes_the_same(site: &Site, first: Found, again: Found) -> bool {
-    let same_operand = |(a, b): (&Option<TensorId>, &Option<TensorId>)| {
-        a == b
-            || a.zip(*b).is_some_and(|(a, b)| {
-                is_small_constant(site, a)
-                    && is_small_constant(site, b)
-                    && same_constant(site.tensor(a), site.tensor(b))
-            })
-    };
+    let small =
+        |id: &Option<TensorId>| id.filter(|&id| is_small_constant(site, id)).map(|id| site.tensor(id));
+    let same_operand = |(a, b)| a == b || small(a).zip(small(b)).is_some_and(|(a, b)| same_constant(a, b));
     let same_result = |(&a, &b): (&TensorId, &TensorId)| {
         let (a_fact, b_fact) = (site.fact(a), site.fact(b));
         a_fact.dtype == b_fact.dtype

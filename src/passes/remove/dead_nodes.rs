@@ -18,7 +18,7 @@ fn rewrite(site: &Site) -> Attempt {
 
     let mut draft = site.draft();
     draft.remove_node(node.id);
-    draft.finish(format!("{} removed, since no output needs it", site.describe(node)))
+    draft.finish(format!("{node} removed, since no output needs it"))
 }
 
 #[cfg(test)]

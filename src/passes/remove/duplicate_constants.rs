@@ -89,9 +89,7 @@ impl ConstantIndex {
             other != id && is_candidate(graph, other) && same_constant(graph.tensor(id), graph.tensor(other))
         };
         let elsewhere = buffers.values().filter(|_| buffers.len() > 1).flatten();
-        let mut copies: Vec<_> = elsewhere.copied().filter(is_copy).collect();
-        copies.sort();
-        copies
+        elsewhere.copied().filter(is_copy).sorted().collect()
     }
 }
 

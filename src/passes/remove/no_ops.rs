@@ -39,7 +39,7 @@ fn rewrite(site: &Site) -> Attempt {
 }
 
 fn drop_for(site: &Site, source: TensorId, why: &str) -> Attempt {
-    site.bypass(source, format!("{} removed, since {why}", site.describe(site.anchor)))
+    site.bypass(source, format!("{} removed, since {why}", site.anchor))
 }
 
 /// The input of an operator that moves elements, if it leaves each where it is.
@@ -68,14 +68,14 @@ fn copied(site: &Site) -> Option<Attempt<TensorId>> {
 /// Whether every element of a constant stands for `value`. Weights are read only if the first one does.
 fn is_filled_with(site: &Site, id: TensorId, value: u8) -> bool {
     let stored = site.behind(id, Op::DEQUANTIZE);
-    let holds = |tensor: &Tensor| match tensor.effective_quantization().map(|q| q.uniform()) {
-        _ if tensor.dtype.is_float() => {
-            tensor.floats().is_ok_and(|all| all.iter().all(|&x| x == f32::from(value)))
+    let holds = |tensor: &Tensor| {
+        if tensor.dtype.is_float() {
+            return tensor.floats().is_ok_and(|all| all.iter().all(|&x| x == f32::from(value)));
         }
-        None => tensor.ints().is_ok_and(|all| all.iter().all(|&n| n == i64::from(value))),
-        Some(grid) => grid.zip(tensor.ints().ok()).is_some_and(|((scale, zero), all)| {
+        let grid = tensor.effective_quantization().map_or(Some((1.0, 0)), |q| q.uniform());
+        grid.zip(tensor.ints().ok()).is_some_and(|((scale, zero), all)| {
             all.iter().all(|&n| (n as f64 - zero as f64) * f64::from(scale) == f64::from(value))
-        }),
+        })
     };
     let tensor = site.tensor(stored);
     site.graph.is_constant(stored) && holds(&Tensor { shape: Vec::new(), ..tensor.clone() }) && holds(tensor)
@@ -111,11 +111,11 @@ fn drop_but_activation(site: &Site, input: TensorId, why: &str) -> Attempt {
     if activation.is_none() {
         return drop_for(site, input, why);
     }
-    let clamp = activation.bounds().and_then(clamp_with);
-    let clamp =
-        clamp.ok_or_else(|| Reason::new(node.id, "has an activation that kernels treat differently"))?;
+    site.ensure_portable_activation(node)?;
+    let clamp = activation.bounds().and_then(clamp_with).ok_or(NoMatch)?;
     site.ensure_float32(input)?;
-    site.replace_by(clamp, &[input], format!("{} became {clamp}, since {why}", site.describe(node)))
+    site.draft()
+        .replace_anchor(Node::new(clamp, &[input], &[]), format!("{node} became {clamp}, since {why}"))
 }
 
 fn reduction_of_one(site: &Site) -> Attempt {
@@ -142,8 +142,7 @@ fn drop_or_reshape(site: &Site, input: TensorId, why: &str) -> Attempt {
     }
     let mut draft = site.draft();
     let reshape = reshape_instead(site, &mut draft, node, input)?;
-    draft.add_node(reshape);
-    draft.finish(format!("{} became RESHAPE, since {why}", site.describe(node)))
+    draft.replace_anchor(reshape, format!("{node} became RESHAPE, since {why}"))
 }
 
 #[cfg(test)]

@@ -57,7 +57,7 @@ fn is_alike(site: &Site, a: TensorId, b: TensorId) -> bool {
 fn redundant(site: &Site) -> Attempt {
     let (second, output) = (site.anchor, site.anchor.output());
     let [between] = second.operands().ok_or(NoMatch)?;
-    let removed = |why| format!("{} removed, since {why}", site.describe(second));
+    let removed = |why| format!("{second} removed, since {why}");
     if is_alike(site, between, output) {
         return site.bypass(between, removed("its input is quantized so already"));
     }
@@ -95,24 +95,16 @@ fn redundant(site: &Site) -> Attempt {
     // If `first` has other readers it must stay, so bypassing it gains nothing.
     only_reader(site, between).ok_or(NoMatch)?;
     ensure(is_exact, first.id, "cannot be skipped without rounding differently")?;
-    skip(site, first, source)
-}
-
-fn skip(site: &Site, first: Found, source: TensorId) -> Attempt {
-    let summary = format!("{} merged into {}", site.describe(first), site.describe(site.anchor));
-    site.edit(site.anchor, site.anchor.to_node().with_input(0, source), summary)
+    site.edit(second, second.to_node().with_input(0, source), format!("{first} merged into {second}"))
 }
 
 fn fake(site: &Site) -> Attempt {
     let node = site.anchor;
-    let rounding = if node.op == Op::FAKE_QUANT {
-        Some(node)
-    } else {
-        node.input(0).and_then(|id| site.made_by(id, Op::QUANTIZE))
-    };
+    let quantize = || site.made_by(node.input(0)?, Op::QUANTIZE);
+    let rounding = if node.op == Op::FAKE_QUANT { Some(node) } else { quantize() };
     let source = rounding.and_then(|rounding| rounding.input(0));
     let source = source.filter(|&source| site.fact(source).dtype == DType::F32).ok_or(NoMatch)?;
-    site.bypass(source, format!("The rounding that ends at {} removed", site.describe(node)))
+    site.bypass(source, format!("The rounding that ends at {node} removed"))
 }
 
 #[cfg(test)]

@@ -68,18 +68,12 @@ enum Wire<'a> {
 
 /// Field 5 maps each name to an `AttrValue`.
 fn node_def(message: &[u8]) -> Option<Map<String, Value>> {
-    let entry = |wire| match wire {
-        Wire::Bytes(entry) => match fields(entry)?[..] {
-            [(1, Wire::Bytes(name)), (2, Wire::Bytes(value))] => {
-                Some((String::from_utf8_lossy(name).into(), attr_value(value).unwrap_or_default()))
-            }
-            _ => None,
-        },
-        _ => None,
+    let entry = |(_, wire)| {
+        let Wire::Bytes(entry) = wire else { return None };
+        let [(1, Wire::Bytes(name)), (2, Wire::Bytes(value))] = fields(entry)?[..] else { return None };
+        Some((String::from_utf8_lossy(name).into(), attr_value(value).unwrap_or_default()))
     };
-    let entries =
-        fields(message)?.into_iter().filter(|(number, _)| *number == 5).map(|(_, wire)| entry(wire));
-    Some(entries.collect::<Option<Vec<_>>>()?.into_iter().collect())
+    fields(message)?.into_iter().filter(|(number, _)| *number == 5).map(entry).collect()
 }
 
 /// A list of integers, text, an integer, a float or a flag.

@@ -29,7 +29,7 @@ fn rewrite(site: &Site) -> Attempt {
         name if flex.is_some() || name == "AddV2" => elementwise::resolve(site, name),
         _ => Err(NoMatch),
     }?;
-    let summary = format!("{} became {}", site.describe(site.anchor), node.op);
+    let summary = format!("{} became {}", site.anchor, node.op);
     draft.edit_node(site.anchor.id, node);
     draft.finish(summary)
 }

@@ -9,11 +9,11 @@ use crate::passes::prelude::*;
 pub fn resolve(site: &Site, name: &str) -> Attempt<Node> {
     let flex = flex_definition(name).filter(|flex| flex.inference.operands.len() == site.anchor.inputs.len());
     let twin @ (op, types) = flex.and_then(|flex| flex.builtin_twin).ok_or(NoMatch)?;
-    match (site.anchor.operands(), site.anchor.operands(), site.anchor.operands()) {
+    match site.anchor.inputs[..] {
         _ if site.anchor.outputs.len() != 1 => Err(NoMatch),
-        (Some([x]), ..) => unary(site, twin, x),
-        (_, Some([a, b]), _) => binary(site, twin, [a, b]),
-        (.., Some([condition, a, b])) => {
+        [Some(x)] => unary(site, twin, x),
+        [Some(a), Some(b)] => binary(site, twin, [a, b]),
+        [Some(condition), Some(a), Some(b)] => {
             Attributes::read(site, &[])?;
             site.ensure_type(a, types)?;
             ensure_can_broadcast(site, &[condition, a, b])?;

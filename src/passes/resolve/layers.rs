@@ -1,16 +1,24 @@
 //! Custom products, pools and convolutions, as builtin ones.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::attributes::{Attributes, option_bytes, unreadable};
 use super::pool_indices;
 use crate::passes::prelude::*;
 
+/// The anchor's operands and outputs, if it has so many.
+fn signature<const IN: usize, const OUT: usize>(site: &Site) -> Attempt<([TensorId; IN], [TensorId; OUT])> {
+    site.anchor.operands().zip(site.anchor.outputs[..].try_into().ok()).ok_or(NoMatch)
+}
+
+fn strided(node: Node, padding: Padding, [across, down]: [i64; 2]) -> Node {
+    node.with(Strided::PADDING, padding).with(Strided::STRIDE_W, across).with(Strided::STRIDE_H, down)
+}
+
 /// `flags` name the attributes that transpose each operand.
 pub fn product(site: &Site, draft: &mut Draft, flags: [&str; 2]) -> Attempt<Node> {
-    let ([a, b], &[output]) = (site.anchor.operands().ok_or(NoMatch)?, &site.anchor.outputs[..]) else {
-        return Err(NoMatch);
-    };
+    let ([a, b], [output]) = signature(site)?;
     let attributes = Attributes::read(site, &flags)?;
     let (turns_a, turns_b) = (attributes.flag(flags[0])?, attributes.flag(flags[1])?);
     site.ensure_float32(a)?;
@@ -34,21 +42,17 @@ pub fn product(site: &Site, draft: &mut Draft, flags: [&str; 2]) -> Attempt<Node
 /// TensorFlow's pool with indices, whose attributes have a value for each of the four axes.
 pub fn pool_with_attributes(site: &Site, draft: &mut Draft) -> Attempt<Node> {
     let attributes = Attributes::read(site, &["ksize", "strides", "padding", "include_batch_in_index"])?;
-    let spatial =
-        |value: &Value| match value.as_array()?.iter().map(Value::as_i64).collect::<Option<Vec<_>>>()?[..] {
-            [1, height, width, 1] => {
-                Some([i32::try_from(width).ok()?.into(), i32::try_from(height).ok()?.into()])
-            }
-            _ => None,
-        };
+    let spatial = |value: &Value| {
+        let [1, height, width, 1] = Vec::<i32>::deserialize(value).ok()?[..] else { return None };
+        Some([width, height].map(i64::from))
+    };
     let padding = attributes.get("padding", |value| {
         [Padding::SAME, Padding::VALID].into_iter().find(|padding| *value == padding.to_string())
     })?;
-    let (node, indices) =
-        match (padding, attributes.get("strides", spatial)?, attributes.get("ksize", spatial)?) {
-            (Some(padding), Some(strides), Some(filter)) => pool(site, padding, strides, filter),
-            _ => Err(unreadable(site.anchor.id).into()),
-        }?;
+    let (strides, size) = (attributes.get("strides", spatial)?, attributes.get("ksize", spatial)?);
+    let ((padding, strides), size) =
+        padding.zip(strides).zip(size).ok_or_else(|| unreadable(site.anchor.id))?;
+    let (node, indices) = pool(site, padding, strides, size)?;
     // TensorFlow's own kernel, behind the Flex name, treats windows of the lowest float differently.
     if site.graph.is_used(indices) && site.anchor.custom_code.to_str() == "MaxPoolWithArgmax" {
         attributes.ensure_default("include_batch_in_index", false)?;
@@ -75,36 +79,20 @@ fn ensure_unused(site: &Site, indices: TensorId) -> Attempt<()> {
     )
 }
 
-/// The pool that gives the maxima, and the output that it lacks.
-fn pool(
-    site: &Site,
-    padding: Padding,
-    [stride_w, stride_h]: [i64; 2],
-    [width, height]: [i64; 2],
-) -> Attempt<(Node, TensorId)> {
-    let ([x], &[maxima, indices]) = (site.anchor.operands().ok_or(NoMatch)?, &site.anchor.outputs[..]) else {
-        return Err(NoMatch);
-    };
+/// The pool that gives the maxima, and the output that it lacks. Each pair has the width first.
+fn pool(site: &Site, padding: Padding, strides: [i64; 2], size: [i64; 2]) -> Attempt<(Node, TensorId)> {
+    let ([x], [maxima, indices]) = signature(site)?;
     site.ensure_float32(x)?;
-    let node = Node::new(Op::MAX_POOL_2D, &[x], &[maxima]).with(Strided::PADDING, padding);
-    let node = node
-        .with(Strided::STRIDE_W, stride_w)
-        .with(Strided::STRIDE_H, stride_h)
-        .with(Pool2D::FILTER_WIDTH, width)
-        .with(Pool2D::FILTER_HEIGHT, height);
-    Ok((node, indices))
+    let node = strided(Node::new(Op::MAX_POOL_2D, &[x], &[maxima]), padding, strides);
+    Ok((node.with(Pool2D::FILTER_WIDTH, size[0]).with(Pool2D::FILTER_HEIGHT, size[1]), indices))
 }
 
 /// MediaPipe's `Convolution2DTransposeBias`, whose options are a `TfLiteTransposeConvParams`.
 pub fn transposed_convolution(site: &Site, draft: &mut Draft) -> Attempt<Node> {
-    let ([x, filter, bias], &[output]) = (site.anchor.operands().ok_or(NoMatch)?, &site.anchor.outputs[..])
-    else {
-        return Err(NoMatch);
-    };
+    let ([x, filter, bias], [output]) = signature(site)?;
     let (padding, [stride_w, stride_h]) = struct_fields(site)?;
     [x, filter, bias].into_iter().try_for_each(|id| site.ensure_float32(id))?;
-    let sizes = |id| site.image_shape(id);
-    let (input, taps, shape) = (sizes(x)?, sizes(filter)?, sizes(output)?);
+    let (input, taps, shape) = (site.image_shape(x)?, site.image_shape(filter)?, site.image_shape(output)?);
     // MediaPipe's kernel derives the SAME padding from the input's size, and LiteRT's from the output's.
     let agrees = |(axis, stride): (usize, i64)| {
         let cut =
@@ -117,10 +105,7 @@ pub fn transposed_convolution(site: &Site, draft: &mut Draft) -> Attempt<Node> {
         "has a size on which runtimes disagree",
     )?;
     let node = Node::new(Op::TRANSPOSE_CONV, &[draft.ints("shape", &shape), filter, x, bias], &[output]);
-    Ok(node
-        .with(Strided::PADDING, padding)
-        .with(Strided::STRIDE_W, stride_w)
-        .with(Strided::STRIDE_H, stride_h))
+    Ok(strided(node, padding, [stride_w, stride_h]))
 }
 
 /// A `TfLitePadding`, and the positive numbers after it. An activation may follow those, and must be none.

@@ -35,20 +35,11 @@ impl Axis {
 pub fn compute(site: &Site, draft: &mut Draft, pool: &Node, indices: TensorId) -> Attempt<()> {
     let x = pool.input(0).ok_or(NoMatch)?;
     site.ensure_type(indices, &[DType::I32, DType::I64])?;
-    let sizes = |id| site.image_shape(id);
-    let ([batch, height, width, channels], [_, rows, columns, _]) = (sizes(x)?, sizes(indices)?);
-    let down = Axis {
-        size: height,
-        positions: rows,
-        taps: pool.get(Pool2D::FILTER_HEIGHT),
-        stride: pool.get(Strided::STRIDE_H),
-    };
-    let across = Axis {
-        size: width,
-        positions: columns,
-        taps: pool.get(Pool2D::FILTER_WIDTH),
-        stride: pool.get(Strided::STRIDE_W),
-    };
+    let ([batch, height, width, channels], [_, rows, columns, _]) =
+        (site.image_shape(x)?, site.image_shape(indices)?);
+    let ([tall, wide], strides) = (POOL_SIZES.map(|key| pool.get(key)), STRIDES.map(|key| pool.get(key)));
+    let down = Axis { size: height, positions: rows, taps: tall, stride: strides[0] };
+    let across = Axis { size: width, positions: columns, taps: wide, stride: strides[1] };
     let is_small = down.taps > 0 && across.taps > 0 && down.taps * across.taps <= MOST_TAPS;
     ensure(is_small, site.anchor.id, "has too large a window for builtin operators to find its indices")?;
     let fits = [height, width, rows, columns, channels].iter().all(|size| (1..=LONGEST_AXIS).contains(size))
@@ -57,21 +48,16 @@ pub fn compute(site: &Site, draft: &mut Draft, pool: &Node, indices: TensorId) -
 
     let ([top, bottom], [left, right]) = (down.padding(), across.padding());
     let taps = |row_step: i64, step: i64| -> Vec<i64> {
-        (0..down.taps * across.taps)
-            .map(|tap| tap / across.taps * row_step + tap % across.taps * step)
-            .collect()
+        itertools::iproduct!(0..tall, 0..wide).map(|(row, column)| row * row_step + column * step).collect()
     };
     let lowest = draft.floats("lowest", &[], &[f32::MIN]);
     let pad = |draft: &mut Draft, role: &str, value: TensorId, amounts: &[i64]| {
-        let amounts =
-            Tensor::from_ints(&site.name("margins"), DType::I32, &[amounts.len() as i32 / 2, 2], amounts);
-        let amounts = draft.add_tensor(amounts);
+        let amounts = draft.shaped_ints("margins", &[amounts.len() as i32 / 2, 2], amounts);
         draft.compute(role, Node::new(Op::PADV2, &[value, amounts, lowest], &[]), x)
     };
     // A table with `trailing` axes of size 1 after its own.
     let table = |draft: &mut Draft, role: &str, values: &[i64], trailing: usize| {
-        let shape = [vec![values.len() as i32], vec![1; trailing]].concat();
-        draft.add_tensor(Tensor::from_ints(&site.name(role), DType::I32, &shape, values))
+        draft.shaped_ints(role, &[vec![values.len() as i32], vec![1; trailing]].concat(), values)
     };
     let apply = |draft: &mut Draft, role: &str, op: Op, operands: [TensorId; 2]| {
         draft.compute(role, Node::new(op, &operands, &[]), operands[0])

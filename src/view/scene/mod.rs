@@ -75,7 +75,7 @@ fn named_ids(summary: &str, before: &Graph, after: &Graph) -> SceneColumn {
     let mut near = BTreeSet::new();
     for (graph, other) in [(before, after), (after, before)] {
         let touched = written_ids(other, graph).0.into_iter().map(|id| graph.node(NodeId(id as u32)));
-        let tensors = touched.flat_map(|node| node.reads().chain(node.outputs.iter().copied()));
+        let tensors = touched.flat_map(|node| node.reads_and_writes());
         // A constant's other readers may lie anywhere, and have nothing to do with the step.
         for id in tensors.filter(|&id| !graph.is_constant(id)).collect::<BTreeSet<_>>() {
             near.extend(graph.producer(id).into_iter().chain(graph.readers(id).iter().copied()));

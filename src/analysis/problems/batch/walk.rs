@@ -129,7 +129,7 @@ impl Walk<'_> {
             self.budget.set(self.budget.get().checked_sub(graph.node_count() + 1)?);
             // A subgraph's own facts hold for all its callers and rounds, so they may say less than these.
             let first = ctx.operand_count().checked_sub(arguments.len())?;
-            let facts = self.engine.subgraph(callee, &ctx.arguments(first).ok()?, &mut |_, _| {});
+            let facts = self.engine.subgraph(callee, &ctx.arguments(first).ok()?, |_, _| {});
             let results = self.subgraph(callee, &facts, arguments.to_vec(), depth + 1);
             let leaving = |((items, inside), outside): ((Items, &TensorId), &TensorId)| match items {
                 Items::Apart { .. } if facts[inside.index()].shape != ctx.facts[outside.index()].shape => {

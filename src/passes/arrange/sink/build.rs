@@ -16,10 +16,10 @@ pub fn patch(site: &Site, change: &LayoutChange, region: &Region) -> Attempt {
         builder.carry(member);
     }
     let passed = match &region.members[..] {
-        [only] => site.describe(only.found),
+        [only] => only.found.to_string(),
         all => format!("{} operators", all.len()),
     };
-    builder.draft.finish(format!("{} moved past {passed}", site.describe(site.anchor)))
+    builder.draft.finish(format!("{} moved past {passed}", site.anchor))
 }
 
 struct Builder<'a> {
@@ -99,11 +99,9 @@ impl Builder<'_> {
 
     fn parameter(&mut self, old: TensorId, values: &[i64]) -> TensorId {
         let fact = self.site.fact(old);
-        let sizes = fact
-            .sizes()
-            .filter(|_| fact.element_count() == values.len() as i64)
-            .unwrap_or_else(|| vec![values.len() as i64]);
-        let shape: Vec<_> = sizes.into_iter().map(|size| size as i32).collect();
+        let sizes = fact.sizes().filter(|_| fact.element_count() == values.len() as i64);
+        let shape =
+            sizes.unwrap_or(vec![values.len() as i64]).into_iter().map(|size| size as i32).collect_vec();
         self.draft.add_tensor(Tensor::from_ints(&self.site.name("axes"), fact.dtype, &shape, values))
     }
 

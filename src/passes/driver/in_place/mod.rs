@@ -34,15 +34,11 @@ pub fn find_overwrite(
     unwritten: &mut Unwritten,
 ) -> Option<Reason> {
     let only_shortens = only_shortens_views(&state.model.subgraphs[step.subgraph], step);
-    let mut touched = BTreeSet::new();
-    for (_, before, after) in step.change.nodes() {
-        for node in before.into_iter().chain(after) {
-            match only_shortens {
-                true => touched.extend(node.reads().skip(1)),
-                false => touched.extend(node.reads().chain(node.outputs.iter().copied())),
-            }
-        }
-    }
+    let nodes = step.change.nodes().flat_map(|(_, before, after)| before.into_iter().chain(after));
+    let touched: BTreeSet<_> = match only_shortens {
+        true => nodes.flat_map(|node| node.reads().skip(1)).collect(),
+        false => nodes.flat_map(Node::reads_and_writes).collect(),
+    };
     let find = |state: &State, unwritten: &mut Unwritten| {
         Planner { graph: &state.model.subgraphs[step.subgraph], facts: state.facts.of(step.subgraph) }
             .overwrites_near(&touched, unwritten)
