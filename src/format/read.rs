@@ -14,7 +14,8 @@ use super::storage::{BUFFER, CUSTOM_OPTIONS};
 use super::unknown::unknown;
 use crate::data::Data;
 use crate::graph::{
-    Encoding, Graph, Metadata, Model, Node, NodeId, Port, Quantization, Signature, Site, Tensor, TensorId,
+    DamageSite, Encoding, Graph, Metadata, Model, Node, NodeId, Port, Quantization, Signature, Tensor,
+    TensorId,
 };
 use crate::schema::{DType, Format, Op, Record, Schema, Table, Text, Value};
 
@@ -77,7 +78,8 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
     }
     state.references.subgraph = 0;
     let entry = |entry: &Record| {
-        let data = state.buffer(Site::Other("A metadata entry"), entry).unwrap_or_else(|| Vec::new().into());
+        let data =
+            state.buffer(DamageSite::Other("A metadata entry"), entry).unwrap_or_else(|| Vec::new().into());
         Metadata { name: entry.text("name"), data }
     };
     let metadata: Vec<_> = root.records("metadata").iter().map(entry).collect();
@@ -133,7 +135,7 @@ impl ModelReader {
         found
     }
 
-    fn buffer(&mut self, site: Site, user: &Record) -> Option<Data> {
+    fn buffer(&mut self, site: DamageSite, user: &Record) -> Option<Data> {
         match user.int("buffer") {
             0 if self.buffers.is_empty() => None,
             index => self.buffers
@@ -166,7 +168,7 @@ impl ModelReader {
         })?;
         let [inputs, outputs] =
             [("inputs", "The list of inputs"), ("outputs", "The list of outputs")].map(|(name, list)| {
-                self.references.tensors(Site::Other(list), "holds tensor", record.ints(name), count)
+                self.references.tensors(DamageSite::Other(list), "holds tensor", record.ints(name), count)
             });
         inputs.iter().chain(&outputs).try_for_each(|id| spend_on_copy(reader, &tensors[id.index()].name))?;
         self.references.subgraph += 1;
@@ -193,7 +195,7 @@ impl ModelReader {
                 Encoding::External
             }
         };
-        let site = Site::Tensor(tensor);
+        let site = DamageSite::Tensor(tensor);
         let quantization =
             take_record(&mut record, "quantization").and_then(quantization).filter(|quantization| {
                 let mut exists = |side: TensorId| {
@@ -218,7 +220,7 @@ impl ModelReader {
 
     fn node(&mut self, mut record: Record, id: NodeId, tensors: usize) -> Node {
         let mut unknown = self.note_unknown(&record);
-        let (site, references) = (Site::Node(id), &mut self.references);
+        let (site, references) = (DamageSite::Node(id), &mut self.references);
         let damage_before = references.damage.len();
         let code =
             references.resolve(site, "has the operator code", record.int("opcode_index"), self.opcodes.len());
@@ -261,7 +263,7 @@ impl ModelReader {
     }
 
     fn signature(&mut self, record: &Record, subgraphs: &[Graph]) -> Option<Signature> {
-        let (site, references) = (Site::Other("A signature"), &mut self.references);
+        let (site, references) = (DamageSite::Other("A signature"), &mut self.references);
         references.subgraph = 0;
         let subgraph =
             references.resolve(site, "refers to subgraph", record.int("subgraph_index"), subgraphs.len())?;

@@ -1,6 +1,6 @@
 //! Indices that a file stores. One that is out of range is noted as damage, so that the rest can be shown.
 
-use crate::graph::{Damage, Site, TensorId};
+use crate::graph::{Damage, DamageSite, TensorId};
 
 #[derive(Default)]
 pub struct References {
@@ -10,7 +10,7 @@ pub struct References {
 
 impl References {
     /// `index` as a position among `count` things. `claim` completes a sentence about the site, up to the index.
-    pub fn resolve(&mut self, site: Site, claim: &str, index: i64, count: usize) -> Option<usize> {
+    pub fn resolve(&mut self, site: DamageSite, claim: &str, index: i64, count: usize) -> Option<usize> {
         let position = usize::try_from(index).ok().filter(|&position| position < count);
         let is_noted =
             || self.damage.last().is_some_and(|last| (last.subgraph, last.site) == (self.subgraph, site));
@@ -22,12 +22,12 @@ impl References {
         position
     }
 
-    pub fn tensor(&mut self, site: Site, claim: &str, index: i64, count: usize) -> Option<TensorId> {
+    pub fn tensor(&mut self, site: DamageSite, claim: &str, index: i64, count: usize) -> Option<TensorId> {
         self.resolve(site, claim, index, count).map(|index| TensorId(index as u32))
     }
 
     /// The tensors at `indices`, without those that are out of range.
-    pub fn tensors(&mut self, site: Site, claim: &str, indices: &[i64], count: usize) -> Vec<TensorId> {
+    pub fn tensors(&mut self, site: DamageSite, claim: &str, indices: &[i64], count: usize) -> Vec<TensorId> {
         indices.iter().filter_map(|&index| self.tensor(site, claim, index, count)).collect()
     }
 }

@@ -4,13 +4,13 @@ use super::{NodeId, TensorId};
 #[derive(Clone, Debug)]
 pub struct Damage {
     pub subgraph: usize,
-    pub site: Site,
+    pub site: DamageSite,
     /// The rest of a sentence that begins with the site, such as "reads tensor 9, which is out of range".
     pub predicate: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Site {
+pub enum DamageSite {
     Node(NodeId),
     Tensor(TensorId),
     /// The subject of the sentence, such as `A signature`.

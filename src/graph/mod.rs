@@ -19,7 +19,7 @@ mod tensor;
 
 pub use coding::Coding;
 pub use constant::Unreadable;
-pub use damage::{Damage, Site};
+pub use damage::{Damage, DamageSite};
 pub use model::{Metadata, Model};
 pub use node::{Activation, Node, NodeId};
 pub use patch::{Change, Patch, PatchError};

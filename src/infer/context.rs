@@ -13,7 +13,7 @@ use crate::graph::{Graph, Node, Tensor, TensorId};
 use crate::schema::DType;
 
 /// The most elements of a constant that a rule may read.
-const MOST_READ: i64 = 1 << 16;
+const MAX_READ: i64 = 1 << 16;
 
 pub struct ShapeContext<'a> {
     pub node: &'a Node,
@@ -105,7 +105,7 @@ impl ShapeContext<'_> {
             return fact.values.as_deref().map(<[_]>::to_vec);
         }
         self.notes.borrow_mut().consulted.extend(self.node.input(operand));
-        fact.element_count().as_int().filter(|&count| count <= MOST_READ)?;
+        fact.element_count().as_int().filter(|&count| count <= MAX_READ)?;
         let tensor = self.tensor(operand).ok().filter(|tensor| !tensor.is_quantized())?;
         match tensor.dtype.is_float() {
             true => Some(tensor.floats().ok()?.into_iter().map(Element::Float).collect()),
@@ -116,7 +116,7 @@ impl ShapeContext<'_> {
     /// An integer operand's elements, flattened. Their number must be known, but some may be unknown or negative.
     pub fn sizes(&self, operand: usize) -> Inferred {
         let count =
-            self.fact(operand)?.element_count().as_int().filter(|count| (0..=MOST_READ).contains(count));
+            self.fact(operand)?.element_count().as_int().filter(|count| (0..=MAX_READ).contains(count));
         let elements = self.known_elements(operand).or_else(|| Some(vec![Element::UNKNOWN; count? as usize]));
         if elements.as_ref().is_none_or(|elements| elements.contains(&Element::UNKNOWN)) {
             self.decided_by(operand);

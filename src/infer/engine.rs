@@ -121,9 +121,9 @@ impl<'a> Engine<'a> {
     pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> NodeResult {
         let ctx = self.view(subgraph, facts, id);
         let (outputs, notes) = (apply_rule(&ctx), ctx.notes.take());
-        let rests_on_stored = ctx.node.reads().any(|input| facts[input.index()].rests_on_stored);
+        let depends_on_stored = ctx.node.reads().any(|input| facts[input.index()].depends_on_stored);
         let complete = |(mut fact, &id): (Fact, &TensorId)| {
-            fact.rests_on_stored |= rests_on_stored;
+            fact.depends_on_stored |= depends_on_stored;
             let cause = fact.unknown_cause.take().or_else(|| notes.unknown_cause.clone());
             named(fact, subgraph, id, cause, ctx.graph.tensor(id))
         };
@@ -213,7 +213,7 @@ fn as_stored(ctx: &ShapeContext, position: usize) -> Fact {
     let shape = ctx.stored_output(position).and_then(Fact::stored_output_dims).map(Into::into);
     Fact {
         unknown_cause: Some(UnknownCause::NotStored),
-        rests_on_stored: true,
+        depends_on_stored: true,
         ..Fact::new(output_type(ctx, position), shape, Basis::Stored)
     }
 }

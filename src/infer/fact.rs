@@ -21,7 +21,7 @@ pub struct Fact {
     /// Why the rank is unknown, or why a new symbol starts here.
     pub unknown_cause: Option<UnknownCause>,
     /// Somewhere upstream, an operator's stored shape was taken on trust.
-    pub rests_on_stored: bool,
+    pub depends_on_stored: bool,
 }
 
 /// Where a fact comes from.
@@ -51,7 +51,7 @@ pub enum UnknownCause {
 
 impl Fact {
     pub fn new(dtype: DType, shape: Option<Shape>, basis: Basis) -> Fact {
-        Fact { dtype, shape, values: None, basis, unknown_cause: None, rests_on_stored: false }
+        Fact { dtype, shape, values: None, basis, unknown_cause: None, depends_on_stored: false }
     }
 
     /// The shape as the file states it, where a dynamic dimension is unknown.
@@ -120,7 +120,7 @@ impl Fact {
         Fact {
             shape: pairwise(&self.shape, &other.shape, Dim::Unknown),
             values: values.filter(|_| self.shape == other.shape),
-            rests_on_stored: self.rests_on_stored || other.rests_on_stored,
+            depends_on_stored: self.depends_on_stored || other.depends_on_stored,
             ..self.clone()
         }
     }

@@ -45,10 +45,10 @@ pub struct FactChange(BTreeMap<TensorId, (Option<Fact>, Fact)>);
 impl Facts {
     /// Takes a few rounds if inference finds that two input sizes are equal, or learns a variable's shape.
     pub fn infer(model: &Model, rules: RuleLookup, assumptions: Assumptions) -> Facts {
-        const MOST_ROUNDS: usize = 8;
+        const MAX_ROUNDS: usize = 8;
         let order = callers_first(model);
         let (mut aliases, mut variables) = (Aliases::default(), Variables::of(model, rules));
-        for rounds_left in (0..MOST_ROUNDS).rev() {
+        for rounds_left in (0..MAX_ROUNDS).rev() {
             let engine = Engine::new(model, rules, &assumptions, &variables);
             let round = Round::run(&engine, &order, &aliases);
             let binding = round.conditions.iter().filter(|(subgraph, _)| model.is_entry(*subgraph));
@@ -119,7 +119,7 @@ impl Facts {
 
     /// Whether a fact rests on a stored shape that was meant for another input size.
     pub fn may_be_stale(&self, fact: &Fact) -> bool {
-        fact.rests_on_stored && self.assumptions.is_resized()
+        fact.depends_on_stored && self.assumptions.is_resized()
     }
 
     /// Runs a node's rule again, to see why it fails and what it reads.

@@ -31,7 +31,7 @@ pub use entering::{Entered, Entry};
 pub use fact::{Basis, Fact, UnknownCause, shape_text};
 pub use facts::{Assumptions, FactChange, Facts};
 pub use inputs::Size;
-pub use range::{Computed, Extent, Range, RangeRules, Ranges, settled_writer};
+pub use range::{Computed, Extent, Range, RangeRules, Ranges, sole_producer};
 pub use rule::{InferError, InferenceRule, Inferred, RuleLookup, ShapeRule, Shapes, Type, VariableUse};
 pub use single_node::SingleNode;
 pub use values::{Element, MovementRule, Pick, Values, arithmetic, movement};

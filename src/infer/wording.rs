@@ -8,7 +8,7 @@ use super::requirements::{Pattern, Sizes, describe_groups};
 use super::{Condition, Dim, Symbol};
 
 /// More ranges than this are easier to read as a pattern.
-const MOST_RANGES: usize = 4;
+const MAX_RANGES: usize = 4;
 
 pub fn sentences(conditions: &BTreeSet<&Condition>) -> Vec<String> {
     describe_groups(conditions, literally, |symbols, group| match symbols.first() {
@@ -50,7 +50,7 @@ fn one_at_a_time(
 fn solve(symbol: &Symbol, holds: impl Fn(i64) -> bool) -> Option<Option<String>> {
     let (name, sizes) = (symbol.name()?, Sizes::that(holds)?);
     let ranges = sizes.ranges();
-    let predicate = match sizes.is_bounded() && ranges.len() <= MOST_RANGES {
+    let predicate = match sizes.is_bounded() && ranges.len() <= MAX_RANGES {
         true => Some(listed(ranges)),
         false => in_words(&sizes.pattern()?),
     };

@@ -2,7 +2,7 @@
 
 use super::{Category, OpDef, Trait, definition_for};
 use crate::graph::{Graph, Node, TensorId};
-use crate::infer::{Computed, Extent, Fact, Range, RangeRules, Ranges, settled_writer};
+use crate::infer::{Computed, Extent, Fact, Range, RangeRules, Ranges, sole_producer};
 use crate::schema::Op;
 
 /// Gives the range before the fused activation.
@@ -67,7 +67,7 @@ fn data_operands(Computed { graph, facts, node, result }: Computed) -> Vec<Optio
     let operator = definition_for(node.op);
     let is_float = |id: TensorId| facts[id.index()].dtype.is_float();
     let is_stored = |id: TensorId| {
-        let unpacker = settled_writer(graph, id).filter(|node| definition_for(node.op).is(Trait::Unpacks));
+        let unpacker = sole_producer(graph, id).filter(|node| definition_for(node.op).is(Trait::Unpacks));
         graph.is_constant(unpacker.and_then(|node| node.input(0)).unwrap_or(id))
     };
     let bears = |&id: &TensorId| match operator.category {

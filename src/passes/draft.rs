@@ -48,7 +48,7 @@ impl Draft<'_> {
     }
 
     /// Finishes by changing `old` into `node`, which takes over the anchor's output.
-    pub fn fuse_into(mut self, old: Found, node: Node, summary: String) -> Attempt {
+    pub fn fuse_into(mut self, old: MatchedNode, node: Node, summary: String) -> Attempt {
         self.patch.edit_node(old.id, node.with_output(self.site.anchor.output()));
         self.finish(summary)
     }
@@ -74,7 +74,7 @@ impl Site<'_> {
     }
 
     /// The rewrite that changes one node, and needs no new tensor.
-    pub fn edit(&self, old: Found, new: Node, summary: String) -> Attempt {
+    pub fn edit(&self, old: MatchedNode, new: Node, summary: String) -> Attempt {
         let mut draft = self.draft();
         draft.edit_node(old.id, new);
         draft.finish(summary)

@@ -8,11 +8,11 @@ pub const RESHAPING: &[Op] =
     &[Op::RESHAPE, Op::SQUEEZE, Op::EXPAND_DIMS, Op::PACK, Op::STRIDED_SLICE, Op::TRANSPOSE];
 
 /// How many of a tensor's readers a rewrite looks at, so that it costs only its neighbourhood.
-pub const MOST_READERS: usize = 64;
+pub const MAX_READERS: usize = 64;
 
 /// Whether a node has so many operands or results that a step beside it should not look at them all.
 pub fn is_wide(node: &Node) -> bool {
-    node.inputs.len().max(node.outputs.len()) > MOST_READERS
+    node.inputs.len().max(node.outputs.len()) > MAX_READERS
 }
 
 pub fn dims<'a>(site: &Site<'a>, id: TensorId) -> Option<&'a [Dim]> {
@@ -21,7 +21,7 @@ pub fn dims<'a>(site: &Site<'a>, id: TensorId) -> Option<&'a [Dim]> {
 
 /// The shape, unless it rests on a stored one.
 pub fn inferred_dims<'a>(site: &Site<'a>, id: TensorId) -> Option<&'a [Dim]> {
-    dims(site, id).filter(|_| !site.fact(id).rests_on_stored)
+    dims(site, id).filter(|_| !site.fact(id).depends_on_stored)
 }
 
 pub fn same_shape(site: &Site, a: TensorId, b: TensorId) -> bool {
@@ -34,23 +34,23 @@ pub fn is_uniform(tensor: &Tensor) -> bool {
 }
 
 /// Demands that an operator which copies its first operand's numbers also keeps their scale and zero point.
-pub fn ensure_keeps_quantization(site: &Site, node: Found) -> Attempt<()> {
+pub fn ensure_keeps_quantization(site: &Site, node: MatchedNode) -> Attempt<()> {
     ensure(keeps_quantization(site, node), node.id, "changes how its values are quantized")
 }
 
-pub fn keeps_quantization(site: &Site, node: Found) -> bool {
+pub fn keeps_quantization(site: &Site, node: MatchedNode) -> bool {
     let output = site.tensor(node.output());
     is_uniform(output) && node.input(0).is_some_and(|input| site.tensor(input).quantized_like(output))
 }
 
 /// The nodes that read a tensor, each once, unless they are too many or one has no output.
-pub fn readers<'a>(site: &Site<'a>, id: TensorId) -> Option<Vec<Found<'a>>> {
-    let ids = Some(site.graph.readers(id)).filter(|ids| ids.len() <= MOST_READERS)?;
-    ids.iter().sorted().dedup().map(|&id| Found::at(site.graph, id)).collect()
+pub fn readers<'a>(site: &Site<'a>, id: TensorId) -> Option<Vec<MatchedNode<'a>>> {
+    let ids = Some(site.graph.readers(id)).filter(|ids| ids.len() <= MAX_READERS)?;
+    ids.iter().sorted().dedup().map(|&id| MatchedNode::at(site.graph, id)).collect()
 }
 
 /// The only node that reads a tensor, unless the tensor is also an output.
-pub fn only_reader<'a>(site: &Site<'a>, id: TensorId) -> Option<Found<'a>> {
+pub fn only_reader<'a>(site: &Site<'a>, id: TensorId) -> Option<MatchedNode<'a>> {
     match readers(site, id)?[..] {
         [reader] if !site.graph.is_exposed(id) => Some(reader),
         _ => None,
@@ -58,7 +58,7 @@ pub fn only_reader<'a>(site: &Site<'a>, id: TensorId) -> Option<Found<'a>> {
 }
 
 /// The input and permutation of a TRANSPOSE.
-pub fn transposition(site: &Site, node: Found) -> Option<(TensorId, Vec<usize>)> {
+pub fn transposition(site: &Site, node: MatchedNode) -> Option<(TensorId, Vec<usize>)> {
     let [input, order] = node.operands().filter(|_| node.op == Op::TRANSPOSE)?;
     let rank = site.fact(node.output()).rank()?;
     let order = site.permutation(order, rank).ok()?;
@@ -66,12 +66,12 @@ pub fn transposition(site: &Site, node: Found) -> Option<(TensorId, Vec<usize>)>
 }
 
 /// The input of a node that changes nothing but the shape.
-pub fn reshaped(site: &Site, node: Found) -> Option<TensorId> {
+pub fn reshaped(site: &Site, node: MatchedNode) -> Option<TensorId> {
     let input = node.input(0)?;
     let only_reshapes = match node.op {
         _ if node.is(Trait::OnlyReshapes) => true,
         Op::PACK => node.inputs.len() == 1,
-        _ if site.fact(node.output()).rests_on_stored => false,
+        _ if site.fact(node.output()).depends_on_stored => false,
         Op::TRANSPOSE => keeps_order(dims(site, input)?, &transposition(site, node)?.1),
         Op::STRIDED_SLICE => {
             let goes_forward = site.ints(node.input(3)?).ok()?.iter().all(|&stride| stride > 0);
@@ -167,7 +167,7 @@ pub fn transpose(draft: &mut Draft, input: TensorId, order: &[usize]) -> Node {
 }
 
 /// A RESHAPE of `input` that writes the output of `node`.
-pub fn reshape_instead(site: &Site, draft: &mut Draft, node: Found, input: TensorId) -> Attempt<Node> {
+pub fn reshape_instead(site: &Site, draft: &mut Draft, node: MatchedNode, input: TensorId) -> Attempt<Node> {
     if node.op == Op::RESHAPE {
         return Ok(node.to_node().with_input(0, input));
     }
@@ -207,7 +207,7 @@ pub fn tensor_like(site: &Site, like: TensorId, role: &str) -> Tensor {
 }
 
 /// Whether entry `i` of a STRIDED_SLICE is for axis `i`, and `end` holds indices rather than offsets.
-pub fn is_plain_slice(node: Found) -> bool {
+pub fn is_plain_slice(node: MatchedNode) -> bool {
     let masks = [StridedSlice::ELLIPSIS_MASK, StridedSlice::NEW_AXIS_MASK, StridedSlice::SHRINK_AXIS_MASK];
     !masks.into_iter().any(|mask| node.is_set(mask)) && !node.get(StridedSlice::OFFSET)
 }

@@ -41,7 +41,7 @@ mod prelude {
 
     pub(super) use super::draft::Draft;
     pub(super) use super::layout::*;
-    pub(super) use super::pattern::Found;
+    pub(super) use super::pattern::MatchedNode;
     pub(super) use super::{
         Attempt, Miss, NoMatch, Pass, Reason, Remedy, Rewrite, Role, Site, blocked, ensure,
     };

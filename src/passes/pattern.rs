@@ -9,16 +9,16 @@ use crate::passes::prelude::*;
 
 /// A node of a pattern. It has at least one output, and prints as a summary names it.
 #[derive(Clone, Copy)]
-pub struct Found<'a> {
+pub struct MatchedNode<'a> {
     pub id: NodeId,
     node: &'a Node,
     graph: &'a Graph,
 }
 
-impl<'a> Found<'a> {
-    pub fn at(graph: &'a Graph, id: NodeId) -> Option<Found<'a>> {
+impl<'a> MatchedNode<'a> {
+    pub fn at(graph: &'a Graph, id: NodeId) -> Option<MatchedNode<'a>> {
         let node = graph.node(id);
-        (!node.outputs.is_empty()).then_some(Found { id, node, graph })
+        (!node.outputs.is_empty()).then_some(MatchedNode { id, node, graph })
     }
 
     /// What holds of any node with this one's code.
@@ -54,7 +54,7 @@ impl<'a> Found<'a> {
     }
 }
 
-impl Deref for Found<'_> {
+impl Deref for MatchedNode<'_> {
     type Target = Node;
 
     fn deref(&self) -> &Node {
@@ -62,7 +62,7 @@ impl Deref for Found<'_> {
     }
 }
 
-impl fmt::Display for Found<'_> {
+impl fmt::Display for MatchedNode<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.graph.describe_node(self.id))
     }
@@ -70,8 +70,8 @@ impl fmt::Display for Found<'_> {
 
 impl<'a> Site<'a> {
     /// The node that computes a tensor.
-    pub fn producer(&self, tensor: TensorId) -> Option<Found<'a>> {
-        Found::at(self.graph, self.graph.producer(tensor)?)
+    pub fn producer(&self, tensor: TensorId) -> Option<MatchedNode<'a>> {
+        MatchedNode::at(self.graph, self.graph.producer(tensor)?)
     }
 
     /// The first operand of the `op` that computes `tensor`, or else `tensor` itself.
@@ -79,7 +79,7 @@ impl<'a> Site<'a> {
         self.made_by(tensor, op).and_then(|node| node.input(0)).unwrap_or(tensor)
     }
 
-    pub fn made_by(&self, tensor: TensorId, op: Op) -> Option<Found<'a>> {
+    pub fn made_by(&self, tensor: TensorId, op: Op) -> Option<MatchedNode<'a>> {
         self.producer(tensor).filter(|found| found.op == op)
     }
 }

@@ -10,7 +10,7 @@ pub struct Site<'a> {
     pub graph: &'a Graph,
     pub facts: &'a [Fact],
     /// The last operator of the pattern.
-    pub anchor: Found<'a>,
+    pub anchor: MatchedNode<'a>,
     pub effects: &'a Effects,
     pub constants: &'a super::remove::ConstantIndex,
     pub expressions: &'a super::remove::ExpressionIndex,
@@ -67,7 +67,7 @@ impl<'a> Site<'a> {
     /// Demands a shape that was inferred all the way, with no stored shape taken on trust.
     pub fn ensure_inferred(&self, id: TensorId) -> Attempt<()> {
         ensure(
-            !self.fact(id).rests_on_stored,
+            !self.fact(id).depends_on_stored,
             id,
             "has a shape that rests on a stored one, which cannot be checked",
         )
@@ -78,7 +78,7 @@ impl<'a> Site<'a> {
         self.tensor(id).effective_quantization()?.uniform()
     }
 
-    pub fn is_hybrid(&self, layer: Found) -> bool {
+    pub fn is_hybrid(&self, layer: MatchedNode) -> bool {
         is_hybrid(&layer, |id| self.fact(id).dtype)
     }
 
@@ -115,7 +115,7 @@ impl<'a> Site<'a> {
             return Ok(self.tensor(id).ints().map_err(|cause| Reason::new(id, cause))?);
         }
         let fact = self.fact(id);
-        let followed = fact.values.as_ref().filter(|_| !fact.rests_on_stored);
+        let followed = fact.values.as_ref().filter(|_| !fact.depends_on_stored);
         let numbers =
             followed.and_then(|values| values.iter().map(|value| value.to_dim().as_int()).collect());
         Ok(numbers.ok_or_else(|| Reason::new(id, "is not a constant"))?)
@@ -133,7 +133,7 @@ impl<'a> Site<'a> {
     }
 
     /// Demands that nothing but `reader` sees the tensor, so that its values may change.
-    pub fn ensure_only_read_by(&self, id: TensorId, reader: Found) -> Attempt<()> {
+    pub fn ensure_only_read_by(&self, id: TensorId, reader: MatchedNode) -> Attempt<()> {
         self.ensure_readers(id, |other| other == reader.id)
     }
 
@@ -145,13 +145,13 @@ impl<'a> Site<'a> {
             .map_or(Ok(()), |&other| blocked(other, "also reads the value in between, and needs it as it is"))
     }
 
-    pub fn ensure_no_activation(&self, node: Found) -> Attempt<()> {
+    pub fn ensure_no_activation(&self, node: MatchedNode) -> Attempt<()> {
         let activation = node.activation();
         ensure(activation.is_none(), node.id, format_args!("already applies the activation {activation}"))
     }
 
     /// Demands an activation that another operator would apply in the same way.
-    pub fn ensure_portable_activation(&self, node: Found) -> Attempt<()> {
+    pub fn ensure_portable_activation(&self, node: MatchedNode) -> Attempt<()> {
         ensure(
             node.activation().bounds().is_some(),
             node.id,
@@ -206,11 +206,11 @@ impl<'a> Site<'a> {
         ensure(is_per_channel, constant, "varies along an axis other than the channels")?;
         self.ensure_no_broadcast(constant, x)?;
         let channels =
-            self.shape(x)?.last().and_then(Dim::as_int).filter(|count| (1..=MOST_CHANNELS).contains(count));
+            self.shape(x)?.last().and_then(Dim::as_int).filter(|count| (1..=MAX_CHANNELS).contains(count));
         let channels = channels.ok_or_else(|| Reason::new(x, "has no fixed number of channels"))?;
         Ok(self.floats(constant)?.into_iter().cycle().take(channels as usize).collect())
     }
 }
 
 /// More channels than any vocabulary has words. A scalar is widened to this many values at most.
-const MOST_CHANNELS: i64 = 1 << 24;
+const MAX_CHANNELS: i64 = 1 << 24;

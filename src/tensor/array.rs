@@ -8,7 +8,7 @@ use crate::graph::{Encoding, Tensor, Unreadable};
 use crate::schema::DType;
 
 /// Keeps an array within what a browser can spare.
-const MOST_ELEMENTS: i64 = 1 << 25;
+const MAX_ELEMENTS: i64 = 1 << 25;
 /// From here on, an `f64` cannot tell neighbouring integers apart.
 pub const INEXACT_INTEGER: f64 = (1u64 << 53) as f64;
 
@@ -24,8 +24,8 @@ pub struct Array {
 pub fn element_count(shape: &[i64]) -> Evaluated<usize> {
     ensure_valid(shape.iter().all(|&size| size >= 0), "a size is negative")?;
     match shape.iter().fold(1i64, |count, &size| count.saturating_mul(size.max(1))) {
-        ..=MOST_ELEMENTS => Ok(shape.iter().product::<i64>() as usize),
-        _ => Err(unsupported(format_args!("room for more than {MOST_ELEMENTS} elements"))),
+        ..=MAX_ELEMENTS => Ok(shape.iter().product::<i64>() as usize),
+        _ => Err(unsupported(format_args!("room for more than {MAX_ELEMENTS} elements"))),
     }
 }
 

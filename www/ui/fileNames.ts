@@ -5,12 +5,12 @@ import type { Cut, Origin } from '../lib';
 const LONGEST_NAME = 180;
 const LONGEST_LABEL = 75;
 
-const lastStepOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? '';
+const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? '';
 const flattened = (path: string): string => path.replace(/^[./\\]+/, '').replace(/[/\\]+/g, '-');
 
 /** Drops a name's folders, and any character that could hide its extension or mean something to a file system. */
 export function safeName(name: string): string {
-  const safe = lastStepOf(name)
+  const safe = baseName(name)
     .replace(/[\p{C}<>:"|?*]/gu, '_')
     .replace(/^[.\s]+|[.\s]+$/g, '');
   return shortened(safe, LONGEST_NAME) || 'file';
@@ -41,7 +41,7 @@ export function sourceEnding(fileName: string, { name }: Origin): string {
 export function memberName(
   paths: readonly string[],
   index: number,
-  spellings = [lastStepOf, flattened],
+  spellings = [baseName, flattened],
 ): string {
   const unique = spellings.find((spell) => {
     // Most file systems ignore letter case.

@@ -2,7 +2,7 @@
 
 use super::Severity::{Error, Warning};
 use super::{Problem, Scope};
-use crate::graph::{Damage, Model, Site};
+use crate::graph::{Damage, DamageSite, Model};
 use crate::infer::Facts;
 
 pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
@@ -11,9 +11,9 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
         let Some(graph) = model.subgraphs.get(subgraph) else { continue };
         let scope = Scope { model, facts, subgraph, graph };
         found.extend(match site {
-            Site::Node(id) => graph.get_node(id).map(|_| scope.at_node(Error, id, predicate)),
-            Site::Tensor(id) => graph.get_tensor(id).map(|_| scope.at_tensor(Error, id, predicate)),
-            Site::Other(subject) => Some(scope.at_large(Error, format!("{subject} {predicate}."))),
+            DamageSite::Node(id) => graph.get_node(id).map(|_| scope.at_node(Error, id, predicate)),
+            DamageSite::Tensor(id) => graph.get_tensor(id).map(|_| scope.at_tensor(Error, id, predicate)),
+            DamageSite::Other(subject) => Some(scope.at_large(Error, format!("{subject} {predicate}."))),
         });
     }
     let of_file = |message| Problem { severity: Error, subgraph: 0, node: None, tensor: None, message };

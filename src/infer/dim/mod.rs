@@ -43,7 +43,7 @@ enum Atom {
 }
 
 /// Past this many atoms an expression helps no reader, and a crafted model could make it explode.
-const MOST_ATOMS: usize = 64;
+const MAX_ATOMS: usize = 64;
 
 impl Dim {
     pub fn as_int(&self) -> Option<i64> {
@@ -164,7 +164,7 @@ impl Dim {
     }
 
     fn from_terms(terms: Vec<Term>) -> Dim {
-        Dim::from_terms_within(terms, MOST_ATOMS)
+        Dim::from_terms_within(terms, MAX_ATOMS)
     }
 
     fn from_terms_within(mut terms: Vec<Term>, most_atoms: usize) -> Dim {

@@ -3,7 +3,7 @@
 use super::{Atom, Dim, Term};
 
 /// Enough for a term or two at each resolution of a deep network.
-const MOST_ATOMS_IN_A_TOTAL: usize = 1024;
+const MAX_ATOMS_IN_A_TOTAL: usize = 1024;
 
 impl Dim {
     /// Adds `times` times `other`. The result may be too long for other arithmetic, which then gives unknown.
@@ -21,7 +21,7 @@ impl Dim {
         for term in other.terms()? {
             terms.push(Term { coefficient: term.coefficient.checked_mul(times)?, ..term });
         }
-        Some(Dim::from_terms_within(terms, MOST_ATOMS_IN_A_TOTAL))
+        Some(Dim::from_terms_within(terms, MAX_ATOMS_IN_A_TOTAL))
     }
 
     /// Like `surely_at_least`, for sums of products: each term that `other` has more of must be outweighed by

@@ -7,7 +7,7 @@ mod solver;
 #[cfg(test)]
 mod tests;
 
-pub use solver::{Computed, RangeRules, Ranges, settled_writer};
+pub use solver::{Computed, RangeRules, Ranges, sole_producer};
 
 /// How far from zero some elements may lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

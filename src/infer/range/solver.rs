@@ -7,7 +7,7 @@ use crate::graph::{Graph, Node, Tensor, TensorId};
 use crate::infer::Fact;
 
 /// Only this many elements of a constant are read. That is enough to tell a mask from ordinary weights.
-const MOST_READ: i32 = 1 << 14;
+const MAX_READ: i32 = 1 << 14;
 
 /// A tensor whose range is wanted, with the node that computes it.
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ impl Ranges {
                 pending.pop();
                 continue;
             }
-            let Some(node) = settled_writer(graph, next) else {
+            let Some(node) = sole_producer(graph, next) else {
                 known[next.index()] = Some(self.of_source(graph, facts, next));
                 continue;
             };
@@ -89,15 +89,15 @@ impl Ranges {
 }
 
 /// The tensor's producer, if every reader sees its result. A walk upstream through these meets no cycle.
-pub fn settled_writer(graph: &Graph, id: TensorId) -> Option<&Node> {
+pub fn sole_producer(graph: &Graph, id: TensorId) -> Option<&Node> {
     let is_settled = !graph.is_written_twice(id) && !graph.is_read_early(id) && !graph.tensor(id).is_variable;
     Some(graph.node(graph.producer(id).filter(|_| is_settled)?))
 }
 
 fn of_constant(tensor: &Tensor) -> Range {
-    let is_whole = tensor.element_count().is_some_and(|count| count <= MOST_READ as u64);
+    let is_whole = tensor.element_count().is_some_and(|count| count <= MAX_READ as u64);
     let start =
-        Tensor { shape: if is_whole { tensor.shape.clone() } else { vec![MOST_READ] }, ..tensor.clone() };
+        Tensor { shape: if is_whole { tensor.shape.clone() } else { vec![MAX_READ] }, ..tensor.clone() };
     match start.floats().map(|values| Range::of_values(&values)) {
         Ok(range) if is_whole => range,
         Ok(range) => range.unbounded(),

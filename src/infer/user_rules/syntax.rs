@@ -5,7 +5,7 @@
 type Result<T> = std::result::Result<T, String>;
 
 /// Bounds the depth of the parser and of the tree too.
-const MOST_TOKENS: usize = 400;
+const MAX_TOKENS: usize = 400;
 const DEEPEST: usize = 24;
 
 #[derive(Clone)]
@@ -225,9 +225,9 @@ impl<'a> Parser<'a> {
     }
 
     fn require_room(&self) -> Result<()> {
-        let fits = self.depth <= DEEPEST && self.tokens <= MOST_TOKENS;
+        let fits = self.depth <= DEEPEST && self.tokens <= MAX_TOKENS;
         let limits =
-            || format!("the expression is past the limit of {MOST_TOKENS} tokens, or of {DEEPEST} levels");
+            || format!("the expression is past the limit of {MAX_TOKENS} tokens, or of {DEEPEST} levels");
         if fits { Ok(()) } else { Err(limits()) }
     }
 

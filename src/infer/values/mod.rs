@@ -13,7 +13,7 @@ use super::{Fact, ShapeContext};
 use crate::schema::DType;
 
 /// This many elements cover any arithmetic on shapes, and keep inference from running the model itself.
-const MOST_FOLLOWED: i64 = 64;
+const MAX_FOLLOWED: i64 = 64;
 
 /// How an operator's elements follow from its operands'.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub enum Values {
 
 /// Whether a tensor has a fixed shape, and so few elements that they are worth following.
 pub fn is_small(fact: &Fact) -> bool {
-    fact.element_count().as_int().is_some_and(|count| count <= MOST_FOLLOWED) && fact.sizes().is_some()
+    fact.element_count().as_int().is_some_and(|count| count <= MAX_FOLLOWED) && fact.sizes().is_some()
 }
 
 /// The elements of an output, if any of them is known.

@@ -8,7 +8,7 @@ pub fn swaps_last_two(order: &[usize]) -> bool {
     matches!(order, [batch @ .., a, b] if batch.iter().copied().chain([*b, *a]).is_sorted())
 }
 
-fn matrices_transposed(site: &Site, node: Found) -> Option<TensorId> {
+fn matrices_transposed(site: &Site, node: MatchedNode) -> Option<TensorId> {
     transposition(site, node).filter(|(_, order)| swaps_last_two(order)).map(|(input, _)| input)
 }
 
@@ -107,7 +107,7 @@ pub fn folded_batches(site: &Site) -> Attempt {
 
     let mut draft = site.draft();
     let direct = product.to_node().with_input(0, a).with_input(1, b);
-    let mut written = [Some(output), next.map(Found::output)].into_iter().flatten();
+    let mut written = [Some(output), next.map(MatchedNode::output)].into_iter().flatten();
     if let Some(written) = written.find(|&id| dims(site, id) == Some(&shape)) {
         draft.edit_node(product.id, direct.with_output(written));
     } else {

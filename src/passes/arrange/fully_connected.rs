@@ -5,7 +5,7 @@ use crate::passes::prelude::*;
 const KEEP: Key<bool> = FullyConnected::KEEP_NUM_DIMS;
 
 /// The input of a layer with plain weights, and the length of its rows, if they use up every element.
-fn input_and_depth<'a>(site: &Site<'a>, layer: Found) -> Option<(TensorId, &'a Dim)> {
+fn input_and_depth<'a>(site: &Site<'a>, layer: MatchedNode) -> Option<(TensorId, &'a Dim)> {
     let is_plain = layer.op == Op::FULLY_CONNECTED && !layer.is_set(FullyConnected::WEIGHTS_FORMAT);
     let (input, depth) = (layer.input(0).filter(|_| is_plain)?, dims(site, layer.input(1)?)?.get(1)?);
     let count = site.fact(input).element_count();
@@ -13,7 +13,7 @@ fn input_and_depth<'a>(site: &Site<'a>, layer: Found) -> Option<(TensorId, &'a D
 }
 
 /// Whether the layer's output is a matrix, whatever shape its input has.
-pub fn flattens(site: &Site, layer: Found) -> bool {
+pub fn flattens(site: &Site, layer: MatchedNode) -> bool {
     input_and_depth(site, layer).is_some() && site.fact(layer.output()).rank() == Some(2)
 }
 
@@ -25,7 +25,7 @@ pub fn reshaped_input(site: &Site) -> Attempt {
     let layer = site.anchor;
     let input = layer.input(0).filter(|&input| !site.graph.is_exposed(input)).ok_or(NoMatch)?;
     let source = unreshaped(site, input).ok_or(NoMatch)?;
-    let can_do_without = |&reader: &Found| reader.input(0) == Some(input) && flattens(site, reader);
+    let can_do_without = |&reader: &MatchedNode| reader.input(0) == Some(input) && flattens(site, reader);
     readers(site, input).filter(|all| all.iter().all(can_do_without)).ok_or(NoMatch)?;
 
     let summary = format!("{layer} flattens its input by itself");

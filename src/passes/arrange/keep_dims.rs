@@ -10,10 +10,10 @@ pub const PASS: Pass = Pass {
 };
 
 /// How many operators may stand between the reduction and the reshape. The limit keeps the search short.
-const MOST_BETWEEN: usize = 8;
+const MAX_BETWEEN: usize = 8;
 
 /// The position of the one operand whose shape the result has, whatever that shape is.
-fn carried(site: &Site, node: Found) -> Option<usize> {
+fn carried(site: &Site, node: MatchedNode) -> Option<usize> {
     if !node.is(Trait::FollowsReductions) {
         return None;
     } else if node.definition().inference.operands.len() == 1 {
@@ -35,7 +35,7 @@ fn rewrite(site: &Site) -> Attempt {
         if node.is(Trait::Reduces) && !matches!(node.op, Op::REDUCE_ANY | Op::REDUCE_ALL) {
             break node;
         }
-        chain.push((node, carried(site, node).filter(|_| chain.len() <= MOST_BETWEEN).ok_or(NoMatch)?));
+        chain.push((node, carried(site, node).filter(|_| chain.len() <= MAX_BETWEEN).ok_or(NoMatch)?));
     };
     let [x, axes] = reduction.operands().ok_or(NoMatch)?;
     let shape = dims(site, x).ok_or(NoMatch)?;

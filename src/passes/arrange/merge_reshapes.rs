@@ -26,7 +26,7 @@ fn merge_pair(site: &Site) -> Attempt {
 
     let both = format!("{first} and {second}");
     if same_shape(site, source, second.output())
-        && !site.fact(second.output()).rests_on_stored
+        && !site.fact(second.output()).depends_on_stored
         && let Ok(rewrite) = site.bypass(source, format!("{both} cancelled"))
     {
         return Ok(rewrite);
@@ -39,21 +39,22 @@ fn merge_pair(site: &Site) -> Attempt {
 
 /// Follows the elements through TRANSPOSEs and reshapes that nothing else reads.
 fn shorten_chain(site: &Site) -> Option<Attempt> {
-    let rearranges = |&node: &Found| {
+    let rearranges = |&node: &MatchedNode| {
         keeps_quantization(site, node)
             && (reshaped(site, node).is_some() || transposition(site, node).is_some())
     };
-    let previous = |node: &Found| {
+    let previous = |node: &MatchedNode| {
         let input = node.input(0)?;
         only_reader(site, input).and(site.producer(input)).filter(rearranges)
     };
-    let last = Some(site.anchor).filter(|node| rearranges(node) && !site.fact(node.output()).rests_on_stored);
+    let last =
+        Some(site.anchor).filter(|node| rearranges(node) && !site.fact(node.output()).depends_on_stored);
     let mut chain: Vec<_> = std::iter::successors(last, previous).take(LONGEST_CHAIN).collect();
     chain.reverse();
     (0..chain.len().saturating_sub(1)).find_map(|start| replace(site, &chain[start..]))
 }
 
-fn replace(site: &Site, chain: &[Found]) -> Option<Attempt> {
+fn replace(site: &Site, chain: &[MatchedNode]) -> Option<Attempt> {
     let source = chain[0].input(0)?;
     let mut shuffle = Shuffle::of(dims(site, source)?);
     // Older runtimes transpose four axes at most, unless the model already asks for more.

@@ -16,7 +16,7 @@ const HALF_TOLERANCE: f64 = 1e-2;
 const CANCELLATION: f64 = 1e-3;
 
 /// The results of one trial on the graph before the step.
-pub struct Reference<'a> {
+pub struct Baseline<'a> {
     pub excerpt: &'a Excerpt,
     pub arrays: &'a HashMap<TensorId, Array>,
     pub trial: Trial,
@@ -24,7 +24,7 @@ pub struct Reference<'a> {
     pub survey: OnceCell<(bool, f64)>,
 }
 
-impl Reference<'_> {
+impl Baseline<'_> {
     /// The size that smaller elements of `result` are measured against, since rounding does not shrink with a value
     /// that cancels. It follows the inputs rather than the largest result, which may be a mask's -1e9.
     pub fn floor(&self, result: &Array) -> f64 {
@@ -91,7 +91,7 @@ impl Comparison {
         &mut self,
         [before, after]: [&Array; 2],
         [old, new]: [&Tensor; 2],
-        reference: &Reference,
+        baseline: &Baseline,
     ) -> Result<(), Fault> {
         if (before.dtype, &before.shape) != (after.dtype, &after.shape) {
             return Err(format!(
@@ -111,8 +111,7 @@ impl Comparison {
                 let kind = |value: f64| (!value.is_nan()).then(|| (Extent::of(value as f32), value > 0.0));
                 kind(a) == kind(b)
             } else if before.dtype.is_float() {
-                let share =
-                    (a - b).abs() / a.abs().max(*floor.get_or_insert_with(|| reference.floor(before)));
+                let share = (a - b).abs() / a.abs().max(*floor.get_or_insert_with(|| baseline.floor(before)));
                 self.error = self.error.max(share);
                 share <= tolerance
             } else {

@@ -14,7 +14,7 @@ use crate::exec;
 use crate::graph::TensorId;
 use crate::infer::{Range, Ranges};
 use crate::tensor::EvalError;
-use compare::Reference;
+use compare::Baseline;
 use region::{Excerpt, Region};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +46,7 @@ impl fmt::Display for Verdict {
 type Fault = String;
 
 /// How often the region grows by the operators upstream before a difference counts as a fault.
-const MOST_WIDENINGS: usize = 4;
+const MAX_WIDENINGS: usize = 4;
 
 /// What the tensors that a step starts from can hold. A rewrite may rely on that, so its check keeps to it.
 /// `state` is the model just after `step`.
@@ -71,7 +71,7 @@ pub fn check(state: &State, step: &Step) -> Result<Verdict, Fault> {
     }
     let mut result = check_region(&region, step);
     // A rewrite may rely on how its operands are related, as on one being the mean of another.
-    for _ in 0..MOST_WIDENINGS {
+    for _ in 0..MAX_WIDENINGS {
         if result.is_ok() || !region.widen() {
             break;
         }
@@ -123,11 +123,10 @@ fn run_trials(
             }
             (_, Err(EvalError::Invalid(cause))) => return Err(format!("the result does not run: {cause}")),
         };
-        let reference =
-            Reference { excerpt: &excerpts[0], arrays: &before, trial, survey: Default::default() };
+        let baseline = Baseline { excerpt: &excerpts[0], arrays: &before, trial, survey: Default::default() };
         for (&old, &new) in excerpts[0].results.iter().zip(&excerpts[1].results) {
             let tensors = [excerpts[0].graph.tensor(old), excerpts[1].graph.tensor(new)];
-            comparison.compare([&before[&old], &after[&new]], tensors, &reference)?;
+            comparison.compare([&before[&old], &after[&new]], tensors, &baseline)?;
         }
     }
     Ok(comparison.verdict())

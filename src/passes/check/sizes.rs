@@ -11,7 +11,7 @@ use crate::ops;
 use crate::schema::Format;
 
 /// The limit on a trial, in multiply-adds. A check then takes a fraction of a second at most.
-const MOST_WORK: u64 = 20_000_000;
+const MAX_WORK: u64 = 20_000_000;
 /// Below this much work, looking for smaller sizes costs more than it saves.
 const LITTLE_WORK: u64 = 100_000;
 /// What making and moving one element costs, in multiply-adds.
@@ -95,7 +95,7 @@ fn assign(region: &Region, scheme: fn(i64, &Symbol) -> i64) -> Result<Choice, St
 pub fn affordable_work(excerpts: &[Excerpt; 2], is_reduced: bool) -> Option<u64> {
     let [before, after] = excerpts.each_ref().map(work);
     let total = before?.max(after.or((!is_reduced).then_some(0))?);
-    (total <= MOST_WORK).then_some(total)
+    (total <= MAX_WORK).then_some(total)
 }
 
 /// `None` if an operator cannot run at these sizes. A tensor whose size follows from its operands' values

@@ -20,7 +20,7 @@ pub use plan::Plan;
 pub use state::{State, Step};
 use worklists::Worklists;
 
-use super::pattern::Found;
+use super::pattern::MatchedNode;
 use super::{Attempt, Miss, Pass, Reason, Site};
 use crate::graph::{Graph, NodeId};
 use crate::infer::Ranges;
@@ -133,7 +133,7 @@ impl Driver {
         let site = Site {
             graph,
             facts: facts.of(subgraph),
-            anchor: Found::at(graph, anchor).ok_or(Miss::NoMatch)?,
+            anchor: MatchedNode::at(graph, anchor).ok_or(Miss::NoMatch)?,
             effects: &self.effects,
             constants: &self.constants[subgraph],
             expressions: &self.expressions[subgraph],

@@ -92,7 +92,7 @@ impl Worklists {
 
     pub fn queue(&mut self, subgraph: usize, graph: &Graph, id: NodeId) {
         let node = graph.node(id);
-        if is_wide(node) || node.outputs.iter().any(|&output| graph.readers(output).len() > MOST_READERS) {
+        if is_wide(node) || node.outputs.iter().any(|&output| graph.readers(output).len() > MAX_READERS) {
             self.postpone(subgraph, id);
         } else {
             self.queue_now(subgraph, graph, id);
@@ -164,7 +164,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sifting_drops_only_what_comes_to_nothing_before_the_next_rewrite() {
+    fn pruning_drops_only_what_comes_to_nothing_before_the_next_rewrite() {
         let chain: String =
             (0..LEAST_PRUNED).map(|index| format!("t{} = ADD(t{index}, t0)\n", index + 1)).collect();
         let model = crate::graph::notation::parse(&format!("in t0: f32[1]\n{chain}")).unwrap().model;

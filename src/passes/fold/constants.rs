@@ -15,7 +15,7 @@ pub const PASS: Pass = Pass {
 /// A result of this many bytes is about as small as the operator that it replaces.
 const NEGLIGIBLE_BYTES: u64 = 1024;
 /// This much work takes about a second.
-const MOST_WORK: u64 = 1 << 29;
+const MAX_WORK: u64 = 1 << 29;
 
 fn rewrite(site: &Site) -> Attempt {
     let node = site.anchor;
@@ -94,7 +94,7 @@ fn ensure_affordable(site: &Site) -> Attempt<()> {
     let made = used.map(bytes).fold(0, u64::saturating_add);
     let freed = dropped.unique().map(bytes).fold(0, u64::saturating_add);
     ensure(made <= freed.max(NEGLIGIBLE_BYTES), node.id, "has a result that would swell the file")?;
-    ensure(work(&node, site.facts) <= MOST_WORK, node.id, "would take too long to compute")
+    ensure(work(&node, site.facts) <= MAX_WORK, node.id, "would take too long to compute")
 }
 
 #[cfg(test)]

@@ -22,8 +22,8 @@ fn rewrite(site: &Site) -> Attempt {
     };
     // A chain of such operators is folded in one step, at its last operator.
     let readers: Vec<_> =
-        node.outputs.iter().flat_map(|&output| site.graph.readers(output)).take(MOST_READERS + 1).collect();
-    let is_inner = (1..=MOST_READERS).contains(&readers.len())
+        node.outputs.iter().flat_map(|&output| site.graph.readers(output)).take(MAX_READERS + 1).collect();
+    let is_inner = (1..=MAX_READERS).contains(&readers.len())
         && !node.outputs.iter().any(|&output| site.graph.is_exposed(output))
         && readers
             .iter()
@@ -45,7 +45,7 @@ fn known_results(site: &Site, node: &Node) -> Option<Vec<Vec<u8>>> {
 }
 
 fn known_value(site: &Site, id: TensorId) -> Option<Vec<u8>> {
-    let fact = Some(site.fact(id)).filter(|fact| fact.values.is_some() && !fact.rests_on_stored)?;
+    let fact = Some(site.fact(id)).filter(|fact| fact.values.is_some() && !fact.depends_on_stored)?;
     super::integers::to_bytes(fact.dtype, fact.values.as_ref()?)
 }
 

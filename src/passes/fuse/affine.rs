@@ -5,14 +5,14 @@ use crate::passes::prelude::*;
 pub const NOT_FINITE: &str = "would give values that are not finite";
 
 /// The share of a constant that adding it to another one may round away.
-const MOST_LOST: f64 = 1e-4;
+const MAX_LOST: f64 = 1e-4;
 
 /// The one constant for `(x + first) + second`. Where `x` cancels `first`, as a mask does, only `second` is left,
 /// so the sum must not round it away. Trained constants are exempt, since no `x` cancels them exactly.
 pub fn merged_shift(first: f32, second: f32, is_trained: bool) -> Result<f32, &'static str> {
     let sum = first + second;
     let lost = (f64::from(sum) - f64::from(first) - f64::from(second)).abs();
-    let is_kept = lost <= MOST_LOST * f64::from(second.abs());
+    let is_kept = lost <= MAX_LOST * f64::from(second.abs());
     // Adding a large number and taking it off again is a way to round, which must stay.
     if first.abs() > Range::LARGE * sum.abs().max(1.0) {
         Err("cancels a large constant, and the rounding in between may be meant")
@@ -50,7 +50,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy)]
 pub struct Arithmetic<'a> {
-    pub node: Found<'a>,
+    pub node: MatchedNode<'a>,
     pub kind: Kind,
     pub x: TensorId,
     pub constant: TensorId,
@@ -58,7 +58,7 @@ pub struct Arithmetic<'a> {
 
 impl<'a> Arithmetic<'a> {
     /// Plain integers are left out: they round and wrap.
-    pub fn of(site: &Site, node: Found<'a>) -> Option<Arithmetic<'a>> {
+    pub fn of(site: &Site, node: MatchedNode<'a>) -> Option<Arithmetic<'a>> {
         let [left, right] = node.operands()?;
         let is_real = site.fact(node.output()).dtype.is_float() || site.tensor(node.output()).is_quantized();
         let is_second = site.is_constant(right);

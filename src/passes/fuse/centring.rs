@@ -17,11 +17,11 @@ struct Norm<'a> {
     scale: TensorId,
     mean: TensorId,
     beta: TensorId,
-    scaled: Found<'a>,
-    offset: Found<'a>,
-    shift: Found<'a>,
+    scaled: MatchedNode<'a>,
+    offset: MatchedNode<'a>,
+    shift: MatchedNode<'a>,
     /// The RESHAPE after `beta - mean * scale`, if that is computed in another shape.
-    reshape: Option<Found<'a>>,
+    reshape: Option<MatchedNode<'a>>,
 }
 
 fn find<'a>(site: &Site<'a>, [left, right]: [TensorId; 2]) -> Option<Norm<'a>> {
@@ -82,7 +82,7 @@ fn rewrite(site: &Site) -> Attempt {
 }
 
 /// A constant factor of a scale that only `readers` need. Applied last, it can go into the next layer.
-fn gamma_in<'a>(site: &Site<'a>, scale: TensorId, readers: [Found; 2]) -> Option<Arithmetic<'a>> {
+fn gamma_in<'a>(site: &Site<'a>, scale: TensorId, readers: [MatchedNode; 2]) -> Option<Arithmetic<'a>> {
     let gamma = Arithmetic::of(site, site.made_by(scale, Op::MUL)?)?;
     let is_private = site.ensure_readers(scale, |id| readers.iter().any(|reader| reader.id == id)).is_ok();
     (gamma.kind == Kind::Scale && gamma.node.activation().is_none() && is_private).then_some(gamma)

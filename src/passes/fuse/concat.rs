@@ -10,7 +10,7 @@ pub const PASS: Pass = Pass {
 };
 
 /// Joining a tensor to itself at each level would double the operands each time.
-const MOST_REPEATED_OPERANDS: usize = 4096;
+const MAX_REPEATED_OPERANDS: usize = 4096;
 
 /// Merges a whole tree at its root, since a step for each level would copy the operands again and again.
 fn rewrite(site: &Site) -> Attempt {
@@ -26,7 +26,7 @@ fn rewrite(site: &Site) -> Attempt {
             inputs.push(input);
             continue;
         };
-        let fits = repeats == 1 || repeats.saturating_mul(inner.inputs.len()) <= MOST_REPEATED_OPERANDS;
+        let fits = repeats == 1 || repeats.saturating_mul(inner.inputs.len()) <= MAX_REPEATED_OPERANDS;
         let allowed = ensure_merges(site, inner, reader, root)
             .and_then(|()| ensure(fits, root.id, "would get too many operands"));
         if let Err(reason) = allowed {
@@ -51,12 +51,12 @@ fn rewrite(site: &Site) -> Attempt {
 
 struct Operand<'a> {
     input: Option<TensorId>,
-    reader: Found<'a>,
+    reader: MatchedNode<'a>,
     /// How often the reader lists it.
     repeats: usize,
 }
 
-fn operands_last_first(reader: Found) -> Vec<Operand> {
+fn operands_last_first(reader: MatchedNode) -> Vec<Operand> {
     let repeats = reader.inputs.iter().copied().counts();
     reader.inputs.iter().rev().map(|&input| Operand { input, reader, repeats: repeats[&input] }).collect()
 }
@@ -72,7 +72,7 @@ fn is_merged_later(site: &Site) -> bool {
 }
 
 /// Demands that the operands of `inner`, which `reader` reads, can go to `root` directly.
-fn ensure_merges(site: &Site, inner: Found, reader: Found, root: Found) -> Attempt<()> {
+fn ensure_merges(site: &Site, inner: MatchedNode, reader: MatchedNode, root: MatchedNode) -> Attempt<()> {
     let between = inner.output();
     if inner.get(Concatenation::AXIS) != root.get(Concatenation::AXIS) {
         let rank = site.shape(between)?.len();

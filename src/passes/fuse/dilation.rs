@@ -17,10 +17,10 @@ const WIDEST: i64 = i16::MAX as i64;
 
 /// A convolution of the pieces that SPACE_TO_BATCH_ND cuts.
 struct Pieces<'a> {
-    split: Found<'a>,
-    conv: Found<'a>,
+    split: MatchedNode<'a>,
+    conv: MatchedNode<'a>,
     /// For a sequence, the operators that make an image of it, and a sequence of the result.
-    reshapes: Option<[Found<'a>; 2]>,
+    reshapes: Option<[MatchedNode<'a>; 2]>,
 }
 
 fn find<'a>(site: &Site<'a>, convolved: TensorId) -> Option<Pieces<'a>> {
@@ -38,7 +38,12 @@ fn find<'a>(site: &Site<'a>, convolved: TensorId) -> Option<Pieces<'a>> {
 }
 
 /// Whether the height (0) or the width (1) of the convolution is the length of a sequence.
-fn length_axis(site: &Site, conv: Found, [there, back]: [Found; 2], windows: &[Window; 2]) -> Attempt<usize> {
+fn length_axis(
+    site: &Site,
+    conv: MatchedNode,
+    [there, back]: [MatchedNode; 2],
+    windows: &[Window; 2],
+) -> Attempt<usize> {
     let adds_unit = |sequence: Option<TensorId>, image, unit| {
         let sequence = sequence.and_then(|id| dims(site, id)).filter(|shape| shape.len() == 3);
         sequence.is_some_and(|shape| dims(site, image) == Some(&with_unit_axis(shape, unit)))

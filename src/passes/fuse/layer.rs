@@ -10,14 +10,14 @@ use crate::ops::WEIGHTS;
 use crate::passes::prelude::*;
 
 /// ONE's kernel takes the channels of a rank-3 INSTANCE_NORM from axis 1.
-pub fn ensure_channels_last(site: &Site, node: Found) -> Attempt<()> {
+pub fn ensure_channels_last(site: &Site, node: MatchedNode) -> Attempt<()> {
     let is_last = node.op != Op::INSTANCE_NORM || site.fact(node.output()).rank() == Some(4);
     ensure(is_last, node.id, "does not have its channels last")
 }
 
 #[derive(Clone, Copy)]
 pub struct Layer<'a> {
-    pub node: Found<'a>,
+    pub node: MatchedNode<'a>,
     pub weights: TensorId,
     /// The weights' shape. No size is below 1.
     pub shape: &'a [i32],
@@ -28,7 +28,7 @@ pub struct Layer<'a> {
 }
 
 impl<'a> Layer<'a> {
-    pub fn of(site: &Site<'a>, node: Found<'a>) -> Option<Layer<'a>> {
+    pub fn of(site: &Site<'a>, node: MatchedNode<'a>) -> Option<Layer<'a>> {
         let weights = node.input(WEIGHTS)?;
         let stored = site.behind(weights, Op::DEQUANTIZE);
         let shape = &site.tensor(stored).shape[..];
@@ -45,7 +45,7 @@ impl<'a> Layer<'a> {
 
     /// The layer at `id`, if it is no norm and has `value` as its input.
     pub fn reading(site: &Site<'a>, id: NodeId, value: TensorId) -> Option<Layer<'a>> {
-        let layer = Layer::of(site, Found::at(site.graph, id)?)?;
+        let layer = Layer::of(site, MatchedNode::at(site.graph, id)?)?;
         (!layer.is_norm() && layer.node.input(layer.input_position()) == Some(value)).then_some(layer)
     }
 
@@ -213,7 +213,7 @@ impl<'a> Layer<'a> {
 }
 
 /// A layer with a float input and integer weights picks a scale for each batch of its input as it runs.
-pub fn ensure_not_hybrid(site: &Site, node: Found) -> Attempt<()> {
+pub fn ensure_not_hybrid(site: &Site, node: MatchedNode) -> Attempt<()> {
     ensure(
         !site.is_hybrid(node),
         node.id,

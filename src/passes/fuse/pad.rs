@@ -12,13 +12,13 @@ pub const PASS: Pass = Pass {
 };
 
 struct Pad<'a> {
-    node: Found<'a>,
+    node: MatchedNode<'a>,
     x: TensorId,
     amounts: TensorId,
 }
 
 impl<'a> Pad<'a> {
-    fn of(node: Found<'a>) -> Option<Pad<'a>> {
+    fn of(node: MatchedNode<'a>) -> Option<Pad<'a>> {
         matches!(node.op, Op::PAD | Op::PADV2).then_some(Pad {
             node,
             x: node.input(0)?,

@@ -35,7 +35,7 @@ fn rewrite(site: &Site) -> Attempt {
 
 /// A quantized RELU may rescale. Its producer then rounds once instead of twice, which can move a value
 /// by a quantization step. That is allowed only where the error stays within one such step.
-fn ensure_can_rescale(site: &Site, producer: Found, activation: Activation) -> Attempt<()> {
+fn ensure_can_rescale(site: &Site, producer: MatchedNode, activation: Activation) -> Attempt<()> {
     let (relu, output) = (site.anchor, site.anchor.output());
     let can_rescale = producer.is(Trait::Requantizes) && site.fact(output).dtype.bits() == Some(8);
     ensure(can_rescale, producer.id, "cannot rescale its output as the activation does")?;

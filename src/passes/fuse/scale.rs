@@ -27,7 +27,7 @@ fn rewrite(site: &Site) -> Attempt {
 }
 
 /// Looks for a layer behind `value`. `path` leads back from the anchor, with the operand taken at each node.
-fn search(site: &Site, factors: &PerChannel, value: TensorId, path: &[(Found, usize)]) -> Attempt {
+fn search(site: &Site, factors: &PerChannel, value: TensorId, path: &[(MatchedNode, usize)]) -> Attempt {
     site.ensure_only_read_by(value, path.last().map_or(site.anchor, |&(reader, _)| reader))?;
     site.ensure_float32(value)?;
     let node = site.producer(value).filter(|_| path.len() <= LONGEST_PATH).ok_or(NoMatch)?;
@@ -43,7 +43,7 @@ fn search(site: &Site, factors: &PerChannel, value: TensorId, path: &[(Found, us
 }
 
 /// The operands that can be scaled in place of the result.
-fn linear_operands(site: &Site, node: Found, factors: &PerChannel) -> &'static [usize] {
+fn linear_operands(site: &Site, node: MatchedNode, factors: &PerChannel) -> &'static [usize] {
     let channels = |id: TensorId| site.fact(id).shape.as_ref()?.last().cloned();
     let keeps_channels = node.input(0).and_then(channels) == channels(node.output());
     let is_float = node.reads().all(|id| site.fact(id).dtype == DType::F32);
@@ -58,7 +58,7 @@ fn linear_operands(site: &Site, node: Found, factors: &PerChannel) -> &'static [
     }
 }
 
-fn fuse(site: &Site, layer: Layer, factors: &PerChannel, path: &[(Found, usize)]) -> Attempt {
+fn fuse(site: &Site, layer: Layer, factors: &PerChannel, path: &[(MatchedNode, usize)]) -> Attempt {
     let activation = joint_activation(site, layer, factors)?;
     let mut draft = site.draft();
     let mut node = layer.with_scaled_output(site, &mut draft, factors)?;

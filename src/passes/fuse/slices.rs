@@ -14,7 +14,7 @@ const TYPES: [DType; 7] = [DType::F32, DType::I8, DType::U8, DType::I16, DType::
 
 /// A SLICE, or a STRIDED_SLICE that does no more than one.
 pub struct Slice<'a> {
-    pub node: Found<'a>,
+    pub node: MatchedNode<'a>,
     pub x: TensorId,
     pub ranges: Vec<Range>,
 }
@@ -28,7 +28,7 @@ pub struct Range {
 }
 
 impl<'a> Slice<'a> {
-    pub fn of(site: &Site, node: Found<'a>) -> Option<Slice<'a>> {
+    pub fn of(site: &Site, node: MatchedNode<'a>) -> Option<Slice<'a>> {
         let x = node.input(0).filter(|_| matches!(node.op, Op::SLICE | Op::STRIDED_SLICE))?;
         let (shape, result) = (site.shape(x).ok()?, site.shape(node.output()).ok()?);
         let operand = |position| {
@@ -53,7 +53,7 @@ impl<'a> Slice<'a> {
                 return Some(Range { begin, size: None });
             }
             // Its bounds are clamped to the axis, which those of a SLICE are not.
-            let length = shape[axis].as_int().filter(|_| !site.fact(x).rests_on_stored)?;
+            let length = shape[axis].as_int().filter(|_| !site.fact(x).depends_on_stored)?;
             let begin = if begin < 0 { begin + length } else { begin }.min(length).max(0);
             Some(Range { begin, size: Some(result.get(axis)?.as_int()?) })
         };

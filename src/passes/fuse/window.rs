@@ -11,7 +11,7 @@ pub struct Window {
 
 impl Window {
     /// The windows along the height and the width.
-    pub fn of(site: &Site, node: Found) -> Attempt<[Window; 2]> {
+    pub fn of(site: &Site, node: MatchedNode) -> Attempt<[Window; 2]> {
         let along = |axis: usize| {
             let taps = || -> Attempt<i64> {
                 Ok(i64::from(*site.fixed_shape(node.input(1).ok_or(NoMatch)?)?.get(1 + axis).ok_or(NoMatch)?))
@@ -43,7 +43,7 @@ impl Window {
 /// The amounts before and after each axis that a tensor of paddings or crops holds, which may follow from shapes.
 pub fn margins(site: &Site, id: TensorId) -> Attempt<Vec<[Dim; 2]>> {
     let fact = site.fact(id);
-    let amounts: Vec<Dim> = match fact.values.as_ref().filter(|_| !fact.rests_on_stored) {
+    let amounts: Vec<Dim> = match fact.values.as_ref().filter(|_| !fact.depends_on_stored) {
         Some(values) => values.iter().map(|value| value.to_dim()).collect(),
         None => site.ints(id)?.into_iter().map(Dim::from).collect(),
     };
@@ -60,7 +60,7 @@ pub fn paddings(draft: &mut Draft, margins: &[[Dim; 2]], culprit: TensorId) -> A
 }
 
 /// Demands that an operator which only moves numbers also keeps their scale and zero point.
-pub fn ensure_same_quantization(site: &Site, input: TensorId, node: Found) -> Attempt<()> {
+pub fn ensure_same_quantization(site: &Site, input: TensorId, node: MatchedNode) -> Attempt<()> {
     let is_alike = site.tensor(input).quantized_like(site.tensor(node.output()));
     ensure(is_alike, node.id, "is quantized differently from its input")
 }

@@ -11,7 +11,7 @@ pub const PASS: Pass = Pass {
 };
 
 /// 64 MB of floats.
-const MOST_ELEMENTS: i64 = 1 << 24;
+const MAX_ELEMENTS: i64 = 1 << 24;
 
 fn rewrite(site: &Site) -> Attempt {
     let (node, output) = (site.anchor, site.anchor.output());
@@ -25,7 +25,7 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_float32(constant)?;
     let (small, full, values) =
         (site.fixed_shape(constant)?, site.fixed_shape(output)?, site.floats(constant)?);
-    ensure(site.fact(output).element_count().surely_at_most(MOST_ELEMENTS), output, "is too large to store")?;
+    ensure(site.fact(output).element_count().surely_at_most(MAX_ELEMENTS), output, "is too large to store")?;
     let expanded = broadcast_floats(&values, &small, &full);
     let expanded = expanded.ok_or_else(|| Reason::new(constant, "does not broadcast to the result"))?;
 

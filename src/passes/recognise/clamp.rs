@@ -16,7 +16,7 @@ type Bounds = (f32, f32);
 const LONGEST_ROW: usize = 8;
 
 /// Whether the operator may clamp, by itself or through its activation.
-pub fn is_clamp(node: Found) -> bool {
+pub fn is_clamp(node: MatchedNode) -> bool {
     PASS.anchors.contains(&node.op) || (node.is(Trait::Arithmetic) && !node.activation().is_none())
 }
 
@@ -31,7 +31,7 @@ pub struct Clamp {
 impl Clamp {
     pub const UNBOUNDED: Bounds = (f32::NEG_INFINITY, f32::INFINITY);
 
-    pub fn of(site: &Site, node: Found) -> Option<Clamp> {
+    pub fn of(site: &Site, node: MatchedNode) -> Option<Clamp> {
         if let Some(bounds) = node.definition().clamp_bounds {
             return Some(Clamp { input: node.input(0)?, bounds, limit: None });
         }
@@ -82,7 +82,7 @@ fn rewrite(site: &Site) -> Attempt {
 }
 
 /// The operator before the clamp, if it has an activation already and one other can do the work of both.
-fn find_fused<'a>(site: &Site<'a>, clamp: &Clamp) -> Option<(Found<'a>, Activation)> {
+fn find_fused<'a>(site: &Site<'a>, clamp: &Clamp) -> Option<(MatchedNode<'a>, Activation)> {
     let producer = site.producer(clamp.input).filter(|node| !node.activation().is_none())?;
     let both = activation_with(site, Clamp::compose(producer.activation().bounds()?, clamp.bounds))?;
     let honours = producer.definition().activation.applies_clamps();

@@ -21,9 +21,9 @@ const ARITHMETIC: [Op; 10] = [
 ];
 
 /// Bounds on the neighbourhood that one attempt looks at.
-const MOST_OPERATORS: usize = 48;
-const MOST_ANCESTORS: usize = 16;
-const MOST_REPEATS: i64 = 4096;
+const MAX_OPERATORS: usize = 48;
+const MAX_ANCESTORS: usize = 16;
+const MAX_REPEATS: i64 = 4096;
 
 /// Admits constants written with five digits, and those rounded to float16.
 const TOLERANCE: f64 = 3e-5;
@@ -33,7 +33,7 @@ pub struct Formula<'a> {
     pub site: &'a Site<'a>,
     pub x: TensorId,
     /// The operators read so far.
-    pub nodes: Vec<Found<'a>>,
+    pub nodes: Vec<MatchedNode<'a>>,
     /// The constants read as numbers.
     numbers: Vec<TensorId>,
     through: Through,
@@ -59,11 +59,11 @@ impl<'a> Formula<'a> {
     pub fn candidates(
         site: &'a Site,
         through: Through,
-        is_key: fn(Found) -> bool,
+        is_key: fn(MatchedNode) -> bool,
     ) -> impl Iterator<Item = Self> {
         let mut ancestors = vec![site.anchor.output()];
         let (mut next, mut has_key) = (0, false);
-        while let Some(&id) = ancestors.get(next).filter(|_| next < MOST_ANCESTORS) {
+        while let Some(&id) = ancestors.get(next).filter(|_| next < MAX_ANCESTORS) {
             next += 1;
             let Some(node) = site.producer(id) else { continue };
             has_key |= is_key(node);
@@ -77,7 +77,7 @@ impl<'a> Formula<'a> {
         }
         // A formula reads its input at least twice, unless a SQUARED_DIFFERENCE or a second layer recomputes it.
         let may_be_input = move |id: &TensorId| {
-            let is_repeatable = |node: Found| matches!(node.op, Op::SUB | Op::FULLY_CONNECTED);
+            let is_repeatable = |node: MatchedNode| matches!(node.op, Op::SUB | Op::FULLY_CONNECTED);
             has_key && (site.graph.readers(*id).len() > 1 || site.producer(*id).is_some_and(is_repeatable))
         };
         ancestors.into_iter().skip(1).filter(may_be_input).map(move |x| Formula::new(site, x, through))
@@ -108,7 +108,7 @@ impl<'a> Formula<'a> {
     /// What a tensor clamps, and the bounds, however many operators do so.
     pub fn clamped(&mut self, id: TensorId) -> Option<(Polynomial, (f32, f32))> {
         let (mut id, mut bounds) = (id, Clamp::UNBOUNDED);
-        while id != self.x && self.nodes.len() < MOST_OPERATORS {
+        while id != self.x && self.nodes.len() < MAX_OPERATORS {
             let node = self.site.producer(id)?;
             if let Some(clamp) = Clamp::of(self.site, node) {
                 self.nodes.push(node);
@@ -142,7 +142,7 @@ impl<'a> Formula<'a> {
         inner.try_for_each(|&node| self.site.ensure_no_activation(node))
     }
 
-    fn reads_through(&self, node: Found) -> bool {
+    fn reads_through(&self, node: MatchedNode) -> bool {
         match node.op {
             _ if node.is(Trait::Sums) => self.through == Through::Statistics,
             _ if node.is(Trait::OnlyReshapes) => {
@@ -155,8 +155,8 @@ impl<'a> Formula<'a> {
         }
     }
 
-    fn unclamped(&mut self, node: Found<'a>) -> Option<Polynomial> {
-        if self.nodes.len() >= MOST_OPERATORS {
+    fn unclamped(&mut self, node: MatchedNode<'a>) -> Option<Polynomial> {
+        if self.nodes.len() >= MAX_OPERATORS {
             return None;
         }
         self.nodes.push(node);
@@ -172,7 +172,7 @@ impl<'a> Formula<'a> {
             Op::RSQRT => self.raise(a, -0.5),
             Op::POW => self.number(b?).and_then(|exponent| self.raise(a, exponent)),
             Op::SQUARED_DIFFERENCE => {
-                let subtracts = |sub: Found| sub.other_than(a) == b && sub.activation().is_none();
+                let subtracts = |sub: MatchedNode| sub.other_than(a) == b && sub.activation().is_none();
                 let is_input = self.site.made_by(self.x, Op::SUB).is_some_and(subtracts);
                 let difference =
                     if is_input { self.expand(self.x) } else { self.expand(a)?.minus(self.expand(b?)?) }?;
@@ -203,20 +203,20 @@ impl<'a> Formula<'a> {
 }
 
 /// The MEAN or SUM that a tensor comes from, through arithmetic and reshapes.
-pub fn reduction_behind<'a>(site: &Site<'a>, id: TensorId) -> Option<Found<'a>> {
+pub fn reduction_behind<'a>(site: &Site<'a>, id: TensorId) -> Option<MatchedNode<'a>> {
     let source = |id: &TensorId| {
         let node = site.producer(*id)?;
         let passes_on = ARITHMETIC.contains(&node.op) || node.is(Trait::OnlyReshapes);
         node.reads().find(|&operand| passes_on && !site.is_constant(operand))
     };
-    let origin = std::iter::successors(Some(id), source).take(MOST_ANCESTORS).last()?;
+    let origin = std::iter::successors(Some(id), source).take(MAX_ANCESTORS).last()?;
     site.producer(origin).filter(|node| node.is(Trait::Sums))
 }
 
 /// The value of a constant that repeats one number. A quantized one counts, so that its formula is
 /// found and can be reported as blocked.
 pub fn repeated_number(site: &Site, id: TensorId) -> Option<f32> {
-    if !site.is_constant(id) || site.fact(id).element_count().as_int()? > MOST_REPEATS {
+    if !site.is_constant(id) || site.fact(id).element_count().as_int()? > MAX_REPEATS {
         return None;
     }
     let tensor = site.tensor(id);

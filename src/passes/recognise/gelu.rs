@@ -2,7 +2,7 @@ use std::f64::consts::{FRAC_2_PI, SQRT_2};
 
 use super::formula::{ENDINGS, Formula, Through};
 use super::polynomial::{Base, Power, plain};
-use super::substitute::{Substitute, at_its_end};
+use super::substitute::{Substitute, rewrite_at_last_match};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -13,7 +13,7 @@ pub const PASS: Pass = Pass {
         y = MUL(half, gate); out y",
     role: Role::Default,
     anchors: ENDINGS,
-    rewrite: |site| at_its_end(site, rewrite),
+    rewrite: |site| rewrite_at_last_match(site, rewrite),
 };
 
 /// The weight of `x³` in the approximate form.
@@ -23,7 +23,7 @@ pub fn is_error_function(node: &Node) -> bool {
     node.op == Op::CUSTOM && matches!(&*node.title(), "Erf" | "FlexErf" | "Erfc" | "FlexErfc")
 }
 
-fn is_curve(node: Found) -> bool {
+fn is_curve(node: MatchedNode) -> bool {
     node.op == Op::TANH || is_error_function(&node)
 }
 
@@ -34,7 +34,7 @@ struct Gelu<'a> {
     before: f64,
     after: f64,
     /// The layer that computes `x`, if the curve reads a scaled copy of that layer instead.
-    copied_layer: Option<Found<'a>>,
+    copied_layer: Option<MatchedNode<'a>>,
     /// Whether its constants are GELU's, and not merely like them.
     is_exact: bool,
 }
@@ -80,10 +80,10 @@ fn find(mut formula: Formula<'_>) -> Option<Gelu<'_>> {
 fn layer_ratio(site: &Site, scaled: TensorId, x: TensorId) -> Option<f64> {
     let (a, b) = (site.made_by(scaled, Op::FULLY_CONNECTED)?, site.made_by(x, Op::FULLY_CONNECTED)?);
     let is_plain =
-        |layer: Found| layer.activation().is_none() && !layer.is_set(FullyConnected::WEIGHTS_FORMAT);
+        |layer: MatchedNode| layer.activation().is_none() && !layer.is_set(FullyConnected::WEIGHTS_FORMAT);
     let are_alike = a.input(0) == b.input(0) && site.fact(scaled).shape == site.fact(x).shape;
     (are_alike && is_plain(a) && is_plain(b)).then_some(())?;
-    let parameters = |layer: Found| {
+    let parameters = |layer: MatchedNode| {
         let parts: Option<Vec<_>> = layer.reads().skip(1).map(|id| site.floats(id).ok()).collect();
         Some(parts?.concat().into_iter().map(f64::from).collect::<Vec<_>>())
     };
@@ -103,7 +103,7 @@ fn rewrite(site: &Site) -> Attempt {
 
     // Two layers give way to one, so the formula then starts at the input that they share.
     let mut gelu = Substitute::new(site, copied_layer.and_then(|layer| layer.input(0)).unwrap_or(formula.x));
-    gelu.stages.extend(copied_layer.map(Found::to_node));
+    gelu.stages.extend(copied_layer.map(MatchedNode::to_node));
     gelu.scale(&formula, "input_factor", before);
     gelu.then(Op::GELU, &[], |node| node.with(crate::schema::Gelu::APPROXIMATE, is_approximate));
     gelu.scale(&formula, "factor", after);

@@ -1,7 +1,7 @@
 use super::clamp::is_clamp;
 use super::formula::{ENDINGS, Formula, Through};
 use super::polynomial::plain;
-use super::substitute::{Substitute, at_its_end};
+use super::substitute::{Substitute, rewrite_at_last_match};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -10,7 +10,7 @@ pub const PASS: Pass = Pass {
     example: "in x: f32[1,8]; shifted = ADD(x, 3.0); gate = RELU6(shifted); gated = MUL(x, gate); y = DIV(gated, 6.0); out y",
     role: Role::Default,
     anchors: ENDINGS,
-    rewrite: |site| at_its_end(site, rewrite),
+    rewrite: |site| rewrite_at_last_match(site, rewrite),
 };
 
 /// Matches `c * x * ramp(x)`. If the ramp runs from -3 to 3, also gives what multiple of HARD_SWISH that is.

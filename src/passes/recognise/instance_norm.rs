@@ -1,7 +1,7 @@
 use super::formula::{ENDINGS, Formula, Through};
 use super::polynomial::{Base, Power, Term, plain};
 use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
-use super::substitute::{Substitute, at_its_end};
+use super::substitute::{Substitute, rewrite_at_last_match};
 use super::variance::ensure_unshifted;
 use crate::passes::prelude::*;
 
@@ -14,11 +14,11 @@ pub const PASS: Pass = Pass {
         offset = SUB([4.0,5.0], shift); y = ADD(scaled, offset); out y",
     role: Role::Default,
     anchors: ENDINGS,
-    rewrite: |site| at_its_end(site, rewrite),
+    rewrite: |site| rewrite_at_last_match(site, rewrite),
 };
 
 /// More channels than any image model has. A scalar gamma or beta is widened to this many values at most.
-const MOST_CHANNELS: i64 = 1 << 16;
+const MAX_CHANNELS: i64 = 1 << 16;
 
 /// `(x - mean(x)) / sqrt(mean((x - mean(x))²) + epsilon) * gamma + beta`
 struct Norm<'a> {
@@ -91,7 +91,7 @@ fn rewrite(site: &Site) -> Attempt {
     if cancels {
         ensure_unshifted(site, x)?;
     }
-    let channels = shape[channel_axis].as_int().filter(|count| (1..=MOST_CHANNELS).contains(count));
+    let channels = shape[channel_axis].as_int().filter(|count| (1..=MAX_CHANNELS).contains(count));
     let channels = channels.ok_or_else(|| Reason::new(x, "has no fixed number of channels"))? as usize;
 
     let mut norm = Substitute::new(site, x);

@@ -3,7 +3,7 @@
 use crate::passes::prelude::*;
 
 /// No formula that we know has more terms, or more factors in a term.
-const MOST_PARTS: usize = 8;
+const MAX_PARTS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Base {
@@ -87,8 +87,8 @@ impl Polynomial {
                 None => sum.push(term),
             }
         }
-        let is_plain = |term: &Term| term.factors.len() <= MOST_PARTS && term.coefficient.is_finite();
-        (sum.len() <= MOST_PARTS && sum.iter().all(is_plain)).then_some(Polynomial(sum))
+        let is_plain = |term: &Term| term.factors.len() <= MAX_PARTS && term.coefficient.is_finite();
+        (sum.len() <= MAX_PARTS && sum.iter().all(is_plain)).then_some(Polynomial(sum))
     }
 
     pub fn terms(&self) -> &[Term] {

@@ -14,7 +14,7 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
-fn is_hinge(node: Found) -> bool {
+fn is_hinge(node: MatchedNode) -> bool {
     is_clamp(node) || matches!(node.op, Op::ABS | Op::SELECT | Op::SELECT_V2)
 }
 

@@ -1,7 +1,7 @@
 use super::formula::{ENDINGS, Formula, Through, reduction_behind};
 use super::polynomial::{Term, plain};
 use super::statistics::{NO_EPSILON, Normalizer, along_axis, as_vector, is_root};
-use super::substitute::{Substitute, at_its_end};
+use super::substitute::{Substitute, rewrite_at_last_match};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -11,7 +11,7 @@ pub const PASS: Pass = Pass {
         padded = ADD(mean, 0.001); inverse = RSQRT(padded); unit = MUL(x, inverse); y = MUL(unit, [2.0,3.0]); out y",
     role: Role::Default,
     anchors: ENDINGS,
-    rewrite: |site| at_its_end(site, rewrite),
+    rewrite: |site| rewrite_at_last_match(site, rewrite),
 };
 
 /// `x / sqrt(mean(x²) + epsilon) * gamma`, with its gamma and its divisor.

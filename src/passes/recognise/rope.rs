@@ -18,7 +18,7 @@ struct Rotation<'a> {
     sin: TensorId,
     cos: TensorId,
     /// The operators that could carry an activation.
-    inner: Vec<Found<'a>>,
+    inner: Vec<MatchedNode<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +48,7 @@ fn half_of(site: &Site, id: TensorId, half: Half) -> Option<TensorId> {
 }
 
 /// Where a slice that neither skips elements nor moves axes begins on the last axis.
-fn strided_start(site: &Site, node: Found, rank: usize, width: i64) -> Option<i64> {
+fn strided_start(site: &Site, node: MatchedNode, rank: usize, width: i64) -> Option<i64> {
     let begin = site.ints(node.input(1)?).ok()?;
     let last = begin.len().checked_sub(1).filter(|&last| last < 32)?;
     let has_last = |mask: Key<i64>| node.get(mask) >> last & 1 == 1;
@@ -61,7 +61,7 @@ fn strided_start(site: &Site, node: Found, rank: usize, width: i64) -> Option<i6
     (is_plain && reaches_last_axis).then_some(if start < 0 { start + width } else { start })
 }
 
-fn joined_halves(site: &Site, node: Found) -> Option<[TensorId; 2]> {
+fn joined_halves(site: &Site, node: MatchedNode) -> Option<[TensorId; 2]> {
     let rank = site.fact(node.output()).rank()?;
     node.operands().filter(|_| {
         node.op == Op::CONCATENATION && from_start(node.get(Concatenation::AXIS), rank) == rank.checked_sub(1)
@@ -91,7 +91,7 @@ fn find_halves<'a>(site: &Site<'a>) -> Option<Rotation<'a>> {
     let [first, second] = joined_halves(site, site.anchor)?;
     let (first, second) = (site.made_by(first, Op::SUB)?, site.made_by(second, Op::ADD)?);
     let products = |[a, b]: [TensorId; 2]| Some([site.made_by(a, Op::MUL)?, site.made_by(b, Op::MUL)?]);
-    let split = |product: Found, half| {
+    let split = |product: MatchedNode, half| {
         product.either_way().find_map(|[part, table]| Some((half_of(site, part, half)?, table)))
     };
     let [a, b] = products(first.operands()?)?;

@@ -1,6 +1,6 @@
 use super::formula::{Formula, Through};
 use super::polynomial::{Base, Power, plain};
-use super::substitute::{Substitute, at_its_end};
+use super::substitute::{Substitute, rewrite_at_last_match};
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -10,7 +10,7 @@ pub const PASS: Pass = Pass {
         total = SUM(powers, [-1]) keep_dims=true; y = DIV(powers, total); out y",
     role: Role::Default,
     anchors: &[Op::DIV, Op::MUL],
-    rewrite: |site| at_its_end(site, rewrite),
+    rewrite: |site| rewrite_at_last_match(site, rewrite),
 };
 
 /// Within this, neither an exponential nor a sum of billions of them overflows or underflows.

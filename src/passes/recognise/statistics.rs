@@ -18,7 +18,7 @@ pub struct Normalizer {
 /// Without an epsilon, whether the result there is finite depends on how the formula is spelled.
 pub const NO_EPSILON: &str = "has no epsilon, so the operator could give NaN where all values are equal";
 
-pub fn is_root(node: Found) -> bool {
+pub fn is_root(node: MatchedNode) -> bool {
     matches!(node.op, Op::RSQRT | Op::SQRT | Op::POW)
 }
 
@@ -105,7 +105,7 @@ impl<'a> Formula<'a> {
         Polynomial::collect(terms)
     }
 
-    pub fn reductions(&self) -> impl Iterator<Item = Found<'a>> {
+    pub fn reductions(&self) -> impl Iterator<Item = MatchedNode<'a>> {
         self.nodes.iter().copied().filter(|node| node.is(Trait::Sums))
     }
 
@@ -114,7 +114,7 @@ impl<'a> Formula<'a> {
         self.axes_of(self.reductions().next().ok_or(NoMatch)?)
     }
 
-    fn axes_of(&self, reduction: Found) -> Attempt<Vec<usize>> {
+    fn axes_of(&self, reduction: MatchedNode) -> Attempt<Vec<usize>> {
         self.site.axes(reduction.input(1).ok_or(NoMatch)?, self.site.shape(self.x)?.len())
     }
 

@@ -121,8 +121,8 @@ fn find_freed(site: &Site, kept: &[TensorId]) -> (Vec<NodeId>, Option<TensorId>)
 
 /// A formula may be complete at several operators in a row, as a norm is before and after its gamma.
 /// This rewrites at the last of them where that works, and reports an obstacle at the first only.
-pub fn at_its_end(site: &Site, attempt: fn(&Site) -> Attempt) -> Attempt {
-    let attempt_at = |node: Option<Found>| {
+pub fn rewrite_at_last_match(site: &Site, attempt: fn(&Site) -> Attempt) -> Attempt {
+    let attempt_at = |node: Option<MatchedNode>| {
         let anchor = node.filter(|node| node.is(Trait::Arithmetic)).ok_or(NoMatch)?;
         attempt(&Site { anchor, ..*site })
     };
@@ -130,7 +130,7 @@ pub fn at_its_end(site: &Site, attempt: fn(&Site) -> Attempt) -> Attempt {
     let output = site.anchor.output();
     let is_superseded = match (&outcome, site.graph.readers(output)) {
         (Ok(_), &[reader]) if !site.graph.is_exposed(output) => {
-            attempt_at(Found::at(site.graph, reader)).is_ok()
+            attempt_at(MatchedNode::at(site.graph, reader)).is_ok()
         }
         (Err(Miss::Blocked(_)), _) => {
             site.anchor.reads().any(|operand| !matches!(attempt_at(site.producer(operand)), Err(NoMatch)))

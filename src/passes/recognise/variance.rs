@@ -46,11 +46,11 @@ fn find<'a>(site: &'a Site<'a>) -> Option<Variance<'a>> {
 }
 
 /// What a node adds to its other operand, if it adds one number.
-fn added(site: &Site, node: Found) -> Option<f32> {
+fn added(site: &Site, node: MatchedNode) -> Option<f32> {
     node.reads().filter(|_| node.op == Op::ADD).find_map(|id| repeated_number(site, id))
 }
 
-fn clamps_at_zero(site: &Site, node: Found) -> bool {
+fn clamps_at_zero(site: &Site, node: MatchedNode) -> bool {
     let is_zero = |id| repeated_number(site, id) == Some(0.0);
     node.op == Op::RELU || (node.op == Op::MAXIMUM && node.reads().any(is_zero))
 }
@@ -71,7 +71,7 @@ pub fn ensure_unshifted(site: &Site, x: TensorId) -> Attempt<()> {
 fn rewrite(site: &Site) -> Attempt {
     let Variance { formula, mean, squares } = find(site).ok_or(NoMatch)?;
     let (sub, x) = (site.anchor, formula.x);
-    let next = |node: &Found| only_reader(site, node.output());
+    let next = |node: &MatchedNode| only_reader(site, node.output());
     let after: Vec<_> = std::iter::successors(next(&sub), next).take(FARTHEST_ROOT).collect();
     let root = after.iter().position(|&node| is_root(node));
     let path = &after[..root.filter(|_| site.graph.readers(mean).len() > 1).ok_or(NoMatch)?];
@@ -99,7 +99,7 @@ fn rewrite(site: &Site) -> Attempt {
     site.ensure_only_read_by(squares, reduction)?;
 
     // The new variance is never negative, so a clamp that guarded against that goes too.
-    let is_guard = |node: &&Found| {
+    let is_guard = |node: &&MatchedNode| {
         clamps_at_zero(site, **node) && site.shape(node.output()).is_ok_and(|own| own == shape)
     };
     let last = path.first().filter(is_guard).unwrap_or(&sub);

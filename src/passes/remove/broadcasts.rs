@@ -12,7 +12,7 @@ pub const PASS: Pass = Pass {
     },
 };
 
-fn repeated(node: Found) -> Option<TensorId> {
+fn repeated(node: MatchedNode) -> Option<TensorId> {
     match node.op {
         Op::FILL => node.input(1),
         Op::BROADCAST_TO => node.input(0),

@@ -16,14 +16,14 @@ pub const PASS: Pass = Pass {
 };
 
 /// If a tensor has more readers than this, a duplicate operator is looked up in an index rather than searched for.
-const MOST_COMPARED: usize = 8;
+const MAX_COMPARED: usize = 8;
 
 fn rewrite(site: &Site) -> Attempt {
     let (graph, node) = (site.graph, site.anchor);
-    let exposed = |node: Found| node.outputs.iter().copied().find(|&output| graph.is_exposed(output));
-    let is_earlier = |twin: Found| graph.place(twin.id) < graph.place(node.id);
+    let exposed = |node: MatchedNode| node.outputs.iter().copied().find(|&output| graph.is_exposed(output));
+    let is_earlier = |twin: MatchedNode| graph.place(twin.id) < graph.place(node.id);
     // The earlier one stays, unless only the later one writes an output of the graph.
-    let outlasts = |twin: Found| match (exposed(node), exposed(twin)) {
+    let outlasts = |twin: MatchedNode| match (exposed(node), exposed(twin)) {
         (None, Some(_)) => true,
         (Some(_), None) => false,
         _ => is_earlier(twin),
@@ -32,11 +32,11 @@ fn rewrite(site: &Site) -> Attempt {
     let shared = node.reads().min_by_key(|&id| (is_small_constant(site, id), graph.readers(id).len()));
     let shared = shared.ok_or(NoMatch)?;
     let as_twin = |id| {
-        Found::at(graph, id)
+        MatchedNode::at(graph, id)
             .filter(|&twin| twin.op == node.op && outlasts(twin) && computes_the_same(site, twin, node))
     };
     let twin = match graph.readers(shared) {
-        few if few.len() <= MOST_COMPARED => few.iter().copied().find_map(as_twin),
+        few if few.len() <= MAX_COMPARED => few.iter().copied().find_map(as_twin),
         _ => site.expressions.find(site, shared, as_twin),
     };
     let twin = twin.filter(|_| !site.effects.has(graph, &node)).ok_or(NoMatch)?;
@@ -80,7 +80,7 @@ impl ExpressionIndex {
             removed.extend(graph.get_node(id).is_none().then_some(id));
             graph.get_node(id).is_some()
         };
-        let found = alike.iter().copied().filter(is_live).take(4 * MOST_READERS).find_map(pick);
+        let found = alike.iter().copied().filter(is_live).take(4 * MAX_READERS).find_map(pick);
         removed.iter().for_each(|id| _ = alike.remove(id));
         found
     }
@@ -104,7 +104,7 @@ fn is_small_constant(site: &Site, id: TensorId) -> bool {
     is_plain_constant(site.graph, id) && site.tensor(id).dense_size().is_some_and(|size| size < SMALLEST)
 }
 
-fn computes_the_same(site: &Site, first: Found, again: Found) -> bool {
+fn computes_the_same(site: &Site, first: MatchedNode, again: MatchedNode) -> bool {
     let small =
         |id: &Option<TensorId>| id.filter(|&id| is_small_constant(site, id)).map(|id| site.tensor(id));
     let same_operand = |(a, b)| a == b || small(a).zip(small(b)).is_some_and(|(a, b)| same_constant(a, b));

@@ -23,25 +23,25 @@ pub const FAKE: Pass = Pass {
 
 /// The values that a tensor can hold: whole steps from `low` to `high`.
 #[derive(Clone, Copy, PartialEq)]
-struct Grid {
+struct IntegerGrid {
     step: f64,
     low: i64,
     high: i64,
 }
 
-impl Grid {
+impl IntegerGrid {
     /// `None` unless the type has 8 or 16 bits, so that float32 tells all its values apart.
-    fn of(site: &Site, id: TensorId) -> Option<Grid> {
+    fn of(site: &Site, id: TensorId) -> Option<IntegerGrid> {
         let dtype =
             Some(site.fact(id).dtype).filter(|dtype| [DType::I8, DType::U8, DType::I16].contains(dtype))?;
         let (scale, zero) = site.scale_and_zero(id)?;
         let (least, greatest) = dtype.integer_range().filter(|_| scale.is_normal() && scale > 0.0)?;
         let zero = Some(zero).filter(|zero| (least..=greatest).contains(zero))?;
-        Some(Grid { step: scale.into(), low: least - zero, high: greatest - zero })
+        Some(IntegerGrid { step: scale.into(), low: least - zero, high: greatest - zero })
     }
 
     /// How many steps of `finer` make one step of this grid, if `finer` covers this grid's range.
-    fn ratio_within(self, finer: Grid) -> Option<f64> {
+    fn ratio_within(self, finer: IntegerGrid) -> Option<f64> {
         let ratio = self.step / finer.step;
         (finer.low as f64 <= self.low as f64 * ratio && self.high as f64 * ratio <= finer.high as f64)
             .then_some(ratio)
@@ -50,8 +50,8 @@ impl Grid {
 
 fn is_alike(site: &Site, a: TensorId, b: TensorId) -> bool {
     site.fact(a).dtype == site.fact(b).dtype
-        && Grid::of(site, a).is_some()
-        && Grid::of(site, a) == Grid::of(site, b)
+        && IntegerGrid::of(site, a).is_some()
+        && IntegerGrid::of(site, a) == IntegerGrid::of(site, b)
 }
 
 fn redundant(site: &Site) -> Attempt {
@@ -64,7 +64,7 @@ fn redundant(site: &Site) -> Attempt {
     let first = site.producer(between).filter(|first| [Op::QUANTIZE, Op::DEQUANTIZE].contains(&first.op));
     let first = first.ok_or(NoMatch)?;
     let [source] = first.operands().filter(|&[source]| !site.graph.is_constant(source)).ok_or(NoMatch)?;
-    let [before, middle, after] = [source, between, output].map(|id| Grid::of(site, id));
+    let [before, middle, after] = [source, between, output].map(|id| IntegerGrid::of(site, id));
     let ratio = before.zip(middle).and_then(|(before, middle)| before.ratio_within(middle));
     let is_real = |id| site.fact(id).dtype == DType::F32;
 

@@ -3,7 +3,7 @@
 use crate::passes::prelude::*;
 
 /// Each tap costs a copy of the output while the model runs.
-const MOST_TAPS: i64 = 64;
+const MAX_TAPS: i64 = 64;
 /// The limit on the height, the width and the channels, each of which needs a table.
 const LONGEST_AXIS: i64 = 1 << 16;
 
@@ -40,7 +40,7 @@ pub fn compute(site: &Site, draft: &mut Draft, pool: &Node, indices: TensorId) -
     let ([tall, wide], strides) = (POOL_SIZES.map(|key| pool.get(key)), STRIDES.map(|key| pool.get(key)));
     let down = Axis { size: height, positions: rows, taps: tall, stride: strides[0] };
     let across = Axis { size: width, positions: columns, taps: wide, stride: strides[1] };
-    let is_small = down.taps > 0 && across.taps > 0 && down.taps * across.taps <= MOST_TAPS;
+    let is_small = down.taps > 0 && across.taps > 0 && down.taps * across.taps <= MAX_TAPS;
     ensure(is_small, site.anchor.id, "has too large a window for builtin operators to find its indices")?;
     let fits = [height, width, rows, columns, channels].iter().all(|size| (1..=LONGEST_AXIS).contains(size))
         && down.padded() * across.padded() * channels <= i32::MAX.into();

@@ -116,7 +116,7 @@ impl TypedSubgraph<'_> {
     fn caveat(&self, fact: &Fact) -> Option<&'static str> {
         match self.facts.may_be_stale(fact) {
             true => Some("It rests on a stored shape that was meant for another input size."),
-            false if fact.rests_on_stored && fact.is_inferred() => {
+            false if fact.depends_on_stored && fact.is_inferred() => {
                 Some("It rests on a stored shape upstream, which could not be inferred.")
             }
             false => None,

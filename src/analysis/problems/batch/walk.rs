@@ -15,7 +15,7 @@ use crate::schema::{Concatenation, Loop, Op};
 const VISITS_PER_OPERATOR: usize = 16;
 
 /// An operator, with its subgraph.
-pub type Site = (usize, NodeId);
+pub type NodeRef = (usize, NodeId);
 
 /// What a tensor holds of the batch.
 #[derive(Clone, PartialEq)]
@@ -34,7 +34,7 @@ enum Items {
 /// A reshape that has merged the batch with another axis, or moved it off the first.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Fold {
-    pub site: Site,
+    pub site: NodeRef,
     /// The batch has left the first axis, and shares another with what belongs to one item.
     pub swallows: bool,
 }
@@ -42,7 +42,7 @@ pub struct Fold {
 /// An operator that does not keep the items apart.
 #[derive(Clone, PartialEq)]
 pub struct Mixing {
-    pub site: Site,
+    pub site: NodeRef,
     pub harm: Harm,
     /// What the batch went through before, if it no longer had the first axis to itself.
     pub fold: Option<Fold>,
@@ -169,7 +169,7 @@ impl Walk<'_> {
         }
     }
 
-    fn output(&self, ctx: &ShapeContext, site: Site, operands: &[Items], output: TensorId) -> Items {
+    fn output(&self, ctx: &ShapeContext, site: NodeRef, operands: &[Items], output: TensorId) -> Items {
         let shape = ctx.facts[output.index()].shape.as_deref();
         if let Some(Items::Mixed(mixing)) = operands.iter().find(|items| matches!(items, Items::Mixed(_))) {
             return if takes_apart(ctx, mixing, shape) {
@@ -201,7 +201,7 @@ impl Walk<'_> {
     fn carried(
         &self,
         ctx: &ShapeContext,
-        site: Site,
+        site: NodeRef,
         operand: usize,
         (run, fold): (&Dim, Option<Fold>),
         output: &[Dim],

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::change::LayoutChange;
-use super::region::{Exit, Member, Region, Supply};
+use super::region::{Exit, Member, OperandSource, Region};
 use crate::passes::prelude::*;
 
 pub fn patch(site: &Site, change: &LayoutChange, region: &Region) -> Attempt {
@@ -35,11 +35,11 @@ impl Builder<'_> {
         self.draft.add_tensor(tensor_like(self.site, outer, "arranged"))
     }
 
-    fn supply(&mut self, operand: TensorId, supply: Supply) -> Attempt<TensorId> {
+    fn supply(&mut self, operand: TensorId, supply: OperandSource) -> Attempt<TensorId> {
         let shape = || self.site.shape(operand);
         let node = match (supply, self.change) {
-            (Supply::Entry(twin) | Supply::Ready(twin), _) => return Ok(twin),
-            (Supply::Constant(stored), _) => {
+            (OperandSource::Entry(twin) | OperandSource::Ready(twin), _) => return Ok(twin),
+            (OperandSource::Constant(stored), _) => {
                 let copy = self.rearranged(stored)?;
                 let copy = self.draft.add_tensor(copy);
                 if stored == operand {
@@ -47,10 +47,12 @@ impl Builder<'_> {
                 }
                 Node::new(Op::DEQUANTIZE, &[copy], &[])
             }
-            (Supply::Converted, LayoutChange::Transpose { order }) if shape()?.len() == order.len() => {
+            (OperandSource::Converted, LayoutChange::Transpose { order })
+                if shape()?.len() == order.len() =>
+            {
                 transpose(&mut self.draft, operand, &inverse(order))
             }
-            (Supply::Converted, _) => {
+            (OperandSource::Converted, _) => {
                 let sizes = self.change.inner_shape(shape()?).and_then(|twin| reshape_target(&twin));
                 reshape(&mut self.draft, operand, &sizes.ok_or(NoMatch)?)
             }
@@ -92,7 +94,7 @@ impl Builder<'_> {
             None => {
                 let outputs = found.outputs.iter().map(|&result| self.twin_of_result(result)).collect();
                 self.draft.edit_node(found.id, Node { outputs, ..node });
-                found.outputs.iter().for_each(|&result| self.serve_exits(result));
+                found.outputs.iter().for_each(|&result| self.rewire_readers(result));
             }
         }
     }
@@ -113,7 +115,7 @@ impl Builder<'_> {
         twin
     }
 
-    fn serve_exits(&mut self, result: TensorId) {
+    fn rewire_readers(&mut self, result: TensorId) {
         let (exits, twin) = (self.region.exits(self.site, self.change, result), self.twins[&result]);
         if self.site.graph.is_exposed(result) || exits.iter().any(|(_, exit)| *exit == Exit::NeedsOuter) {
             self.draft.add_node(self.site.anchor.to_node().with_input(0, twin).with_output(result));

@@ -36,7 +36,7 @@ impl<'a> LayoutChange<'a> {
     }
 
     /// The input of a node that takes the inner layout to the outer one.
-    pub fn entered_by(&self, site: &Site, node: Found) -> Option<TensorId> {
+    pub fn entered_by(&self, site: &Site, node: MatchedNode) -> Option<TensorId> {
         let input = match self {
             LayoutChange::Transpose { order } => transposition(site, node).filter(|(_, own)| own == order)?.0,
             LayoutChange::Reshape { inner, outer } => reshaped(site, node).filter(|&input| {
@@ -47,7 +47,7 @@ impl<'a> LayoutChange<'a> {
     }
 
     /// Whether a node takes an outer tensor back to the inner layout.
-    pub fn is_undone_by(&self, site: &Site, node: Found) -> bool {
+    pub fn is_undone_by(&self, site: &Site, node: MatchedNode) -> bool {
         let undoes = match self {
             LayoutChange::Transpose { order } => {
                 transposition(site, node).is_some_and(|(_, own)| own == inverse(order))
@@ -102,7 +102,7 @@ impl<'a> LayoutChange<'a> {
     }
 
     /// With `passes_statistics`, results that are `is_reduced` get twins too, which keep all their axes.
-    pub fn carry(&self, site: &Site, node: Found, passes_statistics: bool) -> Option<Carried> {
+    pub fn carry(&self, site: &Site, node: MatchedNode, passes_statistics: bool) -> Option<Carried> {
         let is_movable = |&id: &TensorId| {
             is_uniform(site.tensor(id)) && site.fact(id).dtype.width().is_some_and(|width| width <= 8)
         };
@@ -141,7 +141,7 @@ impl<'a> LayoutChange<'a> {
     }
 
     /// The inner axes of a reduction whose result broadcasts onto the elements that it came from.
-    fn inner_axes(&self, site: &Site, node: Found) -> Option<Vec<i64>> {
+    fn inner_axes(&self, site: &Site, node: MatchedNode) -> Option<Vec<i64>> {
         let [input, axes] = node.operands().filter(|_| node.is(Trait::Reduces))?;
         let (shape, result) = (dims(site, input)?, dims(site, node.output())?);
         let is_plain = !self.is_reduced(shape)
@@ -157,7 +157,7 @@ impl<'a> LayoutChange<'a> {
 }
 
 /// Rewrites the options and operands that refer to axes. Outer axis `i` is inner axis `order[i]`.
-fn with_axes_moved(site: &Site, node: Found, order: &[usize], unchanged: Carried) -> Option<Carried> {
+fn with_axes_moved(site: &Site, node: MatchedNode, order: &[usize], unchanged: Carried) -> Option<Carried> {
     let (rank, back) = (order.len(), inverse(order));
     let ints = |position| site.ints(node.input(position)?).ok();
     let moved_axis = |axis: i64| Some(order[from_start(axis, rank)?] as i64);

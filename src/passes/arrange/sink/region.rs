@@ -7,13 +7,13 @@ use super::change::{Carried, LayoutChange};
 use crate::passes::arrange::{batch_matmul, fully_connected};
 use crate::passes::prelude::*;
 
-const MOST_MEMBERS: usize = 48;
+const MAX_MEMBERS: usize = 48;
 /// How far upstream to look for another change of layout that could join this one.
 const FURTHEST_PARTNER: usize = 8;
 
 /// How an operand from outside the region comes into the inner layout.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Supply {
+pub enum OperandSource {
     /// The operand's producer is such a change of layout, so its input is the twin, and it may be dropped.
     Entry(TensorId),
     /// This tensor already serves as its twin.
@@ -36,7 +36,7 @@ pub enum Exit {
 
 #[derive(Clone)]
 pub struct Member<'a> {
-    pub found: Found<'a>,
+    pub found: MatchedNode<'a>,
     pub carried: Rc<Carried>,
 }
 
@@ -44,9 +44,9 @@ pub struct Member<'a> {
 pub struct Region<'a> {
     /// The operators that are passed, in the order of execution. They all move up to the anchor.
     pub members: Vec<Member<'a>>,
-    pub supplies: BTreeMap<TensorId, Supply>,
+    pub supplies: BTreeMap<TensorId, OperandSource>,
     /// The members' results that have a twin, each with all its readers.
-    pub results: BTreeMap<TensorId, Vec<Found<'a>>>,
+    pub results: BTreeMap<TensorId, Vec<MatchedNode<'a>>>,
     /// Whether the region takes in reductions and the arithmetic on their results, and so can span a norm.
     passes_statistics: bool,
 }
@@ -74,9 +74,9 @@ impl<'a> Region<'a> {
     fn grow(mut self, site: &Site<'a>, change: &LayoutChange) -> Option<Search<'a>> {
         let (mut best, mut most, mut met_reduction) = (None, (0, false), false);
         let mut frontier = BTreeMap::new();
-        let by_place = |node: Found<'a>| (site.graph.place(node.id), node);
+        let by_place = |node: MatchedNode<'a>| (site.graph.place(node.id), node);
         frontier.extend(readers(site, site.anchor.output())?.into_iter().map(by_place));
-        while let Some((_, node)) = frontier.pop_first().filter(|_| self.members.len() < MOST_MEMBERS) {
+        while let Some((_, node)) = frontier.pop_first().filter(|_| self.members.len() < MAX_MEMBERS) {
             met_reduction |= node.is(Trait::Reduces);
             if self.admit(site, change, node).is_none() {
                 continue;
@@ -105,10 +105,10 @@ impl<'a> Region<'a> {
         self.members.iter().any(|member| member.found.id == id)
     }
 
-    fn admit(&mut self, site: &Site<'a>, change: &LayoutChange, found: Found<'a>) -> Option<()> {
+    fn admit(&mut self, site: &Site<'a>, change: &LayoutChange, found: MatchedNode<'a>) -> Option<()> {
         // Only a node's first operands count, or a node with thousands would be tried once for each.
         let is_inside = |id| id == site.anchor.output() || self.results.contains_key(&id);
-        found.reads().take(MOST_READERS).any(is_inside).then_some(())?;
+        found.reads().take(MAX_READERS).any(is_inside).then_some(())?;
         let carried = change.carry(site, found, self.passes_statistics)?;
         let (mut supplies, mut is_reached) = (Vec::new(), false);
         for (position, operand) in found.reads().enumerate() {
@@ -132,10 +132,15 @@ impl<'a> Region<'a> {
     }
 
     /// The readers of a result that are outside the region.
-    pub fn exits(&self, site: &Site, change: &LayoutChange, result: TensorId) -> Vec<(Found<'a>, Exit)> {
+    pub fn exits(
+        &self,
+        site: &Site,
+        change: &LayoutChange,
+        result: TensorId,
+    ) -> Vec<(MatchedNode<'a>, Exit)> {
         let keeps_order = dims(site, result).is_some_and(|shape| change.keeps_order(shape));
         let mut is_cancelled = false;
-        let mut exit = |reader: Found| {
+        let mut exit = |reader: MatchedNode| {
             let composes =
                 matches!(change, LayoutChange::Transpose { .. }) && transposition(site, reader).is_some();
             let ignores_shape = reader.op == Op::RESHAPE && keeps_order;
@@ -166,10 +171,10 @@ impl<'a> Region<'a> {
     fn operators_saved(&self, site: &Site, change: &LayoutChange) -> i32 {
         let is_freed = |id| self.frees(site, id);
         let at_entries = self.supplies.iter().map(|(&id, &supply)| match supply {
-            Supply::Entry(_) => i32::from(is_freed(id)),
-            Supply::Constant(stored) if stored != id => i32::from(is_freed(id)) - 1,
-            Supply::Ready(_) | Supply::Constant(_) => 0,
-            Supply::Converted => -1,
+            OperandSource::Entry(_) => i32::from(is_freed(id)),
+            OperandSource::Constant(stored) if stored != id => i32::from(is_freed(id)) - 1,
+            OperandSource::Ready(_) | OperandSource::Constant(_) => 0,
+            OperandSource::Converted => -1,
         });
         let at_exits = self.results.keys().map(|&id| {
             let exits = self.exits(site, change, id);
@@ -183,12 +188,12 @@ impl<'a> Region<'a> {
     /// Whether a move that saves nothing by itself lets another step do so, or leaves less to rearrange.
     fn prepares_more(&self, site: &Site, change: &LayoutChange) -> bool {
         // Nothing may move upstream in such a step, or the passes might never terminate.
-        if self.supplies.values().any(|supply| *supply == Supply::Converted) {
+        if self.supplies.values().any(|supply| *supply == OperandSource::Converted) {
             return false;
         }
         let source = site.anchor.input(0);
         let layer = source.and_then(|source| only_reader(site, source).and(site.producer(source)));
-        let is_layer = |node: Found| {
+        let is_layer = |node: MatchedNode| {
             node.definition().category == Category::Layer && node.definition().bias_position().is_some()
         };
         let first = only_reader(site, site.anchor.output()).filter(|first| self.contains(first.id));
@@ -198,7 +203,7 @@ impl<'a> Region<'a> {
                 && (Activation::of(first.op).is_some()
                     || (is_layer(layer) && is_per_channel(site, change, first)))
         });
-        let is_absorbed = |reader: Found| match change {
+        let is_absorbed = |reader: MatchedNode| match change {
             LayoutChange::Transpose { order } => {
                 let after_reshape = reshaped(site, reader).and_then(|_| only_reader(site, reader.output()));
                 (reader.op == Op::BATCH_MATMUL && batch_matmul::swaps_last_two(order))
@@ -218,13 +223,13 @@ impl<'a> Region<'a> {
 }
 
 /// Whether a layer could fuse the node: it is an activation, or arithmetic with a constant.
-fn invites_fusion(site: &Site, node: Found) -> bool {
+fn invites_fusion(site: &Site, node: MatchedNode) -> bool {
     Activation::of(node.op).is_some()
         || (node.is(Trait::Arithmetic) && node.reads().any(|id| site.is_constant(id)))
 }
 
 /// Whether a node is float arithmetic with a constant that would vary along the last axis only.
-fn is_per_channel(site: &Site, change: &LayoutChange, node: Found) -> bool {
+fn is_per_channel(site: &Site, change: &LayoutChange, node: MatchedNode) -> bool {
     let mut shapes =
         node.reads().filter(|&id| site.is_constant(id)).filter_map(|id| change.inner_shape(dims(site, id)?));
     invites_fusion(site, node)
@@ -233,8 +238,8 @@ fn is_per_channel(site: &Site, change: &LayoutChange, node: Found) -> bool {
 }
 
 /// Whether the other operand of `reader` comes from a like change of layout, which can sink there too.
-fn awaits_partner(site: &Site, change: &LayoutChange, reader: Found, result: TensorId) -> bool {
-    let computed = |node: Found, except: Option<TensorId>| {
+fn awaits_partner(site: &Site, change: &LayoutChange, reader: MatchedNode, result: TensorId) -> bool {
+    let computed = |node: MatchedNode, except: Option<TensorId>| {
         (!is_wide(&node)).then_some(())?;
         let carried = change.carry(site, node, false).filter(|carried| carried.remaining.is_none())?;
         let mut operands = carried.data.iter().filter_map(|&position| node.input(position));
@@ -251,11 +256,11 @@ pub fn is_ready(site: &Site, id: TensorId) -> bool {
     site.graph.producer(id).is_none_or(|node| site.graph.place(node) < site.graph.place(site.anchor.id))
 }
 
-fn supply(site: &Site, change: &LayoutChange, operand: TensorId) -> Option<Supply> {
+fn supply(site: &Site, change: &LayoutChange, operand: TensorId) -> Option<OperandSource> {
     if let Some(source) = site.producer(operand).and_then(|node| change.entered_by(site, node)) {
-        return is_ready(site, source).then_some(Supply::Entry(source));
+        return is_ready(site, source).then_some(OperandSource::Entry(source));
     }
-    let shape = dims(site, operand).filter(|_| !site.fact(operand).rests_on_stored)?;
+    let shape = dims(site, operand).filter(|_| !site.fact(operand).depends_on_stored)?;
     let twin = change.inner_shape(shape)?;
     let keeps_order = change.keeps_order(shape);
     let serves = |&id: &TensorId| {
@@ -265,19 +270,19 @@ fn supply(site: &Site, change: &LayoutChange, operand: TensorId) -> Option<Suppl
         own.is_some_and(|own| own == twin || (!is_whole && at_rank(own, twin.len()).as_ref() == Some(&twin)))
     };
     let is_way_back =
-        |&node: &Found| change.is_undone_by(site, node) && dims(site, node.output()) == Some(&twin);
-    let taken_back = || readers(site, operand)?.into_iter().find(is_way_back).map(Found::output);
+        |&node: &MatchedNode| change.is_undone_by(site, node) && dims(site, node.output()) == Some(&twin);
+    let taken_back = || readers(site, operand)?.into_iter().find(is_way_back).map(MatchedNode::output);
     let ready = [Some(operand), before_reshape(site, operand)].into_iter().flatten().find(serves);
     if let Some(ready) = ready.or_else(|| taken_back().filter(|&id| is_ready(site, id))) {
-        return Some(Supply::Ready(ready));
+        return Some(OperandSource::Ready(ready));
     }
 
     let is_plain = |id| is_uniform(site.tensor(id)) && site.fact(id).dtype.width().is_some();
     let stored = site.behind(operand, Op::DEQUANTIZE);
     if site.graph.is_constant(stored) {
         return (is_plain(stored) && site.tensor(stored).dense_data().is_ok())
-            .then_some(Supply::Constant(stored));
+            .then_some(OperandSource::Constant(stored));
     }
     let can_convert = if keeps_order { reshape_target(&twin).is_some() } else { shape.len() == twin.len() };
-    (can_convert && is_plain(operand) && is_ready(site, operand)).then_some(Supply::Converted)
+    (can_convert && is_plain(operand) && is_ready(site, operand)).then_some(OperandSource::Converted)
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{is_view, writable_operands};
 use crate::graph::{Graph, NodeId, TensorId};
-use crate::passes::layout::MOST_READERS;
+use crate::passes::layout::MAX_READERS;
 
 /// Whole groups of a tensor and its views, none of which is read by an in-place operator alone.
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Unwritten {
             }
             match is_written {
                 true if was_known => return self.forget(),
-                false if was_known || readings > MOST_READERS => self.0.extend(group),
+                false if was_known || readings > MAX_READERS => self.0.extend(group),
                 _ => {}
             }
         }
