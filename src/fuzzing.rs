@@ -78,6 +78,10 @@ fn step_and_save(model: &mut Inspector, target: Format) {
     model.structure();
     let start = model.latest();
     start.problems();
+    for device in Inspector::devices() {
+        start.fit(device.name).ok();
+        start.placed(device.name, 0).ok();
+    }
     start.find("1 f32");
     start.cost_csv(0, GivenSizes::default()).ok();
     start.live_tensors(0, 1, GivenSizes::default()).ok();

@@ -8,6 +8,7 @@ mod assemble;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
 mod data;
+mod devices;
 mod edit;
 mod error;
 mod exec;
@@ -26,8 +27,9 @@ mod view;
 mod web;
 
 pub use api::{
-    Blocked, Check, Cost, Diagnostic, Dimension, Error, ErrorKind, Format, Inspector, OperatorReport,
-    Optimization, PassInfo, Report, Savings, Settings, Severity, Source, Step, SubgraphReport, TensorReport,
+    Arena, ArenaBuffer, Blocked, Cause, Check, Cost, DeviceInfo, Diagnostic, Dimension, Effect, Error,
+    ErrorKind, Fit, Format, Inspector, OperatorReport, Optimization, PassInfo, Refused, Report, Savings,
+    Settings, Severity, Source, Step, SubgraphReport, TensorReport,
 };
 #[doc(hidden)]
 pub use assemble::{assemble, pass_examples};

@@ -4,6 +4,7 @@ pub mod conditions;
 pub mod cost;
 pub mod diff;
 pub mod dimension;
+pub mod fit;
 pub mod history;
 pub mod overview;
 pub mod problems;

@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use super::timeline::Timeline;
 use super::{
-    Error, Format, Optimization, Overview, PassInfo, Report, Settings, SideFileContent, Snapshot, Source,
-    TensorId, Written, cached,
+    DeviceInfo, Error, Fit, Format, Optimization, Overview, PassInfo, Report, Settings, SideFileContent,
+    Snapshot, Source, TensorId, Written, cached,
 };
 use crate::edit::resize::{self, ModelInput};
 use crate::format::file::{self, ModelFile, Shortfall, SideFileFinder};
 use crate::format::{TENSORFLOW_JS, is_tensorflow_js};
 use crate::graph::Model;
 use crate::infer::Assumptions;
-use crate::passes::{self, Plan, State};
+use crate::passes::{self, State};
 use crate::view::groups::GroupTree;
 use crate::view::summary::{ModelStructure, ModelSummary};
 
@@ -53,6 +53,11 @@ impl Inspector {
     /// Every pass, in the order that they are tried.
     pub fn passes() -> Vec<PassInfo> {
         passes::catalog().map(PassInfo::of).collect()
+    }
+
+    /// Every device that `fit` and `Settings::device` take.
+    pub fn devices() -> Vec<DeviceInfo> {
+        crate::devices::DEVICES.into_iter().map(DeviceInfo::of).collect()
     }
 
     /// Gives inputs new shapes, such as `1x96x96x3` or `N,96,96,3`, and infers everything again.
@@ -96,6 +101,11 @@ impl Inspector {
         Report::of(&self.latest().state, &self.timeline.start)
     }
 
+    /// What a device makes of the model as it would be saved now. A dynamic input is taken at its stored size.
+    pub fn fit(&self, device: &str) -> Result<Fit, Error> {
+        self.latest().fit(device)
+    }
+
     /// Writes the model, as resized and optimized so far, in the target format. Returns warnings.
     pub fn save(&self, out: &mut impl Write) -> Result<Vec<String>, Error> {
         let Written { parts, warnings } = self.latest().write()?;
@@ -114,7 +124,7 @@ impl Inspector {
         beside: SideFileFinder,
     ) -> Result<Inspector, Error> {
         let (file, model) = ModelFile::open(cached(source), name, beside)?;
-        let plan = Plan::new(Settings::default().select()?, model.format, file.stored_size(&model));
+        let plan = Settings::default().plan(model.format, file.stored_size(&model))?;
         let groups = model.subgraphs.iter().map(|_| OnceCell::new()).collect();
         let facts = crate::ops::infer(&model, Assumptions::default());
         Ok(Inspector { file, timeline: Timeline::new(Rc::new(State { model, facts }), plan), groups })
@@ -198,13 +208,9 @@ impl Inspector {
         Snapshot::new(self, self.timeline.steps.len())
     }
 
-    /// Chooses the passes and the target, and forgets the steps. New steps are checked only when that is asked for.
+    /// Chooses the passes, the target and the device, and forgets the steps. New steps are checked only when that is asked for.
     pub(crate) fn configure(&mut self, settings: &Settings) -> Result<(), Error> {
-        let target = settings.target.unwrap_or(self.format());
-        let plan = Plan {
-            skipped: settings.skipped.iter().cloned().collect(),
-            ..Plan::new(settings.select()?, target, self.timeline.plan.file_size)
-        };
+        let plan = settings.plan(self.format(), self.timeline.plan.file_size)?;
         self.timeline = Timeline::new(self.timeline.start.clone(), plan);
         Ok(())
     }

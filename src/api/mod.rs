@@ -6,6 +6,7 @@
 #[cfg(not(target_arch = "wasm32"))]
 pub mod command;
 mod comparison;
+mod device;
 mod example;
 mod inspector;
 mod snapshot;
@@ -13,6 +14,7 @@ mod steps;
 mod timeline;
 
 pub use comparison::Comparison;
+pub use device::DeviceInfo;
 pub use example::example_scene;
 pub use inspector::Inspector;
 pub use snapshot::Snapshot;
@@ -21,6 +23,7 @@ pub use steps::{Blocked, Check, Optimization, PassInfo, Settings, Step};
 pub use crate::analysis::cost::sizing::GivenSizes;
 pub use crate::analysis::cost::summary::{Cost, Savings};
 pub use crate::analysis::dimension::Dimension;
+pub use crate::analysis::fit::{Cause, Fit, Refused};
 pub use crate::analysis::overview::Overview;
 pub use crate::analysis::problems::Severity;
 pub use crate::analysis::report::{Diagnostic, OperatorReport, Report, SubgraphReport, TensorReport};
@@ -29,6 +32,8 @@ pub use crate::analysis::weights::constants::{Constant, OpenWeights, WeightsSumm
 pub use crate::analysis::weights::statistics::Statistics;
 pub use crate::data::Source;
 pub(crate) use crate::data::{Data, changed_on_disk};
+pub use crate::devices::Effect;
+pub use crate::devices::micro::{Arena, ArenaBuffer};
 pub use crate::edit::cut::{Cut, Part};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::format::Written;
@@ -45,6 +50,7 @@ pub use crate::view::svg::SvgOptions;
 pub mod page {
     pub use super::comparison::ComparisonView;
     pub use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
+    pub use crate::analysis::fit::Placed;
     pub use crate::analysis::search::Hit;
     pub use crate::analysis::weights::constants::{ConstantOperand, ValueWindow};
     pub use crate::analysis::weights::statistics::Scan;

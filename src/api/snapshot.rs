@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::{
     Constant, Cut, Error, Folding, GivenSizes, Inspector, Match, OpenWeights, Part, SceneMode, Subject,
-    WeightsSummary, Written,
+    WeightsSummary, Written, device,
 };
 use crate::analysis::cost::CostCounter;
 use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
+use crate::analysis::fit::{Fit, Placed, Trial};
 use crate::analysis::history::History;
 use crate::analysis::problems;
 use crate::analysis::search::{self, Hit, place};
@@ -56,6 +57,14 @@ impl<'a> Snapshot<'a> {
 
     pub fn problems(&self) -> Problems {
         Problems::of(&self.state)
+    }
+
+    pub fn fit(&self, device: &str) -> Result<Fit, Error> {
+        Ok(self.trial().fit(device::named(device)?))
+    }
+
+    pub fn placed(&self, device: &str, subgraph: usize) -> Result<Placed, Error> {
+        Ok(self.trial().placed(device::named(device)?, subgraph))
     }
 
     pub fn find(&self, query: &str) -> Vec<Hit> {
@@ -139,6 +148,11 @@ impl<'a> Snapshot<'a> {
 
     fn write_model(&self, model: &Model, part: Option<&[usize]>) -> Result<Written, Error> {
         self.inspector.file.write(model, self.inspector.timeline.plan.target, part)
+    }
+
+    fn trial(&self) -> Trial<'_> {
+        let timeline = &self.inspector.timeline;
+        Trial::new(&self.state, &timeline.start, timeline.plan.target)
     }
 
     fn history(&self) -> History<'_> {

@@ -4,12 +4,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::cost::summary::Savings;
+use crate::devices::Device;
 use crate::error::Error;
 use crate::graph::{Model, NodeId, TensorId};
-use crate::passes::{self, Culprit, Pass, Remedy, Verdict};
+use crate::passes::{self, Culprit, Pass, Plan, Remedy, Verdict};
 use crate::schema::Format;
 
-/// Which passes to run, and for which format.
+/// Which passes to run, and for which format and device.
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
@@ -18,6 +19,10 @@ pub struct Settings {
     pub passes: Vec<String>,
     /// Decides which operators a pass may make, and what is saved. `None` is the model's own format.
     pub target: Option<Format>,
+    /// The one device that the steps must suit, which also adds its lowerings to `default`. With `None`, the default
+    /// passes make the model worse on no device.
+    #[serde(default)]
+    pub device: Option<String>,
     /// Whether `optimize` runs each step before and after, and takes back one that changes results.
     /// The page checks in the background instead.
     #[serde(skip)]
@@ -70,6 +75,8 @@ pub struct Step {
     pub check: Check,
     /// `exact`, `within 2e-7`, or `not checked` with the reason.
     pub check_note: String,
+    /// What the step makes worse on each device. Only a pass that was named makes such a step.
+    pub harms: Vec<String>,
     /// Names the rewrite and its place, so that `Settings::skipped` can leave it out.
     #[serde(skip_serializing_if = "page_only")]
     pub(crate) key: String,
@@ -121,13 +128,29 @@ fn page_only<Field>(_: &Field) -> bool {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { passes: vec!["default".into()], target: None, check: true, skipped: Vec::new() }
+        Settings {
+            passes: vec!["default".into()],
+            target: None,
+            device: None,
+            check: true,
+            skipped: Vec::new(),
+        }
     }
 }
 
 impl Settings {
-    pub(super) fn select(&self) -> Result<Vec<&'static Pass>, Error> {
-        passes::select(&self.passes).map_err(Error::wrong_call)
+    /// `own` is the model's format.
+    pub(super) fn plan(&self, own: Format, file_size: u64) -> Result<Plan, Error> {
+        let target = self.target.unwrap_or(own);
+        let device = self.device.as_deref().map(super::device::named).transpose()?;
+        if let Some(Device { name, formats, .. }) = device.filter(|device| !device.reads(target)) {
+            let wanted = formats[0];
+            return Err(Error::wrong_call(format!(
+                "The device {name} reads only {wanted}, but the target is {target}."
+            )));
+        }
+        let plan = Plan::from_names(&self.passes, device, target, file_size).map_err(Error::wrong_call)?;
+        Ok(Plan { skipped: self.skipped.iter().cloned().collect(), ..plan })
     }
 }
 
@@ -172,6 +195,7 @@ impl Step {
                 .verdict
                 .as_ref()
                 .map_or_else(|| "not checked: no check was run".into(), Verdict::to_string),
+            harms: step.harms.clone(),
             key: step.key.clone(),
         }
     }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use crate::api::Format;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use crate::api::{Format, Inspector};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 /// Look inside a .tflite or .circle model: inferred shapes, and a compiler's fusions one step at a time.
@@ -35,6 +35,8 @@ pub enum Command {
     Draw(super::draw::Draw),
     /// Count the MACs, parameters and bytes of each operator
     Cost(super::cost::Arguments),
+    /// Say whether each device takes the model, or list all that keeps it off one
+    Fit(super::fit::Arguments),
     /// Apply passes until none applies, and save the result
     Optimize(Optimize),
     /// List what differs between two models, whatever their names and their order of operators
@@ -91,6 +93,10 @@ pub struct Optimize {
     /// model's own]
     #[arg(long, value_parser = target())]
     pub target: Option<Format>,
+    /// Suit this device alone, and add the lowerings that bring operators onto it [default: make the model worse on
+    /// no device]
+    #[arg(long, value_parser = device(), ignore_case = true)]
+    pub device: Option<String>,
     /// Do not run each step before and after to compare its results
     #[arg(long)]
     pub no_check: bool,
@@ -99,6 +105,11 @@ pub struct Optimize {
 pub fn target() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(["tflite", "circle"])
         .map(|name| if name == "circle" { Format::Circle } else { Format::Tflite })
+}
+
+pub fn device() -> PossibleValuesParser {
+    let devices = Inspector::devices().into_iter();
+    PossibleValuesParser::new(devices.map(|device| PossibleValue::new(device.name).help(device.title)))
 }
 
 /// A name may hold `=` itself; a shape cannot.

@@ -8,6 +8,7 @@ mod draw;
 mod extract;
 mod files;
 mod find;
+mod fit;
 mod interrupt;
 mod naming;
 mod opening;
@@ -27,6 +28,7 @@ use crate::api::{Error, ErrorKind, Inspector, Settings, Severity};
 use arguments::{Arguments, Command, ModelArguments, Optimize};
 use clap::{CommandFactory, Parser};
 use destination::Destination;
+use itertools::Itertools;
 use printing::{print, tell};
 use progress::Progress;
 
@@ -64,6 +66,7 @@ pub fn run() -> ExitCode {
         Command::Find(arguments) => find::run(&arguments, json),
         Command::Draw(arguments) => draw::run(&arguments, json),
         Command::Cost(arguments) => cost::run(&arguments, json),
+        Command::Fit(arguments) => fit::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
         Command::Diff { a, b, names } => diff::run([&a, &b], &names, json),
         Command::Weights(arguments) => weights::run(&arguments, json),
@@ -117,6 +120,7 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     let mut inspector = open(&arguments.model)?;
     let settings = Settings {
         passes: arguments.passes.iter().map(|name| name.trim().to_owned()).collect(),
+        device: arguments.device.clone(),
         check: !arguments.no_check,
         target: Some(destination.format(inspector.format())?),
         ..Settings::default()
@@ -128,6 +132,11 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     progress.clear();
     for bug in optimization.blocked.iter().filter(|blocked| blocked.is_bug) {
         tell("warning", &format!("{}: {}", bug.pass, bug.reason));
+    }
+    for (pass, harm) in
+        optimization.steps.iter().flat_map(|step| step.harms.iter().map(|harm| (step.pass, harm))).unique()
+    {
+        tell("warning", &format!("{pass}: {harm}"));
     }
     // Saving can then reuse the steps' memory.
     inspector.forget_steps();

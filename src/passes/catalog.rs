@@ -1,6 +1,6 @@
 //! Every pass, and choosing among them by name.
 
-use super::{Pass, arrange, fold, fuse, lower, one_flags, recognise, remove, resolve};
+use super::{Pass, Role, arrange, fold, fuse, lower, one_flags, recognise, remove, resolve};
 
 /// Each folder's title and passes. A formula is recognised before its parts are moved or fused away.
 const KINDS: [(&str, &[Pass]); 7] = [
@@ -26,9 +26,24 @@ impl Pass {
     }
 }
 
-/// The passes that `names` stand for, in the catalog's order. A name may also be `default`, `none`, or
-/// one of ONE's flags. `-name` leaves a pass out, of `default` if nothing else is named.
+/// What a list of names asks for.
+pub struct Selection {
+    /// In the catalog's order.
+    pub passes: Vec<&'static Pass>,
+    /// Those of `passes` that only `default` brought in.
+    pub unnamed: Vec<&'static Pass>,
+    /// The other passes that a device may call on. It takes `default` to allow any.
+    pub spare: Vec<&'static Pass>,
+}
+
+#[cfg(test)]
 pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
+    Ok(selection(names)?.passes)
+}
+
+/// The passes that `names` stand for. A name may also be `default`, `none`, or
+/// one of ONE's flags. `-name` leaves a pass out, of `default` if nothing else is named.
+pub fn selection(names: &[String]) -> Result<Selection, String> {
     let (mut named, mut left_out) = (Vec::new(), Vec::new());
     // ONE's flags may keep their two dashes.
     let is_negated = |name: &String| name.starts_with('-') && !name.starts_with("--");
@@ -53,12 +68,22 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Pass>, String> {
         .filter(|pass| is_named(pass.name) || (has_default && pass.is_default() && !is_displaced(pass.name)))
         .filter(|pass| !is_left_out(pass))
         .collect();
-    match itertools::iproduct!(&chosen, &chosen).find(|(a, b)| a.undoes().contains(&b.name)) {
-        Some((a, b)) => {
-            Err(format!("{} and {} undo each other, so choose only one of them.", a.name, b.name))
-        }
-        None => Ok(chosen),
+    if let Some((a, b)) = itertools::iproduct!(&chosen, &chosen).find(|(a, b)| a.undoes().contains(&b.name)) {
+        return Err(format!("{} and {} undo each other, so choose only one of them.", a.name, b.name));
     }
+    let is_spare = |pass: &&Pass| {
+        let clashes =
+            |other: &&Pass| pass.undoes().contains(&other.name) || other.undoes().contains(&pass.name);
+        matches!(pass.role, Role::Optional { .. })
+            && !is_named(pass.name)
+            && !is_left_out(pass)
+            && !named.iter().any(clashes)
+    };
+    Ok(Selection {
+        unnamed: chosen.iter().copied().filter(|pass| !is_named(pass.name)).collect(),
+        spare: catalog().filter(|_| has_default).filter(is_spare).collect(),
+        passes: chosen,
+    })
 }
 
 fn passes_called(name: &str) -> Result<Vec<&'static Pass>, String> {

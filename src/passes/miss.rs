@@ -37,6 +37,10 @@ pub enum Remedy {
     Target(Format),
     /// Turning this pass on.
     Pass(&'static str),
+    /// Choosing this device.
+    Device(&'static str),
+    /// Naming this pass, which no device then holds back.
+    Insist(&'static str),
     /// Giving the dynamic inputs a size.
     FixedSize,
     /// Taking back the user's choice to skip the step with this key.

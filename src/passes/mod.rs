@@ -25,7 +25,9 @@ mod site;
 #[cfg(test)]
 mod testing;
 
-pub use catalog::{catalog, select};
+pub use catalog::catalog;
+#[cfg(test)]
+pub use catalog::select;
 pub use check::{Verdict, check};
 pub use driver::{Blocked, Driver, Plan, State, Step};
 pub use miss::{Culprit, Remedy};
@@ -67,7 +69,8 @@ pub struct Pass {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Default,
-    /// The pass grows the file, or suits only some back ends. It cannot run beside the passes that it `undoes`.
+    /// The pass grows the file, or suits only some back ends. It cannot be chosen beside the passes that it `undoes`.
+    /// With a device chosen, the driver tries it as a lowering, wherever that device refuses an operator.
     Optional {
         undoes: &'static [&'static str],
     },
@@ -89,6 +92,12 @@ impl Pass {
             Role::Default | Role::Lossy => &[],
             Role::Optional { undoes } => undoes,
         }
+    }
+}
+
+impl PartialEq for Pass {
+    fn eq(&self, other: &Pass) -> bool {
+        self.name == other.name
     }
 }
 

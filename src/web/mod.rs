@@ -4,6 +4,7 @@
 
 mod blob;
 mod comparison;
+mod devices;
 mod download;
 mod files;
 mod queries;

@@ -102,6 +102,10 @@ impl<'a> CostCounter<'a> {
         cost
     }
 
+    pub fn macs(&self, node: &Node) -> Dim {
+        self.costing(node).macs(&CostContext { node, fact: &|id| self.fact(id) })
+    }
+
     /// The cost of running a node, without its parameters.
     fn work(&self, sizes: &CostContext) -> Cost {
         let mut cost = Cost { macs: self.costing(sizes.node).macs(sizes), ..Cost::NOTHING };

@@ -1,5 +1,6 @@
 //! Applies one rewrite, and takes it back unless it meets what every rewrite must.
 
+use super::device_guard::Review;
 use super::{Driver, PassAt, Step, in_place, packed_weights, plan};
 use crate::graph::{Change, Graph, PatchError};
 use crate::infer::Fact;
@@ -7,7 +8,7 @@ use crate::passes::check;
 use crate::passes::prelude::*;
 
 impl Driver {
-    pub(super) fn apply(&mut self, at: PassAt, key: String, rewrite: Rewrite) -> Result<Step, Reason> {
+    pub(super) fn apply(&mut self, at: PassAt, key: String, rewrite: Rewrite) -> Attempt<Step> {
         let PassAt { pass, subgraph, anchor } = at;
         let Rewrite { patch, summary } = rewrite;
         let (graph, facts) = (&mut self.state.model.subgraphs[subgraph], self.state.facts.of(subgraph));
@@ -25,7 +26,7 @@ impl Driver {
             .or_else(|| find_foreign(&change, anchor, self.plan.target))
         {
             change.undo(graph);
-            return Err(reason);
+            return Err(reason.into());
         }
 
         let facts = self.state.facts.follow(&self.state.model, subgraph, &change);
@@ -40,20 +41,48 @@ impl Driver {
             redirections,
             facts,
             ranges: Vec::new(),
+            harms: Vec::new(),
             verdict: None,
         };
         let facts = self.state.facts.of(subgraph);
         if let Some(reason) = find_altered(&step, facts, &expected, anchor) {
             self.state.undo(&step);
-            return Err(reason);
+            return Err(reason.into());
         }
         store_new_shapes(&mut self.state.model.subgraphs[subgraph], facts, &mut step.change);
-        if let Err(reason) = self.admit(&mut step, anchor) {
-            self.unwritten[subgraph].forget();
+        let review = self.guard.review(&self.state, &step, !self.plan.held_back.contains(&pass));
+        let admitted = self.admit_on_devices(&mut step, anchor, &review).and_then(|()| {
+            self.admit(&mut step, anchor)
+                .inspect_err(|_| self.unwritten[subgraph].forget())
+                .map_err(Miss::from)
+        });
+        if let Err(miss) = admitted {
+            self.guard.take_back(review);
             self.state.undo(&step);
-            return Err(reason);
+            return Err(miss);
         }
+        self.guard.keep(review);
         Ok(step)
+    }
+
+    /// A pass that the user named may harm some devices, and its step then says which.
+    fn admit_on_devices(&self, step: &mut Step, anchor: NodeId, review: &Review) -> Attempt<()> {
+        if self.plan.is_lowering(step.pass) {
+            return self.admit_lowering(step, anchor, review);
+        }
+        if let Some(harm) = review.harm_to_all() {
+            return blocked(anchor, format_args!("stays as it is, since {harm}"));
+        }
+        if let Some(harm) = review.harms().next().filter(|_| self.plan.held_back.contains(&step.pass)) {
+            let elsewhere = review.unharmed().filter(|_| self.plan.device.is_none());
+            let remedy =
+                elsewhere.map_or(Remedy::Insist(step.pass.name), |device| Remedy::Device(device.name));
+            return Err(Reason::new(anchor, format_args!("stays as it is, since {harm}"))
+                .cured_by(remedy)
+                .into());
+        }
+        step.harms = review.harms().map(|harm| format!("After this step, {harm}.")).collect();
+        Ok(())
     }
 
     /// The costly tests of an applied step: what kernels make of it, the file's growth, and the check of its results.
@@ -78,6 +107,12 @@ impl Driver {
                 plan::failure(anchor, &fault)
             })?;
             step.verdict = Some(verdict);
+        }
+        if let Some(device) = self.plan.device.filter(|_| self.plan.is_lowering(step.pass)) {
+            step.summary += &format!(", for {}", device.title);
+            if growth.bytes > 0 {
+                step.summary += &format!(". The file grows by about {} bytes", growth.bytes);
+            }
         }
         self.growth.record(growth, step.pass.is_default());
         Ok(())

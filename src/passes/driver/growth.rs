@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::data::Identity;
 use crate::graph::{Change, Graph, Model, Node, Tensor, TensorId};
 
+#[derive(Clone)]
 pub struct Growth {
     /// How many more bytes the file may grow. Steps that shrink the file add to it.
     room: i64,
@@ -18,7 +19,7 @@ pub struct Growth {
 
 /// What one step does to the file's size.
 pub struct Delta {
-    bytes: i64,
+    pub bytes: i64,
     holders: HashMap<Identity, i64>,
 }
 

@@ -2,8 +2,10 @@
 
 mod apply;
 mod batch;
+mod device_guard;
 mod growth;
 mod in_place;
+mod lowerings;
 mod packed_weights;
 mod plan;
 mod state;
@@ -15,7 +17,9 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use device_guard::DeviceGuard;
 pub(super) use growth::Growth;
+use lowerings::Lowerings;
 pub use plan::Plan;
 pub use state::{State, Step};
 use worklists::Worklists;
@@ -60,6 +64,8 @@ pub struct Driver {
     /// For each subgraph, the memory that no operator overwrites.
     unwritten: Vec<in_place::Unwritten>,
     growth: Growth,
+    guard: DeviceGuard,
+    lowerings: Lowerings,
     /// The number of operators in all subgraphs.
     operators: usize,
     /// For each subgraph, how many tensors came from the file.
@@ -73,7 +79,14 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(state: State, plan: Plan) -> Driver {
+        let guard = DeviceGuard::new(&state, plan.target, plan.device);
+        Driver::with_guard(state, plan, guard)
+    }
+
+    fn with_guard(state: State, plan: Plan, guard: DeviceGuard) -> Driver {
         Driver {
+            guard,
+            lowerings: Lowerings::Undecided,
             growth: Growth::new(&state.model, plan.file_size),
             operators: state.model.operator_count(),
             file_tensors: state.model.subgraphs.iter().map(Graph::tensor_id_limit).collect(),
@@ -86,7 +99,7 @@ impl Driver {
             ranges: (0..state.model.subgraphs.len())
                 .map(|at| crate::ops::ranges(state.model.is_entry(at)))
                 .collect(),
-            worklists: Worklists::new(&plan.passes),
+            worklists: Worklists::new(&[&plan.passes[..], &plan.lowerings].concat()),
             plan,
             needs_sweep: true,
             steps_left: 1000 + 50 * state.model.operator_count(),
@@ -116,7 +129,7 @@ impl Driver {
             if self.worklists.queue_postponed(&self.state.model) {
                 continue;
             }
-            if !std::mem::take(&mut self.needs_sweep) {
+            if !std::mem::take(&mut self.needs_sweep) && !self.decide_lowerings() {
                 return None;
             }
             self.blocked.clear();
@@ -126,10 +139,13 @@ impl Driver {
         }
     }
 
-    fn rewrite(&self, PassAt { pass, subgraph, anchor }: PassAt) -> Attempt {
+    fn rewrite(&self, at @ PassAt { pass, subgraph, anchor }: PassAt) -> Attempt {
         let State { model, facts } = &self.state;
         let graph = &model.subgraphs[subgraph];
         graph.get_node(anchor).filter(|node| pass.may_end_at(node.op)).ok_or(Miss::NoMatch)?;
+        if self.plan.is_lowering(pass) && !self.calls_for_lowering(at) {
+            return Err(Miss::NoMatch);
+        }
         let site = Site {
             graph,
             facts: facts.of(subgraph),
@@ -164,7 +180,7 @@ impl Driver {
             self.plan.failed.remove(&key);
             rewrite = self.rewrite(at)?;
         }
-        Ok(self.apply(at, key, rewrite)?)
+        self.apply(at, key, rewrite)
     }
 
     /// Names a step. The ids of new tensors depend on the steps before, which skipping changes. Their names do not.

@@ -26,6 +26,8 @@ pub struct Step {
     pub facts: FactChange,
     /// The value ranges of the tensors that the step's check starts from, sorted by id.
     pub ranges: Vec<(TensorId, Range)>,
+    /// What it makes worse on each device, in sentences.
+    pub harms: Vec<String>,
     /// `None` until it has been checked.
     pub verdict: Option<Verdict>,
 }

@@ -1,0 +1,156 @@
+//! Whether a device takes a model, what keeps it off, and where each operator runs.
+
+mod causes;
+
+use serde::Serialize;
+
+pub use causes::{Cause, Refused};
+
+use super::cost::CostCounter;
+use crate::devices::micro::Arena;
+use crate::devices::{Candidate, Device, Effect, Placement, Spot};
+use crate::graph::NodeId;
+use crate::infer::Symbol;
+use crate::passes::State;
+use crate::schema::Format;
+
+/// What one device makes of a model.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Fit {
+    pub device: &'static str,
+    /// The release that the device's rules describe.
+    pub release: &'static str,
+    /// The verdict in a few words.
+    pub summary: String,
+    /// Whether the model loads, and every operator of its first subgraph runs on the device. `None` if the file does
+    /// not tell.
+    pub whole: Option<bool>,
+    /// Whether the model runs at all, with the CPU's help where the device is a delegate.
+    pub loads: bool,
+    /// The number of operators in the first subgraph, which the figures below are for.
+    pub operators: usize,
+    /// Those that a delegate refuses, and those that are stranded.
+    pub left_to_cpu: usize,
+    /// The operators that a delegate would take, but leaves with those around them.
+    pub stranded: Vec<u32>,
+    /// The operators of each part that a delegate runs in one go.
+    pub partitions: Vec<Vec<u32>>,
+    /// From 0 to 1. `None` if the model has no MACs, or they cannot be counted.
+    pub share_of_macs: Option<f64>,
+    /// Every blocker, in any subgraph.
+    pub refused: Vec<Refused>,
+    /// What the described release runs, but another release or back end does not, or runs slowly.
+    pub defects: Vec<Refused>,
+    /// `refused` and then `defects`, grouped.
+    pub causes: Vec<Cause>,
+    pub arena: Option<Arena>,
+}
+
+/// Where each operator of a subgraph runs, for colouring the graph.
+#[derive(Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Placed {
+    /// The ids of the operators, by where they run.
+    pub on_device: Vec<u32>,
+    pub stranded: Vec<u32>,
+    pub refused: Vec<u32>,
+    pub unknown: Vec<u32>,
+}
+
+/// A model at one step, as a runtime would get it: saved in `format`, with each dynamic input at its stored size.
+pub struct Trial<'a> {
+    state: &'a State,
+    start: &'a State,
+    format: Format,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(state: &'a State, start: &'a State, format: Format) -> Trial<'a> {
+        Trial { state, start, format }
+    }
+
+    fn candidate(&self) -> Candidate<'_> {
+        Candidate {
+            model: &self.state.model,
+            facts: &self.state.facts,
+            original: &self.start.model,
+            format: self.format,
+        }
+    }
+
+    pub fn fit(&self, device: &'static Device) -> Fit {
+        let (candidate, model) = (self.candidate(), &self.state.model);
+        let placement = device.place(candidate);
+        let first = placement.spots.first().map_or(&[][..], Vec::as_slice);
+        let mut partitions = Vec::<Vec<u32>>::new();
+        for (id, spot) in first.iter().filter(|_| device.is_delegate()) {
+            if let Spot::Device(number) = *spot {
+                partitions.resize(partitions.len().max(number as usize + 1), Vec::new());
+                partitions[number as usize].push(id.0);
+            }
+        }
+        partitions.retain(|partition| !partition.is_empty());
+        let (refused, defects, causes) = causes::list(model, &placement.blockers);
+        let arena = device.arena.filter(|_| !placement.has(Effect::Fails)).and_then(|plan| plan(candidate));
+        Fit {
+            device: device.name,
+            release: device.release,
+            summary: summary(&placement, first.len(), partitions.len()),
+            whole: placement.is_whole(),
+            loads: placement.loads(),
+            operators: model.subgraphs.first().map_or(0, |graph| graph.node_count()),
+            left_to_cpu: placement.left_to_cpu(0),
+            stranded: ids(first, |spot| spot == Spot::Stranded),
+            partitions,
+            share_of_macs: self.share_of_macs(first).filter(|_| placement.loads()),
+            refused,
+            defects,
+            causes,
+            arena,
+        }
+    }
+
+    pub fn placed(&self, device: &'static Device, subgraph: usize) -> Placed {
+        let placement = device.place(self.candidate());
+        let spots = placement.spots.get(subgraph).map_or(&[][..], Vec::as_slice);
+        Placed {
+            on_device: ids(spots, |spot| matches!(spot, Spot::Device(_))),
+            stranded: ids(spots, |spot| spot == Spot::Stranded),
+            refused: ids(spots, |spot| matches!(spot, Spot::Refused(effect) if effect != Effect::Unknown)),
+            unknown: ids(spots, |spot| spot == Spot::Refused(Effect::Unknown)),
+        }
+    }
+
+    fn share_of_macs(&self, spots: &[(NodeId, Spot)]) -> Option<f64> {
+        let counter = CostCounter::of(self.state, 0)?;
+        let (mut there, mut all) = (0.0, 0.0);
+        for &(id, spot) in spots {
+            let macs = counter.macs(counter.graph.node(id)).evaluate(&Symbol::placeholder)? as f64;
+            there += if matches!(spot, Spot::Device(_)) { macs } else { 0.0 };
+            all += macs;
+        }
+        (all > 0.0).then(|| there / all)
+    }
+}
+
+fn ids(spots: &[(NodeId, Spot)], is_wanted: impl Fn(Spot) -> bool) -> Vec<u32> {
+    spots.iter().filter(|(_, spot)| is_wanted(*spot)).map(|(id, _)| id.0).collect()
+}
+
+fn summary(placement: &Placement, operators: usize, partitions: usize) -> String {
+    let left = placement.left_to_cpu(0);
+    match placement.is_whole() {
+        Some(true) => "runs wholly".into(),
+        None => "cannot be told from the file".into(),
+        _ if placement.has(Effect::Fails) => "does not run".into(),
+        _ if placement.has(Effect::Wrong) => "gives wrong results".into(),
+        _ if placement.has(Effect::Unregistered) => "needs kernels from the application".into(),
+        _ if left == operators => "leaves every operator to the CPU".into(),
+        _ if partitions > 1 => {
+            format!("leaves {left} of {operators} operators to the CPU, around {partitions} partitions")
+        }
+        _ => format!("leaves {left} of {operators} operators to the CPU"),
+    }
+}

@@ -1,0 +1,148 @@
+//! `fuselens fit`: whether each device takes a model, or all that keeps it off one.
+
+use clap::Args;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::arguments::{ModelArguments, device};
+use super::printing::print;
+use super::tables::{count, table};
+use super::{Failure, open_as_given};
+use crate::api::command::qualified;
+use crate::api::{Effect, Fit, Inspector, NodeId, Refused};
+
+/// Of each list of operators or values. `--json` has them all.
+const MOST_LISTED: usize = 4;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// List all that keeps the model off this device [default: one line for each device]
+    #[arg(long, value_parser = device(), ignore_case = true)]
+    device: Option<String>,
+    /// Exit with 1 unless the model runs wholly on the device, or with none named, on every one that reads its format
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Serialize)]
+struct EachDevice {
+    devices: Vec<Fit>,
+}
+
+pub fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
+    let model = open_as_given(&arguments.model)?;
+    let fits = match &arguments.device {
+        Some(device) => {
+            let fit = model.fit(device)?;
+            print(&fit, json, in_detail)?;
+            vec![fit]
+        }
+        None => {
+            let runtimes = Inspector::devices().into_iter().filter(|device| !device.is_compiler);
+            let all = EachDevice { devices: runtimes.map(|device| model.fit(device.name)).try_collect()? };
+            print(&all, json, |all| in_brief(&all.devices))?;
+            let readers =
+                Inspector::devices().into_iter().filter(|device| device.formats.contains(&model.format()));
+            let readers = readers.map(|device| device.name).collect_vec();
+            all.devices.into_iter().filter(|fit| readers.contains(&fit.device)).collect()
+        }
+    };
+    match fits.iter().find(|fit| fit.whole != Some(true)).filter(|_| arguments.strict) {
+        Some(fit) => {
+            Err(Failure::at(&arguments.model.model, format_args!("{}: {}.", fit.device, fit.summary)))
+        }
+        None => Ok(()),
+    }
+}
+
+fn in_brief(fits: &[Fit]) -> String {
+    let row = |fit: &Fit| {
+        let causes = fit.causes.iter().filter(|cause| cause.effect != Effect::Defect);
+        let names = causes.map(|cause| if cause.op.is_empty() { &cause.rule } else { &cause.op }).unique();
+        [
+            fit.device.into(),
+            fit.release.into(),
+            fit.summary.clone(),
+            share(fit).unwrap_or_default(),
+            some_of(names.cloned()),
+        ]
+    };
+    table(["DEVICE", "RELEASE", "VERDICT", "MACS", "REFUSES"], fits.iter().map(row))
+}
+
+pub(super) fn in_detail(fit: &Fit) -> String {
+    let mut text = format!("{} ({}): {}\n", fit.device, fit.release, fit.summary);
+    for (title, list) in
+        [("Blockers", &fit.refused), ("Defects of other releases and back ends", &fit.defects)]
+    {
+        if !list.is_empty() {
+            text += &format!("\n{title}\n{}", by_cause(fit, list));
+        }
+    }
+    let operators = |ids: &[u32]| some_of(ids.iter().map(|&id| NodeId(id).to_string()));
+    if fit.whole != Some(true) && !fit.partitions.is_empty() {
+        let rows = fit
+            .partitions
+            .iter()
+            .zip(1..)
+            .map(|(ids, number): (_, u32)| [number.to_string(), ids.len().to_string(), operators(ids)]);
+        text += &format!("\nPartitions\n{}", table(["PART", "SIZE", "OPERATORS"], rows));
+    }
+    let mut facts = Vec::new();
+    if !fit.stranded.is_empty() {
+        let (number, ids) = (count(fit.stranded.len(), "operator"), operators(&fit.stranded));
+        facts.push(format!("Stranded on the CPU, though the device takes them: {number} ({ids})"));
+    }
+    facts.extend(share(fit).map(|share| format!("MACs on the device: {share}")));
+    facts.extend(fit.arena.iter().map(|arena| {
+        let (enough, head, persistent) = (arena.enough_bytes, arena.head_bytes, arena.persistent_bytes);
+        format!("Arena: {enough} bytes are enough ({head} for tensors and scratch buffers, {persistent} persistent)")
+    }));
+    facts.iter().fold(text + if facts.is_empty() { "" } else { "\n" }, |text, fact| text + fact + "\n")
+}
+
+fn by_cause(fit: &Fit, list: &[Refused]) -> String {
+    let groups =
+        list.iter().into_group_map_by(|refused| refused.cause).into_iter().sorted_by_key(|(cause, _)| *cause);
+    let rows = groups.map(|(cause, alike)| {
+        let cause = &fit.causes[cause];
+        let places =
+            alike.iter().filter_map(|refused| Some(qualified(refused.subgraph, NodeId(refused.operator?))));
+        let values = alike.iter().map(|refused| refused.found.clone()).unique();
+        let effect = match cause.effect {
+            Effect::Fails => "fails",
+            Effect::Wrong => "wrong result",
+            Effect::Unregistered => "needs a kernel",
+            Effect::Left => "left to the CPU",
+            Effect::Unknown => "unknown",
+            Effect::Defect => cause.only_in.unwrap_or("this release"),
+        };
+        [
+            cause.op.clone(),
+            cause.count.to_string(),
+            effect.into(),
+            cause.rule.clone(),
+            some_of(values),
+            some_of(places),
+        ]
+    });
+    table(["OPERATOR", "TIMES", "EFFECT", "RULE", "FOUND", "AT"], rows)
+}
+
+/// Never 100% or 0% for a share that is not.
+fn share(fit: &Fit) -> Option<String> {
+    Some(match fit.share_of_macs? * 100.0 {
+        percent @ (0.0 | 100.0) => format!("{percent}%"),
+        percent => format!("{:.1}%", percent.clamp(0.1, 99.9)),
+    })
+}
+
+fn some_of(mut items: impl Iterator<Item = String>) -> String {
+    let listed = items.by_ref().take(MOST_LISTED).join(", ");
+    match items.count() {
+        0 => listed,
+        more => format!("{listed} and {more} more"),
+    }
+}

@@ -1,0 +1,340 @@
+//! Follows what each device makes of the model from step to step, and finds the steps that make it worse there.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::{State, Step};
+use crate::devices::{CPU, Candidate, DEVICES, Device, Effect, Kind, Placement, Refusal, Verdicts};
+use crate::graph::{Graph, Model};
+use crate::passes::prelude::*;
+
+/// Partitions and the arena take a walk over the whole model. This many operators may be walked in all, which keeps
+/// the cost of a large model's steps linear. Later steps are judged by the operators that they touch.
+const WALK_BUDGET: usize = 1 << 20;
+/// Ordered as `Effect` is.
+const EFFECTS: [Effect; 6] =
+    [Effect::Fails, Effect::Wrong, Effect::Unregistered, Effect::Left, Effect::Unknown, Effect::Defect];
+
+#[derive(Clone)]
+pub struct DeviceGuard {
+    original: Rc<Model>,
+    format: Format,
+    chosen: Option<&'static Device>,
+    /// Every device that reads the format, whether it counts or not.
+    watched: Vec<Watched>,
+    budget: usize,
+}
+
+#[derive(Clone)]
+struct Watched {
+    verdicts: Verdicts,
+    /// How many operators keep the model from running there.
+    failing: usize,
+    /// From the last walk. It is not kept up while an operator fails.
+    standing: Option<Standing>,
+    /// The arena that the model took when it first loaded. An application may have set aside no more.
+    arena_limit: Option<u64>,
+}
+
+/// How a whole model fares on a device.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Standing {
+    /// The number of blockers of each effect.
+    blockers: [usize; EFFECTS.len()],
+    pub left_to_cpu: usize,
+}
+
+/// What a step does on each device. It must be handed to `keep` or `take_back`.
+pub struct Review {
+    subgraph: usize,
+    nodes: Vec<NodeId>,
+    /// In the order of `DeviceGuard::watched`.
+    outcomes: Vec<Outcome>,
+}
+
+struct Outcome {
+    device: &'static Device,
+    /// The verdicts of `Review::nodes` before the step.
+    before: Vec<Option<Rc<Refusal>>>,
+    /// The numbers of those verdicts by effect, before and after.
+    tallies: [[usize; EFFECTS.len()]; 2],
+    /// Whether the user may be relying on the device.
+    counts: bool,
+    harm: Option<(Effect, String)>,
+    standing: Option<Standing>,
+}
+
+impl Standing {
+    pub fn of(placement: &Placement) -> Standing {
+        Standing {
+            blockers: tally(placement.blockers.iter().map(|blocker| &blocker.refusal)),
+            left_to_cpu: (0..placement.spots.len()).map(|subgraph| placement.left_to_cpu(subgraph)).sum(),
+        }
+    }
+
+    pub fn count(&self, effect: Effect) -> usize {
+        self.blockers[effect as usize]
+    }
+}
+
+fn tally<'a>(refusals: impl Iterator<Item = &'a Refusal>) -> [usize; EFFECTS.len()] {
+    let mut counts = [0; EFFECTS.len()];
+    refusals.for_each(|refusal| counts[refusal.effect as usize] += 1);
+    counts
+}
+
+impl DeviceGuard {
+    pub fn new(state: &State, format: Format, chosen: Option<&'static Device>) -> DeviceGuard {
+        let original = Rc::new(state.model.clone());
+        let candidate = Candidate { model: &state.model, facts: &state.facts, original: &original, format };
+        let watch = |device| {
+            let verdicts = Verdicts::of(device, candidate);
+            let failing = tally(verdicts.all())[Effect::Fails as usize];
+            let standing = (failing == 0).then(|| Standing::of(&verdicts.place(candidate)));
+            let arena_limit = standing.and_then(|standing| arena_bytes(device, standing, candidate));
+            Watched { verdicts, failing, standing, arena_limit }
+        };
+        let watched = DEVICES.into_iter().filter(|device| device.reads(format)).map(watch).collect();
+        DeviceGuard { original, format, chosen, watched, budget: WALK_BUDGET }
+    }
+
+    pub fn candidate<'a>(&'a self, State { model, facts }: &'a State) -> Candidate<'a> {
+        Candidate { model, facts, original: &self.original, format: self.format }
+    }
+
+    pub fn is_from_file(&self, subgraph: usize, id: NodeId) -> bool {
+        id.index() < self.original.subgraphs[subgraph].node_id_limit()
+    }
+
+    /// Whether the chosen device does not run the operator as it is.
+    pub fn is_refused(&self, subgraph: usize, id: NodeId) -> bool {
+        let chosen = self.watched.iter().find(|watched| Some(watched.verdicts.device) == self.chosen);
+        chosen
+            .and_then(|watched| watched.verdicts.get(subgraph, id))
+            .is_some_and(|refusal| keeps_off(refusal))
+    }
+
+    /// `state` is the model just after `step`. The whole model is walked only if `is_thorough`.
+    pub fn review(&mut self, state: &State, step: &Step, is_thorough: bool) -> Review {
+        let (subgraph, graph) = (step.subgraph, &state.model.subgraphs[step.subgraph]);
+        let (original, nodes) = (self.original.clone(), touched(graph, step));
+        let candidate =
+            Candidate { model: &state.model, facts: &state.facts, original: &original, format: self.format };
+        let mut outcomes = Vec::new();
+        for watched in &mut self.watched {
+            let device = watched.verdicts.device;
+            let before: Vec<_> =
+                nodes.iter().map(|&id| watched.verdicts.update(candidate, subgraph, id)).collect();
+            let after = || nodes.iter().map(|&id| watched.verdicts.get(subgraph, id));
+            let tallies =
+                [tally(before.iter().flatten().map(Rc::as_ref)), tally(after().flatten().map(Rc::as_ref))];
+            let worsened =
+                EFFECTS.into_iter().find(|&effect| tallies[1][effect as usize] > tallies[0][effect as usize]);
+            let harm = worsened.and_then(|effect| {
+                let has_it = |refusal: Option<&Rc<Refusal>>| refusal.is_some_and(|own| own.effect == effect);
+                let mut both = nodes.iter().zip(after()).zip(&before);
+                let ((&id, refusal), _) =
+                    both.find(|((_, now), was)| has_it(*now) && !has_it(was.as_ref()))?;
+                Some((effect, describe(device, &graph.node(id).title(), refusal?)))
+            });
+            let counts = match self.chosen {
+                Some(chosen) => device == chosen || (chosen.is_delegate() && device == CPU),
+                None => !matches!(device.kind, Kind::Compiler) && watched.runs_the_model(),
+            };
+            outcomes.push(Outcome { device, before, tallies, counts, harm, standing: None });
+        }
+        let mut review = Review { subgraph, nodes, outcomes };
+        if is_thorough || review.harms().next().is_none() {
+            self.walk(candidate, step, &mut review);
+        }
+        review
+    }
+
+    /// Adds the harm that no single operator shows: more of them stranded, or a larger arena.
+    fn walk(&mut self, candidate: Candidate, step: &Step, review: &mut Review) {
+        let adds_operators =
+            step.change.nodes().map(|(_, was, now)| now.is_some() as i64 - was.is_some() as i64).sum::<i64>()
+                > 0;
+        for (watched, outcome) in self.watched.iter_mut().zip(&mut review.outcomes) {
+            let device = outcome.device;
+            if watched.failing_after(outcome) > 0 || !(outcome.counts || self.chosen.is_none()) {
+                continue;
+            }
+            let Some(budget) = self.budget.checked_sub(step.operators) else {
+                outcome.standing = watched.standing;
+                if adds_operators && watched.standing.is_some_and(|standing| standing.left_to_cpu > 0) {
+                    let doubt = format!(
+                        "the model is too large to show that {} would take the new operators",
+                        device.title
+                    );
+                    outcome.harm.get_or_insert((Effect::Left, doubt));
+                }
+                continue;
+            };
+            self.budget = budget;
+            let placement = watched.verdicts.place(candidate);
+            let now = *outcome.standing.insert(Standing::of(&placement));
+            let arena = arena_bytes(device, now, candidate);
+            if let Some(was) = watched.standing.filter(|_| outcome.harm.is_none()) {
+                let has_grown = arena.zip(watched.arena_limit).is_some_and(|(bytes, limit)| bytes > limit);
+                let grown = || {
+                    has_grown.then(|| (Effect::Defect, format!("{} would need a larger arena", device.title)))
+                };
+                outcome.harm = find_decline(device, candidate, was, &placement).or_else(grown);
+            }
+            watched.arena_limit = watched.arena_limit.or(arena.filter(|_| outcome.harm.is_none()));
+        }
+    }
+
+    pub fn keep(&mut self, review: Review) {
+        for (watched, outcome) in self.watched.iter_mut().zip(review.outcomes) {
+            (watched.failing, watched.standing) = (watched.failing_after(&outcome), outcome.standing);
+        }
+    }
+
+    pub fn take_back(&mut self, review: Review) {
+        for (watched, outcome) in self.watched.iter_mut().zip(review.outcomes) {
+            for (&id, refusal) in review.nodes.iter().zip(outcome.before) {
+                watched.verdicts.set(review.subgraph, id, refusal);
+            }
+        }
+    }
+}
+
+impl Watched {
+    /// A kernel that the application may register does not count against that.
+    fn runs_the_model(&self) -> bool {
+        self.standing.is_some_and(|standing| standing.count(Effect::Fails) == 0)
+    }
+
+    fn failing_after(&self, outcome: &Outcome) -> usize {
+        let [before, after] = outcome.tallies.map(|tally| tally[Effect::Fails as usize]);
+        self.failing + after - before
+    }
+}
+
+impl Review {
+    /// What gets worse on each device that counts, as a clause that names the device.
+    pub fn harms(&self) -> impl Iterator<Item = &str> {
+        let counted = self.outcomes.iter().filter(|outcome| outcome.counts);
+        counted.filter_map(|outcome| Some(outcome.harm.as_ref()?.1.as_str()))
+    }
+
+    /// Set if no device would run what the step makes.
+    pub fn harm_to_all(&self) -> Option<&str> {
+        let whole = || self.outcomes.iter().filter(|outcome| !outcome.device.is_delegate());
+        let fails = |outcome: &Outcome| matches!(outcome.harm, Some((Effect::Fails, _)));
+        Some(whole().next().filter(|_| whole().all(fails))?.harm.as_ref()?.1.as_str())
+    }
+
+    /// A device that the step does no harm, and that had no quarrel with what it replaces.
+    pub fn unharmed(&self) -> Option<&'static Device> {
+        let is_fine = |device| {
+            let own = self.outcomes.iter().find(|outcome| outcome.device == device);
+            own.is_some_and(|outcome| {
+                outcome.harm.is_none() && outcome.tallies[1][Effect::Fails as usize] == 0
+            })
+        };
+        let devices = self.outcomes.iter().map(|outcome| outcome.device);
+        devices.into_iter().find(|&device| is_fine(device) && (!device.is_delegate() || is_fine(CPU)))
+    }
+
+    /// How many of the touched operators `device` did not run before the step, and does not run after it.
+    pub fn refused_on(&self, device: &Device) -> [usize; 2] {
+        let own = self.outcomes.iter().find(|outcome| outcome.device == device);
+        own.map_or([0; 2], |outcome| {
+            outcome.tallies.map(|tally| tally[..Effect::Unknown as usize].iter().sum())
+        })
+    }
+
+    pub fn was_refused(&self, device: &Device, id: NodeId) -> bool {
+        let own = self.outcomes.iter().find(|outcome| outcome.device == device);
+        let before =
+            own.zip(self.nodes.binary_search(&id).ok()).and_then(|(outcome, at)| outcome.before[at].as_ref());
+        before.is_some_and(|refusal| keeps_off(refusal))
+    }
+
+    /// Whether the step brings a wrong result, a doubt or a defect, which no later step would be asked to remove.
+    pub fn adds_lasting_harm(&self) -> bool {
+        let lasting = [Effect::Wrong, Effect::Unknown, Effect::Defect].map(|effect| effect as usize);
+        let counted = self.outcomes.iter().filter(|outcome| outcome.counts);
+        counted
+            .into_iter()
+            .any(|Outcome { tallies: [before, after], .. }| lasting.iter().any(|&at| after[at] > before[at]))
+    }
+}
+
+fn keeps_off(refusal: &Refusal) -> bool {
+    refusal.effect < Effect::Unknown
+}
+
+fn arena_bytes(device: &Device, standing: Standing, candidate: Candidate) -> Option<u64> {
+    let arena = device.arena.filter(|_| standing.count(Effect::Fails) == 0)?(candidate)?;
+    Some(arena.head_bytes + arena.persistent_bytes)
+}
+
+/// Compares a whole model's placement with its standing before the step.
+fn find_decline(
+    device: &Device,
+    candidate: Candidate,
+    was: Standing,
+    placement: &Placement,
+) -> Option<(Effect, String)> {
+    let now = Standing::of(placement);
+    if let Some(effect) =
+        EFFECTS.into_iter().find(|&effect| effect != Effect::Left && now.count(effect) > was.count(effect))
+    {
+        let blocker = placement.blockers.iter().rfind(|blocker| blocker.refusal.effect == effect)?;
+        let subject = blocker.node.map(|id| candidate.operator(blocker.subgraph, id).node.title());
+        return Some((effect, describe(device, subject.as_deref().unwrap_or("model"), &blocker.refusal)));
+    }
+    let text = || format!("{} would leave more operators to the CPU", device.title);
+    (now.left_to_cpu > was.left_to_cpu).then(|| (Effect::Left, text()))
+}
+
+/// It names no value, so that the steps which are blocked alike can be grouped.
+fn describe(device: &Device, subject: &str, Refusal { rule, effect, only_in, .. }: &Refusal) -> String {
+    let title = device.title;
+    match (effect, only_in) {
+        (Effect::Fails | Effect::Unregistered, _) => format!("{title} would refuse the {subject}: {rule}"),
+        (Effect::Left, _) => format!("{title} would leave the {subject} to the CPU: {rule}"),
+        (Effect::Wrong, _) => format!("{title} would compute the {subject} wrongly: {rule}"),
+        (Effect::Unknown, _) => format!("{title} might not take the {subject}: {rule}"),
+        (Effect::Defect, Some(releases)) => {
+            format!("the {subject} would fare worse on {title} ({releases}): {rule}")
+        }
+        (Effect::Defect, None) => format!("the {subject} would fare worse on {title}: {rule}"),
+    }
+}
+
+/// The nodes whose verdicts a step may have changed, those that it removed among them.
+fn touched(graph: &Graph, step: &Step) -> Vec<NodeId> {
+    let (mut nodes, mut around) = (BTreeSet::new(), BTreeSet::new());
+    let live = |id: &TensorId| graph.get_tensor(*id).is_some();
+    for (id, before, after) in step.change.nodes() {
+        nodes.insert(id);
+        for node in before.into_iter().chain(after) {
+            around.extend(node.reads().filter(live).filter_map(|input| graph.producer(input)));
+            around.extend(node.outputs.iter().copied().filter(live).flat_map(|output| graph.readers(output)));
+        }
+    }
+    for id in
+        step.change.tensors().map(|(id, ..)| id).chain(step.facts.iter().map(|(id, ..)| id)).filter(live)
+    {
+        nodes.extend(graph.readers(id).iter().copied().chain(graph.producer(id)));
+    }
+    // A rule looks through the operators that unpack weights.
+    let unpackers = nodes.iter().chain(&around).filter_map(|&id| graph.get_node(id));
+    let unpacked = unpackers
+        .filter(|node| matches!(node.op, Op::DEQUANTIZE | Op::DENSIFY))
+        .flat_map(|node| &node.outputs);
+    let layers = unpacked
+        .map(|&id| graph.readers(id))
+        .filter(|readers| readers.len() <= MAX_READERS)
+        .flatten()
+        .copied()
+        .collect_vec();
+    // Asking about a wide neighbour after each step would cost the square of its width.
+    nodes.extend(around.into_iter().chain(layers).filter(|&id| !is_wide(graph.node(id))));
+    nodes.into_iter().collect()
+}

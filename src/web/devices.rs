@@ -1,0 +1,30 @@
+//! What the devices make of a step.
+
+use tsify::{Ts, Tsify};
+use wasm_bindgen::prelude::*;
+
+use super::{OpenModel, Refusal, StepSpan, each_to_js};
+use crate::api::page::Placed;
+use crate::api::{DeviceInfo, Fit, Inspector};
+
+#[wasm_bindgen]
+pub fn devices() -> Result<Vec<Ts<DeviceInfo>>, Refusal> {
+    each_to_js(&Inspector::devices())
+}
+
+#[wasm_bindgen]
+impl OpenModel {
+    pub fn fit(&mut self, device: &str, span: Ts<StepSpan>) -> Result<Ts<Fit>, Refusal> {
+        Ok(self.at(span)?.fit(device)?.into_ts()?)
+    }
+
+    pub fn placed(
+        &mut self,
+        device: &str,
+        subgraph: usize,
+        is_before: bool,
+        span: Ts<StepSpan>,
+    ) -> Result<Ts<Placed>, Refusal> {
+        Ok(self.pane(span, is_before)?.placed(device, subgraph)?.into_ts()?)
+    }
+}
