@@ -103,7 +103,7 @@ impl Inspector {
 
     /// What a device makes of the model as it would be saved now. A dynamic input is taken at its stored size.
     pub fn fit(&self, device: &str) -> Result<Fit, Error> {
-        self.latest().fit(device)
+        Ok(self.latest().trial().fit(super::device::named(device)?, Some(self.timeline.plan.file_size)))
     }
 
     /// Writes the model, as resized and optimized so far, in the target format. Returns warnings.
@@ -229,6 +229,7 @@ impl Inspector {
         let (steps, operators_before) =
             (self.timeline.describe(0..usize::MAX), self.model().operator_count());
         let operators_after = steps.last().map_or(operators_before, |step| step.operators);
-        Ok(Optimization { steps, blocked: self.timeline.blocked(), operators_before, operators_after })
+        let fit = settings.device.as_ref().map(|device| self.latest().fit(device)).transpose()?;
+        Ok(Optimization { steps, blocked: self.timeline.blocked(), operators_before, operators_after, fit })
     }
 }

@@ -59,8 +59,9 @@ impl<'a> Snapshot<'a> {
         Problems::of(&self.state)
     }
 
+    /// It tries no steps out, since the timeline shows where they lead.
     pub fn fit(&self, device: &str) -> Result<Fit, Error> {
-        Ok(self.trial().fit(device::named(device)?))
+        Ok(self.trial().fit(device::named(device)?, None))
     }
 
     pub fn placed(&self, device: &str, subgraph: usize) -> Result<Placed, Error> {
@@ -150,9 +151,9 @@ impl<'a> Snapshot<'a> {
         self.inspector.file.write(model, self.inspector.timeline.plan.target, part)
     }
 
-    fn trial(&self) -> Trial<'_> {
+    pub(super) fn trial(&self) -> Trial<'_> {
         let timeline = &self.inspector.timeline;
-        Trial::new(&self.state, &timeline.start, timeline.plan.target)
+        Trial::new(&self.state, &timeline.start.model, timeline.plan.target)
     }
 
     fn history(&self) -> History<'_> {

@@ -59,6 +59,9 @@ pub struct Optimization {
     pub blocked: Vec<Blocked>,
     pub operators_before: usize,
     pub operators_after: usize,
+    /// What the chosen device makes of the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fit: Option<super::Fit>,
 }
 
 /// One rewrite at one place.

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use crate::api::{Format, Inspector};
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 /// Look inside a .tflite or .circle model: inferred shapes, and a compiler's fusions one step at a time.
@@ -108,8 +108,7 @@ pub fn target() -> impl TypedValueParser<Value = Format> {
 }
 
 pub fn device() -> PossibleValuesParser {
-    let devices = Inspector::devices().into_iter();
-    PossibleValuesParser::new(devices.map(|device| PossibleValue::new(device.name).help(device.title)))
+    PossibleValuesParser::new(Inspector::devices().into_iter().map(|device| device.name))
 }
 
 /// A name may hold `=` itself; a shape cannot.

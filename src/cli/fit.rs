@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::arguments::{ModelArguments, device};
 use super::printing::print;
-use super::tables::{count, table};
+use super::tables::{count, printable, table};
 use super::{Failure, open_as_given};
 use crate::api::command::qualified;
-use crate::api::{Effect, Fit, Inspector, NodeId, Refused};
+use crate::api::{Action, Advice, Effect, Fit, Inspector, NodeId, Refused, TensorId};
 
 /// Of each list of operators or values. `--json` has them all.
 const MOST_LISTED: usize = 4;
@@ -50,9 +50,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
         }
     };
     match fits.iter().find(|fit| fit.whole != Some(true)).filter(|_| arguments.strict) {
-        Some(fit) => {
-            Err(Failure::at(&arguments.model.model, format_args!("{}: {}.", fit.device, fit.summary)))
-        }
+        Some(fit) => Err(Failure::at(&arguments.model.model, headline(fit).trim_end())),
         None => Ok(()),
     }
 }
@@ -72,8 +70,19 @@ fn in_brief(fits: &[Fit]) -> String {
     table(["DEVICE", "RELEASE", "VERDICT", "MACS", "REFUSES"], fits.iter().map(row))
 }
 
-pub(super) fn in_detail(fit: &Fit) -> String {
-    let mut text = format!("{} ({}): {}\n", fit.device, fit.release, fit.summary);
+fn headline(fit: &Fit) -> String {
+    format!("On {} ({}), the model {}.\n", fit.device, fit.release, fit.summary)
+}
+
+/// For `optimize`. It names no operator or tensor, since saving renumbers them.
+pub(super) fn after_steps(fit: &Fit) -> String {
+    let advice: String = fit.advice.iter().map(|advice| format!(" {}\n", printable(&advice.text))).collect();
+    let pointer = format!("`fuselens fit --device {}` on the result says why.\n", fit.device);
+    headline(fit) + &advice + if fit.whole == Some(true) { "" } else { &pointer }
+}
+
+fn in_detail(fit: &Fit) -> String {
+    let mut text = headline(fit);
     for (title, list) in
         [("Blockers", &fit.refused), ("Defects of other releases and back ends", &fit.defects)]
     {
@@ -100,7 +109,30 @@ pub(super) fn in_detail(fit: &Fit) -> String {
         let (enough, head, persistent) = (arena.enough_bytes, arena.head_bytes, arena.persistent_bytes);
         format!("Arena: {enough} bytes are enough ({head} for tensors and scratch buffers, {persistent} persistent)")
     }));
-    facts.iter().fold(text + if facts.is_empty() { "" } else { "\n" }, |text, fact| text + fact + "\n")
+    if !facts.is_empty() {
+        text += &format!("\n{}\n", facts.join("\n"));
+    }
+    if !fit.advice.is_empty() {
+        text += "\nWhat would help\n";
+    }
+    for Advice { text: what, action } in &fit.advice {
+        text += &format!(" {}\n", printable(what));
+        text.extend(command_for(action, fit.device).map(|command| format!("   fuselens {command}\n")));
+    }
+    text
+}
+
+fn command_for(action: &Action, device: &str) -> Option<String> {
+    let flags = |flag, ids: &[u32]| ids.iter().map(|&id| format!(" --{flag} {}", TensorId(id))).join("");
+    Some(match action {
+        Action::Optimize => format!("optimize MODEL -o OUT --device {device}"),
+        Action::FixSizes => format!("optimize MODEL -o OUT --device {device} --input NAME=SHAPE"),
+        Action::Cut { from, to } => format!("extract MODEL -o OUT{}{}", flags("from", from), flags("to", to)),
+        Action::Target { format } => {
+            format!("optimize MODEL -o OUT --device {device} --target {}", format.to_string().to_lowercase())
+        }
+        Action::PortType { .. } => return None,
+    })
 }
 
 fn by_cause(fit: &Fit, list: &[Refused]) -> String {

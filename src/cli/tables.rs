@@ -162,7 +162,8 @@ pub fn optimization(done: &Optimization) -> String {
         text += &format!("Not applied\n{}\n", table(["PASS", "TIMES", "FIRST AT", "WHY"], rows));
     }
     let (steps, after) = (count(done.steps.len(), "step"), count(done.operators_after, "operator"));
-    text + &format!("{} → {after} in {steps}\n", done.operators_before)
+    text += &format!("{} → {after} in {steps}\n", done.operators_before);
+    text + &done.fit.as_ref().map(|fit| format!("\n{}", super::fit::after_steps(fit))).unwrap_or_default()
 }
 
 pub fn passes(passes: &[PassInfo]) -> String {

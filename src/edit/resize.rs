@@ -81,7 +81,7 @@ pub fn with_inferred_shapes(State { model, facts }: &State) -> Model {
     resized
 }
 
-fn entry_inputs(model: &Model) -> impl Iterator<Item = (usize, TensorId)> {
+pub fn entry_inputs(model: &Model) -> impl Iterator<Item = (usize, TensorId)> {
     let entries = model.subgraphs.iter().enumerate().filter(|(index, _)| model.is_entry(*index));
     entries.flat_map(|(index, graph)| graph.inputs().iter().map(move |&id| (index, id)))
 }

@@ -1,18 +1,21 @@
 //! Whether a device takes a model, what keeps it off, and where each operator runs.
 
+mod advice;
 mod causes;
+mod middle;
+mod trial;
 
 use serde::Serialize;
 
+pub use advice::{Action, Advice};
 pub use causes::{Cause, Refused};
+pub use trial::Trial;
 
 use super::cost::CostCounter;
 use crate::devices::micro::Arena;
-use crate::devices::{Candidate, Device, Effect, Placement, Spot};
+use crate::devices::{Device, Effect, Placement, Spot};
 use crate::graph::NodeId;
 use crate::infer::Symbol;
-use crate::passes::State;
-use crate::schema::Format;
 
 /// What one device makes of a model.
 #[derive(Clone, Debug, Serialize)]
@@ -46,6 +49,8 @@ pub struct Fit {
     /// `refused` and then `defects`, grouped.
     pub causes: Vec<Cause>,
     pub arena: Option<Arena>,
+    /// What would get more of the model onto the device.
+    pub advice: Vec<Advice>,
 }
 
 /// Where each operator of a subgraph runs, for colouring the graph.
@@ -59,28 +64,9 @@ pub struct Placed {
     pub unknown: Vec<u32>,
 }
 
-/// A model at one step, as a runtime would get it: saved in `format`, with each dynamic input at its stored size.
-pub struct Trial<'a> {
-    state: &'a State,
-    start: &'a State,
-    format: Format,
-}
-
-impl<'a> Trial<'a> {
-    pub fn new(state: &'a State, start: &'a State, format: Format) -> Trial<'a> {
-        Trial { state, start, format }
-    }
-
-    fn candidate(&self) -> Candidate<'_> {
-        Candidate {
-            model: &self.state.model,
-            facts: &self.state.facts,
-            original: &self.start.model,
-            format: self.format,
-        }
-    }
-
-    pub fn fit(&self, device: &'static Device) -> Fit {
+impl Trial<'_> {
+    /// With a `file_size`, the advice also says what the steps for the device would achieve, which takes running them.
+    pub fn fit(&self, device: &'static Device, file_size: Option<u64>) -> Fit {
         let (candidate, model) = (self.candidate(), &self.state.model);
         let placement = device.place(candidate);
         let first = placement.spots.first().map_or(&[][..], Vec::as_slice);
@@ -97,7 +83,7 @@ impl<'a> Trial<'a> {
         Fit {
             device: device.name,
             release: device.release,
-            summary: summary(&placement, first.len(), partitions.len()),
+            summary: verdict(&placement),
             whole: placement.is_whole(),
             loads: placement.loads(),
             operators: model.subgraphs.first().map_or(0, |graph| graph.node_count()),
@@ -109,6 +95,7 @@ impl<'a> Trial<'a> {
             defects,
             causes,
             arena,
+            advice: self.advice(device, &placement, file_size),
         }
     }
 
@@ -123,14 +110,18 @@ impl<'a> Trial<'a> {
         }
     }
 
+    /// The MACs of each operator of the first subgraph, by node id.
+    fn macs(&self) -> Option<Vec<f64>> {
+        let counter = CostCounter::of(&self.state, 0)?;
+        let count = |node| Some(counter.macs(node).evaluate(&Symbol::placeholder)? as f64);
+        let ids = (0..counter.graph.node_id_limit() as u32).map(NodeId);
+        ids.map(|id| counter.graph.get_node(id).map_or(Some(0.0), count)).collect()
+    }
+
     fn share_of_macs(&self, spots: &[(NodeId, Spot)]) -> Option<f64> {
-        let counter = CostCounter::of(self.state, 0)?;
-        let (mut there, mut all) = (0.0, 0.0);
-        for &(id, spot) in spots {
-            let macs = counter.macs(counter.graph.node(id)).evaluate(&Symbol::placeholder)? as f64;
-            there += if matches!(spot, Spot::Device(_)) { macs } else { 0.0 };
-            all += macs;
-        }
+        let macs = self.macs()?;
+        let there = spots.iter().filter(|(_, spot)| matches!(spot, Spot::Device(_)));
+        let (there, all) = (there.fold(0.0, |sum, (id, _)| sum + macs[id.index()]), macs.iter().sum::<f64>());
         (all > 0.0).then(|| there / all)
     }
 }
@@ -139,18 +130,16 @@ fn ids(spots: &[(NodeId, Spot)], is_wanted: impl Fn(Spot) -> bool) -> Vec<u32> {
     spots.iter().filter(|(_, spot)| is_wanted(*spot)).map(|(id, _)| id.0).collect()
 }
 
-fn summary(placement: &Placement, operators: usize, partitions: usize) -> String {
-    let left = placement.left_to_cpu(0);
+/// Completes "the model".
+fn verdict(placement: &Placement) -> String {
+    let (left, operators) = (placement.left_to_cpu(0), placement.spots.first().map_or(0, Vec::len));
     match placement.is_whole() {
         Some(true) => "runs wholly".into(),
-        None => "cannot be told from the file".into(),
+        None => "may or may not run".into(),
         _ if placement.has(Effect::Fails) => "does not run".into(),
         _ if placement.has(Effect::Wrong) => "gives wrong results".into(),
         _ if placement.has(Effect::Unregistered) => "needs kernels from the application".into(),
         _ if left == operators => "leaves every operator to the CPU".into(),
-        _ if partitions > 1 => {
-            format!("leaves {left} of {operators} operators to the CPU, around {partitions} partitions")
-        }
         _ => format!("leaves {left} of {operators} operators to the CPU"),
     }
 }

@@ -1,0 +1,73 @@
+//! A model as a runtime would get it.
+
+use std::borrow::Cow;
+
+use crate::devices::{Candidate, Device};
+use crate::edit::resize;
+use crate::graph::Model;
+use crate::infer::{Assumptions, Size};
+use crate::passes::{Driver, Plan, State};
+use crate::schema::Format;
+
+/// A model at one step as it would be saved, with each dynamic input at its stored size.
+pub struct Trial<'a> {
+    /// The step as inference knows it, with symbols for dynamic sizes.
+    pub(super) symbolic: &'a State,
+    pub(super) state: Cow<'a, State>,
+    original: &'a Model,
+    pub(super) format: Format,
+}
+
+impl<'a> Trial<'a> {
+    /// `original` is the model before any step.
+    pub fn new(symbolic: &'a State, original: &'a Model, format: Format) -> Trial<'a> {
+        let state = match is_dynamic(symbolic) {
+            true => Cow::Owned(without_resize(at_stored_size(symbolic))),
+            false => Cow::Borrowed(symbolic),
+        };
+        Trial { symbolic, state, original, format }
+    }
+
+    pub(super) fn candidate(&self) -> Candidate<'_> {
+        let State { model, facts } = &*self.state;
+        Candidate { model, facts, original: self.original, format: self.format }
+    }
+
+    /// What `look` sees after the default passes and the lowerings for `device`. The steps are not checked.
+    pub(super) fn after_steps<T>(
+        &self,
+        start: State,
+        device: &'static Device,
+        file_size: u64,
+        look: impl Fn(&Trial) -> T,
+    ) -> Option<T> {
+        let plan = Plan::from_names(&["default".into()], Some(device), self.format, file_size).ok()?;
+        let mut driver = Driver::new(start, plan);
+        driver.by_ref().for_each(drop);
+        Some(look(&Trial::new(driver.state(), self.original, self.format)))
+    }
+}
+
+pub(super) fn is_dynamic(State { model, facts }: &State) -> bool {
+    resize::entry_inputs(model).any(|(subgraph, id)| facts.of(subgraph)[id.index()].sizes().is_none())
+}
+
+/// The state with each input resized to the numbers that a saved file would store for it.
+pub(super) fn at_stored_size(state: &State) -> State {
+    let is_resized = state.facts.assumptions.is_resized();
+    let model = if is_resized { resize::with_inferred_shapes(state) } else { state.model.clone() };
+    let sizes = |input @ (subgraph, id): (usize, _)| {
+        let stored = model.subgraphs[subgraph].tensor(id).shape.iter();
+        (input, stored.map(|&size| Size::Fixed(size.max(0))).collect())
+    };
+    let input_shapes = resize::entry_inputs(&model).map(sizes).collect();
+    let assumptions = Assumptions { input_shapes, rules: state.facts.assumptions.rules.clone() };
+    State { facts: crate::ops::infer(&model, assumptions), model }
+}
+
+/// Keeps the sizes that were inferred, but not the wish to store them: the file still marks its dynamic sizes.
+fn without_resize(mut state: State) -> State {
+    let rules = state.facts.assumptions.rules.clone();
+    state.facts.assumptions = Assumptions { rules, ..Assumptions::default() }.into();
+    state
+}
