@@ -15,7 +15,7 @@
 //!
 //! `; ` also ends a statement. `_` is an omitted operand, and a literal is a constant: INT32, or FLOAT32 if it has a point. An output
 //! without an annotation has no stored shape. Strides are 1 unless given, and `stride` and `filter` set
-//! both directions. `bytes=01ff` gives a custom operator's options.
+//! both directions. `bytes=01ff` gives a custom operator's options, and `version=2` the operator's version.
 
 mod parse;
 #[cfg(test)]

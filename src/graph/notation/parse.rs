@@ -141,6 +141,8 @@ fn with_option(mut node: Node, name: &str, value: &str) -> Result<Node> {
     if name == "bytes" {
         let bytes = hex::decode(value).map_err(|_| format!("{value} is not hexadecimal"))?;
         return Ok(Node { custom_options: Some(bytes.into()), ..node });
+    } else if name == "version" {
+        return Ok(Node { version: number(value)?, ..node });
     }
     let field = node.options.as_ref().and_then(|options| options.table.field(name));
     let elements = || value.trim_matches(['[', ']']).split(',').filter(|element| !element.is_empty());
