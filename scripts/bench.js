@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { timeOptimize } from './bench/command.js';
+import { cpuOfFit, timeOptimize } from './bench/command.js';
 import { medians, report } from './bench/figures.js';
 import { mobileNetV2 } from './bench/mobilenet.js';
 import { root, run, stop } from './lib/shell.js';
@@ -85,7 +85,8 @@ async function measureModels() {
     for (const model of models) {
       console.error(`Run ${turn} of ${runs}: ${model.name}`);
       try {
-        model.runs.push({ ...(await timePage(site, model.path)), ...timeOptimize(model.path, folder) });
+        const page = await timePage(site, model.path);
+        model.runs.push({ ...page, ...timeOptimize(model.path, folder), ...cpuOfFit(model.path) });
       } catch (error) {
         stop(`${model.name}: ${error instanceof Error ? error.message : error}`);
       }

@@ -11,15 +11,21 @@ const COLUMNS = {
   pageMb: 'Page MB',
   optimizeMs: 'Optimize ms',
   optimizeMb: 'Optimize MB',
+  inspectMs: 'Inspect ms',
+  fitMs: 'Fit ms',
+  fitOneMs: 'Fit one ms',
 };
 
-/** How a figure may grow from one generated size to another. */
-const LIMITS = /** @type {const} */ ([
+/** How a figure may grow from one generated size to another, or how it may compare with a `base` figure. */
+/** @type {{ figure: keyof COLUMNS, base?: keyof COLUMNS, from: number, to: number, most: number }[]} */
+const LIMITS = [
   { figure: 'openMs', from: 10_000, to: 100_000, most: 12 },
   { figure: 'stepMs', from: 1000, to: 20_000, most: 2 },
   { figure: 'optimizeMs', from: 10_000, to: 100_000, most: 12 },
   { figure: 'optimizeMb', from: 10_000, to: 100_000, most: 12 },
-]);
+  { figure: 'fitMs', base: 'inspectMs', from: 100_000, to: 100_000, most: 2 },
+  { figure: 'fitOneMs', base: 'inspectMs', from: 100_000, to: 100_000, most: 2 },
+];
 
 /** @param {number[]} values */
 export function median(values) {
@@ -60,12 +66,13 @@ export function report(results) {
       ...Object.keys(COLUMNS).map((key) => rounded(figures[key])),
     ]),
   ]);
-  const ratios = LIMITS.flatMap(({ figure, from, to, most }) => {
+  const ratios = LIMITS.flatMap(({ figure, base = figure, from, to, most }) => {
     const [small, large] = [from, to].map((size) => results.find((result) => result.size === size));
     if (!small || !large) return [];
-    const ratio = large.figures[figure] / small.figures[figure];
+    const ratio = large.figures[figure] / small.figures[base];
     const outcome = Number.isNaN(ratio) ? ['–', '–'] : [ratio.toFixed(2), ratio <= most ? 'yes' : 'NO'];
-    return [[`${COLUMNS[figure]}, ${rounded(to)} over ${rounded(from)} operators`, String(most), ...outcome]];
+    const over = base === figure ? `, ${rounded(to)} over` : ` over ${COLUMNS[base]},`;
+    return [[`${COLUMNS[figure]}${over} ${rounded(from)} operators`, String(most), ...outcome]];
   });
   return ratios.length > 0
     ? `${figures}\n\n${table([['Ratio', 'At most', 'Measured', 'Holds'], ...ratios])}`
