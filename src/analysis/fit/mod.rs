@@ -3,12 +3,14 @@
 mod advice;
 mod causes;
 mod middle;
+mod placed;
 mod trial;
 
 use serde::Serialize;
 
 pub use advice::{Action, Advice};
 pub use causes::{Cause, Refused};
+pub use placed::Placed;
 pub use trial::Trial;
 
 use super::cost::CostCounter;
@@ -53,17 +55,6 @@ pub struct Fit {
     pub advice: Vec<Advice>,
 }
 
-/// Where each operator of a subgraph runs, for colouring the graph.
-#[derive(Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct Placed {
-    /// The ids of the operators, by where they run.
-    pub on_device: Vec<u32>,
-    pub stranded: Vec<u32>,
-    pub refused: Vec<u32>,
-    pub unknown: Vec<u32>,
-}
-
 impl Trial<'_> {
     /// With a `file_size`, the advice also says what the steps for the device would achieve, which takes running them.
     pub fn fit(&self, device: &'static Device, file_size: Option<u64>) -> Fit {
@@ -96,17 +87,6 @@ impl Trial<'_> {
             causes,
             arena,
             advice: self.advice(device, &placement, file_size),
-        }
-    }
-
-    pub fn placed(&self, device: &'static Device, subgraph: usize) -> Placed {
-        let placement = device.place(self.candidate());
-        let spots = placement.spots.get(subgraph).map_or(&[][..], Vec::as_slice);
-        Placed {
-            on_device: ids(spots, |spot| matches!(spot, Spot::Device(_))),
-            stranded: ids(spots, |spot| spot == Spot::Stranded),
-            refused: ids(spots, |spot| matches!(spot, Spot::Refused(effect) if effect != Effect::Unknown)),
-            unknown: ids(spots, |spot| spot == Spot::Refused(Effect::Unknown)),
         }
     }
 

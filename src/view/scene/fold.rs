@@ -94,10 +94,13 @@ impl<'a> Fold<'a> {
         self.holders.get(position).copied().flatten().map(|index| index as usize)
     }
 
-    /// By node id, the id of what hides it, or -1.
-    pub fn hiding_groups(&self, graph: &Graph) -> Vec<i32> {
-        let hiding = |id| graph.get_node(id).and_then(|_| self.holder(self.position(graph, id)));
-        let ids = (0..graph.node_id_limit() as u32).map(NodeId);
+    /// By node id, the id of what hides it, or -1. A node that is gone from `after` counts where it was `before`.
+    pub fn hiding_groups(&self, before: &Graph, after: &Graph) -> Vec<i32> {
+        let hiding = |id| {
+            let graph = [after, before].into_iter().find(|graph| graph.get_node(id).is_some())?;
+            self.holder(self.position(graph, id))
+        };
+        let ids = (0..after.node_id_limit().max(before.node_id_limit()) as u32).map(NodeId);
         ids.map(|id| hiding(id).map_or(-1, |index| self.closed[index].id as i32)).collect()
     }
 

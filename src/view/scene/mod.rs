@@ -107,7 +107,8 @@ fn compose(
     mode: SceneMode,
 ) -> Scene {
     let mut strings = Strings::new();
-    let hiding_groups = SceneColumn(fold.map(|fold| fold.hiding_groups(after.graph)).unwrap_or_default());
+    let hiding = |fold: &Fold| fold.hiding_groups(before.unwrap_or(after).graph, after.graph);
+    let hiding_groups = SceneColumn(fold.map(hiding).unwrap_or_default());
     let labels = if mode == SceneMode::Inference { Labels::Stored } else { Labels::Inferred };
     let before = before.map(|pane| builder::cards(pane, labels, fold, &mut strings));
     let after = builder::cards(after, Labels::Inferred, fold, &mut strings);
