@@ -82,6 +82,7 @@ fn step_and_save(model: &mut Inspector, target: Format) {
         start.fit(device.name).ok();
         start.placed(device.name, 0).ok();
     }
+    start.micro_header("net");
     start.find("1 f32");
     start.cost_csv(0, GivenSizes::default()).ok();
     start.live_tensors(0, 1, GivenSizes::default()).ok();

@@ -68,6 +68,20 @@ impl<'a> Snapshot<'a> {
         Ok(self.trial().placed(device::named(device)?, subgraph))
     }
 
+    /// A C++ header with TFLite Micro's operator resolver and arena size, for the C array named after `stem`.
+    pub fn micro_header(&self, stem: &str) -> Written {
+        self.trial().micro_header(&self.inspector.file.c_name_beside(stem, "resolver"))
+    }
+
+    /// Like `micro_header`, for the file of `write_part`.
+    pub fn micro_header_of_part(&self, cut: &Cut, stem: &str) -> Result<Written, Error> {
+        // Saving a part drops a memory plan.
+        let model = Model { metadata: Vec::new(), ..self.cut_out(cut)?.1 };
+        let part = State { facts: crate::ops::infer(&model, Default::default()), model };
+        let trial = Trial::new(&part, &part.model, self.inspector.timeline.plan.target);
+        Ok(trial.micro_header(&self.inspector.file.c_name_beside(stem, "resolver")))
+    }
+
     pub fn find(&self, query: &str) -> Vec<Hit> {
         search::find(self.history(), query)
     }

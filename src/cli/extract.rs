@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{ModelArguments, target};
+use super::arguments::{ModelArguments, device, target};
 use super::destination::Destination;
 use super::overview::ports;
+use super::resolver::Resolver;
 use super::tables::{count, table};
 use super::{Failure, naming, open, tell};
 use crate::api::command::{DroppedOutput, PortView, qualified};
@@ -34,10 +35,14 @@ pub struct Extract {
     /// The format to write [default: the one that OUT names, or else the model's own]
     #[arg(long, value_parser = target())]
     target: Option<Format>,
+    /// The device that the part is for. With micro, a C array gets its operator resolver beside it
+    #[arg(long, value_parser = device(), ignore_case = true)]
+    device: Option<String>,
 }
 
 pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     let destination = Destination::new(&arguments.output, arguments.target, &arguments.model.model)?;
+    let resolver = Resolver::beside(&destination, arguments.device.as_deref(), &arguments.model)?;
     let mut inspector = open(&arguments.model)?;
     let target = Some(destination.format(inspector.format())?);
     inspector.configure(&Settings { target, ..Settings::default() })?;
@@ -56,6 +61,9 @@ pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     let output = arguments.model.output(&arguments.output, &inspector);
     output.spare_the_input()?;
     output.save_model(&destination, model.write_part(&cut))?;
+    if let Some(file) = resolver {
+        file.save(model.micro_header_of_part(&cut, file.stem)?, &inspector)?;
+    }
     part.warnings.iter().for_each(|warning| tell("warning", warning));
     let lost: Vec<_> = keepable(&part)
         .map(|port| format!("{} {:?}", qualified(subgraph, TensorId(port.tensor)), port.name))

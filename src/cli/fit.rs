@@ -1,11 +1,14 @@
 //! `fuselens fit`: whether each device takes a model, or all that keeps it off one.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::arguments::{ModelArguments, device};
 use super::printing::print;
+use super::resolver::Resolver;
 use super::tables::{count, printable, table};
 use super::{Failure, open_as_given};
 use crate::api::command::qualified;
@@ -24,6 +27,9 @@ pub struct Arguments {
     /// Exit with 1 unless the model runs wholly on the device, or with none named, on every one that reads its format
     #[arg(long)]
     strict: bool,
+    /// With --device micro, write a C++ header with the operator resolver and the arena size
+    #[arg(long, value_name = "FILE", requires = "device")]
+    header: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -32,11 +38,19 @@ struct EachDevice {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
+    let named = |path| Resolver::named(path, arguments.device.as_deref(), &arguments.model);
+    let resolver = arguments.header.as_deref().map(named).transpose()?;
     let model = open_as_given(&arguments.model)?;
     let fits = match &arguments.device {
         Some(device) => {
             let fit = model.fit(device)?;
-            print(&fit, json, in_detail)?;
+            match &resolver {
+                Some(file) => {
+                    file.save(model.latest().micro_header(file.stem), &model)?;
+                    arguments.model.output(&file.path, &model).report(&fit, json, in_detail)?;
+                }
+                None => print(&fit, json, in_detail)?,
+            }
             vec![fit]
         }
         None => {

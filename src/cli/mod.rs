@@ -15,6 +15,7 @@ mod opening;
 mod overview;
 mod printing;
 mod progress;
+mod resolver;
 mod saving;
 mod tables;
 mod weights;
@@ -31,6 +32,7 @@ use destination::Destination;
 use itertools::Itertools;
 use printing::{print, tell};
 use progress::Progress;
+use resolver::Resolver;
 
 /// Why the command fails, with its exit status: 1 for a file's fault, and 2 for a wrong call.
 struct Failure {
@@ -117,6 +119,7 @@ fn inspect(arguments: &ModelArguments, strict: bool, json: bool) -> Result<(), F
 
 fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     let destination = Destination::new(&arguments.output, arguments.target, &arguments.model.model)?;
+    let resolver = Resolver::beside(&destination, arguments.device.as_deref(), &arguments.model)?;
     let mut inspector = open(&arguments.model)?;
     let settings = Settings {
         passes: arguments.passes.iter().map(|name| name.trim().to_owned()).collect(),
@@ -138,10 +141,14 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     {
         tell("warning", &format!("{pass}: {harm}"));
     }
+    let header = resolver.map(|file| (inspector.latest().micro_header(file.stem), file));
     // Saving can then reuse the steps' memory.
     inspector.forget_steps();
     let output = arguments.model.output(destination.path, &inspector);
     output.save_model(&destination, inspector.latest().write())?;
+    if let Some((header, file)) = header {
+        file.save(header, &inspector)?;
+    }
     output.report(&optimization, json, tables::optimization)
 }
 

@@ -133,6 +133,12 @@ impl ModelFile {
         array.with_model(written).map_err(Error::unsavable)
     }
 
+    /// A C identifier for what goes with the array that `as_c_source` writes. It is not the array's own.
+    pub fn c_name_beside(&self, stem: &str, role: &str) -> String {
+        let name = format!("{}_{role}", c_array::identifier(stem));
+        if self.array.as_ref().is_some_and(|array| array.name == name) { name + "_2" } else { name }
+    }
+
     /// Whether the opened file is C source, all of which `as_c_source` keeps.
     pub fn is_c_source(&self) -> bool {
         self.array.as_ref().is_some_and(|array| array.name == self.origin.name)

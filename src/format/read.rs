@@ -58,9 +58,11 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
     let mut state = ModelReader::new(&root);
     // An error here is ignored. It comes up again below, where the path of the faulty field is known.
     table.field("buffers").map(|buffers| reader.read_ahead(at, buffers.slot));
+    let mut has_appended_weights = false;
     state.buffers = reader.each(at, table, "buffers", |reader, at, table| {
         let buffer = reader.record_without(at, table, &[])?;
         state.note_unknown(&buffer);
+        has_appended_weights |= BUFFER.is_after(&buffer) && buffer.int(BUFFER.size) != 0;
         BUFFER.locate(&buffer, reader)
     })?;
     limits::SUBGRAPHS.check(reader.count(at, table, "subgraphs"))?;
@@ -94,6 +96,7 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
         side_files: external::side_files(&root, state.external).into(),
         unknown: state.unknown.into_iter().collect(),
         damage: state.references.damage.into(),
+        has_appended_weights,
         ..Model::new(table.format, subgraphs, signatures)
     })
 }

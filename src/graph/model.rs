@@ -19,6 +19,8 @@ pub struct Model {
     /// A description of each field or value in the file that is newer than our schemas.
     pub unknown: Vec<String>,
     pub damage: Rc<[Damage]>,
+    /// Whether the file keeps weights after its FlatBuffer. Saving leaves them there.
+    pub has_appended_weights: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +47,7 @@ impl Model {
             side_files: Rc::new([]),
             unknown: Vec::new(),
             damage: Rc::new([]),
+            has_appended_weights: false,
         }
     }
 

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::devices::{Candidate, Device};
+use crate::devices::{Candidate, Device, micro};
 use crate::edit::resize;
+use crate::format::Written;
 use crate::graph::Model;
 use crate::infer::{Assumptions, Size};
 use crate::passes::{Driver, Plan, State};
@@ -31,6 +32,10 @@ impl<'a> Trial<'a> {
     pub(super) fn candidate(&self) -> Candidate<'_> {
         let State { model, facts } = &*self.state;
         Candidate { model, facts, original: self.original, format: self.format }
+    }
+
+    pub fn micro_header(&self, namespace: &str) -> Written {
+        micro::header(self.candidate(), namespace)
     }
 
     /// What `look` sees after the default passes and the lowerings for `device`. The steps are not checked.

@@ -8,7 +8,7 @@ mod write;
 
 pub use read::{Array, models};
 pub use tokens::may_be_text;
-pub use write::source;
+pub use write::{identifier, source};
 
 /// Whether a file with this ending, which is in lower case, is a header. `None` if it is no C or C++.
 pub fn is_header(ending: &str) -> Option<bool> {

@@ -27,7 +27,7 @@ pub fn source(parts: Vec<Data>, stem: &str, is_header: bool) -> Vec<Data> {
 }
 
 /// A C identifier for a file name. The prefix keeps it from being a keyword, or starting with a digit.
-fn identifier(stem: &str) -> String {
+pub fn identifier(stem: &str) -> String {
     let mut name = String::from("g");
     for word in
         stem.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
