@@ -125,6 +125,9 @@ impl Verdicts {
             let spot = |(&(id, is_taken), partition): (&(NodeId, bool), Option<u32>)| {
                 // A delegate may do without an operator that its rules refuse, such as one that unpacks weights.
                 let refusal = refusal(id).filter(|_| is_taken == partition.is_some());
+                // What keeps the model from loading does so wherever the operator would run.
+                let of_file = at_nodes.get(&(subgraph, id)).filter(|own| own.effect == Effect::Fails);
+                let refusal = of_file.or(refusal);
                 blockers.extend(refusal.map(|refusal| Blocker {
                     subgraph,
                     node: Some(id),

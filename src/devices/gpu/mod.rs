@@ -1,4 +1,20 @@
-//! LiteRT's GPU delegate.
+//! LiteRT's GPU delegate, whose kernels are those of ML Drift.
+//!
+//! The delegate first picks the operators that it takes, and then compiles them. A rule of the first stage leaves an
+//! operator to the CPU. What that stage overlooks fails to compile, or gives wrong results. So each function here
+//! checks the first kind before the second.
+
+mod arithmetic;
+mod custom;
+mod fusions;
+mod indexing;
+mod layers;
+mod layout;
+mod loading;
+mod movement;
+mod operators;
+mod partition;
+mod tensors;
 
 use super::prelude::*;
 
@@ -7,9 +23,35 @@ pub static DEVICE: Device = Device {
     title: "the GPU delegate",
     release: "LiteRT 2.4.1",
     formats: &[Format::Tflite],
-    kind: Kind::Delegate(super::partition::in_turns),
-    accepts: |operator| operator.is_well_formed(),
-    defects: |_| Ok(()),
-    loads: |_| Vec::new(),
+    kind: Kind::Delegate(partition::largest),
+    accepts,
+    defects,
+    loads: loading::blockers,
     arena: None,
 };
+
+fn accepts(operator: &OpSignature) -> Check {
+    operator.is_well_formed().or_it(Effect::Fails)?;
+    if tensors::unpacks_halves(operator) {
+        // The delegate reads the weights itself, and never writes this output.
+        let output = operator.output(0)?;
+        let is_inner = !operator.graph.is_exposed(output.id);
+        return output.must(is_inner, "not be an output of the model", "").or_it(Effect::Wrong);
+    }
+    let Some(support) = operators::support(operator.op) else {
+        return refuse("the delegate must have a kernel for it", "");
+    };
+    operator.has_version(0..=support.last_version)?;
+    tensors::are_supported(operator, support.types)?;
+    (support.rules)(operator)?;
+    tensors::are_filled(operator)?;
+    tensors::keep_their_meaning(operator)?;
+    fusions::keep_the_result(operator)
+}
+
+fn defects(operator: &OpSignature) -> Check {
+    let transposes = || operator.get(BatchMatMul::ADJ_X) || operator.get(BatchMatMul::ADJ_Y);
+    let is_sound = operator.op != Op::BATCH_MATMUL || !transposes();
+    require(is_sound, "adj_x and adj_y must be off, since they are ignored", "")
+        .only_in("the OpenCL back end")
+}
