@@ -102,16 +102,10 @@ impl DeviceGuard {
         Candidate { model, facts, original: &self.original, format: self.format }
     }
 
-    pub fn is_from_file(&self, subgraph: usize, id: NodeId) -> bool {
-        id.index() < self.original.subgraphs[subgraph].node_id_limit()
-    }
-
-    /// Whether the chosen device does not run the operator as it is.
-    pub fn is_refused(&self, subgraph: usize, id: NodeId) -> bool {
-        let chosen = self.watched.iter().find(|watched| Some(watched.verdicts.device) == self.chosen);
-        chosen
-            .and_then(|watched| watched.verdicts.get(subgraph, id))
-            .is_some_and(|refusal| keeps_off(refusal))
+    /// What the chosen device has against an operator.
+    pub fn verdict(&self, subgraph: usize, id: NodeId) -> Option<&Refusal> {
+        let chosen = self.watched.iter().find(|watched| Some(watched.verdicts.device) == self.chosen)?;
+        chosen.verdicts.get(subgraph, id).map(Rc::as_ref)
     }
 
     /// `state` is the model just after `step`. The whole model is walked only if `is_thorough`.
@@ -239,33 +233,22 @@ impl Review {
         devices.into_iter().find(|&device| is_fine(device) && (!device.is_delegate() || is_fine(CPU)))
     }
 
-    /// How many of the touched operators `device` did not run before the step, and does not run after it.
-    pub fn refused_on(&self, device: &Device) -> [usize; 2] {
+    /// Each touched operator, with what `device` had against it before the step.
+    pub fn verdicts_before(&self, device: &Device) -> impl Iterator<Item = (NodeId, Option<&Refusal>)> {
         let own = self.outcomes.iter().find(|outcome| outcome.device == device);
-        own.map_or([0; 2], |outcome| {
-            outcome.tallies.map(|tally| tally[..Effect::Unknown as usize].iter().sum())
+        self.nodes
+            .iter()
+            .copied()
+            .zip(own.into_iter().flat_map(|outcome| &outcome.before).map(Option::as_deref))
+    }
+
+    /// Whether more operators have this effect on `device` than before the step.
+    pub fn adds(&self, device: &Device, effect: Effect) -> bool {
+        let own = self.outcomes.iter().find(|outcome| outcome.device == device);
+        own.is_some_and(|Outcome { tallies: [before, after], .. }| {
+            after[effect as usize] > before[effect as usize]
         })
     }
-
-    pub fn was_refused(&self, device: &Device, id: NodeId) -> bool {
-        let own = self.outcomes.iter().find(|outcome| outcome.device == device);
-        let before =
-            own.zip(self.nodes.binary_search(&id).ok()).and_then(|(outcome, at)| outcome.before[at].as_ref());
-        before.is_some_and(|refusal| keeps_off(refusal))
-    }
-
-    /// Whether the step brings a wrong result, a doubt or a defect, which no later step would be asked to remove.
-    pub fn adds_lasting_harm(&self) -> bool {
-        let lasting = [Effect::Wrong, Effect::Unknown, Effect::Defect].map(|effect| effect as usize);
-        let counted = self.outcomes.iter().filter(|outcome| outcome.counts);
-        counted
-            .into_iter()
-            .any(|Outcome { tallies: [before, after], .. }| lasting.iter().any(|&at| after[at] > before[at]))
-    }
-}
-
-fn keeps_off(refusal: &Refusal) -> bool {
-    refusal.effect < Effect::Unknown
 }
 
 fn arena_bytes(device: &Device, standing: Standing, candidate: Candidate) -> Option<u64> {

@@ -65,7 +65,8 @@ pub struct Driver {
     unwritten: Vec<in_place::Unwritten>,
     growth: Growth,
     guard: DeviceGuard,
-    lowerings: Lowerings,
+    /// `None` until the other passes have settled.
+    lowerings: Option<Lowerings>,
     /// The number of operators in all subgraphs.
     operators: usize,
     /// For each subgraph, how many tensors came from the file.
@@ -86,7 +87,7 @@ impl Driver {
     fn with_guard(state: State, plan: Plan, guard: DeviceGuard) -> Driver {
         Driver {
             guard,
-            lowerings: Lowerings::Undecided,
+            lowerings: None,
             growth: Growth::new(&state.model, plan.file_size),
             operators: state.model.operator_count(),
             file_tensors: state.model.subgraphs.iter().map(Graph::tensor_id_limit).collect(),
@@ -129,7 +130,7 @@ impl Driver {
             if self.worklists.queue_postponed(&self.state.model) {
                 continue;
             }
-            if !std::mem::take(&mut self.needs_sweep) && !self.decide_lowerings() {
+            if !std::mem::take(&mut self.needs_sweep) && !self.start_lowerings() {
                 return None;
             }
             self.blocked.clear();
@@ -143,9 +144,6 @@ impl Driver {
         let State { model, facts } = &self.state;
         let graph = &model.subgraphs[subgraph];
         graph.get_node(anchor).filter(|node| pass.may_end_at(node.op)).ok_or(Miss::NoMatch)?;
-        if self.plan.is_lowering(pass) && !self.calls_for_lowering(at) {
-            return Err(Miss::NoMatch);
-        }
         let site = Site {
             graph,
             facts: facts.of(subgraph),
@@ -159,7 +157,8 @@ impl Driver {
             target: self.plan.target,
             passes: &self.plan.passes,
         };
-        (pass.rewrite)(&site)
+        let rewrite = || (pass.rewrite)(&site);
+        if self.plan.is_lowering(pass) { self.try_lowering(at, rewrite) } else { rewrite() }
     }
 
     fn attempt(&mut self, at: PassAt) -> Attempt<Step> {
