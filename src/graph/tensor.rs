@@ -61,7 +61,6 @@ pub struct Quantization {
 }
 
 impl Quantization {
-    #[cfg(test)]
     pub fn per_tensor(scale: f32, zero_point: i64) -> Quantization {
         Quantization { scale: vec![scale], zero_point: vec![zero_point], ..Quantization::default() }
     }

@@ -24,6 +24,7 @@ mod traits;
 mod weights;
 
 pub use axes::{AxisOperand, AxisRole, axis_role};
+pub use builtin::slice::{Cut, cuts};
 pub use cost::{CostContext, CostModel, work};
 pub use custom::{flex_definition, synonym};
 pub use definition::{OpDef, PORTABLE_RANK};

@@ -25,7 +25,7 @@ mod reshape;
 mod search;
 mod segment;
 mod signal;
-mod slice;
+pub(super) mod slice;
 mod split;
 mod state;
 pub(super) mod window;

@@ -63,7 +63,7 @@ fn entry(values: &[Dim], index: usize) -> Dim {
 
 /// What a strided slice does at one place in its output, before axes are dropped.
 #[derive(Clone, Copy, PartialEq)]
-enum Cut {
+pub enum Cut {
     Whole,
     NewAxis,
     /// As this entry of begin, end and strides says.
@@ -78,13 +78,17 @@ fn strided_slice(ctx: &ShapeContext) -> Inferred {
     let (begins, ends, strides) = (ctx.sizes(1)?, ctx.sizes(2)?, ctx.sizes(3)?);
     require!(begins.len() <= 31, "begin may hold 31 values, but holds {listed}");
 
+    let Some(cuts) = cuts(ctx.node, input.len(), begins.len()) else {
+        ctx.note_unknown(UnknownCause::TooComplex);
+        return Err(InferError::Unknown);
+    };
     let mut axes = input.iter();
     let mut dims = Vec::new();
-    for (place, cut) in cuts(ctx, input.len(), begins.len())?.into_iter().enumerate() {
+    for (place, cut) in cuts.into_iter().enumerate() {
         let size = if cut == Cut::NewAxis { Dim::Int(1) } else { axes.next().cloned().into() };
         let stride = if let Cut::Entry(index) = cut { entry(&strides, index) } else { 1.into() };
         require!(stride != 0, "a stride must not be 0");
-        if matches!(cut, Cut::Entry(index) if is_masked(ctx, StridedSlice::SHRINK_AXIS_MASK, index)) {
+        if matches!(cut, Cut::Entry(index) if is_masked(ctx.node, StridedSlice::SHRINK_AXIS_MASK, index)) {
             continue;
         }
         require!(stride != i64::from(i32::MIN), "a stride must not be {stride}");
@@ -92,7 +96,7 @@ fn strided_slice(ctx: &ShapeContext) -> Inferred {
             // With `offset`, the kernel indexes `end` by output axis, and ignores the masks and the input.
             _ if ctx.node.get(StridedSlice::OFFSET) => offset_steps(entry(&ends, place), &stride),
             Cut::Entry(index) => {
-                let bound = |mask, values| (!is_masked(ctx, mask, index)).then(|| entry(values, index));
+                let bound = |mask, values| (!is_masked(ctx.node, mask, index)).then(|| entry(values, index));
                 let bounds = [bound(StridedSlice::BEGIN_MASK, &begins), bound(StridedSlice::END_MASK, &ends)];
                 steps(&size, bounds, &stride, input)
             }
@@ -108,7 +112,7 @@ fn strided_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick
     let (begins, strides) = (ctx.ints(1).ok()?, ctx.ints(3).ok()?);
     // For each axis of the input: where it starts, its stride, and the axis of the output that it becomes.
     let (mut walks, mut output_axes) = (Vec::new(), 0..);
-    for cut in cuts(ctx, sizes.len(), begins.len()).ok()? {
+    for cut in cuts(ctx.node, sizes.len(), begins.len())? {
         let Cut::Entry(index) = cut else {
             let axis = output_axes.next();
             walks.extend((cut == Cut::Whole).then_some((0, 1, axis)));
@@ -116,13 +120,16 @@ fn strided_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick
         };
         let (size, begin, stride) = (*sizes.get(walks.len())?, begins[index], *strides.get(index)?);
         let (first, last) = if stride > 0 { (0, size) } else { (-1, size - 1) };
-        let start = match is_masked(ctx, StridedSlice::BEGIN_MASK, index) {
+        let start = match is_masked(ctx.node, StridedSlice::BEGIN_MASK, index) {
             true if stride > 0 => first,
             true => last,
             false => (if begin < 0 { begin + size } else { begin }).clamp(first, last),
         };
-        let axis =
-            if is_masked(ctx, StridedSlice::SHRINK_AXIS_MASK, index) { None } else { output_axes.next() };
+        let axis = if is_masked(ctx.node, StridedSlice::SHRINK_AXIS_MASK, index) {
+            None
+        } else {
+            output_axes.next()
+        };
         walks.push((start, stride, axis));
     }
     from_operand(ctx, 0, shape, |place| {
@@ -136,8 +143,8 @@ fn strided_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick
 
 fn strided_axis(axis: &OperandAxis) -> Option<AxisRole> {
     let ctx = axis.ctx;
-    let cuts = cuts(ctx, ctx.shape(0).ok()?.len(), ctx.sizes(1).ok()?.len()).ok()?;
-    let is_kept = |cut: &Cut| !matches!(*cut, Cut::Entry(index) if is_masked(ctx, StridedSlice::SHRINK_AXIS_MASK, index));
+    let cuts = cuts(ctx.node, ctx.shape(0).ok()?.len(), ctx.sizes(1).ok()?.len())?;
+    let is_kept = |cut: &Cut| !matches!(*cut, Cut::Entry(index) if is_masked(ctx.node, StridedSlice::SHRINK_AXIS_MASK, index));
     let (place, cut) = cuts.iter().enumerate().filter(|(_, cut)| **cut != Cut::NewAxis).nth(axis.index)?;
     match is_kept(cut).then(|| cuts[..place].iter().filter(|cut| is_kept(cut)).count()) {
         Some(to) if axis.output.get(to) == Some(&axis.input[axis.index]) => Some(Becomes(to)),
@@ -145,19 +152,18 @@ fn strided_axis(axis: &OperandAxis) -> Option<AxisRole> {
     }
 }
 
-fn is_masked(ctx: &ShapeContext, mask: Key<i64>, index: usize) -> bool {
-    index < 32 && ctx.node.get(mask) >> index & 1 == 1
+fn is_masked(node: &Node, mask: Key<i64>, index: usize) -> bool {
+    index < 32 && node.get(mask) >> index & 1 == 1
 }
 
 /// Spells out the ellipsis and the axes that have no entry.
-fn cuts(ctx: &ShapeContext, rank: usize, listed: usize) -> Inferred<Vec<Cut>> {
-    let is_ellipsis = |index| is_masked(ctx, StridedSlice::ELLIPSIS_MASK, index);
-    let is_new = |index| !is_ellipsis(index) && is_masked(ctx, StridedSlice::NEW_AXIS_MASK, index);
+pub fn cuts(node: &Node, rank: usize, listed: usize) -> Option<Vec<Cut>> {
+    let is_ellipsis = |index| is_masked(node, StridedSlice::ELLIPSIS_MASK, index);
+    let is_new = |index| !is_ellipsis(index) && is_masked(node, StridedSlice::NEW_AXIS_MASK, index);
     let places = rank + (0..listed).filter(|&index| is_new(index)).count();
     // No converter writes such masks, and the kernel reads outside its arrays for some.
     if (0..places).filter(|&index| is_ellipsis(index)).count() > 1 || (listed..places).any(is_new) {
-        ctx.note_unknown(UnknownCause::TooComplex);
-        return Err(InferError::Unknown);
+        return None;
     }
     let mut cuts = Vec::new();
     for index in 0..listed {
@@ -169,7 +175,7 @@ fn cuts(ctx: &ShapeContext, rank: usize, listed: usize) -> Inferred<Vec<Cut>> {
         }
     }
     cuts.resize(places, Cut::Whole);
-    Ok(cuts)
+    Some(cuts)
 }
 
 fn offset_steps(length: Dim, stride: &Dim) -> Option<Dim> {

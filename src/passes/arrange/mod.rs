@@ -26,4 +26,5 @@ pub const PASSES: &[super::Pass] = &[
     substitute::RESHAPE,
     substitute::PAD,
     substitute::SPLIT,
+    substitute::SELECT,
 ];

@@ -29,6 +29,15 @@ pub const SPLIT: Pass = Pass {
     rewrite: as_split,
 };
 
+pub const SELECT: Pass = Pass {
+    name: "substitute-select",
+    summary: "A SELECT whose condition has the shape of its choices becomes SELECT_V2.",
+    example: "in a: f32[2,4]; in b: f32[2,4]; less = LESS(a, b); y = SELECT(less, a, b); out y",
+    role: Role::Optional { undoes: &[] },
+    anchors: &[Op::SELECT],
+    rewrite: as_select_v2,
+};
+
 fn as_reshape(site: &Site) -> Attempt {
     let node = site.anchor;
     let input = reshaped(site, node).filter(|_| node.op != Op::RESHAPE).ok_or(NoMatch)?;
@@ -71,6 +80,16 @@ fn as_split(site: &Site) -> Attempt {
     site.draft().replace_anchor(even, format!("{split} spelled as SPLIT"))
 }
 
+fn as_select_v2(site: &Site) -> Attempt {
+    let select = site.anchor;
+    let operands: [_; 3] = select.operands().ok_or(NoMatch)?;
+    for id in operands {
+        ensure(same_shape(site, id, select.output()), id, "lacks the shape of the result")?;
+    }
+    site.draft()
+        .replace_anchor(Node::new(Op::SELECT_V2, &operands, &[]), format!("{select} spelled as SELECT_V2"))
+}
+
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
@@ -95,6 +114,12 @@ mod tests {
         };
         check(super::PAD.name, &model(5), expect!["y = PAD(x, [[1,1]])"]);
         check(super::PAD.name, &model(0), expect![[r#"blocked: Tensor "v" is not zero."#]]);
+    }
+
+    #[test]
+    fn a_condition_for_each_row_would_broadcast_along_another_axis() {
+        let model = "in c: bool[2]; in a: f32[2,2]; y = SELECT(c, a, a); out y";
+        check(super::SELECT.name, model, expect![[r#"blocked: Tensor "c" lacks the shape of the result."#]]);
     }
 
     #[test]

@@ -12,12 +12,30 @@ pub const PASS: Pass = Pass {
     rewrite,
 };
 
+pub const LARGE: Pass = Pass {
+    name: "fold-large-constants",
+    summary: "An operator whose operands are all constants becomes a constant, even where that makes the file larger.",
+    example: "in x: f32[20,16]; const row: f32[1,16] = random; rows = TILE(row, [20,1]); y = MUL(x, rows); out y",
+    role: Role::Optional { undoes: &[] },
+    anchors: &[],
+    rewrite: |site| match site.anchor.op {
+        Op::TRANSPOSE => (super::transpose::PASS.rewrite)(site),
+        _ => fold(site, LARGEST_BYTES),
+    },
+};
+
 /// A result of this many bytes is about as small as the operator that it replaces.
 const NEGLIGIBLE_BYTES: u64 = 1024;
+const LARGEST_BYTES: u64 = 64 << 20;
 /// This much work takes about a second.
 const MAX_WORK: u64 = 1 << 29;
 
 fn rewrite(site: &Site) -> Attempt {
+    fold(site, NEGLIGIBLE_BYTES)
+}
+
+/// The result may take `allowed` bytes, or as many as it frees.
+fn fold(site: &Site, allowed: u64) -> Attempt {
     let node = site.anchor;
     let has_own_pass = || super::PASSES.iter().any(|pass| pass.anchors.contains(&node.op));
     if !super::reads_only_constants(site, &node) || has_own_pass() || site.effects.has(site.graph, &node) {
@@ -30,7 +48,7 @@ fn rewrite(site: &Site) -> Attempt {
     }
     let copies = node.definition().only_moves() || node.is(Trait::Exact);
     ensure_exact(site, copies)?;
-    ensure_affordable(site)?;
+    ensure_affordable(site, allowed)?;
 
     let arrays = match super::evaluate(site) {
         Ok(arrays) => arrays,
@@ -77,7 +95,7 @@ fn ensure_no_tie(site: &Site, input: TensorId, array: &Array) -> Attempt<()> {
 }
 
 /// Demands a result that is small and quick to compute. It goes by shapes alone, so that nothing huge is ever computed.
-fn ensure_affordable(site: &Site) -> Attempt<()> {
+fn ensure_affordable(site: &Site, allowed: u64) -> Attempt<()> {
     let node = site.anchor;
     let ensure_fixed = |id| site.fixed_shape(id).map(drop);
     node.reads().try_for_each(ensure_fixed)?;
@@ -93,7 +111,7 @@ fn ensure_affordable(site: &Site) -> Attempt<()> {
         node.reads().filter(|&id| site.graph.readers(id) == [node.id] && !site.graph.is_exposed(id));
     let made = used.map(bytes).fold(0, u64::saturating_add);
     let freed = dropped.unique().map(bytes).fold(0, u64::saturating_add);
-    ensure(made <= freed.max(NEGLIGIBLE_BYTES), node.id, "has a result that would swell the file")?;
+    ensure(made <= freed.max(allowed), node.id, "has a result that would swell the file")?;
     ensure(work(&node, site.facts) <= MAX_WORK, node.id, "would take too long to compute")
 }
 

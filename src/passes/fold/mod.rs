@@ -15,8 +15,15 @@ use crate::graph::Encoding;
 use crate::passes::prelude::*;
 use crate::tensor::Array;
 
-pub const PASSES: &[super::Pass] =
-    &[reshape::PASS, transpose::PASS, shapes::PASS, constants::PASS, expand::DENSIFY, expand::DEQUANTIZE];
+pub const PASSES: &[super::Pass] = &[
+    reshape::PASS,
+    transpose::PASS,
+    shapes::PASS,
+    constants::PASS,
+    constants::LARGE,
+    expand::DENSIFY,
+    expand::DEQUANTIZE,
+];
 
 fn reads_only_constants(site: &Site, node: &Node) -> bool {
     node.reads().next().is_some() && node.reads().all(|operand| site.graph.is_constant(operand))

@@ -1,19 +1,52 @@
 //! Passes that spell an operator out, for back ends that lack it. None is in the default set.
 
+mod activation;
 mod broadcast;
+mod formulas;
 mod fully_connected;
+mod gather;
 mod gelu;
 mod hard_swish;
 mod instance_norm;
 mod lowering;
+mod matmul;
+mod operands;
+mod rank;
+mod repeat;
+mod reshaping;
 mod rms_norm;
 mod rope;
 mod scale;
 mod softmax;
 pub mod squared_difference;
 mod subtraction;
+mod table;
+mod types;
+mod version;
 
+/// For a device, the first that helps at an operator is taken, so those that change least come first.
 pub const PASSES: &[super::Pass] = &[
+    version::PASS,
+    gather::FLATTEN,
+    gather::ND,
+    matmul::FLATTEN,
+    matmul::ADJOINTS,
+    operands::CONCAT,
+    operands::ADD_N,
+    repeat::TO_TILE,
+    repeat::TO_BROADCAST,
+    rank::LOWER,
+    rank::SLICE,
+    rank::ALIGN,
+    rank::RAISE,
+    activation::UNFUSE,
+    activation::CLAMP,
+    table::PASS,
+    types::UINT8,
+    types::DIVISION,
+    formulas::LOG_SOFTMAX,
+    formulas::L2_NORM,
+    formulas::POWER,
     squared_difference::PASS,
     instance_norm::PASS,
     rms_norm::PASS,

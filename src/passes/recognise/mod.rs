@@ -2,7 +2,7 @@
 //!
 //! Most read the operators as a polynomial (`formula`), so they know a formula rather than one spelling.
 
-mod clamp;
+pub mod clamp;
 mod divide_to_rsqrt;
 mod formula;
 pub mod gelu;
