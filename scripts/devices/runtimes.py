@@ -61,9 +61,9 @@ def gpu(model: str, inputs: Arrays) -> Arrays:
 
 def micro(model: str, inputs: Arrays) -> Arrays:
     from ai_edge_litert.schema_py_generated import Model
-    from tflite_micro.runtime import Interpreter
+    from tflite_micro import runtime as tflm
 
-    runtime = Interpreter.from_file(model, arena_size=MICRO_ARENA_BYTES)
+    runtime = tflm.Interpreter.from_file(model, arena_size=MICRO_ARENA_BYTES)
     for position, array in enumerate(inputs):
         runtime.set_input(array, position)
     runtime.invoke()
