@@ -2,6 +2,7 @@
 
 use super::signature::Candidate;
 use crate::graph::NodeId;
+use crate::schema::{DType, Op};
 
 /// One subgraph's operators in the order of execution, each with whether the delegate's rules accept it.
 pub struct Offer<'a> {
@@ -19,9 +20,15 @@ pub fn in_turns(&Offer { candidate, subgraph, operators }: &Offer) -> Vec<Option
     // The first operator's side has the even turns.
     let starts_on_device = operators.first().is_some_and(|&(_, is_accepted)| is_accepted);
     let mut turns = vec![0u32; graph.node_id_limit()];
+    let mut last_with_state = None;
     let turn_of = |&(id, is_accepted): &(NodeId, bool)| {
         let producers = graph.node(id).reads().filter_map(|operand| graph.producer(operand));
-        let ready = producers.map(|producer| turns[producer.index()]).max().unwrap_or(0);
+        // Operators that may have state keep their order.
+        let node = graph.node(id);
+        let may_have_state = matches!(node.op, Op::CALL_ONCE | Op::IF | Op::WHILE)
+            || node.reads_and_writes().any(|tensor| graph.tensor(tensor).dtype == DType::Resource);
+        let earlier = if may_have_state { last_with_state.replace(id) } else { None };
+        let ready = producers.chain(earlier).map(|producer| turns[producer.index()]).max().unwrap_or(0);
         let turn = ready + u32::from((ready % 2 == 0) != (is_accepted == starts_on_device));
         turns[id.index()] = turn;
         is_accepted.then_some(turn)

@@ -19,10 +19,21 @@ pub fn binary(operator: &OpSignature) -> Check {
             let is_rewritten = matches!(operator.op, Op::ADD | Op::ADD_N | Op::MUL);
             require(is_rewritten, "its operands must be two different tensors", "")
         }
-        _ => [left, right].into_iter().try_for_each(|operand| {
-            let holds = operand.rank() > 0 || left.rank() == right.rank();
-            operand.must(holds, "have rank 1 or more, to be broadcast", "a computed scalar")
-        }),
+        _ if left.rank() == right.rank() => Ok(()),
+        _ => {
+            for operand in [left, right] {
+                operand.must(
+                    operand.rank() > 0,
+                    "have rank 1 or more, to be broadcast",
+                    "a computed scalar",
+                )?;
+            }
+            // The result before the last reshape gets the stored type, where it should be a float.
+            let output = operator.output(0)?;
+            let ranks = format_args!("ranks {} and {}", left.rank(), right.rank());
+            let holds = output.dtype.is_float() || !is_real(output);
+            require(holds, "its operands must have one rank, if it is quantized", ranks).or_it(Effect::Wrong)
+        }
     }
 }
 
@@ -32,8 +43,7 @@ fn with_constant(operator: &OpSignature, computed: Operand, fixed: Operand) -> C
     let is_scalar = fixed_shape.iter().all(|&size| size == 1);
     let is_readable = is_real(fixed) || fixed.dtype == I32;
     fixed.must(!is_scalar || is_readable, "be a float, INT32, or 8-bit with a scale", fixed.dtype)?;
-    let is_dense = constant(fixed).is_some_and(|stored| stored.tensor.encoding == Default::default());
-    fixed.must(is_dense, "be stored densely", "")?;
+    fixed.must(!is_sparse(fixed), "not be sparse", "")?;
     can_be_uploaded(fixed)?;
 
     let found = format_args!("{} beside {}", ShapeText(&fixed_shape), ShapeText(&shape));
@@ -44,9 +54,10 @@ fn with_constant(operator: &OpSignature, computed: Operand, fixed: Operand) -> C
         Ok(())
     } else if is_real(fixed) {
         // Such a constant is laid out from its last axis, so its first is the batch only at rank 4.
-        let is_aligned = at_rank(&fixed_shape, 4) == needed || is_uniform(fixed);
+        let taken = at_rank(&fixed_shape, 4);
+        let is_aligned = taken == needed || repeats_one_row(fixed);
         wrong(is_aligned, "not vary along the result's first axis, if it is a constant below rank 4")?;
-        wrong(needed[BATCH] == 1 || layout[BATCH] > 1, "not raise the batch size, if it is a constant")
+        wrong(taken[BATCH] == 1 || layout[BATCH] > 1, "not raise the batch size, if it is a constant")
     } else {
         wrong(bhwc(&fixed_shape) == needed, "have the result's rank, if it is an integer constant")?;
         // The constant is made the second operand, and only the kernel that broadcasts the first swaps them back.
@@ -67,15 +78,17 @@ fn with_constant(operator: &OpSignature, computed: Operand, fixed: Operand) -> C
     }
 }
 
-/// Whether a small constant repeats one value, so that reading the wrong element does no harm.
-fn is_uniform(operand: Operand) -> bool {
-    const LARGEST: u64 = 1 << 12;
-    let small = constant(operand)
-        .filter(|stored| stored.tensor.element_count().is_some_and(|count| count <= LARGEST));
-    small.is_some_and(|stored| {
-        let (bytes, width) = (stored.tensor.bytes(), stored.dtype.width());
-        bytes.ok().zip(width).is_some_and(|(bytes, width)| bytes.chunks(width).all_equal())
-    })
+/// Whether a small constant is the same all along its first axis. The kernel reads only the start of that axis.
+fn repeats_one_row(operand: Operand) -> bool {
+    const LARGEST: u64 = 1 << 16;
+    let Some(stored) = constant(operand).map(|stored| stored.tensor) else { return false };
+    let is_small =
+        stored.dtype.width().is_some() && stored.element_count().is_some_and(|count| count <= LARGEST);
+    let (Some(Ok(bytes)), Some(&rows @ 1..)) = (is_small.then(|| stored.bytes()), stored.shape.first())
+    else {
+        return false;
+    };
+    bytes.chunks((bytes.len() / rows as usize).max(1)).all_equal()
 }
 
 pub fn power(operator: &OpSignature) -> Check {

@@ -1,16 +1,17 @@
 //! The delegate merges some operators into their neighbours, in cases where that changes the result.
 
-use super::layout::{CHANNELS, bhwc};
+use super::layout::{CHANNELS, bhwc, place};
 use super::tensors::{is_constant, is_never_negative, is_real, scalar};
 use crate::devices::prelude::*;
+use crate::ops::{Trait, definition};
 
 pub fn keep_the_result(operator: &OpSignature) -> Check {
     match operator.op {
-        Op::PAD | Op::PADV2 => padding(operator),
-        Op::ADD | Op::MUL => scaling(operator),
+        Op::PAD | Op::PADV2 => padding(operator).or_it(Effect::Wrong),
+        Op::ADD | Op::MUL => scaling(operator).or_it(Effect::Wrong),
+        Op::SLICE | Op::STRIDED_SLICE => idle_slice(operator).or_it(Effect::Fails),
         _ => Ok(()),
     }
-    .or_it(Effect::Wrong)
 }
 
 /// The operator that alone reads a tensor.
@@ -77,4 +78,61 @@ fn scaling(operator: &OpSignature) -> Check {
     let after = after.filter(|layer| operator.op == Op::MUL || layer.op == Op::CONV_2D);
     let holds = !before.iter().chain(&after).any(is_layer);
     fixed.must(holds, "not spread one channel over many, next to a layer", channels)
+}
+
+/// A slice of everything is removed, even if an operator then reads one tensor twice.
+fn idle_slice(slice: &OpSignature) -> Check {
+    let (input, output) = (slice.input(0)?, slice.output(0)?);
+    let is_removed =
+        output.dtype.is_float() && !slice.graph.is_exposed(output.id) && input.shape() == output.shape();
+    let meets_input = || output.readers().any(|reader| reader.reads().any(|other| other == input.id));
+    require(
+        !is_removed || !meets_input(),
+        "if it keeps everything, no operator may read its input and its output",
+        "",
+    )
+}
+
+/// Element-wise operators run inside the kernel that writes their first operand. After a split, that kernel may be
+/// the one that also writes their second, and WebGPU then drops it.
+pub fn after_splits(candidate: Candidate) -> Vec<Blocker> {
+    let operators = (0..candidate.model.subgraphs.len()).flat_map(|subgraph| candidate.operators(subgraph));
+    let splits = operators.filter(|operator| matches!(operator.op, Op::SPLIT | Op::SPLIT_V | Op::UNPACK));
+    let blocker = |joining: OpSignature| {
+        let rule = "it must not join a split's first output, or element-wise results of it, with another of its outputs";
+        let refusal = Refusal { effect: Effect::Wrong, ..*Refusal::new(&rule, &"") };
+        Blocker { subgraph: joining.subgraph, node: Some(joining.id), refusal }
+    };
+    splits.filter_map(|split| joining_reader(&split)).map(blocker).collect()
+}
+
+fn joining_reader<'a>(split: &OpSignature<'a>) -> Option<OpSignature<'a>> {
+    let first =
+        split.output(0).ok().filter(|first| first.dtype.is_float() && super::accepts(split).is_ok())?;
+    if split.op == Op::UNPACK {
+        // Slices that change their layout go through reshapes, which end the kernel.
+        let input = split.input(0).ok()?;
+        let mut slice = bhwc(&input.shape());
+        slice[place(split.get(Unpack::AXIS), input.rank())?] = 1;
+        (slice == bhwc(&first.shape())).then_some(())?;
+    }
+    let mut lead = first;
+    // A damaged graph may have a cycle.
+    for _ in 0..split.graph.node_count() {
+        let reader =
+            only_reader(split, lead.id).filter(|reader| definition(reader).is(Trait::ElementWise))?;
+        let output = reader.output(0).ok().filter(|output| output.shape() == lead.shape())?;
+        super::accepts(&reader).ok()?;
+        let is_sibling =
+            |other: &Operand| other.id != lead.id && split.graph.producer(other.id) == Some(split.id);
+        if let Some(sibling) = reader.inputs().find(is_sibling) {
+            // ADD and MUL may swap their operands.
+            let is_swapped = matches!(reader.op, Op::ADD | Op::MUL) && sibling.shape() == lead.shape();
+            let is_alone = || reader.op == Op::ADD && only_reader(split, sibling.id).is_some();
+            let leads = (reader.node.input(0) == Some(lead.id)) != is_swapped;
+            return (leads || (is_swapped && (lead.id != first.id || is_alone()))).then_some(reader);
+        }
+        lead = output;
+    }
+    None
 }

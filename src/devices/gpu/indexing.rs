@@ -100,8 +100,10 @@ pub fn update_slice(operator: &OpSignature) -> Check {
     input.has_rank(1..=4)?;
     must_be_computed(input).and(must_be_computed(update)).or_it(Effect::Fails)?;
     are_distinct(input, update)?;
-    // The start is read from the last axis on, which misses the batch below rank 3.
+    // The start is read from the last axis on, which misses the batch below rank 3. So it depends on the data.
     let rows = bhwc(&input.shape())[BATCH];
     let holds = input.rank() > 2 || rows == bhwc(&update.shape())[BATCH];
-    update.must(holds, "span the first axis, below rank 3", "").or_it(Effect::Wrong)
+    update
+        .must(holds, "span the first axis or start at its first row, below rank 3", "")
+        .or_it(Effect::Unknown)
 }

@@ -55,14 +55,6 @@ fn sizing_operands(operator: &OpSignature) -> &'static [usize] {
     match operator.op {
         Op::STRIDED_SLICE if operator.get(StridedSlice::OFFSET) => &[3],
         Op::STRIDED_SLICE => &[1, 2, 3],
-        Op::SLICE
-            if operator
-                .optional(2)
-                .and_then(|size| size.ints())
-                .is_some_and(|sizes| !sizes.contains(&-1)) =>
-        {
-            &[]
-        }
         Op::CONV_3D_TRANSPOSE | Op::FILL | Op::RANDOM_STANDARD_NORMAL | Op::RANDOM_UNIFORM => &[0],
         Op::SPLIT | Op::TRANSPOSE_CONV | Op::WHERE => &[0],
         Op::ARG_MAX | Op::ARG_MIN | Op::BROADCAST_TO | Op::DILATE | Op::EXPAND_DIMS | Op::ONE_HOT => &[1],
@@ -88,6 +80,11 @@ fn sizing_operands(operator: &OpSignature) -> &'static [usize] {
 /// LiteRT refuses the delegate if any kernel sizes an output only as it runs.
 fn has_static_outputs(operator: &OpSignature, is_known: &[bool]) -> Check {
     const BECAUSE: &str = "since the GPU takes no model with a dynamic tensor";
+    // SLICE goes by its output's stored shape, if that is static.
+    let is_stated = |output: Operand| !output.tensor.shape.is_empty() && !output.is_dynamic();
+    if operator.op == Op::SLICE && operator.outputs().all(is_stated) {
+        return Ok(());
+    }
     for operand in sizing_operands(operator).iter().filter_map(|&position| operator.optional(position)) {
         let is_constant = match operator.op {
             Op::DILATE | Op::TRANSPOSE_CONV => operand.is_constant(),
@@ -100,7 +97,7 @@ fn has_static_outputs(operator: &OpSignature, is_known: &[bool]) -> Check {
     }
     operator.outputs().try_for_each(|output| {
         let is_static = match operator.op {
-            Op::UNIQUE => false,
+            Op::HASHTABLE | Op::UNIQUE => false,
             Op::PAD | Op::PADV2 | Op::READ_VARIABLE => !output.tensor.shape.is_empty(),
             Op::IF | Op::WHILE | Op::STABLEHLO_CASE => output.inferred_shape().is_some(),
             _ => true,

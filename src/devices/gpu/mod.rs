@@ -26,7 +26,7 @@ pub static DEVICE: Device = Device {
     kind: Kind::Delegate(partition::largest),
     accepts,
     defects,
-    loads: loading::blockers,
+    loads,
     arena: None,
 };
 
@@ -47,6 +47,12 @@ fn accepts(operator: &OpSignature) -> Check {
     tensors::are_filled(operator)?;
     tensors::keep_their_meaning(operator)?;
     fusions::keep_the_result(operator)
+}
+
+fn loads(candidate: Candidate) -> Vec<Blocker> {
+    let mut blockers = loading::blockers(candidate);
+    blockers.extend(fusions::after_splits(candidate));
+    blockers
 }
 
 fn defects(operator: &OpSignature) -> Check {

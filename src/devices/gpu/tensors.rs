@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::devices::prelude::*;
+use crate::graph::Encoding;
 
 pub const I2: DType = DType::Other("INT2");
 
@@ -30,7 +31,7 @@ impl Types {
             Types::Integers => [&[F32, F16, Bf16, I8, U8, I16, I32]; 2],
             Types::All => [ALL; 2],
             Types::Comparison => [&[F32, F16, I8, U8, I16, U16, I32, U32, Bool], &[Bool]],
-            Types::Logic => [&[Bool, I8, I16, I32]; 2],
+            Types::Logic => [&[Bool]; 2],
             Types::FromIndices => [&[F32, F16, I8, U8, I4, I32], REALS],
             Types::ToIndices => [&[F32, F16, I8, U8, I32, Bool], &[F32, F16, I8, U8, I32]],
         }
@@ -88,8 +89,13 @@ pub fn is_real(operand: Operand) -> bool {
         || (matches!(operand.dtype, I8 | U8 | I4) && operand.quantization().is_some())
 }
 
+pub fn is_sparse(operand: Operand) -> bool {
+    constant(operand).is_some_and(|stored| matches!(stored.tensor.encoding, Encoding::Sparse(_)))
+}
+
 /// For a constant that becomes a tensor on the GPU.
 pub fn can_be_uploaded(operand: Operand) -> Check {
+    operand.must(!is_sparse(operand), "not be sparse, since it is read as dense", "").or_it(Effect::Wrong)?;
     let holds = !operand.is_constant() || is_real(operand) || matches!(operand.dtype, I32 | Bool);
     let demand = "be FLOAT32, FLOAT16, INT32, BOOL, or 8-bit with a scale, if it is a constant";
     operand.must(holds, demand, operand.dtype).or_it(Effect::Fails)
@@ -127,7 +133,9 @@ pub fn are_filled(operator: &OpSignature) -> Check {
     };
     operator.outputs().try_for_each(is_filled).or_it(Effect::Fails)?;
     // The kernel does not run, and leaves zeros, which is what an empty sum is.
-    operator.inputs().filter(|_| operator.op != Op::SUM).try_for_each(is_filled).or_it(Effect::Wrong)
+    let mut inputs =
+        operator.inputs().filter(|input| operator.op != Op::SUM || input.quantization().is_some());
+    inputs.try_for_each(is_filled).or_it(Effect::Wrong)
 }
 
 /// The delegate computes 8-bit tensors with a scale as floats, and all other integers as they are stored.
@@ -139,8 +147,9 @@ pub fn keep_their_meaning(operator: &OpSignature) -> Check {
     }
     let has_scale = input.quantization().is_some();
     let result = match operator.op {
-        Op::CAST | Op::FLOOR_DIV | Op::RIGHT_SHIFT if is_real(input) => {
-            let is_plain = (input.scale(), input.zero_point()) == (1.0, 0) && operator.op != Op::RIGHT_SHIFT;
+        Op::BITCAST | Op::CAST | Op::FLOOR_DIV | Op::RIGHT_SHIFT if is_real(input) => {
+            let is_plain = (input.scale(), input.zero_point()) == (1.0, 0)
+                && matches!(operator.op, Op::CAST | Op::FLOOR_DIV);
             input.must(is_plain, "have no scale, which the CPU ignores and the GPU applies", input.scale())
         }
         _ if is_real(input) => Ok(()),
@@ -162,7 +171,10 @@ pub fn keep_their_meaning(operator: &OpSignature) -> Check {
         | Op::RESIZE_BILINEAR
         | Op::BATCH_MATMUL
         | Op::EXP => input.must(false, "be a float, or 8-bit with a scale", input.dtype),
-        Op::ARG_MAX => input.must(input.dtype != Bool, "be a number", input.dtype),
+        Op::ARG_MAX | Op::BITCAST if input.dtype == Bool => input.must(false, "be a number", input.dtype),
+        _ if input.dtype == output.dtype && is_real(output) => {
+            input.must(false, "have a scale, as its output does", "")
+        }
         _ => Ok(()),
     };
     result.or_it(Effect::Wrong)
