@@ -25,7 +25,7 @@ pub fn header(candidate: Candidate, namespace: &str) -> Written {
         }
     }
     let mut text = format!(
-        "// Written by Fuselens, for {}.\n\n#pragma once\n\n#include <cstddef>\n\n\
+        "// Written by Fuselens, for {}. Writing it again replaces any edits.\n\n#pragma once\n\n#include <cstddef>\n\n\
          #include \"tensorflow/lite/micro/micro_mutable_op_resolver.h\"\n\n",
         DEVICE.release
     );

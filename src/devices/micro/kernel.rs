@@ -153,8 +153,11 @@ impl Kernel {
             let is_filled = stored == [0] || stored.iter().all(|&size| size > 0);
             output.must(is_filled, "have no empty or negative dimension", ShapeText(&stored))?;
             let Some(inferred) = output.inferred_shape() else {
-                let is_open = output.fact.is_inferred() && output.is_dynamic();
-                let demand = "have a size that is known ahead, since nothing is resized";
+                // A shape that was not stored is taken for a scalar's.
+                let is_unstated =
+                    stored.is_empty() && !output.tensor.has_rank && output.fact.rank().is_none();
+                let is_open = output.fact.is_inferred() && (is_unstated || output.is_dynamic());
+                let demand = "have a fixed, stored shape, since nothing is resized";
                 output.must(!is_open, demand, "").or_it(Effect::Unknown)?;
                 continue;
             };

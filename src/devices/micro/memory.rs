@@ -29,11 +29,15 @@ impl Memory {
 }
 
 /// The shape that Micro gives a tensor. Only RESHAPE reads more into what is stored: -1 for what is left over,
-/// and `[0]` for a scalar.
+/// and `[0]` for a scalar. An output of the model does not follow that.
 pub fn planned_shape(operand: Operand) -> Vec<i64> {
     let stored = operand.stored_shape();
     let is_odd = stored.contains(&-1) || stored == [0];
-    if is_odd && operand.producer().is_some_and(|producer| producer.op == Op::RESHAPE) {
+    if is_odd
+        && operand
+            .producer()
+            .is_some_and(|producer| producer.op == Op::RESHAPE && !producer.graph.is_exposed(operand.id))
+    {
         operand.shape()
     } else {
         stored
