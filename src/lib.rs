@@ -27,9 +27,9 @@ mod view;
 mod web;
 
 pub use api::{
-    Action, Advice, Arena, ArenaBuffer, Blocked, Cause, Check, Cost, DeviceInfo, Diagnostic, Dimension,
-    Effect, Error, ErrorKind, Fit, Format, Inspector, OperatorReport, Optimization, PassInfo, Refused,
-    Report, Savings, Settings, Severity, Source, Step, SubgraphReport, TensorReport,
+    Action, Advice, Arena, ArenaBuffer, Blocked, Cause, Check, Cost, Deciding, DeviceInfo, Diagnostic,
+    Dimension, Effect, Error, ErrorKind, Fit, Format, Inspector, Oldest, OperatorReport, Optimization,
+    PassInfo, Refused, Report, Savings, Settings, Severity, Source, Step, SubgraphReport, TensorReport,
 };
 #[doc(hidden)]
 pub use assemble::{assemble, pass_examples};

@@ -6,6 +6,7 @@ use super::conditions;
 use super::cost::summary::Cost;
 use super::dimension::Dimension;
 use super::problems::{self, Severity};
+use crate::devices::{Candidate, Device};
 use crate::graph::{Graph, TensorId};
 use crate::infer::Facts;
 use crate::passes::State;
@@ -74,22 +75,32 @@ pub struct Diagnostic {
     pub operator: Option<usize>,
     /// An index into the subgraph's tensors: the one at fault, or the constant that pins a size.
     pub tensor: Option<usize>,
+    /// The device whose rule it breaks. `None` if it is a fault on any.
+    pub device: Option<&'static str>,
     pub message: String,
 }
 
 impl Report {
     /// The conditions in words are those of `start`, the model before any step.
-    pub(crate) fn of(state: &State, start: &State) -> Report {
+    pub(crate) fn of(
+        state: &State,
+        start: &State,
+        target: Format,
+        device: Option<&'static Device>,
+    ) -> Report {
+        let candidate =
+            Candidate { model: &state.model, facts: &state.facts, original: &start.model, format: target };
         let graphs = state.model.subgraphs.iter().enumerate();
         let positions: Vec<_> = state.model.subgraphs.iter().map(Positions::of).collect();
         let subgraphs = graphs.zip(conditions::in_words(start)).map(|((index, graph), sentences)| {
             subgraph(graph, &positions[index].tensors, &state.facts, index, sentences)
         });
-        let diagnostics = problems::find(&state.model, &state.facts).into_iter().map(|problem| Diagnostic {
+        let diagnostics = problems::find(candidate, device).into_iter().map(|problem| Diagnostic {
             severity: problem.severity,
             subgraph: problem.subgraph,
             operator: problem.node.map(|id| positions[problem.subgraph].nodes[id.index()]),
             tensor: problem.tensor.map(|id| positions[problem.subgraph].tensors[id.index()]),
+            device: problem.device,
             message: problem.message,
         });
         Report {

@@ -97,8 +97,17 @@ impl Inspector {
     }
 
     /// The model as it would be saved now, with every tensor's inferred shape and type.
+    ///
+    /// The diagnostics are for the device that `optimize` was given, or else for the format's usual runtime.
     pub fn report(&self) -> Report {
-        Report::of(&self.latest().state, &self.timeline.start)
+        let Timeline { start, plan, .. } = &self.timeline;
+        Report::of(&self.latest().state, start, plan.target, plan.device)
+    }
+
+    /// Like `report`, with the diagnostics for this device.
+    pub fn report_for(&self, device: &str) -> Result<Report, Error> {
+        let Timeline { start, plan, .. } = &self.timeline;
+        Ok(Report::of(&self.latest().state, start, plan.target, Some(super::device::named(device)?)))
     }
 
     /// What a device makes of the model as it would be saved now. A dynamic input is taken at its stored size.

@@ -23,7 +23,7 @@ pub use steps::{Blocked, Check, Optimization, PassInfo, Settings, Step};
 pub use crate::analysis::cost::sizing::GivenSizes;
 pub use crate::analysis::cost::summary::{Cost, Savings};
 pub use crate::analysis::dimension::Dimension;
-pub use crate::analysis::fit::{Action, Advice, Cause, Fit, Refused};
+pub use crate::analysis::fit::{Action, Advice, Cause, Deciding, Fit, Oldest, Refused};
 pub use crate::analysis::overview::Overview;
 pub use crate::analysis::problems::Severity;
 pub use crate::analysis::report::{Diagnostic, OperatorReport, Report, SubgraphReport, TensorReport};

@@ -21,6 +21,9 @@ pub enum Command {
     Inspect {
         #[command(flatten)]
         model: ModelArguments,
+        /// List what this device refuses [default: cpu, or onert for Circle]
+        #[arg(long, value_parser = device(), ignore_case = true)]
+        device: Option<String>,
         /// Exit with 1 if the model has errors
         #[arg(long)]
         strict: bool,

@@ -81,7 +81,12 @@ fn in_brief(fits: &[Fit]) -> String {
             some_of(names.cloned()),
         ]
     };
-    table(["DEVICE", "RELEASE", "VERDICT", "MACS", "REFUSES"], fits.iter().map(row))
+    let mut text = table(["DEVICE", "RELEASE", "VERDICT", "MACS", "REFUSES"], fits.iter().map(row));
+    let oldest = fits.iter().filter_map(|fit| Some((fit.device, fit.oldest.as_ref()?)));
+    for (device, oldest) in oldest.unique_by(|(_, oldest)| oldest.release) {
+        text += &format!("\nOn {device}, {}\n", printable(&oldest.text));
+    }
+    text
 }
 
 fn headline(fit: &Fit) -> String {
@@ -123,6 +128,7 @@ fn in_detail(fit: &Fit) -> String {
         let (enough, head, persistent) = (arena.enough_bytes, arena.head_bytes, arena.persistent_bytes);
         format!("Arena: {enough} bytes are enough ({head} for tensors and scratch buffers, {persistent} persistent)")
     }));
+    facts.extend(fit.oldest.iter().map(|oldest| printable(&oldest.text).to_string()));
     if !facts.is_empty() {
         text += &format!("\n{}\n", facts.join("\n"));
     }

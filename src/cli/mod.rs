@@ -62,7 +62,7 @@ impl From<Error> for Failure {
 pub fn run() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let result = match command {
-        Command::Inspect { model, strict } => inspect(&model, strict, json),
+        Command::Inspect { model, device, strict } => inspect(&model, device.as_deref(), strict, json),
         Command::Overview(arguments) => overview::run(&arguments, json),
         Command::Extract(arguments) => extract::run(&arguments, json),
         Command::Find(arguments) => find::run(&arguments, json),
@@ -108,8 +108,14 @@ fn open_as_given(arguments: &ModelArguments) -> Result<Inspector, Failure> {
     Ok(inspector)
 }
 
-fn inspect(arguments: &ModelArguments, strict: bool, json: bool) -> Result<(), Failure> {
-    let report = open_as_given(arguments)?.report();
+fn inspect(
+    arguments: &ModelArguments,
+    device: Option<&str>,
+    strict: bool,
+    json: bool,
+) -> Result<(), Failure> {
+    let model = open_as_given(arguments)?;
+    let report = device.map_or_else(|| Ok(model.report()), |device| model.report_for(device))?;
     print(&report, json, tables::report)?;
     match report.diagnostics.iter().find(|found| found.severity == Severity::Error) {
         Some(error) if strict => Err(Failure::at(&arguments.model, &error.message)),

@@ -2,7 +2,8 @@
 //!
 //! To add a device, write its [`Device`] in a file or folder of its own, and list it in [`DEVICES`].
 
-mod cpu;
+mod compiled;
+pub mod cpu;
 mod gpu;
 pub mod micro;
 mod one;
@@ -16,6 +17,7 @@ mod signature;
 mod testing;
 mod xnnpack;
 
+pub use compiled::accelerator;
 pub use placement::{Placement, Spot, Verdicts};
 pub use refusal::{Blocker, Effect, Refusal};
 pub use signature::Candidate;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use super::{Dim, InferError, Inferred, ShapeContext, Symbol, shape_text};
-use crate::schema::{DType, Format, Key};
+use crate::schema::{DType, Key};
 
 /// Something that must hold of the symbols for the model to run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -179,11 +179,6 @@ impl ShapeContext<'_> {
         // A condition on the size, in place of `max(0, ..)`, keeps the expression short through many layers.
         self.at_least(size, span - stride, what)?;
         Ok((size - span).floor_div(stride) + 1)
-    }
-
-    /// Whether LiteRT is what runs the model. ONE has kernels for more types.
-    pub fn is_for_litert(&self) -> bool {
-        self.engine.model.format == Format::Tflite
     }
 
     /// The shape of an operand whose rank must be in this range. `usize::MAX` leaves it open.

@@ -148,9 +148,6 @@ fn apply_rule(ctx: &ShapeContext) -> Vec<Fact> {
 }
 
 fn checked_outputs(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
-    if !ctx.rule.accepted.is_empty() && ctx.is_for_litert() {
-        ctx.typed(0, ctx.rule.accepted)?;
-    }
     let shaped =
         |(at, dims): (usize, Vec<Dim>)| Fact::new(output_type(ctx, at), Some(dims.into()), Basis::Rule);
     let by_rule = |fact| Fact { basis: Basis::Rule, unknown_cause: None, ..fact };

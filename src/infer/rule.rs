@@ -10,7 +10,7 @@ use crate::schema::{DType, Key, Text};
 pub enum InferError {
     /// Even the rank is unknown. The context has noted what was missing.
     Unknown,
-    /// LiteRT refuses these operands. The text says why, as in "axis 5 is outside rank 4".
+    /// These operands do not fit the operator. The text says why, as in "axis 5 is outside rank 4".
     Invalid(String),
     /// No rule can tell the shape, so the one that the file stores is used.
     OnlyStored,
@@ -57,8 +57,6 @@ pub enum VariableUse {
 pub struct InferenceRule {
     /// The operands' names. The last name serves any further operands.
     pub operands: &'static [&'static str],
-    /// The types of the first operand that LiteRT has a kernel for. Empty if any will do.
-    pub accepted: &'static [DType],
     pub shapes: Shapes,
     /// The outputs' types. The last one serves any further outputs.
     pub types: &'static [Type],

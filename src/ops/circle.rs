@@ -251,9 +251,4 @@ mod tests {
             "f32 7×1×4",
         );
     }
-
-    #[test]
-    fn circle_is_not_held_to_the_types_of_litert() {
-        check("in x: f32[1,2]; in i: i64[2]; a = RMS_NORM(x, [1.0]); y = POW(i, i)", "i64 2");
-    }
 }

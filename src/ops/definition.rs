@@ -73,7 +73,6 @@ impl OpDef {
             builtin_twin: None,
             inference: InferenceRule {
                 operands,
-                accepted: &[],
                 shapes: Shapes::One(|_| Err(InferError::OnlyStored)),
                 types: &[Type::Like(0)],
                 values: None,
@@ -118,11 +117,6 @@ impl OpDef {
 
     pub const fn operands(mut self, operands: &'static [&'static str]) -> OpDef {
         self.inference.operands = operands;
-        self
-    }
-
-    pub const fn accepts(mut self, accepted: &'static [DType]) -> OpDef {
-        self.inference.accepted = accepted;
         self
     }
 

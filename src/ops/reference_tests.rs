@@ -10,17 +10,15 @@ const INTRODUCTION: &str = "\
 
 How the shape of each operator's output follows from its operands. The rules follow LiteRT's kernels, and
 ONE for the operators that only Circle has. Where only the file can know, its stored shape is shown and
-marked as such.
+marked as such. Which types, ranks and options run is a matter of each [device](devices/README.md).
 
-- **Types**: in a `.tflite` file, a first operand of any other type is an error. A list may include a type
-  that your build of LiteRT lacks. An empty cell means that the rule has no list.
-- **Values** says whether the elements of small tensors are followed through the operator, so that a shape
-  computed with it stays exact.
+**Values** says whether the elements of small tensors are followed through the operator, so that a shape
+computed with it stays exact.
 
 This page is [generated from the code](../README.md#keeping-the-manual-true).
 
-| Operator | Formats | Operands | Types | Shape | Values |
-|---|---|---|---|---|---|
+| Operator | Formats | Operands | Shape | Values |
+|---|---|---|---|---|
 ";
 
 fn row(op: Op) -> String {
@@ -30,12 +28,10 @@ fn row(op: Op) -> String {
         [true, false] => "TFLite",
         [false, _] => "Circle",
     };
-    let types: Vec<_> = rule.inference.accepted.iter().map(|dtype| dtype.short_name()).collect();
     format!(
-        "| `{}` | {formats} | {} | {} | {} | {} |\n",
+        "| `{}` | {formats} | {} | {} | {} |\n",
         op.name().unwrap(),
         rule.inference.operands.join(", "),
-        types.join(", "),
         rule.explanation,
         if rule.inference.values.is_some() { "yes" } else { "" },
     )

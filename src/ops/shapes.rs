@@ -10,11 +10,6 @@ use crate::schema::{DType, Key};
 /// The types in which most kernels accept sizes and indices.
 pub const INDEX_TYPES: &[DType] = &[DType::I32, DType::I64];
 
-/// Which of the 16-bit floats run depends on the delegate and the processor, so both are let through.
-pub const FLOATS: &[DType] = &[DType::F32, DType::F16, DType::Bf16];
-pub const FLOATS_OR_QUANTIZED: &[DType] =
-    &[DType::F32, DType::F16, DType::Bf16, DType::I8, DType::U8, DType::I16];
-
 pub const BROADCAST: &str = "The operands' shapes, broadcast together.";
 pub const LIKE_INPUT: &str = "The shape of the input.";
 

@@ -11,8 +11,12 @@ use crate::schema::{Format, Value};
 
 /// The operators that the default passes leave, and the reasons that they give.
 fn optimize(model: Model) -> (String, String) {
+    optimize_for(Format::Circle, model)
+}
+
+fn optimize_for(target: Format, model: Model) -> (String, String) {
     let facts = crate::ops::infer(&model, Assumptions::default());
-    let plan = testing::plan(select(&["default".into()]).unwrap(), Format::Circle);
+    let plan = testing::plan(select(&["default".into()]).unwrap(), target);
     let mut driver = Driver::new(State { model, facts }, plan);
     driver.by_ref().for_each(drop);
     let reasons: Vec<_> = driver.blocked().iter().map(|blocked| &blocked.reason).collect();
@@ -133,10 +137,11 @@ fn a_blockwise_layer_takes_no_activation() {
     assert_eq!(optimize(fixture(text)).0, "FULLY_CONNECTED");
     let details = Some(record("BlockwiseQuantization", [("block_size", Value::Int(32))]));
     let quantization = Some(Rc::new(Quantization { details, ..Default::default() }));
-    stays(
-        with_weights(text, |weights| Tensor { quantization: quantization.clone(), ..weights.clone() }),
-        "blockwise",
-    );
+    let model =
+        with_weights(text, |weights| Tensor { quantization: quantization.clone(), ..weights.clone() });
+    let (left, reasons) = optimize_for(Format::Tflite, model);
+    assert_eq!(left, "FULLY_CONNECTED RELU");
+    assert!(reasons.contains("(LiteRT before 2.4.1): with blockwise weights"), "{reasons}");
 }
 
 #[test]

@@ -17,7 +17,10 @@ pub fn fixture(text: &str) -> Model {
 
 fn problems(model: &Model) -> Vec<String> {
     let facts = crate::ops::infer(model, Assumptions::default());
-    crate::analysis::problems::find(model, &facts).into_iter().map(|problem| problem.message).collect()
+    crate::analysis::problems::on_any_device(model, &facts)
+        .into_iter()
+        .map(|problem| problem.message)
+        .collect()
 }
 
 /// With checks, and the least room to grow.

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::Mention;
 use crate::analysis::problems::{self, Problem, Severity};
+use crate::devices::{Candidate, Device};
 use crate::graph::Model;
-use crate::passes::State;
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -21,6 +21,8 @@ pub struct Problems {
 pub struct ProblemView {
     pub severity: Severity,
     pub message: String,
+    /// The device whose rule it breaks, unless it is a fault on any.
+    pub device: Option<&'static str>,
     pub subgraph: usize,
     pub node: Option<Mention>,
     /// The tensor at fault, or the constant that pins a size.
@@ -28,8 +30,8 @@ pub struct ProblemView {
 }
 
 impl Problems {
-    pub(crate) fn of(State { model, facts }: &State) -> Problems {
-        let found = problems::find(model, facts);
+    pub(crate) fn of(candidate: Candidate, device: Option<&'static Device>) -> Problems {
+        let (Candidate { model, facts, .. }, found) = (candidate, problems::find(candidate, device));
         let may_fail = facts.assumptions.is_resized() && !found.is_empty();
         let failure = may_fail.then(|| problems::first_failure(model, facts)).flatten();
         Problems {
@@ -46,6 +48,7 @@ impl ProblemView {
         ProblemView {
             severity: problem.severity,
             message: problem.message,
+            device: problem.device,
             subgraph: problem.subgraph,
             node: problem.node.map(|id| Mention::of_node(graph(), id)),
             tensor: problem.tensor.map(|id| Mention {

@@ -3,6 +3,7 @@
 mod advice;
 mod causes;
 mod middle;
+mod oldest;
 mod placed;
 mod trial;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 pub use advice::{Action, Advice};
 pub use causes::{Cause, Refused};
+pub use oldest::{Deciding, Oldest};
 pub use placed::Placed;
 pub use trial::Trial;
 
@@ -51,6 +53,8 @@ pub struct Fit {
     /// `refused` and then `defects`, grouped.
     pub causes: Vec<Cause>,
     pub arena: Option<Arena>,
+    /// `None` if the device is no part of LiteRT, or the model does not run there.
+    pub oldest: Option<Oldest>,
     /// What would get more of the model onto the device.
     pub advice: Vec<Advice>,
 }
@@ -86,6 +90,7 @@ impl Trial<'_> {
             defects,
             causes,
             arena,
+            oldest: oldest::find(candidate, device, &placement),
             advice: self.advice(device, &placement, file_size),
         }
     }

@@ -16,7 +16,8 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
             DamageSite::Other(subject) => Some(scope.at_large(Error, format!("{subject} {predicate}."))),
         });
     }
-    let of_file = |message| Problem { severity: Error, subgraph: 0, node: None, tensor: None, message };
+    let of_file =
+        |message| Problem { severity: Error, subgraph: 0, node: None, tensor: None, device: None, message };
     found.extend(model.subgraphs.is_empty().then(|| of_file("The model has no subgraph.".into())));
     found.extend(model.refused_version.map(|version| {
         of_file(format!("The model has schema version {version}, but LiteRT reads only version 3."))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use super::{Problem, Scope, Severity, batch, compiled, emptied, entering, rounds, scopes};
+use super::{Problem, Scope, Severity, batch, compiled, emptied, entering, refusals, rounds, scopes};
 use crate::graph::{Model, NodeId, TensorId};
 use crate::infer::{Dim, Fact, Facts, UnknownCause};
 use crate::ops::definition_for;
@@ -27,7 +27,11 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
             || entries.filter_map(|scope| batch::check(scope, original)).min_by_key(|found| found.severity);
         let counted = || scopes(model, facts).find_map(|scope| rounds::check(scope, original));
         let compiled = scopes(model, facts).find_map(|scope| compiled::check(scope, original));
-        compiled.or(first).or_else(counted).or_else(mixing)
+        compiled
+            .or(first)
+            .or_else(|| refusals::of_size(model, facts, original))
+            .or_else(counted)
+            .or_else(mixing)
     });
     of_size.into_iter().chain(old.into_iter().map(|(problem, _)| problem)).collect()
 }

@@ -1,5 +1,5 @@
-//! What is wrong with a model. An error is something that LiteRT refuses, or a stored shape or type that
-//! contradicts inference. A warning is something that runs, but probably not as its author meant.
+//! What is wrong with a model. An error is something that no runtime or the one in question can run, or a stored
+//! shape or type that contradicts inference. A warning is something that runs, but probably not as its author meant.
 
 mod batch;
 mod calls;
@@ -9,6 +9,7 @@ mod emptied;
 mod entering;
 mod failures;
 mod operators;
+mod refusals;
 #[cfg(test)]
 mod resize_tests;
 mod rounds;
@@ -19,6 +20,7 @@ mod tests;
 
 use serde::Serialize;
 
+use crate::devices::{Candidate, Device};
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::{Fact, Facts};
 
@@ -39,6 +41,8 @@ pub struct Problem {
     pub node: Option<NodeId>,
     /// The tensor at fault, or the constant that pins a size.
     pub tensor: Option<TensorId>,
+    /// The device whose rule it breaks. `None` if it is a fault on any.
+    pub device: Option<&'static str>,
     pub message: String,
 }
 
@@ -59,18 +63,18 @@ impl<'a> Scope<'a> {
     /// `predicate` completes a sentence about the node.
     fn at_node(self, severity: Severity, id: NodeId, predicate: impl std::fmt::Display) -> Problem {
         let message = format!("{} {predicate}.", self.graph.describe_node(id));
-        Problem { severity, subgraph: self.subgraph, node: Some(id), tensor: None, message }
+        Problem { severity, subgraph: self.subgraph, node: Some(id), tensor: None, device: None, message }
     }
 
     fn at_large(self, severity: Severity, message: String) -> Problem {
-        Problem { severity, subgraph: self.subgraph, node: None, tensor: None, message }
+        Problem { severity, subgraph: self.subgraph, node: None, tensor: None, device: None, message }
     }
 
     /// The problem is marked on the tensor's producer, or else on its first reader.
     fn at_tensor(self, severity: Severity, id: TensorId, predicate: impl std::fmt::Display) -> Problem {
         let node = self.graph.producer(id).or(self.graph.readers(id).first().copied());
         let message = format!("Tensor {} {predicate}.", self.graph.describe_tensor(id));
-        Problem { severity, subgraph: self.subgraph, node, tensor: Some(id), message }
+        Problem { severity, subgraph: self.subgraph, node, tensor: Some(id), device: None, message }
     }
 }
 
@@ -78,8 +82,18 @@ fn scopes<'a>(model: &'a Model, facts: &'a Facts) -> impl Iterator<Item = Scope<
     model.subgraphs.iter().enumerate().map(move |(subgraph, graph)| Scope { model, facts, subgraph, graph })
 }
 
-/// Errors first, and then in the order of execution.
-pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
+/// What is wrong on any device, and what `device` refuses. Without one, the usual runtime for the format is asked.
+/// Errors come first, and then the order is that of execution.
+pub fn find(candidate: Candidate, device: Option<&'static Device>) -> Vec<Problem> {
+    let Candidate { model, facts, .. } = candidate;
+    let mut found = on_any_device(model, facts);
+    found.extend(refusals::find(candidate, device, &found));
+    let place = |problem: &Problem| problem.node.map(|id| model.subgraphs[problem.subgraph].place(id));
+    found.sort_by_key(|problem| (problem.severity, problem.subgraph, place(problem)));
+    found
+}
+
+pub fn on_any_device(model: &Model, facts: &Facts) -> Vec<Problem> {
     let mut found = damage::find(model, facts);
     found.extend(calls::find(model, facts));
     found.extend(failures::find(model, facts));
@@ -93,16 +107,16 @@ pub fn find(model: &Model, facts: &Facts) -> Vec<Problem> {
             let place = file.references.iter().find(|place| !place.is_plain).or(file.references.first())?;
             let node = model.subgraphs[place.subgraph].readers(place.tensor).first().copied();
             let tensor = model.subgraphs[place.subgraph].get_tensor(place.tensor).map(|_| place.tensor);
-            Some(Problem { severity: Severity::Warning, subgraph: place.subgraph, node, tensor, message })
+            Some(Problem {
+                severity: Severity::Warning,
+                subgraph: place.subgraph,
+                node,
+                tensor,
+                device: None,
+                message,
+            })
         }));
     }
-    found.sort_by_key(|problem| {
-        (
-            problem.severity,
-            problem.subgraph,
-            problem.node.map(|id| model.subgraphs[problem.subgraph].place(id)),
-        )
-    });
     found
 }
 

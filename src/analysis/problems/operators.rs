@@ -3,11 +3,10 @@
 use super::Severity::{Error, Warning};
 use super::{Problem, Scope};
 use crate::graph::NodeId;
-use crate::ops::{ActivationSupport, definition_for, is_hybrid};
-use crate::schema::{DType, Op};
+use crate::schema::Op;
 
 pub fn check(scope: Scope, id: NodeId) -> impl Iterator<Item = Problem> {
-    [existence, activation, early_read].into_iter().filter_map(move |check| check(scope, id))
+    [existence, early_read].into_iter().filter_map(move |check| check(scope, id))
 }
 
 fn existence(scope: Scope, id: NodeId) -> Option<Problem> {
@@ -19,28 +18,6 @@ fn existence(scope: Scope, id: NodeId) -> Option<Problem> {
     (!node.unknown.is_empty()).then(|| {
         scope.at_node(Warning, id, format_args!("is newer than Fuselens knows: {}", node.unknown.join("; ")))
     })
-}
-
-fn activation(scope: Scope, id: NodeId) -> Option<Problem> {
-    let node = scope.graph.node(id);
-    let (activation, support) = (node.activation(), definition_for(node.op).activation);
-    let dtype = |id| scope.fact(id).dtype;
-    let is_clamp = activation.bounds().is_some();
-    let is_refused = match support {
-        _ if activation.is_none() => return None,
-        ActivationSupport::None => return None,
-        ActivationSupport::Refuses => true,
-        ActivationSupport::Clamps if node.input(0).map(dtype) == Some(DType::Complex64) => true,
-        _ if is_clamp => return None,
-        ActivationSupport::ClampsOnly if is_hybrid(node, dtype) => return None,
-        _ => support == ActivationSupport::ClampsOnly,
-    };
-    let (severity, fate) = if is_refused { (Error, "refuses") } else { (Warning, "silently ignores") };
-    Some(scope.at_node(
-        severity,
-        id,
-        format_args!("has the fused activation {activation}, which LiteRT {fate}"),
-    ))
 }
 
 fn early_read(scope: Scope, id: NodeId) -> Option<Problem> {

@@ -1,10 +1,15 @@
 //! What is said of a model at another size. Shapes and item counts here follow from the operators' definitions.
 
-use crate::{Inspector, Severity};
+use crate::{Diagnostic, Inspector, Severity};
+
+/// Some of the models use CALL, for which LiteRT has no kernel at any size.
+fn faults(model: &Inspector) -> Vec<Diagnostic> {
+    model.report().diagnostics.into_iter().filter(|found| found.device.is_none()).collect()
+}
 
 fn resized(model: &str, shape: &str) -> Inspector {
     let mut model = Inspector::open(crate::assemble(model).unwrap()).unwrap();
-    assert!(model.report().diagnostics.is_empty(), "{:?}", model.report().diagnostics);
+    assert!(faults(&model).is_empty(), "{:?}", faults(&model));
     model.resize([("x", shape)]).unwrap();
     model
 }
@@ -13,7 +18,7 @@ fn resized(model: &str, shape: &str) -> Inspector {
 #[track_caller]
 fn refused(model: &str, shape: &str, words: &[&str]) {
     let model = resized(model, shape);
-    let found = model.report().diagnostics;
+    let found = faults(&model);
     assert!(found.len() == 1 && found[0].severity == Severity::Error, "{found:?}");
     words.iter().for_each(|word| assert!(found[0].message.contains(word), "{word}: {}", found[0].message));
     assert_eq!(model.save(&mut Vec::new()).unwrap_err().to_string(), found[0].message);
@@ -22,7 +27,7 @@ fn refused(model: &str, shape: &str, words: &[&str]) {
 #[track_caller]
 fn accepted(model: &str, shape: &str) {
     let model = resized(model, shape);
-    assert!(model.report().diagnostics.is_empty(), "{:?}", model.report().diagnostics);
+    assert!(faults(&model).is_empty(), "{:?}", faults(&model));
     model.save(&mut Vec::new()).unwrap();
 }
 
@@ -102,7 +107,7 @@ fn a_first_axis_that_the_model_means_to_combine_is_no_batch() {
 #[test]
 fn items_in_order_without_an_axis_are_a_warning() {
     let model = resized(&format!("in x: f32[1,8]; {SWALLOWED}; out a"), "3x8");
-    let found = model.report().diagnostics;
+    let found = faults(&model);
     assert!(found[0].severity == Severity::Warning && found[0].message.contains(PIN), "{found:?}");
     model.save(&mut Vec::new()).unwrap();
 }

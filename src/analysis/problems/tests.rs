@@ -1,24 +1,32 @@
 use expect_test::{Expect, expect};
 
 use crate::assemble::typed_model;
+use crate::devices::Candidate;
 use crate::graph::{Graph, Model, Tensor, TensorId};
 use crate::infer::{Assumptions, Size};
+use crate::{Inspector, Severity};
 
 fn model(text: &str) -> Model {
     typed_model(text).unwrap()
 }
 
-/// An empty `size` leaves the first input as it is stored.
+/// An empty `size` leaves the first input as it is stored. What other devices make of the model is left out.
 fn check_model(model: &Model, size: &[i32], expected: Expect) {
     let mut assumptions = Assumptions::default();
     if !size.is_empty() {
         assumptions.input_shapes.insert((0, TensorId(0)), size.iter().copied().map(Size::Fixed).collect());
     }
-    let found = super::find(model, &crate::ops::infer(model, assumptions));
+    let found = super::find(Candidate::as_read(model, &crate::ops::infer(model, assumptions)), None);
     expected.assert_eq(
         &found
             .iter()
-            .map(|problem| format!("{:?}: {}", problem.severity, problem.message))
+            .map(|problem| {
+                format!(
+                    "{:?}: {}",
+                    problem.severity,
+                    problem.message.split(" The model does run").next().unwrap()
+                )
+            })
             .collect::<Vec<_>>()
             .join("\n"),
     );
@@ -103,13 +111,44 @@ fn an_activation_is_refused_or_ignored() {
     );
 }
 
-/// LiteRT calls a layer hybrid only if its weights are integers.
+/// The verdicts are those of `devices/cpu/recorded.txt` and of TFLite Micro.
 #[test]
-fn float16_weights_allow_no_more_activations() {
-    check(
-        "in x: f32[1,2]; const w: f16[2,2] = 1; y = FULLY_CONNECTED(x, w, _) act=TANH; out y",
-        expect![[r#"Error: FULLY_CONNECTED "y" has the fused activation TANH, which LiteRT refuses."#]],
+fn a_refusal_names_its_runtime() {
+    let errors = |text: &str, device: Option<&str>| {
+        let model = Inspector::open(crate::assemble(text).unwrap()).unwrap();
+        let report = device.map_or_else(|| model.report(), |device| model.report_for(device).unwrap());
+        report
+            .diagnostics
+            .into_iter()
+            .map(|found| (found.severity, found.device, found.message))
+            .collect::<Vec<_>>()
+    };
+    let unbiased = "in x: f32[1,4,4,1]; const w: f32[1,1,1,1] = 1; y = CONV_2D(x, w, _); out y";
+    let [(Severity::Error, Some("cpu"), message)] = &errors(unbiased, None)[..] else { panic!() };
+    assert!(message.contains("LiteRT on the CPU: its bias must be given"), "{message}");
+    assert!(message.contains("The model does run with") && message.contains("Micro"), "{message}");
+    assert_eq!(errors(unbiased, Some("micro")), []);
+
+    let logistic = |scale| format!("in x: i8[4]@0.1,0; y: i8@{scale},-128 = LOGISTIC(x); out y");
+    assert!(matches!(errors(&logistic("0.003906"), None)[..], [(Severity::Error, Some("cpu"), _)]));
+    assert_eq!(errors(&logistic("0.00390625"), None), []);
+
+    let custom = "in x: f32[4]; y: f32[4] = CUSTOM:Mine(x); out y";
+    assert_eq!(errors(custom, None), []);
+    assert!(matches!(errors(custom, Some("cpu"))[..], [(Severity::Warning, Some("cpu"), _)]));
+}
+
+#[test]
+fn a_size_that_only_the_runtime_refuses_is_not_saved() {
+    let mut model =
+        Inspector::open(crate::assemble("in x: f32[2,2]; y = BATCH_MATMUL(x, x); out y").unwrap()).unwrap();
+    model.resize([("x", "1x1x1x1x2x2")]).unwrap();
+    let message = model.save(&mut Vec::new()).unwrap_err().to_string();
+    assert!(
+        message.contains("at this size with LiteRT on the CPU: its left must have rank 2 to 5"),
+        "{message}"
     );
+    assert_eq!(model.report().diagnostics.len(), 1);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::elementwise::UNARY;
 use crate::ops::definition_for;
 use crate::ops::prelude::*;
 
-const ACTIVATION: OpDef = OpDef { category: Category::Activation, ..UNARY.accepts(FLOATS_OR_QUANTIZED) };
+const ACTIVATION: OpDef = OpDef { category: Category::Activation, ..UNARY };
 
 const fn activation(op: Op, function: fn(f64) -> f64) -> OpDef {
     ACTIVATION.for_op(op).kernel(Unary(function))

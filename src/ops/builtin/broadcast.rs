@@ -10,7 +10,6 @@ pub const DEFINITIONS: &[OpDef] = &[
         .traits(&[IdentityAtSameShape]),
     OpDef::new(Op::BROADCAST_ARGS, Category::Shape, &["left shape", "right shape"])
         .shape(longer, "The length of the longer shape.")
-        .accepts(INDEX_TYPES)
         .values(|ctx, _| Some(common(ctx).ok()?.into_iter().map(Element::Int).collect()))
         .kernel(Stored(broadcast_sizes)),
 ];
@@ -30,6 +29,7 @@ fn broadcast_to(ctx: &ShapeContext) -> Inferred {
 }
 
 fn longer(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, INDEX_TYPES)?;
     ctx.same_type([0, 1])?;
     let ([left], [right]) = (ctx.ranked(0)?, ctx.ranked(1)?);
     if_known(common(ctx))?;

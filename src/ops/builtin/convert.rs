@@ -22,7 +22,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .kernel(Real(dequantize))
         .range(dequantized_range)
         .traits(&[Unpacks]),
-    QUANTIZATION.for_op(Op::FAKE_QUANT).shape(fake_quantize, LIKE_INPUT).kernel(Real(round_to_levels)),
+    QUANTIZATION.for_op(Op::FAKE_QUANT).kernel(Real(round_to_levels)),
     // The kernel has nothing to do, since a sparse constant is expanded when it is read.
     STORAGE
         .for_op(Op::DENSIFY)
@@ -39,14 +39,6 @@ pub const DEFINITIONS: &[OpDef] = &[
         .types(&[Type::Stored])
         .traits(&[SharesMemory]),
 ];
-
-fn fake_quantize(ctx: &ShapeContext) -> Inferred {
-    require!(
-        !(ctx.node.get(FakeQuant::NARROW_RANGE) && ctx.is_for_litert()),
-        "narrow_range is not supported"
-    );
-    like_input(ctx)
-}
 
 fn densify(ctx: &ShapeContext) -> Inferred {
     require!(ctx.is_constant(0), "input must be a constant");
@@ -142,10 +134,6 @@ mod tests {
 
     #[test]
     fn unfit_operands_are_refused() {
-        check(
-            "in a: f32[3]; y = FAKE_QUANT(a) max=1 num_bits=8 narrow_range=true",
-            "error: narrow_range is not supported",
-        );
         check("in a: f32[3]; y = DENSIFY(a)", "error: input must be a constant");
     }
 }

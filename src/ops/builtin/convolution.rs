@@ -34,7 +34,6 @@ pub const DEFINITIONS: &[OpDef] = &[
     FORWARD
         .for_op(Op::CONV_3D)
         .shape(convolve_volume, "The input's batch, each position of the filter along three axes, and a channel for each filter.")
-        .accepts(&[DType::F32])
         .macs(|ctx| ctx.per_result(ctx.along(1, 0..4)))
         .axes(only_batch_apart),
     TRANSPOSED
@@ -44,8 +43,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .traits(&[Requantizes]),
     TRANSPOSED
         .for_op(Op::CONV_3D_TRANSPOSE)
-        .shape(transposed_volume, "The values of the output shape.")
-        .accepts(&[DType::I32]),
+        .shape(transposed_volume, "The values of the output shape."),
 ];
 
 fn convolve(ctx: &ShapeContext) -> Inferred {
@@ -58,7 +56,7 @@ fn convolve(ctx: &ShapeContext) -> Inferred {
     if groups.as_int().is_some() {
         ctx.divide(&filters, groups, "the number of filters")?;
     }
-    let filters = biased(ctx, 0, 2, &filters)?;
+    let filters = biased(ctx, 2, &filters)?;
     Ok(vec![batch, slide(ctx, HEIGHT, &height, &rows)?, slide(ctx, WIDTH, &width, &columns)?, filters])
 }
 
@@ -69,8 +67,7 @@ fn depthwise(ctx: &ShapeContext) -> Inferred {
     ctx.equal(&one, &1.into(), "the filter's first dimension and 1")?;
     ctx.at_least(&filters, 1, "the filter's channels")?;
     ctx.divide(&filters, channels, "the filter's channels")?;
-    ctx.ranked::<1>(2)?;
-    let filters = biased(ctx, 0, 2, &filters)?;
+    let filters = biased(ctx, 2, &filters)?;
     Ok(vec![batch, slide(ctx, HEIGHT, &height, &rows)?, slide(ctx, WIDTH, &width, &columns)?, filters])
 }
 
@@ -82,7 +79,7 @@ fn transposed(ctx: &ShapeContext) -> Inferred {
     let [batch, height, width, channels] = ctx.ranked(2)?;
     ctx.at_least(&channels, 1, "the input's channels")?;
     ctx.equal(&channels, &depth, "the channels of the input and the filter")?;
-    let filters = if ctx.has(3) { biased(ctx, 2, 3, &filters)? } else { filters };
+    let filters = biased(ctx, 3, &filters)?;
     let mut dims = ctx.counted_sizes(0, 4)?;
     dims[0] = ctx.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
     dims[3] = ctx.equal(&dims[3], &filters, "the output shape's channels and the number of filters")?;
@@ -96,7 +93,7 @@ fn transposed(ctx: &ShapeContext) -> Inferred {
     Ok(dims)
 }
 
-/// Unlike those of CONV_2D, the filters are along the last axis, and the bias is optional.
+/// Unlike those of CONV_2D, the filters are along the last axis.
 fn convolve_volume(ctx: &ShapeContext) -> Inferred {
     ctx.same_type([0, 1])?;
     let ([batch, sizes @ .., channels], [taps @ .., depth, filters]) =
@@ -108,18 +105,18 @@ fn convolve_volume(ctx: &ShapeContext) -> Inferred {
     for (at, axis) in [DEPTH, HEIGHT, WIDTH].into_iter().enumerate() {
         dims.push(slide(ctx, axis, &sizes[at], &taps[at])?);
     }
-    dims.push(if ctx.has(2) { biased(ctx, 0, 2, &filters)? } else { filters });
+    dims.push(biased(ctx, 2, &filters)?);
     Ok(dims)
 }
 
 fn transposed_volume(ctx: &ShapeContext) -> Inferred {
-    ctx.typed(2, &[DType::F32])?;
+    ctx.typed(0, &[DType::I32])?;
     ctx.same_type([2, 1])?;
     ctx.ranked::<1>(0)?;
     let ([batch, sizes @ .., channels], [taps @ .., filters, depth]) =
         (ctx.ranked::<5>(2)?, ctx.ranked::<5>(1)?);
     ctx.equal(&channels, &depth, "the channels of the input and the filter")?;
-    let filters = if ctx.has(3) { biased(ctx, 2, 3, &filters)? } else { filters };
+    let filters = biased(ctx, 3, &filters)?;
     let mut dims = ctx.counted_sizes(0, 5)?;
     dims[0] = ctx.equal(&dims[0], &batch, "the batches of the output shape and the input")?;
     dims[4] = ctx.equal(&dims[4], &filters, "the output shape's channels and the number of filters")?;
@@ -145,12 +142,10 @@ fn slide(ctx: &ShapeContext, axis: Axis, size: &Dim, taps: &Dim) -> Inferred<Dim
     axis.positions(ctx, size, &span)
 }
 
-/// Checks the bias, and returns the number of output channels.
-fn biased(ctx: &ShapeContext, input: usize, bias: usize, filters: &Dim) -> Inferred<Dim> {
-    match ctx.dtype(input)? {
-        DType::I8 | DType::U8 => ctx.typed(bias, &[DType::I32])?,
-        DType::I16 => ctx.typed(bias, &[DType::I32, DType::I64])?,
-        _ => ctx.same_type([input, bias])?,
+/// Checks the bias if there is one, and returns the number of output channels.
+fn biased(ctx: &ShapeContext, bias: usize, filters: &Dim) -> Inferred<Dim> {
+    if !ctx.has(bias) {
+        return Ok(filters.clone());
     }
     ctx.equal(filters, &ctx.fact(bias)?.element_count(), "the numbers of filters and biases")
 }
@@ -233,6 +228,7 @@ mod tests {
             "f32 1×(H - 2)×5×2",
         );
         check("in x: f32[1,4,4,6]; in w: f32[2,1,1,3]; y = CONV_2D(x, w, [0.0,0.0])", "f32 1×4×4×2");
+        check("in x: f32[1,4,4,1]; in w: f32[3,1,1,1]; y = CONV_2D(x, w, _)", "f32 1×4×4×3");
         check(
             "in x: f32[1,2,5,1]; in w: f32[1,5,5,1]; y = CONV_2D(x, w, [0.0]) padding=VALID stride=2",
             "f32 1×0×1×1",
@@ -252,10 +248,6 @@ mod tests {
         check(
             "in x: f32[1,4,4,4]; in w: f32[1,1,1,3]; y = CONV_2D(x, w, [0.0])",
             "error: the input's channels must be a multiple of 3, but is 4",
-        );
-        check(
-            "in x: f32[1,4,4,1]; in w: f32[1,1,1,1]; y = CONV_2D(x, w, _)",
-            "error: the operand bias is missing",
         );
         check(
             "in x: f32[1,4,4,1]; in w: f32[1,1,1,1]; y = CONV_2D(x, w, [0.0]) stride=0",

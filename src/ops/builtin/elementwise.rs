@@ -1,10 +1,6 @@
 //! Arithmetic operators that compute each element from the same place in their operands.
 
 use crate::ops::prelude::*;
-use crate::schema::DType::{Bf16, Complex64, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
-
-const FLOATS_OR_SIGNED: &[DType] = &[F32, F16, Bf16, I8, I16];
-const NUMBERS: &[DType] = &[F32, F16, Bf16, I8, U8, I16, I32, I64];
 
 pub const UNARY: OpDef =
     OpDef::new(Op::ABS, Category::Math, &["input"]).shape(like_input, LIKE_INPUT).traits(&[ElementWise]);
@@ -16,8 +12,6 @@ const ARITHMETIC: OpDef = BINARY
     .takes_activation(ActivationSupport::Clamps)
     .portable_rank(5)
     .in_place(2);
-/// No pass has been tried on these, so they are not offered to passes as `ElementWise`.
-const BITWISE: OpDef = PAIRED.accepts(&[I8, U8, I16, U16, I32, U32]);
 
 /// This alone gives an operator its shape, type, kernel and cost, and lets a change of layout pass it.
 pub const fn unary(op: Op, function: fn(f64) -> f64) -> OpDef {
@@ -31,58 +25,47 @@ pub const fn binary(op: Op, function: fn(f64, f64) -> f64) -> OpDef {
 
 pub const DEFINITIONS: &[OpDef] = &[
     unary(Op::ABS, f64::abs)
-        .accepts(&[F32, F16, Bf16, I8, I16, I32])
         .pointwise(arithmetic::absolute)
         .range(|ctx| ctx.x.abs())
         .traits(&[FollowsReductions]),
-    unary(Op::CEIL, f64::ceil).accepts(FLOATS).pointwise(arithmetic::ceil).range(rounded_range),
-    unary(Op::COS, f64::cos).accepts(FLOATS).range(wave_range),
-    unary(Op::EXP, f64::exp).accepts(FLOATS_OR_SIGNED).range(|ctx| ctx.x.exp()).traits(&[FollowsReductions]),
-    unary(Op::FLOOR, f64::floor).accepts(FLOATS).pointwise(arithmetic::floor).range(rounded_range),
-    unary(Op::LOG, f64::ln).accepts(FLOATS_OR_SIGNED).range(log_range).traits(&[FollowsReductions]),
+    unary(Op::CEIL, f64::ceil).pointwise(arithmetic::ceil).range(rounded_range),
+    unary(Op::COS, f64::cos).range(wave_range),
+    unary(Op::EXP, f64::exp).range(|ctx| ctx.x.exp()).traits(&[FollowsReductions]),
+    unary(Op::FLOOR, f64::floor).pointwise(arithmetic::floor).range(rounded_range),
+    unary(Op::LOG, f64::ln).range(log_range).traits(&[FollowsReductions]),
     unary(Op::NEG, |x| -x)
-        .accepts(&[F32, F16, Bf16, I8, I16, I32, I64])
         .pointwise(arithmetic::negate)
         .range(|ctx| ctx.x.negated())
         .traits(&[FollowsReductions]),
-    unary(Op::ROUND, f64::round_ties_even).accepts(FLOATS).pointwise(arithmetic::round).range(rounded_range),
-    unary(Op::RSQRT, |x| 1.0 / x.sqrt())
-        .accepts(FLOATS_OR_SIGNED)
-        .range(|ctx| ctx.x.root().inverse())
-        .traits(&[FollowsReductions]),
+    unary(Op::ROUND, f64::round_ties_even).pointwise(arithmetic::round).range(rounded_range),
+    unary(Op::RSQRT, |x| 1.0 / x.sqrt()).range(|ctx| ctx.x.root().inverse()).traits(&[FollowsReductions]),
     unary(Op::SIGN, |x| f64::from(x > 0.0) - f64::from(x < 0.0))
-        .accepts(&[F32, F64, I32])
         .pointwise(arithmetic::sign)
         .range(|ctx| ctx.within(-1.0, 1.0)),
-    unary(Op::SIN, f64::sin).accepts(FLOATS).range(wave_range),
+    unary(Op::SIN, f64::sin).range(wave_range),
     unary(Op::SQRT, f64::sqrt)
-        .accepts(FLOATS_OR_SIGNED)
         .pointwise(arithmetic::square_root)
         .range(|ctx| ctx.x.root())
         .traits(&[FollowsReductions]),
     unary(Op::SQUARE, |x| x * x)
-        .accepts(FLOATS)
         .pointwise(arithmetic::square)
         .range(|ctx| ctx.x.squared())
         .traits(&[FollowsReductions]),
     ARITHMETIC
         .for_op(Op::ADD)
-        .accepts(NUMBERS)
         .pointwise(arithmetic::add)
         .kernel(Binary(|a, b| a + b))
         .range(|ctx| ctx.x.plus(ctx.y))
         .traits(&[Additive, Commutative, Requantizes]),
     ARITHMETIC
         .for_op(Op::SUB)
-        .accepts(NUMBERS)
         .pointwise(arithmetic::subtract)
         .kernel(Binary(|a, b| a - b))
         .range(|ctx| ctx.x.plus(ctx.y.negated()))
         .traits(&[Additive, Requantizes]),
     ARITHMETIC
         .for_op(Op::MUL)
-        .accepts(&[F32, F16, Bf16, I8, U8, I16, I32, U32, I64, Complex64])
-        .types(&[Type::Requantized(&[I16], &[I8, U8])])
+        .types(&[Type::Requantized(&[DType::I16], &[DType::I8, DType::U8])])
         .pointwise(arithmetic::multiply)
         .kernel(Binary(|a, b| a * b))
         .range(
@@ -91,58 +74,46 @@ pub const DEFINITIONS: &[OpDef] = &[
         .traits(&[Commutative, Requantizes]),
     ARITHMETIC
         .for_op(Op::DIV)
-        .accepts(&[F32, F16, Bf16, I8, U8, I16, I32])
         .pointwise(arithmetic::divide)
         .kernel(Real(|ctx| divide(ctx, |a, b| a / b)))
         .range(|ctx| ctx.x.times(ctx.y.inverse()).nan_if(ctx.x.is_infinite() && ctx.y.is_infinite())),
-    BINARY
-        .for_op(Op::FLOOR_DIV)
-        .accepts(&[F32, I8, I16, I32])
-        .pointwise(arithmetic::floor_divide)
-        .kernel(Real(floor_divide)),
+    BINARY.for_op(Op::FLOOR_DIV).pointwise(arithmetic::floor_divide).kernel(Real(floor_divide)),
     BINARY
         .for_op(Op::FLOOR_MOD)
-        .accepts(&[F32, I8, I16, I32, I64])
         .pointwise(arithmetic::floor_modulo)
         .kernel(Real(|ctx| divide(ctx, floor_remainder))),
     BINARY
         .for_op(Op::MAXIMUM)
-        .accepts(NUMBERS)
         .pointwise(arithmetic::maximum)
         .kernel(Stored(|ctx| choose(ctx, |a, b| a > b)))
         .range(|ctx| ctx.x.max(ctx.y))
         .traits(&[FollowsReductions]),
     BINARY
         .for_op(Op::MINIMUM)
-        .accepts(NUMBERS)
         .pointwise(arithmetic::minimum)
         .kernel(Stored(|ctx| choose(ctx, |a, b| a < b)))
         .range(|ctx| ctx.x.min(ctx.y))
         .traits(&[FollowsReductions]),
     BINARY
         .for_op(Op::POW)
-        .accepts(&[F32, I32])
         .pointwise(arithmetic::power)
         .kernel(Real(power))
         .range(|ctx| power_range(ctx.x, ctx.y)),
     binary(Op::SQUARED_DIFFERENCE, |a, b| (a - b) * (a - b))
-        .accepts(&[F32, F16, Bf16, I8, I32])
         .pointwise(|pair| arithmetic::square(&[arithmetic::subtract(pair)]))
         .range(|ctx| ctx.x.plus(ctx.y.negated()).squared()),
-    BITWISE.for_op(Op::BITWISE_XOR).kernel(Binary(|a, b| (a as i64 ^ b as i64) as f64)),
-    BITWISE.for_op(Op::RIGHT_SHIFT).kernel(Real(shift_right)),
+    // No pass has been tried on these two, so they are not offered to passes as `ElementWise`.
+    PAIRED.for_op(Op::BITWISE_XOR).kernel(Binary(|a, b| (a as i64 ^ b as i64) as f64)),
+    PAIRED.for_op(Op::RIGHT_SHIFT).kernel(Real(shift_right)),
     OpDef::new(Op::ATAN2, Category::Math, &["y", "x"])
         .shape(angle, "The shape of y.")
-        .accepts(&[F32, F64, F16, Bf16])
         .kernel(Binary(f64::atan2)),
     OpDef::new(Op::BUCKETIZE, Category::Math, &["input"])
         .shape(bucketize, LIKE_INPUT)
-        .accepts(&[F32, F64, I32, I64])
-        .types(&[Type::Is(I32)]),
+        .types(&[Type::Is(DType::I32)]),
     UNARY
         .for_op(Op::ADD_N)
         .shape(add_n, "The shape that all operands share.")
-        .accepts(&[F32, I32])
         .pointwise(arithmetic::add)
         .kernel(Real(add_all))
         .range(|ctx| ctx.all.summed()),
@@ -276,14 +247,10 @@ mod tests {
     }
 
     #[test]
-    fn each_kernel_has_its_own_types() {
+    fn the_type_is_no_matter_for_the_shape() {
         check("in a: f16[2]; y = SUB(a, a)", "f16 2");
-        check("in a: i64[2]; y = POW(a, a)", "error: left must be f32 or i32, but is i64");
+        check("in a: i64[2]; y = POW(a, a)", "i64 2");
         check("in a: u8[2,1]; in b: u8[3]; y = RIGHT_SHIFT(a, b)", "u8 2×3");
-        check(
-            "in a: i64[2]; y = BITWISE_XOR(a, a)",
-            "error: left must be one of i8, u8, i16, u16, i32, u32, but is i64",
-        );
         check("in a: f64[2,3]; y = ATAN2(a, a)", "f64 2×3");
         check("in a: f32[2,3]; y = ATAN2(a, 1.0)", "error: x must have a rank of at least 2, but is scalar");
         check("in a: f32[2,3]; y = BUCKETIZE(a) boundaries=[0.5,1.5]", "i32 2×3");

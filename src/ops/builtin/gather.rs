@@ -67,7 +67,7 @@ fn gather_nd(ctx: &ShapeContext) -> Inferred {
 }
 
 fn scatter_nd(ctx: &ShapeContext) -> Inferred {
-    ctx.typed(0, &[DType::I32])?;
+    ctx.typed(0, INDEX_TYPES)?;
     ctx.same_type([0, 2])?;
     let mut dims = spelled_shape(ctx, 2)?;
     let (indices, updates) = (index_lists(ctx, 0, dims.len()), ctx.rank_within(1, 1, usize::MAX));
@@ -109,13 +109,12 @@ fn sparse_to_dense(ctx: &ShapeContext) -> Inferred {
 }
 
 fn reverse(ctx: &ShapeContext) -> Inferred {
-    ctx.typed(1, &[DType::I32])?;
+    ctx.typed(1, INDEX_TYPES)?;
     ctx.ranked::<1>(1)?;
-    let input = ctx.rank_within(0, 0, 8)?;
+    let input = ctx.shape(0)?;
     if let Some(listed) = if_known(ctx.ints(1))? {
         let axes: Vec<_> = listed.iter().map(|&axis| axis_in(axis, input.len())).try_collect()?;
-        let are_neighbours = axes.into_iter().sorted().tuple_windows().all(|(a, b)| a + 1 == b);
-        require!(are_neighbours, "the axes must be neighbours, but are {listed:?}");
+        require!(axes.iter().all_unique(), "the axes must differ, but are {listed:?}");
     }
     Ok(input.to_vec())
 }
@@ -239,10 +238,7 @@ mod tests {
     #[test]
     fn reversing_keeps_the_shape() {
         check("in x: f32[2,3,4]; y = REVERSE_V2(x, [-1,1])", "f32 2×3×4");
-        check(
-            "in x: f32[2,3,4]; y = REVERSE_V2(x, [0,2])",
-            "error: the axes must be neighbours, but are [0, 2]",
-        );
+        check("in x: f32[2,3,4]; y = REVERSE_V2(x, [2,-1])", "error: the axes must differ, but are [2, -1]");
         check("in x: f32[2,3]; y = REVERSE_SEQUENCE(x, [1,3]) seq_dim=1", "f32 2×3");
         check(
             "in x: f32[2,3]; y = REVERSE_SEQUENCE(x, [4,1]) seq_dim=1",

@@ -13,7 +13,6 @@ pub const DEFINITIONS: &[OpDef] = &[
     RESIZE
         .for_op(Op::RESIZE_BILINEAR)
         .shape(resize_bilinear, RESIZED)
-        .accepts(FLOATS_OR_QUANTIZED)
         .kernel(Stored(|ctx| resample(ctx, between)))
         .range(|ctx| ctx.all.summed().or(Range::between(0.0, 0.0)))
         .traits(&[LinearPerChannel]),
@@ -65,7 +64,7 @@ fn resize_bilinear(ctx: &ShapeContext) -> Inferred {
 }
 
 fn resize(ctx: &ShapeContext, least: i64) -> Inferred {
-    ctx.typed(1, &[DType::I32])?;
+    ctx.typed(1, INDEX_TYPES)?;
     ctx.ranked::<1>(1)?;
     let [batch, _, _, channels] = ctx.ranked(0)?;
     let sizes = ctx.counted_sizes(1, 2)?;

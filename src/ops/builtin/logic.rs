@@ -27,7 +27,9 @@ pub const DEFINITIONS: &[OpDef] = &[
     comparison(Op::LESS_EQUAL, |a, b| (a <= b).into()).pointwise(|pair| not(&[greater(pair)])),
     logical(Op::LOGICAL_AND, f64::min).pointwise(arithmetic::and),
     logical(Op::LOGICAL_OR, f64::max).pointwise(arithmetic::or),
-    unary(Op::LOGICAL_NOT, |x| 1.0 - x).accepts(&[Bool]).pointwise(not),
+    unary(Op::LOGICAL_NOT, |x| 1.0 - x)
+        .shape(|ctx| ctx.typed(0, &[Bool]).and_then(|()| like_input(ctx)), LIKE_INPUT)
+        .pointwise(not),
     SELECT
         .shape(select, "The shape that both choices share.")
         .values(selected_values)

@@ -6,7 +6,6 @@ pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::EMBEDDING_LOOKUP, Category::Layer, &["ids", "table"])
         .weights(1..2)
         .shape(embedding, "A row of the table for each id.")
-        .accepts(&[DType::I32])
         .types(&[Type::By(embedding_type)])
         .kernel(Stored(copy_rows))
         .axes(|axis| axis.kept()),
@@ -17,7 +16,6 @@ pub const DEFINITIONS: &[OpDef] = &[
     )
     .weights(3..5)
     .shape(sparse_embedding, "The values of the dense shape but the last, then a row of the table.")
-    .accepts(&[DType::I32])
     .types(&[Type::Is(DType::F32)]),
     OpDef::new(Op::HASHTABLE_LOOKUP, Category::Transform, &["lookups", "keys", "values"])
         .weights(2..3)
@@ -25,7 +23,6 @@ pub const DEFINITIONS: &[OpDef] = &[
             look_up,
             "A row of the values for each lookup, and a flag for each that says whether it was found.",
         )
-        .accepts(&[DType::I32])
         .types(&[Type::Like(2), Type::Is(DType::U8)]),
     OpDef::new(Op::HASHTABLE, Category::Control, &[])
         .shape(table, "One handle.")
@@ -48,11 +45,11 @@ pub const DEFINITIONS: &[OpDef] = &[
         .types(&[Type::Is(DType::I32)]),
     OpDef::new(Op::SKIP_GRAM, Category::Transform, &["text"])
         .shape(|ctx| Ok(vec![ctx.decided_by(0)]), "A string for each n-gram that the text holds.")
-        .accepts(&[DType::String])
         .types(&[Type::Is(DType::String)]),
 ];
 
 fn embedding(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, INDEX_TYPES)?;
     Ok([&ctx.ranked::<1>(0)?, &ctx.rank_within(1, 2, usize::MAX)?[1..]].concat())
 }
 
@@ -64,6 +61,7 @@ fn embedding_type(ctx: &ShapeContext) -> DType {
 }
 
 fn sparse_embedding(ctx: &ShapeContext) -> Inferred {
+    ctx.typed(0, INDEX_TYPES)?;
     ctx.same_type(0..3)?;
     ctx.typed(3, &[DType::F32])?;
     let ([ids], [rank]) = (ctx.ranked(0)?, ctx.ranked(2)?);

@@ -1,6 +1,6 @@
 //! Long short-term memory: one step, a sequence, and a sequence in both directions.
 
-use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, recurrent, stateful};
+use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, recurrent};
 use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
@@ -101,7 +101,6 @@ fn sequence(ctx: &ShapeContext) -> Inferred {
 
 fn bidirectional(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
     operand_count(ctx, &[48])?;
-    ctx.typed(0, &[DType::F32])?;
     all_or_none(ctx, &[41, 42, 43, 45, 46, 47])?;
     let input = ctx.ranked(0)?;
     let width = |cell: Cell| cell.width(ctx, batch_of(ctx, &input), &input[2]);
@@ -153,7 +152,6 @@ impl Cell {
             fits(ctx, projection + 1, std::slice::from_ref(&width))?;
         }
         for (state, size) in [(self.states, &width), (self.states + 1, &units)] {
-            stateful(ctx, state)?;
             let what = format_args!("the elements of {} and those that the batch needs", ctx.name(state));
             ctx.has_elements(state, batch * size, what)?;
         }
@@ -226,10 +224,6 @@ mod tests {
         check(
             &format!("{PARTS}; in x: f32[2,6]; y = LSTM(x, {CELL}, h, c)"),
             "error: input to input weights must be 4×6, but is 4×3",
-        );
-        check(
-            &format!("{PARTS}; in x: f32[2,3]; in s: f32[2,5]; y = LSTM(x, {CELL}, s, c)"),
-            "error: output state must be a variable tensor",
         );
         check(
             &format!("{PARTS}; in x: f32[2,3]; y = LSTM(x, {CELL}, h, c, _)"),

@@ -67,12 +67,8 @@ fn rows(input: &[Dim], depth: &Dim) -> Dim {
 }
 
 fn batch_matmul(ctx: &ShapeContext) -> Inferred {
-    // Float and 16-bit values may meet 8-bit weights.
-    if !matches!((ctx.dtype(0)?, ctx.dtype(1)?), (DType::F32 | DType::I16, DType::I8)) {
-        ctx.same_type([0, 1])?;
-    }
     let matrices = |operand, adjoint| -> Inferred<_> {
-        let dims = ctx.rank_within(operand, 2, 5)?;
+        let dims = ctx.rank_within(operand, 2, usize::MAX)?;
         let (batch, matrix) = dims.split_at(dims.len() - 2);
         let first = usize::from(ctx.node.get::<bool>(adjoint));
         Ok((batch, &matrix[first], &matrix[1 - first]))
@@ -202,10 +198,7 @@ mod tests {
             "in a: f32[2,3]; y = BATCH_MATMUL(a, a)",
             "error: the left's columns and the right's rows must be equal, but are 3 and 2",
         );
-        check(
-            "in a: f32[1,1,1,1,2,2]; y = BATCH_MATMUL(a, a)",
-            "error: left must have a rank of at most 5, but is 1×1×1×1×2×2",
-        );
+        check("in a: f32[1,1,1,1,2,2]; y = BATCH_MATMUL(a, a)", "f32 1×1×1×1×2×2");
     }
 
     #[test]

@@ -4,7 +4,6 @@ use crate::ops::prelude::*;
 
 const SOFTMAX: OpDef = OpDef::new(Op::SOFTMAX, Category::Activation, &["input"])
     .shape(|ctx| Ok(ctx.rank_within(0, 1, usize::MAX)?.to_vec()), LIKE_INPUT)
-    .accepts(FLOATS_OR_QUANTIZED)
     .axes(rows_apart)
     .traits(&[AlongLastAxis]);
 
@@ -19,12 +18,10 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(like_input, LIKE_INPUT)
         .kernel(Real(|ctx| ctx.map_rows(|row| log_softmax(row, 1.0)))),
     OpDef { category: Category::Normalization, ..SOFTMAX.for_op(Op::L2_NORMALIZATION) }
-        .accepts(&[DType::F32, DType::I8, DType::U8])
         .takes_activation(ActivationSupport::Refuses)
         .kernel(Real(unit_length)),
     OpDef::new(Op::LOCAL_RESPONSE_NORMALIZATION, Category::Normalization, &["input"])
         .shape(|ctx| Ok(ctx.ranked::<4>(0)?.into()), LIKE_INPUT)
-        .accepts(&[DType::F32])
         .axes(rows_apart),
 ];
 

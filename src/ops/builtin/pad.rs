@@ -28,7 +28,6 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 fn pad(ctx: &ShapeContext) -> Inferred {
-    if_known(ctx.rank_within(0, 0, 5))?;
     if ctx.has(2) {
         ctx.same_type([0, 2])?;
         ctx.single(2)?;
@@ -123,10 +122,6 @@ mod tests {
     fn paddings_add() {
         check("in x: f32[?,3]; y = PAD(x, i64[[1,2],[0,1]])", "f32 (N + 3)×4");
         check("in x: f32[3]; y = PAD(x, [[-1,2]])", "error: each padding must be at least 0, but is -1");
-        check(
-            "in x: f32[1,1,1,1,1,1]; in p: i32[6,2]; y = PAD(x, p)",
-            "error: input must have a rank of at most 5, but is 1×1×1×1×1×1",
-        );
         check("in x: f32[3]; y = MIRROR_PAD(x, [[3,0]]) mode=SYMMETRIC", "f32 6");
         check(
             "in x: f32[3]; y = MIRROR_PAD(x, [[3,0]]) mode=REFLECT",

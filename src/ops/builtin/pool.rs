@@ -6,7 +6,6 @@ use crate::ops::prelude::*;
 const POOL: OpDef = OpDef::new(Op::MAX_POOL_2D, Category::Pool, &["input"])
     .with_window()
     .shape(pool, "The input's batch and channels, with a row and a column for each position of the window.")
-    .accepts(FLOATS_OR_QUANTIZED)
     .takes_activation(ActivationSupport::Clamps)
     .axes(pooled_axis);
 
@@ -15,7 +14,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .kernel(Stored(|ctx| fold_windows(ctx, 0.0, |sum, x| sum + x, |sum, count| sum / count)))
         .range(|ctx| ctx.all.summed())
         .traits(&[LinearPerChannel]),
-    POOL.for_op(Op::L2_POOL_2D).accepts(&[DType::F32]).kernel(Stored(|ctx| {
+    POOL.for_op(Op::L2_POOL_2D).kernel(Stored(|ctx| {
         fold_windows(ctx, 0.0, |sum, x| sum + x * x, |sum, count| (sum / count).sqrt())
     })),
     POOL.for_op(Op::MAX_POOL_2D)
@@ -48,7 +47,7 @@ fn along(ctx: &ShapeContext, axis: Axis, filter: Key<i64>, size: &Dim) -> Inferr
 
 fn reduce_window(ctx: &ShapeContext) -> Inferred {
     ctx.same_type([0, 1])?;
-    let input = ctx.rank_within(0, 1, 6)?;
+    let input = ctx.rank_within(0, 1, usize::MAX)?;
     let per_axis = |operand| {
         ctx.typed(operand, &[DType::I64])?;
         require!(ctx.is_constant(operand), "{} must be a constant", ctx.name(operand));

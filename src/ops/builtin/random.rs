@@ -4,7 +4,6 @@ use crate::ops::prelude::*;
 
 const DRAW: OpDef = OpDef::new(Op::RANDOM_UNIFORM, Category::Transform, &["shape"])
     .shape(|ctx| spelled_shape(ctx, 0), "The values of the shape.")
-    .accepts(&[DType::I32])
     .types(&[Type::Is(DType::F32)])
     .with_effects();
 
@@ -13,7 +12,6 @@ pub const DEFINITIONS: &[OpDef] = &[
     DRAW.for_op(Op::RANDOM_UNIFORM),
     OpDef::new(Op::MULTINOMIAL, Category::Transform, &["logits", "samples"])
         .shape(multinomial, "The logits' batch by the number of samples.")
-        .accepts(&[DType::F32])
         .types(&[Type::Either(DType::I64, DType::I32)])
         .with_effects(),
 ];
@@ -34,7 +32,6 @@ mod tests {
     #[test]
     fn operands_say_how_many_to_draw() {
         check("y = RANDOM_UNIFORM([2,3])", "f32 2×3");
-        check("y = RANDOM_STANDARD_NORMAL(i64[2])", "error: shape must be i32, but is i64");
         check("in x: f32[?,5]; y: i32 = MULTINOMIAL(x, 3)", "i32 N×3");
         check("in x: f32[2,5]; y: i64 = MULTINOMIAL(x, [3])", "error: samples must have rank 0, but is 1");
     }

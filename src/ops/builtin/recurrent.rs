@@ -74,13 +74,11 @@ fn bidirectional(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
 
 /// Checks the weights, recurrent weights, bias and state that start at `first`.
 fn units(ctx: &ShapeContext, first: usize, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
-    ctx.typed(0, &[DType::F32])?;
     let [units, _] = ctx.ranked(first)?;
     fits(ctx, first, &[units.clone(), depth.clone()])?;
     fits(ctx, first + 1, &[units.clone(), units.clone()])?;
     ctx.has_elements(first + 2, &units, "the numbers of biases and units")?;
     fits(ctx, first + 3, &[batch.clone(), units.clone()])?;
-    stateful(ctx, first + 3)?;
     Ok(units)
 }
 
@@ -93,7 +91,6 @@ fn svdf(ctx: &ShapeContext) -> Inferred {
         ctx.has_elements(3, &units, "the numbers of biases and units")?;
     }
     fits(ctx, 4, &[batch.clone(), memory * filters])?;
-    stateful(ctx, 4)?;
     Ok(vec![batch, units])
 }
 
@@ -114,16 +111,6 @@ pub fn both_ways(ctx: &ShapeContext, input: &[Dim; 3], forward: Dim, backward: D
         vec![forward, backward]
     };
     widths.into_iter().map(|width| [&input[..2], &[width]].concat()).collect()
-}
-
-/// LiteRT writes a state only to a variable. ONE also takes a constant as the first state.
-pub fn stateful(ctx: &ShapeContext, operand: usize) -> Inferred<()> {
-    require!(
-        ctx.tensor(operand)?.is_variable || !ctx.is_for_litert(),
-        "{} must be a variable tensor",
-        ctx.name(operand)
-    );
-    Ok(())
 }
 
 fn sequence_axis(axis: &OperandAxis) -> Option<AxisRole> {
@@ -152,10 +139,6 @@ mod tests {
         check(
             &format!("{PARTS}; in x: f32[5,3]; y = RNN(x, w, r, b, h)"),
             "error: state must be 5×4, but is 2×4",
-        );
-        check(
-            &format!("{PARTS}; in x: f32[2,3]; in s: f32[2,4]; y = RNN(x, w, r, b, s)"),
-            "error: state must be a variable tensor",
         );
     }
 

@@ -53,7 +53,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 fn reduce(ctx: &ShapeContext) -> Inferred {
-    ctx.typed(1, &[DType::I32])?;
+    ctx.typed(1, INDEX_TYPES)?;
     let input = ctx.shape(0)?;
     // The kernel does not look at a scalar's axes.
     if input.is_empty() {

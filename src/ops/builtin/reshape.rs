@@ -94,7 +94,7 @@ fn expand_dims(ctx: &ShapeContext) -> Inferred {
 }
 
 fn squeeze(ctx: &ShapeContext) -> Inferred {
-    let input = ctx.rank_within(0, 0, 8)?;
+    let input = ctx.shape(0)?;
     let listed = ctx.node.get(Squeeze::SQUEEZE_DIMS);
     if listed.is_empty() {
         if input.iter().any(|dim| *dim != 1 && !dim.surely_differs(1)) {
@@ -113,7 +113,7 @@ fn squeeze(ctx: &ShapeContext) -> Inferred {
 
 fn transpose(ctx: &ShapeContext) -> Inferred {
     ctx.ranked::<1>(1)?;
-    let Some(input) = if_known(ctx.rank_within(0, 0, 8))? else {
+    let Some(input) = if_known(ctx.shape(0))? else {
         return Ok(vec![Dim::Unknown; ctx.sizes(1)?.len()]);
     };
     let size = |axis: &Dim| match axis.as_int() {

@@ -6,13 +6,11 @@ use crate::ops::prelude::*;
 const UNSORTED: OpDef =
     OpDef::new(Op::UNSORTED_SEGMENT_SUM, Category::Math, &["input", "segment ids", "segments"])
         .shape(unsorted, "The number of segments, then the input's dimensions that the ids do not cover.")
-        .accepts(&[DType::F32, DType::I32])
         .axes_of(ALL_OPERANDS, |_| None);
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::SEGMENT_SUM, Category::Math, &["input", "segment ids"])
         .shape(segment_sum, "The input's shape, with a row for each segment.")
-        .accepts(&[DType::F32, DType::I32])
         .values(sums)
         .axes_of(ALL_OPERANDS, |_| None),
     UNSORTED
@@ -27,7 +25,6 @@ pub const DEFINITIONS: &[OpDef] = &[
     UNSORTED.for_op(Op::UNSORTED_SEGMENT_SUM).values(sums),
     OpDef::new(Op::CUMSUM, Category::Math, &["input", "axis"])
         .shape(cumulative, LIKE_INPUT)
-        .accepts(&[DType::F32, DType::I32, DType::I64])
         .values(running_sums)
         .kernel(Real(accumulate))
         .range(|ctx| ctx.all.summed().or(Range::between(0.0, 0.0)))

@@ -3,8 +3,10 @@
 use crate::ops::prelude::*;
 
 const PART: OpDef = OpDef::new(Op::REAL, Category::Math, &["input"])
-    .shape(like_input, LIKE_INPUT)
-    .accepts(&[DType::Complex64, DType::Complex128])
+    .shape(
+        |ctx| ctx.typed(0, &[DType::Complex64, DType::Complex128]).and_then(|()| like_input(ctx)),
+        LIKE_INPUT,
+    )
     .types(&[Type::By(|ctx| if ctx.dtype(0) == Ok(DType::Complex128) { DType::F64 } else { DType::F32 })]);
 
 pub const DEFINITIONS: &[OpDef] = &[
@@ -16,7 +18,6 @@ pub const DEFINITIONS: &[OpDef] = &[
             real_transform,
             "The input's leading dimensions, the first length, and half the second plus 1.",
         )
-        .accepts(&[DType::F32])
         .types(&[Type::Is(DType::Complex64)])
         .axes(|axis| axis.kept_unless(axis.index + 2 >= axis.input.len())),
 ];
@@ -25,12 +26,7 @@ fn real_transform(ctx: &ShapeContext) -> Inferred {
     ctx.typed(1, &[DType::I32])?;
     ctx.ranked::<1>(1)?;
     let (input, lengths) = (ctx.rank_within(0, 2, usize::MAX)?, ctx.counted_sizes(1, 2)?);
-    for length in lengths.iter().filter_map(|length| length.as_int()) {
-        require!(
-            length > 0 && length.count_ones() == 1,
-            "each length must be a power of 2, but one is {length}"
-        );
-    }
+    lengths.iter().try_for_each(|length| ctx.at_least(length, 1, "each length"))?;
     Ok([&input[..input.len() - 2], &[lengths[0].clone(), lengths[1].floor_div(2) + 1]].concat())
 }
 
@@ -41,10 +37,7 @@ mod tests {
     #[test]
     fn half_the_spectrum_is_kept() {
         check("in x: f32[?,3,5]; y = RFFT2D(x, [4,16])", "c64 N×4×9");
-        check(
-            "in x: f32[3,5]; y = RFFT2D(x, [4,6])",
-            "error: each length must be a power of 2, but one is 6",
-        );
+        check("in x: f32[3,5]; y = RFFT2D(x, [4,6])", "c64 4×4");
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 ];
 
 fn slice(ctx: &ShapeContext) -> Inferred {
-    let listed = common_length(ctx, INDEX_TYPES)?;
+    let listed = common_length(ctx)?;
     let input = input_dims(ctx, 2, 1)?;
     ctx.at_least(&listed, input.len() as i64, "the length of begin")?;
     let values = |operand| Ok(if_known(ctx.sizes(operand))?.unwrap_or_default());
@@ -50,9 +50,9 @@ fn slice(ctx: &ShapeContext) -> Inferred {
 }
 
 /// Checks the second and third operands, which are vectors of one length, and returns that.
-fn common_length(ctx: &ShapeContext, types: &[DType]) -> Inferred<Dim> {
-    ctx.typed(1, types)?;
-    ctx.typed(2, types)?;
+fn common_length(ctx: &ShapeContext) -> Inferred<Dim> {
+    ctx.typed(1, INDEX_TYPES)?;
+    ctx.typed(2, INDEX_TYPES)?;
     let ([first], [second]) = (ctx.ranked(1)?, ctx.ranked(2)?);
     ctx.equal(&first, &second, format_args!("the lengths of begin and {}", ctx.name(2)))
 }
@@ -71,8 +71,8 @@ pub enum Cut {
 }
 
 fn strided_slice(ctx: &ShapeContext) -> Inferred {
-    let listed = common_length(ctx, &[DType::I32])?;
-    ctx.typed(3, &[DType::I32])?;
+    let listed = common_length(ctx)?;
+    ctx.typed(3, INDEX_TYPES)?;
     ctx.ranked::<1>(3)?;
     let input = ctx.shape(0)?;
     let (begins, ends, strides) = (ctx.sizes(1)?, ctx.sizes(2)?, ctx.sizes(3)?);

@@ -70,6 +70,11 @@ impl Driver {
         if self.plan.is_lowering(step.pass) {
             return self.admit_lowering(step, anchor, review);
         }
+        if let Some((id, refusal)) =
+            step.change.nodes().find_map(|(id, ..)| Some((id, review.refused_by_all(id)?)))
+        {
+            return blocked(id, format_args!("cannot run as it is: {}", refusal.rule));
+        }
         if let Some(harm) = review.harm_to_all() {
             return blocked(anchor, format_args!("stays as it is, since {harm}"));
         }

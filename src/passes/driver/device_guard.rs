@@ -50,6 +50,8 @@ pub struct Review {
     nodes: Vec<NodeId>,
     /// In the order of `DeviceGuard::watched`.
     outcomes: Vec<Outcome>,
+    /// See `harm_to_all`.
+    harm_to_all: Option<String>,
 }
 
 struct Outcome {
@@ -133,11 +135,23 @@ impl DeviceGuard {
             });
             let counts = match self.chosen {
                 Some(chosen) => device == chosen || (chosen.is_delegate() && device == CPU),
+                // The CPU counts even if it does not run the model, since a delegate may make up for that.
+                None if device == CPU => true,
                 None => !matches!(device.kind, Kind::Compiler) && watched.runs_the_model(),
             };
             outcomes.push(Outcome { device, before, tallies, counts, harm, standing: None });
         }
-        let mut review = Review { subgraph, nodes, outcomes };
+        let harm_to_all = (0..nodes.len()).find_map(|at| {
+            let runtimes =
+                || self.watched.iter().zip(&outcomes).filter(|(_, outcome)| !outcome.device.is_delegate());
+            let mut now = runtimes().map(|(watched, _)| watched.verdicts.get(subgraph, nodes[at]));
+            let (first, outcome) = runtimes().next()?;
+            let is_new =
+                matches!(outcome.harm, Some((Effect::Fails, _))) && !fails(outcome.before[at].as_ref());
+            let refusal = first.verdicts.get(subgraph, nodes[at]).filter(|_| is_new && now.all(fails))?;
+            Some(describe(outcome.device, &graph.node(nodes[at]).title(), refusal))
+        });
+        let mut review = Review { subgraph, nodes, outcomes, harm_to_all };
         if is_thorough || review.harms().next().is_none() {
             self.walk(candidate, step, &mut review);
         }
@@ -214,11 +228,20 @@ impl Review {
         counted.filter_map(|outcome| Some(outcome.harm.as_ref()?.1.as_str()))
     }
 
-    /// Set if no device would run what the step makes.
+    /// Set if the step makes an operator that no runtime would take.
     pub fn harm_to_all(&self) -> Option<&str> {
-        let whole = || self.outcomes.iter().filter(|outcome| !outcome.device.is_delegate());
-        let fails = |outcome: &Outcome| matches!(outcome.harm, Some((Effect::Fails, _)));
-        Some(whole().next().filter(|_| whole().all(fails))?.harm.as_ref()?.1.as_str())
+        self.harm_to_all.as_deref()
+    }
+
+    /// Why an operator could not run before the step, if no device took it. What it means is then in doubt.
+    pub fn refused_by_all(&self, id: NodeId) -> Option<&Refusal> {
+        let at = self.nodes.binary_search(&id).ok()?;
+        let refuses = |outcome: &Outcome| {
+            outcome.before[at]
+                .as_ref()
+                .is_some_and(|refusal| matches!(refusal.effect, Effect::Fails | Effect::Left))
+        };
+        self.outcomes.first().filter(|_| self.outcomes.iter().all(refuses))?.before[at].as_deref()
     }
 
     /// A device that the step does no harm, and that had no quarrel with what it replaces.
@@ -249,6 +272,10 @@ impl Review {
             after[effect as usize] > before[effect as usize]
         })
     }
+}
+
+fn fails(refusal: Option<&Rc<Refusal>>) -> bool {
+    refusal.is_some_and(|refusal| refusal.effect == Effect::Fails)
 }
 
 fn arena_bytes(device: &Device, standing: Standing, candidate: Candidate) -> Option<u64> {

@@ -1,4 +1,4 @@
-//! Blocks a step that needs what the dense kernel does, but a sparse or blockwise kernel does not.
+//! Blocks a step that would give sparse or 4-bit weights a kernel that computes something else.
 
 use super::{State, Step};
 use crate::graph::Encoding;
@@ -12,21 +12,14 @@ pub fn find_misuse(state: &State, step: &Step) -> Option<Reason> {
     let changed = layers().find_map(|(id, before, after)| {
         let after = after?;
         let weights = graph.tensor(after.input(WEIGHTS)?);
-        let is_sparse = matches!(weights.encoding, Encoding::Sparse(_));
-        let is_blockwise = weights.effective_quantization().is_some_and(|q| q.details.is_some());
-        if !is_sparse && !is_blockwise {
+        if !matches!(weights.encoding, Encoding::Sparse(_)) {
             return None;
         }
         let (id, before) =
             before.map(|node| (id, node)).or_else(|| layers().find_map(|(id, node, _)| Some((id, node?))))?;
         let input_shape = |node: &Node| node.input(0).map(|input| &facts[input.index()].shape);
-        if is_sparse && input_shape(before) != input_shape(after) {
-            Some(Reason::new(id, "has sparse weights, whose kernel does not flatten its input"))
-        } else if is_blockwise && before.activation() != after.activation() {
-            Some(Reason::new(id, "has blockwise weights, whose kernel may ignore an activation"))
-        } else {
-            None
-        }
+        (input_shape(before) != input_shape(after))
+            .then(|| Reason::new(id, "has sparse weights, whose kernel does not flatten its input"))
     });
 
     // A hybrid layer has another kernel for 4-bit weights that are constant, which quantizes its input differently.

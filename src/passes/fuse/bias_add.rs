@@ -101,9 +101,7 @@ mod tests {
             &format!("{layer}; y = SUB(1.0, a)"),
             expect![[r#"blocked: SUB "y" subtracts the layer from the constant, which no bias can do."#]],
         );
-        crate::passes::testing::check_broken(
-            "LiteRT silently ignores",
-            super::PASS.name,
+        check(
             "in x: f32[2,2]; a = FULLY_CONNECTED(x, [[1.0,2.0]], _); y = ADD(a, 1.0) act=TANH; out y",
             expect![[r#"blocked: ADD "y" has an activation that kernels treat differently."#]],
         );

@@ -56,7 +56,7 @@ fn optimize_and_compare(start: &State, passes: Vec<&'static Pass>, rng: &mut Rng
     if let Some(bug) = driver.blocked().iter().find(|blocked| blocked.reason.is_bug()) {
         return Err(format!("{}: {}", bug.pass.name, bug.reason.describe(&state.model.subgraphs[0])));
     }
-    let problems = crate::analysis::problems::find(
+    let problems = crate::analysis::problems::on_any_device(
         &state.model,
         &crate::ops::infer(&state.model, Assumptions::default()),
     );

@@ -57,7 +57,7 @@ pub fn variation(example: &str, rng: &mut Rng) -> Option<State> {
             Tensor { dtype: graph.tensor(id).dtype, ..facts.of(0)[id.index()].restate(graph.tensor(id)) },
         );
     }
-    let is_sound = crate::analysis::problems::find(&model, &facts)
+    let is_sound = crate::analysis::problems::find(crate::devices::Candidate::as_read(&model, &facts), None)
         .iter()
         .all(|problem| problem.severity != crate::Severity::Error);
     is_sound.then_some(State { model, facts })

@@ -106,7 +106,7 @@ fn the_definition_alone_lets_a_transpose_pass_a_unary_operator() {
         let operator = definition_for(*op);
         matches!(operator.kernel, Some(Kernel::Unary(_)))
             && operator.category != Category::Quantization
-            && operator.inference.accepted != [crate::schema::DType::Bool]
+            && *op != crate::schema::Op::LOGICAL_NOT
     };
     let ops: Vec<_> = crate::schema::Op::all().filter(is_plain).collect();
     assert!(ops.len() >= 17, "{ops:?}");
