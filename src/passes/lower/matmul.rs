@@ -1,6 +1,7 @@
 //! Matrix products that leave the rearranging of their operands to other operators.
 
 use super::rank::ABSORB_INTO_MATMUL;
+use super::repeat::multiples;
 use super::reshaping::{Reshaping, ensure_movable};
 use crate::passes::prelude::*;
 
@@ -20,6 +21,15 @@ pub const ADJOINTS: Pass = Pass {
     role: Role::Optional { undoes: &[ABSORB_INTO_MATMUL] },
     anchors: &[Op::BATCH_MATMUL],
     rewrite: unfuse_adjoints,
+};
+
+pub const BATCHES: Pass = Pass {
+    name: "tile-batches",
+    summary: "An operand whose batches a BATCH_MATMUL broadcasts is repeated by a TILE beforehand.",
+    example: "in queries: f32[2,3,6,8]; in keys: f32[2,1,8,5]; y = BATCH_MATMUL(queries, keys); out y",
+    role: Role::Optional { undoes: &[] },
+    anchors: &[Op::BATCH_MATMUL],
+    rewrite: tile_batches,
 };
 
 fn flatten(site: &Site) -> Attempt {
@@ -63,11 +73,34 @@ fn unfuse_adjoints(site: &Site) -> Attempt {
     out.draft.replace_anchor(node, format!("{product} reads operands that are transposed beforehand"))
 }
 
+fn tile_batches(site: &Site) -> Attempt {
+    let (product, full) = (site.anchor, site.shape(site.anchor.output())?);
+    let batches = &full[..full.len().checked_sub(2).ok_or(NoMatch)?];
+    let short = |(position, id): (usize, TensorId)| {
+        let shape = at_rank(dims(site, id)?, full.len())?;
+        (!site.is_constant(id) && !shape.starts_with(batches)).then_some((position, id, shape))
+    };
+    let operands = product.reads().enumerate().filter_map(short).collect_vec();
+    if operands.is_empty() {
+        return Err(NoMatch);
+    }
+    let (mut out, mut node) = (Reshaping::new(site)?, product.to_node());
+    for (position, id, shape) in operands {
+        ensure_movable(site, id)?;
+        let repeated = [batches, &shape[batches.len()..]].concat();
+        let multiples = out.draft.ints("multiples", &multiples(site, &shape, &repeated)?);
+        let tile =
+            Node::new(Op::TILE, &[out.view(&format!("operand{position}"), id, &shape)?, multiples], &[]);
+        node = node.with_input(position, out.draft.compute(&format!("repeated{position}"), tile, id));
+    }
+    out.draft.replace_anchor(node, format!("{product} reads operands with equal batches"))
+}
+
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
 
-    use super::{ADJOINTS, FLATTEN};
+    use super::{ADJOINTS, BATCHES, FLATTEN};
     use crate::passes::testing::check;
 
     #[test]
@@ -87,6 +120,20 @@ mod tests {
                 y/rows = RESHAPE(x, [-1,4]) new_shape=[-1,4]
                 y/regrouped = FULLY_CONNECTED(y/rows, w, _)
                 y = RESHAPE(y/regrouped, [-1,2,3]) new_shape=[-1,2,3]
+            "#]],
+        );
+    }
+
+    #[test]
+    fn each_operand_is_repeated_along_the_batches_that_it_lacks() {
+        check(
+            BATCHES.name,
+            "in a: f32[2,1,6,8]; in b: f32[3,8,5]; y = BATCH_MATMUL(a, b); out y",
+            expect![[r#"
+                y/repeated0 = TILE(a, [1,3,1,1])
+                y/operand1 = RESHAPE(b, [1,3,8,5]) new_shape=[1,3,8,5]
+                y/repeated1 = TILE(y/operand1, [2,1,1,1])
+                y = BATCH_MATMUL(y/repeated0, y/repeated1)
             "#]],
         );
     }

@@ -31,6 +31,7 @@ pub const PASSES: &[super::Pass] = &[
     gather::ND,
     matmul::FLATTEN,
     matmul::ADJOINTS,
+    matmul::BATCHES,
     operands::CONCAT,
     operands::ADD_N,
     repeat::TO_TILE,

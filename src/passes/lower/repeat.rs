@@ -31,14 +31,19 @@ fn to_tile(site: &Site) -> Attempt {
     let full = site.shape(site.anchor.output())?;
     let small = at_rank(site.shape(x)?, full.len()).filter(|_| !full.is_empty()).ok_or(NoMatch)?;
     let [small, full] = regrouped(site, small, full, PORTABLE_RANK)?;
-    let multiple =
-        |(from, to): (&Dim, &Dim)| if from == to { Some(1) } else { to.as_int().filter(|_| *from == 1) };
-    let multiples = small.iter().zip(&full).map(multiple).collect::<Option<Vec<_>>>();
-    let multiples = multiples.filter(|all| all.iter().all(|&one| i32::try_from(one).is_ok()));
-    let multiples =
-        out.draft.ints("multiples", &multiples.ok_or_else(|| site.dynamic(site.anchor.output()))?);
+    let multiples = out.draft.ints("multiples", &multiples(site, &small, &full)?);
     let node = Node::new(Op::TILE, &[out.view("input", x, &small)?, multiples], &[]);
     out.finish(node, &[full], format!("{} spelled as TILE", site.anchor))
+}
+
+/// The operand of the TILE that does what broadcasting `small` to `full` does.
+pub fn multiples(site: &Site, small: &[Dim], full: &[Dim]) -> Attempt<Vec<i64>> {
+    let multiple = |(from, to): (&Dim, &Dim)| match from == to {
+        true => Some(1),
+        false => to.as_int().filter(|&size| *from == 1 && i32::try_from(size).is_ok()),
+    };
+    let multiples: Option<_> = small.iter().zip(full).map(multiple).collect();
+    Ok(multiples.ok_or_else(|| site.dynamic(site.anchor.output()))?)
 }
 
 fn to_broadcast(site: &Site) -> Attempt {

@@ -33,10 +33,11 @@ struct Score {
     unregistered: usize,
     left_to_cpu: usize,
     defects: usize,
+    steps: usize,
 }
 
 impl Score {
-    fn of(now: Standing, without: Standing) -> Score {
+    fn of(now: Standing, without: Standing, steps: usize) -> Score {
         let rise = |effect| now.count(effect).saturating_sub(without.count(effect));
         let declines = match without.count(Effect::Fails) {
             0 => {
@@ -54,6 +55,7 @@ impl Score {
             unregistered: now.count(Effect::Unregistered),
             left_to_cpu: now.left_to_cpu,
             defects: now.count(Effect::Defect),
+            steps,
         }
     }
 }
@@ -70,13 +72,14 @@ impl Driver {
                 let mut fewer = best.lowerings.clone();
                 fewer.left_out.extend(names);
                 let rehearsal = self.rehearse(fewer, without, &failing);
-                if rehearsal.score <= best.score {
+                if rehearsal.score < best.score {
                     *best = rehearsal;
                 }
             }
         };
-        let is_gain =
-            |score: Score| (score.failing, score.declines) == (0, 0) && score < Score::of(without, without);
+        let is_gain = |score: Score| {
+            (score.failing, score.declines) == (0, 0) && score < Score::of(without, without, 0)
+        };
 
         for degree in 0..2 {
             let keys = std::mem::take(&mut best.in_vain[degree]);
@@ -144,7 +147,7 @@ impl Driver {
         let obstacle = lasting.or_else(|| placement.blockers.iter().find(is_obstacle));
         Rehearsal {
             lowerings: Lowerings { obstacle: obstacle.map(|blocker| copy.describe(blocker)), ..lowerings },
-            score: Score::of(Standing::of(&placement), without),
+            score: Score::of(Standing::of(&placement), without, steps.len()),
             passes: steps.iter().map(|&(name, ..)| name).unique().collect(),
             in_vain,
             is_hopeless: lasting.is_some() || steps.is_empty(),

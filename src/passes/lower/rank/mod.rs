@@ -87,9 +87,12 @@ fn align(site: &Site) -> Attempt {
 }
 
 fn substitute_slice(site: &Site) -> Attempt {
-    let rank =
-        site.anchor.input(0).and_then(|x| site.fact(x).rank()).filter(|_| !is_plain_slice(site.anchor));
-    work_at(site, rank.ok_or(NoMatch)?.clamp(1, PORTABLE_RANK), format_args!("became a plain slice"))
+    let [x, begin, ..] = site.anchor.operands::<4>().ok_or(NoMatch)?;
+    let rank = site.shape(x)?.len();
+    if is_plain_slice(site.anchor) && site.fact(begin).element_count() == rank as i64 {
+        return Err(NoMatch);
+    }
+    work_at(site, rank.clamp(1, PORTABLE_RANK), format_args!("became a plain slice"))
 }
 
 fn work_at(site: &Site, rank: usize, outcome: std::fmt::Arguments) -> Attempt {

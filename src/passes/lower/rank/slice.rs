@@ -12,7 +12,7 @@ struct Walk {
     count: i64,
 }
 
-/// A SLICE, or a STRIDED_SLICE with one entry for each axis if some stride is not 1.
+/// A SLICE where that will do, or else a STRIDED_SLICE with one entry for each axis.
 pub fn plain(out: &mut Reshaping, rank: usize) -> Attempt<Regrouped> {
     let site = out.site;
     let x = site.anchor.input(0).ok_or(NoMatch)?;
@@ -30,8 +30,10 @@ pub fn plain(out: &mut Reshaping, rank: usize) -> Attempt<Regrouped> {
         |idle: i64, value: fn(Walk) -> i64| walks.iter().map(|walk| walk.map_or(idle, value)).collect_vec();
     let begin = out.draft.ints("begin", &each(0, |walk| walk.start));
     let strides = each(1, |walk| walk.stride);
-    if strides.iter().all(|&stride| stride == 1) {
-        let size = out.draft.ints("size", &kept.iter().map(|size| size.as_int().unwrap_or(-1)).collect_vec());
+    // LiteRT makes the result of a SLICE of a dynamic shape a dynamic tensor, which delegates refuse.
+    let sizes: Option<Vec<_>> = kept.iter().map(Dim::as_int).collect();
+    if let Some(sizes) = sizes.filter(|_| strides.iter().all(|&stride| stride == 1)) {
+        let size = out.draft.ints("size", &sizes);
         return Ok((Node::new(Op::SLICE, &[input, begin, size], &[]), vec![kept]));
     }
     // An end of -1 would count from the back, so the mask stands for it, and for the end of a whole axis.
