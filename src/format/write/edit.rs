@@ -50,6 +50,15 @@ pub fn put_ints(record: &mut Record, name: &str, values: impl IntoIterator<Item 
     (record.ints(name) != values).then(|| record.set(name, Value::Ints(values))).is_some()
 }
 
+/// A signature that is no longer needed is left out, since onert takes an empty one for the shape of a scalar.
+pub fn put_signature(record: &mut Record, sizes: &[i32]) -> bool {
+    let is_changed = put_ints(record, "shape_signature", sizes.iter().copied());
+    if is_changed && sizes.is_empty() {
+        record.take("shape_signature");
+    }
+    is_changed
+}
+
 pub fn put_floats(record: &mut Record, name: &str, values: &[f32]) -> bool {
     let is_same = match record.get(name) {
         Some(Value::Floats(old)) => same_floats(old, values),

@@ -130,7 +130,7 @@ impl Overlay<'_> {
         let is_changed = put_text(record, "name", &tensor.name)
             | put_int(record, "type", code.into())
             | put_ints(record, "shape", tensor.shape.iter().copied())
-            | put_ints(record, "shape_signature", tensor.shape_signature.iter().copied())
+            | put_signature(record, &tensor.shape_signature)
             | put_flag(record, "has_rank", tensor.has_rank)
             | put_flag(record, "is_variable", tensor.is_variable)
             | (!self.side_files.keeps(record, tensor)
