@@ -14,7 +14,7 @@ use super::storage::{BUFFER, CUSTOM_OPTIONS};
 use super::unknown::unknown;
 use crate::data::Data;
 use crate::graph::{
-    DamageSite, Encoding, Graph, Metadata, Model, Node, NodeId, Port, Quantization, Signature, Tensor,
+    DamageSite, Encoding, Graph, Metadata, Model, Node, NodeId, Port, Quantization, Quirk, Signature, Tensor,
     TensorId,
 };
 use crate::schema::{DType, Format, Op, Record, Schema, Table, Text, Value};
@@ -63,6 +63,7 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
         let buffer = reader.record_without(at, table, &[])?;
         state.note_unknown(&buffer);
         has_appended_weights |= BUFFER.is_after(&buffer) && buffer.int(BUFFER.size) != 0;
+        state.has_empty_data.push(buffer.bytes(BUFFER.inside).is_some_and(Data::is_empty));
         BUFFER.locate(&buffer, reader)
     })?;
     limits::SUBGRAPHS.check(reader.count(at, table, "subgraphs"))?;
@@ -97,6 +98,7 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
         unknown: state.unknown.into_iter().collect(),
         damage: state.references.damage.into(),
         has_appended_weights,
+        quirks: state.quirks.into(),
         ..Model::new(table.format, subgraphs, signatures)
     })
 }
@@ -105,6 +107,9 @@ fn read_tables(file: &Data, table: &'static Table) -> Result<Model> {
 struct ModelReader {
     opcodes: Vec<Opcode>,
     buffers: Vec<Option<Data>>,
+    /// For each buffer.
+    has_empty_data: Vec<bool>,
+    quirks: Vec<(usize, TensorId, Quirk)>,
     /// Indexed by the byte that the file stores for a type.
     dtypes: [DType; 256],
     unknown: BTreeSet<String>,
@@ -120,6 +125,8 @@ impl ModelReader {
         let mut state = ModelReader {
             opcodes: root.records("operator_codes").iter().map(Opcode::of).collect(),
             buffers: Vec::new(),
+            has_empty_data: Vec::new(),
+            quirks: Vec::new(),
             dtypes: std::array::from_fn(|code| DType::from_code(root.table.format, code as i8)),
             unknown: BTreeSet::new(),
             external: Vec::new(),
@@ -136,6 +143,18 @@ impl ModelReader {
         unknown(record, &mut found);
         found.iter().for_each(|note| _ = self.unknown.insert(note.clone()));
         found
+    }
+
+    fn note_quirks(&mut self, record: &Record, tensor: TensorId) {
+        let is_empty = record.get("shape_signature").is_some() && record.ints("shape_signature").is_empty();
+        let quirks = [
+            record.get("name").is_none().then_some(Quirk::NoName),
+            (is_empty && !record.ints("shape").is_empty()).then_some(Quirk::EmptySignature),
+            (self.has_empty_data.get(record.int("buffer") as usize) == Some(&true))
+                .then_some(Quirk::EmptyData),
+        ];
+        self.quirks
+            .extend(quirks.into_iter().flatten().map(|quirk| (self.references.subgraph, tensor, quirk)));
     }
 
     fn buffer(&mut self, site: DamageSite, user: &Record) -> Option<Data> {
@@ -181,6 +200,7 @@ impl ModelReader {
     fn tensor(&mut self, mut record: Record, tensor: TensorId, count: usize) -> Result<Tensor> {
         limits::RANK.check(record.ints("shape").len().max(record.ints("shape_signature").len()))?;
         self.note_unknown(&record);
+        self.note_quirks(&record, tensor);
         let encoding = match take_record(&mut record, "sparsity") {
             _ if record.int("compression_type") != 0 => Encoding::Compressed,
             Some(sparsity) => Encoding::Sparse(Rc::new(sparsity)),

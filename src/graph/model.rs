@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use super::side_file::SideFile;
-use super::{Damage, Graph, Node, Signature, Signatures, TensorId};
+use super::{Damage, Graph, Node, Quirk, Signature, Signatures, TensorId};
 use crate::data::Data;
 use crate::schema::{Format, Text};
 
@@ -21,6 +21,8 @@ pub struct Model {
     pub damage: Rc<[Damage]>,
     /// Whether the file keeps weights after its FlatBuffer. Saving leaves them there.
     pub has_appended_weights: bool,
+    /// Each with its subgraph and its tensor, which a step may have removed since.
+    pub quirks: Rc<[(usize, TensorId, Quirk)]>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +50,7 @@ impl Model {
             unknown: Vec::new(),
             damage: Rc::new([]),
             has_appended_weights: false,
+            quirks: Rc::new([]),
         }
     }
 
