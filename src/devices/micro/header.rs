@@ -47,6 +47,9 @@ pub fn header(candidate: Candidate, namespace: &str) -> Written {
         text += "// The interpreter needs tflite::MicroResourceVariables::Create(allocator, kResourceVariables).\n";
         _ = writeln!(text, "constexpr int kResourceVariables = {count};\n");
     }
+    if operators.iter().any(|op| op.op == Op::CUSTOM && op.node.custom_code == "ethos-u") {
+        text += "// AddEthosU registers nothing unless Micro is built with the Ethos-U's driver.\n";
+    }
     // C++ has no array of no elements.
     let count = (methods.len() + foreign.len()).max(1);
     _ = writeln!(text, "using OpResolver = tflite::MicroMutableOpResolver<{count}>;\n");

@@ -61,6 +61,13 @@ fn an_offline_plan_holds_until_the_graph_is_edited() {
 }
 
 #[test]
+fn a_lost_shape_is_a_doubt_even_where_the_rank_is_unknown() {
+    let lost = model("in x: f32[?2,2]; y = SQUEEZE(x); out y");
+    assert_eq!(rules(&lost), ["its output must have a fixed, stored shape, since nothing is resized"]);
+    assert!(rules(&model("in x: f32[?2,2]; y: f32[2,2] = SQUEEZE(x); out y")).is_empty());
+}
+
+#[test]
 fn weights_after_the_flatbuffer_are_refused() {
     let appended = Model { has_appended_weights: true, ..model("in x: f32[4]; y = ADD(x, 1.0); out y") };
     assert_eq!(rules(&appended), ["the weights must be inside the FlatBuffer"]);
