@@ -201,6 +201,8 @@ fn quantize(op: &OpSignature) -> Check {
     has_one_scale(output)?;
     match input.dtype {
         F32 => input.has_rank(0..=7),
+        // Every result is then the zero point, as it is in LiteRT.
+        _ if scale_count(input) == 0 => has_one_scale(input).or_it(Effect::Defect),
         _ => has_one_scale(input).or_it(Effect::Wrong),
     }
 }
