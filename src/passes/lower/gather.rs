@@ -85,7 +85,7 @@ fn lower_nd(site: &Site) -> Attempt {
         site.ensure_type(places, &[DType::I32])?;
         let operands = [
             out.view("places", places, &[count.clone(), depth.into()])?,
-            out.draft.ints("strides", &strides),
+            out.draft.shaped_ints("strides", &[1, depth as i32], &strides),
         ];
         let terms = out.draft.compute("terms", Node::new(Op::MUL, &operands, &[]), places);
         let axis = out.draft.ints("axis", &[1]);
@@ -156,7 +156,7 @@ mod tests {
             ND.name,
             "in x: f32[3,4,2]; in at: i32[5,3]; y = GATHER_ND(x, at); out y",
             expect![[r#"
-            y/terms = MUL(at, [8,2,1])
+            y/terms = MUL(at, [[8,2,1]])
             y/indices = SUM(y/terms, [1])
             y/rows = RESHAPE(x, [24,1]) new_shape=[24,1]
             y/regrouped = GATHER(y/rows, y/indices)

@@ -12,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::device_guard::Review;
 use super::{Driver, PassAt, Step};
-use crate::devices::{CPU, Device, Effect, Placement, Refusal};
+use crate::devices::{CPU, Device, Effect, Placement, Refusal, Spot};
 use crate::passes::prelude::*;
 
 /// An operator, with its subgraph.
@@ -26,6 +26,8 @@ pub struct Lowerings {
     first_new: Vec<usize>,
     /// The faults of the operators that the whole model's placement judges otherwise than their own verdicts do.
     overruled: HashMap<Place, Option<Fault>>,
+    /// The keys of the steps that are made if none is left out. Only of these is it told why they are not made.
+    rehearsed: HashSet<String>,
     /// The names of the passes that are left out, and the keys of single steps that are.
     left_out: HashSet<String>,
     /// Why the device would not run the model even with them, to follow "would still".
@@ -68,13 +70,17 @@ impl Driver {
         if faults.is_empty() {
             return false;
         }
-        let overruled = places(&placement)
-            .map(|place| (place, faults.get(&place).copied()))
-            .filter(|&((subgraph, id), fault)| fault != self.guard.verdict(subgraph, id).and_then(Fault::of));
+        let overrule = |(place @ (subgraph, id), spot): (Place, Spot)| {
+            let (found, own) =
+                (faults.get(&place).copied(), self.guard.verdict(subgraph, id).and_then(Fault::of));
+            // A stranded operator's fault does not show, but would once a step brought it onto the device.
+            (found != own && spot != Spot::Stranded).then_some((place, found))
+        };
         let all = Lowerings {
             device,
             first_new: self.state.model.subgraphs.iter().map(|graph| graph.node_id_limit()).collect(),
-            overruled: overruled.collect(),
+            overruled: spots(&placement).filter_map(overrule).collect(),
+            rehearsed: HashSet::new(),
             left_out: HashSet::new(),
             obstacle: None,
         };
@@ -113,16 +119,20 @@ impl Driver {
         let verdicts = || review.verdicts_before(device);
         let before = count(verdicts().filter_map(|(id, was)| lowerings.fault((subgraph, id), was)).collect());
         let after = count(verdicts().filter_map(|(id, _)| self.fault_at(subgraph, id)).collect());
-        let helps = match after[0] < before[0] {
-            true => true,
-            false if after < before => review.harms().next().is_none(),
-            false => self.may_lead_further(lowerings, step, anchor, review),
+        let helps = if after[0] < before[0] {
+            true
+        } else if after < before {
+            // Only a defect goes, which is not worth a larger arena.
+            device.arena.is_none() || review.harms().next().is_none()
+        } else {
+            self.may_lead_further(lowerings, step, anchor, review)
         };
         // Whatever the device, the model must stay one that LiteRT's own kernels can run.
         if !helps || review.adds(CPU, Effect::Fails) {
             return Err(NoMatch);
         }
         if lowerings.left_out.contains(step.pass.name) || lowerings.left_out.contains(&step.key) {
+            lowerings.rehearsed.get(&step.key).ok_or(NoMatch)?;
             let cause = match &lowerings.obstacle {
                 Some(obstacle) => format!("{} would still {obstacle}", device.title),
                 None => format!("the model as a whole would fare no better on {}", device.title),
@@ -157,8 +167,8 @@ impl Driver {
     }
 }
 
-fn places(placement: &Placement) -> impl Iterator<Item = Place> {
-    let of_graph = |(subgraph, spots)| <[_]>::iter(spots).map(move |&(id, _)| (subgraph, id));
+fn spots(placement: &Placement) -> impl Iterator<Item = (Place, Spot)> {
+    let of_graph = |(subgraph, spots)| <[_]>::iter(spots).map(move |&(id, spot)| ((subgraph, id), spot));
     placement.spots.iter().map(Vec::as_slice).enumerate().flat_map(of_graph)
 }
 

@@ -100,7 +100,7 @@ impl Driver {
 
     fn rehearse(
         &self,
-        lowerings: Lowerings,
+        mut lowerings: Lowerings,
         without: Standing,
         failing: &HashSet<(usize, Option<NodeId>)>,
     ) -> Rehearsal {
@@ -145,8 +145,12 @@ impl Driver {
         let lasting = placement.blockers.iter().find(has_failed_all_along);
         let is_obstacle = |blocker: &&Blocker| blocker.refusal.effect <= Effect::Wrong && !failing.is_empty();
         let obstacle = lasting.or_else(|| placement.blockers.iter().find(is_obstacle));
+        lowerings.obstacle = obstacle.map(|blocker| copy.describe(blocker));
+        if lowerings.left_out.is_empty() {
+            lowerings.rehearsed = steps.iter().map(|(_, key, _)| key.clone()).collect();
+        }
         Rehearsal {
-            lowerings: Lowerings { obstacle: obstacle.map(|blocker| copy.describe(blocker)), ..lowerings },
+            lowerings,
             score: Score::of(Standing::of(&placement), without, steps.len()),
             passes: steps.iter().map(|&(name, ..)| name).unique().collect(),
             in_vain,
@@ -164,7 +168,7 @@ impl Driver {
 
 /// The operators that the device does not run, or runs with a defect.
 fn off_the_device(placement: &Placement) -> HashSet<Place> {
-    let spots = super::places(placement).zip(placement.spots.iter().flatten());
-    let elsewhere = spots.filter(|(_, (_, spot))| !matches!(spot, Spot::Device(_))).map(|(place, _)| place);
+    let elsewhere = super::spots(placement).filter(|(_, spot)| !matches!(spot, Spot::Device(_)));
+    let elsewhere = elsewhere.map(|(place, _)| place);
     elsewhere.chain(placement.blockers.iter().filter_map(|own| Some((own.subgraph, own.node?)))).collect()
 }

@@ -158,6 +158,15 @@ fn what_a_device_computes_wrongly_is_lowered_too() {
 }
 
 #[test]
+fn a_fault_that_stranding_hides_goes_too() {
+    let head =
+        "in words: i32[1,2]; const table: f32[4,3] = random; g = GATHER(table, words); r = RESHAPE(g, [2,3])";
+    let rest = "in x: f32[2,3]; a = SIN(x); b = COS(a); e = EXP(b); t = TANH(e)";
+    let model = format!("{rest}; {head}; const c: f32[2,3] = random; y = DIV(c, r); out y, t");
+    check("gpu", &model, expect!["[flatten-gather, raise-rank] whole: SIN COS EXP TANH RESHAPE GATHER RESHAPE DIV RESHAPE"]);
+}
+
+#[test]
 fn a_version_that_only_another_operator_needs_goes() {
     let model = "in x: f32[1,2,2,2]; const w: f32[2,2,2,2] = random
         a = TRANSPOSE_CONV([1,4,4,2], w, x) stride=2 act=RELU version=4
