@@ -32,8 +32,14 @@ pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure>
 
 /// Warns of the model's first error, for a command that lists no problems although they may spoil its answer.
 pub fn warn_of_errors(path: &Path, inspector: &Inspector) {
-    let mut errors =
-        inspector.latest().problems().problems.into_iter().filter(|found| found.severity == Severity::Error);
+    let all = inspector.latest().problems();
+    // What only one runtime refuses spoils no answer, unless it is the size.
+    let telling = all
+        .problems
+        .iter()
+        .enumerate()
+        .filter(|&(at, found)| found.device.is_none() || all.failure == Some(at));
+    let mut errors = telling.map(|(_, found)| found).filter(|found| found.severity == Severity::Error);
     if let Some(first) = errors.next() {
         let others = match errors.count() {
             0 => String::new(),

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::testing::fixture;
-use super::{Driver, State, select, testing};
+use super::{Driver, Plan, State, select, testing};
+use crate::devices::CPU;
 use crate::exec::tests::{record, sparse_matrix};
 use crate::graph::{Model, Quantization, Tensor, TensorId};
 use crate::infer::Assumptions;
@@ -11,12 +12,11 @@ use crate::schema::{Format, Value};
 
 /// The operators that the default passes leave, and the reasons that they give.
 fn optimize(model: Model) -> (String, String) {
-    optimize_for(Format::Circle, model)
+    optimize_by(testing::plan(select(&["default".into()]).unwrap(), Format::Circle), model)
 }
 
-fn optimize_for(target: Format, model: Model) -> (String, String) {
+fn optimize_by(plan: Plan, model: Model) -> (String, String) {
     let facts = crate::ops::infer(&model, Assumptions::default());
-    let plan = testing::plan(select(&["default".into()]).unwrap(), target);
     let mut driver = Driver::new(State { model, facts }, plan);
     driver.by_ref().for_each(drop);
     let reasons: Vec<_> = driver.blocked().iter().map(|blocked| &blocked.reason).collect();
@@ -139,7 +139,8 @@ fn a_blockwise_layer_takes_no_activation() {
     let quantization = Some(Rc::new(Quantization { details, ..Default::default() }));
     let model =
         with_weights(text, |weights| Tensor { quantization: quantization.clone(), ..weights.clone() });
-    let (left, reasons) = optimize_for(Format::Tflite, model);
+    let guarded = Plan::from_names(&["default".into()], Some(CPU), Format::Tflite, 0).unwrap();
+    let (left, reasons) = optimize_by(guarded, model);
     assert_eq!(left, "FULLY_CONNECTED RELU");
     assert!(reasons.contains("(LiteRT before 2.4.1): with blockwise weights"), "{reasons}");
 }

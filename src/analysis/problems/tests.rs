@@ -105,9 +105,9 @@ fn an_activation_is_refused_or_ignored() {
         a = ADD(x, x) act=TANH; b = CONCATENATION(x, x) act=RELU; c = FULLY_CONNECTED(x, w, _) act=TANH
         hybrid = FULLY_CONNECTED(x, q, _) act=TANH",
         expect![[r#"
-            Error: CONCATENATION "b" has the fused activation RELU, which LiteRT refuses.
-            Error: FULLY_CONNECTED "c" has the fused activation TANH, which LiteRT refuses.
-            Warning: ADD "a" has the fused activation TANH, which LiteRT silently ignores."#]],
+            Error: CONCATENATION "b" cannot run with LiteRT on the CPU: it must have no fused activation (found RELU).
+            Error: FULLY_CONNECTED "c" cannot run with LiteRT on the CPU: its fused activation must be RELU, RELU6 or RELU_N1_TO_1 (found TANH).
+            Warning: ADD "a" does not run as meant with LiteRT on the CPU: its fused activation must be RELU, RELU6 or RELU_N1_TO_1, since any other is silently ignored (found TANH)."#]],
     );
 }
 
@@ -176,8 +176,8 @@ fn buffers_and_scales_must_fit_their_shapes() {
     check(
         "const a: i8[2,3]@0.1/0.2,0,1 = 1; const b: i8[2]@0.1/0.2,0,3 = 1",
         expect![[r#"
-            Error: Tensor "a" has 2 quantization scales, but its quantized axis 1 has size 3.
-            Error: Tensor "b" is quantized along axis 3, but has rank 1."#]],
+            Error: Tensor "a" cannot run with LiteRT on the CPU: a tensor must have one scale, or one for each index of its quantized axis (found 2 scales for size 3).
+            Error: Tensor "b" cannot run with LiteRT on the CPU: a tensor must be quantized along one of its axes (found axis 3 at rank 1)."#]],
     );
     let mut model = model("const a: f32[2] = 1; const b: f32[2] = 1");
     for (id, size) in [(TensorId(0), 3), (TensorId(1), 1)] {

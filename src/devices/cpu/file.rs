@@ -67,11 +67,9 @@ fn reads_data(operator: &OpSignature) -> Check {
 
 fn tensor(graph: &Graph, operand: Operand) -> Check {
     let tensor = operand.tensor;
-    operand.must(
-        tensor.dtype.code(Format::Tflite).is_some(),
-        "have a type that LiteRT knows",
-        tensor.dtype,
-    )?;
+    let is_known = !matches!(tensor.dtype, DType::Other(_) | DType::Unknown(_))
+        || tensor.dtype.code(Format::Tflite).is_some();
+    operand.must(is_known, "have a type that LiteRT knows", tensor.dtype)?;
     if tensor.is_variable {
         operand.must(tensor.data.is_none(), "have no data in the file if it is a variable", "")?;
         operand.must(tensor.dtype.bits().is_some(), "hold numbers if it is a variable", tensor.dtype)?;

@@ -12,6 +12,8 @@ pub struct Kernel {
     pub types: Vec<DType>,
     /// The first release for each of `types`.
     types_since: Vec<Release>,
+    /// It looks at the type only when it runs, and not when it is prepared.
+    pub checks_type_late: bool,
 }
 
 /// By operator code.
@@ -31,7 +33,7 @@ fn parse(line: &str) -> Option<(Op, Kernel)> {
     let versions = dated(columns.next()?, |version| version.parse().ok())?;
     let (types, types_since) =
         dated(columns.next().unwrap_or_default(), DType::from_name)?.into_iter().unzip();
-    Some((op, Kernel { versions, types, types_since }))
+    Some((op, Kernel { versions, types, types_since, checks_type_late: columns.next() == Some("late") }))
 }
 
 /// Reads `a,b c@2.1.0`.

@@ -44,6 +44,26 @@ fn accepts(operator: &OpSignature) -> Check {
     movement::accepts(operator)
 }
 
+/// The part of `accepts` that fails a model before it runs. LiteRT prepares its own kernels even for operators that
+/// the GPU delegate then takes.
+pub(super) fn prepares(operator: &OpSignature) -> Check {
+    let Some(kernel) = Kernel::of(operator.op) else { return Ok(()) };
+    if !kernel.types.is_empty() && !kernel.types.contains(&data(operator)?.dtype) {
+        return if kernel.checks_type_late { Ok(()) } else { accepts(operator) };
+    }
+    // The further rules of these are about values, or are checked along with them.
+    #[rustfmt::skip]
+    let has_late_rules = arithmetic::is_comparison(operator.op) || matches!(
+        operator.op,
+        Op::DIV | Op::FLOOR_DIV | Op::FLOOR_MOD | Op::POW | Op::GATHER | Op::GATHER_ND | Op::REVERSE_V2 | Op::PADV2
+        | Op::REDUCE_MAX | Op::REDUCE_MIN | Op::REDUCE_PROD | Op::CAST
+    );
+    match accepts(operator) {
+        Err(refusal) if !has_late_rules && refusal.effect != Effect::Unknown => Err(refusal),
+        _ => Ok(()),
+    }
+}
+
 /// The operand whose type picks the kernel.
 fn data<'a>(operator: &OpSignature<'a>) -> Check<Operand<'a>> {
     operator.input(match operator.op {

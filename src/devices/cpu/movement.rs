@@ -22,7 +22,15 @@ pub fn accepts(operator: &OpSignature) -> Check {
         }),
         Op::EXPAND_DIMS | Op::FILL | Op::MIRROR_PAD | Op::SPACE_TO_BATCH_ND | Op::BATCH_TO_SPACE_ND => {
             operator.output(0)?.has_quantization_of(data(operator)?)?;
-            int16_is_symmetric([data(operator)?])
+            int16_is_symmetric([data(operator)?])?;
+            // These two read any block shape and margins as INT32, and may or may not fail on what they find.
+            let is_blocked = matches!(operator.op, Op::SPACE_TO_BATCH_ND | Op::BATCH_TO_SPACE_ND);
+            operator
+                .inputs()
+                .skip(1)
+                .filter(|_| is_blocked)
+                .try_for_each(|sizes| sizes.has_type(&[I32]))
+                .or_it(Effect::Unknown)
         }
         Op::PAD | Op::PADV2 => pad(operator),
         Op::SLICE => operator.input(2)?.has_type_of(operator.input(1)?),

@@ -32,6 +32,9 @@ pub static DEVICE: Device = Device {
 
 fn accepts(operator: &OpSignature) -> Check {
     operator.is_well_formed().or_it(Effect::Fails)?;
+    super::cpu::prepares(operator)
+        .or_it(Effect::Fails)
+        .amend(|refusal| refusal.rule.insert_str(0, "on the CPU, which prepares it first, "))?;
     if tensors::unpacks_halves(operator) {
         // The delegate reads the weights itself, and never writes this output.
         let output = operator.output(0)?;

@@ -12,8 +12,8 @@ export function ProblemList({ session }: { session: Session }) {
   if (problems.length === 0) {
     return (
       <p class="list-empty">
-        None found. Operands that do not fit, and stored shapes that contradict inference, would be listed
-        here.
+        None found. Operands that do not fit, stored shapes that contradict inference, and what the runtime
+        refuses would be listed here.
       </p>
     );
   }
