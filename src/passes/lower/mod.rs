@@ -7,17 +7,22 @@ mod fully_connected;
 mod gather;
 mod gelu;
 mod hard_swish;
+mod in_float;
 mod instance_norm;
 mod lowering;
 mod matmul;
+mod mirror_pad;
 mod operands;
+mod pieces;
 mod rank;
 mod repeat;
 mod reshaping;
+mod resize;
 mod rms_norm;
 mod rope;
 mod scale;
 mod softmax;
+mod split;
 pub mod squared_difference;
 mod subtraction;
 mod table;
@@ -59,4 +64,8 @@ pub const PASSES: &[super::Pass] = &[
     subtraction::PASS,
     scale::PASS,
     broadcast::PASS,
+    mirror_pad::PASS,
+    resize::PASS,
+    split::PASS,
+    in_float::PASS,
 ];

@@ -7,7 +7,7 @@ pub mod dead_nodes;
 mod duplicate_constants;
 mod gathers;
 mod no_ops;
-mod quantize;
+pub mod quantize;
 mod rejoins;
 
 pub use common_subexpressions::ExpressionIndex;
