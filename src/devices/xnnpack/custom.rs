@@ -44,7 +44,8 @@ fn pool(operator: &OpSignature) -> Check {
     ends(operator, &[F32])?;
     let indices = operator.optional(1).map_or_else(|| operator.output(1), Ok)?;
     operator.inputs().chain(operator.outputs()).try_for_each(|operand| sizes::<4>(operand).map(drop))?;
-    let [_, across, down, width, height] = options(operator)?;
+    let [padding, across, down, width, height] = options(operator)?;
+    require(padding == VALID || operator.node.outputs.len() > 1, "its padding must be VALID", "SAME")?;
     let found = format_args!("{down}×{across} beside {height}×{width}");
     require([across, down] == [width, height], "its stride must be the size of its window", found)?;
     // The library has no type for plain integers, and keeps the indices in a tensor that is stored as floats.

@@ -55,8 +55,13 @@ fn layer(layer: &Layer) -> Check {
 fn fully_connected(operator: &OpSignature) -> Check {
     let own @ Layer { filter, bias, .. } = Layer::of(operator)?;
     layer(&own)?;
+    let rule = "version 8, which is for sparse weights, leaves it to the CPU";
+    require(operator.version() != 8, rule, "").only_in("LiteRT up to 2.2.0")?;
+    filter
+        .must(block_size(filter).is_none(), "not be quantized in blocks, or the result is garbage", "")
+        .only_in(OLDEST)?;
     filter.must(filter.dtype != I2, "not be INT2", "").only_in("LiteRT before 2.1.2").fixed_in("2.1.2")?;
-    if filter.dtype == I4 && block_size(filter).is_none() && filter.tensor.shape.first() != Some(&1) {
+    if filter.dtype == I4 && filter.tensor.shape.first() != Some(&1) {
         let demand = "have a scale for each channel if it is INT4, or it is left to the CPU";
         filter.must(is_per_channel(filter), demand, "").only_in("LiteRT before 2.1.5").fixed_in("2.1.5")?;
     }

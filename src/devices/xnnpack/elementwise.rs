@@ -67,7 +67,5 @@ fn binary(operator: &OpSignature, [a, b]: [Operand; 2], output: Operand, types: 
             .iter()
             .try_for_each(|x| rescales_within(x.scale() / output.scale(), 1.0 / 1024.0..256.0, RATIO))?,
     }
-    let needs_its_rank = |reader: OpSignature| reader.op != Op::RESHAPE && self::types(reader.op).is_none();
-    tables::keeps_rank(operator)
-        .or_else(|lost| if output.readers().any(needs_its_rank) { Err(lost) } else { Ok(()) })
+    tables::accepts(operator)
 }

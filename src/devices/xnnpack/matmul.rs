@@ -5,19 +5,11 @@ use super::tensors::*;
 use crate::devices::prelude::*;
 use crate::graph::Encoding;
 
-/// The version that converters give a FULLY_CONNECTED with sparse weights.
-const SPARSE_VERSION: i32 = 8;
-
 pub fn fully_connected(operator: &OpSignature) -> Check {
     let layer @ Layer { input, filter, bias, output } = Layer::of(operator)?;
     ends(operator, ANY)?;
     let is_sparse = matches!(filter.tensor.encoding, Encoding::Sparse(_));
     filter.must(!is_sparse, "not be sparse, except through a DENSIFY", "")?;
-    require(
-        operator.version() != SPARSE_VERSION,
-        "its version must not be 8, which is for sparse weights",
-        "",
-    )?;
     filter.must(!operator.is_set(FullyConnected::WEIGHTS_FORMAT), "not be shuffled", "")?;
     require(operator.get(FullyConnected::QUANT_SPEC).is_none(), "it must have no quant_spec", "")?;
     let [units, depth] = sizes(filter)?;

@@ -26,7 +26,7 @@ pub static DEVICE: Device = Device {
     kind: Kind::Delegate(weights::partition),
     accepts,
     defects: defects::find,
-    loads: |_| Vec::new(),
+    loads: weights::find_unwritten,
     arena: None,
 };
 

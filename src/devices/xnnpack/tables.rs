@@ -9,6 +9,16 @@ use crate::devices::prelude::*;
 /// The library merges this many operators at most.
 const LONGEST_CHAIN: usize = 10;
 
+/// Refuses to lose axes that a reader relies on. Otherwise the values are right, and the loss is a defect.
+pub fn accepts(operator: &OpSignature) -> Check {
+    let Err(lost) = keeps_rank(operator) else { return Ok(()) };
+    let needs_its_rank = |reader: OpSignature| match reader.op {
+        Op::FULLY_CONNECTED => reader.get(FullyConnected::KEEP_NUM_DIMS),
+        op => op != Op::RESHAPE && elementwise::types(op).is_none(),
+    };
+    if operator.output(0)?.readers().any(needs_its_rank) { Err(lost) } else { Ok(()) }
+}
+
 pub fn keeps_rank(operator: &OpSignature) -> Check {
     let (Some(input), Ok(output)) = (chained_operand(operator), operator.output(0)) else { return Ok(()) };
     if output.rank() <= input.rank() {

@@ -38,6 +38,28 @@ pub fn unpacker(operator: &OpSignature) -> Check {
     output.must(!operator.graph.is_exposed(output.id), demand, "").or_it(effect)
 }
 
+/// A DEQUANTIZE follows its reader to the CPU, but the DENSIFY before it does not, and then nothing writes its input.
+pub fn find_unwritten(candidate: Candidate) -> Vec<Blocker> {
+    let is_left =
+        |reader: OpSignature| super::accepts(&reader).is_err_and(|refusal| refusal.effect == Effect::Left);
+    let is_stranded = |operator: &OpSignature| operator.outputs().any(|output| output.readers().any(is_left));
+    let mut blockers = Vec::new();
+    for (subgraph, graph) in candidate.model.subgraphs.iter().enumerate() {
+        let ids = (0..graph.node_id_limit() as u32).map(NodeId);
+        for id in ids.filter(|&id| graph.get_node(id).is_some_and(|node| node.op == Op::DENSIFY)) {
+            let densify = candidate.operator(subgraph, id);
+            let Ok(dense) = densify.output(0) else { continue };
+            let is_missed = dense.readers().any(|reader| is_unpacker(&reader) && is_stranded(&reader));
+            let demand =
+                "not go through a DEQUANTIZE to an operator on the CPU, which would read it unwritten";
+            let refusal =
+                dense.must(!is_missed || is_stranded(&densify), demand, "").or_it(Effect::Wrong).err();
+            blockers.extend(refusal.map(|refusal| Blocker { subgraph, node: Some(id), refusal: *refusal }));
+        }
+    }
+    blockers
+}
+
 /// The type that a layer sees of its filter or bias. Float16 weights stay packed if only layers use them.
 pub fn type_seen(operand: Operand) -> DType {
     let is_half = operand.producer().is_some_and(|producer| {
@@ -63,4 +85,29 @@ pub fn partition(&Offer { candidate, subgraph, operators }: &Offer) -> Vec<Optio
     let taken: Vec<_> =
         operators.iter().map(|&(id, is_accepted)| (id, is_accepted && !is_stranded(id))).collect();
     in_turns(&Offer { candidate, subgraph, operators: &taken })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::devices::prelude::*;
+    use crate::graph::{Encoding, Tensor};
+
+    /// The notation has no sparse tensors. These verdicts are LiteRT 2.4.1's, for files that were made otherwise.
+    #[test]
+    fn sparse_half_weights_must_stay_on_the_device() {
+        let verdict = |reader| {
+            let mut model = crate::assemble::typed_model(&format!(
+                "const s: f16[4,4] = random; in x: f32[4,4]; d = DENSIFY(s); w: f32 = DEQUANTIZE(d); y = {reader}(w, x); out y"
+            ))
+            .unwrap();
+            let layout = Record::new(Schema::of(Format::Tflite).table("SparsityParameters").unwrap());
+            let (graph, sparse) = (&mut model.subgraphs[0], TensorId(0));
+            let encoding = Encoding::Sparse(layout.into());
+            graph.replace_tensor(sparse, Tensor { encoding, ..graph.tensor(sparse).clone() });
+            let facts = crate::ops::infer(&model, Default::default());
+            let placement = super::super::DEVICE.place(Candidate::as_read(&model, &facts));
+            (placement.left_to_cpu(0), placement.has(Effect::Wrong))
+        };
+        assert_eq!((verdict("ADD"), verdict("POW")), ((0, false), (2, true)));
+    }
 }

@@ -124,10 +124,10 @@ mod tests {
             PASS.name,
             PASS.example,
             expect![[r#"
-            y/real = DEQUANTIZE(x)
-            y/result = AVERAGE_POOL_2D(y/real) padding=VALID stride_w=1 stride_h=1 filter_width=3 filter_height=3
-            y = QUANTIZE(y/result)
-        "#]],
+                y/real = DEQUANTIZE(x)
+                y/result = AVERAGE_POOL_2D(y/real) padding=VALID filter_width=3 filter_height=3
+                y = QUANTIZE(y/result)
+            "#]],
         );
         let model =
             "in x: i8[1,2,2,4]@0.5,-10; y: i8@0.5,-10 = AVERAGE_POOL_2D(x) filter=2 padding=VALID; out y";
@@ -135,14 +135,14 @@ mod tests {
             PASS.name,
             model,
             expect![[r#"
-            y/real = DEQUANTIZE(x)
-            y/result = AVERAGE_POOL_2D(y/real) padding=VALID stride_w=1 stride_h=1 filter_width=2 filter_height=2
-            y/stored = ADD(y/result, -5.0)
-            y/sign = MUL(y/stored, 4.0) act=RELU_N1_TO_1
-            y/outwards = MUL(y/sign, 0.03125)
-            y/nudged = ADD(y/result, y/outwards)
-            y = QUANTIZE(y/nudged)
-        "#]],
+                y/real = DEQUANTIZE(x)
+                y/result = AVERAGE_POOL_2D(y/real) padding=VALID filter_width=2 filter_height=2
+                y/stored = ADD(y/result, -5.0)
+                y/sign = MUL(y/stored, 4.0) act=RELU_N1_TO_1
+                y/outwards = MUL(y/sign, 0.03125)
+                y/nudged = ADD(y/result, y/outwards)
+                y = QUANTIZE(y/nudged)
+            "#]],
         );
     }
 
