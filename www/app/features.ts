@@ -6,6 +6,7 @@ import '../features/blocked';
 import '../features/problems';
 import '../features/search';
 import '../features/overview';
+import '../features/devices';
 import '../features/cost';
 import '../features/weights';
 import '../features/cut';

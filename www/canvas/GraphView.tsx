@@ -76,7 +76,7 @@ export function GraphView(props: GraphViewProps) {
     current.show(scene, subgraph, selection, isNewScene || shown.current?.focus !== focus ? focus : null);
     current.flag(problems);
     current.dimAllBut(props.undimmed);
-    current.tint = props.tint ?? null;
+    current.colour(props.tint ?? null);
     current.paint();
     shown.current = { scene, focus };
     const rendered = current.rendered.peek();

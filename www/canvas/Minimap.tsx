@@ -32,7 +32,7 @@ function MinimapStrip({
   rendered: RenderedView;
   scale: MapScale;
 }) {
-  const { picture, view, theme, flags, selected, traces } = rendered;
+  const { picture, view, theme, flags, tint, selected, traces } = rendered;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [painter] = useState(() => new MinimapPainter());
   /** During a drag: the offset from the pointer to the middle of the view, in scene coordinates. */
@@ -43,7 +43,7 @@ function MinimapStrip({
       PAINT_DELAY_MS,
     );
     return () => clearTimeout(timer);
-  }, [picture, theme, flags, selected, traces, scale.height, devicePixelRatio]);
+  }, [picture, theme, flags, tint, selected, traces, scale.height, devicePixelRatio]);
 
   const span = (start: number, end: number, size: number): [number, number] => {
     const [from, to] = [clamp(start, 0, size), clamp(end, 0, size)];

@@ -21,7 +21,7 @@ type Token =
   | 'traced'
   | 'on-header'
   | 'on-status'
-  | `${'' | 'on-'}heat-${number}`
+  | `${'' | 'on-'}tint-${string}`
   | 'font';
 
 /** The `--graph-*` properties of graph.css, as they were when first asked for. */

@@ -17,7 +17,7 @@ import { TextWriter } from './paint/textWriter';
 import { type Parts, Picture } from './picture';
 import { type Focus, isSameTarget, isSelection, type Selection, type Side, type Target } from './selection';
 import { readTheme, type Theme } from './theme';
-import type { Tint } from './tint';
+import { findMarked, type MarkedNodes, type Tint } from './tint';
 import { NO_TRACE, type Trace, traceOf } from './trace';
 
 /** How far, on screen, a click or a tap may miss. */
@@ -39,6 +39,8 @@ export interface RenderedView {
   zoom: number;
   zoomX: number;
   flags: Flags;
+  tint: Tint | null;
+  marked: MarkedNodes;
   selected: Marks;
   traces: Record<Side, Trace>;
   /** The pane that the selection was made in. */
@@ -48,8 +50,6 @@ export interface RenderedView {
 /** Keeps a canvas showing a scene, through gestures, resizes and changes of theme. */
 export class Viewer {
   readonly rendered = signal<RenderedView | null>(null);
-  /** A new tint takes effect at the next `paint`. */
-  tint: Tint | null = null;
   readonly #controller = new CameraController();
   readonly #camera = this.#controller.camera;
   readonly #context: CanvasRenderingContext2D;
@@ -69,6 +69,7 @@ export class Viewer {
   #titles: Record<Side, BandTitle[]> = { before: [], after: [] };
   #hover: Target | null = null;
   #flagged: { picture: Picture; problems: readonly ProblemView[]; flags: Flags } | null = null;
+  #tinted: Pick<RenderedView, 'picture' | 'tint' | 'marked'>;
   #pendingFocus: Focus | null = null;
   #pendingFrame = 0;
 
@@ -85,6 +86,7 @@ export class Viewer {
     this.#theme = readTheme(canvas);
     this.#selected = this.#hovered = this.#marks(null);
     this.#blocker = this.#picture.blockerOf(null);
+    this.#tinted = { picture: this.#picture, tint: null, marked: findMarked(this.#picture, null) };
     this.#resizes.observe(canvas);
 
     const { signal } = this.#listeners;
@@ -128,6 +130,13 @@ export class Viewer {
     const picture = this.#picture;
     if (this.#flagged?.picture === picture && this.#flagged.problems === problems) return;
     this.#flagged = { picture, problems, flags: flagNodes(picture, problems) };
+  }
+
+  /** Sets what colours the cards at the next `paint`. */
+  colour(tint: Tint | null): void {
+    const picture = this.#picture;
+    if (this.#tinted.picture === picture && this.#tinted.tint === tint) return;
+    this.#tinted = { picture, tint, marked: findMarked(picture, tint) };
   }
 
   /** Makes the next `paint` dim every node but these. */
@@ -205,6 +214,7 @@ export class Viewer {
       zoomX,
     };
     const rendered: RenderedView = {
+      ...this.#tinted,
       ...scope,
       flags: this.#flagged?.flags ?? NO_FLAGS,
       selected: this.#selected,
@@ -219,7 +229,6 @@ export class Viewer {
       hovered: this.#hovered,
       blocker: this.#blocker,
       undimmed: this.#undimmed,
-      tint: this.tint,
     };
     for (const [index, side] of picture.sides.entries()) {
       const traced = new Set([...this.#traces[side].producers, ...this.#traces[side].readers]);

@@ -11,6 +11,8 @@ export interface Feature {
   tab?: Panel;
   /** One of the lists that the sidebar switches between. */
   list?: SidebarList;
+  /** Choices of the one control that colours the graph. */
+  colourings?: readonly Colouring[];
   /** Items of the header's More menu. */
   menu?: readonly MenuItem[];
   /** Shortcuts to list in the keyboard map. The feature handles them itself, with `useKeys`. */
@@ -34,6 +36,15 @@ export interface SidebarList extends Panel {
   /** The number beside the label, once it is known. */
   count(session: Session): number | undefined;
   tone?(session: Session): Severity | undefined;
+}
+
+export interface Colouring {
+  /** What `colouredBy` calls it. */
+  id: string;
+  label: string;
+  isOffered?(session: Session): boolean;
+  /** Shown while the colouring is chosen. It colours the graph by rendering a `Legend`. */
+  View: ComponentType<{ session: Session; id: string }>;
 }
 
 export interface MenuItem {

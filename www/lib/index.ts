@@ -3,7 +3,7 @@ export type * from '../wasm/fuselens';
 export { default as wasmUrl } from '../wasm/fuselens_bg.wasm?url';
 export { type ComparisonApi, Core, type ModelApi, type OpenedModel } from './core';
 export { isRefusal } from './errors';
-export { allPasses, defaultPasses, withPass } from './passes';
+export * from './passes';
 export { MAX_IN_MEMORY } from './worker/collect';
 export type { QueryArguments, QueryName, QueryResult, View } from './worker/model';
 export type { LinkedFiles } from './worker/sideFiles';

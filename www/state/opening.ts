@@ -27,6 +27,7 @@ import { Session } from './session';
 
 interface Options {
   target?: Format;
+  device?: string;
   /** The model that a link names in a container. If there is no such model, the first one opens. */
   linkedModel?: string;
   /** Files that came with the model, and may be its side files. */
@@ -161,16 +162,16 @@ async function open(
 }
 
 async function read(core: Core, file: Blob, chosen: string | undefined, options: Options) {
-  const { target, linkedModel, others: sideFiles } = options;
+  const { target, device, linkedModel, others: sideFiles } = options;
   try {
     return {
-      ...(await core.open(file, { target, name: chosen ?? linkedModel, sideFiles })),
+      ...(await core.open(file, { target, device, name: chosen ?? linkedModel, sideFiles })),
       linkFault: undefined,
     };
   } catch (error) {
     if (!isRefusal(error) || linkedModel === undefined) throw error;
     if ((await core.modelsIn(file)).includes(linkedModel)) throw error;
-    return { ...(await core.open(file, { target, sideFiles })), linkFault: error.message };
+    return { ...(await core.open(file, { target, device, sideFiles })), linkFault: error.message };
   }
 }
 

@@ -18,6 +18,9 @@ export function openDrawer(tab: string): void {
   if (!matchMedia(WIDE).matches) isDetailsOpen.value = false;
 }
 
+/** The id of the `Colouring` that the user chose. Null stands for the operators' categories. */
+export const colouredBy = signal<string | null>(null);
+
 /** Colours the graph in place of the operators' categories. */
 export const graphTint = signal<Tint | null>(null);
 

@@ -1,5 +1,5 @@
 import { computed, signal } from '@preact/signals';
-import type { Cut, ModelApi } from '../lib';
+import type { Cut, ModelApi, QueryResult } from '../lib';
 import type { Notice } from '../ui/Callout';
 import { cutLabel, stemAt } from '../ui/fileNames';
 import { saveAs } from '../ui/saveAs';
@@ -65,11 +65,14 @@ export class Saving {
       const { file, warnings } = await (this.#cut
         ? this.api.savePart(step, this.#cut)
         : this.api.save(step, this.#isSource ? session.stem : undefined));
+      const header = this.#isSource ? await this.#headerAt(step) : undefined;
       if (this.request.value !== request) return;
       const name = this.#fileName(step);
       saveAs(file, name);
+      if (header) saveAs(header.file, this.#headerName(step));
+      const harms = this.#cut ? [] : session.search.value.harmsOf(1, step);
       const rest = await this.#stepsLeftOut(step);
-      const lines = rest ? [rest.line, ...warnings] : warnings;
+      const lines = [...(rest ? [rest.line] : []), ...warnings, ...(header?.warnings ?? []), ...harms];
       session.notice.value =
         lines.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines, action: rest?.action } : null;
     } catch (error) {
@@ -78,6 +81,31 @@ export class Saving {
     } finally {
       if (this.request.value === request) this.cancel();
     }
+  }
+
+  /** Downloads TFLite Micro's operator resolver and arena size, as of the step that is drawn. */
+  async saveMicroHeader(): Promise<void> {
+    const { session } = this;
+    try {
+      const { file, warnings } = await session.queries.ask('microHeader', [session.stem]);
+      const name = this.#headerName(session.display.frame.value?.step ?? 0);
+      saveAs(file, name);
+      if (warnings.length > 0)
+        session.notice.value = { tone: 'warning', title: `Saved ${name}`, lines: warnings };
+    } catch (error) {
+      session.report('The header was not saved', error);
+    }
+  }
+
+  /** The header that goes beside a C array for TFLite Micro. */
+  async #headerAt(step: number): Promise<QueryResult<'microHeader'> | undefined> {
+    const { device, stem } = this.session;
+    if (device.value?.name !== 'micro') return undefined;
+    return (await this.api.ask({ step, since: step }, 'microHeader', [stem])) as QueryResult<'microHeader'>;
+  }
+
+  #headerName(step: number): string {
+    return `${stemAt(this.session.stem, step)}_resolver.h`;
   }
 
   /** `face.tflite` after 17 steps is `face.step17.tflite`. */

@@ -2,6 +2,8 @@ import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import type { Selection } from '../canvas/selection';
 import {
   type Core,
+  type DeviceInfo,
+  type Format,
   isRefusal,
   type ModelStructure,
   type ModelSummary,
@@ -36,9 +38,12 @@ export class Session {
   readonly sourceEnding: string;
   readonly summary: ModelSummary;
   readonly passes: readonly PassInfo[];
-  /** The passes and target as the user has set them. `search` catches up once the worker has taken them. */
+  readonly devices: readonly DeviceInfo[];
+  /** The passes, target and device as the user has set them. `search` catches up once the worker has taken them. */
   readonly settings: Signal<PassSettings>;
   readonly search: Signal<StepSearch>;
+  /** The device that the steps were found for. */
+  readonly device = computed(() => this.deviceNamed(this.search.value.settings.device));
   readonly timeline: Timeline;
   readonly display: Display;
   readonly assumptions: Assumptions;
@@ -64,7 +69,7 @@ export class Session {
 
   constructor(
     readonly core: Core,
-    { api, name, stem, sourceEnding, summary, passes, inputs, settings }: Names & OpenedModel,
+    { api, name, stem, sourceEnding, summary, passes, devices, inputs, settings }: Names & OpenedModel,
     onCrash: (error: unknown) => void,
   ) {
     this.name = name;
@@ -73,6 +78,7 @@ export class Session {
     this.#firstSettings = settings;
     this.summary = summary;
     this.passes = passes;
+    this.devices = devices;
     this.settings = signal(settings);
     this.search = signal(new StepSearch(settings));
     this.timeline = new Timeline(this.search);
@@ -100,7 +106,7 @@ export class Session {
     this.display.painted.value = null;
   }
 
-  /** Whether the user has changed the target, the passes, the skipped steps or a size. */
+  /** Whether the user has changed the target, the device, the passes, the skipped steps or a size. */
   hasChoices(): boolean {
     const isResized = this.assumptions.inputs.value.some((input) => input.is_resized);
     return isResized || this.settings.value !== this.#firstSettings;
@@ -119,6 +125,23 @@ export class Session {
       if (step === undefined) this.timeline.keepPlace();
       else this.timeline.goTo(step);
     });
+  }
+
+  deviceNamed(name: string | null | undefined): DeviceInfo | undefined {
+    return this.devices.find((device) => device.name === name);
+  }
+
+  /** Without a name, every device counts. If the device does not read the target, its own format becomes the target. */
+  chooseDevice(name?: string): void {
+    const { target } = this.settings.value;
+    const formats = this.deviceNamed(name)?.formats ?? [target];
+    this.change({ device: name, target: formats.includes(target) ? target : formats[0] });
+  }
+
+  /** Drops the device if it does not read the target. */
+  chooseTarget(target: Format): void {
+    const device = this.deviceNamed(this.settings.value.device);
+    this.change({ target, device: device?.formats.includes(target) ? device.name : undefined });
   }
 
   /** Applies a move that the user made on the timeline, which stops playback. */

@@ -17,7 +17,7 @@ export interface StepGroup {
   last: number;
 }
 
-/** The steps that one choice of passes and target leads to, as they are found. */
+/** The steps that one choice of passes, target and device leads to, as they are found. */
 export class StepSearch {
   readonly steps = new AppendOnlyList<Step>();
   /** The last group may still grow, until the search is settled. */
@@ -47,6 +47,11 @@ export class StepSearch {
 
   groupOf(step: number): StepGroup | undefined {
     return this.groups.value[this.groupIndexOf(step)];
+  }
+
+  /** What the steps from `first` to `last` make worse on the devices, each sentence once. */
+  harmsOf(first: number, last: number): string[] {
+    return [...new Set(this.steps.value.slice(first - 1, last).flatMap((step) => step.harms))];
   }
 
   /**

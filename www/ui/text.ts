@@ -1,6 +1,11 @@
-import type { Format } from '../lib';
+import type { DeviceInfo, Format } from '../lib';
 
 export const FORMAT_NAMES: Record<Format, string> = { tflite: 'TFLite', circle: 'Circle' };
+
+/** A device's name outside a sentence: `GPU delegate` for `the GPU delegate`. */
+export function deviceLabel({ title }: DeviceInfo): string {
+  return title.replace(/^the /, '');
+}
 
 const numbers = new Intl.NumberFormat('en');
 

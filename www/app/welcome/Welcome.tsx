@@ -39,9 +39,9 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
         </section>
         <h2 class="heading">Or try a sample</h2>
         <ul class="samples">
-          {SAMPLES.map(({ name, title, shows, target }) => (
+          {SAMPLES.map(({ name, title, shows, ...options }) => (
             <li key={name}>
-              <button type="button" data-once onClick={() => openUrl(`samples/${name}.tflite`, { target })}>
+              <button type="button" data-once onClick={() => openUrl(`samples/${name}.tflite`, options)}>
                 <strong>{title}</strong> <span>{shows}</span>
               </button>
             </li>

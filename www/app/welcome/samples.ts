@@ -6,6 +6,7 @@ export interface Sample {
   title: string;
   shows: string;
   target?: Format;
+  device?: string;
 }
 
 export const SAMPLES: readonly Sample[] = [
@@ -24,10 +25,17 @@ export const SAMPLES: readonly Sample[] = [
     title: 'Style transfer',
     shows: "Ten operators collapse into one of Circle's INSTANCE_NORM.",
     target: 'circle',
+    device: 'one',
   },
   {
     name: 'keyword-spotter',
     title: 'Keyword spotter',
     shows: 'Fusions that look right but are not, each with its reason.',
+  },
+  {
+    name: 'gestures',
+    title: 'Gesture detector',
+    shows: 'A microcontroller refuses it, until the steps make it fit.',
+    device: 'micro',
   },
 ];

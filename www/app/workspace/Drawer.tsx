@@ -6,6 +6,7 @@ import type { Session } from '../../state/session';
 import { IconButton } from '../../ui/Icon';
 import { handleKeyOutsideFields, PAGE_KEYS } from '../../ui/keys';
 import { clamp } from '../../ui/math';
+import { ColourControl } from './ColourControl';
 import { DrawerResizer } from './DrawerResizer';
 import './drawer.css';
 
@@ -43,6 +44,7 @@ export function Drawer({ session }: { session: Session }) {
           </button>
         ))}
         <span class="spacer" />
+        <ColourControl session={session} />
         {open && <IconButton icon="close" label="Close the drawer" shortcut="Esc" onClick={close} />}
       </div>
       {open && (

@@ -1,7 +1,7 @@
-// The whole graph as a grey strip. Changes are ticked on its left edge, and problems on its right.
+// The whole graph as a strip. Changes are ticked on its left edge, and problems and a tint's marks on its right.
 import { type Bounds, middleOf } from '../bounds';
 import type { Picture } from '../picture';
-import type { Theme } from '../theme';
+import { shadeIn } from '../tint';
 import type { RenderedView } from '../viewer';
 
 export const MAP_WIDTH = 52;
@@ -33,15 +33,16 @@ export function mapScale({ scene }: Picture, room: number): MapScale {
 /** Keeps the graph's bitmap, so that a new selection paints only the marks. */
 export class MinimapPainter {
   readonly #bitmap = document.createElement('canvas');
-  #painted: { picture: Picture; theme: Theme } | null = null;
+  #painted: Pick<RenderedView, 'picture' | 'theme' | 'tint'> | null = null;
 
   paint(canvas: HTMLCanvasElement, rendered: RenderedView, scale: MapScale): void {
-    const { picture, theme } = rendered;
+    const { picture, theme, tint } = rendered;
     const context = reset(canvas, scale);
-    const isCurrent = this.#painted?.picture === picture && this.#painted.theme === theme;
+    const isCurrent =
+      this.#painted?.picture === picture && this.#painted.theme === theme && this.#painted.tint === tint;
     if (!isCurrent || this.#bitmap.height !== canvas.height)
       paintGraph(reset(this.#bitmap, scale), rendered, scale);
-    this.#painted = { picture, theme };
+    this.#painted = { picture, theme, tint };
     context.drawImage(this.#bitmap, 0, 0, MAP_WIDTH, scale.height);
     paintMarks(context, rendered, scale);
   }
@@ -58,7 +59,7 @@ function reset(canvas: HTMLCanvasElement, { height }: MapScale): CanvasRendering
 
 function paintGraph(
   context: CanvasRenderingContext2D,
-  { picture, theme }: RenderedView,
+  { picture, theme, tint }: RenderedView,
   scale: MapScale,
 ): void {
   context.fillStyle = context.strokeStyle = theme('map');
@@ -69,13 +70,16 @@ function paintGraph(
     if (picture.edgeLook(edge).pane !== hidden) strokeEdge(context, picture, edge, scale);
   }
   for (const node of picture.nodes.sample(picture.bounds, 1 / scale.y, 4 / scale.x)) {
-    if (picture.nodeLook(node).pane !== hidden)
-      context.fillRect(...onMap(picture.nodes.bounds(node), scale, 1));
+    const { pane } = picture.nodeLook(node);
+    if (pane === hidden) continue;
+    const shade = shadeIn(picture, tint, node, pane === 'before' ? pane : 'after');
+    context.fillStyle = theme(shade ? `tint-${shade.name}` : 'map');
+    context.fillRect(...onMap(picture.nodes.bounds(node), scale, 1));
   }
 }
 
 function paintMarks(context: CanvasRenderingContext2D, rendered: RenderedView, scale: MapScale): void {
-  const { picture, theme, flags, selected, traces } = rendered;
+  const { picture, theme, flags, marked, selected, traces } = rendered;
   const mark = (colour: string, places: Bounds[], tickLeft?: number): void => {
     context.fillStyle = colour;
     // Thousands of marks may fall on one pixel, which is filled only once.
@@ -98,6 +102,8 @@ function paintMarks(context: CanvasRenderingContext2D, rendered: RenderedView, s
   mark(theme('removed'), having('removed'), 0);
   mark(theme('changed'), [...having('changed'), ...boxes(picture.written), ...labels], 0);
   mark(theme('added'), having('added'), 0);
+  for (const [name, nodes] of Map.groupBy(marked.after.keys(), (node) => marked.after.get(node)?.name))
+    mark(theme(`tint-${name}`), boxes(nodes), MAP_WIDTH - TICK_WIDTH);
   mark(theme('warning'), flagged('warning'), MAP_WIDTH - TICK_WIDTH);
   mark(theme('error'), flagged('error'), MAP_WIDTH - TICK_WIDTH);
 

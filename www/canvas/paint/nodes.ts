@@ -1,8 +1,8 @@
 import { isInPane, isPill, subjectKind } from '../picture';
 import { paintFlag } from './flags';
-import { heatColour, heatOf, paintHeatLabel } from './heat';
 import { isLegible, type Painter, paintedArea } from './painter';
 import { paintFoldSign } from './signs';
+import { paintTintLabel, shadeOf, tintColour } from './tint';
 
 const CORNER = 6;
 const BADGE_RADIUS = 8;
@@ -70,7 +70,7 @@ export function paintNodes(painter: Painter): void {
   for (const [node, box] of placed) paintMarks(painter, node, box);
   if (!painter.tint || !isLegible(painter, textSize)) return;
   textWriter.setFont(`${textSize}px ${theme('font')}`);
-  for (const [node, box] of placed) paintHeatLabel(painter, node, box.x + box.width - BADGE_RADIUS, box.y);
+  for (const [node, box] of placed) paintTintLabel(painter, node, box.x + box.width - BADGE_RADIUS, box.y);
 }
 
 function trace({ context }: Painter, { x, y, width, height, corner }: Box, outset: number): void {
@@ -96,14 +96,14 @@ function paintCard(painter: Painter, node: number, box: Box): void {
   const { headerHeight, footerHeight } = picture.scene.metrics;
   const { kind } = picture.nodeLook(node);
   const hasBody = box.height > headerHeight;
-  const heat = heatColour(painter, node);
+  const tinted = tintColour(painter, node);
   trace(painter, box, -0.5);
-  fill(painter, hasBody ? theme('card') : (heat ?? theme(kind)));
+  fill(painter, hasBody ? theme('card') : (tinted ?? theme(kind)));
   if (hasBody || isPill(kind)) outline(painter, theme(hasBody ? 'outline' : 'line'), 1);
   if (!hasBody) return;
   context.beginPath();
   context.roundRect(box.x, box.y, box.width, headerHeight, [CORNER, CORNER, 0, 0]);
-  fill(painter, heat ?? theme(kind));
+  fill(painter, tinted ?? theme(kind));
   if (picture.scene.nodeFooters[node] === 0) return;
   context.beginPath();
   context.roundRect(box.x, box.y + box.height - footerHeight, box.width, footerHeight, [
@@ -112,7 +112,7 @@ function paintCard(painter: Painter, node: number, box: Box): void {
     CORNER,
     CORNER,
   ]);
-  fill(painter, theme(heat ? 'group' : 'activation'));
+  fill(painter, theme(tinted ? 'group' : 'activation'));
 }
 
 /** Paints a closed group as a stack of sheets with a plus sign. */
@@ -130,13 +130,13 @@ function paintGroup(painter: Painter, node: number, box: Box): void {
   }
   context.beginPath();
   context.roundRect(box.x + 1, box.y + 1, box.width - 2, headerHeight - 2, [CORNER - 1, CORNER - 1, 0, 0]);
-  fill(painter, heatColour(painter, node) ?? theme('group'));
+  fill(painter, tintColour(painter, node) ?? theme('group'));
   paintFoldSign(
     painter,
     'plus',
     box.x + SIGN_ROOM + 1,
     box.y + headerHeight / 2,
-    heatColour(painter, node, 'on-'),
+    tintColour(painter, node, 'on-'),
   );
 }
 
@@ -146,7 +146,7 @@ function paintTitle(painter: Painter, node: number, box: Box): void {
   const subject = subjectKind(picture.nodeLook(node).kind);
   const indent = subject === 'group' ? SIGN_ROOM : 0;
   const [x, y] = [box.x + (box.width + indent) / 2, box.y + metrics.headerHeight / 2 + 0.5];
-  context.fillStyle = heatColour(painter, node, 'on-') ?? theme(subject === 'node' ? 'on-header' : 'text');
+  context.fillStyle = tintColour(painter, node, 'on-') ?? theme(subject === 'node' ? 'on-header' : 'text');
   textWriter.write(strings[nodeTitles[node]], x, y, box.width - 2 * metrics.padding - indent, 'center');
 }
 
@@ -178,7 +178,7 @@ function paintBodyText(painter: Painter, node: number, box: Box): void {
   if (nodeFooters[node] === 0) return;
   const y = box.y + box.height - metrics.footerHeight / 2 + 0.5;
   context.fillStyle = theme(
-    picture.nodeLook(node).kind === 'group' || heatOf(painter, node) ? 'muted' : 'on-header',
+    picture.nodeLook(node).kind === 'group' || shadeOf(painter, node) ? 'muted' : 'on-header',
   );
   textWriter.write(strings[nodeFooters[node]], box.x + box.width / 2, y, room, 'center');
 }

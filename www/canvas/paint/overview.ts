@@ -3,13 +3,15 @@ import type { Severity } from '../../lib';
 import type { Bounds } from '../bounds';
 import { isInPane, subjectKind } from '../picture';
 import { paintFlag } from './flags';
-import { heatColour } from './heat';
 import { type Painter, paintedArea } from './painter';
+import { tintColour } from './tint';
 
 const MIN_BAR_HEIGHT = 1.5;
 const MARK_OUTSET = 3;
 const TRACE_OUTSET = 1.5;
 const UNTRACED_ALPHA = 0.3;
+const DOT_GAP = 9;
+const DOT_RADIUS = 3;
 const FLAG_SPACING = 14;
 const BAR_COLOURS = { node: null, tensor: 'line', group: 'map' } as const;
 
@@ -23,10 +25,11 @@ export function paintOverview(painter: Painter): void {
   for (const node of picture.nodes.sample(paintedArea(painter), MIN_BAR_HEIGHT / zoom, 16 / zoomX)) {
     const look = picture.nodeLook(node);
     if (!isInPane(look, side)) continue;
-    context.fillStyle = heatColour(painter, node) ?? theme(BAR_COLOURS[subjectKind(look.kind)] ?? look.kind);
+    context.fillStyle = tintColour(painter, node) ?? theme(BAR_COLOURS[subjectKind(look.kind)] ?? look.kind);
     context.fillRect(...onScreen(painter, picture.nodes.bounds(node), 0));
   }
   context.globalAlpha = 1;
+  paintMarked(painter);
 
   let lastTop = Number.NEGATIVE_INFINITY;
   context.fillStyle = theme('changed');
@@ -52,6 +55,18 @@ export function paintOverview(painter: Painter): void {
   }
   context.setLineDash([]);
   paintFlags(painter);
+}
+
+/** A bar that the tint marks is larger than the rest, and has a dot before it. */
+function paintMarked(painter: Painter): void {
+  const { context, marked, side, theme } = painter;
+  for (const [node, [x, y, width, height]] of spaced(painter, marked[side].keys(), 1)) {
+    context.fillStyle = theme(`tint-${marked[side].get(node)?.name}`);
+    context.fillRect(x, y, width, height);
+    context.beginPath();
+    context.arc(x - DOT_GAP, y + height / 2, DOT_RADIUS, 0, 2 * Math.PI);
+    context.fill();
+  }
 }
 
 /** The nodes in view with their boxes on screen, without any that would be hidden behind the one before. */

@@ -4,7 +4,7 @@ import type { Flags } from '../flags';
 import type { Parts, Picture } from '../picture';
 import type { Side, Target } from '../selection';
 import type { Theme } from '../theme';
-import type { Tint } from '../tint';
+import type { MarkedNodes, Tint } from '../tint';
 import type { UndimmedCards } from './dimming';
 import type { TextWriter } from './textWriter';
 
@@ -33,6 +33,7 @@ export interface Painter {
   undimmed?: UndimmedCards;
   flags: Flags;
   tint: Tint | null;
+  marked: MarkedNodes;
 }
 
 export function toMarks({ nodes, rows, edges, labels }: Parts): Marks {

@@ -69,7 +69,10 @@ export default function BlockedList({ session }: { session: Session }) {
 }
 
 function groupAlike(all: readonly Blocked[]): Blocked[][] {
-  return [...Map.groupBy(all, ({ pass, predicate }) => `${pass} ${predicate}`).values()];
+  // One device's refusal may leave different devices to choose from, and a heading has one button.
+  const keyOf = ({ pass, predicate, remedy }: Blocked): string =>
+    `${pass} ${predicate} ${remedy?.kind === 'device' ? remedy.value : ''}`;
+  return [...Map.groupBy(all, keyOf).values()];
 }
 
 function Heading(props: { alike: Blocked[]; isOpen: boolean; session: Session; onToggle: () => void }) {

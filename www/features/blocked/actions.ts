@@ -1,5 +1,5 @@
 import { batch } from '@preact/signals';
-import { type Blocked, withPass } from '../../lib';
+import { type Blocked, withGuarded, withNamed } from '../../lib';
 import { isDetailsOpen, sidebarList } from '../../state/panels';
 import type { Session } from '../../state/session';
 
@@ -27,11 +27,19 @@ export function applyRemedy(session: Session, alike: readonly Blocked[]): void {
           alike.flatMap(({ remedy }) => (remedy?.kind === 'unskip' ? remedy.value : [])),
         );
       case 'target':
-        return session.change({ target: remedy.value });
+        return session.chooseTarget(remedy.value);
+      case 'device':
+        return session.chooseDevice(remedy.value);
       case 'pass':
-        return session.change({
-          passes: withPass(session.passes, session.settings.value.passes, remedy.value),
-        });
+      case 'insist':
+        return turnOn(session, remedy.value, remedy.kind === 'insist');
     }
   });
+}
+
+function turnOn(session: Session, name: string, insists: boolean): void {
+  const pass = session.passes.find((own) => own.name === name);
+  if (!pass) return;
+  const withPass = pass.default && !insists ? withGuarded : withNamed;
+  session.change({ passes: withPass(session.passes, session.settings.value.passes, pass) });
 }

@@ -4,12 +4,16 @@ import { FORMAT_NAMES } from '../../ui/text';
 import { applyRemedy } from './actions';
 import './blocked.css';
 
-function describe(remedy: Remedy): string {
+function describe(remedy: Remedy, session: Session): string {
   switch (remedy.kind) {
     case 'target':
       return `Switch the target to ${FORMAT_NAMES[remedy.value]}`;
     case 'pass':
       return `Turn on ${remedy.value}`;
+    case 'device':
+      return `Optimize for ${session.deviceNamed(remedy.value)?.title}`;
+    case 'insist':
+      return `Insist on ${remedy.value}`;
     case 'fixed_size':
       return 'Give the inputs a fixed size';
     case 'unskip':
@@ -23,7 +27,7 @@ export function RemedyButton({ alike, session }: { alike: readonly Blocked[]; se
   if (!remedy) return null;
   return (
     <button type="button" class="button remedy" data-once onClick={() => applyRemedy(session, alike)}>
-      {describe(remedy)}
+      {describe(remedy, session)}
     </button>
   );
 }

@@ -5,7 +5,6 @@ import { stemAt } from '../../ui/fileNames';
 import { saveAs } from '../../ui/saveAs';
 import { ToggleGroup } from '../../ui/ToggleGroup';
 import { sentence } from '../../ui/text';
-import { Colouring } from './Colouring';
 import { Memory } from './Memory';
 import { Sizes } from './Sizes';
 import { type CostView, costView, symbolValuesOf } from './state';
@@ -49,7 +48,6 @@ export default function CostTab({ session }: { session: Session }) {
       <Sizes sheet={sheet} onChange={state} />
       <div class="cost-controls">
         <ToggleGroup label="View" options={VIEWS} value={view} onChange={show} />
-        <Colouring sheet={sheet} scene={session.display.frame.value?.scene} />
         <button type="button" class="button" data-once onClick={exportCsv}>
           Export CSV
         </button>

@@ -8,7 +8,7 @@ import { numberOf, operatorRows } from './rows';
 /** Heat levels 2 to 5 start at these shares of the costliest card's value. Level 1 is any smaller value above 0. */
 export const SHARES = [1 / 100, 1 / 10, 1 / 3, 2 / 3];
 
-/** A level and a label for each card of an operator or a closed group, and the largest value of any. */
+/** A heat level and a label for each card of an operator or a closed group, and the largest value of any. Only the pane after the step gets them. */
 export function heatOf(sheet: CostSheet, scene: Scene, measure: Measure): Tint & { largest: number } {
   const rows = operatorRows(sheet);
   const values = { node: new Map<number, number>(), group: new Map<number, number>() };
@@ -23,14 +23,15 @@ export function heatOf(sheet: CostSheet, scene: Scene, measure: Measure): Tint &
     values[kind].set(card, value);
     largest = Math.max(largest, value);
   }
-  const of: Tint['of'] = (sceneKind, id) => {
+  const of: Tint['of'] = (sceneKind, id, side) => {
+    if (side === 'before') return undefined;
     const kind = subjectKind(sceneKind);
     const value = kind === 'tensor' ? undefined : values[kind].get(id);
     if (kind === 'tensor' || value === undefined) return undefined;
     const isPartial = partial[kind].has(id);
-    if (value === 0) return { level: 0, label: isPartial ? '?' : '' };
+    if (value === 0) return { name: 'heat-0', label: isPartial ? '?' : '' };
     const level = 1 + SHARES.filter((share) => value >= share * largest).length;
-    return { level, label: (isPartial ? '≥ ' : '') + formatMetric(value, measure) };
+    return { name: `heat-${level}`, label: (isPartial ? '≥ ' : '') + formatMetric(value, measure) };
   };
   return { of, largest };
 }

@@ -14,7 +14,6 @@ export interface Sorting {
 
 export const costView = signal<CostView>('operators');
 export const sorting = signal<Sorting>({ by: MACS, isDescending: true });
-export const colouredBy = signal<Measure | null>(null);
 
 /** The user's numbers for symbols, by name. */
 export type SymbolValues = Record<string, number>;

@@ -1,6 +1,6 @@
+import { cutOf, type End } from '../../state/cut';
 import { openDrawer } from '../../state/panels';
 import type { Slots } from '../registry';
-import { cutOf, type End } from './state';
 import './buttons.css';
 
 const LABELS: [End, string][] = [

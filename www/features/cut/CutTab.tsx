@@ -1,12 +1,12 @@
 import { useEffect, useRef } from 'preact/hooks';
 import type { Cut, Part, PortView } from '../../lib';
+import { type Chosen, cutOf, type End, type Ends } from '../../state/cut';
 import type { Session } from '../../state/session';
 import { useQuery } from '../../state/useQuery';
 import { Section, ShowMoreList, Warnings } from '../../ui/details/parts';
 import { Icon, IconButton } from '../../ui/Icon';
 import { PortRow } from '../../ui/PortRow';
 import { formatId, formatNumber, pluralize } from '../../ui/text';
-import { type Chosen, cutOf, type End, type Ends } from './state';
 import './cut.css';
 
 const SIDES = [

@@ -1,7 +1,7 @@
+import { cutOf } from '../../state/cut';
 import { lazy } from '../../ui/lazy';
 import { register } from '../registry';
 import { CutButtons } from './CutButtons';
-import { cutOf } from './state';
 
 register({
   tab: { id: 'cut', label: 'Cut', View: lazy(() => import('./CutTab')) },

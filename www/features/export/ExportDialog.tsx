@@ -95,7 +95,9 @@ function ExportDialog({ stem, rendered, titles, onClosed }: Props) {
         }}
       />
       <ToggleGroup label="Colours" options={THEMES} value={isDark} onChange={setDark} />
-      {graphTint.value && <p class="muted">The picture has the operators' own colours, not those by cost.</p>}
+      {graphTint.value && (
+        <p class="muted">The picture has the operators' own colours, whatever colours the graph.</p>
+      )}
       {notice && <Callout {...notice} />}
       <footer>
         <button

@@ -10,7 +10,9 @@ import { features } from '../registry';
 const VIEW_NAMES = [
   'model',
   'target',
+  'device',
   'passes',
+  'insist',
   'skip',
   'input',
   'step',

@@ -2,7 +2,7 @@ import { MAX_UNFOLDED_IN_STEPS } from '../../state/groups';
 import { type OpenModel, openModel } from '../../state/screen';
 import type { Session } from '../../state/session';
 import { type Parameter, writeAddress } from './address';
-import { formatInput, formatKey, formatPasses } from './syntax';
+import { formatInput, formatInsisted, formatKey, formatPasses } from './syntax';
 
 /** The link parameters that describe what is on screen. Default values are left out. */
 export async function describeView(
@@ -23,7 +23,9 @@ export async function describeView(
 
   if (bundle) add('model', bundle.chosen);
   add('target', settings.target, summary.format);
-  add('passes', formatPasses(catalog, settings.passes), 'default');
+  add('device', settings.device ?? '', '');
+  add('passes', formatPasses(catalog, settings), 'default');
+  add('insist', formatInsisted(catalog, settings), '');
   for (const key of settings.skipped) add('skip', formatKey(key));
   for (const input of inputs.filter(({ is_resized }) => is_resized))
     add('input', `${formatInput(inputs, input)}:${input.shape.replaceAll('×', ',')}`);

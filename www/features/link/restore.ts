@@ -1,11 +1,11 @@
 import { batch, effect } from '@preact/signals';
-import type { Format } from '../../lib';
+import { type Format, withNamed } from '../../lib';
 import { isDetailsOpen, isWide } from '../../state/panels';
 import type { OpenModel } from '../../state/screen';
 import type { Session } from '../../state/session';
 import type { PassSettings } from '../../state/stepSearch';
 import { FORMAT_NAMES, formatNumber, pluralize } from '../../ui/text';
-import { parseInputs, parseKey, parseNumber, parsePasses } from './syntax';
+import { parseInputs, parseKey, parseNumber, parsePasses, wordsOf } from './syntax';
 
 /** Shows what a link describes, and says which parts of it could not be followed. */
 export async function restoreView({ session, linkFault }: OpenModel, link: URLSearchParams): Promise<void> {
@@ -24,6 +24,7 @@ export async function restoreView({ session, linkFault }: OpenModel, link: URLSe
 
 class Restorer {
   readonly faults: string[] = [];
+  readonly #lifted = new Set<string>();
 
   constructor(
     private readonly session: Session,
@@ -52,11 +53,28 @@ class Restorer {
     const changes: Partial<PassSettings> = {};
     const target = this.#oneOf('target', Object.keys(FORMAT_NAMES) as Format[]);
     if (target) changes.target = target;
+    const device = session.deviceNamed(
+      this.#oneOf(
+        'device',
+        session.devices.map(({ name }) => name),
+      ),
+    );
+    if (device && target && !device.formats.includes(target)) {
+      this.#ignore('device', device.name, `it does not read ${FORMAT_NAMES[target]}`);
+    } else if (device) {
+      changes.device = device.name;
+      if (!device.formats.includes(target ?? session.summary.format)) changes.target = device.formats[0];
+    }
     const listed = link.get('passes');
     if (listed) {
       const { passes, unknown } = parsePasses(session.passes, listed);
       for (const name of unknown) this.faults.push(`There is no pass called ${name}`);
       changes.passes = passes;
+    }
+    for (const name of wordsOf(link.get('insist') ?? '')) {
+      const passes = this.#insistingOn(name, changes.passes);
+      if (passes) changes.passes = passes;
+      else this.faults.push(`There is no pass called ${name}`);
     }
     for (const text of link.getAll('skip')) {
       const key = parseKey(text);
@@ -70,7 +88,7 @@ class Restorer {
     await this.#caughtUp();
     if (session.settings.value !== asked)
       this.faults.push(
-        `Its passes and target were not applied. ${session.notice.value?.lines[0] ?? ''}`.trim(),
+        `Its passes, target and device were not applied. ${session.notice.value?.lines[0] ?? ''}`.trim(),
       );
   }
 
@@ -88,6 +106,7 @@ class Restorer {
     const first = await this.#keysUpTo(number);
     if (key ? first[number - 1] === key : number <= first.length) return number;
     const all = await this.#keysUpTo(Infinity);
+    if (key && !all.includes(key) && (await this.#liftGuard(key.split(' ')[0]))) return this.findStep();
     const places = all.flatMap((own, index) => (own === key ? [index + 1] : []));
     const [moved] = places.sort((a, b) => Math.abs(a - number) - Math.abs(b - number));
     const named = `Its step ${formatNumber(number)}${key ? ` (${key.split(' ')[0]})` : ''}`;
@@ -134,6 +153,25 @@ class Restorer {
       side: isBefore ? 'before' : 'after',
     });
     if (isWide) isDetailsOpen.value = true;
+  }
+
+  #insistingOn(name: string, passes = this.session.settings.value.passes): string[] | undefined {
+    const pass = this.session.passes.find((own) => own.name === name);
+    return pass && withNamed(this.session.passes, passes, pass);
+  }
+
+  /** A link may show a step that a device's rules have come to block since. Says whether that was so. */
+  async #liftGuard(pass: string): Promise<boolean> {
+    const { session } = this;
+    const guarded = session.search.value.blocked.value?.find(
+      (blocked) => blocked.pass === pass && ['device', 'insist'].includes(blocked.remedy?.kind ?? ''),
+    );
+    if (!guarded || this.#lifted.has(pass)) return false;
+    this.#lifted.add(pass);
+    session.change({ passes: this.#insistingOn(pass) });
+    await this.#caughtUp();
+    this.faults.push(`The page insists on ${pass} to show the link's step. Otherwise: ${guarded.reason}`);
+    return true;
   }
 
   /** Waits for the keys of `count` steps. It returns fewer if there are no more, or if the user stops the search. */

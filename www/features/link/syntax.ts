@@ -1,5 +1,12 @@
 // The syntax of a link's parameters. Links that people have kept must go on opening: see docs/reference/links.md.
-import { defaultPasses, type ModelInput, type PassInfo } from '../../lib';
+import {
+  DEFAULT_PASSES,
+  isGuarded,
+  type ModelInput,
+  type PassInfo,
+  passesOn,
+  type Settings,
+} from '../../lib';
 import { formatId } from '../../ui/text';
 
 /** Writes the core's `fuse-relu 0 #12` as `fuse-relu:0:12`. A tensor that a step made is given by its quoted name. */
@@ -12,29 +19,41 @@ export function parseKey(text: string): string | undefined {
   return pass && `${pass} ${subgraph} ${name ?? `#${id}`}`;
 }
 
+const namesOf = (passes: readonly PassInfo[]): string[] => passes.map(({ name }) => name);
+
+export const wordsOf = (text: string): string[] => text.toLowerCase().match(/[^\s,]+/g) ?? [];
+
 /** Writes the passes as a plain list or as their difference from `default`, whichever is shorter. */
-export function formatPasses(catalog: readonly PassInfo[], ticked: readonly string[]): string {
-  const usual = defaultPasses(catalog);
-  const added = ticked.filter((name) => !usual.includes(name));
-  const dropped = usual.filter((name) => !ticked.includes(name)).map((name) => `-${name}`);
-  const difference = ['default', ...added, ...dropped];
-  return (difference.length <= ticked.length ? difference : ticked).join(',') || 'none';
+export function formatPasses(catalog: readonly PassInfo[], settings: Settings): string {
+  const on = passesOn(catalog, settings);
+  const isNamed = ({ name }: PassInfo): boolean => settings.passes.includes(name);
+  const added = on.filter((pass) => !pass.default && isNamed(pass));
+  const dropped = catalog.filter((pass) => isGuarded(pass, settings.device) && !on.includes(pass));
+  const difference = ['default', ...namesOf(added), ...namesOf(dropped).map((name) => `-${name}`)];
+  // Only `default` lets a device call on lowerings.
+  const isPlain = on.length < difference.length && on.every((pass) => pass.default || isNamed(pass));
+  return (isPlain ? namesOf(on) : difference).join(',') || 'none';
 }
 
+/** The default passes that no device holds back. */
+export function formatInsisted(catalog: readonly PassInfo[], { passes }: Settings): string {
+  return namesOf(catalog.filter((pass) => pass.default && passes.includes(pass.name))).join(',');
+}
+
+/** A default pass stays guarded even where the list names it. */
 export function parsePasses(
   catalog: readonly PassInfo[],
   text: string,
 ): { passes: string[]; unknown: string[] } {
-  const words = text
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .filter(Boolean);
-  const isTicked = (pass: PassInfo): boolean =>
-    (words.includes(pass.name) || (pass.default && words.includes('default'))) &&
-    !words.includes(`-${pass.name}`);
+  const words = wordsOf(text);
+  const wordFor = ({ name, default: isDefault }: PassInfo): string[] => {
+    if (words.includes(`-${name}`)) return [`-${name}`];
+    if (words.includes(name)) return isDefault ? [] : [name];
+    return words.includes('default') ? [] : [`-${name}`];
+  };
   const known = ['default', 'none', ...catalog.flatMap(({ name }) => [name, `-${name}`])];
   return {
-    passes: catalog.filter(isTicked).map(({ name }) => name),
+    passes: [...DEFAULT_PASSES, ...catalog.flatMap(wordFor)],
     unknown: words.filter((word) => !known.includes(word)),
   };
 }

@@ -1,4 +1,14 @@
-import { allPasses, defaultPasses, type PassInfo, withPass } from '../../lib';
+import {
+  allPasses,
+  DEFAULT_PASSES,
+  isGuarded,
+  noPasses,
+  type PassInfo,
+  passesOn,
+  withGuarded,
+  withLeftOut,
+  withNamed,
+} from '../../lib';
 import type { Session } from '../../state/session';
 import { Collapsible } from '../../ui/Collapsible';
 import { Icon } from '../../ui/Icon';
@@ -10,10 +20,13 @@ const OPTIONAL = 'Off by default';
 
 export function PassList({ session }: { session: Session }) {
   const { passes } = session;
-  const ticked = session.settings.value.passes;
+  const settings = session.settings.value;
+  const ticked = passesOn(passes, settings);
+  const lowerings = `Lowerings for ${session.deviceNamed(settings.device)?.title}`;
+  const rank = (pass: PassInfo): number => Number(pass.default) + Number(isGuarded(pass, settings.device));
   const kinds = Map.groupBy(
-    passes.toSorted((a, b) => Number(b.default) - Number(a.default)),
-    (pass) => (pass.default ? pass.kind : OPTIONAL),
+    passes.toSorted((a, b) => rank(b) - rank(a)),
+    (pass) => [OPTIONAL, lowerings, pass.kind][rank(pass)],
   );
   const shortcut = (label: string, title: string, names: string[]) => (
     <button type="button" class="link" title={title} onClick={() => session.change({ passes: names })}>
@@ -23,28 +36,24 @@ export function PassList({ session }: { session: Session }) {
   return (
     <Collapsible title="Passes" note={`${ticked.length} of ${passes.length} on`}>
       <div class="pass-shortcuts">
-        {shortcut('Default', 'The passes that suit any model', defaultPasses(passes))}
+        {shortcut('Default', 'The passes that suit any model', DEFAULT_PASSES)}
         {shortcut('All', 'Every pass that keeps the results and undoes no other', allPasses(passes))}
-        {shortcut('None', 'Untick every pass', [])}
+        {shortcut('None', 'Untick every pass', noPasses(passes))}
       </div>
       {[...kinds].map(([title, own]) => (
-        <Kind key={title} title={title} passes={own} session={session} />
+        <Kind key={title} title={title} passes={own} ticked={ticked} session={session} />
       ))}
     </Collapsible>
   );
 }
 
-function Kind({ title, passes, session }: { title: string; passes: PassInfo[]; session: Session }) {
-  const ticked = session.settings.value.passes;
+function Kind(props: { title: string; passes: PassInfo[]; ticked: PassInfo[]; session: Session }) {
+  const { title, passes, ticked, session } = props;
   const counts = session.search.value.byPass.value;
   const total = passes.reduce((sum, { name }) => sum + (counts.get(name) ?? 0), 0);
-  const on = passes.filter(({ name }) => ticked.includes(name)).length;
-  const tick = (name: string, isTicked: boolean): void =>
-    session.change({
-      passes: isTicked ? withPass(session.passes, ticked, name) : ticked.filter((other) => other !== name),
-    });
+  const on = passes.filter((pass) => ticked.includes(pass)).length;
   return (
-    <details class={title === OPTIONAL ? 'pass-kind pass-kind-optional' : 'pass-kind'}>
+    <details class={passes[0].default ? 'pass-kind' : 'pass-kind pass-kind-optional'}>
       <summary>
         <Icon name="next" />
         <span class="pass-kind-title">{title}</span>
@@ -52,23 +61,48 @@ function Kind({ title, passes, session }: { title: string; passes: PassInfo[]; s
         <StepCount count={total} />
       </summary>
       <ul class="passes">
-        {passes.map(({ name, summary, is_lossy }) => (
-          <li key={name} class={counts.has(name) ? 'applied' : undefined}>
-            <label title={summary}>
-              <input
-                type="checkbox"
-                checked={ticked.includes(name)}
-                onChange={({ currentTarget }) => tick(name, currentTarget.checked)}
-              />
-              <span>{name}</span>
-            </label>
-            {is_lossy && <span class="tag tag-warning">lossy</span>}
-            <ExplainButton pass={name} />
-            <StepCount count={counts.get(name)} />
-          </li>
+        {passes.map((pass) => (
+          <PassRow key={pass.name} pass={pass} isTicked={ticked.includes(pass)} session={session} />
         ))}
       </ul>
     </details>
+  );
+}
+
+function PassRow({ pass, isTicked, session }: { pass: PassInfo; isTicked: boolean; session: Session }) {
+  const { name, summary, is_lossy } = pass;
+  const { passes, device } = session.settings.value;
+  const count = session.search.value.byPass.value.get(name);
+  const isNamed = passes.includes(name);
+  const turnOn = (asNamed: boolean): void =>
+    session.change({ passes: (asNamed ? withNamed : withGuarded)(session.passes, passes, pass) });
+  const tick = (): void => {
+    if (!isTicked) turnOn(!isGuarded(pass, device));
+    else if (isGuarded(pass, device)) session.change({ passes: withLeftOut(passes, pass) });
+    else turnOn(false);
+  };
+  return (
+    <li class={count ? 'applied' : undefined}>
+      <label title={summary}>
+        <input type="checkbox" checked={isTicked} onChange={tick} />
+        <span>{name}</span>
+      </label>
+      {is_lossy && <span class="tag tag-warning">lossy</span>}
+      {isTicked && isGuarded(pass, device) && (
+        <button
+          type="button"
+          class={isNamed ? 'tag tag-warning' : 'tag pass-insist'}
+          aria-label={`Insist on ${name}`}
+          aria-pressed={isNamed}
+          title="Make its steps whatever a device makes of them"
+          onClick={() => turnOn(!isNamed)}
+        >
+          insist
+        </button>
+      )}
+      <ExplainButton pass={name} />
+      <StepCount count={count} />
+    </li>
   );
 }
 

@@ -9,7 +9,7 @@ export function TargetField({ session }: { session: Session }) {
       <select
         aria-label="Target"
         value={session.settings.value.target}
-        onChange={({ currentTarget }) => session.change({ target: currentTarget.value as Format })}
+        onChange={({ currentTarget }) => session.chooseTarget(currentTarget.value as Format)}
       >
         {Object.entries(FORMAT_NAMES).map(([format, name]) => (
           <option key={format} value={format}>

@@ -121,10 +121,16 @@ function Sentence({ session }: { session: Session }) {
   if (session.timeline.step.value === null) return <>Finding steps…</>;
   if (step) {
     const count = frame.step - frame.since;
+    const harms = session.search.value.harmsOf(frame.since + 1, frame.step);
     const about = session.passes.find(({ name }) => name === step.pass)?.summary;
     return (
       <>
         <code class="tag">{step.pass}</code>{' '}
+        {harms.length > 0 && (
+          <span class="tag harm-tag" data-tone="warning" title={harms.join('\n')}>
+            harms a device
+          </span>
+        )}{' '}
         {count > 1 ? `${pluralize(count, 'step')} at once. ${about}` : step.summary}
       </>
     );

@@ -8,6 +8,7 @@ import { formatNumber, pluralize } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
 import { Slot } from '../registry';
 import { CheckNote } from './CheckNote';
+import { Harms } from './Harms';
 import { keyOf, StepRows, sizeOf } from './rows';
 import { StepSavings } from './Savings';
 import { SkippedSteps } from './SkippedSteps';
@@ -82,6 +83,7 @@ function GroupRow(props: { group: StepGroup; isOpen: boolean; session: Session; 
         <Slot name="passActions" props={{ pass: group.pass }} />
       </div>
       <StepSavings session={session} first={group.first} last={group.last} />
+      {!isOpen && <Harms session={session} first={group.first} last={group.last} />}
       <p class="entry-head">
         {formatNumber(group.first)}–{formatNumber(group.last)}
         <CheckNote checks={session.search.value.checks} first={group.first} last={group.last} />
@@ -107,6 +109,7 @@ function StepRow({ step, isNested, session }: { step: number; isNested: boolean;
         <Breakable text={summary} />
       </p>
       <StepSavings session={session} first={step} last={step} />
+      <Harms session={session} first={step} last={step} />
       <p class="entry-head">
         <CheckNote checks={checks} first={step} last={step} />
         <span class="spacer" />

@@ -3,6 +3,7 @@ import { transfer } from 'comlink';
 import {
   type Cut,
   Download,
+  devices,
   type Folding,
   type Format,
   OpenModel,
@@ -15,7 +16,7 @@ import {
   type Subject,
 } from '../../wasm/fuselens';
 import { isRefusal } from '../errors';
-import { defaultPasses } from '../passes';
+import { DEFAULT_PASSES } from '../passes';
 import { collect, type DownloadedFile } from './collect';
 import { linkSideFiles } from './sideFiles';
 import { TimeSlicer } from './timeSlice';
@@ -23,6 +24,8 @@ import { TimeSlicer } from './timeSlice';
 export interface OpenOptions {
   /** The format to save in, if not the model's own. */
   target?: Format;
+  /** The one device that the steps must suit. It must read the target. */
+  device?: string;
   /** Which of a container's models to open, if not the first. */
   name?: string;
   /** Files that came with the model. Those that it names supply its weights. */
@@ -48,15 +51,18 @@ export type ModelMethods = ReturnType<typeof modelMethods>;
 
 const STEPS_IN_A_TURN = 2;
 
-export function openModel(file: Blob, { target, name, sideFiles = [] }: OpenOptions) {
+export function openModel(file: Blob, { target, device, name, sideFiles = [] }: OpenOptions) {
   const model = new OpenModel(file, name);
   const linked = linkSideFiles(model, sideFiles);
   linked.unused = sideFiles.filter(({ name }) => linked.unused.includes(name)).map(describeUnused);
-  const [summary, catalog] = [model.summary(), passes()];
-  const settings = { passes: defaultPasses(catalog), target: target ?? summary.format, skipped: [] };
+  const summary = model.summary();
+  const settings = { passes: DEFAULT_PASSES, target: target ?? summary.format, device, skipped: [] };
   model.configure(settings);
   const [inputs, origin] = [model.inputs(), model.origin()];
-  return { model, result: { summary, passes: catalog, inputs, settings, origin, linked } };
+  return {
+    model,
+    result: { summary, passes: passes(), devices: devices(), inputs, settings, origin, linked },
+  };
 }
 
 /** The name of a file that the model did not ask for, and why that file is no model either. */

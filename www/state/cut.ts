@@ -1,6 +1,6 @@
 import { computed, signal } from '@preact/signals';
-import type { TensorSummary } from '../../lib';
-import { perSession } from '../../state/perSession';
+import type { TensorSummary } from '../lib';
+import { perSession } from './perSession';
 
 export type End = 'from' | 'to';
 
