@@ -44,7 +44,7 @@ pageTest('cost colours the graph, and the memory chart leads to the live tensors
   await app.button('Zoom to fit').click();
   await page.waitForFunction(() => {
     const canvas = document.querySelector('.graph-panes > canvas');
-    const hottest = getComputedStyle(canvas).getPropertyValue('--graph-heat-5');
+    const hottest = getComputedStyle(canvas).getPropertyValue('--graph-tint-heat-5');
     const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
     const pixel = new Uint8Array([...hottest.match(/\w\w/g).map((hex) => Number.parseInt(hex, 16)), 255]);
     return new Uint32Array(data.buffer).includes(new Uint32Array(pixel.buffer)[0]);

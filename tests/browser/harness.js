@@ -123,6 +123,11 @@ class App {
     return this.page.getByTestId('operators').textContent();
   }
 
+  /** A drop-down list, such as Target or Device. */
+  field(name) {
+    return this.page.getByRole('combobox', { name, exact: true });
+  }
+
   section(name) {
     return this.details.getByRole('region', { name, exact: true });
   }

@@ -1,11 +1,11 @@
 // The page's features, one a line. Their tabs, lists, menu items and buttons appear in this order.
 import '../features/inputs';
-import '../features/passes';
 import '../features/steps';
 import '../features/blocked';
 import '../features/problems';
 import '../features/search';
 import '../features/overview';
+import '../features/passes';
 import '../features/devices';
 import '../features/cost';
 import '../features/weights';

@@ -17,7 +17,8 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
             <h1>See what a compiler would do to your model</h1>
             <p>
               Fuselens works out every tensor's shape and type, then applies fusions one step at a time,
-              before beside after. Learn why a fusion did not happen, and save the result.
+              before beside after. Learn why a fusion did not happen, or why a device refuses the model, and
+              save the result.
             </p>
           </div>
           <FusionPicture />
