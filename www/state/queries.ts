@@ -16,17 +16,21 @@ export class Queries {
 
   constructor(private readonly api: ModelApi) {}
 
-  /** Rejects if the core refuses. If `abortSignal` fires while the query waits, it is never sent and never settles. */
+  /**
+   * Rejects if the core refuses. If `abortSignal` fires while the query waits, it is never sent and never settles.
+   * `otherStep` asks about that step instead of the one that is drawn.
+   */
   ask<Name extends QueryName>(
     name: Name,
     args: QueryArguments<Name>,
     abortSignal?: AbortSignal,
+    otherStep?: number,
   ): Promise<QueryResult<Name>> {
     return new Promise((resolve, reject) => {
       const run: Pending = async ({ step, since }) => {
         if (abortSignal?.aborted) return;
         try {
-          resolve((await this.api.ask({ step, since }, name, args)) as QueryResult<Name>);
+          resolve((await this.api.ask({ step: otherStep ?? step, since }, name, args)) as QueryResult<Name>);
         } catch (error) {
           if (!isRefusal(error)) throw error;
           reject(error);

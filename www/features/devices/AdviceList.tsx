@@ -1,22 +1,41 @@
+import { useEffect, useState } from 'preact/hooks';
 import type { Action, Fit } from '../../lib';
 import { type Chosen, cutOf } from '../../state/cut';
 import { openDrawer } from '../../state/panels';
 import type { Session } from '../../state/session';
+import type { StepSearch } from '../../state/stepSearch';
 import { Breakable } from '../../ui/Breakable';
-import { FORMAT_NAMES, formatId, pluralize } from '../../ui/text';
+import { FORMAT_NAMES, formatId } from '../../ui/text';
 
 interface Button {
   label: string;
   run(): void;
 }
 
-/** What would get more of the model onto the device. The steps come first, since they may be all that it takes. */
+/** The device's verdict after the last step, once that has been found and unless it is on screen. */
+function useOutlook(session: Session, { device, whole }: Fit): Fit | undefined {
+  const search = session.search.value;
+  const last = search.steps.value.length;
+  const isWanted = !whole && search.isSettled.value && last > (session.display.frame.value?.step ?? 0);
+  const [answer, setAnswer] = useState<{ search: StepSearch; fit: Fit }>();
+  useEffect(() => {
+    if (!isWanted || answer?.search === search) return;
+    const asking = new AbortController();
+    void session.queries.ask('fit', [device], asking.signal, last).then((fit) => setAnswer({ search, fit }));
+    return () => asking.abort();
+  }, [search, isWanted]);
+  return isWanted && answer?.search === search ? answer.fit : undefined;
+}
+
+/** What would get more of the model onto the device. If the steps get all of it there, nothing else is needed. */
 export function AdviceList({ session, fit }: { session: Session; fit: Fit }) {
-  const { steps, isSettled } = session.search.value;
-  const later = fit.whole ? 0 : steps.value.length - (session.display.frame.value?.step ?? 0);
-  const text = `${isSettled.value ? '' : 'At least '}${pluralize(later, 'later step')} may change this.`;
-  const advice: Fit['advice'] =
-    later > 0 ? [{ text, action: { kind: 'optimize' } }, ...fit.advice] : fit.advice;
+  const outlook = useOutlook(session, fit);
+  const advice = outlook?.whole ? [] : [...fit.advice];
+  if (outlook && (outlook.summary !== fit.summary || outlook.refused.length < fit.refused.length))
+    advice.unshift({
+      text: `After the last step, the model ${outlook.summary}.`,
+      action: { kind: 'optimize' },
+    });
   if (advice.length === 0) return null;
   return (
     <ul class="device-advice" aria-label="What would help">

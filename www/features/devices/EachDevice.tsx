@@ -36,8 +36,8 @@ function Line({ session, device, onChoose }: Props & { device: DeviceInfo }) {
   const causes = fit?.causes.filter(({ effect }) => effect !== 'defect') ?? [];
   const share = fit?.whole ? undefined : fit?.share_of_macs;
   const notes = [
-    share !== undefined && `${formatShare(share)} of the MACs`,
-    someOf(causes.map(({ op, rule }) => op || rule)),
+    share !== undefined && `${formatShare(share)} of the MACs on it`,
+    causes.length > 0 && `In the way: ${someOf(causes.map(({ op, rule }) => op || rule))}`,
   ];
   const verdict = reads ? (fit?.summary ?? refusal) : `reads only ${FORMAT_NAMES[device.formats[0]]}`;
   return (
