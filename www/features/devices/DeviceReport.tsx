@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import type { DeviceInfo, Fit } from '../../lib';
+import type { DeviceInfo, Fit, Oldest } from '../../lib';
 import type { Session } from '../../state/session';
 import { useQuery } from '../../state/useQuery';
 import { Callout } from '../../ui/Callout';
@@ -9,6 +9,7 @@ import { formatNumber, sentence } from '../../ui/text';
 import { AdviceList } from './AdviceList';
 import { ArenaView } from './ArenaView';
 import { Findings } from './Findings';
+import { showPlace } from './places';
 import { formatShare, iconOf } from './words';
 
 const prefersArena = signal(true);
@@ -46,15 +47,15 @@ export function DeviceReport(props: { session: Session; device: DeviceInfo; onLe
           All devices
         </button>
       </div>
-      <Figures fit={fit} device={device} />
+      <Figures session={session} fit={fit} device={device} />
       <AdviceList session={session} fit={fit} />
       {arena ? <ArenaView session={session} arena={arena} /> : <Findings session={session} fit={fit} />}
     </div>
   );
 }
 
-function Figures({ fit, device }: { fit: Fit; device: DeviceInfo }) {
-  const { operators, left_to_cpu, share_of_macs, arena } = fit;
+function Figures({ session, fit, device }: { session: Session; fit: Fit; device: DeviceInfo }) {
+  const { operators, left_to_cpu, share_of_macs, arena, oldest } = fit;
   const bytes = (count: number): string => `${formatNumber(count)} B`;
   const isSplit = device.is_delegate && fit.loads;
   const figures = [
@@ -65,7 +66,7 @@ function Figures({ fit, device }: { fit: Fit; device: DeviceInfo }) {
     arena && ['Tensors and scratch', bytes(arena.head_bytes)],
     arena && ['Persistent', bytes(arena.persistent_bytes)],
   ].filter((figure) => Array.isArray(figure));
-  if (figures.length === 0) return null;
+  if (figures.length === 0 && !oldest) return null;
   return (
     <dl class="device-figures">
       {figures.map(([name, value]) => (
@@ -74,6 +75,33 @@ function Figures({ fit, device }: { fit: Fit; device: DeviceInfo }) {
           <dd>{value}</dd>
         </div>
       ))}
+      {oldest && <OldestRelease session={session} oldest={oldest} />}
     </dl>
+  );
+}
+
+function OldestRelease({
+  session,
+  oldest: { release, decided_by: cause, text },
+}: {
+  session: Session;
+  oldest: Oldest;
+}) {
+  return (
+    <div title={text}>
+      <dt>Oldest LiteRT</dt>
+      <dd>
+        {cause ? `${release}, ` : `${release} or older`}
+        {cause && (
+          <button
+            type="button"
+            class="link"
+            onClick={() => showPlace(session, { subgraph: cause.subgraph, kind: 'node', id: cause.operator })}
+          >
+            for {cause.op}
+          </button>
+        )}
+      </dd>
+    </div>
   );
 }
