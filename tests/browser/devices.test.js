@@ -6,7 +6,7 @@ import { assemble, pageTest } from './harness.js';
 
 /** The two clamps fuse into RELU_0_TO_1, which TFLite Micro lacks. */
 const CLAMP = `in x: f32[1,4]
-  low = MAXIMUM(x, 0.0); y = MINIMUM(low, 1.0); out y`;
+  low = RELU(x); y = MINIMUM(low, 1.0); out y`;
 
 pageTest('a step that would harm a device waits for a choice, which links keep', async (app, page) => {
   const site = page.url();
@@ -48,8 +48,8 @@ pageTest('refused operators are marked and explained, and the lowerings remove t
   const legend = page.getByRole('list', { name: 'Legend' });
   // Three float16 weights and two GELUs.
   await app.shows('5 refused', legend);
-  await awaitPatches(minimap(page), 'tint-refused');
   await app.button('Devices').click();
+  await awaitPatches(minimap(page), 'tint-refused');
   await app.button('Places of GELU').click();
   await app.rows('Findings').filter({ hasText: 'block/active' }).click();
   await app.button('Details').click();

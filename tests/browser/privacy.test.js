@@ -72,7 +72,7 @@ pageTest(
       await page.reload();
       await app.open(sample('classifier'));
       await app.button('Cost').click();
-      await app.shows('MACs');
+      await app.shows('Peak memory');
       assert.equal(await shownRelease(), null);
 
       [isOnline, release] = [true, 2];
