@@ -28,7 +28,8 @@ export function formatPasses(catalog: readonly PassInfo[], settings: Settings): 
   const on = passesOn(catalog, settings);
   const isNamed = ({ name }: PassInfo): boolean => settings.passes.includes(name);
   const added = on.filter((pass) => !pass.default && isNamed(pass));
-  const dropped = catalog.filter((pass) => isGuarded(pass, settings.device) && !on.includes(pass));
+  const isLeftOut = ({ name }: PassInfo): boolean => settings.passes.includes(`-${name}`);
+  const dropped = catalog.filter((pass) => isGuarded(pass, settings.device) && isLeftOut(pass));
   const difference = ['default', ...namesOf(added), ...namesOf(dropped).map((name) => `-${name}`)];
   // Only `default` lets a device call on lowerings.
   const isPlain = on.length < difference.length && on.every((pass) => pass.default || isNamed(pass));
