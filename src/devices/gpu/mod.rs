@@ -64,3 +64,36 @@ fn defects(operator: &OpSignature) -> Check {
     require(is_sound, "adj_x and adj_y must be off, since they are ignored", "")
         .only_in("the OpenCL back end")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::devices::testing::agrees_with;
+    use crate::infer::Assumptions;
+
+    fn effects(text: &str) -> Vec<Effect> {
+        let model = crate::assemble::typed_model(text).unwrap();
+        let facts = crate::ops::infer(&model, Assumptions::default());
+        let placement = DEVICE.place(Candidate::as_read(&model, &facts));
+        placement.blockers.iter().map(|blocker| blocker.refusal.effect).collect()
+    }
+
+    #[test]
+    fn the_rules_agree_with_the_runtime() {
+        agrees_with(&DEVICE, include_str!("recorded.txt"));
+    }
+
+    #[test]
+    fn a_transposing_matmul_has_a_defect() {
+        let product = "in x: f32[2,4,4]; in y: f32[2,4,4]; z = BATCH_MATMUL(x, y)";
+        assert_eq!(effects(&format!("{product}; out z")), []);
+        assert_eq!(effects(&format!("{product} adj_x=true; out z")), [Effect::Defect]);
+    }
+
+    #[test]
+    fn a_result_that_is_wrong_only_for_some_data_is_unknown() {
+        let search = "z = ARG_MAX(y, 1) output_type=INT32; out z";
+        assert_eq!(effects(&format!("in x: f32[7,3]; y = TANH(x); {search}")), [Effect::Unknown]);
+        assert_eq!(effects(&format!("in x: f32[7,3]; y = RELU(x); {search}")), []);
+    }
+}
