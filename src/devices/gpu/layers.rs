@@ -106,6 +106,9 @@ pub fn fully_connected(operator: &OpSignature) -> Check {
     }
     has_readable_constants(operator, 2)?;
     are_distinct(input, weights)?;
+    if weights.quantization().is_some_and(|quantization| quantization.details.is_some()) {
+        weights.has_type(&[I4]).or_it(Effect::Unknown)?;
+    }
 
     // The kernel multiplies along the channels, and flattens nothing.
     let (shape, depth) = (input.shape(), bhwc(&weights.shape())[CHANNELS]);

@@ -1,6 +1,7 @@
 //! What keeps a model from loading with the GPU at all, wherever its operators would run.
 
 use crate::devices::prelude::*;
+use crate::graph::Quirk;
 
 pub fn blockers(candidate: Candidate) -> Vec<Blocker> {
     let mut blockers = Vec::new();
@@ -91,6 +92,11 @@ fn has_static_outputs(operator: &OpSignature, is_known: &[bool]) -> Check {
             _ => is_known[operand.id.index()],
         };
         operand.must(is_constant, format_args!("be a constant, {BECAUSE}"), "a computed tensor")?;
+        // LiteRT takes an empty list for a constant only if the file has a buffer with empty data for it.
+        let has_buffer =
+            || operator.candidate.model.quirks.contains(&(operator.subgraph, operand.id, Quirk::EmptyData));
+        let is_stored = !operand.is_constant() || !operand.tensor.shape.contains(&0) || has_buffer();
+        operand.must(is_stored, format_args!("not be an empty list with no buffer, {BECAUSE}"), "")?;
     }
     if let (Op::SLICE | Op::TOPK_V2, Some(input)) = (operator.op, operator.optional(0)) {
         input.must(!input.is_dynamic(), format_args!("have no dynamic size, {BECAUSE}"), "")?;

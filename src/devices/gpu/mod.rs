@@ -49,7 +49,22 @@ fn accepts(operator: &OpSignature) -> Check {
     (support.rules)(operator)?;
     tensors::are_filled(operator)?;
     tensors::keep_their_meaning(operator)?;
-    fusions::keep_the_result(operator)
+    fusions::keep_the_result(operator)?;
+    is_prepared(operator)
+}
+
+/// LiteRT has its own kernels prepare every operator before it offers any to the delegate.
+fn is_prepared(operator: &OpSignature) -> Check {
+    let Err(mut refusal) = (super::CPU.accepts)(operator) else { return Ok(()) };
+    // Kernels that lack 16-bit floats mostly say so only as they run.
+    let is_half = operator.inputs().any(|input| matches!(input.dtype, F16 | Bf16) && !input.is_constant());
+    refusal.effect = match refusal.effect {
+        Effect::Fails | Effect::Left if is_half => Effect::Unknown,
+        Effect::Fails | Effect::Left => Effect::Fails,
+        _ => return Ok(()),
+    };
+    refusal.rule.insert_str(0, "for the CPU to prepare it first, ");
+    Err(refusal)
 }
 
 fn loads(candidate: Candidate) -> Vec<Blocker> {

@@ -96,7 +96,8 @@ pub fn is_sparse(operand: Operand) -> bool {
 /// For a constant that becomes a tensor on the GPU.
 pub fn can_be_uploaded(operand: Operand) -> Check {
     operand.must(!is_sparse(operand), "not be sparse, since it is read as dense", "").or_it(Effect::Wrong)?;
-    let holds = !operand.is_constant() || is_real(operand) || matches!(operand.dtype, I32 | Bool);
+    operand.must(!operand.tensor.shape.contains(&0), "not be empty", "").or_it(Effect::Wrong)?;
+    let holds = !operand.is_constant() || is_real(operand) || matches!(operand.dtype, I32 | Bool | I2);
     let demand = "be FLOAT32, FLOAT16, INT32, BOOL, or 8-bit with a scale, if it is a constant";
     operand.must(holds, demand, operand.dtype).or_it(Effect::Fails)
 }
