@@ -70,7 +70,8 @@ def verdict(device: str, model: Path, truth: list[np.ndarray] | None, environmen
         text = "wrong"
     elif device == "xnnpack" and (left := re.search(r"^left: ([1-9]\d*)", log, re.M)):
         text = f"left {left[1]}"
-    elif "accelerated: False" in log:
+    # LiteRT also calls a model accelerated if XNNPACK takes all that the GPU leaves.
+    elif "accelerated: False" in log or "operations will run on the CPU" in log:
         left = re.search(r"(\d+) operations will run on the CPU", log)
         every = schema.Model.GetRootAs(model.read_bytes()).Subgraphs(0).OperatorsLength()
         text = f"left {left[1] if left else every}"

@@ -85,7 +85,10 @@ fn idle_slice(slice: &OpSignature) -> Check {
     let (input, output) = (slice.input(0)?, slice.output(0)?);
     let is_removed =
         output.dtype.is_float() && !slice.graph.is_exposed(output.id) && input.shape() == output.shape();
-    let meets_input = || output.readers().any(|reader| reader.reads().any(|other| other == input.id));
+    // Searching a very wide reader for each of its slices would cost the square of its width.
+    const WIDEST: usize = 64;
+    let meets_input =
+        || output.readers().any(|reader| reader.reads().take(WIDEST).any(|other| other == input.id));
     require(
         !is_removed || !meets_input(),
         "if it keeps everything, no operator may read its input and its output",
@@ -119,8 +122,8 @@ fn joining_reader<'a>(split: &OpSignature<'a>) -> Option<OpSignature<'a>> {
     let mut lead = first;
     // A damaged graph may have a cycle.
     for _ in 0..split.graph.node_count() {
-        let reader =
-            only_reader(split, lead.id).filter(|reader| definition(reader).is(Trait::ElementWise))?;
+        let reader = only_reader(split, lead.id)
+            .filter(|reader| reader.node.inputs.len() <= 2 && definition(reader).is(Trait::ElementWise))?;
         let output = reader.output(0).ok().filter(|output| output.shape() == lead.shape())?;
         super::accepts(&reader).ok()?;
         let is_sibling =

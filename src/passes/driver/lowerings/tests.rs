@@ -163,7 +163,11 @@ fn a_fault_that_stranding_hides_goes_too() {
         "in words: i32[1,2]; const table: f32[4,3] = random; g = GATHER(table, words); r = RESHAPE(g, [2,3])";
     let rest = "in x: f32[2,3]; a = SIN(x); b = COS(a); e = EXP(b); t = TANH(e)";
     let model = format!("{rest}; {head}; const c: f32[2,3] = random; y = DIV(c, r); out y, t");
-    check("gpu", &model, expect!["[flatten-gather, raise-rank] whole: SIN COS EXP TANH RESHAPE GATHER RESHAPE DIV RESHAPE"]);
+    check(
+        "gpu",
+        &model,
+        expect!["[flatten-gather, raise-rank] whole: SIN COS EXP TANH RESHAPE GATHER RESHAPE DIV RESHAPE"],
+    );
 }
 
 #[test]
