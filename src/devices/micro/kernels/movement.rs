@@ -16,7 +16,7 @@ const GATHER_ND: Kernel =
     builtin(Op::GATHER_ND, "AddGatherNd").types(UP_TO_8).any_rank().memory(copies_output_shape);
 const RESIZE: Kernel = builtin(Op::RESIZE_BILINEAR, "AddResizeBilinear").options(2);
 const BATCH_TO_SPACE: Kernel =
-    builtin(Op::BATCH_TO_SPACE_ND, "AddBatchToSpaceNd").types(UP_TO_8).up_to_rank(4);
+    builtin(Op::BATCH_TO_SPACE_ND, "AddBatchToSpaceNd").types(UP_TO_8).up_to_rank(4).rule(has_int32_blocks);
 
 pub const KERNELS: &[Kernel] = &[
     builtin(Op::RESHAPE, "AddReshape").options(36).any_rank().checks_output_shape().rule(keeps_type).memory(
@@ -184,8 +184,13 @@ fn reverse(op: &OpSignature) -> Check {
     axes.must(sorted.tuple_windows().all(|(axis, next)| axis + 1 == next), "be neighbours", "")
 }
 
+fn has_int32_blocks(op: &OpSignature) -> Check {
+    (1..=2).try_for_each(|position| op.input(position)?.has_type(&[I32]).or_it(Effect::Wrong))
+}
+
 /// It pads with the stored number 0, and not with the zero point.
 fn space_to_batch(op: &OpSignature) -> Check {
+    has_int32_blocks(op)?;
     let is_padded = op.input(2)?.ints().is_none_or(|paddings| paddings.iter().any(|&padding| padding != 0));
     let output = op.output(0)?;
     if output.dtype != I8 || !is_padded {
