@@ -17,7 +17,7 @@ const COLUMNS = {
 };
 
 /** How a figure may grow from one generated size to another, or how it may compare with a `base` figure. */
-/** @type {{ figure: keyof COLUMNS, base?: keyof COLUMNS, from: number, to: number, most: number }[]} */
+/** @type {{ figure: keyof typeof COLUMNS, base?: keyof typeof COLUMNS, from: number, to: number, most: number }[]} */
 const LIMITS = [
   { figure: 'openMs', from: 10_000, to: 100_000, most: 12 },
   { figure: 'stepMs', from: 1000, to: 20_000, most: 2 },

@@ -84,10 +84,11 @@ function spaced(painter: Painter, nodes: Iterable<number>, outset: number): [num
   return kept;
 }
 
-/** Paints at most one flag in each small square of the screen. An error wins over a warning. */
+/** Paints at most one flag in each small square of the screen. An error wins over a warning. A marked bar needs none. */
 function paintFlags(painter: Painter): void {
   const squares = new Map<string, [Severity, number, number]>();
   for (const [node, severity] of painter.flags) {
+    if (painter.marked[painter.side].has(node)) continue;
     const bounds = painter.picture.nodes.bounds(node);
     if (!isInView(painter, bounds) || !isInPane(painter.picture.nodeLook(node), painter.side)) continue;
     const [x, y, width] = onScreen(painter, bounds, 0);

@@ -5,7 +5,8 @@ import { openDrawer } from '../../state/panels';
 import type { Session } from '../../state/session';
 import type { StepSearch } from '../../state/stepSearch';
 import { Breakable } from '../../ui/Breakable';
-import { FORMAT_NAMES, formatId } from '../../ui/text';
+import { FORMAT_NAMES, formatId, formatNumber, pluralize } from '../../ui/text';
+import { iconOf } from './words';
 
 interface Button {
   label: string;
@@ -27,15 +28,20 @@ function useOutlook(session: Session, { device, whole }: Fit): Fit | undefined {
   return isWanted && answer?.search === search ? answer.fit : undefined;
 }
 
+function describeGain(now: Fit, last: Fit): string | undefined {
+  // A summary also differs where there are merely fewer operators.
+  const isLevel = iconOf(last) === iconOf(now) && last.left_to_cpu === now.left_to_cpu;
+  if (!isLevel && last.summary !== now.summary) return `After the last step, the model ${last.summary}.`;
+  if (last.refused.length >= now.refused.length) return undefined;
+  return `The later steps leave ${formatNumber(last.refused.length)} of ${pluralize(now.refused.length, 'blocker')}.`;
+}
+
 /** What would get more of the model onto the device. If the steps get all of it there, nothing else is needed. */
 export function AdviceList({ session, fit }: { session: Session; fit: Fit }) {
   const outlook = useOutlook(session, fit);
   const advice = outlook?.whole ? [] : [...fit.advice];
-  if (outlook && (outlook.summary !== fit.summary || outlook.refused.length < fit.refused.length))
-    advice.unshift({
-      text: `After the last step, the model ${outlook.summary}.`,
-      action: { kind: 'optimize' },
-    });
+  const gain = outlook && describeGain(fit, outlook);
+  if (gain) advice.unshift({ text: gain, action: { kind: 'optimize' } });
   if (advice.length === 0) return null;
   return (
     <ul class="device-advice" aria-label="What would help">

@@ -16,16 +16,17 @@ const PENDING: Shade = { name: 'pending', label: '' };
 
 const newTally = (): Tally => ({ device: 0, stranded: 0, unknown: 0, refused: 0 });
 
+/** The stranded are not marked: there may be so many that they would hide their causes. */
 function ofOperator(outcome: Outcome | undefined): Shade {
   if (!outcome || outcome === 'device') return outcome ? ON_DEVICE : PENDING;
-  return { name: shadeName(outcome), label: OUTCOMES[outcome], isMarked: true };
+  return { name: shadeName(outcome), label: OUTCOMES[outcome], isMarked: outcome !== 'stranded' };
 }
 
 /** A closed group takes the shade of the worst that it hides. */
 function ofGroup(tally: Tally | undefined): Shade {
   const name = tally && WORST_FIRST.find((name) => tally[name] > 0);
   if (!name) return tally ? ON_DEVICE : PENDING;
-  return { name, label: `${formatNumber(tally[name])} ${name}`, isMarked: true };
+  return { name, label: `${formatNumber(tally[name])} ${name}`, isMarked: name !== 'stranded' };
 }
 
 function tallyGroups({ hidingGroups }: Scene, spots: Spots | undefined): Map<number, Tally> {

@@ -9,6 +9,7 @@ import {
   withLeftOut,
   withNamed,
 } from '../../lib';
+import { perSession } from '../../state/perSession';
 import type { Session } from '../../state/session';
 import { Collapsible } from '../../ui/Collapsible';
 import { Icon } from '../../ui/Icon';
@@ -18,14 +19,20 @@ import './passes.css';
 
 const OPTIONAL = 'Off by default';
 
+/** The lowerings that have made steps. One stays among them when it is unticked, so that its row does not move. */
+const usedLowerings = perSession(() => new Set<PassInfo>());
+
 export function PassList({ session }: { session: Session }) {
   const { passes } = session;
   const settings = session.settings.value;
   const ticked = passesOn(passes, settings);
   const lowerings = `Lowerings for ${session.deviceNamed(settings.device)?.title}`;
   const rank = (pass: PassInfo): number => Number(pass.default) + Number(isGuarded(pass, settings.device));
+  const used = usedLowerings(session);
+  const counts = session.search.value.byPass.value;
+  for (const pass of passes) if (rank(pass) === 1 && counts.has(pass.name)) used.add(pass);
   const kinds = Map.groupBy(
-    passes.toSorted((a, b) => rank(b) - rank(a)),
+    passes.toSorted((a, b) => rank(b) - rank(a) || Number(used.has(b)) - Number(used.has(a))),
     (pass) => [OPTIONAL, lowerings, pass.kind][rank(pass)],
   );
   const shortcut = (label: string, title: string, names: string[]) => (
