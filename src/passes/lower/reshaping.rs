@@ -8,11 +8,26 @@ pub struct Reshaping<'a> {
 }
 
 impl<'a> Reshaping<'a> {
-    /// Demands shapes that may be written into the model.
+    /// Demands shapes that may be written into the model, and an operator that all runtimes read alike.
     pub fn new(site: &'a Site<'a>) -> Attempt<Reshaping<'a>> {
         for id in site.anchor.reads_and_writes() {
             site.ensure_inferred(id)?;
             ensure(!site.shape(id)?.contains(&Dim::Int(0)), id, "is empty")?;
+        }
+        let anchor = site.anchor;
+        for &id in &anchor.outputs {
+            ensure(
+                site.tensor(id).dtype == site.fact(id).dtype,
+                id,
+                "is stored with another type than it has",
+            )?;
+        }
+        site.ensure_portable_activation(anchor)?;
+        // LiteRT's kernels copy the stored numbers, and the GPU's rescale them.
+        let copies = anchor.definition().only_moves() && anchor.op != Op::CONCATENATION;
+        if let Some(data) = anchor.input(data_position(anchor)).filter(|_| copies) {
+            let is_alike = anchor.outputs.iter().all(|&id| site.tensor(id).quantized_like(site.tensor(data)));
+            ensure(is_alike, anchor.id, "changes how its values are quantized")?;
         }
         Ok(Reshaping { site, draft: site.draft() })
     }
@@ -86,6 +101,11 @@ impl<'a> Reshaping<'a> {
         std::iter::once(node).chain(restores).for_each(|node| self.draft.add_node(node));
         self.draft.finish(summary)
     }
+}
+
+/// The operand that holds the data, of an operator with one such.
+pub fn data_position(node: MatchedNode) -> usize {
+    node.definition().cost.forwarded.map_or(0, usize::from)
 }
 
 /// Demands a tensor whose elements may change places.

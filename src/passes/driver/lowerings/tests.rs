@@ -171,6 +171,19 @@ fn a_fault_that_stranding_hides_goes_too() {
 }
 
 #[test]
+fn none_may_bring_a_dynamic_tensor_to_the_gpu() {
+    // As a RESHAPE to a scalar, it would have a shape without data.
+    let model = "in x: f32[1]; y = SQUEEZE(x); out y";
+    check(
+        "gpu",
+        model,
+        expect![[r#"
+        [] not whole: SQUEEZE
+        substitute-reshape: SQUEEZE "y" stays as it is, since the model as a whole would fare no better on the GPU delegate."#]],
+    );
+}
+
+#[test]
 fn a_version_that_only_another_operator_needs_goes() {
     let model = "in x: f32[1,2,2,2]; const w: f32[2,2,2,2] = random
         a = TRANSPOSE_CONV([1,4,4,2], w, x) stride=2 act=RELU version=4

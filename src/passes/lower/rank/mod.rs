@@ -102,7 +102,7 @@ fn work_at(site: &Site, rank: usize, outcome: std::fmt::Arguments) -> Attempt {
         _ => operators::form_of(anchor).ok_or(NoMatch)?,
     };
     // Constants are reshaped in place, and those that DEQUANTIZE widens by their readers' steps.
-    if anchor.reads().all(|id| site.graph.is_constant(id)) {
+    if anchor.inputs.contains(&None) || anchor.reads().all(|id| site.graph.is_constant(id)) {
         return Err(NoMatch);
     }
     let mut out = Reshaping::new(site)?;

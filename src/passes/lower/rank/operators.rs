@@ -1,5 +1,6 @@
 //! How each kind of operator works on other axes.
 
+use super::super::reshaping::data_position;
 use super::{Form, Groups, Regrouped, Reshaping};
 use crate::ops::AxisOperand::{self, Lists, OnePerAxis, PairPerAxis};
 use crate::passes::prelude::*;
@@ -50,7 +51,7 @@ fn broadcast_together(
     rank: usize,
 ) -> Attempt<Regrouped> {
     let (site, anchor) = (out.site, out.site.anchor);
-    if anchor.inputs.contains(&None) || anchor.outputs.len() != 1 {
+    if anchor.outputs.len() != 1 {
         return Err(NoMatch);
     }
     let full = site.shape(anchor.output())?;
@@ -100,7 +101,7 @@ fn position(out: &mut Reshaping, rank: usize) -> Attempt<Regrouped> {
 /// else along the last.
 fn along_axes(out: &mut Reshaping, rank: usize, parameter: Option<AxisOperand>) -> Attempt<Regrouped> {
     let (site, anchor) = (out.site, out.site.anchor);
-    let data = anchor.definition().cost.forwarded.map_or(0, usize::from);
+    let data = data_position(anchor);
     let x = anchor.input(data).ok_or(NoMatch)?;
     let full = site.shape(x)?;
     let results = anchor.outputs.iter().map(|&id| dims(site, id).filter(|shape| shape.len() == full.len()));

@@ -222,6 +222,19 @@ fn a_quantized_mean_stays() {
 }
 
 #[test]
+fn what_runtimes_read_differently_stays() {
+    lowers(
+        "y = DIV(x, 2.0) act=TANH",
+        expect![[r#"blocked: DIV "y" has an activation that kernels treat differently."#]],
+    );
+    check(
+        RAISE.name,
+        "in x: i8[4]@0.1,0; y: i8@0.2,0 = GATHER(x, [1,0]); out y",
+        expect![[r#"blocked: GATHER "y" changes how its values are quantized."#]],
+    );
+}
+
+#[test]
 fn constants_are_reshaped_in_place_and_numbers_stay() {
     check(
         RAISE.name,

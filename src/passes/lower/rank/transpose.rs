@@ -15,7 +15,6 @@ pub fn in_moves(site: &Site) -> Attempt {
     let anchor = site.anchor;
     let (x, order) =
         transposition(site, anchor).filter(|&(x, _)| !site.graph.is_constant(x)).ok_or(NoMatch)?;
-    ensure_keeps_quantization(site, anchor)?;
     let mut out = Reshaping::new(site)?;
     let full = Some(site.shape(x)?).filter(|full| full.len() == order.len()).ok_or(NoMatch)?;
     let moved = order.into_iter().filter(|&axis| full[axis] != 1).collect_vec();
