@@ -1,11 +1,15 @@
 //! The delegate merges some operators into their neighbours, in cases where that changes the result.
 
-use super::layout::{CHANNELS, bhwc, place};
+use itertools::Itertools;
+
+use super::layers::stays_quantized;
+use super::layout::{CHANNELS, HEIGHT, WIDTH, bhwc};
+use super::operators::support;
 use super::tensors::{is_constant, is_never_negative, is_real, scalar};
 use crate::devices::prelude::*;
-use crate::ops::{Trait, definition};
 
 pub fn keep_the_result(operator: &OpSignature) -> Check {
+    writes_its_output(operator).or_it(Effect::Wrong)?;
     match operator.op {
         Op::PAD | Op::PADV2 => padding(operator).or_it(Effect::Wrong),
         Op::ADD | Op::MUL => scaling(operator).or_it(Effect::Wrong),
@@ -15,7 +19,7 @@ pub fn keep_the_result(operator: &OpSignature) -> Check {
 }
 
 /// The operator that alone reads a tensor.
-fn only_reader<'a>(operator: &OpSignature<'a>, tensor: TensorId) -> Option<OpSignature<'a>> {
+pub fn only_reader<'a>(operator: &OpSignature<'a>, tensor: TensorId) -> Option<OpSignature<'a>> {
     match operator.graph.readers(tensor) {
         &[reader] if !operator.graph.is_exposed(tensor) => {
             Some(operator.candidate.operator(operator.subgraph, reader))
@@ -68,15 +72,11 @@ fn scaling(operator: &OpSignature) -> Check {
     if channels == 1 || fixed.elements() != channels || bhwc(&computed.shape())[CHANNELS] != 1 {
         return Ok(());
     }
-    let is_layer = |layer: &OpSignature| {
-        matches!(layer.op, Op::CONV_2D | Op::DEPTHWISE_CONV_2D | Op::TRANSPOSE_CONV | Op::FULLY_CONNECTED)
-            && layer.optional(1).is_some_and(is_constant)
-    };
     let before = computed.producer().filter(|layer| layer.activation().is_none());
     let before = before.filter(|_| only_reader(operator, computed.id).is_some());
     let after = only_reader(operator, output.id).filter(|_| operator.activation().is_none());
     let after = after.filter(|layer| operator.op == Op::MUL || layer.op == Op::CONV_2D);
-    let holds = !before.iter().chain(&after).any(is_layer);
+    let holds = !before.iter().chain(&after).any(takes_constants);
     fixed.must(holds, "not spread one channel over many, next to a layer", channels)
 }
 
@@ -96,46 +96,69 @@ fn idle_slice(slice: &OpSignature) -> Check {
     )
 }
 
-/// Element-wise operators run inside the kernel that writes their first operand. After a split, that kernel may be
-/// the one that also writes their second, and WebGPU then drops it.
-pub fn after_splits(candidate: Candidate) -> Vec<Blocker> {
-    let operators = (0..candidate.model.subgraphs.len()).flat_map(|subgraph| candidate.operators(subgraph));
-    let splits = operators.filter(|operator| matches!(operator.op, Op::SPLIT | Op::SPLIT_V | Op::UNPACK));
-    let blocker = |joining: OpSignature| {
-        let rule = "it must not join a split's first output, or element-wise results of it, with another of its outputs";
-        let refusal = Refusal { effect: Effect::Wrong, ..*Refusal::new(&rule, &"") };
-        Blocker { subgraph: joining.subgraph, node: Some(joining.id), refusal }
-    };
-    splits.filter_map(|split| joining_reader(&split)).map(blocker).collect()
+/// Whether a layer takes a constant factor or term for each channel into its weights or bias.
+fn takes_constants(layer: &OpSignature) -> bool {
+    let Some(weights) = layer.optional(1).filter(|&weights| is_constant(weights)) else { return false };
+    match layer.op {
+        Op::DEPTHWISE_CONV_2D | Op::TRANSPOSE_CONV => true,
+        Op::CONV_2D => !stays_quantized(weights) || bhwc(&weights.shape())[HEIGHT..=WIDTH] != [1, 1],
+        Op::FULLY_CONNECTED => !stays_quantized(weights),
+        Op::BATCH_MATMUL => weights.rank() == 2,
+        _ => false,
+    }
 }
 
-fn joining_reader<'a>(split: &OpSignature<'a>) -> Option<OpSignature<'a>> {
-    let first =
-        split.output(0).ok().filter(|first| first.dtype.is_float() && super::accepts(split).is_ok())?;
-    if split.op == Op::UNPACK {
-        // Slices that change their layout go through reshapes, which end the kernel.
-        let input = split.input(0).ok()?;
-        let mut slice = bhwc(&input.shape());
-        slice[place(split.get(Unpack::AXIS), input.rank())?] = 1;
-        (slice == bhwc(&first.shape())).then_some(())?;
+/// Two operators are merged even if the tensor between them is also needed outside the GPU.
+fn writes_its_output(first: &OpSignature) -> Check {
+    const MOST_READERS: usize = 8;
+    let Some(output) = first.outputs().next().filter(|output| output.dtype.is_float()) else { return Ok(()) };
+    let (count, is_exposed) = (first.graph.readers(output.id).len(), first.graph.is_exposed(output.id));
+    if count > MOST_READERS || (count < 2 && !is_exposed) || !first.activation().is_none() {
+        return Ok(());
     }
-    let mut lead = first;
-    // A damaged graph may have a cycle.
-    for _ in 0..split.graph.node_count() {
-        let reader = only_reader(split, lead.id)
-            .filter(|reader| reader.node.inputs.len() <= 2 && definition(reader).is(Trait::ElementWise))?;
-        let output = reader.output(0).ok().filter(|output| output.shape() == lead.shape())?;
-        super::accepts(&reader).ok()?;
-        let is_sibling =
-            |other: &Operand| other.id != lead.id && split.graph.producer(other.id) == Some(split.id);
-        if let Some(sibling) = reader.inputs().find(is_sibling) {
-            // ADD and MUL may swap their operands.
-            let is_swapped = matches!(reader.op, Op::ADD | Op::MUL) && sibling.shape() == lead.shape();
-            let is_alone = || reader.op == Op::ADD && only_reader(split, sibling.id).is_some();
-            let leads = (reader.node.input(0) == Some(lead.id)) != is_swapped;
-            return (leads || (is_swapped && (lead.id != first.id || is_alone()))).then_some(reader);
+    let Ok(second) = output.readers().filter(|reader| support(reader.op).is_some()).exactly_one() else {
+        return Ok(());
+    };
+    let demand = "not be needed outside the GPU, since the operator is merged into its one reader there";
+    output.must(!are_merged(first, &second), demand, second.title())
+}
+
+fn are_merged(first: &OpSignature, second: &OpSignature) -> bool {
+    let is_per_channel = |operator: &OpSignature| {
+        let is_flat = |own: Operand| own.tensor.shape.iter().rev().skip(1).all(|&size| size == 1);
+        operator.inputs().any(|own| is_constant(own) && is_flat(own))
+    };
+    let paddings = || first.optional(1).and_then(|sizes| sizes.ints()).unwrap_or_default();
+    match (first.op, second.op) {
+        (
+            Op::PAD | Op::PADV2,
+            Op::CONV_2D | Op::DEPTHWISE_CONV_2D | Op::AVERAGE_POOL_2D | Op::MAX_POOL_2D,
+        ) => {
+            matches!(paddings()[..], [0, 0, _, _, _, _, 0, 0])
         }
-        lead = output;
+        (Op::PAD | Op::PADV2, Op::ADD) => {
+            let fills_fours = first.inputs().take(1).all(|input| bhwc(&input.shape())[CHANNELS] % 4 == 0);
+            matches!(paddings()[..], [0, 0, 0, 0, 0, 0, 0, _])
+                && fills_fours
+                && !second.inputs().any(is_constant)
+        }
+        (Op::ADD, Op::MEAN | Op::REDUCE_MAX | Op::REDUCE_MIN | Op::REDUCE_PROD | Op::SUM) => {
+            !first.inputs().any(is_constant) && first.inputs().map(|input| input.shape()).all_equal()
+        }
+        (Op::ADD, Op::CONV_2D) => {
+            let is_pointwise = |filter: Operand| bhwc(&filter.shape())[HEIGHT..=WIDTH] == [1, 1];
+            let is_valid = second.get(Conv2D::PADDING) == Some(Padding::VALID);
+            (is_valid || second.optional(1).is_some_and(is_pointwise))
+                && is_per_channel(first)
+                && takes_constants(second)
+        }
+        // A FULLY_CONNECTED over several rows of a batch runs as a convolution.
+        (Op::ADD, Op::FULLY_CONNECTED) => {
+            let has_rows = first.outputs().any(|output| bhwc(&output.shape())[HEIGHT..=WIDTH] != [1, 1]);
+            has_rows && is_per_channel(first) && takes_constants(second)
+        }
+        (Op::MUL, _) => takes_constants(second) && is_per_channel(first),
+        (_, Op::ADD | Op::MUL) => takes_constants(first) && is_per_channel(second),
+        _ => false,
     }
-    None
 }

@@ -27,7 +27,7 @@ fn has_readable_constants(operator: &OpSignature, bias: usize) -> Check {
 }
 
 /// Whether the delegate keeps these weights as integers, in its kernel for quantized FULLY_CONNECTED layers.
-fn stays_quantized(weights: Operand) -> bool {
+pub fn stays_quantized(weights: Operand) -> bool {
     weights.is_constant() && matches!(weights.dtype, I8 | I4 | I2) && weights.quantization().is_some()
 }
 

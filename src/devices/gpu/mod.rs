@@ -5,6 +5,7 @@
 //! checks the first kind before the second.
 
 mod arithmetic;
+mod chains;
 mod custom;
 mod fusions;
 mod indexing;
@@ -69,7 +70,7 @@ fn is_prepared(operator: &OpSignature) -> Check {
 
 fn loads(candidate: Candidate) -> Vec<Blocker> {
     let mut blockers = loading::blockers(candidate);
-    blockers.extend(fusions::after_splits(candidate));
+    blockers.extend(chains::blockers(candidate));
     blockers
 }
 
