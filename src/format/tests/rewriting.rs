@@ -178,3 +178,20 @@ fn compression_metadata_is_corrected_or_refuses_the_save() {
     assert_eq!(save(&newer, Tflite, untouched).unwrap().0, newer);
     assert!(save(&newer, Tflite, remove_unused).unwrap_err().contains("COMPRESSION_METADATA"));
 }
+
+#[test]
+fn a_signature_that_is_cleared_is_left_out() {
+    let file = bytes_of(&model("in x: f32[?,3]; out x"));
+    let fix = |graph: &mut Graph| {
+        let tensor = Tensor { shape_signature: Vec::new(), ..graph.tensor(TensorId(0)).clone() };
+        graph.replace_tensor(TensorId(0), tensor);
+    };
+    let (saved, _) = save(&file, Tflite, fix).unwrap();
+    assert!(at(&mut root_of(&saved), "subgraphs.0.tensors.0").get("shape_signature").is_none());
+    assert_eq!(*open(&saved).quirks, []);
+
+    let empty = edited(&saved, |root| {
+        at(root, "subgraphs.0.tensors.0").set("shape_signature", Value::Ints(Vec::new()))
+    });
+    assert_eq!(*open(&empty).quirks, [(0, TensorId(0), Quirk::EmptySignature)]);
+}

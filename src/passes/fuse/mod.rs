@@ -12,12 +12,12 @@ pub mod parallel;
 pub mod relu;
 pub mod scale;
 pub mod slices;
+pub mod window;
 
 mod affine;
 mod centring;
 mod gate_scale;
 mod layer;
-mod window;
 
 /// A constant goes into the layer before it if it can, since that needs the fewest conditions.
 pub const PASSES: &[super::Pass] = &[

@@ -2,6 +2,7 @@
 
 mod activation;
 mod broadcast;
+mod explicit;
 mod formulas;
 mod fully_connected;
 mod gather;
@@ -9,11 +10,13 @@ mod gelu;
 mod hard_swish;
 mod in_float;
 mod instance_norm;
+mod int8;
 mod lowering;
 mod matmul;
 mod mirror_pad;
 mod operands;
 mod pieces;
+mod prelu;
 mod rank;
 mod repeat;
 mod reshaping;
@@ -26,12 +29,16 @@ mod split;
 pub mod squared_difference;
 mod subtraction;
 mod table;
+mod transpose_conv;
 mod types;
 mod version;
 
 /// For a device, the first that helps at an operator is taken, so those that change least come first.
 pub const PASSES: &[super::Pass] = &[
     version::PASS,
+    explicit::BIAS,
+    explicit::SHAPE,
+    explicit::KEEP_DIMS,
     gather::FLATTEN,
     gather::ND,
     matmul::FLATTEN,
@@ -50,6 +57,10 @@ pub const PASSES: &[super::Pass] = &[
     table::PASS,
     types::UINT8,
     types::DIVISION,
+    int8::CONVOLUTION,
+    int8::UNSIGNED,
+    prelu::PASS,
+    transpose_conv::PASS,
     formulas::LOG_SOFTMAX,
     formulas::L2_NORM,
     formulas::POWER,

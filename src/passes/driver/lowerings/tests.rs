@@ -48,6 +48,26 @@ const HALVES: &str = "in x: f32[1,4]; const h: f16[1,4] = random; c = DEQUANTIZE
 const LOOKUP: &str = "in words: i32[1,3]; const table: f32[4,8] = random; g = GATHER(table, words)";
 
 #[test]
+fn onert_gets_its_missing_operators_and_axes() {
+    let image =
+        "in x: f32[1,4,4,2]; const w: f32[2,2,2,2] = random; t = TRANSPOSE_CONV([1,8,8,2], w, x) stride=2";
+    check(
+        "onert",
+        &format!("{image}; p = PRELU(t, [0.5,0.25]); y = SUM(p, [1]); out y"),
+        expect![
+            "[keep-reduced-axes, lower-prelu, lower-transpose-conv] whole: CONV_2D DEPTH_TO_SPACE RELU MINIMUM MUL ADD SUM RESHAPE"
+        ],
+    );
+    let rows =
+        "in x: f32[2,3,4]; const w: f32[4,4] = random; t = FULLY_CONNECTED(x, w, _) keep_num_dims=true";
+    check(
+        "onert",
+        &format!("{rows}; u = TANH(t); y = ADD(u, x); out y"),
+        expect!["[flatten-fc] whole: FULLY_CONNECTED RESHAPE TANH ADD"],
+    );
+}
+
+#[test]
 fn each_device_gets_only_what_it_needs() {
     let model = format!("{HALVES}; g = GELU(m) approximate=true; y = RELU_0_TO_1(g); out y");
     check(
