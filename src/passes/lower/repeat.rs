@@ -7,7 +7,7 @@ use crate::passes::prelude::*;
 pub const TO_TILE: Pass = Pass {
     name: "broadcast-to-tile",
     summary: "BROADCAST_TO becomes a TILE of four axes at most.",
-    example: "in x: f32[2,1,4]; y = BROADCAST_TO(x, [2,3,4]); out y",
+    example: "in x: f32[2,1,4]; y = BROADCAST_TO(x, [2,3,4]) version=2; out y",
     role: Role::Optional { undoes: &["tile-to-broadcast"] },
     anchors: &[Op::BROADCAST_TO],
     rewrite: to_tile,
