@@ -65,15 +65,16 @@ pub(super) fn find(candidate: Candidate, device: &Device, placement: &Placement)
         reason: refusal.reason(),
     });
     let release = release.number();
+    let subject = if placement.has(Effect::Unregistered) { "its builtin operators" } else { "it" };
     let text = match &decided_by {
         Some(Deciding { op, subgraph, operator, reason }) => {
             let inside = if *subgraph == 0 { String::new() } else { format!(" in subgraph {subgraph}") };
             format!(
-                "LiteRT {release} is the oldest that runs it, because of {op} {}{inside}: before that, {reason}.",
+                "LiteRT {release} is the oldest that runs {subject}, because of {op} {}{inside}: before that, {reason}.",
                 NodeId(*operator)
             )
         }
-        None => format!("LiteRT {release} runs it, and is the oldest that Fuselens knows."),
+        None => format!("LiteRT {release} runs {subject}, and is the oldest that Fuselens knows."),
     };
     Some(Oldest { release, decided_by, text })
 }

@@ -234,6 +234,7 @@ impl Review {
     }
 
     /// Why an operator could not run before the step, if no device took it. What it means is then in doubt.
+    /// That does not hold for Circle, whose devices lack many a sound operator.
     pub fn refused_by_all(&self, id: NodeId) -> Option<&Refusal> {
         let at = self.nodes.binary_search(&id).ok()?;
         let refuses = |outcome: &Outcome| {
@@ -241,7 +242,8 @@ impl Review {
                 .as_ref()
                 .is_some_and(|refusal| matches!(refusal.effect, Effect::Fails | Effect::Left))
         };
-        self.outcomes.first().filter(|_| self.outcomes.iter().all(refuses))?.before[at].as_deref()
+        let on_cpu = self.outcomes.iter().find(|outcome| outcome.device == CPU)?;
+        on_cpu.before[at].as_deref().filter(|_| self.outcomes.iter().all(refuses))
     }
 
     /// A device that the step does no harm, and that had no quarrel with what it replaces.
