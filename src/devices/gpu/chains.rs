@@ -42,6 +42,7 @@ fn joining_reader<'a>(split: &OpSignature<'a>) -> Option<OpSignature<'a>> {
     // A damaged graph may have a cycle.
     for _ in 0..split.graph.node_count() {
         let reader = only_reader(split, lead.id)
+            .filter(|_| !split.graph.is_exposed(lead.id))
             .filter(|reader| reader.node.inputs.len() <= 2 && definition(reader).is(Trait::ElementWise))?;
         let output = reader.output(0).ok().filter(|output| output.shape() == lead.shape())?;
         super::accepts(&reader).ok()?;

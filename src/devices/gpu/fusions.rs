@@ -13,19 +13,15 @@ pub fn keep_the_result(operator: &OpSignature) -> Check {
     match operator.op {
         Op::PAD | Op::PADV2 => padding(operator).or_it(Effect::Wrong),
         Op::ADD | Op::MUL => scaling(operator).or_it(Effect::Wrong),
-        Op::SLICE | Op::STRIDED_SLICE => idle_slice(operator).or_it(Effect::Fails),
+        Op::SLICE | Op::STRIDED_SLICE => idle_slice(operator),
         _ => Ok(()),
     }
 }
 
-/// The operator that alone reads a tensor.
+/// The operator that alone reads a tensor. The delegate's merges overlook that it may be an output too.
 pub fn only_reader<'a>(operator: &OpSignature<'a>, tensor: TensorId) -> Option<OpSignature<'a>> {
-    match operator.graph.readers(tensor) {
-        &[reader] if !operator.graph.is_exposed(tensor) => {
-            Some(operator.candidate.operator(operator.subgraph, reader))
-        }
-        _ => None,
-    }
+    let reader = operator.graph.readers(tensor).iter().dedup().exactly_one().ok()?;
+    Some(operator.candidate.operator(operator.subgraph, *reader))
 }
 
 /// A PAD becomes the padding of a window, or the unequal operand of an ADD, whatever it fills with.
@@ -80,20 +76,23 @@ fn scaling(operator: &OpSignature) -> Check {
     fixed.must(holds, "not spread one channel over many, next to a layer", channels)
 }
 
-/// A slice of everything is removed, even if an operator then reads one tensor twice.
+/// A slice of everything is removed, even if an output goes with it, or an operator then reads one tensor twice.
 fn idle_slice(slice: &OpSignature) -> Check {
     let (input, output) = (slice.input(0)?, slice.output(0)?);
-    let is_removed =
-        output.dtype.is_float() && !slice.graph.is_exposed(output.id) && input.shape() == output.shape();
+    if !output.dtype.is_float() || input.shape() != output.shape() {
+        return Ok(());
+    }
+    if slice.graph.is_exposed(output.id) {
+        let is_lost = slice.graph.is_exposed(input.id) && only_reader(slice, input.id).is_some();
+        let rule = "if it keeps everything, its input and its output must not both be outputs of the model";
+        return require(!is_lost, rule, "").or_it(Effect::Wrong);
+    }
     // Searching a very wide reader for each of its slices would cost the square of its width.
     const WIDEST: usize = 64;
     let meets_input =
-        || output.readers().any(|reader| reader.reads().take(WIDEST).any(|other| other == input.id));
-    require(
-        !is_removed || !meets_input(),
-        "if it keeps everything, no operator may read its input and its output",
-        "",
-    )
+        output.readers().any(|reader| reader.reads().take(WIDEST).any(|other| other == input.id));
+    let rule = "if it keeps everything, no operator may read its input and its output";
+    require(!meets_input, rule, "").or_it(Effect::Fails)
 }
 
 /// Whether a layer takes a constant factor or term for each channel into its weights or bias.
@@ -124,9 +123,14 @@ fn writes_its_output(first: &OpSignature) -> Check {
 }
 
 fn are_merged(first: &OpSignature, second: &OpSignature) -> bool {
+    // The delegate turns x + x into a MUL by 2.
+    let is_doubling = |operator: &OpSignature| operator.op == Op::ADD && operator.reads().all_equal();
+    // A FULLY_CONNECTED runs as a convolution if each batch has several rows, and ends in a reshape if it merges them.
+    let rows = |operand: Operand| bhwc(&operand.shape())[HEIGHT..=WIDTH].to_vec();
+    let has_rows = || first.outputs().any(|output| rows(output) != [1, 1]);
     let is_per_channel = |operator: &OpSignature| {
         let is_flat = |own: Operand| own.tensor.shape.iter().rev().skip(1).all(|&size| size == 1);
-        operator.inputs().any(|own| is_constant(own) && is_flat(own))
+        is_doubling(operator) || operator.inputs().any(|own| is_constant(own) && is_flat(own))
     };
     let paddings = || first.optional(1).and_then(|sizes| sizes.ints()).unwrap_or_default();
     match (first.op, second.op) {
@@ -142,22 +146,22 @@ fn are_merged(first: &OpSignature, second: &OpSignature) -> bool {
                 && fills_fours
                 && !second.inputs().any(is_constant)
         }
+        (Op::PAD | Op::PADV2, Op::FULLY_CONNECTED) => {
+            matches!(paddings()[..], [0, 0, _, _, _, _, 0, 0]) && takes_constants(second)
+        }
+        _ if first.op == Op::MUL || is_doubling(first) => takes_constants(second) && is_per_channel(first),
         (Op::ADD, Op::MEAN | Op::REDUCE_MAX | Op::REDUCE_MIN | Op::REDUCE_PROD | Op::SUM) => {
             !first.inputs().any(is_constant) && first.inputs().map(|input| input.shape()).all_equal()
         }
         (Op::ADD, Op::CONV_2D) => {
-            let is_pointwise = |filter: Operand| bhwc(&filter.shape())[HEIGHT..=WIDTH] == [1, 1];
+            let is_pointwise = |filter| rows(filter) == [1, 1];
             let is_valid = second.get(Conv2D::PADDING) == Some(Padding::VALID);
             (is_valid || second.optional(1).is_some_and(is_pointwise))
                 && is_per_channel(first)
                 && takes_constants(second)
         }
-        // A FULLY_CONNECTED over several rows of a batch runs as a convolution.
-        (Op::ADD, Op::FULLY_CONNECTED) => {
-            let has_rows = first.outputs().any(|output| bhwc(&output.shape())[HEIGHT..=WIDTH] != [1, 1]);
-            has_rows && is_per_channel(first) && takes_constants(second)
-        }
-        (Op::MUL, _) => takes_constants(second) && is_per_channel(first),
+        (Op::ADD, Op::FULLY_CONNECTED) => has_rows() && is_per_channel(first) && takes_constants(second),
+        (Op::FULLY_CONNECTED, _) if first.optional(0).map(rows) != first.outputs().next().map(rows) => false,
         (_, Op::ADD | Op::MUL) => takes_constants(first) && is_per_channel(second),
         _ => false,
     }
