@@ -16,6 +16,7 @@ use crate::api::{Action, Advice, Effect, Fit, Inspector, NodeId, Refused, Tensor
 
 /// Of each list of operators or values. `--json` has them all.
 const MOST_LISTED: usize = 4;
+const MOST_PARTITIONS: usize = 20;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -72,16 +73,16 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
 fn in_brief(fits: &[Fit]) -> String {
     let row = |fit: &Fit| {
         let causes = fit.causes.iter().filter(|cause| cause.effect != Effect::Defect);
-        let names = causes.map(|cause| if cause.op.is_empty() { &cause.rule } else { &cause.op }).unique();
+        let names = causes.map(|cause| if cause.op.is_empty() { "the file" } else { &cause.op }).unique();
         [
             fit.device.into(),
             fit.release.into(),
             fit.summary.clone(),
             share(fit).unwrap_or_default(),
-            some_of(names.cloned()),
+            some_of(names.map(String::from)),
         ]
     };
-    let mut text = table(["DEVICE", "RELEASE", "VERDICT", "MACS", "REFUSES"], fits.iter().map(row));
+    let mut text = table(["DEVICE", "RELEASE", "VERDICT", "MACS", "AT FAULT"], fits.iter().map(row));
     let oldest = fits.iter().filter_map(|fit| Some((fit.device, fit.oldest.as_ref()?)));
     for (device, oldest) in oldest.unique_by(|(_, oldest)| oldest.release) {
         text += &format!("\nOn {device}, {}\n", printable(&oldest.text));
@@ -110,16 +111,20 @@ fn in_detail(fit: &Fit) -> String {
         }
     }
     let operators = |ids: &[u32]| some_of(ids.iter().map(|&id| NodeId(id).to_string()));
-    if fit.whole != Some(true) && !fit.partitions.is_empty() {
+    if fit.loads && fit.whole != Some(true) && !fit.partitions.is_empty() {
         let rows = fit
             .partitions
             .iter()
+            .take(MOST_PARTITIONS)
             .zip(1..)
             .map(|(ids, number): (_, u32)| [number.to_string(), ids.len().to_string(), operators(ids)]);
         text += &format!("\nPartitions\n{}", table(["PART", "SIZE", "OPERATORS"], rows));
+        if fit.partitions.len() > MOST_PARTITIONS {
+            text += &format!(" and {} more\n", fit.partitions.len() - MOST_PARTITIONS);
+        }
     }
     let mut facts = Vec::new();
-    if !fit.stranded.is_empty() {
+    if fit.loads && !fit.stranded.is_empty() {
         let (number, ids) = (count(fit.stranded.len(), "operator"), operators(&fit.stranded));
         facts.push(format!("Stranded on the CPU, though the device takes them: {number} ({ids})"));
     }

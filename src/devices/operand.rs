@@ -190,7 +190,10 @@ impl Display for Choice<'_> {
 impl Display for Role<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
-            Role::Input(node, position) => write!(f, "its {}", definition(node).operand_name(position)),
+            Role::Input(node, position) => match definition(node).operand_name(position).as_str() {
+                side @ ("left" | "right") => write!(f, "its {side} operand"),
+                name => write!(f, "its {name}"),
+            },
             Role::Output(node, _) if node.outputs.len() <= 1 => f.write_str("its output"),
             Role::Output(_, position) => write!(f, "its output {position}"),
             Role::Alone => f.write_str("a tensor"),

@@ -16,14 +16,14 @@ pub struct GivenSizes(
 );
 
 /// Gives every symbol a number.
-pub(super) struct Sizing<'a> {
+pub struct Sizing<'a> {
     given: GivenSizes,
     batches: Vec<&'a Symbol>,
     usual: i64,
 }
 
 impl<'a> Sizing<'a> {
-    pub(super) fn new(counter: &CostCounter<'a>, given: GivenSizes) -> Sizing<'a> {
+    pub fn new(counter: &CostCounter<'a>, given: GivenSizes) -> Sizing<'a> {
         let shapes = counter.graph.inputs().iter().filter_map(|&id| counter.fact(id).shape.as_deref());
         let batches = shapes.filter_map(|shape| shape.first()?.as_symbol()).collect();
         let mut sizing = Sizing { given: GivenSizes::default(), batches, usual: 1 };
@@ -50,7 +50,7 @@ impl<'a> Sizing<'a> {
         }
     }
 
-    pub(super) fn exact(&self, dim: &Dim) -> Option<i64> {
+    pub fn exact(&self, dim: &Dim) -> Option<i64> {
         dim.evaluate(&|symbol| self.size(symbol)).filter(|&number| number >= 0 && dim.is_expressible())
     }
 

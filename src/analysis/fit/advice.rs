@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::trial::{Trial, at_stored_size, is_dynamic};
+use super::trial::{Trial, at_usual_size, is_dynamic};
 use super::{middle, verdict};
 use crate::devices::{Device, Effect, Placement};
 use crate::graph::{Graph, NodeId, TensorId};
-use crate::infer::{Element, shape_text};
+use crate::infer::Element;
 use crate::schema::{Format, Op};
 
 /// Past these, trying the steps out would make `fit` far slower than `inspect`.
@@ -91,19 +91,17 @@ impl Trial<'_> {
             advice.push(Advice { text, action: Action::Optimize });
         }
         let is_enough = stepped.is_whole() == Some(true);
-        let fixed = (!is_enough && is_dynamic(self.symbolic)).then(|| outcome(at_stored_size(self.symbolic)));
-        if let Some(fixed) = fixed.flatten().filter(|fixed| is_ahead(fixed, &stepped)) {
-            let inputs = self.state.model.subgraphs[0].inputs().iter();
-            let sizes =
-                inputs.filter_map(|id| self.state.facts.of(0)[id.index()].shape.as_deref()).map(shape_text);
+        let sized = (!is_enough && is_dynamic(self.symbolic)).then(|| at_usual_size(self.symbolic)).flatten();
+        advice.extend(sized.and_then(|sized| {
+            let inputs = sized.model.subgraphs[0].inputs().iter();
+            let sizes = inputs.map(|id| sized.facts.of(0)[id.index()].shape_text()).join(" and ");
+            let fixed = verdict(&outcome(sized).filter(|fixed| is_ahead(fixed, &stepped))?);
             let text = format!(
-                "Give the inputs a fixed size. At {}, after the steps for {}, the model {}.",
-                sizes.format(" and "),
-                device.title,
-                verdict(&fixed)
+                "Give the inputs a fixed size. At {sizes}, after the steps for {}, the model {fixed}.",
+                device.title
             );
-            advice.push(Advice { text, action: Action::FixSizes });
-        }
+            Some(Advice { text, action: Action::FixSizes })
+        }));
         (advice, is_enough)
     }
 

@@ -78,7 +78,11 @@ impl Trial<'_> {
         Fit {
             device: device.name,
             release: device.release,
-            summary: verdict(&placement),
+            summary: if device.reads(self.format) {
+                verdict(&placement)
+            } else {
+                format!("is not in {}", device.formats[0])
+            },
             whole: placement.is_whole(),
             loads: placement.loads(),
             operators: model.subgraphs.first().map_or(0, |graph| graph.node_count()),

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::analysis::cost::CostCounter;
+use crate::analysis::cost::sizing::{GivenSizes, Sizing};
 use crate::devices::{Candidate, Device, micro};
 use crate::edit::resize;
 use crate::format::Written;
@@ -58,7 +60,7 @@ pub(super) fn is_dynamic(State { model, facts }: &State) -> bool {
 }
 
 /// The state with each input resized to the numbers that a saved file would store for it.
-pub(super) fn at_stored_size(state: &State) -> State {
+fn at_stored_size(state: &State) -> State {
     let is_resized = state.facts.assumptions.is_resized();
     let model = if is_resized { resize::with_inferred_shapes(state) } else { state.model.clone() };
     let sizes = |input @ (subgraph, id): (usize, _)| {
@@ -68,6 +70,19 @@ pub(super) fn at_stored_size(state: &State) -> State {
     let input_shapes = resize::entry_inputs(&model).map(sizes).collect();
     let assumptions = Assumptions { input_shapes, rules: state.facts.assumptions.rules.clone() };
     State { facts: crate::ops::infer(&model, assumptions), model }
+}
+
+/// The state with numbers for the first subgraph's dynamic sizes. A stored 1 is too easy a case to advise by.
+pub(super) fn at_usual_size(state: &State) -> Option<State> {
+    let counter = CostCounter::of(state, 0)?;
+    let sizing = Sizing::new(&counter, GivenSizes::default());
+    let mut assumptions = Assumptions::clone(&state.facts.assumptions);
+    for &id in counter.graph.inputs() {
+        let fixed = |dim| Some(Size::Fixed(sizing.exact(dim)?.try_into().ok()?));
+        let sizes = counter.fact(id).shape.as_deref()?.iter().map(fixed).collect::<Option<_>>()?;
+        assumptions.input_shapes.insert((0, id), sizes);
+    }
+    Some(State { model: state.model.clone(), facts: crate::ops::infer(&state.model, assumptions) })
 }
 
 /// Keeps the sizes that were inferred, but not the wish to store them: the file still marks its dynamic sizes.

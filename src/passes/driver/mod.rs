@@ -3,6 +3,8 @@
 mod apply;
 mod batch;
 mod device_guard;
+#[cfg(test)]
+mod device_tests;
 mod growth;
 mod in_place;
 mod lowerings;
