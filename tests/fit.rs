@@ -5,14 +5,14 @@ mod support;
 use serde_json::{Value, json};
 use support::Folder;
 
-/// The GPU delegate has no LOG_SOFTMAX. The layers have 4×8×8 MACs and 4×2×8.
+/// The GPU delegate has no REVERSE_SEQUENCE. The layers have 4×8×8 MACs and 4×2×8.
 const SPLIT: &str = "
     in x: f32[4,8]
     const w: f32[8,8] = random
     const v: f32[2,8] = random
     a = FULLY_CONNECTED(x, w, _)
     b = TANH(a)
-    c = LOG_SOFTMAX(b)
+    c = REVERSE_SEQUENCE(b, [8,8,8,8]) seq_dim=1
     y = FULLY_CONNECTED(c, v, _)
     out y";
 
@@ -31,7 +31,7 @@ fn a_delegate_lists_what_it_refuses_strands_and_runs() {
     assert_eq!(fit["whole"], false);
     assert_eq!(
         (&fit["refused"][0]["op"], &fit["refused"][0]["operator"]),
-        (&json!("LOG_SOFTMAX"), &json!(2))
+        (&json!("REVERSE_SEQUENCE"), &json!(2))
     );
     // It keeps only its largest partition.
     assert_eq!((&fit["partitions"], &fit["stranded"]), (&json!([[0, 1]]), &json!([3])));
@@ -70,19 +70,19 @@ fn the_advised_steps_and_sizes_get_the_model_there() {
     folder.text("fit out.tflite --device micro --strict");
 
     let folder = Folder::with(
-        "in x: f32[?,4]; in y: f32[?,2,2]; shape = SHAPE(y) out_type=INT32; z = RESHAPE(x, shape); out z",
+        "in x: f32[?,?,4]; in y: f32[?,?,2,2]; shape = SHAPE(y) out_type=INT32; z = RESHAPE(x, shape); out z",
     );
     action(&folder.json("fit model.tflite --device gpu"), "fix_sizes");
-    folder.text("optimize model.tflite -o out.tflite --device gpu --input x=3x4 --input y=3x2x2");
+    folder.text("optimize model.tflite -o out.tflite --device gpu --input x=1x3x4 --input y=1x3x2x2");
     folder.text("fit out.tflite --device gpu --strict");
 }
 
 #[test]
 fn a_refused_conversion_at_a_port_advises_the_inner_type() {
     let folder =
-        Folder::with("in x: f32[1,8]; q: u8@0.1,128 = QUANTIZE(x); y: u8@0.1,128 = RESHAPE(q, [8]); out y");
+        Folder::with("in x: f16[1,8]; wide = DEQUANTIZE(x); y = TANH(wide); out y");
     let fit = folder.json("fit model.tflite --device micro");
-    assert_eq!(action(&fit, "port_type"), &json!({ "kind": "port_type", "tensor": 0, "dtype": "UINT8" }));
+    assert_eq!(action(&fit, "port_type"), &json!({ "kind": "port_type", "tensor": 0, "dtype": "FLOAT32" }));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::passes::{Remedy, testing};
 use crate::schema::Format;
 
 /// Micro and XNNPACK have no RELU_0_TO_1, which these two operators become.
-const CLAMP: &str = "in x: f32[1,8]; low = MAXIMUM(x, 0.0); y = MINIMUM(low, 1.0)";
+const CLAMP: &str = "in x: f32[1,8]; low = RELU(x); y = MINIMUM(low, 1.0)";
 
 /// The driver once it has settled, and the harms that its steps own up to.
 fn settle(passes: &str, device: Option<&str>, text: &str) -> (Driver, Vec<String>) {
@@ -30,7 +30,7 @@ fn operators(driver: &Driver) -> String {
 fn a_default_step_that_harms_a_device_is_blocked_and_its_remedy_allows_it() {
     let text = format!("{CLAMP}; out y");
     let (driver, _) = settle("default", None, &text);
-    assert_eq!(operators(&driver), "MAXIMUM MINIMUM");
+    assert_eq!(operators(&driver), "RELU MINIMUM");
     let [blocked] = driver.blocked() else { panic!("one step is blocked") };
     assert!(blocked.reason.predicate.contains("XNNPACK would leave the RELU_0_TO_1 to the CPU"));
     let Some(Remedy::Device(device)) = blocked.reason.remedy else { panic!("a device allows it") };
@@ -40,7 +40,7 @@ fn a_default_step_that_harms_a_device_is_blocked_and_its_remedy_allows_it() {
 #[test]
 fn the_chosen_device_still_counts() {
     let (driver, _) = settle("default", Some("micro"), &format!("{CLAMP}; out y"));
-    assert_eq!(operators(&driver), "MAXIMUM MINIMUM");
+    assert_eq!(operators(&driver), "RELU MINIMUM");
     assert!(driver.blocked()[0].reason.predicate.contains("TFLite Micro would refuse the RELU_0_TO_1"));
     assert_eq!(driver.blocked()[0].reason.remedy, Some(Remedy::Insist("fuse-clamp")));
 }
