@@ -79,8 +79,7 @@ fn the_advised_steps_and_sizes_get_the_model_there() {
 
 #[test]
 fn a_refused_conversion_at_a_port_advises_the_inner_type() {
-    let folder =
-        Folder::with("in x: f16[1,8]; wide = DEQUANTIZE(x); y = TANH(wide); out y");
+    let folder = Folder::with("in x: f16[1,8]; wide = DEQUANTIZE(x); y = TANH(wide); out y");
     let fit = folder.json("fit model.tflite --device micro");
     assert_eq!(action(&fit, "port_type"), &json!({ "kind": "port_type", "tensor": 0, "dtype": "FLOAT32" }));
 }

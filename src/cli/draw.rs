@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::Serialize;
 
-use super::arguments::{ModelArguments, target};
+use super::arguments::{ModelArguments, device, target};
 use super::{Failure, open, tables, tell};
 use crate::api::command::Svg;
 use crate::api::{Folding, Format, Inspector, SceneMode, Settings, SvgOptions};
@@ -29,6 +29,9 @@ pub struct Draw {
     /// The format that decides what a pass may make [default: the model's own]
     #[arg(long, value_parser = target())]
     target: Option<Format>,
+    /// The device that the steps are for, as for `optimize`
+    #[arg(long, value_parser = device(), ignore_case = true)]
+    device: Option<String>,
     /// Fold operators into groups, and open those that the step changes
     #[arg(long)]
     groups: bool,
@@ -76,12 +79,17 @@ pub fn run(arguments: &Draw, json: bool) -> Result<(), Failure> {
 /// The number of the step to draw. The steps up to it are checked, so that they have the numbers that `optimize`
 /// gives them.
 fn find_step(inspector: &mut Inspector, arguments: &Draw) -> Result<usize, Failure> {
-    let mut settings = Settings { target: arguments.target, ..Settings::default() };
+    let mut settings =
+        Settings { target: arguments.target, device: arguments.device.clone(), ..Settings::default() };
     if let Some(passes) = &arguments.passes {
         settings.passes = passes.iter().map(|name| name.trim().to_owned()).collect();
     }
     inspector.configure(&settings)?;
-    let wanted = arguments.step.unwrap_or(if arguments.passes.is_some() { usize::MAX } else { 0 });
+    let wanted = arguments.step.unwrap_or(if arguments.passes.is_some() || arguments.device.is_some() {
+        usize::MAX
+    } else {
+        0
+    });
     while inspector.timeline.checked_steps() < inspector.at(wanted).step {
         if let Err(bug) = inspector.timeline.check_next() {
             tell("warning", &bug);
