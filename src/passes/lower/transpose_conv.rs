@@ -3,7 +3,7 @@
 
 use crate::passes::fuse::window::Window;
 use crate::passes::prelude::*;
-use crate::passes::resolve;
+use crate::passes::resolve::layers::transposed_convolution;
 
 pub const PASS: Pass = Pass {
     name: "lower-transpose-conv",
@@ -44,9 +44,7 @@ impl Axis {
 fn rewrite(site: &Site) -> Attempt {
     let (layer, output) = (site.anchor, site.anchor.output());
     if layer.op == Op::CUSTOM {
-        // MediaPipe's becomes the builtin first. `resolve-custom` alone may not do that for a device which lacks it.
-        let is_transposed = layer.custom_code == "Convolution2DTransposeBias";
-        return if is_transposed { (resolve::custom::PASS.rewrite)(site) } else { Err(NoMatch) };
+        return make_builtin(site);
     }
     let (filter, x) = layer.input(1).zip(layer.input(2)).ok_or(NoMatch)?;
     layer.reads().skip(1).chain([output]).try_for_each(|id| site.ensure_float32(id))?;
@@ -107,6 +105,16 @@ fn rewrite(site: &Site) -> Attempt {
         last = Node::new(Op::SLICE, &[whole, begin, draft.ints("size", &shape)], &[]);
     }
     draft.replace_anchor(last, format!("{layer} became a CONV_2D whose channels are spread over the image"))
+}
+
+/// MediaPipe's operator becomes the builtin first, which `resolve-custom` may not do for a device that lacks that.
+fn make_builtin(site: &Site) -> Attempt {
+    if site.anchor.custom_code != "Convolution2DTransposeBias" {
+        return Err(NoMatch);
+    }
+    let mut draft = site.draft();
+    let builtin = transposed_convolution(site, &mut draft)?;
+    draft.replace_anchor(builtin, format!("{} became TRANSPOSE_CONV", site.anchor))
 }
 
 /// The filter of the CONV_2D. `None` if the old one is shorter than its shape.
