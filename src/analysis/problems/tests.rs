@@ -145,7 +145,7 @@ fn a_size_that_only_the_runtime_refuses_is_not_saved() {
     model.resize([("x", "1x1x1x1x2x2")]).unwrap();
     let message = model.save(&mut Vec::new()).unwrap_err().to_string();
     assert!(
-        message.contains("at this size with LiteRT on the CPU: its left must have rank 2 to 5"),
+        message.contains("at this size with LiteRT on the CPU: its left operand must have rank 2 to 5"),
         "{message}"
     );
     assert_eq!(model.report().diagnostics.len(), 1);

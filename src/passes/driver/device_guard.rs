@@ -11,6 +11,8 @@ use crate::passes::prelude::*;
 /// Partitions and the arena take a walk over the whole model. This many operators may be walked in all, which keeps
 /// the cost of a large model's steps linear. Later steps are judged by the operators that they touch.
 const WALK_BUDGET: usize = 1 << 20;
+/// One operator's records may take a few words more than another's.
+const ARENA_SLACK: u64 = 64;
 /// Ordered as `Effect` is.
 const EFFECTS: [Effect; 6] =
     [Effect::Fails, Effect::Wrong, Effect::Unregistered, Effect::Left, Effect::Unknown, Effect::Defect];
@@ -184,7 +186,8 @@ impl DeviceGuard {
             let now = *outcome.standing.insert(Standing::of(&placement));
             let arena = arena_bytes(device, now, candidate);
             if let Some(was) = watched.standing.filter(|_| outcome.harm.is_none()) {
-                let has_grown = arena.zip(watched.arena_limit).is_some_and(|(bytes, limit)| bytes > limit);
+                let has_grown =
+                    arena.zip(watched.arena_limit).is_some_and(|(bytes, limit)| bytes > limit + ARENA_SLACK);
                 let grown = || {
                     has_grown.then(|| (Effect::Defect, format!("{} would need a larger arena", device.title)))
                 };
