@@ -11,6 +11,12 @@ impl Driver {
     pub(super) fn apply(&mut self, at: PassAt, key: String, rewrite: Rewrite) -> Attempt<Step> {
         let PassAt { pass, subgraph, anchor } = at;
         let Rewrite { patch, summary } = rewrite;
+        // A rehearsal has compared the partitions already, though not the arenas.
+        let is_rehearsed =
+            self.plan.is_lowering(pass) && self.plan.device.is_some_and(|device| device.arena.is_none());
+        if !is_rehearsed {
+            self.guard.catch_up(&self.state);
+        }
         let (graph, facts) = (&mut self.state.model.subgraphs[subgraph], self.state.facts.of(subgraph));
         let elsewhere = self.operators - graph.node_count();
         let redirections = patch.redirections().to_vec();
@@ -50,7 +56,10 @@ impl Driver {
             return Err(reason.into());
         }
         store_new_shapes(&mut self.state.model.subgraphs[subgraph], facts, &mut step.change);
-        let review = self.guard.review(&self.state, &step, !self.plan.held_back.contains(&pass));
+        let review = match is_rehearsed {
+            true => self.guard.review_operators(&self.state, &step),
+            false => self.guard.review(&self.state, &step, !self.plan.held_back.contains(&pass)),
+        };
         let admitted = self.admit_on_devices(&mut step, anchor, &review).and_then(|()| {
             self.admit(&mut step, anchor)
                 .inspect_err(|_| self.unwritten[subgraph].forget())

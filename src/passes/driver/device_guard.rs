@@ -25,6 +25,8 @@ pub struct DeviceGuard {
     /// Every device that reads the format, whether it counts or not.
     watched: Vec<Watched>,
     budget: usize,
+    /// Whether a step has been kept without a walk since the last one.
+    is_behind: bool,
 }
 
 #[derive(Clone)]
@@ -54,6 +56,7 @@ pub struct Review {
     outcomes: Vec<Outcome>,
     /// See `harm_to_all`.
     harm_to_all: Option<String>,
+    skips_walk: bool,
 }
 
 struct Outcome {
@@ -99,7 +102,7 @@ impl DeviceGuard {
             Watched { verdicts, failing, standing, arena_limit }
         };
         let watched = DEVICES.into_iter().filter(|device| device.reads(format)).map(watch).collect();
-        DeviceGuard { original, format, chosen, watched, budget: WALK_BUDGET }
+        DeviceGuard { original, format, chosen, watched, budget: WALK_BUDGET, is_behind: false }
     }
 
     pub fn candidate<'a>(&'a self, State { model, facts }: &'a State) -> Candidate<'a> {
@@ -114,6 +117,37 @@ impl DeviceGuard {
 
     /// `state` is the model just after `step`. The whole model is walked only if `is_thorough`.
     pub fn review(&mut self, state: &State, step: &Step, is_thorough: bool) -> Review {
+        let mut review = Review { skips_walk: false, ..self.review_operators(state, step) };
+        if is_thorough || review.harms().next().is_none() {
+            let original = self.original.clone();
+            let State { model, facts } = state;
+            self.walk(
+                Candidate { model, facts, original: &original, format: self.format },
+                step,
+                &mut review,
+            );
+        }
+        review
+    }
+
+    /// Makes up for the walks that `review_operators` skipped. `state` is the model before the next step.
+    pub fn catch_up(&mut self, state: &State) {
+        if !std::mem::take(&mut self.is_behind) {
+            return;
+        }
+        let State { model, facts } = state;
+        let candidate = Candidate { model, facts, original: &self.original, format: self.format };
+        for watched in self.watched.iter_mut().filter(|watched| watched.failing == 0) {
+            let is_followed = [self.chosen, Some(CPU)].contains(&Some(watched.verdicts.device));
+            if let Some(budget) = self.budget.checked_sub(model.operator_count()).filter(|_| is_followed) {
+                (self.budget, watched.standing) =
+                    (budget, Some(Standing::of(&watched.verdicts.place(candidate))));
+            }
+        }
+    }
+
+    /// Like `review`, but by the touched operators alone. It is for steps that a rehearsal has judged as a whole.
+    pub fn review_operators(&mut self, state: &State, step: &Step) -> Review {
         let (subgraph, graph) = (step.subgraph, &state.model.subgraphs[step.subgraph]);
         let (original, nodes) = (self.original.clone(), touched(graph, step));
         let candidate =
@@ -153,11 +187,7 @@ impl DeviceGuard {
             let refusal = first.verdicts.get(subgraph, nodes[at]).filter(|_| is_new && now.all(fails))?;
             Some(describe(outcome.device, &graph.node(nodes[at]).title(), refusal))
         });
-        let mut review = Review { subgraph, nodes, outcomes, harm_to_all };
-        if is_thorough || review.harms().next().is_none() {
-            self.walk(candidate, step, &mut review);
-        }
-        review
+        Review { subgraph, nodes, outcomes, harm_to_all, skips_walk: true }
     }
 
     /// Adds the harm that no single operator shows: more of them stranded, or a larger arena.
@@ -198,8 +228,10 @@ impl DeviceGuard {
     }
 
     pub fn keep(&mut self, review: Review) {
+        self.is_behind |= review.skips_walk;
         for (watched, outcome) in self.watched.iter_mut().zip(review.outcomes) {
-            (watched.failing, watched.standing) = (watched.failing_after(&outcome), outcome.standing);
+            let standing = if review.skips_walk { watched.standing } else { outcome.standing };
+            (watched.failing, watched.standing) = (watched.failing_after(&outcome), standing);
         }
     }
 
