@@ -95,7 +95,8 @@ pub fn check(op: &OpSignature) -> Check {
     }
     has_operands(op)?;
     let data = op.input(data_position(op.op))?;
-    if !types.is_empty() && !(op.op == Op::GATHER && BLOCKS.contains(&data.dtype)) {
+    let takes_any = types.is_empty() || (op.op == Op::GATHER && BLOCKS.contains(&data.dtype));
+    if !takes_any {
         data.has_type(types)?;
     }
     let ranks = ranks(op.op);
