@@ -76,16 +76,11 @@ fn scaling(operator: &OpSignature) -> Check {
     fixed.must(holds, "not spread one channel over many, next to a layer", channels)
 }
 
-/// A slice of everything is removed, even if an output goes with it, or an operator then reads one tensor twice.
+/// A slice of everything is removed, even if an operator then reads one tensor twice.
 fn idle_slice(slice: &OpSignature) -> Check {
     let (input, output) = (slice.input(0)?, slice.output(0)?);
-    if !output.dtype.is_float() || input.shape() != output.shape() {
+    if !output.dtype.is_float() || slice.graph.is_exposed(output.id) || input.shape() != output.shape() {
         return Ok(());
-    }
-    if slice.graph.is_exposed(output.id) {
-        let is_lost = slice.graph.is_exposed(input.id) && only_reader(slice, input.id).is_some();
-        let rule = "if it keeps everything, its input and its output must not both be outputs of the model";
-        return require(!is_lost, rule, "").or_it(Effect::Wrong);
     }
     // Searching a very wide reader for each of its slices would cost the square of its width.
     const WIDEST: usize = 64;
@@ -134,6 +129,11 @@ fn are_merged(first: &OpSignature, second: &OpSignature) -> bool {
     };
     let paddings = || first.optional(1).and_then(|sizes| sizes.ints()).unwrap_or_default();
     match (first.op, second.op) {
+        // A slice of everything that ends the model takes its input's place.
+        (_, Op::SLICE | Op::STRIDED_SLICE) => second
+            .outputs()
+            .zip(second.inputs())
+            .any(|(output, input)| second.graph.is_exposed(output.id) && output.shape() == input.shape()),
         (
             Op::PAD | Op::PADV2,
             Op::CONV_2D | Op::DEPTHWISE_CONV_2D | Op::AVERAGE_POOL_2D | Op::MAX_POOL_2D,
