@@ -79,8 +79,8 @@ impl Driver {
         if self.plan.is_lowering(step.pass) {
             return self.admit_lowering(step, anchor, review);
         }
-        // LiteRT defines TFLite's operators, so a form that no runtime takes has no sure meaning. Circle's are exempt.
-        let is_litert = |node: &Node| self.plan.target == Format::Tflite && node.op.exists_in(Format::Tflite);
+        // That no runtime takes one of Circle's own operators is a reason to lower it.
+        let is_litert = |node: &Node| node.op.exists_in(Format::Tflite);
         let mut replaced = step.change.nodes().filter(|(_, before, _)| before.is_some_and(is_litert));
         if let Some((id, refusal)) = replaced.find_map(|(id, ..)| Some((id, review.refused_by_all(id)?))) {
             return blocked(id, format_args!("cannot run as it is: {}", refusal.rule));
