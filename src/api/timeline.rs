@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
+use std::task::Poll;
 
 use crate::analysis::cost::SavingsTracker;
 use crate::api::{self, Blocked, Savings};
@@ -90,12 +91,13 @@ impl Timeline {
         driver.blocked().iter().map(|blocked| Blocked::of(blocked, &driver.state().model)).collect()
     }
 
-    /// Finds up to `limit` more steps, and says whether there are no others.
+    /// Does the work of `limit` more steps, which in a large model may yield none yet. Says whether there are no others.
     pub fn find_steps(&mut self, limit: usize) -> bool {
         let driver =
             self.driver.get_or_insert_with(|| Driver::new(State::clone(&self.start), self.plan.clone()));
         for _ in 0..limit {
-            let Some(step) = driver.next() else {
+            let Poll::Ready(step) = driver.poll() else { continue };
+            let Some(step) = step else {
                 self.is_settled = true;
                 break;
             };
@@ -108,9 +110,7 @@ impl Timeline {
 
     /// Finds the steps up to `step`. Gives that step, or the last if there are fewer.
     pub(super) fn reach(&mut self, step: usize) -> usize {
-        if step > self.steps.len() {
-            self.find_steps(step - self.steps.len());
-        }
+        while step > self.steps.len() && !self.find_steps(step - self.steps.len()) {}
         step.min(self.steps.len())
     }
 

@@ -94,16 +94,17 @@ fn input(operand: Operand) -> Check {
     let rule = format_args!("a model's input must have rank at most {PORT_RANK}");
     let checks = require(rank <= PORT_RANK, rule, format_args!("rank {rank}"))
         .and_then(|()| require(!shape.contains(&0), "a model's input must not be empty", &text))
-        // Python's `infer` restates each input's type and shape, and that call refuses these. The C API need not make it.
         .and_then(|()| {
+            // Python's `infer` restates each input's type and shape, and that call refuses these. The C API need not make it.
             require(rank > 0, "from Python, though not from C, a model's input must not be a scalar", "")
-        })
-        .and_then(|()| {
-            require(
-                operand.dtype != U8,
-                "from Python, though not from C, a model's input must not be UINT8",
-                "",
-            )
+                .and_then(|()| {
+                    require(
+                        operand.dtype != U8,
+                        "from Python, though not from C, a model's input must not be UINT8",
+                        "",
+                    )
+                })
+                .only_in("the Python package")
         });
     about(operand, checks)
 }

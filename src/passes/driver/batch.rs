@@ -45,7 +45,10 @@ impl Driver {
             let Some(replaced) = other.patch.only_replaces(graph) else { continue };
             let is_independent = replaced.iter().all(|id| !gone.contains(id) && !needed.contains(id))
                 && targets(&other).iter().all(|id| !gone.contains(id));
-            if is_independent && self.plan.ensure_allowed(&self.key(sibling), id).is_ok() {
+            let is_allowed = |key: String| {
+                self.plan.ensure_allowed(&key, id).and(self.audit.ensure_allowed(pass, &key, id)).is_ok()
+            };
+            if is_independent && is_allowed(self.key(sibling)) {
                 gone.extend(replaced);
                 needed.extend(targets(&other));
                 rewrite.patch.append(other.patch);

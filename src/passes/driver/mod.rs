@@ -1,6 +1,7 @@
 //! Chooses where to try which pass next, until nothing applies.
 
 mod apply;
+mod audit;
 mod batch;
 mod device_guard;
 #[cfg(test)]
@@ -19,6 +20,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use audit::Audit;
 use device_guard::DeviceGuard;
 pub(super) use growth::Growth;
 use lowerings::Lowerings;
@@ -67,6 +69,7 @@ pub struct Driver {
     unwritten: Vec<in_place::Unwritten>,
     growth: Growth,
     guard: DeviceGuard,
+    audit: Audit,
     /// `None` until the other passes have settled.
     lowerings: Option<Lowerings>,
     /// The number of operators in all subgraphs.
@@ -89,6 +92,7 @@ impl Driver {
     fn with_guard(state: State, plan: Plan, guard: DeviceGuard) -> Driver {
         Driver {
             guard,
+            audit: Audit::default(),
             lowerings: None,
             growth: Growth::new(&state.model, plan.file_size),
             operators: state.model.operator_count(),
@@ -132,7 +136,9 @@ impl Driver {
             if self.worklists.queue_postponed(&self.state.model) {
                 continue;
             }
-            if !std::mem::take(&mut self.needs_sweep) && !self.start_lowerings() {
+            if !std::mem::take(&mut self.needs_sweep)
+                && (self.audit.is_under_way() || !self.start_lowerings())
+            {
                 return None;
             }
             self.blocked.clear();
@@ -170,6 +176,7 @@ impl Driver {
         }
         let key = self.key(at);
         self.plan.ensure_allowed(&key, at.anchor)?;
+        self.audit.ensure_allowed(at.pass, &key, at.anchor)?;
         if self.waits_for_siblings(at, &rewrite) {
             return Err(Miss::NoMatch);
         }
@@ -194,12 +201,8 @@ impl Driver {
             output => format!("{} {subgraph} {:?}", pass.name, graph.tensor(output).name),
         }
     }
-}
 
-impl Iterator for Driver {
-    type Item = Step;
-
-    fn next(&mut self) -> Option<Step> {
+    fn make_step(&mut self) -> Option<Step> {
         loop {
             let at @ PassAt { pass, subgraph, anchor } = self.next_candidate()?;
             match self.attempt(at) {
