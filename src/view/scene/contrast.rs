@@ -58,16 +58,16 @@ fn tell_apart([old, new]: [&mut Row; 2], graphs: [&Graph; 2], strings: &mut Stri
     true
 }
 
-/// Cards leave options out, so those that the step changed get a row.
+/// Cards leave options and the version out, so those that the step changed get a row.
 fn list_options(mut cards: [&mut Card; 2], [old, new]: [&Node; 2], strings: &mut Strings) {
-    let (Some(a), Some(b)) = (&old.options, &new.options) else { return };
-    if a.table.name != b.table.name {
-        return;
-    }
-    let fields = a.table.fields.iter().filter(|field| field.name != ACTIVATION);
-    let differing =
-        fields.map(|field| (field.name, [a.show(field), b.show(field)])).filter(|(_, [a, b])| a != b);
-    for (name, values) in differing.take(MAX_OPTION_ROWS) {
+    let records =
+        old.options.as_ref().zip(new.options.as_ref()).filter(|(a, b)| a.table.name == b.table.name);
+    let options = records.into_iter().flat_map(|(a, b)| {
+        let fields = a.table.fields.iter().filter(|field| field.name != ACTIVATION);
+        fields.map(move |field| (field.name, [a.show(field), b.show(field)]))
+    });
+    let version = (old.op == new.op).then(|| ("version", [old, new].map(|node| node.version.to_string())));
+    for (name, values) in options.chain(version).filter(|(_, [a, b])| a != b).take(MAX_OPTION_ROWS) {
         for (card, value) in cards.iter_mut().zip(values) {
             let value = strings.intern(if value.is_empty() { "none" } else { &value });
             card.rows.push(Row { is_changed: true, ..Row::new(strings.intern(name), value) });

@@ -170,8 +170,8 @@ fn is_unchanged(old_graph: &Graph, old: &Card, new_graph: &Graph, new: &Card) ->
     };
     let (a, b): (&Node, &Node) = (old_graph.node(id), new_graph.node(id));
     let same_operator = std::ptr::eq(a, b)
-        || (a.op, &a.options, a.inputs.len(), a.outputs.len())
-            == (b.op, &b.options, b.inputs.len(), b.outputs.len());
+        || (a.op, a.version, &a.options, a.inputs.len(), a.outputs.len())
+            == (b.op, b.version, &b.options, b.inputs.len(), b.outputs.len());
     let mut constants = old.rows.iter().filter_map(|row| row.tensor);
     same_operator
         && old.rows == new.rows
