@@ -249,6 +249,8 @@ fn svdf(operator: &OpSignature) -> Check {
     if operator.input(0)?.dtype == I8 {
         [0, 1, 2, 4].into_iter().try_for_each(|position| has_scale(operator.input(position)?))?;
         has_scale(operator.output(0)?)?;
+        // The kernel reads and writes these as INT16 without asking. Only TFLite Micro has one for INT8.
+        [2, 4].into_iter().try_for_each(|position| operator.input(position)?.has_type(&[I16]))?;
         let rule = "its fused activation must be RELU if it is quantized";
         require(operator.activation() == Activation::RELU, rule, operator.activation())?;
     }

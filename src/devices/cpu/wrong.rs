@@ -28,6 +28,11 @@ pub fn find(operator: &OpSignature) -> Check {
             U8 => &[U8],
             _ => &[I8, I4],
         }),
+        Op::DEPTHWISE_CONV_2D if operator.input(0)?.dtype == F32 && operator.input(1)?.dtype == I8 => {
+            let filter = operator.input(1)?;
+            let demand = "have a scale for each channel if the input is float, since the kernel reads that many";
+            filter.must(filter.shape().last() == Some(&(scale_count(filter) as i64)), demand, scale_count(filter))
+        }
         Op::FAKE_QUANT => operator.input(0)?.has_type(&[F32]),
         Op::MATRIX_DIAG | Op::MATRIX_SET_DIAG => operator.input(0)?.has_type(&[F32, I8, U8, I16, I32, I64]),
         _ => Ok(()),
