@@ -65,6 +65,8 @@ pub fn fully_connected(op: &OpSignature) -> Check {
     has_types_for(input, weights, op.optional(2))?;
     // The one shuffled format that it knows has a kernel only on ARM.
     require(!op.is_set(FullyConnected::WEIGHTS_FORMAT), "its weights must not be shuffled", "")?;
+    let holds = weights.dtype == input.dtype || op.activation() != Activation::RELU_N1_TO_1;
+    require(holds, "its activation must not be RELU_N1_TO_1, if only its weights are quantized", "")?;
     has_one_scale(weights)
 }
 

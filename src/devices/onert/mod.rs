@@ -3,6 +3,7 @@
 mod file;
 mod kernels;
 mod layers;
+mod memory;
 mod operators;
 mod shapes;
 
@@ -16,7 +17,9 @@ pub static DEVICE: Device = Device {
     kind: Kind::Runtime,
     accepts,
     defects: |_| Ok(()),
-    loads: |candidate| [file::blockers(candidate), shapes::blockers(candidate)].concat(),
+    loads: |candidate| {
+        [file::blockers(candidate), shapes::blockers(candidate), memory::blockers(candidate)].concat()
+    },
     arena: None,
 };
 

@@ -15,6 +15,7 @@ mod lowering;
 mod matmul;
 mod mirror_pad;
 mod operands;
+mod output;
 mod pieces;
 mod prelu;
 mod rank;
@@ -79,4 +80,5 @@ pub const PASSES: &[super::Pass] = &[
     resize::PASS,
     split::PASS,
     in_float::PASS,
+    output::PASS,
 ];

@@ -48,6 +48,15 @@ const HALVES: &str = "in x: f32[1,4]; const h: f16[1,4] = random; c = DEQUANTIZE
 const LOOKUP: &str = "in words: i32[1,3]; const table: f32[4,8] = random; g = GATHER(table, words)";
 
 #[test]
+fn an_output_that_onert_would_overwrite_is_copied() {
+    check(
+        "onert",
+        "in x: f32[1,8]; a = TANH(x); b = NEG(a); y = EXP(b); out a, y",
+        expect!["[copy-output] whole: TANH RESHAPE NEG EXP"],
+    );
+}
+
+#[test]
 fn onert_gets_its_missing_operators_and_axes() {
     let image =
         "in x: f32[1,4,4,2]; const w: f32[2,2,2,2] = random; t = TRANSPOSE_CONV([1,8,8,2], w, x) stride=2";
