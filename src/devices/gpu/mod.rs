@@ -15,7 +15,10 @@ mod loading;
 mod movement;
 mod operators;
 mod partition;
+mod splits;
 mod tensors;
+
+use itertools::Itertools;
 
 use super::prelude::*;
 
@@ -71,7 +74,19 @@ fn is_prepared(operator: &OpSignature) -> Check {
 fn loads(candidate: Candidate) -> Vec<Blocker> {
     let mut blockers = loading::blockers(candidate);
     blockers.extend(chains::blockers(candidate));
+    blockers.extend(repeated_outputs(candidate));
     blockers
+}
+
+/// A tensor has one buffer, so the others that an application passes for it are never written.
+fn repeated_outputs(candidate: Candidate) -> impl Iterator<Item = Blocker> {
+    let outputs = candidate.model.subgraphs.iter().take(1).flat_map(|graph| graph.outputs());
+    outputs.duplicates().filter_map(move |&id| {
+        let output = candidate.tensor(0, id);
+        let refusal =
+            output.must(false, "not be listed twice among the outputs", "").or_it(Effect::Wrong).err()?;
+        Some(Blocker { subgraph: 0, node: Some(output.producer()?.id), refusal: *refusal })
+    })
 }
 
 fn defects(operator: &OpSignature) -> Check {
