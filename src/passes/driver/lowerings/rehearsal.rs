@@ -1,7 +1,7 @@
 //! Chooses among the lowerings by running them on a copy of the model. One step seldom tells: a runtime gains only
 //! once its last refusal is gone, and a delegate may leave stranded what a step made fit.
 //!
-//! There is one rehearsal for each pass that takes part and three more at most, whatever the size of the model.
+//! There is one rehearsal for each pass that takes part and five more at most, whatever the size of the model.
 
 use std::collections::HashSet;
 
@@ -10,6 +10,9 @@ use super::{Driver, Lowerings, Place};
 use crate::devices::{Blocker, Effect, Placement, Spot};
 use crate::passes::Plan;
 use crate::passes::prelude::*;
+
+/// How often the steps that were in vain are left out, so that other passes may try in their place.
+const RETRIES: usize = 4;
 
 /// How a model ends up with some lowerings.
 struct Rehearsal {
@@ -67,12 +70,12 @@ impl Driver {
         let failing = start.blockers.iter().filter(|blocker| blocker.refusal.effect == Effect::Fails);
         let failing = failing.map(|blocker| (blocker.subgraph, blocker.node)).collect();
         let mut best = self.rehearse(all, without, &failing);
-        let try_without = |best: &mut Rehearsal, names: Vec<String>| {
+        let try_without = |best: &mut Rehearsal, names: Vec<String>, takes_tie: bool| {
             if !names.is_empty() && !best.is_hopeless {
                 let mut fewer = best.lowerings.clone();
                 fewer.left_out.extend(names);
                 let rehearsal = self.rehearse(fewer, without, &failing);
-                if rehearsal.score < best.score {
+                if rehearsal.score < best.score || (takes_tie && rehearsal.score == best.score) {
                     *best = rehearsal;
                 }
             }
@@ -81,15 +84,17 @@ impl Driver {
             (score.failing, score.declines) == (0, 0) && score < Score::of(without, without, 0)
         };
 
-        for degree in 0..2 {
-            let keys = std::mem::take(&mut best.in_vain[degree]);
-            try_without(&mut best, keys);
+        // A fault that only the whole model shows seems cured by any pass that replaces the operator. So the next
+        // pass may be in vain too, and the one after it the cure.
+        for _ in 0..RETRIES {
+            let keys = best.in_vain.iter_mut().find(|keys| !keys.is_empty()).map(std::mem::take);
+            try_without(&mut best, keys.unwrap_or_default(), true);
         }
         let mut tried = HashSet::new();
         while let Some(name) = best.passes.iter().copied().rfind(|&name| tried.insert(name)) {
             // Without the only pass, the model would be as it is now.
             if best.passes.len() > 1 || !is_gain(best.score) {
-                try_without(&mut best, vec![name.into()]);
+                try_without(&mut best, vec![name.into()], false);
             }
         }
         if !is_gain(best.score) {

@@ -49,10 +49,28 @@ const LOOKUP: &str = "in words: i32[1,3]; const table: f32[4,8] = random; g = GA
 
 #[test]
 fn an_output_that_onert_would_overwrite_is_copied() {
+    // Two earlier lowerings replace the SPLIT, and leave the fault.
+    let parts = "in x: f32[1,8]; a, b = SPLIT(1, x) num_splits=2; t = TANH(a); y = SUB(t, b); out a, y";
+    check("onert", parts, expect!["[copy-output] whole: SPLIT RESHAPE TANH SUB"]);
     check(
         "onert",
         "in x: f32[1,8]; a = TANH(x); b = NEG(a); y = EXP(b); out a, y",
         expect!["[copy-output] whole: TANH RESHAPE NEG EXP"],
+    );
+}
+
+#[test]
+fn a_split_whose_parts_the_gpu_would_mix_up_is_rewritten() {
+    let parts = "in x: f32[1,4,8]; a, b = SPLIT(2, x) num_splits=2";
+    check(
+        "gpu",
+        &format!("{parts}; t = TANH(a); y = MUL(t, b); out y"),
+        expect!["[split-to-slices] whole: SLICE SLICE TANH MUL"],
+    );
+    check(
+        "gpu",
+        &format!("{parts}; y = CONCATENATION(b, a) axis=2; out y"),
+        expect!["[raise-rank] whole: RESHAPE SPLIT RESHAPE RESHAPE CONCATENATION"],
     );
 }
 
