@@ -153,6 +153,14 @@ pub fn keep_their_meaning(operator: &OpSignature) -> Check {
                 && matches!(operator.op, Op::CAST | Op::FLOOR_DIV);
             input.must(is_plain, "have no scale, which the CPU ignores and the GPU applies", input.scale())
         }
+        // Converters let the scales differ in their last digits.
+        Op::RESHAPE if is_real(input) && (input.scale() - output.scale()).abs() > 0.01 * input.scale() => {
+            output.must(
+                false,
+                "have its input's scale, since the CPU copies and the GPU rescales",
+                output.scale(),
+            )
+        }
         _ if is_real(input) => Ok(()),
         Op::MUL | Op::DIV | Op::REDUCE_PROD if has_scale && input.dtype == I16 => {
             input.must(false, "not be INT16 with a scale, which is ignored", "")
