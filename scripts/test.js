@@ -1,4 +1,4 @@
-// npm test [-- rust litert wasm page package lint]
+// npm test [-- wasm rust litert page package lint]
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -17,12 +17,13 @@ const { runWasmTests } = await import('./lib/wasm-tests.js');
 
 /** @type {Record<string, () => void | Promise<void>>} */
 const SUITES = {
+  // First, since it uses one processor and leaves the other to the core.
+  wasm: runWasmTests,
   rust: () => run('cargo', ['test']),
   litert() {
     run('cargo', ['build', '--bins', '--examples']);
     run(process.execPath, ['--test-reporter=spec', 'tests/litert/passes.test.js']);
   },
-  wasm: runWasmTests,
   async page() {
     ensureChromium();
     await buildSite();

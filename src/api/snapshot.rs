@@ -77,7 +77,8 @@ impl<'a> Snapshot<'a> {
         self.trial().micro_header(&self.inspector.file.c_name_beside(stem, "resolver"))
     }
 
-    /// Like `micro_header`, for the file of `write_part`.
+    /// Like `micro_header`, for the file of `write_part`. The page saves no part as a C array.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn micro_header_of_part(&self, cut: &Cut, stem: &str) -> Result<Written, Error> {
         // Saving a part drops a memory plan.
         let model = Model { metadata: Vec::new(), ..self.cut_out(cut)?.1 };

@@ -19,7 +19,11 @@ let browser;
 before(async () => {
   // The site is served below the root, since it must work from any path.
   server = await preview({ root, base: '/some/path/', preview: { host: '127.0.0.1', port: 0 } });
-  browser = await chromium.launch({ executablePath: findHeadlessChromium() });
+  // A test is over before optimizing the wasm pays, and that takes a seventh of the processor time.
+  browser = await chromium.launch({
+    executablePath: findHeadlessChromium(),
+    args: ['--js-flags=--liftoff-only'],
+  });
 });
 
 after(async () => {
