@@ -1,4 +1,5 @@
 //! `fuselens fit`, and `optimize --device`. Each device's own tests hold its rules.
+#![cfg(not(target_arch = "wasm32"))]
 
 mod support;
 
