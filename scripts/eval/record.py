@@ -1,16 +1,17 @@
-"""Records what LiteRT computes for the models in `src/exec/tests/recorded.txt`.
+"""Records what LiteRT's reference kernels compute for the models in `src/exec/tests/recorded/`.
 
-Add a model to that file, install `scripts/schema/requirements.txt`, and run this one.
+Add a model to a table there, install `scripts/schema/requirements.txt`, and run this with the table's path.
 """
 
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 ROOT = Path(__file__).resolve().parents[2]
-TABLE = ROOT / "src" / "exec" / "tests" / "recorded.txt"
 RESULT = "  => "
 
 
@@ -18,21 +19,28 @@ def is_model(line: str) -> bool:
     return bool(line) and not line.startswith("#")
 
 
+def describe(values: np.ndarray) -> str:
+    """The type, the shape and the stored numbers. A complex number is two of them."""
+    flat = values.reshape(-1).view(values.real.dtype)
+    numbers = (f"{float(value):.8g}" if flat.dtype.kind == "f" else str(int(value)) for value in flat)
+    return " ".join([f"{values.dtype.name.upper()}{list(values.shape)}", *numbers])
+
+
 def results(model: Path) -> list[str]:
-    """A line for each output: its shape, then its stored numbers."""
-    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    interpreter = Interpreter(str(model), experimental_op_resolver_type=kernels)
+    interpreter = Interpreter(str(model), experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
     interpreter.allocate_tensors()
     interpreter.invoke()
-    outputs = [interpreter.get_tensor(output["index"]) for output in interpreter.get_output_details()]
-    return [
-        f"{RESULT}{list(output.shape)} " + " ".join(f"{float(value):.7g}" for value in output.flat)
-        for output in outputs
-    ]
+
+    def value(output: dict) -> np.ndarray:
+        # LiteRT has no data to hand out for an empty tensor.
+        is_empty = 0 in output["shape"]
+        return np.zeros(output["shape"], output["dtype"]) if is_empty else interpreter.get_tensor(output["index"])
+
+    return [RESULT + describe(value(output)) for output in interpreter.get_output_details()]
 
 
-def main() -> None:
-    lines = [line for line in TABLE.read_text().splitlines() if not line.startswith(RESULT)]
+def record(table: Path) -> None:
+    lines = [line for line in table.read_text().splitlines() if not line.startswith(RESULT)]
     with tempfile.TemporaryDirectory() as folder:
         texts = {at: Path(folder, f"{at}.graph") for at, line in enumerate(lines) if is_model(line)}
         for at, path in texts.items():
@@ -44,8 +52,9 @@ def main() -> None:
                 lines[at] = "\n".join([lines[at], *results(path.with_suffix(".tflite"))])
             except (RuntimeError, ValueError) as error:
                 raise SystemExit(f"LiteRT cannot run `{lines[at]}`: {error}") from error
-    TABLE.write_text("\n".join(lines) + "\n")
+    table.write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:]:
+        record(Path(name))

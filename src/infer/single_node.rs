@@ -17,13 +17,8 @@ pub struct SingleNode {
 }
 
 impl SingleNode {
-    /// `known` gives each operand's fact, with the values of any that may decide a shape.
-    pub fn new(
-        graph: &Graph,
-        node: &Node,
-        rules: RuleLookup,
-        known: impl Fn(TensorId) -> Fact,
-    ) -> SingleNode {
+    /// `operands` has a fact for each operand that is present, with the values of any that may decide a shape.
+    pub fn new(graph: &Graph, node: &Node, rules: RuleLookup, operands: Vec<Fact>) -> SingleNode {
         // The operands come first, so that each has the id of its place among them.
         let mut ids = (0..).map(TensorId);
         let own = Node { intermediates: Vec::new(), ..node.renamed(|id| ids.next().unwrap_or(id)) };
@@ -33,7 +28,7 @@ impl SingleNode {
         let graph = Graph::new(Default::default(), tensors, vec![own], inputs, Vec::new());
         // In Circle, no type is ruled out for want of a kernel in LiteRT.
         let model = Model::new(Format::Circle, vec![graph], Vec::new());
-        let (operands, variables) = (node.reads().map(known).collect(), Variables::of(&model, rules));
+        let variables = Variables::of(&model, rules);
         SingleNode { model, rules, operands, assumptions: Assumptions::default(), variables }
     }
 

@@ -139,13 +139,13 @@ fn attention_macs(ctx: &CostContext) -> Option<Dim> {
 }
 
 /// An operand with one value for each channel, or one for all.
-fn per_channel(ctx: &KernelContext, operand: usize, channels: usize) -> Evaluated {
+fn per_channel(ctx: &OldContext, operand: usize, channels: usize) -> OldValues {
     let values = ctx.real(operand)?;
     ensure_valid([1, channels].contains(&values.len()), "gamma or beta does not fit the channels")?;
     Ok(values.repeat(channels / values.len()))
 }
 
-fn normalize_rows(ctx: &KernelContext) -> Evaluated {
+fn normalize_rows(ctx: &OldContext) -> OldValues {
     let (gamma, epsilon) = (per_channel(ctx, 1, ctx.row_length())?, f64::from(ctx.node.get(Norm::EPSILON)));
     ctx.map_rows(|row| {
         let root = (row.iter().map(|x| x * x).sum::<f64>() / row.len() as f64 + epsilon).sqrt();
@@ -154,7 +154,7 @@ fn normalize_rows(ctx: &KernelContext) -> Evaluated {
 }
 
 /// ONE's kernel has the channels last at rank 4, and second at rank 3.
-fn normalize_instances(ctx: &KernelContext) -> Evaluated {
+fn normalize_instances(ctx: &OldContext) -> OldValues {
     let (channels, size, channel_step, step) = match ctx.shape.len() {
         3 => ctx.sizes(0).map(|[_, channels, size]| (channels, size, size, 1))?,
         _ => ctx.sizes(0).map(|[_, height, width, channels]| (channels, height * width, 1, channels))?,
@@ -175,7 +175,7 @@ fn normalize_instances(ctx: &KernelContext) -> Evaluated {
 }
 
 /// ONE's kernels read only the first row of each table.
-fn rotate(ctx: &KernelContext) -> Evaluated {
+fn rotate(ctx: &OldContext) -> OldValues {
     if ctx.node.get(RoPE::MODE) == Some(RoPEMode::GPT_J) {
         return Err(unsupported("ROPE in a mode other than GPT_NEOX"));
     }

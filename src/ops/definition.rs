@@ -3,7 +3,7 @@
 //! The builder's methods for cost, value range, axes and weights are in the files of those names.
 
 use super::axes::{AxisOperand, AxisRoles};
-use super::kernel::copy_picks;
+use super::old::copy_picks;
 use super::range::RangeRule;
 use super::{ActivationSupport, Category, CostModel, Kernel, LayerOperands, Trait};
 use crate::infer::{

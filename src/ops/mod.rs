@@ -12,10 +12,12 @@ mod custom;
 mod definition;
 mod effects;
 mod kernel;
+mod old;
 mod range;
 #[cfg(test)]
 mod reference_tests;
 mod registry;
+mod resources;
 mod shapes;
 mod stablehlo;
 #[cfg(test)]
@@ -29,9 +31,10 @@ pub use cost::{CostContext, CostModel, work};
 pub use custom::{flex_definition, synonym};
 pub use definition::{OpDef, PORTABLE_RANK};
 pub use effects::Effects;
-pub use kernel::{Kernel, KernelContext};
+pub use kernel::{Kernel, KernelContext, Operand, Output, Prepared, Runtime, single_node};
 pub use range::ranges;
 pub use registry::{clamp_with, definition, definition_for, explanation, infer, inference_rule};
+pub use resources::Resources;
 pub use traits::{ActivationSupport, Category, Trait};
 pub use weights::{LayerOperands, WEIGHTS, is_hybrid};
 
@@ -44,7 +47,8 @@ mod prelude {
     pub use super::axes::AxisRole::{self, Becomes, Combined};
     pub use super::axes::{ALL_OPERANDS, OperandAxis, only_batch_apart, rows_apart};
     pub use super::kernel::Kernel::*;
-    pub use super::kernel::{KernelContext, out_of_range, unchanged};
+    pub use super::kernel::KernelContext;
+    pub use super::old::{OldContext, OldValues, out_of_range, unchanged};
     pub use super::range::{RangeContext, usual_range, with_zeros};
     pub use super::shapes::*;
     pub use super::{ActivationSupport, Category, CostContext, OpDef};
@@ -56,5 +60,6 @@ mod prelude {
     };
     pub(crate) use crate::infer::{invalid, require};
     pub use crate::schema::*;
-    pub use crate::tensor::{EvalError, Evaluated, ensure_valid, unsupported};
+    pub(crate) use crate::tensor::by_type;
+    pub use crate::tensor::{Array, EvalError, Evaluated, Multiplier, ensure_valid, unsupported};
 }

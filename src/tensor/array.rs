@@ -1,128 +1,165 @@
-//! A tensor's value, and how each type holds a number.
+//! A tensor's value. Elements keep their own type, and clones share them.
 
-use half::{bf16, f16};
-use ndarray::ArrayViewD;
+use std::rc::Rc;
 
-use super::{EvalError, Evaluated, ensure_valid, sparse, unsupported};
-use crate::graph::{Encoding, Tensor, Unreadable};
+use bytemuck::{cast_slice, cast_slice_mut, try_cast_vec, try_zeroed_vec};
+
+use super::{EvalError, Evaluated, Scalar, ensure_valid, unsupported};
 use crate::schema::DType;
 
-/// Keeps an array within what a browser can spare.
-const MAX_ELEMENTS: i64 = 1 << 25;
-/// From here on, an `f64` cannot tell neighbouring integers apart.
-pub const INEXACT_INTEGER: f64 = (1u64 << 53) as f64;
+/// LiteRT counts a tensor's elements in an `int`, and a browser has 4 GB for everything.
+const MAX_ELEMENTS: usize = 1 << 30;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
-    pub dtype: DType,
-    pub shape: Vec<i64>,
-    /// The stored numbers, in row-major order: not dequantized, and 0 or 1 for a bool.
-    pub values: Vec<f64>,
+    dtype: DType,
+    shape: Vec<usize>,
+    storage: Rc<Storage>,
+}
+
+/// The elements in row-major order. They go by width, so that moving them needs no code for each type.
+#[derive(Clone, Debug, PartialEq)]
+enum Storage {
+    Bits8(Vec<u8>),
+    Bits16(Vec<u16>),
+    Bits32(Vec<u32>),
+    Bits64(Vec<u64>),
+    Strings(Vec<Rc<[u8]>>),
 }
 
 /// The limit also holds for the other axes of an empty shape, so that no product of sizes overflows.
-pub fn element_count(shape: &[i64]) -> Evaluated<usize> {
-    ensure_valid(shape.iter().all(|&size| size >= 0), "a size is negative")?;
-    match shape.iter().fold(1i64, |count, &size| count.saturating_mul(size.max(1))) {
-        ..=MAX_ELEMENTS => Ok(shape.iter().product::<i64>() as usize),
+pub fn element_count(shape: &[usize]) -> Evaluated<usize> {
+    match shape.iter().fold(1usize, |count, &size| count.saturating_mul(size.max(1))) {
+        ..=MAX_ELEMENTS => Ok(shape.iter().product()),
         _ => Err(unsupported(format_args!("room for more than {MAX_ELEMENTS} elements"))),
     }
 }
 
+/// The shape of an array, from sizes as a file or inference has them.
+pub fn unsigned_shape<Size: Copy + Into<i64>>(sizes: &[Size]) -> Evaluated<Vec<usize>> {
+    ensure_valid(sizes.iter().all(|&size| size.into() >= 0), "a size is negative")?;
+    let shape: Vec<_> = sizes.iter().map(|&size| size.into().try_into().unwrap_or(usize::MAX)).collect();
+    element_count(&shape).map(|_| shape)
+}
+
+/// The bytes of one scalar of the type, and how many scalars make an element.
+fn scalars_of(dtype: DType) -> Evaluated<(usize, usize)> {
+    match (dtype, dtype.bits()) {
+        (DType::Complex64, _) => Ok((4, 2)),
+        (DType::Complex128, _) => Ok((8, 2)),
+        (DType::Resource, _) => Ok((4, 1)),
+        (_, Some(bits)) => Ok((bits.div_ceil(8) as usize, 1)),
+        (_, None) => Err(unsupported(format_args!("kernel for {dtype}"))),
+    }
+}
+
+fn unfilled() -> EvalError {
+    EvalError::Invalid("the operands do not fit each other".into())
+}
+
 impl Array {
-    /// A constant's value. A sparse one is expanded.
-    pub fn of_constant(tensor: &Tensor) -> Evaluated<Array> {
-        let shape: Vec<_> = tensor.shape.iter().map(|&size| i64::from(size)).collect();
-        element_count(&shape)?;
-        let values = match &tensor.encoding {
-            Encoding::Sparse(layout) => sparse::expand(tensor, &shape, layout)?,
-            _ => stored_numbers(tensor)?,
+    /// Takes the values without copying them. A complex element is two of them.
+    pub fn new<T: Scalar>(dtype: DType, shape: &[usize], values: Vec<T>) -> Evaluated {
+        ensure_held::<T>(dtype)?;
+        if values.len() != element_count(shape)? * scalars_of(dtype)?.1 {
+            return Err(unfilled());
+        }
+        let storage = try_cast_vec(values)
+            .map(Storage::Bits8)
+            .or_else(|(_, values)| try_cast_vec(values).map(Storage::Bits16))
+            .or_else(|(_, values)| try_cast_vec(values).map(Storage::Bits32))
+            .or_else(|(_, values)| try_cast_vec(values).map(Storage::Bits64));
+        Ok(Array { dtype, shape: shape.to_vec(), storage: storage.map_err(|_| unfilled())?.into() })
+    }
+
+    pub fn of_strings(shape: &[usize], strings: Vec<Rc<[u8]>>) -> Evaluated {
+        (strings.len() == element_count(shape)?).then_some(()).ok_or_else(unfilled)?;
+        Ok(Array { dtype: DType::String, shape: shape.to_vec(), storage: Storage::Strings(strings).into() })
+    }
+
+    /// Every bit is 0, and every string is empty.
+    pub fn zeroed(dtype: DType, shape: &[usize]) -> Evaluated {
+        let count = element_count(shape)?;
+        if dtype == DType::String {
+            return Array::of_strings(shape, vec![Rc::from([]); count]);
+        }
+        let (width, scalars) = scalars_of(dtype)?;
+        let storage = match width {
+            1 => try_zeroed_vec(count).map(Storage::Bits8),
+            2 => try_zeroed_vec(count).map(Storage::Bits16),
+            4 => try_zeroed_vec(count * scalars).map(Storage::Bits32),
+            _ => try_zeroed_vec(count * scalars).map(Storage::Bits64),
         };
-        Array::rounded(tensor.dtype, shape, values)
+        let storage = storage.map_err(|()| unsupported(format_args!("memory left for {count} elements")))?;
+        Ok(Array { dtype, shape: shape.to_vec(), storage: storage.into() })
     }
 
-    /// Floats round to the nearest that the type holds, and integers towards zero.
-    pub fn rounded(dtype: DType, shape: Vec<i64>, mut values: Vec<f64>) -> Evaluated<Array> {
-        let round: fn(f64) -> f64 = match dtype {
-            DType::F64 => |value| value,
-            DType::F32 => |value| f64::from(value as f32),
-            DType::F16 => |value| f16::from_f32(value as f32).to_f64(),
-            DType::Bf16 => |value| bf16::from_f32(value as f32).to_f64(),
-            DType::Bool => |value| f64::from(value != 0.0),
-            // An integer has no negative zero.
-            _ if dtype.is_integer() => |value| value.trunc() + 0.0,
-            _ => return Err(unsupported(dtype)),
-        };
-        values.iter_mut().for_each(|value| *value = round(*value));
-        if let Some((least, greatest)) = dtype.integer_range() {
-            if !values.iter().all(|value| (least as f64..=greatest as f64).contains(value)) {
-                return Err(EvalError::Invalid(format!("a result does not fit {dtype}")));
-            } else if values.iter().any(|value| value.abs() >= INEXACT_INTEGER) {
-                return Err(unsupported("integers beyond 2^53"));
-            }
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.shape.contains(&0)
+    }
+
+    /// The same elements in another shape.
+    pub fn reshaped(&self, shape: &[usize]) -> Evaluated {
+        (element_count(shape)? == self.len()).then_some(()).ok_or_else(unfilled)?;
+        Ok(Array { dtype: self.dtype, shape: shape.to_vec(), storage: self.storage.clone() })
+    }
+
+    pub fn values<T: Scalar>(&self) -> Evaluated<&[T]> {
+        ensure_held::<T>(self.dtype)?;
+        Ok(cast_slice(self.bytes()))
+    }
+
+    /// Copies the elements first if another array shares them.
+    pub fn values_mut<T: Scalar>(&mut self) -> Evaluated<&mut [T]> {
+        ensure_held::<T>(self.dtype)?;
+        Ok(cast_slice_mut(self.bytes_mut()))
+    }
+
+    pub fn strings(&self) -> Option<&[Rc<[u8]>]> {
+        if let Storage::Strings(strings) = &*self.storage { Some(strings) } else { None }
+    }
+
+    /// How many of `bytes` one element takes. Strings have no such width.
+    pub fn element_width(&self) -> Evaluated<usize> {
+        scalars_of(self.dtype).map(|(width, scalars)| width * scalars)
+    }
+
+    /// The elements as they lie in memory. Strings give none.
+    pub fn bytes(&self) -> &[u8] {
+        match &*self.storage {
+            Storage::Bits8(values) => values,
+            Storage::Bits16(values) => cast_slice(values),
+            Storage::Bits32(values) => cast_slice(values),
+            Storage::Bits64(values) => cast_slice(values),
+            Storage::Strings(_) => &[],
         }
-        Ok(Array { dtype, shape, values })
     }
 
-    /// The data of a constant with this value.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let values = self.values.iter();
-        match (self.dtype, self.dtype.width()) {
-            (DType::F64, _) => values.flat_map(|value| value.to_le_bytes()).collect(),
-            (DType::F32, _) => values.flat_map(|&value| (value as f32).to_le_bytes()).collect(),
-            (DType::F16, _) => values.flat_map(|&value| f16::from_f64(value).to_le_bytes()).collect(),
-            (DType::Bf16, _) => values.flat_map(|&value| bf16::from_f64(value).to_le_bytes()).collect(),
-            (_, Some(width)) => {
-                values.flat_map(|&value| (value as i64).to_le_bytes().into_iter().take(width)).collect()
-            }
-            (_, None) => {
-                let pack =
-                    |pair: &[f64]| pair.iter().rfold(0, |byte, &value| byte << 4 | (value as i8 as u8 & 15));
-                self.values.chunks(2).map(pack).collect()
-            }
+    /// Copies the elements first if another array shares them.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        match Rc::make_mut(&mut self.storage) {
+            Storage::Bits8(values) => values,
+            Storage::Bits16(values) => cast_slice_mut(values),
+            Storage::Bits32(values) => cast_slice_mut(values),
+            Storage::Bits64(values) => cast_slice_mut(values),
+            Storage::Strings(_) => &mut [],
         }
     }
 }
 
-pub(super) fn stored_numbers(tensor: &Tensor) -> Evaluated {
-    let numbers = match tensor.dtype {
-        DType::F64 => {
-            tensor.bytes().map(|bytes| bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect())
-        }
-        dtype if dtype.is_float() => {
-            tensor.floats().map(|floats| floats.into_iter().map(f64::from).collect())
-        }
-        _ => tensor.ints().map(|ints| ints.into_iter().map(|value| value as f64).collect()),
-    };
-    numbers.map_err(|cause| match cause {
-        Unreadable::NoData | Unreadable::Size { .. } => EvalError::Invalid(format!("a constant {cause}")),
-        _ => EvalError::Unsupported(format!("a constant {cause}")),
-    })
-}
-
-/// For each element of the shape `large`, the element of `small` that broadcasting puts there.
-pub fn broadcast_indices(small: &[i64], large: &[i64]) -> Evaluated<Vec<usize>> {
-    ensure_valid(small.len() <= large.len(), "the operands do not broadcast")?;
-    let padded = std::iter::repeat_n(&1, large.len() - small.len()).chain(small);
-    let mut indices = vec![0];
-    for (&own, &size) in padded.zip(large) {
-        ensure_valid(own == 1 || own == size, "the operands do not broadcast")?;
-        let (own, size) = (own as usize, size as usize);
-        indices = indices.iter().flat_map(|outer| (0..size).map(move |at| outer * own + at % own)).collect();
-    }
-    Ok(indices)
-}
-
-/// The floats of shape `small`, repeated to fill the shape `large`. `None` if they do not broadcast.
-pub fn broadcast_floats(values: &[f32], small: &[i32], large: &[i32]) -> Option<Vec<f32>> {
-    let [small, large] = [small, large].map(|shape| Vec::from_iter(shape.iter().map(|&size| size as usize)));
-    Some(ArrayViewD::from_shape(small, values).ok()?.broadcast(large)?.iter().copied().collect())
-}
-
-/// The data of a tensor whose elements are `width` bytes each, with its axes in another order.
-pub fn transposed_bytes(bytes: &[u8], width: usize, shape: &[i32], order: &[usize]) -> Option<Vec<u8>> {
-    // The bytes of an element are one more axis, which stays last.
-    let sizes: Vec<_> = shape.iter().map(|&size| size as usize).chain([width]).collect();
-    let array = ArrayViewD::from_shape(sizes, bytes).ok()?;
-    Some(array.permuted_axes([order, &[shape.len()]].concat()).iter().copied().collect())
+fn ensure_held<T: Scalar>(dtype: DType) -> Evaluated<()> {
+    if T::holds(dtype) { Ok(()) } else { Err(unsupported(format_args!("kernel for {dtype}"))) }
 }

@@ -1,15 +1,21 @@
 //! The values of tensors: element types, quantization and sparse storage. It knows no operator.
 
 mod array;
+mod convert;
 mod dot;
+pub mod fixed_point;
+mod layout;
 mod quantization;
+mod scalar;
 pub mod sparse;
 
-pub use array::{
-    Array, INEXACT_INTEGER, broadcast_floats, broadcast_indices, element_count, transposed_bytes,
-};
+pub use array::{Array, element_count, unsigned_shape};
 pub use dot::dot;
+pub use fixed_point::Multiplier;
+pub use layout::{broadcast_floats, transposed_bytes};
 pub use quantization::{Affine, Grid};
+pub use scalar::Scalar;
+pub(crate) use scalar::by_type;
 
 /// Why evaluation gives no result, as a clause that names no tensor.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -22,11 +28,10 @@ pub enum EvalError {
     Invalid(String),
 }
 
-/// By default, the elements of one output in row-major order.
-pub type Evaluated<T = Vec<f64>> = Result<T, EvalError>;
+pub type Evaluated<T = Array> = Result<T, EvalError>;
 
 pub fn unsupported(what: impl std::fmt::Display) -> EvalError {
-    EvalError::Unsupported(format!("the evaluator has no {what}"))
+    EvalError::Unsupported(format!("the interpreter has no {what}"))
 }
 
 pub fn ensure_valid(holds: bool, otherwise: &str) -> Evaluated<()> {

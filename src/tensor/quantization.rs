@@ -1,6 +1,8 @@
 //! Between stored integers and the real numbers that they stand for.
 
-use super::{Evaluated, ensure_valid, unsupported};
+use std::borrow::Cow;
+
+use super::{Array, Evaluated, ensure_valid, unsupported};
 use crate::graph::Tensor;
 use crate::schema::DType;
 
@@ -51,6 +53,35 @@ impl Affine {
     pub fn stored(&self, index: usize, real: f64) -> f64 {
         let (scale, zero_point) = self.at(index);
         (real / scale).round() + zero_point
+    }
+}
+
+impl Array {
+    fn affine(&self, tensor: &Tensor) -> Evaluated<Option<Affine>> {
+        let shape: Vec<_> = self.shape().iter().map(|&size| size as i64).collect();
+        if self.dtype().is_float() { Ok(None) } else { Affine::of(tensor, &shape) }
+    }
+
+    /// The numbers that the elements stand for, given the tensor that they belong to.
+    pub fn reals(&self, tensor: &Tensor) -> Evaluated<Cow<'_, [f32]>> {
+        let mut values = self.floats()?;
+        if let Some(affine) = self.affine(tensor)? {
+            let each = values.to_mut().iter_mut().enumerate();
+            each.for_each(|(index, value)| *value = affine.real(index, (*value).into()) as f32);
+        }
+        Ok(values)
+    }
+
+    /// The array of `dtype` that comes nearest to these numbers, quantized as `tensor` is.
+    pub fn from_reals(dtype: DType, shape: &[usize], reals: &[f32], tensor: &Tensor) -> Evaluated {
+        let sizes: Vec<_> = shape.iter().map(|&size| size as i64).collect();
+        let affine = if dtype.is_float() { None } else { Affine::of(tensor, &sizes)? };
+        let stored = |(index, &real): (usize, &f32)| match &affine {
+            Some(affine) => affine.stored(index, real.into()),
+            None if dtype.is_integer() => real.round().into(),
+            None => real.into(),
+        };
+        Array::from_numbers(dtype, shape, reals.iter().enumerate().map(stored))
     }
 }
 

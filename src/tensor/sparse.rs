@@ -1,19 +1,20 @@
 //! Expands a constant that stores only some of its elements.
 
-use super::array::{element_count, stored_numbers};
-use super::{EvalError, Evaluated, unsupported};
+use super::{Array, EvalError, Evaluated};
 use crate::graph::{Encoding, Tensor};
 use crate::schema::{Record, Value};
 
-/// The caller has checked the shape. `layout` is the tensor's `SparsityParameters`.
-pub(super) fn expand(tensor: &Tensor, shape: &[i64], layout: &Record) -> Evaluated {
+/// `layout` is the tensor's `SparsityParameters`.
+pub(super) fn expand(tensor: &Tensor, shape: &[usize], layout: &Record) -> Evaluated {
     let damaged = || EvalError::Invalid("the indices of a sparse constant do not fit its shape".into());
-    let mut dense = vec![0.0; element_count(shape)?];
-    let places = places(shape, layout, dense.len()).ok_or_else(damaged)?;
-    tensor.dtype.width().ok_or_else(|| unsupported(format_args!("sparse {}", tensor.dtype)))?;
+    let mut dense = Array::zeroed(tensor.dtype, shape)?;
+    let sizes: Vec<_> = shape.iter().map(|&size| size as i64).collect();
+    let places = places(&sizes, layout, dense.len()).ok_or_else(damaged)?;
     let listed = Tensor { shape: vec![places.len() as i32], encoding: Encoding::Dense, ..tensor.clone() };
-    for (place, value) in places.into_iter().zip(stored_numbers(&listed)?) {
-        *dense.get_mut(place).ok_or_else(damaged)? = value;
+    let (listed, width) = (Array::of_constant(&listed)?, dense.element_width()?);
+    let bytes = dense.bytes_mut();
+    for (place, value) in places.into_iter().zip(listed.bytes().chunks_exact(width)) {
+        bytes.get_mut(place * width..(place + 1) * width).ok_or_else(damaged)?.copy_from_slice(value);
     }
     Ok(dense)
 }

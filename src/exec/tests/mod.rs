@@ -1,18 +1,18 @@
+mod recorded;
 mod sparse;
 
 pub use sparse::{record, sparse_matrix};
 
-use super::{Array, EvalError, run};
+use super::{Interpreter, run};
 use crate::assemble::typed_model;
-use crate::graph::{Graph, TensorId};
-use crate::ops::{Kernel, definition, infer, work};
+use crate::graph::Graph;
+use crate::ops::{infer, work};
 use crate::schema::DType;
+use crate::tensor::{Array, EvalError};
 
 fn outputs(model: &str) -> Result<(Graph, Vec<Array>), EvalError> {
-    let graph = typed_model(model).unwrap().subgraphs.remove(0);
-    let arrays = run(&graph, Vec::new())?;
-    let outputs = graph.outputs().iter().map(|id| arrays[id].clone()).collect();
-    Ok((graph, outputs))
+    let subgraphs = typed_model(model).unwrap().subgraphs;
+    Ok((subgraphs[0].clone(), Interpreter::new(subgraphs).begin(0, Vec::new())?.finish()?))
 }
 
 fn is_close(found: &[f64], expected: &[f64], slack: f64) -> bool {
@@ -22,38 +22,9 @@ fn is_close(found: &[f64], expected: &[f64], slack: f64) -> bool {
 
 #[track_caller]
 fn check(model: &str, expected: &[f64]) {
-    let found: Vec<_> = outputs(model).unwrap().1.into_iter().flat_map(|array| array.values).collect();
+    let found: Vec<_> =
+        outputs(model).unwrap().1.into_iter().flat_map(|array| array.numbers().unwrap()).collect();
     assert!(is_close(&found, expected, 1e-6), "{found:?}");
-}
-
-/// Fixed-point arithmetic may be a step off. Whatever works on stored integers is exact.
-fn slack(graph: &Graph, id: TensorId) -> f64 {
-    match definition(graph.node(graph.producer(id).unwrap())).kernel {
-        Some(Kernel::Stored(_)) => 1e-6,
-        _ if graph.tensor(id).is_quantized() => 1.0,
-        _ => 1e-6,
-    }
-}
-
-#[test]
-fn results_are_those_of_litert() {
-    let mut lines =
-        include_str!("recorded.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let mut faults = Vec::new();
-    while let Some(model) = lines.next() {
-        let (graph, arrays) = outputs(model).unwrap_or_else(|stop| panic!("{model}: {stop}"));
-        for (&id, array) in graph.outputs().iter().zip(arrays) {
-            let recorded =
-                lines.next().and_then(|line| line.strip_prefix("  => ")).expect("a recorded output");
-            let (shape, values) = recorded.split_at(recorded.find(']').unwrap() + 1);
-            let values: Vec<f64> = values.split_whitespace().map(|value| value.parse().unwrap()).collect();
-            if format!("{:?}", array.shape) != shape || !is_close(&array.values, &values, slack(&graph, id)) {
-                let node = graph.describe_node(graph.producer(id).unwrap());
-                faults.push(format!("{node} gives {array:?} rather than {recorded}"));
-            }
-        }
-    }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
@@ -104,21 +75,16 @@ fn custom_operators_follow_their_definitions() {
 #[test]
 fn an_input_decides_the_shapes() {
     let graph = typed_model("in x: f32[1,2]; y = SUM(x, 1); out y").unwrap().subgraphs.remove(0);
-    let given = |shape: &[i64]| {
-        let array = Array { dtype: DType::F32, shape: shape.to_vec(), values: vec![1.0, 2.0, 3.0, 4.0] };
-        run(&graph, vec![(graph.inputs()[0], array)]).map(|arrays| arrays[&graph.outputs()[0]].values.clone())
-    };
-    assert_eq!(given(&[2, 2]), Ok(vec![3.0, 7.0]));
-    assert_eq!(given(&[3, 2]), Err(EvalError::Invalid("an input's values do not fill its shape".into())));
+    let input = Array::new(DType::F32, &[2, 2], vec![1f32, 2.0, 3.0, 4.0]).unwrap();
+    assert_eq!(run(&graph, vec![input]).unwrap()[&graph.outputs()[0]].numbers(), Ok(vec![3.0, 7.0]));
 }
 
 #[test]
 fn it_says_why_it_stops() {
     let stop = |model| outputs(model).err().unwrap();
-    let lacks = |what| EvalError::Unsupported(format!("the evaluator has no {what}"));
-    assert_eq!(stop("a, b = UNIQUE([1,1]); out a"), lacks("UNIQUE"));
-    assert_eq!(stop("y = MUL(i64[4294967296], i64[4194304]); out y"), lacks("integers beyond 2^53"));
-    assert_eq!(stop("y = FILL([65536,65536], 1.0); out y"), lacks("room for more than 33554432 elements"));
+    let lacks = |what| EvalError::Unsupported(format!("the interpreter has no {what}"));
+    assert_eq!(stop("y = CUSTOM:Mine([1,1]); out y"), lacks("Mine"));
+    assert_eq!(stop("y = FILL([65536,65536], 1.0); out y"), lacks("room for more than 1073741824 elements"));
     assert_eq!(stop("y = ADD([1,2], [1,2,3]); out y"), EvalError::Invalid("2 and 3 do not broadcast".into()));
 }
 

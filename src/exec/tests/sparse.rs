@@ -30,7 +30,7 @@ pub fn sparse_matrix(columns: [u8; 2]) -> Tensor {
 
 #[test]
 fn blocks_go_where_their_indices_say() {
-    let expanded = |columns| Array::of_constant(&sparse_matrix(columns)).map(|array| array.values);
+    let expanded = |columns| Array::of_constant(&sparse_matrix(columns)).and_then(|array| array.numbers());
     assert_eq!(expanded([1, 0]), Ok(vec![0.0, 0.0, 1.0, 2.0, 3.0, 4.0, 0.0, 0.0]));
     assert!(matches!(expanded([2, 0]), Err(EvalError::Invalid(_))));
 }

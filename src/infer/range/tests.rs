@@ -76,15 +76,19 @@ fn computed_values_stay_within_their_range() {
         let model = typed_model(&format!("{text}; out v4")).unwrap();
         let (graph, facts) = (&model.subgraphs[0], crate::ops::infer(&model, Assumptions::default()));
         let values = vec![-100.0, -2.0, -1.0, 0.0, 0.5, 1.0, 3.0, 100.0];
-        let input = Array { dtype: DType::F32, shape: vec![8], values };
-        let arrays = exec::run(graph, vec![(graph.inputs()[0], input)]).unwrap();
+        let input = Array::from_numbers(DType::F32, &[8], values).unwrap();
+        let arrays = exec::run(graph, vec![input]).unwrap();
         // An ordinary value that is near overflowing is outside what ranges assume.
-        if arrays.values().flat_map(|array| &array.values).any(|value| (1e15..3e38).contains(&value.abs())) {
+        if arrays
+            .values()
+            .flat_map(|array| array.numbers().unwrap())
+            .any(|value| (1e15..3e38).contains(&value.abs()))
+        {
             continue;
         }
         for (&id, array) in &arrays {
             let range = crate::ops::ranges(true).of(graph, facts.of(0), id);
-            for value in array.values.iter().map(|&value| value as f32) {
+            for value in array.floats().unwrap().iter().copied() {
                 let fits = match value {
                     _ if value.is_nan() => range.may_be_nan,
                     _ if Extent::of(value) > range.extent.max(Extent::Large) => false,

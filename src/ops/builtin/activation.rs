@@ -54,12 +54,12 @@ fn bounds(node: &Node) -> (f32, f32) {
     definition_for(node.op).clamp_bounds.unwrap_or((f32::NEG_INFINITY, f32::INFINITY))
 }
 
-fn clamped(ctx: &KernelContext) -> Evaluated {
+fn clamped(ctx: &OldContext) -> OldValues {
     let (low, high) = bounds(ctx.node);
     ctx.map(|x| x.clamp(low.into(), high.into()))
 }
 
-fn gelu(ctx: &KernelContext) -> Evaluated {
+fn gelu(ctx: &OldContext) -> OldValues {
     match ctx.node.get(Gelu::APPROXIMATE) {
         true => ctx.map(|x| 0.5 * x * (1.0 + ((2.0 / PI).sqrt() * (x + 0.044715 * x * x * x)).tanh())),
         false => ctx.map(|x| 0.5 * x * libm::erfc(-x * FRAC_1_SQRT_2)),
@@ -70,7 +70,7 @@ fn leak(x: f64, slope: f64) -> f64 {
     if x < 0.0 { x * slope } else { x }
 }
 
-fn leaky_relu(ctx: &KernelContext) -> Evaluated {
+fn leaky_relu(ctx: &OldContext) -> OldValues {
     let slope = ctx.node.get(LeakyRelu::ALPHA).into();
     ctx.map(|x| leak(x, slope))
 }

@@ -45,7 +45,7 @@ fn broadcast_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pi
     places(shape, |place| Some(Pick::From { operand: 0, index: broadcast_index(place, &sizes)? }))
 }
 
-fn broadcast_sizes(ctx: &KernelContext) -> Evaluated {
+fn broadcast_sizes(ctx: &OldContext) -> OldValues {
     let (a, b) = (&ctx.array(0)?.values, &ctx.array(1)?.values);
     let size =
         |shape: &[f64], from_end| shape.iter().rev().nth(from_end).copied().filter(|&size| size != 1.0);

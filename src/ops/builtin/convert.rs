@@ -60,14 +60,14 @@ fn bitcast(ctx: &ShapeContext) -> Inferred {
     Ok(dims)
 }
 
-fn dequantize(ctx: &KernelContext) -> Evaluated {
+fn dequantize(ctx: &OldContext) -> OldValues {
     let input = ctx.tensor(0)?;
     ensure_valid(input.dtype.is_float() || input.is_quantized(), "the integers have no scale")?;
     Ok(ctx.real(0)?.into_owned())
 }
 
 /// An integer that does not fit wraps around, and a float saturates.
-fn cast(ctx: &KernelContext) -> Evaluated {
+fn cast(ctx: &OldContext) -> OldValues {
     let input = ctx.array(0)?;
     let convert = |&value: &f64| match ctx.dtype.integer_range() {
         Some((least, greatest)) if input.dtype.is_integer() => {
@@ -81,7 +81,7 @@ fn cast(ctx: &KernelContext) -> Evaluated {
 }
 
 /// The range moves a little, so that zero is one of its levels.
-fn round_to_levels(ctx: &KernelContext) -> Evaluated {
+fn round_to_levels(ctx: &OldContext) -> OldValues {
     let (min, max, bits) =
         (ctx.node.get(FakeQuant::MIN), ctx.node.get(FakeQuant::MAX), ctx.node.get(FakeQuant::NUM_BITS));
     ensure_valid(min < max && (1..=24).contains(&bits), "FAKE_QUANT has no levels")?;

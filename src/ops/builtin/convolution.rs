@@ -152,7 +152,7 @@ fn biased(ctx: &ShapeContext, bias: usize, filters: &Dim) -> Inferred<Dim> {
 
 const MISFIT: &str = "the filter does not fit the input";
 
-fn convolve_image(ctx: &KernelContext) -> Evaluated {
+fn convolve_image(ctx: &OldContext) -> OldValues {
     let [_, height, width, channels] = ctx.sizes(0)?;
     let [filters, tap_rows, tap_columns, depth] = ctx.sizes(1)?;
     ensure_valid(channels % depth == 0 && filters % (channels / depth) == 0, MISFIT)?;
@@ -171,7 +171,7 @@ fn convolve_image(ctx: &KernelContext) -> Evaluated {
     Ok(sums)
 }
 
-fn convolve_depthwise(ctx: &KernelContext) -> Evaluated {
+fn convolve_depthwise(ctx: &OldContext) -> OldValues {
     let [_, height, width, channels] = ctx.sizes(0)?;
     let [_, tap_rows, tap_columns, filters] = ctx.sizes(1)?;
     ensure_valid(filters % channels == 0, MISFIT)?;
@@ -189,7 +189,7 @@ fn convolve_depthwise(ctx: &KernelContext) -> Evaluated {
 
 /// The window slides over the output, with a position for each pixel of the input. `operands` says where
 /// the input, the filter and the bias are.
-pub fn convolve_transposed(ctx: &KernelContext, operands: [usize; 3], strides: [i64; 2]) -> Evaluated {
+pub fn convolve_transposed(ctx: &OldContext, operands: [usize; 3], strides: [i64; 2]) -> OldValues {
     let pixels @ [batch, rows, columns, channels] = ctx.sizes(operands[0])?;
     let [filters, tap_rows, tap_columns, depth] = ctx.sizes(operands[1])?;
     let image @ [images, _, _, made] = ctx.output_sizes()?;

@@ -99,7 +99,7 @@ fn range_values(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
 }
 
 /// The runtime adds the step again and again, so a float's rounding errors build up.
-fn count_up(ctx: &KernelContext) -> Evaluated {
+fn count_up(ctx: &OldContext) -> OldValues {
     let step = ctx.scalar(2)?;
     let next = |&value: &f64| {
         Some(if ctx.dtype == DType::F32 { f64::from((value + step) as f32) } else { value + step })

@@ -143,12 +143,12 @@ fn bucketize(ctx: &ShapeContext) -> Inferred {
     like_input(ctx)
 }
 
-fn choose(ctx: &KernelContext, prefers_first: fn(f64, f64) -> bool) -> Evaluated {
+fn choose(ctx: &OldContext, prefers_first: fn(f64, f64) -> bool) -> OldValues {
     let (a, b) = (ctx.broadcast_stored(0)?, ctx.broadcast_stored(1)?);
     Ok(a.iter().zip(b.iter()).map(|(&a, &b)| if prefers_first(a, b) { a } else { b }).collect())
 }
 
-fn add_all(ctx: &KernelContext) -> Evaluated {
+fn add_all(ctx: &OldContext) -> OldValues {
     ctx.ensure_exact_sums()?;
     let mut sums = vec![0.0; ctx.count];
     for operand in 0..ctx.node.inputs.len() {
@@ -157,13 +157,13 @@ fn add_all(ctx: &KernelContext) -> Evaluated {
     Ok(sums)
 }
 
-fn divide(ctx: &KernelContext, function: impl Fn(f64, f64) -> f64) -> Evaluated {
+fn divide(ctx: &OldContext, function: impl Fn(f64, f64) -> f64) -> OldValues {
     ensure_valid(ctx.dtype.is_float() || !ctx.real(1)?.contains(&0.0), "an integer is divided by zero")?;
     ctx.map_pairs(function)
 }
 
 /// The kernel divides floats in double precision, so 1 over the float32 nearest to 0.1 gives 9.
-fn floor_divide(ctx: &KernelContext) -> Evaluated {
+fn floor_divide(ctx: &OldContext) -> OldValues {
     ensure_valid(!ctx.real(1)?.contains(&0.0), "FLOOR_DIV refuses to divide by zero")?;
     match ctx.dtype.is_float() {
         true => ctx.map_pairs(|a, b| (a / b).floor()),
@@ -177,7 +177,7 @@ fn floor_remainder(a: f64, b: f64) -> f64 {
     if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }
 }
 
-fn power(ctx: &KernelContext) -> Evaluated {
+fn power(ctx: &OldContext) -> OldValues {
     if ctx.dtype.is_float() {
         return ctx.map_pairs(f64::powf);
     }
@@ -185,7 +185,7 @@ fn power(ctx: &KernelContext) -> Evaluated {
     ctx.map_pairs(|base, exponent| base.powf(exponent).round())
 }
 
-fn shift_right(ctx: &KernelContext) -> Evaluated {
+fn shift_right(ctx: &OldContext) -> OldValues {
     let longest = ctx.dtype.bits().unwrap_or(1) as f64 - 1.0;
     ctx.map_pairs(|value, places| (value as i64 >> places.clamp(0.0, longest.min(63.0)) as u32) as f64)
 }

@@ -177,16 +177,16 @@ fn cropped_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick
 }
 
 /// Where an output coordinate lies in the input, in float32 as the runtime has it.
-fn between(ctx: &KernelContext, at: f32, scale: f32) -> f32 {
+fn between(ctx: &OldContext, at: f32, scale: f32) -> f32 {
     if ctx.node.get(Resize::HALF_PIXEL_CENTERS) { (at + 0.5) * scale - 0.5 } else { at * scale }
 }
 
-fn nearest(ctx: &KernelContext, at: f32, scale: f32) -> f32 {
+fn nearest(ctx: &OldContext, at: f32, scale: f32) -> f32 {
     let source = (at + if ctx.node.get(Resize::HALF_PIXEL_CENTERS) { 0.5 } else { 0.0 }) * scale;
     if ctx.node.get(Resize::ALIGN_CORNERS) { source.round() } else { source.floor() }
 }
 
-fn resample(ctx: &KernelContext, source: fn(&KernelContext, f32, f32) -> f32) -> Evaluated {
+fn resample(ctx: &OldContext, source: fn(&OldContext, f32, f32) -> f32) -> OldValues {
     let [batch, height, width, channels] = ctx.sizes(0)?;
     let [_, rows, columns, _] = ctx.output_sizes()?;
     // For each output coordinate, the input's on either side, and how far it is towards the second.

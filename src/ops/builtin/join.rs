@@ -89,7 +89,7 @@ fn pack_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> 
 }
 
 /// A chain of joins is checked as a whole, so this kernel copies runs rather than single elements.
-fn copy_runs(ctx: &KernelContext) -> Evaluated {
+fn copy_runs(ctx: &OldContext) -> OldValues {
     let affine = ctx.output_affine()?;
     let source = |operand| -> Evaluated<Cow<[f64]>> {
         if ctx.tensor(operand)?.quantized_like(ctx.output()) {

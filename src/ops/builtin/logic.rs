@@ -86,7 +86,7 @@ fn selected_values(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
     arithmetic::pointwise(ctx, shape, arithmetic::select).filter(|_| !picks_rows)
 }
 
-fn choose(ctx: &KernelContext) -> Evaluated {
+fn choose(ctx: &OldContext) -> OldValues {
     let condition = ctx.array(0)?;
     let condition = match (ctx.node.op, &condition.shape[..]) {
         // SELECT's vector of conditions runs along the first axis.

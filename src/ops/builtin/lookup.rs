@@ -134,7 +134,7 @@ fn project(ctx: &ShapeContext) -> Inferred {
     }
 }
 
-fn copy_rows(ctx: &KernelContext) -> Evaluated {
+fn copy_rows(ctx: &OldContext) -> OldValues {
     let (rows, table) = (&ctx.array(0)?.values, ctx.array(1)?);
     ensure_valid(!rows.is_empty(), "there are no indices")?;
     let table = if ctx.dtype.is_float() { ctx.real(1)? } else { table.values[..].into() };

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use crate::graph::Encoding;
+use crate::ops::old::broadcast_indices;
 use crate::ops::prelude::*;
-use crate::tensor::{broadcast_indices, dot};
+use crate::tensor::dot;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FULLY_CONNECTED, Category::Layer, &["input", "weights", "bias"])
@@ -94,7 +95,7 @@ fn matrix_set_diag(ctx: &ShapeContext) -> Inferred {
     Ok(ctx.rank_within(0, 2, usize::MAX)?.to_vec())
 }
 
-fn apply_weights(ctx: &KernelContext) -> Evaluated {
+fn apply_weights(ctx: &OldContext) -> OldValues {
     if ctx.node.is_set(FullyConnected::WEIGHTS_FORMAT) {
         return Err(unsupported("shuffled weights"));
     }
@@ -119,7 +120,7 @@ struct Stack<'a> {
 }
 
 impl<'a> Stack<'a> {
-    fn of(ctx: &KernelContext<'a>, operand: usize, is_transposed: bool) -> Evaluated<Stack<'a>> {
+    fn of(ctx: &OldContext<'a>, operand: usize, is_transposed: bool) -> Evaluated<Stack<'a>> {
         let (shape, values) = (&ctx.array(operand)?.shape, ctx.real(operand)?);
         let Some((batch, &[rows, columns])) = shape.split_last_chunk().filter(|_| !values.is_empty()) else {
             return Err(EvalError::Invalid("an operand is empty, or is no matrix".into()));
@@ -139,7 +140,7 @@ impl<'a> Stack<'a> {
     }
 }
 
-fn multiply(ctx: &KernelContext) -> Evaluated {
+fn multiply(ctx: &OldContext) -> OldValues {
     let [transposes_left, transposes_right] =
         [BatchMatMul::ADJ_X, BatchMatMul::ADJ_Y].map(|key| ctx.node.get(key));
     let (mut left, right) = (Stack::of(ctx, 0, transposes_left)?, Stack::of(ctx, 1, !transposes_right)?);

@@ -31,12 +31,12 @@ fn log_softmax(row: &mut [f64], beta: f64) {
     row.iter_mut().for_each(|x| *x = (*x - peak) * beta - total.ln());
 }
 
-fn softmax(ctx: &KernelContext) -> Evaluated {
+fn softmax(ctx: &OldContext) -> OldValues {
     let beta = ctx.node.get(Softmax::BETA).into();
     Ok(ctx.map_rows(|row| log_softmax(row, beta))?.into_iter().map(f64::exp).collect())
 }
 
-fn unit_length(ctx: &KernelContext) -> Evaluated {
+fn unit_length(ctx: &OldContext) -> OldValues {
     const SHORTEST: f64 = 1e-6;
     ctx.map_rows(|row| {
         let length = row.iter().map(|x| x * x).sum::<f64>().sqrt().max(SHORTEST);

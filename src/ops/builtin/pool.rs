@@ -64,11 +64,11 @@ fn reduce_window(ctx: &ShapeContext) -> Inferred {
 
 /// Padding takes no part: `finish` gets the number of pixels that were inside the image.
 fn fold_windows(
-    ctx: &KernelContext,
+    ctx: &OldContext,
     start: f64,
     add: fn(f64, f64) -> f64,
     finish: fn(f64, f64) -> f64,
-) -> Evaluated {
+) -> OldValues {
     let [.., channels] = ctx.sizes::<4>(0)?;
     let taps = POOL_SIZES.map(|key| ctx.node.get(key).max(0) as usize);
     let input = &ctx.array(0)?.values;

@@ -1,7 +1,7 @@
 //! Operators that collapse axes.
 
+use crate::ops::old::broadcast_indices;
 use crate::ops::prelude::*;
-use crate::tensor::broadcast_indices;
 
 const REDUCER: OpDef = OpDef::new(Op::SUM, Category::Math, &["input", "axes"])
     .shape(reduce, "The input's shape without the axes, or with 1 in their place with keep_dims.")
@@ -118,7 +118,7 @@ fn followed(
     arithmetic::fold_rows(elements, targets, &kept, combine, empty)
 }
 
-fn fold(ctx: &KernelContext, values: &[f64], combine: fn(f64, f64) -> f64) -> Evaluated {
+fn fold(ctx: &OldContext, values: &[f64], combine: fn(f64, f64) -> f64) -> OldValues {
     let shape = &ctx.array(0)?.shape;
     let mut kept = shape.clone();
     if !shape.is_empty() {
@@ -131,18 +131,18 @@ fn fold(ctx: &KernelContext, values: &[f64], combine: fn(f64, f64) -> f64) -> Ev
     results.into_iter().collect::<Option<_>>().ok_or_else(|| unsupported("reduction of an empty axis"))
 }
 
-fn sum(ctx: &KernelContext) -> Evaluated {
+fn sum(ctx: &OldContext) -> OldValues {
     ctx.ensure_exact_sums()?;
     fold(ctx, &ctx.real(0)?, |a, b| a + b)
 }
 
-fn mean(ctx: &KernelContext) -> Evaluated {
+fn mean(ctx: &OldContext) -> OldValues {
     let terms = (ctx.array(0)?.values.len() / ctx.count) as f64;
     Ok(sum(ctx)?.into_iter().map(|sum| sum / terms).collect())
 }
 
 /// The indices of each line of the first operand along the axis that the second names.
-pub fn lines(ctx: &KernelContext) -> Evaluated<impl Iterator<Item = impl DoubleEndedIterator<Item = usize>>> {
+pub fn lines(ctx: &OldContext) -> Evaluated<impl Iterator<Item = impl DoubleEndedIterator<Item = usize>>> {
     let (input, axes) = (ctx.array(0)?, ctx.axes(1)?);
     let &[axis] = &axes[..] else { return Err(EvalError::Invalid("there must be one axis".into())) };
     ensure_valid(!input.values.is_empty(), "the axis is empty")?;
@@ -151,7 +151,7 @@ pub fn lines(ctx: &KernelContext) -> Evaluated<impl Iterator<Item = impl DoubleE
     Ok((0..input.values.len() / size).map(line))
 }
 
-fn first_best(ctx: &KernelContext, beats: fn(f64, f64) -> bool) -> Evaluated {
+fn first_best(ctx: &OldContext, beats: fn(f64, f64) -> bool) -> OldValues {
     let values = &ctx.array(0)?.values;
     let better = |best: (usize, usize), next: (usize, usize)| {
         if beats(values[next.1], values[best.1]) { next } else { best }
@@ -159,11 +159,11 @@ fn first_best(ctx: &KernelContext, beats: fn(f64, f64) -> bool) -> Evaluated {
     Ok(lines(ctx)?.filter_map(|line| line.enumerate().reduce(better)).map(|(at, _)| at as f64).collect())
 }
 
-fn greatest(ctx: &KernelContext) -> Evaluated {
+fn greatest(ctx: &OldContext) -> OldValues {
     fold(ctx, &ctx.array(0)?.values, f64::max)
 }
 
-fn least(ctx: &KernelContext) -> Evaluated {
+fn least(ctx: &OldContext) -> OldValues {
     fold(ctx, &ctx.array(0)?.values, f64::min)
 }
 

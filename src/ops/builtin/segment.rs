@@ -104,7 +104,7 @@ fn running_sums(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
     })
 }
 
-fn accumulate(ctx: &KernelContext) -> Evaluated {
+fn accumulate(ctx: &OldContext) -> OldValues {
     ctx.ensure_exact_sums()?;
     let (is_exclusive, is_reversed) = (ctx.node.get(Cumsum::EXCLUSIVE), ctx.node.get(Cumsum::REVERSE));
     let mut values = ctx.real(0)?.into_owned();

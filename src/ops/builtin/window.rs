@@ -60,7 +60,7 @@ pub struct SlidingWindow {
 
 impl SlidingWindow {
     /// A builtin operator's window over its first operand, with one position for each output pixel.
-    pub fn of(ctx: &KernelContext, taps: [usize; 2]) -> Evaluated<SlidingWindow> {
+    pub fn of(ctx: &OldContext, taps: [usize; 2]) -> Evaluated<SlidingWindow> {
         Ok(SlidingWindow::between(ctx.node, ctx.sizes(0)?, ctx.output_sizes()?, taps))
     }
 

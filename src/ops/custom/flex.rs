@@ -116,7 +116,7 @@ fn equality(ctx: &ShapeContext) -> Inferred {
     }
 }
 
-fn of_floats(ctx: &KernelContext, function: fn(f64, f64) -> f64) -> Evaluated {
+fn of_floats(ctx: &OldContext, function: fn(f64, f64) -> f64) -> OldValues {
     match ctx.dtype.is_float() {
         true => ctx.map_pairs(function),
         false => Err(unsupported(format_args!("{} of integers", ctx.node.title()))),

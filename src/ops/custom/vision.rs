@@ -117,7 +117,7 @@ fn unreadable(_: InferError) -> EvalError {
 }
 
 /// The second output has the place of each window's first maximum, as a flat index into its image.
-fn pool_with_places(ctx: &KernelContext) -> Evaluated {
+fn pool_with_places(ctx: &OldContext) -> OldValues {
     let options = options::map(ctx.node).map_err(unreadable)?;
     let counts_batch = options::int(&options["include_batch_in_index"]) != 0;
     ensure_valid(!counts_batch, "the kernel refuses to count the batch in an index")?;
@@ -139,7 +139,7 @@ fn pool_with_places(ctx: &KernelContext) -> Evaluated {
 }
 
 /// The options are a C struct of the padding and the strides, width first.
-fn convolve(ctx: &KernelContext) -> Evaluated {
+fn convolve(ctx: &OldContext) -> OldValues {
     let [_, across, down] = options::fields(ctx.node).map_err(unreadable)?;
     convolve_transposed(ctx, [0, 1, 2], [down, across])
 }

@@ -70,7 +70,7 @@ fn is_ordinary(value: f64) -> bool {
 }
 
 fn sizes(array: &Array) -> impl Iterator<Item = f64> {
-    array.values.iter().copied().filter(|&value| is_ordinary(value)).map(f64::abs)
+    array.numbers().unwrap_or_default().into_iter().filter(|&value| is_ordinary(value)).map(f64::abs)
 }
 
 /// What the trials of one step have shown so far.
@@ -93,24 +93,28 @@ impl Comparison {
         [old, new]: [&Tensor; 2],
         baseline: &Baseline,
     ) -> Result<(), Fault> {
-        if (before.dtype, &before.shape) != (after.dtype, &after.shape) {
+        if (before.dtype(), before.shape()) != (after.dtype(), after.shape()) {
             return Err(format!(
                 "a result of {} {:?} became {} {:?}",
-                before.dtype, before.shape, after.dtype, after.shape
+                before.dtype(),
+                before.shape(),
+                after.dtype(),
+                after.shape()
             ));
         }
         if !old.quantized_like(new) {
             return Err("a result's quantization changed".into());
         }
-        self.has_compared |= sizes(before).next().is_some() || before.values.is_empty();
+        self.has_compared |= sizes(before).next().is_some() || before.is_empty();
         let tolerance =
-            if matches!(before.dtype, DType::F16 | DType::Bf16) { HALF_TOLERANCE } else { TOLERANCE };
+            if matches!(before.dtype(), DType::F16 | DType::Bf16) { HALF_TOLERANCE } else { TOLERANCE };
         let mut floor = None;
-        for (&a, &b) in before.values.iter().zip(&after.values).filter(|(a, b)| a != b) {
+        let [old_numbers, new_numbers] = [before, after].map(|array| array.numbers().unwrap_or_default());
+        for (a, b) in old_numbers.into_iter().zip(new_numbers).filter(|(a, b)| a != b) {
             let is_near = if !is_ordinary(a) || !is_ordinary(b) {
                 let kind = |value: f64| (!value.is_nan()).then(|| (Extent::of(value as f32), value > 0.0));
                 kind(a) == kind(b)
-            } else if before.dtype.is_float() {
+            } else if before.dtype().is_float() {
                 let share = (a - b).abs() / a.abs().max(*floor.get_or_insert_with(|| baseline.floor(before)));
                 self.error = self.error.max(share);
                 share <= tolerance

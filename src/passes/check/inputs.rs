@@ -8,7 +8,7 @@ use super::region::{BEFORE, Excerpt, Region};
 use super::sizes::Choice;
 use crate::infer::Element;
 use crate::passes::prelude::*;
-use crate::tensor::Array;
+use crate::tensor::{Array, Evaluated, unsigned_shape};
 
 #[derive(Clone, Copy)]
 pub enum Trial {
@@ -44,7 +44,7 @@ pub fn generate(
     ranges: &[(TensorId, Range)],
     trial: Trial,
     seed: u64,
-) -> BTreeMap<TensorId, Array> {
+) -> Evaluated<BTreeMap<TensorId, Array>> {
     let mut rng = Rng::with_seed(seed);
     let widest = ranges.iter().fold(Range::ORDINARY, |widest, (_, range)| widest.or(*range));
     let array = |(&id, shape): (&TensorId, &Vec<i64>)| {
@@ -68,8 +68,8 @@ pub fn generate(
             _ => rng.u8(..2).into(),
         };
         let known = |index: usize| known_value(fact.values.as_ref()?.get(index)?, choice);
-        let values = (0..count).map(|index| known(index).unwrap_or_else(&mut draw)).collect();
-        (id, Array { dtype: fact.dtype, shape: shape.clone(), values })
+        let values = (0..count).map(|index| known(index).unwrap_or_else(&mut draw));
+        Ok((id, Array::from_numbers(fact.dtype, &unsigned_shape(shape)?, values)?))
     };
     choice.shapes.iter().map(array).collect()
 }

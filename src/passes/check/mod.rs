@@ -112,8 +112,10 @@ fn run_trials(
     let mut comparison = compare::Comparison::default();
     for (seed, trial) in (0..).zip(inputs::trials(excerpts, &step.ranges, work)) {
         let arrays = inputs::generate(region, choice, &step.ranges, trial, seed);
-        let [before, after] =
-            excerpts.each_ref().map(|excerpt| exec::run(&excerpt.graph, excerpt.bind(&arrays)));
+        let run = |excerpt: &Excerpt| {
+            exec::run(&excerpt.graph, excerpt.bind(arrays.as_ref().map_err(Clone::clone)?))
+        };
+        let [before, after] = excerpts.each_ref().map(run);
         let (before, after) = match (before, after) {
             (Ok(before), Ok(after)) => (before, after),
             (Err(EvalError::Unsupported(reason) | EvalError::Invalid(reason)), _)

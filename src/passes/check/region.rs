@@ -250,8 +250,7 @@ fn by_output(node: Option<&Node>) -> impl Iterator<Item = (TensorId, &Node)> {
 }
 
 impl Excerpt {
-    pub fn bind(&self, arrays: &BTreeMap<TensorId, Array>) -> Vec<(TensorId, Array)> {
-        let values = self.sources.iter().map(|source| arrays[source].clone());
-        self.graph.inputs().iter().copied().zip(values).collect()
+    pub fn bind(&self, arrays: &BTreeMap<TensorId, Array>) -> Vec<Array> {
+        self.sources.iter().map(|source| arrays[source].clone()).collect()
     }
 }

@@ -50,18 +50,29 @@ fn fold(site: &Site, allowed: u64) -> Attempt {
     ensure_exact(site, copies)?;
     ensure_affordable(site, allowed)?;
 
-    let arrays = match super::evaluate(site) {
+    let arrays = match super::evaluate(site, &[]) {
         Ok(arrays) => arrays,
         Err(miss) => return super::into_constants(site, super::integers::evaluate(site).ok_or(miss)?),
     };
-    for id in node.reads_and_writes().filter(|_| !copies) {
-        let is_finite = arrays[&id].values.iter().all(|value| value.is_finite());
-        ensure(is_finite, id, "is not finite everywhere, and kernels differ in what they make of that")?;
+    if !copies {
+        for id in node.reads() {
+            let Ok(operand) = Array::of_constant(site.tensor(id)) else { continue };
+            ensure_finite(id, &operand, f64::INFINITY)?;
+            if node.op == Op::QUANTIZE {
+                ensure_no_tie(site, id, &operand)?;
+            }
+        }
+        // LiteRT's kernels that take an activation turn an infinity into the largest float. Delegates do not.
+        let limit =
+            if node.definition().activation.applies_clamps() { f32::MAX.into() } else { f64::INFINITY };
+        node.outputs.iter().zip(&arrays).try_for_each(|(&id, array)| ensure_finite(id, array, limit))?;
     }
-    if let Some(input) = node.input(0).filter(|_| node.op == Op::QUANTIZE) {
-        ensure_no_tie(site, input, &arrays[&input])?;
-    }
-    super::into_constants(site, node.outputs.iter().map(|output| arrays[output].to_bytes()))
+    super::into_constants(site, arrays.iter().map(Array::to_bytes))
+}
+
+fn ensure_finite(id: TensorId, array: &Array, limit: f64) -> Attempt<()> {
+    let is_finite = array.numbers().unwrap_or_default().iter().all(|value| value.abs() < limit);
+    ensure(is_finite, id, "is not finite everywhere, and kernels differ in what they make of that")
 }
 
 /// Refuses arithmetic on quantized values, which each kernel rounds in its own way.
@@ -88,7 +99,7 @@ fn ensure_no_tie(site: &Site, input: TensorId, array: &Array) -> Attempt<()> {
         (steps.fract() - 0.5).abs() > steps * 2.0 * f64::from(f32::EPSILON)
     };
     ensure(
-        array.values.iter().all(is_clear),
+        array.numbers().unwrap_or_default().iter().all(is_clear),
         input,
         "has a value halfway between two steps, which kernels round differently",
     )

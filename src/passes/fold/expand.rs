@@ -33,7 +33,7 @@ fn rewrite(site: &Site) -> Attempt {
     } else if dequantizes {
         site.tensor(input).dense_data().map_err(|cause| Reason::new(input, cause))?;
     }
-    super::into_constants(site, [super::evaluate(site)?[&site.anchor.output()].to_bytes()])
+    super::into_constants(site, [super::evaluate(site, &[])?[0].to_bytes()])
 }
 
 #[cfg(test)]

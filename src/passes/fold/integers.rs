@@ -7,7 +7,12 @@ use crate::passes::prelude::*;
 pub fn evaluate(site: &Site) -> Option<Vec<Vec<u8>>> {
     let node = site.anchor;
     node.reads_and_writes().find(|&id| site.fact(id).dtype == DType::I64)?;
-    let rule = SingleNode::new(site.graph, &node, crate::ops::inference_rule, |id| site.fact(id).clone());
+    let rule = SingleNode::new(
+        site.graph,
+        &node,
+        crate::ops::inference_rule,
+        node.reads().map(|id| site.fact(id).clone()).collect(),
+    );
     let facts = node.outputs.iter().map(|&id| site.fact(id));
     facts.enumerate().map(|(at, fact)| to_bytes(fact.dtype, &rule.elements(at, fact)?)).collect()
 }

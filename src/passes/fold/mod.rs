@@ -7,8 +7,6 @@ pub mod reshape;
 pub mod shapes;
 pub mod transpose;
 
-use std::collections::HashMap;
-
 use crate::data::Data;
 use crate::exec;
 use crate::graph::Encoding;
@@ -29,12 +27,11 @@ fn reads_only_constants(site: &Site, node: &Node) -> bool {
     node.reads().next().is_some() && node.reads().all(|operand| site.graph.is_constant(operand))
 }
 
-/// The values of the anchor's operands, which are constants, and of its outputs.
-fn evaluate(site: &Site) -> Attempt<HashMap<TensorId, Array>> {
-    let mut arrays = HashMap::new();
-    exec::run_node(site.graph, &site.anchor, &mut arrays)
-        .map_err(|error| Reason::new(site.anchor.id, format!("cannot be computed ahead of time: {error}")))?;
-    Ok(arrays)
+/// The anchor's outputs. `given` holds those of its operands that are not constants.
+pub fn evaluate(site: &Site, given: &[(TensorId, Array)]) -> Attempt<Vec<Array>> {
+    exec::run_node(site.graph, &site.anchor, given).map_err(|error| {
+        Reason::new(site.anchor.id, format!("cannot be computed ahead of time: {error}")).into()
+    })
 }
 
 /// Replaces the anchor by a constant for each output. An output keeps its own quantization, which is what

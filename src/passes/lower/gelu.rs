@@ -95,9 +95,9 @@ mod tests {
 
         let graph = &driver.state().model.subgraphs[0];
         let values: Vec<_> = (-1000..=1000).map(|step| f64::from(step) / 128.0).collect();
-        let input = Array { dtype: DType::F32, shape: vec![2001], values: values.clone() };
-        let results = exec::run(graph, vec![(graph.inputs()[0], input)]).unwrap();
-        for (x, y) in values.iter().zip(&results[&graph.outputs()[0]].values) {
+        let input = Array::from_numbers(DType::F32, &[2001], values.clone()).unwrap();
+        let results = exec::run(graph, vec![input]).unwrap();
+        for (x, y) in values.iter().zip(results[&graph.outputs()[0]].numbers().unwrap()) {
             assert!((y - x / 2.0 * (1.0 + libm::erf(x / 2f64.sqrt()))).abs() < 1e-6, "{x}");
         }
     }

@@ -1,6 +1,4 @@
-use std::collections::HashMap;
-
-use crate::exec;
+use crate::passes::fold::evaluate;
 use crate::passes::prelude::*;
 use crate::tensor::Array;
 
@@ -20,15 +18,11 @@ fn rewrite(site: &Site) -> Attempt {
     let [x] = node.operands().filter(|&[x]| is_8_bit(x) && is_8_bit(output)).ok_or(NoMatch)?;
     let dtype = site.fact(x).dtype;
     let (least, greatest) = dtype.integer_range().ok_or(NoMatch)?;
-    let every =
-        Array { dtype, shape: vec![256], values: (least..=greatest).map(|value| value as f64).collect() };
-    let mut arrays = HashMap::from([(x, every)]);
-    exec::run_node(site.graph, &node, &mut arrays)
-        .map_err(|error| Reason::new(node.id, format!("cannot be computed ahead of time: {error}")))?;
+    let every = Array::from_numbers(dtype, &[256], (least..=greatest).map(|value| value as f64));
+    let results = evaluate(site, &[(x, every.map_err(|_| NoMatch)?)])?;
 
     let mut draft = site.draft();
-    let table =
-        Tensor::constant(&site.name("table"), site.fact(output).dtype, &[256], arrays[&output].to_bytes());
+    let table = Tensor::constant(&site.name("table"), site.fact(output).dtype, &[256], results[0].to_bytes());
     let table = draft.add_tensor(Tensor { quantization: site.tensor(output).quantization.clone(), ..table });
     let mut indices = draft.add_tensor(Tensor::new(&site.name("stored"), DType::I32));
     draft.add_node(Node::new(Op::CAST, &[x], &[indices]));

@@ -96,7 +96,7 @@ fn contents(model: &Model) -> impl PartialEq + std::fmt::Debug {
 }
 
 /// Dynamic dimensions have `dynamic_size`, or else their stored one.
-fn inputs(state: &State, dynamic_size: Option<i64>, rng: &mut Rng) -> Vec<(TensorId, Array)> {
+fn inputs(state: &State, dynamic_size: Option<i64>, rng: &mut Rng) -> Vec<Array> {
     let graph = &state.model.subgraphs[0];
     let array = |&id: &TensorId| {
         let fact = &state.facts.of(0)[id.index()];
@@ -107,14 +107,8 @@ fn inputs(state: &State, dynamic_size: Option<i64>, rng: &mut Rng) -> Vec<(Tenso
             None if fact.dtype != DType::Bool => f64::from(rng.i32(-512..512)) / 64.0,
             _ => rng.u8(..2).into(),
         };
-        (
-            id,
-            Array {
-                dtype: fact.dtype,
-                values: (0..shape.iter().product::<i64>()).map(value).collect(),
-                shape,
-            },
-        )
+        let values = (0..shape.iter().product::<i64>()).map(value);
+        Array::from_numbers(fact.dtype, &crate::tensor::unsigned_shape(&shape).unwrap(), values).unwrap()
     };
     graph.inputs().iter().map(array).collect()
 }
@@ -125,13 +119,14 @@ fn compare(old: &Graph, before: &Results, new: &Graph, after: &Results) -> Resul
     assert_eq!((old.inputs(), old.outputs()), (new.inputs(), new.outputs()));
     for &id in old.outputs() {
         let (a, b) = (&before[&id], &after[&id]);
-        let pairs = || a.values.iter().zip(&b.values).filter(|(a, _)| a.abs() < 1e30);
-        let allowed = match a.dtype.is_float() {
+        let (first, second) = (a.numbers().unwrap(), b.numbers().unwrap());
+        let pairs = || first.iter().zip(&second).filter(|(a, _)| a.abs() < 1e30);
+        let allowed = match a.dtype().is_float() {
             true => 1e-3 * pairs().map(|(a, _)| a.abs()).fold(1e-2, f64::max),
             false => u8::from(old.tensor(id).is_quantized()).into(),
         };
         let is_alike =
-            old.tensor(id).name == new.tensor(id).name && (a.dtype, &a.shape) == (b.dtype, &b.shape);
+            old.tensor(id).name == new.tensor(id).name && (a.dtype(), a.shape()) == (b.dtype(), b.shape());
         if !is_alike || !pairs().all(|(a, b)| (a - b).abs() <= allowed) {
             return Err(format!("output {} changed", old.tensor(id).name));
         }

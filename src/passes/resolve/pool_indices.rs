@@ -129,9 +129,10 @@ mod tests {
         );
         let graph = &driver.state().model.subgraphs[0];
         assert!(graph.order().into_iter().all(|id| graph.node(id).op != Op::CUSTOM));
-        let shape = vec![1, 3, 3, channels];
-        let image = crate::tensor::Array { dtype: crate::schema::DType::F32, shape, values: values.to_vec() };
-        exec::run(graph, vec![(graph.inputs()[0], image)]).unwrap()[&graph.outputs()[1]].values.clone()
+        let shape = [1, 3, 3, channels as usize];
+        let image =
+            crate::tensor::Array::from_numbers(crate::schema::DType::F32, &shape, values.to_vec()).unwrap();
+        exec::run(graph, vec![image]).unwrap()[&graph.outputs()[1]].numbers().unwrap()
     }
 
     #[test]

@@ -1,0 +1,68 @@
+//! What the interpreter works out once for a subgraph, and what it keeps of it between runs.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::node::NodeCache;
+use crate::graph::{Graph, NodeId, TensorId};
+use crate::ops::{Trait, definition};
+use crate::tensor::Array;
+
+/// DEQUANTIZE may follow DENSIFY.
+const MAX_UNPACKINGS: u8 = 2;
+
+pub struct Subgraph {
+    pub graph: Graph,
+    pub order: Vec<NodeId>,
+    /// For each position in `order`, the tensors that nothing needs afterwards.
+    pub freed_after: Vec<Vec<TensorId>>,
+    /// For each tensor that is fixed, how many operators unpack it from a constant.
+    unpackings: Vec<Option<u8>>,
+    /// By node id.
+    pub nodes: Vec<NodeCache>,
+    /// The fixed tensors that kernels read in every run.
+    pub fixed: RefCell<HashMap<TensorId, Array>>,
+    pub variables: RefCell<HashMap<TensorId, Array>>,
+}
+
+impl Subgraph {
+    pub fn new(graph: Graph) -> Subgraph {
+        let order = graph.order();
+        let mut unpackings = vec![None; graph.tensor_id_limit()];
+        for (id, _) in graph.tensors().filter(|&(id, _)| graph.is_constant(id)) {
+            unpackings[id.index()] = Some(0);
+        }
+        let mut last_use = vec![None; graph.tensor_id_limit()];
+        for (position, &id) in order.iter().enumerate() {
+            let node = graph.node(id);
+            node.reads_and_writes().for_each(|id| last_use[id.index()] = Some(position));
+            if let ([Some(packed)], &[output]) = (&node.inputs[..], &node.outputs[..])
+                && definition(node).is(Trait::Unpacks)
+                && !graph.is_written_twice(output)
+            {
+                let depth = unpackings[packed.index()].filter(|&depth| depth < MAX_UNPACKINGS);
+                unpackings[output.index()] = depth.map(|depth| depth + 1);
+            }
+        }
+        let mut freed_after = vec![Vec::new(); order.len()];
+        for (id, position) in (0..).map(TensorId).zip(last_use) {
+            position.filter(|_| !graph.is_exposed(id)).into_iter().for_each(|at| freed_after[at].push(id));
+        }
+        let nodes = (0..graph.node_id_limit()).map(|_| NodeCache::default()).collect();
+        Subgraph {
+            graph,
+            order,
+            freed_after,
+            unpackings,
+            nodes,
+            fixed: RefCell::default(),
+            variables: RefCell::default(),
+        }
+    }
+
+    /// Whether the tensor is a constant, or is unpacked from one. Such a tensor is computed only when a kernel asks
+    /// for it, which one that has packed its weights does not do again.
+    pub fn is_fixed(&self, id: TensorId) -> bool {
+        self.unpackings[id.index()].is_some()
+    }
+}

@@ -1,0 +1,103 @@
+//! Kernels compute operators' results, as LiteRT's reference kernels do.
+
+mod context;
+mod quantized;
+
+use std::any::Any;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+pub use context::KernelContext;
+
+use super::old::{self, OldContext, OldValues};
+use super::{Resources, inference_rule};
+use crate::graph::{Graph, Node, TensorId};
+use crate::infer::{Basis, Dim, Element, Fact, SingleNode};
+use crate::schema::DType;
+use crate::tensor::{Array, Evaluated};
+
+/// A kernel runs once the operator's shape rule has passed, and not at all if every output is empty.
+#[derive(Clone, Copy)]
+pub enum Kernel {
+    /// It gives the one output.
+    One(fn(&KernelContext) -> Evaluated),
+    /// It gives each output.
+    Each(fn(&KernelContext) -> Evaluated<Vec<Array>>),
+    // TEMPORARY: see `old.rs`.
+    Unary(fn(f64) -> f64),
+    Binary(fn(f64, f64) -> f64),
+    Real(fn(&OldContext) -> OldValues),
+    Stored(fn(&OldContext) -> OldValues),
+}
+
+impl Kernel {
+    pub fn run(self, ctx: &KernelContext) -> Evaluated<Vec<Array>> {
+        match self {
+            Kernel::One(run) => Ok(vec![run(ctx)?]),
+            Kernel::Each(run) => run(ctx),
+            _ => old::run(self, ctx),
+        }
+    }
+}
+
+/// What a kernel may ask of whoever runs it.
+pub trait Runtime {
+    /// The value of a fixed operand. With `keep`, it stays in memory for the next call.
+    fn fixed(&self, id: TensorId, keep: bool) -> Evaluated;
+    /// Runs a subgraph, and gives its outputs.
+    fn call(&self, subgraph: i64, arguments: Vec<Array>) -> Evaluated<Vec<Array>>;
+    /// Gives a variable tensor its next value.
+    fn assign(&self, id: TensorId, value: Array);
+    fn resources(&self) -> &RefCell<Resources>;
+    /// Set for folding and step checks. Results must then have the same bits on every processor, and one that
+    /// runtimes do not agree on is an error.
+    fn is_strict(&self) -> bool;
+}
+
+pub struct Operand {
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+    /// It is a constant, or is unpacked from one. Its value is then fetched only if the kernel asks for it.
+    pub is_fixed: bool,
+    pub value: OnceCell<Array>,
+}
+
+impl From<Array> for Operand {
+    fn from(array: Array) -> Operand {
+        Operand { dtype: array.dtype(), shape: array.shape().to_vec(), is_fixed: false, value: array.into() }
+    }
+}
+
+/// What inference says of an output.
+pub struct Output {
+    pub dtype: DType,
+    /// `None` if only the kernel can tell.
+    pub shape: Option<Vec<usize>>,
+}
+
+/// What a node's kernel keeps from one run to the next.
+pub type Prepared = RefCell<Option<Rc<dyn Any>>>;
+
+/// Inference for a node with these operands. It gets the values at hand that could be sizes, indices or the bounds
+/// of a RANGE only if `with_values`, and reads constants by itself.
+pub fn single_node(
+    graph: &Graph,
+    node: &Node,
+    operands: &[Option<Operand>],
+    with_values: bool,
+) -> SingleNode {
+    let fact = |operand: &Operand| {
+        let values = operand.value.get().filter(|_| with_values).and_then(|array| {
+            match (array.dtype(), array.len()) {
+                (DType::I16 | DType::I32 | DType::I64, ..=0x1_0000) => {
+                    Some(array.integers().ok()?.into_iter().map(|value| Element::Int(value.into())).collect())
+                }
+                (DType::F32, 1) => Some([Element::Float(array.values().ok()?[0])].into()),
+                _ => None,
+            }
+        });
+        let shape = operand.shape.iter().map(|&size| Dim::Int(size as i64)).collect();
+        Fact { values, ..Fact::new(operand.dtype, Some(shape), Basis::Passed) }
+    };
+    SingleNode::new(graph, node, inference_rule, operands.iter().flatten().map(fact).collect())
+}
