@@ -63,7 +63,8 @@ const isWhole = !isChosen && !values.cold && !values.growth;
 if (!values.cold && !values.growth) console.log(`\n${await measureModels()}`);
 if (isWhole || values.growth) console.log(`\n${measureGrowth(runs, folder)}`);
 if (isWhole || values.cold) {
-  const models = paths.length > 0 ? paths : [assemble('mobilenet-v2', mobileNetV2(), folder)];
+  const models =
+    paths.length > 0 ? paths : [assemble('mobilenet-v2', mobileNetV2({ width: 0.35, classes: 10 }), folder)];
   console.log(`\n${await measureColdVisits(models, runs, folder).catch((error) => stop(error.message))}`);
 }
 
