@@ -10,4 +10,5 @@ pub mod overview;
 pub mod problems;
 pub mod report;
 pub mod search;
+pub mod values;
 pub mod weights;

@@ -11,7 +11,7 @@ pub use options::{flexible_options, from_flexbuffers};
 use super::error::{Cause, ReadError};
 use super::flatbuffer::Reader;
 use crate::data::Data;
-use crate::graph::Metadata;
+use crate::graph::{Metadata, Model};
 use crate::schema::{Field, Format, Kind, Record, Scalar, Schema, Value};
 
 /// The entries that are FlatBuffers, with the root table and the identifier of each.
@@ -22,7 +22,7 @@ const MAX_TEXT_BYTES: u64 = 64 << 10;
 /// `None` if the entry is neither of a kind that we know, nor text. An error says why it does not read.
 pub fn decode(Metadata { name, data }: &Metadata) -> Result<Option<Decoded>, String> {
     let decoded = match TABLES.iter().find(|known| *name == known.0) {
-        Some((_, table, identifier)) => root(data, table, identifier).map(Some),
+        Some((_, table, identifier)) => root(data, table, identifier).map(|root| Some(fields(&root))),
         None if data.len() > MAX_TEXT_BYTES => Ok(None),
         None => data
             .read()
@@ -35,6 +35,13 @@ pub fn decode(Metadata { name, data }: &Metadata) -> Result<Option<Decoded>, Str
     })
 }
 
+/// What `TFLITE_METADATA` says of the first subgraph: a `SubGraphMetadata`.
+pub fn of_first_subgraph(model: &Model) -> Option<Record> {
+    let (name, table, identifier) = TABLES[0];
+    let entry = model.metadata.iter().find(|entry| entry.name == name)?;
+    root(&entry.data, table, identifier).ok()?.records("subgraph_metadata").first().cloned()
+}
+
 /// UTF-8 that has no control character but tabs and line ends, less its padding of NULs.
 pub fn as_text(bytes: &[u8]) -> Option<&str> {
     let text = std::str::from_utf8(bytes).ok()?.trim_end_matches('\0');
@@ -42,13 +49,13 @@ pub fn as_text(bytes: &[u8]) -> Option<&str> {
     Some(text).filter(|text| text.bytes().all(is_printable) && text.is_empty() == bytes.is_empty())
 }
 
-fn root(data: &Data, table: &str, identifier: &str) -> Result<Decoded, ReadError> {
+fn root(data: &Data, table: &str, identifier: &str) -> Result<Record, ReadError> {
     let table = Schema::of(Format::Tflite).table(table).expect("a table of metadata.schema");
     let mut reader = Reader::new(data);
     if reader.bytes(4, identifier.len() as u64)? != identifier.as_bytes() {
         return Err(Cause::Damaged("lacks its schema's identifier").into());
     }
-    Ok(fields(&reader.record(0, table)?))
+    reader.record(0, table)
 }
 
 /// A record's fields, under the names that `flatc --json` gives them. A number or enum that is left out shows its default.

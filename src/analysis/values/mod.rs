@@ -1,0 +1,12 @@
+//! What the values of a run say: each tensor's range and use of its quantization, what is amiss, and the top classes.
+
+mod bounds;
+mod classes;
+mod findings;
+mod measure;
+#[cfg(test)]
+mod tests;
+
+pub use classes::{Class, Classes, Labels};
+pub use findings::{Finding, FindingKind, Survey};
+pub use measure::{Measure, Steps};
