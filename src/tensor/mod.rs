@@ -3,11 +3,14 @@
 mod array;
 mod convert;
 mod dot;
+pub mod fixed_functions;
 pub mod fixed_point;
+pub mod float_functions;
 mod layout;
 mod quantization;
 mod scalar;
 pub mod sparse;
+pub mod tables;
 
 pub use array::{Array, element_count, unsigned_shape};
 pub use dot::dot;
