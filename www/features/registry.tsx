@@ -9,6 +9,8 @@ import type { KeySection } from '../ui/keys';
 export interface Feature {
   /** A tab of the drawer below the graph. */
   tab?: Panel;
+  /** A view of the Run tab, which puts the inputs chosen there to another use. It has the tab's whole width. */
+  runView?: Panel;
   /** One of the lists that the sidebar switches between. */
   list?: SidebarList;
   /** Choices of the one control that colours the graph. */
@@ -25,7 +27,7 @@ export interface Feature {
 }
 
 export interface Panel {
-  /** What `openDrawer` or `sidebarList` calls it. */
+  /** What `openDrawer`, `openRunView` or `sidebarList` calls it. */
   id: string;
   label: string;
   /** Wrap it in `lazy` to download it only when it is first shown. */

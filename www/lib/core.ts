@@ -9,6 +9,8 @@ export type ComparisonApi = Remote<ComparisonMethods>;
 
 export interface OpenedModel extends OpenResult {
   api: ModelApi;
+  /** What it was opened from, so that another worker can open it too. */
+  source: { file: Blob; options: OpenOptions };
 }
 
 /** A worker that runs the Rust core. It may hold any number of models, and stopping it frees them all. */
@@ -31,7 +33,7 @@ export class Core {
   /** Opens a model, with the default passes. */
   async open(file: Blob, options: OpenOptions = {}): Promise<OpenedModel> {
     const { handle, ...result } = await this.#call(() => this.#api.open(file, options));
-    return { ...result, api: this.#object(handle) };
+    return { ...result, api: this.#object(handle), source: { file, options } };
   }
 
   /** Begins a comparison, which is then given its two models. */

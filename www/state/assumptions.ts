@@ -10,6 +10,8 @@ import { isSidebarOpen } from './panels';
  */
 type Edit = () => Promise<boolean>;
 
+export type Change = (api: ModelApi) => Promise<unknown>;
+
 export function isSameInput(a: ModelInput | undefined, b: ModelInput): boolean {
   return a?.subgraph === b.subgraph && a.id === b.id;
 }
@@ -32,6 +34,8 @@ export class Assumptions {
   readonly shortfalls = signal<readonly Shortfall[]>([]);
   readonly hasRules = signal(false);
   readonly pending = signal<readonly Edit[]>([]);
+  /** Every change that the core has taken, in order. Another worker gets the same model by making them again. */
+  readonly taken = signal<readonly Change[]>([]);
 
   constructor(
     private readonly api: ModelApi,
@@ -58,7 +62,10 @@ export class Assumptions {
   /** Sets an input's shape. Without a `shape`, it goes back to the stored one. */
   resize(input: ModelInput, shape?: string, onRefusal?: (cause: string) => void): void {
     this.#request(async () => {
-      const refusal = await this.api.resize(input.subgraph, input.id, shape).then(() => undefined, causeOf);
+      const refusal = await this.#make((api) => api.resize(input.subgraph, input.id, shape)).then(
+        () => undefined,
+        causeOf,
+      );
       this.lastResize.value = { input, shape, refusal };
       if (refusal !== undefined) {
         onRefusal?.(refusal);
@@ -88,7 +95,7 @@ export class Assumptions {
     this.#request(async () => {
       const [given, refused]: string[][] = [[], []];
       for (const file of files) {
-        await this.api.addRules(file).then(
+        await this.#make((api) => api.addRules(file)).then(
           (names) => given.push(describeRules(file.name, names)),
           (error) => refused.push(`Nothing was taken from ${file.name}. ${causeOf(error)}`),
         );
@@ -105,7 +112,7 @@ export class Assumptions {
 
   addSideFiles(files: readonly File[]): void {
     this.#request(async () => {
-      const linked = await this.api.addSideFiles(files);
+      const linked = await this.#make((api) => api.addSideFiles(files));
       this.shortfalls.value = linked.shortfalls;
       const notice = sideFileNotice(linked);
       if (notice) this.notify(notice);
@@ -119,6 +126,12 @@ export class Assumptions {
     this.pending.value = this.pending.value.slice(1);
     if (isTaken) this.inputs.value = await this.api.inputs();
     return isTaken;
+  }
+
+  async #make<Result>(change: (api: ModelApi) => Promise<Result>): Promise<Result> {
+    const result = await change(this.api);
+    this.taken.value = [...this.taken.peek(), change];
+    return result;
   }
 
   #request(edit: Edit): void {

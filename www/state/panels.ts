@@ -18,6 +18,14 @@ export function openDrawer(tab: string): void {
   if (!matchMedia(WIDE).matches) isDetailsOpen.value = false;
 }
 
+/** The id of the view that the Run tab shows. Null stands for the inputs and outputs. */
+export const runView = signal<string | null>(null);
+
+export function openRunView(view: string | null): void {
+  runView.value = view;
+  openDrawer('run');
+}
+
 /** The id of the `Colouring` that the user chose. Null stands for the operators' categories. */
 export const colouredBy = signal<string | null>(null);
 

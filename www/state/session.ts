@@ -36,6 +36,7 @@ export class Session {
   readonly stem: string;
   /** How the name of a saved C array ends. */
   readonly sourceEnding: string;
+  readonly source: OpenedModel['source'];
   readonly summary: ModelSummary;
   readonly passes: readonly PassInfo[];
   readonly devices: readonly DeviceInfo[];
@@ -64,14 +65,29 @@ export class Session {
   readonly notice = signal<Notice | null>(null);
   readonly isPlaying = signal(false);
   readonly drawnSubgraph = computed(() => this.display.frame.value?.subgraph ?? 0);
+  readonly #lifetime = new AbortController();
+  /** Aborts when the model is closed. */
+  readonly closed = this.#lifetime.signal;
   readonly #firstSettings: PassSettings;
   readonly #disposers: (() => void)[];
 
   constructor(
     readonly core: Core,
-    { api, name, stem, sourceEnding, summary, passes, devices, inputs, settings }: Names & OpenedModel,
+    {
+      api,
+      source,
+      name,
+      stem,
+      sourceEnding,
+      summary,
+      passes,
+      devices,
+      inputs,
+      settings,
+    }: Names & OpenedModel,
     onCrash: (error: unknown) => void,
   ) {
+    this.source = source;
     this.name = name;
     this.stem = stem;
     this.sourceEnding = sourceEnding;
@@ -98,6 +114,7 @@ export class Session {
 
   close(): void {
     for (const dispose of this.#disposers) dispose();
+    this.#lifetime.abort();
   }
 
   /** Called when something else takes the screen. The model stays open. */

@@ -76,6 +76,16 @@ function describeUnused(file: File): string {
   }
 }
 
+function passesCheck(model: OpenModel, step: number): boolean {
+  try {
+    model.checkStep(step);
+    return true;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return false;
+  }
+}
+
 /** Marks a scene's arrays to be moved out of the worker, and not copied. */
 export function transferScene(scene: Scene): Scene {
   const arrays = Object.values(scene).filter((value) => ArrayBuffer.isView(value));
@@ -142,6 +152,21 @@ export function modelMethods(model: OpenModel) {
         return verdicts.push({ check: step.check, check_note: step.check_note }) < most;
       });
       return verdicts;
+    },
+
+    /** Finds the steps with these keys, which another worker has found for the same model and settings. */
+    retrace(keys: readonly string[]) {
+      for (let at = 0; at < keys.length; ) {
+        const found = model.stepsFrom(at);
+        const agreeing = found.findIndex(({ key }, offset) => key !== keys[at + offset]);
+        at += agreeing < 0 ? found.length : agreeing;
+        if (agreeing >= 0 && at < keys.length) {
+          // The other worker dropped this step when it failed its check, and the same check drops it here.
+          if (passesCheck(model, at + 1)) throw new Error('two workers found different steps');
+          at = 0;
+        } else if (at < keys.length && model.findSteps(keys.length - at) && model.stepsFrom(at).length === 0)
+          throw new Error('a step was lost');
+      }
     },
 
     /** Makes `findSteps` or `checkSteps` answer now, with what it has. */
