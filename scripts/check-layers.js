@@ -18,6 +18,7 @@ const LAYERS = [
   'devices',
   'passes',
   'edit',
+  'feed',
   'analysis',
   'view',
   'assemble',

@@ -12,6 +12,7 @@ mod devices;
 mod edit;
 mod error;
 mod exec;
+mod feed;
 mod format;
 #[cfg(any(test, not(target_arch = "wasm32")))]
 #[doc(hidden)]

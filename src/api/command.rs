@@ -14,6 +14,7 @@ pub use crate::edit::cut::DroppedOutput;
 use crate::edit::lookup;
 pub use crate::edit::lookup::stated_subgraph;
 pub use crate::edit::ports::PortView;
+pub use crate::feed::npz::NpzWriter;
 pub use crate::format::container::c_array::is_header;
 pub use crate::format::file::{SAVED_UNPACKED, quoted};
 pub use crate::format::metadata::OutlineRow;

@@ -9,6 +9,7 @@ mod comparison;
 mod device;
 mod example;
 mod inspector;
+mod run;
 mod snapshot;
 mod steps;
 mod timeline;
@@ -17,6 +18,7 @@ pub use comparison::Comparison;
 pub use device::DeviceInfo;
 pub use example::example_scene;
 pub use inspector::Inspector;
+pub use run::{Runner, Running, Stopped};
 pub use snapshot::Snapshot;
 pub use steps::{Blocked, Check, Optimization, PassInfo, Settings, Step};
 
@@ -36,11 +38,15 @@ pub use crate::devices::Effect;
 pub use crate::devices::micro::{Arena, ArenaBuffer};
 pub use crate::edit::cut::{Cut, Part};
 pub use crate::error::{Error, ErrorKind};
+pub use crate::feed::{
+    ChannelOrder, Fed, Feed, FeedSource, Layout, Normalization, Pixels, Preprocessing, Resize,
+};
 pub use crate::format::Written;
 pub use crate::format::file::{cached, model_names};
 pub use crate::graph::side_file::Content as SideFileContent;
 pub use crate::graph::{NodeId, TensorId};
 pub use crate::schema::Format;
+pub use crate::tensor::Array;
 pub use crate::view::details::Subject;
 pub use crate::view::scene::{Folding, SceneMode};
 pub use crate::view::svg::SvgOptions;

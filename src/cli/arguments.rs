@@ -40,6 +40,8 @@ pub enum Command {
     Cost(super::cost::Arguments),
     /// Say whether each device takes the model, or list all that keeps it off one
     Fit(super::fit::Arguments),
+    /// Run the model on pictures, sound, arrays or seeded values, and show or save its tensors
+    Run(super::run::Arguments),
     /// Apply passes until none applies, and save the result
     Optimize(Optimize),
     /// List what differs between two models, whatever their names and their order of operators

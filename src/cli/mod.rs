@@ -6,6 +6,7 @@ mod destination;
 mod diff;
 mod draw;
 mod extract;
+mod feeding;
 mod files;
 mod find;
 mod fit;
@@ -16,6 +17,7 @@ mod overview;
 mod printing;
 mod progress;
 mod resolver;
+mod run;
 mod saving;
 mod tables;
 mod weights;
@@ -69,6 +71,7 @@ pub fn run() -> ExitCode {
         Command::Draw(arguments) => draw::run(&arguments, json),
         Command::Cost(arguments) => cost::run(&arguments, json),
         Command::Fit(arguments) => fit::run(&arguments, json),
+        Command::Run(arguments) => run::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
         Command::Diff { a, b, names } => diff::run([&a, &b], &names, json),
         Command::Weights(arguments) => weights::run(&arguments, json),

@@ -24,6 +24,8 @@ pub(super) struct Output<'a> {
     pub input: &'a Path,
 }
 
+type Writing<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
+
 impl ModelArguments {
     /// `source` is the model that these arguments opened.
     pub(super) fn output<'a>(&'a self, path: &'a Path, source: &'a Inspector) -> Output<'a> {
@@ -36,6 +38,12 @@ impl Output<'_> {
     pub fn export(&self, parts: &[Data]) -> Result<(), Failure> {
         self.spare_the_input()?;
         self.write(parts, false, None)
+    }
+
+    /// Like `export`, for what is written as it is computed.
+    pub fn stream(&self, write: Writing) -> Result<(), Failure> {
+        self.spare_the_input()?;
+        self.write_with(None, write)
     }
 
     pub fn spare_the_input(&self) -> Result<(), Failure> {
@@ -79,6 +87,18 @@ impl Output<'_> {
     }
 
     fn write(&self, parts: &[Data], is_gzipped: bool, expected: Option<Stamp>) -> Result<(), Failure> {
+        self.write_with(expected, &mut |out| {
+            if is_gzipped {
+                let mut packer = GzEncoder::new(out, Compression::default());
+                parts.iter().try_for_each(|part| part.write_to(&mut packer))?;
+                packer.finish().map(drop)
+            } else {
+                parts.iter().try_for_each(|part| part.write_to(out))
+            }
+        })
+    }
+
+    fn write_with(&self, expected: Option<Stamp>, content: Writing) -> Result<(), Failure> {
         if self.replaces_side_file() {
             return Err(self.not_written("This is the model's side file, and its weights would be lost."));
         }
@@ -88,13 +108,7 @@ impl Output<'_> {
         let mut progress = Progress::on_standard_error();
         let mut write = |out: &mut dyn Write| {
             let mut out = progress.saving(out);
-            if is_gzipped {
-                let mut packer = GzEncoder::new(&mut out, Compression::default());
-                parts.iter().try_for_each(|part| part.write_to(&mut packer))?;
-                packer.finish()?;
-            } else {
-                parts.iter().try_for_each(|part| part.write_to(&mut out))?;
-            }
+            content(&mut out)?;
             out.flush()?;
             self.source.confirm_unchanged()
         };
@@ -126,7 +140,7 @@ impl Output<'_> {
         files::is_same_file(self.path, other)
     }
 
-    fn not_written(&self, cause: impl Display) -> Failure {
+    pub fn not_written(&self, cause: impl Display) -> Failure {
         Failure::at(self.path, format_args!("Not written. {cause}"))
     }
 }

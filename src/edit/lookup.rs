@@ -25,6 +25,16 @@ pub fn tensor(model: &Model, subgraph: usize, name: &str) -> Result<TensorId, Er
     }))
 }
 
+/// The position of the input that `name` means among those of a subgraph.
+pub fn input(model: &Model, subgraph: usize, name: &str) -> Option<usize> {
+    let of_entries = find_inputs(model, name).unwrap_or_default().into_iter();
+    let mut meant = of_entries
+        .filter(|found| found.0 == subgraph)
+        .map(|found| found.1)
+        .chain(matches(model, subgraph, name));
+    meant.find_map(|id| model.subgraphs[subgraph].inputs().iter().position(|&input| input == id))
+}
+
 /// The results of the operator that `name` means, if it has several.
 pub fn results(model: &Model, subgraph: usize, name: &str) -> Option<Vec<TensorId>> {
     let results = referred(&model.subgraphs[subgraph], subgraph, labelled(name).unwrap_or(name));

@@ -4,6 +4,7 @@ use std::io;
 
 use super::{Kind, Result, Selection, Weights, require};
 use crate::data::{Data, Source};
+use crate::feed::npy::header;
 use crate::graph::Coding;
 
 /// How many elements are converted at once.
@@ -53,7 +54,7 @@ impl Npy {
         let most = ALWAYS_ALLOWED.saturating_add(weights.store.data.len().saturating_mul(MAX_GROWTH));
         let fits = selection.count().saturating_mul(width) <= most;
         require(fits, "would make a file of over 4 GiB and 100 times its stored size; export a slice of it")?;
-        let header = header(letter, width, &selection.shape());
+        let header = header(letter, width, &selection.shape()).into();
         let is_as_stored = weights.kind != Kind::String
             && weights.sparse.is_none()
             && !weights.is_dequantized()
@@ -76,22 +77,6 @@ fn longest_string(weights: &Weights, selection: &Selection) -> Result<u64> {
         longest = bounds.as_chunks().0.iter().fold(longest, |longest, [start, end]| longest.max(end - start));
     }
     Ok(longest)
-}
-
-/// Version 1.0 of the format: magic, the length of a Python literal, and that literal, padded to align the data.
-fn header(letter: char, width: u64, shape: &[u64]) -> Data {
-    const PREFIX: usize = 10;
-    let order = if width == 1 || letter == 'S' { '|' } else { '<' };
-    let mut text = format!("{{'descr': '{order}{letter}{width}', 'fortran_order': False, 'shape': (");
-    shape.iter().for_each(|size| text += &format!("{size},"));
-    text += ")}";
-    let length = (PREFIX + text.len() + 1).next_multiple_of(64);
-    let mut bytes = b"\x93NUMPY\x01\x00".to_vec();
-    bytes.extend_from_slice(&((length - PREFIX) as u16).to_le_bytes());
-    bytes.extend_from_slice(text.as_bytes());
-    bytes.resize(length - 1, b' ');
-    bytes.push(b'\n');
-    bytes.into()
 }
 
 impl Body {

@@ -1,0 +1,83 @@
+//! Which file, or which array of an `.npz`, goes to which input.
+
+use super::content::{self, Content, Opened};
+use super::input::Input;
+use super::{Feed, Result, Unusable, npy, unusable};
+use crate::error::Error;
+use crate::format::container::zip::Entry;
+use crate::format::file::quoted;
+
+pub struct Assigned<'a> {
+    pub feed: &'a Feed,
+    pub content: Content,
+    /// What was done to read it.
+    pub notes: Vec<String>,
+}
+
+/// By the inputs' positions.
+type Slots<'a> = Vec<Option<Assigned<'a>>>;
+
+pub fn assign<'a>(inputs: &[Input], feeds: &'a [Feed]) -> Result<Slots<'a>, Error> {
+    let mut slots: Slots = inputs.iter().map(|_| None).collect();
+    // A feed that names its input comes first, so that it can overrule one array of an `.npz`.
+    let (named, unnamed): (Vec<_>, Vec<_>) = feeds.iter().partition(|feed| feed.input.is_some());
+    for feed in named.into_iter().chain(unnamed) {
+        place(feed, inputs, &mut slots).map_err(|cause| cause.in_file(&feed.name))?;
+    }
+    Ok(slots)
+}
+
+fn place<'a>(feed: &'a Feed, inputs: &[Input], slots: &mut Slots<'a>) -> Result<()> {
+    let free: Vec<_> = match feed.input.map(|at| (at, slots.get(at))) {
+        None => (0..inputs.len()).filter(|&at| slots[at].is_none()).collect(),
+        Some((at, Some(None))) => vec![at],
+        Some((at, Some(Some(other)))) => {
+            return unusable(format!("Input {} is already fed by {}.", inputs[at].label, other.feed.name));
+        }
+        Some((at, None)) => return unusable(format!("The model has no input #{at}.")),
+    };
+    let Some(&first) = free.first() else { return unusable("The model has no input left for this file.") };
+    let mut notes = Vec::new();
+    let entries = match content::open(feed, &mut notes)? {
+        Opened::Several(entries) => entries,
+        Opened::One(content) => {
+            slots[first] = Some(Assigned { feed, content, notes });
+            return Ok(());
+        }
+    };
+    let mut chosen: Vec<_> =
+        free.iter().filter_map(|&at| Some((at, named(&entries, &inputs[at], at)?))).collect();
+    if let ([], [only], [_]) = (&chosen[..], &entries[..], &free[..]) {
+        chosen.push((first, only));
+    }
+    if chosen.is_empty() {
+        let held: Vec<_> = entries.iter().map(|entry| key(entry).to_owned()).collect();
+        let wanted: Vec<_> = free.iter().map(|&at| keys(&inputs[at], at).remove(0)).collect();
+        let (held, wanted) = (quoted(&held), quoted(&wanted));
+        return unusable(format!(
+            "No array is named after an input. The file has {held}; the model, {wanted}."
+        ));
+    }
+    for (at, entry) in chosen {
+        let in_entry = |cause: String| Unusable(format!("{:?}: {cause}", key(entry)));
+        let mut notes = vec![format!("Took the array {:?}.", key(entry))];
+        let data = entry.checked_content().map_err(|cause| in_entry(cause.to_string()))?;
+        let array = npy::read(&data, &mut notes).map_err(|cause| in_entry(cause.0))?;
+        slots[at] = Some(Assigned { feed, content: Content::Array(array), notes });
+    }
+    Ok(())
+}
+
+fn key(entry: &Entry) -> &str {
+    entry.name.strip_suffix(".npy").unwrap_or(&entry.name)
+}
+
+/// An input goes by its names, by its tensor's index as `run` saves it, or as `numpy.savez` numbers its arguments.
+fn keys(input: &Input, position: usize) -> Vec<String> {
+    [&input.names[..], &[format!("#{}", input.id.0), input.id.to_string(), format!("arr_{position}")]]
+        .concat()
+}
+
+fn named<'a>(entries: &'a [Entry], input: &Input, position: usize) -> Option<&'a Entry> {
+    keys(input, position).iter().find_map(|wanted| entries.iter().find(|entry| key(entry) == wanted))
+}
