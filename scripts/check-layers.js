@@ -93,6 +93,8 @@ function* rootNames(code, depth) {
 const src = process.argv[2] ?? join(root, 'src');
 const files = readdirSync(src, { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('.rs') && !['lib.rs', 'main.rs'].includes(file))
+  // It is a crate of its own, so Cargo keeps it apart.
+  .filter((file) => !file.startsWith(`simd${sep}`))
   .map((file) => {
     const module = file.replaceAll(sep, '::').replace(/(::mod)?\.rs$/, '');
     return { file, module, ...withoutTests(readFileSync(join(src, file), 'utf8')) };

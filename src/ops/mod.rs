@@ -12,6 +12,7 @@ mod custom;
 mod definition;
 mod effects;
 mod kernel;
+mod layer;
 mod old;
 mod range;
 #[cfg(test)]

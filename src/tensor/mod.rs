@@ -2,18 +2,17 @@
 
 mod array;
 mod convert;
-mod dot;
 pub mod fixed_functions;
 pub mod fixed_point;
 pub mod float_functions;
 mod layout;
+pub mod product;
 mod quantization;
 mod scalar;
 pub mod sparse;
 pub mod tables;
 
 pub use array::{Array, element_count, unsigned_shape};
-pub use dot::dot;
 pub use fixed_point::Multiplier;
 pub use layout::{broadcast_floats, transposed_bytes};
 pub use quantization::{Affine, Grid};

@@ -15,7 +15,7 @@ pub const DEFINITIONS: &[OpDef] = &[
             transposed_convolution,
             "Height and width grow by the strides, and the filter gives the channels.",
         )
-        .kernel(Real(convolve)),
+        .kernel(One(convolve)),
     ARGMAX.named("MaxPoolingWithArgmax2D").shapes(|ctx| pool(ctx, windows_in_struct(ctx)?), POOLED),
     ARGMAX.shapes(|ctx| pool(ctx, windows_in_map(ctx)?), POOLED).kernel(Real(pool_with_places)),
     custom("MaxUnpooling2D", Category::Pool, &["input", "indices"])
@@ -139,9 +139,9 @@ fn pool_with_places(ctx: &OldContext) -> OldValues {
 }
 
 /// The options are a C struct of the padding and the strides, width first.
-fn convolve(ctx: &OldContext) -> OldValues {
+fn convolve(ctx: &KernelContext) -> Evaluated {
     let [_, across, down] = options::fields(ctx.node).map_err(unreadable)?;
-    convolve_transposed(ctx, [0, 1, 2], [down, across])
+    convolve_transposed(ctx, [0, 2], [down, across])
 }
 
 #[cfg(test)]

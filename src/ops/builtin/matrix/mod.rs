@@ -1,11 +1,8 @@
 //! Matrix products and diagonals.
 
-use std::borrow::Cow;
+mod kernels;
 
-use crate::graph::Encoding;
-use crate::ops::old::broadcast_indices;
 use crate::ops::prelude::*;
-use crate::tensor::dot;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FULLY_CONNECTED, Category::Layer, &["input", "weights", "bias"])
@@ -14,7 +11,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shapes(fully_connected, "The input as rows of the weights' depth, or its leading dimensions with keep_num_dims, and then the units.")
         .types(&[Type::Requantized(QUANTIZED, QUANTIZED), Type::Stored])
         .takes_activation(ActivationSupport::ClampsOnly)
-        .kernel(Real(apply_weights))
+        .kernel(Each(kernels::fully_connected))
         .layer(0, Some(2), |_, rank| (rank == 2).then_some(0))
         .axes_of(1..2, weights_axis)
         .traits(&[Requantizes]),
@@ -23,7 +20,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .all_weights()
         .shape(batch_matmul, "The batch dimensions broadcast together, then the left's rows and the right's columns.")
         .types(&[Type::Requantized(&[DType::I8], &[DType::I32])])
-        .kernel(Real(multiply))
+        .kernel(One(kernels::batch_matmul))
         .layer(0, None, |node, rank| (rank >= 2).then(|| rank - 1 - usize::from(node.get(BatchMatMul::ADJ_Y))))
         .axes_of(0..2, multiplied_axis)
         .portable_rank(5),
@@ -93,70 +90,6 @@ fn matrix_diag(ctx: &ShapeContext) -> Inferred {
 fn matrix_set_diag(ctx: &ShapeContext) -> Inferred {
     ctx.fact(1)?;
     Ok(ctx.rank_within(0, 2, usize::MAX)?.to_vec())
-}
-
-fn apply_weights(ctx: &OldContext) -> OldValues {
-    if ctx.node.is_set(FullyConnected::WEIGHTS_FORMAT) {
-        return Err(unsupported("shuffled weights"));
-    }
-    let [units, depth] = ctx.sizes(1)?;
-    let is_sparse = matches!(ctx.tensor(1)?.encoding, Encoding::Sparse(_));
-    let has_rows = ctx.array(0)?.shape.last() == Some(&(depth as i64));
-    ensure_valid(has_rows || !is_sparse, "a layer with sparse weights does not flatten its input")?;
-    let input = ctx.layer_input(ctx.real(0)?, depth, ctx.node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS))?;
-    let (weights, mut sums) = (ctx.real(1)?, ctx.biased([0, 1, 2])?);
-    for (row, sums) in input.chunks_exact(depth).zip(sums.chunks_exact_mut(units)) {
-        sums.iter_mut().zip(weights.chunks_exact(depth)).for_each(|(sum, unit)| *sum += dot(row, unit));
-    }
-    Ok(sums)
-}
-
-/// An operand as a stack of matrices whose rows run along the axis that is summed.
-struct Stack<'a> {
-    batch: &'a [i64],
-    rows: usize,
-    depth: usize,
-    values: Cow<'a, [f64]>,
-}
-
-impl<'a> Stack<'a> {
-    fn of(ctx: &OldContext<'a>, operand: usize, is_transposed: bool) -> Evaluated<Stack<'a>> {
-        let (shape, values) = (&ctx.array(operand)?.shape, ctx.real(operand)?);
-        let Some((batch, &[rows, columns])) = shape.split_last_chunk().filter(|_| !values.is_empty()) else {
-            return Err(EvalError::Invalid("an operand is empty, or is no matrix".into()));
-        };
-        let (rows, columns) = (rows as usize, columns as usize);
-        if !is_transposed {
-            return Ok(Stack { batch, rows, depth: columns, values });
-        }
-        let size = rows * columns;
-        let source = |at: usize| at / size * size + at % rows * columns + at % size / rows;
-        let values = (0..values.len()).map(|at| values[source(at)]).collect();
-        Ok(Stack { batch, rows: columns, depth: rows, values })
-    }
-
-    fn rows_of(&self, matrix: usize) -> impl Iterator<Item = &[f64]> {
-        self.values[matrix * self.rows * self.depth..].chunks_exact(self.depth).take(self.rows)
-    }
-}
-
-fn multiply(ctx: &OldContext) -> OldValues {
-    let [transposes_left, transposes_right] =
-        [BatchMatMul::ADJ_X, BatchMatMul::ADJ_Y].map(|key| ctx.node.get(key));
-    let (mut left, right) = (Stack::of(ctx, 0, transposes_left)?, Stack::of(ctx, 1, !transposes_right)?);
-    ensure_valid(left.depth == right.depth, "the matrices do not fit each other")?;
-    left.values =
-        ctx.layer_input(left.values, left.depth, ctx.node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS))?;
-    let batch = &ctx.shape[..ctx.shape.len().saturating_sub(2)];
-    let mut products = Vec::with_capacity(ctx.count);
-    for (a, b) in
-        broadcast_indices(left.batch, batch)?.into_iter().zip(broadcast_indices(right.batch, batch)?)
-    {
-        for row in left.rows_of(a) {
-            products.extend(right.rows_of(b).map(|column| dot(row, column)));
-        }
-    }
-    Ok(products)
 }
 
 fn weights_axis(axis: &OperandAxis) -> Option<AxisRole> {

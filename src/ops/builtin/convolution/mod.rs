@@ -1,8 +1,11 @@
 //! Convolutions over the height and width of an image, or over a volume.
 
-use super::window::{Axis, DEPTH, HEIGHT, SlidingWindow, WIDTH};
+mod kernels;
+
+pub use kernels::convolve_transposed;
+
+use super::window::{Axis, DEPTH, HEIGHT, WIDTH};
 use crate::ops::prelude::*;
-use crate::tensor::dot;
 
 const FORWARD: OpDef = OpDef::new(Op::CONV_2D, Category::Layer, &["input", "filter", "bias"])
     .with_window()
@@ -20,30 +23,32 @@ const TRANSPOSED: OpDef =
 pub const DEFINITIONS: &[OpDef] = &[
     FORWARD
         .shape(convolve, "The input's batch, a row and a column for each position of the filter, and a channel for each filter.")
-        .kernel(Real(convolve_image))
+        .kernel(One(kernels::image))
         .macs(|ctx| ctx.per_result(ctx.along(1, 1..4)))
         .layer(0, Some(2), |_, rank| (rank == 4).then_some(0))
         .traits(&[Requantizes]),
     FORWARD
         .for_op(Op::DEPTHWISE_CONV_2D)
         .shape(depthwise, "The input's batch, a row and a column for each position of the filter, and the filter's channels.")
-        .kernel(Real(convolve_depthwise))
+        .kernel(One(kernels::depthwise))
         .macs(|ctx| ctx.per_result(ctx.along(1, 1..3)))
         .layer(0, Some(2), |_, rank| (rank == 4).then_some(3))
         .traits(&[Requantizes]),
     FORWARD
         .for_op(Op::CONV_3D)
         .shape(convolve_volume, "The input's batch, each position of the filter along three axes, and a channel for each filter.")
+        .kernel(One(kernels::volume))
         .macs(|ctx| ctx.per_result(ctx.along(1, 0..4)))
         .axes(only_batch_apart),
     TRANSPOSED
         .shape(transposed, "The values of the output shape.")
-        .kernel(Real(|ctx| convolve_transposed(ctx, [2, 1, 3], STRIDES.map(|key| ctx.node.get(key)))))
+        .kernel(One(kernels::transposed_image))
         .layer(2, Some(3), |_, rank| (rank == 4).then_some(0))
         .traits(&[Requantizes]),
     TRANSPOSED
         .for_op(Op::CONV_3D_TRANSPOSE)
-        .shape(transposed_volume, "The values of the output shape."),
+        .shape(transposed_volume, "The values of the output shape.")
+        .kernel(One(kernels::transposed_volume)),
 ];
 
 fn convolve(ctx: &ShapeContext) -> Inferred {
@@ -148,63 +153,6 @@ fn biased(ctx: &ShapeContext, bias: usize, filters: &Dim) -> Inferred<Dim> {
         return Ok(filters.clone());
     }
     ctx.equal(filters, &ctx.fact(bias)?.element_count(), "the numbers of filters and biases")
-}
-
-const MISFIT: &str = "the filter does not fit the input";
-
-fn convolve_image(ctx: &OldContext) -> OldValues {
-    let [_, height, width, channels] = ctx.sizes(0)?;
-    let [filters, tap_rows, tap_columns, depth] = ctx.sizes(1)?;
-    ensure_valid(channels % depth == 0 && filters % (channels / depth) == 0, MISFIT)?;
-    let filters_per_group = filters / (channels / depth);
-    let scales = ctx.tensor(1)?.effective_quantization().map_or(&[][..], |quantization| &quantization.scale);
-    let is_per_channel = scales.windows(2).any(|pair| pair[0] != pair[1]);
-    let input = ctx.layer_input(ctx.real(0)?, height * width * channels, is_per_channel)?;
-    let (weights, mut sums) = (ctx.real(1)?, ctx.biased([0, 1, 2])?);
-    SlidingWindow::of(ctx, [tap_rows, tap_columns])?.slide(|position, tap, pixel| {
-        for filter in 0..filters {
-            let group = &input[pixel * channels + filter / filters_per_group * depth..][..depth];
-            let weights = &weights[(filter * tap_rows * tap_columns + tap) * depth..][..depth];
-            sums[position * filters + filter] += dot(group, weights);
-        }
-    })?;
-    Ok(sums)
-}
-
-fn convolve_depthwise(ctx: &OldContext) -> OldValues {
-    let [_, height, width, channels] = ctx.sizes(0)?;
-    let [_, tap_rows, tap_columns, filters] = ctx.sizes(1)?;
-    ensure_valid(filters % channels == 0, MISFIT)?;
-    let multiplier = filters / channels;
-    let input = ctx.layer_input(ctx.real(0)?, height * width * channels, true)?;
-    let (weights, mut sums) = (ctx.real(1)?, ctx.biased([0, 1, 2])?);
-    SlidingWindow::of(ctx, [tap_rows, tap_columns])?.slide(|position, tap, pixel| {
-        for filter in 0..filters {
-            sums[position * filters + filter] +=
-                input[pixel * channels + filter / multiplier] * weights[tap * filters + filter];
-        }
-    })?;
-    Ok(sums)
-}
-
-/// The window slides over the output, with a position for each pixel of the input. `operands` says where
-/// the input, the filter and the bias are.
-pub fn convolve_transposed(ctx: &OldContext, operands: [usize; 3], strides: [i64; 2]) -> OldValues {
-    let pixels @ [batch, rows, columns, channels] = ctx.sizes(operands[0])?;
-    let [filters, tap_rows, tap_columns, depth] = ctx.sizes(operands[1])?;
-    let image @ [images, _, _, made] = ctx.output_sizes()?;
-    ensure_valid((batch, channels, filters) == (images, depth, made), MISFIT)?;
-    let input = ctx.layer_input(ctx.real(operands[0])?, rows * columns * channels, true)?;
-    let (weights, mut sums) = (ctx.real(operands[1])?, ctx.biased(operands)?);
-    let window =
-        SlidingWindow { strides, ..SlidingWindow::between(ctx.node, image, pixels, [tap_rows, tap_columns]) };
-    window.slide(|position, tap, pixel| {
-        for filter in 0..filters {
-            let weights = &weights[(filter * tap_rows * tap_columns + tap) * depth..][..depth];
-            sums[pixel * filters + filter] += dot(&input[position * depth..][..depth], weights);
-        }
-    })?;
-    Ok(sums)
 }
 
 /// A filter of size 1 leaves the positions along its axis apart.
