@@ -3,18 +3,21 @@
 use std::collections::HashSet;
 
 use super::timeline::Timeline;
-use super::{Error, Inspector, Snapshot};
+use super::{Error, Inspector, Runner, Snapshot};
 pub use crate::analysis::cost::table::{CostOfType, CostTable, MEASURES};
 pub use crate::analysis::diff::Diff;
 pub use crate::analysis::diff::report::{DiffChange, DiffPart, DiffPlace, DiffStatus, Difference};
 pub use crate::analysis::overview::entries::Content;
+pub use crate::analysis::values::{Class, Finding, Labels, Measure, Survey};
 pub use crate::analysis::weights::Selection;
 pub use crate::analysis::weights::statistics::Histogram;
 pub use crate::edit::cut::DroppedOutput;
+use crate::edit::labels::listed;
 use crate::edit::lookup;
 pub use crate::edit::lookup::stated_subgraph;
 pub use crate::edit::ports::PortView;
 pub use crate::feed::npz::NpzWriter;
+pub use crate::feed::{short, some_of};
 pub use crate::format::container::c_array::is_header;
 pub use crate::format::file::{SAVED_UNPACKED, quoted};
 pub use crate::format::metadata::OutlineRow;
@@ -38,6 +41,11 @@ impl Inspector {
         self.model().subgraphs.iter().any(|graph| {
             graph.order().into_iter().any(|id| names.contains(&*graph.node(id).custom_code.to_str()))
         })
+    }
+
+    /// The labels of the output at this position. Metadata describes only the first subgraph.
+    pub(crate) fn labels(&self, subgraph: usize, output: usize) -> Labels {
+        if subgraph == 0 { Labels::of(&self.file, self.model(), output) } else { Labels::default() }
     }
 
     /// What to say when `name` is one input's name and another's index.
@@ -64,8 +72,35 @@ impl Snapshot<'_> {
         Some(lookup::results(&self.state.model, subgraph, name)?.iter().map(|id| id.0).collect())
     }
 
+    /// The subgraph that a signature runs.
+    pub fn find_signature(&self, key: &str) -> Result<usize, Error> {
+        let signatures = &self.state.model.signatures;
+        signatures.iter().find(|own| own.key == key).map(|own| own.subgraph).ok_or_else(|| {
+            let keys: Vec<_> = signatures.iter().map(|own| own.key.to_string()).collect();
+            let keys = if keys.is_empty() { "none".into() } else { quoted(&keys) };
+            Error::wrong_call(format!("The model has no signature {key:?}. Its signatures are: {keys}."))
+        })
+    }
+
     pub fn cost_table(&self, subgraph: usize) -> Result<CostTable, Error> {
         let counter = self.costs(subgraph)?;
         Ok(CostTable::of(&counter, &counter.count()).0)
+    }
+}
+
+impl Runner {
+    /// The position of the input that `name` means. Here `#0` is the first input, and not tensor 0.
+    pub fn find_input(&self, name: &str) -> Result<usize, Error> {
+        let inputs = self.graph().inputs();
+        let position = match name.strip_prefix('#').and_then(|digits| digits.parse().ok()) {
+            Some(position) => Some(position).filter(|&position| position < inputs.len()),
+            None => lookup::input(&self.state.model, self.subgraph, name),
+        };
+        position.ok_or_else(|| {
+            let all = if inputs.is_empty() { "none".into() } else { listed(self.graph(), inputs) };
+            let whole =
+                if self.subgraph == 0 { "The model".into() } else { format!("Subgraph {}", self.subgraph) };
+            Error::wrong_call(format!("{whole} has no input {name:?}. Its inputs are: {all}."))
+        })
     }
 }

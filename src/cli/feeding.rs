@@ -8,7 +8,7 @@ use clap::Args;
 use super::files::FileSource;
 use super::tables::count;
 use super::{Failure, tell};
-use crate::api::command::quoted;
+use crate::api::command::some_of;
 use crate::api::{
     ChannelOrder, Data, Feed, FeedSource, Layout, Normalization, Preprocessing, Resize, Runner, Snapshot,
 };
@@ -149,7 +149,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
             && path.is_file()
     });
     if !skipped.is_empty() {
-        let names = quoted(&skipped.iter().map(name).collect::<Vec<_>>());
+        let names = some_of(&skipped.iter().map(name).collect::<Vec<_>>());
         tell(
             "note",
             &format!("{}: Skipped what is hidden, a folder, or of another kind: {names}.", folder.display()),

@@ -1,11 +1,10 @@
 //! Which file, or which array of an `.npz`, goes to which input.
 
 use super::content::{self, Content, Opened};
-use super::input::Input;
-use super::{Feed, Result, Unusable, npy, unusable};
+use super::input::{Input, Sizes};
+use super::{Feed, Result, Unusable, npy, sound, takes_picture, unusable};
 use crate::error::Error;
 use crate::format::container::zip::Entry;
-use crate::format::file::quoted;
 
 pub struct Assigned<'a> {
     pub feed: &'a Feed,
@@ -41,7 +40,13 @@ fn place<'a>(feed: &'a Feed, inputs: &[Input], slots: &mut Slots<'a>) -> Result<
     let entries = match content::open(feed, &mut notes)? {
         Opened::Several(entries) => entries,
         Opened::One(content) => {
-            slots[first] = Some(Assigned { feed, content, notes });
+            let suits = |&at: &usize| match content {
+                Content::Picture(_) => takes_picture(&inputs[at]),
+                Content::Sound(_) => sound::Form::of(&inputs[at], &Sizes::default()).is_some(),
+                _ => true,
+            };
+            let at = free.iter().copied().find(suits).unwrap_or(first);
+            slots[at] = Some(Assigned { feed, content, notes });
             return Ok(());
         }
     };
@@ -53,7 +58,7 @@ fn place<'a>(feed: &'a Feed, inputs: &[Input], slots: &mut Slots<'a>) -> Result<
     if chosen.is_empty() {
         let held: Vec<_> = entries.iter().map(|entry| key(entry).to_owned()).collect();
         let wanted: Vec<_> = free.iter().map(|&at| keys(&inputs[at], at).remove(0)).collect();
-        let (held, wanted) = (quoted(&held), quoted(&wanted));
+        let (held, wanted) = (some_of(&held), some_of(&wanted));
         return unusable(format!(
             "No array is named after an input. The file has {held}; the model, {wanted}."
         ));
@@ -66,6 +71,13 @@ fn place<'a>(feed: &'a Feed, inputs: &[Input], slots: &mut Slots<'a>) -> Result<
         slots[at] = Some(Assigned { feed, content: Content::Array(array), notes });
     }
     Ok(())
+}
+
+/// `"a", "b" and 7 more`.
+pub fn some_of(names: &[String]) -> String {
+    const MOST: usize = 8;
+    let shown = crate::format::file::quoted(&names[..names.len().min(MOST)]);
+    if names.len() > MOST { format!("{shown} and {} more", names.len() - MOST) } else { shown }
 }
 
 fn key(entry: &Entry) -> &str {

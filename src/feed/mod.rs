@@ -8,9 +8,15 @@ mod input;
 pub mod npy;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod npz;
+mod picture;
 mod preprocessing;
 mod seeded;
+mod sound;
+#[cfg(test)]
+mod tests;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use assign::some_of;
 pub use preprocessing::{ChannelOrder, Layout, Normalization, Preprocessing, Resize};
 
 use crate::data::Data;
@@ -26,7 +32,7 @@ use input::{Input, Sizes};
 #[derive(Clone)]
 pub struct Feed {
     /// A position among the subgraph's inputs. Without one, an `.npz` feeds the inputs that it names, and any other
-    /// file feeds the first input that is left.
+    /// file feeds the first suitable input that is left.
     pub input: Option<usize>,
     /// The file's name.
     pub name: String,
@@ -129,21 +135,36 @@ fn fill(inputs: &[Input], assigned: &[Option<Assigned>], mut sizes: Sizes) -> Re
 }
 
 fn from_file(input: &Input, assigned: &Assigned, sizes: &mut Sizes) -> Result<Fed> {
-    let (Feed { name, .. }, mut notes) = (assigned.feed, assigned.notes.clone());
+    let (Feed { name, preprocessing, .. }, mut notes) = (assigned.feed, assigned.notes.clone());
     let array = match &assigned.content {
+        // Bytes that the user wants normalized are pixels.
+        Content::Array(array) if preprocessing.normalization.is_some() && takes_picture(input) => {
+            match Pixels::of_array(array) {
+                Some(pixels) => picture::fitted(&pixels, preprocessing, input, sizes, &mut notes)?,
+                None => {
+                    notes.push("Not normalized, since only an array of UINT8 pixels is a picture.".into());
+                    array::fitted(array, input, sizes, &mut notes)?
+                }
+            }
+        }
         Content::Array(array) => array::fitted(array, input, sizes, &mut notes)?,
         Content::Raw(data) => {
             let array = array::from_raw(data, input, sizes, &mut notes)?;
             array::fitted(&array, input, sizes, &mut notes)?
         }
-        Content::Picture(_) => return unusable("Pictures cannot be fed yet."),
+        Content::Picture(pixels) => picture::fitted(pixels, preprocessing, input, sizes, &mut notes)?,
+        Content::Sound(wav) => sound::fitted(wav, input, sizes, &mut notes)?,
     };
     sizes.bind(&input.dims, array.shape());
     Ok(Fed { tensor: input.id, array, file: Some(name.clone()), notes })
 }
 
+fn takes_picture(input: &Input) -> bool {
+    picture::Form::of(input, None, &Sizes::default()).is_some()
+}
+
 /// A number as a sentence has it: to four digits, and without an exponent unless it is extreme.
-fn short(number: impl Into<f64>) -> String {
+pub fn short(number: impl Into<f64>) -> String {
     let rounded: f64 = format!("{:.3e}", number.into()).parse().unwrap_or(f64::NAN);
     if rounded == 0.0 || (1e-5..1e9).contains(&rounded.abs()) {
         format!("{}", rounded + 0.0)

@@ -14,18 +14,15 @@ pub struct Preprocessing {
     pub normalization: Option<Normalization>,
 }
 
-/// What happens to a picture whose proportions are not the input's.
+/// A picture whose proportions are not the input's is stretched, cut down to its middle, or given black bars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Resize {
-    /// Change the proportions
     #[default]
     Stretch,
-    /// Take the middle
     Crop,
-    /// Add black bars
     Letterbox,
 }
 
@@ -36,6 +33,12 @@ pub enum Resize {
 pub enum Layout {
     Nhwc,
     Nchw,
+}
+
+impl std::fmt::Display for Layout {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(if *self == Layout::Nhwc { "NHWC" } else { "NCHW" })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]

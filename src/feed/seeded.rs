@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use super::input::{Input, Sizes};
+use super::input::{Input, Sizes, sizes_text};
 use super::{Fed, Normalization, Result, array, short};
 use crate::schema::DType;
 use crate::tensor::{Array, element_count};
@@ -21,7 +21,10 @@ pub fn seeded(input: &Input, sizes: &Sizes) -> Result<Fed> {
         DType::I64 => Array::from_numbers(input.tensor.dtype, drawn.shape(), drawn.numbers()?)?,
         _ => drawn,
     };
-    Ok(Fed { tensor: input.id, array, file: None, notes: vec![note] })
+    let is_open = input.dims.iter().any(|dim| sizes.known(dim).is_none());
+    let sizing = is_open
+        .then(|| format!("It is dynamic, and taken at its stored size, {}.", sizes_text(array.shape())));
+    Ok(Fed { tensor: input.id, array, file: None, notes: [note].into_iter().chain(sizing).collect() })
 }
 
 fn draw(input: &Input, shape: &[usize]) -> Result<(Array, String)> {

@@ -1,0 +1,129 @@
+//! Pictures as inputs: resized, laid out, normalized and quantized.
+
+#[cfg(not(target_arch = "wasm32"))]
+pub mod decode;
+mod form;
+mod normalize;
+mod resize;
+
+pub use form::Form;
+
+use super::input::{Input, Sizes};
+use super::{ChannelOrder, Layout, Pixels, Preprocessing, Result, array, unusable};
+use crate::schema::DType;
+use crate::tensor::{Array, element_count};
+
+const MAX_PIXELS: usize = 1 << 27;
+const MAX_SIDE: usize = 1 << 16;
+
+fn ensure_within_limits(what: &str, width: usize, height: usize) -> Result<()> {
+    let is_too_large = width.max(height) > MAX_SIDE || width.saturating_mul(height) > MAX_PIXELS;
+    match width.min(height) {
+        0 => unusable(format!("{what} has no pixels.")),
+        _ if is_too_large => unusable(format!(
+            "{what} is {width}×{height}, past the limit of {MAX_PIXELS} pixels, and {MAX_SIDE} on a side."
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Rows from the top, with a byte for each channel of each pixel.
+struct Raster {
+    width: usize,
+    height: usize,
+    channels: usize,
+    bytes: Vec<u8>,
+}
+
+impl Pixels {
+    /// From grey, grey with alpha, RGB or RGBA.
+    fn from_channels(width: usize, height: usize, channels: usize, bytes: &[u8]) -> Pixels {
+        let mut rgba = Vec::with_capacity(bytes.len() / channels * 4);
+        for pixel in bytes.chunks_exact(channels) {
+            rgba.extend_from_slice(&match *pixel {
+                [grey, alpha] => [grey, grey, grey, alpha],
+                [red, green, blue] => [red, green, blue, u8::MAX],
+                [red, green, blue, alpha] => [red, green, blue, alpha],
+                _ => [pixel[0], pixel[0], pixel[0], u8::MAX],
+            });
+        }
+        Pixels { width, height, rgba: rgba.into() }
+    }
+
+    /// The picture in an array of bytes, as `numpy.asarray` gives it.
+    pub(super) fn of_array(array: &Array) -> Option<Pixels> {
+        let (height, width, channels) = match *array.shape() {
+            [height, width, channels @ 1..=4] | [1, height, width, channels @ 1..=4] => {
+                (height, width, channels)
+            }
+            [height, width] | [1, height, width] => (height, width, 1),
+            _ => return None,
+        };
+        (array.dtype() == DType::U8).then(|| Pixels::from_channels(width, height, channels, array.bytes()))
+    }
+}
+
+pub fn fitted(
+    pixels: &Pixels,
+    choices: &Preprocessing,
+    input: &Input,
+    sizes: &Sizes,
+    notes: &mut Vec<String>,
+) -> Result<Array> {
+    ensure_within_limits("The picture", pixels.width, pixels.height)?;
+    if pixels.rgba.len() != 4 * pixels.width * pixels.height {
+        return unusable("The picture's pixels do not fill its size.");
+    }
+    let Some(form) = Form::of(input, choices.layout, sizes) else {
+        let layout = choices.layout.map_or("a picture".into(), |layout| format!("a picture in {layout}"));
+        let (size, described) = (format!("{}×{}", pixels.width, pixels.height), input.described());
+        return unusable(format!("The picture is {size}, but {described}, which is not {layout}."));
+    };
+    let (width, height, shape) = form.sized(pixels, input, sizes, notes);
+    ensure_within_limits("The input's picture", width, height)?;
+    let raster = with_channels(pixels, form.channels, choices.channels, notes);
+    let raster = resize::resized(raster, width, height, choices.resize, notes);
+    let order = match (form.channels, choices.channels) {
+        (1, _) => "grey",
+        (3, ChannelOrder::Rgb) => "RGB",
+        (3, ChannelOrder::Bgr) => "BGR",
+        (_, ChannelOrder::Rgb) => "RGBA",
+        (_, ChannelOrder::Bgr) => "BGRA",
+    };
+    notes.push(format!("Laid out as {}, in {order}.", form.layout));
+    let terms = normalize::terms(input, choices, form.channels, notes)?;
+    let (area, mut reals) = (width * height, vec![0.0; raster.bytes.len()]);
+    for (at, pixel) in raster.bytes.chunks_exact(form.channels).enumerate() {
+        for (channel, (&byte, (mean, deviation))) in pixel.iter().zip(&terms).enumerate() {
+            let place =
+                if form.layout == Layout::Nhwc { at * form.channels + channel } else { channel * area + at };
+            reals[place] = (f32::from(byte) - mean) / deviation;
+        }
+    }
+    let copies = element_count(&shape)? / reals.len();
+    if copies != 1 {
+        notes.push(format!("Repeated for a batch of {copies}."));
+        reals = reals.repeat(copies);
+    }
+    array::from_reals(&reals, &shape, input, notes)
+}
+
+fn with_channels(pixels: &Pixels, channels: usize, order: ChannelOrder, notes: &mut Vec<String>) -> Raster {
+    let all = pixels.rgba.as_chunks::<4>().0;
+    if channels < 4 && all.iter().any(|pixel| pixel[3] < u8::MAX) {
+        notes.push("Dropped the alpha channel, so transparent parts show the colours beneath.".into());
+    }
+    let mut bytes = Vec::with_capacity(all.len() * channels);
+    for &[red, green, blue, alpha] in all {
+        match (channels, order) {
+            // The luma of ITU-R BT.601, in 16 fractional bits.
+            (1, _) => {
+                let luma = 19595 * u32::from(red) + 38470 * u32::from(green) + 7471 * u32::from(blue);
+                bytes.push(((luma + (1 << 15)) >> 16) as u8);
+            }
+            (_, ChannelOrder::Rgb) => bytes.extend_from_slice(&[red, green, blue, alpha][..channels]),
+            (_, ChannelOrder::Bgr) => bytes.extend_from_slice(&[blue, green, red, alpha][..channels]),
+        }
+    }
+    Raster { width: pixels.width, height: pixels.height, channels, bytes }
+}
