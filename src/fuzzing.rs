@@ -10,9 +10,11 @@ use crate::api::{
     Comparison, Cut, Folding, Format, GivenSizes, Inspector, SceneMode, Settings, SideFileContent, Snapshot,
     Subject, cached, example_scene, model_names,
 };
+use crate::graph::Tensor;
 
 /// Of each kind of thing, so that an input takes milliseconds.
 const MAX_VISITED: usize = 12;
+const MAX_RUN_ELEMENTS: u64 = 1 << 10;
 const MAX_COPIED: u64 = 1 << 20;
 
 /// What shapes and rules are tried on.
@@ -34,6 +36,10 @@ pub fn file(bytes: &[u8]) -> bool {
     model.overview();
     model.add_side_files(&mut |_| SideFileContent::Beside(bytes.to_vec().into()));
     look_at_weights(&model.latest());
+    // A loop may never end.
+    if model.summary().subgraphs.len() == 1 {
+        run_and_look(&model.latest());
+    }
     let cut = Cut { subgraph: 0, from: vec![bytes.len() as u32 % 5], to: Vec::new() };
     model.latest().write_part(&cut).ok();
     let target = [Format::Tflite, Format::Circle][bytes.len() % 2];
@@ -125,6 +131,26 @@ fn draw(model: &Snapshot, subgraphs: usize, mode: SceneMode) {
     }
 }
 
+fn run_and_look(model: &Snapshot) {
+    let Ok(runner) = model.runner_or(None, 0) else { return };
+    // A damaged shape may take gigabytes.
+    let is_small = |tensor: &Tensor| tensor.element_count().is_some_and(|count| count <= MAX_RUN_ELEMENTS);
+    if !runner.graph().tensors().all(|(_, tensor)| is_small(tensor)) {
+        return;
+    }
+    let Ok((mut recording, _)) = model.record(&runner, &[]) else { return };
+    for _ in 0..MAX_VISITED {
+        recording.step();
+        recording.record();
+    }
+    recording.report();
+    for id in 0..MAX_VISITED as u32 {
+        recording.tensors_at(Subject::Node(id));
+        recording.summary(id).ok();
+        recording.open(id, true).and_then(|values| values.sample(&[], &[], 2)).ok();
+    }
+}
+
 fn look_at_weights(model: &Snapshot) {
     let constants = model.constants(0).unwrap_or_default();
     for (constant, dequantize) in constants.iter().zip([false, true].repeat(MAX_VISITED / 2)) {
@@ -132,6 +158,7 @@ fn look_at_weights(model: &Snapshot) {
         let Ok(weights) = model.weights(0, constant.index, dequantize) else { continue };
         let rank = constant.shape.len();
         weights.window(&vec![0; rank], &vec![2; rank]).ok();
+        weights.sample(&[], &[], 2).ok();
         weights.scale_plot().ok();
         weights.scan(&weights.whole()).map(|mut scan| (scan.advance(), scan.progress())).ok();
         if let Some(npy) = weights.npy(&weights.whole()).ok().filter(|npy| npy.body.len() <= MAX_COPIED) {

@@ -24,7 +24,7 @@ use crate::view::scene::{self, Scene, SceneRequest};
 
 /// A model at one step. Taking a snapshot copies no graph: it borrows a state that the timeline keeps.
 pub struct Snapshot<'a> {
-    inspector: &'a Inspector,
+    pub(super) inspector: &'a Inspector,
     pub step: usize,
     pub(super) state: Rc<State>,
 }
@@ -132,11 +132,11 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn weights_summary(&self, subgraph: usize, index: u32) -> Result<WeightsSummary, Error> {
-        constants::summary(self.graph(subgraph)?, index)
+        constants::constant(self.graph(subgraph)?, index).map(constants::summary)
     }
 
     pub fn weights(&self, subgraph: usize, index: u32, dequantize: bool) -> Result<OpenWeights, Error> {
-        constants::open(self.graph(subgraph)?, index, dequantize)
+        constants::open(constants::constant(self.graph(subgraph)?, index)?, dequantize)
     }
 
     /// The model's file in the target format, with the shapes of any resize stored.

@@ -6,8 +6,10 @@ mod blob;
 mod comparison;
 mod devices;
 mod download;
+mod feeds;
 mod files;
 mod queries;
+mod run;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -80,6 +82,7 @@ pub struct OpenModel {
     inspector: Inspector,
     blob: Blob,
     weights: weights::WeightsWork,
+    run: run::RunWork,
 }
 
 impl OpenModel {

@@ -1,4 +1,4 @@
-//! What the Weights tab asks. Long work comes in parts, so that the page can do other things between two, or stop.
+//! What the viewer of values asks. Long work comes in parts, so that the page can do other things between two, or stop.
 
 use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
@@ -16,6 +16,9 @@ const PIECES_IN_A_TURN: usize = 8;
 pub struct WeightsScope {
     subgraph: usize,
     is_before: bool,
+    /// The values are those of this worker's run, which knows its own subgraph and step.
+    #[serde(default)]
+    is_computed: bool,
 }
 
 /// A constant's values: its subgraph, its index, and whether to dequantize them.
@@ -42,7 +45,11 @@ impl OpenModel {
         source: Ts<WeightsSource>,
         span: Ts<StepSpan>,
     ) -> Result<OpenWeights, Refusal> {
-        let WeightsSource(WeightsScope { subgraph, is_before }, index, dequantize) = source.to_rust()?;
+        let WeightsSource(WeightsScope { subgraph, is_before, is_computed }, index, dequantize) =
+            source.to_rust()?;
+        if is_computed {
+            return Ok(self.recording()?.open(index, dequantize)?);
+        }
         Ok(self.pane(span, is_before)?.weights(subgraph, index, dequantize)?)
     }
 }
@@ -54,7 +61,7 @@ impl OpenModel {
         scope: Ts<WeightsScope>,
         span: Ts<StepSpan>,
     ) -> Result<Vec<Ts<Constant>>, Refusal> {
-        let WeightsScope { subgraph, is_before } = scope.to_rust()?;
+        let WeightsScope { subgraph, is_before, .. } = scope.to_rust()?;
         each_to_js(&self.pane(span, is_before)?.constants(subgraph).unwrap_or_default())
     }
 
@@ -65,7 +72,7 @@ impl OpenModel {
         subject: Ts<Subject>,
         span: Ts<StepSpan>,
     ) -> Result<Vec<Ts<ConstantOperand>>, Refusal> {
-        let WeightsScope { subgraph, is_before } = scope.to_rust()?;
+        let WeightsScope { subgraph, is_before, .. } = scope.to_rust()?;
         each_to_js(&self.pane(span, is_before)?.constants_at(subgraph, subject.to_rust()?))
     }
 
@@ -76,7 +83,10 @@ impl OpenModel {
         index: u32,
         span: Ts<StepSpan>,
     ) -> Result<Ts<WeightsSummary>, Refusal> {
-        let WeightsScope { subgraph, is_before } = scope.to_rust()?;
+        let WeightsScope { subgraph, is_before, is_computed } = scope.to_rust()?;
+        if is_computed {
+            return Ok(self.recording()?.summary(index)?.into_ts()?);
+        }
         Ok(self.pane(span, is_before)?.weights_summary(subgraph, index)?.into_ts()?)
     }
 
@@ -89,6 +99,18 @@ impl OpenModel {
         span: Ts<StepSpan>,
     ) -> Result<Ts<ValueWindow>, Refusal> {
         Ok(self.open_weights(source, span)?.window(starts, counts)?.into_ts()?)
+    }
+
+    #[wasm_bindgen(js_name = valueSample)]
+    pub fn value_sample(
+        &mut self,
+        source: Ts<WeightsSource>,
+        starts: &[u32],
+        counts: &[u32],
+        side: u32,
+        span: Ts<StepSpan>,
+    ) -> Result<Vec<f64>, Refusal> {
+        Ok(self.open_weights(source, span)?.sample(starts, counts, side)?)
     }
 
     #[wasm_bindgen(js_name = scalePlot)]

@@ -1,5 +1,7 @@
 import { useSignal } from '@preact/signals';
 import { createRef } from 'preact';
+import { feedFolder } from '../state/feeding';
+import { droppedFolder } from '../state/folders';
 import { receiveFiles } from '../state/incomingFiles';
 import { refuseFolder } from '../state/opening';
 import { useKeys } from '../ui/keys';
@@ -14,7 +16,7 @@ export function pickFile(): void {
 
 const holdsFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
 
-/** Takes a model, its side files and rules from the picker, from Ctrl+O, or from a drop anywhere in the window. */
+/** Takes a model, its side files, rules and inputs from the picker, from Ctrl+O, or from a drop anywhere in the window. */
 export function FileInput() {
   // A child's dragenter fires before its parent's dragleave, so only a count tells whether the drag is in the window.
   const dragDepth = useSignal(0);
@@ -31,11 +33,11 @@ export function FileInput() {
   useWindowEvent('drop', (event) => {
     dragDepth.value = 0;
     const files = [...(event.dataTransfer?.files ?? [])];
-    if (files.length === 0) return;
+    // An input's row may have taken the files.
+    if (files.length === 0 || event.defaultPrevented) return;
     event.preventDefault();
-    const entries = [...(event.dataTransfer?.items ?? [])].map((item) => item.webkitGetAsEntry());
-    const folder = entries.find((entry) => entry?.isDirectory);
-    if (folder) refuseFolder(folder.name);
+    const folder = droppedFolder(event);
+    if (folder) void feedFolder(folder).then((isFed) => isFed || refuseFolder(folder.name));
     else void receiveFiles(files);
   });
   useKeys(MODEL_KEYS, { open: pickFile });

@@ -9,6 +9,7 @@ import '../features/passes';
 import '../features/devices';
 import '../features/cost';
 import '../features/weights';
+import '../features/run';
 import '../features/cut';
 import '../features/export';
 import '../features/link';

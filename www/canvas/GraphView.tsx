@@ -1,10 +1,11 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { ProblemView, Scene, SceneMode } from '../lib';
+import type { Scene, SceneMode } from '../lib';
 import { IconButton } from '../ui/Icon';
 import { handleKey, PAGE_KEYS, useKeys } from '../ui/keys';
 import { breadcrumbRoom } from './bands';
 import type { Bounds } from './bounds';
 import { ChangeTour } from './ChangeTour';
+import type { Flagged } from './flags';
 import { ZOOM_STEP } from './gestures';
 import { Minimap } from './Minimap';
 import { graphOnScreen } from './onScreen';
@@ -26,7 +27,7 @@ export interface GraphViewProps {
   titles?: readonly string[];
   hasMinimap?: boolean;
   selection: Selection | null;
-  problems?: readonly ProblemView[];
+  problems?: readonly Flagged[];
   /** If given, every other node is dimmed. */
   undimmed?: Undimmed;
   tint?: Tint | null;
@@ -49,7 +50,7 @@ const TITLES: Record<SceneMode, string[]> = {
   inference: ['Stored', 'Inferred'],
 };
 
-const NO_PROBLEMS: readonly ProblemView[] = [];
+const NO_PROBLEMS: readonly Flagged[] = [];
 
 export function GraphView(props: GraphViewProps) {
   const {

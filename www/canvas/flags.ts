@@ -1,10 +1,17 @@
-import type { ProblemView, Severity } from '../lib';
+import type { Severity } from '../lib';
 import { type Picture, subjectKind } from './picture';
+
+/** A problem of the model, or a finding of a run, at a node or else at a tensor. */
+export interface Flagged {
+  severity: Severity;
+  node?: { id: number };
+  tensor?: { id: number };
+}
 
 /** The worst problem of each node or closed group that has one, by its index in the scene. */
 export type Flags = ReadonlyMap<number, Severity>;
 
-export function flagNodes(picture: Picture, problems: readonly ProblemView[]): Flags {
+export function flagNodes(picture: Picture, problems: readonly Flagged[]): Flags {
   const flags = new Map<number, Severity>();
   if (problems.length === 0) return flags;
   const worst = {

@@ -1,11 +1,11 @@
 import { signal } from '@preact/signals';
-import type { ProblemView, Scene } from '../lib';
+import type { Scene } from '../lib';
 import { type BandTitle, BREADCRUMB_HEIGHT, bandsInView, titlesOf } from './bands';
 import { type Bounds, gapTo } from './bounds';
 import type { Size } from './camera';
 import { CameraController } from './cameraController';
 import { centreChange, readableParts } from './change';
-import { type Flags, flagNodes } from './flags';
+import { type Flagged, type Flags, flagNodes } from './flags';
 import { framePlace, frameWhole, keepPlaceInView } from './framing';
 import { listenForGestures } from './gestures';
 import { hitTest } from './hit';
@@ -68,7 +68,7 @@ export class Viewer {
   #undimmed: UndimmedCards | undefined;
   #titles: Record<Side, BandTitle[]> = { before: [], after: [] };
   #hover: Target | null = null;
-  #flagged: { picture: Picture; problems: readonly ProblemView[]; flags: Flags } | null = null;
+  #flagged: { picture: Picture; problems: readonly Flagged[]; flags: Flags } | null = null;
   #tinted: Pick<RenderedView, 'picture' | 'tint' | 'marked'>;
   #pendingFocus: Focus | null = null;
   #pendingFrame = 0;
@@ -126,7 +126,7 @@ export class Viewer {
   }
 
   /** Sets the problems whose nodes the next `paint` flags. */
-  flag(problems: readonly ProblemView[]): void {
+  flag(problems: readonly Flagged[]): void {
     const picture = this.#picture;
     if (this.#flagged?.picture === picture && this.#flagged.problems === problems) return;
     this.#flagged = { picture, problems, flags: flagNodes(picture, problems) };

@@ -1,5 +1,6 @@
 // Which two files are compared. The `compare` feature draws them.
 import { signal } from '@preact/signals';
+import { Feeds } from './feeds';
 
 export interface ModelFile {
   name: string;
@@ -14,6 +15,9 @@ export interface ModelFile {
 export const compared = signal<readonly [ModelFile, ModelFile] | null>(null);
 export const comparisonState = signal<'loading' | 'drawn' | 'failed'>('loading');
 
+/** The inputs that both models get. */
+export const comparedFeeds = signal(new Feeds());
+
 export function compareModels(a: ModelFile, b: ModelFile): void {
   comparisonState.value = 'loading';
   compared.value = [a, b];
@@ -21,4 +25,5 @@ export function compareModels(a: ModelFile, b: ModelFile): void {
 
 export function leaveComparison(): void {
   compared.value = null;
+  comparedFeeds.value = new Feeds();
 }

@@ -1,13 +1,15 @@
-// Tells which of the files that the user gives are models, rules and side files.
+// Tells which of the files that the user gives are models, rules, side files and inputs.
+import { isSurelyFeed } from '../lib';
 import { compareModels } from './comparison';
 import { prepareStandbyCore } from './cores';
+import { canFeed, feedFiles } from './feeding';
 import { openFile } from './opening';
 import { abandonOpening, dismissFailure, isClassifyingFiles, screen, waitingRules } from './screen';
 
 let latestFiles: readonly File[] = [];
 
 /**
- * Opens one model, or compares two. Rules and side files go to the new model, or to the open one, or rules
+ * Opens one model, or compares two. Rules, side files and inputs go to the new model, or to the open one, or rules
  * wait for one.
  */
 export async function receiveFiles(files: readonly File[]): Promise<void> {
@@ -29,25 +31,31 @@ export async function receiveFiles(files: readonly File[]): Promise<void> {
   dismissFailure();
   try {
     const heads = await Promise.all(files.map(headOf));
+    const areFeeds = await Promise.all(files.map(isSurelyFeed));
     const candidates = files.filter(
-      (_, index) => !startsAsJson(heads[index]) || isTensorFlowJs(heads[index]),
+      (_, index) => !areFeeds[index] && (!startsAsJson(heads[index]) || isTensorFlowJs(heads[index])),
     );
     const models = await modelsAmong(candidates);
     const rules = files.filter((file, index) => !models.includes(file) && isRules(file, heads[index]));
-    const rest = files.filter((file) => !rules.includes(file));
+    // Raw values are told by their name alone, so they count only if the model on screen has no other use for them.
+    const takesRaw = models.length === 0 && !wantsSideFiles() && !heads.some(isTensorFlowJs);
+    const isFeed = (file: File, index: number): boolean => areFeeds[index] || (takesRaw && isNamedRaw(file));
+    const feeds = models.length > 0 || canFeed() ? files.filter(isFeed) : [];
+    const rest = files.filter((file) => !rules.includes(file) && !feeds.includes(file));
     if (latestFiles !== files || !isClassifyingFiles.value) return;
     // A TensorFlow.js model is opened by its JSON file, so that the error names the format. Its weight shards
     // would not.
     const foreign = files.filter((_, index) => isTensorFlowJs(heads[index])).slice(0, 1);
-    openOrCompare(models.length > 0 ? models : foreign, rest);
+    openOrCompare(models.length > 0 ? models : foreign, rest, feeds);
     addRules(rules);
   } finally {
     if (latestFiles === files) isClassifyingFiles.value = false;
   }
 }
 
-function openOrCompare(models: readonly File[], files: readonly File[]): void {
+function openOrCompare(models: readonly File[], files: readonly File[], feeds: readonly File[]): void {
   const now = screen.value;
+  if (models.length === 0) feedFiles(feeds);
   // If none of the files is a model, opening the first shows why not.
   const [first, second] = models.length > 0 ? models : files;
   if (!first) return;
@@ -55,9 +63,14 @@ function openOrCompare(models: readonly File[], files: readonly File[]): void {
     const others = files.filter((file) => file !== first && file !== second);
     compareModels({ name: first.name, blob: first, others }, { name: second.name, blob: second, others });
     abandonOpening();
+    feedFiles(feeds);
   } else if (models.length === 0 && now.kind === 'open' && wantsSideFiles())
     now.session.assumptions.addSideFiles(files);
-  else openFile(first, { others: files.filter((file) => file !== first) });
+  else
+    openFile(first, {
+      others: files.filter((file) => file !== first),
+      feeds: models.length > 0 ? feeds : [],
+    });
 }
 
 function wantsSideFiles(): boolean {
@@ -76,7 +89,8 @@ function addRules(rules: readonly File[]): boolean {
 }
 
 async function modelsAmong(files: readonly File[]): Promise<readonly File[]> {
-  const isSurelyModel = files.length === 1 && !wantsSideFiles() && !isNamedJson(files[0]);
+  const isSurelyModel =
+    files.length === 1 && !wantsSideFiles() && !isNamedJson(files[0]) && !isNamedRaw(files[0]);
   if (files.length === 0 || isSurelyModel) return files;
   const core = prepareStandbyCore();
   try {
@@ -99,6 +113,10 @@ function headOf(file: File): Promise<string> {
 /** A file that is no model is taken for rules if it is JSON, or is named so. The core then names any mistake in it. */
 function isRules(file: File, head: string): boolean {
   return (startsAsJson(head) || isNamedJson(file)) && !isTensorFlowJs(head);
+}
+
+function isNamedRaw({ name }: File): boolean {
+  return /\.(bin|raw)$/i.test(name);
 }
 
 function isNamedJson({ name }: File): boolean {

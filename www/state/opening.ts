@@ -8,6 +8,7 @@ import { modelStem, sourceEnding } from '../ui/fileNames';
 import { sideFileNotice } from './assumptions';
 import { prepareStandbyCore, takeCore } from './cores';
 import { DownloadError, type DownloadProgress, download, fileNameIn } from './download';
+import { feedFiles } from './feeding';
 import { explainedPass, sidebarList } from './panels';
 import {
   abandonOpening,
@@ -32,6 +33,8 @@ interface Options {
   linkedModel?: string;
   /** Files that came with the model, and may be its side files. */
   others?: readonly File[];
+  /** Pictures and arrays that came with the model, for its inputs. */
+  feeds?: readonly File[];
   /** Called if the core refuses the file. Resolves to true if it found another use for the file. */
   otherwise?: () => Promise<boolean>;
 }
@@ -156,6 +159,7 @@ async function open(
       );
     lifetime.signal.throwIfAborted();
     replaceOpenModel({ ...source, session, linkFault });
+    feedFiles(options.feeds ?? []);
   } catch (error) {
     fail(error);
   }

@@ -1,4 +1,5 @@
 import { batch, computed, effect, type Signal, signal } from '@preact/signals';
+import type { Flagged } from '../canvas/flags';
 import type { Selection } from '../canvas/selection';
 import {
   type Core,
@@ -61,6 +62,9 @@ export class Session {
     const subgraph = this.drawnSubgraph.value;
     return this.allProblems.value?.problems.filter((problem) => problem.subgraph === subgraph) ?? [];
   });
+  /** What a run found in the subgraph that is drawn. */
+  readonly marks = signal<readonly Flagged[]>([]);
+  readonly flagged = computed((): readonly Flagged[] => [...this.problemsHere.value, ...this.marks.value]);
   readonly chosenProblem = signal<ProblemView | null>(null);
   readonly notice = signal<Notice | null>(null);
   readonly isPlaying = signal(false);

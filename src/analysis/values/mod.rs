@@ -4,9 +4,11 @@ mod bounds;
 mod classes;
 mod findings;
 mod measure;
+mod preview;
 #[cfg(test)]
 mod tests;
 
 pub use classes::{Class, Classes, Labels};
 pub use findings::{Finding, FindingKind, Survey};
 pub use measure::{Measure, Steps};
+pub use preview::Preview;

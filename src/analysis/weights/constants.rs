@@ -6,13 +6,14 @@ use serde::Serialize;
 
 use super::{Npy, ScalePlot, Scan, Selection, Undecoded, Weights};
 use crate::error::Error;
-use crate::graph::{Encoding, Graph, Referent, TensorId};
+use crate::graph::{Encoding, Graph, Referent, Tensor, TensorId};
 use crate::ops::definition;
 use crate::schema::Op;
 
 /// DENSIFY and DEQUANTIZE may follow each other, but a damaged model may chain them in a circle.
 const MAX_UNPACKINGS: usize = 4;
 const MAX_IN_WINDOW: u64 = 1 << 16;
+const MAX_IN_SAMPLE: u64 = 1 << 20;
 const LONGEST_IN_CELL: u64 = 256;
 
 #[derive(Debug, Serialize)]
@@ -58,7 +59,15 @@ pub struct ValueWindow {
     pub numbers: Vec<f64>,
 }
 
-/// A constant whose values can be read.
+/// A tensor of a graph, and what holds its values: the tensor itself if it is a constant.
+#[derive(Clone, Copy)]
+pub struct Values<'a> {
+    pub graph: &'a Graph,
+    pub id: TensorId,
+    pub tensor: &'a Tensor,
+}
+
+/// A tensor whose values can be read.
 pub struct OpenWeights {
     weights: Weights,
     /// The tensor's name in errors.
@@ -68,7 +77,8 @@ pub struct OpenWeights {
 /// A subgraph's constants, the largest first.
 pub fn list(graph: &Graph) -> Vec<Constant> {
     let ids = graph.tensors().map(|(id, _)| id).filter(|&id| graph.is_constant(id));
-    let mut constants: Vec<_> = ids.map(|id| Constant::of(graph, id)).collect();
+    let mut constants: Vec<_> =
+        ids.map(|id| Constant::of(Values { graph, id, tensor: graph.tensor(id) })).collect();
     constants.sort_by_key(|constant| Reverse(constant.bytes));
     constants
 }
@@ -90,20 +100,19 @@ pub fn behind(graph: &Graph, item: Referent) -> Vec<ConstantOperand> {
     found
 }
 
-/// Describes a constant without reading its values.
-pub fn summary(graph: &Graph, index: u32) -> Result<WeightsSummary, Error> {
-    let id = constant(graph, index)?;
+/// Describes a tensor without reading its values.
+pub fn summary(values @ Values { graph, id, tensor }: Values) -> WeightsSummary {
     let mut summary = WeightsSummary {
-        constant: Constant::of(graph, id),
+        constant: Constant::of(values),
         unreadable: None,
         stored_count: 0,
         quantization: None,
         notes: Vec::new(),
     };
-    let weights = match Weights::stored(graph, id) {
+    let weights = match Weights::held_by(graph, id, tensor) {
         Ok(weights) => weights,
         Err(cause) => {
-            return Ok(WeightsSummary { unreadable: Some(format!("The tensor {cause}.")), ..summary });
+            return WeightsSummary { unreadable: Some(format!("The tensor {cause}.")), ..summary };
         }
     };
     summary.stored_count = weights.stored_count();
@@ -111,7 +120,6 @@ pub fn summary(graph: &Graph, index: u32) -> Result<WeightsSummary, Error> {
         Ok(scales) => summary.quantization = scales.map(|scales| scales.describe()),
         Err(cause) => summary.notes.push(format!("It cannot be dequantized: it {cause}.")),
     }
-    let tensor = graph.tensor(id);
     if matches!(tensor.encoding, Encoding::Sparse(_)) {
         let (stored, all) = (summary.stored_count, weights.whole().count());
         summary.notes.push(format!("It is sparse: {stored} of {all} values are stored, and the rest are 0."));
@@ -120,23 +128,22 @@ pub fn summary(graph: &Graph, index: u32) -> Result<WeightsSummary, Error> {
     {
         summary.notes.push(format!("Its shape accounts for only {needed} of its {bytes} bytes."));
     }
-    Ok(summary)
+    summary
 }
 
-pub fn open(graph: &Graph, index: u32, dequantize: bool) -> Result<OpenWeights, Error> {
-    let id = constant(graph, index)?;
+pub fn open(Values { graph, id, tensor }: Values, dequantize: bool) -> Result<OpenWeights, Error> {
     let title = graph.describe_tensor(id);
-    let stored = Weights::stored(graph, id);
+    let stored = Weights::held_by(graph, id, tensor);
     match if dequantize { stored.and_then(|weights| weights.dequantized(graph, id)) } else { stored } {
         Ok(weights) => Ok(OpenWeights { weights, title }),
         Err(cause) => Err(refusal(&title, cause)),
     }
 }
 
-fn constant(graph: &Graph, index: u32) -> Result<TensorId, Error> {
+pub fn constant(graph: &Graph, index: u32) -> Result<Values<'_>, Error> {
     let id = TensorId(index);
     Err(Error::wrong_call(match graph.get_tensor(id).map(|_| constant_behind(graph, id)) {
-        Some(_) if graph.is_constant(id) => return Ok(id),
+        Some(_) if graph.is_constant(id) => return Ok(Values { graph, id, tensor: graph.tensor(id) }),
         Some(Some(source)) => format!("Tensor {id} is no constant, but is unpacked from {source}."),
         Some(None) => format!("Tensor {id} is no constant, so the file holds no values for it."),
         None => format!("There is no tensor {id}."),
@@ -144,8 +151,7 @@ fn constant(graph: &Graph, index: u32) -> Result<TensorId, Error> {
 }
 
 impl Constant {
-    fn of(graph: &Graph, id: TensorId) -> Constant {
-        let tensor = graph.tensor(id);
+    pub fn of(Values { graph, id, tensor }: Values) -> Constant {
         let stored = tensor.data.as_ref().map_or(0, |data| data.len());
         Constant {
             index: id.0,
@@ -184,6 +190,18 @@ impl OpenWeights {
         Ok(ValueWindow { starts, counts: selection.shape(), texts, numbers })
     }
 
+    /// The numbers of a box, thinned out to at most `side` along each axis.
+    pub fn sample(&self, starts: &[u32], counts: &[u32], side: u32) -> Result<Vec<f64>, Error> {
+        let selection = self.whole().window(starts, counts).thinned(side.into());
+        let codes = self.weights.codes(&selection.places(0, selection.count().min(MAX_IN_SAMPLE)));
+        Ok(self.weights.numbers(&self.named(codes)?))
+    }
+
+    /// The first `most` selected values, as text.
+    pub fn texts(&self, selection: &Selection, most: u64, longest: u64) -> Result<Vec<String>, Error> {
+        Ok(self.named(self.weights.values(selection, most, longest))?.0)
+    }
+
     pub fn scan(&self, selection: &Selection) -> Result<Scan, Error> {
         self.named(Scan::new(self.weights.clone(), selection.clone()))
     }
@@ -205,11 +223,6 @@ impl OpenWeights {
 /// For the command, which gets each answer in one call. The page reads piece by piece.
 #[cfg(not(target_arch = "wasm32"))]
 impl OpenWeights {
-    /// The first `most` selected values, as text.
-    pub fn texts(&self, selection: &Selection, most: u64, longest: u64) -> Result<Vec<String>, Error> {
-        Ok(self.named(self.weights.values(selection, most, longest))?.0)
-    }
-
     /// Runs a scan to its end.
     pub fn statistics(&self, selection: &Selection) -> Result<super::statistics::Statistics, Error> {
         let mut scan = self.scan(selection)?;

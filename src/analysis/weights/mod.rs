@@ -85,7 +85,11 @@ pub struct Weights {
 impl Weights {
     /// A constant's values, not dequantized.
     pub fn stored(graph: &Graph, id: TensorId) -> Result<Weights> {
-        let tensor = graph.tensor(id);
+        Weights::held_by(graph, id, graph.tensor(id))
+    }
+
+    /// Like `stored`, with the shape and data of `tensor` in place of the graph's own.
+    fn held_by(graph: &Graph, id: TensorId, tensor: &Tensor) -> Result<Weights> {
         let is_shuffled = graph.readers(id).iter().map(|&reader| graph.node(reader)).any(|node| {
             node.op == Op::FULLY_CONNECTED
                 && node.input(1) == Some(id)

@@ -32,6 +32,15 @@ impl Selection {
         self
     }
 
+    /// Takes evenly spaced indices, so that no axis has more than `most`.
+    pub fn thinned(mut self, most: u64) -> Selection {
+        for span in &mut self.spans {
+            let step = span.count.div_ceil(most.max(1)).max(1);
+            (span.step, span.count) = (span.step * step, span.count.div_ceil(step));
+        }
+        self
+    }
+
     pub fn count(&self) -> u64 {
         self.spans.iter().map(|span| span.count).product()
     }

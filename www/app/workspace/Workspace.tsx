@@ -62,7 +62,7 @@ function Graph({ session }: { session: Session }) {
       hasMinimap
       selection={display.selection.value}
       focus={display.focus.value}
-      problems={session.problemsHere.value}
+      problems={session.flagged.value}
       undimmed={undimmed?.subgraph === frame.subgraph ? undimmed : undefined}
       tint={graphTint.value}
       onSelect={onSelect}

@@ -2,7 +2,7 @@ import type { Constant } from '../../lib';
 import { Name } from '../../ui/Name';
 import { formatId, pluralize } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
-import { shapeOf, sizeOf } from './text';
+import { shapeOf, sizeOf } from '../../views/values/text';
 
 interface Props {
   subgraph: number;

@@ -2,10 +2,10 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Constant, ConstantOperand } from '../../lib';
 import { subjectOf } from '../../state/groups';
 import type { Session } from '../../state/session';
-import { useQuery } from '../../state/useQuery';
+import { answererOf, useQuery } from '../../state/useQuery';
 import { pluralize } from '../../ui/text';
+import { ValueViewer } from '../../views/values/ValueViewer';
 import { ConstantList } from './ConstantList';
-import { ConstantView } from './ConstantView';
 import { choicesFor } from './state';
 import './weights.css';
 
@@ -25,6 +25,8 @@ export default function WeightsTab({ session }: { session: Session }) {
   /** A narrow tab has room for the list or for the values. */
   const [isListing, setListing] = useState(false);
 
+  const { step = 0, since = 0 } = display.frame.value ?? {};
+  const holder = { ...answererOf(session), step: scope.is_before ? since : step };
   const all = constants.value ?? [];
   const operands = selected.value ?? [];
   const kept = wanted?.subgraph === subgraph ? all.find(({ index }) => index === wanted.index) : undefined;
@@ -37,7 +39,7 @@ export default function WeightsTab({ session }: { session: Session }) {
   }, [isSettled, shown?.index]);
 
   if (!constants.value || !selected.value) return null;
-  if (!shown) return <p class="weights-message muted">This subgraph has no constants.</p>;
+  if (!shown) return <p class="viewer-message muted">This subgraph has no constants.</p>;
   return (
     <div class="weights" data-listing={isListing}>
       <button
@@ -58,7 +60,15 @@ export default function WeightsTab({ session }: { session: Session }) {
           display.reveal({ kind: 'tensor', id: index, side: selection?.side ?? 'after' });
         }}
       />
-      <ConstantView session={session} scope={scope} index={shown.index} operands={operands} onShow={show} />
+      <ValueViewer
+        session={session}
+        holder={holder}
+        choices={choices.viewer}
+        scope={scope}
+        index={shown.index}
+        operands={operands}
+        onShow={show}
+      />
     </div>
   );
 }

@@ -18,6 +18,7 @@ import {
 import { isRefusal } from '../errors';
 import { DEFAULT_PASSES } from '../passes';
 import { collect, type DownloadedFile } from './collect';
+import { runMethods } from './run';
 import { linkSideFiles } from './sideFiles';
 import { TimeSlicer } from './timeSlice';
 
@@ -96,6 +97,8 @@ export function modelMethods(model: OpenModel) {
   const slicer = new TimeSlicer();
 
   return {
+    ...runMethods(model, slicer),
+
     /** Frees the model's memory. No other method may follow. */
     close() {
       model.free();

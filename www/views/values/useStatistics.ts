@@ -1,7 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Statistics } from '../../lib';
-import type { Session } from '../../state/session';
-import type { Source } from './source';
+import type { Holder, Source } from './source';
 
 /** Beyond this many values, the user decides whether they are all read. */
 export const MAX_UNASKED = 1 << 24;
@@ -18,9 +17,9 @@ export interface Measuring extends Outcome {
   setWanted(isWanted: boolean): void;
 }
 
-/** Computes a constant's statistics a piece at a time, and starts over when the source or the drawn model changes. */
-export function useStatistics(session: Session, source: Source, count: number): Measuring {
-  const key = JSON.stringify([source, session.display.revision.value]);
+/** Computes a tensor's statistics a piece at a time, and starts over when the source or the drawn model changes. */
+export function useStatistics(holder: Holder, source: Source, count: number): Measuring {
+  const key = JSON.stringify([source, holder.revision]);
   const [choice, setChoice] = useState<{ key: string; isWanted: boolean }>();
   const [outcome, setOutcome] = useState<Outcome & { key: string }>();
   const isWanted = choice?.key === key ? choice.isWanted : count <= MAX_UNASKED;
@@ -31,9 +30,9 @@ export function useStatistics(session: Session, source: Source, count: number): 
     const report = (latest: Outcome): void => {
       if (!asking.signal.aborted) setOutcome({ key, ...latest });
     };
-    scan(session, source, asking.signal, report).catch((error: Error) => report({ refusal: error.message }));
+    scan(holder, source, asking.signal, report).catch((error: Error) => report({ refusal: error.message }));
     return () => asking.abort();
-  }, [session, key, isWanted]);
+  }, [holder.queries, key, isWanted]);
 
   return {
     ...(outcome?.key === key ? outcome : {}),
@@ -43,7 +42,7 @@ export function useStatistics(session: Session, source: Source, count: number): 
 }
 
 async function scan(
-  { queries }: Session,
+  { queries }: Holder,
   source: Source,
   abortSignal: AbortSignal,
   report: (latest: Outcome) => void,

@@ -2,16 +2,15 @@
 
 import type { ComponentChildren } from 'preact';
 import { useId } from 'preact/hooks';
-import type { Session } from '../../state/session';
-import { useQuery } from '../../state/useQuery';
+import { useAnswer } from '../../state/useQuery';
 import { clamp } from '../../ui/math';
 import { type Axes, onAxes } from './axes';
 import { CELL_PADDING, type CellStyle, CHARACTER_WIDTH, cellAt, tinter } from './cells';
-import type { Source } from './source';
+import type { Holder, Source } from './source';
 import { useScroller, type VisibleRange } from './useScroller';
 
 interface Props {
-  session: Session;
+  holder: Holder;
   source: Source;
   shape: number[];
   axes: Axes;
@@ -27,7 +26,7 @@ const ROW_HEIGHT = 22;
 const BLOCK = 16;
 
 /** One plane of a tensor. Only the cells in view exist, and only those near it are read. */
-export function Grid({ session, source, shape, axes, cursor, cells, onMove, children }: Props) {
+export function Grid({ holder, source, shape, axes, cursor, cells, onMove, children }: Props) {
   const id = useId();
   const [rows, columns] = [shape[axes.rows] ?? 1, shape[axes.columns] ?? 1];
   const [row, column] = [cursor[axes.rows] ?? 0, cursor[axes.columns] ?? 0];
@@ -44,7 +43,7 @@ export function Grid({ session, source, shape, axes, cursor, cells, onMove, chil
 
   const ones = shape.map(() => 1);
   const useWindow = (starts: number[], counts: number[]) =>
-    useQuery(session, 'valueWindow', source, Uint32Array.from(starts), Uint32Array.from(counts));
+    useAnswer(holder, 'valueWindow', source, Uint32Array.from(starts), Uint32Array.from(counts));
   const [[top, height], [left, breadth]] = [down, across].map(fetched);
   const near = useWindow(onAxes(cursor, axes, top, left), onAxes(ones, axes, height, breadth));
   const atCursor = useWindow(cursor, ones).value;

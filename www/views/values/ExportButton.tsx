@@ -4,21 +4,22 @@ import type { Session } from '../../state/session';
 import { stemAt, tensorLabel } from '../../ui/fileNames';
 import { Icon } from '../../ui/Icon';
 import { saveAs } from '../../ui/saveAs';
+import type { Viewpoint } from './choices';
 import { partsOf, sliceOf, suffixOf } from './parts';
-import type { Source } from './source';
-import type { Viewpoint } from './state';
+import type { Holder, Source } from './source';
 
 /** An export comes in parts. This size is large enough to be spooled to disk, and small enough to cancel soon. */
 const PART_BYTES = MAX_IN_MEMORY + 1;
 
 interface Props {
   session: Session;
+  holder: Holder;
   source: Source;
   constant: Constant;
   viewpoint: Viewpoint;
 }
 
-export function ExportButton({ session, source, constant, viewpoint }: Props) {
+export function ExportButton({ session, holder, source, constant, viewpoint }: Props) {
   const parts = partsOf(constant.shape, viewpoint.axes.value, viewpoint.cursor.value);
   const chosen = parts.find(({ key }) => key === viewpoint.part.value) ?? parts[0];
   const [running, setRunning] = useState<AbortController>();
@@ -29,10 +30,13 @@ export function ExportButton({ session, source, constant, viewpoint }: Props) {
     const asking = new AbortController();
     setRunning(asking);
     setDone(0);
-    const name = fileName(session, source, constant).replace(/\.npy$/, `${suffixOf(chosen.indices)}.npy`);
+    const name = fileName(stemAt(session.stem, holder.step, source[0].subgraph), source, constant).replace(
+      /\.npy$/,
+      `${suffixOf(chosen.indices)}.npy`,
+    );
     try {
       const { file, notes } = await collectParts(
-        session,
+        holder,
         source,
         sliceOf(chosen.indices),
         asking.signal,
@@ -74,7 +78,7 @@ export function ExportButton({ session, source, constant, viewpoint }: Props) {
 }
 
 async function collectParts(
-  { queries }: Session,
+  { queries }: Holder,
   source: Source,
   slice: string,
   abortSignal: AbortSignal,
@@ -92,8 +96,6 @@ async function collectParts(
   return { file, notes };
 }
 
-function fileName({ stem, display }: Session, [scope, , isDequantized]: Source, constant: Constant): string {
-  const { step = 0, since = 0 } = display.frame.value ?? {};
-  const start = stemAt(stem, scope.is_before ? since : step, scope.subgraph);
+function fileName(start: string, [, , isDequantized]: Source, constant: Constant): string {
   return `${start}.${tensorLabel(constant)}${isDequantized ? '.dequantized' : ''}.npy`;
 }

@@ -1,16 +1,15 @@
 import type { ScalePlot } from '../../lib';
-import type { Session } from '../../state/session';
-import { useQuery } from '../../state/useQuery';
+import { useAnswer } from '../../state/useQuery';
 import { formatNumber, sentence } from '../../ui/text';
 import { Plot } from './Plot';
-import type { Source } from './source';
+import type { Holder, Source } from './source';
 import { rounded } from './text';
 
 /** The least height of a bar, as a share of the plot's, so that a column with a single scale shows. */
 const THINNEST = 0.04;
 
-export function Scales({ session, source, scheme }: { session: Session; source: Source; scheme: string }) {
-  const { value: plot, refusal } = useQuery(session, 'scalePlot', [source[0], source[1], true]);
+export function Scales({ holder, source, scheme }: { holder: Holder; source: Source; scheme: string }) {
+  const { value: plot, refusal } = useAnswer(holder, 'scalePlot', [source[0], source[1], true]);
   if (!plot) return refusal ? <p class="constant-note">{refusal}</p> : null;
   const finite = [...plot.least, ...plot.greatest].filter(Number.isFinite);
   const [least, greatest] = [Math.min(...finite), Math.max(...finite)];

@@ -1,8 +1,6 @@
 import type { Constant } from '../../lib';
 import { formatBytes } from '../../ui/text';
 
-const DIGITS = 4;
-
 export function shapeOf({ shape }: Constant): string {
   return shape.join('×') || 'scalar';
 }
@@ -13,12 +11,12 @@ export function sizeOf({ bytes }: Constant): string {
 }
 
 /** `-0.01235`, `1.235e-7`: at most ten characters, but for the far ends of float64. */
-export function rounded(number: number): string {
+export function rounded(number: number, digits = 4): string {
   if (!Number.isFinite(number)) return Number.isNaN(number) ? 'NaN' : number < 0 ? '-inf' : 'inf';
   const size = Math.abs(number);
   if (size === 0) return '0';
-  if (size < 1e-3 || size >= 1e6) return number.toExponential(DIGITS - 1);
-  return size >= 10 ** (DIGITS - 1) ? number.toFixed(0) : number.toPrecision(DIGITS);
+  if (size < 1e-3 || size >= 1e6) return number.toExponential(digits - 1);
+  return size >= 10 ** (digits - 1) ? number.toFixed(0) : number.toPrecision(digits);
 }
 
 /** Never `0%` or `100%` unless that is exact. */

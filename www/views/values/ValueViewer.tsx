@@ -1,45 +1,71 @@
+import type { ComponentChildren } from 'preact';
 import type { Constant, ConstantOperand, WeightsScope, WeightsSummary } from '../../lib';
 import type { Session } from '../../state/session';
-import { useQuery } from '../../state/useQuery';
+import { useAnswer } from '../../state/useQuery';
 import { Callout } from '../../ui/Callout';
+import { useHasLasted } from '../../ui/delay';
 import { Name } from '../../ui/Name';
 import { ToggleGroup } from '../../ui/ToggleGroup';
 import { formatId } from '../../ui/text';
+import { isPlane } from './axes';
+import type { ViewerChoices, Viewpoint } from './choices';
 import { ExportButton } from './ExportButton';
 import { Figures } from './Figures';
 import { Scales } from './Scales';
 import { Slicer } from './Slicer';
-import type { Source } from './source';
-import { choicesFor, type Viewpoint } from './state';
+import type { Holder, Source } from './source';
 import { shapeOf } from './text';
 import { useStatistics } from './useStatistics';
+import './viewer.css';
 
 interface Props {
   session: Session;
+  holder: Holder;
+  choices: ViewerChoices;
   scope: WeightsScope;
   index: number;
-  /** The constant operands of the selected operator. */
+  /** The tensors of the selected operator that there is a choice between. */
   operands: ConstantOperand[];
   onShow: (index: number) => void;
+  /** Shown above the statistics. */
+  children?: ComponentChildren;
 }
 
 const MAX_OPERAND_BUTTONS = 3;
+const SLOW_MS = 300;
+const LOOKS = [
+  { value: true, label: 'Pictures' },
+  { value: false, label: 'Numbers' },
+];
 const FORMS = [
   { value: false, label: 'Stored' },
   { value: true, label: 'Dequantized' },
 ];
 
-export function ConstantView({ session, scope, index, operands, onShow }: Props) {
-  const summary = useQuery(session, 'weightsSummary', scope, index).value;
-  if (!summary) return null;
+/** One tensor's values, as numbers or as pictures, with their statistics and their export. */
+export function ValueViewer({ session, holder, choices, scope, index, operands, onShow, children }: Props) {
+  const { value: summary, refusal, isStale } = useAnswer(holder, 'weightsSummary', scope, index);
+  const isSlow = useHasLasted(isStale && scope.is_computed === true, SLOW_MS);
+  if (isSlow)
+    return (
+      <p class="viewer-message muted" role="status">
+        Computing this tensor again…
+      </p>
+    );
+  if (!summary) return refusal && scope.is_computed ? <p class="viewer-message muted">{refusal}</p> : null;
   const { constant, unreadable, quantization } = summary;
-  const choices = choicesFor(session);
   const viewpoint = choices.viewpointOf(scope.subgraph, constant);
   const isDequantizing = choices.isDequantizing.value;
   const onDequantize = (isOn: boolean): void => {
     choices.isDequantizing.value = isOn;
   };
   const source: Source = [scope, constant.index, isDequantizing && quantization !== undefined];
+  const canPicture =
+    !unreadable && constant.dtype !== 'STRING' && isPlane(constant.shape, viewpoint.axes.value);
+  const showsPictures = canPicture && choices.showsPictures.value;
+  const onLook = (isOn: boolean): void => {
+    choices.showsPictures.value = isOn;
+  };
   const key = `${scope.subgraph} ${constant.index} ${constant.shape}`;
   return (
     <div class="constant">
@@ -47,6 +73,9 @@ export function ConstantView({ session, scope, index, operands, onShow }: Props)
         <Title constant={constant} scope={scope} />
         <div class="constant-tools">
           <OperandChoice operands={operands} index={index} onShow={onShow} />
+          {canPicture && (
+            <ToggleGroup label="Show as" options={LOOKS} value={showsPictures} onChange={onLook} />
+          )}
           {quantization && (
             <ToggleGroup label="Values" options={FORMS} value={isDequantizing} onChange={onDequantize} />
           )}
@@ -54,6 +83,7 @@ export function ConstantView({ session, scope, index, operands, onShow }: Props)
             <ExportButton
               key={key}
               session={session}
+              holder={holder}
               source={source}
               constant={constant}
               viewpoint={viewpoint}
@@ -64,7 +94,13 @@ export function ConstantView({ session, scope, index, operands, onShow }: Props)
       {unreadable ? (
         <Callout tone="warning" title="Its values are not shown" lines={[unreadable]} />
       ) : (
-        <Contents key={key} session={session} source={source} summary={summary} viewpoint={viewpoint} />
+        <Contents
+          key={key}
+          {...{ holder, source, summary, viewpoint }}
+          onShowNumbers={showsPictures ? () => onLook(false) : undefined}
+        >
+          {!isStale && children}
+        </Contents>
       )}
     </div>
   );
@@ -107,23 +143,28 @@ function OperandChoice({ operands, index, onShow }: Pick<Props, 'operands' | 'in
 }
 
 function Contents({
-  session,
+  holder,
   source,
   summary,
   viewpoint,
+  onShowNumbers,
+  children,
 }: {
-  session: Session;
+  holder: Holder;
   source: Source;
   summary: WeightsSummary;
   viewpoint: Viewpoint;
+  onShowNumbers?: () => void;
+  children: ComponentChildren;
 }) {
   const { constant, quantization, notes, stored_count } = summary;
-  const measuring = useStatistics(session, source, stored_count);
-  if (constant.shape.includes(0)) return <p class="weights-message muted">It has no elements.</p>;
+  const measuring = useStatistics(holder, source, stored_count);
+  if (constant.shape.includes(0)) return <p class="viewer-message muted">It has no elements.</p>;
   return (
     <div class="constant-contents">
       <Slicer
-        session={session}
+        holder={holder}
+        onShowNumbers={onShowNumbers}
         source={source}
         constant={constant}
         viewpoint={viewpoint}
@@ -136,8 +177,9 @@ function Contents({
             {note}
           </p>
         ))}
+        {children}
         <Figures measuring={measuring} count={stored_count} />
-        {quantization && <Scales session={session} source={source} scheme={quantization} />}
+        {quantization && <Scales holder={holder} source={source} scheme={quantization} />}
       </section>
     </div>
   );

@@ -1,22 +1,24 @@
 import type { Constant, Statistics } from '../../lib';
-import type { Session } from '../../state/session';
 import { clamp } from '../../ui/math';
 import { formatNumber } from '../../ui/text';
 import { type Axes, withAxis } from './axes';
 import { cellStyle } from './cells';
+import type { Viewpoint } from './choices';
 import { Grid } from './Grid';
-import type { Source } from './source';
-import type { Viewpoint } from './state';
+import { Pictures } from './Pictures';
+import type { Holder, Source } from './source';
 
 interface Props {
-  session: Session;
+  holder: Holder;
   source: Source;
   constant: Constant;
   viewpoint: Viewpoint;
   statistics?: Statistics;
+  /** Given while the planes are shown as pictures. It switches to the grid. */
+  onShowNumbers?: () => void;
 }
 
-export function Slicer({ session, source, constant, viewpoint, statistics }: Props) {
+export function Slicer({ holder, source, constant, viewpoint, statistics, onShowNumbers }: Props) {
   const { shape } = constant;
   const [axes, cursor] = [viewpoint.axes.value, viewpoint.cursor.value];
   const setCursor = (to: number[]): void => {
@@ -39,6 +41,8 @@ export function Slicer({ session, source, constant, viewpoint, statistics }: Pro
       </select>
     </label>
   );
+  const plane = { holder, source, shape, axes, cursor, onMove: setCursor };
+  const indexFields = shape.length > 0 && <IndexFields shape={shape} cursor={cursor} onMove={setCursor} />;
   return (
     <div class="slicer">
       {shape.length > 1 && (
@@ -47,17 +51,15 @@ export function Slicer({ session, source, constant, viewpoint, statistics }: Pro
           {axisField('Columns', 'columns')}
         </div>
       )}
-      <Grid
-        session={session}
-        source={source}
-        shape={shape}
-        axes={axes}
-        cursor={cursor}
-        cells={cellStyle(constant.dtype, source[2], statistics)}
-        onMove={setCursor}
-      >
-        {shape.length > 0 && <IndexFields shape={shape} cursor={cursor} onMove={setCursor} />}
-      </Grid>
+      {onShowNumbers ? (
+        <Pictures {...plane} onOpen={onShowNumbers}>
+          {shape.filter((size) => size > 1).length > 3 && indexFields}
+        </Pictures>
+      ) : (
+        <Grid {...plane} cells={cellStyle(constant.dtype, source[2], statistics)}>
+          {indexFields}
+        </Grid>
+      )}
     </div>
   );
 }

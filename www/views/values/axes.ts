@@ -23,3 +23,23 @@ export function withAxis(axes: Axes, direction: keyof Axes, axis: number): Axes 
 export function onAxes(others: number[], axes: Axes, row: number, column: number): number[] {
   return others.map((other, axis) => (axis === axes.rows ? row : axis === axes.columns ? column : other));
 }
+
+/** The height and width of a feature map. Square last axes are taken for a map that has its channels first. */
+export function mapAxes(shape: number[]): Axes {
+  if (shape.length !== 4) return defaultAxes(shape);
+  const [, first, second, third] = shape;
+  const isChannelsFirst =
+    first !== second && (second === third || (first <= 3 && third > 4 && first < second));
+  const axes = isChannelsFirst ? { rows: 2, columns: 3 } : { rows: 1, columns: 2 };
+  return isPlane(shape, axes) ? axes : defaultAxes(shape);
+}
+
+export function isPlane(shape: number[], { rows, columns }: Axes): boolean {
+  return shape[rows] > 1 && shape[columns] > 1;
+}
+
+/** The axis along which planes are shown side by side: the last of the other axes that is longer than 1, or -1. */
+export function channelAxis(shape: number[], { rows, columns }: Axes): number {
+  const others = shape.map((size, axis) => size > 1 && axis !== rows && axis !== columns);
+  return others.lastIndexOf(true);
+}

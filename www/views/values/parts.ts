@@ -1,6 +1,6 @@
 import type { Axes } from './axes';
 
-/** A part of a constant that can be exported. */
+/** A part of a tensor that can be exported. */
 export interface Part {
   /** The key stays the same while the cursor moves. */
   key: string;
