@@ -273,20 +273,9 @@ impl<'a> Layer<'a> {
             _ if is_wide => Rounding::Wide,
             _ => Rounding::Twice,
         };
-        // The kernels that have one multiplier in fixed point multiply the two scales in float32.
-        let is_single = input == DType::U8 || matches!(node.op, Op::FULLY_CONNECTED | Op::BATCH_MATMUL);
-        let is_coarse = is_single && ctx.scale_and_zero(WEIGHTS)?.0 != 0.0;
-        let is_coarse = is_coarse && matches!(rounding, Rounding::Twice | Rounding::Wide);
         let ((input_scale, _), (output_scale, zero)) =
             (ctx.scale_and_zero(self.input)?, ctx.output_scale_and_zero()?);
-        let factor = |scale: f32| {
-            let product = if is_coarse {
-                f64::from(input_scale * scale)
-            } else {
-                f64::from(input_scale) * f64::from(scale)
-            };
-            product / f64::from(output_scale)
-        };
+        let factor = |scale: f32| f64::from(input_scale) * f64::from(scale) / f64::from(output_scale);
         let channels = bias.into_iter().zip(self.scales()?.into_iter().map(factor));
         Ok(Requantizer::new(channels, rounding, ctx.output_dtype(0)?, zero, ctx.stored_activation_range()?))
     }

@@ -4,6 +4,10 @@
 //! for size or not at all. `fearless_simd` gives each loop a version for AVX-512, AVX2, SSE, NEON and SIMD128, and
 //! picks one as the program runs. All versions give the same bits. Callers see to it that the slices fit each other.
 
+// Loops over indices are unrolled, so that vectors stay in registers. Iterator adapters often are not even inlined
+// into a function with other target features.
+#![allow(clippy::needless_range_loop)]
+
 mod depthwise;
 mod layout;
 mod product;
@@ -55,14 +59,17 @@ fn store<S: Simd, V: SimdBase<S, Element: bytemuck::Pod>, const COUNT: usize>(
     vectors: [V; COUNT],
     out: &mut [V::Element],
 ) {
-    for (index, vector) in vectors.into_iter().enumerate() {
-        let Some(rest) = out.get_mut(index * V::LEN..).filter(|rest| !rest.is_empty()) else { return };
-        match rest.get_mut(..V::LEN) {
-            Some(whole) => vector.store_slice(whole),
-            None => {
-                let part = &vector.as_slice()[..rest.len()];
-                layout::copy_short(bytemuck::cast_slice(part), bytemuck::cast_slice_mut(rest));
-            }
+    if let Some(out) = out.get_mut(..COUNT * V::LEN) {
+        for index in 0..COUNT {
+            vectors[index].store_slice(&mut out[index * V::LEN..][..V::LEN]);
         }
+    } else if out.len() == V::LEN {
+        vectors[0].store_slice(out);
+    } else {
+        let mut all = [V::Element::default(); MAX_LANES];
+        for index in 0..COUNT {
+            vectors[index].store_slice(&mut all[index * V::LEN..][..V::LEN]);
+        }
+        layout::copy_short(bytemuck::cast_slice(&all[..out.len()]), bytemuck::cast_slice_mut(out));
     }
 }

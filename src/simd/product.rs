@@ -76,13 +76,15 @@ fn float_tile<S: Simd, const ROWS: usize>(
         let both = &weights[..2 * S::f32s::LEN];
         let (low, high): (S::f32s, S::f32s) = (load(simd, both, 0), load(simd, both, 1));
         weights = &weights[panel.width..];
-        for (sums, row) in sums.iter_mut().zip(rows) {
+        for index in 0..ROWS {
+            let (sums, row) = (&mut sums[index], rows[index]);
             let x = S::f32s::splat(simd, row[term]);
             *sums = [sums[0] + x * low, sums[1] + x * high];
         }
     }
     let bias: [S::f32s; 2] = [load(simd, bias, 0), load(simd, bias, 1)];
-    for (index, [low, high]) in sums.into_iter().enumerate() {
+    for index in 0..ROWS {
+        let [low, high] = sums[index];
         let results = [clamped(simd, low + bias[0], range), clamped(simd, high + bias[1], range)];
         store(results, &mut out[(first + index) * panel.output_step..][..panel.width]);
     }
@@ -106,12 +108,13 @@ fn integer_tile<S: Simd, const ROWS: usize>(
     for term in 0..panel.terms {
         let (low, high) = load::<S, S::i8s>(simd, weights, 0).widen();
         weights = &weights[2 * panel.width..];
-        for (sums, row) in sums.iter_mut().zip(rows) {
+        for index in 0..ROWS {
+            let (sums, row) = (&mut sums[index], rows[index]);
             let pair: S::i16s = S::i32s::splat(simd, bytemuck::cast(row[term])).bitcast();
             *sums = [sums[0] + pair.pairwise_dot_product(low), sums[1] + pair.pairwise_dot_product(high)];
         }
     }
-    for (index, sums) in sums.into_iter().enumerate() {
-        store(sums, &mut out[(first + index) * panel.output_step..][..panel.width]);
+    for index in 0..ROWS {
+        store(sums[index], &mut out[(first + index) * panel.output_step..][..panel.width]);
     }
 }

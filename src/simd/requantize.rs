@@ -42,7 +42,9 @@ fn estimate_all<S: Simd>(
     let origin = ROUNDER.to_bits() as i32 - (estimate.zero - shift);
     let (mut channel, advance) = (0, lanes % channels);
     let mut last = [0; MAX_LANES];
-    for (sums, out) in sums.chunks(lanes).zip(out.chunks_mut(lanes)) {
+    for chunk in 0..sums.len().div_ceil(lanes) {
+        let at = chunk * lanes..sums.len().min((chunk + 1) * lanes);
+        let (sums, out) = (&sums[at.clone()], &mut out[at]);
         let whole = if sums.len() == lanes {
             sums
         } else {
