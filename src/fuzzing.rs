@@ -10,6 +10,7 @@ use crate::api::{
     Comparison, Cut, Folding, Format, GivenSizes, Inspector, SceneMode, Settings, SideFileContent, Snapshot,
     Subject, cached, example_scene, model_names,
 };
+use crate::exec::Budget;
 use crate::graph::Tensor;
 
 /// Of each kind of thing, so that an input takes milliseconds.
@@ -36,10 +37,7 @@ pub fn file(bytes: &[u8]) -> bool {
     model.overview();
     model.add_side_files(&mut |_| SideFileContent::Beside(bytes.to_vec().into()));
     look_at_weights(&model.latest());
-    // A loop may never end.
-    if model.summary().subgraphs.len() == 1 {
-        run_and_look(&model.latest());
-    }
+    run_and_look(&model.latest());
     let cut = Cut { subgraph: 0, from: vec![bytes.len() as u32 % 5], to: Vec::new() };
     model.latest().write_part(&cut).ok();
     let target = [Format::Tflite, Format::Circle][bytes.len() % 2];
@@ -98,6 +96,7 @@ fn step_and_save(model: &mut Inspector, target: Format) {
     let last = model.at(MAX_VISITED);
     draw(&last, subgraphs, SceneMode::Step);
     last.cost_sheet(0, GivenSizes::default()).ok();
+    interpret(&last, subgraphs);
     let step = last.step;
     model.timeline.blocked();
     // Odd values, such as infinite weights, may fail a check. That takes the steps back, as it should.
@@ -113,6 +112,21 @@ fn step_and_save(model: &mut Inspector, target: Format) {
         written.parts.iter().try_for_each(|part| part.write_to(&mut bytes)).expect("parts that can be read");
         let again = Inspector::open(bytes).expect("a saved model opens");
         assert_eq!(again.summary().operators, operators);
+    }
+}
+
+/// Runs each subgraph twice, since a second run finds plans made and weights packed.
+fn interpret(model: &Snapshot, subgraphs: usize) {
+    for runner in (0..subgraphs.min(MAX_VISITED)).filter_map(|subgraph| model.runner(subgraph).ok()) {
+        runner.limit_to(Budget::TINY);
+        let graph = runner.graph();
+        let is_small = |&id| graph.tensor(id).element_count().is_some_and(|count| count <= MAX_RUN_ELEMENTS);
+        let Some(Ok(inputs)) = graph.inputs().iter().all(is_small).then(|| runner.feed(&[])) else {
+            continue;
+        };
+        for mut run in (0..2).filter_map(|_| runner.begin(&inputs, graph.outputs()).ok()) {
+            while run.done < 4 * MAX_VISITED && run.step().is_some() {}
+        }
     }
 }
 
@@ -133,6 +147,7 @@ fn draw(model: &Snapshot, subgraphs: usize, mode: SceneMode) {
 
 fn run_and_look(model: &Snapshot) {
     let Ok(runner) = model.runner_or(None, 0) else { return };
+    runner.limit_to(Budget::TINY);
     // A damaged shape may take gigabytes.
     let is_small = |tensor: &Tensor| tensor.element_count().is_some_and(|count| count <= MAX_RUN_ELEMENTS);
     if !runner.graph().tensors().all(|(_, tensor)| is_small(tensor)) {

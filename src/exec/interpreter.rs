@@ -1,152 +1,99 @@
 //! A model that is ready to run, with the state that lasts from one run to the next.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::Run;
-use super::node::{constant, no_value};
+use super::budget::Meter;
+use super::frame::Frame;
 use super::subgraph::Subgraph;
-use crate::graph::{Graph, NodeId, TensorId};
+use super::{Budget, Run};
+use crate::graph::Graph;
 use crate::infer::DEEPEST_CALL;
-use crate::ops::{Operand, Resources, Runtime};
-use crate::tensor::{Array, EvalError, Evaluated, ensure_valid, unsigned_shape};
+use crate::ops::Resources;
+use crate::tensor::{Array, EvalError, Evaluated, ensure_valid};
 
-/// Clones share their packed weights and their variables.
+/// Clones share their packed weights, their variables and their budget.
 #[derive(Clone)]
-pub struct Interpreter(Rc<Shared>);
+pub struct Interpreter(pub(super) Rc<Shared>);
 
-struct Shared {
-    subgraphs: Vec<Subgraph>,
-    resources: RefCell<Resources>,
-    depth: Cell<usize>,
-    is_strict: bool,
+pub(super) struct Shared {
+    pub subgraphs: Vec<Subgraph>,
+    pub resources: RefCell<Resources>,
+    pub meter: Meter,
+    pub is_strict: bool,
+    /// How many calls are under way.
+    pub depth: Cell<usize>,
+    /// Whether the error on its way out of these calls already names the operator that raised it.
+    is_error_located: Cell<bool>,
 }
 
 impl Interpreter {
     pub fn new(subgraphs: Vec<Graph>) -> Interpreter {
-        Interpreter::with(subgraphs, false)
+        Interpreter::with(subgraphs, false, if cfg!(fuzzing) { Budget::TINY } else { Budget::GENEROUS })
     }
 
-    /// See [`Runtime::is_strict`].
+    /// See [`Runtime::is_strict`](crate::ops::Runtime::is_strict).
     pub fn strict(subgraphs: Vec<Graph>) -> Interpreter {
-        Interpreter::with(subgraphs, true)
+        Interpreter::with(subgraphs, true, Budget::STRICT)
     }
 
-    fn with(subgraphs: Vec<Graph>, is_strict: bool) -> Interpreter {
-        let subgraphs = subgraphs.into_iter().map(Subgraph::new).collect();
+    fn with(subgraphs: Vec<Graph>, is_strict: bool, budget: Budget) -> Interpreter {
         Interpreter(Rc::new(Shared {
-            subgraphs,
+            subgraphs: subgraphs.into_iter().map(Subgraph::new).collect(),
             resources: RefCell::default(),
-            depth: Cell::new(0),
+            meter: Meter::new(budget),
             is_strict,
+            depth: Cell::new(0),
+            is_error_located: Cell::new(false),
         }))
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn limit_to(&self, budget: Budget) {
+        self.0.meter.budget.set(budget);
     }
 
     /// Begins a run of a subgraph. The inputs, in its order, decide all other shapes.
     pub fn begin(&self, subgraph: usize, inputs: Vec<Array>) -> Evaluated<Run> {
-        let found = self.0.subgraphs.get(subgraph);
-        let graph =
-            &found.ok_or_else(|| EvalError::Invalid(format!("there is no subgraph {subgraph}")))?.graph;
-        ensure_valid(inputs.len() == graph.inputs().len(), "a subgraph is given too few or too many inputs")?;
+        let (taken, given) = (self.graph(subgraph)?.inputs().len(), inputs.len());
+        if taken != given {
+            let message = format!("subgraph {subgraph} takes {taken} inputs, but is given {given}");
+            return Err(EvalError::Invalid(message));
+        }
         Ok(Run::new(Frame { interpreter: self.clone(), index: subgraph }, inputs))
     }
 
-    /// Puts all variables back to how they start, and keeps the packed weights.
+    /// Puts all variables, tables and random numbers back to how they start, and keeps the packed weights.
     pub fn reset(&self) {
         self.0.resources.take();
         self.0.subgraphs.iter().for_each(|subgraph| subgraph.variables.borrow_mut().clear());
     }
-}
 
-/// The interpreter as the kernels of one subgraph see it.
-pub(super) struct Frame {
-    interpreter: Interpreter,
-    index: usize,
-}
-
-impl Frame {
-    pub fn subgraph(&self) -> &Subgraph {
-        &self.interpreter.0.subgraphs[self.index]
+    fn graph(&self, index: impl TryInto<usize> + std::fmt::Display + Copy) -> Evaluated<&Graph> {
+        let found = index.try_into().ok().and_then(|index| self.0.subgraphs.get(index));
+        Ok(&found.ok_or_else(|| EvalError::Invalid(format!("there is no subgraph {index}")))?.graph)
     }
 
-    /// `values` holds what the run has computed, by tensor id.
-    pub fn run_node(&self, id: NodeId, values: &[Option<Array>]) -> Evaluated<Vec<Array>> {
-        let Subgraph { graph, nodes, .. } = self.subgraph();
-        nodes[id.index()].run(graph, graph.node(id), &self.operands(id, values)?, self)
-    }
-
-    fn operands(&self, node: NodeId, values: &[Option<Array>]) -> Evaluated<Vec<Option<Operand>>> {
-        let operand = |id: TensorId| match values.get(id.index()).and_then(Option::as_ref) {
-            _ if self.subgraph().is_fixed(id) => self.fixed_operand(id),
-            Some(array) => Ok(array.clone().into()),
-            None => self.variable(id).map(Operand::from),
-        };
-        self.subgraph().graph.node(node).inputs.iter().map(|id| id.map(operand).transpose()).collect()
-    }
-
-    fn fixed_operand(&self, id: TensorId) -> Evaluated<Operand> {
-        let Subgraph { graph, nodes, .. } = self.subgraph();
-        let Some(unpacker) = graph.producer(id) else { return constant(graph, id) };
-        let plan =
-            nodes[unpacker.index()].plan(graph, graph.node(unpacker), &self.operands(unpacker, &[])?)?;
-        let output = &plan.outputs[0];
-        let shape = output.shape.clone().ok_or_else(no_value)?;
-        Ok(Operand { dtype: output.dtype, shape, is_fixed: true, value: OnceCell::new() })
-    }
-
-    /// A variable starts at its data if it has any, and otherwise at zero.
-    pub fn variable(&self, id: TensorId) -> Evaluated {
-        let Subgraph { graph, variables, .. } = self.subgraph();
-        let tensor = graph.tensor(id);
-        match variables.borrow().get(&id) {
-            Some(value) => Ok(value.clone()),
-            None if !tensor.is_variable => Err(no_value()),
-            None if tensor.data.is_some() => Array::of_constant(tensor),
-            None => {
-                let shape = unsigned_shape(&tensor.shape)?;
-                Array::from_reals(tensor.dtype, &shape, &vec![0.0; shape.iter().product()], tensor)
-            }
-        }
-    }
-}
-
-impl Runtime for Frame {
-    fn fixed(&self, id: TensorId, keep: bool) -> Evaluated {
-        let Subgraph { graph, fixed, .. } = self.subgraph();
-        if let Some(array) = fixed.borrow().get(&id) {
-            return Ok(array.clone());
-        }
-        let array = match graph.producer(id) {
-            Some(unpacker) => {
-                let unpacked = self.run_node(unpacker, &[]);
-                graph.node(unpacker).reads().for_each(|packed| drop(fixed.borrow_mut().remove(&packed)));
-                unpacked?.remove(0)
-            }
-            None => Array::of_constant(graph.tensor(id))?,
-        };
-        fixed.borrow_mut().extend(keep.then(|| (id, array.clone())));
-        Ok(array)
-    }
-
-    fn call(&self, subgraph: i64, arguments: Vec<Array>) -> Evaluated<Vec<Array>> {
-        let depth = &self.interpreter.0.depth;
+    /// Runs a subgraph for an operator. An error names the innermost operator that could not run.
+    pub(super) fn call(&self, index: i64, arguments: Vec<Array>) -> Evaluated<Vec<Array>> {
+        let Shared { meter, depth, is_error_located, .. } = &*self.0;
+        is_error_located.set(false);
+        let graph = self.graph(index)?;
         ensure_valid(depth.get() < DEEPEST_CALL, "subgraphs call each other too deeply")?;
-        let run = self.interpreter.begin(usize::try_from(subgraph).unwrap_or(usize::MAX), arguments)?;
+        let elements = arguments.iter().map(|argument| argument.len() as u64).sum::<u64>();
+        meter.charge(elements + graph.tensor_id_limit() as u64)?;
+        let mut run = self.begin(index as usize, arguments)?;
         depth.set(depth.get() + 1);
-        let outputs = run.finish();
+        let ended = run.run_to_end();
         depth.set(depth.get() - 1);
-        outputs
-    }
-
-    fn assign(&self, id: TensorId, value: Array) {
-        self.subgraph().variables.borrow_mut().insert(id, value);
-    }
-
-    fn resources(&self) -> &RefCell<Resources> {
-        &self.interpreter.0.resources
-    }
-
-    fn is_strict(&self) -> bool {
-        self.interpreter.0.is_strict
+        let Err(stop) = ended else { return run.outputs() };
+        if is_error_located.replace(true) {
+            return Err(stop.error);
+        }
+        let located = |cause| format!("at {} in subgraph {index}, {cause}", graph.describe_node(stop.node));
+        Err(match stop.error {
+            EvalError::Unsupported(cause) => EvalError::Unsupported(located(cause)),
+            EvalError::Invalid(cause) => EvalError::Invalid(located(cause)),
+        })
     }
 }

@@ -1,8 +1,11 @@
 //! The one interpreter. Runs, comparisons, constant folding and step checks all use it. Kernels come from `ops`,
 //! and shapes from inference.
 
+mod budget;
+mod frame;
 mod interpreter;
 mod node;
+mod plan;
 mod run;
 mod subgraph;
 #[cfg(test)]
@@ -10,6 +13,7 @@ pub mod tests;
 
 use std::collections::HashMap;
 
+pub use budget::Budget;
 pub use interpreter::Interpreter;
 pub use node::run_node;
 pub use run::{Run, Stop};

@@ -25,6 +25,8 @@ pub struct Engine<'a> {
     pub(super) variables: &'a Variables,
     depth: Cell<usize>,
     budget: Cell<Option<usize>>,
+    /// The model is one node out of another, so calls lead nowhere, and nothing reads its outputs' values.
+    pub(super) is_single_node: bool,
 }
 
 /// The facts of one node's outputs, and what its rule noted on the way.
@@ -40,7 +42,8 @@ impl<'a> Engine<'a> {
         assumptions: &'a Assumptions,
         variables: &'a Variables,
     ) -> Engine<'a> {
-        Engine { model, rules, assumptions, variables, depth: Cell::new(0), budget: Cell::new(None) }
+        let (depth, budget) = (Cell::new(0), Cell::new(None));
+        Engine { model, rules, assumptions, variables, depth, budget, is_single_node: false }
     }
 
     /// The fact of every tensor of a subgraph. `observe` sees what each node's rule noted.
@@ -69,6 +72,9 @@ impl<'a> Engine<'a> {
 
     /// The outputs of a subgraph for one caller.
     pub(super) fn call(&self, index: i64, arguments: &[Fact]) -> Inferred<Vec<Fact>> {
+        if self.is_single_node {
+            return Err(InferError::Unknown);
+        }
         let callee =
             usize::try_from(index).ok().and_then(|index| Some((index, self.model.subgraphs.get(index)?)));
         let (index, graph) = callee.ok_or_else(|| invalid!("there is no subgraph {index}"))?;
@@ -135,7 +141,7 @@ impl<'a> Engine<'a> {
 fn apply_rule(ctx: &ShapeContext) -> Vec<Fact> {
     let positions = 0..ctx.output_count();
     let unknown_cause = match checked_outputs(ctx) {
-        Ok(facts) if ctx.rule.values.is_none() => return facts,
+        Ok(facts) if ctx.rule.values.is_none() || ctx.engine.is_single_node => return facts,
         Ok(facts) => return with_values(ctx, facts),
         Err(InferError::OnlyStored) => return positions.map(|at| as_stored(ctx, at)).collect(),
         Err(InferError::Unknown) => None,

@@ -28,12 +28,19 @@ impl SingleNode {
         let graph = Graph::new(Default::default(), tensors, vec![own], inputs, Vec::new());
         // In Circle, no type is ruled out for want of a kernel in LiteRT.
         let model = Model::new(Format::Circle, vec![graph], Vec::new());
-        let variables = Variables::of(&model, rules);
-        SingleNode { model, rules, operands, assumptions: Assumptions::default(), variables }
+        SingleNode {
+            model,
+            rules,
+            operands,
+            assumptions: Assumptions::default(),
+            variables: Variables::default(),
+        }
     }
 
     fn engine(&self) -> Engine<'_> {
-        Engine::new(&self.model, self.rules, &self.assumptions, &self.variables)
+        let mut engine = Engine::new(&self.model, self.rules, &self.assumptions, &self.variables);
+        engine.is_single_node = true;
+        engine
     }
 
     pub fn outputs(&self) -> Vec<Fact> {

@@ -46,6 +46,8 @@ pub trait Runtime {
     fn fixed(&self, id: TensorId, keep: bool) -> Evaluated;
     /// Runs a subgraph, and gives its outputs.
     fn call(&self, subgraph: i64, arguments: Vec<Array>) -> Evaluated<Vec<Array>>;
+    /// Notes that a loop begins another round. It fails if there have been too many.
+    fn count_round(&self) -> Evaluated<()>;
     /// Gives a variable tensor its next value.
     fn assign(&self, id: TensorId, value: Array);
     fn resources(&self) -> &RefCell<Resources>;
@@ -78,8 +80,16 @@ pub struct Output {
 /// What a node's kernel keeps from one run to the next.
 pub type Prepared = RefCell<Option<Rc<dyn Any>>>;
 
-/// Inference for a node with these operands. It gets the values at hand that could be sizes, indices or the bounds
-/// of a RANGE only if `with_values`, and reads constants by itself.
+/// Whether the values could be sizes, indices or the bounds of a RANGE.
+pub fn may_decide_shapes(array: &Array) -> bool {
+    matches!(
+        (array.dtype(), array.len()),
+        (DType::I16 | DType::I32 | DType::I64, ..=0x1_0000) | (DType::F32, 1)
+    )
+}
+
+/// Inference for a node with these operands. It gets the values at hand that may decide shapes only if
+/// `with_values`, and reads constants by itself.
 pub fn single_node(
     graph: &Graph,
     node: &Node,
@@ -87,14 +97,10 @@ pub fn single_node(
     with_values: bool,
 ) -> SingleNode {
     let fact = |operand: &Operand| {
-        let values = operand.value.get().filter(|_| with_values).and_then(|array| {
-            match (array.dtype(), array.len()) {
-                (DType::I16 | DType::I32 | DType::I64, ..=0x1_0000) => {
-                    Some(array.integers().ok()?.into_iter().map(|value| Element::Int(value.into())).collect())
-                }
-                (DType::F32, 1) => Some([Element::Float(array.values().ok()?[0])].into()),
-                _ => None,
-            }
+        let given = operand.value.get().filter(|array| with_values && may_decide_shapes(array));
+        let values = given.and_then(|array| match array.dtype() {
+            DType::F32 => Some([Element::Float(array.values().ok()?[0])].into()),
+            _ => Some(array.integers().ok()?.into_iter().map(|value| Element::Int(value.into())).collect()),
         });
         let shape = operand.shape.iter().map(|&size| Dim::Int(size as i64)).collect();
         Fact { values, ..Fact::new(operand.dtype, Some(shape), Basis::Passed) }
