@@ -42,6 +42,17 @@ impl Tensor {
         Tensor::constant(name, dtype, shape, bytes.collect())
     }
 
+    /// The number of strings, the offset of each, the offset of their end, and then their bytes.
+    pub fn string_data(strings: &[impl AsRef<[u8]>]) -> Vec<u8> {
+        let mut end = 4 * (strings.len() + 2);
+        let mut table = vec![strings.len() as u32, end as u32];
+        table.extend(strings.iter().map(|string| {
+            end += string.as_ref().len();
+            end as u32
+        }));
+        bytemuck::cast_slice(&table).iter().chain(strings.iter().flat_map(AsRef::as_ref)).copied().collect()
+    }
+
     /// The bytes that its shape and type take, if that is fixed and does not overflow.
     pub fn dense_size(&self) -> Option<u64> {
         Some(self.element_count()?.checked_mul(self.dtype.bits()?)?.div_ceil(8))

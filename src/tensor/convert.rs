@@ -44,15 +44,7 @@ impl Array {
     /// The data of a constant with this value.
     pub fn to_bytes(&self) -> Vec<u8> {
         match (self.strings(), self.dtype().bits()) {
-            (Some(strings), _) => {
-                let mut end = 4 * (strings.len() + 2);
-                let mut table = vec![strings.len() as u32, end as u32];
-                table.extend(strings.iter().map(|string| {
-                    end += string.len();
-                    end as u32
-                }));
-                [bytemuck::cast_slice(&table), &strings.concat()[..]].concat()
-            }
+            (Some(strings), _) => Tensor::string_data(strings),
             (_, Some(bits @ ..8)) => {
                 let mask = (1 << bits) - 1;
                 let pack = |group: &[u8]| group.iter().rfold(0, |byte, value| byte << bits | value & mask);

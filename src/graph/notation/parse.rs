@@ -56,6 +56,7 @@ impl Builder {
                 self.inputs.push(id);
             }
             Some(("var", rest)) => drop(self.add(Tensor { is_variable: true, ..declaration(rest)? })),
+            Some(("tensor", rest)) => drop(self.add(declaration(rest)?)),
             Some(("const", rest)) => {
                 let (declared, values) = rest.split_once(" =").ok_or("a constant needs values")?;
                 self.add(filled(declaration(declared)?, values.trim())?);
@@ -101,6 +102,10 @@ impl Builder {
         }
         for option in options.split_whitespace() {
             let (name, value) = option.split_once('=').ok_or("expected option=value")?;
+            if name == "intermediates" {
+                node.intermediates = value.split(',').map(|name| self.id(name)).collect::<Result<_>>()?;
+                continue;
+            }
             let names: &[&str] = match name {
                 "act" => &["fused_activation_function"],
                 "stride" => &["stride_w", "stride_h"],
@@ -197,6 +202,10 @@ fn declaration(text: &str) -> Result<Tensor> {
 
 fn filled(tensor: Tensor, values: &str) -> Result<Tensor> {
     let count = tensor.element_count().ok_or("the shape is too large")? as usize;
+    if tensor.dtype == DType::String {
+        let strings: Vec<_> = values.split('|').cycle().take(count).collect();
+        return Ok(Tensor { data: Some(Tensor::string_data(&strings).into()), ..tensor });
+    }
     let values: Vec<f64> = match values.strip_prefix("random") {
         Some(range) => {
             let (low, high) = match range.trim_matches(['(', ')']).split_once(',') {
