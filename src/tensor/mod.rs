@@ -2,17 +2,21 @@
 
 mod array;
 mod convert;
+mod fingerprint;
 pub mod fixed_functions;
 pub mod fixed_point;
 pub mod float_functions;
 mod layout;
+pub mod philox;
 pub mod product;
 mod quantization;
+mod runs;
 mod scalar;
 pub mod sparse;
 pub mod tables;
 
 pub use array::{Array, element_count, unsigned_shape};
+pub use fingerprint::fingerprint;
 pub use fixed_point::Multiplier;
 pub use layout::{broadcast_floats, transposed_bytes};
 pub use quantization::{Affine, Grid};

@@ -1,4 +1,6 @@
+mod engine;
 mod recorded;
+mod regions;
 mod sparse;
 
 pub use sparse::{record, sparse_matrix};

@@ -4,18 +4,24 @@ use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::IF, Category::Control, &["condition", "input"])
-        .facts(branch, "What both branches agree on."),
-    OpDef::new(Op::WHILE, Category::Control, &["input"]).facts(repeat, "What no round of the body changes."),
-    OpDef::new(Op::CALL, Category::Control, &["input"]).facts(
-        |ctx| ctx.run_subgraph(ctx.node.get(Call::SUBGRAPH), ctx.arguments(0)?),
-        "What the subgraph returns.",
-    ),
+        .facts(branch, "What both branches agree on.")
+        .kernel(Each(run_branch)),
+    OpDef::new(Op::WHILE, Category::Control, &["input"])
+        .facts(repeat, "What no round of the body changes.")
+        .kernel(Each(run_loop)),
+    OpDef::new(Op::CALL, Category::Control, &["input"])
+        .facts(
+            |ctx| ctx.run_subgraph(ctx.node.get(Call::SUBGRAPH), ctx.arguments(0)?),
+            "What the subgraph returns.",
+        )
+        .kernel(Each(|ctx| run_subgraph(ctx, ctx.node.get(Call::SUBGRAPH), 0))),
     OpDef::new(Op::CALL_ONCE, Category::Control, &[])
         .uses_variables(VariableUse::Initializer)
         .facts(
             |ctx| ctx.run_subgraph(ctx.node.get(CallOnce::INIT_SUBGRAPH_INDEX), Vec::new()),
             "It has no outputs. Its subgraph gives variables their shapes.",
         )
+        .kernel(Each(run_once))
         .with_effects(),
 ];
 
@@ -100,6 +106,49 @@ fn widen(ctx: &ShapeContext, output: usize, before: &Fact, after: &Fact) -> Fact
     let Some(&tensor) = ctx.node.outputs.get(output).filter(|_| counts) else { return joined };
     let counter = Symbol::decided_by_data(SymbolOrigin::Counter { subgraph: ctx.subgraph, tensor }, 1);
     Fact { values: Some([Element::Int(counter.into())].into()), ..joined }
+}
+
+/// The operands from `first` on.
+pub fn arguments(ctx: &KernelContext, first: usize) -> Evaluated<Vec<Array>> {
+    (first..ctx.operands.len()).map(|operand| ctx.array(operand).cloned()).collect()
+}
+
+/// Runs a subgraph on the operands from `first` on.
+pub fn run_subgraph(ctx: &KernelContext, index: i64, first: usize) -> Evaluated<Vec<Array>> {
+    ctx.runtime.call(index, arguments(ctx, first)?)
+}
+
+/// Whether the one BOOL that these arrays must be is set.
+pub fn holds(condition: &[Array]) -> Evaluated<bool> {
+    match condition {
+        [only] if only.dtype() == DType::Bool && only.len() == 1 => Ok(only.bytes() != [0]),
+        _ => Err(EvalError::Invalid("its condition must be one BOOL".into())),
+    }
+}
+
+fn run_branch(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
+    let is_set = holds(std::slice::from_ref(ctx.array(0)?))?;
+    run_subgraph(ctx, ctx.node.get(if is_set { If::THEN_SUBGRAPH_INDEX } else { If::ELSE_SUBGRAPH_INDEX }), 1)
+}
+
+pub fn run_loop(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
+    let [condition, body] =
+        [Loop::COND_SUBGRAPH_INDEX, Loop::BODY_SUBGRAPH_INDEX].map(|key| ctx.node.get(key));
+    let mut state = arguments(ctx, 0)?;
+    while holds(&ctx.runtime.call(condition, state.clone())?)? {
+        ctx.runtime.count_round()?;
+        state = ctx.runtime.call(body, state)?;
+    }
+    Ok(state)
+}
+
+fn run_once(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
+    let (index, resources) = (ctx.node.get(CallOnce::INIT_SUBGRAPH_INDEX), ctx.runtime.resources());
+    if !resources.borrow().initializers.contains(&index) {
+        ctx.runtime.call(index, Vec::new())?;
+        resources.borrow_mut().initializers.insert(index);
+    }
+    Ok(Vec::new())
 }
 
 #[cfg(test)]

@@ -1,17 +1,21 @@
 //! Operators on resource variables.
 
 use crate::ops::prelude::*;
+use crate::tensor::unsigned_shape;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::VAR_HANDLE, Category::Control, &[])
         .facts(handle, "A handle, shaped as the file says.")
         .uses_variables(VariableUse::Handle(name_of))
+        .kernel(One(make_handle))
         .with_effects(),
     OpDef::new(Op::READ_VARIABLE, Category::Control, &["handle"])
         .facts(read, "What every assignment to the variable agrees on, if CALL_ONCE gives it a first value.")
+        .kernel(One(load))
         .with_effects(),
     OpDef::new(Op::ASSIGN_VARIABLE, Category::Control, &["handle", "value"])
         .facts(assign, "It has no outputs.")
+        .kernel(Each(store))
         .with_effects(),
 ];
 
@@ -49,6 +53,42 @@ fn assign(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
 
 fn name_of(handle: &Node) -> [Text; 2] {
     [handle.get(VarHandle::CONTAINER), handle.get(VarHandle::SHARED_NAME)]
+}
+
+fn make_handle(ctx: &KernelContext) -> Evaluated {
+    let handles = &mut ctx.runtime.resources().borrow_mut().handles;
+    let next = handles.len() as i32;
+    let number = *handles.entry(name_of(ctx.node)).or_insert(next);
+    let stored = ctx.output_tensor(0)?;
+    Array::new(stored.dtype, &unsigned_shape(&stored.shape)?, vec![number])
+}
+
+/// The number of the variable or hash table that the first operand refers to.
+pub fn handle_number(ctx: &KernelContext) -> Evaluated<i32> {
+    ctx.values(0)?.first().copied().ok_or_else(|| EvalError::Invalid("its handle is empty".into()))
+}
+
+/// If the file gives the output dimensions, LiteRT keeps them, and fills them from the start of the variable.
+fn load(ctx: &KernelContext) -> Evaluated {
+    let (number, stored) = (handle_number(ctx)?, ctx.output_tensor(0)?);
+    let value = ctx.runtime.resources().borrow().variables.get(&number).cloned();
+    let value = value.ok_or_else(|| EvalError::Invalid("its variable has not been assigned yet".into()))?;
+    ensure_valid(value.dtype() == stored.dtype, "its variable has another type than its output")?;
+    let shape = unsigned_shape(&stored.shape)?;
+    match shape.iter().product::<usize>() {
+        _ if shape.is_empty() => Ok(value),
+        count if count == value.len() => value.reshaped(&shape),
+        count => {
+            ensure_valid(count < value.len(), "its variable has fewer elements than its output")?;
+            value.runs(count, &mut std::iter::once(Some(0)), &shape)
+        }
+    }
+}
+
+fn store(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
+    let (number, value) = (handle_number(ctx)?, ctx.array(1)?.clone());
+    ctx.runtime.resources().borrow_mut().variables.insert(number, value);
+    Ok(Vec::new())
 }
 
 #[cfg(test)]

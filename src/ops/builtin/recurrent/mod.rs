@@ -1,5 +1,10 @@
 //! Plain recurrent layers and SVDF, with what the LSTMs share with them.
 
+mod rnn;
+pub mod steps;
+mod svdf;
+pub mod weights;
+
 use super::lstm::all_or_none;
 use crate::ops::prelude::*;
 
@@ -32,18 +37,22 @@ pub const DEFINITIONS: &[OpDef] = &[
     recurrent(Op::RNN, ONE_WAY)
         .macs(|ctx| ctx.per_step(1, &[1, 2]))
         .shape(step, "The input's batch by the recurrent weights' width.")
+        .kernel(One(rnn::one_way))
         .axes(only_batch_apart),
     recurrent(Op::UNIDIRECTIONAL_SEQUENCE_RNN, ONE_WAY)
         .macs(|ctx| ctx.per_step(2, &[1, 2]))
-        .shape(sequence, SEQUENCE),
+        .shape(sequence, SEQUENCE)
+        .kernel(One(rnn::one_way)),
     recurrent(Op::BIDIRECTIONAL_SEQUENCE_RNN, BOTH_WAYS)
         .macs(|ctx| ctx.per_step(2, &[1, 2, 5, 6, 10, 11]))
         .weights(5..8)
         .weights(10..12)
-        .shapes(bidirectional, TWO_WAYS),
+        .shapes(bidirectional, TWO_WAYS)
+        .kernel(Each(rnn::both_ways)),
     recurrent(Op::SVDF, &["input", "feature weights", "time weights", "bias", "state"])
         .macs(|ctx| ctx.per_step(1, &[1, 2]))
         .shape(svdf, "The input's batch by the number of filters divided by the rank.")
+        .kernel(One(svdf::run))
         .axes(only_batch_apart),
 ];
 

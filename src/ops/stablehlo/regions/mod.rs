@@ -1,25 +1,36 @@
 //! Operators that run a subgraph, on whole tensors or on single elements.
 
+mod kernels;
+
 use super::options::{axes, counted, steps};
 use super::window::positions;
-use crate::ops::builtin::control::{one_of, repeat};
+use crate::ops::builtin::control::{one_of, repeat, run_loop, run_subgraph};
 use crate::ops::prelude::*;
 use crate::schema::StablehloReduceWindow as Window;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_COMPOSITE, Category::Control, &["input"])
-        .facts(composite, "What its decomposition returns."),
+        .facts(composite, "What its decomposition returns.")
+        .kernel(Each(|ctx| {
+            run_subgraph(ctx, ctx.node.get(StableHLOComposite::DECOMPOSITION_SUBGRAPH_INDEX), 0)
+        })),
     OpDef::new(Op::STABLEHLO_WHILE, Category::Control, &["input"])
-        .facts(repeat, "What no round of the body changes."),
+        .facts(repeat, "What no round of the body changes.")
+        .kernel(Each(run_loop)),
     OpDef::new(Op::STABLEHLO_CASE, Category::Control, &["index", "input"])
-        .facts(case, "What all branches agree on."),
+        .facts(case, "What all branches agree on.")
+        .kernel(Each(run_case)),
     OpDef::new(Op::STABLEHLO_CUSTOM_CALL, Category::Other, &["input"]).types(&[Type::Stored]).with_effects(),
     OpDef::new(Op::STABLEHLO_REDUCE, Category::Math, &["input"])
         .facts(reduce, "The inputs' shape, without the reduced axes.")
+        .kernel(Each(kernels::reduce))
         .axes_of(ALL_OPERANDS, |_| None),
     OpDef::new(Op::STABLEHLO_REDUCE_WINDOW, Category::Pool, &["input"])
-        .facts(reduce_window, "How often the window fits along each axis of the dilated and padded input."),
-    OpDef::new(Op::STABLEHLO_SORT, Category::Transform, &["input"]).facts(sort, "The shape of the inputs."),
+        .facts(reduce_window, "How often the window fits along each axis of the dilated and padded input.")
+        .kernel(Each(kernels::reduce_window)),
+    OpDef::new(Op::STABLEHLO_SORT, Category::Transform, &["input"])
+        .facts(sort, "The shape of the inputs.")
+        .kernel(Each(kernels::sort)),
 ];
 
 fn composite(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
@@ -29,6 +40,13 @@ fn composite(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
 fn case(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
     ctx.typed(0, &[DType::I32])?;
     one_of(ctx, ctx.node.get(StablehloCase::BRANCH_SUBGRAPH_INDICES))
+}
+
+/// An index that is out of range picks the last branch.
+fn run_case(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
+    let (index, branches) = (ctx.scalar(0)?, ctx.node.get(StablehloCase::BRANCH_SUBGRAPH_INDICES));
+    let branch = branches.get(index as usize).filter(|_| index >= 0.0).or(branches.last());
+    run_subgraph(ctx, *branch.ok_or_else(|| EvalError::Invalid("it has no branch".into()))?, 1)
 }
 
 fn reduce(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {

@@ -1,5 +1,12 @@
 //! Long short-term memory: one step, a sequence, and a sequence in both directions.
 
+mod basic;
+mod float;
+mod integer;
+mod narrow_gates;
+mod wide_inputs;
+
+use super::recurrent::steps::misfit;
 use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, recurrent};
 use crate::ops::prelude::*;
 
@@ -10,17 +17,20 @@ pub const DEFINITIONS: &[OpDef] = &[
         .weights(20..24)
         .shapes(step, "The input's batch by the recurrent weights' width. The basic kernel adds its state and two scratch tensors.")
         .types(&[Type::Like(0), Type::Like(4), Type::Like(0), Type::Like(4)])
+        .kernel(Each(|ctx| if is_basic(ctx.node) { basic::run(ctx) } else { Ok(vec![run_full(ctx)?]) }))
         .axes(only_batch_apart),
     recurrent(Op::UNIDIRECTIONAL_SEQUENCE_LSTM, ONE_WAY)
         .macs(|ctx| ctx.per_step(2, MATRICES))
         .weights(1..18)
         .weights(20..24)
-        .shape(sequence, SEQUENCE),
+        .shape(sequence, SEQUENCE)
+        .kernel(One(run_full)),
     recurrent(Op::BIDIRECTIONAL_SEQUENCE_LSTM, BOTH_WAYS)
         .macs(|ctx| Some(ctx.per_step(2, MATRICES)? + ctx.per_step(2, FURTHER_MATRICES)?))
         .weights(1..35)
         .weights(40..48)
-        .shapes(bidirectional, TWO_WAYS),
+        .shapes(bidirectional, TWO_WAYS)
+        .kernel(Each(float::both_ways)),
 ];
 
 /// The input, the weights and biases of a cell for each prefix, and then the rest.
@@ -55,11 +65,20 @@ struct Cell {
     weights: usize,
     states: usize,
     norms: Option<usize>,
+    auxiliary: Option<usize>,
 }
 
-const ONLY: Cell = Cell { weights: 1, states: 18, norms: Some(20) };
-const FORWARD: Cell = Cell { weights: 1, states: 35, norms: None };
-const BACKWARD: Cell = Cell { weights: 18, states: 37, norms: None };
+const INPUT: usize = 0;
+const FORGET: usize = 1;
+const CELL: usize = 2;
+const OUTPUT: usize = 3;
+
+const ONLY: Cell = Cell { weights: 1, states: 18, norms: Some(20), auxiliary: None };
+const FORWARD: Cell = Cell { weights: 1, states: 35, norms: None, auxiliary: Some(40) };
+const BACKWARD: Cell = Cell { weights: 18, states: 37, norms: None, auxiliary: Some(44) };
+
+/// The operands of a one-way layer that are not weights.
+const VARYING: &[usize] = &[0, ONLY.states, ONLY.states + 1];
 
 /// The input, recurrent and projection weights of the first cell.
 const MATRICES: &[usize] = &[1, 2, 3, 4, 5, 6, 7, 8, 16];
@@ -68,6 +87,19 @@ const FURTHER_MATRICES: &[usize] = &[18, 19, 20, 21, 22, 23, 24, 25, 33, 40, 41,
 
 fn is_basic(node: &Node) -> bool {
     node.get(LSTM::KERNEL_TYPE) == Some(LSTMKernelType::BASIC)
+}
+
+fn run_full(ctx: &KernelContext) -> Evaluated {
+    match (ctx.dtype(0)?, ctx.node.intermediates.len()) {
+        (dtype, _) if dtype.is_float() => float::one_way(ctx),
+        (DType::I8, 5) => integer::run(ctx),
+        (DType::I8, 12) if ctx.node.op == Op::LSTM => narrow_gates::run(ctx),
+        (DType::I8, _) => {
+            Err(EvalError::Invalid("it lacks the intermediates that give its gates' scales".into()))
+        }
+        (DType::I16, _) => wide_inputs::run(ctx),
+        (dtype, _) => Err(unsupported(format_args!("kernel for {dtype}"))),
+    }
 }
 
 fn step(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
@@ -108,10 +140,52 @@ fn bidirectional(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
 }
 
 impl Cell {
+    fn input_weights(&self, gate: usize) -> usize {
+        self.weights + gate
+    }
+
+    fn recurrent_weights(&self, gate: usize) -> usize {
+        self.weights + 4 + gate
+    }
+
+    /// The cell gate has none.
+    fn peephole(&self, ctx: &KernelContext, gate: usize) -> Option<usize> {
+        Some(self.weights + 8 + gate.min(CELL)).filter(|&operand| gate != CELL && ctx.has(operand))
+    }
+
+    fn bias(&self, gate: usize) -> usize {
+        self.weights + 11 + gate
+    }
+
+    /// The bias comes next.
+    fn projection(&self) -> usize {
+        self.weights + 15
+    }
+
+    fn norm(&self, ctx: &KernelContext, gate: usize) -> Option<usize> {
+        self.norms.filter(|norms| ctx.has(norms + FORGET)).map(|norms| norms + gate)
+    }
+
+    /// The number of units, and the width of the output.
+    fn sizes(&self, ctx: &KernelContext) -> Evaluated<[usize; 2]> {
+        let [units, _] = ctx.sizes(self.input_weights(OUTPUT))?;
+        let width = *ctx.shape(self.recurrent_weights(OUTPUT))?.last().ok_or_else(misfit)?;
+        ensure_valid(
+            width == units || ctx.has(self.projection()),
+            "without a projection, it needs an output for each unit",
+        )?;
+        Ok([units, width])
+    }
+
     /// Checks the cell's operands, and returns the width of its output.
     fn width(&self, ctx: &ShapeContext, batch: &Dim, depth: &Dim) -> Inferred<Dim> {
-        let [weights, recurrent, peepholes, biases, projection] =
-            [0, 4, 8, 11, 15].map(|at| self.weights + at);
+        let [weights, recurrent, peepholes, biases, projection] = [
+            self.weights,
+            self.recurrent_weights(INPUT),
+            self.weights + 8,
+            self.bias(INPUT),
+            self.projection(),
+        ];
         for clip in [AnyLSTM::CELL_CLIP, AnyLSTM::PROJ_CLIP] {
             let value = ctx.node.get(clip);
             require!(value >= 0.0, "{clip} must not be negative, but is {value}");

@@ -1,5 +1,9 @@
 //! Embeddings, hash tables, and the hashing of text.
 
+mod embedding;
+mod tables;
+mod text;
+
 use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
@@ -7,7 +11,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .weights(1..2)
         .shape(embedding, "A row of the table for each id.")
         .types(&[Type::By(embedding_type)])
-        .kernel(Stored(copy_rows))
+        .kernel(One(embedding::look_up))
         .axes(|axis| axis.kept()),
     OpDef::new(
         Op::EMBEDDING_LOOKUP_SPARSE,
@@ -16,36 +20,44 @@ pub const DEFINITIONS: &[OpDef] = &[
     )
     .weights(3..5)
     .shape(sparse_embedding, "The values of the dense shape but the last, then a row of the table.")
-    .types(&[Type::Is(DType::F32)]),
+    .types(&[Type::Is(DType::F32)])
+    .kernel(One(embedding::combine)),
     OpDef::new(Op::HASHTABLE_LOOKUP, Category::Transform, &["lookups", "keys", "values"])
         .weights(2..3)
         .shapes(
             look_up,
             "A row of the values for each lookup, and a flag for each that says whether it was found.",
         )
-        .types(&[Type::Like(2), Type::Is(DType::U8)]),
+        .types(&[Type::Like(2), Type::Is(DType::U8)])
+        .kernel(Each(embedding::look_up_keys)),
     OpDef::new(Op::HASHTABLE, Category::Control, &[])
         .shape(table, "One handle.")
         .types(&[Type::Is(DType::Resource)])
+        .kernel(One(tables::make_handle))
         .with_effects(),
     OpDef::new(Op::HASHTABLE_FIND, Category::Transform, &["table", "keys", "default"])
         .shape(find, "The shape of the keys.")
         .types(&[Type::Like(2)])
+        .kernel(One(tables::find))
         .with_effects(),
     OpDef::new(Op::HASHTABLE_IMPORT, Category::Control, &["table", "keys", "values"])
         .shapes(import, "It has no outputs.")
+        .kernel(Each(tables::import))
         .with_effects(),
     OpDef::new(Op::HASHTABLE_SIZE, Category::Shape, &["table"])
         .shape(|ctx| handle(ctx).map(|()| vec![1.into()]), "One number.")
         .types(&[Type::Is(DType::I64)])
+        .kernel(One(tables::size))
         .with_effects(),
     OpDef::new(Op::LSH_PROJECTION, Category::Layer, &["seeds", "input", "weights"])
         .weights(2..3)
         .shape(project, "A number for each row of seeds if sparse, or for each seed if dense.")
-        .types(&[Type::Is(DType::I32)]),
+        .types(&[Type::Is(DType::I32)])
+        .kernel(One(text::project)),
     OpDef::new(Op::SKIP_GRAM, Category::Transform, &["text"])
         .shape(|ctx| Ok(vec![ctx.decided_by(0)]), "A string for each n-gram that the text holds.")
-        .types(&[Type::Is(DType::String)]),
+        .types(&[Type::Is(DType::String)])
+        .kernel(One(text::skip_grams)),
 ];
 
 fn embedding(ctx: &ShapeContext) -> Inferred {
@@ -132,15 +144,6 @@ fn project(ctx: &ShapeContext) -> Inferred {
         Some(LSHProjectionType::DENSE) => Ok(vec![functions * bits]),
         _ => Err(invalid!("type must be SPARSE or DENSE")),
     }
-}
-
-fn copy_rows(ctx: &OldContext) -> OldValues {
-    let (rows, table) = (&ctx.array(0)?.values, ctx.array(1)?);
-    ensure_valid(!rows.is_empty(), "there are no indices")?;
-    let table = if ctx.dtype.is_float() { ctx.real(1)? } else { table.values[..].into() };
-    let row =
-        |&row: &f64| table.chunks((ctx.count / rows.len()).max(1)).nth(row as usize).filter(|_| row >= 0.0);
-    Ok(rows.iter().map(row).collect::<Option<Vec<_>>>().ok_or_else(out_of_range)?.concat())
 }
 
 #[cfg(test)]

@@ -1,0 +1,59 @@
+//! Copies runs of elements, whatever their type.
+
+use super::{Array, EvalError, Evaluated, ensure_valid};
+
+impl Array {
+    /// Cuts the elements into runs of `length`, and fills `shape` with those that are picked. `None` picks zeros, or
+    /// empty strings.
+    pub fn runs(
+        &self,
+        length: usize,
+        picks: &mut dyn Iterator<Item = Option<usize>>,
+        shape: &[usize],
+    ) -> Evaluated {
+        let mut result = Array::zeroed(self.dtype(), shape)?;
+        if let Some((strings, empty)) = self.strings().zip(result.strings()) {
+            let mut picked = empty.to_vec();
+            copy_runs(strings, length, picks, &mut picked)?;
+            return Array::of_strings(shape, picked);
+        }
+        copy_runs(self.bytes(), length * self.element_width()?, picks, result.bytes_mut())?;
+        Ok(result)
+    }
+
+    /// The elements of these arrays of one type, one array after another.
+    pub fn chained(parts: &[Array], shape: &[usize]) -> Evaluated {
+        let dtype = parts.first().map(Array::dtype).ok_or_else(out_of_range)?;
+        let fits = parts.iter().map(Array::len).sum::<usize>() == shape.iter().product::<usize>();
+        ensure_valid(
+            fits && parts.iter().all(|part| part.dtype() == dtype),
+            "the operands do not fit each other",
+        )?;
+        parts[0].element_width()?;
+        let mut result = Array::zeroed(dtype, shape)?;
+        result
+            .bytes_mut()
+            .iter_mut()
+            .zip(parts.iter().flat_map(Array::bytes))
+            .for_each(|(to, from)| *to = *from);
+        Ok(result)
+    }
+}
+
+fn out_of_range() -> EvalError {
+    EvalError::Invalid("an index is out of range".into())
+}
+
+fn copy_runs<T: Clone>(
+    from: &[T],
+    length: usize,
+    picks: &mut dyn Iterator<Item = Option<usize>>,
+    to: &mut [T],
+) -> Evaluated<()> {
+    for (run, pick) in to.chunks_exact_mut(length.max(1)).zip(picks) {
+        let Some(pick) = pick else { continue };
+        let picked = from.get(pick.saturating_mul(length)..).and_then(|rest| rest.get(..run.len()));
+        run.clone_from_slice(picked.ok_or_else(out_of_range)?);
+    }
+    Ok(())
+}
