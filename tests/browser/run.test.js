@@ -21,9 +21,16 @@ function png(name, rows) {
 }
 
 // The reds are 10, 20, 30 and 40. Green and blue are the same everywhere.
-const PHOTO = png('photo.png', [[10, 20], [30, 40]].map((row) => row.map((red) => [red, 200, 100, 255])));
+const PHOTO = png(
+  'photo.png',
+  [
+    [10, 20],
+    [30, 40],
+  ].map((row) => row.map((red) => [red, 200, 100, 255])),
+);
 
-const shownValue = (page, text) => page.getByTestId('exact-value').getByText(`= ${text}`, { exact: true }).waitFor();
+const shownValue = (page, text) =>
+  page.getByTestId('exact-value').getByText(`= ${text}`, { exact: true }).waitFor();
 
 pageTest('a dropped photo is fed, and each tensor can be read and exported', async (app, page) => {
   await app.open(
@@ -41,7 +48,9 @@ pageTest('a dropped photo is fed, and each tensor can be read and exported', asy
   await classes.getByText('100.0').waitFor();
   assert.deepEqual(await classes.allTextContents(), ['Index 2  100.0', 'Index 0  26.00', 'Index 1  0']);
   const preview = page.getByRole('img', { name: 'as the model sees it' }).locator('canvas');
-  const corner = await preview.evaluate((canvas) => [...canvas.getContext('2d').getImageData(1, 1, 1, 1).data]);
+  const corner = await preview.evaluate((canvas) => [
+    ...canvas.getContext('2d').getImageData(1, 1, 1, 1).data,
+  ]);
   assert.deepEqual(corner, [40, 200, 100, 255]);
   assert.deepEqual(await audit(page), []);
 
@@ -73,7 +82,10 @@ pageTest('several files are samples, and one that does not fit is named', async 
   await app.field('Colour by').selectOption('Values');
   await app.shows('NaN', page.getByRole('list', { name: 'Legend' }));
   await app.button('Next sample').click();
-  await app.shows(/photo\.png: The picture is 2×2, but input "x" is FLOAT32 2/, page.getByRole('alert'));
+  assert.match(
+    await page.getByRole('alert').textContent(),
+    /^Cannot feed photo\.png The picture is 2×2, but input "x" is FLOAT32 2/,
+  );
   await app.state('drawn');
 });
 

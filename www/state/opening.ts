@@ -9,7 +9,7 @@ import { sideFileNotice } from './assumptions';
 import { prepareStandbyCore, takeCore } from './cores';
 import { DownloadError, type DownloadProgress, download, fileNameIn } from './download';
 import { feedFiles } from './feeding';
-import { explainedPass, sidebarList } from './panels';
+import { explainedPass, runView, sidebarList } from './panels';
 import {
   abandonOpening,
   type Bundle,
@@ -187,6 +187,7 @@ function replaceOpenModel(model: OpenModel): void {
     showOpenModel();
     sidebarList.value = null;
     explainedPass.value = null;
+    runView.value = null;
     giveWaitingRules();
   });
 }

@@ -35,7 +35,7 @@ export default function MeasureSection({
   const measure = result.measures.get(ids[0]);
   if (!measure) return null;
   const { range, nans, infinities } = measure;
-  const stale = staleness(session, result);
+  const stale = staleness(session, result, true);
   const figures = [
     ...(range ? [{ name: 'Range', value: `${rounded(range[0])} to ${rounded(range[1])}` }] : []),
     ...(nans > 0 ? [{ name: 'NaNs', value: formatNumber(nans) }] : []),

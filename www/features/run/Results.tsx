@@ -128,7 +128,7 @@ function Output({
           <Name of={tensor} />
         </Link>
         <span class="muted">
-          {shapeOf(tensor)} {tensor.dtype.toLowerCase()}
+          {shapeOf(tensor)} {tensor.dtype}
         </span>
       </div>
       {classes.length > 0 ? (

@@ -60,7 +60,7 @@ export default function RunTab({ session }: { session: Session }) {
 function Controls({ session, runs, feeds }: { session: Session; runs: Runs; feeds: Feeds }) {
   const [progress, result] = [runs.progress.value, runs.result.value];
   const isRunning = progress !== null;
-  const stale = !isRunning && result && staleness(session, result);
+  const stale = !isRunning && result && staleness(session, result, runView.value === 'values');
   return (
     <div class="run-controls">
       <SampleField feeds={feeds} />

@@ -20,9 +20,12 @@ export function holdsAt(session: Session, { version, subgraph }: Result, step?: 
   return isSameVersion(version, { ...shown, step: step ?? shown.step });
 }
 
-/** Completes "The values are …", unless they are of the model that is shown. */
-export function staleness(session: Session, { version }: Result): string | undefined {
-  const shown = shownVersion(session);
+/** Completes "The values are …", unless they are of the model that is shown, or of the selection's pane. */
+export function staleness(session: Session, { version }: Result, isOfSelection = false): string | undefined {
+  const { frame, isBeforeSelected } = session.display;
+  const drawn = shownVersion(session);
+  const shown =
+    drawn && isOfSelection && isBeforeSelected.value ? { ...drawn, step: frame.value?.since ?? 0 } : drawn;
   if (!shown || isSameVersion(version, shown)) return undefined;
   if (version.changes !== shown.changes) return 'of an earlier size, rules or weights';
   const step = `of step ${formatNumber(version.step)}`;

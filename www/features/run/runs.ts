@@ -1,5 +1,5 @@
 import { batch, effect, type Signal, signal, untracked } from '@preact/signals';
-import { type FedInput, isRefusal, type RunReport } from '../../lib';
+import { type FedInput, type FeedFile, isRefusal, type RunReport } from '../../lib';
 import { entrySubgraph, type Feeds, feedsOf } from '../../state/feeds';
 import { perSession } from '../../state/perSession';
 import { isSameVersion, Replica, shownVersion, type Version } from '../../state/replica';
@@ -101,7 +101,7 @@ class Runs {
     } catch (error) {
       if (turn !== this.#turn || this.session.closed.aborted) return;
       this.fed.value = null;
-      this.#fail(error);
+      this.#fail(error, files);
     }
   }
 
@@ -135,16 +135,17 @@ class Runs {
     return { queries: { ask }, revision: turn, step: replica.version.step };
   }
 
-  #fail(error: unknown): void {
+  #fail(error: unknown, files: readonly FeedFile[] = []): void {
     const cause = error instanceof Error ? error.message : String(error);
-    if (isRefusal(error)) this.#giveUp({ title: 'The model was not run', cause });
+    const name = files.find(({ file }) => cause.startsWith(`${file.name}: `))?.file.name;
+    if (name) this.#giveUp({ title: `Cannot feed ${name}`, cause: cause.slice(name.length + 2) });
     else {
       this.#endWorker();
       // Wasm reports a failed allocation by this word alone.
-      const why = /unreachable/i.test(cause)
+      const why = /^unreachable/i.test(cause)
         ? 'It most likely needs more memory than the browser gives.'
         : cause;
-      this.#giveUp({ title: 'The run broke off', cause: why });
+      this.#giveUp({ title: isRefusal(error) ? 'The model was not run' : 'The run broke off', cause: why });
     }
   }
 

@@ -114,7 +114,11 @@ function InputRow({ feeds, port, input, fed }: { feeds: Feeds; port: Port; input
       {fed && (
         <div class="input-outcome">
           {fed.preview && <PreviewPicture preview={fed.preview} />}
-          <p class="muted">{fed.notes.join(' ')}</p>
+          <ul class="muted">
+            {fed.notes.map((note) => (
+              <li key={note}>{note}</li>
+            ))}
+          </ul>
         </div>
       )}
       {isPicture && (

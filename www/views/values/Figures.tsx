@@ -1,11 +1,14 @@
 import type { Histogram, Statistics } from '../../lib';
 import { useHasLasted } from '../../ui/delay';
+import { clamp } from '../../ui/math';
 import { formatNumber, pluralize } from '../../ui/text';
 import { Plot } from './Plot';
 import { rounded, share } from './text';
 import { MAX_UNASKED, type Measuring } from './useStatistics';
 
 const SLOW_MS = 300;
+/** A bar is a spike if it is this many times as tall as any other. */
+const SPIKE = 5;
 const TITLES: Record<string, string> = {
   values: 'Values',
   magnitudes: 'Magnitudes',
@@ -62,15 +65,22 @@ function Table({ statistics }: { statistics: Statistics }) {
 }
 
 function Bars({ histogram: { start, width, counts } }: { histogram: Histogram }) {
-  const tallest = Math.max(...counts);
+  const [most, next = 0] = [...counts].sort((a, b) => b - a);
+  // The zeros after a RELU would flatten every other bar, so such a spike is drawn with a break in it.
+  const tallest = counts.length > SPIKE && next > 0 && most > SPIKE * next ? 1.5 * next : most;
   const edge = (bin: number): string => rounded(start + bin * width);
   const titles = counts.map((count, bin) => `${formatNumber(count)} from ${edge(bin)} to ${edge(bin + 1)}`);
   return (
     <Plot label="Histogram, from the minimum to the maximum" titles={titles}>
       {(bin) => {
         // A bin with any values gets a least height, so that a lone outlier shows.
-        const height = counts[bin] && Math.max(counts[bin] / tallest, 0.03);
-        return <rect x={bin + 0.08} y={1 - height} width="0.84" height={height} />;
+        const height = counts[bin] && clamp(counts[bin] / tallest, 0.03, 1);
+        return (
+          <>
+            <rect x={bin + 0.08} y={1 - height} width="0.84" height={height} />
+            {counts[bin] > tallest && <rect class="plot-gap" x={bin} y="0.14" width="1" height="0.08" />}
+          </>
+        );
       }}
     </Plot>
   );

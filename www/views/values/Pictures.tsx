@@ -84,7 +84,11 @@ export function Pictures({ holder, source, shape, axes, cursor, onMove, onOpen, 
       >
         {latest.current.map((plane) => (
           <li key={plane.channel}>
-            <button type="button" title="Show its numbers" onClick={(event) => open(event, plane.channel)}>
+            <button
+              type="button"
+              title="Black is its least value, and white its greatest. Click for the numbers."
+              onClick={(event) => open(event, plane.channel)}
+            >
               <Picture plane={plane} />
               <span>
                 {channels >= 0 && <b>{plane.channel} </b>}
@@ -94,9 +98,8 @@ export function Pictures({ holder, source, shape, axes, cursor, onMove, onOpen, 
           </li>
         ))}
       </ul>
-      <div class="slicer-bar">
+      <div class="slicer-bar pictures-bar">
         {children}
-        <span class="spacer muted">Black is a picture's least value, and white its greatest.</span>
         {all > count && (
           <span class="pictures-pages">
             <IconButton
@@ -105,7 +108,7 @@ export function Pictures({ holder, source, shape, axes, cursor, onMove, onOpen, 
               isDisabled={first === 0}
               onClick={turn(-1)}
             />
-            {formatNumber(first)} to {formatNumber(first + count - 1)} of {formatNumber(all)}
+            Channels {formatNumber(first)} to {formatNumber(first + count - 1)} of {formatNumber(all)}
             <IconButton
               icon="next"
               label="Later channels"

@@ -1,7 +1,9 @@
+import type { Signal } from '@preact/signals';
 import type { Constant, Statistics } from '../../lib';
 import { clamp } from '../../ui/math';
+import { ToggleGroup } from '../../ui/ToggleGroup';
 import { formatNumber } from '../../ui/text';
-import { type Axes, withAxis } from './axes';
+import { type Axes, isPlane, withAxis } from './axes';
 import { cellStyle } from './cells';
 import type { Viewpoint } from './choices';
 import { Grid } from './Grid';
@@ -14,11 +16,15 @@ interface Props {
   constant: Constant;
   viewpoint: Viewpoint;
   statistics?: Statistics;
-  /** Given while the planes are shown as pictures. It switches to the grid. */
-  onShowNumbers?: () => void;
+  showsPictures: Signal<boolean>;
 }
 
-export function Slicer({ holder, source, constant, viewpoint, statistics, onShowNumbers }: Props) {
+const LOOKS = [
+  { value: true, label: 'Pictures' },
+  { value: false, label: 'Numbers' },
+];
+
+export function Slicer({ holder, source, constant, viewpoint, statistics, showsPictures }: Props) {
   const { shape } = constant;
   const [axes, cursor] = [viewpoint.axes.value, viewpoint.cursor.value];
   const setCursor = (to: number[]): void => {
@@ -41,18 +47,25 @@ export function Slicer({ holder, source, constant, viewpoint, statistics, onShow
       </select>
     </label>
   );
+  const canPicture = constant.dtype !== 'STRING' && isPlane(shape, axes);
+  const setPictures = (isOn: boolean): void => {
+    showsPictures.value = isOn;
+  };
   const plane = { holder, source, shape, axes, cursor, onMove: setCursor };
   const indexFields = shape.length > 0 && <IndexFields shape={shape} cursor={cursor} onMove={setCursor} />;
   return (
     <div class="slicer">
       {shape.length > 1 && (
         <div class="slicer-bar slicer-axes">
+          {canPicture && (
+            <ToggleGroup label="Show as" options={LOOKS} value={showsPictures.value} onChange={setPictures} />
+          )}
           {axisField('Rows', 'rows')}
           {axisField('Columns', 'columns')}
         </div>
       )}
-      {onShowNumbers ? (
-        <Pictures {...plane} onOpen={onShowNumbers}>
+      {canPicture && showsPictures.value ? (
+        <Pictures {...plane} onOpen={() => setPictures(false)}>
           {shape.filter((size) => size > 1).length > 3 && indexFields}
         </Pictures>
       ) : (

@@ -7,7 +7,6 @@ import { useHasLasted } from '../../ui/delay';
 import { Name } from '../../ui/Name';
 import { ToggleGroup } from '../../ui/ToggleGroup';
 import { formatId } from '../../ui/text';
-import { isPlane } from './axes';
 import type { ViewerChoices, Viewpoint } from './choices';
 import { ExportButton } from './ExportButton';
 import { Figures } from './Figures';
@@ -33,10 +32,6 @@ interface Props {
 
 const MAX_OPERAND_BUTTONS = 3;
 const SLOW_MS = 300;
-const LOOKS = [
-  { value: true, label: 'Pictures' },
-  { value: false, label: 'Numbers' },
-];
 const FORMS = [
   { value: false, label: 'Stored' },
   { value: true, label: 'Dequantized' },
@@ -60,12 +55,6 @@ export function ValueViewer({ session, holder, choices, scope, index, operands, 
     choices.isDequantizing.value = isOn;
   };
   const source: Source = [scope, constant.index, isDequantizing && quantization !== undefined];
-  const canPicture =
-    !unreadable && constant.dtype !== 'STRING' && isPlane(constant.shape, viewpoint.axes.value);
-  const showsPictures = canPicture && choices.showsPictures.value;
-  const onLook = (isOn: boolean): void => {
-    choices.showsPictures.value = isOn;
-  };
   const key = `${scope.subgraph} ${constant.index} ${constant.shape}`;
   return (
     <div class="constant">
@@ -73,9 +62,6 @@ export function ValueViewer({ session, holder, choices, scope, index, operands, 
         <Title constant={constant} scope={scope} />
         <div class="constant-tools">
           <OperandChoice operands={operands} index={index} onShow={onShow} />
-          {canPicture && (
-            <ToggleGroup label="Show as" options={LOOKS} value={showsPictures} onChange={onLook} />
-          )}
           {quantization && (
             <ToggleGroup label="Values" options={FORMS} value={isDequantizing} onChange={onDequantize} />
           )}
@@ -94,11 +80,7 @@ export function ValueViewer({ session, holder, choices, scope, index, operands, 
       {unreadable ? (
         <Callout tone="warning" title="Its values are not shown" lines={[unreadable]} />
       ) : (
-        <Contents
-          key={key}
-          {...{ holder, source, summary, viewpoint }}
-          onShowNumbers={showsPictures ? () => onLook(false) : undefined}
-        >
+        <Contents key={key} {...{ holder, source, summary, viewpoint, choices }}>
           {!isStale && children}
         </Contents>
       )}
@@ -147,14 +129,14 @@ function Contents({
   source,
   summary,
   viewpoint,
-  onShowNumbers,
+  choices,
   children,
 }: {
   holder: Holder;
   source: Source;
   summary: WeightsSummary;
   viewpoint: Viewpoint;
-  onShowNumbers?: () => void;
+  choices: ViewerChoices;
   children: ComponentChildren;
 }) {
   const { constant, quantization, notes, stored_count } = summary;
@@ -164,7 +146,7 @@ function Contents({
     <div class="constant-contents">
       <Slicer
         holder={holder}
-        onShowNumbers={onShowNumbers}
+        showsPictures={choices.showsPictures}
         source={source}
         constant={constant}
         viewpoint={viewpoint}
