@@ -56,7 +56,7 @@ pageTest('a dropped photo is fed, and each tensor can be read and exported', asy
 
   // 127 steps of 0.25 end at 31.75, which the four blues and the last red pass.
   await page.getByRole('button', { name: '41.7% of its values are clipped at the top' }).click();
-  await page.getByRole('button', { name: '0 11 to 32' }).press('Enter');
+  await page.getByRole('button', { name: '0: 11 to 32' }).press('Enter');
   await page.getByRole('row', { name: '1 31.00 31.75' }).waitFor();
   await app.button('Stored').click();
   await shownValue(page, (10 + 1) / 0.25);

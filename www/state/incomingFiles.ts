@@ -16,7 +16,7 @@ export async function receiveFiles(files: readonly File[]): Promise<void> {
   if (files.length === 0) return;
   latestFiles = files;
   const { kind } = screen.value;
-  if (files.length === 1 && (kind === 'empty' || kind === 'failed')) {
+  if (files.length === 1 && (kind === 'empty' || kind === 'failed') && !canFeed()) {
     // A lone file is nearly always a model, and with none open nothing is lost by trying, so it is opened at once.
     const otherwise = async (): Promise<boolean> => {
       const head = await headOf(files[0]);

@@ -12,7 +12,10 @@ import './shades.css';
 /** The largest magnitude of each level but the last. */
 const MAGNITUDES = [1, 10, 100];
 const LEVELS: Shade[] = [
-  ...MAGNITUDES.map((most, level) => ({ name: `value-${level}`, label: `within ±${most}` })),
+  ...MAGNITUDES.map((most, level) => ({
+    name: `value-${level}`,
+    label: `${level === 0 ? 'within ' : ''}±${most}`,
+  })),
   { name: `value-${MAGNITUDES.length}`, label: 'beyond' },
 ];
 const NOT_RUN: Shade = { name: 'value-none', label: '' };

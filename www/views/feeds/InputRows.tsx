@@ -92,7 +92,7 @@ function InputRow({ feeds, port, input, fed }: { feeds: Feeds; port: Port; input
           Folder…
         </button>
         {files.length > 0 ? (
-          <ChosenFiles files={files} onClear={() => feeds.choose(input, [])} />
+          <ChosenFiles files={files} current={fed?.file} onClear={() => feeds.choose(input, [])} />
         ) : (
           <span class="muted">{fed?.file ?? 'Seeded values'}</span>
         )}
@@ -131,11 +131,20 @@ function InputRow({ feeds, port, input, fed }: { feeds: Feeds; port: Port; input
   );
 }
 
-function ChosenFiles({ files, onClear }: { files: readonly File[]; onClear(): void }) {
+function ChosenFiles({
+  files,
+  current,
+  onClear,
+}: {
+  files: readonly File[];
+  current?: string;
+  onClear(): void;
+}) {
   const name = files.length === 1 ? files[0].name : pluralize(files.length, 'file');
+  const label = files.length > 1 && current ? `${current}, of ${name}` : name;
   return (
     <span class="chosen-files">
-      <Name of={{ name, display_name: name }} />
+      <Name of={{ name: label, display_name: label }} />
       <IconButton icon="close" label={`Remove ${name}`} onClick={onClear} />
     </span>
   );

@@ -91,7 +91,7 @@ export function Pictures({ holder, source, shape, axes, cursor, onMove, onOpen, 
             >
               <Picture plane={plane} />
               <span>
-                {channels >= 0 && <b>{plane.channel} </b>}
+                {channels >= 0 && <b>{plane.channel}: </b>}
                 {rangeOf(plane)}
               </span>
             </button>
