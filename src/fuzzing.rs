@@ -7,8 +7,8 @@
 use std::io;
 
 use crate::api::{
-    Comparison, Cut, Folding, Format, GivenSizes, Inspector, SceneMode, Settings, SideFileContent, Snapshot,
-    Subject, cached, example_scene, model_names,
+    Comparison, Cut, Feed, FeedSource, Folding, Format, GivenSizes, Inspector, Pixels, Preprocessing, Resize,
+    SceneMode, Settings, SideFileContent, Snapshot, Subject, cached, example_scene, model_names,
 };
 use crate::exec::Budget;
 use crate::graph::Tensor;
@@ -71,6 +71,26 @@ pub fn rules(bytes: &[u8]) {
     if model.add_rules(bytes).is_ok() {
         step_and_save(&mut model, Format::Tflite);
     }
+}
+
+/// A file for an input. Says whether any input took it.
+pub fn feed(bytes: &[u8]) -> bool {
+    const INPUTS: [&str; 4] = ["f32[1,?,?,3]", "i8[1,3,4,4]@0.5,1", "i16[1,?]", "string[?]"];
+    let runners = INPUTS.map(|input| {
+        let model = crate::assemble(&format!("in x: {input}; out x")).expect("valid notation");
+        Inspector::open(model).and_then(|model| model.latest().runner(0)).expect("a valid model")
+    });
+    let file = || FeedSource::File(bytes.to_vec().into());
+    let pixels = Pixels { width: bytes.len() / 12, height: 3, rgba: bytes.to_vec().into() };
+    let resize = [Resize::Stretch, Resize::Crop, Resize::Letterbox][bytes.len() % 3];
+    let [is_taken, ..] =
+        [("x", file()), ("x.bin", file()), ("x", FeedSource::Pixels(pixels))].map(|(name, source)| {
+            let preprocessing = Preprocessing { resize, ..Preprocessing::default() };
+            let feeds = [Feed { input: None, name: name.into(), source, preprocessing }];
+            runners[0].feed_with(&runners[1], &feeds).ok();
+            runners.iter().filter(|runner| runner.feed(&feeds).is_ok()).count() > 0
+        });
+    is_taken
 }
 
 fn sample() -> Inspector {
@@ -205,6 +225,15 @@ mod tests {
             opened += mutations(&original, 8, &[0, 1, 2, 3, 7, 127, 255]).filter(|bytes| file(bytes)).count();
         }
         assert!(opened > 100, "only {opened} got past the reader");
+    }
+
+    #[test]
+    #[cfg(not(target_arch = "wasm32"))]
+    fn mutated_input_files_are_refused_or_fed() {
+        for original in crate::feed::tests::files::one_of_each_kind() {
+            assert!(feed(&original));
+            mutations(&original, 12, b"\0\x01\x02\x07 1,(").for_each(|bytes| _ = feed(&bytes));
+        }
     }
 
     #[test]

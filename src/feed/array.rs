@@ -99,7 +99,8 @@ fn typed(array: &Array, input: &Input, notes: &mut Vec<String>) -> Result<Array>
         return from_reals(&array.floats()?, array.shape(), input, notes);
     }
     if tensor.is_quantized() && from.width() == Some(1) && to.width() == Some(1) {
-        let hint = " Save real values as floats, or stored ones in the input's type. For pixels, choose a normalization.";
+        let hint = " Save real values as floats, and stored ones in the input's type. For pixels, choose a \
+                    normalization.";
         return Err(misfit(array, input, hint));
     }
     let numbers = array.numbers()?;

@@ -63,11 +63,17 @@ fn place<'a>(feed: &'a Feed, inputs: &[Input], slots: &mut Slots<'a>) -> Result<
             "No array is named after an input. The file has {held}; the model, {wanted}."
         ));
     }
+    // A misspelt name must not pass unseen as a seeded input.
+    let is_spare = |entry: &&Entry| chosen.iter().all(|(_, own)| own.name != entry.name);
+    let spare: Vec<_> = entries.iter().filter(is_spare).map(|entry| key(entry).to_owned()).collect();
+    let mut left_out = (chosen.len() < free.len() && !spare.is_empty())
+        .then(|| format!("No other input is named as these arrays are: {}.", some_of(&spare)));
     for (at, entry) in chosen {
         let in_entry = |cause: String| Unusable(format!("{:?}: {cause}", key(entry)));
         let mut notes = vec![format!("Took the array {:?}.", key(entry))];
         let data = entry.checked_content().map_err(|cause| in_entry(cause.to_string()))?;
         let array = npy::read(&data, &mut notes).map_err(|cause| in_entry(cause.0))?;
+        notes.extend(left_out.take());
         slots[at] = Some(Assigned { feed, content: Content::Array(array), notes });
     }
     Ok(())

@@ -37,7 +37,7 @@ impl Expected {
         state.model.subgraphs[subgraph].inputs().iter().enumerate().map(expected).collect()
     }
 
-    fn stated(metadata: &Record) -> Expected {
+    pub(super) fn stated(metadata: &Record) -> Expected {
         let mut options = metadata.records("process_units").iter().filter_map(|unit| unit.record("options"));
         let normalization = options.find(|options| options.table.name == "NormalizationOptions").map(|own| {
             Normalization::Custom { mean: own.floats("mean").to_vec(), deviation: own.floats("std").to_vec() }

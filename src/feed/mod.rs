@@ -12,8 +12,8 @@ mod picture;
 mod preprocessing;
 mod seeded;
 mod sound;
-#[cfg(test)]
-mod tests;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+pub mod tests;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use assign::some_of;
@@ -23,10 +23,13 @@ use crate::data::Data;
 use crate::error::Error;
 use crate::graph::TensorId;
 use crate::passes::State;
-use crate::tensor::{Array, EvalError};
+use crate::tensor::{Array, EvalError, element_count};
 use assign::Assigned;
 use content::Content;
-use input::{Input, Sizes};
+use input::{Input, Sizes, sizes_text};
+
+const MAX_MADE: usize = 1 << 27;
+const MAX_SEEDED_IN_ALL: usize = 1 << 29;
 
 /// A file for an input.
 #[derive(Clone)]
@@ -125,6 +128,12 @@ fn fill(inputs: &[Input], assigned: &[Option<Assigned>], mut sizes: Sizes) -> Re
         };
         from_files.push(assigned.as_ref().map(made).transpose()?);
     }
+    let unfed = inputs.iter().zip(assigned).filter(|(_, assigned)| assigned.is_none());
+    let counts = unfed.filter_map(|(input, _)| made_count(&sizes.shape(&input.dims)).ok());
+    if counts.fold(0, usize::saturating_add) > MAX_SEEDED_IN_ALL {
+        let limit = format!("the limit of {MAX_SEEDED_IN_ALL} seeded values");
+        return Err(Error::wrong_call(format!("The inputs are past {limit}.")));
+    }
     let or_seeded = |(input, fed): (&Input, Option<Fed>)| match fed {
         Some(fed) => Ok(fed),
         None => {
@@ -157,6 +166,17 @@ fn from_file(input: &Input, assigned: &Assigned, sizes: &mut Sizes) -> Result<Fe
     };
     sizes.bind(&input.dims, array.shape());
     Ok(Fed { tensor: input.id, array, file: Some(name.clone()), notes })
+}
+
+/// The number of elements of an input that is made and not read, so that no file's size bounds it.
+fn made_count(shape: &[usize]) -> Result<usize> {
+    match element_count(shape) {
+        Ok(count @ ..=MAX_MADE) => Ok(count),
+        _ => unusable(format!(
+            "{} is past the limit of {MAX_MADE} values that are made for an input.",
+            sizes_text(shape)
+        )),
+    }
 }
 
 fn takes_picture(input: &Input) -> bool {

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use fastrand::Rng;
 
 use super::input::{Input, Sizes, sizes_text};
-use super::{Fed, Normalization, Result, array, short};
+use super::{Fed, Normalization, Result, array, made_count, short};
 use crate::schema::DType;
-use crate::tensor::{Array, element_count};
+use crate::tensor::Array;
 
 pub fn seeded(input: &Input, sizes: &Sizes) -> Result<Fed> {
     let own = sizes.shape(&input.dims);
@@ -16,9 +16,13 @@ pub fn seeded(input: &Input, sizes: &Sizes) -> Result<Fed> {
     let can_follow = array::shaped_like(&first, input, sizes).is_some();
     let (drawn, note) = draw(input, if can_follow { &first } else { &own })?;
     let drawn = array::shaped(&drawn, input, sizes, &mut Vec::new())?;
+    let (dtype, shape) = (input.tensor.dtype, drawn.shape());
     let array = match drawn.dtype() {
-        DType::F32 => Array::from_reals(input.tensor.dtype, drawn.shape(), drawn.values()?, input.tensor)?,
-        DType::I64 => Array::from_numbers(input.tensor.dtype, drawn.shape(), drawn.numbers()?)?,
+        // Float32 would round a large index.
+        DType::I64 if !input.tensor.is_quantized() => {
+            Array::from_numbers(dtype, shape, drawn.values::<i64>()?.iter().map(|&whole| whole as f64))?
+        }
+        DType::I64 | DType::F32 => Array::from_reals(dtype, shape, &drawn.floats()?, input.tensor)?,
         _ => drawn,
     };
     let is_open = input.dims.iter().any(|dim| sizes.known(dim).is_none());
@@ -28,7 +32,7 @@ pub fn seeded(input: &Input, sizes: &Sizes) -> Result<Fed> {
 }
 
 fn draw(input: &Input, shape: &[usize]) -> Result<(Array, String)> {
-    let (dtype, expected, count) = (input.tensor.dtype, &input.expected, element_count(shape)?);
+    let (dtype, expected, count) = (input.tensor.dtype, &input.expected, made_count(shape)?);
     let mut random = Rng::with_seed(input.seed);
     let is_whole = input.family().iter().any(|(tensor, _)| {
         tensor.dtype == DType::Bool || tensor.dtype.is_integer() && !tensor.is_quantized()

@@ -50,8 +50,7 @@ impl Form {
             })
         };
         let dynamic = |dim: &Dim| sizes.known(dim).is_none().then_some(3);
-        with(&[3], &|dim| sizes.known(dim))
-            .or_else(|| with(&[1], &|dim| sizes.known(dim)))
+        with(&[1, 3], &|dim| sizes.known(dim))
             .or_else(|| with(&[4], &|dim| sizes.known(dim)))
             .or_else(|| (rank == 3 && dynamic(&dims[0]).is_some()).then(|| grey(Area::HeightAxis(1))))
             .or_else(|| with(&[3], &dynamic))

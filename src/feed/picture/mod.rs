@@ -9,9 +9,9 @@ mod resize;
 pub use form::Form;
 
 use super::input::{Input, Sizes};
-use super::{ChannelOrder, Layout, Pixels, Preprocessing, Result, array, unusable};
+use super::{ChannelOrder, Layout, Pixels, Preprocessing, Result, array, made_count, unusable};
 use crate::schema::DType;
-use crate::tensor::{Array, element_count};
+use crate::tensor::Array;
 
 const MAX_PIXELS: usize = 1 << 27;
 const MAX_SIDE: usize = 1 << 16;
@@ -81,16 +81,15 @@ pub fn fitted(
     };
     let (width, height, shape) = form.sized(pixels, input, sizes, notes);
     ensure_within_limits("The input's picture", width, height)?;
+    let count = made_count(&shape)?;
     let raster = with_channels(pixels, form.channels, choices.channels, notes);
     let raster = resize::resized(raster, width, height, choices.resize, notes);
-    let order = match (form.channels, choices.channels) {
-        (1, _) => "grey",
-        (3, ChannelOrder::Rgb) => "RGB",
-        (3, ChannelOrder::Bgr) => "BGR",
-        (_, ChannelOrder::Rgb) => "RGBA",
-        (_, ChannelOrder::Bgr) => "BGRA",
-    };
-    notes.push(format!("Laid out as {}, in {order}.", form.layout));
+    let colours = if choices.channels == ChannelOrder::Rgb { "RGB" } else { "BGR" };
+    notes.push(match form.channels {
+        1 => "Taken as grey, since the input has one channel.".into(),
+        3 => format!("Laid out as {}, in {colours}.", form.layout),
+        _ => format!("Laid out as {}, in {colours}A.", form.layout),
+    });
     let terms = normalize::terms(input, choices, form.channels, notes)?;
     let (area, mut reals) = (width * height, vec![0.0; raster.bytes.len()]);
     for (at, pixel) in raster.bytes.chunks_exact(form.channels).enumerate() {
@@ -100,7 +99,7 @@ pub fn fitted(
             reals[place] = (f32::from(byte) - mean) / deviation;
         }
     }
-    let copies = element_count(&shape)? / reals.len();
+    let copies = count / reals.len();
     if copies != 1 {
         notes.push(format!("Repeated for a batch of {copies}."));
         reals = reals.repeat(copies);

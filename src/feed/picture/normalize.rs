@@ -23,6 +23,14 @@ pub fn terms(
     notes: &mut Vec<String>,
 ) -> Result<Vec<(f32, f32)>> {
     let (normalization, why) = match &choices.normalization {
+        // As torchvision states them. Nobody divides pixels of 0 to 255 by less than 1.
+        Some(Normalization::Custom { mean, deviation })
+            if mean.iter().chain(deviation).all(|term| term.abs() < 1.0) =>
+        {
+            let [mean, deviation] =
+                [mean, deviation].map(|terms| terms.iter().map(|term| term * 255.0).collect());
+            (Normalization::Custom { mean, deviation }, "as chosen for pixels of 0 to 1")
+        }
         Some(chosen) => (chosen.clone(), "as chosen"),
         None => default(input, channels, choices.channels),
     };

@@ -60,7 +60,7 @@ fn scaled(mut raster: Raster, part: [f64; 2], width: usize, height: usize) -> Ra
     raster
 }
 
-/// For each new pixel, the first old one that it reads, and the weights of that one and the next.
+/// For each new pixel, the first old one that it reads, and the weights from there on.
 fn windows(size: usize, part: f64, wanted: usize) -> Vec<(usize, Vec<u32>)> {
     let margin = (size as f64 - part).max(0.0) / 2.0;
     let (start, end) = (margin as f32, (margin + part) as f32);

@@ -35,7 +35,12 @@ impl Form {
         let time_axis = long.or_else(|| (0..shape.len()).rfind(is_dynamic))?;
         let others: Vec<_> = (0..shape.len()).filter(|&axis| axis != time_axis && shape[axis] != 1).collect();
         let (channels, channel_axis) = match others[..] {
-            [] => (stated.filter(|&channels| shape[time_axis] % channels == 0).unwrap_or(1), None),
+            [] => (
+                stated
+                    .filter(|&channels| is_dynamic(&time_axis) || shape[time_axis].is_multiple_of(channels))
+                    .unwrap_or(1),
+                None,
+            ),
             [axis] if shape[axis] == stated.unwrap_or(2) => (shape[axis], Some(axis)),
             _ => return None,
         };
