@@ -78,7 +78,7 @@ fn a_folder_is_fed_in_order_without_its_other_files() {
 
 #[test]
 fn a_picture_is_prepared_as_the_flags_say() {
-    let (folder, mut picture) = (Folder::with("in x: f32[1,3,1,1]; out x"), Vec::new());
+    let (folder, mut picture) = (Folder::with("in x: f32[1,1,1,3]; out x"), Vec::new());
     let mut encoder = png::Encoder::new(&mut picture, 1, 1);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header().unwrap().write_image_data(&[0, 51, 255]).unwrap();
