@@ -1,6 +1,6 @@
 //! One definition for each operator, by dialect and family.
 //!
-//! To add an operator, add its [`OpDef`] to a family in `builtin/`, `stablehlo/` or `custom/`, or to `circle.rs`.
+//! To add an operator, add its [`OpDef`] to a family in `builtin/`, `stablehlo/` or `custom/`, or to `circle/`.
 //! Its shape rule, kernel, value range and axis roles go in the same file. `unary` and `binary` in
 //! `builtin/elementwise.rs` define an element-wise operator in one line.
 

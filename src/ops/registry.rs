@@ -36,7 +36,7 @@ pub fn definition_for(op: Op) -> &'static OpDef {
 pub fn definition(node: &Node) -> &'static OpDef {
     match node.op {
         _ if node.is_damaged => &UNKNOWN,
-        Op::CUSTOM => custom::named(&node.custom_code.to_str()).unwrap_or(&UNKNOWN),
+        Op::CUSTOM => custom::named(&node.custom_code.to_str(), node.version).unwrap_or(&UNKNOWN),
         op => definition_for(op),
     }
 }

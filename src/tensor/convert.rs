@@ -71,6 +71,13 @@ impl Array {
         })
     }
 
+    /// Keeps the low bits of each integer.
+    pub fn from_integers(dtype: DType, shape: &[usize], integers: Vec<i64>) -> Evaluated {
+        by_type!(dtype, T in [i32, i64, i8, u8, i16, u16, u32, u64] => {
+            Array::new(dtype, shape, integers.into_iter().map(|integer| integer as T).collect())
+        })
+    }
+
     /// The stored numbers, not dequantized. They are exact, but for integers beyond 2^53.
     pub fn numbers(&self) -> Evaluated<Vec<f64>> {
         if let Some(coding @ (Coding::E4m3 | Coding::E5m2)) = Coding::of(self.dtype()) {

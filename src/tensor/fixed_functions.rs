@@ -106,6 +106,25 @@ pub fn reciprocal(x: i32, integer_bits: i32) -> (i32, i32) {
     (Fixed32::one_over_one_plus(beyond_one), integer_bits - zeros as i32)
 }
 
+/// ln x with five integer bits, for x ≥ 1.
+pub fn logarithm(x: i32, integer_bits: u32) -> i32 {
+    let (mul, shift_left) = (Fixed32::mul, Fixed32::shift_left);
+    let (root_half, fourth_root_half, ln_2) = (1518500250, 1805811301, 1488522236);
+    // x is split into 2^(quarters / 4) and a ratio near 1. `part` is that ratio times the fourth root of ½.
+    let [zeros, scaled_zeros] = [x, mul(x, root_half)].map(|x| x.max(1).leading_zeros());
+    let part = shift_left(mul(shift_left(x, zeros - 1), root_half), 1).min(shift_left(x, scaled_zeros - 1));
+    let [whole, scaled_whole] = [zeros, scaled_zeros].map(|zeros| integer_bits as i32 - zeros as i32);
+    let quarters = (4 * whole + 1).max(4 * scaled_whole + 3);
+    // A rational function gives the logarithm of the ratio.
+    let middle = ((i64::from(part) + i64::from(fourth_root_half) + 1) / 2) as i32;
+    let offset = (part - fourth_root_half).wrapping_mul(2);
+    let square = mul(offset, offset);
+    let numerator = mul(offset, part).wrapping_add(mul(mul(offset, square), 117049297));
+    let series = offset.wrapping_add(1057819769).wrapping_add(mul(127690142, square));
+    let inverse = Fixed32::one_over_one_plus(mul(middle, series).wrapping_add(mul(638450708, offset)));
+    shift_left(mul(quarters << 23, ln_2).wrapping_add(mul(rounding_shift(numerator, 6), inverse)), 1)
+}
+
 /// 1 / √x for an integer, where anything below 1 counts as 1. The shift is never positive.
 pub fn inverse_square_root(x: i32) -> Multiplier {
     if x <= 1 {
@@ -145,6 +164,7 @@ mod tests {
         for x in [2, 3, 1000, 123_456_789, i32::MAX] {
             let Multiplier { mantissa, shift } = inverse_square_root(x);
             assert_near(mantissa, one32 / 2f64.powi(shift) / f64::from(x).sqrt(), 1.0, 1e-5);
+            assert_near(logarithm(x, 31), 2f64.powi(26), f64::from(x).ln(), 1e-6);
             let (fraction, places) = reciprocal(x, 31);
             assert_near(fraction, one32 * 2f64.powi(places) / f64::from(x), 1.0, 1e-6);
         }

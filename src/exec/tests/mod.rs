@@ -1,3 +1,4 @@
+mod definitions;
 mod engine;
 mod recorded;
 mod regions;

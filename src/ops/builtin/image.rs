@@ -1,5 +1,6 @@
 //! Operators that resize an image, or trade its height and width for channels or batch.
 
+use super::resize;
 use crate::ops::prelude::*;
 
 const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
@@ -13,13 +14,13 @@ pub const DEFINITIONS: &[OpDef] = &[
     RESIZE
         .for_op(Op::RESIZE_BILINEAR)
         .shape(resize_bilinear, RESIZED)
-        .kernel(Stored(|ctx| resample(ctx, between)))
+        .kernel(One(resize::bilinear))
         .range(|ctx| ctx.all.summed().or(Range::between(0.0, 0.0)))
         .traits(&[LinearPerChannel]),
     RESIZE
         .for_op(Op::RESIZE_NEAREST_NEIGHBOR)
         .shape(|ctx| resize(ctx, 0), RESIZED)
-        .kernel(Stored(|ctx| resample(ctx, nearest)))
+        .kernel(One(resize::nearest))
         .traits(&[LinearPerChannel, Selects]),
     BLOCKS
         .for_op(Op::SPACE_TO_DEPTH)
@@ -174,40 +175,6 @@ fn cropped_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick
         place[0] += cell * shape[0];
         Some(())
     })
-}
-
-/// Where an output coordinate lies in the input, in float32 as the runtime has it.
-fn between(ctx: &OldContext, at: f32, scale: f32) -> f32 {
-    if ctx.node.get(Resize::HALF_PIXEL_CENTERS) { (at + 0.5) * scale - 0.5 } else { at * scale }
-}
-
-fn nearest(ctx: &OldContext, at: f32, scale: f32) -> f32 {
-    let source = (at + if ctx.node.get(Resize::HALF_PIXEL_CENTERS) { 0.5 } else { 0.0 }) * scale;
-    if ctx.node.get(Resize::ALIGN_CORNERS) { source.round() } else { source.floor() }
-}
-
-fn resample(ctx: &OldContext, source: fn(&OldContext, f32, f32) -> f32) -> OldValues {
-    let [batch, height, width, channels] = ctx.sizes(0)?;
-    let [_, rows, columns, _] = ctx.output_sizes()?;
-    // For each output coordinate, the input's on either side, and how far it is towards the second.
-    let neighbours = |size: usize, resized: usize| -> Vec<_> {
-        let corner = usize::from(ctx.node.get(Resize::ALIGN_CORNERS) && resized > 1);
-        let scale = (size - corner) as f32 / (resized - corner) as f32;
-        let inside = |at: usize| f64::from(source(ctx, at as f32, scale)).clamp(0.0, (size - 1) as f64);
-        (0..resized).map(inside).map(|at| (at as usize, at.ceil() as usize, at.fract())).collect()
-    };
-    let mix = |a: f64, b: f64, share: f64| if share == 0.0 { a } else { a * (1.0 - share) + b * share };
-    let (vertical, horizontal) = (neighbours(height, rows), neighbours(width, columns));
-    let mut results = Vec::with_capacity(ctx.count);
-    let images = ctx.array(0)?.values.chunks_exact(height * width * channels).take(batch);
-    for (image, &(top, bottom, down), &(left, right, across)) in iproduct!(images, &vertical, &horizontal) {
-        results.extend((0..channels).map(|channel| {
-            let at = |y: usize, x: usize| image[(y * width + x) * channels + channel];
-            let row = |y| mix(at(y, left), at(y, right), across);
-            mix(row(top), row(bottom), down)
-        }));
-    }
-    Ok(results)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The custom operators that LiteRT registers by itself.
 
-use super::custom;
+use super::{audio, custom, detection, float_option, option_map};
 use crate::infer::custom_options as options;
 use crate::ops::prelude::*;
 
@@ -12,15 +12,19 @@ pub const DEFINITIONS: &[OpDef] = &[
             detections,
             "Room for max_detections × max_classes_per_detection detections, and their count.",
         )
+        .kernel(Each(detection::detect))
         .types(FLOAT),
     custom("AudioSpectrogram", Category::Math, &["samples"])
         .shape(spectrogram, "The channels, how often the window fits, and the frequencies of its transform.")
+        .kernel(One(audio::spectrogram))
         .types(FLOAT),
     custom("Mfcc", Category::Math, &["spectrogram", "sample rate"])
         .shape(cepstrum, "The spectrogram's channels and frames, and dct_coefficient_count.")
+        .kernel(One(audio::cepstrum))
         .types(FLOAT),
     custom("NumericVerify", Category::Quantization, &["input", "reference"])
         .shape(like_input, LIKE_INPUT)
+        .kernel(One(differences))
         .types(FLOAT),
 ];
 
@@ -62,6 +66,18 @@ fn cepstrum(ctx: &ShapeContext) -> Inferred {
     ctx.typed(1, &[DType::I32])?;
     let [channels, frames, _] = ctx.ranked(0)?;
     Ok(vec![channels, frames, options::int(&options::map(ctx.node)?["dct_coefficient_count"]).into()])
+}
+
+/// The dequantized input less the reference. The tolerance is in steps, and a small one is not enforced.
+fn differences(ctx: &KernelContext) -> Evaluated {
+    let (options, input, reference) = (option_map(ctx)?, ctx.reals(0)?, ctx.values::<f32>(1)?);
+    let differences = Vec::from_iter(input.iter().zip(reference).map(|(x, reference)| x - reference));
+    let tolerance = float_option(&options["tolerance"]);
+    if options::int(&options["log_if_failed"]) != 0 && tolerance >= 0.1 {
+        let most = tolerance * ctx.scale_and_zero(0)?.0;
+        ensure_valid(!differences.iter().any(|x| x.abs() > most), "a difference is beyond the tolerance")?;
+    }
+    ctx.result(differences)
 }
 
 #[cfg(test)]

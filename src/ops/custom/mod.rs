@@ -1,14 +1,19 @@
 //! Custom operators, which go by their name. To add one, add its `OpDef` to a family here.
 
+mod argmax_pool;
+mod audio;
+mod detection;
 mod flex;
 mod litert;
 mod synonyms;
 mod vision;
+mod warp;
 
 pub use synonyms::synonym;
 
 use super::definition;
 use super::prelude::*;
+use crate::infer::custom_options;
 
 /// Whatever its shapes, a custom operator may do anything.
 const fn custom(name: &'static str, category: Category, operands: &'static [&'static str]) -> OpDef {
@@ -18,11 +23,26 @@ const fn custom(name: &'static str, category: Category, operands: &'static [&'st
         .axes_of(ALL_OPERANDS, batch_of_images)
 }
 
-pub fn named(name: &str) -> Option<&'static OpDef> {
+pub fn named(name: &str, version: i32) -> Option<&'static OpDef> {
+    let versioned = if version == 2 { warp::SECOND_VERSIONS } else { &[] };
+    let families = [litert::DEFINITIONS, vision::DEFINITIONS, warp::DEFINITIONS, versioned];
     match name.strip_prefix("Flex") {
         Some(name) => flex_definition(name),
-        None => litert::DEFINITIONS.iter().chain(vision::DEFINITIONS).find(|known| known.names == name),
+        None => families.into_iter().flatten().find(|known| known.names == name),
     }
+}
+
+fn unreadable(_: InferError) -> EvalError {
+    EvalError::Invalid("the options cannot be read".into())
+}
+
+fn option_map(ctx: &KernelContext) -> Evaluated<serde_json::Value> {
+    custom_options::map(ctx.node).map_err(unreadable)
+}
+
+/// A float as LiteRT's kernels read one: anything missing is 0.
+fn float_option(value: &serde_json::Value) -> f32 {
+    value.as_f64().unwrap_or(0.0) as f32
 }
 
 /// `name` is without `Flex`.

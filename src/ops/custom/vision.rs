@@ -1,8 +1,8 @@
 //! MediaPipe's operators on images, and their relatives among LiteRT's perception kernels.
 
-use super::custom;
+use super::{argmax_pool, custom, unreadable};
 use crate::infer::custom_options as options;
-use crate::ops::builtin::{convolution::convolve_transposed, window::SlidingWindow};
+use crate::ops::builtin::convolution::convolve_transposed;
 use crate::ops::prelude::*;
 
 const POOLED: &str = "How often the window fits, for the maxima and for their indices.";
@@ -16,11 +16,14 @@ pub const DEFINITIONS: &[OpDef] = &[
             "Height and width grow by the strides, and the filter gives the channels.",
         )
         .kernel(One(convolve)),
-    ARGMAX.named("MaxPoolingWithArgmax2D").shapes(|ctx| pool(ctx, windows_in_struct(ctx)?), POOLED),
-    ARGMAX.shapes(|ctx| pool(ctx, windows_in_map(ctx)?), POOLED).kernel(Real(pool_with_places)),
+    ARGMAX
+        .named("MaxPoolingWithArgmax2D")
+        .shapes(|ctx| pool(ctx, windows_in_struct(ctx)?), POOLED)
+        .kernel(Each(argmax_pool::with_taps)),
+    ARGMAX.shapes(|ctx| pool(ctx, windows_in_map(ctx)?), POOLED).kernel(Each(argmax_pool::with_indices)),
     custom("MaxUnpooling2D", Category::Pool, &["input", "indices"])
-        .shape(unpool, "The height and width before pooling."),
-    custom("DenseImageWarp", Category::Transform, &["image", "flow"]).shape(like_input, LIKE_INPUT),
+        .shape(unpool, "The height and width before pooling.")
+        .kernel(One(argmax_pool::unpool)),
 ];
 
 /// Along the height or the width.
@@ -110,32 +113,6 @@ fn shortfall(ctx: &ShapeContext, axis: usize, window: &Window) -> Option<i64> {
     let (input, output) = (Fact::stored_dims(ctx.tensor(0).ok()?), Fact::stored_dims(ctx.stored_output(0)?));
     let shortfall = (window.grow(input.get(axis)?) - output.get(axis)?).as_int()?;
     (window.is_padded && (0..window.stride).contains(&shortfall)).then_some(shortfall)
-}
-
-fn unreadable(_: InferError) -> EvalError {
-    EvalError::Invalid("the options cannot be read".into())
-}
-
-/// The second output has the place of each window's first maximum, as a flat index into its image.
-fn pool_with_places(ctx: &OldContext) -> OldValues {
-    let options = options::map(ctx.node).map_err(unreadable)?;
-    let counts_batch = options::int(&options["include_batch_in_index"]) != 0;
-    ensure_valid(!counts_batch, "the kernel refuses to count the batch in an index")?;
-    let pair =
-        |name: &str| [1, 2].map(|axis| options[name][axis].as_i64().unwrap_or(0).clamp(0, i32::MAX.into()));
-    let [_, height, width, channels] = ctx.sizes(0)?;
-    let taps = pair("ksize").map(|size| size as usize);
-    let window = SlidingWindow { strides: pair("strides"), ..SlidingWindow::of(ctx, taps)? };
-    let input = ctx.real(0)?;
-    let mut peaks: Vec<_> = (0..ctx.count).map(|at| (f64::from(f32::MIN), at % channels)).collect();
-    window.slide(|position, _, pixel| {
-        for (peak, at) in peaks[position * channels..][..channels].iter_mut().zip(pixel * channels..) {
-            if input[at] > peak.0 {
-                *peak = (input[at], at % (height * width * channels));
-            }
-        }
-    })?;
-    Ok(peaks.into_iter().map(|(peak, place)| if ctx.position == 0 { peak } else { place as f64 }).collect())
 }
 
 /// The options are a C struct of the padding and the strides, width first.

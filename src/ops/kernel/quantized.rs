@@ -1,9 +1,12 @@
 //! The scales, zero points and clamps that kernels share.
 
+use std::borrow::Cow;
+
 use super::KernelContext;
 use crate::graph::Tensor;
 use crate::ops::{ActivationSupport, definition_for};
-use crate::tensor::{EvalError, Evaluated, unsupported};
+use crate::schema::DType;
+use crate::tensor::{Array, EvalError, Evaluated, unsupported};
 
 /// As LiteRT reads them: both are 0 unless the tensor has exactly one scale.
 fn scale_and_zero(tensor: &Tensor) -> (f32, i32) {
@@ -11,7 +14,24 @@ fn scale_and_zero(tensor: &Tensor) -> (f32, i32) {
     uniform.map_or((0.0, 0), |(scale, zero)| (scale, zero as i32))
 }
 
-impl KernelContext<'_> {
+impl<'a> KernelContext<'a> {
+    /// The numbers that a float or quantized operand stands for.
+    pub fn reals(&self, operand: usize) -> Evaluated<Cow<'a, [f32]>> {
+        let (dtype, tensor) = (self.dtype(operand)?, self.tensor(operand)?);
+        if !dtype.is_float() && !tensor.is_quantized() {
+            return Err(unsupported(format_args!("kernel for {dtype}")));
+        }
+        self.array(operand)?.reals(tensor)
+    }
+
+    /// The first output, rounded or quantized from these numbers.
+    pub fn real_result(&self, reals: Vec<f32>) -> Evaluated {
+        match self.output_dtype(0)? {
+            DType::F32 => self.result(reals),
+            dtype => Array::from_reals(dtype, self.output_shape(0)?, &reals, self.output_tensor(0)?),
+        }
+    }
+
     /// An operand's scale and zero point. Both are 0 unless it has exactly one scale.
     pub fn scale_and_zero(&self, operand: usize) -> Evaluated<(f32, i32)> {
         self.tensor(operand).map(scale_and_zero)

@@ -1,6 +1,8 @@
 //! Pools over the height and width of an image, or over every axis.
 
-use super::window::{Axis, HEIGHT, SlidingWindow, WIDTH};
+pub mod kernels;
+
+use super::window::{Axis, HEIGHT, WIDTH};
 use crate::ops::prelude::*;
 
 const POOL: OpDef = OpDef::new(Op::MAX_POOL_2D, Category::Pool, &["input"])
@@ -11,22 +13,18 @@ const POOL: OpDef = OpDef::new(Op::MAX_POOL_2D, Category::Pool, &["input"])
 
 pub const DEFINITIONS: &[OpDef] = &[
     POOL.for_op(Op::AVERAGE_POOL_2D)
-        .kernel(Stored(|ctx| fold_windows(ctx, 0.0, |sum, x| sum + x, |sum, count| sum / count)))
+        .kernel(One(kernels::average))
         .range(|ctx| ctx.all.summed())
         .traits(&[LinearPerChannel]),
-    POOL.for_op(Op::L2_POOL_2D).kernel(Stored(|ctx| {
-        fold_windows(ctx, 0.0, |sum, x| sum + x * x, |sum, count| (sum / count).sqrt())
-    })),
-    POOL.for_op(Op::MAX_POOL_2D)
-        .kernel(Stored(|ctx| fold_windows(ctx, f64::NEG_INFINITY, f64::max, |peak, _| peak)))
-        .range(maximum_range)
-        .traits(&[Selects]),
+    POOL.for_op(Op::L2_POOL_2D).kernel(One(kernels::root_mean_square)),
+    POOL.for_op(Op::MAX_POOL_2D).kernel(One(kernels::maximum)).range(maximum_range).traits(&[Selects]),
     OpDef::new(
         Op::REDUCE_WINDOW,
         Category::Pool,
         &["input", "initial value", "window", "strides", "dilations"],
     )
-    .shape(reduce_window, "The positions of the dilated window along each axis, without padding."),
+    .shape(reduce_window, "The positions of the dilated window along each axis, without padding.")
+    .kernel(One(kernels::reduce_window)),
 ];
 
 fn pool(ctx: &ShapeContext) -> Inferred {
@@ -60,28 +58,6 @@ fn reduce_window(ctx: &ShapeContext) -> Inferred {
         Ok(((&input[axis] - span).floor_div(&strides[axis]) + 1).at_least(0))
     };
     (0..input.len()).map(positions).collect()
-}
-
-/// Padding takes no part: `finish` gets the number of pixels that were inside the image.
-fn fold_windows(
-    ctx: &OldContext,
-    start: f64,
-    add: fn(f64, f64) -> f64,
-    finish: fn(f64, f64) -> f64,
-) -> OldValues {
-    let [.., channels] = ctx.sizes::<4>(0)?;
-    let taps = POOL_SIZES.map(|key| ctx.node.get(key).max(0) as usize);
-    let input = &ctx.array(0)?.values;
-    let (mut results, mut counts) = (vec![start; ctx.count], vec![0.0; ctx.count / channels]);
-    SlidingWindow::of(ctx, taps)?.slide(|position, _, pixel| {
-        counts[position] += 1.0;
-        for (result, &x) in
-            results[position * channels..].iter_mut().zip(&input[pixel * channels..][..channels])
-        {
-            *result = add(*result, x);
-        }
-    })?;
-    Ok(results.into_iter().enumerate().map(|(at, result)| finish(result, counts[at / channels])).collect())
 }
 
 /// In a window of NaN, the kernel finds nothing above the lowest float.

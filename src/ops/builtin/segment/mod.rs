@@ -1,6 +1,9 @@
 //! Operators that fold rows into segments, or each element into those after it.
 
-use super::reduce::lines;
+mod kernels;
+
+use self::kernels::{accumulate, segments};
+use super::reduce::fold::Fold;
 use crate::ops::prelude::*;
 
 const UNSORTED: OpDef =
@@ -12,21 +15,25 @@ pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::SEGMENT_SUM, Category::Math, &["input", "segment ids"])
         .shape(segment_sum, "The input's shape, with a row for each segment.")
         .values(sums)
+        .kernel(One(|ctx| segments(ctx, Fold::Sum)))
         .axes_of(ALL_OPERANDS, |_| None),
     UNSORTED
         .for_op(Op::UNSORTED_SEGMENT_MAX)
-        .values(|ctx, shape| fold(ctx, shape, arithmetic::maximum, (i32::MIN, f32::MIN))),
+        .values(|ctx, shape| fold(ctx, shape, arithmetic::maximum, (i32::MIN, f32::MIN)))
+        .kernel(One(|ctx| segments(ctx, Fold::Greatest))),
     UNSORTED
         .for_op(Op::UNSORTED_SEGMENT_MIN)
-        .values(|ctx, shape| fold(ctx, shape, arithmetic::minimum, (i32::MAX, f32::MAX))),
+        .values(|ctx, shape| fold(ctx, shape, arithmetic::minimum, (i32::MAX, f32::MAX)))
+        .kernel(One(|ctx| segments(ctx, Fold::Least))),
     UNSORTED
         .for_op(Op::UNSORTED_SEGMENT_PROD)
-        .values(|ctx, shape| fold(ctx, shape, arithmetic::multiply, (1, 1.0))),
-    UNSORTED.for_op(Op::UNSORTED_SEGMENT_SUM).values(sums),
+        .values(|ctx, shape| fold(ctx, shape, arithmetic::multiply, (1, 1.0)))
+        .kernel(One(|ctx| segments(ctx, Fold::Product))),
+    UNSORTED.for_op(Op::UNSORTED_SEGMENT_SUM).values(sums).kernel(One(|ctx| segments(ctx, Fold::Sum))),
     OpDef::new(Op::CUMSUM, Category::Math, &["input", "axis"])
         .shape(cumulative, LIKE_INPUT)
         .values(running_sums)
-        .kernel(Real(accumulate))
+        .kernel(One(accumulate))
         .range(|ctx| ctx.all.summed().or(Range::between(0.0, 0.0)))
         .axes(|axis| axis.kept_unless(axis.listed()?.contains(&axis.index))),
 ];
@@ -102,21 +109,6 @@ fn running_sums(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
         });
         Some(arithmetic::add(&terms.collect::<Option<Vec<_>>>()?))
     })
-}
-
-fn accumulate(ctx: &OldContext) -> OldValues {
-    ctx.ensure_exact_sums()?;
-    let (is_exclusive, is_reversed) = (ctx.node.get(Cumsum::EXCLUSIVE), ctx.node.get(Cumsum::REVERSE));
-    let mut values = ctx.real(0)?.into_owned();
-    for mut line in lines(ctx)? {
-        let mut sum = 0.0;
-        while let Some(at) = if is_reversed { line.next_back() } else { line.next() } {
-            let before = sum;
-            sum += values[at];
-            values[at] = if is_exclusive { before } else { sum };
-        }
-    }
-    Ok(values)
 }
 
 #[cfg(test)]

@@ -1,5 +1,8 @@
 //! Operators that pick or group elements by their values.
 
+mod kernels;
+pub mod suppression;
+
 use std::collections::HashSet;
 
 use crate::ops::prelude::*;
@@ -11,26 +14,31 @@ pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::TOPK_V2, Category::Transform, &["input", "k"])
         .shapes(top_k, "The input's shape, with k as its last dimension.")
         .types(&[Type::Like(0), Type::Either(DType::I32, DType::I16)])
+        .kernel(Each(kernels::top_k))
         .axes(rows_apart),
     OpDef::new(Op::UNIQUE, Category::Transform, &["input"])
         .shapes(unique, "One element for each distinct value, and an index for each element of the input.")
-        .types(&[Type::Like(0), Type::Option(Unique::IDX_OUT_TYPE)]),
+        .types(&[Type::Like(0), Type::Option(Unique::IDX_OUT_TYPE)])
+        .kernel(Each(kernels::unique)),
     OpDef::new(Op::WHERE, Category::Transform, &["condition"])
         .shape(positions, "A row for each true element, and a column for each axis of the condition.")
         .types(&[Type::Is(DType::I64)])
-        .values(|ctx, _| true_places(ctx)),
+        .values(|ctx, _| true_places(ctx))
+        .kernel(One(kernels::true_places)),
     OpDef::new(Op::NON_MAX_SUPPRESSION_V4, Category::Transform, SUPPRESSION.split_at(5).0)
         .shapes(
             suppress,
             "An index for each of the most boxes that it may keep, and their number as a scalar.",
         )
-        .types(&[Type::Is(DType::I32)]),
+        .types(&[Type::Is(DType::I32)])
+        .kernel(Each(suppression::suppress)),
     OpDef::new(Op::NON_MAX_SUPPRESSION_V5, Category::Transform, SUPPRESSION)
         .shapes(
             suppress_softly,
             "An index and a score for each of the most boxes that it may keep, and their number as a scalar.",
         )
-        .types(&[Type::Is(DType::I32), Type::Is(DType::F32), Type::Is(DType::I32)]),
+        .types(&[Type::Is(DType::I32), Type::Is(DType::F32), Type::Is(DType::I32)])
+        .kernel(Each(suppression::suppress)),
 ];
 
 fn top_k(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {

@@ -1,15 +1,19 @@
 //! The operators that only Circle has. They follow ONE's compiler and runtime.
 
+mod normalize;
+mod sequence;
+
 use super::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::INSTANCE_NORM, Category::Normalization, &["input", "gamma", "beta"])
         .shape(like_input, LIKE_INPUT)
         .takes_activation(ActivationSupport::Clamps)
-        .kernel(Real(normalize_instances))
+        .kernel(One(normalize::instances))
         .range(norm_range)
         .layer(0, Some(2), |_, rank| rank.checked_sub(1))
         .axes(only_batch_apart),
+    // ONE publishes neither a kernel for the BCQ operators nor the order of their bits, so they are not run.
     OpDef::new(Op::BCQ_FULLY_CONNECTED, Category::Layer, &["input", "scales", "bits", "bias", "clusters"])
         .macs(|ctx| ctx.per_result(ctx.along(0, 0..1)))
         .weights(1..4)
@@ -25,25 +29,27 @@ pub const DEFINITIONS: &[OpDef] = &[
         .types(&[Type::Is(DType::F32)]),
     OpDef::new(Op::RMS_NORM, Category::Normalization, &["input", "gamma"])
         .shape(rms_norm, LIKE_INPUT)
-        .kernel(Real(normalize_rows))
+        .kernel(One(normalize::rows))
         .range(norm_range)
         .layer(0, None, |_, rank| rank.checked_sub(1))
         .axes(rows_apart),
     OpDef::new(Op::ROPE, Category::Math, &["input", "sines", "cosines"])
         .shape(rope, LIKE_INPUT)
-        .kernel(Real(rotate))
+        .kernel(One(normalize::rotate))
         .axes(rows_apart),
+    // The schema calls the weights of the input `hidden_hidden`, and those of the state `hidden_input`.
     OpDef::new(
         Op::GRU,
         Category::Layer,
-        &["input", "recurrent weights", "recurrent bias", "weights", "bias", "state"],
+        &["input", "weights", "bias", "recurrent weights", "recurrent bias", "state"],
     )
     .macs(|ctx| Some(ctx.rows(0)? * ctx.elements(&[1, 3])))
     .weights(1..5)
     .shape(
         gru,
         "The input's shape with the state's width last, and with 1 first unless return_sequences is set.",
-    ),
+    )
+    .kernel(One(sequence::gru)),
     // It writes the new key and value into its caches.
     OpDef::new(
         Op::ATTENTION,
@@ -65,6 +71,7 @@ pub const DEFINITIONS: &[OpDef] = &[
     .macs(attention_macs)
     .weights(1..8)
     .shape(attention, LIKE_INPUT)
+    .kernel(One(sequence::attention))
     .with_effects(),
     // The model that it runs is in another file.
     OpDef::new(Op::RUN_MODEL, Category::Control, &["input"]).opaque().types(&[Type::Stored]).with_effects(),
@@ -138,60 +145,6 @@ fn attention_macs(ctx: &CostContext) -> Option<Dim> {
     Some(ctx.rows(0)? * (ctx.elements(&[1, 2, 3, 4]) + over_the_cache))
 }
 
-/// An operand with one value for each channel, or one for all.
-fn per_channel(ctx: &OldContext, operand: usize, channels: usize) -> OldValues {
-    let values = ctx.real(operand)?;
-    ensure_valid([1, channels].contains(&values.len()), "gamma or beta does not fit the channels")?;
-    Ok(values.repeat(channels / values.len()))
-}
-
-fn normalize_rows(ctx: &OldContext) -> OldValues {
-    let (gamma, epsilon) = (per_channel(ctx, 1, ctx.row_length())?, f64::from(ctx.node.get(Norm::EPSILON)));
-    ctx.map_rows(|row| {
-        let root = (row.iter().map(|x| x * x).sum::<f64>() / row.len() as f64 + epsilon).sqrt();
-        row.iter_mut().zip(&gamma).for_each(|(x, gamma)| *x = *x / root * gamma);
-    })
-}
-
-/// ONE's kernel has the channels last at rank 4, and second at rank 3.
-fn normalize_instances(ctx: &OldContext) -> OldValues {
-    let (channels, size, channel_step, step) = match ctx.shape.len() {
-        3 => ctx.sizes(0).map(|[_, channels, size]| (channels, size, size, 1))?,
-        _ => ctx.sizes(0).map(|[_, height, width, channels]| (channels, height * width, 1, channels))?,
-    };
-    let (gamma, beta) = (per_channel(ctx, 1, channels)?, per_channel(ctx, 2, channels)?);
-    let epsilon = f64::from(ctx.node.get(Norm::EPSILON));
-    let mut values = ctx.real(0)?.into_owned();
-    for instance in values.chunks_exact_mut(channels * size) {
-        for channel in 0..channels {
-            let places = (0..size).map(|at| channel * channel_step + at * step);
-            let mean = places.clone().map(|at| instance[at]).sum::<f64>() / size as f64;
-            let variance = places.clone().map(|at| (instance[at] - mean).powi(2)).sum::<f64>() / size as f64;
-            let scale = gamma[channel] / (variance + epsilon).sqrt();
-            places.for_each(|at| instance[at] = (instance[at] - mean) * scale + beta[channel]);
-        }
-    }
-    Ok(values)
-}
-
-/// ONE's kernels read only the first row of each table.
-fn rotate(ctx: &OldContext) -> OldValues {
-    if ctx.node.get(RoPE::MODE) == Some(RoPEMode::GPT_J) {
-        return Err(unsupported("ROPE in a mode other than GPT_NEOX"));
-    }
-    let (sin, cos, half) = (ctx.real(1)?, ctx.real(2)?, ctx.row_length() / 2);
-    ensure_valid(
-        ctx.row_length() == 2 * half && sin.len().min(cos.len()) >= 2 * half,
-        "the tables do not fit the input",
-    )?;
-    ctx.map_rows(|row| {
-        for (low, high) in (0..half).zip(half..) {
-            (row[low], row[high]) =
-                (row[low] * cos[low] - row[high] * sin[low], row[high] * cos[high] + row[low] * sin[high]);
-        }
-    })
-}
-
 /// Without an epsilon, a norm divides 0 by 0 where all values are alike.
 fn norm_range(ctx: &RangeContext) -> Range {
     if ctx.node.get(Norm::EPSILON) <= 0.0 { Range::ORDINARY.nan_if(true) } else { usual_range(ctx) }
@@ -243,11 +196,11 @@ mod tests {
     #[test]
     fn a_gru_gives_its_last_step_or_all() {
         check(
-            "in x: f32[7,1,3]; in r: f32[12,4]; in w: f32[12,3]; in b: f32[12]; in s: f32[1,4]; y = GRU(x, r, b, w, b, s)",
+            "in x: f32[7,1,3]; in r: f32[12,4]; in w: f32[12,3]; in b: f32[12]; in s: f32[1,4]; y = GRU(x, w, b, r, b, s)",
             "f32 1×1×4",
         );
         check(
-            "in x: f32[7,1,3]; in r: f32[12,4]; in w: f32[12,3]; in b: f32[12]; in s: f32[1,4]; y = GRU(x, r, b, w, b, s) return_sequences=true",
+            "in x: f32[7,1,3]; in r: f32[12,4]; in w: f32[12,3]; in b: f32[12]; in s: f32[1,4]; y = GRU(x, w, b, r, b, s) return_sequences=true",
             "f32 7×1×4",
         );
     }

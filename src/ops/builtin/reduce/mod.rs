@@ -1,6 +1,10 @@
 //! Operators that collapse axes.
 
-use crate::ops::old::broadcast_indices;
+pub mod fold;
+mod kernels;
+
+use self::fold::Fold;
+use self::kernels::{extreme, first_extreme};
 use crate::ops::prelude::*;
 
 const REDUCER: OpDef = OpDef::new(Op::SUM, Category::Math, &["input", "axes"])
@@ -14,7 +18,7 @@ const POSITION: OpDef = OpDef::new(Op::ARG_MAX, Category::Math, &["input", "axis
     .axes(reduced_axis);
 
 pub const DEFINITIONS: &[OpDef] = &[
-    REDUCER.for_op(Op::MEAN).kernel(Real(mean)).range(|ctx| ctx.all.summed()).traits(&[
+    REDUCER.for_op(Op::MEAN).kernel(One(kernels::mean)).range(|ctx| ctx.all.summed()).traits(&[
         Sums,
         Linear,
         RoundsByAxes,
@@ -22,34 +26,34 @@ pub const DEFINITIONS: &[OpDef] = &[
     REDUCER
         .for_op(Op::REDUCE_ALL)
         .values(|ctx, _| followed(ctx, arithmetic::and, Some(1)))
-        .kernel(Stored(least)),
+        .kernel(One(|ctx| extreme(ctx, Fold::All))),
     REDUCER
         .for_op(Op::REDUCE_ANY)
         .values(|ctx, _| followed(ctx, arithmetic::or, Some(0)))
-        .kernel(Stored(greatest)),
+        .kernel(One(|ctx| extreme(ctx, Fold::Any))),
     REDUCER
         .for_op(Op::REDUCE_MAX)
         .values(|ctx, _| followed(ctx, arithmetic::maximum, None))
-        .kernel(Stored(greatest))
+        .kernel(One(|ctx| extreme(ctx, Fold::Greatest)))
         .traits(&[Selects]),
     REDUCER
         .for_op(Op::REDUCE_MIN)
         .values(|ctx, _| followed(ctx, arithmetic::minimum, None))
-        .kernel(Stored(least))
+        .kernel(One(|ctx| extreme(ctx, Fold::Least)))
         .traits(&[Selects]),
     REDUCER
         .for_op(Op::REDUCE_PROD)
         .values(|ctx, _| followed(ctx, arithmetic::multiply, Some(1)))
-        .kernel(Real(|ctx| fold(ctx, &ctx.real(0)?, |a, b| a * b)))
+        .kernel(One(kernels::product))
         .traits(&[RoundsByAxes]),
     REDUCER
         .for_op(Op::SUM)
         .values(|ctx, _| followed(ctx, arithmetic::add, Some(0)))
-        .kernel(Real(sum))
+        .kernel(One(kernels::sum))
         .range(|ctx| ctx.all.summed())
         .traits(&[Sums, Linear]),
-    POSITION.for_op(Op::ARG_MAX).kernel(Stored(|ctx| first_best(ctx, |a, b| a > b))),
-    POSITION.for_op(Op::ARG_MIN).kernel(Stored(|ctx| first_best(ctx, |a, b| a < b))),
+    POSITION.for_op(Op::ARG_MAX).kernel(One(|ctx| first_extreme(ctx, true))),
+    POSITION.for_op(Op::ARG_MIN).kernel(One(|ctx| first_extreme(ctx, false))),
 ];
 
 fn reduce(ctx: &ShapeContext) -> Inferred {
@@ -116,55 +120,6 @@ fn followed(
     let targets = places(&sizes, |place| broadcast_index(place, &kept).map(Some))?;
     let empty = empty.map_or(Element::UNKNOWN, |value| Element::Int(value.into()));
     arithmetic::fold_rows(elements, targets, &kept, combine, empty)
-}
-
-fn fold(ctx: &OldContext, values: &[f64], combine: fn(f64, f64) -> f64) -> OldValues {
-    let shape = &ctx.array(0)?.shape;
-    let mut kept = shape.clone();
-    if !shape.is_empty() {
-        ctx.axes(1)?.into_iter().for_each(|axis| kept[axis] = 1);
-    }
-    let mut results = vec![None; kept.iter().product::<i64>() as usize];
-    for (at, &value) in broadcast_indices(&kept, shape)?.into_iter().zip(values) {
-        results[at] = Some(results[at].map_or(value, |so_far| combine(so_far, value)));
-    }
-    results.into_iter().collect::<Option<_>>().ok_or_else(|| unsupported("reduction of an empty axis"))
-}
-
-fn sum(ctx: &OldContext) -> OldValues {
-    ctx.ensure_exact_sums()?;
-    fold(ctx, &ctx.real(0)?, |a, b| a + b)
-}
-
-fn mean(ctx: &OldContext) -> OldValues {
-    let terms = (ctx.array(0)?.values.len() / ctx.count) as f64;
-    Ok(sum(ctx)?.into_iter().map(|sum| sum / terms).collect())
-}
-
-/// The indices of each line of the first operand along the axis that the second names.
-pub fn lines(ctx: &OldContext) -> Evaluated<impl Iterator<Item = impl DoubleEndedIterator<Item = usize>>> {
-    let (input, axes) = (ctx.array(0)?, ctx.axes(1)?);
-    let &[axis] = &axes[..] else { return Err(EvalError::Invalid("there must be one axis".into())) };
-    ensure_valid(!input.values.is_empty(), "the axis is empty")?;
-    let (size, step) = (input.shape[axis] as usize, input.shape[axis + 1..].iter().product::<i64>() as usize);
-    let line = move |line: usize| (0..size).map(move |at| (line / step * size + at) * step + line % step);
-    Ok((0..input.values.len() / size).map(line))
-}
-
-fn first_best(ctx: &OldContext, beats: fn(f64, f64) -> bool) -> OldValues {
-    let values = &ctx.array(0)?.values;
-    let better = |best: (usize, usize), next: (usize, usize)| {
-        if beats(values[next.1], values[best.1]) { next } else { best }
-    };
-    Ok(lines(ctx)?.filter_map(|line| line.enumerate().reduce(better)).map(|(at, _)| at as f64).collect())
-}
-
-fn greatest(ctx: &OldContext) -> OldValues {
-    fold(ctx, &ctx.array(0)?.values, f64::max)
-}
-
-fn least(ctx: &OldContext) -> OldValues {
-    fold(ctx, &ctx.array(0)?.values, f64::min)
 }
 
 fn reduced_axis(axis: &OperandAxis) -> Option<AxisRole> {
