@@ -147,6 +147,6 @@ pub fn bilinear(ctx: &KernelContext) -> Evaluated {
                 (mix_floats(x.map(f32::from), down, across) + 0.5) as u8
             })?)
         }
-        _ => ctx.real_result(interpolate(ctx, &ctx.reals(0)?, Mapping::in_floats, mix_floats)?),
+        _ => ctx.float_result(interpolate(ctx, &ctx.real_floats(0)?, Mapping::in_floats, mix_floats)?),
     }
 }

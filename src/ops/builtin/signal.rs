@@ -42,7 +42,7 @@ fn part(ctx: &KernelContext, take: fn(f64, f64) -> f64) -> Evaluated {
 
 /// Each matrix is cut, or padded with zeros, to the lengths. Its rows are transformed, and then its columns.
 fn spectrum(ctx: &KernelContext) -> Evaluated {
-    let (values, shape, lengths) = (ctx.reals(0)?, ctx.shape(0)?, ctx.integers(1)?);
+    let (values, shape, lengths) = (ctx.real_floats(0)?, ctx.shape(0)?, ctx.integers(1)?);
     let [rows, columns] = [lengths[0], lengths[1]].map(|length| length as usize);
     ensure_valid(rows.is_power_of_two() && columns.is_power_of_two(), "each length must be a power of two")?;
     let (height, width, bins) = (shape[shape.len() - 2], shape[shape.len() - 1], columns / 2 + 1);

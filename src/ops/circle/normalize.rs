@@ -7,7 +7,7 @@ use crate::tensor::reduction::sum_of_squares;
 
 /// An operand with one value for each channel, or one for all.
 fn per_channel(ctx: &KernelContext, operand: usize, channels: usize) -> Evaluated<Vec<f32>> {
-    let values = ctx.reals(operand)?;
+    let values = ctx.real_floats(operand)?;
     ensure_valid([1, channels].contains(&values.len()), "gamma or beta does not fit the channels")?;
     Ok(values.repeat(channels / values.len()))
 }
@@ -29,7 +29,7 @@ pub fn instances(ctx: &KernelContext) -> Evaluated {
     };
     let (gamma, beta) = (per_channel(ctx, 1, channels)?, per_channel(ctx, 2, channels)?);
     let (epsilon, (low, high)) = (f64::from(ctx.node.get(Norm::EPSILON)), ctx.activation_range()?);
-    let mut values = ctx.reals(0)?.into_owned();
+    let mut values = ctx.real_floats(0)?.into_owned();
     let parameters = gamma.chunks_exact(width).zip(beta.chunks_exact(width)).cycle();
     for (block, (gamma, beta)) in values.chunks_exact_mut(size * width).zip(parameters) {
         let (mut means, mut scales) = (vec![0.0; width], vec![0.0; width]);
@@ -51,7 +51,7 @@ pub fn instances(ctx: &KernelContext) -> Evaluated {
             }
         }
     }
-    ctx.real_result(values)
+    ctx.float_result(values)
 }
 
 /// Turns each pair of elements that lie half a row apart.
@@ -68,7 +68,7 @@ pub fn rotate(ctx: &KernelContext) -> Evaluated {
     if ctx.node.get(RoPE::MODE) == Some(RoPEMode::GPT_J) {
         return Err(unsupported("ROPE in a mode other than GPT_NEOX"));
     }
-    let (sin, cos, length) = (ctx.reals(1)?, ctx.reals(2)?, row_length(ctx)?);
+    let (sin, cos, length) = (ctx.real_floats(1)?, ctx.real_floats(2)?, row_length(ctx)?);
     ensure_valid(length % 2 == 0 && sin.len().min(cos.len()) >= length, "the tables do not fit the input")?;
     map_rows(ctx, &mut |row, out| rotate_row(row, &sin, &cos, out))
 }

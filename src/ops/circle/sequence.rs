@@ -25,10 +25,10 @@ impl<'a> Projection<'a> {
         shape: [usize; 2],
     ) -> Evaluated<Self> {
         ensure_valid(ctx.sizes(weights)? == shape, "the weights do not fit the other operands")?;
-        let bias = bias.filter(|&bias| ctx.has(bias)).map(|bias| ctx.reals(bias)).transpose()?;
+        let bias = bias.filter(|&bias| ctx.has(bias)).map(|bias| ctx.real_floats(bias)).transpose()?;
         let bias = bias.unwrap_or_else(|| vec![0.0; shape[0]].into());
         ensure_valid(bias.len() == shape[0], "the bias does not fit the weights")?;
-        Ok(Projection { weights: ctx.reals(weights)?, bias })
+        Ok(Projection { weights: ctx.real_floats(weights)?, bias })
     }
 
     fn apply(&self, x: &[f32]) -> Vec<f32> {
@@ -38,7 +38,7 @@ impl<'a> Projection<'a> {
 
 /// The rows of each matrix are for the update gate, the reset gate and the candidate. The state operand is only read.
 pub fn gru(ctx: &KernelContext) -> Evaluated {
-    let (input, shape, [batch, units]) = (ctx.reals(0)?, ctx.shape(0)?, ctx.sizes(5)?);
+    let (input, shape, [batch, units]) = (ctx.real_floats(0)?, ctx.shape(0)?, ctx.sizes(5)?);
     let (steps, width) = (shape[0], shape[shape.len() - 1]);
     ensure_valid(
         shape[1..shape.len() - 1].iter().product::<usize>() == batch,
@@ -46,7 +46,7 @@ pub fn gru(ctx: &KernelContext) -> Evaluated {
     )?;
     let of_input = Projection::of(ctx, 1, Some(2), [3 * units, width])?;
     let of_state = Projection::of(ctx, 3, Some(4), [3 * units, units])?;
-    let (mut states, mut sequence) = (ctx.reals(5)?.into_owned(), Vec::new());
+    let (mut states, mut sequence) = (ctx.real_floats(5)?.into_owned(), Vec::new());
     let keeps_all = ctx.node.get(GRU::RETURN_SEQUENCES);
     for step in input.chunks_exact(batch * width).take(steps) {
         for (row, state) in step.chunks_exact(width).zip(states.chunks_exact_mut(units)) {
@@ -61,7 +61,7 @@ pub fn gru(ctx: &KernelContext) -> Evaluated {
             sequence.extend(&states);
         }
     }
-    ctx.real_result(if keeps_all { sequence } else { states })
+    ctx.float_result(if keeps_all { sequence } else { states })
 }
 
 const KEYS: usize = 8;
@@ -82,7 +82,8 @@ pub fn attention(ctx: &KernelContext) -> Evaluated {
     let position = ctx.scalar(10)?;
     ensure_valid((0.0..room as f64).contains(&position), "the position is outside the caches")?;
     let (position, context) = (position as usize, room.min((position as usize + 2).next_multiple_of(BLOCK)));
-    let (input, cos, sin, mask) = (ctx.reals(0)?, ctx.reals(5)?, ctx.reals(6)?, ctx.reals(7)?);
+    let (input, cos, sin, mask) =
+        (ctx.real_floats(0)?, ctx.real_floats(5)?, ctx.real_floats(6)?, ctx.real_floats(7)?);
     ensure_valid(depth % 2 == 0 && sin.len().min(cos.len()) >= depth, "the tables do not fit the heads")?;
     ensure_valid(mask.len() >= context, "the mask is shorter than the caches")?;
 
@@ -112,5 +113,5 @@ pub fn attention(ctx: &KernelContext) -> Evaluated {
             ctx.runtime.assign(ctx.id(operand)?, cache);
         }
     }
-    ctx.real_result(project(4, &mixed)?)
+    ctx.float_result(project(4, &mixed)?)
 }

@@ -32,7 +32,7 @@ fn pool(ctx: &KernelContext, window: Window, is_flat: bool) -> Evaluated<Vec<Arr
     let ([_, height, width, channels], [_, rows, columns, _]) = (ctx.sizes(0)?, ctx.output_sizes()?);
     let rows = spans(height, rows, window.taps[0], window.strides[0])?;
     let columns = spans(width, columns, window.taps[1], window.strides[1])?;
-    let (input, mut peaks, mut places) = (ctx.reals(0)?, Vec::new(), Vec::new());
+    let (input, mut peaks, mut places) = (ctx.real_floats(0)?, Vec::new(), Vec::new());
     for (image, down, across) in iproduct!(input.chunks_exact(height * width * channels), &rows, &columns) {
         let first = peaks.len();
         peaks.resize(first + channels, f32::MIN);
@@ -52,7 +52,7 @@ fn pool(ctx: &KernelContext, window: Window, is_flat: bool) -> Evaluated<Vec<Arr
         peaks.iter_mut().for_each(|peak| *peak = clamp(*peak, low, high));
     }
     Ok(vec![
-        ctx.real_result(peaks)?,
+        ctx.float_result(peaks)?,
         Array::from_numbers(ctx.output_dtype(1)?, ctx.output_shape(1)?, places)?,
     ])
 }

@@ -46,7 +46,7 @@ impl Suppression {
 
 /// A box's centre is an offset from its anchor's, and its size the logarithm of a ratio, each over a scale.
 fn decode(ctx: &KernelContext, scales: [f64; 4]) -> Evaluated<Vec<Corners>> {
-    let (codes, anchors) = (ctx.reals(0)?, ctx.reals(2)?);
+    let (codes, anchors) = (ctx.real_floats(0)?, ctx.real_floats(2)?);
     let corners = |(code, anchor): (&[f32], &[f32; 4])| {
         let [[top, bottom], [left, right]] = [0, 1].map(|axis| {
             let [offset, growth] = [axis, axis + 2].map(|at| f64::from(code[at]) / scales[at]);
@@ -81,7 +81,7 @@ pub fn detect(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
     let is_share = suppression.most_overlap > 0.0 && suppression.most_overlap <= 1.0;
     ensure_valid(is_share, "nms_iou_threshold must be above 0, and at most 1")?;
     // The scores may begin with one for the background.
-    let (scores, width) = (ctx.reals(1)?, ctx.shape(1)?[2]);
+    let (scores, width) = (ctx.real_floats(1)?, ctx.shape(1)?[2]);
     let rows = Vec::from_iter(scores.chunks_exact(width).map(|row| &row[width - classes..]));
 
     let mut placed = Vec::<(usize, Detection)>::new();

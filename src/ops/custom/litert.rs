@@ -70,7 +70,7 @@ fn cepstrum(ctx: &ShapeContext) -> Inferred {
 
 /// The dequantized input less the reference. The tolerance is in steps, and a small one is not enforced.
 fn differences(ctx: &KernelContext) -> Evaluated {
-    let (options, input, reference) = (option_map(ctx)?, ctx.reals(0)?, ctx.values::<f32>(1)?);
+    let (options, input, reference) = (option_map(ctx)?, ctx.real_floats(0)?, ctx.values::<f32>(1)?);
     let differences = Vec::from_iter(input.iter().zip(reference).map(|(x, reference)| x - reference));
     let tolerance = float_option(&options["tolerance"]);
     if options::int(&options["log_if_failed"]) != 0 && tolerance >= 0.1 {

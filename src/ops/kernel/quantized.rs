@@ -16,7 +16,7 @@ fn scale_and_zero(tensor: &Tensor) -> (f32, i32) {
 
 impl<'a> KernelContext<'a> {
     /// The numbers that a float or quantized operand stands for.
-    pub fn reals(&self, operand: usize) -> Evaluated<Cow<'a, [f32]>> {
+    pub fn real_floats(&self, operand: usize) -> Evaluated<Cow<'a, [f32]>> {
         let (dtype, tensor) = (self.dtype(operand)?, self.tensor(operand)?);
         if !dtype.is_float() && !tensor.is_quantized() {
             return Err(unsupported(format_args!("kernel for {dtype}")));
@@ -25,7 +25,7 @@ impl<'a> KernelContext<'a> {
     }
 
     /// The first output, rounded or quantized from these numbers.
-    pub fn real_result(&self, reals: Vec<f32>) -> Evaluated {
+    pub fn float_result(&self, reals: Vec<f32>) -> Evaluated {
         match self.output_dtype(0)? {
             DType::F32 => self.result(reals),
             dtype => Array::from_reals(dtype, self.output_shape(0)?, &reals, self.output_tensor(0)?),

@@ -6,10 +6,10 @@ use crate::tensor::reduction::{peak, sum, sum_of_squares};
 
 /// Lets `change` write each row of the output, along the last axis, from that row of the first operand.
 pub fn map_rows(ctx: &KernelContext, change: &mut dyn FnMut(&[f32], &mut [f32])) -> Evaluated {
-    let (input, length) = (ctx.reals(0)?, row_length(ctx)?);
+    let (input, length) = (ctx.real_floats(0)?, row_length(ctx)?);
     let mut results = vec![0.0; input.len()];
     input.chunks_exact(length).zip(results.chunks_exact_mut(length)).for_each(|(row, out)| change(row, out));
-    ctx.real_result(results)
+    ctx.float_result(results)
 }
 
 pub fn row_length(ctx: &KernelContext) -> Evaluated<usize> {

@@ -63,8 +63,9 @@ fn windows(ctx: &KernelContext) -> Evaluated<[Vec<Span>; 2]> {
 pub fn maximum(ctx: &KernelContext) -> Evaluated {
     if ctx.dtype(0)?.is_float() {
         let (low, high) = ctx.activation_range()?;
-        return ctx
-            .real_result(fold_windows(ctx, &ctx.reals(0)?, low, greater, |peak, _| clamp(peak, low, high))?);
+        return ctx.real_result(fold_windows(ctx, &ctx.real_floats(0)?, low, greater, |peak, _| {
+            clamp(peak, low, high)
+        })?);
     }
     let (low, high) = ctx.stored_activation_range()?;
     by_type!(ctx.dtype(0)?, T in [i8, u8, i16] => {
@@ -77,7 +78,13 @@ pub fn average(ctx: &KernelContext) -> Evaluated {
     if ctx.dtype(0)?.is_float() {
         let (low, high) = ctx.activation_range()?;
         let mean = |sum: f64, count| clamp((sum / f64::from(count)) as f32, low, high);
-        return ctx.real_result(fold_windows(ctx, &ctx.reals(0)?, 0.0, |sum, x| sum + f64::from(x), mean)?);
+        return ctx.float_result(fold_windows(
+            ctx,
+            &ctx.real_floats(0)?,
+            0.0,
+            |sum, x| sum + f64::from(x),
+            mean,
+        )?);
     }
     // It averages the stored numbers, whatever the output's scale. A half goes away from zero.
     let (low, high) = ctx.stored_activation_range()?;
@@ -93,7 +100,7 @@ pub fn root_mean_square(ctx: &KernelContext) -> Evaluated {
     let (low, high) = ctx.activation_range()?;
     let add = |sum: f64, x: f32| sum + f64::from(x) * f64::from(x);
     let root = |sum: f64, count| clamp((sum / f64::from(count)).sqrt() as f32, low, high);
-    ctx.real_result(fold_windows(ctx, &ctx.reals(0)?, 0.0, add, root)?)
+    ctx.float_result(fold_windows(ctx, &ctx.real_floats(0)?, 0.0, add, root)?)
 }
 
 pub fn reduce_window(ctx: &KernelContext) -> Evaluated {

@@ -31,7 +31,7 @@ impl Wide for f64 {
     fn operand(ctx: &KernelContext, operand: usize) -> Evaluated<Vec<f64>> {
         match ctx.dtype(operand)? {
             DType::F64 => ctx.array(operand)?.numbers(),
-            _ => Ok(ctx.reals(operand)?.iter().map(|&x| x.into()).collect()),
+            _ => Ok(ctx.real_floats(operand)?.iter().map(|&x| x.into()).collect()),
         }
     }
 
