@@ -63,7 +63,7 @@ fn windows(ctx: &KernelContext) -> Evaluated<[Vec<Span>; 2]> {
 pub fn maximum(ctx: &KernelContext) -> Evaluated {
     if ctx.dtype(0)?.is_float() {
         let (low, high) = ctx.activation_range()?;
-        return ctx.real_result(fold_windows(ctx, &ctx.real_floats(0)?, low, greater, |peak, _| {
+        return ctx.float_result(fold_windows(ctx, &ctx.real_floats(0)?, low, greater, |peak, _| {
             clamp(peak, low, high)
         })?);
     }
