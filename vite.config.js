@@ -1,4 +1,5 @@
 import { defineConfig } from 'vite';
+import { liteRtLicense } from './scripts/lib/litert.js';
 import { buildServiceWorker } from './scripts/lib/offline.js';
 
 export default defineConfig({
@@ -8,7 +9,13 @@ export default defineConfig({
   publicDir: 'target/public',
   // A missing file is a 404, not the page again.
   appType: 'mpa',
-  plugins: [{ name: 'offline', apply: 'build', writeBundle: buildServiceWorker }],
+  plugins: [liteRtLicense, { name: 'offline', apply: 'build', writeBundle: buildServiceWorker }],
   worker: { format: 'es' },
-  build: { target: 'es2022', assetsInlineLimit: 0, modulePreload: { polyfill: false } },
+  build: {
+    target: 'es2022',
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    // Compressing LiteRT.js, only to print its size, takes seconds.
+    reportCompressedSize: false,
+  },
 });

@@ -6,6 +6,7 @@
 
 use std::io;
 
+use crate::api::verification::{Accelerator, ModelSide};
 use crate::api::{
     Comparison, Cut, Feed, FeedSource, Folding, Format, GivenSizes, Inspector, Pixels, Preprocessing, Resize,
     SceneMode, Settings, SideFileContent, Snapshot, Subject, cached, example_scene, model_names,
@@ -37,7 +38,9 @@ pub fn file(bytes: &[u8]) -> bool {
     model.overview();
     model.add_side_files(&mut |_| SideFileContent::Beside(bytes.to_vec().into()));
     look_at_weights(&model.latest());
-    run_and_look(&model.latest());
+    if run_and_look(&model.latest()).is_some() {
+        verify(&mut model);
+    }
     let cut = Cut { subgraph: 0, from: vec![bytes.len() as u32 % 5], to: Vec::new() };
     model.latest().write_part(&cut).ok();
     let target = [Format::Tflite, Format::Circle][bytes.len() % 2];
@@ -150,6 +153,19 @@ fn interpret(model: &Snapshot, subgraphs: usize) {
     }
 }
 
+/// Any bytes stand in for what LiteRT.js gives.
+fn verify(model: &mut Inspector) {
+    let Ok(mut verification) = model.verification(0, 0, &[]) else { return };
+    for (side, fill) in [(ModelSide::Original, 0), (ModelSide::Step, 1)] {
+        verification.for_litert(side).ok();
+        verification.record(side, Accelerator::Wasm, &vec![vec![fill; 64]; 3]);
+    }
+    verification.runner.limit_to(Budget::TINY);
+    verification.interpret().ok();
+    verification.outputs();
+    serde_json::to_string(&verification.caveats).ok();
+}
+
 fn draw(model: &Snapshot, subgraphs: usize, mode: SceneMode) {
     for subgraph in 0..subgraphs.min(MAX_VISITED) {
         model.scene(0, subgraph, mode, None).to_svg(&Default::default());
@@ -165,15 +181,16 @@ fn draw(model: &Snapshot, subgraphs: usize, mode: SceneMode) {
     }
 }
 
-fn run_and_look(model: &Snapshot) {
-    let Ok(runner) = model.runner_or(None, 0) else { return };
+/// `None` if the model was not run.
+fn run_and_look(model: &Snapshot) -> Option<()> {
+    let runner = model.runner_or(None, 0).ok()?;
     runner.limit_to(Budget::TINY);
     // A damaged shape may take gigabytes.
     let is_small = |tensor: &Tensor| tensor.element_count().is_some_and(|count| count <= MAX_RUN_ELEMENTS);
     if !runner.graph().tensors().all(|(_, tensor)| is_small(tensor)) {
-        return;
+        return None;
     }
-    let Ok((mut recording, _)) = model.record(&runner, &[]) else { return };
+    let (mut recording, _) = model.record(&runner, &[]).ok()?;
     for _ in 0..MAX_VISITED {
         recording.step();
         recording.record();
@@ -184,6 +201,7 @@ fn run_and_look(model: &Snapshot) {
         recording.summary(id).ok();
         recording.open(id, true).and_then(|values| values.sample(&[], &[], 2)).ok();
     }
+    Some(())
 }
 
 fn look_at_weights(model: &Snapshot) {

@@ -1,18 +1,19 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
+import { isLiteRt } from './litert.js';
 import { root } from './shell.js';
 
-/** Adds the service worker to the built site. It lists the site's files, so each release changes it. */
+/** Adds the service worker to the built site. It lists the files to store at once, so each release changes it. */
 export async function buildServiceWorker() {
   const site = join(root, 'dist');
-  const paths = readdirSync(site, { recursive: true, withFileTypes: true })
+  const files = readdirSync(site, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name))
+    .map((entry) => relative(site, join(entry.parentPath, entry.name)).replaceAll(sep, '/'))
+    .filter((file) => !isLiteRt(file))
     .sort();
   const hash = createHash('sha256');
-  for (const path of paths) hash.update(readFileSync(path));
-  const files = paths.map((path) => relative(site, path).replaceAll(sep, '/'));
+  for (const file of files) hash.update(readFileSync(join(site, file)));
   const { build } = await import('vite');
   await build({
     root,

@@ -1,5 +1,6 @@
 //! Answers about a model, as functions of the model and its inferred facts.
 
+pub mod agreement;
 pub mod conditions;
 pub mod cost;
 pub mod diff;

@@ -14,6 +14,7 @@ mod run;
 mod snapshot;
 mod steps;
 mod timeline;
+pub mod verification;
 
 pub use comparison::Comparison;
 pub use device::DeviceInfo;

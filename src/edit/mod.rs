@@ -7,3 +7,4 @@ pub mod lookup;
 pub mod ports;
 pub mod resize;
 mod shape_syntax;
+pub mod wrap;

@@ -23,7 +23,13 @@ impl OpenModel {
     pub fn new(blob: Blob, name: Option<String>) -> Result<OpenModel, Refusal> {
         let source = BlobSource::new(blob.clone())?;
         let inspector = Inspector::open_model(source, name.as_deref(), &mut |_| SideFileContent::Missing)?;
-        Ok(OpenModel { inspector, blob, weights: Default::default(), run: Default::default() })
+        Ok(OpenModel {
+            inspector,
+            blob,
+            weights: Default::default(),
+            run: Default::default(),
+            verification: None,
+        })
     }
 
     pub fn origin(&self) -> Result<Ts<Origin>, Refusal> {

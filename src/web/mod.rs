@@ -13,6 +13,7 @@ mod run;
 mod search;
 #[cfg(test)]
 mod tests;
+mod verification;
 mod weights;
 
 use std::fmt::Display;
@@ -83,6 +84,7 @@ pub struct OpenModel {
     blob: Blob,
     weights: weights::WeightsWork,
     run: run::RunWork,
+    verification: Option<crate::api::verification::Verification>,
 }
 
 impl OpenModel {

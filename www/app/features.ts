@@ -14,4 +14,5 @@ import '../features/cut';
 import '../features/export';
 import '../features/link';
 import '../features/compare';
+import '../features/verify';
 import '../features/offline';

@@ -15,6 +15,10 @@ const HALF_TOLERANCE: f64 = 1e-2;
 /// A result that cancels to nearly nothing is measured against this share of the sums before it.
 const CANCELLATION: f64 = 1e-3;
 
+pub fn tolerance(dtype: DType) -> f64 {
+    if matches!(dtype, DType::F16 | DType::Bf16) { HALF_TOLERANCE } else { TOLERANCE }
+}
+
 /// The results of one trial on the graph before the step.
 pub struct Baseline<'a> {
     pub excerpt: &'a Excerpt,
@@ -106,8 +110,7 @@ impl Comparison {
             return Err("a result's quantization changed".into());
         }
         self.has_compared |= sizes(before).next().is_some() || before.is_empty();
-        let tolerance =
-            if matches!(before.dtype(), DType::F16 | DType::Bf16) { HALF_TOLERANCE } else { TOLERANCE };
+        let tolerance = tolerance(before.dtype());
         let mut floor = None;
         let [old_numbers, new_numbers] = [before, after].map(|array| array.numbers().unwrap_or_default());
         for (a, b) in old_numbers.into_iter().zip(new_numbers).filter(|(a, b)| a != b) {

@@ -20,7 +20,7 @@ self.addEventListener('fetch', (event) => {
   const file = address.slice(self.registration.scope.length) || 'index.html';
   // An asset's name changes with its content. Anything else may belong to a newer release.
   if (file.startsWith('assets/'))
-    event.respondWith(caches.match(file, { ignoreVary: true }).then((kept) => kept ?? fetch(request)));
+    event.respondWith(caches.match(file, { ignoreVary: true }).then((kept) => kept ?? fetchAndStore(event)));
   else if (RELEASE.files.includes(file)) event.respondWith(newestOrStored(request, file));
 });
 
@@ -30,6 +30,17 @@ async function store(): Promise<void> {
   const cache = await caches.open(PREFIX + RELEASE.id);
   await cache.addAll(RELEASE.files.map((file) => new Request(file, { cache: 'no-cache' })));
   await self.skipWaiting();
+}
+
+/** For an asset that is too large to store for every visitor. It is kept once it has been used. */
+async function fetchAndStore(event: FetchEvent): Promise<Response> {
+  const response = await fetch(event.request);
+  // Some hosts answer with a page for a file that they lack.
+  if (response.ok && !response.headers.get('content-type')?.includes('html')) {
+    const copy = response.clone();
+    event.waitUntil(caches.open(PREFIX + RELEASE.id).then((cache) => cache.put(event.request, copy)));
+  }
+  return response;
 }
 
 async function forgetOldReleases(): Promise<void> {

@@ -13,6 +13,11 @@ export function runMethods(model: OpenModel, slicer: TimeSlicer) {
       return withFeeds(files, (feeds) => model.beginRun(subgraph, feeds, span));
     },
 
+    /** Prepares the original and the step for LiteRT.js. The rest of a verification is queries. */
+    beginVerification(span: StepSpan, subgraph: number, files: readonly FeedFile[]) {
+      return withFeeds(files, (feeds) => model.beginVerification(subgraph, feeds, span));
+    },
+
     /** Runs for one time slice. The time is that of the operators alone, and the report comes at the end. */
     async advanceRun() {
       let goesOn = true;
