@@ -1,4 +1,4 @@
-// npm run bench [-- --sizes 1000,20000 --runs 3 --no-build --cold --growth MODEL...]
+// npm run bench [-- --sizes 1000,20000 --runs 3 --no-build --cold --growth --inference MODEL...]
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -18,6 +18,7 @@ const { values, positionals } = parseArgs({
     'no-build': { type: 'boolean', default: false },
     cold: { type: 'boolean', default: false },
     growth: { type: 'boolean', default: false },
+    inference: { type: 'boolean', default: false },
   },
 });
 
@@ -35,6 +36,8 @@ const runs = count('--runs', values.runs);
 const isChosen = values.sizes !== undefined || positionals.length > 0;
 if (values.growth && isChosen) stop('--growth makes its own models, so it takes no sizes and no files.');
 if (values.cold && (values.growth || values.sizes)) stop('--cold takes neither --growth nor --sizes.');
+if (values.inference && (values.cold || values.growth || values.sizes))
+  stop('--inference takes none of --cold, --growth and --sizes.');
 const sizeList = values.sizes ?? (positionals.length > 0 ? undefined : DEFAULT_SIZES);
 const sizes = sizeList?.split(',').map((text) => count('--sizes', text)) ?? [];
 // npm starts a script in the project's folder, wherever it was called from.
@@ -52,6 +55,7 @@ for (const path of ['dist/index.html', 'www/wasm', ...(values.cold ? [] : ['targ
 const { findChromium } = await import('./lib/browsers.js');
 const { measureColdVisits } = await import('./bench/cold.js');
 const { measureGrowth } = await import('./bench/growth.js');
+const { generateModels, measureInference } = await import('./bench/inference.js');
 const { assemble, generate } = await import('./bench/models.js');
 const { timePage } = await import('./bench/page.js');
 const { preview } = await import('vite');
@@ -59,8 +63,13 @@ if (!values.growth && !findChromium()) stop('Put Chromium on PATH, or name it in
 
 const folder = join(root, 'target/bench');
 mkdirSync(folder, { recursive: true });
-const isWhole = !isChosen && !values.cold && !values.growth;
-if (!values.cold && !values.growth) console.log(`\n${await measureModels()}`);
+const isOnePart = values.cold || values.growth || values.inference;
+const isWhole = !isChosen && !isOnePart;
+if (!isOnePart) console.log(`\n${await withSite(measureModels)}`);
+if (isWhole || values.inference) {
+  const models = paths.length > 0 ? paths : generateModels(folder);
+  console.log(`\n${await withSite((site) => measureInference(models, runs, site))}`);
+}
 if (isWhole || values.growth) console.log(`\n${measureGrowth(runs, folder)}`);
 if (isWhole || values.cold) {
   const models =
@@ -68,8 +77,20 @@ if (isWhole || values.cold) {
   console.log(`\n${await measureColdVisits(models, runs, folder).catch((error) => stop(error.message))}`);
 }
 
-/** Opening, stepping, saving and optimizing, for each generated size and each file. */
-async function measureModels() {
+/** @param {(site: string) => Promise<string>} measure Gets the address at which the page is served. */
+async function withSite(measure) {
+  const server = await preview({ root, preview: { host: '127.0.0.1', port: 0 } });
+  const site = server.resolvedUrls?.local[0] ?? stop('The page could not be served.');
+  const figures = await measure(site).catch((error) => stop(error.message));
+  await server.close();
+  return figures;
+}
+
+/**
+ * Opening, stepping, saving and optimizing, for each generated size and each file.
+ * @param {string} site
+ */
+async function measureModels(site) {
   const models = [
     ...sizes.map((size) => ({ size, path: generate(size, folder) })),
     ...paths.map((path) => ({ size: undefined, path })),
@@ -79,8 +100,6 @@ async function measureModels() {
     runs: /** @type {Record<string, number>[]} */ ([]),
   }));
 
-  const server = await preview({ root, preview: { host: '127.0.0.1', port: 0 } });
-  const site = server.resolvedUrls?.local[0] ?? stop('The page could not be served.');
   // Models take turns, so that a busy spell of the machine does not fall on one alone.
   for (let turn = 1; turn <= runs; turn++) {
     for (const model of models) {
@@ -93,6 +112,5 @@ async function measureModels() {
       }
     }
   }
-  await server.close();
   return report(models.map((model) => ({ ...model, figures: medians(model.runs) })));
 }

@@ -26,16 +26,66 @@ const optimize = (model, out) => [COMMAND, 'optimize', model, '-o', out];
 export function timeOptimize(model, folder) {
   const out = join(folder, 'optimized');
   const start = performance.now();
-  const { error, status, stderr } = spawnSync('/usr/bin/time', [TIME.flag, ...optimize(model, out)], {
+  try {
+    const { peakMb } = measured(optimize(model, out), 'ignore');
+    return { optimizeMs: performance.now() - start, optimizeMb: peakMb };
+  } finally {
+    rmSync(out, { force: true });
+  }
+}
+
+/**
+ * The median time of the runs after the first, and the peak memory of them all.
+ * @param {string} model
+ * @param {number[][]} shapes Of its inputs.
+ * @param {number} repeats
+ */
+export function timeRun(model, shapes, repeats) {
+  const { stdout, peakMb } = measured([
+    COMMAND,
+    'run',
+    ...sized(model, shapes),
+    `--repeat=${repeats}`,
+    '--json',
+  ]);
+  const { stopped, time } = JSON.parse(stdout);
+  if (stopped) throw new Error(`fuselens run stopped: ${stopped}`);
+  return { runMs: Number(time.median_ms), runMb: peakMb };
+}
+
+/**
+ * @param {string} model
+ * @param {number[][]} shapes Of its inputs.
+ * @returns {{ cost: { peak_activation_bytes: number | string | null }, subgraphs: {
+ *   inputs: number[],
+ *   operators: { op: string, inputs: number[], outputs: number[] }[],
+ *   tensors: { dtype: string, shape: number[] | null }[] }[] }}
+ */
+export function inspect(model, shapes) {
+  return JSON.parse(measured([COMMAND, 'inspect', ...sized(model, shapes), '--json']).stdout);
+}
+
+/** @type {(model: string, shapes: number[][]) => string[]} */
+const sized = (model, shapes) => [
+  model,
+  ...shapes.map((shape, at) => `--input=#${at}=${shape.join('x') || '[]'}`),
+];
+
+/**
+ * What a command prints, and its peak resident size.
+ * @param {string[]} command
+ * @param {'pipe' | 'ignore'} printed
+ */
+function measured(command, printed = 'pipe') {
+  const { error, status, stdout, stderr } = spawnSync('/usr/bin/time', [TIME.flag, ...command], {
     encoding: 'utf8',
-    stdio: ['ignore', 'ignore', 'pipe'],
+    stdio: ['ignore', printed, 'pipe'],
+    maxBuffer: Infinity,
     env: { ...process.env, LC_ALL: 'C' },
   });
-  const optimizeMs = performance.now() - start;
-  rmSync(out, { force: true });
   if (error) throw new Error(`/usr/bin/time, from the package "time", could not run: ${error.message}`);
-  if (status !== 0) throw new Error(`fuselens optimize failed: ${stderr.split('\n')[0]}`);
-  return { optimizeMs, optimizeMb: Number(TIME.peak.exec(stderr)?.[1]) / TIME.unitsInMb };
+  if (status !== 0) throw new Error(`fuselens ${command[1]} failed: ${stderr.split('\n')[0]}`);
+  return { stdout, peakMb: Number(TIME.peak.exec(stderr)?.[1]) / TIME.unitsInMb };
 }
 
 /**
