@@ -1,5 +1,6 @@
 mod definitions;
 mod engine;
+mod layers;
 mod recorded;
 mod regions;
 mod sparse;

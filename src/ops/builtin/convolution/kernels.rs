@@ -42,7 +42,10 @@ pub fn image(ctx: &KernelContext) -> Evaluated {
     let input = layer.input(from.iter().product(), groups > 1 || layer.has_several_scales(), &Ok)?;
     let packed = layer.packed(&|weights, zero| Convolution::new(weights, zero, window, filters, groups))?;
     ensure_valid(packed.weights.groups() == groups, "the input's channels changed between runs")?;
-    layer.result(&mut |out| Ok(packed.weights.run(&input, shapes, &packed.finish, out)))
+    layer.result(&mut |out| {
+        packed.weights.run(&input, shapes, &packed.finish, out);
+        Ok(())
+    })
 }
 
 pub fn depthwise(ctx: &KernelContext) -> Evaluated {
@@ -71,7 +74,10 @@ pub fn volume(ctx: &KernelContext) -> Evaluated {
     let packed = layer.packed(&|weights, zero| {
         Convolution::new(transposed(&weights, weights.len() / filters, filters)?, zero, window, filters, 1)
     })?;
-    layer.result(&mut |out| Ok(packed.weights.run(&input, shapes, &packed.finish, out)))
+    layer.result(&mut |out| {
+        packed.weights.run(&input, shapes, &packed.finish, out);
+        Ok(())
+    })
 }
 
 pub fn transposed_image(ctx: &KernelContext) -> Evaluated {
@@ -105,5 +111,8 @@ fn spread(
     let input = layer.input(from.iter().product(), true, &Ok)?;
     let packed =
         layer.packed(&|weights, zero| TransposedConvolution::new(&weights, zero, window, filters, steps))?;
-    layer.result(&mut |out| Ok(packed.weights.run(&input, shapes, &packed.finish, out)))
+    layer.result(&mut |out| {
+        packed.weights.run(&input, shapes, &packed.finish, out);
+        Ok(())
+    })
 }

@@ -31,21 +31,19 @@ pub fn fully_connected(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
         Matrix::new(if is_shuffled { unshuffled(&weights, units, depth)? } else { weights }, units, zero)
     })?;
     let mut result = layer.result(&mut |out| {
-        Ok(packed.finish.multiply(&input, 0, &packed.weights, &mut Scratch::default(), out))
+        packed.finish.multiply(&input, 0, &packed.weights, &mut Scratch::default(), out);
+        Ok(())
     })?;
     if layer.activates_afterwards() && ctx.node.activation().bounds().is_none() {
         let is_tanh = ctx.node.activation() == Activation::TANH;
         let activate = |x: f32| if is_tanh { tanh(x) } else { x.is_sign_negative().into() };
         result.values_mut()?.iter_mut().for_each(|x| *x = activate(*x));
     }
-    Ok([Ok(result)]
-        .into_iter()
-        .chain(is_shuffled.then(|| workspace(ctx, depth)))
-        .collect::<Evaluated<_>>()?)
+    [Ok(result)].into_iter().chain(is_shuffled.then(|| workspace(ctx, depth))).collect()
 }
 
 fn unshuffled(weights: &Array, units: usize, depth: usize) -> Evaluated {
-    let fits = weights.dtype() == DType::I8 && units % TILE[0] == 0 && depth % TILE[1] == 0;
+    let fits = weights.dtype() == DType::I8 && units.is_multiple_of(TILE[0]) && depth.is_multiple_of(TILE[1]);
     ensure_valid(fits, "shuffled weights must be bytes in whole tiles of 4×16")?;
     let (runs, per_unit) = (weights.values::<i8>()?.as_chunks::<{ TILE[1] }>().0, depth / TILE[1]);
     let run = |(unit, at)| runs[(unit / TILE[0] * per_unit + at) * TILE[0] + unit % TILE[0]];

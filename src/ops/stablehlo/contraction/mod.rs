@@ -1,5 +1,7 @@
 //! Sums of products. The file chooses their type, which may be wider than the operands'.
 
+mod kernels;
+
 use super::options::{axes, axis, counted};
 use super::window::positions;
 use crate::ops::prelude::*;
@@ -10,11 +12,13 @@ pub const DEFINITIONS: &[OpDef] = &[
         .macs(dot_macs)
         .all_weights()
         .shape(dot, "The batch axes, then the axes of a and of b that are not summed over.")
+        .kernel(One(kernels::dot))
         .types(&[Type::Stored]),
     OpDef::new(Op::STABLEHLO_CONVOLUTION, Category::Layer, &["input", "filter"])
         .macs(convolution_macs)
         .all_weights()
         .shape(convolution, "The batch, the filter's output features, and how often the window fits.")
+        .kernel(One(kernels::convolution))
         .types(&[Type::Stored]),
 ];
 
