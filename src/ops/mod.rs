@@ -2,7 +2,7 @@
 //!
 //! To add an operator, add its [`OpDef`] to a family in `builtin/`, `stablehlo/` or `custom/`, or to `circle/`.
 //! Its shape rule, kernel, value range and axis roles go in the same file. `unary` and `binary` in
-//! `builtin/elementwise.rs` define an element-wise operator in one line.
+//! `builtin/elementwise/mod.rs` define an element-wise operator in one line.
 
 mod axes;
 mod builtin;
@@ -48,7 +48,7 @@ mod prelude {
     pub use super::axes::AxisRole::{self, Becomes, Combined};
     pub use super::axes::{ALL_OPERANDS, OperandAxis, only_batch_apart, rows_apart};
     pub use super::kernel::Kernel::*;
-    pub use super::kernel::KernelContext;
+    pub use super::kernel::{Kernel, KernelContext, Kind};
     pub use super::old::{OldContext, OldValues, out_of_range, unchanged};
     pub use super::range::{RangeContext, usual_range, with_zeros};
     pub use super::shapes::*;

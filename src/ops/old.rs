@@ -77,8 +77,6 @@ pub fn run(kernel: Kernel, new: &KernelContext) -> Evaluated<Vec<Array>> {
 fn compute(kernel: Kernel, ctx: &OldContext) -> OldValues {
     let (low, high) = activation_bounds(ctx.node)?;
     let mut values = match kernel {
-        Kernel::Unary(f) => ctx.map(f),
-        Kernel::Binary(f) => ctx.map_pairs(f),
         Kernel::Real(run) | Kernel::Stored(run) => run(ctx),
         _ => unreachable!(),
     }?;

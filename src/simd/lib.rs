@@ -1,4 +1,4 @@
-//! The inner loops of `tensor::product`, which explains the method and holds the tests.
+//! The inner loops of element-wise kernels, and of `tensor::product`, which explains its method. Their callers hold the tests.
 //!
 //! They are a crate of their own so that they are optimized for speed in every build, also where the rest is optimized
 //! for size or not at all. `fearless_simd` gives each loop a version for AVX-512, AVX2, SSE, NEON and SIMD128, and
@@ -9,6 +9,9 @@
 #![allow(clippy::needless_range_loop)]
 
 mod depthwise;
+pub mod float_functions;
+pub mod floats;
+pub mod integers;
 mod layout;
 mod product;
 mod quantize;

@@ -71,11 +71,18 @@ impl Array {
         })
     }
 
-    /// Keeps the low bits of each integer.
+    /// Stores the low bits of each integer. A BOOL is whether it is not 0.
     pub fn from_integers(dtype: DType, shape: &[usize], integers: Vec<i64>) -> Evaluated {
-        by_type!(dtype, T in [i32, i64, i8, u8, i16, u16, u32, u64] => {
-            Array::new(dtype, shape, integers.into_iter().map(|integer| integer as T).collect())
+        if dtype == DType::Bool {
+            return Array::new(dtype, shape, integers.iter().map(|&x| u8::from(x != 0)).collect());
+        }
+        let unused = 64 - dtype.bits().unwrap_or(64).min(64);
+        by_type!(dtype, T in [i32, i8, i16, i64] => {
+            Array::new(dtype, shape, integers.iter().map(|&x| (x << unused >> unused) as T).collect())
         })
+        .or_else(|_| by_type!(dtype, T in [u8, u16, u32, u64] => {
+            Array::new(dtype, shape, integers.iter().map(|&x| ((x as u64) << unused >> unused) as T).collect())
+        }))
     }
 
     /// The stored numbers, not dequantized. They are exact, but for integers beyond 2^53.
@@ -92,11 +99,14 @@ impl Array {
     pub fn floats(&self) -> Evaluated<Cow<'_, [f32]>> {
         match self.dtype() {
             DType::F32 | DType::Complex64 => self.values().map(Cow::Borrowed),
-            dtype @ (DType::I8 | DType::U8 | DType::I4 | DType::I16 | DType::F16) => {
-                by_type!(dtype, T in [i8, u8, i16, f16] => {
-                    Ok(self.values::<T>()?.iter().map(|&value| f32::from(value)).collect())
-                })
+            DType::I8 | DType::U8 | DType::I4 => {
+                let mut floats = vec![0.0; self.len()];
+                fuselens_simd::bytes_to_floats(self.bytes(), self.dtype() != DType::U8, 0, &mut floats);
+                Ok(floats.into())
             }
+            dtype @ (DType::I16 | DType::F16) => by_type!(dtype, T in [i16, f16] => {
+                Ok(self.values::<T>()?.iter().map(|&value| f32::from(value)).collect())
+            }),
             _ => Ok(self.numbers()?.into_iter().map(|number| number as f32).collect()),
         }
     }

@@ -1,17 +1,20 @@
 //! The integer arithmetic with which LiteRT's kernels scale quantized values.
 
-/// `a × b / 2^31`, rounded to the nearest, with a half going up.
+pub use fuselens_simd::integers::{doubling_high_mul, rounding_shift};
+use fuselens_simd::integers::{rescale, rescaled};
+
+/// Like `rounding_shift`, for the kernels that do not keep `places` from 0 to 31. Beyond that, this gives what
+/// LiteRT does, since processors use only the low bits of a shift.
 #[inline]
-pub fn doubling_high_mul(a: i32, b: i32) -> i32 {
-    ((i64::from(a) * i64::from(b) + (1 << 30)) >> 31).min(i32::MAX.into()) as i32
+pub fn unchecked_shift(x: i32, places: i32) -> i32 {
+    let mask = 1i64.wrapping_shl(places as u32).wrapping_sub(1) as i32;
+    x.wrapping_shr(places as u32).wrapping_add((x & mask > (mask >> 1) + i32::from(x < 0)).into())
 }
 
-/// `x / 2^places`, rounded to the nearest, with a half going away from zero.
-#[inline]
-pub fn rounding_shift(x: i32, places: u32) -> i32 {
-    let places = places.min(31);
-    let mask = ((1u32 << places) - 1) as i32;
-    (x >> places) + i32::from(x & mask > (mask >> 1) + i32::from(x < 0))
+/// The n for which `scale` is 2^n, within LiteRT's tolerance.
+pub fn exponent_of_two(scale: f64) -> Option<i32> {
+    let exponent = libm::log(scale) * std::f64::consts::LOG2_E;
+    ((exponent - exponent.round()).abs() < 1e-3).then(|| exponent.round() as i32)
 }
 
 /// A real factor as `mantissa × 2^(shift − 31)`, where the mantissa's size is 0 or at least 2^30.
@@ -34,8 +37,12 @@ impl Multiplier {
     /// It rounds twice: after the product, and after the shift.
     #[inline]
     pub fn apply(self, x: i32) -> i32 {
-        let product = doubling_high_mul(x.wrapping_shl(self.shift.max(0) as u32), self.mantissa);
-        rounding_shift(product, self.shift.min(0).unsigned_abs())
+        rescaled(x, self.mantissa, self.shift)
+    }
+
+    /// Like `apply`, for each value shifted left by `places`.
+    pub fn apply_to_all(self, values: &mut [i32], places: u32) {
+        rescale(values, places, self.mantissa, self.shift);
     }
 
     /// For the 64-bit sums of 16-bit kernels. It cuts the mantissa to 16 bits, and rounds once.

@@ -1,6 +1,8 @@
 //! The values of tensors: element types, quantization and sparse storage. It knows no operator.
 
 mod array;
+pub mod blockwise;
+mod broadcast;
 mod convert;
 mod fingerprint;
 pub mod fixed_functions;
@@ -19,6 +21,7 @@ pub mod sparse;
 pub mod tables;
 
 pub use array::{Array, element_count, unsigned_shape};
+pub use broadcast::{BLOCK, in_blocks};
 pub use fingerprint::fingerprint;
 pub use fixed_point::Multiplier;
 pub use layout::{broadcast_floats, transposed_bytes};

@@ -1,8 +1,11 @@
 //! Between stored integers and the real numbers that they stand for.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use super::{Array, Evaluated, ensure_valid, unsupported};
+use fuselens_simd::{floats, integers};
+
+use super::{Array, BLOCK, Evaluated, ensure_valid, unsupported};
 use crate::graph::Tensor;
 use crate::schema::DType;
 
@@ -54,28 +57,56 @@ impl Affine {
         let (scale, zero_point) = self.at(index);
         (real / scale).round() + zero_point
     }
+
+    /// The runs of elements that share a scale and zero point, cut so that none is longer than `BLOCK`.
+    fn runs(&self, count: usize) -> impl Iterator<Item = (Range<usize>, f32, f32)> {
+        (0..count).step_by(self.run).zip(self.pairs.iter().cycle()).flat_map(
+            move |(start, &(scale, zero))| {
+                let end = count.min(start.saturating_add(self.run));
+                (start..end)
+                    .step_by(BLOCK)
+                    .map(move |at| (at..end.min(at + BLOCK), scale as f32, zero as f32))
+            },
+        )
+    }
 }
 
 impl Array {
-    fn affine(&self, tensor: &Tensor) -> Evaluated<Option<Affine>> {
-        let shape: Vec<_> = self.shape().iter().map(|&size| size as i64).collect();
-        if self.dtype().is_float() { Ok(None) } else { Affine::of(tensor, &shape) }
+    fn affine(dtype: DType, shape: &[usize], tensor: &Tensor) -> Evaluated<Option<Affine>> {
+        if dtype.is_float() || !tensor.is_quantized() {
+            return Ok(None);
+        }
+        Affine::of(tensor, &Vec::from_iter(shape.iter().map(|&size| size as i64)))
     }
 
     /// The numbers that the elements stand for, given the tensor that they belong to.
     pub fn reals(&self, tensor: &Tensor) -> Evaluated<Cow<'_, [f32]>> {
         let mut values = self.floats()?;
-        if let Some(affine) = self.affine(tensor)? {
-            let each = values.to_mut().iter_mut().enumerate();
-            each.for_each(|(index, value)| *value = affine.real(index, (*value).into()) as f32);
+        if let Some(affine) = Array::affine(self.dtype(), self.shape(), tensor)? {
+            let values = values.to_mut();
+            for (run, scale, zero) in affine.runs(values.len()) {
+                floats::dequantize(&mut values[run], scale, zero);
+            }
         }
         Ok(values)
     }
 
     /// The array of `dtype` that comes nearest to these numbers, quantized as `tensor` is.
     pub fn from_reals(dtype: DType, shape: &[usize], reals: &[f32], tensor: &Tensor) -> Evaluated {
-        let sizes: Vec<_> = shape.iter().map(|&size| size as i64).collect();
-        let affine = if dtype.is_float() { None } else { Affine::of(tensor, &sizes)? };
+        let affine = Array::affine(dtype, shape, tensor)?;
+        if let (Some(affine), Some((least, greatest @ ..=32767))) = (&affine, dtype.integer_range()) {
+            let (mut array, mut stored) = (Array::zeroed(dtype, shape)?, [0; BLOCK]);
+            ensure_valid(array.len() == reals.len(), "the operands do not fit each other")?;
+            let (width, bytes) = (array.element_width()?, array.bytes_mut());
+            for (run, scale, zero) in affine.runs(reals.len()) {
+                let (out, stored) = (&mut bytes[run.start * width..], &mut stored[..run.len()]);
+                floats::quantize(&reals[run], scale, zero, (least as f32, greatest as f32), stored);
+                integers::narrow(stored, 0, (least as i32, greatest as i32), width, out);
+            }
+            return Ok(array);
+        } else if dtype == DType::F32 {
+            return Array::new(dtype, shape, reals.to_vec());
+        }
         let stored = |(index, &real): (usize, &f32)| match &affine {
             Some(affine) => affine.stored(index, real.into()),
             None if dtype.is_integer() => real.round().into(),

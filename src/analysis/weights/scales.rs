@@ -7,6 +7,7 @@ use super::store::Store;
 use super::{Result, Undecoded, require};
 use crate::graph::{Coding, Graph, Quantization, TensorId};
 use crate::schema::{FullyConnected, Record};
+use crate::tensor::blockwise::{NoBlocks, block_shape};
 
 const MISFIT: &str = "has scales or zero points that do not fit its shape";
 const MAX_PLOTTED: u64 = 1 << 21;
@@ -79,7 +80,13 @@ impl Scales {
     }
 
     fn in_tensors(graph: &Graph, details: &Record, shape: &[u64]) -> Result<Scales> {
-        let (blocks, may_be_flat) = blocks_of(details, shape)?;
+        let (blocks, may_be_flat) = block_shape(details, shape).map_err(|cause| match cause {
+            NoBlocks::Misfit => Undecoded(MISFIT.into()),
+            NoBlocks::AxesOutOfOrder => {
+                Undecoded("lists its quantized axes out of order, which is not decoded".into())
+            }
+            NoBlocks::OtherScheme => Undecoded(format!("uses {}, which is not decoded", details.table.name)),
+        })?;
         let blocked_axes = blocked_axes(shape, &blocks);
         let count: u64 = blocked_axes.iter().map(BlockedAxis::count).product();
         let side = |field: &str, may_be_single: bool| -> Result<(Store, u64)> {
@@ -195,33 +202,4 @@ fn blocked_axes(shape: &[u64], blocks: &[u64]) -> Vec<BlockedAxis> {
         block: blocks[axis],
     };
     (0..shape.len()).filter(|&axis| blocks[axis] < shape[axis]).map(blocked).collect()
-}
-
-/// A block's size along each axis, and whether the scheme alone settles that. If it does not, only the shape of
-/// the tensor of scales confirms it.
-fn blocks_of(details: &Record, shape: &[u64]) -> Result<(Vec<u64>, bool)> {
-    let (size, block_shape) = (details.int("block_size"), details.ints("block_shape"));
-    let (mut blocks, is_settled) = match details.table.name {
-        "BlockwiseQuantization" if !block_shape.is_empty() => {
-            require(block_shape.len() == shape.len() && block_shape.iter().all(|&size| size > 0), MISFIT)?;
-            return Ok((block_shape.iter().map(|&size| size as u64).collect(), false));
-        }
-        "BlockwiseQuantization" if size == 0 => return Err(MISFIT.into()),
-        "BlockwiseQuantization" => (vec![1; shape.len()], true),
-        "MultiAxisQuantization" => {
-            let (axes, mut blocks) = (details.ints("quantized_dimensions"), shape.to_vec());
-            require(axes.is_sorted(), "lists its quantized axes out of order, which is not decoded")?;
-            for &axis in axes {
-                *blocks.get_mut(axis as usize).ok_or(MISFIT)? = 1;
-            }
-            (blocks, size == 0)
-        }
-        scheme => return Err(Undecoded(format!("uses {scheme}, which is not decoded"))),
-    };
-    // LiteRT's kernels lay blocks along the last axis, whatever `quantized_dimension` says.
-    if size != 0 {
-        require(size > 0 && shape.last().is_some_and(|last| last.is_multiple_of(size as u64)), MISFIT)?;
-        blocks[shape.len() - 1] = size as u64;
-    }
-    Ok((blocks, is_settled))
 }

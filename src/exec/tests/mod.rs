@@ -1,4 +1,5 @@
 mod definitions;
+mod elementwise;
 mod engine;
 mod layers;
 mod recorded;

@@ -3,14 +3,14 @@
 mod activation;
 mod broadcast;
 pub(super) mod control;
-mod convert;
+pub(super) mod convert;
 pub(super) mod convolution;
 mod create;
-mod elementwise;
+pub(super) mod elementwise;
 mod gather;
 mod image;
 mod join;
-mod logic;
+pub(super) mod logic;
 mod lookup;
 mod lstm;
 mod matrix;

@@ -2,6 +2,8 @@
 
 use super::custom;
 use crate::infer::custom_options as options;
+use crate::ops::builtin::elementwise::divide_integers;
+use crate::ops::prelude::Kind::{Float32, Integer};
 use crate::ops::prelude::*;
 use crate::schema::DType::{Bool, F32, I32, I64, U8};
 
@@ -16,11 +18,15 @@ const NUMBERS: &[DType] = &[F32, I32, I64];
 const CASTABLE: &[DType] = &[F32, I32, I64, U8, Bool];
 
 const fn unary(names: &'static str, function: fn(f64) -> f64) -> OpDef {
-    UNARY.named(names).kernel(Unary(function))
+    UNARY.named(names).kernel(Kernel::unary(function))
+}
+
+const fn activation(names: &'static str, function: fn(f64) -> f64) -> OpDef {
+    ACTIVATION.named(names).kernel(Kernel::unary(function))
 }
 
 const fn binary(names: &'static str, function: fn(f64, f64) -> f64) -> OpDef {
-    BINARY.named(names).kernel(Binary(function))
+    BINARY.named(names).kernel(Kernel::binary(function))
 }
 
 impl OpDef {
@@ -32,65 +38,107 @@ impl OpDef {
 /// By their names without `Flex`. The kernels follow TensorFlow's definitions and share nothing with the builtin
 /// ones, so that replacing an operator by its twin can be checked.
 pub const DEFINITIONS: &[OpDef] = &[
-    UNARY.named(
-        "Acos Acosh Asin Asinh Atan Atanh BesselI0e BesselI1e Conj Cosh Digamma Erfc Erfinv Expm1 Inv Invert \
-         Lgamma Log1p Ndtri OnesLike Reciprocal Sinh Tan",
-    ),
+    UNARY.named("Acosh Asinh Atanh BesselI0e BesselI1e Conj Digamma Erfinv Lgamma Ndtri"),
+    unary("Acos", libm::acos),
+    unary("Asin", libm::asin),
+    unary("Atan", libm::atan),
+    unary("Cosh", libm::cosh),
+    unary("Erfc", libm::erfc),
+    unary("Expm1", libm::expm1),
+    unary("Inv Reciprocal", f64::recip),
+    unary("Log1p", libm::log1p),
+    unary("OnesLike", |_| 1.0),
+    unary("Sinh", libm::sinh),
+    unary("Tan", libm::tan),
+    UNARY.named("Invert").kernel(One(invert)),
     unary("Abs", f64::abs).twin(Op::ABS, &[F32, I32]),
     unary("Ceil", f64::ceil).twin(Op::CEIL, &[F32]),
-    unary("Cos", f64::cos).twin(Op::COS, &[F32]),
-    unary("Erf", libm::erf),
-    unary("Exp", f64::exp).twin(Op::EXP, &[F32]),
+    unary("Cos", libm::cos).twin(Op::COS, &[F32]),
+    unary("Erf", libm::erf).on(Float32, |ctx| ctx.map_floats(&fuselens_simd::floats::erf)),
+    unary("Exp", libm::exp).twin(Op::EXP, &[F32]),
     unary("Floor", f64::floor).twin(Op::FLOOR, &[F32]),
-    unary("Log", f64::ln).twin(Op::LOG, &[F32]),
+    unary("Log", libm::log).twin(Op::LOG, &[F32]),
     unary("LogicalNot", |x| (x == 0.0).into()).twin(Op::LOGICAL_NOT, &[Bool]),
-    unary("Neg", |x| -x).twin(Op::NEG, NUMBERS),
+    unary("Neg", |x| -x).on(Integer, |ctx| ctx.map_integers(|x| -x)).twin(Op::NEG, NUMBERS),
     unary("Rint Round", f64::round_ties_even).twin(Op::ROUND, &[F32]),
     unary("Rsqrt", |x| x.sqrt().recip()).twin(Op::RSQRT, &[F32]),
     unary("Sign", |x| if x == 0.0 { 0.0 } else { x.signum() }).twin(Op::SIGN, &[F32, I32]),
-    unary("Sin", f64::sin).twin(Op::SIN, &[F32]),
+    unary("Sin", libm::sin).twin(Op::SIN, &[F32]),
     unary("Sqrt", f64::sqrt).twin(Op::SQRT, &[F32]),
     unary("Square", |x| x * x).twin(Op::SQUARE, &[F32]),
     unary("ZerosLike", |_| 0.0).twin(Op::ZEROS_LIKE, NUMBERS),
     UNARY.named("Cast").types(&[Type::Stored]).twin(Op::CAST, CASTABLE),
     UNARY.named("Angle ComplexAbs Imag Real").types(&[Type::Stored]),
-    UNARY.named("IsFinite IsInf IsNan").types(BOOL),
-    ACTIVATION.named("Selu Softplus Softsign"),
+    unary("IsFinite", |x| x.is_finite().into()).types(BOOL),
+    unary("IsInf", |x| x.is_infinite().into()).types(BOOL),
+    unary("IsNan", |x| x.is_nan().into()).types(BOOL),
+    activation("Selu", |x| {
+        1.0507009873554805 * if x < 0.0 { 1.6732632423543772 * libm::expm1(x) } else { x }
+    }),
+    activation("Softplus", |x| x.max(0.0) + libm::log1p(libm::exp(-x.abs()))),
+    activation("Softsign", |x| x / (1.0 + x.abs())),
     ACTIVATION.named("ClipByValue").operands(&["input", "min", "max"]),
-    ACTIVATION.named("Elu").kernel(Unary(|x| if x < 0.0 { x.exp_m1() } else { x })).twin(Op::ELU, &[F32]),
+    activation("Elu", |x| if x < 0.0 { libm::expm1(x) } else { x }).twin(Op::ELU, &[F32]),
     ACTIVATION.named("LeakyRelu").twin(Op::LEAKY_RELU, &[F32]),
     ACTIVATION.named("LogSoftmax").twin(Op::LOG_SOFTMAX, &[F32]),
-    ACTIVATION.named("Relu").kernel(Unary(|x| x.clamp(0.0, f64::INFINITY))).twin(Op::RELU, &[F32]),
-    ACTIVATION.named("Relu6").kernel(Unary(|x| x.clamp(0.0, 6.0))).twin(Op::RELU6, &[F32]),
-    ACTIVATION.named("Sigmoid").kernel(Unary(|x| (1.0 + (-x).exp()).recip())).twin(Op::LOGISTIC, &[F32]),
+    activation("Relu", |x| x.clamp(0.0, f64::INFINITY)).twin(Op::RELU, &[F32]),
+    activation("Relu6", |x| x.clamp(0.0, 6.0)).twin(Op::RELU6, &[F32]),
+    activation("Sigmoid", |x| (1.0 + libm::exp(-x)).recip()).twin(Op::LOGISTIC, &[F32]),
     ACTIVATION.named("Softmax").twin(Op::SOFTMAX, &[F32]),
-    ACTIVATION.named("Tanh").kernel(Unary(f64::tanh)).twin(Op::TANH, &[F32]),
-    BINARY.named(
-        "Atan2 BitwiseAnd BitwiseOr DivNoNan Igamma Igammac LeftShift Mod MulNoNan NextAfter Polygamma \
-         RightShift TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta",
-    ),
+    activation("Tanh", libm::tanh).twin(Op::TANH, &[F32]),
+    BINARY.named("Igamma Igammac LeftShift NextAfter Polygamma RightShift Zeta"),
+    binary("Atan2", libm::atan2),
+    BINARY.named("BitwiseAnd").kernel(One(|ctx| ctx.zip_integers(|a, b| a & b))),
+    BINARY.named("BitwiseOr").kernel(One(|ctx| ctx.zip_integers(|a, b| a | b))),
+    binary("DivNoNan", |a, b| if b == 0.0 { 0.0 } else { a / b }),
+    binary("Mod TruncateMod", |a, b| a % b).on(Integer, |ctx| divide_integers(ctx, |a, b| a % b)),
+    binary("MulNoNan", |a, b| if b == 0.0 { 0.0 } else { a * b }),
+    binary("TruncateDiv", |a, b| (a / b).trunc()).on(Integer, |ctx| divide_integers(ctx, |a, b| a / b)),
+    binary("Xdivy", |a, b| if a == 0.0 { 0.0 } else { a / b }),
+    binary("Xlog1py", |a, b| if a == 0.0 { 0.0 } else { a * libm::log1p(b) }),
+    binary("Xlogy", |a, b| if a == 0.0 { 0.0 } else { a * libm::log(b) }),
     BINARY.named("Add AddV2").twin(Op::ADD, NUMBERS),
     UNARY.named("BiasAdd").operands(&["input", "bias"]).twin(Op::ADD, NUMBERS),
-    BINARY.named("BitwiseXor").twin(Op::BITWISE_XOR, &[I32]),
+    BINARY
+        .named("BitwiseXor")
+        .kernel(One(|ctx| ctx.zip_integers(|a, b| a ^ b)))
+        .twin(Op::BITWISE_XOR, &[I32]),
     BINARY.named("Complex").types(&[Type::Stored]),
-    BINARY.named("Div RealDiv").kernel(Real(|ctx| of_floats(ctx, |a, b| a / b))).twin(Op::DIV, &[F32]),
+    binary("Div RealDiv", |a, b| a / b).on(Integer, of_floats_only).twin(Op::DIV, &[F32]),
     // FLOOR_DIV divides floats in double precision, so it gives 9 for 1 / 0.1 where TensorFlow gives 10.
-    BINARY.named("FloorDiv").twin(Op::FLOOR_DIV, &[I32]),
-    BINARY.named("FloorMod").twin(Op::FLOOR_MOD, NUMBERS),
+    BINARY
+        .named("FloorDiv")
+        .kernel(One(|ctx| divide_integers(ctx, num_integer::div_floor)))
+        .twin(Op::FLOOR_DIV, &[I32]),
+    binary("FloorMod", |a, b| if a % b * b.signum() < 0.0 { a % b + b } else { a % b })
+        .on(Integer, |ctx| divide_integers(ctx, num_integer::mod_floor))
+        .twin(Op::FLOOR_MOD, NUMBERS),
     binary("LogicalAnd", |a, b| (a != 0.0 && b != 0.0).into()).twin(Op::LOGICAL_AND, &[Bool]),
     binary("LogicalOr", |a, b| (a != 0.0 || b != 0.0).into()).twin(Op::LOGICAL_OR, &[Bool]),
-    binary("Maximum", |a, b| if a.is_nan() || a > b { a } else { b }).twin(Op::MAXIMUM, NUMBERS),
-    binary("Minimum", |a, b| if a.is_nan() || a < b { a } else { b }).twin(Op::MINIMUM, NUMBERS),
-    binary("Mul", |a, b| a * b).twin(Op::MUL, NUMBERS),
-    BINARY.named("Pow").kernel(Real(|ctx| of_floats(ctx, f64::powf))).twin(Op::POW, &[F32]),
+    binary("Maximum", |a, b| if a.is_nan() || a > b { a } else { b })
+        .on(Integer, |ctx| ctx.zip_integers(i128::max))
+        .twin(Op::MAXIMUM, NUMBERS),
+    binary("Minimum", |a, b| if a.is_nan() || a < b { a } else { b })
+        .on(Integer, |ctx| ctx.zip_integers(i128::min))
+        .twin(Op::MINIMUM, NUMBERS),
+    binary("Mul", |a, b| a * b)
+        .on(Integer, |ctx| ctx.zip_integers(i128::wrapping_mul))
+        .twin(Op::MUL, NUMBERS),
+    binary("Pow", libm::pow).on(Integer, of_floats_only).twin(Op::POW, &[F32]),
     binary("SquaredDifference", |a, b| (a - b) * (a - b)).twin(Op::SQUARED_DIFFERENCE, &[F32, I32]),
-    binary("Sub", |a, b| a - b).twin(Op::SUB, NUMBERS),
-    EQUALITY.named("Equal").kernel(Binary(|a, b| (a == b).into())).twin(Op::EQUAL, NUMBERS),
-    EQUALITY.named("NotEqual").kernel(Binary(|a, b| (a != b).into())).twin(Op::NOT_EQUAL, NUMBERS),
-    COMPARISON.named("Greater").kernel(Binary(|a, b| (a > b).into())).twin(Op::GREATER, NUMBERS),
-    COMPARISON.named("GreaterEqual").kernel(Binary(|a, b| (a >= b).into())).twin(Op::GREATER_EQUAL, NUMBERS),
-    COMPARISON.named("Less").kernel(Binary(|a, b| (a < b).into())).twin(Op::LESS, NUMBERS),
-    COMPARISON.named("LessEqual").kernel(Binary(|a, b| (a <= b).into())).twin(Op::LESS_EQUAL, NUMBERS),
+    binary("Sub", |a, b| a - b).on(Integer, |ctx| ctx.zip_integers(|a, b| a - b)).twin(Op::SUB, NUMBERS),
+    EQUALITY.named("Equal").kernel(Kernel::binary(|a, b| (a == b).into())).twin(Op::EQUAL, NUMBERS),
+    EQUALITY.named("NotEqual").kernel(Kernel::binary(|a, b| (a != b).into())).twin(Op::NOT_EQUAL, NUMBERS),
+    COMPARISON.named("Greater").kernel(Kernel::binary(|a, b| (a > b).into())).twin(Op::GREATER, NUMBERS),
+    COMPARISON
+        .named("GreaterEqual")
+        .kernel(Kernel::binary(|a, b| (a >= b).into()))
+        .twin(Op::GREATER_EQUAL, NUMBERS),
+    COMPARISON.named("Less").kernel(Kernel::binary(|a, b| (a < b).into())).twin(Op::LESS, NUMBERS),
+    COMPARISON
+        .named("LessEqual")
+        .kernel(Kernel::binary(|a, b| (a <= b).into()))
+        .twin(Op::LESS_EQUAL, NUMBERS),
     custom("SelectV2", Category::Transform, &["condition", "then", "else"])
         .shape(broadcast, BROADCAST)
         .types(&[Type::Like(1)])
@@ -116,11 +164,13 @@ fn equality(ctx: &ShapeContext) -> Inferred {
     }
 }
 
-fn of_floats(ctx: &OldContext, function: fn(f64, f64) -> f64) -> OldValues {
-    match ctx.dtype.is_float() {
-        true => ctx.map_pairs(function),
-        false => Err(unsupported(format_args!("{} of integers", ctx.node.title()))),
-    }
+fn of_floats_only(ctx: &KernelContext) -> Evaluated {
+    Err(unsupported(format_args!("{} of integers", ctx.node.title())))
+}
+
+fn invert(ctx: &KernelContext) -> Evaluated {
+    let inverted: Vec<_> = ctx.integers(0)?.into_iter().map(|bits| !bits).collect();
+    Array::from_integers(ctx.output_dtype(0)?, ctx.output_shape(0)?, inverted)
 }
 
 #[cfg(test)]

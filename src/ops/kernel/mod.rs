@@ -1,13 +1,17 @@
 //! Kernels compute operators' results, as LiteRT's reference kernels do.
 
 mod context;
+mod elementwise;
 mod quantized;
+mod stored;
 
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 pub use context::KernelContext;
+use elementwise::ByKind;
+pub use elementwise::Kind;
 
 use super::old::{self, OldContext, OldValues};
 use super::{Resources, inference_rule};
@@ -23,9 +27,11 @@ pub enum Kernel {
     One(fn(&KernelContext) -> Evaluated),
     /// It gives each output.
     Each(fn(&KernelContext) -> Evaluated<Vec<Array>>),
+    /// It applies a function of real numbers to each element, unless it has a kernel for their kind.
+    Unary(fn(f64) -> f64, ByKind),
+    /// Likewise, for two operands that are broadcast together.
+    Binary(fn(f64, f64) -> f64, ByKind),
     // TEMPORARY: see `old.rs`.
-    Unary(fn(f64) -> f64),
-    Binary(fn(f64, f64) -> f64),
     Real(fn(&OldContext) -> OldValues),
     Stored(fn(&OldContext) -> OldValues),
 }
@@ -35,6 +41,8 @@ impl Kernel {
         match self {
             Kernel::One(run) => Ok(vec![run(ctx)?]),
             Kernel::Each(run) => run(ctx),
+            Kernel::Unary(function, own) => Ok(vec![own.run_or(ctx, &|| ctx.map_reals(&function))?]),
+            Kernel::Binary(function, own) => Ok(vec![own.run_or(ctx, &|| ctx.zip_reals(&function))?]),
             _ => old::run(self, ctx),
         }
     }

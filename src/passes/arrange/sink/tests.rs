@@ -101,11 +101,11 @@ fn a_reshape_passes_only_what_sees_the_same_axes() {
 
 #[test]
 fn the_definition_alone_lets_a_transpose_pass_a_unary_operator() {
-    use crate::ops::{Category, Kernel, definition_for};
+    use crate::ops::{Kernel, definition_for};
     let is_plain = |op: &crate::schema::Op| {
         let operator = definition_for(*op);
-        matches!(operator.kernel, Some(Kernel::Unary(_)))
-            && operator.category != Category::Quantization
+        matches!(operator.kernel, Some(Kernel::Unary(..)))
+            && !op.to_string().starts_with("STABLEHLO")
             && *op != crate::schema::Op::LOGICAL_NOT
     };
     let ops: Vec<_> = crate::schema::Op::all().filter(is_plain).collect();

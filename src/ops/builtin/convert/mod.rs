@@ -1,5 +1,9 @@
 //! Operators that change how elements are stored.
 
+mod kernels;
+
+pub use kernels::cast;
+
 use crate::ops::prelude::*;
 use crate::tensor::Grid;
 
@@ -11,23 +15,23 @@ pub const DEFINITIONS: &[OpDef] = &[
         .for_op(Op::CAST)
         .types(&[Type::Stored])
         .pointwise(arithmetic::same)
-        .kernel(Stored(cast))
+        .kernel(One(cast))
         .range(cast_range)
         .axes(|axis| axis.aligned_right())
         .traits(&[ElementWise, Exact]),
-    QUANTIZATION.for_op(Op::QUANTIZE).types(&[Type::Stored]).kernel(Unary(|x| x)),
+    QUANTIZATION.for_op(Op::QUANTIZE).types(&[Type::Stored]).kernel(One(kernels::quantize)),
     QUANTIZATION
         .for_op(Op::DEQUANTIZE)
         .types(&[Type::Is(DType::F32)])
-        .kernel(Real(dequantize))
+        .kernel(One(kernels::dequantize))
         .range(dequantized_range)
         .traits(&[Unpacks]),
-    QUANTIZATION.for_op(Op::FAKE_QUANT).kernel(Real(round_to_levels)),
+    QUANTIZATION.for_op(Op::FAKE_QUANT).kernel(One(kernels::round_to_levels)),
     // The kernel has nothing to do, since a sparse constant is expanded when it is read.
     STORAGE
         .for_op(Op::DENSIFY)
         .shape(densify, LIKE_INPUT)
-        .kernel(Stored(unchanged))
+        .kernel(One(|ctx| ctx.read_once(0)))
         .range(|ctx| ctx.x)
         .traits(&[Unpacks]),
     STORAGE
@@ -37,6 +41,7 @@ pub const DEFINITIONS: &[OpDef] = &[
             "The input's shape, with a last axis added for a narrower type or dropped for a wider one.",
         )
         .types(&[Type::Stored])
+        .kernel(One(kernels::reinterpret))
         .traits(&[SharesMemory]),
 ];
 
@@ -58,40 +63,6 @@ fn bitcast(ctx: &ShapeContext) -> Inferred {
         ctx.equal(&last, &Dim::Int(to / from), "the last dimension and the ratio of the types' sizes")?;
     }
     Ok(dims)
-}
-
-fn dequantize(ctx: &OldContext) -> OldValues {
-    let input = ctx.tensor(0)?;
-    ensure_valid(input.dtype.is_float() || input.is_quantized(), "the integers have no scale")?;
-    Ok(ctx.real(0)?.into_owned())
-}
-
-/// An integer that does not fit wraps around, and a float saturates.
-fn cast(ctx: &OldContext) -> OldValues {
-    let input = ctx.array(0)?;
-    let convert = |&value: &f64| match ctx.dtype.integer_range() {
-        Some((least, greatest)) if input.dtype.is_integer() => {
-            let (least, span) = (i128::from(least), i128::from(greatest) - i128::from(least) + 1);
-            ((value as i128 - least).rem_euclid(span) + least) as f64
-        }
-        Some((least, greatest)) => value.trunc().min(greatest as f64).max(least as f64),
-        None => value,
-    };
-    Ok(input.values.iter().map(convert).collect())
-}
-
-/// The range moves a little, so that zero is one of its levels.
-fn round_to_levels(ctx: &OldContext) -> OldValues {
-    let (min, max, bits) =
-        (ctx.node.get(FakeQuant::MIN), ctx.node.get(FakeQuant::MAX), ctx.node.get(FakeQuant::NUM_BITS));
-    ensure_valid(min < max && (1..=24).contains(&bits), "FAKE_QUANT has no levels")?;
-    ensure_valid(!ctx.node.get(FakeQuant::NARROW_RANGE), "FAKE_QUANT refuses a narrow range")?;
-    let top = ((1 << bits) - 1) as f32;
-    let scale = (max - min) / top;
-    let zero = (-min / scale).clamp(0.0, top).round();
-    let (low, high) = (-zero * scale, (top - zero) * scale);
-    let level = |x: f32| ((x.max(low).min(high) - low) * (1.0 / scale)).round() * scale + low;
-    Ok(ctx.real(0)?.iter().map(|&x| level(x as f32).into()).collect())
 }
 
 fn cast_range(&RangeContext { node, facts, x, .. }: &RangeContext) -> Range {

@@ -1,12 +1,19 @@
 //! Arithmetic operators that compute each element from the same place in their operands.
 
+mod kernels;
+pub mod quantized;
+
+use fuselens_simd::{floats, integers};
+pub use kernels::{divide_integers, integer_power};
+
+use crate::ops::prelude::Kind::{Float32, Integer, Other, Quantized};
 use crate::ops::prelude::*;
 
 pub const UNARY: OpDef =
     OpDef::new(Op::ABS, Category::Math, &["input"]).shape(like_input, LIKE_INPUT).traits(&[ElementWise]);
 const PAIRED: OpDef =
     OpDef::new(Op::ADD, Category::Math, &["left", "right"]).shape(broadcast_pair, BROADCAST);
-const BINARY: OpDef = PAIRED.traits(&[ElementWise]);
+pub const BINARY: OpDef = PAIRED.traits(&[ElementWise]);
 const ARITHMETIC: OpDef = BINARY
     .traits(&[Arithmetic, FollowsReductions])
     .takes_activation(ActivationSupport::Clamps)
@@ -14,60 +21,93 @@ const ARITHMETIC: OpDef = BINARY
     .in_place(2);
 
 /// This alone gives an operator its shape, type, kernel and cost, and lets a change of layout pass it.
+///
+/// `function` must give the same bits on every target, as those of `libm` do. See [`OpDef::on`] for faster kernels.
 pub const fn unary(op: Op, function: fn(f64) -> f64) -> OpDef {
-    UNARY.for_op(op).kernel(Unary(function))
+    UNARY.for_op(op).kernel(Kernel::unary(function))
 }
 
 /// Like `unary`, for two operands that are broadcast together.
-pub const fn binary(op: Op, function: fn(f64, f64) -> f64) -> OpDef {
-    BINARY.for_op(op).kernel(Binary(function))
+const fn binary(op: Op, function: fn(f64, f64) -> f64) -> OpDef {
+    BINARY.for_op(op).kernel(Kernel::binary(function))
 }
 
 pub const DEFINITIONS: &[OpDef] = &[
     unary(Op::ABS, f64::abs)
+        .on(Float32, |ctx| ctx.map_floats(&floats::absolute))
+        .on(Integer, |ctx| ctx.map_integers(i128::abs))
+        .on(Quantized, quantized::absolute)
         .pointwise(arithmetic::absolute)
         .range(|ctx| ctx.x.abs())
         .traits(&[FollowsReductions]),
     unary(Op::CEIL, f64::ceil).pointwise(arithmetic::ceil).range(rounded_range),
-    unary(Op::COS, f64::cos).range(wave_range),
-    unary(Op::EXP, f64::exp).range(|ctx| ctx.x.exp()).traits(&[FollowsReductions]),
+    unary(Op::COS, libm::cos).range(wave_range),
+    unary(Op::EXP, libm::exp)
+        .on(Float32, |ctx| ctx.map_floats(&floats::exp))
+        .on(Quantized, |ctx| ctx.map_by_table(&|x| libm::exp(x.into()) as f32))
+        .range(|ctx| ctx.x.exp())
+        .traits(&[FollowsReductions]),
     unary(Op::FLOOR, f64::floor).pointwise(arithmetic::floor).range(rounded_range),
-    unary(Op::LOG, f64::ln).range(log_range).traits(&[FollowsReductions]),
+    unary(Op::LOG, libm::log)
+        .on(Quantized, quantized::logarithm)
+        .range(log_range)
+        .traits(&[FollowsReductions]),
     unary(Op::NEG, |x| -x)
+        .on(Float32, |ctx| ctx.map_floats(&floats::negate))
+        .on_stored(|ctx| ctx.map_integers(|x| -x))
         .pointwise(arithmetic::negate)
         .range(|ctx| ctx.x.negated())
         .traits(&[FollowsReductions]),
     unary(Op::ROUND, f64::round_ties_even).pointwise(arithmetic::round).range(rounded_range),
-    unary(Op::RSQRT, |x| 1.0 / x.sqrt()).range(|ctx| ctx.x.root().inverse()).traits(&[FollowsReductions]),
-    unary(Op::SIGN, |x| f64::from(x > 0.0) - f64::from(x < 0.0))
+    unary(Op::RSQRT, |x| 1.0 / x.sqrt())
+        .on(Float32, |ctx| ctx.map_floats(&floats::inverse_root))
+        .on(Quantized, quantized::inverse_root)
+        .range(|ctx| ctx.x.root().inverse())
+        .traits(&[FollowsReductions]),
+    unary(Op::SIGN, |x| if x == 0.0 { 0.0 } else { x.signum() })
+        .on(Integer, |ctx| ctx.map_integers(i128::signum))
         .pointwise(arithmetic::sign)
         .range(|ctx| ctx.within(-1.0, 1.0)),
-    unary(Op::SIN, f64::sin).range(wave_range),
+    unary(Op::SIN, libm::sin).range(wave_range),
     unary(Op::SQRT, f64::sqrt)
+        .on(Float32, |ctx| ctx.map_floats(&floats::square_root))
+        .on(Quantized, quantized::square_root)
         .pointwise(arithmetic::square_root)
         .range(|ctx| ctx.x.root())
         .traits(&[FollowsReductions]),
     unary(Op::SQUARE, |x| x * x)
+        .on(Float32, |ctx| ctx.map_floats(&floats::square))
+        .on(Integer, |ctx| ctx.map_integers(|x| x.wrapping_mul(x)))
         .pointwise(arithmetic::square)
         .range(|ctx| ctx.x.squared())
         .traits(&[FollowsReductions]),
     ARITHMETIC
         .for_op(Op::ADD)
         .pointwise(arithmetic::add)
-        .kernel(Binary(|a, b| a + b))
+        .kernel(Kernel::binary(|a, b| a + b))
+        .on(Float32, |ctx| ctx.zip_floats(floats::add))
+        .on(Integer, |ctx| ctx.zip_integers(|a, b| a + b))
+        .on(Quantized, |ctx| quantized::sum(ctx, integers::add))
         .range(|ctx| ctx.x.plus(ctx.y))
         .traits(&[Additive, Commutative, Requantizes]),
     ARITHMETIC
         .for_op(Op::SUB)
         .pointwise(arithmetic::subtract)
-        .kernel(Binary(|a, b| a - b))
+        .kernel(Kernel::binary(|a, b| a - b))
+        .on(Float32, |ctx| ctx.zip_floats(floats::subtract))
+        .on(Integer, |ctx| ctx.zip_integers(|a, b| a - b))
+        .on(Quantized, |ctx| quantized::sum(ctx, integers::subtract))
         .range(|ctx| ctx.x.plus(ctx.y.negated()))
         .traits(&[Additive, Requantizes]),
     ARITHMETIC
         .for_op(Op::MUL)
         .types(&[Type::Requantized(&[DType::I16], &[DType::I8, DType::U8])])
         .pointwise(arithmetic::multiply)
-        .kernel(Binary(|a, b| a * b))
+        .kernel(Kernel::binary(|a, b| a * b))
+        .on(Float32, |ctx| ctx.zip_floats(floats::multiply))
+        .on(Integer, |ctx| ctx.zip_integers(i128::wrapping_mul))
+        .on(Quantized, quantized::multiply)
+        .on(Other, kernels::multiply_others)
         .range(
             |ctx| if ctx.node.input(0) == ctx.node.input(1) { ctx.x.squared() } else { ctx.x.times(ctx.y) },
         )
@@ -75,47 +115,55 @@ pub const DEFINITIONS: &[OpDef] = &[
     ARITHMETIC
         .for_op(Op::DIV)
         .pointwise(arithmetic::divide)
-        .kernel(Real(|ctx| divide(ctx, |a, b| a / b)))
+        .kernel(Kernel::binary(|a, b| a / b))
+        .on(Float32, |ctx| ctx.zip_floats(floats::divide))
+        .on(Integer, |ctx| divide_integers(ctx, |a, b| a / b))
+        .on(Quantized, quantized::divide)
         .range(|ctx| ctx.x.times(ctx.y.inverse()).nan_if(ctx.x.is_infinite() && ctx.y.is_infinite())),
-    BINARY.for_op(Op::FLOOR_DIV).pointwise(arithmetic::floor_divide).kernel(Real(floor_divide)),
-    BINARY
-        .for_op(Op::FLOOR_MOD)
-        .pointwise(arithmetic::floor_modulo)
-        .kernel(Real(|ctx| divide(ctx, floor_remainder))),
-    BINARY
-        .for_op(Op::MAXIMUM)
+    BINARY.for_op(Op::FLOOR_DIV).pointwise(arithmetic::floor_divide).kernel(One(kernels::floor_divide)),
+    binary(Op::FLOOR_MOD, kernels::floor_remainder)
+        .on_stored(|ctx| divide_integers(ctx, num_integer::mod_floor))
+        .pointwise(arithmetic::floor_modulo),
+    binary(Op::MAXIMUM, |a, b| if a > b { a } else { b })
+        .on(Float32, |ctx| ctx.zip_floats(floats::maximum))
+        .on(Integer, |ctx| ctx.zip_integers(i128::max))
+        .on(Quantized, |ctx| quantized::choose(ctx, i32::max))
         .pointwise(arithmetic::maximum)
-        .kernel(Stored(|ctx| choose(ctx, |a, b| a > b)))
         .range(|ctx| ctx.x.max(ctx.y))
         .traits(&[FollowsReductions]),
-    BINARY
-        .for_op(Op::MINIMUM)
+    binary(Op::MINIMUM, |a, b| if a < b { a } else { b })
+        .on(Float32, |ctx| ctx.zip_floats(floats::minimum))
+        .on(Integer, |ctx| ctx.zip_integers(i128::min))
+        .on(Quantized, |ctx| quantized::choose(ctx, i32::min))
         .pointwise(arithmetic::minimum)
-        .kernel(Stored(|ctx| choose(ctx, |a, b| a < b)))
         .range(|ctx| ctx.x.min(ctx.y))
         .traits(&[FollowsReductions]),
-    BINARY
-        .for_op(Op::POW)
+    binary(Op::POW, libm::pow)
+        .on(Float32, kernels::float_power)
+        .on(Integer, integer_power)
         .pointwise(arithmetic::power)
-        .kernel(Real(power))
         .range(|ctx| power_range(ctx.x, ctx.y)),
     binary(Op::SQUARED_DIFFERENCE, |a, b| (a - b) * (a - b))
+        .on(Float32, |ctx| ctx.zip_floats(floats::squared_difference))
+        .on(Integer, |ctx| ctx.zip_integers(|a, b| (a - b).saturating_pow(2)))
+        .on(Quantized, quantized::squared_difference)
         .pointwise(|pair| arithmetic::square(&[arithmetic::subtract(pair)]))
         .range(|ctx| ctx.x.plus(ctx.y.negated()).squared()),
     // No pass has been tried on these two, so they are not offered to passes as `ElementWise`.
-    PAIRED.for_op(Op::BITWISE_XOR).kernel(Binary(|a, b| (a as i64 ^ b as i64) as f64)),
-    PAIRED.for_op(Op::RIGHT_SHIFT).kernel(Real(shift_right)),
+    PAIRED.for_op(Op::BITWISE_XOR).kernel(One(|ctx| ctx.zip_integers(|a, b| a ^ b))),
+    PAIRED.for_op(Op::RIGHT_SHIFT).kernel(One(kernels::shift_right)),
     OpDef::new(Op::ATAN2, Category::Math, &["y", "x"])
         .shape(angle, "The shape of y.")
-        .kernel(Binary(f64::atan2)),
+        .kernel(Kernel::binary(libm::atan2)),
     OpDef::new(Op::BUCKETIZE, Category::Math, &["input"])
         .shape(bucketize, LIKE_INPUT)
-        .types(&[Type::Is(DType::I32)]),
+        .types(&[Type::Is(DType::I32)])
+        .kernel(One(kernels::buckets)),
     UNARY
         .for_op(Op::ADD_N)
         .shape(add_n, "The shape that all operands share.")
         .pointwise(arithmetic::add)
-        .kernel(Real(add_all))
+        .kernel(One(kernels::add_all))
         .range(|ctx| ctx.all.summed()),
 ];
 
@@ -141,53 +189,6 @@ fn bucketize(ctx: &ShapeContext) -> Inferred {
     let boundaries = ctx.node.get(Bucketize::BOUNDARIES);
     require!(!boundaries.windows(2).any(|pair| pair[1] < pair[0]), "the boundaries must be sorted");
     like_input(ctx)
-}
-
-fn choose(ctx: &OldContext, prefers_first: fn(f64, f64) -> bool) -> OldValues {
-    let (a, b) = (ctx.broadcast_stored(0)?, ctx.broadcast_stored(1)?);
-    Ok(a.iter().zip(b.iter()).map(|(&a, &b)| if prefers_first(a, b) { a } else { b }).collect())
-}
-
-fn add_all(ctx: &OldContext) -> OldValues {
-    ctx.ensure_exact_sums()?;
-    let mut sums = vec![0.0; ctx.count];
-    for operand in 0..ctx.node.inputs.len() {
-        sums.iter_mut().zip(ctx.real(operand)?.iter()).for_each(|(sum, term)| *sum += term);
-    }
-    Ok(sums)
-}
-
-fn divide(ctx: &OldContext, function: impl Fn(f64, f64) -> f64) -> OldValues {
-    ensure_valid(ctx.dtype.is_float() || !ctx.real(1)?.contains(&0.0), "an integer is divided by zero")?;
-    ctx.map_pairs(function)
-}
-
-/// The kernel divides floats in double precision, so 1 over the float32 nearest to 0.1 gives 9.
-fn floor_divide(ctx: &OldContext) -> OldValues {
-    ensure_valid(!ctx.real(1)?.contains(&0.0), "FLOOR_DIV refuses to divide by zero")?;
-    match ctx.dtype.is_float() {
-        true => ctx.map_pairs(|a, b| (a / b).floor()),
-        false => ctx.map_pairs(|a, b| (a - floor_remainder(a, b)) / b),
-    }
-}
-
-/// The remainder that has the sign of the divisor.
-fn floor_remainder(a: f64, b: f64) -> f64 {
-    let rest = a % b;
-    if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }
-}
-
-fn power(ctx: &OldContext) -> OldValues {
-    if ctx.dtype.is_float() {
-        return ctx.map_pairs(f64::powf);
-    }
-    ensure_valid(ctx.real(1)?.iter().all(|&exponent| exponent >= 0.0), "an integer has a negative exponent")?;
-    ctx.map_pairs(|base, exponent| base.powf(exponent).round())
-}
-
-fn shift_right(ctx: &OldContext) -> OldValues {
-    let longest = ctx.dtype.bits().unwrap_or(1) as f64 - 1.0;
-    ctx.map_pairs(|value, places| (value as i64 >> places.clamp(0.0, longest.min(63.0)) as u32) as f64)
 }
 
 fn rounded_range(ctx: &RangeContext) -> Range {

@@ -1,41 +1,54 @@
 //! Activation functions, which apply to each element by itself.
 
-use std::f64::consts::{FRAC_1_SQRT_2, PI};
+mod kernels;
+
+use fuselens_simd::floats;
 
 use super::elementwise::UNARY;
 use crate::ops::definition_for;
+use crate::ops::prelude::Kind::{Float32, Quantized};
 use crate::ops::prelude::*;
 
 const ACTIVATION: OpDef = OpDef { category: Category::Activation, ..UNARY };
 
 const fn activation(op: Op, function: fn(f64) -> f64) -> OpDef {
-    ACTIVATION.for_op(op).kernel(Unary(function))
+    ACTIVATION.for_op(op).kernel(Kernel::unary(function))
 }
 
 const fn clamp(op: Op, low: f32, high: f32) -> OpDef {
     OpDef { clamp_bounds: Some((low, high)), ..ACTIVATION.for_op(op) }
-        .kernel(Real(clamped))
+        .kernel(One(kernels::clamped))
         .range(|ctx| ctx.x.clamped(bounds(ctx.node)))
 }
 
 pub const DEFINITIONS: &[OpDef] = &[
-    activation(Op::ELU, |x| if x < 0.0 { x.exp_m1() } else { x }),
-    activation(Op::HARD_SWISH, |x| x * (x + 3.0).clamp(0.0, 6.0) / 6.0),
-    activation(Op::LOGISTIC, |x| 1.0 / (1.0 + (-x).exp()))
+    activation(Op::ELU, |x| if x < 0.0 { libm::expm1(x) } else { x }),
+    activation(Op::HARD_SWISH, hard_swish)
+        .on(Float32, |ctx| ctx.map_floats(&floats::hard_swish))
+        .on(Quantized, kernels::quantized_hard_swish),
+    activation(Op::LOGISTIC, |x| 1.0 / (1.0 + libm::exp(-x)))
+        .on(Float32, |ctx| ctx.map_floats(&floats::logistic))
+        .on(Quantized, kernels::quantized_logistic)
         .range(|ctx| ctx.within(0.0, 1.0))
         .traits(&[FollowsReductions]),
-    activation(Op::TANH, f64::tanh).range(|ctx| ctx.within(-1.0, 1.0)).traits(&[FollowsReductions]),
+    activation(Op::TANH, libm::tanh)
+        .on(Float32, |ctx| ctx.map_floats(&floats::tanh))
+        .on(Quantized, kernels::quantized_tanh)
+        .range(|ctx| ctx.within(-1.0, 1.0))
+        .traits(&[FollowsReductions]),
     clamp(Op::RELU, 0.0, f32::INFINITY).pointwise(|input| arithmetic::clamp(input, 0, None)),
     clamp(Op::RELU6, 0.0, 6.0).pointwise(|input| arithmetic::clamp(input, 0, Some(6))),
     clamp(Op::RELU_0_TO_1, 0.0, 1.0).pointwise(|input| arithmetic::clamp(input, 0, Some(1))),
     clamp(Op::RELU_N1_TO_1, -1.0, 1.0).pointwise(|input| arithmetic::clamp(input, -1, Some(1))),
-    ACTIVATION.for_op(Op::GELU).kernel(Real(gelu)),
-    ACTIVATION.for_op(Op::LEAKY_RELU).kernel(Real(leaky_relu)),
+    ACTIVATION.for_op(Op::GELU).kernel(One(kernels::gelu)),
+    ACTIVATION.for_op(Op::LEAKY_RELU).kernel(One(kernels::leaky_relu)),
     ACTIVATION
         .for_op(Op::PRELU)
         .operands(&["input", "alpha"])
         .shape(prelu, "The shape of the input, to which alpha must broadcast.")
-        .kernel(Binary(leak)),
+        .kernel(Kernel::binary(leak))
+        .on(Float32, |ctx| ctx.zip_floats(floats::leak_by))
+        .on(Quantized, kernels::quantized_prelu),
 ];
 
 fn prelu(ctx: &ShapeContext) -> Inferred {
@@ -54,25 +67,12 @@ fn bounds(node: &Node) -> (f32, f32) {
     definition_for(node.op).clamp_bounds.unwrap_or((f32::NEG_INFINITY, f32::INFINITY))
 }
 
-fn clamped(ctx: &OldContext) -> OldValues {
-    let (low, high) = bounds(ctx.node);
-    ctx.map(|x| x.clamp(low.into(), high.into()))
-}
-
-fn gelu(ctx: &OldContext) -> OldValues {
-    match ctx.node.get(Gelu::APPROXIMATE) {
-        true => ctx.map(|x| 0.5 * x * (1.0 + ((2.0 / PI).sqrt() * (x + 0.044715 * x * x * x)).tanh())),
-        false => ctx.map(|x| 0.5 * x * libm::erfc(-x * FRAC_1_SQRT_2)),
-    }
+fn hard_swish(x: f64) -> f64 {
+    x * (x + 3.0).clamp(0.0, 6.0) / 6.0
 }
 
 fn leak(x: f64, slope: f64) -> f64 {
     if x < 0.0 { x * slope } else { x }
-}
-
-fn leaky_relu(ctx: &OldContext) -> OldValues {
-    let slope = ctx.node.get(LeakyRelu::ALPHA).into();
-    ctx.map(|x| leak(x, slope))
 }
 
 #[cfg(test)]
