@@ -1,7 +1,8 @@
 //! The kernels that normalize rows of real numbers.
 
+use fuselens_simd::floats;
+
 use crate::ops::prelude::*;
-use crate::tensor::float_functions::exp;
 use crate::tensor::reduction::{peak, sum, sum_of_squares};
 
 /// Lets `change` write each row of the output, along the last axis, from that row of the first operand.
@@ -19,7 +20,8 @@ pub fn row_length(ctx: &KernelContext) -> Evaluated<usize> {
 /// Writes e^(beta × (x − greatest)) for each x of the row, and gives the greatest and their sum.
 fn exponentials(row: &[f32], beta: f32, out: &mut [f32]) -> (f32, f32) {
     let greatest = peak(f32::MIN, row);
-    out.iter_mut().zip(row).for_each(|(y, x)| *y = exp((x - greatest) * beta));
+    out.iter_mut().zip(row).for_each(|(y, x)| *y = (x - greatest) * beta);
+    floats::exp(out);
     (greatest, sum(out) as f32)
 }
 
