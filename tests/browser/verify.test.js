@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../scripts/lib/shell.js';
+import { audit } from './audit.js';
 import { assemble, pageTest } from './harness.js';
 
 async function showVerify(app, steps) {
@@ -39,6 +40,8 @@ pageTest('LiteRT.js is fetched on the first click, and confirms a step', async (
   assert.match(cpu, /Original.* ms.*Step 1.* ms.*y exact.*q exact.*n exact/);
   assert.match(own, /against LiteRT on the CPU.*y exact.*q exact.*n exact/);
   assert.equal(fetched.filter((url) => url.endsWith('.wasm')).length, 1);
+
+  assert.deepEqual(await audit(page), []);
 
   await app.button('Previous step').click();
   await app.shows('Earlier');

@@ -17,7 +17,7 @@ export default function VerifyView({ session }: { session: Session }) {
     verifier.failure.value,
   ];
   const isStale = !activity && verifier.isStale;
-  const isFresh = findings?.interpreter && !isStale;
+  const isFresh = findings && !isStale;
   return (
     <div class="verify" data-state={activity ? 'running' : findings || failure ? 'done' : 'idle'}>
       <div class="verify-bar">

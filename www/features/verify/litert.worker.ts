@@ -9,6 +9,8 @@ export interface Build {
   /** The address of LiteRT.js's script. */
   script: string;
   wasm: WebAssembly.Module;
+  /** Whether it can leave a part of a model to the CPU. */
+  canShare: boolean;
 }
 
 export interface Model {
@@ -55,18 +57,20 @@ const api = {
   },
 
   /** Loads the model, and runs it once. */
-  async run(given: Model, accelerator: Accelerator): Promise<{ outcome: Outcome; outputs?: Uint8Array[] }> {
+  async run(
+    given: Model,
+    accelerator: Accelerator,
+    canShare: boolean,
+  ): Promise<{ outcome: Outcome; outputs?: Uint8Array[] }> {
     try {
       log.length = 0;
       // In float16 the GPU could not keep the tolerances.
       const options = { accelerator, gpuOptions: { precision: 'fp32' } } as const;
       model = await loadAndCompile(new Uint8Array(await given.file.arrayBuffer()), options);
-      if (model.options.accelerator !== accelerator)
-        return { outcome: { kind: 'refused', cause: NO_SHARING } };
-      const gpu =
-        accelerator === 'webgpu'
-          ? { isWhole: model.isFullyAccelerated, leftToCpu: leftToCpu(log) }
-          : undefined;
+      // LiteRT.js may have put the whole model on the CPU instead.
+      const isWhole = model.options.accelerator === accelerator && model.isFullyAccelerated;
+      const gpu = accelerator === 'webgpu' ? { isWhole, leftToCpu: leftToCpu(log) } : undefined;
+      if (gpu && !isWhole && !canShare) return { outcome: { kind: 'refused', cause: NO_SHARING } };
       inputs = given.inputs.map(([values, shape]) => new Tensor(values, shape));
       const outputs = await runOnce(() => true);
       return transfer(

@@ -14,7 +14,11 @@ let downloaded: Promise<Build> | undefined;
 
 /** Only the build with JSPI can share a model between GPU and CPU. It needs relaxed SIMD too. The other runs anywhere. */
 export function downloadLiteRt(): Promise<Build> {
-  const build = async (script: string, wasm: string) => ({ script, wasm: await downloadWasm(wasm) });
+  const build = async (script: string, wasm: string) => ({
+    script,
+    wasm: await downloadWasm(wasm),
+    canShare: wasm === jspiWasm,
+  });
   const compat = () => build(compatScript, compatWasm);
   const orCompat = (error: unknown) =>
     error instanceof WebAssembly.CompileError ? compat() : Promise.reject(error);
@@ -55,11 +59,13 @@ export async function attempt(
   });
   const until = <Result>(call: Promise<Result>) => Promise.race([call, ended]);
   await until(api.start(build));
-  const { outcome, outputs } = await until(api.run({ file, inputs }, accelerator)).catch((error) => {
-    lifetime.throwIfAborted();
-    // LiteRT.js may abort outside any call.
-    return { outcome: failureOf([], error.message), outputs: undefined };
-  });
+  const { outcome, outputs } = await until(api.run({ file, inputs }, accelerator, build.canShare)).catch(
+    (error) => {
+      lifetime.throwIfAborted();
+      // LiteRT.js may abort outside any call.
+      return { outcome: failureOf([], error.message), outputs: undefined };
+    },
+  );
   if (outputs) return { outcome, ran: { outputs, time: (runs) => until(api.time(runs)) } };
   worker.terminate();
   return { outcome };

@@ -46,6 +46,8 @@ export async function verify(
   const gpu = adapter && (await runInLiteRt(replica, models, 'webgpu', lifetime));
   await add({ gpu, isGpuEmulated: adapter?.info.isFallbackAdapter });
 
+  // Where LiteRT fails, our interpreter may say why. Where LiteRT.js takes no model, it could add nothing.
+  if (Object.values(findings.cpu ?? {}).every(({ kind }) => kind === 'refused')) return findings;
   tell('Running in Fuselens’s interpreter', findings);
   await add({ interpreter: await interpret(replica) });
   return findings;
