@@ -7,6 +7,7 @@ pub mod diff;
 pub mod dimension;
 pub mod fit;
 pub mod history;
+pub mod layers;
 pub mod overview;
 pub mod problems;
 pub mod report;

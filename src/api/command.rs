@@ -7,6 +7,7 @@ use super::{Error, Inspector, Runner, Snapshot};
 pub use crate::analysis::cost::table::{CostOfType, CostTable, MEASURES};
 pub use crate::analysis::diff::Diff;
 pub use crate::analysis::diff::report::{DiffChange, DiffPart, DiffPlace, DiffStatus, Difference};
+pub use crate::analysis::layers::{EXACT_DB, LayerError};
 pub use crate::analysis::overview::entries::Content;
 pub use crate::analysis::values::{Class, Finding, Labels, Measure, Survey};
 pub use crate::analysis::weights::Selection;

@@ -54,6 +54,8 @@ pub enum Command {
         #[arg(long = "model", value_name = "NAME")]
         names: Vec<String>,
     },
+    /// Run two models on the same inputs, and find the layer where they part
+    Compare(super::compare::Arguments),
     /// List the constants, or show or export the values of one
     Weights(super::weights::WeightsArguments),
     /// List the passes

@@ -29,7 +29,12 @@ struct Report<'a> {
     all: &'a [Difference],
 }
 
-pub(super) fn run([a, b]: [&Path; 2], names: &[String], json: bool) -> Result<(), Failure> {
+pub(super) fn run(paths: [&Path; 2], names: &[String], json: bool) -> Result<(), Failure> {
+    print(&Report::of(&open_both(paths, names)?.diff), json, for_people)
+}
+
+/// `names` are those of `--model`.
+pub(super) fn open_both([a, b]: [&Path; 2], names: &[String]) -> Result<Comparison, Failure> {
     if names.len() > 2 {
         return Err(Failure::wrong_call("--model goes once for both files, or twice for one each."));
     }
@@ -39,7 +44,7 @@ pub(super) fn run([a, b]: [&Path; 2], names: &[String], json: bool) -> Result<()
     let [a, b] = [(a, names.first()), (b, names.last())].map(|(path, name)| {
         open_model(path, name.map(String::as_str)).inspect(|model| warn_of_errors(path, model))
     });
-    print(&Report::of(&Comparison::of([a?, b?])?.diff), json, for_people)
+    Ok(Comparison::of([a?, b?])?)
 }
 
 impl Report<'_> {

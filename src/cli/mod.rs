@@ -1,6 +1,7 @@
 //! The `fuselens` command, a thin layer over `api`. It is in the library so that what it uses can stay private.
 
 mod arguments;
+mod compare;
 mod cost;
 mod destination;
 mod diff;
@@ -74,6 +75,7 @@ pub fn run() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
         Command::Diff { a, b, names } => diff::run([&a, &b], &names, json),
+        Command::Compare(arguments) => compare::run(&arguments, json),
         Command::Weights(arguments) => weights::run(&arguments, json),
         Command::Completions { shell } => print(&completions(shell), false, String::clone),
         Command::Passes => print(&Inspector::passes()[..], json, tables::passes),

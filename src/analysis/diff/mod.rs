@@ -19,9 +19,11 @@ mod weights;
 
 use std::io;
 
+pub use weights::Reals;
+
 use crate::error::Error;
 use crate::format::file::ModelFile;
-use crate::graph::TensorId;
+use crate::graph::{Node, TensorId};
 use crate::passes::State;
 use matching::Matching;
 use pairs::{Pairs, Ties};
@@ -68,6 +70,12 @@ pub fn compare(states: [&State; 2], files: [&ModelFile; 2]) -> Result<Diff, Erro
         }
     }
     Ok(diff)
+}
+
+/// The options in which two operators of one kind differ.
+pub fn option_changes(nodes: [&Node; 2]) -> Vec<DiffChange> {
+    let [a, b] = nodes.map(|node| options::of(node).unwrap_or_default());
+    options::differences(DiffAspect::Option, [&a, &b])
 }
 
 fn diff(subjects: [ComparedModel; 2]) -> io::Result<Diff> {

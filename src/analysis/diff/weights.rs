@@ -85,6 +85,14 @@ impl<'a> Reals<'a> {
         Ok(values)
     }
 
+    pub fn floats(&self) -> io::Result<Vec<f32>> {
+        let mut floats = Vec::new();
+        for start in (0..self.count).step_by(PIECE as usize) {
+            floats.extend(self.read(start, PIECE)?.into_iter().map(|value| value as f32));
+        }
+        Ok(floats)
+    }
+
     fn stored(&self, start: u64, count: u64) -> Result<Vec<f64>, Unreadable> {
         let (dtype, bits) = (self.tensor.dtype, self.tensor.dtype.bits().unwrap_or(0));
         let data = self.tensor.dense_data()?.slice(start * bits / 8, (count * bits).div_ceil(8));

@@ -1,0 +1,174 @@
+//! Where two models part: the error of each layer of B against A, by itself and accumulated.
+//!
+//! Tensors that hold the same thing are paired (`pairing`), which cuts both models into layers (`plan`). They run
+//! side by side (`lockstep`), and each layer sums its errors over the inputs (`tally`). From those sums come its
+//! likely `cause`, and the `ranking`. Side 0 is A, the reference, and side 1 is B.
+
+mod cause;
+mod constants;
+mod gap;
+mod layout;
+mod lockstep;
+mod pairing;
+mod plan;
+mod ranking;
+mod report;
+mod side;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+pub use report::LayerErrors;
+#[cfg(not(target_arch = "wasm32"))]
+pub use {gap::EXACT_DB, report::LayerError};
+
+use super::diff::Correspondence;
+use crate::exec::Interpreter;
+use crate::graph::{NodeId, TensorId};
+use crate::passes::State;
+use crate::tensor::{Array, Evaluated};
+use gap::POOR_DB;
+use layout::Place;
+use lockstep::Lockstep;
+use pairing::Pairing;
+use plan::Plan;
+use side::Side;
+use tally::Tally;
+
+const LETTERS: [&str; 2] = ["A", "B"];
+/// How often the first input is run again after false pairs were dropped.
+const MAX_RETRIES: usize = 3;
+/// By how many decibels feeding must make a layer worse to show that a pair is false.
+const CONTRADICTING_DB: f64 = 10.0;
+
+/// All that stays the same from one input to the next.
+pub struct Setup {
+    sides: [Side; 2],
+    /// By side, for the run that is left alone and for the one that is fed.
+    interpreters: [[Interpreter; 2]; 2],
+    pairing: Pairing,
+    plan: Plan,
+    /// By B's node id, whether it is a layer's main operator.
+    is_main: Vec<bool>,
+    /// By B's tensor id, see [`Side::unread_after`].
+    unread_after: Vec<usize>,
+}
+
+impl Setup {
+    fn new(sides: [Side; 2], pairing: Pairing) -> Setup {
+        let interpreters = sides.each_ref().map(|side| {
+            let new = || Interpreter::new(side.state.model.subgraphs.clone());
+            let alone = new();
+            // Clones share their packed weights, but also their variables.
+            [if side.has_state { new() } else { alone.clone() }, alone]
+        });
+        let mut unread_after = vec![0; sides[1].graph().tensor_id_limit()];
+        pairing.tensors.iter().for_each(|&[_, b]| unread_after[b.index()] = sides[1].unread_after(b));
+        let plan = Plan::new(&sides, &pairing);
+        let mut setup = Setup { sides, interpreters, pairing, plan, is_main: Vec::new(), unread_after };
+        setup.mark_main_operators();
+        setup
+    }
+
+    fn mark_main_operators(&mut self) {
+        self.is_main = vec![false; self.sides[1].graph().node_id_limit()];
+        let mains = self.plan.layers.iter().filter_map(|layer| layer.main);
+        mains.for_each(|[_, b]| self.is_main[b.index()] = true);
+    }
+
+    fn places(&self, layer: usize) -> [Place<'_>; 2] {
+        [0, 1].map(|side| (&self.sides[side], self.plan.layers[layer].tensors[side]))
+    }
+
+    fn feeds(&self, side: usize, node: NodeId) -> Vec<(TensorId, usize)> {
+        self.plan.feeds(&self.sides, &self.pairing, side, node)
+    }
+
+    /// Drops the pairs that the values contradict, and says whether there were any.
+    ///
+    /// If two tensors differ widely, and B's next layer is right without A's values but wrong with them, the two
+    /// never held the same thing. A converter has moved a scale or an activation across them.
+    fn drop_false_pairs(&mut self, tallies: &[Tally]) -> bool {
+        let layers = &self.plan.layers;
+        let is_poor = |at: usize| tallies[at].inputs > 0 && tallies[at].total.snr_db() < POOR_DB;
+        let is_contradicting = |tally: &Tally| {
+            let (own, total) = (tally.own.snr_db(), tally.total.snr_db());
+            own < POOR_DB && total >= POOR_DB.max(own + CONTRADICTING_DB)
+        };
+        let mut is_false = vec![false; layers.len()];
+        for (at, layer) in layers.iter().enumerate().rev() {
+            if is_false[at] || is_contradicting(&tallies[at]) {
+                layer.sources.iter().for_each(|&source| is_false[source] = is_poor(source));
+            }
+        }
+        if !is_false.contains(&true) {
+            return false;
+        }
+        let kept = layers.iter().zip(is_false).filter(|(_, is_false)| !is_false);
+        self.pairing.tensors = kept.map(|(layer, _)| layer.tensors).collect();
+        self.plan = Plan::new(&self.sides, &self.pairing);
+        self.mark_main_operators();
+        true
+    }
+}
+
+/// Compares two models on one input after another. Its memory does not grow with their number.
+pub struct LayerComparer {
+    setup: Setup,
+    tallies: Vec<Tally>,
+    /// The input that is being run, by side.
+    current: Option<(Lockstep, [Vec<Array>; 2])>,
+    runs: usize,
+    retries: usize,
+    stopped: Option<String>,
+}
+
+impl LayerComparer {
+    /// For two subgraphs that `diff` has paired.
+    pub fn of_files(models: [(Rc<State>, usize); 2], pair: &Correspondence) -> LayerComparer {
+        let sides = models.map(|(state, subgraph)| Side::new(state, subgraph));
+        let pairing = Pairing::by_diff(&sides, pair);
+        LayerComparer::new(Setup::new(sides, pairing))
+    }
+
+    /// For one model at two steps. Both must have the subgraph.
+    pub fn of_steps(states: [Rc<State>; 2], subgraph: usize) -> LayerComparer {
+        let sides = states.map(|state| Side::new(state, subgraph));
+        let pairing = Pairing::by_id(&sides);
+        LayerComparer::new(Setup::new(sides, pairing))
+    }
+
+    fn new(setup: Setup) -> LayerComparer {
+        let tallies = setup.plan.layers.iter().map(|_| Tally::default()).collect();
+        LayerComparer { setup, tallies, current: None, runs: 0, retries: 0, stopped: None }
+    }
+
+    /// Begins with the next input, which each model gets in its own order and types. Variables start afresh.
+    pub fn begin(&mut self, inputs: [Vec<Array>; 2]) -> Evaluated<()> {
+        self.current = Some((Lockstep::begin(&self.setup, &inputs)?, inputs));
+        Ok(())
+    }
+
+    /// Does one operator's worth of work. Gives how far this input has come, from 0 to 1, or `None` once it is done.
+    pub fn advance(&mut self) -> Option<f64> {
+        let (lockstep, _) = self.current.as_mut()?;
+        if lockstep.advance(&self.setup, &mut self.tallies) {
+            return Some(lockstep.progress(&self.setup));
+        }
+        let (lockstep, inputs) = self.current.take()?;
+        if self.runs == 0 && self.retries < MAX_RETRIES && self.setup.drop_false_pairs(&self.tallies) {
+            self.retries += 1;
+            self.tallies = self.setup.plan.layers.iter().map(|_| Tally::default()).collect();
+            return self.begin(inputs).ok().map(|()| 0.0);
+        }
+        self.stopped = self.stopped.take().or(lockstep.stopped);
+        self.runs += 1;
+        None
+    }
+
+    pub fn report(&self) -> LayerErrors {
+        LayerErrors::of(&self.setup, &self.tallies, self.runs, self.stopped.clone())
+    }
+}
