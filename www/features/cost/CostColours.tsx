@@ -6,7 +6,7 @@ import { formatMetric } from '../../ui/text';
 import { heatOf, SHARES } from './heat';
 import { MACS, MEASURES } from './measures';
 import { symbolValuesOf } from './state';
-import './heat.css';
+import '../../ui/heat.css';
 
 /** Colours the graph by the measure whose label is `id`. */
 export default function CostColours({ session, id }: { session: Session; id: string }) {

@@ -1,5 +1,6 @@
 import { useMemo } from 'preact/hooks';
 import type { ArenaBuffer } from '../../lib';
+import { Chart, partAt } from '../../ui/Chart';
 import { clamp } from '../../ui/math';
 import { formatMetric } from '../../ui/text';
 import type { ArenaPlan } from './arenaPlan';
@@ -43,72 +44,41 @@ export function ArenaChart({ plan, cursor: { moment, buffer }, text, onChoose }:
     [plan],
   );
 
-  function onPointer(event: PointerEvent): void {
-    if (event.buttons !== 1 || !(event.currentTarget instanceof Element)) return;
-    const { left, bottom, width, height } = event.currentTarget.getBoundingClientRect();
-    const at = clamp(Math.floor(((event.clientX - left) / width) * moments), 0, lastMoment);
-    const byte = ((bottom - event.clientY) / height) * bytes;
+  function onPoint(x: number, y: number): void {
+    const [at, byte] = [partAt(x, moments), y * bytes];
     const hit = plan.aliveAt(at).find((own) => own.offset <= byte && byte < own.offset + own.bytes);
     if (at !== moment || hit !== buffer) onChoose({ moment: at, buffer: hit });
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
-    const page = Math.ceil(moments / 20);
-    const inTime = (by: number) => (): Cursor => ({ moment: clamp(moment + by, 0, lastMoment) });
-    const inSpace = (by: number) => (): Cursor => {
-      const alive = plan.aliveAt(moment);
-      const next = buffer ? alive.indexOf(buffer) + by : by > 0 ? 0 : alive.length - 1;
-      return { moment, buffer: alive[clamp(next, 0, alive.length - 1)] };
-    };
-    const moves: Record<string, (() => Cursor) | undefined> = {
-      ArrowRight: inTime(1),
-      ArrowLeft: inTime(-1),
-      ArrowUp: inSpace(1),
-      ArrowDown: inSpace(-1),
-      PageUp: inTime(page),
-      PageDown: inTime(-page),
-      Home: inTime(-lastMoment),
-      End: inTime(lastMoment),
-    };
-    const move = moves[event.key];
-    if (!move) return;
-    event.preventDefault();
-    onChoose(move());
+  function onClimb(by: number): void {
+    const alive = plan.aliveAt(moment);
+    const next = buffer ? alive.indexOf(buffer) + by : by > 0 ? 0 : alive.length - 1;
+    onChoose({ moment, buffer: alive[clamp(next, 0, alive.length - 1)] });
   }
 
   return (
-    <div class="arena-chart">
-      <div class="arena-axis" aria-hidden="true">
-        <span>{formatMetric(bytes, { unit: 'B' })}</span>
-        <span>offset 0</span>
-      </div>
-      <div
-        class="arena-plot"
-        role="slider"
-        tabIndex={0}
-        aria-label="The arena, by operator. Up and down choose a buffer."
-        aria-valuemin={0}
-        aria-valuemax={lastMoment}
-        aria-valuenow={moment}
-        aria-valuetext={text}
-        data-outlined={moments <= MOST_OUTLINED}
-        onPointerDown={onPointer}
-        onPointerMove={onPointer}
-        onKeyDown={onKeyDown}
-      >
-        <svg viewBox={`0 0 ${moments} ${HEIGHT}`} preserveAspectRatio="none" aria-hidden="true">
-          <path class="arena-tensors" d={tensors} />
-          <path class="arena-scratch" d={scratch} />
-          {buffer && <path class="arena-chosen" d={boxes([buffer])} />}
-          <path class="arena-moment" d={`M${moment + 0.5} 0V${HEIGHT}`} />
-        </svg>
-      </div>
-      <div class="arena-axis" aria-hidden="true">
-        <span>operators, in the order that they run</span>
-        <span class="spacer" />
-        <span class="arena-key arena-tensors">tensor</span>
-        {scratch && <span class="arena-key arena-scratch">scratch</span>}
-      </div>
-    </div>
+    <Chart
+      class={moments <= MOST_OUTLINED ? 'arena-chart' : 'arena-chart arena-crowded'}
+      label="The arena, by operator. Up and down choose a buffer."
+      top={formatMetric(bytes, { unit: 'B' })}
+      bottom="offset 0"
+      caption={
+        <>
+          <span>operators, in the order that they run</span>
+          <span class="spacer" />
+          <span class="chart-key arena-tensors">tensor</span>
+          {scratch && <span class="chart-key arena-scratch">scratch</span>}
+        </>
+      }
+      count={moments}
+      position={moment}
+      onMove={(to) => onChoose({ moment: to })}
+      size={[moments, HEIGHT]}
+      {...{ text, onPoint, onClimb }}
+    >
+      <path class="arena-tensors" d={tensors} />
+      <path class="arena-scratch" d={scratch} />
+      {buffer && <path class="arena-chosen" d={boxes([buffer])} />}
+    </Chart>
   );
 }

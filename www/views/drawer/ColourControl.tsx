@@ -1,24 +1,20 @@
-import { features } from '../../features/registry';
-import { colouredBy } from '../../state/panels';
-import type { Session } from '../../state/session';
+import type { Signal } from '@preact/signals';
+import type { Offer } from './DrawerFrame';
 import './colours.css';
 
 /** The one control that chooses what colours the graph, with the legend of that choice. */
-export function ColourControl({ session }: { session: Session }) {
-  const offered = features
-    .flatMap(({ colourings }) => colourings ?? [])
-    .filter((colouring) => colouring.isOffered?.(session) ?? true);
-  const chosen = offered.find(({ id }) => id === colouredBy.value);
+export function ColourControl({ offered, choice }: { offered: readonly Offer[]; choice: Signal<string | null> }) {
+  const chosen = offered.find(({ id }) => id === choice.value);
   return (
     <div class="colour-control">
-      {chosen && <chosen.View session={session} id={chosen.id} />}
+      {chosen?.content}
       <label class="field">
         <span>Colour by</span>
         <select
           aria-label="Colour by"
           value={chosen?.id ?? ''}
           onChange={({ currentTarget }) => {
-            colouredBy.value = currentTarget.value || null;
+            choice.value = currentTarget.value || null;
           }}
         >
           <option value="">Category</option>
