@@ -67,14 +67,15 @@ impl<'a> Input<'a> {
     }
 }
 
-/// Makes twins of the inputs that share a name, and then of the others in their order. Gives the position in `first`
-/// of each input of `second`.
+/// Makes twins of the inputs that share a name, then of those that share a shape, and then of the others in their
+/// order. Gives the position in `first` of each input of `second`.
 pub fn pair<'a>(first: &mut [Input<'a>], second: &mut [Input<'a>]) -> Vec<Option<usize>> {
     let (mut twins, mut is_taken) = (vec![None; second.len()], vec![false; first.len()]);
-    for by_name in [true, false] {
+    for round in 0..3 {
         for (input, twin) in second.iter().zip(&mut twins).filter(|(_, twin)| twin.is_none()) {
             let shares_name = |other: &Input| other.names.iter().any(|name| input.names.contains(name));
-            *twin = (0..first.len()).find(|&at| !is_taken[at] && (!by_name || shares_name(&first[at])));
+            let is_alike = |other: &Input| [shares_name(other), other.dims == input.dims, true][round];
+            *twin = (0..first.len()).find(|&at| !is_taken[at] && is_alike(&first[at]));
             twin.inspect(|&at| is_taken[at] = true);
         }
     }
