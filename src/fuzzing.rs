@@ -8,7 +8,7 @@ use std::io;
 
 use crate::api::verification::{Accelerator, ModelSide};
 use crate::api::{
-    Comparison, Cut, Feed, FeedSource, Folding, Format, GivenSizes, Inspector, Pixels, Preprocessing, Resize,
+    Comparison, Cut, Feed, FeedSource, Folding, Format, GivenSizes, Inspector, LayerComparison, Runner, Pixels, Preprocessing, Resize,
     SceneMode, Settings, SideFileContent, Snapshot, Subject, cached, example_scene, model_names,
 };
 use crate::exec::Budget;
@@ -48,6 +48,10 @@ pub fn file(bytes: &[u8]) -> bool {
     if let Ok(Ok(comparison)) = open().map(|original| Comparison::of([original, model])) {
         comparison.view();
         comparison.scene(0);
+        // Both go the same way once their tensors are paired, so each input runs one of them.
+        let layers = [comparison.layers(0), comparison.models[1].latest().layers(0)];
+        let chosen = layers.into_iter().nth(bytes.iter().filter(|&&byte| byte > 0).count() % 2);
+        chosen.into_iter().flatten().for_each(compare_layers);
     }
     true
 }
@@ -181,13 +185,25 @@ fn draw(model: &Snapshot, subgraphs: usize, mode: SceneMode) {
     }
 }
 
+/// A damaged shape may take gigabytes.
+fn is_small(runner: &Runner) -> bool {
+    let is_small = |tensor: &Tensor| tensor.element_count().is_some_and(|count| count <= MAX_RUN_ELEMENTS);
+    runner.graph().tensors().all(|(_, tensor)| is_small(tensor))
+}
+
+fn compare_layers(mut layers: LayerComparison) {
+    layers.limit_to(Budget::TINY);
+    if layers.runners.iter().all(is_small) && layers.begin(&[]).is_ok() {
+        (0..MAX_VISITED).for_each(|_| _ = layers.advance());
+        layers.report();
+    }
+}
+
 /// `None` if the model was not run.
 fn run_and_look(model: &Snapshot) -> Option<()> {
     let runner = model.runner_or(None, 0).ok()?;
     runner.limit_to(Budget::TINY);
-    // A damaged shape may take gigabytes.
-    let is_small = |tensor: &Tensor| tensor.element_count().is_some_and(|count| count <= MAX_RUN_ELEMENTS);
-    if !runner.graph().tensors().all(|(_, tensor)| is_small(tensor)) {
+    if !is_small(&runner) {
         return None;
     }
     let (mut recording, _) = model.record(&runner, &[]).ok()?;

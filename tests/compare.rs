@@ -44,7 +44,7 @@ fn the_table_ends_with_the_worst_layer_and_its_cause() {
         text.contains("Worst layer: QUANTIZE \"stored\", 8.8 dB by itself\nLikely cause: saturation."),
         "{text}"
     );
-    assert!(text.contains("50% of them lie outside B's range, -1.28 to 1.27"), "{text}");
+    assert!(text.contains("1 of 2 lie outside B's range, -1.28 to 1.27"), "{text}");
     assert!(folder.text("compare model.tflite model.tflite").ends_with("No layer adds any error.\n"));
 }
 

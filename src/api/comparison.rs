@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{Error, Inspector};
 use crate::analysis::diff::report::Difference;
 use crate::analysis::diff::{self, Diff};
+use crate::edit::resize::ModelInput;
 use crate::view::scene::compared::{self, ComparedScene};
 use crate::view::summary::ModelSummary;
 
@@ -24,6 +25,8 @@ pub struct ComparisonView {
     pub subgraphs: Vec<Vec<Option<usize>>>,
     pub unchanged_operators: usize,
     pub not_compared: Vec<String>,
+    /// Those of A, by which feeds go.
+    pub inputs: Vec<ModelInput>,
 }
 
 impl Comparison {
@@ -47,6 +50,7 @@ impl Comparison {
             subgraphs: self.diff.subgraphs.iter().map(|pair| pair.indices.to_vec()).collect(),
             unchanged_operators: self.diff.unchanged_operators,
             not_compared: self.diff.not_compared.clone(),
+            inputs: self.models[0].inputs(),
         }
     }
 }

@@ -40,14 +40,18 @@ impl LayerComparison {
     /// Begins with the next input, once the last is done. Gives what each model is fed.
     pub fn begin(&mut self, feeds: &[Feed]) -> Result<[Vec<Fed>; 2], Error> {
         let fed = self.runners[0].feed_with(&self.runners[1], feeds)?;
-        let arrays = fed.each_ref().map(|inputs| inputs.iter().map(|fed| fed.array.clone()).collect());
-        self.comparer.begin(arrays).map_err(Error::wrong_call)?;
+        self.comparer.begin(&fed).map_err(Error::wrong_call)?;
         Ok(fed)
     }
 
     /// Does one operator's worth of work. Gives how far this input has come, from 0 to 1, or `None` once it is done.
     pub fn advance(&mut self) -> Option<f64> {
         self.comparer.advance()
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn limit_to(&self, budget: crate::exec::Budget) {
+        self.comparer.limit_to(budget);
     }
 
     /// The errors over all inputs so far.

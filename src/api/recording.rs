@@ -79,16 +79,8 @@ pub struct Measured {
     pub measure: Measure,
 }
 
-impl Snapshot<'_> {
-    /// `earlier` if it runs this very subgraph, and otherwise a new runner.
-    pub fn runner_or(&self, earlier: Option<Runner>, subgraph: usize) -> Result<Runner, Error> {
-        let is_same = |runner: &Runner| runner.subgraph == subgraph && Rc::ptr_eq(&runner.state, &self.state);
-        earlier.filter(is_same).map_or_else(|| self.runner(subgraph), Ok)
-    }
-
-    /// Begins a run that measures every tensor, and keeps those that it has room for.
-    pub fn record(&self, runner: &Runner, feeds: &[Feed]) -> Result<(Recording, RunStart), Error> {
-        let (graph, inputs) = (runner.graph(), runner.feed(feeds)?);
+impl FedInput {
+    pub fn all(graph: &Graph, inputs: &[Fed], feeds: &[Feed]) -> Vec<FedInput> {
         let describe = |(position, fed): (usize, &Fed)| {
             let is_own = |feed: &&Feed| {
                 feed.input.is_none_or(|input| input == position) && fed.file.as_ref() == Some(&feed.name)
@@ -100,11 +92,22 @@ impl Snapshot<'_> {
             });
             FedInput { file: fed.file.clone(), notes: fed.notes.clone(), preview }
         };
+        inputs.iter().enumerate().map(describe).collect()
+    }
+}
+
+impl Snapshot<'_> {
+    /// `earlier` if it runs this very subgraph, and otherwise a new runner.
+    pub fn runner_or(&self, earlier: Option<Runner>, subgraph: usize) -> Result<Runner, Error> {
+        let is_same = |runner: &Runner| runner.subgraph == subgraph && Rc::ptr_eq(&runner.state, &self.state);
+        earlier.filter(is_same).map_or_else(|| self.runner(subgraph), Ok)
+    }
+
+    /// Begins a run that measures every tensor, and keeps those that it has room for.
+    pub fn record(&self, runner: &Runner, feeds: &[Feed]) -> Result<(Recording, RunStart), Error> {
+        let (graph, inputs) = (runner.graph(), runner.feed(feeds)?);
         let running = runner.begin(&inputs, &runner.activations())?;
-        let start = RunStart {
-            inputs: inputs.iter().enumerate().map(describe).collect(),
-            operators: running.total(),
-        };
+        let start = RunStart { inputs: FedInput::all(graph, &inputs, feeds), operators: running.total() };
         let labelled = if runner.subgraph == 0 { graph.outputs().len() } else { 0 };
         let labels =
             (0..labelled).map(|output| Labels::of(&self.inspector.file, &self.state.model, output)).collect();

@@ -3,6 +3,7 @@
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
+use super::layers::OpenLayers;
 use super::{OpenModel, Refusal, option_to_js, search};
 use crate::api::page::{ComparedScene, ComparisonView, Details};
 use crate::api::{Comparison, Match, Snapshot, Subject};
@@ -30,6 +31,11 @@ impl OpenComparison {
 
     pub fn scene(&self, pair: usize) -> Result<Ts<ComparedScene>, Refusal> {
         Ok(self.0.scene(pair).into_ts()?)
+    }
+
+    /// `subgraph` is one of A's.
+    pub fn layers(&self, subgraph: usize) -> Result<OpenLayers, Refusal> {
+        Ok(OpenLayers(self.0.layers(subgraph)?))
     }
 
     pub fn find(&self, is_b: bool, query: &str) -> Vec<i32> {

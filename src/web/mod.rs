@@ -8,6 +8,7 @@ mod devices;
 mod download;
 mod feeds;
 mod files;
+mod layers;
 mod queries;
 mod run;
 mod search;

@@ -60,6 +60,17 @@ export class Core {
     this.#worker.terminate();
   }
 
+  /** Ends the worker when `lifetime` aborts. The promise rejects then, or when the worker dies. */
+  stopWith(lifetime: AbortSignal): Promise<never> {
+    return new Promise((_, reject) => {
+      this.died.catch(reject);
+      lifetime.addEventListener('abort', () => {
+        this.stop();
+        reject(lifetime.reason);
+      });
+    });
+  }
+
   #call<Result>(call: () => Promise<Result>): Promise<Result> {
     return Promise.race([this.started.then(call), this.died]);
   }

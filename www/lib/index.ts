@@ -7,5 +7,6 @@ export * from './fileKinds';
 export * from './passes';
 export { MAX_IN_MEMORY } from './worker/collect';
 export type { FeedFile } from './worker/feeds';
+export type { LayersApi } from './worker/layers';
 export type { QueryArguments, QueryName, QueryResult, View } from './worker/model';
 export type { LinkedFiles } from './worker/sideFiles';

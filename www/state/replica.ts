@@ -1,6 +1,7 @@
 // A second worker with the open model in it. Long work there never delays a step or a pan, and ending the worker
 // cancels that work wherever it is.
 import type { Core, ModelApi, QueryArguments, QueryName, QueryResult, StepSpan } from '../lib';
+import { formatNumber } from '../ui/text';
 import type { Change } from './assumptions';
 import { startCore } from './cores';
 import type { Session } from './session';
@@ -22,6 +23,18 @@ export function shownVersion({ display, assumptions, search }: Session): Version
 
 export function isSameVersion(a: Version, b: Version): boolean {
   return a.step === b.step && a.changes === b.changes && (a.step === 0 || a.search === b.search);
+}
+
+/** Completes "The results are …", unless they are of the model that is shown, or of the selection's pane. */
+export function staleness(session: Session, { version }: { version: Version }, isOfSelection = false): string | undefined {
+  const { frame, isBeforeSelected } = session.display;
+  const drawn = shownVersion(session);
+  const shown =
+    drawn && isOfSelection && isBeforeSelected.value ? { ...drawn, step: frame.value?.since ?? 0 } : drawn;
+  if (!shown || isSameVersion(version, shown)) return undefined;
+  if (version.changes !== shown.changes) return 'of an earlier size, rules or weights';
+  const step = `of step ${formatNumber(version.step)}`;
+  return version.step > 0 && version.search !== shown.search ? `${step} of other passes` : step;
 }
 
 export class Replica {

@@ -110,9 +110,10 @@ fn of_storage(setup: &Setup, layer: usize, tally: &Tally, side: usize) -> Vec<Er
         return vec![cause(ErrorSource::FloatRounding, loss.rounded, message)];
     };
     let reach = format!("{there}'s values run from {} to {}", short(least), short(greatest));
-    let outside = short(100.0 * loss.outside as f32 / tally.own.count as f32);
+    let count = tally.own.count;
+    let outside = loss.outside;
     let clipped = format!(
-        "{reach}, and {outside}% of them lie outside {here}'s range, {} to {}.",
+        "{reach}, and {outside} of {count} lie outside {here}'s range, {} to {}.",
         short(low),
         short(high)
     );

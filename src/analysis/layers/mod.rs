@@ -26,6 +26,7 @@ pub use {gap::EXACT_DB, report::LayerError};
 
 use super::diff::Correspondence;
 use crate::exec::Interpreter;
+use crate::feed::Fed;
 use crate::graph::{NodeId, TensorId};
 use crate::passes::State;
 use crate::tensor::{Array, Evaluated};
@@ -122,6 +123,8 @@ pub struct LayerComparer {
     current: Option<(Lockstep, [Vec<Array>; 2])>,
     runs: usize,
     retries: usize,
+    /// Whether any input came from a file.
+    has_real_input: bool,
     stopped: Option<String>,
 }
 
@@ -142,11 +145,24 @@ impl LayerComparer {
 
     fn new(setup: Setup) -> LayerComparer {
         let tallies = setup.plan.layers.iter().map(|_| Tally::default()).collect();
-        LayerComparer { setup, tallies, current: None, runs: 0, retries: 0, stopped: None }
+        LayerComparer {
+            setup,
+            tallies,
+            current: None,
+            runs: 0,
+            retries: 0,
+            has_real_input: false,
+            stopped: None,
+        }
     }
 
     /// Begins with the next input, which each model gets in its own order and types. Variables start afresh.
-    pub fn begin(&mut self, inputs: [Vec<Array>; 2]) -> Evaluated<()> {
+    pub fn begin(&mut self, inputs: &[Vec<Fed>; 2]) -> Evaluated<()> {
+        self.has_real_input |= inputs[0].iter().any(|fed| fed.file.is_some());
+        self.start(inputs.each_ref().map(|inputs| inputs.iter().map(|fed| fed.array.clone()).collect()))
+    }
+
+    fn start(&mut self, inputs: [Vec<Array>; 2]) -> Evaluated<()> {
         self.current = Some((Lockstep::begin(&self.setup, &inputs)?, inputs));
         Ok(())
     }
@@ -161,14 +177,19 @@ impl LayerComparer {
         if self.runs == 0 && self.retries < MAX_RETRIES && self.setup.drop_false_pairs(&self.tallies) {
             self.retries += 1;
             self.tallies = self.setup.plan.layers.iter().map(|_| Tally::default()).collect();
-            return self.begin(inputs).ok().map(|()| 0.0);
+            return self.start(inputs).ok().map(|()| 0.0);
         }
         self.stopped = self.stopped.take().or(lockstep.stopped);
         self.runs += 1;
         None
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn limit_to(&self, budget: crate::exec::Budget) {
+        self.setup.interpreters.iter().flatten().for_each(|interpreter| interpreter.limit_to(budget));
+    }
+
     pub fn report(&self) -> LayerErrors {
-        LayerErrors::of(&self.setup, &self.tallies, self.runs, self.stopped.clone())
+        LayerErrors::of(self)
     }
 }

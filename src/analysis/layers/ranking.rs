@@ -11,11 +11,14 @@ use crate::tensor::Grid;
 const NEARLY_ALL: f64 = 0.99;
 /// A layer that is this far off sends values on that later layers were not calibrated for.
 const BROKEN_DB: f64 = 10.0;
+/// Noise overdrives a well chosen range too, but seldom so far that half of the signal is lost.
+const OVERDRIVEN_DB: f64 = 6.0;
 
 /// Why a layer's low ratio does not make it the worst. Of two layers with an excuse, the earlier kind is the worse.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Excuse {
     Harmless,
+    Seeded,
     NearlyZero,
     AfterFault,
     FixedScale,
@@ -26,6 +29,7 @@ impl Excuse {
     pub fn sentence(self) -> &'static str {
         match self {
             Excuse::Harmless => "Its error is within one step, and the layers after it hardly feel that.",
+            Excuse::Seeded => "Seeded values are not what its range was calibrated on, so try a real input.",
             Excuse::NearlyZero => "Nearly all of its values are zero, and its error is within one step.",
             Excuse::AfterFault => {
                 "An earlier layer differs so much that these values are not the usual ones."
@@ -42,7 +46,12 @@ impl Excuse {
 }
 
 /// By layer, its excuse. `causes` is by layer too.
-pub fn excuses(setup: &Setup, tallies: &[Tally], causes: &[Option<ErrorCause>]) -> Vec<Option<Excuse>> {
+pub fn excuses(
+    setup: &Setup,
+    tallies: &[Tally],
+    causes: &[Option<ErrorCause>],
+    is_seeded: bool,
+) -> Vec<Option<Excuse>> {
     use ErrorSource::*;
     let layers = &setup.plan.layers;
     // How well the readers of each layer fare, and whether a fault lies upstream of it.
@@ -87,9 +96,12 @@ pub fn excuses(setup: &Setup, tallies: &[Tally], causes: &[Option<ErrorCause>]) 
                 return Some(Excuse::Harmless);
             }
         }
-        // Such values are fed only if the fault is A's. They then meet ranges that were calibrated for others.
-        let is_of_range = matches!(kind, Saturation | CoarseScale);
-        (follows_fault[index] && is_of_range).then_some(Excuse::AfterFault)
+        match kind {
+            // If the fault is A's, the values that it feeds meet ranges that were calibrated for others.
+            Saturation | CoarseScale if follows_fault[index] => Some(Excuse::AfterFault),
+            Saturation if is_seeded && own.snr_db() >= OVERDRIVEN_DB => Some(Excuse::Seeded),
+            _ => None,
+        }
     };
     tallies.iter().enumerate().map(excuse).collect()
 }

@@ -4,8 +4,7 @@ use serde::Serialize;
 
 use super::cause::ErrorCause;
 use super::gap::Gap;
-use super::tally::Tally;
-use super::{Setup, ranking};
+use super::{LayerComparer, ranking};
 use crate::ops::definition;
 
 #[derive(Clone, Debug, Serialize)]
@@ -55,11 +54,13 @@ fn decibels(gap: Gap) -> f64 {
 }
 
 impl LayerErrors {
-    pub(super) fn of(setup: &Setup, tallies: &[Tally], runs: usize, stopped: Option<String>) -> LayerErrors {
+    pub(super) fn of(comparer: &LayerComparer) -> LayerErrors {
+        let LayerComparer { setup, tallies, runs, stopped, has_real_input, .. } = comparer;
+        let (runs, stopped) = (*runs, stopped.clone());
         let (sides, planned) = (&setup.sides, &setup.plan.layers);
         let cause = |(layer, tally)| ErrorCause::of(setup, layer, tally);
         let causes: Vec<_> = tallies.iter().enumerate().map(cause).collect();
-        let excuses = ranking::excuses(setup, tallies, &causes);
+        let excuses = ranking::excuses(setup, tallies, &causes, !has_real_input);
         let measured = (0..planned.len()).filter(|&at| tallies[at].inputs > 0);
         let (inputs, listed): (Vec<_>, Vec<_>) = measured.partition(|&at| planned[at].is_input);
         let describe = |&at: &usize| {

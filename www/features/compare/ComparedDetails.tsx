@@ -9,6 +9,7 @@ import { ToggleGroup } from '../../ui/ToggleGroup';
 import { Slot } from '../registry';
 import { type Comparison, INDEX } from './comparison';
 import { changeText, Sign } from './DifferenceList';
+import { FilesDetails } from './layers/FilesDrawer';
 
 const SIDES: readonly Side[] = ['before', 'after'];
 
@@ -36,7 +37,10 @@ export function ComparedDetails({ comparison, onClose }: { comparison: Compariso
     enter: (callee) => comparison.showSubgraph(item?.side ?? 'after', callee),
   };
 
-  const extras = { bottom: details && <Slot name="detailsBottom" props={{ details }} /> };
+  const extras = {
+    top: <FilesDetails comparison={comparison} />,
+    bottom: details && <Slot name="detailsBottom" props={{ details }} />,
+  };
 
   return (
     <aside class="details" aria-label="Details">

@@ -1,7 +1,7 @@
 import { useEffect, useMemo } from 'preact/hooks';
 import { GraphView } from '../../canvas/GraphView';
 import { compareModels, comparisonState, leaveComparison, type ModelFile } from '../../state/comparison';
-import { isSidebarOpen, sidebarOverlayOf } from '../../state/panels';
+import { graphTint, isSidebarOpen, sidebarOverlayOf } from '../../state/panels';
 import { showStart } from '../../state/screen';
 import type { Searchable } from '../../state/searchable';
 import { Brand } from '../../ui/Brand';
@@ -17,6 +17,7 @@ import { ComparedDetails } from './ComparedDetails';
 import { Comparison } from './comparison';
 import { DifferenceList, titleOf } from './DifferenceList';
 import { DIFFERENCE_KEYS } from './keys';
+import { FilesDrawer } from './layers/FilesDrawer';
 import { searchableComparison } from './searchable';
 import '../../ui/playback.css';
 import './compare.css';
@@ -127,6 +128,7 @@ function Panels({ comparison, searchable }: { comparison: Comparison; searchable
               )}
               subgraph={frame.pair}
               hasMinimap
+              tint={graphTint.value}
               selection={comparison.selection.value}
               focus={comparison.focus.value}
               onSelect={(selection) => {
@@ -140,6 +142,7 @@ function Panels({ comparison, searchable }: { comparison: Comparison; searchable
               }}
             />
           </div>
+          <FilesDrawer comparison={comparison} />
         </section>
         {isDetailsOpen.value && (
           <ComparedDetails comparison={comparison} onClose={() => showDetails(false)} />

@@ -12,6 +12,7 @@ import {
 import { comparisonState, type ModelFile } from '../../state/comparison';
 import { takeCore } from '../../state/cores';
 import { subjectOf } from '../../state/groups';
+import { FileLayers } from './layers/ofFiles';
 
 /** An operator or a tensor, by its number in the file of one side. */
 export interface ModelItem {
@@ -49,6 +50,7 @@ export class Comparison {
   readonly described = signal<Difference | null>(null);
   readonly isDetailsOpen = signal(false);
   readonly differences = computed(() => this.view.value?.differences ?? []);
+  readonly layers = new FileLayers();
   readonly #core = takeCore();
   /** This is set before `view` is. */
   api!: ComparisonApi;
@@ -62,6 +64,7 @@ export class Comparison {
 
   close(): void {
     this.#core.stop();
+    this.layers.measuring.cancel();
   }
 
   choose(index: number): void {

@@ -1,11 +1,12 @@
 import type { Details, Finding, Measure, Property } from '../../lib';
 import { openRunView } from '../../state/panels';
+import { staleness } from '../../state/replica';
 import type { Session } from '../../state/session';
 import { Link, Section } from '../../ui/details/parts';
 import { Icon } from '../../ui/Icon';
 import { formatNumber } from '../../ui/text';
 import { rounded, share } from '../../views/values/text';
-import { KINDS, staleness } from './findings';
+import { KINDS } from './findings';
 import type { Result } from './result';
 import '../../ui/problemNote.css';
 

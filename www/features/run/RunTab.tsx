@@ -1,12 +1,12 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { type Feeds, feedsOf } from '../../state/feeds';
 import { runView } from '../../state/panels';
+import { staleness } from '../../state/replica';
 import type { Session } from '../../state/session';
 import { Icon, IconButton } from '../../ui/Icon';
 import { ToggleGroup } from '../../ui/ToggleGroup';
 import { formatNumber, pluralize } from '../../ui/text';
 import { features, type Panel } from '../registry';
-import { staleness } from './findings';
 import { Results } from './Results';
 import { type Runs, runsOf } from './runs';
 import { Values } from './Values';

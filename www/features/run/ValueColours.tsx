@@ -3,9 +3,10 @@ import { subjectKind } from '../../canvas/picture';
 import type { Shade, Tint } from '../../canvas/tint';
 import type { FindingKind, Measured, Scene } from '../../lib';
 import { Legend } from '../../state/Legend';
+import { staleness } from '../../state/replica';
 import type { Session } from '../../state/session';
 import { rounded } from '../../views/values/text';
-import { holdsAt, KINDS, staleness } from './findings';
+import { holdsAt, KINDS } from './findings';
 import { type Result, resultOf } from './result';
 import './shades.css';
 

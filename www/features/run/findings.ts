@@ -3,7 +3,6 @@ import type { Flagged } from '../../canvas/flags';
 import type { FindingKind, Severity } from '../../lib';
 import { isSameVersion, shownVersion } from '../../state/replica';
 import type { Session } from '../../state/session';
-import { formatNumber } from '../../ui/text';
 import type { Result } from './result';
 
 export const KINDS: Record<FindingKind, { label: string; severity: Severity }> = {
@@ -18,18 +17,6 @@ export function holdsAt(session: Session, { version, subgraph }: Result, step?: 
   const shown = shownVersion(session);
   if (!shown || subgraph !== session.drawnSubgraph.value) return false;
   return isSameVersion(version, { ...shown, step: step ?? shown.step });
-}
-
-/** Completes "The values are …", unless they are of the model that is shown, or of the selection's pane. */
-export function staleness(session: Session, { version }: Result, isOfSelection = false): string | undefined {
-  const { frame, isBeforeSelected } = session.display;
-  const drawn = shownVersion(session);
-  const shown =
-    drawn && isOfSelection && isBeforeSelected.value ? { ...drawn, step: frame.value?.since ?? 0 } : drawn;
-  if (!shown || isSameVersion(version, shown)) return undefined;
-  if (version.changes !== shown.changes) return 'of an earlier size, rules or weights';
-  const step = `of step ${formatNumber(version.step)}`;
-  return version.step > 0 && version.search !== shown.search ? `${step} of other passes` : step;
 }
 
 export function marksOf(session: Session, result: Result | null): Flagged[] {

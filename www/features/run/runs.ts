@@ -3,6 +3,7 @@ import { type FedInput, type FeedFile, isRefusal, type RunReport } from '../../l
 import { entrySubgraph, type Feeds, feedsOf } from '../../state/feeds';
 import { perSession } from '../../state/perSession';
 import { isSameVersion, Replica, shownVersion, type Version } from '../../state/replica';
+import { whyItEnded } from '../../state/runEnding';
 import type { Session } from '../../state/session';
 import { mapAxes } from '../../views/values/axes';
 import { ViewerChoices } from '../../views/values/choices';
@@ -136,17 +137,9 @@ class Runs {
   }
 
   #fail(error: unknown, files: readonly FeedFile[] = []): void {
-    const cause = error instanceof Error ? error.message : String(error);
-    const name = files.find(({ file }) => cause.startsWith(`${file.name}: `))?.file.name;
-    if (name) this.#giveUp({ title: `Cannot feed ${name}`, cause: cause.slice(name.length + 2) });
-    else {
-      this.#endWorker();
-      // Wasm reports a failed allocation by this word alone.
-      const why = /^unreachable/i.test(cause)
-        ? 'It most likely needs more memory than the browser gives.'
-        : cause;
-      this.#giveUp({ title: isRefusal(error) ? 'The model was not run' : 'The run broke off', cause: why });
-    }
+    const { isOfFile, ...ending } = whyItEnded(error, files, 'The model was not run');
+    if (!isOfFile) this.#endWorker();
+    this.#giveUp(ending);
   }
 
   #giveUp(ending: Runs['ending']['value']): void {

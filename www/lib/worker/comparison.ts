@@ -1,5 +1,6 @@
 // What the worker does with two models that are compared.
 import { OpenComparison, OpenModel, type Subject } from '../../wasm/fuselens';
+import { layerMethods } from './layers';
 import { linkSideFiles } from './sideFiles';
 
 export type ComparisonMethods = ReturnType<typeof comparisonMethods>;
@@ -9,6 +10,8 @@ export function comparisonMethods() {
   let comparison: OpenComparison;
 
   return {
+    ...layerMethods((subgraph: number) => comparison.layers(subgraph)),
+
     /** Adds model A, and at the next call model B. Gives its origin, and the names of the side files that it took. */
     add(file: Blob, name: string | undefined, others: readonly File[]) {
       const model = new OpenModel(file, name);

@@ -18,6 +18,7 @@ import {
 import { isRefusal } from '../errors';
 import { DEFAULT_PASSES } from '../passes';
 import { collect, type DownloadedFile } from './collect';
+import { layerMethods } from './layers';
 import { runMethods } from './run';
 import { linkSideFiles } from './sideFiles';
 import { TimeSlicer } from './timeSlice';
@@ -98,6 +99,7 @@ export function modelMethods(model: OpenModel) {
 
   return {
     ...runMethods(model, slicer),
+    ...layerMethods((subgraph: number, span: StepSpan) => model.layers(subgraph, span)),
 
     /** Frees the model's memory. No other method may follow. */
     close() {

@@ -3,7 +3,13 @@ import type { Offer } from './DrawerFrame';
 import './colours.css';
 
 /** The one control that chooses what colours the graph, with the legend of that choice. */
-export function ColourControl({ offered, choice }: { offered: readonly Offer[]; choice: Signal<string | null> }) {
+export function ColourControl({
+  offered,
+  choice,
+}: {
+  offered: readonly Offer[];
+  choice: Signal<string | null>;
+}) {
   const chosen = offered.find(({ id }) => id === choice.value);
   return (
     <div class="colour-control">
