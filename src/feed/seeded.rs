@@ -71,8 +71,18 @@ fn draw(input: &Input, shape: &[usize]) -> Result<(Array, String)> {
                 _ if expected.takes_bytes => (0.0, 255.0, ", since the model scales them down itself"),
                 _ => (-1.0, 1.0, ""),
             };
-            let values = (0..count).map(|_| low + (high - low) * random.f32()).collect();
-            let note = format!("Seeded values from {} to {}{why}.", short(low), short(high));
+            // Such a range is the extremes of data that lies mostly near zero. Even values would overdrive the model.
+            let is_bell = expected.range.is_some() && low < -1.1 && high > 1.1 && (-low).min(high) < 100.0;
+            let mut value = || match is_bell {
+                true => {
+                    let share = (0..4).map(|_| random.f32()).sum::<f32>() / 2.0 - 1.0;
+                    share * if share < 0.0 { -low } else { high }
+                }
+                false => low + (high - low) * random.f32(),
+            };
+            let values = (0..count).map(|_| value()).collect();
+            let spread = if is_bell { ", and mostly near zero" } else { "" };
+            let note = format!("Seeded values from {} to {}{why}{spread}.", short(low), short(high));
             (Array::new::<f32>(DType::F32, shape, values)?, note)
         }
     })
