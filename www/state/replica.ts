@@ -26,7 +26,11 @@ export function isSameVersion(a: Version, b: Version): boolean {
 }
 
 /** Completes "The results are …", unless they are of the model that is shown, or of the selection's pane. */
-export function staleness(session: Session, { version }: { version: Version }, isOfSelection = false): string | undefined {
+export function staleness(
+  session: Session,
+  { version }: { version: Version },
+  isOfSelection = false,
+): string | undefined {
   const { frame, isBeforeSelected } = session.display;
   const drawn = shownVersion(session);
   const shown =

@@ -7,9 +7,9 @@ import { measuringOf } from './layers/ofSession';
 import { COLOURINGS } from './layers/places';
 
 const load = () => import('./layers/StepLayers');
-const Layers = lazy(() => load().then(({ StepLayers }) => ({ default: StepLayers })));
-const Colours = lazy(() => load().then(({ StepColours }) => ({ default: StepColours })));
-const Details = lazy(() => load().then(({ StepDetails }) => ({ default: StepDetails })));
+const Layers = lazy(async () => ({ default: (await load()).StepLayers }));
+const Colours = lazy(async () => ({ default: (await load()).StepColours }));
+const Details = lazy(async () => ({ default: (await load()).StepDetails }));
 const hasErrors = (session: Session): boolean => Boolean(measuringOf(session).value?.result.value);
 
 register({

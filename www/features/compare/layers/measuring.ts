@@ -54,7 +54,8 @@ export class Measuring {
     const files = Array.from({ length: feeds.sampleCount.value }, (_, sample) => feeds.ofSample(sample));
     this.#run(job, files, lifetime.signal).then(
       () => lifetime.signal.aborted || this.#end(null),
-      (error) => lifetime.signal.aborted || this.#end(whyItEnded(error, files.flat(), 'The layers were not compared')),
+      (error) =>
+        lifetime.signal.aborted || this.#end(whyItEnded(error, files.flat(), 'The layers were not compared')),
     );
   }
 
