@@ -8,8 +8,9 @@ use std::io;
 
 use crate::api::verification::{Accelerator, ModelSide};
 use crate::api::{
-    Comparison, Cut, Feed, FeedSource, Folding, Format, GivenSizes, Inspector, LayerComparison, Runner, Pixels, Preprocessing, Resize,
-    SceneMode, Settings, SideFileContent, Snapshot, Subject, cached, example_scene, model_names,
+    Comparison, Cut, Feed, FeedSource, Folding, Format, GivenSizes, Inspector, LayerComparison, Pixels,
+    Preprocessing, Resize, Runner, SceneMode, Settings, SideFileContent, Snapshot, Subject, cached,
+    example_scene, model_names,
 };
 use crate::exec::Budget;
 use crate::graph::Tensor;

@@ -49,6 +49,16 @@ fn the_table_ends_with_the_worst_layer_and_its_cause() {
 }
 
 #[test]
+fn a_size_for_the_first_model_holds_for_both() {
+    let folder = Folder::with("in x: f32[?]; y = SLICE(x, [2], [2]); out y");
+    assert!(folder.json("compare model.tflite model.tflite")["stopped"].as_str().unwrap().contains("SLICE"));
+    assert_eq!(
+        folder.json("compare model.tflite model.tflite --input x=4")["layers"][0]["total_snr_db"],
+        200.0
+    );
+}
+
+#[test]
 fn a_wrong_feed_or_file_is_named() {
     let folder = twins();
     folder.write("notes.txt", b"no model at all");

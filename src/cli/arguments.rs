@@ -119,7 +119,7 @@ pub fn device() -> PossibleValuesParser {
 }
 
 /// A name may hold `=` itself; a shape cannot.
-fn name_and_shape(text: &str) -> Result<(String, String), &'static str> {
+pub fn name_and_shape(text: &str) -> Result<(String, String), &'static str> {
     let (name, shape) = text.rsplit_once('=').ok_or("expected NAME=SHAPE, such as image=1x96x96x3")?;
     Ok((name.into(), shape.into()))
 }

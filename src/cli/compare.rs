@@ -10,7 +10,7 @@ use super::progress::Progress;
 use super::tables::{aligned, count, printable};
 use super::{Failure, diff, print, tell};
 use crate::api::command::{EXACT_DB, LayerError};
-use crate::api::{Fed, LayerErrors, Runner, TensorId};
+use crate::api::{Comparison, Fed, LayerErrors, Runner, TensorId};
 
 /// A longer name is cut at its start, since its end tells it from its neighbours.
 const LONGEST_NAME: usize = 40;
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Which of a container's models to take: once for both files, or twice for one each
     #[arg(long = "model", value_name = "NAME")]
     names: Vec<String>,
+    /// Give an input of A another shape, as in image=1x96x96x3. A dynamic input of B follows it
+    #[arg(long = "input", value_name = "NAME=SHAPE", value_parser = super::arguments::name_and_shape)]
+    shapes: Vec<(String, String)>,
     #[command(flatten)]
     feeding: FeedArguments,
 }
@@ -45,7 +48,9 @@ struct Input {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
-    let models = diff::open_both([&arguments.a, &arguments.b], &arguments.names)?;
+    let mut models = diff::open_both([&arguments.a, &arguments.b], &arguments.names)?;
+    models[0].resize(arguments.shapes.iter().map(|(name, shape)| (name.as_str(), shape.as_str())))?;
+    let models = Comparison::of(models)?;
     let mut layers = models.layers(arguments.feeding.runner(&models.models[0].latest())?.subgraph)?;
     let samples = arguments.feeding.samples(&layers.runners[0])?;
     let (mut inputs, mut progress) = (None, Progress::on_standard_error());

@@ -8,7 +8,7 @@ use super::opening::{open_model, warn_of_errors};
 use super::tables::{count, printable};
 use super::{Failure, print};
 use crate::api::command::{Diff, DiffChange, DiffPart, DiffPlace, DiffStatus, Difference, qualified};
-use crate::api::{Comparison, NodeId, TensorId};
+use crate::api::{Comparison, Inspector, NodeId, TensorId};
 
 /// A longer group is cut short. The JSON has all of it.
 const MAX_LISTED: usize = 20;
@@ -30,11 +30,11 @@ struct Report<'a> {
 }
 
 pub(super) fn run(paths: [&Path; 2], names: &[String], json: bool) -> Result<(), Failure> {
-    print(&Report::of(&open_both(paths, names)?.diff), json, for_people)
+    print(&Report::of(&Comparison::of(open_both(paths, names)?)?.diff), json, for_people)
 }
 
 /// `names` are those of `--model`.
-pub(super) fn open_both([a, b]: [&Path; 2], names: &[String]) -> Result<Comparison, Failure> {
+pub(super) fn open_both([a, b]: [&Path; 2], names: &[String]) -> Result<[Inspector; 2], Failure> {
     if names.len() > 2 {
         return Err(Failure::wrong_call("--model goes once for both files, or twice for one each."));
     }
@@ -44,7 +44,7 @@ pub(super) fn open_both([a, b]: [&Path; 2], names: &[String]) -> Result<Comparis
     let [a, b] = [(a, names.first()), (b, names.last())].map(|(path, name)| {
         open_model(path, name.map(String::as_str)).inspect(|model| warn_of_errors(path, model))
     });
-    Ok(Comparison::of([a?, b?])?)
+    Ok([a?, b?])
 }
 
 impl Report<'_> {

@@ -3,18 +3,17 @@
 use serde::Serialize;
 
 use super::constants::Exchange;
-use super::gap::EXACT_DB;
+use super::gap::{EXACT_DB, FLOAT_DB};
 use super::tally::Tally;
 use super::{LETTERS, Setup};
 use crate::analysis::diff::option_changes;
+use crate::analysis::values::{has_fixed_scale, passes_on};
 use crate::feed::short;
 use crate::ops::is_hybrid;
 use crate::tensor::Grid;
 
 /// A smaller share of the error is not its cause.
 const LEAST_SHARE: f64 = 0.25;
-/// Sums of float32 in another order come at least this near, in decibels.
-pub const FLOAT_DB: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -121,20 +120,30 @@ fn of_storage(setup: &Setup, layer: usize, tally: &Tally, side: usize) -> Vec<Er
         [greatest.min(high) - least.max(low), high - low].map(|span| (span / step).round().max(0.0) + 1.0);
     let rounded =
         format!("{here} rounds to steps of {}. {reach}, which is {spanned} of its {all} steps.", short(step));
+    let producer = own.graph().producer(id).map(|node| own.node(node));
+    let is_alike = |operand| own.tensor(operand).quantized_like(own.tensor(id));
+    let whose = match producer {
+        Some(node) if has_fixed_scale(node) => " The operator dictates this scale.",
+        Some(node) if passes_on(node) && node.reads().any(is_alike) => " The scale is that of its operand.",
+        _ => "",
+    };
     vec![
-        cause(ErrorSource::Saturation, loss.clipped, clipped),
-        cause(ErrorSource::CoarseScale, loss.rounded, rounded),
+        cause(ErrorSource::Saturation, loss.clipped, clipped + whose),
+        cause(ErrorSource::CoarseScale, loss.rounded, rounded + whose),
     ]
 }
 
-fn of_exchange(Exchange { operand, is_bias, share, gap, is_rounding }: &Exchange) -> ErrorCause {
+fn of_exchange(Exchange { operand, is_bias, share, snr_db, is_rounding }: &Exchange) -> ErrorCause {
     let kind = match (is_rounding, is_bias) {
         (true, _) => ErrorSource::WeightRounding,
         (false, true) => ErrorSource::ChangedBias,
         (false, false) => ErrorSource::ChangedWeights,
     };
     let how = if *is_rounding { "by rounding alone" } else { "by more than rounding" };
-    let message = format!("The values of its {operand} differ {how}, at {:.1} dB.", gap.snr_db());
+    let message = match snr_db {
+        Some(snr_db) => format!("The values of its {operand} differ {how}, at {snr_db:.1} dB."),
+        None => "Noise as large as the rounding of its weights moves the result about as far.".into(),
+    };
     ErrorCause::new(kind, Some(*share), message)
 }
 

@@ -1,11 +1,13 @@
 //! How much of a layer's error its constants make. That is found by running one model's operator with the other's.
 
+use std::cell::OnceCell;
+
 use super::gap::{Gap, squared};
 use super::layout::stored_as;
 use super::side::Side;
 use crate::analysis::diff::Reals;
 use crate::exec::run_node;
-use crate::graph::{NodeId, TensorId};
+use crate::graph::{Node, NodeId, TensorId};
 use crate::ops::{Trait, WEIGHTS, definition};
 use crate::schema::DType;
 use crate::tensor::{Array, unsigned_shape};
@@ -22,8 +24,8 @@ pub struct Exchange {
     pub is_bias: bool,
     /// The change of the result, as a share of the layer's own error.
     pub share: f64,
-    /// Between the constant's values in A and in B.
-    pub gap: Gap,
+    /// Between the constant's values in A and in B, if they can be compared.
+    pub snr_db: Option<f64>,
     /// Whether they differ only as storing them more coarsely makes them.
     pub is_rounding: bool,
 }
@@ -86,7 +88,73 @@ impl Constant<'_> {
     }
 }
 
-/// `operands` are those of B's operator that vary, and `error` is the sum of squares to be explained.
+/// One model's operator, with the operands that B's was fed.
+struct Trial<'a> {
+    side: &'a Side,
+    node: &'a Node,
+    given: Vec<(TensorId, Array)>,
+    usual: OnceCell<Option<Vec<f32>>>,
+}
+
+impl<'a> Trial<'a> {
+    /// `operands` are those of B's operator that vary.
+    fn new(sides: &'a [Side; 2], nodes: [NodeId; 2], host: usize, operands: &[Option<Array>]) -> Trial<'a> {
+        let (side, node) = (&sides[host], sides[host].node(nodes[host]));
+        let mut given = Vec::new();
+        for (position, id) in node.inputs.iter().enumerate().filter_map(|(at, id)| Some((at, (*id)?))) {
+            let value = match (operands.get(position), sides[1].node(nodes[1]).input(position)) {
+                (Some(Some(value)), Some(own)) => stored_as(value, (&sides[1], own), (side, id)).ok(),
+                _ if side.graph().is_constant(id) => None,
+                _ => Constant::of(side, nodes[host], position)
+                    .and_then(|own| held(side, id, &own, &own.values)),
+            };
+            given.extend(value.map(|value| (id, value)));
+        }
+        Trial { side, node, given, usual: OnceCell::new() }
+    }
+
+    fn result(&self, given: &[(TensorId, Array)]) -> Option<Vec<f32>> {
+        let results = run_node(self.side.graph(), self.node, given).ok()?;
+        Some(results.first()?.reals(self.side.tensor(*self.node.outputs.first()?)).ok()?.into_owned())
+    }
+
+    /// The sum of squares by which the result moves if one operand has another value.
+    fn change(&self, id: TensorId, value: Array) -> Option<f64> {
+        let changed = self.result(&[&[(id, value)], &self.given[..]].concat())?;
+        let usual = self.usual.get_or_init(|| self.result(&self.given)).as_ref()?;
+        Some(usual.iter().zip(&changed).map(|(&a, &b)| squared(a, b)).sum())
+    }
+}
+
+/// For weights that cannot be exchanged, since other operators were folded into them. Moving a twelfth of them by one
+/// step adds as much noise as rounding them did.
+pub fn shake(
+    sides: &[Side; 2],
+    nodes: [NodeId; 2],
+    operands: &[Option<Array>],
+    error: f64,
+) -> Option<Exchange> {
+    let quantized = |host: usize| {
+        let (side, node) = (&sides[host], sides[host].node(nodes[host]));
+        let id =
+            definition(node).layer.and(node.input(WEIGHTS)).filter(|&id| side.graph().is_constant(id))?;
+        let is_small = side.tensor(id).element_count()? <= MAX_EXCHANGED;
+        (is_small && side.tensor(id).is_quantized()).then_some((host, id))
+    };
+    let (host, id) = quantized(1).or_else(|| quantized(0))?;
+    let (stored, mut random) =
+        (Array::of_constant(sides[host].tensor(id)).ok()?, fastrand::Rng::with_seed(0));
+    let shaken = stored.numbers().ok()?.into_iter().map(|value| match random.u8(..24) {
+        0 => value - 1.0,
+        1 => value + 1.0,
+        _ => value,
+    });
+    let shaken = Array::from_numbers(stored.dtype(), stored.shape(), shaken).ok()?;
+    let share = Trial::new(sides, nodes, host, operands).change(id, shaken)? / error;
+    Some(Exchange { operand: "weights".into(), is_bias: false, share, snr_db: None, is_rounding: true })
+}
+
+/// Tries each constant that differs. `error` is the sum of squares to be explained.
 pub fn exchange(
     sides: &[Side; 2],
     nodes: [NodeId; 2],
@@ -99,29 +167,15 @@ pub fn exchange(
         constants.filter_map(|id| sides[side].tensor(id).dtype.bits()).min()
     };
     let host = usize::from(bits(1) > bits(0));
-    let (side, node) = (&sides[host], sides[host].node(nodes[host]));
-    let mut given = Vec::new();
-    for (position, id) in node.inputs.iter().enumerate().filter_map(|(at, id)| Some((at, (*id)?))) {
-        let value = match (operands.get(position), sides[1].node(nodes[1]).input(position)) {
-            (Some(Some(value)), Some(own)) => stored_as(value, (&sides[1], own), (side, id)).ok(),
-            _ if side.graph().is_constant(id) => None,
-            _ => Constant::of(side, nodes[host], position).and_then(|own| held(side, id, &own, &own.values)),
-        };
-        given.extend(value.map(|value| (id, value)));
-    }
-    let result = |given: &[(TensorId, Array)]| {
-        let results = run_node(side.graph(), node, given).ok()?;
-        Some(results.first()?.reals(side.tensor(*node.outputs.first()?)).ok()?.into_owned())
-    };
-    let usual = std::cell::LazyCell::new(|| result(&given));
+    let trial = Trial::new(sides, nodes, host, operands);
+    let node = trial.node;
     let try_at = |position: usize| {
         let [a, b] = [0, 1].map(|side| Constant::of(&sides[side], nodes[side], position));
         let (constants, id) = ([a?, b?], node.input(position)?);
         let gap =
             Some(Gap::between(&constants[0].values, &constants[1].values)).filter(|gap| gap.error > 0.0)?;
-        let other = held(side, id, &constants[host], &constants[1 - host].values)?;
-        let changed = result(&[&[(id, other)], &given[..]].concat())?;
-        let change: f64 = usual.as_ref()?.iter().zip(&changed).map(|(&a, &b)| squared(a, b)).sum();
+        let change =
+            trial.change(id, held(trial.side, id, &constants[host], &constants[1 - host].values)?)?;
         let operator = definition(node);
         let is_bias = operator.bias_position() == Some(position);
         let is_rounding = match constants.iter().filter_map(|constant| constant.scales.as_ref()).next_back() {
@@ -137,7 +191,7 @@ pub fn exchange(
             _ if is_bias => "bias".into(),
             _ => format!("constant at operand {position}"),
         };
-        Some(Exchange { operand, is_bias, share: change / error, gap, is_rounding })
+        Some(Exchange { operand, is_bias, share: change / error, snr_db: Some(gap.snr_db()), is_rounding })
     };
     (0..node.inputs.len()).filter_map(try_at).collect()
 }

@@ -12,6 +12,8 @@ use crate::tensor::Grid;
 pub const EXACT_DB: f64 = 200.0;
 /// Below this, the error is over a tenth of the signal's size.
 pub const POOR_DB: f64 = 20.0;
+/// Sums of float32 in another order come at least this near, in decibels.
+pub const FLOAT_DB: f64 = 100.0;
 
 #[derive(Clone, Copy, Default)]
 pub struct Gap {

@@ -30,7 +30,7 @@ use crate::feed::Fed;
 use crate::graph::{NodeId, TensorId};
 use crate::passes::State;
 use crate::tensor::{Array, Evaluated};
-use gap::POOR_DB;
+use gap::{FLOAT_DB, POOR_DB};
 use layout::Place;
 use lockstep::Lockstep;
 use pairing::Pairing;
@@ -41,8 +41,8 @@ use tally::Tally;
 const LETTERS: [&str; 2] = ["A", "B"];
 /// How often the first input is run again after false pairs were dropped.
 const MAX_RETRIES: usize = 3;
-/// By how many decibels feeding must make a layer worse to show that a pair is false.
-const CONTRADICTING_DB: f64 = 10.0;
+/// By how many decibels feeding must make a layer worse to show that a pair is false: if that leaves it poor, and if not.
+const CONTRADICTING_DB: [f64; 2] = [10.0, 40.0];
 
 /// All that stays the same from one input to the next.
 pub struct Setup {
@@ -93,21 +93,24 @@ impl Setup {
     /// never held the same thing. A converter has moved a scale or an activation across them.
     fn drop_false_pairs(&mut self, tallies: &[Tally]) -> bool {
         let layers = &self.plan.layers;
-        let is_poor = |at: usize| tallies[at].inputs > 0 && tallies[at].total.snr_db() < POOR_DB;
-        let is_contradicting = |tally: &Tally| {
-            let (own, total) = (tally.own.snr_db(), tally.total.snr_db());
-            own < POOR_DB && total >= POOR_DB.max(own + CONTRADICTING_DB)
+        let total = |at: usize| tallies[at].total.snr_db();
+        let is_far_below = |ratio: f64, proof: f64| {
+            let margin = CONTRADICTING_DB[usize::from(ratio >= POOR_DB)];
+            proof >= POOR_DB.max(ratio + margin) && ratio < FLOAT_DB
         };
-        let mut is_false = vec![false; layers.len()];
+        // For a false pair, the ratio of the later layer that shows it to be false.
+        let mut proofs = vec![None; layers.len()];
         for (at, layer) in layers.iter().enumerate().rev() {
-            if is_false[at] || is_contradicting(&tallies[at]) {
-                layer.sources.iter().for_each(|&source| is_false[source] = is_poor(source));
+            let is_contradicting = is_far_below(tallies[at].own.snr_db(), total(at));
+            let Some(proof) = proofs[at].or(is_contradicting.then(|| total(at))) else { continue };
+            for &source in layer.sources.iter().filter(|&&source| is_far_below(total(source), proof)) {
+                proofs[source] = Some(proof);
             }
         }
-        if !is_false.contains(&true) {
+        if proofs.iter().all(Option::is_none) {
             return false;
         }
-        let kept = layers.iter().zip(is_false).filter(|(_, is_false)| !is_false);
+        let kept = layers.iter().zip(proofs).filter(|(_, proof)| proof.is_none());
         self.pairing.tensors = kept.map(|(layer, _)| layer.tensors).collect();
         self.plan = Plan::new(&self.sides, &self.pairing);
         self.mark_main_operators();

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::pairing::Pairing;
 use super::side::Side;
 use crate::graph::{NodeId, TensorId};
+use crate::ops::{Trait, definition};
 
 /// A pair of tensors, with the operators that lead to it from earlier pairs.
 pub struct Layer {
@@ -17,6 +18,8 @@ pub struct Layer {
     pub repeats: [Option<usize>; 2],
     /// Two paired operators whose constants can be exchanged, those with weights if there is a choice.
     pub main: Option<[NodeId; 2]>,
+    /// Other operators of the layer compute too, so the main ones may have different constants for the same result.
+    pub is_folded: bool,
     /// Both tensors are inputs of their models, so no operator is to blame for a difference.
     pub is_input: bool,
 }
@@ -67,13 +70,18 @@ impl Plan {
             let paired = nodes[1].iter().filter_map(|&b| Some([pairing.partner(1, b)?, b]));
             let main = paired
                 .filter(|[a, _]| nodes[0].contains(a))
-                .min_by_key(|&[_, b]| crate::ops::definition(sides[1].node(b)).layer.is_none());
+                .min_by_key(|&[_, b]| definition(sides[1].node(b)).layer.is_none());
             let mut sources: Vec<usize> = sources.concat();
             sources.retain(|&source| source != index);
             sources.sort_unstable();
             sources.dedup();
+            let is_folded = (0..2).any(|side| {
+                let others = nodes[side].iter().filter(|&&node| Some(node) != main.map(|main| main[side]));
+                let mut operators = others.map(|&node| definition(sides[side].node(node)));
+                operators.any(|operator| operator.is(Trait::Arithmetic) || operator.layer.is_some())
+            });
             let is_input = (0..2).all(|side| sides[side].graph().is_input(tensors[side]));
-            plan.layers.push(Layer { tensors, nodes, sources, repeats, main, is_input });
+            plan.layers.push(Layer { tensors, nodes, sources, repeats, main, is_folded, is_input });
         }
         plan
     }

@@ -1,8 +1,8 @@
 //! Which layer is the worst. It has the lowest own ratio, unless that ratio says little about the layer.
 
 use super::Setup;
-use super::cause::{ErrorCause, ErrorSource, FLOAT_DB};
-use super::gap::{EXACT_DB, POOR_DB};
+use super::cause::{ErrorCause, ErrorSource};
+use super::gap::{EXACT_DB, FLOAT_DB, POOR_DB};
 use super::tally::Tally;
 use crate::analysis::values::has_fixed_scale;
 use crate::tensor::Grid;
@@ -34,7 +34,7 @@ impl Excuse {
             Excuse::AfterFault => {
                 "An earlier layer differs so much that these values are not the usual ones."
             }
-            Excuse::FixedScale => "The operator dictates this scale, and its error is within one step.",
+            Excuse::FixedScale => "No other scale is allowed, and its error is within one step.",
             Excuse::Cancelled => "Its operands cancel, and its error is only in their last digits.",
         }
     }

@@ -66,8 +66,11 @@ impl LayerErrors {
         let describe = |&at: &usize| {
             let (layer, [a, b]) = (&planned[at], planned[at].tensors);
             let side = usize::from(layer.repeats[1].is_none() && !sides[1].graph().is_input(b));
-            let node =
-                layer.main.map(|main| main[side]).or(sides[side].graph().producer(layer.tensors[side]));
+            let node = layer.nodes[side].iter().copied().min_by_key(|&node| {
+                let operator = definition(sides[side].node(node));
+                (operator.layer.is_none(), operator.only_moves() || operator.clamp_bounds.is_some())
+            });
+            let node = node.or(sides[side].graph().producer(layer.tensors[side]));
             let [operators_a, operators_b] =
                 layer.nodes.each_ref().map(|nodes| nodes.iter().rev().map(|node| node.0).collect());
             LayerError {
@@ -96,7 +99,11 @@ impl LayerErrors {
             planned[**at].main.is_some_and(|[_, b]| definition(sides[1].node(b)).layer.is_some())
         };
         let is_changed = |at: &&usize| {
-            tallies[**at].exchanges.iter().flatten().any(|tried| !tried.is_bias && tried.gap.snr_db() < 0.0)
+            tallies[**at]
+                .exchanges
+                .iter()
+                .flatten()
+                .any(|tried| !tried.is_bias && tried.snr_db.is_some_and(|snr_db| snr_db < 0.0))
         };
         let weighted = listed.iter().filter(has_weights);
         let (all, changed) = (weighted.clone().count(), weighted.filter(is_changed).count());

@@ -2,7 +2,7 @@
 
 use super::Setup;
 use super::constants::{self, Exchange};
-use super::gap::{Gap, POOR_DB, StorageLoss, squared};
+use super::gap::{FLOAT_DB, Gap, POOR_DB, StorageLoss, squared};
 use super::layout::{Layout, stored_as};
 use crate::tensor::{Array, Evaluated};
 
@@ -70,10 +70,13 @@ impl Tally {
             let errors = pairs.filter(|(_, is_stuck)| **is_stuck).map(|((&a, &b), _)| squared(a, b));
             self.stuck_error += errors.filter(|error| error.is_finite()).sum::<f64>();
         }
-        let is_unexplained = (0..2).all(|side| self.explained()[side] - before[side] < own.error / 2.0);
+        let is_unexplained = own.snr_db() < FLOAT_DB
+            && (0..2).all(|side| self.explained()[side] - before[side] < own.error / 2.0);
         if let Some((main, operands)) = layer.main.zip(operands).filter(|_| is_unexplained) {
-            self.exchanges
-                .get_or_insert_with(|| constants::exchange(&setup.sides, main, &operands, own.error));
+            self.exchanges.get_or_insert_with(|| match layer.is_folded {
+                true => constants::shake(&setup.sides, main, &operands, own.error).into_iter().collect(),
+                false => constants::exchange(&setup.sides, main, &operands, own.error),
+            });
         }
 
         Ok(Some(match layout.is_unmoved() {

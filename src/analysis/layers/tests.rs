@@ -120,6 +120,21 @@ fn each_damage_is_found_and_named_in_either_order() {
 }
 
 #[test]
+fn weights_with_a_factor_folded_in_are_not_called_changed() {
+    let (mut a, b) = (float_model(), quantized_model(1, Dense { weight_step: 0.2, ..SOUND }));
+    let doubled = |weight: f32| format!("{:?}", 2.0 * weight);
+    a = a.replace(
+        &weights(1).map(|weight| format!("{weight:?}")).join(" "),
+        &weights(1).map(doubled).join(" "),
+    );
+    a = a
+        .replace("b1: f32[16] = 0.1", "b1: f32[16] = 0.2")
+        .replace("x2 = RELU(sum1)", "half = MUL(sum1, 0.5); x2 = RELU(half)");
+    let errors = compare(&a, &b);
+    assert_eq!((worst(&errors), errors.layers[2].operators_a.len()), (("q2", WeightRounding), 3));
+}
+
+#[test]
 fn a_softmax_of_many_classes_does_not_hide_a_fault() {
     let a = "in x: f32[1,1000]; y = MUL(x, 0.5); p = SOFTMAX(y) beta=1; out p";
     let b = "in x: f32[1,1000]; y = MUL(x, 0.25); q: i8[1,1000]@0.004,0 = QUANTIZE(y)

@@ -8,7 +8,7 @@ mod preview;
 #[cfg(test)]
 mod tests;
 
-pub use bounds::has_fixed_scale;
+pub use bounds::{has_fixed_scale, passes_on};
 pub use classes::{Class, Classes, Labels};
 pub use findings::{Finding, FindingKind, Survey};
 pub use measure::{Measure, Steps};

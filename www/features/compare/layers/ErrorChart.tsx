@@ -12,7 +12,7 @@ interface Props {
 }
 
 /** The axis ends at multiples of this, in decibels, and at most this far below zero. */
-const ROUND = 20;
+const ROUND = 10;
 /** With more columns than this, gaps between the bars would hide them. */
 const MOST_APART = 120;
 
