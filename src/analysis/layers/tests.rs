@@ -167,7 +167,7 @@ fn the_layer_that_makes_a_nan_is_blamed_and_a_nan_in_both_is_no_error() {
 fn indices_and_bools_are_compared_and_shapes_are_not() {
     let model = |limit| {
         format!(
-            "in x: f32[4,8]; s = SHAPE(x); r = RESHAPE(x, s); i = ARG_MAX(r, 1) output_type=INT32; m = LESS(r, {limit}); out i, m"
+            "in x: f32[4,8]; s = SHAPE(x) out_type=INT32; r = RESHAPE(x, s); i = ARG_MAX(r, 1) output_type=INT32; m = LESS(r, {limit}); out i, m"
         )
     };
     let errors = compare(&model("0.0"), &model("0.5"));

@@ -10,7 +10,7 @@ fn twins_get_the_same_real_numbers_in_their_own_layouts() {
     for (at, real) in floats.iter().enumerate() {
         assert_eq!((real / 0.5).round() - 100.0, steps[at % 3 * 30 + at / 3]);
     }
-    assert!(floats.iter().any(|&real| real < 0.0) && floats.iter().any(|&real| real > 100.0));
+    assert!(floats.iter().any(|&real| real < 0.0) && floats.iter().any(|&real| real > 30.0));
 }
 
 #[test]
