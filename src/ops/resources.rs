@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use crate::graph::Node;
 use crate::schema::{DType, Text};
 use crate::tensor::Array;
 
@@ -17,6 +18,13 @@ pub struct Resources {
     pub(super) initializers: HashSet<i64>,
     /// The counter of each operator that has drawn random numbers.
     pub(super) counters: HashMap<usize, u128>,
+    /// The noise that each spectral subtraction has estimated.
+    pub(super) noise: HashMap<usize, Vec<u32>>,
+}
+
+/// The key of what one node keeps. Its address tells it from the nodes of all subgraphs.
+pub(super) fn identity(node: &Node) -> usize {
+    std::ptr::from_ref(node).addr()
 }
 
 pub(super) struct Table {

@@ -5,6 +5,7 @@ pub mod blockwise;
 mod broadcast;
 mod convert;
 mod fingerprint;
+pub mod fixed_fourier;
 pub mod fixed_functions;
 pub mod fixed_point;
 pub mod float_functions;

@@ -5,6 +5,7 @@ mod audio;
 mod detection;
 mod flex;
 mod litert;
+mod micro_signal;
 mod synonyms;
 mod vision;
 mod warp;
@@ -25,7 +26,8 @@ const fn custom(name: &'static str, category: Category, operands: &'static [&'st
 
 pub fn named(name: &str, version: i32) -> Option<&'static OpDef> {
     let versioned = if version == 2 { warp::SECOND_VERSIONS } else { &[] };
-    let families = [litert::DEFINITIONS, vision::DEFINITIONS, warp::DEFINITIONS, versioned];
+    let families =
+        [litert::DEFINITIONS, vision::DEFINITIONS, warp::DEFINITIONS, micro_signal::DEFINITIONS, versioned];
     match name.strip_prefix("Flex") {
         Some(name) => flex_definition(name),
         None => families.into_iter().flatten().find(|known| known.names == name),
