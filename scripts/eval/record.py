@@ -39,8 +39,19 @@ def results(model: Path) -> list[str]:
     return [RESULT + describe(value(output)) for output in interpreter.get_output_details()]
 
 
+def micro_results(model: Path) -> list[str]:
+    """For the forms that only TFLite Micro has a kernel for. It needs the `tflite-micro` package."""
+    from tflite_micro import runtime
+
+    interpreter = runtime.Interpreter.from_file(str(model), arena_size=1 << 20)
+    interpreter.invoke()
+    count = model.with_suffix(".graph").read_text().rpartition("out ")[2].count(",") + 1
+    return [RESULT + describe(interpreter.get_output(at)) for at in range(count)]
+
+
 def record(table: Path) -> None:
     lines = [line for line in table.read_text().splitlines() if not line.startswith(RESULT)]
+    run = micro_results if table.stem == "micro" else results
     with tempfile.TemporaryDirectory() as folder:
         texts = {at: Path(folder, f"{at}.graph") for at, line in enumerate(lines) if is_model(line)}
         for at, path in texts.items():
@@ -49,7 +60,7 @@ def record(table: Path) -> None:
         subprocess.run(assemble, cwd=ROOT, check=True)
         for at, path in texts.items():
             try:
-                lines[at] = "\n".join([lines[at], *results(path.with_suffix(".tflite"))])
+                lines[at] = "\n".join([lines[at], *run(path.with_suffix(".tflite"))])
             except (RuntimeError, ValueError) as error:
                 raise SystemExit(f"LiteRT cannot run `{lines[at]}`: {error}") from error
     table.write_text("\n".join(lines) + "\n")

@@ -130,7 +130,7 @@ fn what_never_ends_is_stopped() {
 #[test]
 fn a_plan_serves_only_the_operands_that_it_was_made_for() {
     let sums = Interpreter::new(graphs("in x: f32[300]; in ids: i32[300]; y = SEGMENT_SUM(x, ids); out y"));
-    for last in [1, 2, 1] {
+    for last in [0, 1, 0] {
         let ids = ints(&[vec![0; 299], vec![last]].concat());
         assert_eq!(run(&sums, &[floats(&[1.0; 300]), ids]).unwrap().len(), last as usize + 1);
     }

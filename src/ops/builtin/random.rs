@@ -1,6 +1,7 @@
 //! Operators that draw random numbers.
 
 use crate::ops::prelude::*;
+use crate::ops::resources::identity;
 use crate::tensor::philox::{normal_pair, philox, uniform, uniform_wide};
 
 const DRAW: OpDef = OpDef::new(Op::RANDOM_UNIFORM, Category::Transform, &["shape"])
@@ -32,13 +33,13 @@ fn multinomial(ctx: &ShapeContext) -> Inferred {
 /// Without a seed, LiteRT draws other numbers each time that it loads the model. Here each such node gets a stream of
 /// its own, so that a run can be repeated.
 fn pairs(ctx: &KernelContext, blocks: u128) -> Evaluated<impl Iterator<Item = [u32; 2]>> {
-    let [key, stream] = [Random::SEED, Random::SEED2].map(|seed| ctx.node.get(seed) as u64);
+    // LiteRT keeps only 32 bits of a seed.
+    let [key, stream] = [Random::SEED, Random::SEED2].map(|seed| ctx.node.get(seed) as i32 as u64);
     let is_seeded = (key, stream) != (0, 0);
     ctx.ensure_defined(|| is_seeded, "its numbers are random")?;
     let counters = &mut ctx.runtime.resources().borrow_mut().counters;
     let stream = if is_seeded { stream } else { counters.len() as u64 };
-    // The address tells this node from those of all subgraphs.
-    let counter = counters.entry(std::ptr::from_ref(ctx.node).addr()).or_insert(u128::from(stream) << 64);
+    let counter = counters.entry(identity(ctx.node)).or_insert(u128::from(stream) << 64);
     let first = std::mem::replace(counter, counter.wrapping_add(blocks));
     let block = move |block| philox(key, first.wrapping_add(block));
     Ok((0..).map(block).flat_map(|[a, b, c, d]| [[a, b], [c, d]]))

@@ -2,6 +2,8 @@
 //! in LiteRT's reference kernels. `scripts/eval/record.py` writes the lines that start with `=>`.
 
 use super::outputs;
+use crate::assemble::typed_model;
+use crate::exec::{Budget, Interpreter, Run};
 use crate::tensor::Array;
 
 /// Integers must be equal. Floats may differ by rounding, measured against the largest of them.
@@ -69,4 +71,45 @@ fn movement() {
 #[test]
 fn state() {
     agrees_with(include_str!("state.txt"));
+}
+
+/// These are TFLite Micro's results, for the forms that LiteRT lacks.
+#[test]
+fn micro() {
+    agrees_with(include_str!("micro.txt"));
+}
+
+/// The model with one number, type or operand changed.
+fn damaged(model: &str, random: &mut fastrand::Rng) -> String {
+    let mut words: Vec<_> = model.split_inclusive([' ', ',', ';', '[', ']', '(', ')', '@', '=']).collect();
+    let at = random.usize(1..words.len() - 1);
+    let (word, end) = words[at].split_at(words[at].len() - 1);
+    let is_size =
+        words[..at].iter().rfind(|word| word.ends_with(['[', ']'])).is_some_and(|word| word.ends_with('['));
+    let others: &[&str] = match (word.parse::<f64>().is_ok(), is_size) {
+        (true, true) => &["0", "1", "2", "7", "-1"],
+        (true, false) => &["0", "1", "-1", "2147483647", "-2147483648", "1e30", "1e-30", "NaN"],
+        _ if words[at - 1].ends_with(": ") => {
+            &["f32", "f16", "i8", "u8", "i16", "i32", "i64", "i4", "bool", "string"]
+        }
+        _ if end == "," => &["_", "x", "h", "b", "1"],
+        _ => return damaged(model, random),
+    };
+    let changed = format!("{}{end}", others[random.usize(..others.len())]);
+    words[at] = &changed;
+    words.concat()
+}
+
+#[test]
+fn damage_to_models_with_state_causes_no_panic() {
+    let lines = include_str!("state.txt").lines().chain(include_str!("micro.txt").lines());
+    let (mut random, mut ended) = (fastrand::Rng::with_seed(1), 0);
+    for model in lines.filter(|line| line.starts_with(char::is_alphabetic)) {
+        for model in (0..12).filter_map(|_| typed_model(&damaged(model, &mut random)).ok()) {
+            let interpreter = Interpreter::new(model.subgraphs);
+            interpreter.limit_to(Budget::TINY);
+            ended += usize::from(interpreter.begin(0, Vec::new()).and_then(Run::finish).is_ok());
+        }
+    }
+    assert!(ended > 50, "only {ended} ran to the end");
 }

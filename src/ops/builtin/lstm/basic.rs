@@ -5,7 +5,7 @@ use super::super::recurrent::weights::{IntegerMatrix, Matrix};
 use super::integer::{power_of_two, saturated};
 use crate::ops::prelude::*;
 use crate::tensor::fixed_functions::Fixed16;
-use crate::tensor::fixed_point::rounding_shift;
+use crate::tensor::fixed_point::{doubling_high_mul, rounding_shift};
 use crate::tensor::float_functions::{logistic, tanh};
 
 const LAST_OUTPUT: usize = 1;
@@ -65,12 +65,18 @@ fn integer(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
         "a quantized basic LSTM must have a UINT8 input, and a state with the scale 2^-11",
     )?;
     let matrix = prepare(ctx, VARYING, || {
-        let matrix = IntegerMatrix::read(ctx, WEIGHTS, 4 * units, (1.0, 128), 1.0)?.with_bias(ctx, BIAS)?;
-        Ok(matrix.with_factor((4096.0 * ctx.scale_and_zero(BIAS)?.0).into()))
+        IntegerMatrix::read(ctx, WEIGHTS, 4 * units, (1.0, 128), 1.0)?.with_bias(ctx, BIAS)
     })?;
+    // This product is the ruy library's, where a half goes up in both roundings.
+    let Multiplier { mantissa, shift } = Multiplier::of((4096.0 * ctx.scale_and_zero(BIAS)?.0).into());
+    let places = shift.min(0).unsigned_abs();
+    let scaled = |sum: i32| {
+        let product = doubling_high_mul(sum.wrapping_shl(shift.max(0) as u32), mantissa);
+        saturated(((i64::from(product) + (1 << places >> 1)) >> places) as i32)
+    };
     let joined =
         side_by_side(&shorts(ctx, 0, batch * depth)?, &shorts(ctx, LAST_OUTPUT, batch * units)?, batch);
-    let gates = matrix.products(&joined, batch)?.into_iter().map(saturated).collect_vec();
+    let gates = matrix.sums(&joined, batch)?.into_iter().map(scaled).collect_vec();
     let mut states = shorts(ctx, LAST_STATE, batch * units)?;
     let outputs = update(&gates, &mut states, units, |gates, state| {
         let [admit, keep, emit] = [0, 2, 3].map(|gate| Fixed16::logistic(gates[gate].into(), 3));

@@ -82,6 +82,8 @@ struct Layer {
 
 impl Layer {
     fn read(ctx: &KernelContext, operands: &'static Cell) -> Evaluated<Layer> {
+        // Without an activation, LiteRT skips a copy, and goes on with whatever its scratch memory held.
+        ctx.ensure_defined(|| !ctx.node.activation().is_none(), "an LSTM needs an activation")?;
         let [units, width] = operands.sizes(ctx)?;
         let gate = |gate| Gate::read(ctx, operands, gate, units);
         let projection = |matrix| match operands.projection() + 1 {

@@ -53,8 +53,8 @@ pub fn one_way(ctx: &KernelContext) -> Evaluated {
 pub fn both_ways(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
     let read = || Ok([Layer::read(ctx, 1, 10)?, Layer::read(ctx, 5, 11)?]);
     let [forward, backward] = &*prepare(ctx, &[0, 4, 8, AUXILIARY_INPUT], read)?;
-    // An auxiliary input without weights is what the backward layer reads.
-    let backward_input =
-        if ctx.has(AUXILIARY_INPUT) && forward.auxiliary.is_none() { AUXILIARY_INPUT } else { 0 };
+    // An auxiliary input without weights is what the backward layer reads, but LiteRT ignores it if time is not major.
+    let is_linked = ctx.has(AUXILIARY_INPUT) && forward.auxiliary.is_none() && Steps::of(ctx)?.is_time_major;
+    let backward_input = if is_linked { AUXILIARY_INPUT } else { 0 };
     two_way_outputs(ctx, forward.run(ctx, 0, false)?, backward.run(ctx, backward_input, true)?)
 }

@@ -154,10 +154,6 @@ impl IntegerMatrix {
         Ok(IntegerMatrix { bias: integer_bias(ctx, operand, self.matrix.units)?, ..self })
     }
 
-    pub fn with_factor(self, factor: f64) -> IntegerMatrix {
-        IntegerMatrix { factor, ..self }
-    }
-
     /// Sums then have 64 bits, and results are cut to 16. It comes after `with_bias`.
     pub fn wide(self) -> IntegerMatrix {
         let (channels, range) = (self.bias.iter().map(|&bias| (bias, self.factor)), (-32768, 32767));
@@ -165,19 +161,27 @@ impl IntegerMatrix {
         IntegerMatrix { wide: Some(Finish::Quantized(requantizer)), ..self }
     }
 
-    /// The products with so many rows of stored numbers.
-    pub fn products(&self, values: &[i16], rows: usize) -> Evaluated<Vec<i32>> {
-        let input =
-            plain(DType::I16, values.iter().map(|value| value.wrapping_sub(self.input_zero)).collect())?;
-        if let Some(finish) = &self.wide {
-            return Ok(multiply::<i16>(&input, &self.matrix, finish, rows)?.into_iter().map_into().collect());
-        }
-        let (mut sums, multiplier) =
-            (multiply::<i32>(&input, &self.matrix, &Finish::Sums, rows)?, Multiplier::of(self.factor));
-        for (sum, &bias) in sums.iter_mut().zip(self.bias.iter().cycle()) {
-            *sum = multiplier.apply(sum.wrapping_add(bias as i32));
-        }
+    fn centred(&self, values: &[i16]) -> Evaluated<Input> {
+        plain(DType::I16, values.iter().map(|value| value.wrapping_sub(self.input_zero)).collect())
+    }
+
+    /// The sums for so many rows of stored numbers, with the bias, and not yet scaled.
+    pub fn sums(&self, values: &[i16], rows: usize) -> Evaluated<Vec<i32>> {
+        let mut sums = multiply::<i32>(&self.centred(values)?, &self.matrix, &Finish::Sums, rows)?;
+        sums.iter_mut()
+            .zip(self.bias.iter().cycle())
+            .for_each(|(sum, &bias)| *sum = sum.wrapping_add(bias as i32));
         Ok(sums)
+    }
+
+    /// Like `sums`, in the scale of the result.
+    pub fn products(&self, values: &[i16], rows: usize) -> Evaluated<Vec<i32>> {
+        if let Some(finish) = &self.wide {
+            let products = multiply::<i16>(&self.centred(values)?, &self.matrix, finish, rows)?;
+            return Ok(products.into_iter().map_into().collect());
+        }
+        let multiplier = Multiplier::of(self.factor);
+        Ok(self.sums(values, rows)?.into_iter().map(|sum| multiplier.apply(sum)).collect())
     }
 
     /// Like `products`, with the rows of the first operand.
