@@ -90,6 +90,7 @@ fn folding_refuses_what_runtimes_differ_on() {
         "REDUCE_PROD(i64[4294967296,4294967296], 0)",
         "CUMSUM([2147483647,1], 0)",
         "MEAN(e, 1)",
+        "LOCAL_RESPONSE_NORMALIZATION([[[[1.0]]]]) radius=1",
     ] {
         assert!(!folds(call), "{call}");
     }

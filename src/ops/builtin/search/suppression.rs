@@ -59,6 +59,8 @@ pub fn suppress(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
     {
         waiting.push(Candidate { score, index, compared: 0 });
     }
+    let are_distinct = || waiting.iter().map(|candidate| (candidate.score + 0.0).to_bits()).all_unique();
+    ctx.ensure_defined(are_distinct, "runtimes differ on the order of equal scores")?;
     let (most, mut kept) = (ctx.count()?.min(waiting.len()), Vec::<Candidate>::new());
     'candidates: while let Some(best) = waiting.pop().filter(|_| kept.len() < most) {
         let mut next = Candidate { compared: kept.len(), ..best };
