@@ -34,4 +34,4 @@ pub use inputs::Size;
 pub use range::{Computed, Extent, Range, RangeRules, Ranges, sole_producer};
 pub use rule::{InferError, InferenceRule, Inferred, RuleLookup, ShapeRule, Shapes, Type, VariableUse};
 pub use single_node::SingleNode;
-pub use values::{Element, MovementRule, Pick, Values, arithmetic, movement};
+pub use values::{Element, MovementRule, Values, arithmetic, movement};

@@ -1,9 +1,9 @@
 //! Inference for a single node whose operands are already computed, as evaluation needs it.
 
 use super::engine::Engine;
-use super::values::{self, Values};
+use super::values;
 use super::variables::Variables;
-use super::{Assumptions, Element, Fact, Pick, RuleLookup};
+use super::{Assumptions, Element, Fact, RuleLookup};
 use crate::graph::{Graph, Model, Node, NodeId, TensorId};
 use crate::schema::Format;
 
@@ -50,14 +50,5 @@ impl SingleNode {
     /// The elements of an output with this fact, however many, as far as inference can follow them.
     pub fn elements(&self, output: usize, fact: &Fact) -> Option<Vec<Element>> {
         values::follow(&self.engine().view(0, &self.operands, NodeId(0)), output, fact)
-    }
-
-    /// Where each element of an output is copied from, given the shape that `outputs` found for it.
-    /// `None` if an index is out of range, or the operator does more than move data.
-    pub fn picks(&self, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-        let engine = self.engine();
-        let ctx = engine.view(0, &self.operands, NodeId(0));
-        let Some(Values::Moved(sources)) = ctx.rule.values else { return None };
-        sources(&ctx, output, shape)
     }
 }

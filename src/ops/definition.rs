@@ -3,7 +3,7 @@
 //! The builder's methods for cost, value range, axes and weights are in the files of those names.
 
 use super::axes::{AxisOperand, AxisRoles};
-use super::old::copy_picks;
+use super::kernel::move_as_defined;
 use super::range::RangeRule;
 use super::{ActivationSupport, Category, CostModel, Kernel, LayerOperands, Trait};
 use crate::infer::{
@@ -140,7 +140,7 @@ impl OpDef {
     /// Where each element is copied from, for an operator that only moves data. That gives it a kernel too.
     pub const fn moves(mut self, rule: MovementRule) -> OpDef {
         self.inference.values = Some(Values::Moved(rule));
-        self.kernel(Kernel::Stored(copy_picks))
+        self.kernel(Kernel::Each(move_as_defined))
     }
 
     pub const fn takes_activation(self, activation: ActivationSupport) -> OpDef {

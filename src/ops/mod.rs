@@ -48,8 +48,7 @@ mod prelude {
     pub use super::axes::AxisRole::{self, Becomes, Combined};
     pub use super::axes::{ALL_OPERANDS, OperandAxis, only_batch_apart, rows_apart};
     pub use super::kernel::Kernel::*;
-    pub use super::kernel::{Kernel, KernelContext, Kind};
-    pub use super::old::{OldContext, OldValues, out_of_range, unchanged};
+    pub use super::kernel::{Kernel, KernelContext, Kind, out_of_range};
     pub use super::range::{RangeContext, usual_range, with_zeros};
     pub use super::shapes::*;
     pub use super::{ActivationSupport, Category, CostContext, OpDef};
@@ -62,5 +61,7 @@ mod prelude {
     pub(crate) use crate::infer::{invalid, require};
     pub use crate::schema::*;
     pub(crate) use crate::tensor::by_type;
-    pub use crate::tensor::{Array, EvalError, Evaluated, Multiplier, ensure_valid, unsupported};
+    pub use crate::tensor::{
+        Array, EvalError, Evaluated, Multiplier, StridedView, ensure_valid, unsupported,
+    };
 }

@@ -8,7 +8,6 @@ use half::{bf16, f16};
 
 use super::{ActivationSupport, Kernel, KernelContext, WEIGHTS, definition_for, is_hybrid};
 use crate::graph::{Graph, Node, Tensor, TensorId};
-use crate::infer::{Pick, SingleNode};
 use crate::schema::DType;
 use crate::tensor::{Affine, Array, EvalError, Evaluated, ensure_valid, unsupported};
 
@@ -56,11 +55,11 @@ pub fn run(kernel: Kernel, new: &KernelContext) -> Evaluated<Vec<Array>> {
             arrays.insert(*id, OldArray::rounded(array.dtype(), signed(array.shape()), array.numbers()?)?);
         }
     }
-    let (arrays, inference) = (&arrays, &new.inference()?);
+    let arrays = &arrays;
     let output = |position| {
         let (dtype, shape) = (new.output_dtype(position)?, new.output_shape(position)?);
         let count = shape.iter().product();
-        let ctx = OldContext { graph, node, arrays, inference, position, dtype, shape: signed(shape), count };
+        let ctx = OldContext { graph, node, arrays, position, dtype, shape: signed(shape), count };
         let values = if count == 0 { Vec::new() } else { compute(kernel, &ctx)? };
         let clamps = definition_for(node.op).activation.applies_clamps() && dtype == DType::F32;
         let values = OldArray::rounded(dtype, Vec::new(), values)?.values.into_iter();
@@ -112,7 +111,6 @@ pub struct OldContext<'a> {
     pub graph: &'a Graph,
     pub node: &'a Node,
     pub arrays: &'a HashMap<TensorId, OldArray>,
-    pub inference: &'a SingleNode,
     /// Which of the node's outputs is being computed.
     pub position: usize,
     pub dtype: DType,
@@ -237,22 +235,6 @@ fn ranked<const RANK: usize>(shape: &[i64]) -> Evaluated<[usize; RANK]> {
 
 pub fn unchanged(ctx: &OldContext) -> OldValues {
     Ok(ctx.array(0)?.values.clone())
-}
-
-pub fn out_of_range() -> EvalError {
-    EvalError::Invalid("an index is out of range".into())
-}
-
-/// The kernel of any operator whose definition says where each element comes from.
-pub(super) fn copy_picks(ctx: &OldContext) -> OldValues {
-    let affine = ctx.output_affine()?;
-    let sources: Vec<_> = (0..ctx.node.inputs.len()).map(|operand| ctx.array(operand).ok()).collect();
-    let element = |(at, pick)| match pick {
-        Pick::Zero => Some(affine.as_ref().map_or(0.0, |affine| affine.stored(at, 0.0))),
-        Pick::From { operand, index } => (*sources.get(operand)?)?.values.get(index).copied(),
-    };
-    let picks = ctx.inference.picks(ctx.position, &ctx.shape).ok_or_else(out_of_range)?;
-    picks.into_iter().enumerate().map(element).collect::<Option<_>>().ok_or_else(out_of_range)
 }
 
 impl OldContext<'_> {

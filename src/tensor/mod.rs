@@ -10,7 +10,6 @@ pub mod fixed_functions;
 pub mod fixed_point;
 pub mod float_functions;
 pub mod fourier;
-mod layout;
 mod order;
 pub mod philox;
 pub mod product;
@@ -19,16 +18,17 @@ pub mod reduction;
 mod runs;
 mod scalar;
 pub mod sparse;
+mod strided;
 pub mod tables;
 
 pub use array::{Array, element_count, unsigned_shape};
 pub use broadcast::{BLOCK, in_blocks};
 pub use fingerprint::fingerprint;
 pub use fixed_point::Multiplier;
-pub use layout::{broadcast_floats, transposed_bytes};
 pub use quantization::{Affine, Grid};
 pub use scalar::Scalar;
 pub(crate) use scalar::by_type;
+pub use strided::{Row, StridedView, broadcast_floats, transposed_bytes};
 
 /// Why evaluation gives no result, as a clause that names no tensor.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

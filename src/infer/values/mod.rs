@@ -7,7 +7,8 @@ pub mod movement;
 mod tests;
 
 pub use element::Element;
-pub use movement::{MovementRule, Pick};
+use movement::Movement;
+pub use movement::MovementRule;
 
 use super::{Fact, ShapeContext};
 use crate::schema::DType;
@@ -43,7 +44,7 @@ pub fn follow(ctx: &ShapeContext, output: usize, fact: &Fact) -> Option<Vec<Elem
     };
     let elements = match rule {
         _ if !is_followed => return None,
-        Values::Moved(mover) => picked(ctx, mover(ctx, output, &sizes)?),
+        Values::Moved(mover) => moved(ctx, mover, output, &sizes)?,
         Values::Pointwise(rule) => arithmetic::pointwise(ctx, &sizes, rule)?,
         Values::Whole(rule) => rule(ctx, &sizes)?,
     };
@@ -52,11 +53,19 @@ pub fn follow(ctx: &ShapeContext, output: usize, fact: &Fact) -> Option<Vec<Elem
     (is_whole && elements.iter().any(|element| *element != Element::UNKNOWN)).then_some(elements)
 }
 
-fn picked(ctx: &ShapeContext, picks: Vec<Pick>) -> Vec<Element> {
+fn moved(ctx: &ShapeContext, rule: MovementRule, output: usize, shape: &[i64]) -> Option<Vec<Element>> {
     let operands: Vec<_> = (0..ctx.operand_count()).map(|operand| ctx.known_elements(operand)).collect();
-    let element = |pick| match pick {
-        Pick::Zero => Some(Element::Int(0.into())),
-        Pick::From { operand, index } => operands.get(operand)?.as_ref()?.get(index).cloned(),
-    };
-    picks.into_iter().map(|pick| element(pick).unwrap_or(Element::UNKNOWN)).collect()
+    let mut elements = vec![
+        Element::Int(0.into());
+        shape.iter().fold(1, |count, &size| (size as usize).wrapping_mul(count))
+    ];
+    Movement::follow(rule, ctx, output, shape, &mut |operand, row| {
+        let source = operands.get(operand)?.as_deref().unwrap_or_default();
+        row.indices().try_for_each(|(from, to)| {
+            elements
+                .get_mut(to)
+                .map(|element| *element = source.get(from).cloned().unwrap_or(Element::UNKNOWN))
+        })
+    })?;
+    Some(elements)
 }

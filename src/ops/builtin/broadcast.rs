@@ -5,13 +5,13 @@ use crate::ops::prelude::*;
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::forwarding(Op::BROADCAST_TO, &["input", "shape"])
         .shape(broadcast_to, "The values of the shape.")
-        .moves(broadcast_picks)
+        .moves(|ctx| ctx.fill(0, ctx.view(0)?.broadcast(ctx.shape)?))
         .axes(|axis| axis.aligned_right())
         .traits(&[IdentityAtSameShape]),
     OpDef::new(Op::BROADCAST_ARGS, Category::Shape, &["left shape", "right shape"])
         .shape(longer, "The length of the longer shape.")
         .values(|ctx, _| Some(common(ctx).ok()?.into_iter().map(Element::Int).collect()))
-        .kernel(Stored(broadcast_sizes)),
+        .kernel(One(broadcast_sizes)),
 ];
 
 fn broadcast_to(ctx: &ShapeContext) -> Inferred {
@@ -40,16 +40,17 @@ fn common(ctx: &ShapeContext) -> Inferred {
     ctx.broadcast(&ctx.sizes(0)?, &ctx.sizes(1)?)
 }
 
-fn broadcast_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let sizes = sizes_of(ctx, 0)?;
-    places(shape, |place| Some(Pick::From { operand: 0, index: broadcast_index(place, &sizes)? }))
-}
-
-fn broadcast_sizes(ctx: &OldContext) -> OldValues {
-    let (a, b) = (&ctx.array(0)?.values, &ctx.array(1)?.values);
-    let size =
-        |shape: &[f64], from_end| shape.iter().rev().nth(from_end).copied().filter(|&size| size != 1.0);
-    Ok((0..ctx.count).rev().map(|from_end| size(a, from_end).or(size(b, from_end)).unwrap_or(1.0)).collect())
+fn broadcast_sizes(ctx: &KernelContext) -> Evaluated {
+    let shapes = [ctx.integers(0)?, ctx.integers(1)?];
+    let size = |from_end| {
+        let sizes = shapes
+            .iter()
+            .filter_map(move |shape| shape.iter().rev().nth(from_end))
+            .filter(|&&size| size != 1);
+        ensure_valid(sizes.clone().all_equal(), "the shapes do not broadcast")?;
+        Ok(sizes.copied().next().unwrap_or(1))
+    };
+    ctx.integer_result((0..ctx.count()?).rev().map(size).collect::<Evaluated<_>>()?)
 }
 
 #[cfg(test)]

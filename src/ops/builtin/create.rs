@@ -1,24 +1,26 @@
 //! Operators that make a tensor from a description of it.
 
+use std::iter::successors;
+
 use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::FILL, Category::Transform, &["shape", "value"])
         .shape(fill, "The values of the shape.")
         .types(&[Type::Like(1)])
-        .moves(|_, _, shape| places(shape, |_| Some(Pick::From { operand: 1, index: 0 }))),
+        .moves(|ctx| ctx.repeat(1)),
     OpDef::new(Op::ZEROS_LIKE, Category::Transform, &["input"])
         .shape(like_input, LIKE_INPUT)
-        .moves(|_, _, shape| places(shape, |_| Some(Pick::Zero)))
+        .moves(|_| Some(()))
         .range(with_zeros),
     OpDef::new(Op::RANGE, Category::Transform, &["start", "limit", "delta"])
         .shape(range, "The number of steps of delta from the start to the limit.")
         .values(range_values)
-        .kernel(Real(count_up)),
+        .kernel(One(count_up)),
     OpDef::new(Op::ONE_HOT, Category::Transform, &["indices", "depth", "on value", "off value"])
         .shape(one_hot, "The indices' shape, with the depth inserted at the axis.")
         .types(&[Type::Like(2)])
-        .moves(one_hot_picks)
+        .moves(mark_indices)
         .axes(|axis| axis.beside_new(axis.ctx.node.get(OneHot::AXIS))),
 ];
 
@@ -80,31 +82,31 @@ fn one_hot(ctx: &ShapeContext) -> Inferred {
     Ok(dims)
 }
 
-fn one_hot_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (indices, sizes) = (ctx.ints(0).ok()?, sizes_of(ctx, 0)?);
-    let axis = axis_in(ctx.node.get(OneHot::AXIS), shape.len()).ok()?;
-    places(shape, |place| {
-        let index = indices.get(flat_index(&without(place, &[axis]), &sizes)?)?;
-        Some(Pick::From { operand: if *index == place[axis] { 2 } else { 3 }, index: 0 })
-    })
+fn mark_indices(ctx: &mut Movement) -> Option<()> {
+    let axis = axis_in(ctx.node.get(OneHot::AXIS), ctx.shape.len()).ok()?;
+    let (depth, inner) = (ctx.shape[axis], ctx.shape[axis + 1..].iter().product::<i64>());
+    ctx.repeat(3)?;
+    let mut hot = (0..).zip(ctx.ints(0)?).filter(|(_, index)| (0..depth).contains(index));
+    hot.try_for_each(|(at, index)| ctx.copy_run(2, 0, (at / inner * depth + index) * inner + at % inner, 1))
 }
 
 /// The kernel adds delta again and again, rather than multiplying it.
 fn range_values(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
     let [start, delta] = [0, 2].map(|operand| ctx.known_elements(operand)?.pop());
     let (start, delta) = start.zip(delta)?;
-    let steps =
-        std::iter::successors(Some(start), |value| Some(arithmetic::add(&[value.clone(), delta.clone()])));
+    let steps = successors(Some(start), |value| Some(arithmetic::add(&[value.clone(), delta.clone()])));
     Some(steps.take(*shape.first()? as usize).collect())
 }
 
 /// The runtime adds the step again and again, so a float's rounding errors build up.
-fn count_up(ctx: &OldContext) -> OldValues {
-    let step = ctx.scalar(2)?;
-    let next = |&value: &f64| {
-        Some(if ctx.dtype == DType::F32 { f64::from((value + step) as f32) } else { value + step })
-    };
-    Ok(std::iter::successors(Some(ctx.scalar(0)?), next).take(ctx.count).collect())
+fn count_up(ctx: &KernelContext) -> Evaluated {
+    let count = ctx.count()?;
+    if ctx.output_dtype(0)? == DType::F32 {
+        let (start, step) = (ctx.scalar(0)? as f32, ctx.scalar(2)? as f32);
+        return ctx.result(successors(Some(start), |value| Some(value + step)).take(count).collect());
+    }
+    let (start, step) = (ctx.integers(0)?.pop(), ctx.integers(2)?.pop());
+    ctx.integer_result(successors(start, |value| value.checked_add(step?)).take(count).collect())
 }
 
 #[cfg(test)]

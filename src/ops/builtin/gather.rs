@@ -12,7 +12,7 @@ pub const DEFINITIONS: &[OpDef] = &[
             gather,
             "The input's shape, with the indices' shape after its batch dimensions in place of the axis.",
         )
-        .moves(gather_picks)
+        .moves(gather_runs)
         .axes_of(0..2, gathered_axis),
     GATHER
         .for_op(Op::GATHER_ND)
@@ -20,22 +20,24 @@ pub const DEFINITIONS: &[OpDef] = &[
             gather_nd,
             "The indices' leading dimensions, then the input's dimensions that an index does not reach.",
         )
-        .moves(gather_nd_picks)
+        .moves(gather_nd_runs)
         .axes_of(0..2, gathered_nd_axis),
     OpDef::new(Op::SCATTER_ND, Category::Transform, &["indices", "updates", "shape"])
         .shape(scatter_nd, "The values of the shape.")
         .types(&[Type::Like(1)])
-        .values(scattered),
+        .values(scattered)
+        .kernel(One(add_updates)),
     OpDef::new(Op::SPARSE_TO_DENSE, Category::Transform, &["indices", "shape", "values", "default"])
         .shape(sparse_to_dense, "The values of the shape.")
         .types(&[Type::Like(2)])
-        .moves(sparse_to_dense_picks),
+        .moves(place_values),
     OpDef::forwarding(Op::REVERSE_V2, &["input", "axes"])
         .shape(reverse, LIKE_INPUT)
-        .moves(reverse_picks)
+        .moves(reverse_axes)
         .axes(|axis| axis.kept_unless(axis.listed()?.contains(&axis.index))),
     OpDef::new(Op::REVERSE_SEQUENCE, Category::Transform, &["input", "lengths"])
         .shape(reverse_sequence, LIKE_INPUT)
+        .kernel(One(|ctx| ctx.moved(reverse_starts, 0)))
         .axes(|axis| axis.kept_unless(axis.ctx.node.get(ReverseSequence::SEQ_DIM) == axis.index as i64)),
 ];
 
@@ -145,43 +147,87 @@ fn scattered(ctx: &ShapeContext, shape: &[i64]) -> Option<Vec<Element>> {
     arithmetic::fold_rows(ctx.known_elements(1)?, rows, shape, arithmetic::add, Element::Int(0.into()))
 }
 
-fn gather_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (indices, index_sizes) = (ctx.ints(1).ok()?, sizes_of(ctx, 1)?);
-    let axis = axis_in(ctx.node.get(Gather::AXIS), sizes_of(ctx, 0)?.len()).ok()?;
-    let stated = ctx.node.get(Gather::BATCH_DIMS);
-    let shared = usize::try_from(if stated < 0 { stated + index_sizes.len() as i64 } else { stated }).ok()?;
-    let picked = axis..axis + index_sizes.len() - shared;
-    from_operand(ctx, 0, shape, |place| {
-        let which = offset(place[..shared].iter().chain(&place[picked.clone()]).copied(), &index_sizes)?;
-        place.splice(picked.clone(), [*indices.get(which)?]);
-        Some(())
-    })
-}
-
-fn gather_nd_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (indices, index_sizes) = (ctx.ints(1).ok()?, sizes_of(ctx, 1)?);
-    let (&depth, leading) = index_sizes.split_last()?;
-    from_operand(ctx, 0, shape, |place| {
-        let start = flat_index(&place[..leading.len()], leading)? * depth as usize;
-        place.splice(..leading.len(), indices.get(start..start + depth as usize)?.iter().copied());
-        Some(())
-    })
-}
-
-fn sparse_to_dense_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let is_scalar = sizes_of(ctx, 2)?.is_empty();
-    let mut picks = places(shape, |_| Some(Pick::From { operand: 3, index: 0 }))?;
-    for (index, place) in ctx.ints(0).ok()?.chunks(shape.len().max(1)).enumerate() {
-        picks[flat_index(place, shape)?] =
-            Pick::From { operand: 2, index: if is_scalar { 0 } else { index } };
+fn add_updates(ctx: &KernelContext) -> Evaluated {
+    let shape: Vec<_> = ctx.output_shape(0)?.iter().map(|&size| size as i64).collect();
+    let depth = ctx.shape(0)?.last().copied().filter(|depth| (1..=shape.len()).contains(depth));
+    let (indexed, rest) = shape.split_at(depth.ok_or_else(out_of_range)?);
+    let (indices, length) = (ctx.integers(0)?, rest.iter().product::<i64>() as usize);
+    let rows = indices.chunks(indexed.len()).map(|index| flat_index(index, indexed));
+    let rows: Vec<_> = rows.collect::<Option<_>>().ok_or_else(out_of_range)?;
+    ensure_valid(ctx.array(1)?.len() == rows.len() * length, "the updates do not fit the indices")?;
+    let places = rows.into_iter().flat_map(|row| row * length..(row + 1) * length);
+    if ctx.output_dtype(0)? == DType::F32 {
+        let mut sums = vec![0f32; ctx.count()?];
+        places.zip(ctx.values::<f32>(1)?).for_each(|(place, update)| sums[place] += update);
+        return ctx.result(sums);
     }
-    Some(picks)
+    let mut sums = vec![0i128; ctx.count()?];
+    places.zip(ctx.integers(1)?).for_each(|(place, update)| sums[place] += i128::from(update));
+    let mut result = ctx.zeroed(0)?;
+    let (dtype, width) = (result.dtype(), result.element_width()?);
+    let fits = |(least, greatest): (i64, i64)| {
+        sums.iter().all(|sum| (i128::from(least)..=greatest.into()).contains(sum))
+    };
+    ctx.ensure_defined(|| dtype.integer_range().is_none_or(fits), "a sum overflows")?;
+    for (element, sum) in result.bytes_mut().chunks_exact_mut(width).zip(sums) {
+        element
+            .copy_from_slice(&(if dtype == DType::Bool { sum.min(1) } else { sum }).to_le_bytes()[..width]);
+    }
+    Ok(result)
 }
 
-fn reverse_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let axes = axes_of(ctx, 1, shape.len())?;
-    from_operand(ctx, 0, shape, |place| {
-        axes.iter().try_for_each(|&axis| place.get_mut(axis).map(|at| *at = shape[axis] - 1 - *at))
+fn gather_runs(ctx: &mut Movement) -> Option<()> {
+    let (sizes, indices) = (ctx.sizes(0)?, ctx.ints(1)?);
+    let axis = axis_in(ctx.node.get(Gather::AXIS), sizes.len()).ok()?;
+    let stated = ctx.node.get(Gather::BATCH_DIMS);
+    let shared =
+        usize::try_from(if stated < 0 { stated + ctx.sizes(1)?.len() as i64 } else { stated }).ok()?;
+    let [batches, outer, inner] = [sizes.get(..shared)?, sizes.get(shared..axis)?, &sizes[axis + 1..]]
+        .map(|part| part.iter().product::<i64>());
+    let mut to = 0;
+    for (batch, indices) in (0..).zip(indices.chunks(indices.len().checked_div(batches as usize)?.max(1))) {
+        for (row, &index) in iproduct!(batch * outer..(batch + 1) * outer, indices) {
+            (0..sizes[axis]).contains(&index).then_some(())?;
+            ctx.copy_run(0, (row * sizes[axis] + index) * inner, to, inner)?;
+            to += inner;
+        }
+    }
+    Some(())
+}
+
+fn gather_nd_runs(ctx: &mut Movement) -> Option<()> {
+    let (sizes, index_sizes, indices) = (ctx.sizes(0)?, ctx.sizes(1)?, ctx.ints(1)?);
+    let (&depth, leading) = index_sizes.split_last()?;
+    let (indexed, rest) = sizes.split_at_checked(depth as usize)?;
+    let inner: i64 = rest.iter().product();
+    (0..leading.iter().product::<i64>()).try_for_each(|at| {
+        let index = indices.get((at * depth) as usize..)?.get(..indexed.len())?;
+        ctx.copy_run(0, flat_index(index, indexed)? as i64 * inner, at * inner, inner)
+    })
+}
+
+fn place_values(ctx: &mut Movement) -> Option<()> {
+    let step = i64::from(!ctx.sizes(2)?.is_empty());
+    ctx.repeat(3)?;
+    (0..)
+        .zip(ctx.ints(0)?.chunks(ctx.shape.len().max(1)))
+        .try_for_each(|(at, place)| ctx.copy_run(2, at * step, flat_index(place, ctx.shape)? as i64, 1))
+}
+
+fn reverse_axes(ctx: &mut Movement) -> Option<()> {
+    let shape = ctx.shape;
+    let reverse = |view: StridedView, axis: usize| view.slice(axis, shape[axis] - 1, shape[axis], -1);
+    ctx.fill(0, ctx.axes(1)?.into_iter().try_fold(ctx.view(0)?, reverse)?)
+}
+
+fn reverse_starts(ctx: &mut Movement) -> Option<()> {
+    let [sequence, batch] =
+        [ReverseSequence::SEQ_DIM, ReverseSequence::BATCH_DIM].map(|key| ctx.node.get(key) as usize);
+    ctx.fill(0, ctx.view(0)?)?;
+    (0..).zip(ctx.ints(1)?).try_for_each(|(item, length)| {
+        let item = ctx.target()?.slice(batch, item, 1, 1)?;
+        let reversed = item.clone().slice(sequence, length.checked_sub(1)?, length, -1)?;
+        ctx.copy(0, &reversed, &item.slice(sequence, 0, length, 1)?)
     })
 }
 

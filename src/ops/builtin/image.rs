@@ -1,7 +1,12 @@
 //! Operators that resize an image, or trade its height and width for channels or batch.
 
+use num_integer::div_ceil;
+
 use super::resize;
 use crate::ops::prelude::*;
+
+/// No real model has a block of more cells, and going through them would take long.
+const MAX_CELLS: i64 = 1 << 16;
 
 const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
 
@@ -28,7 +33,7 @@ pub const DEFINITIONS: &[OpDef] = &[
             space_to_depth,
             "Height and width divided by the block size, and channels multiplied by its square.",
         )
-        .moves(depth_picks)
+        .moves(|ctx| swap_blocks(ctx, ctx.shape, true))
         .traits(&[IdentityAtSameShape]),
     BLOCKS
         .for_op(Op::DEPTH_TO_SPACE)
@@ -36,7 +41,7 @@ pub const DEFINITIONS: &[OpDef] = &[
             depth_to_space,
             "Height and width multiplied by the block size, and channels divided by its square.",
         )
-        .moves(space_picks)
+        .moves(|ctx| swap_blocks(ctx, &ctx.sizes(0)?, false))
         .traits(&[IdentityAtSameShape]),
     BLOCKS
         .for_op(Op::SPACE_TO_BATCH_ND)
@@ -45,7 +50,7 @@ pub const DEFINITIONS: &[OpDef] = &[
             space_to_batch,
             "Each spatial axis padded and divided by its block, and the batch multiplied by all blocks.",
         )
-        .moves(batch_picks)
+        .moves(|ctx| deal_blocks(ctx, [&ctx.sizes(0)?, ctx.shape], |views| views))
         .range(with_zeros),
     BLOCKS
         .for_op(Op::BATCH_TO_SPACE_ND)
@@ -54,7 +59,7 @@ pub const DEFINITIONS: &[OpDef] = &[
             batch_to_space,
             "Each spatial axis multiplied by its block and cropped, and the batch divided by all blocks.",
         )
-        .moves(cropped_picks),
+        .moves(|ctx| deal_blocks(ctx, [ctx.shape, &ctx.sizes(0)?], |[image, dealt]| [dealt, image])),
 ];
 
 fn resize_bilinear(ctx: &ShapeContext) -> Inferred {
@@ -124,56 +129,43 @@ fn blocked(ctx: &ShapeContext) -> Inferred<(Vec<Dim>, Vec<Dim>)> {
     Ok((dims.to_vec(), blocks))
 }
 
-fn depth_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (block, channels) = (ctx.node.get(Blockwise::BLOCK_SIZE), *sizes_of(ctx, 0)?.last()?);
-    from_operand(ctx, 0, shape, |place| {
-        let &[batch, row, column, channel] = place.as_slice() else { return None };
-        let cell = channel / channels;
-        place.copy_from_slice(&[
-            batch,
-            row * block + cell / block,
-            column * block + cell % block,
-            channel % channels,
-        ]);
-        Some(())
-    })
+/// `deep` is the shape with the blocks in its channels. Either way, a block's rows trade places with the columns of blocks.
+fn swap_blocks(ctx: &mut Movement, deep: &[i64], to_depth: bool) -> Option<()> {
+    let (block, &[batch, rows, columns, channels]) = (ctx.node.get(Blockwise::BLOCK_SIZE), deep) else {
+        return None;
+    };
+    let [outer, inner] = if to_depth { [block, columns] } else { [columns, block] };
+    ctx.fill(
+        0,
+        StridedView::of(&[batch, rows, outer, inner, channels.checked_div(block)?])?
+            .permuted(&[0, 1, 3, 2, 4])?,
+    )
 }
 
-fn space_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (block, channels) = (ctx.node.get(Blockwise::BLOCK_SIZE), *shape.last()?);
-    from_operand(ctx, 0, shape, |place| {
-        let &[batch, row, column, channel] = place.as_slice() else { return None };
-        let cell = row % block * block + column % block;
-        place.copy_from_slice(&[batch, row / block, column / block, cell * channels + channel]);
-        Some(())
-    })
-}
-
-/// The output's batch counts through the input's batch fastest, and then through the cells of a block.
-fn batch_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (sizes, blocks, paddings) = (sizes_of(ctx, 0)?, ctx.ints(1).ok()?, ctx.ints(2).ok()?);
-    places(shape, |place| {
-        let (mut source, mut cell) = (place.to_vec(), place[0] / sizes[0]);
-        source[0] %= sizes[0];
-        for (axis, block) in blocks.iter().enumerate().rev() {
-            source[axis + 1] = (place[axis + 1] * block + cell % block).checked_sub(paddings[2 * axis])?;
-            cell /= block;
+/// Each cell of the block has a batch of its own in the dealt tensor. `order` puts the source of each pair of views first.
+fn deal_blocks(
+    ctx: &mut Movement,
+    [image, dealt]: [&[i64]; 2],
+    order: fn([StridedView; 2]) -> [StridedView; 2],
+) -> Option<()> {
+    let (blocks, margins) = (ctx.ints(1)?, ctx.ints(2)?);
+    let cells = dealt.first()?.checked_div(image[0]).filter(|&cells| cells <= MAX_CELLS)?;
+    (0..cells).try_for_each(|cell| {
+        let (mut spread, mut dense) =
+            (StridedView::of(image)?, StridedView::of(dealt)?.slice(0, cell * image[0], image[0], 1)?);
+        let mut rest = cell;
+        for (at, &block) in blocks.iter().enumerate().rev() {
+            // Position `i` of the dealt tensor is `i × block + shift` in the image.
+            let (axis, shift) = (at + 1, rest.checked_rem(block)?.checked_sub(*margins.get(2 * at)?)?);
+            let reaching =
+                |bound: i64| Some(div_ceil(bound.checked_sub(shift)?, block).max(0).min(*dealt.get(axis)?));
+            let (first, end) = (reaching(0)?, reaching(*image.get(axis)?)?);
+            spread = spread.slice(axis, first.checked_mul(block)?.checked_add(shift)?, end - first, block)?;
+            dense = dense.slice(axis, first, end - first, 1)?;
+            rest /= block;
         }
-        Some(flat_index(&source, &sizes).map_or(Pick::Zero, |index| Pick::From { operand: 0, index }))
-    })
-}
-
-fn cropped_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (blocks, crops) = (ctx.ints(1).ok()?, ctx.ints(2).ok()?);
-    from_operand(ctx, 0, shape, |place| {
-        let mut cell = 0;
-        for (axis, block) in blocks.iter().enumerate() {
-            let uncropped = place[axis + 1].checked_add(crops[2 * axis])?;
-            place[axis + 1] = uncropped / block;
-            cell = cell * block + uncropped % block;
-        }
-        place[0] += cell * shape[0];
-        Some(())
+        let [from, to] = order([spread, dense]);
+        ctx.copy(0, &from, &to)
     })
 }
 

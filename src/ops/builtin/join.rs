@@ -1,7 +1,5 @@
 //! Operators that join tensors along an axis.
 
-use std::borrow::Cow;
-
 use crate::ops::prelude::*;
 
 pub const DEFINITIONS: &[OpDef] = &[
@@ -9,13 +7,13 @@ pub const DEFINITIONS: &[OpDef] = &[
         .all_weights()
         .shape(concatenate, "The operands' shape, with their sizes along the axis added up.")
         .takes_activation(ActivationSupport::Refuses)
-        .moves(concatenate_picks)
-        .kernel(Stored(copy_runs))
+        .moves(join_operands)
+        .kernel(One(join_rescaled))
         .axes_of(ALL_OPERANDS, |axis| axis.kept()),
     OpDef::new(Op::PACK, Category::Transform, &["input"])
         .all_weights()
         .shape(pack, "The operands' shape, with their number inserted at the axis.")
-        .moves(pack_picks)
+        .moves(join_operands)
         .axes_of(ALL_OPERANDS, |axis| axis.beside_new(axis.ctx.node.get(Pack::AXIS))),
 ];
 
@@ -62,52 +60,45 @@ fn pack(ctx: &ShapeContext) -> Inferred {
     Ok(dims)
 }
 
-fn concatenate_picks(ctx: &ShapeContext, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let operands: Vec<_> =
-        (0..ctx.operand_count()).map(|operand| sizes_of(ctx, operand)).collect::<Option<_>>()?;
-    if operands.first()?.is_empty() {
-        return pack_picks(ctx, output, shape);
-    }
-    let axis = axis_in(ctx.node.get(Concatenation::AXIS), shape.len()).ok()?;
-    let count =
-        |sizes: &[i64]| sizes.iter().try_fold(1usize, |count, &size| count.checked_mul(size as usize));
-    let runs: Vec<_> = operands.iter().map(|sizes| count(sizes.get(axis..)?)).collect::<Option<_>>()?;
-    let rows = if shape.contains(&0) { 0 } else { count(&shape[..axis])? };
-    let picks = iproduct!(0..rows, runs.iter().enumerate()).flat_map(|(row, (operand, run))| {
-        (row * run..(row + 1) * run).map(move |index| Pick::From { operand, index })
-    });
-    Some(picks.collect())
+fn join_operands(ctx: &mut Movement) -> Option<()> {
+    join_along(ctx, axis_in(ctx.node.get(AlongAxis::AXIS), ctx.shape.len()).ok()?)
 }
 
-fn pack_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let axis = axis_in(ctx.node.get(AlongAxis::AXIS), shape.len()).ok()?;
-    let sizes = without(shape, &[axis]);
-    places(shape, |place| {
-        let index = flat_index(&without(place, &[axis]), &sizes)?;
-        Some(Pick::From { operand: place[axis] as usize, index })
+/// An operand that lacks the axis takes one position along it.
+pub fn join_along(ctx: &mut Movement, axis: usize) -> Option<()> {
+    let mut first = 0;
+    (0..ctx.node.inputs.len()).try_for_each(|operand| {
+        let sizes = ctx.sizes(operand)?;
+        let count = if sizes.len() == ctx.shape.len() { *sizes.get(axis)? } else { 1 };
+        first += count;
+        ctx.copy(operand, &ctx.view(operand)?, &ctx.target()?.slice(axis, first - count, count, 1)?)
     })
 }
 
-/// A chain of joins is checked as a whole, so this kernel copies runs rather than single elements.
-fn copy_runs(ctx: &OldContext) -> OldValues {
-    let affine = ctx.output_affine()?;
-    let source = |operand| -> Evaluated<Cow<[f64]>> {
-        if ctx.tensor(operand)?.quantized_like(ctx.output()) {
-            return Ok(ctx.array(operand)?.values[..].into());
+fn join_rescaled(ctx: &KernelContext) -> Evaluated {
+    ctx.activation_range()?;
+    let (output_scale, output_zero) = ctx.output_scale_and_zero()?;
+    let rescaled = |operand| {
+        let (array, (scale, zero)) = (ctx.array(operand)?, ctx.scale_and_zero(operand)?);
+        if (scale, zero) == (output_scale, output_zero)
+            || !matches!(array.dtype(), DType::U8 | DType::I8 | DType::I16)
+        {
+            return Ok(array.clone());
         }
-        ensure_valid(ctx.dtype == DType::U8, "only a CONCATENATION of UINT8 can change the scale")?;
-        let stored = |&real: &f64| affine.as_ref().map_or(real, |affine| affine.stored(0, real));
-        Ok(ctx.real(operand)?.iter().map(stored).collect())
+        ensure_valid(array.dtype() == DType::U8, "only a CONCATENATION of UINT8 can change the scale")?;
+        let factor = scale * (1.0 / output_scale);
+        let bias = -(zero as f32) * factor;
+        let table: [u8; 256] = std::array::from_fn(|stored| {
+            ((stored as f32 * factor + bias).round() + output_zero as f32) as u8
+        });
+        Array::new(
+            DType::U8,
+            array.shape(),
+            array.bytes().iter().map(|&stored| table[usize::from(stored)]).collect(),
+        )
     };
-    let axis = from_start(ctx.node.get(Concatenation::AXIS), ctx.shape.len()).ok_or_else(out_of_range)?;
-    let rows = ctx.shape[..axis].iter().product::<i64>() as usize;
-    let sources: Vec<_> = (0..ctx.node.inputs.len()).map(source).collect::<Evaluated<_>>()?;
-    let mut values = Vec::with_capacity(ctx.count);
-    for (row, source) in iproduct!(0..rows, &sources) {
-        let run = source.len() / rows;
-        values.extend_from_slice(&source[row * run..][..run]);
-    }
-    Ok(values)
+    let sources: Vec<_> = (0..ctx.node.inputs.len()).map(rescaled).collect::<Evaluated<_>>()?;
+    ctx.moved_from(join_operands, 0, &|operand| Ok(&sources[operand]))
 }
 
 #[cfg(test)]

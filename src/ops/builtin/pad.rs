@@ -6,7 +6,7 @@ const PADDED: &str = "The input's shape, with the paddings added before and afte
 
 const PAD: OpDef = OpDef::forwarding(Op::PAD, &["input", "paddings", "value"])
     .shape(pad, PADDED)
-    .moves(pad_picks)
+    .moves(add_margins)
     .axes(|axis| axis.kept_unless(!axis.keeps_size()))
     .axis_operands(&[PairPerAxis(1)]);
 
@@ -16,15 +16,16 @@ pub const DEFINITIONS: &[OpDef] = &[
     PAD.for_op(Op::MIRROR_PAD)
         .operands(&["input", "paddings"])
         .shape(mirror_pad, PADDED)
-        .moves(mirrored_picks),
+        .moves(mirror_margins),
     OpDef::forwarding(Op::TILE, &["input", "multiples"])
         .shape(tile, "Each dimension of the input times its multiple.")
-        .moves(tile_picks)
+        .moves(repeat_axes)
         .axes(|axis| axis.kept())
         .axis_operands(&[OnePerAxis(1)])
         .traits(&[IdentityAtSameShape]),
     OpDef::forwarding(Op::DILATE, &["input", "dilations", "value"])
-        .shape(dilate, "The input's shape, with gaps of the dilation less 1 between elements."),
+        .shape(dilate, "The input's shape, with gaps of the dilation less 1 between elements.")
+        .kernel(One(|ctx| ctx.moved(spread_out, 0))),
 ];
 
 fn pad(ctx: &ShapeContext) -> Inferred {
@@ -48,18 +49,24 @@ fn mirror_pad(ctx: &ShapeContext) -> Inferred {
     })
 }
 
-fn mirrored_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (sizes, paddings) = (sizes_of(ctx, 0)?, ctx.ints(1).ok()?);
+fn mirror_margins(ctx: &mut Movement) -> Option<()> {
     let edge = i64::from(ctx.node.get(MirrorPad::MODE) == Some(MirrorPadMode::REFLECT));
-    from_operand(ctx, 0, shape, |place| {
-        for ((at, &size), before) in place.iter_mut().zip(&sizes).zip(paddings.iter().step_by(2)) {
-            *at = match *at - before {
-                inside if inside < 0 => edge - 1 - inside,
-                inside if inside >= size => 2 * size - 1 - edge - inside,
-                inside => inside,
-            };
+    // An axis has three parts: the input, and a margin on either side. Each is a source, a target, a count and a direction.
+    let parts = |(&size, &[before, after]): (&i64, &[i64; 2])| {
+        let parts = [
+            [before - 1 + edge, 0, before, -1],
+            [0, before, size, 1],
+            [size - 1 - edge, before + size, after, -1],
+        ];
+        Vec::from_iter(parts.into_iter().filter(|part| part[2] != 0))
+    };
+    let (sizes, paddings) = (ctx.sizes(0)?, ctx.ints(1)?);
+    sizes.iter().zip(paddings.as_chunks().0).map(parts).multi_cartesian_product().try_for_each(|parts| {
+        let (mut from, mut to) = (ctx.view(0)?, ctx.target()?);
+        for (axis, [source, target, count, direction]) in parts.into_iter().enumerate() {
+            (from, to) = (from.slice(axis, source, count, direction)?, to.slice(axis, target, count, 1)?);
         }
-        Some(())
+        ctx.copy(0, &from, &to)
     })
 }
 
@@ -97,21 +104,28 @@ fn tile(ctx: &ShapeContext) -> Inferred {
     input.iter().zip(ctx.counted_sizes(1, input.len())?).map(repeat).collect()
 }
 
-fn pad_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (sizes, paddings) = (sizes_of(ctx, 0)?, ctx.ints(1).ok()?);
-    let margin = if ctx.has(2) { Pick::From { operand: 2, index: 0 } } else { Pick::Zero };
-    places(shape, |place| {
-        let inside =
-            offset(place.iter().zip(paddings.iter().step_by(2)).map(|(at, before)| at - before), &sizes);
-        Some(inside.map_or(margin, |index| Pick::From { operand: 0, index }))
-    })
+fn add_margins(ctx: &mut Movement) -> Option<()> {
+    if ctx.node.input(2).is_some() {
+        ctx.repeat(2)?;
+    }
+    let inside = ctx.target()?.cropped(ctx.ints(1)?.into_iter().step_by(2), &ctx.sizes(0)?)?;
+    ctx.copy(0, &ctx.view(0)?, &inside)
 }
 
-fn tile_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let sizes = sizes_of(ctx, 0)?;
-    from_operand(ctx, 0, shape, |place| {
-        place.iter_mut().zip(&sizes).try_for_each(|(at, &size)| at.checked_rem(size).map(|rest| *at = rest))
-    })
+fn spread_out(ctx: &mut Movement) -> Option<()> {
+    ctx.repeat(2)?;
+    let mut axes = ctx.sizes(0)?.into_iter().zip(ctx.ints(1)?).enumerate();
+    let places =
+        axes.try_fold(ctx.target()?, |view, (axis, (size, dilation))| view.slice(axis, 0, size, dilation))?;
+    ctx.copy(0, &ctx.view(0)?, &places)
+}
+
+/// Each axis gets a new one before it, along which the input is broadcast.
+fn repeat_axes(ctx: &mut Movement) -> Option<()> {
+    let (sizes, multiples) = (ctx.sizes(0)?, ctx.ints(1)?);
+    let once: Vec<_> = sizes.iter().flat_map(|&size| [1, size]).collect();
+    let repeated: Vec<_> = multiples.into_iter().interleave(sizes).collect();
+    ctx.fill(0, StridedView::of(&once)?.broadcast(&repeated)?)
 }
 
 #[cfg(test)]

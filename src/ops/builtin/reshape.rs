@@ -4,8 +4,8 @@ use crate::ops::prelude::*;
 
 const VIEW: OpDef = OpDef::new(Op::RESHAPE, Category::Shape, &["input"])
     .forwards(0)
-    .moves(in_order_picks)
-    .kernel(Stored(unchanged))
+    .moves(|ctx| ctx.copy_run(0, 0, 0, ctx.shape.iter().product()))
+    .kernel(One(|ctx| ctx.array(0)?.reshaped(ctx.output_shape(0)?)))
     .traits(&[OnlyReshapes, SharesMemory]);
 
 pub const DEFINITIONS: &[OpDef] = &[
@@ -19,20 +19,20 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(squeeze, "The input's shape without the listed axes, or without every 1 if none is listed."),
     OpDef::forwarding(Op::TRANSPOSE, &["input", "permutation"])
         .shape(transpose, "The input's dimensions, in the order of the permutation.")
-        .moves(transpose_picks)
+        .moves(|ctx| ctx.fill(0, ctx.view(0)?.permuted(&ctx.axes(1)?)?))
         .axes(|axis| axis.listed()?.iter().position(|&from| from == axis.index).map(Becomes))
         .traits(&[Linear]),
     OpDef::new(Op::SHAPE, Category::Shape, &["input"])
         .shape(|ctx| Ok(vec![rank(ctx)?]), "One element for each axis of the input.")
         .types(&[Type::Option(Shape::OUT_TYPE)])
         .values(|ctx, _| Some(ctx.shape(0).ok()?.iter().cloned().map(Element::Int).collect()))
-        .kernel(Stored(|ctx| Ok(ctx.array(0)?.shape.iter().map(|&size| size as f64).collect())))
+        .kernel(One(|ctx| ctx.integer_result(ctx.shape(0)?.iter().map(|&size| size as i64).collect())))
         .traits(&[ReadsOnlyShape]),
     OpDef::new(Op::RANK, Category::Shape, &["input"])
         .shape(|ctx| ctx.fact(0).map(|_| Vec::new()), "A scalar.")
         .types(&[Type::Is(DType::I32)])
         .values(|ctx, _| Some(vec![Element::Int(rank(ctx).ok()?)]))
-        .kernel(Stored(|ctx| Ok(vec![ctx.array(0)?.shape.len() as f64])))
+        .kernel(One(|ctx| ctx.integer_result(vec![ctx.shape(0)?.len() as i64])))
         .traits(&[ReadsOnlyShape]),
 ];
 
@@ -122,19 +122,6 @@ fn transpose(ctx: &ShapeContext) -> Inferred {
         None => Ok(ctx.decided_by(1)),
     };
     ctx.counted_sizes(1, input.len())?.iter().map(size).collect()
-}
-
-fn in_order_picks(_: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    places(shape, |place| Some(Pick::From { operand: 0, index: flat_index(place, shape)? }))
-}
-
-fn transpose_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (sizes, order) = (sizes_of(ctx, 0)?, axes_of(ctx, 1, shape.len())?);
-    let mut source = vec![0; shape.len()];
-    places(shape, |place| {
-        order.iter().zip(place).for_each(|(&axis, &coordinate)| source[axis] = coordinate);
-        Some(Pick::From { operand: 0, index: flat_index(&source, &sizes)? })
-    })
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use crate::ops::prelude::*;
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::forwarding(Op::SLICE, &["input", "begin", "size"])
         .shape(slice, "The values of the size, where -1 takes the rest of the axis.")
-        .moves(slice_picks)
+        .moves(|ctx| ctx.fill(0, ctx.view(0)?.cropped(ctx.ints(1)?, ctx.shape)?))
         // A slice at a computed place may be a loop's way to take each item of a batch in turn.
         .axes(|axis| axis.kept().filter(|_| axis.keeps_size() || axis.ctx.is_constant(1)))
         .axis_operands(&[OnePerAxis(1), OnePerAxis(2)])
@@ -16,13 +16,13 @@ pub const DEFINITIONS: &[OpDef] = &[
             strided_slice,
             "The steps from begin to end along each axis, with axes added and dropped as the masks say.",
         )
-        .moves(strided_picks)
+        .moves(take_steps)
         .axes(strided_axis)
         .axis_operands(&[OnePerAxis(1), OnePerAxis(2), OnePerAxis(3)])
         .traits(&[TakesParts]),
     OpDef::new(Op::DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "begin"])
         .shape(update_slice, LIKE_INPUT)
-        .moves(updated_picks)
+        .moves(|ctx| write_update(ctx, ctx.ints(2)?))
         .axes_of(ALL_OPERANDS, |axis| axis.kept())
         .in_place(1),
 ];
@@ -107,38 +107,31 @@ fn strided_slice(ctx: &ShapeContext) -> Inferred {
     Ok(dims)
 }
 
-fn strided_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let sizes = sizes_of(ctx, 0).filter(|_| !ctx.node.get(StridedSlice::OFFSET))?;
-    let (begins, strides) = (ctx.ints(1).ok()?, ctx.ints(3).ok()?);
-    // For each axis of the input: where it starts, its stride, and the axis of the output that it becomes.
-    let (mut walks, mut output_axes) = (Vec::new(), 0..);
+fn take_steps(ctx: &mut Movement) -> Option<()> {
+    let (sizes, begins, strides) = (ctx.sizes(0)?, ctx.ints(1)?, ctx.ints(3)?);
+    let (mut view, mut axes, mut counts) =
+        (ctx.view(0)?, sizes.iter().copied().enumerate(), ctx.shape.iter());
     for cut in cuts(ctx.node, sizes.len(), begins.len())? {
-        let Cut::Entry(index) = cut else {
-            let axis = output_axes.next();
-            walks.extend((cut == Cut::Whole).then_some((0, 1, axis)));
-            continue;
+        let is_dropped =
+            matches!(cut, Cut::Entry(index) if is_masked(ctx.node, StridedSlice::SHRINK_AXIS_MASK, index));
+        let count = if is_dropped { 1 } else { *counts.next()? };
+        let (axis, size) = if cut == Cut::NewAxis { continue } else { axes.next()? };
+        let (begin, stride) = match cut {
+            Cut::Entry(index) => {
+                let is_open = is_masked(ctx.node, StridedSlice::BEGIN_MASK, index);
+                (Some(begins[index]).filter(|_| !is_open), *strides.get(index)?)
+            }
+            _ => (None, 1),
         };
-        let (size, begin, stride) = (*sizes.get(walks.len())?, begins[index], *strides.get(index)?);
-        let (first, last) = if stride > 0 { (0, size) } else { (-1, size - 1) };
-        let start = match is_masked(ctx.node, StridedSlice::BEGIN_MASK, index) {
-            true if stride > 0 => first,
-            true => last,
-            false => (if begin < 0 { begin + size } else { begin }).clamp(first, last),
+        let start = match (begin.map(|begin| if begin < 0 { begin + size } else { begin }), stride > 0) {
+            (Some(begin), true) => begin.max(0),
+            (Some(begin), false) => begin.min(size - 1),
+            (None, true) => 0,
+            (None, false) => size - 1,
         };
-        let axis = if is_masked(ctx.node, StridedSlice::SHRINK_AXIS_MASK, index) {
-            None
-        } else {
-            output_axes.next()
-        };
-        walks.push((start, stride, axis));
+        view = view.slice(axis, start, count, stride)?;
     }
-    from_operand(ctx, 0, shape, |place| {
-        let along = |&(start, stride, axis): &(i64, i64, Option<usize>)| {
-            Some(start + stride * axis.map_or(Some(&0), |axis| place.get(axis))?)
-        };
-        *place = walks.iter().map(along).collect::<Option<_>>()?;
-        Some(())
-    })
+    ctx.fill(0, view)
 }
 
 fn strided_axis(axis: &OperandAxis) -> Option<AxisRole> {
@@ -226,22 +219,20 @@ fn update_slice(ctx: &ShapeContext) -> Inferred {
 }
 
 /// An update that would stick out is shifted back inside.
-fn updated_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (sizes, begins) = (sizes_of(ctx, 1)?, ctx.ints(2).ok()?);
-    places(shape, |place| {
-        let within = |axis: usize| place[axis] - begins[axis].min(shape[axis] - sizes[axis]).max(0);
-        Some(match flat_index(&(0..shape.len()).map(within).collect::<Vec<_>>(), &sizes) {
-            Some(index) => Pick::From { operand: 1, index },
-            None => Pick::From { operand: 0, index: flat_index(place, shape)? },
-        })
-    })
+pub fn write_update(ctx: &mut Movement, begins: Vec<i64>) -> Option<()> {
+    let sizes = ctx.sizes(1)?;
+    let place = ctx.target()?.cropped(kept_inside(begins, &sizes, ctx.shape), &sizes)?;
+    ctx.fill(0, ctx.view(0)?)?;
+    ctx.copy(1, &ctx.view(1)?, &place)
 }
 
-fn slice_picks(ctx: &ShapeContext, _: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let begins = ctx.ints(1).ok().filter(|begins| begins.len() == shape.len())?;
-    from_operand(ctx, 0, shape, |place| {
-        place.iter_mut().zip(&begins).try_for_each(|(at, &begin)| at.checked_add(begin).map(|sum| *at = sum))
-    })
+/// The nearest corner at which a box of `sizes` lies within `whole`.
+pub fn kept_inside(begins: Vec<i64>, sizes: &[i64], whole: &[i64]) -> Vec<i64> {
+    begins
+        .into_iter()
+        .zip(sizes.iter().zip(whole))
+        .map(|(begin, (size, whole))| begin.min(whole - size).max(0))
+        .collect()
 }
 
 #[cfg(test)]

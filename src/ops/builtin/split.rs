@@ -8,7 +8,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .forwards(1)
         .shapes(split, "The input's shape, with the axis divided into equal parts.")
         .types(&[Type::Like(1)])
-        .moves(split_picks)
+        .moves(take_equal_part)
         .axes_of(1..2, |axis| axis.kept())
         .axis_operands(&[Lists(0)])
         .traits(&[TakesParts, IdentityAtSameShape]),
@@ -17,13 +17,13 @@ pub const DEFINITIONS: &[OpDef] = &[
             split_by_sizes,
             "The input's shape, with one of the sizes along the axis, where -1 takes the rest.",
         )
-        .moves(split_by_sizes_picks)
+        .moves(take_sized_part)
         .axes(|axis| axis.kept())
         .axis_operands(&[Lists(2)])
         .traits(&[TakesParts, IdentityAtSameShape]),
     OpDef::forwarding(Op::UNPACK, &["input"])
         .shapes(unpack, "The input's shape without the axis.")
-        .moves(unpack_picks)
+        .moves(take_position)
         .axes(|axis| axis.without(&[from_start(axis.ctx.node.get(Unpack::AXIS), axis.input.len())?]))
         .traits(&[TakesParts]),
 ];
@@ -90,21 +90,25 @@ fn split_axis(ctx: &ShapeContext, operand: usize, rank: usize) -> Inferred<Optio
     }
 }
 
-fn unpack_picks(ctx: &ShapeContext, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let axis = axis_in(ctx.node.get(Unpack::AXIS), shape.len() + 1).ok()?;
-    from_operand(ctx, 0, shape, |place| (axis <= place.len()).then(|| place.insert(axis, output as i64)))
+fn take_position(ctx: &mut Movement) -> Option<()> {
+    let axis = axis_in(ctx.node.get(Unpack::AXIS), ctx.shape.len() + 1).ok()?;
+    ctx.fill(0, ctx.view(0)?.slice(axis, ctx.output as i64, 1, 1)?)
 }
 
-fn split_picks(ctx: &ShapeContext, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let axis = *axes_of(ctx, 0, shape.len())?.first()?;
-    from_operand(ctx, 1, shape, |place| place.get_mut(axis).map(|at| *at += output as i64 * shape[axis]))
+fn take_equal_part(ctx: &mut Movement) -> Option<()> {
+    let axis = *ctx.axes(0)?.first()?;
+    ctx.fill(1, ctx.view(1)?.slice(axis, ctx.output as i64 * ctx.shape[axis], ctx.shape[axis], 1)?)
 }
 
-fn split_by_sizes_picks(ctx: &ShapeContext, output: usize, shape: &[i64]) -> Option<Vec<Pick>> {
-    let (axis, parts) = (*axes_of(ctx, 2, shape.len())?.first()?, ctx.ints(1).ok()?);
-    let rest = sizes_of(ctx, 0)?.get(axis)? - parts.iter().filter(|&&part| part >= 0).sum::<i64>();
-    let start: i64 = parts.get(..output)?.iter().map(|&part| if part < 0 { rest } else { part }).sum();
-    from_operand(ctx, 0, shape, |place| place.get_mut(axis).map(|at| *at += start))
+fn take_sized_part(ctx: &mut Movement) -> Option<()> {
+    let (axis, parts) = (*ctx.axes(2)?.first()?, ctx.ints(1)?);
+    let (before, own_and_later) = parts.split_at_checked(ctx.output)?;
+    // If an earlier part takes the rest, this one is found from the end.
+    let start = match before.contains(&-1) {
+        true => ctx.sizes(0)?.get(axis)? - own_and_later.iter().sum::<i64>(),
+        false => before.iter().sum(),
+    };
+    ctx.fill(0, ctx.view(0)?.slice(axis, start, ctx.shape[axis], 1)?)
 }
 
 #[cfg(test)]

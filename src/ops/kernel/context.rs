@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Operand, Output, Prepared, Runtime, single_node};
+use super::{Operand, Output, Prepared, Runtime};
 use crate::graph::{Graph, Node, Tensor, TensorId};
-use crate::infer::SingleNode;
 use crate::schema::DType;
 use crate::tensor::{Array, EvalError, Evaluated, Scalar, ensure_valid, unsupported};
 
@@ -128,6 +127,14 @@ impl<'a> KernelContext<'a> {
         Array::new(self.output_dtype(0)?, self.output_shape(0)?, values)
     }
 
+    /// The first output, with these sizes or indices as INT32 or INT64.
+    pub fn integer_result(&self, values: Vec<i64>) -> Evaluated {
+        match self.output_dtype(0)? {
+            DType::I64 => self.result(values),
+            _ => self.result(values.into_iter().map(|value| value as i32).collect()),
+        }
+    }
+
     /// An output with every bit 0, to be filled through `values_mut`.
     pub fn zeroed(&self, output: usize) -> Evaluated {
         Array::zeroed(self.output_dtype(output)?, self.output_shape(output)?)
@@ -148,11 +155,6 @@ impl<'a> KernelContext<'a> {
     /// does, but folding and step checks stop.
     pub fn ensure_defined(&self, is_defined: impl FnOnce() -> bool, otherwise: &str) -> Evaluated<()> {
         ensure_valid(!self.runtime.is_strict() || is_defined(), otherwise)
-    }
-
-    /// TEMPORARY: for `old.rs`.
-    pub fn inference(&self) -> Evaluated<SingleNode> {
-        Ok(single_node(self.graph, self.node, self.operands, true))
     }
 }
 

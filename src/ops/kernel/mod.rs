@@ -2,6 +2,7 @@
 
 mod context;
 mod elementwise;
+mod movement;
 mod quantized;
 mod stored;
 
@@ -12,6 +13,7 @@ use std::rc::Rc;
 pub use context::KernelContext;
 use elementwise::ByKind;
 pub use elementwise::Kind;
+pub use movement::{move_as_defined, out_of_range};
 
 use super::old::{self, OldContext, OldValues};
 use super::{Resources, inference_rule};

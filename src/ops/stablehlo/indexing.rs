@@ -3,14 +3,18 @@
 use super::layout::slice_sizes;
 use super::options::{axes, axis, counted};
 use super::regions::{combine, half_of};
+use crate::ops::builtin::slice::kept_inside;
 use crate::ops::prelude::*;
+use crate::tensor::Row;
 
 pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::STABLEHLO_GATHER, Category::Transform, &["input", "indices"])
         .weights(0..1)
-        .shape(gather, "The slice's sizes at offset_dims, and the indices' batch axes at the others."),
+        .shape(gather, "The slice's sizes at offset_dims, and the indices' batch axes at the others.")
+        .kernel(One(|ctx| ctx.moved(gather_boxes, 0))),
     OpDef::new(Op::STABLEHLO_SCATTER, Category::Transform, &["input", "indices", "updates"])
-        .facts(scatter, "The shape of the input."),
+        .facts(scatter, "The shape of the input.")
+        .kernel(One(scatter_updates)),
 ];
 
 /// The axes of the indices, but for the one along which an index runs. `map` says what that indexes.
@@ -49,6 +53,81 @@ fn scatter(ctx: &ShapeContext) -> Inferred<Vec<Fact>> {
         }
     }
     combine(ctx, StablehloScatter::UPDATE_COMPUTATION_SUBGRAPH_INDEX, count, input)
+}
+
+/// Each place in the indices' batch, with the corner in the input that its index names.
+fn corners(ctx: &dyn MovementOperands, map: Key<[i64]>) -> Option<Vec<[Vec<i64>; 2]>> {
+    let (sizes, indices, rank) = (ctx.sizes_of(1)?, ctx.ints_of(1)?, ctx.sizes_of(0)?.len());
+    let along = ctx.node().get(StablehloIndexing::INDEX_VECTOR_DIM) as usize;
+    places(&without(&sizes, &[along]), |place| {
+        let mut corner = vec![0; rank];
+        for (at, &axis) in (0..).zip(ctx.node().get(map)) {
+            let (before, after) = place.split_at_checked(along)?;
+            let index = offset(before.iter().chain([&at]).chain(after).copied(), &sizes)?;
+            *corner.get_mut(axis as usize)? = *indices.get(index)?;
+        }
+        Some([place.to_vec(), corner])
+    })
+}
+
+/// What is left of a tensor of this shape once its axes outside `window` are fixed at `place`.
+fn window_at(shape: &[i64], window: &[i64], place: &[i64]) -> Option<StridedView> {
+    let batch_axes = (0..shape.len()).filter(|&axis| !window.contains(&(axis as i64)));
+    batch_axes.zip(place).try_fold(StridedView::of(shape)?, |view, (axis, &at)| view.slice(axis, at, 1, 1))
+}
+
+fn gather_boxes(ctx: &mut Movement) -> Option<()> {
+    let (sizes, whole) = (ctx.node.get(StablehloSlicing::SLICE_SIZES), ctx.sizes(0)?);
+    corners(ctx.operands, StablehloGather::START_INDEX_MAP)?.into_iter().try_for_each(|[place, corner]| {
+        let from = ctx.view(0)?.cropped(kept_inside(corner, sizes, &whole), sizes)?;
+        ctx.copy(0, &from, &window_at(ctx.shape, ctx.node.get(StablehloGather::OFFSET_DIMS), &place)?)
+    })
+}
+
+/// For each update that lies within the input, its index and that of the element that it changes.
+fn scattered_pairs(ctx: &dyn MovementOperands) -> Option<Vec<(usize, usize)>> {
+    let (whole, updates) = (ctx.sizes_of(0)?, ctx.sizes_of(2)?);
+    let [window, inserted] = [StablehloScatter::UPDATE_WINDOW_DIMS, StablehloScatter::INSERTED_WINDOW_DIMS]
+        .map(|key| ctx.node().get(key));
+    let mut window_sizes = window.iter().map(|&axis| updates.get(axis as usize).copied());
+    let size = |axis| if inserted.contains(&(axis as i64)) { Some(1) } else { window_sizes.next()? };
+    let sizes: Vec<_> = (0..whole.len()).map(size).collect::<Option<_>>()?;
+    let mut pairs = Vec::new();
+    for [place, corner] in corners(ctx, StablehloScatter::SCATTER_DIMS_TO_OPERAND_DIMS)? {
+        let targets = places(&sizes, |inner| {
+            Some(offset(corner.iter().zip(inner).map(|(a, b)| a.saturating_add(*b)), &whole))
+        })?;
+        window_at(&updates, window, &place)?.rows_to(&StridedView::of(&sizes)?, &mut |row| {
+            pairs.extend(row.indices().filter_map(|(update, at)| Some((update, targets[at]?))));
+            Some(())
+        })?;
+    }
+    Some(pairs)
+}
+
+fn scatter_updates(ctx: &KernelContext) -> Evaluated {
+    if ctx.node.inputs.len() != 3 {
+        return Err(unsupported("kernel for several inputs"));
+    }
+    let (mut result, updates) = (ctx.array(0)?.clone(), ctx.array(2)?);
+    let (dtype, width) = (result.dtype(), result.element_width()?);
+    let element = |array: &Array, index| {
+        let mut scalar = Array::zeroed(dtype, &[])?;
+        Row::contiguous(index as i64, 0, 1)
+            .copy(array.bytes(), scalar.bytes_mut(), width)
+            .ok_or_else(out_of_range)?;
+        Evaluated::Ok(scalar)
+    };
+    for (update, target) in scattered_pairs(ctx).ok_or_else(out_of_range)? {
+        let arguments = vec![element(&result, target)?, element(updates, update)?];
+        let combined =
+            ctx.runtime.call(ctx.node.get(StablehloScatter::UPDATE_COMPUTATION_SUBGRAPH_INDEX), arguments)?;
+        let copy = |combined: &Array| {
+            Row::contiguous(0, target as i64, 1).copy(combined.bytes(), result.bytes_mut(), width)
+        };
+        combined.first().and_then(copy).ok_or_else(out_of_range)?;
+    }
+    Ok(result)
 }
 
 #[cfg(test)]

@@ -1,7 +1,11 @@
 //! Operators that rearrange, cut, pad or make a tensor.
 
+use num_integer::div_ceil;
+
 use super::options::{axes, axis, counted, steps};
 use super::window::spread;
+use crate::ops::builtin::join::join_along;
+use crate::ops::builtin::slice::{kept_inside, write_update};
 use crate::ops::prelude::*;
 
 const STATED: &str = "Only the file can know: the output's stored shape is the operator's instruction.";
@@ -14,18 +18,26 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(random_bits, STATED)
         .types(&[Type::Is(DType::U64), Type::Stored]),
     OpDef::forwarding(Op::STABLEHLO_TRANSPOSE, &["input"])
-        .shape(transpose, "The input's axes, in the order of the permutation."),
+        .shape(transpose, "The input's axes, in the order of the permutation.")
+        .kernel(One(|ctx| ctx.moved(permute_axes, 0))),
     OpDef::new(Op::STABLEHLO_CONCATENATE, Category::Transform, &["input"])
         .all_weights()
-        .shape(concatenate, "The inputs' sizes add up along the axis."),
+        .shape(concatenate, "The inputs' sizes add up along the axis.")
+        .kernel(One(|ctx| {
+            ctx.moved(|ctx| join_along(ctx, ctx.node.get(StablehloConcatenate::DIMENSION) as usize), 0)
+        })),
     OpDef::forwarding(Op::STABLEHLO_SLICE, &["input"])
-        .shape(slice, "Along each axis, the steps from the start to the limit."),
+        .shape(slice, "Along each axis, the steps from the start to the limit.")
+        .kernel(One(|ctx| ctx.moved(take_steps, 0))),
     OpDef::forwarding(Op::STABLEHLO_DYNAMIC_SLICE, &["input", "start"])
-        .shape(dynamic_slice, "The option slice_sizes."),
+        .shape(dynamic_slice, "The option slice_sizes.")
+        .kernel(One(|ctx| ctx.moved(take_box, 0))),
     OpDef::new(Op::STABLEHLO_DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "start"])
-        .shape(update_slice, LIKE_INPUT),
+        .shape(update_slice, LIKE_INPUT)
+        .kernel(One(|ctx| ctx.moved(|ctx| write_update(ctx, starts(ctx, 2)?), 0))),
     OpDef::forwarding(Op::STABLEHLO_PAD, &["input", "value"])
-        .shape(pad, "Each size, plus the padding before, between and after its elements."),
+        .shape(pad, "Each size, plus the padding before, between and after its elements.")
+        .kernel(One(|ctx| ctx.moved(add_padding, 0))),
 ];
 
 /// Checks the operands against the stored shape of the first output, which then stands.
@@ -152,6 +164,46 @@ fn pad(ctx: &ShapeContext) -> Inferred {
     }
     dims.iter().try_for_each(|size| ctx.at_least(size, 1, "each padded size"))?;
     Ok(dims)
+}
+
+fn permute_axes(ctx: &mut Movement) -> Option<()> {
+    let order: Vec<_> =
+        ctx.node.get(StablehloTranspose::PERMUTATION).iter().map(|&axis| axis as usize).collect();
+    ctx.fill(0, ctx.view(0)?.permuted(&order)?)
+}
+
+fn take_steps(ctx: &mut Movement) -> Option<()> {
+    let (starts, strides) =
+        (ctx.node.get(StablehloSlice::START_INDICES), ctx.node.get(StablehloSlice::STRIDES));
+    let cut = |view: StridedView, (axis, (&start, &count))| {
+        view.slice(axis, start, count, strides.get(axis).copied().unwrap_or(1))
+    };
+    ctx.fill(0, starts.iter().zip(ctx.shape).enumerate().try_fold(ctx.view(0)?, cut)?)
+}
+
+/// The scalar operands from `first` on.
+fn starts(ctx: &Movement, first: usize) -> Option<Vec<i64>> {
+    (first..ctx.node.inputs.len()).map(|operand| ctx.ints(operand)?.pop()).collect()
+}
+
+fn take_box(ctx: &mut Movement) -> Option<()> {
+    ctx.fill(0, ctx.view(0)?.cropped(kept_inside(starts(ctx, 1)?, ctx.shape, &ctx.sizes(0)?), ctx.shape)?)
+}
+
+/// Negative padding cuts elements off.
+fn add_padding(ctx: &mut Movement) -> Option<()> {
+    let (mut from, mut to) = (ctx.view(0)?, ctx.target()?);
+    let amounts =
+        ctx.node.get(StablehloPad::EDGE_PADDING_LOW).iter().zip(ctx.node.get(StablehloPad::INTERIOR_PADDING));
+    for (axis, (size, (&low, gap))) in ctx.sizes(0)?.into_iter().zip(amounts).enumerate() {
+        let step = gap.checked_add(1)?;
+        let reaching = |bound: i64| Some(div_ceil(bound.checked_sub(low)?, step).max(0).min(size));
+        let (first, end) = (reaching(0)?, reaching(ctx.shape[axis])?);
+        from = from.slice(axis, first, end - first, 1)?;
+        to = to.slice(axis, first.checked_mul(step)?.checked_add(low)?, end - first, step)?;
+    }
+    ctx.repeat(1)?;
+    ctx.copy(0, &from, &to)
 }
 
 #[cfg(test)]
