@@ -6,7 +6,7 @@ use super::conditions;
 use super::cost::summary::Cost;
 use super::dimension::Dimension;
 use super::problems::{self, Severity};
-use crate::devices::{Candidate, Device};
+use crate::devices::Device;
 use crate::graph::{Graph, TensorId};
 use crate::infer::Facts;
 use crate::passes::State;
@@ -88,8 +88,7 @@ impl Report {
         target: Format,
         device: Option<&'static Device>,
     ) -> Report {
-        let candidate =
-            Candidate { model: &state.model, facts: &state.facts, original: &start.model, format: target };
+        let candidate = state.candidate(&start.model, target);
         let graphs = state.model.subgraphs.iter().enumerate();
         let positions: Vec<_> = state.model.subgraphs.iter().map(Positions::of).collect();
         let subgraphs = graphs.zip(conditions::in_words(start)).map(|((index, graph), sentences)| {

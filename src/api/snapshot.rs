@@ -13,7 +13,6 @@ use crate::analysis::history::History;
 use crate::analysis::problems;
 use crate::analysis::search::{self, Hit, place};
 use crate::analysis::weights::constants::{self, ConstantOperand};
-use crate::devices::Candidate;
 use crate::edit::{cut, resize};
 use crate::graph::{Graph, Model};
 use crate::infer::Facts;
@@ -57,10 +56,8 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn problems(&self) -> Problems {
-        let (State { model, facts }, timeline) = (&*self.state, &self.inspector.timeline);
-        let candidate =
-            Candidate { model, facts, original: &timeline.start.model, format: timeline.plan.target };
-        Problems::of(candidate, timeline.plan.device)
+        let timeline = &self.inspector.timeline;
+        Problems::of(self.state.candidate(&timeline.start.model, timeline.plan.target), timeline.plan.device)
     }
 
     /// It tries no steps out, since the timeline shows where they lead.

@@ -78,7 +78,8 @@ pub struct Step {
     pub check: Check,
     /// `exact`, `within 2e-7`, or `not checked` with the reason.
     pub check_note: String,
-    /// What the step makes worse on each device. Only a pass that was named makes such a step.
+    /// What the step makes worse on each device. Such a step comes from a pass that was named, or from a lowering
+    /// whose harm a later step removes.
     pub harms: Vec<String>,
     /// Names the rewrite and its place, so that `Settings::skipped` can leave it out.
     #[serde(skip_serializing_if = "page_only")]

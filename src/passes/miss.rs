@@ -50,6 +50,11 @@ pub enum Remedy {
 const OUR_FAULT: &str = ". This is a bug in Fuselens";
 
 impl Reason {
+    /// For a rewrite that is sound, and that the driver does not apply.
+    pub fn held_back(anchor: NodeId, cause: impl std::fmt::Display) -> Reason {
+        Reason::new(anchor, format_args!("stays as it is, since {cause}"))
+    }
+
     pub fn new(culprit: impl Into<Culprit>, predicate: impl ToString) -> Reason {
         Reason { culprit: culprit.into(), predicate: predicate.to_string(), remedy: None }
     }

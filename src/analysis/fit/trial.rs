@@ -32,8 +32,7 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn candidate(&self) -> Candidate<'_> {
-        let State { model, facts } = &*self.state;
-        Candidate { model, facts, original: self.original, format: self.format }
+        self.state.candidate(self.original, self.format)
     }
 
     pub fn micro_header(&self, namespace: &str) -> Written {

@@ -81,22 +81,24 @@ impl Driver {
         }
         // That no runtime takes one of Circle's own operators is a reason to lower it.
         let is_litert = |node: &Node| node.op.exists_in(Format::Tflite);
-        let mut replaced = step.change.nodes().filter(|(_, before, _)| before.is_some_and(is_litert));
-        if let Some((id, refusal)) = replaced.find_map(|(id, ..)| Some((id, review.refused_by_all(id)?))) {
+        let refused = step
+            .change
+            .nodes()
+            .filter(|(_, before, _)| before.is_some_and(is_litert))
+            .find_map(|(id, ..)| Some((id, review.refused_by_all(id)?)));
+        if let Some((id, refusal)) = refused {
             return blocked(id, format_args!("cannot run as it is: {}", refusal.rule));
         }
         if let Some(harm) = review.harm_to_all() {
-            return blocked(anchor, format_args!("stays as it is, since {harm}"));
+            return Err(Reason::held_back(anchor, harm).into());
         }
         if let Some(harm) = review.harms().next().filter(|_| self.plan.held_back.contains(&step.pass)) {
             let elsewhere = review.unharmed().filter(|_| self.plan.device.is_none());
             let remedy =
                 elsewhere.map_or(Remedy::Insist(step.pass.name), |device| Remedy::Device(device.name));
-            return Err(Reason::new(anchor, format_args!("stays as it is, since {harm}"))
-                .cured_by(remedy)
-                .into());
+            return Err(Reason::held_back(anchor, harm).cured_by(remedy).into());
         }
-        step.harms = review.harms().map(|harm| format!("After this step, {harm}.")).collect();
+        review.harms().for_each(|harm| step.note_harm(harm));
         Ok(())
     }
 

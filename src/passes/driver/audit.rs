@@ -43,8 +43,7 @@ impl Audit {
             }
             (None, None) => return Ok(()),
         };
-        Err(Reason::new(anchor, format_args!("stays as it is, since {cause}"))
-            .cured_by(Remedy::Insist(pass.name)))
+        Err(Reason::held_back(anchor, cause).cured_by(Remedy::Insist(pass.name)))
     }
 }
 
@@ -84,7 +83,7 @@ impl Driver {
                 is_harmful = true;
                 break;
             }
-            step.harms.push(format!("After this step, {harm}."));
+            step.note_harm(harm);
         }
         run.iter().rev().for_each(|step| self.state.undo(step));
         if !is_harmful {

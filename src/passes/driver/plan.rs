@@ -59,8 +59,9 @@ impl Plan {
 
     pub(super) fn ensure_allowed(&self, key: &str, anchor: NodeId) -> Result<(), Reason> {
         if self.skipped.contains(key) {
-            return Err(Reason::new(anchor, "stays as it is, since you skipped this step")
-                .cured_by(Remedy::Unskip(key.into())));
+            return Err(
+                Reason::held_back(anchor, "you skipped this step").cured_by(Remedy::Unskip(key.into()))
+            );
         }
         self.failed.get(key).map_or(Ok(()), |fault| Err(failure(anchor, fault)))
     }

@@ -1,8 +1,10 @@
 use std::collections::BTreeMap;
 
+use crate::devices::Candidate;
 use crate::graph::{Change, Model, Node, NodeId, TensorId};
 use crate::infer::{FactChange, Facts, Range};
 use crate::passes::{Pass, Verdict};
+use crate::schema::Format;
 
 /// A model at some step, with what is known of its tensors.
 #[derive(Clone)]
@@ -33,6 +35,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// `harm` is a clause that names the device.
+    pub fn note_harm(&mut self, harm: impl std::fmt::Display) {
+        self.harms.push(format!("After this step, {harm}."));
+    }
+
     /// The nodes that it made, removed or changed. One that only has a tensor redirected is not among them.
     pub fn rewritten(&self) -> impl Iterator<Item = (NodeId, Option<&Node>, Option<&Node>)> {
         let targets: BTreeMap<_, _> = self.redirections.iter().copied().collect();
@@ -42,6 +49,11 @@ impl Step {
 }
 
 impl State {
+    /// The model as a device would get it, saved in `format` from the file that held `original`.
+    pub fn candidate<'a>(&'a self, original: &'a Model, format: Format) -> Candidate<'a> {
+        Candidate { model: &self.model, facts: &self.facts, original, format }
+    }
+
     pub fn redo(&mut self, step: &Step) {
         step.change.redo(&mut self.model.subgraphs[step.subgraph]);
         self.facts.redo(step.subgraph, &step.facts);

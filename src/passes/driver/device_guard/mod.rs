@@ -45,7 +45,7 @@ struct Watched {
 impl DeviceGuard {
     pub fn new(state: &State, format: Format, chosen: Option<&'static Device>) -> DeviceGuard {
         let original = Rc::new(state.model.clone());
-        let candidate = Candidate { model: &state.model, facts: &state.facts, original: &original, format };
+        let candidate = state.candidate(&original, format);
         let watch = |device| {
             let verdicts = Verdicts::of(device, candidate);
             let failing = tally(verdicts.all())[Effect::Fails as usize];
@@ -57,8 +57,8 @@ impl DeviceGuard {
         DeviceGuard { original, format, chosen, watched, budget: WALK_BUDGET, is_behind: false }
     }
 
-    pub fn candidate<'a>(&'a self, State { model, facts }: &'a State) -> Candidate<'a> {
-        Candidate { model, facts, original: &self.original, format: self.format }
+    pub fn candidate<'a>(&'a self, state: &'a State) -> Candidate<'a> {
+        state.candidate(&self.original, self.format)
     }
 
     /// What the chosen device has against an operator.
@@ -84,12 +84,7 @@ impl DeviceGuard {
             return review;
         }
         review.skips_walk = false;
-        let candidate = Candidate {
-            model: &state.model,
-            facts: &state.facts,
-            original: &self.original,
-            format: self.format,
-        };
+        let candidate = state.candidate(&self.original, self.format);
         for (watched, outcome) in self.watched.iter_mut().zip(&mut review.outcomes) {
             if watched.failing_after(outcome) > 0 || !(outcome.counts || self.chosen.is_none()) {
                 continue;
@@ -115,12 +110,7 @@ impl DeviceGuard {
     /// Walks the model, and takes what it finds as the new standing. Gives the devices that count and are worse off
     /// than at the last walk.
     pub fn audit(&mut self, state: &State) -> Vec<&'static Device> {
-        let candidate = Candidate {
-            model: &state.model,
-            facts: &state.facts,
-            original: &self.original,
-            format: self.format,
-        };
+        let candidate = state.candidate(&self.original, self.format);
         let mut harmed = Vec::new();
         for watched in &mut self.watched {
             let counts = watched.counts(self.chosen);

@@ -38,8 +38,7 @@ impl DeviceGuard {
     pub fn review_operators(&mut self, state: &State, step: &Step) -> Review {
         let (subgraph, graph) = (step.subgraph, &state.model.subgraphs[step.subgraph]);
         let (original, nodes) = (self.original.clone(), touched(graph, step));
-        let candidate =
-            Candidate { model: &state.model, facts: &state.facts, original: &original, format: self.format };
+        let candidate = state.candidate(&original, self.format);
         let mut outcomes = Vec::new();
         for watched in &mut self.watched {
             let device = watched.verdicts.device;

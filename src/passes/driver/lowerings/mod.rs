@@ -137,12 +137,12 @@ impl Driver {
                 Some(obstacle) => format!("{} would still {obstacle}", device.title),
                 None => format!("the model as a whole would fare no better on {}", device.title),
             };
-            let reason = Reason::new(anchor, format_args!("stays as it is, since {cause}"));
+            let reason = Reason::held_back(anchor, cause);
             return Err(reason.cured_by(Remedy::Insist(step.pass.name)).into());
         }
         // A later step takes the wrong result away again, but a user may save the model before that.
         if review.adds(device, Effect::Wrong) {
-            step.harms = review.harms().map(|harm| format!("After this step, {harm}.")).collect();
+            review.harms().for_each(|harm| step.note_harm(harm));
         }
         Ok(())
     }
