@@ -9,10 +9,11 @@ use std::io;
 use crate::api::verification::{Accelerator, ModelSide};
 use crate::api::{
     Comparison, Cut, Feed, FeedSource, Folding, Format, GivenSizes, Inspector, LayerComparison, Pixels,
-    Preprocessing, Resize, Runner, SceneMode, Settings, SideFileContent, Snapshot, Subject, cached,
-    example_scene, model_names,
+    Preprocessing, Runner, SceneMode, Settings, SideFileContent, Snapshot, Subject, cached, example_scene,
+    model_names,
 };
 use crate::exec::Budget;
+use crate::feed::Resize;
 use crate::graph::Tensor;
 
 /// Of each kind of thing, so that an input takes milliseconds.

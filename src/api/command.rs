@@ -18,7 +18,7 @@ use crate::edit::lookup;
 pub use crate::edit::lookup::stated_subgraph;
 pub use crate::edit::ports::PortView;
 pub use crate::feed::npz::NpzWriter;
-pub use crate::feed::{short, some_of};
+pub use crate::feed::{ChannelOrder, Layout, Normalization, Resize, short, some_of};
 pub use crate::format::container::c_array::is_header;
 pub use crate::format::file::{SAVED_UNPACKED, quoted};
 pub use crate::format::metadata::OutlineRow;

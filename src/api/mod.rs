@@ -22,7 +22,7 @@ pub use device::DeviceInfo;
 pub use example::example_scene;
 pub use inspector::Inspector;
 pub use layers::LayerComparison;
-pub use run::{Runner, Running, Stopped};
+pub use run::{Runner, Running};
 pub use snapshot::Snapshot;
 pub use steps::{Blocked, Check, Optimization, PassInfo, Settings, Step};
 
@@ -43,9 +43,7 @@ pub use crate::devices::Effect;
 pub use crate::devices::micro::{Arena, ArenaBuffer};
 pub use crate::edit::cut::{Cut, Part};
 pub use crate::error::{Error, ErrorKind};
-pub use crate::feed::{
-    ChannelOrder, Fed, Feed, FeedSource, Layout, Normalization, Pixels, Preprocessing, Resize,
-};
+pub use crate::feed::{Fed, Feed, FeedSource, Pixels, Preprocessing};
 pub use crate::format::Written;
 pub use crate::format::file::{cached, model_names};
 pub use crate::graph::side_file::Content as SideFileContent;

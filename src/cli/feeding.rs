@@ -8,10 +8,8 @@ use clap::Args;
 use super::files::FileSource;
 use super::tables::count;
 use super::{Failure, tell};
-use crate::api::command::some_of;
-use crate::api::{
-    ChannelOrder, Data, Feed, FeedSource, Layout, Normalization, Preprocessing, Resize, Runner, Snapshot,
-};
+use crate::api::command::{ChannelOrder, Layout, Normalization, Resize, some_of};
+use crate::api::{Data, Feed, FeedSource, Preprocessing, Runner, Snapshot};
 
 /// The endings of the files that a folder feeds.
 const ENDINGS: [&str; 8] = ["npy", "npz", "png", "jpg", "jpeg", "wav", "bin", "raw"];

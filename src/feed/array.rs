@@ -12,9 +12,19 @@ pub fn fitted(array: &Array, input: &Input, sizes: &Sizes, notes: &mut Vec<Strin
     typed(&shaped(array, input, sizes, notes)?, input, notes)
 }
 
-fn misfit(array: &Array, input: &Input, hint: &str) -> Unusable {
-    let (dtype, shape) = (array.dtype(), sizes_text(array.shape()));
-    Unusable(format!("The file holds {dtype} {shape}, but {}.{hint}", input.described()))
+fn misfit(dtype: DType, shape: &[usize], input: &Input, hint: &str) -> Unusable {
+    Unusable(format!("The file holds {dtype} {}, but {}.{hint}", sizes_text(shape), input.described()))
+}
+
+/// Why an array of this shape does not fit.
+pub fn wrong_shape(dtype: DType, shape: &[usize], input: &Input, sizes: &Sizes) -> Unusable {
+    let is_shared = shaped_like(shape, input, &Sizes::default()).is_some();
+    let hint = match shape.len() == input.dims.len() {
+        _ if is_shared => format!(" Another input makes that {}.", sizes_text(&sizes.shape(&input.dims))),
+        true => " Resize the input to run the model at the file's size.".into(),
+        false => String::new(),
+    };
+    misfit(dtype, shape, input, &hint)
 }
 
 /// The shape in which the input takes an array, and the order of its axes if that changes too.
@@ -48,15 +58,8 @@ pub fn shaped_like(
 }
 
 pub fn shaped(array: &Array, input: &Input, sizes: &Sizes, notes: &mut Vec<String>) -> Result<Array> {
-    let (shape, order) = shaped_like(array.shape(), input, sizes).ok_or_else(|| {
-        let is_shared = shaped_like(array.shape(), input, &Sizes::default()).is_some();
-        let hint = match array.shape().len() == input.dims.len() {
-            _ if is_shared => format!(" Another input makes that {}.", sizes_text(&sizes.shape(&input.dims))),
-            true => " Resize the input to run the model at the file's size.".into(),
-            false => String::new(),
-        };
-        misfit(array, input, &hint)
-    })?;
+    let wrong = || wrong_shape(array.dtype(), array.shape(), input, sizes);
+    let (shape, order) = shaped_like(array.shape(), input, sizes).ok_or_else(wrong)?;
     let Some(order) = order else {
         notes.extend((shape != array.shape()).then(|| format!("Reshaped to {}.", sizes_text(&shape))));
         return Ok(array.reshaped(&shape)?);
@@ -93,7 +96,7 @@ fn typed(array: &Array, input: &Input, notes: &mut Vec<String>) -> Result<Array>
         return Ok(array.clone());
     }
     if !(is_number(from) && is_number(to) || is_complex(from) && is_complex(to)) {
-        return Err(misfit(array, input, ""));
+        return Err(misfit(from, array.shape(), input, ""));
     }
     if from.is_float() && tensor.is_quantized() {
         return from_reals(&array.floats()?, array.shape(), input, notes);
@@ -101,13 +104,18 @@ fn typed(array: &Array, input: &Input, notes: &mut Vec<String>) -> Result<Array>
     if tensor.is_quantized() && from.width() == Some(1) && to.width() == Some(1) {
         let hint = " Save real values as floats, and stored ones in the input's type. For pixels, choose a \
                     normalization.";
-        return Err(misfit(array, input, hint));
+        return Err(misfit(from, array.shape(), input, hint));
     }
     let numbers = array.numbers()?;
     if let Some((least, greatest)) = to.integer_range().or((to == DType::Bool).then_some((0, 1))) {
         let fits = |number: f64| number.fract() == 0.0 && (least as f64..=greatest as f64).contains(&number);
         if let Some(number) = numbers.iter().find(|&&number| !fits(number)) {
-            return Err(misfit(array, input, &format!(" The value {number} does not fit that type.")));
+            return Err(misfit(
+                from,
+                array.shape(),
+                input,
+                &format!(" The value {number} does not fit that type."),
+            ));
         }
     }
     notes.push(format!("Converted from {from} to {to}."));

@@ -2,9 +2,11 @@
 
 use super::content::{self, Content, Opened};
 use super::input::{Input, Sizes};
-use super::{Feed, Result, Unusable, npy, sound, takes_picture, unusable};
+use super::{Feed, Result, Unusable, array, npy, sound, takes_picture, unusable};
+use crate::data::Data;
 use crate::error::Error;
 use crate::format::container::zip::Entry;
+use crate::schema::DType;
 
 pub struct Assigned<'a> {
     pub feed: &'a Feed,
@@ -69,14 +71,26 @@ fn place<'a>(feed: &'a Feed, inputs: &[Input], slots: &mut Slots<'a>) -> Result<
     let mut left_out = (chosen.len() < free.len() && !spare.is_empty())
         .then(|| format!("No other input is named as these arrays are: {}.", some_of(&spare)));
     for (at, entry) in chosen {
-        let in_entry = |cause: String| Unusable(format!("{:?}: {cause}", key(entry)));
         let mut notes = vec![format!("Took the array {:?}.", key(entry))];
-        let data = entry.checked_content().map_err(|cause| in_entry(cause.to_string()))?;
-        let array = npy::read(&data, &mut notes).map_err(|cause| in_entry(cause.0))?;
+        let array = unpacked(entry, feed, &inputs[at]).and_then(|data| npy::read(&data, &mut notes));
+        let array = array.map_err(|cause| Unusable(format!("{:?}: {}", key(entry), cause.0)))?;
         notes.extend(left_out.take());
         slots[at] = Some(Assigned { feed, content: Content::Array(array), notes });
     }
     Ok(())
+}
+
+/// A small file may unpack to a gigabyte, so its header must first show that the values are of use.
+fn unpacked(entry: &Entry, feed: &Feed, input: &Input) -> Result<Data> {
+    let (dtype, shape, length) = npy::form(&entry.head(npy::MAX_HEADER_BYTES).map_err(Unusable::because)?)?;
+    let may_be_resized = dtype == DType::U8 && feed.preprocessing.normalization.is_some();
+    if !may_be_resized && array::shaped_like(&shape, input, &Sizes::default()).is_none() {
+        return Err(array::wrong_shape(dtype, &shape, input, &Sizes::default()));
+    }
+    if entry.size > length {
+        return unusable("The file is damaged: it is longer than its header says.");
+    }
+    entry.checked_content().map_err(Unusable::because)
 }
 
 /// `"a", "b" and 7 more`.

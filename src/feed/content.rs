@@ -50,7 +50,7 @@ pub fn open(feed: &Feed, notes: &mut Vec<String>) -> Result<Opened> {
         // Raw values may begin like any of the shorter marks.
         _ if matches!(ending.as_deref(), Some("bin" | "raw")) => Content::Raw(data.clone()),
         _ if has(0, b"PK\x03\x04") => {
-            let entries = zip::entries(data).map_err(|cause| Unusable(cause.to_string()))?;
+            let entries = zip::entries(data).map_err(Unusable::because)?;
             return entries.map(Opened::Several).ok_or(Unusable("The .npz is cut short.".into()));
         }
         _ if (has(0, b"RIFF") || has(0, b"RF64")) && has(8, b"WAVE") => {

@@ -100,7 +100,9 @@ impl Sizes {
         for input in inputs {
             let fixed =
                 |twin: &Twin| twin.dims.iter().map(|dim| sizes.known(dim)).collect::<Option<Vec<_>>>();
-            input.twin.as_ref().and_then(fixed).map(|shape| sizes.bind(&input.dims, &shape));
+            if let Some(shape) = input.twin.as_ref().and_then(fixed) {
+                sizes.bind(&input.dims, &shape);
+            }
         }
         sizes
     }

@@ -76,6 +76,10 @@ struct Unusable(String);
 type Result<T, E = Unusable> = std::result::Result<T, E>;
 
 impl Unusable {
+    fn because(cause: impl ToString) -> Unusable {
+        Unusable(cause.to_string())
+    }
+
     fn in_file(self, name: &str) -> Error {
         Error::wrong_call(format!("{name}: {}", self.0))
     }
@@ -113,7 +117,9 @@ pub fn prepare_pair(models: [(&State, usize); 2], feeds: &[Feed]) -> Result<[Vec
     let fed = fill(&first, &assigned, Sizes::of_twins(&first))?;
     let mut sizes = Sizes::default();
     for (input, twin) in second.iter().zip(&twins) {
-        twin.map(|twin| sizes.bind(&input.dims, fed[twin].array.shape()));
+        if let &Some(twin) = twin {
+            sizes.bind(&input.dims, fed[twin].array.shape());
+        }
     }
     let assigned: Vec<_> = twins.iter().map(|&twin| assigned[twin?].take()).collect();
     Ok([fed, fill(&second, &assigned, sizes)?])

@@ -11,7 +11,7 @@ use crate::schema::DType;
 use crate::tensor::{Array, element_count};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
-const MAX_HEADER_BYTES: usize = 64 << 10;
+pub const MAX_HEADER_BYTES: usize = 64 << 10;
 
 /// NumPy's letter for each type that it has. The width follows from the type.
 pub const TYPES: [(char, DType); 14] = {
@@ -58,22 +58,15 @@ struct Header {
     shape: Vec<usize>,
 }
 
+/// The type and shape that a file states, and the length that it then has.
+pub(super) fn form(head: &[u8]) -> Result<(DType, Vec<usize>, u64)> {
+    let (header, start, length) = Header::read(head)?;
+    Ok((header.dtype, header.shape, start + length))
+}
+
 pub(super) fn read(file: &Data, notes: &mut Vec<String>) -> Result<Array> {
-    let head = file.read_up_to(0, MAX_HEADER_BYTES)?;
-    let (start, length): (usize, _) = match head.strip_prefix(MAGIC) {
-        Some(&[1, _, a, b, ..]) => (10, u16::from_le_bytes([a, b]) as usize),
-        Some(&[2 | 3, _, a, b, c, d, ..]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
-        Some([version @ 4..=255, ..]) => {
-            return unusable(format!("The file is of .npy version {version}, not 1 to 3."));
-        }
-        Some(_) => return Err(damaged()),
-        None => return unusable("The file is no NumPy array."),
-    };
-    let text = head[start..].get(..length).ok_or_else(damaged)?;
-    let header = Header::parse(&String::from_utf8_lossy(text))?;
-    let Header { dtype, width, ref shape, .. } = header;
-    let (start, needed) =
-        ((start + length) as u64, (element_count(shape)? as u64).saturating_mul(width as u64));
+    let (header, start, needed) = Header::read(&file.read_up_to(0, MAX_HEADER_BYTES)?)?;
+    let Header { dtype, ref shape, .. } = header;
     let described = format!("{dtype} {}", sizes_text(shape));
     let Some(body) = file.slice(start, needed) else {
         let found = file.len() - start;
@@ -94,6 +87,23 @@ fn damaged() -> Unusable {
 }
 
 impl Header {
+    /// Also gives the offset and the length of the values.
+    fn read(head: &[u8]) -> Result<(Header, u64, u64)> {
+        let (start, length): (usize, _) = match head.strip_prefix(MAGIC) {
+            Some(&[1, _, a, b, ..]) => (10, u16::from_le_bytes([a, b]) as usize),
+            Some(&[2 | 3, _, a, b, c, d, ..]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
+            Some([version @ 4..=255, ..]) => {
+                return unusable(format!("The file is of .npy version {version}, not 1 to 3."));
+            }
+            Some(_) => return Err(damaged()),
+            None => return unusable("The file is no NumPy array."),
+        };
+        let text = head[start..].get(..length).ok_or_else(damaged)?;
+        let header = Header::parse(&String::from_utf8_lossy(text))?;
+        let needed = element_count(&header.shape)? as u64 * header.width as u64;
+        Ok((header, (start + length) as u64, needed))
+    }
+
     fn parse(text: &str) -> Result<Header> {
         let text: String =
             text.chars().filter(|c| !c.is_whitespace()).map(|c| if c == '"' { '\'' } else { c }).collect();

@@ -62,6 +62,9 @@ fn a_misfit_names_both_sides() {
     refused("i8[2]@1,0", &pair, "holds a NaN");
     refused("i8[1]@1,0", &file("a", &npy("|u1", "(1,)", &[1])), "holds UINT8 1, but input \"x\" is INT8 1");
     refused("f32[2]", &file("a.bin", &[0; 7]), "has 7 bytes, but input \"x\" is FLOAT32 2, which takes 8");
+    // Only the header is unpacked, or this would be found cut short.
+    let vast = zip_of(&[("x.npy", &floats("(999, 999)", &[]))], DEFLATED);
+    refused("f32[2]", &file("a", &vast), "holds FLOAT32 999×999, but");
     let unnamed = zip_of(&[("p.npy", b""), ("q.npy", b"")], STORED);
     refused("f32[2]", &file("a", &unnamed), r#"The file has "p", "q"; the model, "x"."#);
 }
