@@ -25,7 +25,7 @@ export function ErrorChart({ layers, position, onChoose }: Props) {
       class="layers-chart"
       label="Errors, by layer"
       top={decibels(top).replace('.0', '')}
-      bottom={`${bottom} dB`}
+      bottom={decibels(bottom).replace('.0', '')}
       caption={
         <>
           <span>Higher is worse</span>
@@ -60,7 +60,7 @@ function draw(layers: readonly LayerError[]) {
   const [least, most] = ratios
     .filter((ratio) => ratio < EXACT)
     .reduce(([least, most], ratio) => [Math.min(least, ratio), Math.max(most, ratio)], [0, ROUND]);
-  const [top, bottom] = [least < 0 ? -ROUND : 0, ROUND * Math.ceil((most + 5) / ROUND)];
+  const [top, bottom] = [least < 0 ? -ROUND : 0, Math.min(ROUND * Math.ceil((most + 5) / ROUND), EXACT)];
   const height = (ratio: number): number => clamp((100 * (bottom - ratio)) / (bottom - top), 0, 100);
   const y = (ratio: number): string => (100 - height(ratio)).toFixed(2);
 

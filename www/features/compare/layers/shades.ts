@@ -6,7 +6,7 @@ export const EXACT = 200;
 /** Heat levels 2 to 5 are below these ratios, in decibels. Level 1 is any other error. */
 const BOUNDS = [40, 30, 20, 10];
 
-export const LEGEND: Shade[] = ['exact', `≥ ${BOUNDS[0]} dB`, ...BOUNDS.map((bound) => `< ${bound}`)].map(
+export const LEGEND: Shade[] = ['none', `≥ ${BOUNDS[0]} dB`, ...BOUNDS.map((bound) => `< ${bound}`)].map(
   (label, level) => ({ name: `heat-${level}`, label }),
 );
 
