@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::{Error, Fed, Feed, FeedSource, OpenWeights, Runner, Running, Snapshot, Subject, WeightsSummary};
+use super::{Error, Fed, Feed, OpenWeights, Runner, Running, Snapshot, Subject, WeightsSummary};
 use crate::analysis::values::{Class, Finding, Labels, Measure, Preview, Survey};
 use crate::analysis::weights::constants::{self, Constant, ConstantOperand, Values};
 use crate::graph::{Encoding, Graph, Referent, Tensor, TensorId};
@@ -80,19 +80,13 @@ pub struct Measured {
 }
 
 impl FedInput {
-    pub fn all(graph: &Graph, inputs: &[Fed], feeds: &[Feed]) -> Vec<FedInput> {
-        let describe = |(position, fed): (usize, &Fed)| {
-            let is_own = |feed: &&Feed| {
-                feed.input.is_none_or(|input| input == position) && fed.file.as_ref() == Some(&feed.name)
-            };
-            let picture =
-                feeds.iter().find(is_own).filter(|feed| matches!(feed.source, FeedSource::Pixels(_)));
-            let preview = picture.and_then(|feed| {
-                Preview::of(graph.tensor(fed.tensor), &fed.array, feed.preprocessing.layout)
-            });
-            FedInput { file: fed.file.clone(), notes: fed.notes.clone(), preview }
+    pub(crate) fn all(graph: &Graph, inputs: &[Fed]) -> Vec<FedInput> {
+        let describe = |fed: &Fed| FedInput {
+            file: fed.file.clone(),
+            notes: fed.notes.clone(),
+            preview: fed.frame.and_then(|frame| Preview::of(graph.tensor(fed.tensor), &fed.array, frame)),
         };
-        inputs.iter().enumerate().map(describe).collect()
+        inputs.iter().map(describe).collect()
     }
 }
 
@@ -107,7 +101,7 @@ impl Snapshot<'_> {
     pub fn record(&self, runner: &Runner, feeds: &[Feed]) -> Result<(Recording, RunStart), Error> {
         let (graph, inputs) = (runner.graph(), runner.feed(feeds)?);
         let running = runner.begin(&inputs, &runner.activations())?;
-        let start = RunStart { inputs: FedInput::all(graph, &inputs, feeds), operators: running.total() };
+        let start = RunStart { inputs: FedInput::all(graph, &inputs), operators: running.total() };
         let labelled = if runner.subgraph == 0 { graph.outputs().len() } else { 0 };
         let labels =
             (0..labelled).map(|output| Labels::of(&self.inspector.file, &self.state.model, output)).collect();
@@ -141,7 +135,7 @@ impl Recording {
             let values = Values { graph, id, tensor: &as_constant(graph.tensor(id), array) };
             let opened = constants::open(values, true).or_else(|_| constants::open(values, false));
             Some(ComputedOutput {
-                tensor: Constant::of(values),
+                tensor: Constant { dtype: array.dtype().short_name().into(), ..Constant::of(values) },
                 classes: self.labels.get(position).unwrap_or(&none).top_classes(graph.tensor(id), array),
                 first: opened
                     .and_then(|opened| opened.texts(&opened.whole(), FIRST_VALUES, 80))

@@ -39,7 +39,10 @@ pub enum Opened {
 
 pub fn open(feed: &Feed, notes: &mut Vec<String>) -> Result<Opened> {
     let data = match &feed.source {
-        FeedSource::Pixels(pixels) => return Ok(Opened::One(Content::Picture(pixels.clone()))),
+        FeedSource::Pixels(pixels) => {
+            notes.push(format!("Read a picture of {}×{}.", pixels.width, pixels.height));
+            return Ok(Opened::One(Content::Picture(pixels.clone())));
+        }
         FeedSource::File(data) => data,
     };
     let ending = feed.name.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());

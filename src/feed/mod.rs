@@ -67,6 +67,17 @@ pub struct Fed {
     pub file: Option<String>,
     /// What was done, in plain sentences.
     pub notes: Vec<String>,
+    /// Present if it was made from a picture.
+    pub frame: Option<Frame>,
+}
+
+/// How the first picture of an input lies in it.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub width: usize,
+    pub height: usize,
+    pub channels: usize,
+    pub layout: Layout,
 }
 
 /// Why a file cannot feed an input, in sentences that do not name the file.
@@ -151,11 +162,14 @@ fn fill(inputs: &[Input], assigned: &[Option<Assigned>], mut sizes: Sizes) -> Re
 
 fn from_file(input: &Input, assigned: &Assigned, sizes: &mut Sizes) -> Result<Fed> {
     let (Feed { name, preprocessing, .. }, mut notes) = (assigned.feed, assigned.notes.clone());
+    let mut frame = None;
     let array = match &assigned.content {
         // Bytes that the user wants normalized are pixels.
         Content::Array(array) if preprocessing.normalization.is_some() && takes_picture(input) => {
             match Pixels::of_array(array) {
-                Some(pixels) => picture::fitted(&pixels, preprocessing, input, sizes, &mut notes)?,
+                Some(pixels) => {
+                    picture::fitted(&pixels, preprocessing, input, sizes, &mut frame, &mut notes)?
+                }
                 None => {
                     notes.push("Not normalized, since only an array of UINT8 pixels is a picture.".into());
                     array::fitted(array, input, sizes, &mut notes)?
@@ -167,11 +181,13 @@ fn from_file(input: &Input, assigned: &Assigned, sizes: &mut Sizes) -> Result<Fe
             let array = array::from_raw(data, input, sizes, &mut notes)?;
             array::fitted(&array, input, sizes, &mut notes)?
         }
-        Content::Picture(pixels) => picture::fitted(pixels, preprocessing, input, sizes, &mut notes)?,
+        Content::Picture(pixels) => {
+            picture::fitted(pixels, preprocessing, input, sizes, &mut frame, &mut notes)?
+        }
         Content::Sound(wav) => sound::fitted(wav, input, sizes, &mut notes)?,
     };
     sizes.bind(&input.dims, array.shape());
-    Ok(Fed { tensor: input.id, array, file: Some(name.clone()), notes })
+    Ok(Fed { tensor: input.id, array, file: Some(name.clone()), notes, frame })
 }
 
 /// The number of elements of an input that is made and not read, so that no file's size bounds it.

@@ -28,7 +28,13 @@ pub fn seeded(input: &Input, sizes: &Sizes) -> Result<Fed> {
     let is_open = input.dims.iter().any(|dim| sizes.known(dim).is_none());
     let sizing = is_open
         .then(|| format!("It is dynamic, and taken at its stored size, {}.", sizes_text(array.shape())));
-    Ok(Fed { tensor: input.id, array, file: None, notes: [note].into_iter().chain(sizing).collect() })
+    Ok(Fed {
+        tensor: input.id,
+        array,
+        file: None,
+        frame: None,
+        notes: [note].into_iter().chain(sizing).collect(),
+    })
 }
 
 fn draw(input: &Input, shape: &[usize]) -> Result<(Array, String)> {

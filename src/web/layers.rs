@@ -24,7 +24,7 @@ impl OpenLayers {
     /// Begins with the next sample, and says what A's inputs are.
     pub fn begin(&mut self, feeds: &FeedList) -> Result<Vec<Ts<FedInput>>, Refusal> {
         let [inputs, _] = self.0.begin(&feeds.0)?;
-        each_to_js(&FedInput::all(self.0.runners[0].graph(), &inputs, &feeds.0))
+        each_to_js(&FedInput::all(self.0.runners[0].graph(), &inputs))
     }
 
     /// Gives how far this sample has come, from 0 to 1, or nothing once it is done.

@@ -103,7 +103,8 @@ pageTest('an endless run leaves the page free, and can be cancelled', async (app
       out goes_on
       graph body
       in b: f32[1]
-      next = NEG(b)
+      slow = TILE(b, [100000])
+      next = REDUCE_MIN(slow, [0]) keep_dims=1
       out next`),
   );
   await app.button('Run').click();

@@ -28,9 +28,6 @@ pub struct Class {
     pub score: Option<f32>,
 }
 
-/// The highest scores first, or else the first classes that the output names.
-pub type Classes = Vec<Class>;
-
 impl Labels {
     /// Those that `TFLITE_METADATA` gives the first subgraph's output at this position, in the first language.
     pub fn of(file: &ModelFile, model: &Model, output: usize) -> Labels {
@@ -57,8 +54,10 @@ impl Labels {
         Labels { names: text.trim_start_matches('\u{feff}').lines().map(name).collect(), are_of_values }
     }
 
+    /// The highest scores first, or else the first classes that the output names.
+    ///
     /// Empty unless the output is one row of scores, or has labels. Of a batch, it takes the first row.
-    pub fn top_classes(&self, tensor: &Tensor, array: &Array) -> Classes {
+    pub fn top_classes(&self, tensor: &Tensor, array: &Array) -> Vec<Class> {
         let label = |index: usize| self.names.get(index).filter(|name| !name.is_empty()).cloned();
         let length = array.shape().iter().rev().find(|&&size| size > 1).copied().unwrap_or(1);
         // Labels that are too few or too many may be shifted, as by a class for the background.

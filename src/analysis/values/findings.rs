@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{Measure, bounds};
+use crate::feed::short;
 use crate::graph::{Graph, TensorId};
 use crate::tensor::{Array, Grid};
 
@@ -111,9 +112,4 @@ fn saturation_text(graph: &Graph, id: TensorId, measure: &Measure) -> String {
         Grid::of(tensor, tensor.dtype).map(|grid| format!(", {} to {}", short(grid.low), short(grid.high)));
     let percent = 100.0 * measure.saturation();
     format!("{percent:.1}% of its values are clipped at {ends} of its range{}.", range.unwrap_or_default())
-}
-
-/// Rounded to three digits.
-fn short(number: f32) -> f32 {
-    format!("{number:.2e}").parse().unwrap_or(number)
 }

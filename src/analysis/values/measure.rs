@@ -39,11 +39,12 @@ pub struct Steps {
 
 impl Measure {
     /// `array` is the value of tensor `id`.
-    pub fn of(graph: &Graph, id: TensorId, array: &Array) -> Measure {
+    #[cfg(any(test, not(target_arch = "wasm32")))]
+    pub(crate) fn of(graph: &Graph, id: TensorId, array: &Array) -> Measure {
         Measure::after(graph, id, array, &|_| None)
     }
 
-    /// Like `of`. An end that the operands' own values do not pass is not clipped.
+    /// Measures the value of tensor `id`. An end that the operands' own values do not pass is not clipped.
     pub(super) fn after(graph: &Graph, id: TensorId, array: &Array, known: KnownRanges) -> Measure {
         let tensor = graph.tensor(id);
         let steps = Some(array).filter(|_| tensor.is_quantized()).and_then(count_steps);

@@ -9,7 +9,7 @@ mod preview;
 mod tests;
 
 pub use bounds::{has_fixed_scale, passes_on};
-pub use classes::{Class, Classes, Labels};
-pub use findings::{Finding, FindingKind, Survey};
-pub use measure::{Measure, Steps};
+pub use classes::{Class, Labels};
+pub use findings::{Finding, Survey};
+pub use measure::Measure;
 pub use preview::Preview;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::feed::Layout;
+use crate::feed::{Frame, Layout};
 use crate::graph::Tensor;
 use crate::tensor::Array;
 
@@ -19,18 +19,10 @@ pub struct Preview {
 
 impl Preview {
     /// Black and white are the ends of the usual range that holds the values, so a dark picture stays dark.
-    pub fn of(tensor: &Tensor, array: &Array, layout: Option<Layout>) -> Option<Preview> {
-        let is_few = |size| matches!(size, 1 | 3 | 4);
-        let (rows, columns, channels, is_planar) = match *array.shape() {
-            [rows, columns] => (rows, columns, 1, false),
-            [.., a, b, c] => match layout {
-                Some(Layout::Nchw) => (b, c, a, true),
-                None if !is_few(c) => (b, c, a, true),
-                _ => (a, b, c, false),
-            },
-            _ => return None,
-        };
-        let values = array.reals(tensor).ok().filter(|values| !values.is_empty())?;
+    pub(crate) fn of(tensor: &Tensor, array: &Array, frame: Frame) -> Option<Preview> {
+        let Frame { width: columns, height: rows, channels, layout } = frame;
+        let is_planar = layout == Layout::Nchw;
+        let values = array.reals(tensor).ok().filter(|values| values.len() >= rows * columns * channels)?;
         let (least, greatest) = values.iter().fold((0f32, 1f32), |(low, high), &x| (low.min(x), high.max(x)));
         let white = match greatest.max(-least) {
             reach if least < -0.1 => reach,

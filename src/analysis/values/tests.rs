@@ -1,5 +1,7 @@
+use super::measure::Steps;
 use super::*;
 use crate::assemble::typed_model;
+use crate::feed::{Frame, Layout};
 use crate::graph::{Graph, Tensor};
 use crate::schema::DType;
 use crate::tensor::Array;
@@ -92,12 +94,12 @@ fn labels_name_the_top_classes_only_if_they_fit() {
 
 #[test]
 fn a_preview_undoes_the_layout_and_the_usual_ranges() {
-    let preview = |shape: &[usize], numbers: [f64; 6]| {
-        let array = Array::from_numbers(DType::F32, shape, numbers).unwrap();
-        Preview::of(&Tensor::new("x", DType::F32), &array, None).unwrap()
+    let preview = |layout, numbers: [f64; 6]| {
+        let frame = Frame { width: 2, height: 1, channels: 3, layout };
+        Preview::of(&Tensor::new("x", DType::F32), &array(DType::F32, &numbers), frame).unwrap()
     };
     let expected = Preview { width: 2, height: 1, rgb: vec![0, 51, 102, 153, 204, 51] };
-    assert_eq!(preview(&[1, 1, 2, 3], [0.0, 0.2, 0.4, 0.6, 0.8, 0.2]), expected);
-    assert_eq!(preview(&[1, 1, 2, 3], [-1.0, -0.6, -0.2, 0.2, 0.6, -0.6]), expected);
-    assert_eq!(preview(&[1, 3, 1, 2], [0.0, 153.0, 51.0, 204.0, 102.0, 51.0]), expected);
+    assert_eq!(preview(Layout::Nhwc, [0.0, 0.2, 0.4, 0.6, 0.8, 0.2]), expected);
+    assert_eq!(preview(Layout::Nhwc, [-1.0, -0.6, -0.2, 0.2, 0.6, -0.6]), expected);
+    assert_eq!(preview(Layout::Nchw, [0.0, 153.0, 51.0, 204.0, 102.0, 51.0]), expected);
 }

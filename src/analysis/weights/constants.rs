@@ -151,7 +151,7 @@ pub fn constant(graph: &Graph, index: u32) -> Result<Values<'_>, Error> {
 }
 
 impl Constant {
-    pub fn of(Values { graph, id, tensor }: Values) -> Constant {
+    pub(crate) fn of(Values { graph, id, tensor }: Values) -> Constant {
         let stored = tensor.data.as_ref().map_or(0, |data| data.len());
         Constant {
             index: id.0,

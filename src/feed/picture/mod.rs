@@ -9,7 +9,7 @@ mod resize;
 pub use form::Form;
 
 use super::input::{Input, Sizes};
-use super::{ChannelOrder, Layout, Pixels, Preprocessing, Result, array, made_count, unusable};
+use super::{ChannelOrder, Frame, Layout, Pixels, Preprocessing, Result, array, made_count, unusable};
 use crate::schema::DType;
 use crate::tensor::Array;
 
@@ -68,6 +68,7 @@ pub fn fitted(
     choices: &Preprocessing,
     input: &Input,
     sizes: &Sizes,
+    frame: &mut Option<Frame>,
     notes: &mut Vec<String>,
 ) -> Result<Array> {
     ensure_within_limits("The picture", pixels.width, pixels.height)?;
@@ -90,6 +91,7 @@ pub fn fitted(
         3 => format!("Laid out as {}, in {colours}.", form.layout),
         _ => format!("Laid out as {}, in {colours}A.", form.layout),
     });
+    *frame = Some(Frame { width, height, channels: form.channels, layout: form.layout });
     let terms = normalize::terms(input, choices, form.channels, notes)?;
     let (area, mut reals) = (width * height, vec![0.0; raster.bytes.len()]);
     for (at, pixel) in raster.bytes.chunks_exact(form.channels).enumerate() {
