@@ -104,7 +104,7 @@ pageTest('an endless run leaves the page free, and can be cancelled', async (app
       graph body
       in b: f32[1]
       slow = TILE(b, [100000])
-      next = REDUCE_MIN(slow, [0]) keep_dims=1
+      next = REDUCE_MIN(slow, [0]) keep_dims=true
       out next`),
   );
   await app.button('Run').click();
