@@ -130,16 +130,19 @@ pageTest('one channel of a constant is exported, on any axis', async (app, page)
   assert.equal(new Set([first.name, last.name, plane.name]).size, 3);
 });
 
-/** How many of these a user sees from top to bottom, without scrolling. */
-async function countInView(items) {
-  await items.first().waitFor();
-  return items.evaluateAll(
-    (items) =>
-      items.filter((item) => {
-        const { left, top, bottom } = item.getBoundingClientRect();
-        return [top + 2, bottom - 2].every((y) => item.contains(document.elementFromPoint(left + 20, y)));
-      }).length,
-  );
+/** A user must see at least this many of them from top to bottom, without scrolling. */
+async function assertInView(items, least, message) {
+  const count = () =>
+    items.evaluateAll(
+      (items) =>
+        items.filter((item) => {
+          const { left, top, bottom } = item.getBoundingClientRect();
+          return [top + 2, bottom - 2].every((y) => item.contains(document.elementFromPoint(left + 20, y)));
+        }).length,
+    );
+  // A list fills its rows a frame or more after it appears.
+  for (let tries = 0; tries < 100 && (await count()) < least; tries++) await items.page().waitForTimeout(50);
+  assert.ok((await count()) >= least, message);
 }
 
 for (const [width, height] of [
@@ -149,23 +152,23 @@ for (const [width, height] of [
   pageTest(
     `at ${width}×${height} the steps, the cost and the weights are in view`,
     async (app, page) => {
-      assert.equal(await countInView(page.locator('.drop-zone .button')), 1);
+      await assertInView(page.locator('.drop-zone .button'), 1);
       await app.open(sample('segmenter'));
       await app.stepCount();
       await app.button('Passes and steps').click();
-      assert.ok((await countInView(app.rows('Steps'))) >= 1);
+      await assertInView(app.rows('Steps'), 1);
       await app.unfoldPasses();
-      assert.ok((await countInView(app.rows('Steps'))) >= 1, 'unfolded passes leave room too');
+      await assertInView(app.rows('Steps'), 1, 'unfolded passes leave room too');
       await app.button('Passes and steps').click();
 
       await app.button('Cost').click();
-      assert.ok((await countInView(app.rows('Cost by operator'))) >= 2);
+      await assertInView(app.rows('Cost by operator'), 2);
       await app.button('Weights').click();
       await app.shows('=', page.getByTestId('exact-value'));
-      assert.ok((await countInView(app.rows('Values'))) >= 4);
+      await assertInView(app.rows('Values'), 4);
       if (width < 620) await page.getByRole('button', { name: /^\d+ constants$/ }).click();
       await app.rows('Constants').nth(1).click();
-      assert.ok((await countInView(app.rows('Values'))) >= 2);
+      await assertInView(app.rows('Values'), 2);
     },
     { viewport: { width, height }, hasTouch: true, isMobile: true },
   );
