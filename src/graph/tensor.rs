@@ -89,6 +89,19 @@ impl Quantization {
     /// Fields of `details` that hold tensor indices.
     pub const TENSOR_FIELDS: [&str; 2] = ["scales", "zero_points"];
 
+    /// The same, with another id for each of `side_tensors`. `None` leaves it without that one.
+    pub fn with_side_tensors(&self, mut renumber: impl FnMut(TensorId) -> Option<TensorId>) -> Quantization {
+        let mut renumbered = self.clone();
+        if let Some(details) = &mut renumbered.details {
+            let table = details.table;
+            for name in Self::TENSOR_FIELDS.into_iter().filter(|name| table.field(name).is_some()) {
+                let id = u32::try_from(details.int(name)).ok().map(TensorId).and_then(&mut renumber);
+                details.set(name, id.map_or(-1, |id| i64::from(id.0)));
+            }
+        }
+        renumbered
+    }
+
     /// Tensors that hold this one's scales and zero points, although no operator reads them.
     pub fn side_tensors(&self) -> impl Iterator<Item = TensorId> {
         let fields = self.details.iter().flat_map(|details| {

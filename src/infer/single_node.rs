@@ -1,9 +1,8 @@
 //! Inference for a single node whose operands are already computed, as evaluation needs it.
 
 use super::engine::Engine;
-use super::values;
 use super::variables::Variables;
-use super::{Assumptions, Element, Fact, RuleLookup};
+use super::{Assumptions, Fact, RuleLookup};
 use crate::graph::{Graph, Model, Node, NodeId, TensorId};
 use crate::schema::Format;
 
@@ -45,10 +44,5 @@ impl SingleNode {
 
     pub fn outputs(&self) -> Vec<Fact> {
         self.engine().node(0, &self.operands, NodeId(0)).outputs
-    }
-
-    /// The elements of an output with this fact, however many, as far as inference can follow them.
-    pub fn elements(&self, output: usize, fact: &Fact) -> Option<Vec<Element>> {
-        values::follow(&self.engine().view(0, &self.operands, NodeId(0)), output, fact)
     }
 }

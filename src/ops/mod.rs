@@ -13,7 +13,6 @@ mod definition;
 mod effects;
 mod kernel;
 mod layer;
-mod old;
 mod range;
 #[cfg(test)]
 mod reference_tests;

@@ -15,7 +15,6 @@ use elementwise::ByKind;
 pub use elementwise::Kind;
 pub use movement::{move_as_defined, out_of_range};
 
-use super::old::{self, OldContext, OldValues};
 use super::{Resources, inference_rule};
 use crate::graph::{Graph, Node, TensorId};
 use crate::infer::{Basis, Dim, Element, Fact, SingleNode};
@@ -33,9 +32,6 @@ pub enum Kernel {
     Unary(fn(f64) -> f64, ByKind),
     /// Likewise, for two operands that are broadcast together.
     Binary(fn(f64, f64) -> f64, ByKind),
-    // TEMPORARY: see `old.rs`.
-    Real(fn(&OldContext) -> OldValues),
-    Stored(fn(&OldContext) -> OldValues),
 }
 
 impl Kernel {
@@ -45,7 +41,6 @@ impl Kernel {
             Kernel::Each(run) => run(ctx),
             Kernel::Unary(function, own) => Ok(vec![own.run_or(ctx, &|| ctx.map_reals(&function))?]),
             Kernel::Binary(function, own) => Ok(vec![own.run_or(ctx, &|| ctx.zip_reals(&function))?]),
-            _ => old::run(self, ctx),
         }
     }
 }

@@ -109,27 +109,42 @@ impl Comparison {
         if !old.quantized_like(new) {
             return Err("a result's quantization changed".into());
         }
+        if !before.dtype().is_float() && before.dtype() != DType::Complex64 {
+            self.has_compared = true;
+            return self.compare_exact([before, after], old.is_quantized());
+        }
         self.has_compared |= sizes(before).next().is_some() || before.is_empty();
-        let tolerance = tolerance(before.dtype());
+        let tolerance =
+            if matches!(before.dtype(), DType::F16 | DType::Bf16) { HALF_TOLERANCE } else { TOLERANCE };
         let mut floor = None;
         let [old_numbers, new_numbers] = [before, after].map(|array| array.numbers().unwrap_or_default());
         for (a, b) in old_numbers.into_iter().zip(new_numbers).filter(|(a, b)| a != b) {
             let is_near = if !is_ordinary(a) || !is_ordinary(b) {
                 let kind = |value: f64| (!value.is_nan()).then(|| (Extent::of(value as f32), value > 0.0));
                 kind(a) == kind(b)
-            } else if before.dtype().is_float() {
+            } else {
                 let share = (a - b).abs() / a.abs().max(*floor.get_or_insert_with(|| baseline.floor(before)));
                 self.error = self.error.max(share);
                 share <= tolerance
-            } else {
-                self.moved_a_step = true;
-                old.is_quantized() && (a - b).abs() <= 1.0
             };
             if !is_near {
                 return Err(format!("a result of {:?} became {:?}", a as f32, b as f32));
             }
         }
         Ok(())
+    }
+
+    /// Only a quantized integer may differ, and by one step at most.
+    fn compare_exact(&mut self, [before, after]: [&Array; 2], is_quantized: bool) -> Result<(), Fault> {
+        if before == after {
+            return Ok(());
+        }
+        self.moved_a_step = true;
+        let (Ok(old), Ok(new)) = (before.integers(), after.integers()) else {
+            return Err("a result changed".into());
+        };
+        let apart = old.into_iter().zip(new).find(|(a, b)| a.abs_diff(*b) > is_quantized.into());
+        apart.map_or(Ok(()), |(a, b)| Err(format!("a result of {a} became {b}")))
     }
 
     pub fn verdict(self) -> Verdict {

@@ -116,7 +116,7 @@ impl<'a> Region<'a> {
             && (tensor.data.is_some() || tensor.shape.contains(&0) || tensor.encoding != Default::default())
     }
 
-    /// Equal bytes need no evaluator, which also covers the types that it cannot read.
+    /// Equal bytes need no interpreter, which also covers the types that it cannot read.
     fn is_one_constant(&self, [old, new]: [TensorId; 2]) -> bool {
         let (a, b) = (self.tensor_on(BEFORE, old), self.tensor_on(AFTER, new));
         let are_constant = self.is_constant(BEFORE, old) && self.is_constant(AFTER, new) && a.data.is_some();
@@ -223,7 +223,7 @@ impl<'a> Region<'a> {
     fn excerpt(&self, side: usize, shapes: &BTreeMap<TensorId, Vec<i64>>) -> Excerpt {
         let (nodes, operands) = self.walk(side);
         let (mut tensors, mut numbers) = (Vec::new(), HashMap::new());
-        let mut local = |id: TensorId| {
+        let mut local = |id: TensorId, tensors: &mut Vec<Tensor>| {
             let id = self.resolve(side, id);
             *numbers.entry(id).or_insert_with(|| {
                 let mut tensor = self.tensor_on(side, id).clone();
@@ -236,10 +236,22 @@ impl<'a> Region<'a> {
                 TensorId(tensors.len() as u32 - 1)
             })
         };
-        let copy = |node: &Node| Node { intermediates: Vec::new(), ..node.renamed(&mut local) };
+        let copy = |node: &Node| {
+            let intermediates = node.intermediates.iter().map(|&id| local(id, &mut tensors)).collect();
+            Node { intermediates, ..node.renamed(|id| local(id, &mut tensors)) }
+        };
         let nodes = nodes.into_iter().map(copy).collect();
-        let results: Vec<_> = self.pairs.iter().map(|pair| local(pair[side])).collect();
-        let inputs = operands.iter().copied().map(&mut local).collect();
+        let results: Vec<_> = self.pairs.iter().map(|pair| local(pair[side], &mut tensors)).collect();
+        let inputs = operands.iter().map(|&id| local(id, &mut tensors)).collect();
+        for at in 0..tensors.len() {
+            let Some(quantization) = tensors[at].quantization.clone().filter(|own| own.details.is_some())
+            else {
+                continue;
+            };
+            let renumbered = quantization
+                .with_side_tensors(|id| self.graph.get_tensor(id).map(|_| local(id, &mut tensors)));
+            tensors[at].quantization = Some(renumbered.into());
+        }
         let graph = Graph::new(self.graph.name.clone(), tensors, nodes, inputs, results.clone());
         Excerpt { graph, sources: operands.into_iter().collect(), results }
     }

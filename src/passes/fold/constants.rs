@@ -50,10 +50,7 @@ fn fold(site: &Site, allowed: u64) -> Attempt {
     ensure_exact(site, copies)?;
     ensure_affordable(site, allowed)?;
 
-    let arrays = match super::evaluate(site, &[]) {
-        Ok(arrays) => arrays,
-        Err(miss) => return super::into_constants(site, super::integers::evaluate(site).ok_or(miss)?),
-    };
+    let arrays = super::evaluate(site, &[])?;
     if !copies {
         for id in node.reads() {
             let Ok(operand) = Array::of_constant(site.tensor(id)) else { continue };

@@ -2,7 +2,8 @@
 
 pub mod constants;
 pub mod expand;
-mod integers;
+#[cfg(test)]
+mod integer_tests;
 pub mod reshape;
 pub mod shapes;
 pub mod transpose;

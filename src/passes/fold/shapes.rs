@@ -1,4 +1,5 @@
 use crate::exec;
+use crate::infer::Element;
 use crate::passes::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -46,7 +47,7 @@ fn known_results(site: &Site, node: &Node) -> Option<Vec<Vec<u8>>> {
 
 fn known_value(site: &Site, id: TensorId) -> Option<Vec<u8>> {
     let fact = Some(site.fact(id)).filter(|fact| fact.values.is_some() && !fact.depends_on_stored)?;
-    super::integers::to_bytes(fact.dtype, fact.values.as_ref()?)
+    to_bytes(fact.dtype, fact.values.as_ref()?)
 }
 
 /// Gives a RESHAPE a constant shape. One size may stay dynamic, since -1 can stand for it.
@@ -72,6 +73,20 @@ fn fix_requested_shape(site: &Site) -> Attempt {
     }
     draft.edit_node(node.id, reshape);
     draft.finish(format!("{node} takes the constant shape {sizes:?}"))
+}
+
+/// The data of a constant, if each element is a finite number. A resource handle has a value too, but no data.
+fn to_bytes(dtype: DType, elements: &[Element]) -> Option<Vec<u8>> {
+    if dtype == DType::F32 {
+        let float = |element: &Element| match *element {
+            Element::Float(value) if value.is_finite() => Some(value.to_le_bytes()),
+            _ => None,
+        };
+        return Some(elements.iter().map(float).collect::<Option<Vec<_>>>()?.concat());
+    }
+    dtype.width().filter(|_| dtype.is_integer() || dtype == DType::Bool)?;
+    let numbers: Vec<_> = elements.iter().map(|element| element.to_dim().as_int()).collect::<Option<_>>()?;
+    Tensor::from_ints("", dtype, &[numbers.len() as i32], &numbers).bytes().ok()
 }
 
 #[cfg(test)]

@@ -25,9 +25,11 @@ pub const DEFINITIONS: &[OpDef] = &[
         .axes_of(0..2, multiplied_axis)
         .portable_rank(5),
     OpDef::forwarding(Op::MATRIX_DIAG, &["diagonal"])
-        .shape(matrix_diag, "The diagonal's shape, with its last dimension repeated."),
+        .shape(matrix_diag, "The diagonal's shape, with its last dimension repeated.")
+.kernel(One(|ctx| ctx.moved(|ctx| write_diagonals(ctx, 0), 0))),
     OpDef::new(Op::MATRIX_SET_DIAG, Category::Transform, &["input", "diagonal"])
-        .shape(matrix_set_diag, LIKE_INPUT),
+        .shape(matrix_set_diag, LIKE_INPUT)
+.kernel(One(|ctx| ctx.moved(|ctx| ctx.fill(0, ctx.view(0)?).and_then(|()| write_diagonals(ctx, 1)), 0))),
 ];
 
 const QUANTIZED: &[DType] = &[DType::U8, DType::I8, DType::I16];
@@ -104,6 +106,13 @@ fn multiplied_axis(axis: &OperandAxis) -> Option<AxisRole> {
     let is_adjoint = axis.ctx.node.get(if is_left { BatchMatMul::ADJ_X } else { BatchMatMul::ADJ_Y });
     let is_summed = (axis.is_last() == is_left) != is_adjoint;
     Some(if is_summed { Combined } else { Becomes(axis.output.len().checked_sub(2 - axis.operand)?) })
+}
+
+fn write_diagonals(ctx: &mut Movement, operand: usize) -> Option<()> {
+    let &[ref batches @ .., rows, columns] = ctx.shape else { return None };
+    let (matrices, length) = (batches.iter().product(), rows.min(columns));
+    let diagonals = StridedView::of(&[matrices, rows * columns])?.slice(1, 0, length, columns + 1)?;
+    ctx.copy(operand, &StridedView::of(&[matrices, length])?, &diagonals)
 }
 
 #[cfg(test)]
