@@ -91,6 +91,6 @@ impl Layer<'_> {
         };
         let size = usize::try_from(details.int("block_size")).unwrap_or(0);
         let is_plain = details.ints("block_shape").is_empty();
-        Ok((is_plain && size > 0 && size % 2 == 0 && depth % size == 0).then_some(size))
+        Ok((is_plain && size > 0 && size.is_multiple_of(2) && depth.is_multiple_of(size)).then_some(size))
     }
 }

@@ -9,6 +9,7 @@
 //!
 //! Libraries of whole products do not fit: `rten-gemm` starts a pool of threads, and its int8 sums saturate on
 //! processors without VNNI. `matrixmultiply` and `gemm` have no integers, and pack the weights again in every call.
+//! With its fused multiply-adds, `matrixmultiply` is up to a fifth faster natively, and no faster in WebAssembly.
 
 mod convolution;
 mod depthwise;

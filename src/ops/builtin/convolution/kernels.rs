@@ -34,7 +34,10 @@ fn window(node: &Node, taps: [usize; 3]) -> Window {
 pub fn image(ctx: &KernelContext) -> Evaluated {
     let ([filters, rows, columns, depth], shapes @ [from, to]) = (ctx.sizes(WEIGHTS)?, images(ctx, 0)?);
     let groups = from[3] / depth;
-    ensure_valid(from[3] % depth == 0 && filters % groups == 0 && filters == to[3], MISFIT)?;
+    ensure_valid(
+        from[3].is_multiple_of(depth) && filters.is_multiple_of(groups) && filters == to[3],
+        MISFIT,
+    )?;
     let (layer, window) = (Layer::new(ctx, filters)?, window(ctx.node, [1, rows, columns]));
     if depth == 1 && groups > 1 {
         return per_channel(&layer, shapes, window, &|weights| transposed(&weights, filters, rows * columns));
@@ -50,7 +53,7 @@ pub fn image(ctx: &KernelContext) -> Evaluated {
 
 pub fn depthwise(ctx: &KernelContext) -> Evaluated {
     let ([one, rows, columns, filters], shapes @ [from, to]) = (ctx.sizes(WEIGHTS)?, images(ctx, 0)?);
-    ensure_valid(one == 1 && filters % from[3] == 0 && filters == to[3], MISFIT)?;
+    ensure_valid(one == 1 && filters.is_multiple_of(from[3]) && filters == to[3], MISFIT)?;
     per_channel(&Layer::new(ctx, filters)?, shapes, window(ctx.node, [1, rows, columns]), &Ok)
 }
 
