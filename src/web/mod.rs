@@ -10,6 +10,7 @@ mod feeds;
 mod files;
 mod layers;
 mod queries;
+mod rest;
 mod run;
 mod search;
 #[cfg(test)]

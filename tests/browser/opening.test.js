@@ -81,6 +81,27 @@ pageTest('if the core cannot be downloaded, the page says so and tries again', a
   await app.open(sample('classifier'));
 });
 
+pageTest('a model is drawn before the rest of the core is asked for', async (app, page) => {
+  const states = [];
+  await page.context().route('**/rest-*.wasm', async (route) => {
+    states.push(await page.locator('html').getAttribute('data-state'));
+    await route.continue();
+  });
+  for (const name of ['classifier', 'keyword-spotter', 'gestures']) {
+    await page.reload();
+    await app.open(sample(name));
+    await app.rows('Steps').nth(1).waitFor();
+  }
+  assert.deepEqual(states, ['drawn', 'drawn', 'drawn']);
+});
+
+pageTest('if the page fails to get the rest of the core, the worker gets it', async (app, page) => {
+  await page.context().route('**/rest-*.wasm', (route) => route.fulfill({ status: 503 }), { times: 1 });
+  await page.reload();
+  await app.open(sample('classifier'));
+  await app.rows('Steps').nth(1).waitFor();
+});
+
 pageTest('?url= opens a model, or says why it could not', async (app, page) => {
   const site = page.url();
   await page.goto(`${site}?url=samples/segmenter.tflite`);

@@ -13,6 +13,14 @@ export interface OpenedModel extends OpenResult {
   source: { file: Blob; options: OpenOptions };
 }
 
+/** The core's two files, compiled. Any number of workers can share them. */
+export interface CoreParts {
+  /** The file at `firstWasmUrl`, which opens and draws a model. */
+  first: Promise<WebAssembly.Module>;
+  /** Gets the file at `restWasmUrl`. */
+  rest(): Promise<WebAssembly.Module>;
+}
+
 /** A worker that runs the Rust core. It may hold any number of models, and stopping it frees them all. */
 export class Core {
   /** Resolves once the wasm module runs. The methods wait for that themselves. */
@@ -21,13 +29,21 @@ export class Core {
   readonly died: Promise<never>;
   readonly #worker = new Worker(new URL('./worker/worker.ts', import.meta.url), { type: 'module' });
   readonly #api = wrap<WorkerApi>(this.#worker);
+  #completed: Promise<void> | undefined;
 
-  /** `wasm` is the file at `wasmUrl`, compiled. Any number of workers can share it. */
-  constructor(wasm: Promise<WebAssembly.Module>) {
+  constructor(private readonly parts: CoreParts) {
     this.died = new Promise((_, reject) => {
       this.#worker.onerror = (event) => reject(new Error(event.message || 'its worker could not run'));
     });
-    this.started = Promise.race([wasm.then((module) => this.#api.start(module)), this.died]);
+    this.started = Promise.race([parts.first.then((module) => this.#api.start(module)), this.died]);
+  }
+
+  /** Gives the worker the rest of the core. Until then, or if that fails, a call that needs it downloads it by itself. */
+  complete(): Promise<void> {
+    this.#completed ??= Promise.all([this.parts.rest(), this.started])
+      .then(([rest]) => this.#api.joinRest(rest))
+      .catch(() => {});
+    return this.#completed;
   }
 
   /** Opens a model, with the default passes. */
@@ -72,7 +88,7 @@ export class Core {
   }
 
   #call<Result>(call: () => Promise<Result>): Promise<Result> {
-    return Promise.race([this.started.then(call), this.died]);
+    return Promise.race([Promise.all([this.started, this.#completed]).then(call), this.died]);
   }
 
   /** Comlink follows a path of properties, so an object in the worker needs no channel of its own. */

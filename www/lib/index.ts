@@ -1,6 +1,8 @@
 // Fuselens as a library: the Rust core in a worker, behind promises. The page imports nothing else from this folder.
+
+export { default as firstWasmUrl } from '../wasm/first.wasm?url';
 export type * from '../wasm/fuselens';
-export { default as wasmUrl } from '../wasm/fuselens_bg.wasm?url';
+export { default as restWasmUrl } from '../wasm/rest.wasm?url';
 export { type ComparisonApi, Core, type ModelApi, type OpenedModel } from './core';
 export { isRefusal } from './errors';
 export * from './fileKinds';

@@ -25,6 +25,8 @@ export class Agenda {
   readonly #isIdle = signal(false);
   readonly #hasPainted = computed(() => this.session.display.painted.value !== null);
   readonly #isPictureOnScreen = signal(false);
+  /** The rest of the core is downloaded only once the picture is on screen, and background work waits for it. */
+  readonly #isCoreComplete = signal(false);
 
   constructor(
     private readonly api: ModelApi,
@@ -39,7 +41,15 @@ export class Agenda {
       effect(() =>
         this.#hasPainted.value ? setTrueAfter(this.#isPictureOnScreen, FIRST_PICTURE_MS) : undefined,
       ),
+      effect(() => {
+        if (this.#isPictureOnScreen.value) void this.#completeCore();
+      }),
     ];
+  }
+
+  async #completeCore(): Promise<void> {
+    await this.session.core.complete();
+    this.#isCoreComplete.value = true;
   }
 
   #work(onCrash: (error: unknown) => void): void {
@@ -57,7 +67,7 @@ export class Agenda {
   }
 
   #nextTask(): Task | null {
-    return this.#urgentTask() ?? (this.#isPictureOnScreen.value ? this.#backgroundTask() : null);
+    return this.#urgentTask() ?? (this.#isCoreComplete.value ? this.#backgroundTask() : null);
   }
 
   /** The most urgent thing that the user is waiting for. */

@@ -1,23 +1,29 @@
 // Starts the page's workers. One waits on standby for the next file, and warms up on a tiny model, since browsers
 // compile each function, of wasm and of JavaScript, when it is first called.
 import { effect, untracked } from '@preact/signals';
-import { Core, type OpenedModel, wasmUrl } from '../lib';
+import { Core, firstWasmUrl, type OpenedModel, restWasmUrl } from '../lib';
 import { download, downloadWasm } from './download';
 import { Session } from './session';
 
 type OnScene = (session: Session) => void;
 
-let compiled: WebAssembly.Module | undefined;
+const compiled = new Map<string, WebAssembly.Module>();
 let standby: { core: Core; warmUp: AbortController } | undefined;
 let tinyModel: Blob | undefined;
 
 export function startCore(): Core {
-  return new Core(compile());
+  return withRestIfCompiled(new Core({ first: compile(firstWasmUrl), rest: () => compile(restWasmUrl) }));
 }
 
-async function compile(): Promise<WebAssembly.Module> {
-  compiled ??= await downloadWasm(wasmUrl);
-  return compiled;
+function withRestIfCompiled(core: Core): Core {
+  if (compiled.has(restWasmUrl)) void core.complete();
+  return core;
+}
+
+async function compile(url: string): Promise<WebAssembly.Module> {
+  const module = compiled.get(url) ?? (await downloadWasm(url));
+  compiled.set(url, module);
+  return module;
 }
 
 /** Starts the standby worker, unless there is one. `onScene` gets the tiny model's session once that can be drawn. */
@@ -40,7 +46,7 @@ export function takeCore(): Core {
   const taken = standby;
   standby = undefined;
   taken?.warmUp.abort();
-  return taken?.core ?? startCore();
+  return taken ? withRestIfCompiled(taken.core) : startCore();
 }
 
 async function warmUp(core: Core, signal: AbortSignal, onScene?: OnScene): Promise<void> {

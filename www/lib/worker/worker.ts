@@ -4,6 +4,7 @@ import init, { example, modelsIn, type Scene, type SvgOptions, svg } from '../..
 import { removeOldSpools } from './collect';
 import { comparisonMethods } from './comparison';
 import { modelMethods, type OpenOptions, openModel, transferScene } from './model';
+import { expectRest, joinRest } from './rest';
 
 /** The methods of each model and comparison. A handle is an index into this list. */
 const objects: object[] = [];
@@ -12,10 +13,12 @@ const api = {
   objects,
 
   async start(module: WebAssembly.Module) {
-    await init({ module_or_path: module });
+    expectRest(await init({ module_or_path: module }));
     // This fails if nothing was ever spooled, or if the browser gives no storage.
     removeOldSpools().catch(() => {});
   },
+
+  joinRest,
 
   open(file: Blob, options: OpenOptions) {
     const { model, result } = openModel(file, options);
