@@ -7,7 +7,8 @@ use super::Budget;
 use super::budget::Meter;
 use super::plan::Plan;
 use crate::graph::{Graph, Node, TensorId};
-use crate::ops::{KernelContext, Operand, Output, Prepared, Resources, Runtime, definition, synonym};
+use crate::ops::{KernelContext, Operand, Output, Prepared, Resources, Runtime, Trait, definition, synonym};
+use crate::schema::DType;
 use crate::tensor::{Array, EvalError, Evaluated, ensure_valid, unsigned_shape, unsupported};
 
 /// What one node keeps between runs.
@@ -50,7 +51,7 @@ impl NodeCache {
         if !outputs.is_empty() && outputs.iter().all(is_empty) {
             return (0..outputs.len()).map(|output| ctx.zeroed(output)).collect();
         }
-        let results = kernel.run(&ctx)?;
+        let mut results = kernel.run(&ctx)?;
         let (made, listed) = (results.len(), outputs.len());
         if made != listed {
             return Err(EvalError::Invalid(format!("it has {made} outputs, but the file lists {listed}")));
@@ -59,8 +60,21 @@ impl NodeCache {
             output.shape.as_ref().is_none_or(|shape| shape == result.shape())
         };
         ensure_valid(results.iter().zip(outputs).all(fits), "the operands do not fit each other")?;
+        if !runtime.is_strict() && definition(node).is(Trait::KeepsStoredType) {
+            results[0] = read_as(ctx.output_tensor(0)?.dtype, &results[0])?;
+        }
         Ok(results)
     }
+}
+
+/// What an app gets from a file whose output type was changed by hand. A run must not hide that it is nonsense.
+fn read_as(dtype: DType, result: &Array) -> Evaluated {
+    if dtype == result.dtype() {
+        return Ok(result.clone());
+    }
+    let mut misread = Array::zeroed(dtype, result.shape())?;
+    misread.bytes_mut().iter_mut().zip(result.bytes()).for_each(|(to, from)| *to = *from);
+    Ok(misread)
 }
 
 /// A constant as an operand. Nothing is read yet.

@@ -24,6 +24,8 @@ pub enum Trait {
     OnlyReshapes,
     /// LiteRT lets its output share the memory of its first operand.
     SharesMemory,
+    /// LiteRT neither checks nor corrects the stored type of its output, so readers take the result's bytes for that type.
+    KeepsStoredType,
     /// It needs the shape of its operand, but none of the values.
     ReadsOnlyShape,
     /// Its outputs are parts of one operand.

@@ -42,11 +42,6 @@ impl Affine {
         self.pairs[index / self.run % self.pairs.len()]
     }
 
-    /// The scale of a filter's output channel.
-    pub fn channel_scale(&self, channel: usize) -> f64 {
-        self.pairs[channel % self.pairs.len()].0
-    }
-
     pub fn real(&self, index: usize, stored: f64) -> f64 {
         let (scale, zero_point) = self.at(index);
         scale * (stored - zero_point)

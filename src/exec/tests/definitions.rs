@@ -79,6 +79,18 @@ fn a_long_quantized_softmax_still_adds_up() {
 }
 
 #[test]
+fn a_local_response_reaches_as_far_up_as_down() {
+    let model = "y = LOCAL_RESPONSE_NORMALIZATION([[[[1.0,2.0,3.0]]]]) radius=1 bias=0 alpha=1 beta=1; out y";
+    check(model, &[1.0 / 5.0, 2.0 / 14.0, 3.0 / 13.0]);
+}
+
+#[test]
+fn a_result_that_is_stored_with_another_type_is_read_as_that() {
+    check("y: i32 = SUM([0.5,0.5], 0); out y", &[f32::to_bits(1.0).into()]);
+    check("const x: i8[1]@0.5,0 = 3; q: f32@0.5,0 = ADD(x, x); y: i8@0.25,0 = ADD(q, x); out y", &[18.0]);
+}
+
+#[test]
 fn folding_refuses_what_runtimes_differ_on() {
     let folds = |call: &str| {
         let model = typed_model(&format!("const e: f32[2,0] = 0; y = {call}; out y")).unwrap();
@@ -90,7 +102,6 @@ fn folding_refuses_what_runtimes_differ_on() {
         "REDUCE_PROD(i64[4294967296,4294967296], 0)",
         "CUMSUM([2147483647,1], 0)",
         "MEAN(e, 1)",
-        "LOCAL_RESPONSE_NORMALIZATION([[[[1.0]]]]) radius=1",
     ] {
         assert!(!folds(call), "{call}");
     }

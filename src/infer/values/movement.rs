@@ -136,8 +136,3 @@ pub fn offset(place: impl Iterator<Item = i64>, shape: &[i64]) -> Option<usize> 
 pub fn sizes_of(ctx: &ShapeContext, operand: usize) -> Option<Vec<i64>> {
     ctx.fact(operand).ok()?.sizes()
 }
-
-/// The axes that an operand lists, counted from the start.
-pub fn axes_of(ctx: &ShapeContext, operand: usize, rank: usize) -> Option<Vec<usize>> {
-    ctx.ints(operand).ok()?.into_iter().map(|axis| axis_in(axis, rank).ok()).collect()
-}

@@ -85,7 +85,12 @@ fn join_rescaled(ctx: &KernelContext) -> Evaluated {
         {
             return Ok(array.clone());
         }
-        ensure_valid(array.dtype() == DType::U8, "only a CONCATENATION of UINT8 can change the scale")?;
+        const ONLY_UINT8: &str = "only a CONCATENATION of UINT8 can change the scale";
+        ensure_valid(array.dtype() != DType::I8, ONLY_UINT8)?;
+        // LiteRT copies INT16 whatever the scales say.
+        if array.dtype() == DType::I16 {
+            return ctx.ensure_defined(|| false, ONLY_UINT8).map(|()| array.clone());
+        }
         let factor = scale * (1.0 / output_scale);
         let bias = -(zero as f32) * factor;
         let table: [u8; 256] = std::array::from_fn(|stored| {

@@ -11,6 +11,7 @@ const VIEW: OpDef = OpDef::new(Op::RESHAPE, Category::Shape, &["input"])
 pub const DEFINITIONS: &[OpDef] = &[
     VIEW.for_op(Op::RESHAPE)
         .operands(&["input", "shape"])
+        .traits(&[KeepsStoredType])
         .shape(reshape, "The values of the shape, where -1 takes whatever keeps the number of elements."),
     VIEW.for_op(Op::EXPAND_DIMS)
         .operands(&["input", "axis"])

@@ -66,7 +66,11 @@ const INEXACT: f64 = (1u64 << 53) as f64;
 impl KernelContext<'_> {
     pub fn kind(&self) -> Evaluated<Kind> {
         let (dtype, mut operands) = (self.dtype(0)?, 0..self.operands.len());
-        let quantization = |operand| self.tensor(operand).ok()?.effective_quantization();
+        // The stored type is no guide, since an earlier kernel may have overruled it.
+        let quantization = |operand| {
+            let stored = self.tensor(operand).ok()?.quantization.as_deref();
+            stored.filter(|own| !own.scale.is_empty() || own.details.is_some())
+        };
         let has_one_scale = |operand| quantization(operand).is_none_or(|own| own.uniform().is_some());
         Ok(match dtype {
             DType::F32 if operands.all(|operand| self.dtype(operand) == Ok(dtype)) => Kind::Float32,

@@ -52,15 +52,14 @@ pub fn unit_length(ctx: &KernelContext) -> Evaluated {
     })
 }
 
-/// The reference kernel's window stops one channel short of the radius. LiteRT's default kernel includes that one.
+/// This follows LiteRT's default kernel. The window of its reference kernel, which no app runs, ends a channel early.
 pub fn local_response(ctx: &KernelContext) -> Evaluated {
     use LocalResponseNormalization as Options;
-    ctx.ensure_defined(|| false, "runtimes differ on where the window of channels ends")?;
     let radius = ctx.node.get(Options::RADIUS).max(0) as usize;
     let [bias, alpha, beta] = [Options::BIAS, Options::ALPHA, Options::BETA].map(|key| ctx.node.get(key));
     map_rows(ctx, &mut |row, out| {
         for (channel, y) in out.iter_mut().enumerate() {
-            let window = &row[channel.saturating_sub(radius)..(channel + radius).min(row.len())];
+            let window = &row[channel.saturating_sub(radius)..(channel + radius + 1).min(row.len())];
             *y = row[channel] * libm::powf(bias + alpha * sum_of_squares(window, 0.0) as f32, -beta);
         }
     })

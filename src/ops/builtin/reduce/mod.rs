@@ -11,7 +11,7 @@ const REDUCER: OpDef = OpDef::new(Op::SUM, Category::Math, &["input", "axes"])
     .shape(reduce, "The input's shape without the axes, or with 1 in their place with keep_dims.")
     .axes(reduced_axis)
     .axis_operands(&[Lists(1)])
-    .traits(&[Reduces]);
+    .traits(&[Reduces, KeepsStoredType]);
 const POSITION: OpDef = OpDef::new(Op::ARG_MAX, Category::Math, &["input", "axis"])
     .shape(position, "The input's shape without the axis.")
     .types(&[Type::Option(ArgMinMax::OUTPUT_TYPE)])

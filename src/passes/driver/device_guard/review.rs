@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::DeviceGuard;
 use super::standing::{EFFECTS, Standing, Tally, describe, tally};
-use crate::devices::{CPU, Candidate, Device, Effect, Refusal};
+use crate::devices::{CPU, Device, Effect, Refusal};
 use crate::graph::Graph;
 use crate::passes::prelude::*;
 use crate::passes::{State, Step};
