@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use walrus::ir::{Visitor, dfs_in_order};
 use walrus::{ElementItems, ExportItem, FunctionId, Module};
 
-/// Paths in the core, each with whether it can wait. The last one that a function's name holds decides.
+/// Paths in the core, each with whether it can wait. The last one that a function's name starts with decides.
 const PATHS: &[(&str, bool)] = &[
     ("fuselens::", true),
     ("fuselens::error", false),
@@ -21,14 +21,26 @@ const PATHS: &[(&str, bool)] = &[
     ("fuselens::infer", false),
     ("fuselens::ops", false),
     ("fuselens::ops::kernel", true),
+    ("fuselens::ops::layer", true),
+    ("fuselens::devices::Device::", false),
+    ("fuselens::passes::catalog", false),
+    ("fuselens::passes::one_flags", false),
+    ("fuselens::passes::driver::plan", false),
+    ("fuselens::edit::resize", false),
+    ("fuselens::edit::ports", false),
     ("fuselens::view", false),
     ("fuselens::view::svg", true),
     ("fuselens::api", false),
     ("fuselens::web", false),
 ];
 
+/// The compiler merges small functions that are alike, so the name of one says little about who calls it.
+const SMALL: u64 = 64;
+
+/// Generic code of other crates names our types too, and goes wherever its callers do.
 fn is_named_late(name: &str) -> bool {
-    PATHS.iter().rfind(|(path, _)| name.contains(path)).is_some_and(|&(_, is_late)| is_late)
+    let name = name.trim_start_matches('<');
+    PATHS.iter().rfind(|(path, _)| name.starts_with(path)).is_some_and(|&(_, is_late)| is_late)
 }
 
 #[derive(Default)]
@@ -53,10 +65,9 @@ pub fn divide(module: &Module) -> Parts {
         (id, callees.0)
     };
     let callees: HashMap<_, _> = module.funcs.iter_local().map(callees_of).collect();
-    let is_late = |id: &FunctionId| {
-        callees.contains_key(id) && module.funcs.get(*id).name.as_deref().is_some_and(is_named_late)
-    };
-    let mut late: HashSet<_> = callees.keys().copied().filter(is_late).collect();
+    let name = |id: FunctionId| module.funcs.get(id).name.as_deref().unwrap_or_default();
+    let large = module.funcs.iter_local().filter(|(_, function)| function.size() >= SMALL);
+    let mut late: HashSet<_> = large.map(|(id, _)| id).filter(|&id| is_named_late(name(id))).collect();
 
     let listed = module.elements.iter().flat_map(|element| match &element.items {
         ElementItems::Functions(ids) => &ids[..],
@@ -64,9 +75,10 @@ pub fn divide(module: &Module) -> Parts {
     });
     let listed: Vec<_> = listed.copied().collect();
     // A kernel stands beside its operator's shape rule, and has no path of its own. What it calls gives it away.
-    late.extend(
-        listed.iter().filter(|id| callees.get(id).is_some_and(|callees| callees.iter().any(is_late))),
-    );
+    let of_operators = callees.keys().filter(|&&id| name(id).starts_with("fuselens::ops::"));
+    let calls_late = |id: &FunctionId| callees.get(id).is_some_and(|ids| ids.iter().any(|id| late.contains(id)));
+    let kernels: Vec<_> = of_operators.chain(&listed).copied().filter(calls_late).collect();
+    late.extend(kernels);
 
     let exported = module.exports.iter().filter_map(|export| match export.item {
         ExportItem::Function(id) => Some(id),
