@@ -76,7 +76,8 @@ pub fn divide(module: &Module) -> Parts {
     let listed: Vec<_> = listed.copied().collect();
     // A kernel stands beside its operator's shape rule, and has no path of its own. What it calls gives it away.
     let of_operators = callees.keys().filter(|&&id| name(id).starts_with("fuselens::ops::"));
-    let calls_late = |id: &FunctionId| callees.get(id).is_some_and(|ids| ids.iter().any(|id| late.contains(id)));
+    let calls_late =
+        |id: &FunctionId| callees.get(id).is_some_and(|ids| ids.iter().any(|id| late.contains(id)));
     let kernels: Vec<_> = of_operators.chain(&listed).copied().filter(calls_late).collect();
     late.extend(kernels);
 

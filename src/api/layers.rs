@@ -49,7 +49,7 @@ impl LayerComparison {
         self.comparer.advance()
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(any(test, not(target_arch = "wasm32")))]
     pub fn limit_to(&self, budget: crate::exec::Budget) {
         self.comparer.limit_to(budget);
     }

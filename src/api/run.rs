@@ -77,7 +77,7 @@ impl Runner {
         Ok(Running { runner: self.clone(), run, due, kept, done: 0, stopped: None })
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(any(test, not(target_arch = "wasm32")))]
     pub fn limit_to(&self, budget: crate::exec::Budget) {
         self.interpreter.limit_to(budget);
     }

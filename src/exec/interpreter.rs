@@ -48,7 +48,7 @@ impl Interpreter {
         }))
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(any(test, not(target_arch = "wasm32")))]
     pub fn limit_to(&self, budget: Budget) {
         self.0.meter.budget.set(budget);
     }

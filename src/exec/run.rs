@@ -81,6 +81,7 @@ impl Run {
     }
 
     /// Runs the remaining nodes, and gives the outputs.
+    #[cfg(test)]
     pub fn finish(mut self) -> Evaluated<Vec<Array>> {
         self.run_to_end().map_err(|stop| stop.error)?;
         self.outputs()

@@ -9,14 +9,12 @@ use super::{Array, Evaluated, ensure_valid};
 /// How many elements are handed over at a time. They stay in the first-level cache.
 pub const BLOCK: usize = 1024;
 
+type Visit<'a, const N: usize> = &'a mut dyn FnMut(Range<usize>, [&[u8]; N]);
+
 /// Cuts `shape` into blocks of elements, and gives `visit` each block's place and what each operand has there.
 ///
 /// A kernel thus needs one loop over slices of equal length, however its operands are broadcast.
-pub fn in_blocks<const N: usize>(
-    operands: [&Array; N],
-    shape: &[usize],
-    visit: &mut dyn FnMut(Range<usize>, [&[u8]; N]),
-) -> Evaluated<()> {
+pub fn in_blocks<const N: usize>(operands: [&Array; N], shape: &[usize], visit: Visit<N>) -> Evaluated<()> {
     let count = shape.iter().product();
     let mut readers = Vec::with_capacity(N);
     for operand in operands {

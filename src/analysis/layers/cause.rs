@@ -61,7 +61,7 @@ impl ErrorCause {
     }
 
     /// `None` if the layer adds no error.
-    pub fn of(setup: &Setup, layer: usize, tally: &Tally) -> Option<ErrorCause> {
+    pub(crate) fn of(setup: &Setup, layer: usize, tally: &Tally) -> Option<ErrorCause> {
         let own = tally.own;
         if own.snr_db() == EXACT_DB {
             return None;

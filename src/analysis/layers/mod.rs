@@ -187,7 +187,7 @@ impl LayerComparer {
         None
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(any(test, not(target_arch = "wasm32")))]
     pub fn limit_to(&self, budget: crate::exec::Budget) {
         self.setup.interpreters.iter().flatten().for_each(|interpreter| interpreter.limit_to(budget));
     }

@@ -34,7 +34,7 @@ fn real_transform(ctx: &ShapeContext) -> Inferred {
 
 fn part(ctx: &KernelContext, take: fn(f64, f64) -> f64) -> Evaluated {
     let parts = by_type!(ctx.dtype(0)?, T in [f32, f64] => {
-        Ok(Vec::from_iter(ctx.values::<T>(0)?.iter().map(|&part| f64::from(part))))
+        Ok(Vec::from_iter(ctx.values::<T>(0)?.iter().map(|&part| crate::tensor::Scalar::to_f64(part))))
     })?;
     let taken = parts.as_chunks().0.iter().map(|&[re, im]| take(re, im));
     Array::from_numbers(ctx.output_dtype(0)?, ctx.output_shape(0)?, taken)

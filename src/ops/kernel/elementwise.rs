@@ -12,6 +12,8 @@ use crate::schema::DType;
 use crate::tensor::{Array, Evaluated, ensure_valid, in_blocks, unsupported};
 
 type Run = fn(&KernelContext) -> Evaluated;
+/// Computes a block of results from a block of each operand.
+type ZipBytes<'a> = &'a dyn Fn(&[u8], &[u8], &mut [u8]);
 
 /// What an operator's operands hold.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,7 +103,7 @@ impl KernelContext<'_> {
         })
     }
 
-    fn zip_bytes(&self, [from, to]: [usize; 2], function: &dyn Fn(&[u8], &[u8], &mut [u8])) -> Evaluated {
+    fn zip_bytes(&self, [from, to]: [usize; 2], function: ZipBytes) -> Evaluated {
         let (a, b, mut output) = (self.array(0)?, self.array(1)?, self.zeroed(0)?);
         let widths = [a.element_width()?, b.element_width()?, output.element_width()?];
         ensure_valid(widths == [from, from, to], "the operands' types do not fit each other")?;

@@ -1,5 +1,5 @@
 //! Norms in their other ranks and spellings, and the reasons that near misses get. Each step's values are
-//! checked against the evaluator, and a step that fails shows as blocked.
+//! checked against the interpreter, and a step that fails shows as blocked.
 
 use expect_test::{Expect, expect};
 

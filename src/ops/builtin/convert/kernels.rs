@@ -34,7 +34,9 @@ pub fn cast(ctx: &KernelContext) -> Evaluated {
     }
     match Coding::of(dtype) {
         Some(coding @ (Coding::E4m3 | Coding::E5m2)) => return ctx.result(float8_codes(coding, &numbers)),
-        Some(Coding::Signed(2)) => numbers.iter_mut().for_each(|x| *x = (*x).min(1.0).max(-2.0)),
+        Some(Coding::Signed(2)) => {
+            numbers.iter_mut().for_each(|x| *x = if x.is_nan() { 1.0 } else { x.clamp(-2.0, 1.0) })
+        }
         _ => {}
     }
     if let Some((least, greatest)) = dtype.integer_range() {
