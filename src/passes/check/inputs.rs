@@ -21,7 +21,7 @@ pub enum Trial {
 }
 
 pub fn trials(excerpts: &[Excerpt; 2], ranges: &[(TensorId, Range)], work: u64) -> Vec<Trial> {
-    let is_large = work > 2_000_000;
+    let is_large = work > 5_000_000;
     // Large values reach the clamps, and small ones show a wrong epsilon.
     let magnitudes: &[f64] = if is_large { &[8.0] } else { &[3.0, 300.0, 0.003] };
     let mut trials: Vec<_> = magnitudes.iter().copied().map(Trial::Random).collect();

@@ -11,11 +11,11 @@ use crate::ops;
 use crate::schema::Format;
 
 /// The limit on a trial, in multiply-adds. A check then takes a fraction of a second at most.
-const MAX_WORK: u64 = 20_000_000;
+const MAX_WORK: u64 = 200_000_000;
 /// Below this much work, looking for smaller sizes costs more than it saves.
-const LITTLE_WORK: u64 = 100_000;
+const LITTLE_WORK: u64 = 250_000;
 /// What making and moving one element costs, in multiply-adds.
-const WORK_PER_ELEMENT: u64 = 10;
+const WORK_PER_ELEMENT: u64 = 25;
 
 #[derive(Clone)]
 pub struct Choice {
