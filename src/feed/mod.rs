@@ -166,15 +166,7 @@ fn from_file(input: &Input, assigned: &Assigned, sizes: &mut Sizes) -> Result<Fe
     let array = match &assigned.content {
         // Bytes that the user wants normalized are pixels.
         Content::Array(array) if preprocessing.normalization.is_some() && takes_picture(input) => {
-            match Pixels::of_array(array) {
-                Some(pixels) => {
-                    picture::fitted(&pixels, preprocessing, input, sizes, &mut frame, &mut notes)?
-                }
-                None => {
-                    notes.push("Not normalized, since only an array of UINT8 pixels is a picture.".into());
-                    array::fitted(array, input, sizes, &mut notes)?
-                }
-            }
+            picture::from_array(array, preprocessing, input, sizes, &mut frame, &mut notes)?
         }
         Content::Array(array) => array::fitted(array, input, sizes, &mut notes)?,
         Content::Raw(data) => {

@@ -64,6 +64,19 @@ impl Form {
         })
     }
 
+    pub(super) fn is_flat(&self) -> bool {
+        matches!(self.area, Area::Flat(_))
+    }
+
+    /// For values in a shape that the input takes: the number of channels, and the distance from one to the next.
+    pub(super) fn channels_in(&self, shape: &[usize]) -> (usize, usize) {
+        match (self.channel_axis, &self.area) {
+            (Some(axis), _) => (shape[axis], shape[axis + 1..].iter().product()),
+            (None, &Area::Flat(side)) if self.layout == Layout::Nchw => (self.channels, side * side),
+            (None, _) => (self.channels, 1),
+        }
+    }
+
     /// The width and height that a picture gets, and the input's shape with it.
     pub(super) fn sized(
         &self,

@@ -51,7 +51,7 @@ impl Pixels {
     }
 
     /// The picture in an array of bytes, as `numpy.asarray` gives it.
-    pub(super) fn of_array(array: &Array) -> Option<Pixels> {
+    fn of_array(array: &Array) -> Option<Pixels> {
         let (height, width, channels) = match *array.shape() {
             [height, width, channels @ 1..=4] | [1, height, width, channels @ 1..=4] => {
                 (height, width, channels)
@@ -59,8 +59,55 @@ impl Pixels {
             [height, width] | [1, height, width] => (height, width, 1),
             _ => return None,
         };
-        (array.dtype() == DType::U8).then(|| Pixels::from_channels(width, height, channels, array.bytes()))
+        Some(Pixels::from_channels(width, height, channels, array.bytes()))
     }
+}
+
+/// An array that the user wants normalized. One picture is treated as a file's is. A batch, a flat row, or channels
+/// that come first must have the input's size already.
+pub fn from_array(
+    given: &Array,
+    choices: &Preprocessing,
+    input: &Input,
+    sizes: &Sizes,
+    frame: &mut Option<Frame>,
+    notes: &mut Vec<String>,
+) -> Result<Array> {
+    if given.dtype() != DType::U8 {
+        notes.push("Not normalized, since only an array of UINT8 pixels is a picture.".into());
+        return array::fitted(given, input, sizes, notes);
+    }
+    let form = Form::of(input, choices.layout, sizes);
+    let are_rows =
+        form.as_ref().is_some_and(Form::is_flat) && array::shaped_like(given.shape(), input, sizes).is_some();
+    if !are_rows && let Some(pixels) = Pixels::of_array(given) {
+        return fitted(&pixels, choices, input, sizes, frame, notes);
+    }
+    let Some(form) = form else {
+        return unusable(format!(
+            "The file holds pixels, but {}, which is not a picture.",
+            input.described()
+        ));
+    };
+    if given.bytes().is_empty() {
+        return unusable("The array has no pixels.");
+    }
+    let shaped = array::shaped(given, input, sizes, notes)?;
+    let (channels, stride) = form.channels_in(shaped.shape());
+    let swaps = choices.channels == ChannelOrder::Bgr && channels >= 3;
+    if swaps {
+        notes.push("Turned from RGB to BGR.".into());
+    }
+    let terms = normalize::terms(input, choices, channels, notes)?;
+    let bytes = shaped.bytes();
+    let real = |at: usize| {
+        let channel = at / stride % channels;
+        let source = if swaps && channel < 3 { 2 - channel } else { channel };
+        let (mean, deviation) = terms[channel];
+        (f32::from(bytes[at - channel * stride + source * stride]) - mean) / deviation
+    };
+    let reals: Vec<f32> = (0..bytes.len()).map(real).collect();
+    array::from_reals(&reals, shaped.shape(), input, notes)
 }
 
 pub fn fitted(

@@ -92,6 +92,21 @@ fn normalization_is_chosen_or_stated_or_follows_from_the_range() {
 }
 
 #[test]
+fn a_batch_or_a_row_of_pixels_is_normalized_where_it_lies() {
+    let pixels = |shape: &str, bytes: &[u8], mean: &[f32], channels: ChannelOrder| {
+        let normalization = Some(Normalization::Custom { mean: mean.to_vec(), deviation: vec![2.0] });
+        let choices = Preprocessing { normalization, channels, ..Default::default() };
+        with(choices, file("a", &npy("|u1", shape, bytes)))
+    };
+    let batch = |order| pixels("(2, 1, 1, 3)", &[10, 20, 30, 40, 50, 60], &[0.0, 2.0, 4.0], order);
+    assert_eq!(numbers("f32[?,1,1,3]", &batch(ChannelOrder::Rgb)), [5.0, 9.0, 13.0, 20.0, 24.0, 28.0]);
+    assert_eq!(numbers("f32[?,1,1,3]", &batch(ChannelOrder::Bgr)), [15.0, 9.0, 3.0, 30.0, 24.0, 18.0]);
+    let bytes: Vec<u8> = (0..64).collect();
+    let halves: Vec<f64> = bytes.iter().map(|&byte| f64::from(byte) / 2.0).collect();
+    assert_eq!(numbers("f32[1,64]", &pixels("(1, 64)", &bytes, &[0.0], ChannelOrder::Rgb)), halves);
+}
+
+#[test]
 fn a_float_twin_takes_the_quantized_ones_size_and_range() {
     let [floats, bytes] = of_pair(["f32[1,?,?,1]", "i8[1,1,1,1]@0.0078125,0"], &[grey([2, 1], &[192, 192])]);
     assert_eq!((floats, bytes), (vec![0.5], vec![64.0]));
