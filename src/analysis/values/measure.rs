@@ -53,7 +53,10 @@ impl Measure {
             // With a scale for each channel, an end has no one value that could explain it.
             return Measure { steps: Some(steps), ..of_numbers(array, graph, id) };
         };
-        let real = |step: usize| f64::from((f64::from(grid.low) + step as f64 * f64::from(grid.step)) as f32);
+        // Counted from the zero point, since adding steps to the rounded low end would miss zero.
+        let zero = tensor.effective_quantization().and_then(|own| own.uniform()).map_or(0, |(_, zero)| zero);
+        let lowest = array.dtype().integer_range().map_or(0, |(low, _)| low) as f32 - zero as f32;
+        let real = |step: usize| f64::from((lowest + step as f32) * grid.step);
         let (is_low_explained, is_high_explained) = bounds::explained_ends(graph, id, &grid, known);
         let unless = |is_explained, count| if is_explained { 0 } else { count };
         let clipped = (unless(is_low_explained, steps.at_ends.0), unless(is_high_explained, steps.at_ends.1));

@@ -37,6 +37,12 @@ fn it_measures_real_values_and_steps() {
 }
 
 #[test]
+fn the_zero_point_is_zero() {
+    let graph = graph("in x: i8[1,1]@0.39101523,89; out x");
+    assert_eq!(Measure::of(&graph, graph.outputs()[0], &array(DType::I8, &[89.0])).range, Some((0.0, 0.0)));
+}
+
+#[test]
 fn only_the_first_nan_and_the_first_infinity_are_findings() {
     let (inf, nan) = (f64::INFINITY, f64::NAN);
     assert_eq!(
