@@ -19,8 +19,12 @@ fn misfit(dtype: DType, shape: &[usize], input: &Input, hint: &str) -> Unusable 
 /// Why an array of this shape does not fit.
 pub fn wrong_shape(dtype: DType, shape: &[usize], input: &Input, sizes: &Sizes) -> Unusable {
     let is_shared = shaped_like(shape, input, &Sizes::default()).is_some();
+    let is_stack = shape.len() > 1 && shape[0] > 1 && shaped_like(&shape[1..], input, sizes).is_some();
     let hint = match shape.len() == input.dims.len() {
         _ if is_shared => format!(" Another input makes that {}.", sizes_text(&sizes.shape(&input.dims))),
+        _ if is_stack => {
+            format!(" If these are {} inputs, save each as a file, and feed their folder.", shape[0])
+        }
         true => " Resize the input to run the model at the file's size.".into(),
         false => String::new(),
     };

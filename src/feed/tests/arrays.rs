@@ -58,6 +58,7 @@ fn channels_move_only_if_nothing_else_fits() {
 fn a_misfit_names_both_sides() {
     let pair = file("a.npy", &floats("(2,)", &[0.5, f32::NAN]));
     refused("f32[1,3]", &pair, "a.npy: The file holds FLOAT32 2, but input \"x\" is FLOAT32 1×3.");
+    refused("f32[1,2]", &file("a", &floats("(3, 2)", &[0.0; 6])), "If these are 3 inputs, save each");
     refused("i32[2]", &pair, "is INT32 2. The value 0.5 does not fit");
     refused("i8[2]@1,0", &pair, "holds a NaN");
     refused("i8[1]@1,0", &file("a", &npy("|u1", "(1,)", &[1])), "holds UINT8 1, but input \"x\" is INT8 1");
