@@ -102,6 +102,8 @@ fn a_wrong_call_loses_nothing() {
         ("--feed v.npz -o v.npz", 2, "would be lost"),
         ("--feed y=short.bin", 2, "Its inputs are: t0 \"x\""),
         ("--feed x=gone.npy", 2, "gone.npy"),
+        ("--feed rate=0.1/gone.npy", 2, "rate=0.1/gone.npy: "),
+        ("-o v.npz.gz", 2, "written as an .npz"),
         ("--signature serve", 2, "no signature \"serve\""),
         ("-o model.tflite", 2, "Not written"),
         ("-o gone/v.npz", 1, "Not written"),

@@ -62,7 +62,7 @@ impl FeedArguments {
     /// The names are those of `runner`'s inputs. No file is read yet.
     pub(super) fn samples(&self, runner: &Runner) -> Result<Samples, Failure> {
         let mut sources: Vec<Files> = Vec::new();
-        for (name, path) in self.feeds.iter().map(|text| name_and_path(text)) {
+        for (name, path) in self.feeds.iter().map(|text| name_and_path(text, runner)) {
             let input = name.map(|name| runner.find_input(name)).transpose()?;
             let is_folder = path.is_dir();
             let paths = if is_folder { files_in(&path)? } else { vec![path.clone()] };
@@ -123,8 +123,9 @@ fn refusal(path: &Path, cause: impl std::fmt::Display) -> Failure {
     Failure { status: 2, ..Failure::at(path, cause) }
 }
 
-/// Both a name and a path may hold `=`, so the split is the first that gives a file.
-fn name_and_path(text: &str) -> (Option<&str>, PathBuf) {
+/// Both a name and a path may hold `=`, so the split is the first that gives a file. If none does, it is the
+/// first that names an input, so that the message is about the file that is missing.
+fn name_and_path<'a>(text: &'a str, runner: &Runner) -> (Option<&'a str>, PathBuf) {
     // A shell does not expand the `~` of `image=~/cat.jpg` in every case.
     let path = |text: &str| match text.strip_prefix("~/").zip(std::env::home_dir()) {
         Some((rest, home)) => home.join(rest),
@@ -132,7 +133,9 @@ fn name_and_path(text: &str) -> (Option<&str>, PathBuf) {
     };
     let splits = text.match_indices('=').map(|(at, _)| (Some(&text[..at]), path(&text[at + 1..])));
     let mut all: Vec<_> = splits.chain([(None, path(text))]).collect();
-    all.swap_remove(all.iter().position(|(_, path)| path.exists()).unwrap_or(0))
+    let existing = all.iter().position(|(_, path)| path.exists());
+    let named = all.iter().position(|(name, _)| name.is_none_or(|name| runner.find_input(name).is_ok()));
+    all.swap_remove(existing.or(named).unwrap_or(0))
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {

@@ -19,7 +19,10 @@ use crate::api::{Array, Fed, Runner, Running, TensorId};
 use report::{Input, Report, Results, Sample, Time, Values};
 
 /// The endings of other kinds of file that a user may hope for.
-const REFUSED_ENDINGS: [&str; 8] = ["npy", "bin", "json", "csv", "txt", "png", "tflite", "circle"];
+const REFUSED_ENDINGS: [&str; 15] = [
+    "npy", "bin", "raw", "json", "csv", "txt", "png", "jpg", "jpeg", "wav", "gz", "tflite", "lite", "tfl",
+    "circle",
+];
 
 #[derive(Args)]
 pub struct Arguments {
