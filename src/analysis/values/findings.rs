@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Measure, bounds};
 use crate::feed::short;
 use crate::graph::{Graph, TensorId};
+use crate::schema::Op;
 use crate::tensor::{Array, Grid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -98,7 +99,9 @@ fn is_coarse(graph: &Graph, id: TensorId, measure: &Measure) -> bool {
         let is_alike = |operand| graph.tensor(operand).quantized_like(graph.tensor(id));
         !(bounds::has_fixed_scale(node) || bounds::passes_on(node) && node.reads().any(is_alike))
     };
-    measure.uses_few_steps() && graph.producer(id).is_none_or(|node| is_own_scale(graph.node(node)))
+    // A variable starts afresh in each run, so reading it says nothing about its scale.
+    let is_blamed = |node| graph.node(node).op != Op::READ_VARIABLE && is_own_scale(graph.node(node));
+    measure.uses_few_steps() && graph.producer(id).is_none_or(is_blamed)
 }
 
 fn saturation_text(graph: &Graph, id: TensorId, measure: &Measure) -> String {
