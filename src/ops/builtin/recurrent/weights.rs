@@ -7,7 +7,7 @@ use crate::ops::prelude::*;
 use crate::tensor::product::{self, Finish, Input, Requantizer, Rounding, Scratch, Step};
 
 /// Weights that meet floats. If they are integers, each row of floats is first quantized by its own range.
-#[expect(clippy::large_enum_variant, reason = "nearly all are packed")]
+#[allow(clippy::large_enum_variant, reason = "nearly all are packed")]
 pub enum Matrix {
     Packed { matrix: product::Matrix, finish: Finish, is_asymmetric: bool },
     Diagonal(Vec<f32>),
