@@ -1,9 +1,7 @@
 // npm test [-- wasm rust litert page package lint]
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startCompilingCore } from './lib/core.js';
-import { root, run, stop } from './lib/shell.js';
+import { run, stop } from './lib/shell.js';
 import { buildSite } from './lib/site.js';
 import { ensurePackages, ensureRust } from './lib/toolchain.js';
 
@@ -29,12 +27,12 @@ const SUITES = {
     await buildSite();
     // With the examples, the command shares the libraries that they were built with.
     run('cargo', ['build', '--bins', '--examples']);
-    const files = readdirSync(join(root, 'tests/browser')).filter((name) => name.endsWith('.test.js'));
     run(process.execPath, [
       '--test',
       '--test-reporter=spec',
       '--test-concurrency=2',
-      ...files.map((name) => `tests/browser/${name}`),
+      'tests/browser/shards/0.js',
+      'tests/browser/shards/1.js',
     ]);
   },
   async package() {

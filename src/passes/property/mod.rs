@@ -15,10 +15,20 @@ use crate::tensor::Array;
 
 /// For a longer search, set `VARIATIONS` to the number to try for each pass.
 #[test]
-fn variations_of_each_pattern_keep_their_results() {
+fn variations_of_the_default_patterns_keep_their_results() {
+    vary_patterns(|role| *role == Role::Default);
+}
+
+#[test]
+fn variations_of_the_optional_patterns_keep_their_results() {
+    vary_patterns(|role| !matches!(role, Role::Default | Role::Lossy));
+}
+
+fn vary_patterns(is_chosen: fn(&Role) -> bool) {
+    let passes = || catalog().filter(|pass| is_chosen(&pass.role));
     let variations = std::env::var("VARIATIONS").map_or(40, |count| count.parse().unwrap());
     let (mut compared, mut blocked, mut faults) = (0, 0, Vec::new());
-    for pass in catalog().filter(|pass| pass.role != Role::Lossy) {
+    for pass in passes() {
         let mut applied = 0;
         for seed in 0..variations {
             let mut rng = Rng::with_seed(seed);
@@ -35,7 +45,7 @@ fn variations_of_each_pattern_keep_their_results() {
         assert!(applied > 0, "{} never applied", pass.name);
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    let total = catalog().count() * variations as usize;
+    let total = passes().count() * variations as usize;
     assert!(
         compared > total / 5 && blocked > total / 20,
         "{compared} compared and {blocked} blocked, of {total}"

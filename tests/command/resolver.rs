@@ -1,9 +1,6 @@
 //! The header with TFLite Micro's operator resolver.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
-use support::Folder;
+use crate::support::Folder;
 
 const MODEL: &str = "in x: f32[200]; sum = ADD(x, x); y = RELU(sum); out y";
 

@@ -1,10 +1,7 @@
 //! `fuselens fit`, and `optimize --device`. Each device's own tests hold its rules.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
+use crate::support::Folder;
 use serde_json::{Value, json};
-use support::Folder;
 
 /// The GPU delegate has no REVERSE_SEQUENCE. The layers have 4×8×8 MACs and 4×2×8.
 const SPLIT: &str = "

@@ -1,11 +1,8 @@
 //! The name of an output picks what is written.
-#![cfg(not(target_arch = "wasm32"))]
-
-mod support;
 
 use std::io::Read;
 
-use support::Folder;
+use crate::support::Folder;
 
 const MODEL: &str = "in x: f32[2]; sum = ADD(x, x); y = RELU(sum); out y";
 

@@ -1,6 +1,4 @@
 //! Runs the `fuselens` command in a scratch folder.
-// Each test file uses a part of this.
-#![allow(dead_code)]
 
 use std::fs;
 use std::process::{Command, Output};

@@ -1,12 +1,9 @@
 //! The `fuselens` command, run as a user runs it.
-#![cfg(not(target_arch = "wasm32"))]
-
-mod support;
 
 use std::fs;
 
+use crate::support::{Folder, shape_of};
 use serde_json::{Value, json};
-use support::{Folder, shape_of};
 
 const CLASSIFIER: &str = "
     in image: f32[?,8,8,3]

@@ -1,10 +1,7 @@
 //! `--rules`, with the example of the manual.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
+use crate::support::{Folder, shape_of};
 use serde_json::json;
-use support::{Folder, shape_of};
 
 /// The options are `output_height=16 output_width=12`.
 const MODEL: &str = "
@@ -15,7 +12,7 @@ const MODEL: &str = "
     out relu";
 
 fn with_rules() -> Folder {
-    let manual = include_str!("../docs/guides/custom-operators.md");
+    let manual = include_str!("../../docs/guides/custom-operators.md");
     let folder = Folder::with(MODEL);
     folder.write(
         "rules.json",

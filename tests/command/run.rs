@@ -1,10 +1,7 @@
 //! `fuselens run`, run as a user runs it.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
+use crate::support::Folder;
 use serde_json::json;
-use support::Folder;
 
 const MODEL: &str = "
     in x: f32[1,3]

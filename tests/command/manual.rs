@@ -1,14 +1,11 @@
 //! Keeps the manual in step with the command. `UPDATE_EXPECT=1 cargo test manual` rewrites its tables.
-#![cfg(unix)]
-
-mod support;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::support::Folder;
 use expect_test::expect_file;
 use serde_json::Value;
-use support::Folder;
 
 const ANY_MODEL: &str = "in x: f32[1]; out x";
 

@@ -1,10 +1,7 @@
 //! Costs, as the command gives them.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
+use crate::support::Folder;
 use serde_json::json;
-use support::Folder;
 
 /// For each of the batch: 4×4×4 results of 27 taps, 768 bytes in, and 256 bytes after each operator.
 const MODEL: &str = "

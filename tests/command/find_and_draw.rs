@@ -1,10 +1,7 @@
 //! `fuselens find` and `fuselens draw`, run as a user runs them.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
+use crate::support::Folder;
 use serde_json::json;
-use support::Folder;
 
 const MODEL: &str = "
     in x: f32[?,6]

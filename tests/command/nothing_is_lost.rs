@@ -1,9 +1,6 @@
 //! Saves that go wrong, and output that nobody reads.
-#![cfg(unix)]
 
-mod support;
-
-use support::Folder;
+use crate::support::Folder;
 
 const MODEL: &str = "in x: f32[9000]\nconst k: f32[9000] = random\nsum = ADD(x, k)\ny = RELU(sum)\nout y";
 

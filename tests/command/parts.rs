@@ -1,10 +1,7 @@
 //! `fuselens extract` and `fuselens overview`.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
+use crate::support::{Folder, shape_of};
 use serde_json::json;
-use support::{Folder, shape_of};
 
 const MODEL: &str = "
     in x: f32[?,4]

@@ -1,8 +1,4 @@
-#![cfg(not(target_arch = "wasm32"))]
-
-mod support;
-
-use support::Folder;
+use crate::support::Folder;
 
 const STATEFUL: &str = "in x: f32[4]; in old: f32[4]; sum = ADD(x, old); state = TANH(sum)
     scores = NEG(sum); best = ABS(scores); out best, state";

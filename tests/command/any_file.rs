@@ -1,9 +1,6 @@
 //! The command on wrong files, on right ones under odd names, and on small ones that describe huge tensors.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
-use support::Folder;
+use crate::support::Folder;
 
 const MODEL: &str = "in x: f32[2]\nconst k: f32[2] = 1 2\nsum = ADD(x, k)\ny = RELU(sum)\nout y";
 

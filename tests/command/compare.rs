@@ -1,9 +1,6 @@
 //! `fuselens compare`, run as a user runs it.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
-use support::Folder;
+use crate::support::Folder;
 
 /// `model.tflite` doubles its input. `clipped.tflite` does too, but can hold only -1.28 to 1.27 of the result.
 fn twins() -> Folder {

@@ -1,10 +1,7 @@
 //! Tensors print as `t23` and operators as `op23`, and what is printed can be pasted into a flag.
-#![cfg(not(target_arch = "wasm32"))]
 
-mod support;
-
+use crate::support::{Folder, shape_of};
 use serde_json::json;
-use support::{Folder, shape_of};
 
 /// Tensors are numbered as they appear, so the main subgraph's input is t1 and has position #0.
 const MODEL: &str = "
