@@ -7,7 +7,7 @@ use super::budget::Meter;
 use super::node::{constant, no_value};
 use super::subgraph::Subgraph;
 use crate::graph::{NodeId, Tensor, TensorId};
-use crate::ops::{Operand, Resources, Runtime};
+use crate::ops::{Operand, Resources, Runtime, SharedWeights};
 use crate::schema::DType;
 use crate::tensor::{Array, Evaluated, unsigned_shape};
 
@@ -131,6 +131,10 @@ impl Runtime for Frame {
 
     fn resources(&self) -> &RefCell<Resources> {
         &self.interpreter.0.resources
+    }
+
+    fn shared_weights(&self) -> &SharedWeights {
+        &self.interpreter.0.weights
     }
 
     fn is_strict(&self) -> bool {

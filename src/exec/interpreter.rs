@@ -9,7 +9,7 @@ use super::subgraph::Subgraph;
 use super::{Budget, Run};
 use crate::graph::Graph;
 use crate::infer::DEEPEST_CALL;
-use crate::ops::Resources;
+use crate::ops::{Resources, SharedWeights};
 use crate::tensor::{Array, EvalError, Evaluated, ensure_valid};
 
 /// Clones share their packed weights, their variables and their budget.
@@ -19,6 +19,7 @@ pub struct Interpreter(pub(super) Rc<Shared>);
 pub(super) struct Shared {
     pub subgraphs: Vec<Subgraph>,
     pub resources: RefCell<Resources>,
+    pub weights: SharedWeights,
     pub meter: Meter,
     pub is_strict: bool,
     /// How many calls are under way.
@@ -41,6 +42,7 @@ impl Interpreter {
         Interpreter(Rc::new(Shared {
             subgraphs: subgraphs.into_iter().map(Subgraph::new).collect(),
             resources: RefCell::default(),
+            weights: SharedWeights::default(),
             meter: Meter::new(budget),
             is_strict,
             depth: Cell::new(0),

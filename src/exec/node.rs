@@ -7,7 +7,9 @@ use super::Budget;
 use super::budget::Meter;
 use super::plan::Plan;
 use crate::graph::{Graph, Node, TensorId};
-use crate::ops::{KernelContext, Operand, Output, Prepared, Resources, Runtime, Trait, definition, synonym};
+use crate::ops::{
+    KernelContext, Operand, Output, Prepared, Resources, Runtime, SharedWeights, Trait, definition, synonym,
+};
 use crate::schema::DType;
 use crate::tensor::{Array, EvalError, Evaluated, ensure_valid, unsigned_shape, unsupported};
 
@@ -102,7 +104,7 @@ pub fn run_node(graph: &Graph, node: &Node, given: &[(TensorId, Array)]) -> Eval
     };
     let operands: Vec<_> =
         node.inputs.iter().map(|id| id.map(operand).transpose()).collect::<Evaluated<_>>()?;
-    let runtime = Alone { graph, resources: RefCell::default() };
+    let runtime = Alone { graph, resources: RefCell::default(), weights: SharedWeights::default() };
     NodeCache::default().run(graph, node, &operands, &runtime, &Meter::new(Budget::GENEROUS))
 }
 
@@ -110,6 +112,7 @@ pub fn run_node(graph: &Graph, node: &Node, given: &[(TensorId, Array)]) -> Eval
 struct Alone<'a> {
     graph: &'a Graph,
     resources: RefCell<Resources>,
+    weights: SharedWeights,
 }
 
 impl Runtime for Alone<'_> {
@@ -129,6 +132,10 @@ impl Runtime for Alone<'_> {
 
     fn resources(&self) -> &RefCell<Resources> {
         &self.resources
+    }
+
+    fn shared_weights(&self) -> &SharedWeights {
+        &self.weights
     }
 
     fn is_strict(&self) -> bool {

@@ -31,7 +31,9 @@ pub use cost::{CostContext, CostModel, work};
 pub use custom::{flex_definition, synonym};
 pub use definition::{OpDef, PORTABLE_RANK};
 pub use effects::Effects;
-pub use kernel::{Kernel, KernelContext, Operand, Output, Prepared, Runtime, may_decide_shapes, single_node};
+pub use kernel::{
+    Kernel, KernelContext, Operand, Output, Prepared, Runtime, SharedWeights, may_decide_shapes, single_node,
+};
 pub use range::ranges;
 pub use registry::{clamp_with, definition, definition_for, explanation, infer, inference_rule};
 pub use resources::Resources;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{check, outputs, record};
 use crate::assemble::typed_model;
 use crate::exec::Interpreter;
-use crate::graph::Quantization;
+use crate::graph::{Graph, Quantization, Tensor};
 use crate::schema::{DType, Value};
 use crate::tensor::{Array, EvalError};
 
@@ -40,6 +40,45 @@ fn computed_weights_are_packed_in_each_run() {
         let weights = Array::new(DType::F32, &[1, 2], weights.to_vec()).unwrap();
         let results = interpreter.begin(0, vec![weights]).unwrap().finish().unwrap();
         assert_eq!(results[0].numbers().unwrap(), [expected]);
+    }
+}
+
+/// The outputs, and how many packed forms of weights made them.
+fn outputs_and_packings(subgraphs: Vec<Graph>) -> (Vec<f64>, usize) {
+    let interpreter = Interpreter::new(subgraphs);
+    let results = interpreter.begin(0, Vec::new()).unwrap().finish().unwrap();
+    (results.iter().flat_map(|result| result.numbers().unwrap()).collect(), interpreter.0.weights.count())
+}
+
+#[test]
+fn nodes_that_read_weights_alike_share_their_packed_form() {
+    let run = |model| outputs_and_packings(typed_model(model).unwrap().subgraphs);
+    let unrolled = "const w: f32[1,1] = -2; a = FULLY_CONNECTED([[1.0]], w, [5.0]); \
+                    b = FULLY_CONNECTED(a, w, [1.0]); c = FULLY_CONNECTED(a, w) act=RELU; out a, b, c";
+    assert_eq!(run(unrolled), (vec![3.0, -5.0, 0.0], 1));
+    let unpacked = "const h: f16[1,1] = 3; v = DEQUANTIZE(h); w = DEQUANTIZE(h); \
+                    a = FULLY_CONNECTED([[1.0]], v); b = FULLY_CONNECTED(a, w); out b";
+    assert_eq!(run(unpacked), (vec![9.0], 1));
+    let transposed = "const w: f32[2,2] = 1 2 3 4; const x: f32[1,2] = 1 10; \
+                      a = BATCH_MATMUL(x, w); b = BATCH_MATMUL(x, w) adj_y=1; out a, b";
+    assert_eq!(run(transposed), (vec![31.0, 42.0, 21.0, 43.0], 2));
+    let grouped = "const w: f32[2,1,1,2] = 1 2 3 4; const x: f32[1,1,1,2] = 1 10; \
+                   const z: f32[1,1,1,4] = 1 10 100 1000; a = CONV_2D(x, w, _); b = CONV_2D(z, w, _); out a, b";
+    assert_eq!(run(grouped), (vec![21.0, 43.0, 21.0, 4300.0], 2));
+}
+
+#[test]
+fn tensors_with_one_buffer_are_packed_once_if_their_scales_agree() {
+    for (scale, expected) in [(2, (vec![6.0, 6.0], 1)), (4, (vec![6.0, 12.0], 2))] {
+        let model = format!(
+            "const p: i8[1,1]@2,0 = 3; const q: i8[1,1]@{scale},0 = 3; v = DEQUANTIZE(p); w = DEQUANTIZE(q); \
+             a = FULLY_CONNECTED([[1.0]], v); b = FULLY_CONNECTED([[1.0]], w); out a, b"
+        );
+        let mut graph = typed_model(&model).unwrap().subgraphs.remove(0);
+        let [p, q] = ["p", "q"].map(|name| graph.tensors().find(|(_, own)| own.name == name).unwrap().0);
+        let twin = Tensor { data: graph.tensor(p).data.clone(), ..graph.tensor(q).clone() };
+        graph.replace_tensor(q, twin);
+        assert_eq!(outputs_and_packings(vec![graph]), expected);
     }
 }
 

@@ -4,6 +4,7 @@ mod context;
 mod elementwise;
 mod movement;
 mod quantized;
+mod shared;
 mod stored;
 
 use std::any::Any;
@@ -14,6 +15,7 @@ pub use context::KernelContext;
 use elementwise::ByKind;
 pub use elementwise::Kind;
 pub use movement::{move_as_defined, out_of_range};
+pub use shared::SharedWeights;
 
 use super::{Resources, inference_rule};
 use crate::graph::{Graph, Node, TensorId};
@@ -56,6 +58,7 @@ pub trait Runtime {
     /// Gives a variable tensor its next value.
     fn assign(&self, id: TensorId, value: Array);
     fn resources(&self) -> &RefCell<Resources>;
+    fn shared_weights(&self) -> &SharedWeights;
     /// Set for folding and step checks. Results must then have the same bits on every processor, and one that
     /// runtimes do not agree on is an error.
     fn is_strict(&self) -> bool;

@@ -19,15 +19,15 @@ pub struct Layer<'a> {
     bias: Option<usize>,
     /// How many channels the output has.
     channels: usize,
+    /// Into how many groups a convolution splits them.
+    groups: usize,
     arithmetic: Arithmetic,
 }
 
 /// Packed weights, and what becomes of their sums.
 pub struct Packed<T> {
-    pub weights: T,
+    pub weights: Rc<T>,
     pub finish: Finish,
-    /// The type of input that they were packed for.
-    input: DType,
 }
 
 impl<'a> Layer<'a> {
@@ -44,8 +44,13 @@ impl<'a> Layer<'a> {
         channels: usize,
     ) -> Evaluated<Layer<'a>> {
         let bias = bias.filter(|&bias| ctx.has(bias));
-        let layer = Layer { ctx, input, bias, channels, arithmetic: Arithmetic::Float };
+        let layer = Layer { ctx, input, bias, channels, groups: 1, arithmetic: Arithmetic::Float };
         Ok(Layer { arithmetic: layer.choose_arithmetic()?, ..layer })
+    }
+
+    /// For a convolution whose input decides its groups, and so how its weights are packed.
+    pub fn in_groups(self, groups: usize) -> Layer<'a> {
+        Layer { groups, ..self }
     }
 
     /// Whether the channels differ in their scales.
@@ -89,17 +94,16 @@ impl<'a> Layer<'a> {
         self.ctx.node.op == Op::FULLY_CONNECTED && self.ctx.node.is_set(FullyConnected::WEIGHTS_FORMAT)
     }
 
-    /// `pack` gets the weights and their zero point. What it makes is kept for the next run, unless they are computed.
+    /// `pack` gets the weights and their zero point. Unless they are computed, what it makes is kept for the next run,
+    /// and for other nodes. So it may depend only on them, the options, the channels and the groups.
     pub fn packed<T: 'static>(&self, pack: &dyn Fn(Array, i32) -> Evaluated<T>) -> Evaluated<Rc<Packed<T>>> {
-        let input = self.ctx.dtype(self.input)?;
         let make = || {
-            let (weights, zero) = self.weights()?;
-            Ok(Packed { weights: pack(weights, zero)?, finish: self.finish()?, input })
+            let variant = [self.arithmetic as usize, self.channels, self.groups];
+            let pack = || self.weights().and_then(|(weights, zero)| pack(weights, zero));
+            Ok(Packed { weights: self.ctx.shared(WEIGHTS, &variant, &pack)?, finish: self.finish()? })
         };
         let is_fixed = self.ctx.is_fixed(WEIGHTS) && self.bias.is_none_or(|bias| self.ctx.is_fixed(bias));
-        let packed = if is_fixed { self.ctx.prepare(make)? } else { Rc::new(make()?) };
-        ensure_valid(packed.input == input, "the input's type changed between runs")?;
-        Ok(packed)
+        if is_fixed { self.ctx.prepare(make) } else { make().map(Rc::new) }
     }
 
     fn weights(&self) -> Evaluated<(Array, i32)> {

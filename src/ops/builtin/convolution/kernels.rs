@@ -38,7 +38,7 @@ pub fn image(ctx: &KernelContext) -> Evaluated {
         from[3].is_multiple_of(depth) && filters.is_multiple_of(groups) && filters == to[3],
         MISFIT,
     )?;
-    let (layer, window) = (Layer::new(ctx, filters)?, window(ctx.node, [1, rows, columns]));
+    let (layer, window) = (Layer::new(ctx, filters)?.in_groups(groups), window(ctx.node, [1, rows, columns]));
     if depth == 1 && groups > 1 {
         return per_channel(&layer, shapes, window, &|weights| transposed(&weights, filters, rows * columns));
     }

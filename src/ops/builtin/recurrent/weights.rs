@@ -1,5 +1,7 @@
 //! The weight matrices of recurrent layers, packed for their products.
 
+use std::rc::Rc;
+
 use bytemuck::cast_slice_mut;
 
 use super::steps::{misfit, reals, shorts};
@@ -7,9 +9,8 @@ use crate::ops::prelude::*;
 use crate::tensor::product::{self, Finish, Input, Requantizer, Rounding, Scratch, Step};
 
 /// Weights that meet floats. If they are integers, each row of floats is first quantized by its own range.
-#[allow(clippy::large_enum_variant, reason = "nearly all are packed")]
 pub enum Matrix {
-    Packed { matrix: product::Matrix, finish: Finish, is_asymmetric: bool },
+    Packed { packed: Rc<(product::Matrix, Finish)>, is_asymmetric: bool },
     Diagonal(Vec<f32>),
 }
 
@@ -48,6 +49,11 @@ impl Matrix {
         if ctx.shape(operand)?.len() == 1 {
             return dequantized(ctx, operand, units).map(Matrix::Diagonal);
         }
+        let packed = ctx.shared(operand, &[units], &|| Matrix::pack(ctx, operand, units))?;
+        Ok(Matrix::Packed { packed, is_asymmetric: ctx.node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS) })
+    }
+
+    fn pack(ctx: &KernelContext, operand: usize, units: usize) -> Evaluated<(product::Matrix, Finish)> {
         let (weights, bias) = (signed(rows_of(ctx, operand, units)?)?, vec![0.0; units]);
         let range = (f32::NEG_INFINITY, f32::INFINITY);
         let (weights, finish) = match weights.dtype() {
@@ -61,8 +67,7 @@ impl Matrix {
                 (Array::new(DType::F32, weights.shape(), floats)?, Finish::float(&bias, range))
             }
         };
-        let is_asymmetric = ctx.node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS);
-        Ok(Matrix::Packed { matrix: product::Matrix::new(weights, units, 0)?, finish, is_asymmetric })
+        Ok((product::Matrix::new(weights, units, 0)?, finish))
     }
 
     pub fn read_if_given(ctx: &KernelContext, operand: usize, units: usize) -> Evaluated<Option<Matrix>> {
@@ -76,7 +81,8 @@ impl Matrix {
                 (rows.len() == sums.len()).then_some(()).ok_or_else(misfit)?;
                 rows.iter().zip(weights.iter().cycle()).map(|(value, weight)| value * weight).collect()
             }
-            Matrix::Packed { matrix, finish, is_asymmetric } => {
+            Matrix::Packed { packed, is_asymmetric } => {
+                let (matrix, finish) = &**packed;
                 let input = match finish {
                     Finish::Hybrid { .. } => Input::quantized(rows, matrix.depth, *is_asymmetric)?,
                     _ => plain(DType::F32, rows.to_vec())?,
@@ -118,7 +124,7 @@ pub fn integer_bias(ctx: &KernelContext, operand: usize, units: usize) -> Evalua
 
 /// Weights that meet integers. Their products come in the scale of some later value.
 pub struct IntegerMatrix {
-    matrix: product::Matrix,
+    matrix: Rc<product::Matrix>,
     input_zero: i16,
     bias: Vec<i64>,
     factor: f64,
@@ -135,13 +141,14 @@ impl IntegerMatrix {
         input: (f32, i32),
         result_scale: f32,
     ) -> Evaluated<IntegerMatrix> {
-        let (weights, (scale, zero)) = (rows_of(ctx, operand, units)?, ctx.scale_and_zero(operand)?);
-        let zero = match weights.dtype() {
+        let (scale, zero) = ctx.scale_and_zero(operand)?;
+        let zero = match ctx.dtype(operand)? {
             DType::I8 | DType::I4 => 0,
             DType::U8 => zero,
             dtype => return Err(unsupported(format_args!("kernel for integers and weights of {dtype}"))),
         };
-        let (matrix, factor) = (product::Matrix::new(weights, units, zero)?, scale * input.0 / result_scale);
+        let pack = || product::Matrix::new(rows_of(ctx, operand, units)?, units, zero);
+        let (matrix, factor) = (ctx.shared(operand, &[units], &pack)?, scale * input.0 / result_scale);
         Ok(IntegerMatrix {
             matrix,
             input_zero: input.1 as i16,
