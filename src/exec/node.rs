@@ -11,7 +11,7 @@ use crate::ops::{
     KernelContext, Operand, Output, Prepared, Resources, Runtime, SharedWeights, Trait, definition, synonym,
 };
 use crate::schema::DType;
-use crate::tensor::{Array, EvalError, Evaluated, ensure_valid, unsigned_shape, unsupported};
+use crate::tensor::{Array, EvalError, Evaluated, ensure_fit, unsigned_shape, unsupported};
 
 /// What one node keeps between runs.
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl NodeCache {
         let fits = |(result, output): (&Array, &Output)| {
             output.shape.as_ref().is_none_or(|shape| shape == result.shape())
         };
-        ensure_valid(results.iter().zip(outputs).all(fits), "the operands do not fit each other")?;
+        ensure_fit(results.iter().zip(outputs).all(fits))?;
         if !runtime.is_strict() && definition(node).is(Trait::KeepsStoredType) {
             results[0] = read_as(ctx.output_tensor(0)?.dtype, &results[0])?;
         }

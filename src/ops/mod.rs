@@ -49,7 +49,7 @@ mod prelude {
     pub use super::axes::AxisRole::{self, Becomes, Combined};
     pub use super::axes::{ALL_OPERANDS, OperandAxis, only_batch_apart, rows_apart};
     pub use super::kernel::Kernel::*;
-    pub use super::kernel::{Kernel, KernelContext, Kind, out_of_range};
+    pub use super::kernel::{Kernel, KernelContext, Kind};
     pub use super::range::{RangeContext, usual_range, with_zeros};
     pub use super::shapes::*;
     pub use super::{ActivationSupport, Category, CostContext, OpDef};
@@ -63,6 +63,7 @@ mod prelude {
     pub use crate::schema::*;
     pub(crate) use crate::tensor::by_type;
     pub use crate::tensor::{
-        Array, EvalError, Evaluated, Multiplier, StridedView, ensure_valid, unsupported,
+        Array, EvalError, Evaluated, Multiplier, StridedView, ensure_fit, ensure_valid, misfit, out_of_range,
+        unsupported,
     };
 }

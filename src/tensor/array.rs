@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bytemuck::{cast_slice, cast_slice_mut, try_cast_vec, try_zeroed_vec};
 
-use super::{EvalError, Evaluated, Scalar, ensure_valid, unsupported};
+use super::{Evaluated, Scalar, ensure_fit, ensure_valid, misfit, unsupported};
 use crate::schema::DType;
 
 /// LiteRT counts a tensor's elements in an `int`, and a browser has 4 GB for everything.
@@ -53,27 +53,21 @@ fn scalars_of(dtype: DType) -> Evaluated<(usize, usize)> {
     }
 }
 
-fn unfilled() -> EvalError {
-    EvalError::Invalid("the operands do not fit each other".into())
-}
-
 impl Array {
     /// Takes the values without copying them. A complex element is two of them.
     pub fn new<T: Scalar>(dtype: DType, shape: &[usize], values: Vec<T>) -> Evaluated {
         ensure_held::<T>(dtype)?;
-        if values.len() != element_count(shape)? * scalars_of(dtype)?.1 {
-            return Err(unfilled());
-        }
+        ensure_fit(values.len() == element_count(shape)? * scalars_of(dtype)?.1)?;
         let storage = try_cast_vec(values)
             .map(Storage::Bits8)
             .or_else(|(_, values)| try_cast_vec(values).map(Storage::Bits16))
             .or_else(|(_, values)| try_cast_vec(values).map(Storage::Bits32))
             .or_else(|(_, values)| try_cast_vec(values).map(Storage::Bits64));
-        Ok(Array { dtype, shape: shape.to_vec(), storage: storage.map_err(|_| unfilled())?.into() })
+        Ok(Array { dtype, shape: shape.to_vec(), storage: storage.map_err(|_| misfit())?.into() })
     }
 
     pub fn of_strings(shape: &[usize], strings: Vec<Rc<[u8]>>) -> Evaluated {
-        (strings.len() == element_count(shape)?).then_some(()).ok_or_else(unfilled)?;
+        ensure_fit(strings.len() == element_count(shape)?)?;
         Ok(Array { dtype: DType::String, shape: shape.to_vec(), storage: Storage::Strings(strings).into() })
     }
 
@@ -113,7 +107,7 @@ impl Array {
 
     /// The same elements in another shape.
     pub fn reshaped(&self, shape: &[usize]) -> Evaluated {
-        (element_count(shape)? == self.len()).then_some(()).ok_or_else(unfilled)?;
+        ensure_fit(element_count(shape)? == self.len())?;
         Ok(Array { dtype: self.dtype, shape: shape.to_vec(), storage: self.storage.clone() })
     }
 

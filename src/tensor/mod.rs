@@ -47,6 +47,18 @@ pub fn unsupported(what: impl std::fmt::Display) -> EvalError {
     EvalError::Unsupported(format!("the interpreter has no {what}"))
 }
 
+pub fn misfit() -> EvalError {
+    EvalError::Invalid("the operands do not fit each other".into())
+}
+
+pub fn out_of_range() -> EvalError {
+    EvalError::Invalid("an index is out of range".into())
+}
+
+pub fn ensure_fit(fits: bool) -> Evaluated<()> {
+    if fits { Ok(()) } else { Err(misfit()) }
+}
+
 pub fn ensure_valid(holds: bool, otherwise: &str) -> Evaluated<()> {
     if holds { Ok(()) } else { Err(EvalError::Invalid(otherwise.into())) }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fuselens_simd::{floats, integers};
 
-use super::{Array, BLOCK, Evaluated, ensure_valid, unsupported};
+use super::{Array, BLOCK, Evaluated, ensure_fit, ensure_valid, unsupported};
 use crate::graph::Tensor;
 use crate::schema::DType;
 
@@ -91,7 +91,7 @@ impl Array {
         let affine = Array::affine(dtype, shape, tensor)?;
         if let (Some(affine), Some((least, greatest @ ..=32767))) = (&affine, dtype.integer_range()) {
             let (mut array, mut stored) = (Array::zeroed(dtype, shape)?, [0; BLOCK]);
-            ensure_valid(array.len() == reals.len(), "the operands do not fit each other")?;
+            ensure_fit(array.len() == reals.len())?;
             let (width, bytes) = (array.element_width()?, array.bytes_mut());
             for (run, scale, zero) in affine.runs(reals.len()) {
                 let (out, stored) = (&mut bytes[run.start * width..], &mut stored[..run.len()]);

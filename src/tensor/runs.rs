@@ -1,6 +1,6 @@
 //! Copies runs of elements, whatever their type.
 
-use super::{Array, EvalError, Evaluated, ensure_valid};
+use super::{Array, Evaluated, ensure_fit, out_of_range};
 
 impl Array {
     /// Cuts the elements into runs of `length`, and fills `shape` with those that are picked. `None` picks zeros, or
@@ -25,10 +25,7 @@ impl Array {
     pub fn chained(parts: &[Array], shape: &[usize]) -> Evaluated {
         let dtype = parts.first().map(Array::dtype).ok_or_else(out_of_range)?;
         let fits = parts.iter().map(Array::len).sum::<usize>() == shape.iter().product::<usize>();
-        ensure_valid(
-            fits && parts.iter().all(|part| part.dtype() == dtype),
-            "the operands do not fit each other",
-        )?;
+        ensure_fit(fits && parts.iter().all(|part| part.dtype() == dtype))?;
         parts[0].element_width()?;
         let mut result = Array::zeroed(dtype, shape)?;
         result
@@ -38,10 +35,6 @@ impl Array {
             .for_each(|(to, from)| *to = *from);
         Ok(result)
     }
-}
-
-fn out_of_range() -> EvalError {
-    EvalError::Invalid("an index is out of range".into())
 }
 
 fn copy_runs<T: Clone>(

@@ -2,7 +2,7 @@
 
 use itertools::izip;
 
-use super::custom;
+use super::{custom, option_map};
 use crate::infer::custom_options;
 use crate::ops::prelude::*;
 use crate::ops::resources::identity;
@@ -33,8 +33,7 @@ pub const DEFINITIONS: &[OpDef] = &[
 const MAX_LENGTH: usize = 1 << 20;
 
 fn options<const COUNT: usize>(ctx: &KernelContext, names: [&str; COUNT]) -> Evaluated<[u32; COUNT]> {
-    let options =
-        custom_options::map(ctx.node).map_err(|_| EvalError::Invalid("its options cannot be read".into()))?;
+    let options = option_map(ctx)?;
     Ok(names.map(|name| custom_options::int(&options[name]) as u32))
 }
 

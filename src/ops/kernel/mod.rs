@@ -14,7 +14,7 @@ use std::rc::Rc;
 pub use context::KernelContext;
 use elementwise::ByKind;
 pub use elementwise::Kind;
-pub use movement::{move_as_defined, out_of_range};
+pub use movement::move_as_defined;
 pub use shared::SharedWeights;
 
 use super::{Resources, inference_rule};

@@ -6,7 +6,7 @@ use crate::infer::Values;
 use crate::infer::movement::{Movement, MovementOperands, MovementRule};
 use crate::ops::definition;
 use crate::schema::DType;
-use crate::tensor::{Array, EvalError, Evaluated, Row, ensure_valid, unsupported};
+use crate::tensor::{Array, Evaluated, Row, ensure_valid, out_of_range, unsupported};
 
 impl MovementOperands for KernelContext<'_> {
     fn node(&self) -> &Node {
@@ -24,10 +24,6 @@ impl MovementOperands for KernelContext<'_> {
 
 fn signed(shape: &[usize]) -> Vec<i64> {
     shape.iter().map(|&size| size as i64).collect()
-}
-
-pub fn out_of_range() -> EvalError {
-    EvalError::Invalid("an index is out of range".into())
 }
 
 /// Follows the rule that the operator's definition has for inference.

@@ -110,7 +110,7 @@ pub fn reinterpret(ctx: &KernelContext) -> Evaluated {
     if let Some(packed) = [input.dtype(), output.dtype()].into_iter().find(|dtype| dtype.width().is_none()) {
         return Err(unsupported(format_args!("BITCAST of {packed}")));
     }
-    ensure_valid(input.bytes().len() == output.bytes().len(), "the operands do not fit each other")?;
+    ensure_fit(input.bytes().len() == output.bytes().len())?;
     output.bytes_mut().copy_from_slice(input.bytes());
     Ok(output)
 }

@@ -6,7 +6,6 @@ mod integer;
 mod narrow_gates;
 mod wide_inputs;
 
-use super::recurrent::steps::misfit;
 use super::recurrent::{SEQUENCE, TWO_WAYS, batch_of, both_ways, leading_pair, recurrent};
 use crate::ops::prelude::*;
 

@@ -39,10 +39,6 @@ impl Steps {
     }
 }
 
-pub fn misfit() -> EvalError {
-    EvalError::Invalid("the operands do not fit each other".into())
-}
-
 pub fn row<T>(rows: &[T], index: usize, length: usize) -> &[T] {
     &rows[index * length..][..length]
 }
@@ -60,7 +56,7 @@ pub fn reals<'a>(ctx: &KernelContext<'a>, operand: usize, count: usize) -> Evalu
 /// The stored numbers of an operand that must have so many, of at most 16 bits.
 pub fn shorts(ctx: &KernelContext, operand: usize, count: usize) -> Evaluated<Vec<i16>> {
     let array = ctx.array(operand)?;
-    (array.len() == count).then_some(()).ok_or_else(misfit)?;
+    ensure_fit(array.len() == count)?;
     match array.dtype() {
         DType::I16 => Ok(array.values()?.to_vec()),
         DType::U8 => Ok(array.bytes().iter().copied().map_into().collect()),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bytemuck::cast_slice_mut;
 
-use super::steps::{misfit, reals, shorts};
+use super::steps::{reals, shorts};
 use crate::ops::prelude::*;
 use crate::tensor::product::{self, Finish, Input, Requantizer, Rounding, Scratch, Step};
 
@@ -78,7 +78,7 @@ impl Matrix {
     pub fn add_products(&self, rows: &[f32], sums: &mut [f32]) -> Evaluated<()> {
         let products = match self {
             Matrix::Diagonal(weights) => {
-                (rows.len() == sums.len()).then_some(()).ok_or_else(misfit)?;
+                ensure_fit(rows.len() == sums.len())?;
                 rows.iter().zip(weights.iter().cycle()).map(|(value, weight)| value * weight).collect()
             }
             Matrix::Packed { packed, is_asymmetric } => {
@@ -110,7 +110,7 @@ fn multiply<T: bytemuck::Pod>(
     finish: &Finish,
     rows: usize,
 ) -> Evaluated<Vec<T>> {
-    (rows.checked_mul(matrix.depth) == Some(input.array.len())).then_some(()).ok_or_else(misfit)?;
+    ensure_fit(rows.checked_mul(matrix.depth) == Some(input.array.len()))?;
     let mut products = vec![T::zeroed(); crate::tensor::element_count(&[rows, matrix.units])?];
     finish.multiply(input, 0, matrix, &mut Scratch::default(), cast_slice_mut(&mut products));
     Ok(products)
