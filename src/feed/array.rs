@@ -6,7 +6,7 @@ use crate::data::Data;
 use crate::graph::Tensor;
 use crate::infer::Dim;
 use crate::schema::DType;
-use crate::tensor::{Array, Grid, element_count, transposed_bytes};
+use crate::tensor::{Array, Grid, element_count};
 
 pub fn fitted(array: &Array, input: &Input, sizes: &Sizes, notes: &mut Vec<String>) -> Result<Array> {
     typed(&shaped(array, input, sizes, notes)?, input, notes)
@@ -70,18 +70,7 @@ pub fn shaped(array: &Array, input: &Input, sizes: &Sizes, notes: &mut Vec<Strin
     };
     let layouts = if order[1] == 3 { "NHWC to NCHW" } else { "NCHW to NHWC" };
     notes.push(format!("Transposed from {layouts}, since it fits only so."));
-    Ok(transposed(array, &order)?.reshaped(&shape)?)
-}
-
-/// Axis `i` of the result is axis `order[i]` of `array`.
-pub fn transposed(array: &Array, order: &[usize]) -> Result<Array> {
-    let shape: Vec<_> = order.iter().map(|&axis| array.shape()[axis]).collect();
-    let mut moved = Array::zeroed(array.dtype(), &shape)?;
-    let sizes: Vec<_> = array.shape().iter().map(|&size| size as i32).collect();
-    if let Some(bytes) = transposed_bytes(array.bytes(), array.element_width()?, &sizes, order) {
-        moved.bytes_mut().copy_from_slice(&bytes);
-    }
-    Ok(moved)
+    Ok(array.clone().permuted(&order)?.reshaped(&shape)?)
 }
 
 fn typed(array: &Array, input: &Input, notes: &mut Vec<String>) -> Result<Array> {

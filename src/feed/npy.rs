@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::array::transposed;
 use super::input::sizes_text;
 use super::{Result, Unusable, unusable};
 use crate::data::Data;
@@ -159,7 +158,7 @@ impl Header {
             array.bytes_mut().chunks_exact_mut(scalar_width).for_each(<[u8]>::reverse);
         }
         if self.is_fortran {
-            array = transposed(&array, &order)?;
+            array = array.permuted(&order)?;
         }
         match self.dtype {
             DType::Bool => array.bytes_mut().iter_mut().for_each(|byte| *byte = (*byte).min(1)),

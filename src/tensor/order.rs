@@ -21,13 +21,4 @@ impl Array {
             }
         })
     }
-
-    /// The elements at these flat indices, which must all exist.
-    pub fn picked(&self, shape: &[usize], indices: &[usize]) -> Evaluated {
-        let (mut picked, width) = (Array::zeroed(self.dtype(), shape)?, self.element_width()?);
-        for (element, index) in picked.bytes_mut().chunks_exact_mut(width).zip(indices) {
-            element.copy_from_slice(&self.bytes()[index * width..][..width]);
-        }
-        Ok(picked)
-    }
 }

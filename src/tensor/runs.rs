@@ -1,6 +1,6 @@
-//! Copies runs of elements, whatever their type.
+//! Picks, joins and reorders elements, whatever their type.
 
-use super::{Array, Evaluated, ensure_fit, out_of_range};
+use super::{Array, Evaluated, StridedView, ensure_fit, misfit, out_of_range};
 
 impl Array {
     /// Cuts the elements into runs of `length`, and fills `shape` with those that are picked. `None` picks zeros, or
@@ -18,6 +18,26 @@ impl Array {
             return Array::of_strings(shape, picked);
         }
         copy_runs(self.bytes(), length * self.element_width()?, picks, result.bytes_mut())?;
+        Ok(result)
+    }
+
+    /// The elements at these flat indices.
+    pub fn picked(&self, shape: &[usize], indices: &[usize]) -> Evaluated {
+        self.runs(1, &mut indices.iter().copied().map(Some), shape)
+    }
+
+    /// Axis `i` of the result is axis `order[i]`.
+    pub fn permuted(self, order: &[usize]) -> Evaluated {
+        if order.is_sorted() {
+            return Ok(self);
+        }
+        let sizes: Vec<_> = self.shape().iter().map(|&size| size as i64).collect();
+        let view = StridedView::of(&sizes).and_then(|whole| whole.permuted(order)).ok_or_else(misfit)?;
+        let target = StridedView::of(&view.shape()).ok_or_else(misfit)?;
+        let shape: Vec<_> = order.iter().map(|&axis| self.shape()[axis]).collect();
+        let (mut result, width) = (Array::zeroed(self.dtype(), &shape)?, self.element_width()?);
+        let bytes = result.bytes_mut();
+        view.rows_to(&target, &mut |row| row.copy(self.bytes(), bytes, width)).ok_or_else(out_of_range)?;
         Ok(result)
     }
 

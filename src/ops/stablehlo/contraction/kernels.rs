@@ -5,7 +5,7 @@ use super::{Conv, Dot, FILTER, INPUT, Layout, OUTPUT};
 use crate::ops::layer::Layer;
 use crate::ops::prelude::*;
 use crate::tensor::product::{Convolution, Matrix, Scratch, Window};
-use crate::tensor::{transposed_bytes, unsigned_shape};
+use crate::tensor::unsigned_shape;
 
 fn listed(ctx: &KernelContext, key: Key<[i64]>) -> Vec<usize> {
     ctx.node.get(key).iter().map(|&axis| axis as usize).collect()
@@ -13,18 +13,6 @@ fn listed(ctx: &KernelContext, key: Key<[i64]>) -> Vec<usize> {
 
 fn sizes_along(shape: &[usize], axes: &[usize]) -> Vec<usize> {
     axes.iter().map(|&axis| shape[axis]).collect()
-}
-
-/// Axis `i` of the result is axis `order[i]`.
-fn permuted(array: Array, order: &[usize]) -> Evaluated {
-    if order.is_sorted() {
-        return Ok(array);
-    }
-    let shape = array.shape().iter().map(|&size| size as i32).collect_vec();
-    let bytes = transposed_bytes(array.bytes(), array.element_width()?, &shape, order);
-    let mut result = Array::zeroed(array.dtype(), &sizes_along(array.shape(), order))?;
-    result.bytes_mut().copy_from_slice(&bytes.ok_or_else(|| unsupported("memory left for the operands"))?);
-    Ok(result)
 }
 
 pub fn dot(ctx: &KernelContext) -> Evaluated {
@@ -39,8 +27,8 @@ pub fn dot(ctx: &KernelContext) -> Evaluated {
         arranged(0, Dot::LHS_BATCHING_DIMENSIONS, Dot::LHS_CONTRACTING_DIMENSIONS)?;
     let (of_b, [_, units, _]) = arranged(1, Dot::RHS_BATCHING_DIMENSIONS, Dot::RHS_CONTRACTING_DIMENSIONS)?;
     let layer = Layer::with_operands(ctx, 0, None, units)?;
-    let input = layer.input(depth, false, &|a| permuted(a, &of_a))?;
-    let packed = layer.packed(&|b, zero| Matrix::several(permuted(b, &of_b)?, count, units, zero))?;
+    let input = layer.input(depth, false, &|a| a.permuted(&of_a))?;
+    let packed = layer.packed(&|b, zero| Matrix::several(b.permuted(&of_b)?, count, units, zero))?;
     let mut scratch = Scratch::default();
     layer.result(&mut |out| {
         for (index, out) in out.chunks_exact_mut(out.len() / count).enumerate() {
@@ -120,10 +108,10 @@ pub fn convolution(ctx: &KernelContext) -> Evaluated {
     });
     let (layer, groups) = (Layer::with_operands(ctx, 0, None, filters)?, input[4] / depth);
     let from = [padded[0].size as usize, padded[1].size as usize, padded[2].size as usize, input[4]];
-    let input = layer.input(1, false, &|array| placed(&permuted(array, &of_input)?, input, padded))?;
+    let input = layer.input(1, false, &|array| placed(&array.permuted(&of_input)?, input, padded))?;
     let packed = layer.packed(&|weights, zero| {
         Convolution::new(
-            placed(&permuted(weights, &of_filter)?, filter, reversed)?,
+            placed(&weights.permuted(&of_filter)?, filter, reversed)?,
             zero,
             window,
             filters,
@@ -135,7 +123,7 @@ pub fn convolution(ctx: &KernelContext) -> Evaluated {
         let mut sums = Array::zeroed(DType::F32, &sizes_along(ctx.output_shape(0)?, &of_output))?;
         packed.weights.run(&input, [from, to], &packed.finish, sums.bytes_mut());
         let back = (0..of_output.len()).sorted_by_key(|&at| of_output[at]).collect_vec();
-        out.copy_from_slice(permuted(sums, &back)?.bytes());
+        out.copy_from_slice(sums.permuted(&back)?.bytes());
         Ok(())
     })
 }

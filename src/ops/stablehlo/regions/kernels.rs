@@ -101,7 +101,7 @@ fn for_each_element(ctx: &KernelContext, body: i64, vectors: Vec<Array>) -> Eval
 }
 
 fn element(array: &Array, index: usize) -> Evaluated {
-    array.runs(1, &mut std::iter::once(Some(index)), &[])
+    array.picked(&[], &[index])
 }
 
 /// The sort is stable, and ends whatever the comparator says.
