@@ -75,7 +75,6 @@ pub fn shaped(array: &Array, input: &Input, sizes: &Sizes, notes: &mut Vec<Strin
 
 fn typed(array: &Array, input: &Input, notes: &mut Vec<String>) -> Result<Array> {
     let (from, to, tensor) = (array.dtype(), input.tensor.dtype, input.tensor);
-    let is_complex = |dtype| matches!(dtype, DType::Complex64 | DType::Complex128);
     let is_number = |dtype: DType| dtype.is_float() || dtype.is_integer() || dtype == DType::Bool;
     match stored_for(array, input).filter(|_| from.is_integer()) {
         Some(owner) if owner.dtype != to || !owner.quantized_like(tensor) => {
@@ -88,7 +87,7 @@ fn typed(array: &Array, input: &Input, notes: &mut Vec<String>) -> Result<Array>
     if from == to {
         return Ok(array.clone());
     }
-    if !(is_number(from) && is_number(to) || is_complex(from) && is_complex(to)) {
+    if !(is_number(from) && is_number(to) || from.is_complex() && to.is_complex()) {
         return Err(misfit(from, array.shape(), input, ""));
     }
     if from.is_float() && tensor.is_quantized() {

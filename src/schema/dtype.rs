@@ -110,6 +110,10 @@ impl DType {
         matches!(self, DType::F16 | DType::Bf16 | DType::F32 | DType::F64)
     }
 
+    pub fn is_complex(self) -> bool {
+        matches!(self, DType::Complex64 | DType::Complex128)
+    }
+
     pub fn is_integer(self) -> bool {
         self.integer_range().is_some()
     }

@@ -85,6 +85,16 @@ impl Array {
         }))
     }
 
+    /// Reads the bytes of a UINT8 array as INT8, since old converters stored signed weights so. Any other stays.
+    pub fn into_signed(self) -> Evaluated {
+        match self.dtype() {
+            DType::U8 => {
+                Array::new(DType::I8, self.shape(), bytemuck::cast_slice::<_, i8>(self.bytes()).to_vec())
+            }
+            _ => Ok(self),
+        }
+    }
+
     /// The stored numbers, not dequantized. They are exact, but for integers beyond 2^53.
     pub fn numbers(&self) -> Evaluated<Vec<f64>> {
         if let Some(coding @ (Coding::E4m3 | Coding::E5m2)) = Coding::of(self.dtype()) {

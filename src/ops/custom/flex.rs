@@ -170,7 +170,7 @@ fn of_floats_only(ctx: &KernelContext) -> Evaluated {
 
 fn invert(ctx: &KernelContext) -> Evaluated {
     let inverted: Vec<_> = ctx.integers(0)?.into_iter().map(|bits| !bits).collect();
-    Array::from_integers(ctx.output_dtype(0)?, ctx.output_shape(0)?, inverted)
+    ctx.integer_result(inverted)
 }
 
 #[cfg(test)]

@@ -127,12 +127,9 @@ impl<'a> KernelContext<'a> {
         Array::new(self.output_dtype(0)?, self.output_shape(0)?, values)
     }
 
-    /// The first output, with these sizes or indices as INT32 or INT64.
+    /// The first output, with the low bits of these integers.
     pub fn integer_result(&self, values: Vec<i64>) -> Evaluated {
-        match self.output_dtype(0)? {
-            DType::I64 => self.result(values),
-            _ => self.result(values.into_iter().map(|value| value as i32).collect()),
-        }
+        Array::from_integers(self.output_dtype(0)?, self.output_shape(0)?, values)
     }
 
     /// An output with every bit 0, to be filled through `values_mut`.

@@ -162,7 +162,7 @@ impl KernelContext<'_> {
         let (array, tensor) = (self.array(operand)?, self.tensor(operand)?);
         if tensor.is_quantized() && array.dtype().is_integer() {
             return Ok(array.reals(tensor)?.iter().map(|&real| real.into()).collect());
-        } else if matches!(array.dtype(), DType::Complex64 | DType::Complex128) {
+        } else if array.dtype().is_complex() {
             return Err(unsupported(format_args!("{} of complex numbers", self.node.title())));
         }
         let numbers = array.numbers()?;

@@ -26,9 +26,14 @@ impl<'a> KernelContext<'a> {
 
     /// The first output, rounded or quantized from these numbers.
     pub fn float_result(&self, reals: Vec<f32>) -> Evaluated {
-        match self.output_dtype(0)? {
-            DType::F32 => self.result(reals),
-            dtype => Array::from_reals(dtype, self.output_shape(0)?, &reals, self.output_tensor(0)?),
+        self.float_output(0, reals)
+    }
+
+    /// Like `float_result`, for any output.
+    pub fn float_output(&self, output: usize, reals: Vec<f32>) -> Evaluated {
+        match (self.output_dtype(output)?, self.output_shape(output)?) {
+            (DType::F32, shape) => Array::new(DType::F32, shape, reals),
+            (dtype, shape) => Array::from_reals(dtype, shape, &reals, self.output_tensor(output)?),
         }
     }
 

@@ -114,8 +114,7 @@ impl<'a> Layer<'a> {
             Arithmetic::Float => (self.as_floats(weights, WEIGHTS)?, 0),
             // These forms hold int8 in a tensor of uint8.
             _ if is_unsigned && (self.arithmetic == Arithmetic::Hybrid || self.is_shuffled()) => {
-                let signed: &[i8] = bytemuck::cast_slice(weights.bytes());
-                (Array::new(DType::I8, weights.shape(), signed.to_vec())?, 0)
+                (weights.into_signed()?, 0)
             }
             Arithmetic::Quantized if is_unsigned || is_matrix => {
                 (weights, self.ctx.scale_and_zero(WEIGHTS)?.1)

@@ -6,10 +6,9 @@ use crate::ops::prelude::*;
 /// An integer that does not fit wraps around, and a float saturates. Scales play no part.
 pub fn cast(ctx: &KernelContext) -> Evaluated {
     let (input, dtype, shape) = (ctx.array(0)?, ctx.output_dtype(0)?, ctx.output_shape(0)?);
-    let is_complex = |dtype| matches!(dtype, DType::Complex64 | DType::Complex128);
     match input.dtype() {
         from if from == dtype => return Ok(input.clone()),
-        from if is_complex(from) && is_complex(dtype) => {
+        from if from.is_complex() && dtype.is_complex() => {
             return Array::from_numbers(dtype, shape, input.numbers()?);
         }
         from if from.is_integer() && dtype.is_integer() => {
@@ -23,13 +22,13 @@ pub fn cast(ctx: &KernelContext) -> Evaluated {
         DType::I64 if dtype == DType::F32 => {
             return ctx.result(input.values::<i64>()?.iter().map(|&x| x as f32).collect());
         }
-        from if dtype == DType::F32 && !is_complex(from) => return ctx.result(input.floats()?.into_owned()),
+        from if dtype == DType::F32 && !from.is_complex() => return ctx.result(input.floats()?.into_owned()),
         _ => {}
     }
     let mut numbers = input.numbers()?;
-    if is_complex(input.dtype()) {
+    if input.dtype().is_complex() {
         numbers = numbers.into_iter().step_by(2).collect();
-    } else if is_complex(dtype) {
+    } else if dtype.is_complex() {
         numbers = numbers.into_iter().flat_map(|real| [real, 0.0]).collect();
     }
     match Coding::of(dtype) {

@@ -74,7 +74,7 @@ pub fn add_all(ctx: &KernelContext) -> Evaluated {
                     *sum = sum.wrapping_add(term);
                 }
             }
-            let result = Array::from_integers(ctx.output_dtype(0)?, ctx.output_shape(0)?, sums.clone())?;
+            let result = ctx.integer_result(sums.clone())?;
             ctx.ensure_result_fits(!overflows && result.integers()? == sums).map(|()| result)
         }
         _ => {

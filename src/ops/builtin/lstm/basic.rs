@@ -50,7 +50,7 @@ fn float(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
         *state = logistic(admit) * tanh(new) + logistic(keep) * *state;
         logistic(emit) * tanh(*state)
     });
-    (0..).zip([outputs, states, joined, gates]).map(|(at, values)| real_output(ctx, at, values)).collect()
+    (0..).zip([outputs, states, joined, gates]).map(|(at, values)| ctx.float_output(at, values)).collect()
 }
 
 /// The scales are fixed: inputs and outputs run from -1 to 1, gates from -8 to 8, and the state from -16 to 16.

@@ -163,7 +163,7 @@ fn clip(values: &mut [f32], bound: f32) {
 
 pub fn one_way(ctx: &KernelContext) -> Evaluated {
     let layer = prepare(ctx, VARYING, || Layer::read(ctx, &ONLY))?;
-    real_output(ctx, 0, layer.run(ctx, 0, false)?)
+    ctx.float_result(layer.run(ctx, 0, false)?)
 }
 
 pub fn both_ways(ctx: &KernelContext) -> Evaluated<Vec<Array>> {

@@ -1,10 +1,10 @@
 //! The kernels of matrix products.
 
-use crate::graph::{Activation, Encoding};
+use crate::graph::Encoding;
 use crate::ops::WEIGHTS;
+use crate::ops::builtin::recurrent::steps::activate;
 use crate::ops::layer::Layer;
 use crate::ops::prelude::*;
-use crate::tensor::float_functions::tanh;
 use crate::tensor::product::{Matrix, Scratch, transposed};
 
 const MISFIT: &str = "the matrices do not fit each other";
@@ -35,9 +35,7 @@ pub fn fully_connected(ctx: &KernelContext) -> Evaluated<Vec<Array>> {
         Ok(())
     })?;
     if layer.activates_afterwards() && ctx.node.activation().bounds().is_none() {
-        let is_tanh = ctx.node.activation() == Activation::TANH;
-        let activate = |x: f32| if is_tanh { tanh(x) } else { x.is_sign_negative().into() };
-        result.values_mut()?.iter_mut().for_each(|x| *x = activate(*x));
+        activate(ctx.node.activation(), result.values_mut()?);
     }
     [Ok(result)].into_iter().chain(is_shuffled.then(|| workspace(ctx, depth))).collect()
 }
@@ -72,12 +70,7 @@ pub fn batch_matmul(ctx: &KernelContext) -> Evaluated {
     let layer = Layer::new(ctx, units)?;
     let arrange = |array: Array| if swaps_left { transposed(&array, depth, rows) } else { Ok(array) };
     if depth == 0 {
-        return Array::from_reals(
-            ctx.output_dtype(0)?,
-            ctx.output_shape(0)?,
-            &vec![0.0; ctx.count()?],
-            ctx.output_tensor(0)?,
-        );
+        return ctx.float_result(vec![0.0; ctx.count()?]);
     }
     let input = layer.input(depth, ctx.node.get(Hybrid::ASYMMETRIC_QUANTIZE_INPUTS), &arrange)?;
     let packed = layer.packed(&|weights, zero| {

@@ -47,7 +47,7 @@ impl Layer {
 
 pub fn one_way(ctx: &KernelContext) -> Evaluated {
     let layer = prepare(ctx, &[0, 4], || Layer::read(ctx, 1, usize::MAX))?;
-    real_output(ctx, 0, layer.run(ctx, 0, false)?)
+    ctx.float_result(layer.run(ctx, 0, false)?)
 }
 
 pub fn both_ways(ctx: &KernelContext) -> Evaluated<Vec<Array>> {

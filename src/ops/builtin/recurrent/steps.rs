@@ -76,10 +76,7 @@ pub fn prepare<T: 'static>(
 
 /// Gives a state its next value, which is in real numbers.
 pub fn keep_reals(ctx: &KernelContext, state: usize, values: Vec<f32>) -> Evaluated<()> {
-    let value = match (ctx.dtype(state)?, ctx.shape(state)?) {
-        (DType::F32, shape) => Array::new(DType::F32, shape, values)?,
-        (dtype, shape) => Array::from_reals(dtype, shape, &values, ctx.tensor(state)?)?,
-    };
+    let value = Array::from_reals(ctx.dtype(state)?, ctx.shape(state)?, &values, ctx.tensor(state)?)?;
     ctx.runtime.assign(ctx.id(state)?, value);
     Ok(())
 }
@@ -98,24 +95,17 @@ pub fn of_shorts(dtype: DType, shape: &[usize], values: Vec<i16>) -> Evaluated {
     }
 }
 
-pub fn real_output(ctx: &KernelContext, output: usize, values: Vec<f32>) -> Evaluated {
-    match (ctx.output_dtype(output)?, ctx.output_shape(output)?) {
-        (DType::F32, shape) => Array::new(DType::F32, shape, values),
-        (dtype, shape) => Array::from_reals(dtype, shape, &values, ctx.output_tensor(output)?),
-    }
-}
-
 /// The outputs of a layer that runs both ways, from those of each way.
 pub fn two_way_outputs(ctx: &KernelContext, forward: Vec<f32>, backward: Vec<f32>) -> Evaluated<Vec<Array>> {
     if !ctx.node.get(Bidirectional::MERGE_OUTPUTS) {
-        return Ok(vec![real_output(ctx, 0, forward)?, real_output(ctx, 1, backward)?]);
+        return Ok(vec![ctx.float_result(forward)?, ctx.float_output(1, backward)?]);
     }
     let rows = Steps::of(ctx)?.rows();
     let parts = (0..rows).flat_map(|at| [&forward, &backward].map(|way| row(way, at, way.len() / rows)));
-    Ok(vec![real_output(ctx, 0, parts.collect_vec().concat())?])
+    Ok(vec![ctx.float_result(parts.collect_vec().concat())?])
 }
 
-/// Unlike other layers, recurrent ones apply every activation.
+/// For recurrent layers and a hybrid FULLY_CONNECTED, which apply even the activations that are no clamps.
 pub fn activate(activation: ActivationFunctionType, values: &mut [f32]) {
     match (activation.bounds(), activation) {
         (Some((low, high)), _) => values.iter_mut().for_each(|x| *x = clamp(*x, low, high)),

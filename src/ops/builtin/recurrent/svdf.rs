@@ -39,7 +39,7 @@ fn float(ctx: &KernelContext) -> Evaluated {
     let mut output = state.chunks_exact(length).zip(per_unit).map(weigh).collect_vec();
     activate(ctx.node.activation(), &mut output);
     keep_reals(ctx, STATE, state)?;
-    real_output(ctx, 0, output)
+    ctx.float_result(output)
 }
 
 /// LiteRT takes an INT16 state, and TFLite Micro an INT8 one too. Neither applies the activation: the output's range

@@ -20,16 +20,6 @@ fn rows_of(ctx: &KernelContext, operand: usize, units: usize) -> Evaluated {
     if rows == units { ctx.read_once(operand) } else { Err(misfit()) }
 }
 
-/// Old converters stored the signed weights of hybrid layers as UINT8.
-fn signed(weights: Array) -> Evaluated {
-    match weights.dtype() {
-        DType::U8 => {
-            Array::new(DType::I8, weights.shape(), bytemuck::cast_slice::<_, i8>(weights.bytes()).to_vec())
-        }
-        _ => Ok(weights),
-    }
-}
-
 fn only_scale(ctx: &KernelContext, operand: usize) -> Evaluated<f32> {
     let uniform = ctx.tensor(operand)?.quantization.as_ref().and_then(|quantization| quantization.uniform());
     Ok(uniform.ok_or_else(|| unsupported("recurrent kernel for integer weights without a single scale"))?.0)
@@ -37,7 +27,7 @@ fn only_scale(ctx: &KernelContext, operand: usize) -> Evaluated<f32> {
 
 /// Weights that are used as floats, and must be so many. Their zero point counts for nothing.
 pub fn dequantized(ctx: &KernelContext, operand: usize, count: usize) -> Evaluated<Vec<f32>> {
-    let weights = signed(ctx.read_once(operand)?)?;
+    let weights = ctx.read_once(operand)?.into_signed()?;
     let scale = if weights.dtype().is_float() { 1.0 } else { only_scale(ctx, operand)? };
     let values = weights.floats()?.iter().map(|weight| weight * scale).collect_vec();
     if values.len() == count { Ok(values) } else { Err(misfit()) }
@@ -54,7 +44,7 @@ impl Matrix {
     }
 
     fn pack(ctx: &KernelContext, operand: usize, units: usize) -> Evaluated<(product::Matrix, Finish)> {
-        let (weights, bias) = (signed(rows_of(ctx, operand, units)?)?, vec![0.0; units]);
+        let (weights, bias) = (rows_of(ctx, operand, units)?.into_signed()?, vec![0.0; units]);
         let range = (f32::NEG_INFINITY, f32::INFINITY);
         let (weights, finish) = match weights.dtype() {
             DType::I8 | DType::I4 => {

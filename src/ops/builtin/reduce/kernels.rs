@@ -135,5 +135,5 @@ pub fn first_extreme(ctx: &KernelContext, is_greatest: bool) -> Evaluated {
         if rank < best { (rank, seen, seen + 1) } else { (best, position, seen + 1) }
     });
     let positions = best.into_iter().map(|(_, position, _)| position.into());
-    Array::from_integers(ctx.output_dtype(0)?, ctx.output_shape(0)?, positions.collect())
+    ctx.integer_result(positions.collect())
 }
