@@ -44,6 +44,20 @@ pub fn block_shape(details: &Record, shape: &[u64]) -> Result<(Vec<u64>, bool), 
     Ok((blocks, is_settled))
 }
 
+fn side_tensor(graph: &Graph, details: &Record, field: &'static str) -> Evaluated {
+    let tensor = u32::try_from(details.int(field)).ok().and_then(|id| graph.get_tensor(TensorId(id)));
+    Array::of_constant(tensor.ok_or_else(|| unsupported("value for a tensor's scales"))?)
+}
+
+/// The scale of each block, in row-major order.
+pub fn scales(graph: &Graph, details: &Record) -> Evaluated<Vec<f32>> {
+    let scales = side_tensor(graph, details, "scales")?;
+    if scales.dtype().is_integer() {
+        return Err(unsupported("kernel for scales that are integers"));
+    }
+    Ok(scales.floats()?.into_owned())
+}
+
 const MISFIT: &str = "a tensor's scales do not fit its shape";
 
 impl Array {
@@ -57,17 +71,11 @@ impl Array {
             NoBlocks::Misfit => EvalError::Invalid(MISFIT.into()),
             _ => unsupported(format_args!("kernel for this {}", details.table.name)),
         })?;
-        let side = |field| {
-            let tensor = u32::try_from(details.int(field)).ok().and_then(|id| graph.get_tensor(TensorId(id)));
-            Array::of_constant(tensor.ok_or_else(|| unsupported("value for a tensor's scales"))?)
+        let scales = scales(graph, details)?;
+        let zeros = match details.int("zero_points") {
+            ..0 => vec![0.0],
+            _ => side_tensor(graph, details, "zero_points")?.floats()?.into_owned(),
         };
-        let scales = side("scales")?;
-        if scales.dtype().is_integer() {
-            return Err(unsupported("kernel for scales that are integers"));
-        }
-        let scales = scales.floats()?;
-        let zeros =
-            if details.int("zero_points") < 0 { vec![0.0] } else { side("zero_points")?.floats()?.into() };
 
         // The first block of each row along the last axis.
         let mut axes =

@@ -1,9 +1,10 @@
 //! What becomes of a layer's sums: its bias, its scales and its activation.
 
 use super::{Arithmetic, Layer};
-use crate::graph::{Encoding, TensorId};
+use crate::graph::Encoding;
 use crate::ops::prelude::*;
 use crate::ops::{WEIGHTS, definition_for};
+use crate::tensor::blockwise;
 use crate::tensor::product::{Finish, Requantizer, Rounding};
 
 impl Layer<'_> {
@@ -91,13 +92,10 @@ impl Layer<'_> {
     /// The scales of blockwise weights: for each block, one for each channel.
     fn block_scales(&self, block: usize) -> Evaluated<Vec<f32>> {
         let details = self.ctx.tensor(WEIGHTS)?.quantization.as_ref().and_then(|own| own.details.as_ref());
-        let id = details.and_then(|details| details.int("scales").try_into().ok()).map(TensorId);
-        let tensor = id.and_then(|id| self.ctx.graph.get_tensor(id)).filter(|tensor| tensor.dtype.is_float());
-        let scales =
-            Array::of_constant(tensor.ok_or_else(|| unsupported("scales for the weights' blocks"))?)?;
+        let details = details.ok_or_else(|| unsupported("scales for the weights' blocks"))?;
+        let scales = blockwise::scales(self.ctx.graph, details)?;
         let (units, blocks) = (self.channels, self.ctx.sizes::<2>(WEIGHTS)?[1] / block);
         ensure_valid(scales.len() == units * blocks, "the scales do not fit the weights' blocks")?;
-        let scales = scales.floats()?;
         Ok(iproduct!(0..blocks, 0..units).map(|(block, unit)| scales[unit * blocks + block]).collect())
     }
 }

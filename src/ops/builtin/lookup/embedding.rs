@@ -2,6 +2,7 @@
 
 use crate::graph::Quantization;
 use crate::ops::prelude::*;
+use crate::tensor::blockwise;
 
 fn row_length(table: &Array) -> usize {
     table.shape().iter().skip(1).product()
@@ -41,7 +42,7 @@ fn dequantize(
     let (rows, length) = (table.shape()[0], row_length(table));
     let scales = ctx.prepare(|| match &quantization.details {
         None => Ok(quantization.scale.clone()),
-        Some(details) => block_scales(ctx, quantization, details),
+        Some(details) => block_scales(ctx, details),
     })?;
     let per_row = (scales.len() / rows).max(1);
     let is_along_rows = quantization.details.is_some() || (quantization.axis == 0 && per_row == 1);
@@ -63,13 +64,11 @@ fn dequantize(
 }
 
 /// LiteRT reads no zero points here.
-fn block_scales(ctx: &KernelContext, quantization: &Quantization, details: &Record) -> Evaluated<Vec<f32>> {
-    let is_by_rows = details.table.name == "BlockwiseQuantization" && details.ints("block_shape").is_empty();
-    let scales =
-        quantization.side_tensors().next().and_then(|id| ctx.graph.get_tensor(id)).filter(|_| is_by_rows);
-    Ok(scales
-        .ok_or_else(|| unsupported(format_args!("lookup with this {}", details.table.name)))?
-        .floats()?)
+fn block_scales(ctx: &KernelContext, details: &Record) -> Evaluated<Vec<f32>> {
+    if details.table.name != "BlockwiseQuantization" || !details.ints("block_shape").is_empty() {
+        return Err(unsupported(format_args!("lookup with this {}", details.table.name)));
+    }
+    blockwise::scales(ctx.graph, details)
 }
 
 /// Adds up weighted rows. Those in a row that go to one place are a group, which the combiner then divides.
