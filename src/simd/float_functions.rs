@@ -6,7 +6,7 @@
 use std::f32::consts::LOG2_E;
 
 /// Adding this to a float of less than 2^22 in size leaves the nearest integer in the low bits.
-const ROUNDER: f32 = 12_582_912.0;
+pub(crate) const ROUNDER: f32 = (3 << 22) as f32;
 
 /// Horner's rule, written out so that no loop is left to unroll.
 macro_rules! polynomial {

@@ -2,6 +2,8 @@
 
 use fearless_simd::{Level, dispatch};
 
+use crate::float_functions::{ROUNDER, clamp};
+
 /// A stored integer stands for `scale × (integer − zero)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Step {
@@ -53,9 +55,9 @@ pub fn quantize(values: &[f32], is_asymmetric: bool, out: &mut [i8]) -> Step {
         let x = zero + x * inverse;
         let x = if least < x { x } else { least };
         let x = if x < 127.0 { x } else { 127.0 };
-        // A half goes away from zero. The large term leaves the integer in the low bits.
+        // A half goes away from zero.
         let whole = (x + 0.5f32.next_down().copysign(x)).trunc();
-        *out = (whole + (3 << 22) as f32).to_bits() as i8;
+        *out = (whole + ROUNDER).to_bits() as i8;
     });
     step
 }
@@ -78,7 +80,6 @@ pub fn add_scaled(sums: &[i32], scales: &[f32], input_scale: f32, out: &mut [f32
 /// A NaN stays.
 pub fn clamp_all(values: &mut [f32], (low, high): (f32, f32)) {
     for value in values {
-        let x = if *value < low { low } else { *value };
-        *value = if high < x { high } else { x };
+        *value = clamp(*value, low, high);
     }
 }

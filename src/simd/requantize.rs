@@ -3,10 +3,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
+use crate::float_functions::ROUNDER;
 use crate::{MAX_LANES, load, store};
 
-/// Adding this rounds a small float to an integer, which then stands in the low bits.
-const ROUNDER: f32 = (3 << 22) as f32;
 /// Four roundings move an estimate of up to 256 by less than 2^-14, so one this near an integer rounds to it.
 const SURE: f32 = 0.5 - 1.0 / (1 << 14) as f32;
 

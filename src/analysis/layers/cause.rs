@@ -7,7 +7,7 @@ use super::gap::{EXACT_DB, FLOAT_DB};
 use super::tally::Tally;
 use super::{LETTERS, Setup};
 use crate::analysis::diff::option_changes;
-use crate::analysis::values::{has_fixed_scale, passes_on};
+use crate::analysis::values::{has_fixed_scale, inherits_scale};
 use crate::feed::short;
 use crate::ops::is_hybrid;
 use crate::tensor::Grid;
@@ -121,10 +121,9 @@ fn of_storage(setup: &Setup, layer: usize, tally: &Tally, side: usize) -> Vec<Er
     let rounded =
         format!("{here} rounds to steps of {}. {reach}, which is {spanned} of its {all} steps.", short(step));
     let producer = own.graph().producer(id).map(|node| own.node(node));
-    let is_alike = |operand| own.tensor(operand).quantized_like(own.tensor(id));
     let whose = match producer {
         Some(node) if has_fixed_scale(node) => " The operator dictates this scale.",
-        Some(node) if passes_on(node) && node.reads().any(is_alike) => " The scale is that of its operand.",
+        Some(node) if inherits_scale(own.graph(), node, id) => " The scale is that of its operand.",
         _ => "",
     };
     vec![

@@ -27,13 +27,18 @@ pub fn explained_ends(graph: &Graph, id: TensorId, grid: &Grid, known: KnownRang
 }
 
 /// Whether the operator computes nothing new: its results lie among, or between, the values of its operands.
-pub fn passes_on(node: &Node) -> bool {
+fn passes_on(node: &Node) -> bool {
     let operator = definition(node);
     matches!(
         operator.category,
         Category::Pool | Category::Shape | Category::Transform | Category::Quantization
     ) || operator.is(Trait::Selects)
         || matches!(node.op, Op::MEAN | Op::MAXIMUM | Op::MINIMUM)
+}
+
+/// Whether `result` only has the scale of an operand whose values the operator passes on.
+pub fn inherits_scale(graph: &Graph, node: &Node, result: TensorId) -> bool {
+    passes_on(node) && node.reads().any(|operand| graph.tensor(operand).quantized_like(graph.tensor(result)))
 }
 
 /// Whether the operator dictates its output's scale, so that no calibration could choose a better one.

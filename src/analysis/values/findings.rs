@@ -95,10 +95,7 @@ impl Survey {
 
 /// Whether a finer scale for this very tensor would help. One that inherits its scale is not to blame.
 fn is_coarse(graph: &Graph, id: TensorId, measure: &Measure) -> bool {
-    let is_own_scale = |node| {
-        let is_alike = |operand| graph.tensor(operand).quantized_like(graph.tensor(id));
-        !(bounds::has_fixed_scale(node) || bounds::passes_on(node) && node.reads().any(is_alike))
-    };
+    let is_own_scale = |node| !bounds::has_fixed_scale(node) && !bounds::inherits_scale(graph, node, id);
     // A variable starts afresh in each run, so reading it says nothing about its scale.
     let is_blamed = |node| graph.node(node).op != Op::READ_VARIABLE && is_own_scale(graph.node(node));
     measure.uses_few_steps() && graph.producer(id).is_none_or(is_blamed)

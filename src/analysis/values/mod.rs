@@ -8,7 +8,7 @@ mod preview;
 #[cfg(test)]
 mod tests;
 
-pub use bounds::{has_fixed_scale, passes_on};
+pub use bounds::{has_fixed_scale, inherits_scale};
 pub use classes::{Class, Labels};
 pub use findings::{Finding, Survey};
 pub use measure::Measure;
