@@ -60,7 +60,7 @@ fn nodes_that_read_weights_alike_share_their_packed_form() {
                     a = FULLY_CONNECTED([[1.0]], v); b = FULLY_CONNECTED(a, w); out b";
     assert_eq!(run(unpacked), (vec![9.0], 1));
     let transposed = "const w: f32[2,2] = 1 2 3 4; const x: f32[1,2] = 1 10; \
-                      a = BATCH_MATMUL(x, w); b = BATCH_MATMUL(x, w) adj_y=1; out a, b";
+                      a = BATCH_MATMUL(x, w); b = BATCH_MATMUL(x, w) adj_y=true; out a, b";
     assert_eq!(run(transposed), (vec![31.0, 42.0, 21.0, 43.0], 2));
     let grouped = "const w: f32[2,1,1,2] = 1 2 3 4; const x: f32[1,1,1,2] = 1 10; \
                    const z: f32[1,1,1,4] = 1 10 100 1000; a = CONV_2D(x, w, _); b = CONV_2D(z, w, _); out a, b";

@@ -163,17 +163,12 @@ fn add_updates(ctx: &KernelContext) -> Evaluated {
     }
     let mut sums = vec![0i128; ctx.count()?];
     places.zip(ctx.integers(1)?).for_each(|(place, update)| sums[place] += i128::from(update));
-    let mut result = ctx.zeroed(0)?;
-    let (dtype, width) = (result.dtype(), result.element_width()?);
+    let range = ctx.output_dtype(0)?.integer_range();
     let fits = |(least, greatest): (i64, i64)| {
         sums.iter().all(|sum| (i128::from(least)..=greatest.into()).contains(sum))
     };
-    ctx.ensure_defined(|| dtype.integer_range().is_none_or(fits), "a sum overflows")?;
-    for (element, sum) in result.bytes_mut().chunks_exact_mut(width).zip(sums) {
-        element
-            .copy_from_slice(&(if dtype == DType::Bool { sum.min(1) } else { sum }).to_le_bytes()[..width]);
-    }
-    Ok(result)
+    ctx.ensure_defined(|| range.is_none_or(fits), "a sum overflows")?;
+    ctx.integer_result(sums.into_iter().map(|sum| sum as i64).collect())
 }
 
 fn gather_runs(ctx: &mut Movement) -> Option<()> {

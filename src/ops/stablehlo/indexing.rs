@@ -110,16 +110,9 @@ fn scatter_updates(ctx: &KernelContext) -> Evaluated {
         return Err(unsupported("kernel for several inputs"));
     }
     let (mut result, updates) = (ctx.array(0)?.clone(), ctx.array(2)?);
-    let (dtype, width) = (result.dtype(), result.element_width()?);
-    let element = |array: &Array, index| {
-        let mut scalar = Array::zeroed(dtype, &[])?;
-        Row::contiguous(index as i64, 0, 1)
-            .copy(array.bytes(), scalar.bytes_mut(), width)
-            .ok_or_else(out_of_range)?;
-        Evaluated::Ok(scalar)
-    };
+    let width = result.element_width()?;
     for (update, target) in scattered_pairs(ctx).ok_or_else(out_of_range)? {
-        let arguments = vec![element(&result, target)?, element(updates, update)?];
+        let arguments = vec![result.picked(&[], &[target])?, updates.picked(&[], &[update])?];
         let combined =
             ctx.runtime.call(ctx.node.get(StablehloScatter::UPDATE_COMPUTATION_SUBGRAPH_INDEX), arguments)?;
         let copy = |combined: &Array| {
