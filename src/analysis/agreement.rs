@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 use crate::graph::{Graph, TensorId};
-use crate::infer::Extent;
-use crate::passes::{Verdict, tolerance};
+use crate::passes::{Verdict, is_ordinary, tolerance};
 use crate::schema::Op;
 use crate::tensor::{Array, Evaluated, Grid, ensure_valid};
 
@@ -92,7 +91,6 @@ fn compare(expected: &Array, found: &Array, step: Option<f64>) -> Evaluated<Resu
     let [old, new]: [Evaluated<Vec<f64>>; 2] = [expected, found].map(numbers);
     let (old, new) = (old?, new?);
     // Runtimes differ in whether an overflow gives infinity or the largest float.
-    let is_ordinary = |value: f64| !value.is_nan() && Extent::of(value as f32) < Extent::Saturated;
     let (mut largest, mut gap, mut count) = (None, 0f64, 0);
     for (&a, &b) in old.iter().zip(&new) {
         if is_ordinary(a) && is_ordinary(b) {

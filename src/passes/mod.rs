@@ -28,7 +28,7 @@ mod testing;
 pub use catalog::catalog;
 #[cfg(test)]
 pub use catalog::select;
-pub use check::{Verdict, check, tolerance};
+pub use check::{Verdict, check, is_ordinary, tolerance};
 pub use driver::{Blocked, Driver, Plan, State, Step};
 pub use miss::{Culprit, Remedy};
 use miss::{Miss, Miss::NoMatch, Reason, blocked, ensure};

@@ -174,6 +174,13 @@ fn first_values(runner: &Runner, id: TensorId, array: &Array) -> Option<Vec<Valu
         let length = head.bytes().len();
         head.bytes_mut().copy_from_slice(&array.bytes()[..length]);
     }
+    if let Ok(values) = head.values::<u64>() {
+        return Some(values.iter().map(|&value| value.into()).collect());
+    }
+    if let Some(doubles) = head.values::<f64>().ok().filter(|doubles| doubles.len() == head.len()) {
+        let typed = |&real: &f64| if real.is_finite() { real.into() } else { real.to_string().into() };
+        return Some(doubles.iter().map(typed).collect());
+    }
     if let Some(integers) = head.integers().ok().filter(|_| !tensor.is_quantized()) {
         return Some(integers.into_iter().map(Value::from).collect());
     }

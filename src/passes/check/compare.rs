@@ -69,7 +69,8 @@ fn sums_many(node: &Node) -> bool {
     matches!(operator.category, Layer | Normalization | Pool | Other) || operator.is(Trait::Sums)
 }
 
-fn is_ordinary(value: f64) -> bool {
+/// Neither NaN, nor infinite, nor clamped to the largest float.
+pub fn is_ordinary(value: f64) -> bool {
     !value.is_nan() && Extent::of(value as f32) < Extent::Saturated
 }
 
@@ -114,8 +115,6 @@ impl Comparison {
             return self.compare_exact([before, after], old.is_quantized());
         }
         self.has_compared |= sizes(before).next().is_some() || before.is_empty();
-        let tolerance =
-            if matches!(before.dtype(), DType::F16 | DType::Bf16) { HALF_TOLERANCE } else { TOLERANCE };
         let mut floor = None;
         let [old_numbers, new_numbers] = [before, after].map(|array| array.numbers().unwrap_or_default());
         for (a, b) in old_numbers.into_iter().zip(new_numbers).filter(|(a, b)| a != b) {
@@ -125,7 +124,7 @@ impl Comparison {
             } else {
                 let share = (a - b).abs() / a.abs().max(*floor.get_or_insert_with(|| baseline.floor(before)));
                 self.error = self.error.max(share);
-                share <= tolerance
+                share <= tolerance(before.dtype())
             };
             if !is_near {
                 return Err(format!("a result of {:?} became {:?}", a as f32, b as f32));

@@ -15,7 +15,7 @@ use crate::graph::TensorId;
 use crate::infer::{Range, Ranges};
 use crate::tensor::EvalError;
 use compare::Baseline;
-pub use compare::tolerance;
+pub use compare::{is_ordinary, tolerance};
 use region::{Excerpt, Region};
 
 #[derive(Clone, Debug, PartialEq)]
