@@ -34,6 +34,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(cumulative, LIKE_INPUT)
         .values(running_sums)
         .kernel(One(accumulate))
+        .traits(&[KeepsStoredType])
         .range(|ctx| ctx.all.summed().or(Range::between(0.0, 0.0)))
         .axes(|axis| axis.kept_unless(axis.listed()?.contains(&axis.index))),
 ];
