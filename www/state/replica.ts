@@ -56,17 +56,10 @@ export class Replica {
 
   /** The worker lives until `lifetime` aborts or the model is closed. Every id of a node or tensor is the same as in the session. */
   static async open({ source, closed }: Session, version: Version, lifetime: AbortSignal): Promise<Replica> {
-    for (const signal of [lifetime, closed]) signal.throwIfAborted();
+    const signal = AbortSignal.any([lifetime, closed]);
+    signal.throwIfAborted();
     const core = startCore();
-    const ended = new Promise<never>((_, reject) => {
-      core.died.catch(reject);
-      const end = (): void => {
-        core.stop();
-        closed.removeEventListener('abort', end);
-        reject(lifetime.reason ?? closed.reason);
-      };
-      for (const signal of [lifetime, closed]) signal.addEventListener('abort', end);
-    });
+    const ended = core.stopWith(signal);
     const replay = async (): Promise<ModelApi[]> => {
       const { api } = await core.open(source.file, source.options);
       for (const change of version.changes) await change(api);
