@@ -27,7 +27,7 @@ const PATHS: &[(&str, bool)] = &[
     ("fuselens::passes::one_flags", false),
     ("fuselens::passes::driver::plan", false),
     ("fuselens::edit::resize", false),
-    ("fuselens::edit::ports", false),
+    ("fuselens::edit::port_view", false),
     ("fuselens::view", false),
     ("fuselens::view::svg", true),
     ("fuselens::api", false),

@@ -7,8 +7,10 @@ use crate::passes::{State, Step};
 
 #[derive(Clone, Copy)]
 pub struct History<'a> {
-    /// The model before any step.
+    /// The model after the edits, before any pass.
     pub start: &'a State,
+    /// How many steps the edits took. The numbers of `steps` go on from there.
+    pub edit_steps: usize,
     pub steps: &'a [Step],
     /// The model after all of `steps`.
     pub state: &'a State,
@@ -30,6 +32,9 @@ impl History<'_> {
     /// The number of the last step that made or changed a node.
     pub fn origin_step(&self, subgraph: usize, node: NodeId) -> Option<usize> {
         let writes = |step: &Step| step.rewritten().any(|(id, _, after)| id == node && after.is_some());
-        self.steps.iter().rposition(|step| step.subgraph == subgraph && writes(step)).map(|index| index + 1)
+        self.steps
+            .iter()
+            .rposition(|step| step.subgraph == subgraph && writes(step))
+            .map(|index| self.edit_steps + index + 1)
     }
 }

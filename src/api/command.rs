@@ -1,7 +1,9 @@
 //! The part of the facade that only the command uses.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
+use super::edits::Edited;
 use super::timeline::Timeline;
 use super::{Error, Inspector, Runner, Snapshot};
 pub use crate::analysis::cost::table::{CostOfType, CostTable, MEASURES};
@@ -16,7 +18,8 @@ pub use crate::edit::cut::DroppedOutput;
 use crate::edit::labels::listed;
 use crate::edit::lookup;
 pub use crate::edit::lookup::stated_subgraph;
-pub use crate::edit::ports::PortView;
+pub use crate::edit::port_view::PortView;
+pub use crate::edit::syntax::FLAGS as EDIT_FLAGS;
 pub use crate::feed::npz::NpzWriter;
 pub use crate::feed::{ChannelOrder, Layout, Normalization, Resize, short, some_of};
 pub use crate::format::container::c_array::is_header;
@@ -30,7 +33,7 @@ pub use crate::view::svg::Svg;
 impl Inspector {
     /// Keeps only the model after the last step, which frees all that led there.
     pub(crate) fn forget_steps(&mut self) {
-        self.timeline = Timeline::new(self.latest().state, self.timeline.plan.clone());
+        self.timeline = Timeline::new(Rc::new(Edited::none(self.latest().state)), self.timeline.plan.clone());
     }
 
     pub(crate) fn side_file_names(&self) -> Vec<String> {

@@ -2,12 +2,14 @@ use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::rc::Rc;
 
+use super::edits::Edited;
 use super::timeline::Timeline;
 use super::{
     DeviceInfo, Error, Fit, Format, Optimization, Overview, PassInfo, Report, Settings, SideFileContent,
     Snapshot, Source, TensorId, Written, cached,
 };
 use crate::edit::resize::{self, ModelInput};
+use crate::edit::{Edit, Refusal};
 use crate::format::file::{self, ModelFile, Shortfall, SideFileFinder};
 use crate::format::{TENSORFLOW_JS, is_tensorflow_js};
 use crate::graph::Model;
@@ -68,10 +70,12 @@ impl Inspector {
     pub fn resize<'a>(&mut self, shapes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<(), Error> {
         let mut assumptions = self.assumptions().clone();
         for (name, shape) in shapes {
-            resize::by_name(self.model(), &mut assumptions, name, shape)?;
+            for input in resize::named(self.source(), name)? {
+                resize::by_id(self.model(), &mut assumptions, input, Some(shape))?;
+            }
         }
         if assumptions.input_shapes != self.assumptions().input_shapes {
-            self.restart(self.model().clone(), assumptions);
+            self.assume(&assumptions)?;
         }
         Ok(())
     }
@@ -87,7 +91,7 @@ impl Inspector {
             true => Error::wrong_call(format!("This is not a rules file. It is {TENSORFLOW_JS}.")),
             false => Error::wrong_call(cause),
         })?;
-        self.restart(self.model().clone(), assumptions);
+        self.assume(&assumptions)?;
         Ok(names)
     }
 
@@ -100,14 +104,14 @@ impl Inspector {
     ///
     /// The diagnostics are for the device that `optimize` was given, or else for the format's usual runtime.
     pub fn report(&self) -> Report {
-        let Timeline { start, plan, .. } = &self.timeline;
-        Report::of(&self.latest().state, start, plan.target, plan.device)
+        let Timeline { edited, plan, .. } = &self.timeline;
+        Report::of(&self.latest().state, &edited.source, plan.target, plan.device)
     }
 
     /// Like `report`, with the diagnostics for this device.
     pub fn report_for(&self, device: &str) -> Result<Report, Error> {
-        let Timeline { start, plan, .. } = &self.timeline;
-        Ok(Report::of(&self.latest().state, start, plan.target, Some(super::device::named(device)?)))
+        let Timeline { edited, plan, .. } = &self.timeline;
+        Ok(Report::of(&self.latest().state, &edited.source, plan.target, Some(super::device::named(device)?)))
     }
 
     /// What a device makes of the model as it would be saved now. A dynamic input is taken at its stored size.
@@ -124,7 +128,7 @@ impl Inspector {
     }
 }
 
-/// The model before any step. Whatever changes that model forgets the steps.
+/// The model ahead of the passes. Whatever changes that model forgets the steps.
 impl Inspector {
     /// Like `open`, for the model of that name. Side files that the container lacks are asked of `beside`.
     pub(crate) fn open_model(
@@ -136,24 +140,28 @@ impl Inspector {
         let plan = Settings::default().plan(model.format, file.stored_size(&model))?;
         let groups = model.subgraphs.iter().map(|_| OnceCell::new()).collect();
         let facts = crate::ops::infer(&model, Assumptions::default());
-        Ok(Inspector { file, timeline: Timeline::new(Rc::new(State { model, facts }), plan), groups })
+        Ok(Inspector {
+            file,
+            timeline: Timeline::new(Rc::new(Edited::none(Rc::new(State { model, facts }))), plan),
+            groups,
+        })
     }
 
     pub(crate) fn summary(&self) -> ModelSummary {
-        ModelSummary::of(self.model())
+        ModelSummary::of(self.source())
     }
 
     pub(crate) fn structure(&self) -> ModelStructure {
         let groups = (0..).map_while(|subgraph| self.groups(subgraph));
-        ModelStructure::of(&self.timeline.start, groups.map(|groups| !groups.roots.is_empty()).collect())
+        ModelStructure::of(&self.timeline.edited.end, groups.map(|groups| !groups.roots.is_empty()).collect())
     }
 
     pub(crate) fn overview(&self) -> Overview {
-        Overview::of(&self.timeline.start, &self.file)
+        Overview::of(&self.timeline.edited.end, &self.file)
     }
 
     pub(crate) fn inputs(&self) -> Vec<ModelInput> {
-        resize::inputs(&self.timeline.start)
+        resize::inputs(&self.timeline.edited.end)
     }
 
     pub(crate) fn shortfalls(&self) -> Vec<Shortfall> {
@@ -173,35 +181,55 @@ impl Inspector {
     ) -> Result<(), Error> {
         let mut assumptions = self.assumptions().clone();
         resize::by_id(self.model(), &mut assumptions, (subgraph, TensorId(id)), shape)?;
-        self.restart(self.model().clone(), assumptions);
-        Ok(())
+        self.assume(&assumptions)
     }
 
     /// Looks again for the side files that are missing.
-    pub(crate) fn add_side_files(&mut self, find: SideFileFinder) {
-        let mut model = self.model().clone();
+    pub(crate) fn add_side_files(&mut self, find: SideFileFinder) -> Result<(), Error> {
+        let mut model = self.source().clone();
         model.link_side_files(find);
         self.timeline.plan.file_size = self.file.stored_size(&model);
-        self.restart(model, self.assumptions().clone());
+        let edits = self.timeline.edited.edits.clone();
+        self.restart(model, edits, &self.assumptions().clone()).map_err(stranded)
     }
 
+    /// As it was opened.
+    pub(super) fn source(&self) -> &Model {
+        &self.timeline.edited.source.model
+    }
+
+    /// After the edits.
     pub(super) fn model(&self) -> &Model {
-        &self.timeline.start.model
+        &self.timeline.edited.end.model
     }
 
     /// Groups are found before any step, so that they keep their ids through the steps.
     pub(super) fn groups(&self, subgraph: usize) -> Option<&GroupTree> {
-        Some(self.groups.get(subgraph)?.get_or_init(|| GroupTree::of(&self.model().subgraphs[subgraph])))
+        Some(self.groups.get(subgraph)?.get_or_init(|| GroupTree::of(&self.source().subgraphs[subgraph])))
     }
 
-    fn assumptions(&self) -> &Assumptions {
-        &self.timeline.start.facts.assumptions
+    pub(super) fn assumptions(&self) -> &Assumptions {
+        &self.timeline.edited.end.facts.assumptions
     }
 
-    fn restart(&mut self, model: Model, assumptions: Assumptions) {
-        let facts = crate::ops::infer(&model, assumptions);
-        self.timeline = Timeline::new(Rc::new(State { model, facts }), self.timeline.plan.clone());
+    fn assume(&mut self, assumptions: &Assumptions) -> Result<(), Error> {
+        self.restart(self.source().clone(), self.timeline.edited.edits.clone(), assumptions).map_err(stranded)
     }
+
+    pub(super) fn restart(
+        &mut self,
+        source: Model,
+        edits: Vec<Edit>,
+        assumptions: &Assumptions,
+    ) -> Result<(), Refusal> {
+        let edited = Edited::new(&self.file, source, edits, assumptions, self.model())?;
+        self.timeline = Timeline::new(Rc::new(edited), self.timeline.plan.clone());
+        Ok(())
+    }
+}
+
+fn stranded(Refusal { edit, cause }: Refusal) -> Error {
+    Error::wrong_call(format!("Edit {} could then no longer be made. {cause}", edit + 1))
 }
 
 /// The steps.
@@ -214,13 +242,13 @@ impl Inspector {
 
     /// The model after all the steps found so far: as it was opened, or as `optimize` left it.
     pub(crate) fn latest(&self) -> Snapshot<'_> {
-        Snapshot::new(self, self.timeline.steps.len())
+        Snapshot::new(self, self.timeline.last())
     }
 
     /// Chooses the passes, the target and the device, and forgets the steps. New steps are checked only when that is asked for.
     pub(crate) fn configure(&mut self, settings: &Settings) -> Result<(), Error> {
         let plan = settings.plan(self.format(), self.timeline.plan.file_size)?;
-        self.timeline = Timeline::new(self.timeline.start.clone(), plan);
+        self.timeline = self.timeline.with_plan(plan);
         Ok(())
     }
 
@@ -233,10 +261,10 @@ impl Inspector {
         self.configure(settings)?;
         self.timeline.plan.checks = settings.check;
         while !self.timeline.find_steps(1) {
-            progress(self.timeline.steps.len());
+            progress(self.timeline.last());
         }
         let (steps, operators_before) =
-            (self.timeline.describe(0..usize::MAX), self.model().operator_count());
+            (self.timeline.describe(0..usize::MAX), self.source().operator_count());
         let operators_after = steps.last().map_or(operators_before, |step| step.operators);
         let fit = settings.device.as_ref().map(|device| self.latest().fit(device)).transpose()?;
         Ok(Optimization { steps, blocked: self.timeline.blocked(), operators_before, operators_after, fit })

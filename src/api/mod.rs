@@ -7,6 +7,7 @@
 pub mod command;
 mod comparison;
 mod device;
+mod edits;
 mod example;
 mod inspector;
 mod layers;
@@ -41,6 +42,7 @@ pub use crate::data::Source;
 pub(crate) use crate::data::{Data, changed_on_disk};
 pub use crate::devices::Effect;
 pub use crate::devices::micro::{Arena, ArenaBuffer};
+pub use crate::edit::Edit;
 pub use crate::edit::cut::{Cut, Part};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::feed::{Fed, Feed, FeedSource, Pixels, Preprocessing};

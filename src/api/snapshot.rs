@@ -26,11 +26,14 @@ pub struct Snapshot<'a> {
     pub(super) inspector: &'a Inspector,
     pub step: usize,
     pub(super) state: Rc<State>,
+    /// The model that the passes up to this step started from.
+    start: Rc<State>,
 }
 
 impl<'a> Snapshot<'a> {
     pub(super) fn new(inspector: &'a Inspector, step: usize) -> Snapshot<'a> {
-        Snapshot { inspector, step, state: inspector.timeline.state_at(step) }
+        let timeline = &inspector.timeline;
+        Snapshot { inspector, step, state: timeline.state_at(step), start: timeline.passes_until(step).0 }
     }
 
     /// What this step is compared with: the step `since` if that is earlier, and otherwise the step before.
@@ -41,10 +44,11 @@ impl<'a> Snapshot<'a> {
     /// The picture of a subgraph, compared with `before(since)`. Without `folding`, every operator is drawn.
     pub fn scene(&self, since: usize, subgraph: usize, mode: SceneMode, folding: Option<&Folding>) -> Scene {
         let before = self.before(since);
-        let step = self.history().steps.last().filter(|_| before.step + 1 == self.step);
+        let step_summary =
+            self.inspector.timeline.summary(self.step).filter(|_| before.step + 1 == self.step);
         scene::build(SceneRequest {
             states: [&before.state, &self.state],
-            step_summary: step.map(|step| step.summary.as_str()),
+            step_summary,
             subgraph,
             mode,
             groups: folding.and_then(|folding| Some((self.inspector.groups(subgraph)?, folding))),
@@ -57,7 +61,10 @@ impl<'a> Snapshot<'a> {
 
     pub fn problems(&self) -> Problems {
         let timeline = &self.inspector.timeline;
-        Problems::of(self.state.candidate(&timeline.start.model, timeline.plan.target), timeline.plan.device)
+        Problems::of(
+            self.state.candidate(self.inspector.source(), timeline.plan.target),
+            timeline.plan.device,
+        )
     }
 
     /// It tries no steps out, since the timeline shows where they lead.
@@ -102,7 +109,8 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn cost_sheet(&self, subgraph: usize, sizes: GivenSizes) -> Result<CostSheet, Error> {
-        let start = CostCounter::of(self.history().start, subgraph).filter(|_| self.step > 0);
+        let start =
+            CostCounter::of(self.history().start, subgraph).filter(|_| !self.history().steps.is_empty());
         Ok(self.costs(subgraph)?.sheet(start, sizes))
     }
 
@@ -160,21 +168,27 @@ impl<'a> Snapshot<'a> {
 
     fn cut_out(&self, cut: &Cut) -> Result<(Part, Model), Error> {
         self.graph(cut.subgraph)?;
-        cut::cut_out(&self.state, self.inspector.model(), cut, failure)
+        cut::cut_out(&self.state, &self.start.model, cut, failure)
     }
 
     fn write_model(&self, model: &Model, part: Option<&[usize]>) -> Result<Written, Error> {
+        if let Some(last) = self.inspector.timeline.edited.unfinished_at(self.step) {
+            return Err(Error::unsavable(format!(
+                "An edit is half made at this step. It ends at step {last}."
+            )));
+        }
         self.inspector.file.write(model, self.inspector.timeline.plan.target, part)
     }
 
     pub(super) fn trial(&self) -> Trial<'_> {
         let timeline = &self.inspector.timeline;
-        Trial::new(&self.state, &timeline.start.model, timeline.plan.target)
+        Trial::new(&self.state, self.inspector.source(), timeline.plan.target)
     }
 
     fn history(&self) -> History<'_> {
         let timeline = &self.inspector.timeline;
-        History { start: &timeline.start, steps: &timeline.steps[..self.step], state: &self.state }
+        let steps = timeline.passes_until(self.step).1;
+        History { start: &self.start, edit_steps: self.step - steps.len(), steps, state: &self.state }
     }
 
     pub(super) fn costs(&self, subgraph: usize) -> Result<CostCounter<'_>, Error> {

@@ -3,7 +3,9 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::edits::Edited;
 use crate::analysis::cost::summary::Savings;
+use crate::analysis::dimension::Dimension;
 use crate::devices::Device;
 use crate::error::Error;
 use crate::graph::{Model, NodeId, TensorId};
@@ -84,6 +86,9 @@ pub struct Step {
     /// Names the rewrite and its place, so that `Settings::skipped` can leave it out.
     #[serde(skip_serializing_if = "page_only")]
     pub(crate) key: String,
+    /// The position of the edit that made the step, if no pass did. `pass` is then the edit's kind.
+    #[serde(skip_serializing_if = "page_only")]
+    pub(crate) edit: Option<usize>,
 }
 
 /// How a step's results compared, when the operators that it touched were run before and after.
@@ -201,6 +206,32 @@ impl Step {
                 .map_or_else(|| "not checked: no check was run".into(), Verdict::to_string),
             harms: step.harms.clone(),
             key: step.key.clone(),
+            edit: None,
+        }
+    }
+
+    pub(super) fn of_edit(edited: &Edited, index: usize) -> Step {
+        let (step, earlier) = (&edited.steps[index], &edited.steps[..index]);
+        let before =
+            earlier.last().map_or_else(|| edited.source.model.operator_count(), |step| step.operators);
+        let [macs, parameters, written_bytes] = [const { Dimension::Size(0) }; 3];
+        let pass = edited.edits[step.edit].kind();
+        Step {
+            pass,
+            summary: step.summary.clone(),
+            subgraph: step.subgraph,
+            operators: step.operators,
+            saved: Savings {
+                operators: before as i64 - step.operators as i64,
+                macs,
+                parameters,
+                written_bytes,
+            },
+            check: Check::Unchecked,
+            check_note: "not checked: an edit changes the model on purpose".into(),
+            harms: step.warnings.clone(),
+            key: format!("{pass} {} {}", step.subgraph, step.summary),
+            edit: Some(step.edit),
         }
     }
 }

@@ -5,15 +5,17 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::task::Poll;
 
+use super::edits::Edited;
 use crate::analysis::cost::SavingsTracker;
 use crate::api::{self, Blocked, Savings};
 use crate::passes::{self, Driver, Plan, State, Step};
 
-/// Steps count from 1. Step 0 is the model before any.
+/// Steps count from 1: first those of the edits, then those of the passes. Step 0 is the model before any.
 pub struct Timeline {
     pub(super) plan: Plan,
-    pub(super) start: Rc<State>,
-    pub(super) steps: Vec<Step>,
+    pub(super) edited: Rc<Edited>,
+    /// The passes' steps. Cursors count in these too.
+    steps: Vec<Step>,
     /// What each step saved.
     savings: Vec<Savings>,
     /// Finds the steps, on a copy of the model of its own.
@@ -25,6 +27,7 @@ pub struct Timeline {
     cursors: RefCell<Vec<Cursor>>,
     /// The cursor of `check_next`. Checks run far from the step on screen, so they do not share one.
     checked: Cursor,
+    checked_steps: usize,
 }
 
 /// A model that moves between steps by redoing and undoing them, so a move costs only what those steps changed.
@@ -48,11 +51,12 @@ impl Cursor {
 }
 
 impl Timeline {
-    pub(super) fn new(start: Rc<State>, plan: Plan) -> Timeline {
+    pub(super) fn new(edited: Rc<Edited>, plan: Plan) -> Timeline {
         Timeline {
             plan,
-            checked: Cursor { state: start.clone(), step: 0 },
-            start,
+            checked: Cursor { state: edited.end.clone(), step: 0 },
+            checked_steps: 0,
+            edited,
             steps: Vec::new(),
             savings: Vec::new(),
             driver: None,
@@ -62,18 +66,44 @@ impl Timeline {
         }
     }
 
+    /// The same edits, and no step of a pass.
+    pub(super) fn with_plan(&self, plan: Plan) -> Timeline {
+        Timeline::new(self.edited.clone(), plan)
+    }
+
+    /// The number of the last step of an edit.
+    pub fn edit_steps(&self) -> usize {
+        self.edited.steps.len()
+    }
+
+    /// The number of the last step found so far.
+    pub(super) fn last(&self) -> usize {
+        self.edit_steps() + self.steps.len()
+    }
+
+    /// What the passes did up to `step`, and the model that they started from. Among the edits, that is the step's own.
+    pub(super) fn passes_until(&self, step: usize) -> (Rc<State>, &[Step]) {
+        (self.edited.state_at(step), &self.steps[..step.saturating_sub(self.edit_steps())])
+    }
+
+    pub(super) fn summary(&self, step: usize) -> Option<&str> {
+        let of_edits = self.edited.steps.iter().map(|step| &*step.summary);
+        of_edits.chain(self.steps.iter().map(|step| &*step.summary)).nth(step.checked_sub(1)?)
+    }
+
     /// The model at a step that has been found. It stays at that step for as long as it is held.
     pub(super) fn state_at(&self, step: usize) -> Rc<State> {
-        if step == 0 {
-            return self.start.clone();
+        if step <= self.edit_steps() {
+            return self.edited.state_at(step);
         }
+        let step = step - self.edit_steps();
         let mut cursors = self.cursors.borrow_mut();
         let is_usable = |cursor: &Cursor| cursor.step == step || Rc::strong_count(&cursor.state) == 1;
         let usable = (0..cursors.len()).filter(|&index| is_usable(&cursors[index]));
         let nearest = usable.min_by_key(|&index| cursors[index].step.abs_diff(step)).unwrap_or(cursors.len());
         if nearest == cursors.len() {
             let last = cursors.last().cloned();
-            cursors.push(last.unwrap_or_else(|| Cursor { state: self.start.clone(), step: 0 }));
+            cursors.push(last.unwrap_or_else(|| Cursor { state: self.edited.end.clone(), step: 0 }));
         }
         cursors[nearest].move_to(&self.steps, step);
         cursors[nearest].state.clone()
@@ -81,8 +111,11 @@ impl Timeline {
 
     /// Steps by index, where index 0 is step 1. The range is cut to the steps found so far.
     pub fn describe(&self, range: Range<usize>) -> Vec<api::Step> {
-        let steps = self.steps.iter().zip(&self.savings).take(range.end).skip(range.start);
-        steps.map(|(step, saved)| api::Step::of(step, saved.clone())).collect()
+        let describe = |index: usize| match index.checked_sub(self.edit_steps()) {
+            Some(index) => api::Step::of(&self.steps[index], self.savings[index].clone()),
+            None => api::Step::of_edit(&self.edited, index),
+        };
+        (range.start..range.end.min(self.last())).map(describe).collect()
     }
 
     /// The rewrites that are blocked in the final graph. Empty until the last step has been found.
@@ -94,14 +127,14 @@ impl Timeline {
     /// Does the work of `limit` more steps, which in a large model may yield none yet. Says whether there are no others.
     pub fn find_steps(&mut self, limit: usize) -> bool {
         let driver =
-            self.driver.get_or_insert_with(|| Driver::new(State::clone(&self.start), self.plan.clone()));
+            self.driver.get_or_insert_with(|| Driver::new(State::clone(&self.edited.end), self.plan.clone()));
         for _ in 0..limit {
             let Poll::Ready(step) = driver.poll() else { continue };
             let Some(step) = step else {
                 self.is_settled = true;
                 break;
             };
-            let tracker = self.tracker.get_or_insert_with(|| SavingsTracker::new(&self.start));
+            let tracker = self.tracker.get_or_insert_with(|| SavingsTracker::new(&self.edited.end));
             self.savings.push(tracker.follow(driver.state(), &step));
             self.steps.push(step);
         }
@@ -110,20 +143,21 @@ impl Timeline {
 
     /// Finds the steps up to `step`. Gives that step, or the last if there are fewer.
     pub(super) fn reach(&mut self, step: usize) -> usize {
-        while step > self.steps.len() && !self.find_steps(step - self.steps.len()) {}
-        step.min(self.steps.len())
+        while step > self.last() && !self.find_steps(step - self.last()) {}
+        step.min(self.last())
     }
 
     /// The number of steps that `check_next` has seen.
     pub fn checked_steps(&self) -> usize {
-        self.checked.step
+        self.checked_steps
     }
 
     /// Checks the first step that has been found but not checked, and gives it. If it fails, the timeline starts
     /// again without it, and the error tells the user what was wrong.
     pub fn check_next(&mut self) -> Result<Option<api::Step>, String> {
         let index = self.checked_steps();
-        self.checked.move_to(&self.steps, self.steps.len().min(index + 1));
+        self.checked_steps = self.last().min(index + 1);
+        self.checked.move_to(&self.steps, self.checked_steps.saturating_sub(self.edited.steps.len()));
         self.check(index, &self.checked.state.clone())
     }
 
@@ -134,7 +168,9 @@ impl Timeline {
     }
 
     fn check(&mut self, index: usize, after: &State) -> Result<Option<api::Step>, String> {
-        let Some(step) = self.steps.get_mut(index).filter(|step| step.verdict.is_none()) else {
+        // An edit changes the results on purpose.
+        let of_pass = index.checked_sub(self.edit_steps()).and_then(|index| self.steps.get_mut(index));
+        let Some(step) = of_pass.filter(|step| step.verdict.is_none()) else {
             return Ok(self.describe(index..index + 1).pop());
         };
         match passes::check(after, step) {
@@ -146,7 +182,7 @@ impl Timeline {
                     step.pass.name
                 );
                 self.plan.failed.insert(step.key.clone(), fault);
-                *self = Timeline::new(self.start.clone(), self.plan.clone());
+                *self = self.with_plan(self.plan.clone());
                 return Err(message);
             }
         }

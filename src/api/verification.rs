@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Fed, Feed, Format, Inspector, Runner, Written};
 use crate::analysis::agreement::{self, Agreement};
-use crate::edit::ports::PortView;
+use crate::edit::port_view::PortView;
 use crate::edit::wrap::Wrapped;
 use crate::format::file::shortfalls;
 use crate::passes::{Role, State};
@@ -78,10 +78,11 @@ impl Inspector {
         let runner = self.at(step).runner(subgraph)?;
         let inputs = runner.feed(feeds)?;
         let arrays: Vec<_> = inputs.iter().map(|fed| fed.array.clone()).collect();
-        let copies =
-            [&self.timeline.start, &runner.state].map(|state| self.copy_for_litert(state, subgraph, &arrays));
+        // Edits change the results on purpose, so the passes are held to the edited model.
+        let (start, steps) = self.timeline.passes_until(step.min(self.timeline.last()));
+        let copies = [&start, &runner.state].map(|state| self.copy_for_litert(state, subgraph, &arrays));
         let mut lossy_passes = Vec::new();
-        for pass in self.timeline.steps.iter().take(step).map(|step| step.pass) {
+        for pass in steps.iter().map(|step| step.pass) {
             lossy_passes.extend(
                 (pass.role == Role::Lossy && !lossy_passes.contains(&pass.name)).then_some(pass.name),
             );

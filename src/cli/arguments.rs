@@ -44,6 +44,8 @@ pub enum Command {
     Run(super::run::Arguments),
     /// Apply passes until none applies, and save the result
     Optimize(Optimize),
+    /// Change the ports, the size, constants, options or metadata, and save the result
+    Edit(super::edit::Arguments),
     /// List what differs between two models, whatever their names and their order of operators
     Diff {
         /// The earlier model

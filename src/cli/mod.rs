@@ -6,6 +6,7 @@ mod cost;
 mod destination;
 mod diff;
 mod draw;
+mod edit;
 mod extract;
 mod feeding;
 mod files;
@@ -74,6 +75,7 @@ pub fn run() -> ExitCode {
         Command::Fit(arguments) => fit::run(&arguments, json),
         Command::Run(arguments) => run::run(&arguments, json),
         Command::Optimize(arguments) => optimize(arguments, json),
+        Command::Edit(arguments) => edit::run(arguments, json),
         Command::Diff { a, b, names } => diff::run([&a, &b], &names, json),
         Command::Compare(arguments) => compare::run(&arguments, json),
         Command::Weights(arguments) => weights::run(&arguments, json),

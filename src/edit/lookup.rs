@@ -1,7 +1,8 @@
-//! Finds the tensor that an argument of the command names. Each function takes a subgraph that exists.
+//! Finds the tensor that a user names. Each function takes a subgraph that exists.
 
 use super::labels::{is_printed_as, labelled, listed};
-use super::resize::find_inputs;
+use super::resize::find_ports;
+use super::target::Side;
 use crate::error::Error;
 use crate::graph::{Graph, Model, Reference, Referent, TensorId};
 
@@ -27,7 +28,7 @@ pub fn tensor(model: &Model, subgraph: usize, name: &str) -> Result<TensorId, Er
 
 /// The position of the input that `name` means among those of a subgraph.
 pub fn input(model: &Model, subgraph: usize, name: &str) -> Option<usize> {
-    let of_entries = find_inputs(model, name).unwrap_or_default().into_iter();
+    let of_entries = find_ports(model, &[Side::Input], name).unwrap_or_default().into_iter();
     let mut meant = of_entries
         .filter(|found| found.0 == subgraph)
         .map(|found| found.1)
@@ -57,8 +58,8 @@ pub fn ambiguity(model: &Model, subgraph: usize, name: &str, taken: TensorId) ->
 
 /// What to say when `name` is one input's name and another's index.
 pub fn input_ambiguity(model: &Model, name: &str) -> Option<String> {
-    let (subgraph, taken) = *find_inputs(model, name).ok()?.first()?;
-    find_inputs(model, &format!("{subgraph}:{name}")).ok()?;
+    let (subgraph, taken) = *find_ports(model, &[Side::Input], name).ok()?.first()?;
+    find_ports(model, &[Side::Input], &format!("{subgraph}:{name}")).ok()?;
     ambiguity(model, subgraph, name, taken)
 }
 

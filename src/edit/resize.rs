@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::labels::{is_printed_as, labelled};
 use super::shape_syntax;
+use super::target::Side;
 use crate::error::Error;
 use crate::graph::{Model, Reference, Referent, TensorId, qualified};
 use crate::infer::{Assumptions, Fact, Size, shape_text};
@@ -45,10 +46,9 @@ pub fn inputs(State { model, facts }: &State) -> Vec<ModelInput> {
     entry_inputs(model).map(describe).collect()
 }
 
-/// Gives a shape to each input that `name` means.
-pub fn by_name(model: &Model, assumptions: &mut Assumptions, name: &str, shape: &str) -> Result<(), Error> {
-    let inputs = find_inputs(model, name).map_err(Error::wrong_call)?;
-    inputs.into_iter().try_for_each(|input| by_id(model, assumptions, input, Some(shape)))
+/// The inputs that `name` means.
+pub fn named(model: &Model, name: &str) -> Result<Vec<(usize, TensorId)>, Error> {
+    find_ports(model, &[Side::Input], name).map_err(Error::wrong_call)
 }
 
 /// Gives a shape to one input. No shape, or the stored one, takes an earlier resize back.
@@ -82,39 +82,51 @@ pub fn with_inferred_shapes(State { model, facts }: &State) -> Model {
 }
 
 pub fn entry_inputs(model: &Model) -> impl Iterator<Item = (usize, TensorId)> {
-    let entries = model.subgraphs.iter().enumerate().filter(|(index, _)| model.is_entry(*index));
-    entries.flat_map(|(index, graph)| graph.inputs().iter().map(move |&id| (index, id)))
+    entry_ports(model, Side::Input)
 }
 
-/// The inputs that a name means. Several signatures may use one name, which then means all of those inputs.
-pub(super) fn find_inputs(model: &Model, name: &str) -> Result<Vec<(usize, TensorId)>, String> {
-    let inputs: Vec<_> = entry_inputs(model).collect();
+fn entry_ports(model: &Model, side: Side) -> impl Iterator<Item = (usize, TensorId)> {
+    let entries = model.subgraphs.iter().enumerate().filter(|(index, _)| model.is_entry(*index));
+    entries.flat_map(move |(index, graph)| side.of(graph).iter().map(move |&id| (index, id)))
+}
+
+/// The ports that a name means. Several signatures may use one name, which then means all of those ports.
+pub(super) fn find_ports(
+    model: &Model,
+    sides: &[Side],
+    name: &str,
+) -> Result<Vec<(usize, TensorId)>, String> {
+    let ports: Vec<_> = sides.iter().flat_map(|&side| entry_ports(model, side)).collect();
     let tensor_name = |&(subgraph, id): &(usize, TensorId)| &model.subgraphs[subgraph].tensor(id).name;
     let matching =
-        |fits: &dyn Fn(&(usize, TensorId)) -> bool| inputs.iter().copied().filter(fits).collect::<Vec<_>>();
+        |fits: &dyn Fn(&(usize, TensorId)) -> bool| ports.iter().copied().filter(fits).collect::<Vec<_>>();
 
     let position = name.strip_prefix('#').and_then(|digits| digits.parse::<usize>().ok());
-    let by_position =
-        position.and_then(|position| inputs.get(position)).filter(|(subgraph, _)| *subgraph == 0);
-    let by_tensor = matching(&|input| *tensor_name(input) == name);
+    let by_position = position
+        .and_then(|position| entry_ports(model, sides[0]).nth(position))
+        .filter(|(subgraph, _)| *subgraph == 0);
+    let by_tensor = matching(&|port| *tensor_name(port) == name);
     let by_signature = matching(&|&(subgraph, id)| model.port_names(subgraph, id).any(|port| *port == name));
     let reference = Reference::parse(name).map(|found| (found.subgraph.unwrap_or(0), found.to));
     let by_index = matching(&|&(subgraph, id)| reference == Some((subgraph, Referent::Tensor(id))));
-    let mut as_printed = matching(&|input| is_printed_as(&tensor_name(input).to_str(), name));
-    if as_printed.iter().any(|input| tensor_name(input) != tensor_name(&as_printed[0])) {
+    let mut as_printed = matching(&|port| is_printed_as(&tensor_name(port).to_str(), name));
+    if as_printed.iter().any(|port| tensor_name(port) != tensor_name(&as_printed[0])) {
         as_printed.clear();
     }
-    [by_position.into_iter().copied().collect(), by_tensor, by_signature, by_index, as_printed]
+    [by_position.into_iter().collect(), by_tensor, by_signature, by_index, as_printed]
         .into_iter()
         .find(|found: &Vec<_>| !found.is_empty())
-        .or_else(|| find_inputs(model, labelled(name)?).ok())
+        .or_else(|| find_ports(model, sides, labelled(name)?).ok())
         .ok_or_else(|| {
-            let entry = |input: &(usize, TensorId)| {
-                format!("{} {:?}", qualified(input.0, input.1), tensor_name(input))
+            let entry =
+                |port: &(usize, TensorId)| format!("{} {:?}", qualified(port.0, port.1), tensor_name(port));
+            let names: Vec<_> = ports.iter().map(entry).collect();
+            let (one, all) = match sides {
+                [side] => (side.noun(), side.noun()),
+                _ => ("input or output", "inputs and output"),
             };
-            let names: Vec<_> = inputs.iter().map(entry).collect();
             format!(
-                "The model has no input {name:?}. Its inputs are: {}.",
+                "The model has no {one} {name:?}. Its {all}s are: {}.",
                 if names.is_empty() { "none".into() } else { names.join(", ") }
             )
         })

@@ -3,6 +3,7 @@
 mod coding;
 mod constant;
 mod damage;
+mod editing;
 mod model;
 pub mod naming;
 mod node;
@@ -21,6 +22,7 @@ mod tensor;
 pub use coding::Coding;
 pub use constant::Unreadable;
 pub use damage::{Damage, DamageSite};
+pub use editing::ModelChange;
 pub use model::{Metadata, Model};
 pub use node::{Activation, Node, NodeId};
 pub use patch::{Change, Patch, PatchError};

@@ -21,7 +21,7 @@ impl Graph {
             graph.put_tensor(TensorId(id), tensor.map(Rc::new));
         }
         for (file_index, (id, node)) in (0..).zip(nodes) {
-            let place = Place { file_index, inserted: Vec::new() };
+            let place = Place::in_file(file_index);
             graph.put_node(id, Some(Placed { node: Rc::new(node), place }));
         }
         graph

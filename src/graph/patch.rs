@@ -105,6 +105,26 @@ pub struct Change {
 }
 
 impl Change {
+    /// What was replaced in a copy of `before`. Copies share all else, so no node or tensor is compared.
+    pub(super) fn between(before: &Graph, after: &Graph) -> Change {
+        let mut change = Change::default();
+        for id in (0..).map(NodeId).take(after.node_id_limit()) {
+            let sides = [before, after].map(|graph| graph.placed(id));
+            let [old, new] = sides.map(|side| side.map(|placed| (Rc::as_ptr(&placed.node), &placed.place)));
+            change.nodes.extend((old != new).then(|| (id, sides.map(|side| side.cloned()))));
+        }
+        for id in (0..).map(TensorId).take(after.tensor_id_limit()) {
+            let sides = [before, after].map(|graph| graph.shared_tensor(id));
+            let [old, new] = sides.map(|side| side.map(Rc::as_ptr));
+            change.tensors.extend((old != new).then(|| (id, sides.map(|side| side.cloned()))));
+        }
+        change
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.tensors.is_empty()
+    }
+
     /// Each touched node, before and after.
     pub fn nodes(&self) -> impl Iterator<Item = (NodeId, Option<&Node>, Option<&Node>)> {
         fn node(slot: &Option<Placed>) -> Option<&Node> {

@@ -26,6 +26,8 @@ pub(super) struct Placed {
 /// A position in the order of execution. There is always room for more between two.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
+    /// Negative for the nodes that an edit put ahead of all of the file's.
+    pub(super) lead: i32,
     /// The index of the file's operator at or after which the node runs.
     pub file_index: u32,
     /// The order among the nodes that rewrites put after that operator. Empty for the operator itself.
@@ -33,6 +35,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub(super) fn in_file(file_index: u32) -> Place {
+        Place { lead: 0, file_index, inserted: Vec::new() }
+    }
+
     pub fn is_from_file(&self) -> bool {
         self.inserted.is_empty()
     }
@@ -82,7 +88,7 @@ impl Graph {
                 let link = &mut graph.links[output.index()];
                 link.is_written_twice |= link.producer.is_some() || link.is_input;
             }
-            let place = Place { file_index, inserted: Vec::new() };
+            let place = Place::in_file(file_index);
             let node = Rc::new(node);
             graph.put_node(NodeId(file_index), Some(Placed { node: node.clone(), place }));
             for output in &node.outputs {
@@ -230,6 +236,18 @@ impl Graph {
 
     pub(super) fn expose(&mut self, id: TensorId) {
         self.links[id.index()].is_exposed = true;
+    }
+
+    /// Nothing but the outputs is exposed afterwards.
+    pub(super) fn put_ports(&mut self, inputs: Vec<TensorId>, outputs: Vec<TensorId>) {
+        self.links.iter_mut().for_each(|link| (link.is_input, link.is_exposed) = (false, false));
+        inputs.iter().for_each(|id| self.links[id.index()].is_input = true);
+        outputs.iter().for_each(|&id| self.expose(id));
+        (self.inputs, self.outputs) = (inputs, outputs);
+    }
+
+    pub(super) fn shared_tensor(&self, id: TensorId) -> Option<&Rc<Tensor>> {
+        self.tensors.get(id.index())?.as_ref()
     }
 
     pub(super) fn placed(&self, id: NodeId) -> Option<&Placed> {

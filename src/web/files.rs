@@ -55,7 +55,7 @@ impl OpenModel {
         self.inspector.add_side_files(&mut |wanted| {
             let found = names.iter().zip(&files).find(|(name, _)| *name == wanted);
             found.map_or(SideFileContent::Missing, |(_, file)| SideFileContent::Beside(file.clone()))
-        });
+        })?;
         Ok(())
     }
 

@@ -6,6 +6,7 @@ mod blob;
 mod comparison;
 mod devices;
 mod download;
+mod edits;
 mod feeds;
 mod files;
 mod layers;

@@ -5,7 +5,7 @@ mod operators;
 
 use serde::Serialize;
 
-use crate::edit::ports::PortView;
+use crate::edit::port_view::PortView;
 use crate::format::container::zip::Entry;
 use crate::format::file::ModelFile;
 use crate::graph::{Port, TensorId};

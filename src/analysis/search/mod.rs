@@ -51,7 +51,7 @@ pub struct Match {
 }
 
 /// What fits every term of the query: the best first, and otherwise in the order of the graph.
-pub fn find(History { start, steps, state }: History, query: &str) -> Vec<Hit> {
+pub fn find(History { start, steps, state, .. }: History, query: &str) -> Vec<Hit> {
     let (terms, mut hits) = (query::parse(query), Vec::new());
     for subgraph in (0..state.model.subgraphs.len()).filter(|_| !terms.is_empty()) {
         let inherited = Matcher::new(start, subgraph, &terms).inheritance(steps);

@@ -10,7 +10,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-use super::ports::PortView;
+use super::port_view::PortView;
 use crate::error::Error;
 use crate::graph::{Model, TensorId};
 use crate::infer::Facts;

@@ -1,0 +1,199 @@
+//! An edit as a flag of `fuselens edit`, in both directions.
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde::de::value::{Error, StrDeserializer};
+
+use super::{Edit, EditFile, Outcome, Scaling};
+
+pub struct Flag {
+    pub name: &'static str,
+    /// How its value is written. Empty if it takes none.
+    pub form: &'static str,
+    pub help: &'static str,
+    /// `None` if the value does not have that form.
+    read: fn(&str) -> Option<Edit>,
+}
+
+const fn flag(
+    name: &'static str,
+    form: &'static str,
+    help: &'static str,
+    read: fn(&str) -> Option<Edit>,
+) -> Flag {
+    Flag { name, form, help, read }
+}
+
+/// A value that may hold `=` itself, such as a path, is split at the first. Any other is split at the last.
+pub const FLAGS: [Flag; 17] = [
+    flag("rename", "NAME=NEW", "Rename an input or output, in the signatures too", |text| {
+        first(text).map(|(port, to)| Edit::Rename { port, to })
+    }),
+    flag("order-inputs", "LIST", "Put the inputs in this order, as names joined by commas", |text| {
+        Some(Edit::OrderInputs { ports: list(text) })
+    }),
+    flag("order-outputs", "LIST", "Put the outputs in this order", |text| {
+        Some(Edit::OrderOutputs { ports: list(text) })
+    }),
+    flag(
+        "remove-input",
+        "NAME[=VALUES]",
+        "Remove an input. One that is still read needs fixed values",
+        |text| {
+            let (port, values) =
+                last(text).map_or((text.into(), None), |(port, values)| (port, Some(values)));
+            Some(Edit::RemoveInput { port, values })
+        },
+    ),
+    flag("remove-output", "NAME", "Remove an output, and what only it needs", |text| {
+        Some(Edit::RemoveOutput { port: text.into() })
+    }),
+    flag("add-output", "TENSOR", "Make a tensor an extra output", |text| {
+        Some(Edit::AddOutput { tensor: text.into() })
+    }),
+    flag(
+        "port-type",
+        "NAME=float32|int8|uint8[@SCALE,ZERO_POINT]",
+        "Change the type of an input or output",
+        |text| {
+            let (port, value) = last(text)?;
+            let (dtype, numbers) = value.split_once('@').map_or((&*value, None), |(a, b)| (a, Some(b)));
+            let pair = |numbers: &str| {
+                let (scale, zero_point) = numbers.split_once(',')?;
+                Some((scale.trim().parse().ok()?, zero_point.trim().parse().ok()?))
+            };
+            let quantization = numbers.map_or(Some(None), |numbers| pair(numbers).map(Some))?;
+            Some(Edit::PortType { port, dtype: member(dtype)?, quantization })
+        },
+    ),
+    flag("channels", "NAME=first|last", "Make an image input take its channels first or last", |text| {
+        last(text).and_then(|(port, at)| Some(Edit::Channels { port, at: member(&at)? }))
+    }),
+    flag(
+        "fold-normalization",
+        "NAME=MEAN/DEVIATION",
+        "Make the graph normalize an input, as in image=127.5/127.5 or image=124,116,104/58,57,57",
+        |text| scaled(text).map(|(port, scaling)| Edit::FoldNormalization { port, scaling }),
+    ),
+    flag(
+        "resize",
+        "NAME=SHAPE",
+        "Give an input another shape, and rewrite the constants that pin the old one",
+        |text| last(text).map(|shape| Edit::Resize { shapes: vec![shape] }),
+    ),
+    flag("set", "TENSOR=VALUES", "Set a constant's values, as in shape=1,-1,16", |text| {
+        last(text).map(|(tensor, values)| Edit::Set { tensor, values })
+    }),
+    flag("replace", "TENSOR=FILE", "Replace a constant's values by those of a .npy file", |text| {
+        with_file(text).map(|(tensor, file)| Edit::Replace { tensor, file })
+    }),
+    flag("option", "OPERATOR.OPTION=VALUE", "Set an operator's option, as in op3.padding=VALID", |text| {
+        let (target, value) = last(text)?;
+        let (operator, option) = target.rsplit_once('.')?;
+        Some(Edit::Option { operator: operator.into(), option: option.into(), value })
+    }),
+    flag(
+        "metadata",
+        "name|description|version|author|license=TEXT",
+        "Write a field of the metadata",
+        |text| {
+            let (field, text) = first(text)?;
+            Some(Edit::Metadata { field: member(&field.to_lowercase().replace("licence", "license"))?, text })
+        },
+    ),
+    flag(
+        "normalization",
+        "NAME=MEAN/DEVIATION",
+        "Say in the metadata how a caller must normalize an input",
+        |text| scaled(text).map(|(port, scaling)| Edit::Normalization { port, scaling }),
+    ),
+    flag(
+        "labels",
+        "NAME=FILE",
+        "Attach an output's labels, from a text file with one on each line",
+        |text| with_file(text).map(|(port, file)| Edit::Labels { port, file }),
+    ),
+    flag("strip", "", "Remove the names and debug data that no caller needs", |_| Some(Edit::Strip)),
+];
+
+impl Flag {
+    pub fn read(&self, text: &str) -> Outcome<Edit> {
+        (self.read)(text).ok_or_else(|| format!("expected {}", self.form))
+    }
+}
+
+impl Edit {
+    /// The name of its flag.
+    pub fn kind(&self) -> &'static str {
+        let kind = &serde_json::to_value(self).expect("plain data")["kind"];
+        FLAGS.iter().map(|flag| flag.name).find(|name| kind == name).expect("a flag for every edit")
+    }
+
+    /// The command's arguments for it, not yet quoted for a shell.
+    pub fn arguments(&self) -> Vec<String> {
+        let values = match self {
+            Edit::Rename { port: name, to: value }
+            | Edit::RemoveInput { port: name, values: Some(value) }
+            | Edit::Set { tensor: name, values: value }
+            | Edit::Replace { tensor: name, file: EditFile { name: value, .. } }
+            | Edit::Labels { port: name, file: EditFile { name: value, .. } } => {
+                vec![format!("{name}={value}")]
+            }
+            Edit::OrderInputs { ports } | Edit::OrderOutputs { ports } => vec![ports.join(",")],
+            Edit::RemoveInput { port: name, values: None }
+            | Edit::RemoveOutput { port: name }
+            | Edit::AddOutput { tensor: name } => vec![name.clone()],
+            Edit::PortType { port, dtype, quantization } => {
+                let numbers = quantization.map(|(scale, zero_point)| format!("@{scale},{zero_point}"));
+                vec![format!("{port}={}{}", word(dtype), numbers.unwrap_or_default())]
+            }
+            Edit::Channels { port, at } => vec![format!("{port}={}", word(at))],
+            Edit::FoldNormalization { port, scaling } | Edit::Normalization { port, scaling } => {
+                vec![format!(
+                    "{port}={}/{}",
+                    scaling.mean.iter().join(","),
+                    scaling.deviation.iter().join(",")
+                )]
+            }
+            Edit::Resize { shapes } => shapes.iter().map(|(name, shape)| format!("{name}={shape}")).collect(),
+            Edit::Option { operator, option, value } => vec![format!("{operator}.{option}={value}")],
+            Edit::Metadata { field, text } => vec![format!("{}={text}", word(field))],
+            Edit::Strip => return vec!["--strip".into()],
+        };
+        values.into_iter().flat_map(|value| [format!("--{}", self.kind()), value]).collect()
+    }
+}
+
+fn first(text: &str) -> Option<(String, String)> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into()))
+}
+
+fn last(text: &str) -> Option<(String, String)> {
+    text.rsplit_once('=').map(|(name, value)| (name.into(), value.into()))
+}
+
+fn list(text: &str) -> Vec<String> {
+    text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect()
+}
+
+fn with_file(text: &str) -> Option<(String, EditFile)> {
+    first(text).map(|(target, name)| (target, EditFile { name, data: None }))
+}
+
+fn scaled(text: &str) -> Option<(String, Scaling)> {
+    let (port, value) = last(text)?;
+    let (mean, deviation) = value.split_once('/')?;
+    let numbers =
+        |text: &str| text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<_>>();
+    Some((port, Scaling { mean: numbers(mean)?, deviation: numbers(deviation)? }))
+}
+
+/// An enum's member by its name, in any case.
+fn member<Member: DeserializeOwned>(name: &str) -> Option<Member> {
+    Member::deserialize(StrDeserializer::<Error>::new(&name.trim().to_lowercase())).ok()
+}
+
+fn word(member: impl Serialize) -> String {
+    serde_json::to_value(member).ok().and_then(|name| name.as_str().map(Into::into)).unwrap_or_default()
+}

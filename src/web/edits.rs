@@ -1,0 +1,52 @@
+//! The user's edits.
+
+use tsify::{Ts, Tsify};
+use wasm_bindgen::prelude::*;
+use web_sys::Blob;
+
+use super::blob::BlobSource;
+use super::{OpenModel, Refusal, StepSpan, option_to_js};
+use crate::api::{Edit, Subject, cached};
+
+#[derive(serde::Serialize, Tsify)]
+pub struct RefusedEdit {
+    /// Its position in the list.
+    edit: usize,
+    cause: String,
+}
+
+#[wasm_bindgen]
+impl OpenModel {
+    /// Replaces all the edits, after which the steps must be found again. If one is refused, nothing changes.
+    ///
+    /// `files` has one for each edit that names a file, in order.
+    #[wasm_bindgen(js_name = setEdits)]
+    pub fn set_edits(
+        &mut self,
+        edits: Vec<Ts<Edit>>,
+        files: Vec<Blob>,
+    ) -> Result<Option<Ts<RefusedEdit>>, Refusal> {
+        let mut edits = edits.iter().map(Ts::to_rust).collect::<Result<Vec<_>, _>>()?;
+        for (file, blob) in edits.iter_mut().filter_map(Edit::file_mut).zip(files) {
+            file.data = Some(cached(BlobSource::new(blob)?));
+        }
+        let refusal = self.inspector.set_edits(edits).err();
+        option_to_js(refusal.map(|refusal| RefusedEdit { edit: refusal.edit, cause: refusal.cause }))
+    }
+
+    /// The arguments of `fuselens edit` that make the same edits, not yet quoted for a shell.
+    #[wasm_bindgen(js_name = editArguments)]
+    pub fn edit_arguments(&self) -> Vec<String> {
+        self.inspector.edit_arguments()
+    }
+
+    #[wasm_bindgen(js_name = nameForEdit)]
+    pub fn name_for_edit(
+        &mut self,
+        subgraph: usize,
+        subject: Ts<Subject>,
+        span: Ts<StepSpan>,
+    ) -> Result<String, Refusal> {
+        Ok(self.at(span)?.name_for_edit(subgraph, subject.to_rust()?)?)
+    }
+}
