@@ -60,6 +60,7 @@ pub use crate::view::svg::SvgOptions;
 #[cfg(target_arch = "wasm32")]
 pub mod page {
     pub use super::comparison::ComparisonView;
+    pub use super::edits::Editable;
     pub use super::recording::{FedInput, Recording, RunReport, RunStart};
     pub use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
     pub use crate::analysis::fit::Placed;

@@ -27,7 +27,7 @@ pub struct Snapshot<'a> {
     pub step: usize,
     pub(super) state: Rc<State>,
     /// The model that the passes up to this step started from.
-    start: Rc<State>,
+    pub(super) start: Rc<State>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -147,13 +147,13 @@ impl<'a> Snapshot<'a> {
     /// The model's file in the target format, with the shapes of any resize stored.
     pub fn write(&self) -> Result<Written, Error> {
         let State { model, facts } = &*self.state;
-        if !facts.assumptions.is_resized() {
-            return self.write_model(model, None);
-        }
-        match failure(model, facts) {
-            Some(message) => Err(Error::unsavable(message)),
-            None => self.write_model(&resize::with_inferred_shapes(&self.state), None),
-        }
+        let mut written = match facts.assumptions.is_resized().then(|| failure(model, facts)) {
+            None => self.write_model(model, None)?,
+            Some(None) => self.write_model(&resize::with_inferred_shapes(&self.state), None)?,
+            Some(Some(message)) => return Err(Error::unsavable(message)),
+        };
+        written.warnings.extend(self.review_edits()?);
+        Ok(written)
     }
 
     pub fn part(&self, cut: &Cut) -> Result<Part, Error> {

@@ -57,13 +57,7 @@ impl FromArgMatches for Edits {
             Some(matches.indices_of(flag.name)?.zip(edits))
         });
         let in_order = given.flatten().sorted_by_key(|(index, _)| *index).map(|(_, edit)| edit);
-        let joined = in_order.coalesce(|first, second| match (first, second) {
-            (Edit::Resize { shapes }, Edit::Resize { shapes: more }) => {
-                Ok(Edit::Resize { shapes: [shapes, more].concat() })
-            }
-            apart => Err(apart),
-        });
-        Ok(Edits(joined.collect()))
+        Ok(Edits(Edit::joined(in_order)))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

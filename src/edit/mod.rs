@@ -17,6 +17,8 @@ pub mod resize;
 mod shape_syntax;
 pub mod syntax;
 pub mod target;
+#[cfg(test)]
+pub mod testing;
 pub mod wrap;
 
 use editor::Editor;

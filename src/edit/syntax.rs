@@ -124,6 +124,18 @@ impl Flag {
 }
 
 impl Edit {
+    /// Flags for sizes that follow each other make one edit.
+    #[cfg(any(test, not(target_arch = "wasm32")))]
+    pub fn joined(edits: impl Iterator<Item = Edit>) -> Vec<Edit> {
+        let join = |first, second| match (first, second) {
+            (Edit::Resize { shapes }, Edit::Resize { shapes: more }) => {
+                Ok(Edit::Resize { shapes: [shapes, more].concat() })
+            }
+            apart => Err(apart),
+        };
+        edits.coalesce(join).collect()
+    }
+
     /// The name of its flag.
     pub fn kind(&self) -> &'static str {
         let kind = &serde_json::to_value(self).expect("plain data")["kind"];

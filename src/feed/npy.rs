@@ -64,21 +64,56 @@ pub(super) fn form(head: &[u8]) -> Result<(DType, Vec<usize>, u64)> {
 }
 
 pub(super) fn read(file: &Data, notes: &mut Vec<String>) -> Result<Array> {
-    let (header, start, needed) = Header::read(&file.read_up_to(0, MAX_HEADER_BYTES)?)?;
-    let Header { dtype, ref shape, .. } = header;
-    let described = format!("{dtype} {}", sizes_text(shape));
-    let Some(body) = file.slice(start, needed) else {
-        let found = file.len() - start;
-        return unusable(format!(
-            "The file is cut short: {described} takes {needed} bytes, and it has {found}."
-        ));
-    };
+    let Contents { header, body } = Contents::open(file)?;
+    let described = format!("{} {}", header.dtype, sizes_text(&header.shape));
     let order = if header.is_big_endian { ", big-endian" } else { "" };
     notes.push(format!(
         "Read {described}{order}{}.",
         if header.is_fortran { ", in Fortran order" } else { "" }
     ));
     header.array(&body)
+}
+
+/// A file whose header has been read, and whose values may stay where they are. Errors do not name the file.
+pub struct Contents {
+    header: Header,
+    body: Data,
+}
+
+impl Contents {
+    pub fn of(file: &Data) -> Result<Contents, String> {
+        Contents::open(file).map_err(|cause| cause.0)
+    }
+
+    fn open(file: &Data) -> Result<Contents> {
+        let (header, start, needed) = Header::read(&file.read_up_to(0, MAX_HEADER_BYTES)?)?;
+        let Some(body) = file.slice(start, needed) else {
+            let (dtype, shape, found) = (header.dtype, sizes_text(&header.shape), file.len() - start);
+            return unusable(format!(
+                "The file is cut short: {dtype} {shape} takes {needed} bytes, and it has {found}."
+            ));
+        };
+        Ok(Contents { header, body })
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.header.dtype
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.header.shape
+    }
+
+    /// The values' bytes, if a model would store the same.
+    pub fn as_stored(&self) -> Option<Data> {
+        let Header { dtype, is_big_endian, is_fortran, .. } = self.header;
+        (!is_big_endian && !is_fortran && ![DType::String, DType::Bool].contains(&dtype))
+            .then(|| self.body.clone())
+    }
+
+    pub fn read(&self) -> Result<Array, String> {
+        self.header.array(&self.body).map_err(|cause| cause.0)
+    }
 }
 
 fn damaged() -> Unusable {

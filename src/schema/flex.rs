@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde_json::{Number, Value};
 
+use super::DType;
+
 /// Decoding needs limits, since offsets may form a cycle, or name one part many times.
 const MAX_DEPTH: usize = 32;
 const MAX_VALUES_AND_BYTES: usize = 1 << 20;
@@ -50,13 +52,31 @@ fn spend(budget: &mut Budget, amount: usize) -> Budget {
 
 /// The unsigned integer under `key` in a root that is a map, and where it stands.
 pub fn integer_field(bytes: &[u8], key: &str) -> Option<(u64, Range<usize>)> {
+    let slot = field(bytes, key).filter(|slot| matches!(slot.kind, INT | UINT))?;
+    Some((slot.bits()?, slot.at..slot.at + slot.width))
+}
+
+/// The number or bool under `key` in a root that is a map: its type, and where it stands.
+pub fn scalar_field(bytes: &[u8], key: &str) -> Option<(DType, Range<usize>)> {
+    use DType::*;
+    let slot = field(bytes, key).filter(|slot| slot.bits().is_some())?;
+    let by_width = match slot.kind {
+        INT => [I8, I16, I32, I64],
+        UINT => [U8, U16, U32, U64],
+        FLOAT if slot.width >= 4 => [F32, F32, F32, F64],
+        BOOL => [Bool; 4],
+        _ => return None,
+    };
+    Some((by_width[slot.width.ilog2() as usize], slot.at..slot.at + slot.width))
+}
+
+fn field<'a>(bytes: &'a [u8], key: &str) -> Option<Slot<'a>> {
     let map = Slot::root(bytes).filter(|root| root.kind == MAP)?;
     let (keys, values) = (map.keys()?, map.items()?);
     let wanted = [key.as_bytes(), b"\0"].concat();
     let is_wanted = |slot: Slot| slot.target().is_some_and(|text| bytes[text.at..].starts_with(&wanted));
     let index = (0..values.count).find(|&index| keys.get(index).is_some_and(is_wanted))?;
-    let slot = values.get(index)?.direct().filter(|slot| matches!(slot.kind, INT | UINT))?;
-    Some((slot.bits()?, slot.at..slot.at + slot.width))
+    values.get(index)?.direct()
 }
 
 /// The bytes of the string at `index` in a root that is a vector. They need not be UTF-8.

@@ -179,7 +179,7 @@ impl Record {
         }
     }
 
-    fn enumeration(&self, name: &str) -> Option<&'static super::Enum> {
+    pub fn enumeration(&self, name: &str) -> Option<&'static super::Enum> {
         match self.table.field(name)?.kind {
             Kind::Enum(_, enumeration) => Schema::of(self.table.format).enumeration(enumeration),
             _ => None,

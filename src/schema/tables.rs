@@ -70,7 +70,6 @@ impl Enum {
         self.0.iter().find(|(_, member)| **member == name).map(|(value, _)| *value)
     }
 
-    #[cfg(test)]
     pub fn values(&self) -> impl Iterator<Item = i64> {
         self.0.keys().copied()
     }

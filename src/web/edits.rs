@@ -6,6 +6,7 @@ use web_sys::Blob;
 
 use super::blob::BlobSource;
 use super::{OpenModel, Refusal, StepSpan, option_to_js};
+use crate::api::page::Editable;
 use crate::api::{Edit, Subject, cached};
 
 #[derive(serde::Serialize, Tsify)]
@@ -38,6 +39,15 @@ impl OpenModel {
     #[wasm_bindgen(js_name = editArguments)]
     pub fn edit_arguments(&self) -> Vec<String> {
         self.inspector.edit_arguments()
+    }
+
+    pub fn editable(
+        &mut self,
+        subgraph: usize,
+        subject: Ts<Subject>,
+        span: Ts<StepSpan>,
+    ) -> Result<Option<Ts<Editable>>, Refusal> {
+        option_to_js(self.at(span)?.editable(subgraph, subject.to_rust()?))
     }
 
     #[wasm_bindgen(js_name = nameForEdit)]
