@@ -12,6 +12,7 @@ use crate::api::{
     Preprocessing, Runner, SceneMode, Settings, SideFileContent, Snapshot, Subject, cached, example_scene,
     model_names,
 };
+use crate::edit::syntax::FLAGS;
 use crate::exec::Budget;
 use crate::feed::Resize;
 use crate::graph::Tensor;
@@ -32,6 +33,27 @@ const MODEL: &str = "
     z: f32[1,2] = CUSTOM:Op(flat, y, [1,2])
     out z";
 
+/// One of each kind, by names that most models have.
+const EDITS: &str = "rename #0=a
+order-inputs #0
+order-outputs #0
+add-output t3
+remove-output #0
+port-type #0=int8@0.5,1
+port-type #0=float32
+channels #0=first
+fold-normalization #0=1/2
+resize #0=2,10,10,3
+resize #0=N,4
+set t1=1
+replace t1=a.npy
+option op0.stride_w=1
+metadata name=a
+normalization #0=1/2
+labels #0=a.txt
+strip
+remove-input #0=1";
+
 /// A model, or any container of one. Says whether it opened.
 pub fn file(bytes: &[u8]) -> bool {
     model_names(&cached(bytes.to_vec()));
@@ -45,6 +67,12 @@ pub fn file(bytes: &[u8]) -> bool {
     }
     let cut = Cut { subgraph: 0, from: vec![bytes.len() as u32 % 5], to: Vec::new() };
     model.latest().write_part(&cut).ok();
+    if let Ok(mut edited) = open() {
+        // Any more would make each input slow.
+        let chosen =
+            EDITS.lines().cycle().skip(bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>() % 97);
+        edit_and_save(&mut edited, &chosen.step_by(5).take(2).collect::<Vec<_>>().join("\n"), b"a\nb");
+    }
     let target = [Format::Tflite, Format::Circle][bytes.len() % 2];
     step_and_save(&mut model, target);
     if let Ok(Ok(comparison)) = open().map(|original| Comparison::of([original, model])) {
@@ -73,6 +101,35 @@ pub fn shape(bytes: &[u8]) {
     if model.resize_input(0, model.inputs()[0].id, Some(&text)).is_ok() {
         step_and_save(&mut model, Format::Tflite);
     }
+}
+
+/// Edits, one on a line, as a flag's name and its value. The bytes are also each file that they name.
+pub fn edits(bytes: &[u8]) {
+    edit_and_save(&mut sample(), &String::from_utf8_lossy(bytes), bytes);
+}
+
+/// Makes those of the edits that the model takes.
+fn edit_and_save(model: &mut Inspector, lines: &str, file: &[u8]) {
+    let read = |line: &str| {
+        let (name, value) = line.split_once(' ').unwrap_or((line, ""));
+        let mut edit = FLAGS.iter().find(|flag| flag.name == name)?.read(value).ok()?;
+        edit.file_mut().into_iter().for_each(|own| own.data = Some(file.to_vec().into()));
+        Some(edit)
+    };
+    let mut taken = Vec::new();
+    for edit in lines.lines().filter_map(read).take(MAX_VISITED) {
+        taken.push(edit);
+        if model.set_edits(taken.clone()).is_err() {
+            taken.pop();
+        }
+    }
+    model.edit_arguments();
+    draw(&model.at(1), 1, SceneMode::Step);
+    for id in 0..MAX_VISITED as u32 {
+        model.latest().editable(0, Subject::Node(id));
+        model.latest().editable(0, Subject::Tensor(id));
+    }
+    step_and_save(model, Format::Tflite);
 }
 
 pub fn rules(bytes: &[u8]) {
@@ -269,6 +326,13 @@ mod tests {
         for original in crate::feed::tests::files::one_of_each_kind() {
             assert!(feed(&original));
             mutations(&original, 12, b"\0\x01\x02\x07 1,(").for_each(|bytes| _ = feed(&bytes));
+        }
+    }
+
+    #[test]
+    fn mutated_edits_are_refused_or_work() {
+        for lines in EDITS.lines().collect::<Vec<_>>().chunks(4).map(|lines| lines.join("\n")) {
+            mutations(lines.as_bytes(), 12, b"0129,-=[]e").for_each(|bytes| edits(&bytes));
         }
     }
 

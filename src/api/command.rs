@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::edits::Edited;
+use super::edited::Edited;
 use super::timeline::Timeline;
 use super::{Error, Inspector, Runner, Snapshot};
 pub use crate::analysis::cost::table::{CostOfType, CostTable, MEASURES};

@@ -2,7 +2,7 @@ use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::rc::Rc;
 
-use super::edits::Edited;
+use super::edited::Edited;
 use super::timeline::Timeline;
 use super::{
     DeviceInfo, Error, Fit, Format, Optimization, Overview, PassInfo, Report, Settings, SideFileContent,

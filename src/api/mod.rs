@@ -7,6 +7,7 @@
 pub mod command;
 mod comparison;
 mod device;
+mod edited;
 mod edits;
 mod example;
 mod inspector;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::edits::Edited;
+use super::edited::Edited;
 use crate::analysis::cost::summary::Savings;
 use crate::analysis::dimension::Dimension;
 use crate::devices::Device;

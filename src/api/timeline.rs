@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::task::Poll;
 
-use super::edits::Edited;
+use super::edited::Edited;
 use crate::analysis::cost::SavingsTracker;
 use crate::api::{self, Blocked, Savings};
 use crate::passes::{self, Driver, Plan, State, Step};

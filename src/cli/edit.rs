@@ -12,7 +12,7 @@ use super::files::FileSource;
 use super::printing::tell;
 use super::{Failure, open};
 use crate::api::command::{EDIT_FLAGS, printable};
-use crate::api::{Edit, Format, Settings, cached};
+use crate::api::{Edit, ErrorKind, Format, Settings, cached};
 
 #[derive(Args)]
 #[command(after_help = "Edits are made in the order of their flags. A name always means the one in MODEL.")]
@@ -103,7 +103,10 @@ pub(super) fn run(arguments: Arguments, json: bool) -> Result<(), Failure> {
     });
     let report = Report { steps: steps.collect() };
     let output = model.output(destination.path, &inspector);
-    output.save_model(&destination, inspector.latest().write())?;
+    match inspector.latest().write() {
+        Err(cause) if cause.kind() == ErrorKind::WrongCall => return Err(cause.into()),
+        written => output.save_model(&destination, written)?,
+    }
     report.steps.iter().flat_map(|step| &step.warnings).unique().for_each(|warning| tell("warning", warning));
     output.report(&report, json, |report| {
         let line =

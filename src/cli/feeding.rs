@@ -37,7 +37,7 @@ pub struct FeedArguments {
     channels: ChannelOrder,
     /// What pixels become: 0..1, -1..1, 0..255, imagenet, or MEAN/DEVIATION as in 127.5/127.5 or 104,117,123/1
     /// [default: as the metadata or the quantized range says, or else 0..1]
-    #[arg(long, value_name = "HOW", value_parser = normalization, allow_hyphen_values = true)]
+    #[arg(long, value_name = "HOW", value_parser = Normalization::parse, allow_hyphen_values = true)]
     normalize: Option<Normalization>,
 }
 
@@ -161,23 +161,5 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
             Err(refusal(folder, format!("The folder has no file that ends in .{}.", ENDINGS.join(", ."))))
         }
         false => Ok(fed),
-    }
-}
-
-fn normalization(text: &str) -> Result<Normalization, &'static str> {
-    let text: String = text.replace('−', "-").to_lowercase().split_whitespace().collect();
-    let numbers = |list: &str| -> Option<Vec<f32>> {
-        list.trim_matches(['[', ']', '(', ')']).split(',').map(|number| number.parse().ok()).collect()
-    };
-    let custom = || {
-        let (mean, deviation) = text.split_once('/')?;
-        Some(Normalization::Custom { mean: numbers(mean)?, deviation: numbers(deviation)? })
-    };
-    match &text[..] {
-        "0..1" => Ok(Normalization::ZeroToOne),
-        "-1..1" => Ok(Normalization::MinusOneToOne),
-        "0..255" => Ok(Normalization::ZeroTo255),
-        "imagenet" => Ok(Normalization::ImageNet),
-        _ => custom().ok_or("expected 0..1, -1..1, 0..255, imagenet, or MEAN/DEVIATION as in 127.5/127.5"),
     }
 }

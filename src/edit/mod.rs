@@ -11,6 +11,8 @@ pub mod metadata;
 pub mod options;
 pub mod port_view;
 pub mod ports;
+#[cfg(test)]
+mod property;
 pub mod refit;
 mod request;
 pub mod resize;

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 
 use super::{Edit, EditFile, Outcome, Scaling};
+use crate::feed::Normalization;
 
 pub struct Flag {
     pub name: &'static str,
@@ -73,7 +74,7 @@ pub const FLAGS: [Flag; 17] = [
     flag(
         "fold-normalization",
         "NAME=MEAN/DEVIATION",
-        "Make the graph normalize an input, as in image=127.5/127.5 or image=124,116,104/58,57,57",
+        "Make the graph normalize an input, as in image=127.5/127.5. For pixels, 0..1, -1..1 and imagenet will do too",
         |text| scaled(text).map(|(port, scaling)| Edit::FoldNormalization { port, scaling }),
     ),
     flag(
@@ -195,10 +196,9 @@ fn with_file(text: &str) -> Option<(String, EditFile)> {
 
 fn scaled(text: &str) -> Option<(String, Scaling)> {
     let (port, value) = last(text)?;
-    let (mean, deviation) = value.split_once('/')?;
-    let numbers =
-        |text: &str| text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<_>>();
-    Some((port, Scaling { mean: numbers(mean)?, deviation: numbers(deviation)? }))
+    let normalization = Normalization::parse(&value).ok()?;
+    let (mean, deviation) = normalization.terms();
+    Some((port, Scaling { mean: mean.into(), deviation: deviation.into() }))
 }
 
 /// An enum's member by its name, in any case.

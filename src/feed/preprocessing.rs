@@ -69,8 +69,28 @@ pub enum Normalization {
 }
 
 impl Normalization {
+    pub fn parse(text: &str) -> Result<Normalization, &'static str> {
+        let text: String = text.replace('−', "-").to_lowercase().split_whitespace().collect();
+        let numbers = |list: &str| -> Option<Vec<f32>> {
+            list.trim_matches(['[', ']', '(', ')']).split(',').map(|number| number.parse().ok()).collect()
+        };
+        let custom = || {
+            let (mean, deviation) = text.split_once('/')?;
+            Some(Normalization::Custom { mean: numbers(mean)?, deviation: numbers(deviation)? })
+        };
+        match &text[..] {
+            "0..1" => Ok(Normalization::ZeroToOne),
+            "-1..1" => Ok(Normalization::MinusOneToOne),
+            "0..255" => Ok(Normalization::ZeroTo255),
+            "imagenet" => Ok(Normalization::ImageNet),
+            _ => {
+                custom().ok_or("expected 0..1, -1..1, 0..255, imagenet, or MEAN/DEVIATION as in 127.5/127.5")
+            }
+        }
+    }
+
     /// The means and deviations.
-    pub(super) fn terms(&self) -> (&[f32], &[f32]) {
+    pub fn terms(&self) -> (&[f32], &[f32]) {
         match self {
             Normalization::ZeroToOne => (&[0.0], &[255.0]),
             Normalization::MinusOneToOne => (&[127.5], &[127.5]),

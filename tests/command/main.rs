@@ -7,6 +7,7 @@ mod compare;
 mod cost;
 mod diff;
 mod dropped_outputs;
+mod edit;
 mod find_and_draw;
 mod fit;
 #[cfg(unix)]

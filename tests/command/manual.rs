@@ -21,11 +21,14 @@ fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
 /// The entries under a heading of `--help`, each as its name and its description.
 fn entries<'a>(help: &'a str, heading: &str) -> Vec<(&'a str, &'a str)> {
     let lines = help.lines().skip_while(|line| *line != heading).skip(1).take_while(|line| !line.is_empty());
-    lines.map(|line| line.trim().split_once("  ").unwrap()).map(|(name, text)| (name, text.trim())).collect()
+    // Beside a long name, the description has a line of its own.
+    let parts = lines.flat_map(|line| line.trim().splitn(2, "  ")).map(str::trim).collect::<Vec<_>>();
+    parts.chunks(2).map(|pair| (pair[0], pair[1])).collect()
 }
 
 fn flag_table(flags: &[(&str, &str)]) -> String {
-    let rows: String = flags.iter().map(|(name, text)| format!("| `{name}` | {text} |\n")).collect();
+    let rows: String =
+        flags.iter().map(|(name, text)| format!("| `{}` | {text} |\n", name.replace('|', "\\|"))).collect();
     format!("| Argument | Meaning |\n|-|-|\n{rows}")
 }
 
@@ -50,7 +53,7 @@ fn the_manual_has_every_flag_of_every_command() {
         let help = folder.text(&format!("{name} --help"));
         let usage = help.lines().find_map(|line| line.strip_prefix("Usage: ")).unwrap();
         page += &format!("\n### {name}\n\n`{usage}`\n\n{summary}.");
-        let mut own = [entries(&help, "Arguments:"), entries(&help, "Options:")].concat();
+        let mut own = ["Arguments:", "Options:", "Edits:"].map(|heading| entries(&help, heading)).concat();
         own.retain(|entry| !global.contains(entry));
         if shared.iter().all(|entry| own.contains(entry)) {
             own.retain(|entry| !shared.contains(entry));
