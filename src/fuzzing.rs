@@ -166,6 +166,7 @@ fn sample() -> Inspector {
 fn step_and_save(model: &mut Inspector, target: Format) {
     model.report();
     model.structure();
+    model.ports_for_edit();
     let start = model.latest();
     start.problems();
     for device in Inspector::devices() {

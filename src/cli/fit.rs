@@ -12,7 +12,7 @@ use super::resolver::Resolver;
 use super::tables::{count, printable, table};
 use super::{Failure, open_as_given};
 use crate::api::command::qualified;
-use crate::api::{Action, Advice, Effect, Fit, Inspector, NodeId, Refused, TensorId};
+use crate::api::{Action, Advice, Edit, Effect, Fit, Inspector, NodeId, Refused, TensorId};
 
 /// Of each list of operators or values. `--json` has them all.
 const MOST_LISTED: usize = 4;
@@ -140,23 +140,33 @@ fn in_detail(fit: &Fit) -> String {
     if !fit.advice.is_empty() {
         text += "\nWhat would help\n";
     }
-    for Advice { text: what, action } in &fit.advice {
-        text += &format!(" {}\n", printable(what));
-        text.extend(command_for(action, fit.device).map(|command| format!("   fuselens {command}\n")));
+    for advice in &fit.advice {
+        text += &format!(" {}\n", printable(&advice.text));
+        text.extend(command_for(advice, fit.device).map(|command| format!("   fuselens {command}\n")));
     }
     text
 }
 
-fn command_for(action: &Action, device: &str) -> Option<String> {
+fn command_for(advice: &Advice, device: &str) -> Option<String> {
     let flags = |flag, ids: &[u32]| ids.iter().map(|&id| format!(" --{flag} {}", TensorId(id))).join("");
-    Some(match action {
+    Some(match &advice.action {
         Action::Optimize => format!("optimize MODEL -o OUT --device {device}"),
         Action::FixSizes => format!("optimize MODEL -o OUT --device {device} --input NAME=SHAPE"),
         Action::Cut { from, to } => format!("extract MODEL -o OUT{}{}", flags("from", from), flags("to", to)),
         Action::Target { format } => {
             format!("optimize MODEL -o OUT --device {device} --target {}", format.to_string().to_lowercase())
         }
-        Action::PortType { .. } => return None,
+        Action::PortType { tensor, .. } => {
+            let mut edit = Edit::from(advice.edit.clone()?);
+            // Shells differ in how they quote, and an index needs no quotes.
+            let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_/:.".contains(c));
+            if let Edit::PortType { port, .. } = &mut edit
+                && !is_plain(port)
+            {
+                *port = TensorId(*tensor).to_string();
+            }
+            format!("edit MODEL -o OUT {}", edit.arguments().join(" "))
+        }
     })
 }
 

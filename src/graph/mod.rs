@@ -16,6 +16,7 @@ mod reference;
 mod scaled;
 pub mod side_file;
 mod signature;
+mod splicing;
 mod subgraph;
 mod tensor;
 

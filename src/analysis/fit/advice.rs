@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::trial::{Trial, at_usual_size, is_dynamic};
 use super::{middle, verdict};
 use crate::devices::{Device, Effect, Placement};
+use crate::edit::ports::Retyping;
 use crate::graph::{Graph, NodeId, TensorId};
 use crate::infer::Element;
 use crate::schema::{Format, Op};
@@ -21,6 +22,16 @@ pub struct Advice {
     /// What to do, and what comes of it.
     pub text: String,
     pub action: Action,
+    /// The edit that does it, if one does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(target_arch = "wasm32", tsify(optional, type = "Edit"))]
+    pub(crate) edit: Option<Retyping>,
+}
+
+impl Advice {
+    pub(super) fn new(text: String, action: Action) -> Advice {
+        Advice { text, action, edit: None }
+    }
 }
 
 /// Tensors are those of the first subgraph.
@@ -58,10 +69,7 @@ impl Trial<'_> {
     ) -> Vec<Advice> {
         if !device.reads(self.format) {
             let format = device.formats[0];
-            return vec![Advice {
-                text: format!("Save the model as {format}."),
-                action: Action::Target { format },
-            }];
+            return vec![Advice::new(format!("Save the model as {format}."), Action::Target { format })];
         }
         if placement.is_whole() != Some(false) || self.state.model.subgraphs.is_empty() {
             return Vec::new();
@@ -88,7 +96,7 @@ impl Trial<'_> {
         let mut advice = Vec::new();
         if is_ahead(&stepped, now) {
             let text = format!("After the steps for {}, the model {}.", device.title, verdict(&stepped));
-            advice.push(Advice { text, action: Action::Optimize });
+            advice.push(Advice::new(text, Action::Optimize));
         }
         let is_enough = stepped.is_whole() == Some(true);
         let sized = (!is_enough && is_dynamic(self.symbolic)).then(|| at_usual_size(self.symbolic)).flatten();
@@ -100,7 +108,7 @@ impl Trial<'_> {
                 "Give the inputs a fixed size. At {sizes}, after the steps for {}, the model {fixed}.",
                 device.title
             );
-            Some(Advice { text, action: Action::FixSizes })
+            Some(Advice::new(text, Action::FixSizes))
         }));
         (advice, is_enough)
     }
@@ -121,6 +129,7 @@ impl Trial<'_> {
                 "Give the inputs a fixed size. The steps can then fold {count} refused {which} shapes."
             ),
             action: Action::FixSizes,
+            edit: None,
         })
     }
 
@@ -134,7 +143,8 @@ impl Trial<'_> {
                 "Make the {role} {name} {dtype}, as it is inside the model. Its {} then goes.",
                 graph.node(id).op
             );
-            Some(Advice { text, action: Action::PortType { tensor: port.0, dtype: dtype.to_string() } })
+            let edit = Retyping::to_form_of(self.original, &self.state.model, port, inner);
+            Some(Advice { text, action: Action::PortType { tensor: port.0, dtype: dtype.to_string() }, edit })
         };
         refused(placement).filter_map(advise).take(middle::MOST_PORTS).collect()
     }

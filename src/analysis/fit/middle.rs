@@ -54,7 +54,7 @@ pub(super) fn find(trial: &Trial, device: &'static Device, placement: &Placement
         (share * 100.0).floor(),
         device.title
     );
-    Some(Advice { text, action: Action::Cut { from: cut.from, to: cut.to } })
+    Some(Advice::new(text, Action::Cut { from: cut.from, to: cut.to }))
 }
 
 /// By node id. A refused operator goes to the head, with all before it, if most MACs come later. Otherwise it goes to

@@ -17,7 +17,7 @@ pub struct Trial<'a> {
     /// The step as inference knows it, with symbols for dynamic sizes.
     pub(super) symbolic: &'a State,
     pub(super) state: Cow<'a, State>,
-    original: &'a Model,
+    pub(super) original: &'a Model,
     pub(super) format: Format,
 }
 

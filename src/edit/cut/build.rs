@@ -127,8 +127,8 @@ impl Plan<'_> {
         Some(Signature {
             key: old.key.clone(),
             subgraph: 0,
-            inputs: ports(self.graph, &self.inputs, &old.inputs),
-            outputs: ports(self.graph, &self.outputs, &old.outputs),
+            inputs: signature_ports(self.graph, &self.inputs, &old.inputs),
+            outputs: signature_ports(self.graph, &self.outputs, &old.outputs),
         })
     }
 }
@@ -154,7 +154,7 @@ fn spare_inputs(
 
 /// A signature's ports for these tensors. An old port keeps its name. A new one takes its tensor's name, followed
 /// by the tensor's index if that name is empty or taken.
-fn ports(graph: &Graph, ids: &[TensorId], old: &[Port]) -> Vec<Port> {
+pub fn signature_ports(graph: &Graph, ids: &[TensorId], old: &[Port]) -> Vec<Port> {
     let mut ports = old.to_vec();
     let (is_kept, has_port) =
         (graph.flags(ids), graph.flags(&Vec::from_iter(old.iter().map(|port| port.tensor))));

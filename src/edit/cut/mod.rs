@@ -8,6 +8,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 
+pub(super) use build::signature_ports;
 use serde::{Deserialize, Serialize};
 
 use super::port_view::PortView;

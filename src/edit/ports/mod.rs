@@ -1,39 +1,60 @@
 //! Edits of the inputs and outputs.
+//!
+//! Those that change what a port holds work on its `Adapter`: the operators between it and the model proper.
 
-use super::{Channels, Editor, Outcome, PortType, Scaling, Side};
+mod adapter;
+mod channels;
+mod conversion;
+mod form;
+mod lists;
+mod names;
+mod normalization;
+mod retype;
+#[cfg(test)]
+mod tests;
+mod view;
 
-pub(super) fn rename(_: &mut Editor, _port: &str, _to: &str) -> Outcome {
-    Err("This edit is not built yet.".into())
+pub(super) use channels::move_channels;
+pub(super) use lists::{add_output, order, remove_input, remove_output};
+pub(super) use names::{ensure_distinct_names, rename};
+pub(super) use normalization::fold_normalization;
+pub use retype::Retyping;
+pub(super) use retype::retype;
+pub use view::{EntryPorts, entry_ports};
+
+use super::target::Located;
+use super::{Editor, Outcome, Side};
+use crate::graph::{Model, Node};
+
+/// `Input "x"`, to begin a sentence with.
+fn titled(model: &Model, side: Side, (subgraph, id): Located) -> String {
+    let noun = if side == Side::Input { "Input" } else { "Output" };
+    format!("{noun} {}", model.subgraphs[subgraph].describe_tensor(id))
 }
 
-pub(super) fn order(_: &mut Editor, _: Side, _ports: &[String]) -> Outcome {
-    Err("This edit is not built yet.".into())
+fn find_node(model: &Model, fits: &dyn Fn(&Node) -> bool) -> Option<String> {
+    model.subgraphs.iter().find_map(|graph| {
+        graph.order().into_iter().find(|&id| fits(graph.node(id))).map(|id| graph.describe_node(id))
+    })
 }
 
-pub(super) fn remove_input(_: &mut Editor, _port: &str, _values: Option<&str>) -> Outcome {
-    Err("This edit is not built yet.".into())
+/// Operators pass their operands to a subgraph by position, in the forms that it has now.
+fn ensure_not_called(model: &Model, subgraph: usize) -> Outcome {
+    let caller = find_node(model, &|node| model.callees(node).any(|(_, callee)| callee == subgraph));
+    caller.map_or(Ok(()), |caller| {
+        Err(format!("{caller} runs subgraph {subgraph} too, and needs its inputs and outputs as they are."))
+    })
 }
 
-pub(super) fn remove_output(_: &mut Editor, _port: &str) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
-
-pub(super) fn add_output(_: &mut Editor, _tensor: &str) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
-
-pub(super) fn retype(_: &mut Editor, _port: &str, _: PortType, _: Option<(f32, i32)>) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
-
-pub(super) fn move_channels(_: &mut Editor, _port: &str, _: Channels) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
-
-pub(super) fn fold_normalization(_: &mut Editor, _port: &str, _: &Scaling) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
-
-pub(super) fn ensure_distinct_names(_source: &crate::graph::Model, _edited: &crate::graph::Model) -> Outcome {
-    Ok(())
+/// Demands that the subgraph can get other ports and operators.
+fn ensure_open(model: &Model, subgraph: usize) -> Outcome {
+    ensure_not_called(model, subgraph)?;
+    let has_plan = model.metadata.iter().any(|entry| entry.name == "OfflineMemoryAllocation");
+    let compiled = has_plan.then(|| find_node(model, &|node| node.custom_code == "ethos-u")).flatten();
+    compiled.map_or(Ok(()), |node| {
+        Err(format!(
+            "The code of {node} holds the addresses of the model's memory plan, which this edit would outdate. \
+             Edit the model first, and then compile it with Vela."
+        ))
+    })
 }

@@ -15,6 +15,8 @@ pub struct Numbering {
     pub old_tensors: usize,
     /// Whether anything was added, changed or moved, rather than only removed.
     pub is_edited: bool,
+    /// Whether a tensor has another name, or the ports another order. Neither bears on a plan of the memory.
+    pub is_relabelled: bool,
 }
 
 impl Numbering {
@@ -29,11 +31,11 @@ impl Numbering {
             indices
         };
         let (tensors, nodes) = (trimmed(tensors, old_tensors), trimmed(nodes, old_nodes));
-        Numbering { tensors, nodes, old_tensors, is_edited: !order.is_sorted() }
+        Numbering { tensors, nodes, old_tensors, is_edited: !order.is_sorted(), is_relabelled: false }
     }
 
     pub fn is_rewritten(&self) -> bool {
-        self.is_edited || self.tensors.contains(&None) || self.nodes.contains(&None)
+        self.is_edited || self.is_relabelled || self.tensors.contains(&None) || self.nodes.contains(&None)
     }
 
     pub fn keeps_node_indices(&self) -> bool {

@@ -1,6 +1,8 @@
 //! Lays the typed graph over the original's records, and notes what differs. Tensors keep their ids here;
 //! `numbering` closes the holes.
 
+use std::collections::HashSet;
+
 use super::Result;
 use super::buffers::Buffers;
 use super::edit::*;
@@ -80,8 +82,11 @@ impl Overlay<'_> {
         let order = graph.order();
         let mut numbering = Numbering::new(graph, &order, old_tensors.len(), old_nodes.len());
         put_text(record, "name", &graph.name);
-        numbering.is_edited |=
-            put_ids(record, "inputs", graph.inputs()) | put_ids(record, "outputs", graph.outputs());
+        for (side, ids) in [("inputs", graph.inputs()), ("outputs", graph.outputs())] {
+            let new: HashSet<_> = ids.iter().map(|id| i64::from(id.0)).collect();
+            numbering.is_edited |= new != record.ints(side).iter().copied().collect();
+            numbering.is_relabelled |= put_ids(record, side, ids);
+        }
 
         let mut is_changed = vec![false; graph.tensor_id_limit()];
         let mut tensors = Vec::with_capacity(old_tensors.len());
@@ -95,6 +100,7 @@ impl Overlay<'_> {
                 )));
             }
             let mut record = old.unwrap_or_else(|| self.blank("Tensor"));
+            numbering.is_relabelled |= put_text(&mut record, "name", &tensor.name);
             is_changed[id.index()] = self.tensor(&mut record, tensor)? | is_new;
             tensors.push(record);
         }
@@ -127,8 +133,7 @@ impl Overlay<'_> {
         let code = code.ok_or_else(|| {
             WriteError::TargetLacks(format, [format!("tensor type {}", tensor.dtype)].into())
         })?;
-        let is_changed = put_text(record, "name", &tensor.name)
-            | put_int(record, "type", code.into())
+        let is_changed = put_int(record, "type", code.into())
             | put_ints(record, "shape", tensor.shape.iter().copied())
             | put_signature(record, &tensor.shape_signature)
             | put_flag(record, "has_rank", tensor.has_rank)
