@@ -17,6 +17,7 @@ pub mod refit;
 mod request;
 pub mod resize;
 mod shape_syntax;
+pub mod stored_size;
 pub mod syntax;
 pub mod target;
 #[cfg(test)]

@@ -80,6 +80,11 @@ fn a_refused_conversion_at_a_port_advises_the_inner_type() {
     let folder = Folder::with("in x: f16[1,8]; wide = DEQUANTIZE(x); y = TANH(wide); out y");
     let fit = folder.json("fit model.tflite --device micro");
     assert_eq!(action(&fit, "port_type"), &json!({ "kind": "port_type", "tensor": 0, "dtype": "FLOAT32" }));
+    let edit = json!({ "kind": "port-type", "port": "x", "dtype": "float32", "quantization": null });
+    assert!(fit["advice"].as_array().unwrap().iter().any(|advice| advice["edit"] == edit));
+    assert!(
+        folder.text("fit model.tflite --device micro").contains("edit MODEL -o OUT --port-type x=float32")
+    );
 }
 
 #[test]

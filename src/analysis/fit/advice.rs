@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::trial::{Trial, at_usual_size, is_dynamic};
+use super::trial::{Trial, at_usual_size};
 use super::{middle, verdict};
 use crate::devices::{Device, Effect, Placement};
 use crate::edit::ports::Retyping;
+use crate::edit::stored_size::is_dynamic;
 use crate::graph::{Graph, NodeId, TensorId};
 use crate::infer::Element;
 use crate::schema::{Format, Op};

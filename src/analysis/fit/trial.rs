@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::analysis::cost::CostCounter;
 use crate::analysis::cost::sizing::{GivenSizes, Sizing};
 use crate::devices::{Candidate, Device, micro};
-use crate::edit::resize;
+use crate::edit::stored_size::as_loaded;
 use crate::format::Written;
 use crate::graph::Model;
 use crate::infer::{Assumptions, Size};
@@ -24,11 +24,7 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// `original` is the model before any step.
     pub fn new(symbolic: &'a State, original: &'a Model, format: Format) -> Trial<'a> {
-        let state = match is_dynamic(symbolic) {
-            true => Cow::Owned(without_resize(at_stored_size(symbolic))),
-            false => Cow::Borrowed(symbolic),
-        };
-        Trial { symbolic, state, original, format }
+        Trial { symbolic, state: as_loaded(symbolic), original, format }
     }
 
     pub(super) fn candidate(&self) -> Candidate<'_> {
@@ -54,23 +50,6 @@ impl<'a> Trial<'a> {
     }
 }
 
-pub(super) fn is_dynamic(State { model, facts }: &State) -> bool {
-    resize::entry_inputs(model).any(|(subgraph, id)| facts.of(subgraph)[id.index()].sizes().is_none())
-}
-
-/// The state with each input resized to the numbers that a saved file would store for it.
-fn at_stored_size(state: &State) -> State {
-    let is_resized = state.facts.assumptions.is_resized();
-    let model = if is_resized { resize::with_inferred_shapes(state) } else { state.model.clone() };
-    let sizes = |input @ (subgraph, id): (usize, _)| {
-        let stored = model.subgraphs[subgraph].tensor(id).shape.iter();
-        (input, stored.map(|&size| Size::Fixed(size.max(0))).collect())
-    };
-    let input_shapes = resize::entry_inputs(&model).map(sizes).collect();
-    let assumptions = Assumptions { input_shapes, rules: state.facts.assumptions.rules.clone() };
-    State { facts: crate::ops::infer(&model, assumptions), model }
-}
-
 /// The state with numbers for the first subgraph's dynamic sizes. A stored 1 is too easy a case to advise by.
 pub(super) fn at_usual_size(state: &State) -> Option<State> {
     let counter = CostCounter::of(state, 0)?;
@@ -82,11 +61,4 @@ pub(super) fn at_usual_size(state: &State) -> Option<State> {
         assumptions.input_shapes.insert((0, id), sizes);
     }
     Some(State { model: state.model.clone(), facts: crate::ops::infer(&state.model, assumptions) })
-}
-
-/// Keeps the sizes that were inferred, but not the wish to store them: the file still marks its dynamic sizes.
-fn without_resize(mut state: State) -> State {
-    let rules = state.facts.assumptions.rules.clone();
-    state.facts.assumptions = Assumptions { rules, ..Assumptions::default() }.into();
-    state
 }

@@ -4,7 +4,8 @@ use std::collections::{HashSet, VecDeque};
 
 use itertools::Itertools;
 
-use super::adapter::Adapter;
+use super::adapter::{Adapter, Link};
+use super::form::Form;
 use super::{Editor, Outcome, Side};
 use crate::edit::Channels;
 use crate::graph::{Graph, Node, Tensor, TensorId};
@@ -138,11 +139,16 @@ impl Adapter {
     fn permute(self, editor: &mut Editor, order: &[usize]) -> &'static str {
         let graph = &mut editor.model.subgraphs[self.subgraph];
         let links = self.links(graph);
-        let conversions = &links[..links.iter().take_while(|link| link.converts()).count()];
-        let outer = conversions.last().map_or(self.port, |link| link.inner);
+        let mut conversions = &links[..links.iter().take_while(|link| link.converts()).count()];
         let next = links.get(conversions.len()).filter(|link| link.op == Op::TRANSPOSE);
         let existing =
             next.and_then(|&link| Some((link, permutation(graph, graph.node(link.node), order.len())?)));
+        if existing.is_none() {
+            // Delegates transpose floats and bytes only.
+            let is_usual = |link: &Link| link.form == Form::FLOAT || link.form.has_bytes();
+            conversions = &conversions[..conversions.iter().rposition(is_usual).map_or(0, |last| last + 1)];
+        }
+        let outer = conversions.last().map_or(self.port, |link| link.inner);
         let new_axis = |old: usize| order.iter().position(|&own| own == old).unwrap_or(0) as i64;
         let pick = |sizes: &[i32]| order.iter().filter_map(|&axis| sizes.get(axis).copied()).collect();
         let permuted = |tensor: &Tensor| Tensor {

@@ -3,11 +3,10 @@
 use itertools::Itertools;
 
 use super::adapter::{Adapter, Link};
+use super::choice::most_portable;
 use super::form::Form;
 use super::{Editor, Outcome, Side};
-use crate::devices::{Candidate, DEVICES, Device, Effect, Kind};
-use crate::graph::{Graph, Model, Node, Tensor};
-use crate::infer::Facts;
+use crate::graph::{Graph, Node, Tensor};
 use crate::schema::DType::{F16, F32, I8, I16, I32, U8};
 use crate::schema::Op;
 
@@ -46,7 +45,7 @@ fn routes(side: Side, inner: Form, port: Form) -> Vec<Route> {
 /// How many links go if the port is to have the form `wanted`.
 ///
 /// The first conversion serves only the port. A later one goes too if the tensor ahead of it never rounded
-/// anything, or if the port then needs none at all.
+/// anything, or if the port then holds the values of the tensor behind it.
 fn needless(links: &[Link], port: Form, wanted: Form) -> usize {
     let (mut count, mut outside, mut is_past_floats) = (0, port, false);
     let mut conversions = links.iter().enumerate().filter(|(_, link)| link.converts()).peekable();
@@ -54,7 +53,8 @@ fn needless(links: &[Link], port: Form, wanted: Form) -> usize {
         if link.form.is_like(wanted) {
             return position + 1;
         }
-        if !is_past_floats && links[..position].iter().all(|link| link.converts()) {
+        let is_at_port = !is_past_floats && links[..position].iter().all(|link| link.converts());
+        if is_at_port || (link.form.is_twin_of(wanted) && !link.form.is_plain()) {
             count = position + 1;
         }
         let is_twin = |other: Form| link.form.is_twin_of(other);
@@ -93,7 +93,8 @@ impl Adapter {
                 wanted.dtype
             ));
         }
-        let route = self.take_best(editor, &links, &routes);
+        let route = &routes
+            [most_portable(editor, routes.len(), &|editor, way| self.take(editor, &links, &routes[way]))];
         let removed = links.iter().filter(|link| link.converts()).map(|link| link.op).join(" and ");
         let added = route
             .iter()
@@ -106,40 +107,6 @@ impl Adapter {
             _ if removed == added => format!("its {removed} changed"),
             _ => format!("its {removed} replaced by {added}"),
         })
-    }
-
-    /// Takes the first route that loses the fewest of the runtimes that run the model now.
-    fn take_best<'a>(self, editor: &mut Editor, links: &[Link], routes: &'a [Route]) -> &'a Route {
-        let (start, source) = (editor.model.clone(), editor.source);
-        let is_own =
-            |device: &&Device| matches!(device.kind, Kind::Runtime) && device.formats[0] == source.format;
-        let runs = |device: &'static Device, model: &Model, facts: &Facts| {
-            let placement = device.place(Candidate { model, facts, original: source, format: source.format });
-            !placement.has(Effect::Fails) && !placement.has(Effect::Wrong)
-        };
-        let runtimes = DEVICES.into_iter().filter(|device| routes.len() > 1 && is_own(device));
-        let runtimes =
-            runtimes.filter(|device| runs(device, &editor.before.model, &editor.before.facts)).collect_vec();
-        let mut best = (usize::MAX, &routes[0], start.clone());
-        for route in routes {
-            editor.model = start.clone();
-            self.take(editor, links, route);
-            let lost = match runtimes.is_empty() {
-                true => 0,
-                false => {
-                    let facts = editor.infer();
-                    runtimes.iter().filter(|device| !runs(device, &editor.model, &facts)).count()
-                }
-            };
-            if lost < best.0 {
-                best = (lost, route, editor.model.clone());
-            }
-            if lost == 0 {
-                break;
-            }
-        }
-        editor.model = best.2;
-        best.1
     }
 
     /// Replaces the conversions among `links` by those of `route`.

@@ -2,13 +2,15 @@
 
 use itertools::Itertools;
 
+use super::adapter::Adapter;
+use super::choice::most_portable;
 use super::names::entry_named;
 use super::{Editor, Located, Outcome, Side, ensure_not_called, ensure_open, titled};
 use crate::edit::{constants, cut};
-use crate::graph::{Change, Model, Patch, Port, Tensor, TensorId};
+use crate::graph::{Change, Model, Node, Patch, Port, Tensor, TensorId};
 use crate::infer::Fact;
-use crate::ops::Effects;
-use crate::schema::DType;
+use crate::ops::{Effects, Trait, definition_for};
+use crate::schema::{DType, Format, Op};
 
 /// Sets the ports on one side of a subgraph, and lets `follow` change that side of each of its signatures.
 fn set(model: &mut Model, subgraph: usize, side: Side, ids: Vec<TensorId>, follow: &dyn Fn(&mut Vec<Port>)) {
@@ -188,11 +190,32 @@ pub fn add_output(editor: &mut Editor, name: &str) -> Outcome {
     if graph.producer(id).is_none() && !graph.is_input(id) && !graph.is_constant(id) && !tensor.is_variable {
         return Err(format!("{title} has no values: no operator writes it."));
     }
+    let unpacker = graph.producer(id).map(|producer| graph.node(producer));
+    let unpacker = unpacker.filter(|node| definition_for(node.op).is(Trait::Unpacks));
+    if unpacker.is_some_and(|node| node.reads().all(|operand| graph.is_constant(operand))) {
+        return Err(format!(
+            "{title} holds weights, which delegates unpack by themselves and never write. Export the constant's \
+             values instead."
+        ));
+    }
     let ids = [graph.outputs(), &[id]].concat();
     set(&mut editor.model, subgraph, Side::Output, ids, &|ports| {
         let listed = ports.iter().map(|port| port.tensor).chain([id]).collect_vec();
         *ports = cut::signature_ports(&graph, &listed, ports);
     });
-    editor.step(subgraph, format!("{title} added to the outputs"));
+    // onert reuses an output's memory after its last reader, so there the output must be a copy that none reads.
+    let dims = editor.before.facts.of(subgraph)[id.index()].shape.clone();
+    let sizes = dims.map(|dims| dims.iter().map(|dim| dim.as_int().unwrap_or(-1)).collect_vec());
+    let sizes = sizes.filter(|sizes| sizes.iter().filter(|&&size| size < 1).count() <= 1);
+    let sizes = sizes.filter(|_| editor.model.format == Format::Circle && graph.producer(id).is_some());
+    let way = most_portable(editor, 1 + usize::from(sizes.is_some()), &|editor, way| {
+        if let Some(sizes) = sizes.as_ref().filter(|_| way == 1) {
+            let adapter = Adapter { subgraph, port: id, side: Side::Output };
+            let copy = Node::new(Op::RESHAPE, &[id, adapter.ints(editor, "shape", sizes)], &[]);
+            adapter.insert(editor, id, tensor.clone(), copy, "original");
+        }
+    });
+    let how = if way == 1 { ", as a copy by RESHAPE, since onert would overwrite it" } else { "" };
+    editor.step(subgraph, format!("{title} added to the outputs{how}"));
     Ok(())
 }

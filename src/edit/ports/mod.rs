@@ -4,7 +4,9 @@
 
 mod adapter;
 mod channels;
+mod choice;
 mod conversion;
+mod filter;
 mod form;
 mod lists;
 mod names;

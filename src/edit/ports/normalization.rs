@@ -1,8 +1,6 @@
 //! Makes the graph normalize an input: given the real value `x`, it then computes what it did for
 //! `(x - mean) / deviation`.
 
-use std::rc::Rc;
-
 use itertools::Itertools;
 
 use super::adapter::Adapter;
@@ -10,18 +8,15 @@ use super::channels::permutation;
 use super::form::Form;
 use super::{Editor, Outcome, Side};
 use crate::edit::{Channels, Scaling};
-use crate::graph::{Graph, Node, Quantization, Tensor, TensorId};
-use crate::schema::{DType, DepthwiseConv2D, Op, Padding, Strided};
-
-/// Past this, a filter and its scales would be larger than the floats that they spare.
-const MAX_FILTER_CHANNELS: i64 = 1 << 12;
+use crate::graph::{Graph, Node, Tensor, TensorId};
+use crate::schema::{DType, Op};
 
 /// The mean and deviation of each channel, or one pair for all of them.
-struct Terms {
-    pairs: Vec<(f32, f32)>,
-    rank: usize,
+pub struct Terms {
+    pub pairs: Vec<(f32, f32)>,
+    pub rank: usize,
     /// The input's axis that the pairs run along.
-    axis: usize,
+    pub axis: usize,
     is_image: bool,
 }
 
@@ -63,7 +58,7 @@ impl Terms {
         Ok(Terms { pairs, rank: dims.len(), axis, is_image: layout.is_some() })
     }
 
-    fn all(&self, holds: &dyn Fn(f32, f32) -> bool) -> bool {
+    pub fn all(&self, holds: &dyn Fn(f32, f32) -> bool) -> bool {
         self.pairs.iter().all(|&(mean, deviation)| holds(mean, deviation))
     }
 
@@ -100,6 +95,16 @@ pub fn fold_normalization(editor: &mut Editor, name: &str, scaling: &Scaling) ->
         editor.step(adapter.subgraph, format!("{title} is normalized in the graph, by {operators}{form}"));
     }
     Ok(())
+}
+
+/// The result of a PAD that stands between `id` and a float layer. Its zeros take any factor, so a MUL may follow it.
+fn past_padding(graph: &Graph, id: TensorId, channel_axis: usize) -> Option<TensorId> {
+    let only_reader = |id| graph.readers(id).iter().exactly_one().ok().map(|&reader| graph.node(reader));
+    let padded = *only_reader(id).filter(|node| node.op == Op::PAD)?.outputs.first()?;
+    let filter = only_reader(padded).filter(|node| node.op == Op::CONV_2D)?.input(1)?;
+    let channels = |id| graph.tensor(id).shape.get(channel_axis);
+    let can_absorb = graph.is_constant(filter) && graph.tensor(filter).dtype == DType::F32;
+    (can_absorb && !graph.is_exposed(padded) && channels(id) == channels(padded)).then_some(padded)
 }
 
 impl Adapter {
@@ -148,7 +153,7 @@ impl Adapter {
     }
 
     /// The tensor behind the TRANSPOSEs at the port, the tensors up to it, and its axis of channels.
-    fn past_transposes(self, graph: &Graph, terms: &Terms) -> (TensorId, Vec<TensorId>, usize) {
+    pub fn past_transposes(self, graph: &Graph, terms: &Terms) -> (TensorId, Vec<TensorId>, usize) {
         let (mut passed, mut axis) = (vec![self.port], terms.axis);
         for link in self.links(graph).into_iter().take_while(|link| link.op == Op::TRANSPOSE) {
             let Some(axes) = permutation(graph, graph.node(link.node), terms.rank) else { break };
@@ -177,7 +182,9 @@ impl Adapter {
         // Each is put ahead of the one before it.
         for (op, values, _, [constant, result]) in steps {
             let constant = self.constant(editor, constant, Tensor::from_f32("", &shape, &values));
-            let new = Form::FLOAT.given_to(self.graph(&editor.model).tensor(outer));
+            let graph = self.graph(&editor.model);
+            let outer = past_padding(graph, outer, axis).filter(|_| op == Op::MUL).unwrap_or(outer);
+            let new = Form::FLOAT.given_to(graph.tensor(outer));
             self.insert(editor, outer, new, Node::new(op, &[outer, constant], &[]), result);
             operators.insert(0, op);
         }
@@ -185,61 +192,8 @@ impl Adapter {
         Ok(operators.iter().join(" and "))
     }
 
-    /// Normalizes a quantized image by a filter of one pixel, which rounds once and needs no room for floats.
-    /// Says whether that was possible. If not, nothing has changed.
-    fn add_filter(self, editor: &mut Editor, raw: Form, terms: &Terms) -> Outcome<bool> {
-        let links = self.links(self.graph(&editor.model));
-        let conversions = links.iter().take_while(|link| link.converts());
-        let inner = conversions.last().map_or(self.form(&editor.model)?, |link| link.form);
-        let dims = editor.before.facts.of(self.subgraph)[self.port.index()].shape.clone().unwrap_or_default();
-        let channels = dims.get(terms.axis).and_then(|dim| dim.as_int());
-        let channels = channels.filter(|count| (1..=MAX_FILTER_CHANNELS).contains(count) && terms.rank == 4);
-        let is_quantized = |form: Form| form.has_bytes() && !form.is_plain();
-        let (weight, scale) = (if inner.dtype == DType::I8 { 127.0 } else { 255.0 }, raw.scale_and_zero().0);
-        // UINT8 has one scale for the whole filter. A bias has 32 bits.
-        let has_scales = inner.dtype == DType::I8 || terms.pairs.iter().map(|pair| pair.1).all_equal();
-        let fits = has_scales
-            && terms.all(&|mean, deviation| deviation > 0.0 && (mean * weight / scale).abs() < 1e9);
-        let Some(channels) = channels.filter(|_| is_quantized(raw) && is_quantized(inner) && fits) else {
-            return Ok(false);
-        };
-        let start = editor.model.clone();
-        self.convert(editor, inner)?;
-        let graph = self.graph(&editor.model);
-        let (outer, passed, axis) = self.past_transposes(graph, terms);
-        if axis != 3 {
-            editor.model = start;
-            return Ok(false);
-        }
-        let new = graph.tensor(outer).clone();
-        let pairs = terms.pairs.iter().cycle().take(channels as usize);
-        let scales = pairs.clone().map(|pair| (pair.1 * weight).recip());
-        let scales = scales.take(if inner.dtype == DType::I8 { channels as usize } else { 1 }).collect_vec();
-        let mut constant = |role, dtype, shape: &[i32], values: Vec<i64>, factor: f32| {
-            let scale = scales.iter().map(|scale| scale * factor).collect();
-            let axis = if scales.len() > 1 { shape.len() as i32 - 1 } else { 0 };
-            let quantization =
-                Quantization { scale, zero_point: vec![0; scales.len()], axis, ..Default::default() };
-            let tensor = Tensor::from_ints("", dtype, shape, &values);
-            self.constant(editor, role, Tensor { quantization: Some(Rc::new(quantization)), ..tensor })
-        };
-        let count = channels as i32;
-        let filter =
-            constant("factor", inner.dtype, &[1, 1, 1, count], vec![weight as i64; count as usize], 1.0);
-        let shifts = pairs.map(|pair| (-pair.0 * weight / scale).round() as i64).collect();
-        let bias = constant("shift", DType::I32, &[count], shifts, scale);
-        let node = Node::new(Op::DEPTHWISE_CONV_2D, &[outer, filter, bias], &[])
-            .with(Strided::PADDING, Padding::VALID)
-            .with(Strided::STRIDE_W, 1)
-            .with(Strided::STRIDE_H, 1)
-            .with(DepthwiseConv2D::DEPTH_MULTIPLIER, 1);
-        self.insert(editor, outer, new, node, "normalized");
-        self.give_form(editor, &passed, raw.shifted_to(inner.dtype));
-        Ok(true)
-    }
-
     /// This also drops their calibrated ranges, which were those of normalized values.
-    fn give_form(self, editor: &mut Editor, ids: &[TensorId], form: Form) {
+    pub fn give_form(self, editor: &mut Editor, ids: &[TensorId], form: Form) {
         let graph = &mut editor.model.subgraphs[self.subgraph];
         ids.iter().for_each(|&id| graph.replace_tensor(id, form.given_to(graph.tensor(id))));
     }

@@ -14,6 +14,8 @@ use crate::schema::DType::{self, F32, I8, U8};
 use crate::schema::{FakeQuant, Op};
 
 const TYPES: [(PortType, DType); 3] = [(PortType::Float32, F32), (PortType::Int8, I8), (PortType::Uint8, U8)];
+/// The first converter stored these ranges by default, for an input and for any other tensor, whatever their values.
+const UNMEASURED: [(f32, f32); 2] = [(0.0, 255.0), (0.0, 6.0)];
 
 pub fn retype(editor: &mut Editor, name: &str, dtype: PortType, quantization: Option<(f32, i32)>) -> Outcome {
     let dtype = TYPES.into_iter().find(|pair| pair.0 == dtype).map_or(F32, |pair| pair.1);
@@ -69,7 +71,10 @@ impl Adapter {
         let calibrated = |&id: &TensorId| {
             let quantization = graph.tensor(id).quantization.as_ref()?;
             let (&[low], &[high]) = (&quantization.min[..], &quantization.max[..]) else { return None };
-            spanning(Some((low, high)), ", from the calibrated range")
+            spanning(
+                Some((low, high)).filter(|range| !UNMEASURED.contains(range)),
+                ", from the calibrated range",
+            )
         };
         let wider = |&id: &TensorId| {
             let form = Form::of(graph.tensor(id)).filter(|form| form.dtype == DType::I16)?;
