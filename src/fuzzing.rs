@@ -60,6 +60,7 @@ pub fn file(bytes: &[u8]) -> bool {
     let open = || Inspector::open(bytes.to_vec());
     let Ok(mut model) = open() else { return false };
     model.overview();
+    model.metadata_for_edit();
     model.add_side_files(&mut |_| SideFileContent::Beside(bytes.to_vec().into())).ok();
     look_at_weights(&model.latest());
     if run_and_look(&model.latest()).is_some() {

@@ -12,6 +12,7 @@ mod edits;
 mod example;
 mod inspector;
 mod layers;
+mod metadata;
 mod ports;
 mod recording;
 mod run;
@@ -70,6 +71,7 @@ pub mod page {
     pub use crate::analysis::weights::constants::{ConstantOperand, ValueWindow};
     pub use crate::analysis::weights::statistics::Scan;
     pub use crate::analysis::weights::{Npy, ScalePlot};
+    pub use crate::edit::metadata::MetadataForEdit;
     pub use crate::edit::ports::EntryPorts;
     pub use crate::edit::resize::ModelInput;
     pub use crate::format::file::{Origin, Shortfall};

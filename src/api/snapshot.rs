@@ -13,6 +13,7 @@ use crate::analysis::history::History;
 use crate::analysis::problems;
 use crate::analysis::search::{self, Hit, place};
 use crate::analysis::weights::constants::{self, ConstantOperand};
+use crate::edit::metadata::follow_cut;
 use crate::edit::{cut, resize};
 use crate::graph::{Graph, Model};
 use crate::infer::Facts;
@@ -168,7 +169,9 @@ impl<'a> Snapshot<'a> {
 
     fn cut_out(&self, cut: &Cut) -> Result<(Part, Model), Error> {
         self.graph(cut.subgraph)?;
-        cut::cut_out(&self.state, &self.start.model, cut, failure)
+        let (mut part, mut model) = cut::cut_out(&self.state, &self.start.model, cut, failure)?;
+        part.warnings.extend(follow_cut(&self.inspector.file, &self.state.model, cut.subgraph, &mut model));
+        Ok((part, model))
     }
 
     fn write_model(&self, model: &Model, part: Option<&[usize]>) -> Result<Written, Error> {

@@ -31,14 +31,14 @@ pub(super) fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
 }
 
 fn attachment(inspector: &Inspector, name: &str) -> Result<Data, Failure> {
-    let attachments = inspector.file.attachments()?;
+    let attachments = inspector.attachments()?;
     // Of several with one name, zip readers take the last.
     let index = attachments.iter().rposition(|attachment| attachment.name == name).ok_or_else(|| {
         let names: Vec<_> = attachments.iter().map(|attachment| format!("{:?}", attachment.name)).collect();
         let names = if names.is_empty() { "none".into() } else { names.join(", ") };
         Failure::wrong_call(format!("No file {name:?} is attached. The model's files are: {names}."))
     })?;
-    Ok(inspector.file.attachment(index)?)
+    Ok(inspector.attachment(index)?)
 }
 
 pub fn ports(subgraph: usize, inputs: &[PortView], outputs: &[PortView]) -> String {

@@ -63,7 +63,7 @@ pub fn replay(file: &ModelFile, source: &State, edits: &[Edit]) -> Result<(State
             steps: Vec::new(),
             warnings: Vec::new(),
         };
-        let facts = super::apply(&mut editor, edit).and_then(|()| editor.finish());
+        let facts = super::apply(&mut editor, edit).and_then(|()| editor.finish(edit));
         let facts = facts.map_err(|cause| Refusal { edit: position, cause })?;
         steps.append(&mut editor.steps);
         state = State { model: editor.model, facts };
@@ -73,6 +73,9 @@ pub fn replay(file: &ModelFile, source: &State, edits: &[Edit]) -> Result<(State
         let last_rename = edits.iter().rposition(|edit| matches!(edit, Edit::Rename { .. }));
         Refusal { edit: last_rename.unwrap_or(edits.len().saturating_sub(1)), cause }
     })?;
+    if let Some(last) = steps.last_mut() {
+        last.warnings.extend(metadata::new_obstacles(&source.model, &state.model, edits));
+    }
     Ok((state, steps))
 }
 
@@ -111,12 +114,12 @@ impl Editor<'_> {
     }
 
     /// Adds what follows from the edit to its last step.
-    fn finish(&mut self) -> Outcome<Facts> {
+    fn finish(&mut self, edit: &Edit) -> Outcome<Facts> {
         let mut facts = self.infer();
         if self.store_changed_shapes(&facts) {
             facts = self.infer();
         }
-        metadata::follow_ports(self)?;
+        metadata::follow_ports(self, edit)?;
         let change = self.record();
         let last = self.steps.last_mut().expect("every edit makes a step");
         last.changes.push(change);

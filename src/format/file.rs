@@ -92,13 +92,15 @@ impl ModelFile {
     }
 
     /// The files in the zip that may end a model, such as its labels.
-    pub fn attachments(&self) -> Result<Vec<Entry>, Error> {
-        zip::entries(&self.bytes).map(Option::unwrap_or_default).map_err(Error::unreadable)
+    pub fn attachments(&self, model: &Model) -> Result<Vec<Entry>, Error> {
+        zip::entries(model.attached_zip.as_ref().unwrap_or(&self.bytes))
+            .map(Option::unwrap_or_default)
+            .map_err(Error::unreadable)
     }
 
     /// The content of the attachment at that position.
-    pub fn attachment(&self, index: usize) -> Result<Data, Error> {
-        let entries = self.attachments()?;
+    pub fn attachment(&self, model: &Model, index: usize) -> Result<Data, Error> {
+        let entries = self.attachments(model)?;
         let entry = entries.get(index).ok_or_else(|| Error::wrong_call("No such file is attached."))?;
         entry.checked_content().map_err(Error::unreadable)
     }

@@ -20,5 +20,6 @@ mod write;
 
 pub use foreign::{TENSORFLOW_JS, is_tensorflow_js};
 pub use read::read;
+pub use write::edit::{new_record, put_records, record_mut, same, take_records};
 pub use write::versions::{first_release, needed_version, unversioned_operands};
 pub use write::{Written, write, write_part};

@@ -15,6 +15,10 @@ pub struct Model {
     pub subgraphs: Vec<Graph>,
     pub signatures: Signatures,
     pub metadata: Vec<Metadata>,
+    /// The attached files as a zip, once an edit has changed them. Until then they are those that end the file.
+    pub attached_zip: Option<Data>,
+    /// Whether saving also leaves out the debug data that only the file has.
+    pub is_stripped: bool,
     pub side_files: Rc<[SideFile]>,
     /// A description of each field or value in the file that is newer than our schemas.
     pub unknown: Vec<String>,
@@ -46,6 +50,8 @@ impl Model {
             signatures: signatures.into(),
             refused_version: None,
             metadata: Vec::new(),
+            attached_zip: None,
+            is_stripped: false,
             side_files: Rc::new([]),
             unknown: Vec::new(),
             damage: Rc::new([]),

@@ -66,7 +66,7 @@ impl OpenModel {
     }
 
     pub fn attachment(&self, index: usize) -> Result<Download, Refusal> {
-        Ok(self.download_bytes(self.inspector.file.attachment(index)?))
+        Ok(self.download_bytes(self.inspector.attachment(index)?))
     }
 
     /// With `array`, the model is saved as C source, in which a new array is named after it.

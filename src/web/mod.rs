@@ -10,6 +10,7 @@ mod edits;
 mod feeds;
 mod files;
 mod layers;
+mod metadata;
 mod ports;
 mod queries;
 mod rest;

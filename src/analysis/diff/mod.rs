@@ -53,7 +53,7 @@ pub struct Correspondence {
 
 /// Compares two models and the files attached to them. Fails only if a file cannot be read.
 pub fn compare(states: [&State; 2], files: [&ModelFile; 2]) -> Result<Diff, Error> {
-    let zips = files.map(|file| file.attachments().ok());
+    let zips = [0, 1].map(|side| files[side].attachments(&states[side].model).ok());
     let subjects = [0, 1].map(|side| {
         let State { model, facts } = states[side];
         ComparedModel { model, facts, attachments: zips[side].as_deref().unwrap_or_default() }

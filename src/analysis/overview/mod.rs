@@ -75,7 +75,7 @@ impl Overview {
         });
         let (operators, runtime) = operators::count(model);
         let attachment = |entry: Entry| Attachment { name: entry.name, bytes: entry.size };
-        let (attachments, attachments_error) = match file.attachments() {
+        let (attachments, attachments_error) = match file.attachments(model) {
             Ok(entries) => (entries.into_iter().map(attachment).collect(), None),
             Err(error) => (Vec::new(), Some(error.to_string())),
         };

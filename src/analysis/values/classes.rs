@@ -42,7 +42,7 @@ impl Labels {
             "TENSOR_VALUE_LABELS" => Some((file.text("name"), true)),
             _ => None,
         })?;
-        let entries = file.attachments().ok()?;
+        let entries = file.attachments(model).ok()?;
         let entry =
             entries.iter().find(|entry| name == entry.name.as_str() && entry.size <= MAX_LABEL_BYTES)?;
         Some(Labels::parse(&entry.checked_content().ok()?.read().ok()?, are_of_values))

@@ -7,8 +7,9 @@ use crate::graph::{Graph, Model, Node, NodeId, Port, Signature, Tensor, TensorId
 use crate::infer::{Basis, Facts};
 use crate::schema::Text;
 
-/// Metadata that is still true of any part, or that saving corrects or drops by itself.
-const VALID_FOR_ANY_PART: [&str; 13] = [
+/// Metadata that is still true of any part, or that is corrected or dropped later.
+const VALID_FOR_ANY_PART: [&str; 14] = [
+    "TFLITE_METADATA",
     "min_runtime_version",
     "CONVERSION_METADATA",
     "COMPRESSION_METADATA",
@@ -32,24 +33,15 @@ impl Plan<'_> {
             graphs.push(self.subgraph(index, facts)?);
         }
         let signatures = Vec::from_iter(self.signature()).into();
-        let mut part = Model { subgraphs: graphs, signatures, metadata: Vec::new(), ..self.model.clone() };
         let has_same_ports = self.subgraphs[0] == 0
             && self.inputs == self.graph.inputs()
             && self.outputs == self.graph.outputs();
-        for entry in &self.model.metadata {
-            let name = &entry.name;
-            if *name == "TFLITE_METADATA" && !has_same_ports {
-                self.warnings.push(format!(
-                    "Metadata {name} is dropped: it describes the whole model's inputs and outputs."
-                ));
-                continue;
-            }
+        for name in self.model.metadata.iter().map(|entry| &entry.name) {
             if !has_same_ports && !VALID_FOR_ANY_PART.iter().any(|known| name == known) {
                 self.warnings.push(format!("Metadata {name} is kept, but may hold of the whole model only."));
             }
-            part.metadata.push(entry.clone());
         }
-        Ok(part)
+        Ok(Model { subgraphs: graphs, signatures, ..self.model.clone() })
     }
 
     fn subgraph(&mut self, index: usize, facts: &Facts) -> Result<Graph, String> {

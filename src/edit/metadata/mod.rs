@@ -1,23 +1,62 @@
-//! Edits of the metadata and the attached files.
+//! Edits of `TFLITE_METADATA` and the attached files, and keeping both true when ports change.
+//!
+//! "Loaders" are those of MediaPipe Tasks and of the TensorFlow Lite Task Library.
 
-use super::{EditFile, Editor, MetadataField, Outcome, Scaling};
+mod classes;
+mod document;
+mod follow;
+mod form;
+mod labels;
+mod labels_file;
+mod loaders;
+mod normalization;
+mod strip;
+#[cfg(test)]
+mod tests;
 
-pub(super) fn describe(_: &mut Editor, _: MetadataField, _text: &str) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
+pub use follow::follow_cut;
+pub(super) use follow::follow_ports;
+pub use form::MetadataForEdit;
+pub(super) use labels::set_labels;
+pub(super) use loaders::new_obstacles;
+pub(super) use normalization::set_normalization;
+pub(super) use strip::strip;
 
-pub(super) fn set_normalization(_: &mut Editor, _port: &str, _: &Scaling) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
+use super::{Editor, MetadataField, Outcome, Side};
+use crate::graph::TensorId;
+use document::{Document, set_text};
 
-pub(super) fn set_labels(_: &mut Editor, _port: &str, _: &EditFile) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
-
-pub(super) fn strip(_: &mut Editor) -> Outcome {
-    Err("This edit is not built yet.".into())
-}
-
-pub(super) fn follow_ports(_: &mut Editor) -> Outcome {
+/// Empty text removes the field.
+pub(super) fn describe(editor: &mut Editor, field: MetadataField, text: &str) -> Outcome {
+    let field = match field {
+        MetadataField::Name => "name",
+        MetadataField::Description => "description",
+        MetadataField::Version => "version",
+        MetadataField::Author => "author",
+        MetadataField::License => "license",
+    };
+    let mut document = Document::complete(&editor.model)?;
+    let summary = if text.is_empty() {
+        document.root.take(field);
+        format!("Removed the {field} from the metadata")
+    } else {
+        set_text(&mut document.root, field, text);
+        format!("Wrote the {field} into the metadata")
+    };
+    document.store(editor.file, editor.source, &mut editor.model)?;
+    editor.step(0, summary);
     Ok(())
+}
+
+/// The port that a name means, and its position.
+fn described_port(editor: &Editor, name: &str, side: Side) -> Outcome<(TensorId, usize)> {
+    let ports = editor.ports(name, &[side])?;
+    let position = side.of(&editor.model.subgraphs[0]).iter().position(|&id| ports.contains(&(0, id)));
+    let position = position.ok_or_else(|| {
+        format!(
+            "TFLITE_METADATA describes only the first subgraph, and {name:?} is no {} of it.",
+            side.noun()
+        )
+    })?;
+    Ok((side.of(&editor.model.subgraphs[0])[position], position))
 }

@@ -9,7 +9,7 @@ use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset, field_index_to_f
 use super::{ALIGNMENT, Parts, width};
 use crate::data::Data;
 use crate::format::error::WriteError;
-use crate::schema::{Field, Kind, Record, Scalar, Schema, Value};
+use crate::schema::{Field, Kind, Record, Scalar, Schema, Text, Value};
 
 type Result<T> = std::result::Result<T, WriteError>;
 type Offset = WIPOffset<UnionWIPOffset>;
@@ -114,6 +114,12 @@ impl Encoder {
             (Kind::Text, Value::Text(text)) => {
                 self.make_room(text.as_bytes().len())?;
                 self.builder.create_byte_string(text.as_bytes()).as_union_value()
+            }
+            (Kind::Texts, Value::Texts(texts)) => {
+                self.make_room(texts.iter().map(|text| text.as_bytes().len() + 12).sum())?;
+                let string = |text: &Text| self.builder.create_byte_string(text.as_bytes()).as_union_value();
+                let offsets: Vec<_> = texts.iter().map(string).collect();
+                self.builder.create_vector(&offsets).as_union_value()
             }
             (Kind::Vector(Scalar::F32), Value::Floats(numbers)) => {
                 self.make_room(numbers.len() * 4)?;

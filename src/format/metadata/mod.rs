@@ -1,22 +1,26 @@
-//! Reading what a model holds as plain bytes: its metadata entries, and custom options.
+//! What a model holds as plain bytes: its metadata entries, its attached files, and custom options.
 
+mod attached;
 mod decoded;
 mod options;
 #[cfg(test)]
 mod tests;
 
+pub use attached::zip_of;
 pub use decoded::{Decoded, OutlineRow};
 pub use options::{flexible_options, from_flexbuffers};
 
 use super::error::{Cause, ReadError};
-use super::flatbuffer::Reader;
-use crate::data::Data;
+use super::flatbuffer::{Reader, encode};
+use crate::data::{Concatenation, Data};
 use crate::graph::{Metadata, Model};
 use crate::schema::{Field, Format, Kind, Record, Scalar, Schema, Value};
 
+/// The entry that tells MediaPipe and the Task Library how to call a model.
+pub const MODEL_METADATA: &str = "TFLITE_METADATA";
 /// The entries that are FlatBuffers, with the root table and the identifier of each.
 const TABLES: [(&str, &str, &str); 2] =
-    [("TFLITE_METADATA", "ModelMetadata", "M001"), ("CONVERSION_METADATA", "ConversionMetadata", "")];
+    [(MODEL_METADATA, "ModelMetadata", "M001"), ("CONVERSION_METADATA", "ConversionMetadata", "")];
 const MAX_TEXT_BYTES: u64 = 64 << 10;
 
 /// `None` if the entry is neither of a kind that we know, nor text. An error says why it does not read.
@@ -29,17 +33,46 @@ pub fn decode(Metadata { name, data }: &Metadata) -> Result<Option<Decoded>, Str
             .map(|bytes| as_text(&bytes).map(|text| Decoded::Text(text.into())))
             .map_err(Into::into),
     };
-    // The reader's messages speak of a file, but here it has read an entry.
-    decoded.map_err(|error| {
-        error.to_string().replacen("The file", "The entry", 1).replace("model's main", "main")
-    })
+    decoded.map_err(about_entry)
+}
+
+/// The reader's messages speak of a file, but here it has read an entry.
+fn about_entry(error: ReadError) -> String {
+    error.to_string().replacen("The file", "The entry", 1).replace("model's main", "main")
+}
+
+/// The model's `TFLITE_METADATA`, if it has any. Of several, loaders take the first.
+pub fn model_metadata(model: &Model) -> Result<Option<Record>, String> {
+    let (name, table, identifier) = TABLES[0];
+    let entry = model.metadata.iter().find(|entry| entry.name == name);
+    entry.map(|entry| root(&entry.data, table, identifier).map_err(about_entry)).transpose()
+}
+
+/// Makes `root` the model's `TFLITE_METADATA`, unless that would lose fields that are newer than our schema.
+pub fn put_model_metadata(model: &mut Model, root: &Record) -> Result<(), String> {
+    let ((name, _, identifier), mut lost) = (TABLES[0], Vec::new());
+    super::unknown::unreadable(root, &mut lost);
+    if let Some(lost) = lost.first() {
+        return Err(format!("{name} has {lost}, which is newer than Fuselens and would be lost."));
+    }
+    let mut bytes = Concatenation::default();
+    encode(root, identifier)
+        .map_err(|error| error.to_string())?
+        .into_vec()
+        .into_iter()
+        .for_each(|part| bytes.push(part));
+    // In memory, so that edits on edits do not read through one another.
+    let data = Data::new(bytes).read().map_err(|error| error.to_string())?.into();
+    match model.metadata.iter_mut().find(|entry| entry.name == name) {
+        Some(entry) => entry.data = data,
+        None => model.metadata.push(Metadata { name: name.into(), data }),
+    }
+    Ok(())
 }
 
 /// What `TFLITE_METADATA` says of the first subgraph: a `SubGraphMetadata`.
 pub fn of_first_subgraph(model: &Model) -> Option<Record> {
-    let (name, table, identifier) = TABLES[0];
-    let entry = model.metadata.iter().find(|entry| entry.name == name)?;
-    root(&entry.data, table, identifier).ok()?.records("subgraph_metadata").first().cloned()
+    model_metadata(model).ok()??.records("subgraph_metadata").first().cloned()
 }
 
 /// UTF-8 that has no control character but tabs and line ends, less its padding of NULs.

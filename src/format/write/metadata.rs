@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::buffers::Buffers;
-use super::edit::{look_up, new_record, put_records, put_text, take_records};
+use super::edit::{look_up, new_record, put_ints, put_records, put_text, records_mut, take_records};
 use super::numbering::Numbering;
 use super::versions::Release;
 use crate::graph::{Metadata, Model};
@@ -69,6 +69,19 @@ pub fn store(root: &mut Record, entries: Vec<Option<Metadata>>, buffers: &mut Bu
         Some(record)
     });
     put_records(root, "metadata", kept.collect());
+}
+
+/// Removes what points into the entries that a stripped model no longer has.
+pub fn forget_debug_data(root: &mut Record, model: &Model) {
+    for subgraph in records_mut(root, "subgraphs") {
+        subgraph.take("debug_metadata_index");
+        records_mut(subgraph, "operators").iter_mut().for_each(|own| _ = own.take("debug_metadata_index"));
+    }
+    let is_gone = |entry: &&Record| model.metadata.iter().all(|kept| kept.name != entry.text("name"));
+    let gone = Vec::from_iter(root.records("metadata").iter().filter(is_gone).map(|own| own.int("buffer")));
+    let mut legacy = root.ints("metadata_buffer").to_vec();
+    legacy.retain(|buffer| !gone.contains(buffer));
+    put_ints(root, "metadata_buffer", legacy);
 }
 
 /// A NUL-padded version, if `needed` is later than `stored`.

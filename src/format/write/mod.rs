@@ -3,7 +3,7 @@
 
 mod buffers;
 mod convert;
-mod edit;
+pub mod edit;
 mod metadata;
 mod npu;
 mod numbering;
@@ -89,6 +89,9 @@ fn write_overlaid(
     side_files.finish(&mut root, model, &mut warnings);
     let entries =
         metadata::revise(model, &numberings, has_lost_subgraphs, opcodes.newest_release(), &mut warnings)?;
+    if model.is_stripped {
+        metadata::forget_debug_data(&mut root, model);
+    }
     metadata::store(&mut root, entries, &mut buffers);
     buffers.put_back(&mut root, model, &numberings)?;
     opcodes.put_back(&mut root, numberings.iter().any(|numbering| numbering.is_rewritten()));
@@ -99,6 +102,6 @@ fn write_overlaid(
         return Err(WriteError::Unknown(lost.into_iter().collect()));
     }
     convert::convert(&mut root, target)?;
-    let parts = placement::place(root, &original, limit, &mut warnings)?;
+    let parts = placement::place(root, &original, model.attached_zip.as_ref(), limit, &mut warnings)?;
     Ok(Written { parts, warnings })
 }

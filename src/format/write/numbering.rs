@@ -13,7 +13,7 @@ pub struct Numbering {
     pub nodes: Vec<Option<u32>>,
     /// How many tensors the original had.
     pub old_tensors: usize,
-    /// Whether anything was added, changed or moved, rather than only removed.
+    /// Whether anything was added, changed or moved, rather than only removed or renamed.
     pub is_edited: bool,
     /// Whether a tensor has another name, or the ports another order. Neither bears on a plan of the memory.
     pub is_relabelled: bool,

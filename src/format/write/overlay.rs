@@ -124,6 +124,7 @@ impl Overlay<'_> {
         Ok(numbering)
     }
 
+    /// Returns whether that changed more than the tensor's calibration range, which no kernel reads.
     fn tensor(&mut self, record: &mut Record, tensor: &Tensor) -> Result<bool> {
         let format = record.table.format;
         let code = match tensor.dtype {
@@ -167,11 +168,11 @@ fn quantization(tensor: &mut Record, quantization: Option<&Quantization>) -> boo
     // The reader makes a placeholder for a scheme that it cannot read. That must not be written.
     let details =
         new.details.as_ref().filter(|details| record.unknown.is_empty() || details.unknown != record.unknown);
+    put_floats(record, "min", &new.min);
+    put_floats(record, "max", &new.max);
     put_floats(record, "scale", &new.scale)
         | put_ints(record, "zero_point", new.zero_point.iter().copied())
         | put_int(record, "quantized_dimension", new.axis.into())
-        | put_floats(record, "min", &new.min)
-        | put_floats(record, "max", &new.max)
         | put_record(record, "details", details)
 }
 

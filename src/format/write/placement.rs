@@ -19,9 +19,11 @@ const MAX_ALIGNMENT: u64 = 16 << 10;
 /// Shorter options stay inside a model that is too large, since not every runtime looks for them after it.
 const LONG_OPTIONS: u64 = 1 << 20;
 
+/// `edited_zip` takes the place of the original's.
 pub fn place(
     mut root: Record,
     original: &Original,
+    edited_zip: Option<&Data>,
     limit: u64,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Data>> {
@@ -64,6 +66,7 @@ pub fn place(
         ));
     }
     unexplained.into_iter().for_each(|data| parts.push(data));
+    let zip = edited_zip.map_or(Ok(zip), |edited| Zip::find(edited, 0))?;
     zip.into_iter().for_each(|zip| zip.append_to(&mut parts));
     Ok(parts.into_vec())
 }

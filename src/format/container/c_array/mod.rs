@@ -7,7 +7,7 @@ mod tokens;
 mod write;
 
 pub use read::{Array, models};
-pub use tokens::may_be_text;
+pub use tokens::{decoded, may_be_text};
 pub use write::{identifier, source};
 
 /// Whether a file with this ending, which is in lower case, is a header. `None` if it is no C or C++.

@@ -1,0 +1,259 @@
+//! Keeps `TFLITE_METADATA` true of ports that an edit or a cut has changed.
+
+use super::classes::{AXIS_LABELS, class_axis_size, describe_detections};
+use super::document::{Document, SIDES, content, detach, new_entry, set_text};
+use super::loaders::is_looked_up;
+use super::normalization::{self, in_words, of_bytes, stated, suits_bytes};
+use crate::edit::{Channels, Edit, Editor, Outcome, Side};
+use crate::format::file::ModelFile;
+use crate::format::metadata::MODEL_METADATA;
+use crate::format::{put_records, record_mut, take_records};
+use crate::graph::{Graph, Model, Tensor, TensorId};
+use crate::schema::{DType, Record, Text, Value};
+
+/// Holds a detector's anchors, one for each box.
+const DETECTOR: &str = "DETECTOR_METADATA";
+
+pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
+    let before = &editor.before.model;
+    let (Some(old), Some(new)) = (before.subgraphs.first(), editor.model.subgraphs.first()) else {
+        return Ok(());
+    };
+    let target = match edit {
+        Edit::Channels { port, .. } | Edit::FoldNormalization { port, .. } => {
+            editor.ports(port, &[Side::Input])?
+        }
+        _ => Vec::new(),
+    };
+    // A folded normalization need not show in the port, and moved channels do not if all its sides are equal.
+    let is_folded = matches!(edit, Edit::FoldNormalization { .. });
+    let is_rewired = |id| old.readers(id).iter().any(|&own| old.get_node(own) != new.get_node(own));
+    let is_changed = |id: TensorId| {
+        old.get_tensor(id) != new.get_tensor(id)
+            || !before.port_names(0, id).eq(editor.model.port_names(0, id))
+            || target.contains(&(0, id)) && (is_folded || is_rewired(id))
+    };
+    let ports = SIDES.map(|side| side.of(new).iter().map(|&id| (id, is_changed(id))).collect::<Vec<_>>());
+    if SIDES.iter().all(|side| side.of(old) == side.of(new)) && !ports.iter().flatten().any(|port| port.1) {
+        return Ok(());
+    }
+    let mut document = match Document::of(&editor.model) {
+        Ok(Some(document)) => document,
+        unread => {
+            unread.err().into_iter().for_each(|cause| editor.warn(format!("{cause} It stays as it is.")));
+            return Ok(());
+        }
+    };
+    let mut warnings = rearrange(&mut document, old, &editor.model);
+    for (side, ports) in SIDES.into_iter().zip(ports) {
+        for (position, (id, is_changed)) in ports.into_iter().enumerate() {
+            let entry = document.entries[side as usize].get(position).filter(|_| is_changed);
+            let (Some(mut entry), true) = (entry.cloned(), side.of(old).contains(&id)) else { continue };
+            let port =
+                Port { side, id, old: old.tensor(id), new: new.tensor(id), name: new.describe_tensor(id) };
+            match edit {
+                Edit::Rename { to, .. } => warnings.extend(rename(&document, &mut entry, to)),
+                Edit::PortType { quantization, .. } => {
+                    warnings.extend(retype(editor.source, &mut entry, &port, quantization.is_some())?);
+                }
+                Edit::FoldNormalization { scaling, .. } if side == Side::Input => {
+                    normalization::restate_stats(&mut entry, port.old, port.new, Some(scaling));
+                    if let Some(left) = stated(&entry).map(|own| normalization::remainder(&own, scaling)) {
+                        normalization::state(&mut entry, &left);
+                    }
+                }
+                Edit::Channels { at, .. } if side == Side::Input => move_channels(&mut entry, *at, port.new),
+                _ => warnings.extend(resize(&document, &mut entry, &port)?),
+            }
+            document.entries[side as usize][position] = entry;
+        }
+    }
+    warnings.into_iter().for_each(|warning| editor.warn(warning));
+    document.store(editor.file, editor.source, &mut editor.model)
+}
+
+/// Leaves a part, cut from a subgraph of `whole`, with what still applies to it. Returns warnings.
+pub fn follow_cut(file: &ModelFile, whole: &Model, subgraph: usize, part: &mut Model) -> Vec<String> {
+    let kept = Document::of(whole).and_then(|document| {
+        let Some(mut document) = document else { return Ok(Vec::new()) };
+        let (old, new) = (&whole.subgraphs[0], &part.subgraphs[0]);
+        if subgraph != 0 {
+            detach(file, part, &document.files(), None)?;
+            return Err("It describes another subgraph.".into());
+        }
+        let mut warnings = rearrange(&mut document, old, part);
+        let mut entries = document.entries.clone();
+        for (side, entries) in SIDES.into_iter().zip(&mut entries) {
+            for (entry, &id) in
+                entries.iter_mut().zip(side.of(new)).filter(|own| side.of(old).contains(own.1))
+            {
+                let port = Port {
+                    side,
+                    id,
+                    old: old.tensor(id),
+                    new: new.tensor(id),
+                    name: new.describe_tensor(id),
+                };
+                warnings.extend(resize(&document, entry, &port)?);
+            }
+        }
+        document.entries = entries;
+        document.store(file, whole, part).map(|()| warnings)
+    });
+    kept.unwrap_or_else(|cause| {
+        part.metadata.retain(|entry| entry.name != MODEL_METADATA);
+        vec![format!("Metadata {MODEL_METADATA} is dropped. {cause}")]
+    })
+}
+
+struct Port<'a> {
+    side: Side,
+    id: TensorId,
+    old: &'a Tensor,
+    new: &'a Tensor,
+    name: String,
+}
+
+/// Gives each port of `model` the entry that it had in `old`, or a new one. Returns warnings.
+fn rearrange(document: &mut Document, old: &Graph, model: &Model) -> Vec<String> {
+    let (new, files) = (&model.subgraphs[0], document.files());
+    for side in SIDES.into_iter().filter(|side| side.of(old) != side.of(new)) {
+        let entries = &mut document.entries[side as usize];
+        if entries.is_empty() {
+            continue;
+        }
+        let surplus = entries.split_off(entries.len().min(side.of(old).len()));
+        let mut left: Vec<_> = side.of(old).iter().zip(std::mem::take(entries)).collect();
+        let count = left.len();
+        entries.extend(side.of(new).iter().map(|id| match left.iter().position(|own| own.0 == id) {
+            Some(position) => left.remove(position).1,
+            None => new_entry(model, *id),
+        }));
+        // Without these names, loaders take a detector's outputs in the operator's order.
+        let is_reordered = left.is_empty() && entries.len() == count;
+        if is_reordered && entries.iter().any(|entry| content(entry, "BoundingBoxProperties").is_some()) {
+            describe_detections(new, entries);
+        }
+        entries.extend(surplus);
+        if left.len() == count {
+            let fields: &[_] = match side {
+                Side::Input => &["input_process_units"],
+                Side::Output => &["output_process_units", "custom_metadata"],
+            };
+            fields.iter().for_each(|field| _ = document.subgraph.take(field));
+        }
+    }
+    let used = document.files();
+    let gone = files.iter().filter(|name| !used.contains(name));
+    gone.map(|name| format!("The attached file {name:?} is dropped with the port that it belongs to."))
+        .collect()
+}
+
+fn rename(document: &Document, entry: &mut Record, to: &str) -> Option<String> {
+    let name = entry.text("name").to_string();
+    let is_rival = |other: &Record| other.text("name") == to && is_looked_up(document, to);
+    if name != to && (is_looked_up(document, &name) || document.entries.iter().flatten().any(is_rival)) {
+        return Some(format!(
+            "The metadata still calls it {name:?}, since MediaPipe and the Task Library go by that."
+        ));
+    }
+    set_text(entry, "name", to);
+    None
+}
+
+/// Loaders normalize a float32 picture, and put the pixels into a uint8 one as they are. Either way the model
+/// must get what it got before. `is_chosen` says that the user gave the quantization.
+fn retype(source: &Model, entry: &mut Record, port: &Port, is_chosen: bool) -> Outcome<Option<String>> {
+    let Port { side, id, old, new, name } = port;
+    normalization::restate_stats(entry, old, new, None);
+    let (scaling, is_picture) = (stated(entry), content(entry, "ImageProperties").is_some());
+    match (old.dtype, new.dtype, scaling) {
+        _ if *side == Side::Output || !is_picture => Ok(None),
+        (DType::U8, DType::F32, scaling) => {
+            let opened = Document::of(source).ok().flatten();
+            let opened = opened.and_then(|own| stated(own.entry(&source.subgraphs[0], *side, *id)?));
+            let (applied, is_users) = (of_bytes(old), scaling.is_some() && scaling != opened);
+            if is_users || scaling.as_ref() == Some(&applied) {
+                return Ok(None);
+            }
+            normalization::state(entry, &applied);
+            let instead = scaling.map(|own| format!(", in place of {}", in_words(&own))).unwrap_or_default();
+            Ok(Some(format!(
+                "The metadata now states {}{instead}, which is what the uint8 input made of pixels.",
+                in_words(&applied)
+            )))
+        }
+        (DType::F32, DType::U8, Some(scaling)) if !is_chosen && !suits_bytes(&scaling, new) => Err(format!(
+            "As uint8, {name} would get wrong values from MediaPipe and the Task Library. They put pixels into it \
+             as they are, and its quantization amounts to {}, where the metadata states {}. Fold that \
+             normalization into the graph first, or give a scale and zero point.",
+            in_words(&of_bytes(new)),
+            in_words(&scaling)
+        )),
+        _ => Ok(None),
+    }
+}
+
+fn move_channels(entry: &mut Record, at: Channels, tensor: &Tensor) {
+    let rank = tensor.shape.len();
+    let first = rank.saturating_sub(3);
+    if let Some(Value::Texts(names)) = entry.get_mut("dimension_names")
+        && names.len() == rank
+        && rank > 0
+    {
+        match at {
+            Channels::First => names[first..].rotate_right(1),
+            Channels::Last => names[first..].rotate_left(1),
+        }
+    }
+    // A range of just the height and width moves with them.
+    if let Some(range) = record_mut(entry, "content").and_then(|content| record_mut(content, "range")) {
+        let (start, shift) = if at == Channels::First { (first as i64, 1) } else { (first as i64 + 1, -1) };
+        if (range.int("min"), range.int("max")) == (start, start + 1) {
+            range.set("min", start + shift);
+            range.set("max", start + 1 + shift);
+        }
+    }
+}
+
+fn resize(document: &Document, entry: &mut Record, port: &Port) -> Outcome<Option<String>> {
+    let (old, new) = (&port.old.shape, &port.new.shape);
+    if old.get(1..) == new.get(1..) {
+        return Ok(None);
+    }
+    if old.len() != new.len() {
+        entry.take("dimension_names");
+    }
+    let properties = record_mut(entry, "content").and_then(|own| record_mut(own, "content_properties"));
+    let is_fixed = port.new.shape_signature.iter().skip(1).all(|&size| size >= 0);
+    if let Some(size) = properties.and_then(|own| record_mut(own, "default_size")).filter(|_| is_fixed)
+        && let [_, height, width, ..=4] | [_, _, height, width] = new[..]
+    {
+        size.set("height", i64::from(height));
+        size.set("width", i64::from(width));
+    }
+    if port.side == Side::Input {
+        return Ok(None);
+    }
+    if document.subgraph.records("custom_metadata").iter().any(|own| own.text("name") == DETECTOR) {
+        return Err(format!(
+            "{} would change its shape, but {DETECTOR} holds anchors for the old one.",
+            port.name
+        ));
+    }
+    let classes = class_axis_size(&Vec::from_iter(old.iter().map(|&size| i64::from(size))));
+    if classes.is_none_or(|classes| new.contains(&(classes as i32))) {
+        return Ok(None);
+    }
+    let mut files = take_records(entry, "associated_files");
+    let is_by_class = |file: &mut Record| {
+        matches!(file.member("type"), Some(AXIS_LABELS | "TENSOR_AXIS_SCORE_CALIBRATION"))
+    };
+    let stale: Vec<Text> = files.extract_if(.., is_by_class).map(|file| file.text("name")).collect();
+    put_records(entry, "associated_files", files);
+    let mut units = take_records(entry, "process_units");
+    units.retain(|unit| unit.record("options").is_none_or(|own| own.table.name != "ScoreCalibrationOptions"));
+    put_records(entry, "process_units", units);
+    Ok((!stale.is_empty())
+        .then(|| format!("{} has another number of classes now, so it loses {stale:?}.", port.name)))
+}
