@@ -47,7 +47,7 @@ impl Edited {
         }
         let stored = Assumptions { rules: assumptions.rules.clone(), ..Assumptions::default() };
         let source = inferred(source, &stored, sized);
-        let (end, steps) = edit::replay(file, &source, &edits)?;
+        let (end, steps) = edit::replay(file, &source, &edits, super::snapshot::failure)?;
         let end =
             if assumptions.is_resized() { inferred(end.model, assumptions, sized) } else { Rc::new(end) };
         Ok(Edited { source, edits, steps, end, states: RefCell::default() })

@@ -217,6 +217,6 @@ impl<'a> Snapshot<'a> {
     }
 }
 
-fn failure(model: &Model, facts: &Facts) -> Option<String> {
+pub(super) fn failure(model: &Model, facts: &Facts) -> Option<String> {
     problems::first_failure(model, facts).map(|problem| problem.message)
 }

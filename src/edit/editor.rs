@@ -1,8 +1,9 @@
 //! Makes edits one after another, and records each as steps.
 
+use super::cut::FailureCheck;
 use super::{Edit, Outcome, metadata, ports};
 use crate::format::file::ModelFile;
-use crate::graph::{Model, ModelChange};
+use crate::graph::{Change, Model, ModelChange};
 use crate::infer::{Assumptions, Basis, Facts};
 use crate::passes::State;
 
@@ -44,13 +45,19 @@ pub(super) struct Editor<'a> {
     pub model: Model,
     /// The model as of the last step.
     recorded: Model,
+    pub failure: FailureCheck,
     edit: usize,
     steps: Vec<EditStep>,
     warnings: Vec<String>,
 }
 
 /// Makes the edits on `source`, whose facts are those at its stored sizes.
-pub fn replay(file: &ModelFile, source: &State, edits: &[Edit]) -> Result<(State, Vec<EditStep>), Refusal> {
+pub fn replay(
+    file: &ModelFile,
+    source: &State,
+    edits: &[Edit],
+    failure: FailureCheck,
+) -> Result<(State, Vec<EditStep>), Refusal> {
     let (mut state, mut steps) = (source.clone(), Vec::new());
     for (position, edit) in edits.iter().enumerate() {
         let mut editor = Editor {
@@ -59,6 +66,7 @@ pub fn replay(file: &ModelFile, source: &State, edits: &[Edit]) -> Result<(State
             before: &state,
             model: state.model.clone(),
             recorded: state.model.clone(),
+            failure,
             edit: position,
             steps: Vec::new(),
             warnings: Vec::new(),
@@ -82,7 +90,19 @@ pub fn replay(file: &ModelFile, source: &State, edits: &[Edit]) -> Result<(State
 impl Editor<'_> {
     /// Ends a step. The summary is worded like a pass's: what happened and why, with no full stop.
     pub fn step(&mut self, subgraph: usize, summary: String) {
-        let (changes, operators) = (vec![self.record()], self.model.operator_count());
+        let change = self.record();
+        self.push_step(subgraph, summary, change);
+    }
+
+    /// Makes a step of a change that was tried on a copy of `model`. Unlike `step`, it does not go through the graph.
+    pub fn step_by(&mut self, subgraph: usize, summary: String, change: Change) {
+        change.redo(&mut self.model.subgraphs[subgraph]);
+        change.redo(&mut self.recorded.subgraphs[subgraph]);
+        self.push_step(subgraph, summary, ModelChange::Inside(subgraph, change));
+    }
+
+    fn push_step(&mut self, subgraph: usize, summary: String, change: ModelChange) {
+        let (changes, operators) = (vec![change], self.model.operator_count());
         let warnings = std::mem::take(&mut self.warnings);
         self.steps.push(EditStep { edit: self.edit, subgraph, summary, warnings, operators, changes });
     }

@@ -41,13 +41,14 @@ impl Model {
 }
 
 /// All that differs between two states of a model with the same subgraphs, kept so that it can be made again.
-pub struct ModelChange {
-    graphs: Vec<GraphChange>,
-    /// The later model without its subgraphs.
-    outline: Model,
+pub enum ModelChange {
+    /// Of nodes and tensors alone, in this subgraph.
+    Inside(usize, Change),
+    /// `outline` is the later model without its subgraphs.
+    Anywhere { graphs: Vec<GraphChange>, outline: Box<Model> },
 }
 
-struct GraphChange {
+pub struct GraphChange {
     subgraph: usize,
     name: Text,
     ports: [Vec<TensorId>; 2],
@@ -74,15 +75,19 @@ impl ModelChange {
             })
         };
         let graphs = before.subgraphs.iter().zip(&after.subgraphs).enumerate().filter_map(changed).collect();
-        ModelChange { graphs, outline }
+        ModelChange::Anywhere { graphs, outline: outline.into() }
     }
 
     pub fn redo(&self, model: &mut Model) {
-        *model = Model { subgraphs: std::mem::take(&mut model.subgraphs), ..self.outline.clone() };
-        for GraphChange { subgraph, name, ports, change } in &self.graphs {
+        let (graphs, outline) = match self {
+            ModelChange::Inside(subgraph, change) => return change.redo(&mut model.subgraphs[*subgraph]),
+            ModelChange::Anywhere { graphs, outline } => (graphs, &**outline),
+        };
+        *model = Model { subgraphs: std::mem::take(&mut model.subgraphs), ..outline.clone() };
+        for GraphChange { subgraph, name, ports, change } in graphs {
             change.redo(&mut model.subgraphs[*subgraph]);
             model.subgraphs[*subgraph].name = name.clone();
-            model.set_ports(*subgraph, ports.clone(), self.outline.signatures.clone());
+            model.set_ports(*subgraph, ports.clone(), outline.signatures.clone());
         }
     }
 }

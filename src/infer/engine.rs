@@ -124,6 +124,11 @@ impl<'a> Engine<'a> {
         ShapeContext { node, rule, engine: self, subgraph, graph, facts, notes: RefCell::default() }
     }
 
+    /// The facts of a node's outputs, given those of its operands.
+    pub fn outputs(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> Vec<Fact> {
+        self.node(subgraph, facts, id).outputs
+    }
+
     pub(super) fn node(&self, subgraph: usize, facts: &[Fact], id: NodeId) -> NodeResult {
         let ctx = self.view(subgraph, facts, id);
         let (outputs, notes) = (apply_rule(&ctx), ctx.notes.take());

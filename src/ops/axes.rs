@@ -3,13 +3,17 @@
 use std::ops::Range;
 
 use super::{Category, OpDef, definition};
+use crate::graph::Node;
 use crate::infer::{Dim, ShapeContext, from_start};
-use AxisRole::{Becomes, Combined};
+use AxisRole::{Becomes, Combined, Spans};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum AxisRole {
     /// The operator treats each position by itself, and the axis becomes this one of the output.
     Becomes(usize),
+    /// A result depends on several positions, but means the same at any length, as a sliding window's does. The
+    /// axis becomes this one of the output.
+    Spans(usize),
     /// A result depends on several positions along the axis, or on which position it is.
     Combined,
     /// The time axis of a recurrent layer, whose length a user may well change.
@@ -47,6 +51,15 @@ impl OpDef {
 
     pub(super) const fn axis_operands(self, axis_operands: &'static [AxisOperand]) -> OpDef {
         OpDef { axis_operands, ..self }
+    }
+}
+
+/// Whether an operand is data whose axes have roles, rather than a filter or a list of sizes or axes.
+pub fn has_axis_roles(node: &Node, operand: usize) -> bool {
+    let operator = definition(node);
+    match operator.axes {
+        Some((start, end, _)) => (start..end).contains(&operand),
+        None => matches!(operator.category, Category::Activation | Category::Math | Category::Quantization),
     }
 }
 
@@ -93,6 +106,10 @@ impl OperandAxis<'_> {
         if is_combined { Some(Combined) } else { self.kept() }
     }
 
+    pub fn spanned_if(&self, is_spanned: bool) -> Option<AxisRole> {
+        if is_spanned { Some(Spans(self.index)) } else { self.kept() }
+    }
+
     /// The axis's role if shapes are aligned at their last axes, as in broadcasting.
     pub fn aligned_right(&self) -> Option<AxisRole> {
         (self.index + self.output.len()).checked_sub(self.input.len()).map(Becomes)
@@ -113,6 +130,11 @@ impl OperandAxis<'_> {
 /// The rule of an operator that keeps only the items of a batch apart.
 pub fn only_batch_apart(axis: &OperandAxis) -> Option<AxisRole> {
     axis.kept_unless(axis.index > 0)
+}
+
+/// The rule of an operator on a batch of images or volumes of any size, whose channels come last.
+pub fn any_image_size(axis: &OperandAxis) -> Option<AxisRole> {
+    if axis.is_last() { Some(Combined) } else { axis.spanned_if(axis.index > 0) }
 }
 
 /// The rule of an operator that treats each row along the last axis by itself.

@@ -25,7 +25,7 @@ pub mod testing;
 mod traits;
 mod weights;
 
-pub use axes::{AxisOperand, AxisRole, axis_role};
+pub use axes::{AxisOperand, AxisRole, axis_role, has_axis_roles};
 pub use builtin::slice::{Cut, cuts};
 pub use cost::{CostContext, CostModel, work};
 pub use custom::{flex_definition, synonym};
@@ -47,7 +47,7 @@ mod prelude {
     pub use super::Trait::*;
     pub use super::axes::AxisOperand::*;
     pub use super::axes::AxisRole::{self, Becomes, Combined};
-    pub use super::axes::{ALL_OPERANDS, OperandAxis, only_batch_apart, rows_apart};
+    pub use super::axes::{ALL_OPERANDS, OperandAxis, any_image_size, only_batch_apart, rows_apart};
     pub use super::kernel::Kernel::*;
     pub use super::kernel::{Kernel, KernelContext, Kind};
     pub use super::range::{RangeContext, usual_range, with_zeros};

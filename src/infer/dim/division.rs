@@ -26,6 +26,11 @@ impl Dim {
         self - self.floor_div(&divisor) * divisor
     }
 
+    /// Whether `size` is a multiple of this for every input.
+    pub fn divides(&self, size: &Dim) -> bool {
+        !self.is_unknown() && *self != 0 && size.floor_mod(self) == 0
+    }
+
     /// Cancels what the two share: `6 * N * S // (4 * N)` is `3 * S // 2`.
     fn by_expression(&self, divisor: Dim) -> Dim {
         let terms = divisor.terms().unwrap_or_default();

@@ -34,7 +34,7 @@ pub const DEFINITIONS: &[OpDef] = &[
     OpDef::forwarding(Op::REVERSE_V2, &["input", "axes"])
         .shape(reverse, LIKE_INPUT)
         .moves(reverse_axes)
-        .axes(|axis| axis.kept_unless(axis.listed()?.contains(&axis.index))),
+        .axes(|axis| axis.spanned_if(axis.listed()?.contains(&axis.index))),
     OpDef::new(Op::REVERSE_SEQUENCE, Category::Transform, &["input", "lengths"])
         .shape(reverse_sequence, LIKE_INPUT)
         .kernel(One(|ctx| ctx.moved(reverse_starts, 0)))

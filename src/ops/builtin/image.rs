@@ -10,10 +10,10 @@ const MAX_CELLS: i64 = 1 << 16;
 
 const RESIZED: &str = "The input's batch and channels, with the values of the size as height and width.";
 
-const BLOCKS: OpDef = OpDef::forwarding(Op::SPACE_TO_DEPTH, &["input"]).axes(only_batch_apart);
+const BLOCKS: OpDef = OpDef::forwarding(Op::SPACE_TO_DEPTH, &["input"]).axes(any_image_size);
 
 const RESIZE: OpDef = OpDef::forwarding(Op::RESIZE_BILINEAR, &["input", "size"])
-    .axes(|axis| axis.kept_unless(!axis.keeps_size()));
+    .axes(|axis| axis.spanned_if(!axis.keeps_size()));
 
 pub const DEFINITIONS: &[OpDef] = &[
     RESIZE

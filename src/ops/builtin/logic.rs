@@ -37,10 +37,13 @@ pub const DEFINITIONS: &[OpDef] = &[
         .on(Kind::Integer, |ctx| ctx.result(ctx.values::<u8>(0)?.iter().map(|&x| u8::from(x == 0)).collect()))
         .shape(|ctx| ctx.typed(0, &[Bool]).and_then(|()| like_input(ctx)), LIKE_INPUT)
         .pointwise(not),
-    SELECT
-        .shape(select, "The shape that both choices share.")
-        .values(selected_values)
-        .axes(|axis| if axis.input.len() == 1 { axis.kept() } else { axis.aligned_right() }),
+    SELECT.shape(select, "The shape that both choices share.").values(selected_values).axes_of(
+        ALL_OPERANDS,
+        |axis| match (axis.operand, axis.input.len()) {
+            (0, 1) => axis.kept(),
+            _ => axis.aligned_right(),
+        },
+    ),
     SELECT
         .for_op(Op::SELECT_V2)
         .shape(select_v2, "The shapes of the condition and both choices, broadcast together.")

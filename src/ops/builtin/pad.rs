@@ -7,7 +7,7 @@ const PADDED: &str = "The input's shape, with the paddings added before and afte
 const PAD: OpDef = OpDef::forwarding(Op::PAD, &["input", "paddings", "value"])
     .shape(pad, PADDED)
     .moves(add_margins)
-    .axes(|axis| axis.kept_unless(!axis.keeps_size()))
+    .axes(|axis| axis.spanned_if(!axis.keeps_size()))
     .axis_operands(&[PairPerAxis(1)]);
 
 pub const DEFINITIONS: &[OpDef] = &[

@@ -23,7 +23,7 @@ pub const DEFINITIONS: &[OpDef] = &[
     OpDef::new(Op::DYNAMIC_UPDATE_SLICE, Category::Transform, &["input", "update", "begin"])
         .shape(update_slice, LIKE_INPUT)
         .moves(|ctx| write_update(ctx, ctx.ints(2)?))
-        .axes_of(ALL_OPERANDS, |axis| axis.kept())
+        .axes_of(0..2, |axis| axis.kept())
         .in_place(1),
 ];
 

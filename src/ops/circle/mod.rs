@@ -12,7 +12,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .kernel(One(normalize::instances))
         .range(norm_range)
         .layer(0, Some(2), |_, rank| rank.checked_sub(1))
-        .axes(only_batch_apart),
+        .axes(any_image_size),
     // ONE publishes neither a kernel for the BCQ operators nor the order of their bits, so they are not run.
     OpDef::new(Op::BCQ_FULLY_CONNECTED, Category::Layer, &["input", "scales", "bits", "bias", "clusters"])
         .macs(|ctx| ctx.per_result(ctx.along(0, 0..1)))

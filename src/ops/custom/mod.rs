@@ -52,9 +52,10 @@ pub fn flex_definition(name: &str) -> Option<&'static OpDef> {
     flex::DEFINITIONS.iter().find(|known| known.names.split(' ').contains(name))
 }
 
-/// The custom layers and pools that we define all work on a batch of images. Nothing is known of other axes.
+/// The custom layers and pools that we define all work on a batch of images. Nothing is known of other operators.
 fn batch_of_images(axis: &OperandAxis) -> Option<AxisRole> {
     let is_on_images = matches!(definition(axis.ctx.node).category, Category::Layer | Category::Pool)
         && axis.input.len() == 4;
-    axis.kept().filter(|_| is_on_images && axis.operand == 0 && axis.index == 0 && axis.keeps_size())
+    any_image_size(axis)
+        .filter(|_| is_on_images && axis.operand == 0 && (axis.index > 0 || axis.keeps_size()))
 }

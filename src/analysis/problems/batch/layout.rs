@@ -15,10 +15,6 @@ pub struct Layout<'a> {
     pub run: &'a Dim,
 }
 
-pub fn divides(divisor: &Dim, size: &Dim) -> bool {
-    !divisor.is_unknown() && *divisor != 0 && size.floor_mod(divisor) == 0
-}
-
 /// The elements in one position of the axis before `axis`.
 pub fn elements_from(shape: &[Dim], axis: usize) -> Dim {
     shape[axis..].iter().product()
@@ -30,8 +26,8 @@ impl Layout<'_> {
         let round = self.run * self.batch;
         let crosses_items = |&axis: &usize| {
             self.shape[axis] != 1
-                && !divides(&elements_from(self.shape, axis), self.run)
-                && !divides(&round, &elements_from(self.shape, axis + 1))
+                && !elements_from(self.shape, axis).divides(self.run)
+                && !round.divides(&elements_from(self.shape, axis + 1))
         };
         let mut axes = (0..self.shape.len()).filter(crosses_items);
         let first = axes.next()?;

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use super::layout::{Layout, divides, elements_from};
+use super::layout::{Layout, elements_from};
 use crate::graph::{Model, NodeId, TensorId};
 use crate::infer::{DEEPEST_CALL, Dim, Engine, Fact, Facts, ShapeContext, from_start};
 use crate::ops::{AxisRole, Trait, axis_role, definition_for};
@@ -208,7 +208,7 @@ impl Walk<'_> {
     ) -> Option<Items> {
         let input = Layout { shape: ctx.shape(operand).ok()?, batch: self.batch, run };
         let count = elements_from(input.shape, 0);
-        let axes = input.axes().filter(|_| divides(&(run * self.batch), &count))?;
+        let axes = input.axes().filter(|_| (run * self.batch).divides(&count))?;
         let mixed = |harm| Some(Items::Mixed(Mixing { site, harm, fold }));
         let apart = |run: Dim, fold: Option<Fold>| {
             let is_restored = Layout { shape: output, batch: self.batch, run: &run }.own_axis() == Some(0);
@@ -231,7 +231,7 @@ impl Walk<'_> {
         if operand == 0 && ctx.node.op == Op::FULLY_CONNECTED {
             // The kernel reads its input as rows of the weights' depth, whatever the input's axes.
             let depth = ctx.shape(1).ok()?.last()?;
-            return match divides(depth, run) {
+            return match depth.divides(run) {
                 true => apart(run.floor_div(depth) * output.last()?, fold),
                 false => depth.as_int().and(run.as_int()).and_then(|_| mixed(Harm::Combines)),
             };
@@ -249,7 +249,7 @@ impl Walk<'_> {
         let (&(_, first, _), &(_, last, _)) = targets.first().zip(targets.last())?;
         let step = run.floor_div(elements_from(input.shape, axes.end));
         let stays_whole = match targets[..] {
-            [(_, _, size)] if divides(&(&step * self.batch), size) => true,
+            [(_, _, size)] if (&step * self.batch).divides(size) => true,
             // Items that lie across several axes survive only if those stay as they are.
             _ => {
                 targets.is_sorted_by_key(|&(_, target, _)| target)
@@ -259,7 +259,7 @@ impl Walk<'_> {
         };
         let is_of_data = |size: &Dim| size.symbols().iter().any(|symbol| !symbol.is_input());
         match stays_whole {
-            true if divides(&elements_from(input.shape, axes.end), run) => {
+            true if elements_from(input.shape, axes.end).divides(run) => {
                 apart(step * elements_from(output, last + 1), fold)
             }
             true if input.shape == output => apart(run.clone(), fold),

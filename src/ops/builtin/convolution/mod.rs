@@ -17,7 +17,7 @@ const TRANSPOSED: OpDef =
         .types(&[Type::Like(2)])
         .macs(|ctx| Some(ctx.rows(2)? * ctx.elements(&[1])))
         .weights(1..4)
-        .axes_of(2..3, only_batch_apart)
+        .axes_of(2..3, any_image_size)
         .takes_activation(ActivationSupport::Clamps);
 
 pub const DEFINITIONS: &[OpDef] = &[
@@ -39,7 +39,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .shape(convolve_volume, "The input's batch, each position of the filter along three axes, and a channel for each filter.")
         .kernel(One(kernels::volume))
         .macs(|ctx| ctx.per_result(ctx.along(1, 0..4)))
-        .axes(only_batch_apart),
+        .axes(any_image_size),
     TRANSPOSED
         .shape(transposed, "The values of the output shape.")
         .kernel(One(kernels::transposed_image))
@@ -158,7 +158,7 @@ fn biased(ctx: &ShapeContext, bias: usize, filters: &Dim) -> Inferred<Dim> {
 /// A filter of size 1 leaves the positions along its axis apart.
 fn convolved_axis(axis: &OperandAxis) -> Option<AxisRole> {
     let is_pointwise = axis.keeps_size() && *axis.ctx.shape(1).ok()?.get(axis.index)? == 1;
-    axis.kept_unless(axis.is_last() || axis.index > 0 && !is_pointwise)
+    if is_pointwise && !axis.is_last() { axis.kept() } else { any_image_size(axis) }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use crate::ops::prelude::*;
 
 const SOFTMAX: OpDef = OpDef::new(Op::SOFTMAX, Category::Activation, &["input"])
     .shape(|ctx| Ok(ctx.rank_within(0, 1, usize::MAX)?.to_vec()), LIKE_INPUT)
-    .axes(rows_apart)
+    .axes(|axis| axis.spanned_if(axis.is_last()))
     .traits(&[AlongLastAxis, KeepsStoredType]);
 
 pub const DEFINITIONS: &[OpDef] = &[

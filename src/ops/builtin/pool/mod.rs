@@ -67,7 +67,7 @@ fn maximum_range(ctx: &RangeContext) -> Range {
 
 fn pooled_axis(axis: &OperandAxis) -> Option<AxisRole> {
     let window = axis.ctx.node.get(POOL_SIZES[usize::from(axis.index != 1)]);
-    axis.kept_unless(axis.index > 0 && !axis.is_last() && !(axis.keeps_size() && window == 1))
+    axis.spanned_if(axis.index > 0 && !axis.is_last() && !(axis.keeps_size() && window == 1))
 }
 
 #[cfg(test)]

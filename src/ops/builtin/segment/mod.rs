@@ -36,7 +36,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .kernel(One(accumulate))
         .traits(&[KeepsStoredType])
         .range(|ctx| ctx.all.summed().or(Range::between(0.0, 0.0)))
-        .axes(|axis| axis.kept_unless(axis.listed()?.contains(&axis.index))),
+        .axes(|axis| axis.spanned_if(axis.listed()?.contains(&axis.index))),
 ];
 
 fn segment_sum(ctx: &ShapeContext) -> Inferred {

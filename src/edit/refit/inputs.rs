@@ -1,0 +1,243 @@
+//! From the shapes that the user asks for to the axes that the walk follows, and the last check of its result.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::layout::{Axis, Factor, Layout, Origin};
+use super::walk::{ResizedAxis, Walk};
+use super::{Outcome, Plan};
+use crate::edit::cut::FailureCheck;
+use crate::edit::resize::entry_inputs;
+use crate::edit::target::Located;
+use crate::graph::{Model, Tensor};
+use crate::infer::{Assumptions, Basis, Dim, Fact, Facts, Size, Symbol, SymbolOrigin, shape_text};
+
+type Shapes = BTreeMap<Located, Vec<Size>>;
+
+/// How to give inputs the `wanted` shapes. `stored` holds the facts at the stored sizes.
+pub fn plan(model: &Model, stored: &Facts, wanted: Shapes, failure: FailureCheck) -> Outcome<Plan> {
+    let request = Request { model, stored, failure, known_failure: failure(model, stored), wanted };
+    request.ensure_sensible()?;
+    let carried = request.with_batch_for_all();
+    match request.plan(&carried) {
+        // An input with a first axis of 1 may be a filter or a table, which has no use for a batch.
+        Err(cause) if carried != request.wanted => request.plan(&request.wanted).map_err(|_| cause),
+        outcome => outcome,
+    }
+}
+
+struct Request<'a> {
+    model: &'a Model,
+    stored: &'a Facts,
+    failure: FailureCheck,
+    /// What is wrong with the model at any size.
+    known_failure: Option<String>,
+    wanted: Shapes,
+}
+
+impl Request<'_> {
+    fn tensor(&self, (subgraph, id): Located) -> &Tensor {
+        self.model.subgraphs[subgraph].tensor(id)
+    }
+
+    fn name(&self, (subgraph, id): Located) -> String {
+        self.model.subgraphs[subgraph].describe_tensor(id)
+    }
+
+    fn ensure_sensible(&self) -> Outcome {
+        for (&input, shape) in &self.wanted {
+            let (name, old) = (self.name(input), Size::stored(self.tensor(input)));
+            if shape.len() != old.len() {
+                let (rank, text) = (old.len(), shape_text(&Fact::stored_dims(self.tensor(input))));
+                return Err(format!("{name} is {text}, so its new shape needs {rank} sizes too."));
+            } else if shape
+                .iter()
+                .zip(&old)
+                .any(|(new, old)| new != old && [new, old].contains(&&Size::Fixed(0)))
+            {
+                return Err(format!("An axis of {name} cannot change to or from a size of 0."));
+            }
+        }
+        Ok(())
+    }
+
+    /// A new batch is for each input of its subgraph that has an axis for one, unless the user gave that a shape.
+    fn with_batch_for_all(&self) -> Shapes {
+        let has_one_item = |input| matches!(Size::stored(self.tensor(input))[..], [Size::Fixed(1), _, ..]);
+        let batched =
+            self.wanted.iter().filter(|(input, shape)| has_one_item(**input) && shape[0] != Size::Fixed(1));
+        let batches: BTreeMap<_, _> = batched.map(|(input, shape)| (input.0, &shape[0])).collect();
+        let mut shapes = self.wanted.clone();
+        for input in entry_inputs(self.model).filter(|&input| has_one_item(input)) {
+            if let Some(&batch) = batches.get(&input.0) {
+                let others = Size::stored(self.tensor(input)).into_iter().skip(1);
+                shapes.entry(input).or_insert([batch.clone()].into_iter().chain(others).collect());
+            }
+        }
+        shapes
+    }
+
+    fn infer(&self, model: &Model, input_shapes: Shapes) -> Facts {
+        crate::ops::infer(model, Assumptions { input_shapes, rules: self.stored.assumptions.rules.clone() })
+    }
+
+    fn ensure_runs(&self, model: &Model, facts: &Facts) -> Outcome {
+        (self.failure)(model, facts)
+            .filter(|cause| Some(cause) != self.known_failure.as_ref())
+            .map_or(Ok(()), Err)
+    }
+
+    /// The facts that the walk starts from. An axis that the file calls dynamic is at its new size there, since the
+    /// graph follows it by itself. Where the graph does not, it is at the size that the file stores in its place.
+    fn start(&self, shapes: &Shapes) -> Outcome<(Shapes, Facts)> {
+        let attempt = |pinned_axes: usize| {
+            let sized = |dynamic_batch: Option<i32>| {
+                let shape = |(&input, new): (&Located, &Vec<Size>)| {
+                    let tensor = self.tensor(input);
+                    let size = |(axis, old): (usize, Size)| match (old, &new[axis], dynamic_batch) {
+                        (Size::Dynamic, ..) if axis < pinned_axes => Size::Fixed(tensor.shape[axis].max(1)),
+                        (Size::Dynamic, Size::Named(_) | Size::Dynamic, Some(batch)) if axis == 0 => {
+                            Size::Fixed(tensor.shape[0].max(1).saturating_mul(batch))
+                        }
+                        (Size::Dynamic, new, _) => new.clone(),
+                        (old, ..) => old,
+                    };
+                    (input, Size::stored(tensor).into_iter().enumerate().map(size).collect())
+                };
+                shapes.iter().map(shape).collect::<Shapes>()
+            };
+            let (start, trial) = (sized(None), sized(Some(3)));
+            let is_stored = start.iter().all(|(&input, shape)| *shape == Size::stored(self.tensor(input)));
+            if is_stored && trial == start {
+                return Ok((start, self.stored.clone()));
+            } else if trial != start {
+                self.ensure_runs(self.model, &self.infer(self.model, trial))?;
+            }
+            let facts = self.infer(self.model, start.clone());
+            self.ensure_runs(self.model, &facts).map(|()| (start, facts))
+        };
+        attempt(0).or_else(|cause: String| attempt(1).or_else(|_| attempt(usize::MAX)).map_err(|_| cause))
+    }
+
+    fn plan(&self, shapes: &Shapes) -> Outcome<Plan> {
+        let (start, facts) = self.start(shapes)?;
+        let engine = facts.engine(self.model);
+        let mut walk = Walk::new(&engine, &facts);
+        let subgraphs: BTreeSet<_> = shapes.keys().map(|input| input.0).collect();
+        for &subgraph in &subgraphs {
+            let (mut symbols, mut layouts) = (Vec::new(), BTreeMap::new());
+            let own = shapes.iter().filter(|(input, _)| input.0 == subgraph);
+            // The user's own inputs come first.
+            for (&input, shape) in own.sorted_by_key(|(input, _)| !self.wanted.contains_key(input)) {
+                let old = facts.of(subgraph)[input.1.index()]
+                    .shape
+                    .as_deref()
+                    .filter(|old| old.len() == shape.len());
+                let old =
+                    old.ok_or_else(|| format!("An operator hands {} another shape.", self.name(input)))?;
+                let layout = followed(&mut walk, &mut symbols, subgraph, old, &start[&input], shape);
+                self.give_shape(&mut walk, input, shape, &layout);
+                layouts.insert(input.1, layout);
+            }
+            let mut batches =
+                layouts.values().filter_map(|layout| Some(layout.0.first()?.batch()?.new.clone()));
+            if !batches.all_equal() {
+                return Err(
+                    "The inputs are given different batches. Give each the same, or leave it at 1.".into()
+                );
+            }
+            walk.entry(subgraph, layouts)?;
+        }
+        let result = self.infer(&walk.model, Shapes::new());
+        self.ensure_runs(&walk.model, &result)?;
+        for &subgraph in &subgraphs {
+            let conditions = result.conditions_in_words(&walk.model, subgraph);
+            if !conditions.is_empty() {
+                walk.plan
+                    .warnings
+                    .push(format!("The model runs only at some sizes. {}", conditions.join(" ")));
+            }
+        }
+        Ok(walk.plan)
+    }
+
+    fn give_shape(&self, walk: &mut Walk, input: Located, shape: &[Size], layout: &Layout) {
+        let old = self.tensor(input);
+        let size = |(size, &stored): (&Size, &i32), dynamic: Option<i32>| match size {
+            Size::Fixed(size) => *size,
+            _ => dynamic.unwrap_or(stored.max(1)),
+        };
+        let sizes =
+            |dynamic| shape.iter().zip(&old.shape).map(|pair| size(pair, dynamic)).collect::<Vec<_>>();
+        let shape_signature = Some(sizes(Some(-1))).filter(|sizes| sizes.contains(&-1)).unwrap_or_default();
+        let (name, new) = (self.name(input), layout.text());
+        let was = Fact::new(old.dtype, Some(Fact::stored_dims(old).into()), Basis::Declared).shape_text();
+        let summary = match self.wanted.contains_key(&input) {
+            _ if *shape == Size::stored(old) => format!("Input {name} stays {was}"),
+            true => format!("Input {name} becomes {new}, from {was}"),
+            false => format!("Input {name} becomes {new} as well, since each item of the batch has its own"),
+        };
+        walk.set_tensor(input, Tensor { shape: sizes(None), shape_signature, ..old.clone() }, summary);
+    }
+}
+
+/// An input's layout, for a change from `start` to `wanted`. `symbols` are those of the subgraph's earlier inputs.
+fn followed(
+    walk: &mut Walk,
+    symbols: &mut Vec<Symbol>,
+    subgraph: usize,
+    old: &[Dim],
+    start: &[Size],
+    wanted: &[Size],
+) -> Layout {
+    // The file cannot say that two axes of one input are equal, so they never share a symbol.
+    let earlier = symbols.len();
+    let axis = |(axis, size): (usize, &Dim)| {
+        if start[axis] == wanted[axis] {
+            return Axis::fixed(size);
+        }
+        let (noun, letter) = axis_name(old, axis);
+        let new = match &wanted[axis] {
+            Size::Fixed(size) => Dim::Int((*size).into()),
+            dynamic => {
+                let name = if let Size::Named(name) = dynamic { name } else { letter };
+                let known = symbols[..earlier].iter().find(|symbol| symbol.name() == Some(name)).cloned();
+                // Inference numbers its own symbols from 0.
+                let origin = SymbolOrigin::Input { subgraph, number: usize::MAX / 2 + symbols.len() };
+                let symbol =
+                    known.unwrap_or(Symbol::new(origin, Some(name.into()), size.as_int().unwrap_or(1)));
+                symbols.push(symbol.clone());
+                symbol.into()
+            }
+        };
+        let resized = ResizedAxis { noun, old: size.clone(), new: new.clone() };
+        let origin = match walk.resized.iter().position(|known| *known == resized) {
+            _ if axis == 0 && *size == 1 => Origin::Batch,
+            Some(known) => Origin::Input(known),
+            None => {
+                walk.resized.push(resized);
+                Origin::Input(walk.resized.len() - 1)
+            }
+        };
+        Axis::from_iter([Factor { old: size.clone(), new, origin }])
+    };
+    Layout(old.iter().enumerate().map(axis).collect())
+}
+
+/// What users would call an input's axis, and its letter. No result depends on it.
+fn axis_name(shape: &[Dim], axis: usize) -> (&'static str, &'static str) {
+    let is_few = |axis: usize| shape[axis].as_int().is_some_and(|size| size <= 4);
+    let is_channels_first = shape.len() == 4 && is_few(1) && !is_few(3);
+    match (shape.len(), axis) {
+        (1, _) => ("length", "S"),
+        (_, 0) if shape[0] == 1 => ("batch", "N"),
+        (_, 0) => ("first axis", "N"),
+        (4, 1) if !is_channels_first => ("height", "H"),
+        (4, 2) => [("width", "W"), ("height", "H")][usize::from(is_channels_first)],
+        (4, 3) if is_channels_first => ("width", "W"),
+        (2 | 3, 1) => ("length", "S"),
+        (5, 1..4) => [("depth", "D"), ("height", "H"), ("width", "W")][axis - 1],
+        _ => ("number of channels", "C"),
+    }
+}
