@@ -9,8 +9,8 @@ use std::io;
 use crate::api::verification::{Accelerator, ModelSide};
 use crate::api::{
     Comparison, Cut, Feed, FeedSource, Folding, Format, GivenSizes, Inspector, LayerComparison, Pixels,
-    Preprocessing, Runner, SceneMode, Settings, SideFileContent, Snapshot, Subject, cached, example_scene,
-    model_names,
+    Preprocessing, Runner, SceneMode, Settings, SideFileContent, Snapshot, Subject, Written, cached,
+    example_scene, model_names,
 };
 use crate::edit::syntax::FLAGS;
 use crate::exec::Budget;
@@ -61,6 +61,7 @@ pub fn file(bytes: &[u8]) -> bool {
     let Ok(mut model) = open() else { return false };
     model.overview();
     model.metadata_for_edit();
+    look_into_bundle(&model);
     model.add_side_files(&mut |_| SideFileContent::Beside(bytes.to_vec().into())).ok();
     look_at_weights(&model.latest());
     if run_and_look(&model.latest()).is_some() {
@@ -76,7 +77,8 @@ pub fn file(bytes: &[u8]) -> bool {
     }
     let target = [Format::Tflite, Format::Circle][bytes.len() % 2];
     step_and_save(&mut model, target);
-    if let Ok(Ok(comparison)) = open().map(|original| Comparison::of([original, model])) {
+    if let Ok(Ok(comparison)) = open().map(|original| Comparison::of_files([original, model])) {
+        comparison.bundles(&mut |_, _| SideFileContent::Missing);
         comparison.view();
         comparison.scene(0);
         // Both go the same way once their tensors are paired, so each input runs one of them.
@@ -195,12 +197,30 @@ fn step_and_save(model: &mut Inspector, target: Format) {
         .flatten()
         .map_or(model.summary().operators, |step| step.operators);
     let Ok(written) = model.latest().write() else { return };
-    if written.parts.iter().map(|part| part.len()).sum::<u64>() <= MAX_COPIED {
-        let mut bytes = Vec::new();
-        written.parts.iter().try_for_each(|part| part.write_to(&mut bytes)).expect("parts that can be read");
+    if let Some(bytes) = joined(&written) {
         let again = Inspector::open(bytes).expect("a saved model opens");
         assert_eq!(again.summary().operators, operators);
     }
+}
+
+fn look_into_bundle(model: &Inspector) {
+    for index in 0..MAX_VISITED {
+        model.member_content(index).ok();
+        model.member_file(index, true).ok();
+    }
+    let Ok(written) = model.bundle(None).and_then(|bundle| model.latest().write_bundle(bundle)) else {
+        return;
+    };
+    if let Some(bytes) = joined(&written) {
+        let name = Some(model.file.origin.name.as_str());
+        Inspector::open_model(bytes, name, &mut |_| SideFileContent::Missing).expect("a saved bundle opens");
+    }
+}
+
+/// `None` if it is too long to copy.
+fn joined(written: &Written) -> Option<Vec<u8>> {
+    (written.parts.iter().map(|part| part.len()).sum::<u64>() <= MAX_COPIED)
+        .then(|| written.parts.iter().flat_map(|part| part.read().expect("parts that can be read")).collect())
 }
 
 /// Runs each subgraph twice, since a second run finds plans made and weights packed.
@@ -318,6 +338,18 @@ mod tests {
         for pass in crate::passes::catalog() {
             let original = crate::assemble(pass.example).unwrap();
             opened += mutations(&original, 8, &[0, 1, 2, 3, 7, 127, 255]).filter(|bytes| file(bytes)).count();
+        }
+        assert!(opened > 100, "only {opened} got past the reader");
+    }
+
+    #[test]
+    fn mutated_bundles_are_shown_and_saved_back() {
+        let mut opened = 0;
+        for original in crate::format::bundle::tests::one_of_each_kind() {
+            assert!(file(&original));
+            for bytes in mutations(&original, 60, &[0, 1, 2, 8, 10, 127, 255]) {
+                opened += Inspector::open(bytes).map(|model| look_into_bundle(&model)).iter().count();
+            }
         }
         assert!(opened > 100, "only {opened} got past the reader");
     }

@@ -17,6 +17,8 @@ const PATHS: &[(&str, bool)] = &[
     ("fuselens::graph::notation", true),
     ("fuselens::format", false),
     ("fuselens::format::write", true),
+    ("fuselens::format::bundle", true),
+    ("fuselens::format::bundle::BundleKind", false),
     ("fuselens::tensor::strided", false),
     ("fuselens::infer", false),
     ("fuselens::ops", false),

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::bundles::are_containers;
 use super::{Error, Inspector};
 use crate::analysis::diff::report::Difference;
 use crate::analysis::diff::{self, Diff};
@@ -30,7 +31,27 @@ pub struct ComparisonView {
 }
 
 impl Comparison {
+    /// Of these two models alone.
     pub fn of(models: [Inspector; 2]) -> Result<Comparison, Error> {
+        let mut comparison = Comparison::of_pair(models)?;
+        for (model, letter) in comparison.models.iter().zip(["A", "B"]) {
+            let origin = &model.file.origin;
+            if origin.models.len() > 1 {
+                comparison
+                    .diff
+                    .not_compared
+                    .push(format!("the models in {letter} other than {}", origin.name));
+            }
+        }
+        Ok(comparison)
+    }
+
+    /// Like `of`, for a caller that asks `bundles` about the other models.
+    pub fn of_files(models: [Inspector; 2]) -> Result<Comparison, Error> {
+        if are_containers(&models) { Comparison::of_pair(models) } else { Comparison::of(models) }
+    }
+
+    fn of_pair(models: [Inspector; 2]) -> Result<Comparison, Error> {
         let [a, b] = &models;
         Ok(Comparison {
             diff: diff::compare([&a.latest().state, &b.latest().state], [&a.file, &b.file])?,

@@ -3,6 +3,7 @@
 //! An [`Inspector`] holds an open model and its steps. A `Snapshot` answers questions about one step. Both only
 //! pass the model to the modules that do the work.
 
+mod bundles;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod command;
 mod comparison;
@@ -66,7 +67,9 @@ pub mod page {
     pub use super::edits::Editable;
     pub use super::recording::{FedInput, Recording, RunReport, RunStart};
     pub use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
+    pub use crate::analysis::diff::bundle::BundleDiff;
     pub use crate::analysis::fit::Placed;
+    pub use crate::analysis::overview::entries::Content;
     pub use crate::analysis::search::Hit;
     pub use crate::analysis::weights::constants::{ConstantOperand, ValueWindow};
     pub use crate::analysis::weights::statistics::Scan;

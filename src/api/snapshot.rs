@@ -15,6 +15,7 @@ use crate::analysis::search::{self, Hit, place};
 use crate::analysis::weights::constants::{self, ConstantOperand};
 use crate::edit::metadata::follow_cut;
 use crate::edit::{cut, resize};
+use crate::format::bundle::Around;
 use crate::graph::{Graph, Model};
 use crate::infer::Facts;
 use crate::passes::State;
@@ -147,10 +148,20 @@ impl<'a> Snapshot<'a> {
 
     /// The model's file in the target format, with the shapes of any resize stored.
     pub fn write(&self) -> Result<Written, Error> {
+        self.write_with(&|model| self.write_model(model, None))
+    }
+
+    /// Like `write`, for the model's bundle with the model in its place.
+    pub fn write_bundle(&self, bundle: Around) -> Result<Written, Error> {
+        self.ensure_finished()?;
+        self.write_with(&|model| self.inspector.file.write_bundle(model, bundle))
+    }
+
+    fn write_with(&self, write: &dyn Fn(&Model) -> Result<Written, Error>) -> Result<Written, Error> {
         let State { model, facts } = &*self.state;
         let mut written = match facts.assumptions.is_resized().then(|| failure(model, facts)) {
-            None => self.write_model(model, None)?,
-            Some(None) => self.write_model(&resize::with_inferred_shapes(&self.state), None)?,
+            None => write(model)?,
+            Some(None) => write(&resize::with_inferred_shapes(&self.state))?,
             Some(Some(message)) => return Err(Error::unsavable(message)),
         };
         written.warnings.extend(self.review_edits()?);
@@ -175,12 +186,14 @@ impl<'a> Snapshot<'a> {
     }
 
     fn write_model(&self, model: &Model, part: Option<&[usize]>) -> Result<Written, Error> {
-        if let Some(last) = self.inspector.timeline.edited.unfinished_at(self.step) {
-            return Err(Error::unsavable(format!(
-                "An edit is half made at this step. It ends at step {last}."
-            )));
-        }
+        self.ensure_finished()?;
         self.inspector.file.write(model, self.inspector.timeline.plan.target, part)
+    }
+
+    fn ensure_finished(&self) -> Result<(), Error> {
+        self.inspector.timeline.edited.unfinished_at(self.step).map_or(Ok(()), |last| {
+            Err(Error::unsavable(format!("An edit is half made at this step. It ends at step {last}.")))
+        })
     }
 
     pub(super) fn trial(&self) -> Trial<'_> {

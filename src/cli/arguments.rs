@@ -86,7 +86,7 @@ pub struct Optimize {
     #[command(flatten)]
     pub model: ModelArguments,
     /// The file to write. Its ending picks the format: .tflite, .circle, or .cc or .h for a C array, and then .gz
-    /// for gzip
+    /// for gzip. .task, .litertlm, .zip or .tar saves the model back into the bundle that it came from
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// Pass names, flags of ONE's circle2circle, `default` or `none`, joined by commas. -NAME leaves a pass out

@@ -1,17 +1,22 @@
-//! What an output's name asks for: `net.circle`, `net.tflite.gz`, `net.cc`.
+//! What an output's name asks for: `net.circle`, `net.tflite.gz`, `net.cc`, `net.task`.
 
 use std::path::Path;
 
 use super::Failure;
 use super::files::{Stamp, is_same_file};
-use crate::api::Format;
-use crate::api::command::is_header;
+use crate::api::command::{BundleKind, is_header};
+use crate::api::{Format, Inspector};
+
+const BUNDLES: [(&str, BundleKind); 4] = [
+    ("litertlm", BundleKind::Litertlm),
+    ("task", BundleKind::Task),
+    ("zip jar aar apk", BundleKind::Zip),
+    ("tar tgz", BundleKind::Tar),
+];
 
 /// The endings of what we do not write, and what each stands for. Any other, such as `.bin`, asks for nothing.
-const REFUSED: [(&str, &str); 7] = [
-    ("litertlm", "a LiteRT-LM bundle"),
-    ("task", "a MediaPipe bundle"),
-    ("zip tar tgz tbz2 txz 7z rar jar aar apk", "an archive"),
+const REFUSED: [(&str, &str); 5] = [
+    ("tbz2 txz 7z rar", "an archive"),
     ("bz2 xz zst lz4 lzma br gz", "a kind of compression"),
     (
         "onnx ort pb pbtxt h5 hdf5 keras pt pth pt2 pte gguf safetensors mlmodel mlpackage mlir",
@@ -26,6 +31,8 @@ pub(super) struct Destination<'a> {
     pub path: &'a Path,
     /// If it is C source: its name without the ending, and whether it is a header.
     pub c_source: Option<(String, bool)>,
+    /// The kind of bundle that the model goes back into.
+    pub bundle: Option<BundleKind>,
     pub is_gzipped: bool,
     named: Option<Format>,
     flagged: Option<Format>,
@@ -39,9 +46,10 @@ impl<'a> Destination<'a> {
         let (stem, ending) = split(&name);
         let is_gzipped = ending == "gz";
         let (stem, ending) = if is_gzipped { split(stem) } else { (stem, ending) };
-        if let Some((_, kind)) =
-            REFUSED.iter().find(|(endings, _)| endings.split(' ').any(|own| own == ending))
-        {
+        let is_among = |endings: &str| endings.split(' ').any(|own| own == ending);
+        let bundle = BUNDLES.iter().find(|(endings, _)| is_among(endings)).map(|found| found.1);
+        let is_gzipped = is_gzipped || ending == "tgz";
+        if let Some((_, kind)) = REFUSED.iter().find(|(endings, _)| is_among(endings)) {
             let cause = format!(
                 "The ending .{ending} stands for {kind}, which Fuselens does not write. End the name in \
                  .tflite, .circle, .cc or .h, with or without .gz."
@@ -58,11 +66,28 @@ impl<'a> Destination<'a> {
             return Err(refusal(path, &format!("The name says {named}, but --target says {flagged}.")));
         }
         let input = Stamp::of(path).filter(|_| is_same_file(path, input));
-        Ok(Destination { path, c_source, is_gzipped, named, flagged, input })
+        Ok(Destination { path, c_source, bundle, is_gzipped, named, flagged, input })
     }
 
-    /// The format to write a model in that was read as `own`.
-    pub fn format(&self, own: Format) -> Result<Format, Failure> {
+    /// For a part of a model, which whatever loads the bundle could not use in the model's stead.
+    pub fn refuse_a_bundle(&self) -> Result<(), Failure> {
+        self.bundle.map_or(Ok(()), |kind| {
+            let cause = format!(
+                "The name stands for {}, but a part is saved as a file of its own. End the name in .tflite, \
+                 .circle, .cc or .h, with or without .gz.",
+                kind.noun()
+            );
+            Err(refusal(self.path, &cause))
+        })
+    }
+
+    /// The format to write this model in. Fails if the name does not suit the model.
+    pub fn format(&self, model: &Inspector) -> Result<Format, Failure> {
+        let own = model.format();
+        if self.bundle.is_some() {
+            let bundle = model.file.around(self.bundle, own, self.flagged.unwrap_or(own));
+            bundle.map_err(|cause| refusal(self.path, &cause.to_string()))?;
+        }
         match (self.flagged, self.named, own) {
             // Circle has operators that TFLite lacks, so that way is taken only when it is asked for.
             (None, Some(Format::Tflite), Format::Circle) => Err(refusal(

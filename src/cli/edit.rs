@@ -12,7 +12,7 @@ use super::files::FileSource;
 use super::printing::tell;
 use super::{Failure, open};
 use crate::api::command::{EDIT_FLAGS, printable};
-use crate::api::{Edit, ErrorKind, Format, Settings, cached};
+use crate::api::{Edit, Format, Settings, cached};
 
 #[derive(Args)]
 #[command(after_help = "Edits are made in the order of their flags. A name always means the one in MODEL.")]
@@ -89,7 +89,7 @@ pub(super) fn run(arguments: Arguments, json: bool) -> Result<(), Failure> {
     }
     let sizes = std::mem::take(&mut model.inputs);
     let mut inspector = open(&model)?;
-    let target = Some(destination.format(inspector.format())?);
+    let target = Some(destination.format(&inspector)?);
     inspector.configure(&Settings { target, ..Settings::default() })?;
     inspector.set_edits(edits.clone()).map_err(|refusal| {
         Failure::wrong_call(format!("{}: {}", edits[refusal.edit].arguments().join(" "), refusal.cause))
@@ -103,10 +103,7 @@ pub(super) fn run(arguments: Arguments, json: bool) -> Result<(), Failure> {
     });
     let report = Report { steps: steps.collect() };
     let output = model.output(destination.path, &inspector);
-    match inspector.latest().write() {
-        Err(cause) if cause.kind() == ErrorKind::WrongCall => return Err(cause.into()),
-        written => output.save_model(&destination, written)?,
-    }
+    output.save_model(&destination)?;
     report.steps.iter().flat_map(|step| &step.warnings).unique().for_each(|warning| tell("warning", warning));
     output.report(&report, json, |report| {
         let line =

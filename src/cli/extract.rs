@@ -42,9 +42,10 @@ pub struct Extract {
 
 pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     let destination = Destination::new(&arguments.output, arguments.target, &arguments.model.model)?;
+    destination.refuse_a_bundle()?;
     let resolver = Resolver::beside(&destination, arguments.device.as_deref(), &arguments.model)?;
     let mut inspector = open(&arguments.model)?;
-    let target = Some(destination.format(inspector.format())?);
+    let target = Some(destination.format(&inspector)?);
     inspector.configure(&Settings { target, ..Settings::default() })?;
     let model = inspector.latest();
     let subgraph = naming::subgraph(arguments.subgraph, arguments.from.iter().chain(&arguments.to));
@@ -60,7 +61,7 @@ pub(super) fn run(arguments: &Extract, json: bool) -> Result<(), Failure> {
     }
     let output = arguments.model.output(&arguments.output, &inspector);
     output.spare_the_input()?;
-    output.save_model(&destination, model.write_part(&cut))?;
+    output.save_alone(&destination, model.write_part(&cut))?;
     if let Some(file) = resolver {
         file.save(model.micro_header_of_part(&cut, file.stem)?, &inspector)?;
     }

@@ -1,6 +1,7 @@
 //! The `fuselens` command, a thin layer over `api`. It is in the library so that what it uses can stay private.
 
 mod arguments;
+mod bundle;
 mod compare;
 mod cost;
 mod destination;
@@ -138,7 +139,7 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
         passes: arguments.passes.iter().map(|name| name.trim().to_owned()).collect(),
         device: arguments.device.clone(),
         check: !arguments.no_check,
-        target: Some(destination.format(inspector.format())?),
+        target: Some(destination.format(&inspector)?),
         ..Settings::default()
     };
     let mut progress = Progress::on_standard_error();
@@ -158,7 +159,7 @@ fn optimize(arguments: Optimize, json: bool) -> Result<(), Failure> {
     // Saving can then reuse the steps' memory.
     inspector.forget_steps();
     let output = arguments.model.output(destination.path, &inspector);
-    output.save_model(&destination, inspector.latest().write())?;
+    output.save_model(&destination)?;
     if let Some((header, file)) = header {
         file.save(header, &inspector)?;
     }

@@ -11,12 +11,19 @@ use crate::api::{Inspector, Severity, SideFileContent, cached};
 
 /// No `name` means a container's first model.
 pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure> {
+    open_silently(path, name).inspect(|inspector| tell_of_opening(path, inspector, name.is_none()))
+}
+
+pub fn open_silently(path: &Path, name: Option<&str>) -> Result<Inspector, Failure> {
     let source = FileSource::open(path).map_err(|cause| Failure::at(path, cause))?;
-    let inspector = Inspector::open_model(source, name, &mut |name| beside(path, name))
-        .map_err(|cause| Failure { message: Failure::at(path, &cause).message, ..cause.into() })?;
+    Inspector::open_model(source, name, &mut |name| beside(path, name))
+        .map_err(|cause| Failure { message: Failure::at(path, &cause).message, ..cause.into() })
+}
+
+pub fn tell_of_opening(path: &Path, inspector: &Inspector, took_only_the_first: bool) {
     let (origin, shown) = (&inspector.file.origin, path.display());
     let others: Vec<_> = origin.models.iter().filter(|&other| *other != origin.name).cloned().collect();
-    if name.is_none() && !others.is_empty() {
+    if took_only_the_first && !others.is_empty() {
         let (first, others) = (&origin.name, quoted(&others));
         tell(
             "note",
@@ -27,7 +34,6 @@ pub fn open_model(path: &Path, name: Option<&str>) -> Result<Inspector, Failure>
     for warning in origin.caveat.clone().into_iter().chain(shortfalls) {
         tell("warning", &format!("{shown}: {warning}"));
     }
-    Ok(inspector)
 }
 
 /// Warns of the model's first error, for a command that lists no problems although they may spoil its answer.
@@ -50,7 +56,7 @@ pub fn warn_of_errors(path: &Path, inspector: &Inspector) {
 }
 
 /// Opens a side file. Its name comes from the model, so neither it nor a link may lead out of the model's folder.
-fn beside(model: &Path, name: &str) -> SideFileContent {
+pub fn beside(model: &Path, name: &str) -> SideFileContent {
     let outside = || SideFileContent::Unusable("lies outside the model's folder, so it was not read".into());
     let is_step_down = |step| matches!(step, Component::Normal(_) | Component::CurDir);
     if !Path::new(name).components().all(is_step_down) {
@@ -83,8 +89,7 @@ mod tests {
     use crate::format::container::tests::{STORED, zip_of};
 
     fn save(source: &Inspector, input: &Path, path: &Path) -> Result<(), Failure> {
-        Output { path, source, input }
-            .save_model(&Destination::new(path, None, input)?, source.latest().write())
+        Output { path, source, input }.save_model(&Destination::new(path, None, input)?)
     }
 
     #[test]

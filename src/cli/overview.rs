@@ -1,33 +1,45 @@
-//! `fuselens overview`: the file as a whole, and the files attached to it.
+//! `fuselens overview`: the file as a whole, the files attached to it, and its bundle.
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use super::arguments::ModelArguments;
 use super::tables::{count, printable, table};
-use super::{Failure, open, print};
+use super::{Failure, bundle, open, print};
 use crate::api::command::{Content, OutlineRow, PortView, qualified};
 use crate::api::{Data, Inspector, NodeId, Overview, TensorId};
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("file").requires("output"))]
 pub struct Arguments {
     #[command(flatten)]
     model: ModelArguments,
     /// Write this attached file, instead of the overview
-    #[arg(long, value_name = "NAME", requires = "output")]
+    #[arg(long, value_name = "NAME", group = "file")]
     attachment: Option<String>,
+    /// Write this member of the model's bundle, unpacked
+    #[arg(long, value_name = "NAME", group = "file")]
+    member: Option<String>,
+    /// Write the pieces of this bundled tokenizer, one a line, in the order of their ids
+    #[arg(long, value_name = "NAME", group = "file")]
+    vocabulary: Option<String>,
     /// Where to write it
-    #[arg(short, long, value_name = "OUT", requires = "attachment")]
+    #[arg(short, long, value_name = "OUT", requires = "file")]
     output: Option<PathBuf>,
 }
 
 pub(super) fn run(arguments: &Arguments, json: bool) -> Result<(), Failure> {
     let inspector = open(&arguments.model)?;
-    let Some((name, output)) = arguments.attachment.as_ref().zip(arguments.output.as_ref()) else {
-        return print(&inspector.overview(), json, for_people);
+    let member = arguments.member.as_ref().or(arguments.vocabulary.as_ref());
+    let (file, output) = match (&arguments.attachment, member, &arguments.output) {
+        (Some(name), _, Some(output)) => (attachment(&inspector, name)?, output),
+        (_, Some(name), Some(output)) => {
+            (bundle::member(&inspector, name, arguments.vocabulary.is_some())?, output)
+        }
+        _ => return print(&inspector.overview(), json, for_people),
     };
-    arguments.model.output(output, &inspector).export(&[attachment(&inspector, name)?])
+    arguments.model.output(output, &inspector).export(&[file])
 }
 
 fn attachment(inspector: &Inspector, name: &str) -> Result<Data, Failure> {
@@ -91,6 +103,7 @@ fn for_people(overview: &Overview) -> String {
     if let Some(error) = &overview.attachments_error {
         text += &format!("\nThe attached files cannot be listed. {}\n", printable(error));
     }
+    text.extend(overview.bundle.as_ref().map(bundle::for_people));
     text
 }
 
@@ -116,7 +129,7 @@ fn operator_counts(overview: &Overview) -> String {
     text
 }
 
-fn content(title: &str, content: &Content) -> String {
+pub fn content(title: &str, content: &Content) -> String {
     let mut text = format!("\n{}, {} bytes\n", printable(title), content.bytes);
     text.extend(content.error.as_ref().map(|error| format!(" Not decoded. {}\n", printable(error))));
     if content.decoded.is_none() && content.bytes > 0 {

@@ -16,7 +16,7 @@ use super::printing::{print, print_to, tell};
 use super::progress::Progress;
 use super::{Failure, files};
 use crate::api::command::SAVED_UNPACKED;
-use crate::api::{Data, Error, Inspector, Written};
+use crate::api::{Data, Error, ErrorKind, Inspector, Written};
 
 pub(super) struct Output<'a> {
     pub path: &'a Path,
@@ -53,20 +53,44 @@ impl Output<'_> {
         }
     }
 
-    pub fn save_model(&self, to: &Destination, written: Result<Written, Error>) -> Result<(), Failure> {
-        let keeps_the_rest = to.c_source.is_some() && self.source.file.is_c_source();
-        if !self.source.file.origin.name.is_empty() && !keeps_the_rest && self.replaces(self.input) {
-            return Err(
-                self.not_written("This is the file that holds the model, and the rest of it would be lost.")
-            );
+    /// Writes the model after all its steps, alone or in its bundle.
+    pub fn save_model(&self, to: &Destination) -> Result<(), Failure> {
+        let model = self.source.latest();
+        if to.bundle.is_none() {
+            return self.save_alone(to, model.write());
         }
+        let bundle = self.source.bundle(to.bundle)?;
+        self.spare_the_rest(bundle.is_whole)?;
+        self.save(to, model.write_bundle(bundle))
+    }
+
+    pub fn save_alone(&self, to: &Destination, written: Result<Written, Error>) -> Result<(), Failure> {
+        let file = &self.source.file;
+        self.spare_the_rest(file.origin.name.is_empty() || (to.c_source.is_some() && file.is_c_source()))?;
         let written = match &to.c_source {
-            Some((stem, is_header)) => {
-                written.and_then(|model| self.source.file.as_c_source(model, stem, *is_header))
-            }
+            Some((stem, is_header)) => written.and_then(|model| file.as_c_source(model, stem, *is_header)),
             None => written,
         };
-        let Written { parts, mut warnings } = written.map_err(|cause| self.not_written(cause))?;
+        self.save(to, written)
+    }
+
+    fn spare_the_rest(&self, is_kept: bool) -> Result<(), Failure> {
+        if is_kept || !self.replaces(self.input) {
+            return Ok(());
+        }
+        let remedy = self.source.file.origin.bundle.map_or(String::new(), |kind| {
+            format!(" To save all of it, give a name that stands for {}.", kind.noun())
+        });
+        Err(self.not_written(format_args!(
+            "This is the file that holds the model, and the rest of it would be lost.{remedy}"
+        )))
+    }
+
+    fn save(&self, to: &Destination, written: Result<Written, Error>) -> Result<(), Failure> {
+        let Written { parts, mut warnings } = written.map_err(|cause| match cause.kind() {
+            ErrorKind::WrongCall => cause.into(),
+            _ => self.not_written(cause),
+        })?;
         warnings.retain(|warning| !to.is_gzipped || warning != SAVED_UNPACKED);
         self.write(&parts, to.is_gzipped, to.input)?;
         warnings.iter().for_each(|warning| tell("warning", warning));

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::Written;
+use super::bundle::BundleKind;
 use super::container::zip::{self, Entry};
 use super::container::{Catalog, ChoiceError, c_array};
 use crate::data::{Cached, Data, Source};
@@ -27,6 +28,9 @@ pub struct ModelFile {
     pub origin: Origin,
     /// The C array that held the model, if the file declares one.
     array: Option<Rc<c_array::Array>>,
+    /// All that the opened file holds, and which of its models this is.
+    pub(super) catalog: Catalog,
+    pub(super) index: usize,
 }
 
 /// Where in the opened file the model was.
@@ -39,6 +43,8 @@ pub struct Origin {
     pub models: Vec<String>,
     /// Why that list may be incomplete.
     pub caveat: Option<String>,
+    /// The outermost bundle that the model can be saved back into.
+    pub bundle: Option<BundleKind>,
 }
 
 /// A side file whose weights the model has to do without.
@@ -61,18 +67,13 @@ impl ModelFile {
         let mut catalog = Catalog::of(&container).map_err(Error::unreadable)?;
         let (index, bytes) = catalog.choose(name).map_err(|cause| refusal(cause, &catalog))?;
         let models = catalog.names();
-        let origin = Origin { name: models[index].clone(), models, caveat: catalog.caveat() };
+        let bundle = BundleKind::around(&catalog.models()[index]);
+        let origin = Origin { name: models[index].clone(), models, caveat: catalog.caveat(), bundle };
         let mut model =
             super::read(&bytes).map_err(|cause| refusal(ChoiceError::at(&origin.name, cause), &catalog))?;
-        model.link_side_files(&mut |name| match catalog.side_file(index, name) {
-            Ok(Some(data)) => Content::Bundled(data),
-            Ok(None) => beside(name),
-            Err(cause) => {
-                Content::Unusable(format!("could not be read ({})", cause.to_string().trim_end_matches('.')))
-            }
-        });
+        model.link_side_files(&mut |name| catalog.link(index, name, beside));
         let array = catalog.array(index).filter(|array| array.is_declared);
-        Ok((ModelFile { bytes, container, origin, array }, model))
+        Ok((ModelFile { bytes, container, origin, array, catalog, index }, model))
     }
 
     /// The bytes that the model takes with its side files.
@@ -147,13 +148,26 @@ impl ModelFile {
     }
 
     /// What a save must say of the container that it leaves behind.
-    fn container_note(&self) -> Option<String> {
+    pub(super) fn container_note(&self) -> Option<String> {
         match self.origin.name.as_str() {
             _ if self.bytes.identity() == self.container.identity() => None,
             "" => Some(SAVED_UNPACKED.into()),
             name => Some(format!(
                 "The model {name:?} was saved as a file of its own, without the rest of the file that held it."
             )),
+        }
+    }
+}
+
+impl Catalog {
+    /// The side file of the model at `index`: from its container, or else from `beside`.
+    pub fn link(&mut self, index: usize, name: &str, beside: SideFileFinder) -> Content {
+        match self.side_file(index, name) {
+            Ok(Some(data)) => Content::Bundled(data),
+            Ok(None) => beside(name),
+            Err(cause) => {
+                Content::Unusable(format!("could not be read ({})", cause.to_string().trim_end_matches('.')))
+            }
         }
     }
 }

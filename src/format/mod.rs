@@ -1,5 +1,6 @@
 //! Bytes to model and back, for both formats.
 
+pub mod bundle;
 mod compression;
 pub mod container;
 mod error;

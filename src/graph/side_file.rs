@@ -21,6 +21,8 @@ pub enum Content {
     Beside(Data),
     /// A file in the model's container, which a saved model leaves behind.
     Bundled(Data),
+    /// A file in the bundle that the model is being saved back into.
+    Staying(Data),
 }
 
 /// One tensor's place in a side file.
@@ -41,7 +43,7 @@ pub struct Reference {
 impl SideFile {
     pub fn data(&self) -> Option<&Data> {
         match &self.content {
-            Content::Beside(data) | Content::Bundled(data) => Some(data),
+            Content::Beside(data) | Content::Bundled(data) | Content::Staying(data) => Some(data),
             Content::Missing | Content::Unusable(_) => None,
         }
     }

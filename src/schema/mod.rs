@@ -15,6 +15,9 @@ pub(crate) use record::{Record, Unknown, Value};
 pub(crate) use tables::{Enum, Field, Kind, Scalar, Schema, Table};
 pub(crate) use text::{Text, is_control_or_bidi, printable};
 
+/// The messages that bundles of language models hold: a line for each message and each enum.
+pub(crate) const PROTOBUF: &str = include_str!("generated/protobuf.schema");
+
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]

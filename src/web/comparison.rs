@@ -5,8 +5,8 @@ use wasm_bindgen::prelude::*;
 
 use super::layers::OpenLayers;
 use super::{OpenModel, Refusal, option_to_js, search};
-use crate::api::page::{ComparedScene, ComparisonView, Details};
-use crate::api::{Comparison, Match, Snapshot, Subject};
+use crate::api::page::{BundleDiff, ComparedScene, ComparisonView, Details};
+use crate::api::{Comparison, Match, SideFileContent, Snapshot, Subject};
 
 #[wasm_bindgen]
 pub struct OpenComparison(Comparison);
@@ -22,11 +22,15 @@ impl OpenComparison {
     /// Takes both models over.
     #[wasm_bindgen(constructor)]
     pub fn new(a: OpenModel, b: OpenModel) -> Result<OpenComparison, Refusal> {
-        Ok(OpenComparison(Comparison::of([a.inspector, b.inspector])?))
+        Ok(OpenComparison(Comparison::of_files([a.inspector, b.inspector])?))
     }
 
     pub fn view(&self) -> Result<Ts<ComparisonView>, Refusal> {
         Ok(self.0.view().into_ts()?)
+    }
+
+    pub fn bundles(&self) -> Result<Option<Ts<BundleDiff>>, Refusal> {
+        option_to_js(self.0.bundles(&mut |_, _| SideFileContent::Missing))
     }
 
     pub fn scene(&self, pair: usize) -> Result<Ts<ComparedScene>, Refusal> {

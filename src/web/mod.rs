@@ -3,6 +3,7 @@
 //! A method whose answer depends on the step names it. A query takes a `StepSpan` as its last argument.
 
 mod blob;
+mod bundles;
 mod comparison;
 mod devices;
 mod download;

@@ -65,6 +65,42 @@ pageTest("any of a bundle's models can be compared", async (app, page) => {
   await page.getByRole('heading', { name: 'new.task / two.tflite' }).waitFor();
 });
 
+pageTest('a bundle is shown, saved with its changed model, reopened and compared', async (app, page) => {
+  const fusable = assemble('in x: f32[2]\nsum = ADD(x, x)\ny = RELU(sum)\nout y').buffer;
+  const tokenizer = Buffer.from('{"model": {"type": "BPE", "vocab": {"low": 1, "high": 0}}}');
+  const bundle = {
+    name: 'llm.task',
+    buffer: storedZip({ 'net.tflite': fusable, 'tokenizer.json': tokenizer, 'one.tflite': one() }),
+  };
+  await app.open(bundle);
+  await app.button('Next step').click();
+  await app.painted(1);
+  await app.button('More').click();
+  const [download] = await Promise.all([page.waitForEvent('download'), app.button('Save bundle').click()]);
+  const saved = { name: download.suggestedFilename(), buffer: readFileSync(await download.path()) };
+  assert.equal(saved.name, 'llm.step1.task');
+  assert.ok(saved.buffer.includes(tokenizer) && saved.buffer.includes(one()));
+
+  await app.open(saved);
+  assert.equal(await app.operators(), '1 operator');
+  await app.button('Overview').click();
+  const members = page.getByRole('region', { name: 'Bundle' });
+  await members.getByText('tokenizer.json').click();
+  await app.shows('vocabulary_size 2', members);
+  await members.getByText('Vocabulary by id').click();
+  await app.shows('1low', members);
+
+  await app.pick(bundle, saved);
+  const models = page.getByRole('region', { name: 'Models' });
+  await app.shows('same', models);
+  assert.deepEqual(await models.getByRole('listitem').allTextContents(), [
+    'net.tflitechanged',
+    'one.tflitesame',
+  ]);
+  await app.button('one.tflite').click();
+  await app.shows('The graphs and their weights are the same');
+});
+
 pageTest('a side file may come later, and gives a blocked pass its values', async (app) => {
   const model = externalFactor('weights/one.bin');
   const weights = { name: 'one.bin', buffer: Buffer.from(new Float32Array([1, 1]).buffer) };

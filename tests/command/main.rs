@@ -3,6 +3,7 @@
 
 mod any_file;
 mod basics;
+mod bundles;
 mod compare;
 mod cost;
 mod diff;

@@ -37,8 +37,9 @@ fn a_name_that_cannot_be_honoured_is_refused() {
         for (call, cause) in [
             ("model.tflite -o a.litertlm", "LiteRT-LM"),
             ("model.tflite -o a.TASK", "MediaPipe"),
-            ("model.tflite -o a.zip", "an archive"),
-            ("model.tflite -o a.tar.gz", "an archive"),
+            ("model.tflite -o a.zip", "a zip archive"),
+            ("model.tflite -o a.tar.gz", "a tar archive"),
+            ("model.tflite -o a.7z", "an archive"),
             ("model.tflite -o a.tflite.xz", "compression"),
             ("model.tflite -o a.onnx", "another format"),
             ("model.tflite -o a.circle --target tflite", "--target says"),

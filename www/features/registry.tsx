@@ -53,6 +53,7 @@ export interface MenuItem {
   label: string;
   /** Items of one group stand together, and a line separates the groups. */
   group: string;
+  isOffered?(session: Session): boolean;
   run(session: Session): void;
 }
 

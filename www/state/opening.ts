@@ -145,7 +145,12 @@ async function open(
     const { origin, linked } = opened;
     offer(origin.models, origin.name);
     const ownName = source.bundle ? origin.name.slice(origin.name.lastIndexOf('/') + 1) : name;
-    const names = { name: ownName, stem: modelStem(name, origin), sourceEnding: sourceEnding(name, origin) };
+    const names = {
+      name: ownName,
+      fileName: name,
+      stem: modelStem(name, origin),
+      sourceEnding: sourceEnding(name, origin),
+    };
     // A session asks for its first scene at once, so the worker lays that out while the page builds its panels.
     const session = new Session(core, { ...names, ...opened }, fail);
     onClose(() => session.close());

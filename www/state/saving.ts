@@ -1,10 +1,12 @@
 import { computed, signal } from '@preact/signals';
 import type { Cut, ModelApi, QueryResult } from '../lib';
 import type { Notice } from '../ui/Callout';
-import { cutLabel, stemAt } from '../ui/fileNames';
+import { bundleName, cutLabel, stemAt } from '../ui/fileNames';
 import { saveAs } from '../ui/saveAs';
 import { formatNumber, pluralize } from '../ui/text';
 import type { Session } from './session';
+
+type Form = 'model' | 'C array' | 'bundle';
 
 /** A save, from the click until the browser has the file. */
 export class Saving {
@@ -14,7 +16,7 @@ export class Saving {
    */
   readonly request = signal<{ step: number | null } | null>(null);
   readonly isBusy = computed(() => this.request.value !== null);
-  #isSource = false;
+  #form: Form = 'model';
   #cut: Cut | null = null;
   #refusal: Notice | null = null;
 
@@ -23,9 +25,9 @@ export class Saving {
     private readonly session: Session,
   ) {}
 
-  start(form: 'model' | 'C array' | Cut = 'model'): void {
+  start(form: Form | Cut = 'model'): void {
     this.#cut = typeof form === 'string' ? null : form;
-    this.#isSource = form === 'C array';
+    this.#form = typeof form === 'string' ? form : 'model';
     const { settings, search, assumptions, timeline } = this.session;
     assumptions.applyTyped((cause) => {
       this.cancel();
@@ -62,10 +64,8 @@ export class Saving {
     const { session } = this;
     const request = this.request.value;
     try {
-      const { file, warnings } = await (this.#cut
-        ? this.api.savePart(step, this.#cut)
-        : this.api.save(step, this.#isSource ? session.stem : undefined));
-      const header = this.#isSource ? await this.#headerAt(step) : undefined;
+      const { file, warnings } = await this.#fileAt(step);
+      const header = this.#form === 'C array' ? await this.#headerAt(step) : undefined;
       if (this.request.value !== request) return;
       const name = this.#fileName(step);
       saveAs(file, name);
@@ -73,8 +73,9 @@ export class Saving {
       const harms = this.#cut ? [] : session.search.value.harmsOf(1, step);
       const rest = await this.#stepsLeftOut(step);
       const lines = [...(rest ? [rest.line] : []), ...warnings, ...(header?.warnings ?? []), ...harms];
+      const action = rest?.action ?? this.#bundleOffer();
       session.notice.value =
-        lines.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines, action: rest?.action } : null;
+        lines.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines, action } : null;
     } catch (error) {
       session.report('The model was not saved', error);
       this.#refusal = session.notice.value;
@@ -97,6 +98,20 @@ export class Saving {
     }
   }
 
+  #fileAt(step: number): ReturnType<ModelApi['save']> {
+    if (this.#cut) return this.api.savePart(step, this.#cut);
+    if (this.#form === 'bundle') return this.api.saveBundle(step);
+    return this.api.save(step, this.#form === 'C array' ? this.session.stem : undefined);
+  }
+
+  /** For the notice that a model was saved without its bundle. */
+  #bundleOffer(): Notice['action'] {
+    const { origin, summary, search } = this.session;
+    const fits = origin.bundle && search.value.settings.target === summary.format;
+    if (!fits || this.#cut || this.#form !== 'model') return undefined;
+    return { label: 'Save it in its bundle', run: () => this.start('bundle') };
+  }
+
   /** The header that goes beside a C array for TFLite Micro. */
   async #headerAt(step: number): Promise<QueryResult<'microHeader'> | undefined> {
     const { device, stem } = this.session;
@@ -110,15 +125,16 @@ export class Saving {
 
   /** `face.tflite` after 17 steps is `face.step17.tflite`. */
   #fileName(step: number): string {
-    const { stem, sourceEnding, search } = this.session;
-    const ending = this.#isSource ? sourceEnding : search.value.settings.target;
+    const { stem, sourceEnding, search, fileName, origin } = this.session;
+    if (this.#form === 'bundle') return bundleName(fileName, origin, step);
+    const ending = this.#form === 'C array' ? sourceEnding : search.value.settings.target;
     const part = this.#cut ? `.${cutLabel(this.#cut)}` : '';
     return `${stemAt(stem, step, this.#cut?.subgraph)}${part}.${ending}`;
   }
 
   /** The warning that later steps were left out, with a button that leads to them. Null if there are no later steps. */
   async #stepsLeftOut(step: number): Promise<{ line: string; action: Notice['action'] } | null> {
-    const [isCut, form] = [this.#cut !== null, this.#isSource ? 'C array' : 'model'] as const;
+    const [isCut, form] = [this.#cut !== null, this.#form] as const;
     const search = this.session.search.value;
     if (!search.isSettled.value && search.steps.value.length === step)
       await search.advance(this.api, step + 1);

@@ -26,13 +26,16 @@ import { type PassSettings, StepSearch } from './stepSearch';
 import { Timeline } from './timeline';
 
 /** What an open model is called on the page, and in the names of its downloads. */
-type Names = Pick<Session, 'name' | 'stem' | 'sourceEnding'>;
+type Names = Pick<Session, 'name' | 'fileName' | 'stem' | 'sourceEnding'>;
 
 const PLAY_PAUSE_MS = 1100;
 
 /** One open model, and what the user does with it. Actions only set signals, which the `Agenda` follows. */
 export class Session {
   readonly name: string;
+  /** The name of the opened file, which may hold other models too. */
+  readonly fileName: string;
+  readonly origin: OpenedModel['origin'];
   /** How the names of the model's downloads begin. */
   readonly stem: string;
   /** How the name of a saved C array ends. */
@@ -81,6 +84,8 @@ export class Session {
       api,
       source,
       name,
+      fileName,
+      origin,
       stem,
       sourceEnding,
       summary,
@@ -93,6 +98,8 @@ export class Session {
   ) {
     this.source = source;
     this.name = name;
+    this.fileName = fileName;
+    this.origin = origin;
     this.stem = stem;
     this.sourceEnding = sourceEnding;
     this.#firstSettings = settings;

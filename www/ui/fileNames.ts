@@ -4,6 +4,7 @@ import type { Cut, Origin } from '../lib';
 /** File systems allow 255 bytes, and a browser may add a number. */
 const LONGEST_NAME = 180;
 const LONGEST_LABEL = 75;
+const ENDING = /\.[^./]*(\.gz)?$/i;
 
 const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? '';
 const flattened = (path: string): string => path.replace(/^[./\\]+/, '').replace(/[/\\]+/g, '-');
@@ -25,7 +26,7 @@ function shortened(text: string, most: number): string {
 
 /** `face` for `face.tflite` or `face.tflite.gz`. */
 function stemOf(name: string): string {
-  return name.replace(/\.[^./]*(\.gz)?$/i, '') || 'model';
+  return name.replace(ENDING, '') || 'model';
 }
 
 /**
@@ -62,6 +63,11 @@ export function modelStem(fileName: string, { models, name }: Origin): string {
 /** `face.step17.subgraph2`. Step 0 and the first subgraph are left out. */
 export function stemAt(stem: string, step: number, subgraph = 0): string {
   return `${stem}${step > 0 ? `.step${step}` : ''}${subgraph > 0 ? `.subgraph${subgraph}` : ''}`;
+}
+
+/** `hand.step17.task`, or `models.step17.tar.gz`. */
+export function bundleName(fileName: string, { bundle }: Origin, step: number): string {
+  return stemAt(stemOf(fileName), step) + (ENDING.exec(fileName)?.[0] ?? `.${bundle}`);
 }
 
 /** `t23.conv1_kernel`. Only the index is sure to differ from every other tensor's. */

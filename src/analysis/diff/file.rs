@@ -45,30 +45,36 @@ fn changed_metadata(models: [&Model; 2]) -> io::Result<Vec<DiffChange>> {
     });
     let (mut found, mut spent) = (Vec::new(), 0);
     for whole in options::differences(DiffAspect::File, [&settings[0], &settings[1]]) {
-        let name = &whole.of;
-        let sides = entries.each_ref().map(|entries| match entries.get(name.as_str()) {
-            None => Some(Vec::new()),
+        let sides = entries.each_ref().map(|entries| match entries.get(whole.of.as_str()) {
+            None => Some(None),
             Some(_) if spent > MAX_DECODED => None,
             Some(entry) => {
                 let decoded = decode(entry).ok()??;
                 spent += decoded.weight();
-                Some(fields(name, &decoded))
+                Some(Some(decoded))
             }
         });
-        let mut changed = match sides {
-            [Some(a), Some(b)] => differing([a, b]),
-            _ => Vec::new(),
-        };
-        let is_whole = (1..=MAX_FIELDS).contains(&changed.len());
-        let more = changed.len().saturating_sub(MAX_FIELDS);
-        changed.truncate(MAX_FIELDS);
-        found.append(&mut changed);
-        if !is_whole {
-            let of = if more > 0 { format!("{name}, in {more} more places") } else { name.clone() };
-            found.push(DiffChange { of, ..whole });
+        match sides {
+            [Some(a), Some(b)] => found.extend(changed_fields(whole, [a, b])),
+            _ => found.push(whole),
         }
     }
     Ok(found)
+}
+
+/// The fields that make up the change `whole`, which stands for them if they are none, or too many. `None` is a
+/// side that lacks it all.
+pub(super) fn changed_fields(whole: DiffChange, sides: [Option<Decoded>; 2]) -> Vec<DiffChange> {
+    let name = &whole.of;
+    let mut changed = differing(sides.map(|side| side.map_or(Vec::new(), |decoded| fields(name, &decoded))));
+    let is_whole = (1..=MAX_FIELDS).contains(&changed.len());
+    let more = changed.len().saturating_sub(MAX_FIELDS);
+    changed.truncate(MAX_FIELDS);
+    if !is_whole {
+        let of = if more > 0 { format!("{name}, in {more} more places") } else { name.clone() };
+        changed.push(DiffChange { of, ..whole });
+    }
+    changed
 }
 
 fn fields(name: &str, decoded: &Decoded) -> Vec<Setting> {

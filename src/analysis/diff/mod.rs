@@ -3,6 +3,7 @@
 //! Each subgraph is described (`side`), its operators are paired with the other's (`matching`), and each pair is
 //! compared (`changes`). A poor pairing makes the list longer, but hides nothing. Side 0 is A, and side 1 is B.
 
+pub mod bundle;
 mod changes;
 mod file;
 mod hash;
@@ -31,6 +32,7 @@ use report::{DiffAspect, DiffChange, DiffPart, DiffPlace, Difference};
 use side::ComparedModel;
 use side::Side;
 
+#[derive(Clone)]
 pub struct Diff {
     /// Differences with the same heading follow each other.
     pub differences: Vec<Difference>,
@@ -40,8 +42,15 @@ pub struct Diff {
     pub not_compared: Vec<String>,
 }
 
+impl Diff {
+    /// Whether anything differs in the graphs or their weights.
+    pub fn differs(&self) -> bool {
+        self.differences.iter().any(|found| found.part != DiffPart::File)
+    }
+}
+
 /// Which parts of one of B's subgraphs stand for which of A's.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Correspondence {
     pub indices: [Option<usize>; 2],
     /// For each node and tensor of B, the id of its partner in A.
@@ -63,10 +72,6 @@ pub fn compare(states: [&State; 2], files: [&ModelFile; 2]) -> Result<Diff, Erro
     for (side, letter) in ["A", "B"].into_iter().enumerate() {
         if zips[side].is_none() {
             diff.not_compared.push(format!("the files attached to {letter}, whose zip cannot be read"));
-        }
-        let origin = &files[side].origin;
-        if origin.models.len() > 1 {
-            diff.not_compared.push(format!("the models in {letter} other than {}", origin.name));
         }
     }
     Ok(diff)

@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::data::Data;
+use crate::format::bundle::Member;
 use crate::format::metadata::{self, Decoded, OutlineRow};
 use crate::graph::{Metadata, Model};
-use crate::schema::StableHLOComposite;
+use crate::schema::{StableHLOComposite, printable};
 
 const FIRST_BYTES: usize = 24;
+const LONGEST_TOKEN: usize = 200;
 /// Longer options are listed for each operator, without a search for equal ones.
 const LONGEST_COMPARED: u64 = 4 << 10;
 /// Operators may share their options, so a small file could otherwise unfold without end.
@@ -76,6 +78,15 @@ impl Decoder {
         }
     }
 
+    pub fn member(&mut self, member: &Member) -> Content {
+        let (head, bytes) = (member.content.head(FIRST_BYTES).unwrap_or_default(), member.content.size());
+        let mut content = Content { bytes, ..self.content(&head.into(), || member.decode()) };
+        // A tokenizer's summary is short, however long it took to read.
+        self.spent += bytes.min(MAX_DECODED as u64 * 16) as usize / 64;
+        content.rows = content.rows.into_iter().flat_map(with_visible_breaks).collect();
+        content
+    }
+
     pub fn metadata(&mut self, model: &Model) -> Vec<MetadataEntry> {
         let entry = |entry: &Metadata| MetadataEntry {
             name: entry.name.to_string(),
@@ -110,5 +121,18 @@ impl Decoder {
             }
         }
         found
+    }
+}
+
+/// In a token every line break counts, so it is escaped. A long text, such as a template, gets a row for each line.
+fn with_visible_breaks(OutlineRow { depth, name, value }: OutlineRow) -> Vec<OutlineRow> {
+    let name = printable(&name);
+    match value {
+        Some(text) if text.len() > LONGEST_TOKEN && text.contains('\n') => {
+            let line =
+                |line: &str| OutlineRow { depth: depth + 1, name: String::new(), value: Some(line.into()) };
+            [OutlineRow { depth, name, value: None }].into_iter().chain(text.lines().map(line)).collect()
+        }
+        _ => vec![OutlineRow { depth, name, value: value.as_deref().map(printable) }],
     }
 }

@@ -1,5 +1,6 @@
 //! The file as a whole, before any step: how it is called, what it runs, and what else it carries.
 
+pub mod bundle;
 pub mod entries;
 mod operators;
 
@@ -11,6 +12,7 @@ use crate::format::file::ModelFile;
 use crate::graph::{Port, TensorId};
 use crate::passes::State;
 use crate::schema::Format;
+use bundle::BundleView;
 use entries::{CustomOptions, Decoder, MetadataEntry};
 use operators::{OperatorCount, Runtime};
 
@@ -34,6 +36,8 @@ pub struct Overview {
     pub attachments: Vec<Attachment>,
     /// Why the attached files cannot be listed.
     pub attachments_error: Option<String>,
+    /// The bundle that the model came from, if any.
+    pub bundle: Option<BundleView>,
 }
 
 #[derive(Debug, Serialize)]
@@ -94,6 +98,7 @@ impl Overview {
             custom_options: decoder.custom_options(model),
             attachments,
             attachments_error,
+            bundle: BundleView::of(file, &mut decoder),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, BufReader, Read};
 
+use flate2::bufread::ZlibDecoder;
+
 use crate::data::{Concatenation, Data, Source, Stream};
 use crate::format::error::{Cause, ReadError};
 
@@ -28,6 +30,23 @@ pub fn read_up_to(decoder: &mut impl Read, len: u64) -> Result<Vec<u8>> {
         _ => Cause::Io(cause),
     })?;
     Ok(bytes)
+}
+
+pub fn zlib_head(packed: &Data, len: usize) -> Result<Vec<u8>> {
+    read_up_to(&mut ZlibDecoder::new(Stream::buffered(packed)), len as u64)
+}
+
+/// What zlib packed, if that has the stated size.
+pub fn zlib(packed: &Data, size: u64) -> Result<Data> {
+    if size > MAX_UNPACKED {
+        return Err(Cause::UnpacksTooLarge.into());
+    }
+    let mut content = Concatenation::default();
+    let fits = unpack_onto(&mut content, &mut ZlibDecoder::new(Stream::buffered(packed)), size)?;
+    if !fits || content.size() != size {
+        return Err(Cause::Container("is damaged: it does not unpack to its stated size").into());
+    }
+    Ok(Data::new(content))
 }
 
 /// Unpacks the rest onto the end of `out`. False once `out` would pass `limit` bytes.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::zip::Entry;
-use super::{c_array, gzip, litertlm, tar};
+use super::{c_array, gzip, inflate, litertlm, tar};
 use crate::data::Data;
 use crate::format::error::ReadError;
 use crate::format::read::format_of;
@@ -12,6 +12,8 @@ use crate::format::read::format_of;
 pub enum Content {
     Ready(Data),
     Zipped(Entry),
+    /// Bytes that zlib packed, and the size that they are said to unpack to.
+    Zlib(Data, u64),
 }
 
 impl Content {
@@ -20,6 +22,7 @@ impl Content {
         match self {
             Content::Ready(file) => file.len(),
             Content::Zipped(entry) => entry.size,
+            Content::Zlib(_, size) => *size,
         }
     }
 
@@ -27,6 +30,7 @@ impl Content {
         match self {
             Content::Ready(file) => Ok(file.read_up_to(0, len)?),
             Content::Zipped(entry) => entry.head(len),
+            Content::Zlib(packed, _) => inflate::zlib_head(packed, len),
         }
     }
 
@@ -34,6 +38,7 @@ impl Content {
         match self {
             Content::Ready(file) => Ok(file.clone()),
             Content::Zipped(entry) => entry.content(),
+            Content::Zlib(packed, size) => inflate::zlib(packed, *size),
         }
     }
 }
@@ -44,15 +49,93 @@ pub struct Member {
     pub name: String,
     pub content: Content,
     pub depth: usize,
+    pub role: Role,
+    /// `None` for the file itself.
+    pub place: Option<Place>,
     /// The model's section of weights, in a LiteRT-LM file.
     pub weights: Option<Data>,
     /// The C array that the model was read from, if any.
     pub array: Option<Rc<c_array::Array>>,
 }
 
+/// Where a member lies in the container that holds it.
+#[derive(Clone)]
+pub struct Place {
+    pub holder: Holder,
+    pub container: Rc<Member>,
+    /// Which of the zip's records, the tar's files, the sections or the arrays it is.
+    pub index: usize,
+}
+
+/// The kinds of container.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holder {
+    Zip,
+    Tar,
+    Litertlm,
+    Gzip,
+    Source,
+}
+
+/// What a member is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Model,
+    Container,
+    Weights,
+    /// The header of a LiteRT-LM file.
+    Header,
+    /// A protobuf that is one of these messages.
+    Metadata(&'static [&'static str]),
+    SentencePiece,
+    /// Hugging Face's `tokenizer.json`.
+    HuggingFace,
+    Other,
+}
+
+impl Place {
+    pub fn new(holder: Holder, container: &Rc<Member>, index: usize) -> Place {
+        Place { holder, container: container.clone(), index }
+    }
+}
+
+impl Role {
+    /// For a file in an archive. The names in capitals are those of MediaPipe's bundles of language models.
+    pub fn of(path: &str, head: &[u8]) -> Role {
+        match (Kind::of(head), path.rsplit('/').next().unwrap_or(path), head) {
+            (Kind::Model, ..) => Role::Model,
+            (Kind::Other, "METADATA", _) if !path.contains(".dist-info/") => {
+                Role::Metadata(&["LlmMetadata", "LlmParameters"])
+            }
+            (Kind::Other, "tokenizer.json", _) => Role::HuggingFace,
+            // A piece is field 1, and so is its text, which is 7 or 9 bytes shorter than the piece.
+            (Kind::Other, _, &[0x0a, piece, 0x0a, text, ..]) if matches!(piece.wrapping_sub(text), 7 | 9) => {
+                Role::SentencePiece
+            }
+            (Kind::Other, "TOKENIZER_MODEL", _) => Role::SentencePiece,
+            (Kind::Other, ..) => Role::Other,
+            _ => Role::Container,
+        }
+    }
+}
+
 impl Member {
-    pub fn new(name: String, content: Content, depth: usize) -> Member {
-        Member { name, content, depth, weights: None, array: None }
+    /// The file that was opened.
+    pub fn whole(file: &Data) -> Member {
+        let (name, content) = (String::new(), Content::Ready(file.clone()));
+        Member { name, content, depth: 0, role: Role::Other, place: None, weights: None, array: None }
+    }
+
+    /// Its place in its container, that container's in the next, and so on outwards.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        std::iter::successors(self.place.as_ref(), |place| place.container.place.as_ref())
+    }
+
+    /// The index of each place, from the outermost in.
+    pub fn indices(&self) -> Vec<usize> {
+        let mut indices: Vec<_> = self.places().map(|place| place.index).collect();
+        indices.reverse();
+        indices
     }
 
     /// Whether the name is that of C source. Telling by content would mean reading all of it.

@@ -4,9 +4,9 @@ pub mod c_array;
 mod catalog;
 mod gzip;
 mod inflate;
-mod litertlm;
-mod member;
-mod tar;
+pub mod litertlm;
+pub mod member;
+pub mod tar;
 #[cfg(test)]
 pub mod tests;
 pub mod zip;

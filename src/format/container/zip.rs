@@ -28,10 +28,12 @@ pub fn entries(file: &Data) -> Result<Option<Vec<Entry>>> {
         (ShiftedFile { file: file.clone(), start, stated_start }, vec![0; MAX_RECORD_BYTES]);
     let archive = Rc::new(ZipLocator::new().locate_in_reader(view, &mut buffer, end).map_err(|_| MALFORMED)?);
     let (mut entries, mut records) = (Vec::new(), archive.entries(&mut buffer));
-    while let Some(record) = records.next_entry().map_err(|_| MALFORMED)? {
+    for index in 0.. {
+        let Some(record) = records.next_entry().map_err(|_| MALFORMED)? else { break };
         if !record.is_dir() {
             entries.push(Entry {
                 name: String::from_utf8_lossy(record.file_path().as_ref()).into_owned(),
+                record: index,
                 size: record.uncompressed_size_hint(),
                 packed_size: record.compressed_size_hint(),
                 checksum: record.crc32(),
@@ -77,6 +79,8 @@ impl ReaderAt for ShiftedFile {
 pub struct Entry {
     /// The path in the zip, which must not be trusted.
     pub name: String,
+    /// Which of the directory's records is its own.
+    pub record: usize,
     /// The size once unpacked, as the directory states it.
     pub size: u64,
     pub packed_size: u64,

@@ -30,7 +30,7 @@ pub struct OutlineRow {
 }
 
 impl Decoded {
-    pub(super) fn int(number: i64) -> Decoded {
+    pub fn int(number: i64) -> Decoded {
         if number.unsigned_abs() <= MAX_EXACT_INTEGER {
             Decoded::Int(number)
         } else {
@@ -39,7 +39,7 @@ impl Decoded {
     }
 
     /// A float32 with the digits that it needs, and not the noise that widening to float64 adds.
-    pub(super) fn float(number: f32) -> Decoded {
+    pub fn float(number: f32) -> Decoded {
         let digits = format!("{number:?}");
         digits.parse().ok().filter(|_| number.is_finite()).map_or(Decoded::Text(digits), Decoded::Float)
     }

@@ -18,7 +18,7 @@ impl SideFiles {
     pub fn new(root: &mut Record, model: &Model, target: Format) -> SideFiles {
         let mut staying = HashMap::new();
         for file in model.side_files.iter().filter(|_| target == Format::Tflite) {
-            let Content::Beside(data) = &file.content else { continue };
+            let (Content::Beside(data) | Content::Staying(data)) = &file.content else { continue };
             for place in &file.references {
                 staying.extend(data.slice(place.offset, place.length).map(|own| (place.id, own.identity())));
             }
@@ -52,6 +52,7 @@ impl SideFiles {
         for file in model.side_files.iter() {
             let name = &file.name;
             warnings.push(match file.references.iter().any(|place| is_used.contains(&place.id)) {
+                true if matches!(file.content, Content::Staying(_)) => continue,
                 true => {
                     format!("The saved model needs the side file {name:?} beside it, which was not copied.")
                 }

@@ -5,13 +5,21 @@ import { showKeys } from '../help/KeyHelp';
 import './menu.css';
 
 const LAST_ITEMS: MenuItem[] = [
+  {
+    label: 'Save bundle',
+    group: 'save',
+    isOffered: ({ origin }) => Boolean(origin.bundle),
+    run: (session) => session.saving.start('bundle'),
+  },
   { label: 'Save as C array', group: 'save', run: (session) => session.saving.start('C array') },
   { label: 'Keyboard shortcuts', group: 'help', run: showKeys },
 ];
 
 /** The menu of actions that are too seldom needed for a button of their own. */
 export function MoreMenu({ session }: { session: Session }) {
-  const items = [...features.flatMap(({ menu }) => menu ?? []), ...LAST_ITEMS];
+  const items = [...features.flatMap(({ menu }) => menu ?? []), ...LAST_ITEMS].filter(
+    ({ isOffered }) => isOffered?.(session) ?? true,
+  );
   return (
     <>
       <button type="button" class="icon-button" aria-label="More" title="More" popovertarget="more-menu">

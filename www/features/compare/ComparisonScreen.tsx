@@ -27,6 +27,10 @@ export default function ComparisonScreen({ files }: { files: readonly [ModelFile
   useEffect(() => () => comparison.close(), [comparison]);
   const searchable = useMemo(() => searchableComparison(comparison), [comparison]);
   const [a, b] = files;
+  const asShown = (side: number): ModelFile => ({
+    ...files[side],
+    model: comparison.origins.value[side]?.name || files[side].model,
+  });
   const failure = comparison.failure.value;
   return (
     <>
@@ -57,7 +61,7 @@ export default function ComparisonScreen({ files }: { files: readonly [ModelFile
           class="button"
           aria-label="Swap"
           title="Swap the two models"
-          onClick={() => compareModels(b, a)}
+          onClick={() => compareModels(asShown(1), asShown(0))}
         >
           <Icon name="swap" />
           <span class="wide-only">Swap</span>

@@ -8,6 +8,7 @@ import { SectionRows } from '../../ui/sections';
 import { formatNumber, sentence } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
 import type { Comparison } from './comparison';
+import { ModelPairs } from './ModelPairs';
 
 const SIGNS: Record<DiffStatus, string> = { removed: '−', added: '+', changed: '~' };
 /** A row lists at most this many changes. The details list all of them. */
@@ -67,6 +68,7 @@ export function DifferenceList({ comparison, onOpen }: { comparison: Comparison;
 
   return (
     <aside class="sidebar" aria-label="Differences">
+      <ModelPairs comparison={comparison} />
       <Summary comparison={comparison} />
       {differences.length > 0 && (
         <VirtualList

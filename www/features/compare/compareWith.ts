@@ -9,9 +9,12 @@ export function compareWith(session: Session): void {
     const other = picker.files?.[0];
     if (!other) return;
     try {
-      const { file } = await session.queries.ask('ownFile', []);
+      const { name, fileName, origin, source, queries } = session;
+      const own = origin.bundle
+        ? { name: fileName, blob: source.file, model: origin.name }
+        : { name, blob: (await queries.ask('ownFile', [])).file };
       comparedFeeds.value = feedsOf(session, 0);
-      compareModels({ name: session.name, blob: file }, { name: other.name, blob: other });
+      compareModels(own, { name: other.name, blob: other });
     } catch (error) {
       session.report('Cannot compare', error);
     }

@@ -1,12 +1,14 @@
 import { batch, computed, signal } from '@preact/signals';
 import type { Focus, Selection, Side } from '../../canvas/selection';
 import {
+  type BundleDiff,
   type ComparedScene,
   type ComparisonApi,
   type ComparisonView,
   type Details,
   type Difference,
   isRefusal,
+  type ModelPair,
   type Origin,
 } from '../../lib';
 import { comparisonState, type ModelFile } from '../../state/comparison';
@@ -24,6 +26,9 @@ export interface ModelItem {
 
 export const INDEX = { before: 0, after: 1 } as const;
 
+/** By A's file and then B's, so that turning to another pair of their models does not compare them all again. */
+const comparedBundles = new WeakMap<Blob, WeakMap<Blob, BundleDiff>>();
+
 /** Where a difference shows on a side, if it does. */
 function itemOf(difference: Difference, side: Side): ModelItem | null {
   const place = side === 'before' ? difference.a : difference.b;
@@ -38,6 +43,8 @@ export class Comparison {
   readonly failure = signal<{ title: string; cause: string } | null>(null);
   /** Where in its file each model came from, for the models that have opened so far. */
   readonly origins = signal<readonly Origin[]>([]);
+  /** All the models of two containers, once they have been compared. */
+  readonly pairs = signal<ModelPair[] | null>(null);
   /** The scene that is drawn. `pair` is an index into `view.subgraphs`. */
   readonly frame = signal<(ComparedScene & { pair: number }) | null>(null);
   /** The selection has the scene's ids, and not those of either file. */
@@ -126,9 +133,28 @@ export class Comparison {
       this.view.value = view;
       if (this.differences.value.some(({ part }) => part !== 'file')) this.choose(0);
       else this.showPair(0);
+      await this.#compareBundles(view);
     } catch (error) {
       this.#fail(error, title);
     }
+  }
+
+  async #compareBundles(view: ComparisonView): Promise<void> {
+    const [a, b] = this.files.map(({ blob }) => blob);
+    let bundles = comparedBundles.get(a)?.get(b);
+    if (!bundles) {
+      // This may take as long as reading both files, so the graphs come first.
+      await new Promise((resolve) => this.frame.subscribe((frame) => frame && resolve(frame)));
+      bundles = await this.api.bundles();
+    }
+    if (!bundles) return;
+    comparedBundles.set(a, new WeakMap([[b, bundles]]));
+    this.pairs.value = bundles.models;
+    this.view.value = {
+      ...view,
+      differences: view.differences.concat(bundles.others ?? []),
+      not_compared: view.not_compared.concat(bundles.not_compared),
+    };
   }
 
   #pairOf(side: Side, subgraph: number): number {

@@ -25,10 +25,19 @@ export function Disclosure(props: { name: string; note: string; children: Compon
 
 /** A metadata entry, or an operator's options. */
 export function Entry(props: { name: string; content: Content; children?: ComponentChildren }) {
-  const { bytes, first_bytes, rows, error } = props.content;
+  const { bytes, rows } = props.content;
   const text = rows.length === 1 && !rows[0].name ? rows[0].value : undefined;
   return (
     <Disclosure name={props.name} note={text && text.length <= LONGEST_INLINE ? text : sizeOf(bytes)}>
+      <Tree content={props.content} />
+      {props.children}
+    </Disclosure>
+  );
+}
+
+export function Tree({ content: { bytes, first_bytes, rows, error } }: { content: Content }) {
+  return (
+    <>
       <Warnings lines={error ? [`Not decoded. ${error}`] : []} />
       {rows.length === 0 && bytes > 0 && (
         <p>
@@ -43,7 +52,6 @@ export function Entry(props: { name: string; content: Content; children?: Compon
           </li>
         ))}
       </ul>
-      {props.children}
-    </Disclosure>
+    </>
   );
 }

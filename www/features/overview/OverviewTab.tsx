@@ -5,6 +5,7 @@ import { Link, Rows, Section, ShowMoreList, Warnings } from '../../ui/details/pa
 import { PortRow } from '../../ui/PortRow';
 import { FORMAT_NAMES, pluralize } from '../../ui/text';
 import { Attachments } from './Attachments';
+import { Bundle } from './Bundle';
 import { Entry, sizeOf } from './Entry';
 import { Operators, showOperator } from './Operators';
 import './overview.css';
@@ -48,6 +49,7 @@ export default function OverviewTab({ session }: { session: Session }) {
         <Operators session={session} overview={overview} />
       </div>
       <div class="about-column">
+        {overview.bundle && <Bundle session={session} bundle={overview.bundle} />}
         {(overview.attachments.length > 0 || overview.attachments_error) && (
           <Section title="Attached files">
             <Warnings lines={overview.attachments_error ? [overview.attachments_error] : []} />

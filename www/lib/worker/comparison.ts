@@ -1,5 +1,5 @@
 // What the worker does with two models that are compared.
-import { OpenComparison, OpenModel, type Subject } from '../../wasm/fuselens';
+import { modelsIn, OpenComparison, OpenModel, type Subject } from '../../wasm/fuselens';
 import { layerMethods } from './layers';
 import { linkSideFiles } from './sideFiles';
 
@@ -12,9 +12,16 @@ export function comparisonMethods() {
   return {
     ...layerMethods((subgraph: number) => comparison.layers(subgraph)),
 
-    /** Adds model A, and at the next call model B. Gives its origin, and the names of the side files that it took. */
+    /**
+     * Adds model A, and at the next call model B, which by default is the one of A's name. Gives its origin, and the
+     * names of the side files that it took.
+     */
     add(file: Blob, name: string | undefined, others: readonly File[]) {
-      const model = new OpenModel(file, name);
+      const first = waiting[0]?.origin().name;
+      const model = new OpenModel(
+        file,
+        name ?? (first ? modelsIn(file).find((own) => own === first) : undefined),
+      );
       waiting.push(model);
       return { origin: model.origin(), taken: linkSideFiles(model, others).taken };
     },
@@ -23,6 +30,11 @@ export function comparisonMethods() {
       const [a, b] = waiting.splice(0);
       comparison = new OpenComparison(a, b);
       return comparison.view();
+    },
+
+    /** Compares all else that two containers hold. */
+    bundles() {
+      return comparison.bundles();
     },
 
     scene(pair: number) {

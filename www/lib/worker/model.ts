@@ -200,6 +200,11 @@ export function modelMethods(model: OpenModel) {
       return collect(model.savePart(step, cut));
     },
 
+    /** Writes the opened file, with the model as of a step in its place. */
+    saveBundle(step: number) {
+      return collect(model.saveBundle(step));
+    },
+
     /** Writes the model as of a step. Given a name for its array, writes it as C source. */
     save(step: number, array?: string) {
       return collect(model.save(step, array));
