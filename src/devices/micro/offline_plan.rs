@@ -1,7 +1,9 @@
 //! The offsets that a tool such as Vela has chosen ahead, in the metadata `OfflineMemoryAllocation`.
 
+use std::collections::HashSet;
+
 use crate::devices::prelude::*;
-use crate::graph::Graph;
+use crate::graph::{Graph, Tensor};
 
 /// By subgraph, then by tensor id. A negative offset leaves the tensor to the planner.
 pub type Offsets = Vec<Vec<i32>>;
@@ -35,11 +37,17 @@ pub fn offsets(candidate: Candidate) -> Check<Option<Offsets>> {
     ))
 }
 
-/// Saving drops the plan after any change but a removal.
+/// Saving drops the plan after any change but a removal, a new name or a new order of the ports.
 fn has_only_lost(now: &Graph, before: &Graph) -> bool {
     let order = now.order();
-    (now.inputs(), now.outputs()) == (before.inputs(), before.outputs())
+    let ports = |graph: &Graph| {
+        [graph.inputs(), graph.outputs()].map(|ids| ids.iter().copied().collect::<HashSet<_>>())
+    };
+    let is_kept = |(id, tensor): (TensorId, &Tensor)| {
+        before.get_tensor(id).is_some_and(|old| *old == Tensor { name: old.name.clone(), ..tensor.clone() })
+    };
+    ports(now) == ports(before)
         && order.is_sorted()
         && order.iter().all(|&id| before.get_node(id) == Some(now.node(id)))
-        && now.tensors().all(|(id, tensor)| before.get_tensor(id) == Some(tensor))
+        && now.tensors().all(is_kept)
 }

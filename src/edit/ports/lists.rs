@@ -206,7 +206,8 @@ pub fn add_output(editor: &mut Editor, name: &str) -> Outcome {
     // onert reuses an output's memory after its last reader, so there the output must be a copy that none reads.
     let dims = editor.before.facts.of(subgraph)[id.index()].shape.clone();
     let sizes = dims.map(|dims| dims.iter().map(|dim| dim.as_int().unwrap_or(-1)).collect_vec());
-    let sizes = sizes.filter(|sizes| sizes.iter().filter(|&&size| size < 1).count() <= 1);
+    let sizes =
+        sizes.filter(|sizes| !sizes.is_empty() && sizes.iter().filter(|&&size| size < 1).count() <= 1);
     let sizes = sizes.filter(|_| editor.model.format == Format::Circle && graph.producer(id).is_some());
     let way = most_portable(editor, 1 + usize::from(sizes.is_some()), &|editor, way| {
         if let Some(sizes) = sizes.as_ref().filter(|_| way == 1) {
