@@ -97,9 +97,9 @@ fn a_scale_comes_from_the_model_or_from_the_user() {
 
 #[test]
 fn the_advice_of_fit_is_an_edit_that_cures() {
-    let mut model = opened("in x: f32[4]; q: u8@0.5,3 = QUANTIZE(x); y = DEQUANTIZE(q); z = NEG(y); out z");
+    let mut model = opened("in x: f16[1,8]; wide = DEQUANTIZE(x); y = TANH(wide); out y");
     let advice = model.fit("micro").unwrap().advice.into_iter().find_map(|advice| advice.edit).unwrap();
     model.set_edits(vec![advice.into()]).unwrap();
-    assert_eq!(outline(&model), "u8@0.5,3 | DEQUANTIZE NEG | f32");
+    assert_eq!(outline(&model), "f32 | TANH | f32");
     assert_eq!(model.fit("micro").unwrap().whole, Some(true));
 }
