@@ -3,7 +3,7 @@
 use super::cut::FailureCheck;
 use super::{Edit, Outcome, metadata, ports};
 use crate::format::file::ModelFile;
-use crate::graph::{Change, Model, ModelChange};
+use crate::graph::{Change, Model, ModelChange, Tensor};
 use crate::infer::{Assumptions, Basis, Facts};
 use crate::passes::State;
 
@@ -139,12 +139,32 @@ impl Editor<'_> {
         if self.store_changed_shapes(&facts) {
             facts = self.infer();
         }
+        self.keep_outputs_as_static_as_inputs();
         metadata::follow_ports(self, edit)?;
         let change = self.record();
         let last = self.steps.last_mut().expect("every edit makes a step");
         last.changes.push(change);
         last.warnings.append(&mut self.warnings);
         Ok(facts)
+    }
+
+    /// LiteRT's compiled model sees a dynamic size only in a tensor with `has_rank`, which old converters never set.
+    /// MediaPipe fails on a model in which it sees a dynamic output, and no dynamic input.
+    fn keep_outputs_as_static_as_inputs(&mut self) {
+        let is_dynamic = |tensor: &Tensor| tensor.shape_signature.contains(&-1);
+        for (graph, old) in self.model.subgraphs.iter_mut().zip(&self.before.model.subgraphs) {
+            if !graph.inputs().iter().map(|&id| graph.tensor(id)).any(|own| is_dynamic(own) && !own.has_rank)
+            {
+                continue;
+            }
+            for id in graph.outputs().to_vec() {
+                let (tensor, had_rank) =
+                    (graph.tensor(id), old.get_tensor(id).is_some_and(|own| own.has_rank));
+                if is_dynamic(tensor) && tensor.has_rank && !(had_rank && old.outputs().contains(&id)) {
+                    graph.replace_tensor(id, Tensor { has_rank: false, ..tensor.clone() });
+                }
+            }
+        }
     }
 
     /// Stores each shape and type that the edit changed. Says whether there was any.

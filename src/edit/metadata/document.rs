@@ -54,6 +54,12 @@ impl Document {
         Document { root, subgraph, entries, added: None, as_read: None }
     }
 
+    /// Leaves only the model's own fields and files.
+    pub fn forget_subgraphs(&mut self) {
+        self.root.take("subgraph_metadata");
+        (self.subgraph, self.entries) = (table("SubGraphMetadata"), Default::default());
+    }
+
     pub fn entry(&self, graph: &Graph, side: Side, id: TensorId) -> Option<&Record> {
         self.entries[side as usize].get(side.of(graph).iter().position(|&own| own == id)?)
     }
@@ -99,7 +105,7 @@ impl Document {
         let Ok(Some(mut old)) = Document::of(origin) else { return };
         for (side, field) in SIDES.into_iter().zip(GROUPS) {
             let mut groups = take_records(&mut old.subgraph, field);
-            if groups.is_empty() {
+            if groups.is_empty() || self.subgraph.get(field).is_none() {
                 continue;
             }
             let now = |name: &Text| {
@@ -123,7 +129,7 @@ impl Document {
 }
 
 /// Takes the files named in `gone` off the model, and attaches `added`.
-pub fn detach(file: &ModelFile, model: &mut Model, gone: &[Text], added: Option<(&str, &[u8])>) -> Outcome {
+fn detach(file: &ModelFile, model: &mut Model, gone: &[Text], added: Option<(&str, &[u8])>) -> Outcome {
     if gone.is_empty() {
         return Ok(());
     }

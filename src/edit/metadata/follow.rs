@@ -1,8 +1,8 @@
 //! Keeps `TFLITE_METADATA` true of ports that an edit or a cut has changed.
 
 use super::classes::{AXIS_LABELS, class_axis_size, describe_detections};
-use super::document::{Document, SIDES, content, detach, new_entry, set_text};
-use super::loaders::is_looked_up;
+use super::document::{Document, SIDES, content, new_entry, set_text};
+use super::loaders::{is_looked_up, may_go_by_position};
 use super::normalization::{self, in_words, of_bytes, stated, suits_bytes};
 use crate::edit::{Channels, Edit, Editor, Outcome, Side};
 use crate::format::file::ModelFile;
@@ -44,7 +44,14 @@ pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
             return Ok(());
         }
     };
-    let mut warnings = rearrange(&mut document, old, &editor.model);
+    let files = document.files();
+    rearrange(&mut document, old, &editor.model);
+    let mut warnings = dropped(&files, &document);
+    if old.outputs() != new.outputs() && may_go_by_position(&document) {
+        warnings.push(
+            "MediaPipe's tasks for faces, hands, poses and segmentation find outputs by position.".into(),
+        );
+    }
     for (side, ports) in SIDES.into_iter().zip(ports) {
         for (position, (id, is_changed)) in ports.into_iter().enumerate() {
             let entry = document.entries[side as usize].get(position).filter(|_| is_changed);
@@ -74,14 +81,23 @@ pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
 
 /// Leaves a part, cut from a subgraph of `whole`, with what still applies to it. Returns warnings.
 pub fn follow_cut(file: &ModelFile, whole: &Model, subgraph: usize, part: &mut Model) -> Vec<String> {
+    let ports = |model: &Model| {
+        let graph = &model.subgraphs[0];
+        SIDES
+            .map(|side| Vec::from_iter(side.of(graph).iter().map(|&id| (id, graph.tensor(id).shape.clone()))))
+    };
+    if subgraph == 0 && ports(whole) == ports(part) {
+        return Vec::new();
+    }
     let kept = Document::of(whole).and_then(|document| {
         let Some(mut document) = document else { return Ok(Vec::new()) };
-        let (old, new) = (&whole.subgraphs[0], &part.subgraphs[0]);
-        if subgraph != 0 {
-            detach(file, part, &document.files(), None)?;
-            return Err("It describes another subgraph.".into());
+        let (old, new, files) = (&whole.subgraphs[0], &part.subgraphs[0], document.files());
+        if subgraph == 0 {
+            rearrange(&mut document, old, part);
+        } else {
+            document.forget_subgraphs();
         }
-        let mut warnings = rearrange(&mut document, old, part);
+        let mut warnings = dropped(&files, &document);
         let mut entries = document.entries.clone();
         for (side, entries) in SIDES.into_iter().zip(&mut entries) {
             for (entry, &id) in
@@ -114,9 +130,9 @@ struct Port<'a> {
     name: String,
 }
 
-/// Gives each port of `model` the entry that it had in `old`, or a new one. Returns warnings.
-fn rearrange(document: &mut Document, old: &Graph, model: &Model) -> Vec<String> {
-    let (new, files) = (&model.subgraphs[0], document.files());
+/// Gives each port of `model` the entry that it had in `old`, or a new one.
+fn rearrange(document: &mut Document, old: &Graph, model: &Model) {
+    let new = &model.subgraphs[0];
     for side in SIDES.into_iter().filter(|side| side.of(old) != side.of(new)) {
         let entries = &mut document.entries[side as usize];
         if entries.is_empty() {
@@ -143,10 +159,13 @@ fn rearrange(document: &mut Document, old: &Graph, model: &Model) -> Vec<String>
             fields.iter().for_each(|field| _ = document.subgraph.take(field));
         }
     }
+}
+
+/// A warning for each of `files` that the document no longer refers to.
+fn dropped(files: &[Text], document: &Document) -> Vec<String> {
     let used = document.files();
     let gone = files.iter().filter(|name| !used.contains(name));
-    gone.map(|name| format!("The attached file {name:?} is dropped with the port that it belongs to."))
-        .collect()
+    gone.map(|name| format!("The attached file {name:?} is dropped with what it belongs to.")).collect()
 }
 
 fn rename(document: &Document, entry: &mut Record, to: &str) -> Option<String> {
@@ -169,7 +188,8 @@ fn retype(source: &Model, entry: &mut Record, port: &Port, is_chosen: bool) -> O
     let (scaling, is_picture) = (stated(entry), content(entry, "ImageProperties").is_some());
     match (old.dtype, new.dtype, scaling) {
         _ if *side == Side::Output || !is_picture => Ok(None),
-        (DType::U8, DType::F32, scaling) => {
+        (DType::U8, DType::I8, Some(scaling)) if suits_bytes(&scaling, old) => Ok(None),
+        (DType::U8, DType::F32 | DType::I8, scaling) => {
             let opened = Document::of(source).ok().flatten();
             let opened = opened.and_then(|own| stated(own.entry(&source.subgraphs[0], *side, *id)?));
             let (applied, is_users) = (of_bytes(old), scaling.is_some() && scaling != opened);

@@ -35,6 +35,17 @@ pub fn is_looked_up(document: &Document, name: &str) -> bool {
             && (TEXT_ROLES.contains(&name) || TEXT_TASKS.iter().any(|task| name.starts_with(task)))
 }
 
+/// Whether it describes a model of pictures that is neither a classifier nor an object detector.
+pub fn may_go_by_position(document: &Document) -> bool {
+    let [inputs, outputs] = &document.entries;
+    let is_known = |entry: &Record| {
+        let is_labelled = entry.records("associated_files").iter().any(|own| label_kind(own).is_some());
+        content(entry, "BoundingBoxProperties").is_some()
+            || is_labelled && content(entry, "ImageProperties").is_none()
+    };
+    inputs.iter().any(|entry| content(entry, "ImageProperties").is_some()) && !outputs.iter().any(is_known)
+}
+
 /// Warnings of what keeps loaders from using the edited model: all of it if the edits were made for them, and
 /// otherwise what the edits brought about. Only the end result counts, since a later edit may be the cure.
 pub fn new_obstacles(source: &Model, edited: &Model, edits: &[Edit]) -> Vec<String> {

@@ -19,7 +19,7 @@ pub(super) use follow::follow_ports;
 pub use form::MetadataForEdit;
 pub(super) use labels::set_labels;
 pub(super) use loaders::new_obstacles;
-pub(super) use normalization::set_normalization;
+pub(super) use normalization::{quantization_of_pixels, set_normalization};
 pub(super) use strip::strip;
 
 use super::{Editor, MetadataField, Outcome, Side};

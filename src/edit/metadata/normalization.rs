@@ -8,7 +8,7 @@ use super::described_port;
 use super::document::{Document, content, describe_content, image, set_record, table};
 use crate::edit::{Editor, Outcome, Scaling, Side};
 use crate::format::{put_records, record_mut, take_records};
-use crate::graph::Tensor;
+use crate::graph::{Model, Tensor, TensorId};
 use crate::schema::{DType, Record, Value};
 
 const OPTIONS: &str = "NormalizationOptions";
@@ -107,6 +107,15 @@ pub fn remainder(stated: &Scaling, folded: &Scaling) -> Scaling {
 pub fn of_bytes(tensor: &Tensor) -> Scaling {
     let (scale, zero_point) = coding(tensor);
     Scaling { mean: vec![zero_point as f32], deviation: vec![scale.recip() as f32] }
+}
+
+/// The scale and zero point by which a byte would mean what the metadata makes of a pixel of this input.
+pub fn quantization_of_pixels(model: &Model, input: TensorId) -> Option<(f32, i64)> {
+    let document = Document::of(model).ok()??;
+    let entry = document.entry(&model.subgraphs[0], Side::Input, input)?;
+    content(entry, "ImageProperties")?;
+    let (mean, deviation) = pairs(&stated(entry)?).all_equal_value().ok()?;
+    Some((deviation.recip() as f32, mean.round() as i64))
 }
 
 /// Whether a pixel's byte, which loaders put into a uint8 input as it is, means what `scaling` would make of it.

@@ -115,7 +115,9 @@ impl Adapter {
         }
         let (opened, facts) = (self.graph(editor.source), editor.before.facts.of(self.subgraph));
         let is_own = |own: Form| own.is_twin_of(old);
-        let was_given = old.has_bytes() && !self.bytes(opened, facts).is_some_and(|(own, _)| is_own(own));
+        let is_stated = self.stated_form(&editor.model).is_some_and(is_own);
+        let was_given =
+            old.has_bytes() && !is_stated && !self.bytes(opened, facts).is_some_and(|(own, _)| is_own(own));
         if was_given || (is_own(Form::PIXELS) && terms.all(&|_, deviation| deviation.abs() >= 1.0)) {
             return Some(old);
         }

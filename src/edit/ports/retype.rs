@@ -7,7 +7,7 @@ use super::adapter::{Adapter, Link};
 use super::form::Form;
 use super::names::SIDES;
 use super::{Editor, Outcome, Side};
-use crate::edit::{Edit, PortType, target};
+use crate::edit::{Edit, PortType, metadata, target};
 use crate::graph::{Graph, Model, Referent, TensorId};
 use crate::infer::Fact;
 use crate::schema::DType::{self, F32, I8, U8};
@@ -34,7 +34,9 @@ pub fn retype(editor: &mut Editor, name: &str, dtype: PortType, quantization: Op
         let (wanted, why) = match quantization {
             None if dtype != F32 => {
                 let facts = editor.before.facts.of(adapter.subgraph);
-                let found = adapter.bytes(adapter.graph(&editor.model), facts);
+                let stated =
+                    adapter.stated_bytes(&editor.model).map(|form| (form, ", from its normalization"));
+                let found = stated.or_else(|| adapter.bytes(adapter.graph(&editor.model), facts));
                 let (form, why) = found.ok_or_else(|| lacks_scale(&title, name, dtype))?;
                 (form.shifted_to(dtype), why)
             }
@@ -87,6 +89,17 @@ impl Adapter {
             })
             .or_else(|| tensors.iter().find_map(calibrated))
             .or_else(|| tensors.iter().find_map(wider))
+    }
+
+    /// The form in which a pixel's byte means what the metadata asks for, if the port has no 8-bit form to go by.
+    pub fn stated_bytes(self, model: &Model) -> Option<Form> {
+        self.stated_form(model).filter(|_| self.own_bytes(self.graph(model)).is_none())
+    }
+
+    pub fn stated_form(self, model: &Model) -> Option<Form> {
+        let quantization =
+            (self.subgraph == 0).then(|| metadata::quantization_of_pixels(model, self.port))?;
+        Some(Form { dtype: U8, quantization }).filter(|form| form.is_valid())
     }
 
     /// The first 8-bit form from the port inwards.

@@ -15,8 +15,8 @@ pub struct Numbering {
     pub old_tensors: usize,
     /// Whether anything was added, changed or moved, rather than only removed or renamed.
     pub is_edited: bool,
-    /// Whether a tensor has another name, or the ports another order. Neither bears on a plan of the memory.
-    pub is_relabelled: bool,
+    /// Whether the ports are in another order, which has no bearing on a tensor's lifetime.
+    pub is_reordered: bool,
 }
 
 impl Numbering {
@@ -31,11 +31,11 @@ impl Numbering {
             indices
         };
         let (tensors, nodes) = (trimmed(tensors, old_tensors), trimmed(nodes, old_nodes));
-        Numbering { tensors, nodes, old_tensors, is_edited: !order.is_sorted(), is_relabelled: false }
+        Numbering { tensors, nodes, old_tensors, is_edited: !order.is_sorted(), is_reordered: false }
     }
 
     pub fn is_rewritten(&self) -> bool {
-        self.is_edited || self.is_relabelled || self.tensors.contains(&None) || self.nodes.contains(&None)
+        self.is_edited || self.is_reordered || self.tensors.contains(&None) || self.nodes.contains(&None)
     }
 
     pub fn keeps_node_indices(&self) -> bool {

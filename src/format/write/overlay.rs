@@ -85,7 +85,7 @@ impl Overlay<'_> {
         for (side, ids) in [("inputs", graph.inputs()), ("outputs", graph.outputs())] {
             let new: HashSet<_> = ids.iter().map(|id| i64::from(id.0)).collect();
             numbering.is_edited |= new != record.ints(side).iter().copied().collect();
-            numbering.is_relabelled |= put_ids(record, side, ids);
+            numbering.is_reordered |= put_ids(record, side, ids);
         }
 
         let mut is_changed = vec![false; graph.tensor_id_limit()];
@@ -100,7 +100,7 @@ impl Overlay<'_> {
                 )));
             }
             let mut record = old.unwrap_or_else(|| self.blank("Tensor"));
-            numbering.is_relabelled |= put_text(&mut record, "name", &tensor.name);
+            put_text(&mut record, "name", &tensor.name);
             is_changed[id.index()] = self.tensor(&mut record, tensor)? | is_new;
             tensors.push(record);
         }
