@@ -27,13 +27,7 @@ const SUITES = {
     await buildSite();
     // With the examples, the command shares the libraries that they were built with.
     run('cargo', ['build', '--bins', '--examples']);
-    run(process.execPath, [
-      '--test',
-      '--test-reporter=spec',
-      '--test-concurrency=2',
-      'tests/browser/shards/0.js',
-      'tests/browser/shards/1.js',
-    ]);
+    run(process.execPath, ['--test-reporter=spec', 'tests/browser/all.js']);
   },
   async package() {
     ensureChromium();

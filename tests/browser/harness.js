@@ -1,35 +1,15 @@
-// Serves the built page, and gives each test a fresh tab of it. Run `npm run build` first.
+// Gives each test a fresh tab of the built page. Run `npm run build` first.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { after, before, test } from 'node:test';
-import { chromium } from 'playwright-core';
-import { preview } from 'vite';
-import { findHeadlessChromium } from '../../scripts/lib/browsers.js';
+import { test } from 'node:test';
 import { root } from '../../scripts/lib/shell.js';
+import { SITE, withTab } from './tabs.js';
 
 /** The folder in which `npm test` builds the native programs. */
 const NATIVE = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', 'debug');
-
-let server;
-let browser;
-
-before(async () => {
-  // The site is served below the root, since it must work from any path.
-  server = await preview({ root, base: '/some/path/', preview: { host: '127.0.0.1', port: 0 } });
-  // A test is over before optimizing the wasm pays, and that takes a seventh of the processor time.
-  browser = await chromium.launch({
-    executablePath: findHeadlessChromium(),
-    args: ['--js-flags=--liftoff-only'],
-  });
-});
-
-after(async () => {
-  await browser?.close();
-  await server?.close();
-});
 
 export function sample(name) {
   return { name: `${name}.tflite`, buffer: readFileSync(join(root, 'dist/samples', `${name}.tflite`)) };
@@ -61,31 +41,34 @@ export function command(file, ...args) {
 
 /** A test that also fails on an uncaught exception, a request that leaves the site, or a breach of its policy. */
 export function pageTest(name, body, { breaksPolicy, ...options } = {}) {
-  test(name, async () => {
-    const context = await browser.newContext({
-      viewport: { width: 1440, height: 900 },
-      serviceWorkers: 'block',
-      ...options,
-    });
-    const page = await context.newPage();
-    const app = new App(page, server.resolvedUrls.local[0]);
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('console', (message) => {
-      if (!breaksPolicy && message.text().includes('Content Security Policy')) faults.push(message.text());
-    });
-    context.on('request', (request) => {
-      const url = request.url();
-      if (/^https?:/.test(url) && !app.sites.some((site) => url.startsWith(site))) faults.push(url);
-    });
-    try {
-      await page.goto(app.sites[0]);
-      await body(app, page);
+  test(name, (t) =>
+    withTab(options, async (page) => {
+      const app = new App(page, SITE);
+      const faults = [];
+      page.on('pageerror', (error) => faults.push(error.message));
+      page.on('console', (message) => {
+        if (!breaksPolicy && message.text().includes('Content Security Policy')) faults.push(message.text());
+      });
+      page.context().on('request', (request) => {
+        const url = request.url();
+        if (/^https?:/.test(url) && !app.sites.some((site) => url.startsWith(site))) faults.push(url);
+      });
+      const failedRequests = [];
+      page.on('requestfailed', (request) =>
+        failedRequests.push(`${request.url()} ${request.failure().errorText}`),
+      );
+      try {
+        await page.goto(app.sites[0]);
+        await body(app, page);
+      } catch (error) {
+        // A timeout alone does not say what happened instead.
+        const text = await page.innerText('body', { timeout: 2000 }).catch(() => 'The page does not answer.');
+        t.diagnostic(JSON.stringify({ faults, failedRequests, text: text.slice(0, 2000) }));
+        throw error;
+      }
       assert.deepEqual(faults, []);
-    } finally {
-      await context.close();
-    }
-  });
+    }),
+  );
 }
 
 /** The page, as a user handles it. */
