@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { output, root, run, runInBackground, stop } from './shell.js';
-import { TOOLS, WASM_TARGET } from './toolchain.js';
+import { AS_TOOL, TOOLS, WASM_TARGET } from './toolchain.js';
 
 const OUT = join(root, 'www/wasm');
 const CORE = ['--lib', '--profile', 'web', '--target', WASM_TARGET];
@@ -21,11 +21,11 @@ export function startCompilingCore() {
 }
 
 export function buildCore() {
-  runInBackground('cargo', ['build', ...BINDGEN]);
+  runInBackground('cargo', ['build', ...BINDGEN], AS_TOOL);
   run('cargo', ['build', ...CORE]);
   const metadata = output('cargo', ['metadata', '--no-deps', '--format-version', '1']);
   const { target_directory: target } = JSON.parse(metadata ?? stop('cargo metadata failed.'));
-  run('cargo', ['run', ...BINDGEN, '--', join(target, WASM_TARGET, 'web/fuselens.wasm'), OUT]);
+  run('cargo', ['run', ...BINDGEN, '--', join(target, WASM_TARGET, 'web/fuselens.wasm'), OUT], AS_TOOL);
 }
 
 /**

@@ -40,10 +40,11 @@ export function run(command, args, env) {
  * Starts a command that nobody waits for or hears from. It ends with the script at the latest.
  * @param {string} command
  * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
  */
-export function runInBackground(command, args) {
+export function runInBackground(command, args, env = {}) {
   console.log(`$ ${[command, ...args].join(' ')} &`);
-  const child = spawn(command, args, { cwd: root, stdio: 'ignore' });
+  const child = spawn(command, args, { cwd: root, stdio: 'ignore', env: { ...process.env, ...env } });
   child.unref();
   process.on('exit', () => child.kill());
 }

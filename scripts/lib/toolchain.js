@@ -7,6 +7,8 @@ import { attempt, output, root, run, stop } from './shell.js';
 export const WASM_TARGET = 'wasm32-unknown-unknown';
 /** Compiled tools are kept outside the checkout, so that another clone need not compile them again. */
 export const TOOLS = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'fuselens');
+/** A tool is built in its own folder and by plain rustc, whatever `.ci/run` has set for the project. */
+export const AS_TOOL = { CARGO_BUILD_BUILD_DIR: undefined, RUSTC_WORKSPACE_WRAPPER: undefined };
 
 /**
  * Installs Debian packages as root, and otherwise prints the line to run.

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { ensureChromium, findFirefox } from './browsers.js';
 import { output, root, run } from './shell.js';
-import { TOOLS, WASM_TARGET } from './toolchain.js';
+import { AS_TOOL, TOOLS, WASM_TARGET } from './toolchain.js';
 
 const RUNNER = 'wasm-bindgen-test-runner';
 /** Optimizing only the code that reads wasm makes the runner quick to install, and quick enough to run. */
@@ -33,10 +33,9 @@ function ensureRunner() {
   const lock = readFileSync(join(root, 'Cargo.lock'), 'utf8');
   const [, version = ''] = /name = "wasm-bindgen"\s+version = "(.+)"/.exec(lock) ?? [];
   if (output(RUNNER, ['--version']) === `${RUNNER} ${version}`) return;
-  run('cargo', [
-    ...['install', 'wasm-bindgen-cli', '--version', version, '--bin', RUNNER, '--root', home, '--debug'],
-    ...RUNNER_PROFILE.flatMap((setting) => ['--config', `profile.dev.${setting}`]),
-  ]);
+  const install = ['install', 'wasm-bindgen-cli', '--version', version, '--bin', RUNNER, '--root', home];
+  const profile = RUNNER_PROFILE.flatMap((setting) => ['--config', `profile.dev.${setting}`]);
+  run('cargo', [...install, '--debug', ...profile], AS_TOOL);
 }
 
 /**
