@@ -33,6 +33,9 @@ use target::Side;
 type Outcome<T = ()> = Result<T, String>;
 
 fn apply(editor: &mut Editor, edit: &Edit) -> Outcome {
+    if matches!(edit, Edit::Resize { .. } | Edit::Set { .. } | Edit::Replace { .. } | Edit::Option { .. }) {
+        ensure_unplanned(&editor.model)?;
+    }
     match edit {
         Edit::Rename { port, to } => ports::rename(editor, port, to),
         Edit::OrderInputs { ports } => ports::order(editor, Side::Input, ports),
@@ -52,4 +55,14 @@ fn apply(editor: &mut Editor, edit: &Edit) -> Outcome {
         Edit::Labels { port, file } => metadata::set_labels(editor, port, file),
         Edit::Strip => metadata::strip(editor),
     }
+}
+
+/// Demands that the model can do without its memory plan.
+fn ensure_unplanned(model: &crate::graph::Model) -> Outcome {
+    model.needing_memory_plan().map_or(Ok(()), |node| {
+        Err(format!(
+            "The code of {node} holds the addresses of the model's memory plan, which this edit would outdate. \
+             Edit the model first, and then compile it with Vela."
+        ))
+    })
 }

@@ -76,6 +76,16 @@ impl Model {
         subgraph == 0 || self.signatures.of(subgraph).next().is_some()
     }
 
+    /// The operator, if any, whose compiled code holds addresses from the model's memory plan. Saving drops a plan
+    /// once anything is added or changed, and such code would then read the wrong memory.
+    pub fn needing_memory_plan(&self) -> Option<String> {
+        self.metadata.iter().find(|entry| entry.name == "OfflineMemoryAllocation")?;
+        self.subgraphs.iter().find_map(|graph| {
+            let id = graph.order().into_iter().find(|&id| graph.node(id).custom_code == "ethos-u")?;
+            Some(graph.describe_node(id))
+        })
+    }
+
     /// The names that signatures give a tensor.
     pub fn port_names(&self, subgraph: usize, tensor: TensorId) -> impl Iterator<Item = &Text> {
         self.signatures.naming(subgraph, tensor).map(|(_, name)| name)

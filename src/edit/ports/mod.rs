@@ -51,12 +51,5 @@ fn ensure_not_called(model: &Model, subgraph: usize) -> Outcome {
 /// Demands that the subgraph can get other ports and operators.
 fn ensure_open(model: &Model, subgraph: usize) -> Outcome {
     ensure_not_called(model, subgraph)?;
-    let has_plan = model.metadata.iter().any(|entry| entry.name == "OfflineMemoryAllocation");
-    let compiled = has_plan.then(|| find_node(model, &|node| node.custom_code == "ethos-u")).flatten();
-    compiled.map_or(Ok(()), |node| {
-        Err(format!(
-            "The code of {node} holds the addresses of the model's memory plan, which this edit would outdate. \
-             Edit the model first, and then compile it with Vela."
-        ))
-    })
+    super::ensure_unplanned(model)
 }

@@ -30,6 +30,7 @@ impl Driver {
             })?;
         if let Some(reason) = find_untouchable(graph, facts, &change)
             .or_else(|| find_foreign(&change, anchor, self.plan.target))
+            .or_else(|| find_unplanned(&change, anchor, self.needing_plan.as_ref()?))
         {
             change.undo(graph);
             return Err(reason.into());
@@ -162,6 +163,18 @@ fn find_untouchable(graph: &Graph, facts: &[Fact], change: &Change) -> Option<Re
         }
     };
     change.nodes().find_map(|(id, before, _)| inspect(id, before?))
+}
+
+/// A memory plan outlasts only a step that does nothing but remove.
+fn find_unplanned(change: &Change, anchor: NodeId, compiled: &str) -> Option<Reason> {
+    let writes = change.nodes().any(|(.., after)| after.is_some())
+        || change.tensors().any(|(.., after)| after.is_some());
+    writes.then(|| {
+        Reason::new(
+            anchor,
+            format!("would outdate the memory plan, whose addresses are in the code of {compiled}"),
+        )
+    })
 }
 
 /// Finds a new operator that the target format lacks.

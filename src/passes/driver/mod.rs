@@ -69,6 +69,8 @@ pub struct Driver {
     /// For each subgraph, the memory that no operator overwrites.
     unwritten: Vec<in_place::Unwritten>,
     growth: Growth,
+    /// See `Model::needing_memory_plan`.
+    needing_plan: Option<String>,
     guard: DeviceGuard,
     audit: Audit,
     /// `None` until the other passes have settled.
@@ -96,6 +98,7 @@ impl Driver {
             audit: Audit::default(),
             lowerings: None,
             growth: Growth::new(&state.model, plan.file_size),
+            needing_plan: state.model.needing_memory_plan(),
             operators: state.model.operator_count(),
             file_tensors: state.model.subgraphs.iter().map(Graph::tensor_id_limit).collect(),
             effects: Effects::of(&state.model),

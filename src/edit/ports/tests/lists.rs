@@ -106,9 +106,10 @@ fn a_subgraph_that_an_operator_runs_is_only_renamed() {
 
 #[test]
 fn ethos_code_keeps_its_memory_plan() {
-    let text = "in a: i8[4]@1,0; in b: i8[4]@1,0; y: i8[4]@1,0 = CUSTOM:ethos-u(a, b); out y";
+    let text = "in a: i8[4]@1,0; in b: i8[4]@1,0; c: i8[4]@1,0 = CUSTOM:ethos-u(a, b)
+        d = DEQUANTIZE(c); s = ADD(d, d); y = RELU(s); out y";
     let mut model = crate::assemble::typed_model(text).unwrap();
-    let plan = [0u32, 0, 3, 0, 16, 0].into_iter().flat_map(u32::to_le_bytes).collect_vec();
+    let plan = [0u32, 0, 6, 0, 16, 0, 32, 48, 64].into_iter().flat_map(u32::to_le_bytes).collect_vec();
     model.metadata.push(Metadata { name: "OfflineMemoryAllocatioN".into(), data: plan.clone().into() });
     // A model that is written from nothing loses a plan, so the entry gets its name afterwards.
     let mut bytes = saved(&written(&model));
@@ -118,6 +119,9 @@ fn ethos_code_keeps_its_memory_plan() {
     let renamed = reopened(&edit("--rename y=z --order-inputs b,a").unwrap());
     assert_eq!(renamed.latest().state().model.metadata[0].data.read().unwrap(), plan);
     assert!(edit("--port-type a=float32").err().unwrap().contains("Vela"));
+    assert!(edit("--option s.fused_activation_function=RELU").err().unwrap().contains("Vela"));
+    let fused = Inspector::open(bytes.clone()).unwrap().optimize(&Default::default()).unwrap();
+    assert!(fused.steps.is_empty() && fused.blocked[0].reason.contains("memory plan"));
 }
 
 #[test]
