@@ -66,7 +66,7 @@ function layOut(core: Core, opened: OpenedModel, signal: AbortSignal, onScene?: 
   return new Promise((resolve, reject) => {
     const session = new Session(
       core,
-      { name: 'warm-up.tflite', stem: 'warm-up', sourceEnding: 'cc', ...opened },
+      { name: 'warm-up.tflite', fileName: 'warm-up.tflite', stem: 'warm-up', sourceEnding: 'cc', ...opened },
       reject,
     );
     const stopWaiting = effect(() => {

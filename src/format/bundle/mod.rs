@@ -39,7 +39,7 @@ pub enum BundleKind {
 
 impl BundleKind {
     /// The kind of the outermost bundle around `member`.
-    pub fn around(member: &Member) -> Option<BundleKind> {
+    pub(super) fn around(member: &Member) -> Option<BundleKind> {
         member.places().filter_map(|place| BundleKind::of(place.holder)).last()
     }
 
@@ -149,11 +149,12 @@ impl Member {
         self.content.unpacked().map_err(Error::unreadable)
     }
 
-    pub fn is_tokenizer(&self) -> bool {
+    fn is_tokenizer(&self) -> bool {
         matches!(self.role, Role::SentencePiece | Role::HuggingFace)
     }
 
     /// Whether it is of a kind that `decode` reads.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn is_decodable(&self) -> bool {
         self.is_tokenizer() || matches!(self.role, Role::Header | Role::Metadata(_))
     }

@@ -25,8 +25,14 @@ export function ModelPairs({ comparison }: { comparison: Comparison }) {
     const isShown = a === origins[0].name && b === origins[1].name;
     const show = () => isShown || compareModels({ ...files[0], model: a }, { ...files[1], model: b });
     return (
-      <button type="button" class="link" aria-current={isShown} onClick={show}>
-        {a === b ? a : `${a} → ${b}`}
+      <button
+        type="button"
+        class="link"
+        title={a === b ? undefined : `${a} → ${b}`}
+        aria-current={isShown}
+        onClick={show}
+      >
+        {b}
       </button>
     );
   };

@@ -232,3 +232,27 @@ fn extra_field(id: u64, content: &[u8]) -> Vec<u8> {
 fn extra_length(extra: &[u8]) -> Result<u64> {
     u16::try_from(extra.len()).map(u64::from).map_err(|_| damaged())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::container::tests::{STORED, fields, zip_of};
+
+    #[test]
+    fn sizes_past_4_gb_move_into_zip64_fields_and_the_data_stays_aligned() {
+        let file = Data::from(zip_of(&[("ab", b"data")], STORED));
+        let size: u64 = 5 << 30;
+        let wide = [fields(&[(1, 2), (16, 2)]), size.to_le_bytes().repeat(2)].concat();
+
+        let mut header = LocalHeader::read(&file, 0).unwrap();
+        header.describe(size, size, 7).unwrap();
+        let header = header.write(0, 32).unwrap();
+        assert_eq!((header[4], &header[18..26], &header[32..52]), (45, &[0xff; 8][..], &wide[..]));
+        assert_eq!((header.len(), number(&header, 28, 2)), (64, Some(32)));
+
+        let mut record = Record::read(&Directory::find(&file, 0).unwrap().unwrap(), 0).unwrap();
+        record.describe(size, size, 7);
+        let record = record.write(0).unwrap();
+        assert_eq!((record[6], &record[20..28], &record[48..]), (45, &[0xff; 8][..], &wide[..]));
+    }
+}
