@@ -104,6 +104,10 @@ impl Tokenizer {
         let mut add = |id: Option<u64>, piece: Option<&str>| -> Result<usize, &str> {
             let (id, piece) = id.zip(piece).ok_or("One of its pieces lacks its id or its text.")?;
             let id = usize::try_from(id).ok().filter(|&id| id < MAX_PIECES).ok_or(TOO_MANY)?;
+            // Ids may have gaps, but a few bytes must not make room for millions.
+            if id / 64 > bytes.len() {
+                return Err("One of its ids lies far beyond its pieces.");
+            }
             pieces.resize(pieces.len().max(id + 1), None);
             pieces[id] = Some(piece.to_owned());
             Ok(id)
