@@ -4,7 +4,7 @@ use super::classes::{AXIS_LABELS, class_axis_size, describe_detections};
 use super::document::{Document, SIDES, content, new_entry, set_text};
 use super::loaders::{is_looked_up, may_go_by_position};
 use super::normalization::{self, in_words, of_bytes, stated, suits_bytes};
-use crate::edit::{Channels, Edit, Editor, Outcome, Side};
+use crate::edit::{Channels, Edit, Editor, Outcome, Scaling, Side};
 use crate::format::file::ModelFile;
 use crate::format::metadata::MODEL_METADATA;
 use crate::format::{put_records, record_mut, take_records};
@@ -65,9 +65,7 @@ pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
                 }
                 Edit::FoldNormalization { scaling, .. } if side == Side::Input => {
                     normalization::restate_stats(&mut entry, port.old, port.new, Some(scaling));
-                    if let Some(left) = stated(&entry).map(|own| normalization::remainder(&own, scaling)) {
-                        normalization::state(&mut entry, &left);
-                    }
+                    fold(editor.source, &mut entry, &port, scaling);
                 }
                 Edit::Channels { at, .. } if side == Side::Input => move_channels(&mut entry, *at, port.new),
                 _ => warnings.extend(resize(&document, &mut entry, &port)?),
@@ -183,17 +181,15 @@ fn rename(document: &Document, entry: &mut Record, to: &str) -> Option<String> {
 /// Loaders normalize a float32 picture, and put the pixels into a uint8 one as they are. Either way the model
 /// must get what it got before. `is_chosen` says that the user gave the quantization.
 fn retype(source: &Model, entry: &mut Record, port: &Port, is_chosen: bool) -> Outcome<Option<String>> {
-    let Port { side, id, old, new, name } = port;
+    let Port { side, old, new, name, .. } = port;
     normalization::restate_stats(entry, old, new, None);
     let (scaling, is_picture) = (stated(entry), content(entry, "ImageProperties").is_some());
     match (old.dtype, new.dtype, scaling) {
         _ if *side == Side::Output || !is_picture => Ok(None),
         (DType::U8, DType::I8, Some(scaling)) if suits_bytes(&scaling, old) => Ok(None),
         (DType::U8, DType::F32 | DType::I8, scaling) => {
-            let opened = Document::of(source).ok().flatten();
-            let opened = opened.and_then(|own| stated(own.entry(&source.subgraphs[0], *side, *id)?));
-            let (applied, is_users) = (of_bytes(old), scaling.is_some() && scaling != opened);
-            if is_users || scaling.as_ref() == Some(&applied) {
+            let applied = of_bytes(old);
+            if is_stated_by_edit(source, entry, port) || scaling.as_ref() == Some(&applied) {
                 return Ok(None);
             }
             normalization::state(entry, &applied);
@@ -212,6 +208,22 @@ fn retype(source: &Model, entry: &mut Record, port: &Port, is_chosen: bool) -> O
         )),
         _ => Ok(None),
     }
+}
+
+fn fold(source: &Model, entry: &mut Record, port: &Port, folded: &Scaling) {
+    let Some(scaling) = stated(entry) else { return };
+    // Some models state a normalization that is at odds with their bytes, which loaders never notice.
+    let takes_bytes = port.old.dtype == DType::U8 && content(entry, "ImageProperties").is_some();
+    let is_ignored =
+        takes_bytes && !suits_bytes(&scaling, port.old) && !is_stated_by_edit(source, entry, port);
+    let applied = if is_ignored { of_bytes(port.old) } else { scaling };
+    normalization::state(entry, &normalization::remainder(&applied, folded));
+}
+
+fn is_stated_by_edit(source: &Model, entry: &Record, port: &Port) -> bool {
+    let opened = Document::of(source).ok().flatten();
+    let opened = opened.and_then(|own| stated(own.entry(&source.subgraphs[0], port.side, port.id)?));
+    stated(entry).is_some_and(|own| Some(own) != opened)
 }
 
 fn move_channels(entry: &mut Record, at: Channels, tensor: &Tensor) {

@@ -93,6 +93,7 @@ fn a_loader_feeds_the_same_values_to_another_type() {
     // Loaders never applied this to the bytes, but would to floats.
     let misstated = after(&bytes, "--normalization x=0/1");
     assert_eq!(numbers(&after(&misstated, "--port-type x=float32"))[1], json!([64.0]));
+    assert_eq!(numbers(&after(&misstated, "--fold-normalization x=128/64"))[0], json!([0.0]));
     assert_eq!(numbers(&after(&bytes, "--normalization x=0/1 --port-type x=float32"))[1], json!([1.0]));
 
     let inner = opened("in x: f32[1,8,8,3]; q: u8[1,8,8,3]@0.5,0 = QUANTIZE(x); y = DEQUANTIZE(q); out y");
