@@ -37,14 +37,17 @@ pub fn offsets(candidate: Candidate) -> Check<Option<Offsets>> {
     ))
 }
 
-/// Saving drops the plan after any change but a removal, a new name or a new order of the ports.
+/// Saving drops the plan after any change but a removal, a new name or calibration range, or a new order of the ports.
 fn has_only_lost(now: &Graph, before: &Graph) -> bool {
     let order = now.order();
     let ports = |graph: &Graph| {
         [graph.inputs(), graph.outputs()].map(|ids| ids.iter().copied().collect::<HashSet<_>>())
     };
     let is_kept = |(id, tensor): (TensorId, &Tensor)| {
-        before.get_tensor(id).is_some_and(|old| *old == Tensor { name: old.name.clone(), ..tensor.clone() })
+        before.get_tensor(id).is_some_and(|old| {
+            let (name, quantization) = (old.name.clone(), old.quantization.clone());
+            old.quantized_like(tensor) && *old == Tensor { name, quantization, ..tensor.clone() }
+        })
     };
     ports(now) == ports(before)
         && order.is_sorted()

@@ -10,12 +10,13 @@ fn holds(model: &Inspector, text: &str) -> bool {
 
 #[test]
 fn names_and_debug_data_leave_the_file_and_plans_stay() {
-    let mut model = model_of(&opened(SECRETS));
+    let plain = opened(SECRETS);
+    let mut model = model_of(&plain);
     model.description = "secret description".into();
     let sum = model.subgraphs[0].tensor(TensorId(2)).clone();
     let range = Quantization { min: vec![-1.0], max: vec![1.0], ..Quantization::default() };
     model.subgraphs[0].replace_tensor(TensorId(2), Tensor { quantization: Some(range.into()), ..sum });
-    let plan: Vec<u8> = [1, 0, 4, 0, -1, 16, 0].into_iter().flat_map(i32::to_le_bytes).collect();
+    let plan: Vec<u8> = [1, 0, 4, 0, -1, 4096, 0].into_iter().flat_map(i32::to_le_bytes).collect();
     let entries = [
         ("debug_metadata", &b"secret.py"[..]),
         ("OfflineMemoryAllocation", &plan),
@@ -24,7 +25,10 @@ fn names_and_debug_data_leave_the_file_and_plans_stay() {
     ];
     model.metadata =
         entries.map(|(name, bytes)| Metadata { name: name.into(), data: bytes.to_vec().into() }).into();
-    let original = written(&opened(SECRETS), &model);
+    let original = written(&plain, &model);
+    let head =
+        |model: &Inspector| json!(model.fit("micro").unwrap())["arena"]["head_bytes"].as_u64().unwrap();
+    assert!(head(&with_edits(reopened(&original), "--strip", &[]).unwrap()) > 4096);
     let stripped = after(&original, "--metadata name=net --rename x=input --strip");
     assert!(holds(&original, "secret") && !holds(&stripped, "secret"));
     let (kept, graph) = (model_of(&stripped).metadata, graph(&stripped));
