@@ -185,6 +185,8 @@ fn step_and_save(model: &mut Inspector, target: Format) {
     model.configure(&Settings { target: Some(target), ..Settings::default() }).expect("the default passes");
     let last = model.at(MAX_VISITED);
     draw(&last, subgraphs, SceneMode::Step);
+    last.overview_changes(0);
+    last.inputs();
     last.cost_sheet(0, GivenSizes::default()).ok();
     interpret(&last, subgraphs);
     let step = last.step;

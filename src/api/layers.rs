@@ -28,9 +28,10 @@ impl Comparison {
 }
 
 impl Snapshot<'_> {
-    /// With the original as A, and this step as B.
+    /// With the model that the passes start from as A, and this step as B.
     pub fn layers(&self, subgraph: usize) -> Result<LayerComparison, Error> {
-        let runners = [self.before(0).runner(subgraph)?, self.runner(subgraph)?];
+        let runners =
+            [self.before(self.inspector.timeline.edit_steps()).runner(subgraph)?, self.runner(subgraph)?];
         let states = runners.each_ref().map(|runner| runner.state.clone());
         Ok(LayerComparison { comparer: LayerComparer::of_steps(states, subgraph), runners })
     }

@@ -69,6 +69,7 @@ pub mod page {
     pub use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
     pub use crate::analysis::diff::bundle::BundleDiff;
     pub use crate::analysis::fit::Placed;
+    pub use crate::analysis::overview::changes::OverviewChange;
     pub use crate::analysis::overview::entries::Content;
     pub use crate::analysis::search::Hit;
     pub use crate::analysis::weights::constants::{ConstantOperand, ValueWindow};

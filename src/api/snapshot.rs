@@ -10,6 +10,7 @@ use crate::analysis::cost::CostCounter;
 use crate::analysis::cost::sheet::{CostSheet, LiveTensor};
 use crate::analysis::fit::{Fit, Placed, Trial};
 use crate::analysis::history::History;
+use crate::analysis::overview::changes::{self, OverviewChange};
 use crate::analysis::problems;
 use crate::analysis::search::{self, Hit, place};
 use crate::analysis::weights::constants::{self, ConstantOperand};
@@ -55,6 +56,15 @@ impl<'a> Snapshot<'a> {
             mode,
             groups: folding.and_then(|folding| Some((self.inspector.groups(subgraph)?, folding))),
         })
+    }
+
+    /// What differs from `before(since)` outside the graph.
+    pub fn overview_changes(&self, since: usize) -> Vec<OverviewChange> {
+        changes::between([&self.before(since).state, &self.state], &self.inspector.file)
+    }
+
+    pub fn inputs(&self) -> Vec<resize::ModelInput> {
+        resize::inputs(&self.state)
     }
 
     pub fn details(&self, subgraph: usize, subject: Subject) -> Option<Details> {

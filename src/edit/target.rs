@@ -125,7 +125,10 @@ pub fn name_of(source: &Model, edited: &Model, subgraph: usize, thing: Referent)
         Referent::Tensor(id) => {
             let own = old.get_tensor(id).unwrap_or(new.get_tensor(id)?).name.to_string();
             // The name must also survive a flag's `NAME=VALUE` and a list's commas.
-            let is_plain = !own.is_empty() && !own.contains(['=', ',']) && !own.starts_with(['#', '-']);
+            let is_plain = !own.is_empty()
+                && !own.contains(['=', ','])
+                && !own.starts_with(['#', '-'])
+                && !own.contains(char::is_control);
             let means_it = |name: &String| {
                 let ports = find_ports(source, &[Side::Input, Side::Output], name).unwrap_or_default();
                 find_tensor(source, edited, name) == Ok((subgraph, id))

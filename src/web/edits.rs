@@ -5,8 +5,8 @@ use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use super::blob::BlobSource;
-use super::{OpenModel, Refusal, StepSpan, option_to_js};
-use crate::api::page::Editable;
+use super::{OpenModel, Refusal, StepSpan, each_to_js, option_to_js};
+use crate::api::page::{Editable, ModelInput, OverviewChange};
 use crate::api::{Edit, Subject, cached};
 
 #[derive(serde::Serialize, Tsify)]
@@ -48,6 +48,17 @@ impl OpenModel {
         span: Ts<StepSpan>,
     ) -> Result<Option<Ts<Editable>>, Refusal> {
         option_to_js(self.at(span)?.editable(subgraph, subject.to_rust()?))
+    }
+
+    #[wasm_bindgen(js_name = inputsAt)]
+    pub fn inputs_at(&mut self, span: Ts<StepSpan>) -> Result<Vec<Ts<ModelInput>>, Refusal> {
+        each_to_js(&self.at(span)?.inputs())
+    }
+
+    #[wasm_bindgen(js_name = overviewChanges)]
+    pub fn overview_changes(&mut self, span: Ts<StepSpan>) -> Result<Vec<Ts<OverviewChange>>, Refusal> {
+        let StepSpan { step, since } = span.to_rust()?;
+        each_to_js(&self.inspector.at(step).overview_changes(since))
     }
 
     #[wasm_bindgen(js_name = nameForEdit)]

@@ -13,7 +13,7 @@ pub struct OpenLayers(pub(super) LayerComparison);
 
 #[wasm_bindgen]
 impl OpenModel {
-    /// With the original as A, and the span's step as B.
+    /// With the model that the passes start from as A, and the span's step as B.
     pub fn layers(&mut self, subgraph: usize, span: Ts<StepSpan>) -> Result<OpenLayers, Refusal> {
         Ok(OpenLayers(self.at(span)?.layers(subgraph)?))
     }

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { test } from 'node:test';
 import { root } from '../../scripts/lib/shell.js';
 import { SITE, withTab } from './tabs.js';
@@ -34,6 +34,19 @@ export function command(file, ...args) {
     writeFileSync(join(folder, file.name), file.buffer);
     const { stdout, stderr } = spawnSync(join(NATIVE, 'fuselens'), args, { cwd: folder, encoding: 'utf8' });
     return { stdout, stderr, out: existsSync(join(folder, 'out')) && readFileSync(join(folder, 'out')) };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** Runs a line in a shell, with the native command on its path, beside `files`. Gives the file called `result`. */
+export function shell(line, files, result) {
+  const folder = mkdtempSync(join(tmpdir(), 'fuselens-'));
+  try {
+    for (const { name, buffer } of files) writeFileSync(join(folder, name), buffer);
+    const env = { ...process.env, PATH: NATIVE + delimiter + process.env.PATH };
+    execFileSync('sh', ['-c', line], { cwd: folder, env, stdio: 'pipe' });
+    return readFileSync(join(folder, result));
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -1,5 +1,6 @@
 // The page's features, one a line. Their tabs, lists, menu items and buttons appear in this order.
 import '../features/inputs';
+import '../features/edit';
 import '../features/steps';
 import '../features/blocked';
 import '../features/problems';

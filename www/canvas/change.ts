@@ -12,12 +12,15 @@ const MARK_REACH = 12;
 const CONTEXT = { across: 50, down: 70 };
 /** How far off the middle a change may lie, as a share of the pane, so that more of the graph shows. */
 const SLACK = 1 / 10;
+/** An edit may change every shape after it. With more changed labels than this, only their cause is shown. */
+const MAX_LABELS_A_CARD = 4;
 
 /** The boxes of what differs between the panes, and of the operators that the step names or wrote. */
 export function placesOfChange(picture: Picture): Bounds[] {
   const { nodes, edges, labels } = picture.changes;
   const cards = [...nodes, ...picture.written, ...picture.named].map((node) => picture.nodes.bounds(node));
-  const places = [...cards, ...labels.map((label) => picture.labels.bounds(label))];
+  const isSpread = cards.length > 0 && labels.length > MAX_LABELS_A_CARD * cards.length;
+  const places = [...cards, ...(isSpread ? [] : labels).map((label) => picture.labels.bounds(label))];
   if (places.length > 0) return places;
   return edges.map((edge) => picture.curve(edge)).map(({ x1, y1 }) => around(x1, y1, 40));
 }

@@ -1,6 +1,6 @@
 // What a feature can add to the page. A feature's `index` calls `register`, and `app/features.ts` imports each index.
 import type { ComponentType } from 'preact';
-import type { Details, Severity } from '../lib';
+import type { Details, ModelInput, Severity } from '../lib';
 import type { ModelFile } from '../state/comparison';
 import type { Searchable } from '../state/searchable';
 import type { Session } from '../state/session';
@@ -71,6 +71,12 @@ export interface Slots {
   footer: { session: Session };
   /** Beside the name of a pass, in the list of steps. */
   passActions: { pass: string };
+  /** Above the list of steps. */
+  stepsHeader: { session: Session };
+  /** Below the field for an input's shape, and any problem of that size. */
+  sizeActions: { session: Session; input: ModelInput };
+  /** In the Overview, above the attached files and the metadata. */
+  overviewMetadata: { session: Session };
 
   /** In the details of an operator or a tensor: notes and buttons below its title. */
   detailsHeader: { session: Session; details: Details };

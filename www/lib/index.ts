@@ -8,6 +8,7 @@ export { isRefusal } from './errors';
 export * from './fileKinds';
 export * from './passes';
 export { MAX_IN_MEMORY } from './worker/collect';
+export type { EditRequest } from './worker/edits';
 export type { FeedFile } from './worker/feeds';
 export type { LayersApi } from './worker/layers';
 export type { QueryArguments, QueryName, QueryResult, View } from './worker/model';

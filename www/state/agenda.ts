@@ -75,11 +75,13 @@ export class Agenda {
     const { display, timeline, saving, settings, assumptions, queries } = this.session;
     const search = this.session.search.value;
     if (settings.value !== search.settings) return { run: () => this.#configure() };
-    if (assumptions.pending.value.length > 0) return { run: () => this.#assume() };
+    if (assumptions.pending.value.length > 0)
+      return { run: () => this.#assume().then(() => assumptions.finishNext()) };
     const destination = timeline.destination.value;
     const savedStep = saving.request.value?.step;
     if (destination && savedStep === null) return { run: async () => saving.settleOn(destination.step) };
-    if (destination && !display.hasReached(destination)) return { run: () => display.show(destination) };
+    if (destination && !display.hasReached(destination))
+      return { run: () => display.show(destination, search.start) };
     if (isDetailsOpen.value && display.hasStaleDetails.value) return { run: () => display.describe() };
     if (destination && queries.pending.value.length > 0)
       return { run: () => queries.answerNext(destination) };
@@ -120,7 +122,7 @@ export class Agenda {
     const { display, search, saving } = this.session;
     batch(() => {
       display.outdate();
-      search.value = new StepSearch(settings);
+      search.value = new StepSearch(settings, search.value.editSteps);
       saving.abandon();
     });
   }
@@ -153,23 +155,48 @@ export class Agenda {
 
   async #assume(): Promise<void> {
     const { session } = this;
-    const { display, timeline, search } = session;
+    const { display, timeline, search, edits } = session;
+    const editsBefore = edits.list.value;
     if (!(await session.assumptions.applyNext())) return;
+    const { steps, flags } = edits.list.value.length > 0 ? await this.api.edited() : { steps: [], flags: [] };
+    const next = new StepSearch(search.value.settings, steps);
+    edits.flags.value = flags;
     session.structure.value = null;
     session.allProblems.value = null;
+    // What a notice said of a saved file or a copied command is no longer true of these edits.
+    if (edits.list.value !== editsBefore && session.notice.value?.tone !== 'error')
+      session.notice.value = null;
     session.saving.withdrawRefusal();
     session.saving.abandon();
+    // A size is tried on the edited model, so an earlier step may not show it.
+    if (edits.list.value !== editsBefore || (timeline.step.value ?? Infinity) < search.value.start)
+      return this.#showEdited(next);
     session.navigate(() => timeline.keepPlace(display.selection.value));
     display.outdate();
     // Step 0 needs no search, so it is drawn while the old steps are still listed.
     const destination = timeline.destination.value;
-    if (destination?.step === 0 && !timeline.isSentToEnd.value) await display.show(destination);
-    search.value = new StepSearch(search.value.settings);
+    if (destination?.step === 0 && !timeline.isSentToEnd.value) await display.show(destination, next.start);
+    search.value = next;
+  }
+
+  /** Goes to the last edit, so that a save holds every edit. */
+  #showEdited(search: StepSearch): void {
+    const { session } = this;
+    const [subgraph, selection] = [session.drawnSubgraph.value, session.display.selection.value];
+    session.navigate((timeline) => {
+      session.display.outdate();
+      session.search.value = search;
+      if (search.start > 0) timeline.showLastEdit(subgraph);
+      else timeline.showAtStart(subgraph, selection ? { ...selection, side: 'after' } : undefined);
+    });
   }
 
   async #findProblems({ step, since }: View): Promise<void> {
     const revision = this.session.display.revision.value;
-    this.session.allProblems.value = { ...(await this.api.problems({ step, since })), revision };
+    // An edit that is half made leaves errors that its later steps cure.
+    const group = this.session.search.value.groupOf(step);
+    const span = { step: group?.edit === undefined ? step : group.last, since };
+    this.session.allProblems.value = { ...(await this.api.problems(span)), revision };
   }
 
   async #loadStructure(): Promise<void> {

@@ -1,4 +1,4 @@
-import { signal } from '@preact/signals';
+import { computed, signal } from '@preact/signals';
 import { isRefusal, type LinkedFiles, type ModelApi, type ModelInput, type Shortfall } from '../lib';
 import type { Notice } from '../ui/Callout';
 import { formatId } from '../ui/text';
@@ -8,7 +8,7 @@ import { isSidebarOpen } from './panels';
  * Sends one change to the core. Resolves to whether the core took it, and so inferred again and discarded its
  * steps.
  */
-type Edit = () => Promise<boolean>;
+type Request = () => Promise<boolean>;
 
 export type Change = (api: ModelApi) => Promise<unknown>;
 
@@ -22,8 +22,9 @@ export function nameOfInput({ name, id, subgraph }: ModelInput): string {
 
 /** What the user adds to the file: the shapes of inputs, rules for custom operators, and side files. */
 export class Assumptions {
+  /** The inputs after all the edits. */
   readonly inputs = signal<readonly ModelInput[]>([]);
-  /** The input that was edited last, and why its shape was turned down, if it was. */
+  /** The input that was resized last, and why its shape was turned down, if it was. */
   readonly lastResize = signal<{ input: ModelInput; shape?: string; refusal?: string } | null>(null);
   /** Counts the times that the user has been asked for a fixed size. */
   readonly sizeQuestions = signal(0);
@@ -32,8 +33,10 @@ export class Assumptions {
   /** Shapes that have been typed in a field, but not yet applied. */
   readonly #typed = signal<readonly { input: ModelInput; shape: string }[]>([]);
   readonly shortfalls = signal<readonly Shortfall[]>([]);
-  readonly hasRules = signal(false);
-  readonly pending = signal<readonly Edit[]>([]);
+  /** The names of the rules files that the core has taken. */
+  readonly rulesFiles = signal<readonly string[]>([]);
+  readonly hasRules = computed(() => this.rulesFiles.value.length > 0);
+  readonly pending = signal<readonly Request[]>([]);
   /** Every change that the core has taken, in order. Another worker gets the same model by making them again. */
   readonly taken = signal<readonly Change[]>([]);
 
@@ -61,7 +64,7 @@ export class Assumptions {
 
   /** Sets an input's shape. Without a `shape`, it goes back to the stored one. */
   resize(input: ModelInput, shape?: string, onRefusal?: (cause: string) => void): void {
-    this.#request(async () => {
+    this.request(async () => {
       const refusal = await this.#make((api) => api.resize(input.subgraph, input.id, shape)).then(
         () => undefined,
         causeOf,
@@ -92,11 +95,14 @@ export class Assumptions {
   }
 
   addRules(files: readonly File[]): void {
-    this.#request(async () => {
+    this.request(async () => {
       const [given, refused]: string[][] = [[], []];
       for (const file of files) {
         await this.#make((api) => api.addRules(file)).then(
-          (names) => given.push(describeRules(file.name, names)),
+          (names) => {
+            given.push(describeRules(file.name, names));
+            this.rulesFiles.value = [...this.rulesFiles.value, file.name];
+          },
           (error) => refused.push(`Nothing was taken from ${file.name}. ${causeOf(error)}`),
         );
       }
@@ -105,13 +111,12 @@ export class Assumptions {
           ? { tone: 'error', title: 'Rules not applied', lines: [...refused, ...given] }
           : { tone: 'info', title: 'Rules applied', lines: given },
       );
-      this.hasRules.value ||= given.length > 0;
       return given.length > 0;
     });
   }
 
   addSideFiles(files: readonly File[]): void {
-    this.#request(async () => {
+    this.request(async () => {
       const linked = await this.#make((api) => api.addSideFiles(files));
       this.shortfalls.value = linked.shortfalls;
       const notice = sideFileNotice(linked);
@@ -120,12 +125,20 @@ export class Assumptions {
     });
   }
 
-  /** Hands the oldest pending edit to the core, and says whether it took it. */
+  /** Hands the oldest pending change to the core, and says whether it took it. It stays pending until `finishNext`. */
   async applyNext(): Promise<boolean> {
-    const isTaken = await this.pending.value[0]();
+    if (!(await this.pending.value[0]())) return false;
+    const inputs = await this.api.inputs();
+    this.inputs.value = inputs;
+    // An edit may have removed an input.
+    this.#typed.value = this.#typed.value.filter(({ input }) =>
+      inputs.some((own) => isSameInput(own, input)),
+    );
+    return true;
+  }
+
+  finishNext(): void {
     this.pending.value = this.pending.value.slice(1);
-    if (isTaken) this.inputs.value = await this.api.inputs();
-    return isTaken;
   }
 
   async #make<Result>(change: (api: ModelApi) => Promise<Result>): Promise<Result> {
@@ -134,8 +147,9 @@ export class Assumptions {
     return result;
   }
 
-  #request(edit: Edit): void {
-    this.pending.value = [...this.pending.value, edit];
+  /** Queues a change of the model ahead of the passes. */
+  request(request: Request): void {
+    this.pending.value = [...this.pending.value, request];
   }
 }
 

@@ -2,13 +2,15 @@ import { batch, computed, signal } from '@preact/signals';
 import type { Undimmed } from '../canvas/paint/dimming';
 import { indexAhead } from '../canvas/picture';
 import type { Focus, Selection } from '../canvas/selection';
-import type { Details, Folding, ModelApi, ModelSummary, Scene, View } from '../lib';
+import type { Details, Folding, ModelApi, ModelInput, ModelSummary, Scene, View } from '../lib';
 import { Groups, subjectOf } from './groups';
 import type { Destination } from './timeline';
 
 export interface Frame extends View {
   folding: Folding | null;
   scene: Scene;
+  /** The inputs at this step, if edits follow it. */
+  inputs?: readonly ModelInput[];
 }
 
 /** What the graph and the details show. It lags behind the timeline by one round trip to the worker. */
@@ -58,7 +60,8 @@ export class Display {
     this.isOutdated.value = true;
   }
 
-  async show(destination: Destination): Promise<void> {
+  /** `lastEdit` is the number of the last step of an edit. */
+  async show(destination: Destination, lastEdit: number): Promise<void> {
     const { step, since, subgraph, mode, reveal } = destination;
     const old = this.frame.value;
     const staysInSubgraph = old?.subgraph === subgraph;
@@ -79,7 +82,12 @@ export class Display {
     const frame =
       isSameView && old.folding === folding
         ? old
-        : { ...view, folding, scene: await this.api.scene(view, folding).then(indexAhead) };
+        : {
+            ...view,
+            folding,
+            scene: await this.api.scene(view, folding).then(indexAhead),
+            inputs: step < lastEdit ? await this.api.inputsAt(step) : undefined,
+          };
     // Ids are stable across steps, so a selection can follow its node.
     const kept = staysInSubgraph ? this.selection.value : null;
     const followed: Selection | null =

@@ -10,8 +10,8 @@ export type Port = Pick<ModelInput, 'name' | 'display_name' | 'dtype' | 'shape'>
 
 /** The files for one input. Several make a sample each, and a lone one goes into every sample. */
 interface Choice {
-  /** Absent for `.npz` files, which name their inputs themselves. */
-  input?: number;
+  /** The input's key. Absent for `.npz` files, which name their inputs themselves. */
+  key?: number;
   files: readonly File[];
 }
 
@@ -25,8 +25,12 @@ export class Feeds {
   /** Increases whenever the files or their preprocessing change. */
   readonly revision = signal(0);
 
+  /** Leaves out the files of inputs that the model lacks at this step. */
+  readonly #used = computed(() =>
+    this.#choices.value.filter(({ key }) => key === undefined || (this.keys?.().includes(key) ?? true)),
+  );
   readonly #counts = computed(() => [
-    ...new Set(this.#choices.value.map(({ files }) => files.length).filter((count) => count > 1)),
+    ...new Set(this.#used.value.map(({ files }) => files.length).filter((count) => count > 1)),
   ]);
   /** At least 1, since seeded values make a sample too. */
   readonly sampleCount = computed(() =>
@@ -39,34 +43,45 @@ export class Feeds {
     return `The inputs have ${this.#counts.value.join(' and ')} files, so there are only ${samples}.`;
   });
 
+  /** `keys` gives each input's tensor, so that its files follow it when an edit moves it. Without it, the key is the position. */
+  constructor(private readonly keys?: () => readonly number[]) {}
+
+  #keyOf<Input extends number | undefined>(input: Input): number | Input {
+    return input === undefined ? input : (this.keys?.()[input] ?? input);
+  }
+
   filesOf(input?: number): readonly File[] {
-    return this.#choices.value.find((choice) => choice.input === input)?.files ?? [];
+    return this.#choices.value.find(({ key }) => key === this.#keyOf(input))?.files ?? [];
   }
 
   preprocessingOf(input = 0): Preprocessing {
-    return this.#preprocessing.value[input] ?? USUAL;
+    return this.#preprocessing.value[this.#keyOf(input)] ?? USUAL;
   }
 
   /** What `withFeeds` takes in the worker. */
   ofSample(sample = this.sample.value): FeedFile[] {
-    return this.#choices.value.map(({ input, files }) => ({
-      input,
-      file: files[files.length > 1 ? sample : 0],
-      preprocessing: this.preprocessingOf(input),
-    }));
+    return this.#used.value.map(({ key, files }) => {
+      const input = key === undefined ? key : (this.keys?.().indexOf(key) ?? key);
+      return {
+        input,
+        file: files[files.length > 1 ? sample : 0],
+        preprocessing: this.preprocessingOf(input),
+      };
+    });
   }
 
   /** Undefined unless there are several samples. */
   nameOfSample(sample: number): string | undefined {
-    return this.#choices.value.find(({ files }) => files.length > 1)?.files[sample]?.name;
+    return this.#used.value.find(({ files }) => files.length > 1)?.files[sample]?.name;
   }
 
   /** No files mean seeded values. Samples pair up in the order of their names, as in the command. */
   choose(input: number | undefined, chosen: readonly File[]): void {
     const files = [...chosen].sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
-    const others = this.#choices.value.filter((choice) => choice.input !== input);
+    const key = this.#keyOf(input);
+    const others = this.#choices.value.filter((choice) => choice.key !== key);
     batch(() => {
-      this.#choices.value = files.length > 0 ? [...others, { input, files }] : others;
+      this.#choices.value = files.length > 0 ? [...others, { key, files }] : others;
       this.sample.value = 0;
       this.revision.value++;
     });
@@ -75,7 +90,10 @@ export class Feeds {
   preprocess(input: number, changes: Partial<Preprocessing>): void {
     batch(() => {
       const all = this.#preprocessing.value;
-      this.#preprocessing.value = { ...all, [input]: { ...this.preprocessingOf(input), ...changes } };
+      this.#preprocessing.value = {
+        ...all,
+        [this.#keyOf(input)]: { ...this.preprocessingOf(input), ...changes },
+      };
       this.revision.value++;
     });
   }
@@ -109,14 +127,16 @@ export function entrySubgraph({ assumptions, drawnSubgraph }: Session): number {
     : 0;
 }
 
+/** The inputs at the step that is drawn. */
 export function portsOf(session: Session, entry = entrySubgraph(session)): ModelInput[] {
-  return session.assumptions.inputs.value.filter(({ subgraph }) => subgraph === entry);
+  const inputs = session.display.frame.value?.inputs ?? session.assumptions.inputs.value;
+  return inputs.filter(({ subgraph }) => subgraph === entry);
 }
 
 const bySubgraph = perSession((): Feeds[] => []);
 
 export function feedsOf(session: Session, entry = entrySubgraph(session)): Feeds {
   const all = bySubgraph(session);
-  all[entry] ??= new Feeds();
+  all[entry] ??= new Feeds(() => portsOf(session, entry).map(({ id }) => id));
   return all[entry];
 }

@@ -8,6 +8,7 @@ import { modelStem, sourceEnding } from '../ui/fileNames';
 import { sideFileNotice } from './assumptions';
 import { prepareStandbyCore, takeCore } from './cores';
 import { DownloadError, type DownloadProgress, download, fileNameIn } from './download';
+import { editCommand } from './editCommand';
 import { feedFiles } from './feeding';
 import { explainedPass, runView, sidebarList } from './panels';
 import {
@@ -163,6 +164,11 @@ async function open(
         onClose(session.display.frame.subscribe((frame) => frame && resolve(frame))),
       );
     lifetime.signal.throwIfAborted();
+    if (!mayCloseFor(ownName)) {
+      showOpenModel();
+      prepareStandbyCore();
+      return;
+    }
     replaceOpenModel({ ...source, session, linkFault });
     feedFiles(options.feeds ?? []);
   } catch (error) {
@@ -184,6 +190,13 @@ async function read(core: Core, file: Blob, chosen: string | undefined, options:
   }
 }
 
+/** Asks only now that the new model has opened, since nothing is lost to a file that does not. */
+function mayCloseFor(name: string): boolean {
+  const session = openModel.peek()?.session;
+  if (!session?.edits.areUnsaved.peek()) return true;
+  return confirm(`Your edits of ${session.name} are not saved. Discard them, and open ${name}?`);
+}
+
 function replaceOpenModel(model: OpenModel): void {
   batch(() => {
     openModel.peek()?.close();
@@ -199,7 +212,10 @@ function replaceOpenModel(model: OpenModel): void {
 
 /** Shows why a source failed. It was either being opened, or it is the open model and its worker has died. */
 function reportFailure(source: Source, error: unknown): void {
-  const cause = error instanceof Error ? error.message : String(error);
+  const open = openModel.peek();
+  const losesEdits = open?.id === source.id && open.session.edits.areUnsaved.peek();
+  const rescue = losesEdits ? `. This command makes your edits again: ${editCommand(open)}` : '';
+  const cause = (error instanceof Error ? error.message : String(error)) + rescue;
   const isExpected = isRefusal(error) || error instanceof DownloadError;
   const title = isExpected
     ? `Cannot open ${source.name}`

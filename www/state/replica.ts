@@ -4,25 +4,27 @@ import type { Core, ModelApi, QueryArguments, QueryName, QueryResult, StepSpan }
 import { formatNumber } from '../ui/text';
 import type { Change } from './assumptions';
 import { startCore } from './cores';
+import type { EditList } from './edits';
 import type { Session } from './session';
 import type { StepSearch } from './stepSearch';
 
-/** Names the open model at one step, with the sizes, rules, side files and settings that led to it. */
+/** Names the open model at one step, with the edits, sizes, rules, side files and settings that led to it. */
 export interface Version {
   step: number;
   changes: readonly Change[];
+  edits: EditList;
   search: StepSearch;
 }
 
 /** The version that is drawn. Null while the picture is catching up with a change. */
-export function shownVersion({ display, assumptions, search }: Session): Version | null {
+export function shownVersion({ display, assumptions, edits, search }: Session): Version | null {
   const step = display.frame.value?.step;
   if (step === undefined || display.isOutdated.value || assumptions.pending.value.length > 0) return null;
-  return { step, changes: assumptions.taken.value, search: search.value };
+  return { step, changes: assumptions.taken.value, edits: edits.list.value, search: search.value };
 }
 
 export function isSameVersion(a: Version, b: Version): boolean {
-  return a.step === b.step && a.changes === b.changes && (a.step === 0 || a.search === b.search);
+  return a.step === b.step && a.changes === b.changes && (a.step <= a.search.start || a.search === b.search);
 }
 
 /** Completes "The results are …", unless they are of the model that is shown, or of the selection's pane. */
@@ -36,9 +38,12 @@ export function staleness(
   const shown =
     drawn && isOfSelection && isBeforeSelected.value ? { ...drawn, step: frame.value?.since ?? 0 } : drawn;
   if (!shown || isSameVersion(version, shown)) return undefined;
+  if (version.edits !== shown.edits) return 'from before the edits changed';
   if (version.changes !== shown.changes) return 'of an earlier size, rules or weights';
   const step = `of step ${formatNumber(version.step)}`;
-  return version.step > 0 && version.search !== shown.search ? `${step} of other passes` : step;
+  return version.step > version.search.start && version.search !== shown.search
+    ? `${step} of other passes`
+    : step;
 }
 
 export class Replica {

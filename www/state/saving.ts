@@ -19,6 +19,8 @@ export class Saving {
   #form: Form = 'model';
   #cut: Cut | null = null;
   #refusal: Notice | null = null;
+  /** The changes that were waiting when a save was refused. They come too early to have cured it. */
+  #refusedAmong: readonly unknown[] = [];
 
   constructor(
     private readonly api: ModelApi,
@@ -28,12 +30,9 @@ export class Saving {
   start(form: Form | Cut = 'model'): void {
     this.#cut = typeof form === 'string' ? null : form;
     this.#form = typeof form === 'string' ? form : 'model';
-    const { settings, search, assumptions, timeline } = this.session;
-    assumptions.applyTyped((cause) => {
-      this.cancel();
-      this.#refusal = { tone: 'error', title: 'The model was not saved', lines: [cause] };
-      this.session.notice.value = this.#refusal;
-    });
+    const { settings, search, assumptions, timeline, edits } = this.session;
+    assumptions.applyTyped((cause) => this.refuse(cause));
+    for (const apply of [...edits.drafts]) apply();
     const isChanging = settings.value !== search.value.settings || assumptions.pending.value.length > 0;
     this.request.value = { step: isChanging ? null : timeline.step.value };
   }
@@ -42,10 +41,20 @@ export class Saving {
     this.request.value = null;
   }
 
-  /** Clears the notice that a save was refused, since its reason may not hold at another size. */
+  /** Clears the notice that a save was refused, since its reason may not hold after another size or edit. */
   withdrawRefusal(): void {
-    const { notice } = this.session;
-    if (notice.value === this.#refusal) notice.value = null;
+    const { notice, assumptions } = this.session;
+    if (notice.value === this.#refusal && !this.#refusedAmong.includes(assumptions.pending.value[0]))
+      notice.value = null;
+  }
+
+  /** Ends any save that waits for a size or an edit which was refused, since its file would lack that. */
+  refuse(cause: string): void {
+    if (this.request.value?.step !== null) return;
+    this.cancel();
+    this.#refusedAmong = this.session.assumptions.pending.value;
+    this.#refusal = { tone: 'error', title: 'The model was not saved', lines: [cause] };
+    this.session.notice.value = this.#refusal;
   }
 
   settleOn(step: number): void {
@@ -70,14 +79,21 @@ export class Saving {
       const name = this.#fileName(step);
       saveAs(file, name);
       if (header) saveAs(header.file, this.#headerName(step));
+      if (!this.#cut) session.edits.noteSaved(step);
       const harms = this.#cut ? [] : session.search.value.harmsOf(1, step);
       const rest = await this.#stepsLeftOut(step);
       const lines = [...(rest ? [rest.line] : []), ...warnings, ...(header?.warnings ?? []), ...harms];
-      const action = rest?.action ?? this.#bundleOffer();
-      session.notice.value =
-        lines.length > 0 ? { tone: 'warning', title: `Saved ${name}`, lines, action } : null;
+      const { start } = session.search.value;
+      const title = `Saved ${name}${step < start ? ', but not with every edit' : ''}`;
+      // Someone who saves at their last edit is likelier to want the bundle than the passes.
+      const action =
+        (step > 0 && step === start && this.#bundleOffer()) || (rest?.action ?? this.#bundleOffer());
+      session.notice.value = lines.length > 0 ? { tone: 'warning', title, lines, action } : null;
     } catch (error) {
       session.report('The model was not saved', error);
+      const notice = session.notice.value;
+      if (notice && step < session.search.value.start)
+        session.notice.value = { ...notice, action: this.#everyEdit() };
       this.#refusal = session.notice.value;
     } finally {
       if (this.request.value === request) this.cancel();
@@ -136,11 +152,17 @@ export class Saving {
   async #stepsLeftOut(step: number): Promise<{ line: string; action: Notice['action'] } | null> {
     const [isCut, form] = [this.#cut !== null, this.#form] as const;
     const search = this.session.search.value;
+    if (step < search.start) {
+      const { edits } = this.session;
+      const line = `${placeOf(step)}, so it leaves out ${pluralize(edits.list.value.length - edits.countAt(step), 'edit')}`;
+      return { line, action: this.#everyEdit() };
+    }
     if (!search.isSettled.value && search.steps.value.length === step)
       await search.advance(this.api, step + 1);
     const [found, isSettled] = [search.steps.value.length, search.isSettled.value];
     if (isSettled && found === step) return null;
-    const start = step === 0 ? 'It is the model before any step' : `It stops at step ${formatNumber(step)}`;
+    const start =
+      step > 0 && step === search.start ? 'It has your edits, and stops before the passes' : placeOf(step);
     const line =
       found === step
         ? `${start}, and there may be more, since the search for steps has not ended`
@@ -153,4 +175,18 @@ export class Saving {
     };
     return { line, action: { label: isCut ? 'Go to the end' : 'Save with every step', run } };
   }
+
+  #everyEdit(): Notice['action'] {
+    const [isCut, form] = [this.#cut !== null, this.#form] as const;
+    const run = (): void => {
+      this.session.notice.value = null;
+      this.session.navigate((timeline) => timeline.showLastEdit());
+      if (!isCut) this.start(form);
+    };
+    return { label: isCut ? 'Go to the last edit' : 'Save with every edit', run };
+  }
+}
+
+function placeOf(step: number): string {
+  return step === 0 ? 'It is the model before any step' : `It stops at step ${formatNumber(step)}`;
 }

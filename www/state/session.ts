@@ -18,6 +18,7 @@ import { Agenda } from './agenda';
 import { Assumptions } from './assumptions';
 import { CallPath } from './callPath';
 import { Display } from './display';
+import { Edits } from './edits';
 import { isDetailsOpen } from './panels';
 import { Queries } from './queries';
 import { Saving } from './saving';
@@ -52,11 +53,12 @@ export class Session {
   readonly timeline: Timeline;
   readonly display: Display;
   readonly assumptions: Assumptions;
+  readonly edits: Edits;
   readonly skips = new Skips(this);
   readonly saving: Saving;
   readonly queries: Queries;
   readonly callPath = new CallPath();
-  /** Facts about the whole model at step 0. Null until the worker has had time for them. */
+  /** Facts about the whole model after the edits. Null until the worker has had time for them. */
   readonly structure = signal<ModelStructure | null>(null);
   /** The problems found for one `display.revision`, which may lag behind the one that is drawn. */
   readonly allProblems = signal<(Problems & { revision: number }) | null>(null);
@@ -112,6 +114,7 @@ export class Session {
     this.display = new Display(api, summary);
     this.queries = new Queries(api);
     this.saving = new Saving(api, this);
+    this.edits = new Edits(api, this);
     this.assumptions = new Assumptions(api, (notice) => {
       this.notice.value = notice;
     });

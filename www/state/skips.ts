@@ -5,7 +5,7 @@ export interface SkippedStep {
   key: string;
   pass: string;
   summary: string;
-  /** The number that the step had when it was skipped. */
+  /** The number that the step had when it was skipped, not counting the steps of edits. */
   number: number;
 }
 
@@ -22,10 +22,11 @@ export class Skips {
   skip(number: number): void {
     const { search, settings, timeline } = this.session;
     const step = search.value.steps.value[number - 1];
-    if (!step || settings.value.skipped.includes(step.key)) return;
+    if (!step || step.edit !== undefined || settings.value.skipped.includes(step.key)) return;
     const { key, pass, summary } = step;
+    const skipped = { key, pass, summary, number: number - search.value.start };
     batch(() => {
-      this.#everSkipped.value = new Map(this.#everSkipped.value).set(key, { key, pass, summary, number });
+      this.#everSkipped.value = new Map(this.#everSkipped.value).set(key, skipped);
       this.session.change(
         { skipped: [...settings.value.skipped, key] },
         timeline.isKeptAtEnd.value ? undefined : number,
@@ -45,7 +46,8 @@ export class Skips {
   restore(keys: readonly string[]): void {
     const skipped = this.session.settings.value.skipped.filter((key) => !keys.includes(key));
     const { step, isSentToEnd, isKeptAtEnd } = this.session.timeline;
-    const number = this.#everSkipped.value.get(keys[0])?.number || undefined;
+    const own = this.#everSkipped.value.get(keys[0])?.number;
+    const number = own ? own + this.session.search.value.start : undefined;
     const staysAtEnd = isSentToEnd.value || (isKeptAtEnd.value && step.value !== number);
     this.session.change({ skipped }, staysAtEnd ? undefined : number);
   }

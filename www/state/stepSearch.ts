@@ -10,14 +10,16 @@ export interface PassSettings extends Settings {
   skipped: string[];
 }
 
-/** Consecutive steps of one pass in one subgraph, by their numbers. */
+/** Consecutive steps of one pass in one subgraph, or all the steps of one edit, by their numbers. */
 export interface StepGroup {
   pass: string;
+  /** The position of the edit, if it is one. `pass` is then its kind. */
+  edit?: number;
   first: number;
   last: number;
 }
 
-/** The steps that one choice of passes, target and device leads to, as they are found. */
+/** The steps of the edits, and then those that one choice of passes, target and device leads to, as they are found. */
 export class StepSearch {
   readonly steps = new AppendOnlyList<Step>();
   /** The last group may still grow, until the search is settled. */
@@ -36,7 +38,17 @@ export class StepSearch {
   /** The numbers of the steps with each key. A pass may rewrite the same tensor again, so a key may have several. */
   readonly #numbersByKey = new Map<string, number[]>();
 
-  constructor(readonly settings: PassSettings) {}
+  constructor(
+    readonly settings: PassSettings,
+    readonly editSteps: readonly Step[] = [],
+  ) {
+    for (const step of editSteps) this.#add(step);
+  }
+
+  /** The step at which the edits end and the passes start. */
+  get start(): number {
+    return this.editSteps.length;
+  }
 
   /** The index of a step's group. It is -1 for step 0, and for a step that has not been found. */
   groupIndexOf(step: number): number {
@@ -49,14 +61,14 @@ export class StepSearch {
     return this.groups.value[this.groupIndexOf(step)];
   }
 
-  /** What the steps from `first` to `last` make worse on the devices, each sentence once. */
+  /** What the steps from `first` to `last` make worse on the devices, or an edit's warnings, each sentence once. */
   harmsOf(first: number, last: number): string[] {
     return [...new Set(this.steps.value.slice(first - 1, last).flatMap((step) => step.harms))];
   }
 
   /**
    * The number that a step of another search has in this one. If this search lacks the step, the nearest
-   * earlier step that both have takes its place, or else step 0. Null until this search has come far enough
+   * earlier step that both have takes its place, or else the last edit. Null until this search has come far enough
    * to tell.
    */
   counterpartOf(other: StepSearch, step: number): number | null {
@@ -66,9 +78,10 @@ export class StepSearch {
       const turn = other.#numbersByKey.get(key)?.indexOf(number) ?? 0;
       const own = this.#numbersByKey.get(key)?.[turn];
       if (own !== undefined) return own;
+      if (number <= other.start) break;
       if (!this.isSettled.value) return null;
     }
-    return 0;
+    return this.start;
   }
 
   /** Finds steps for one time slice, which ends early once step `wanted` is found. */
@@ -89,8 +102,9 @@ export class StepSearch {
     const before = this.steps.peek().at(-1);
     const open = this.groups.peek().at(-1);
     const number = this.steps.peek().length + 1;
-    if (open?.pass === step.pass && before?.subgraph === step.subgraph) open.last = number;
-    else this.groups.append([{ pass: step.pass, first: number, last: number }]);
+    const isAlike = step.edit !== undefined || before?.subgraph === step.subgraph;
+    if (open?.pass === step.pass && open.edit === step.edit && isAlike) open.last = number;
+    else this.groups.append([{ pass: step.pass, edit: step.edit, first: number, last: number }]);
     const numbers = this.#numbersByKey.get(step.key) ?? [];
     this.#numbersByKey.set(step.key, numbers);
     numbers.push(number);

@@ -42,7 +42,7 @@ export class Timeline {
     const group = isWholePass
       ? this.search.value.groupOf(isSettled.value ? Math.min(distance, found) : distance)
       : undefined;
-    if (group) return group.last < found || isSettled.value ? group.last : null;
+    if (group) return group.last < found || group.edit !== undefined || isSettled.value ? group.last : null;
     if (from === 'end') return isSettled.value ? Math.max(found - distance, 0) : null;
     return distance <= found || isSettled.value ? Math.min(distance, found) : null;
   });
@@ -62,7 +62,7 @@ export class Timeline {
   readonly isSentToEnd = computed(() => this.#goal.value.from === 'end' && this.#goal.value.distance === 0);
 
   readonly isKeptAtEnd = computed(
-    () => this.isSentToEnd.value || (this.isAtEnd.value && this.step.value !== 0),
+    () => this.isSentToEnd.value || (this.isAtEnd.value && this.step.value !== this.search.value.start),
   );
 
   readonly destination = computed((): Destination | null => {
@@ -121,8 +121,26 @@ export class Timeline {
     };
   }
 
+  /** Shows the graph that the passes start from: as it was opened, or after the edits. */
   showAtStart(subgraph: number, reveal?: Selection): void {
-    this.#goal.value = { ...START, subgraph, reveal };
+    const distance = this.search.value.start;
+    this.#goal.value = {
+      from: 'start',
+      distance,
+      subgraph,
+      reveal,
+      compare: distance > 0 ? false : undefined,
+    };
+  }
+
+  /** Shows the graph before the last edit beside the graph after it, in `subgraph` if the edit changes that one. */
+  showLastEdit(subgraph?: number): void {
+    const { editSteps, start } = this.search.value;
+    const isChanged = editSteps.some(
+      (step) => step.edit === editSteps[start - 1].edit && step.subgraph === subgraph,
+    );
+    const place = isChanged ? { subgraph, compare: this.#comparesSteps.value } : {};
+    this.#goal.value = { from: 'start', distance: start, isWholePass: true, ...place };
   }
 
   /**

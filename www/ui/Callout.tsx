@@ -5,16 +5,26 @@ export interface Notice {
   tone: 'info' | 'warning' | 'error';
   title: string;
   lines: readonly string[];
+  /** Shown as it is, above the lines. */
+  code?: string;
   /** A button below the lines. */
   action?: { label: string; run(): void };
 }
 
-export function Callout({ tone, title, lines, action, onDismiss }: Notice & { onDismiss?: () => void }) {
+export function Callout({
+  tone,
+  title,
+  code,
+  lines,
+  action,
+  onDismiss,
+}: Notice & { onDismiss?: () => void }) {
   return (
     <div class={`callout callout-${tone}`} role={tone === 'error' ? 'alert' : 'status'}>
       <Icon name={tone} />
       <div class="callout-text">
         <strong>{title}</strong>
+        {code && <code>{code}</code>}
         {lines.map((line) => (
           <p key={line}> {sentence(line)}</p>
         ))}

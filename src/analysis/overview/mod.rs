@@ -1,6 +1,7 @@
 //! The file as a whole, before any step: how it is called, what it runs, and what else it carries.
 
 pub mod bundle;
+pub mod changes;
 pub mod entries;
 mod operators;
 

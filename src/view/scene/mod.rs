@@ -3,7 +3,7 @@
 //! A scene is made in these stages:
 //! 1. `fold` decides which groups are open.
 //! 2. `units` and `builder` turn each pane's graph into cards, the boxes that are drawn.
-//! 3. `union` lets the two panes' cards share slots and edges, and `contrast` marks what differs between them.
+//! 3. `union` lets the two panes' cards share slots and edges, and `contrast` and `ports` mark what differs.
 //! 4. `pane_layout` gives the slots positions.
 //! 5. `flatten` writes the result as the flat arrays of `columns`.
 
@@ -18,6 +18,7 @@ mod fold;
 mod folded_tests;
 mod names;
 mod pane_layout;
+mod ports;
 #[cfg(test)]
 mod step_tests;
 pub mod strings;

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use super::cards::{Card, Key, Output, PaneCards, Port};
 use super::columns::{METRICS, ScenePane, SceneStatus};
 use super::contrast::mark_differences;
+use super::ports;
 use super::strings::Strings;
 use crate::graph::{Graph, Node, TensorId};
 use crate::view::layout::{Block, Net, Sink};
@@ -63,13 +64,15 @@ impl<'a> Pane<'a> {
 }
 
 impl<'a> Union<'a> {
-    pub fn new(before: Option<PaneCards<'a>>, after: PaneCards<'a>, strings: &mut Strings) -> Union<'a> {
+    pub fn new(before: Option<PaneCards<'a>>, mut after: PaneCards<'a>, strings: &mut Strings) -> Union<'a> {
         let Some(before) = before else {
             return Union::wired(vec![Pane::new(after, SceneStatus::Same)], strings);
         };
         let graphs = [before.graph, after.graph];
+        ports::pair(&before, &mut after);
         let mut panes = share_slots(before, after, &|old, new| is_unchanged(graphs[0], old, graphs[1], new));
         mark_differences(&mut panes, strings);
+        ports::mark_differences(&mut panes, strings);
         Union::wired(panes.into(), strings)
     }
 

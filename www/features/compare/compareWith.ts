@@ -1,18 +1,16 @@
-import { comparedFeeds, compareModels } from '../../state/comparison';
+import { comparedFeeds, compareModels, type ModelFile } from '../../state/comparison';
 import { feedsOf } from '../../state/feeds';
 import type { Session } from '../../state/session';
+import { stemAt } from '../../ui/fileNames';
 
-/** Asks for a file, and compares the open model's file with it, on the inputs that are chosen. */
+/** Asks for a file, and compares the open model with it, on the inputs that are chosen. */
 export function compareWith(session: Session): void {
   const picker = Object.assign(document.createElement('input'), { type: 'file' });
   picker.onchange = async () => {
     const other = picker.files?.[0];
     if (!other) return;
     try {
-      const { name, fileName, origin, source, queries } = session;
-      const own = origin.bundle
-        ? { name: fileName, blob: source.file, model: origin.name }
-        : { name, blob: (await queries.ask('ownFile', [])).file };
+      const own = await ownModel(session);
       comparedFeeds.value = feedsOf(session, 0);
       compareModels(own, { name: other.name, blob: other });
     } catch (error) {
@@ -20,4 +18,16 @@ export function compareWith(session: Session): void {
     }
   };
   picker.click();
+}
+
+/** The model ahead of the passes, with the edits up to the step that is drawn. */
+async function ownModel(session: Session): Promise<ModelFile> {
+  const { name, fileName, stem, origin, source, queries, search, display } = session;
+  const step = Math.min(display.frame.value?.step ?? 0, search.value.start);
+  if (step > 0) {
+    const { file } = await queries.ask('save', [step, undefined]);
+    return { name: `${stemAt(stem, step)}.${search.value.settings.target}`, blob: file };
+  }
+  if (origin.bundle) return { name: fileName, blob: source.file, model: origin.name };
+  return { name, blob: (await queries.ask('ownFile', [])).file };
 }

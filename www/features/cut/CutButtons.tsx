@@ -22,7 +22,7 @@ export function CutButtons({ session, details }: Slots['detailsHeader']) {
         <button
           key={end}
           type="button"
-          class="button"
+          class="button button-small"
           aria-pressed={cutOf(session).has(subgraph, end, tensor.id)}
           onClick={() => toggle(end)}
         >

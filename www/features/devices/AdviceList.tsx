@@ -6,6 +6,7 @@ import type { Session } from '../../state/session';
 import type { StepSearch } from '../../state/stepSearch';
 import { Breakable } from '../../ui/Breakable';
 import { FORMAT_NAMES, formatId, formatNumber, pluralize } from '../../ui/text';
+import { EditButton } from '../../views/editing/EditButton';
 import { iconOf } from './words';
 
 interface Button {
@@ -45,14 +46,25 @@ export function AdviceList({ session, fit }: { session: Session; fit: Fit }) {
   if (advice.length === 0) return null;
   return (
     <ul class="device-advice" aria-label="What would help">
-      {advice.map(({ text, action }, index) => {
+      {advice.map(({ text, action, edit }, index) => {
         const { label, run } = buttonFor(session, action);
         return (
           <li key={index}>
             <Breakable text={text} />{' '}
-            <button type="button" class="link" data-once onClick={run}>
-              {label}
-            </button>
+            {edit ? (
+              <EditButton
+                class="link"
+                isSpent
+                subject={text}
+                run={(onAnswer) => session.edits.add(() => edit, onAnswer)}
+              >
+                Make this edit
+              </EditButton>
+            ) : (
+              <button type="button" class="link" data-once onClick={run}>
+                {label}
+              </button>
+            )}
           </li>
         );
       })}

@@ -3,6 +3,7 @@ import { isSameInput } from '../../state/assumptions';
 import type { Session } from '../../state/session';
 import { Collapsible } from '../../ui/Collapsible';
 import { useShowMore } from '../../ui/details/parts';
+import { Slot } from '../registry';
 import { ShapeField } from './ShapeField';
 import { Conditions, SizeFailure } from './SizeNotes';
 import { SizeQuestion } from './SizeQuestion';
@@ -31,7 +32,7 @@ export function InputList({ session }: { session: Session }) {
       note={inputs.some((input) => input.is_resized) ? 'resized' : 'try another size'}
       isOpen
     >
-      <div class="inputs">
+      <div class="inputs" tabIndex={-1}>
         {isAsking && <SizeQuestion />}
         {listed.map((input) => (
           <Fragment key={`${subgraph} ${input.id}`}>
@@ -43,6 +44,7 @@ export function InputList({ session }: { session: Session }) {
               <ShapeField input={input} session={session} />
             </div>
             {input === edited && <SizeFailure session={session} />}
+            <Slot name="sizeActions" props={{ session, input }} />
           </Fragment>
         ))}
         {more}

@@ -1,5 +1,5 @@
 import { Section } from '../../ui/details/parts';
-import type { Slots } from '../registry';
+import { Slot, type Slots } from '../registry';
 import { ShapeField } from './ShapeField';
 import { Conditions, SizeFailure } from './SizeNotes';
 
@@ -13,6 +13,7 @@ export function ResizeSection({ session, details }: Slots['detailsTop']) {
     <Section title="Try another size">
       <ShapeField key={`${subgraph} ${id}`} input={input} session={session} />
       <SizeFailure session={session} />
+      <Slot name="sizeActions" props={{ session, input }} />
       <Conditions session={session} subgraph={subgraph} />
     </Section>
   );

@@ -6,7 +6,7 @@ import { formatNumber } from '../../ui/text';
 
 const MAX_AT_FIRST = 100;
 
-/** Selects an operator at step 0, where every operator of the file still exists. */
+/** Selects an operator where the passes start, since every operator that is listed exists there. */
 export function showOperator(
   session: Session,
   { subgraph, operator }: { subgraph: number; operator: number },

@@ -4,6 +4,7 @@ import { useQuery } from '../../state/useQuery';
 import { Link, Rows, Section, ShowMoreList, Warnings } from '../../ui/details/parts';
 import { PortRow } from '../../ui/PortRow';
 import { FORMAT_NAMES, pluralize } from '../../ui/text';
+import { Slot } from '../registry';
 import { Attachments } from './Attachments';
 import { Bundle } from './Bundle';
 import { Entry, sizeOf } from './Entry';
@@ -13,12 +14,17 @@ import './overview.css';
 export default function OverviewTab({ session }: { session: Session }) {
   const { value: overview } = useQuery(session, 'overview');
   if (!overview) return null;
+  const { start } = session.search.value;
   return (
     <div class="about">
       <header>
         <p>
-          <b>{headline(overview, session.summary.operators)}</b>
-          {(session.display.frame.value?.step ?? 0) > 0 && <span class="tag">before any step</span>}
+          <b>{headline(overview, session.operatorsAt(start))}</b>
+          {start > 0 ? (
+            <span class="tag">with your edits, before the passes</span>
+          ) : (
+            (session.display.frame.value?.step ?? 0) > 0 && <span class="tag">before any step</span>
+          )}
         </p>
         {overview.description && <p class="muted">{overview.description}</p>}
       </header>
@@ -50,6 +56,7 @@ export default function OverviewTab({ session }: { session: Session }) {
       </div>
       <div class="about-column">
         {overview.bundle && <Bundle session={session} bundle={overview.bundle} />}
+        <Slot name="overviewMetadata" props={{ session }} />
         {(overview.attachments.length > 0 || overview.attachments_error) && (
           <Section title="Attached files">
             <Warnings lines={overview.attachments_error ? [overview.attachments_error] : []} />

@@ -1,5 +1,5 @@
 import type { Session } from '../../state/session';
-import { IconButton } from '../../ui/Icon';
+import { Icon, IconButton } from '../../ui/Icon';
 import { useKeys } from '../../ui/keys';
 import { formatNumber, pluralize } from '../../ui/text';
 import { CheckNote } from './CheckNote';
@@ -89,10 +89,12 @@ export function PlaybackBar({ session }: { session: Session }) {
 }
 
 function Outcome({ session }: { session: Session }) {
-  const { steps, checks } = session.search.value;
+  const { steps, checks, start } = session.search.value;
   const frame = session.display.frame.value;
   // Once the steps are found again, the old picture's step number may mean another step.
   if (!frame || session.display.isOutdated.value || !steps.value[frame.step - 1]) return null;
+  // An edit changes the results on purpose, so it has no check.
+  if (frame.step <= start) return null;
   return (
     <>
       <StepSavings session={session} first={frame.since + 1} last={frame.step} />
@@ -115,20 +117,26 @@ function Outcome({ session }: { session: Session }) {
 }
 
 function Sentence({ session }: { session: Session }) {
-  const { steps, blocked, isSettled } = session.search.value;
+  const { steps, blocked, isSettled, start: editSteps } = session.search.value;
   const frame = session.display.frame.value;
   const step = frame && steps.value[frame.step - 1];
   if (session.timeline.step.value === null) return <>Finding steps…</>;
   if (step) {
     const count = frame.step - frame.since;
     const harms = session.search.value.harmsOf(frame.since + 1, frame.step);
-    const about = session.passes.find(({ name }) => name === step.pass)?.summary;
+    const isEdit = step.edit !== undefined;
+    const about = isEdit
+      ? steps.value[frame.since]?.summary
+      : session.passes.find(({ name }) => name === step.pass)?.summary;
     return (
       <>
-        <code class="tag">{step.pass}</code>{' '}
+        <code class={isEdit ? 'tag edit-tag' : 'tag'}>
+          {isEdit && <Icon name="edit" />}
+          {step.pass}
+        </code>{' '}
         {harms.length > 0 && (
           <span class="tag harm-tag" data-tone="warning" title={harms.join('\n')}>
-            harms a device
+            {isEdit ? pluralize(harms.length, 'warning') : 'harms a device'}
           </span>
         )}{' '}
         {count > 1 ? `${pluralize(count, 'step')} at once. ${about}` : step.summary}
@@ -137,8 +145,14 @@ function Sentence({ session }: { session: Session }) {
   }
   if (frame?.mode === 'inference')
     return <>The shapes and types that the file stores, beside those inferred from its inputs.</>;
-  const isResized = session.assumptions.inputs.value.some((input) => input.is_resized);
+  const isResized = (frame?.inputs ?? session.assumptions.inputs.value).some((input) => input.is_resized);
   const start = isResized ? 'The model at the size you gave.' : 'The model as opened.';
+  if (editSteps > 0)
+    return (
+      <>
+        {start} Your edits follow: press <kbd>→</kbd> to walk through them.
+      </>
+    );
   if (!isSettled.value) return <>{start}</>;
   if (steps.value.length === 0) {
     const hint = blocked.value?.length ? ' See Not applied for what is in their way.' : '';

@@ -8,6 +8,7 @@ import { formatNumber, pluralize } from '../../ui/text';
 import { VirtualList } from '../../ui/VirtualList';
 import { Slot } from '../registry';
 import { CheckNote } from './CheckNote';
+import { EditRow } from './EditRow';
 import { Harms } from './Harms';
 import { keyOf, StepRows, sizeOf } from './rows';
 import { StepSavings } from './Savings';
@@ -40,6 +41,7 @@ export function StepList({ session }: { session: Session }) {
 
   return (
     <>
+      <Slot name="stepsHeader" props={{ session }} />
       <SkippedSteps session={session} />
       <VirtualList
         label="Steps"
@@ -51,6 +53,9 @@ export function StepList({ session }: { session: Session }) {
       >
         {(index) => {
           const row = rows.at(index);
+          const isEdit =
+            'group' in row ? row.group.edit !== undefined : row.step > 0 && row.step <= search.start;
+          if (isEdit) return <EditRow row={row} session={session} onToggle={() => toggle(index)} />;
           if ('group' in row) return <GroupRow {...row} session={session} onToggle={() => toggle(index)} />;
           return row.step === 0 ? <InferenceRow /> : <StepRow {...row} session={session} />;
         }}

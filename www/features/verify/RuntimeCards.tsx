@@ -16,7 +16,7 @@ const ICONS: Record<Nearness, IconName> = {
 
 /** For each runtime, how long its runs took and whether their outputs agree. */
 export function RuntimeCards({ findings, isRunning }: { findings: Findings; isRunning: boolean }) {
-  const { step, cpu, gpu, interpreter, outputs } = findings;
+  const { step, start, cpu, gpu, interpreter, outputs } = findings;
   const name = step === 0 ? 'Original' : `Step ${step}`;
   const waiting = <p class="muted">{isRunning ? 'Waiting…' : 'Not run.'}</p>;
   // The verdict gives the causes on the CPU.
@@ -27,7 +27,7 @@ export function RuntimeCards({ findings, isRunning }: { findings: Findings; isRu
       <dl>
         {original && (
           <Run
-            name="Original"
+            name={start === 'the original' ? 'Original' : 'Edited'}
             outcome={original}
             isExplained={isTold(original) || causeOf(original) === causeOf(step)}
           />
@@ -40,16 +40,16 @@ export function RuntimeCards({ findings, isRunning }: { findings: Findings; isRu
   const left = (gpu?.step?.kind === 'ran' && gpu.step.gpu?.leftToCpu) || [];
   const isRounding = (of: AgreementsProps['of']) =>
     findings.caveats.is_quantized && outputs.some((output) => output[of]?.nearness === 'apart');
-  const reference = cpu?.step?.kind === 'ran' ? 'LiteRT on the CPU' : 'the original in LiteRT';
+  const reference = cpu?.step?.kind === 'ran' ? 'LiteRT on the CPU' : `${start} in LiteRT`;
   return (
     <div class="verify-cards">
       <Card title="LiteRT on the CPU">
         {cpu ? runs(cpu) : waiting}
-        <Agreements outputs={outputs} of="on_cpu" against="the original" />
+        <Agreements outputs={outputs} of="on_cpu" against={start} />
       </Card>
       <Card title="LiteRT on WebGPU">
         {gpu ? runs(gpu) : gpu === null ? <p class="muted">This browser offers no WebGPU.</p> : waiting}
-        <Agreements outputs={outputs} of="on_gpu" against="the original" />
+        <Agreements outputs={outputs} of="on_gpu" against={start} />
         <Agreements outputs={outputs} of="across" against="the CPU" />
         {isRounding('across') && (
           <small>The GPU computes quantized layers in floats, so it rounds differently.</small>

@@ -4,7 +4,7 @@ import type { Session } from '../../state/session';
 import { Callout } from '../../ui/Callout';
 import { Icon } from '../../ui/Icon';
 import { sentence } from '../../ui/text';
-import { describeInput, type Findings, verdictOf } from './outcome';
+import { adviceToStep, describeInput, type Findings, startName, verdictOf } from './outcome';
 import { RuntimeCards } from './RuntimeCards';
 import { verifierOf } from './state';
 import './verify.css';
@@ -70,9 +70,11 @@ function describeRequest(session: Session): string {
   const sizes = isDynamic
     ? ' Dynamic sizes are taken as stored, often 1, unless you set them under Inputs.'
     : '';
-  return step === 0
-    ? `Runs the original on ${input}. Go to a step to compare it with the original.${sizes}`
-    : `Runs the original and step ${step} on ${input}, and compares their outputs.${sizes}`;
+  const lastEdit = session.search.value.start;
+  const start = startName(step, lastEdit);
+  return step <= lastEdit
+    ? `Runs ${start} on ${input}. ${adviceToStep(start)}.${sizes}`
+    : `Runs ${start} and step ${step} on ${input}, and compares their outputs.${sizes}`;
 }
 
 function VerdictNote({ findings }: { findings: Findings }) {

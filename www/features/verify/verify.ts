@@ -3,7 +3,7 @@ import { type Accelerator, type FeedFile, isRefusal, type ModelSide } from '../.
 import { Replica, type Version } from '../../state/replica';
 import type { Session } from '../../state/session';
 import type { Model } from './litert.worker';
-import { describeInput, type Findings, type Outcome, type Outcomes } from './outcome';
+import { describeInput, type Findings, type Outcome, type Outcomes, startName } from './outcome';
 import { type Attempt, attempt, downloadLiteRt } from './runtime';
 import { timeInTurns } from './timing';
 
@@ -27,12 +27,18 @@ export async function verify(
   tell('Preparing the models');
   const replica = await Replica.open(session, version, lifetime);
   const caveats = await replica.until(replica.api.beginVerification(replica.span, subgraph, files));
-  let findings: Findings = { step: version.step, input: describeInput(files), caveats, outputs: [] };
+  let findings: Findings = {
+    step: version.step,
+    start: startName(version.step, version.search.start),
+    input: describeInput(files),
+    caveats,
+    outputs: [],
+  };
   const add = async (found: Partial<Findings>): Promise<void> => {
     findings = { ...findings, ...found, outputs: await replica.ask('verifiedOutputs', []) };
   };
 
-  const sides: ModelSide[] = version.step === 0 ? ['step'] : ['original', 'step'];
+  const sides: ModelSide[] = version.step <= version.search.start ? ['step'] : ['original', 'step'];
   const models = await Promise.all(sides.map((side) => modelFor(replica, side)));
   if (models.some((model) => 'file' in model)) {
     tell('Loading LiteRT.js');

@@ -18,6 +18,7 @@ import {
 import { isRefusal } from '../errors';
 import { DEFAULT_PASSES } from '../passes';
 import { collect, type DownloadedFile } from './collect';
+import { editMethods } from './edits';
 import { layerMethods } from './layers';
 import { runMethods } from './run';
 import { linkSideFiles } from './sideFiles';
@@ -99,6 +100,7 @@ export function modelMethods(model: OpenModel) {
 
   return {
     ...runMethods(model, slicer),
+    ...editMethods(model),
     ...layerMethods((subgraph: number, span: StepSpan) => model.layers(subgraph, span)),
 
     /** Frees the model's memory. No other method may follow. */
@@ -127,6 +129,11 @@ export function modelMethods(model: OpenModel) {
 
     inputs() {
       return model.inputs();
+    },
+
+    /** An edit may change the inputs, so those of an earlier step can differ. */
+    inputsAt(step: number) {
+      return model.inputsAt({ step, since: step });
     },
 
     structure() {

@@ -8,7 +8,7 @@ import './details.css';
 export interface Links {
   select(kind: 'node' | 'tensor', id: number): void;
   step(step: number): void;
-  /** Selects a node of the model as it was opened. */
+  /** Selects a node of the model that the passes start from. */
   original(node: number): void;
   /** Opens a subgraph that a node runs. */
   enter(callee: number, node: number): void;

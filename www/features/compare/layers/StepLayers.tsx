@@ -1,4 +1,4 @@
-// The layers of the original against those of a step: the Run tab's view, the colours, and the details.
+// The layers of the model that the passes start from, against those of a step: the Run tab's view, the colours, and the details.
 import { useMemo } from 'preact/hooks';
 import type { Side } from '../../../canvas/selection';
 import type { LayerError } from '../../../lib';
@@ -44,16 +44,18 @@ export function StepLayers({ session }: { session: Session }) {
     else session.reveal(own, kind, id);
   };
   const step = session.display.frame.value?.step ?? 0;
+  const lastEdit = session.search.value.start;
+  const original = lastEdit > 0 ? 'the edited model' : 'the original';
   return (
     <LayersPanel
       {...{ measuring, feeds }}
       ports={portsOf(session)}
-      onStart={version && step > 0 ? start : undefined}
+      onStart={version && step > lastEdit ? start : undefined}
       hint={
         <>
-          {step > 0
-            ? `Runs the original and step ${formatNumber(step)} on the same inputs, and shows how much error each layer adds.`
-            : 'Go to any step to compare its layers with those of the original.'}{' '}
+          {step > lastEdit
+            ? `Runs ${original} and step ${formatNumber(step)} on the same inputs, and shows how much error each layer adds.`
+            : `Go to any step${lastEdit > 0 ? ' of a pass' : ''} to compare its layers with those of ${original}.`}{' '}
           To find what quantizing did, <Link onClick={() => compareWith(session)}>choose the other file</Link>
           .
         </>
@@ -75,7 +77,7 @@ function modelIn(session: Session, { errors, job }: Measured, side: Side): 'a' |
   if (!shown || !frame || !job.version || frame.subgraph !== errors.subgraphs[0]) return undefined;
   const step = side === 'before' && frame.mode === 'step' ? frame.since : frame.step;
   if (isSameVersion(job.version, { ...shown, step })) return 'b';
-  return step === 0 && shown.changes === job.version.changes ? 'a' : undefined;
+  return step === shown.search.start && shown.changes === job.version.changes ? 'a' : undefined;
 }
 
 function selectedIn(session: Session, result: Measured): Place | null {
