@@ -12,7 +12,7 @@ use crate::api::{
     Preprocessing, Runner, SceneMode, Settings, SideFileContent, Snapshot, Subject, Written, cached,
     example_scene, model_names,
 };
-use crate::edit::syntax::FLAGS;
+use crate::edit::flags::FLAGS;
 use crate::exec::Budget;
 use crate::feed::Resize;
 use crate::graph::Tensor;

@@ -1,8 +1,8 @@
 //! Finds the tensor that a user names. Each function takes a subgraph that exists.
 
 use super::labels::{is_printed_as, labelled, listed};
-use super::resize::find_ports;
-use super::target::Side;
+#[cfg(not(target_arch = "wasm32"))]
+use super::{resize::find_ports, target::Side};
 use crate::error::Error;
 use crate::graph::{Graph, Model, Reference, Referent, TensorId};
 
@@ -27,6 +27,7 @@ pub fn tensor(model: &Model, subgraph: usize, name: &str) -> Result<TensorId, Er
 }
 
 /// The position of the input that `name` means among those of a subgraph.
+#[cfg(not(target_arch = "wasm32"))]
 pub fn input(model: &Model, subgraph: usize, name: &str) -> Option<usize> {
     let of_entries = find_ports(model, &[Side::Input], name).unwrap_or_default().into_iter();
     let mut meant = of_entries
@@ -37,6 +38,7 @@ pub fn input(model: &Model, subgraph: usize, name: &str) -> Option<usize> {
 }
 
 /// The results of the operator that `name` means, if it has several.
+#[cfg(not(target_arch = "wasm32"))]
 pub fn results(model: &Model, subgraph: usize, name: &str) -> Option<Vec<TensorId>> {
     let results = referred(&model.subgraphs[subgraph], subgraph, labelled(name).unwrap_or(name));
     let meant = matches(model, subgraph, name);
@@ -49,6 +51,7 @@ pub fn stated_subgraph(name: &str) -> Option<usize> {
 }
 
 /// What to say when `name` was taken as the name of `taken`, but is also the index of something else.
+#[cfg(not(target_arch = "wasm32"))]
 pub fn ambiguity(model: &Model, subgraph: usize, name: &str, taken: TensorId) -> Option<String> {
     let others = referred(&model.subgraphs[subgraph], subgraph, name);
     (!others.is_empty() && !others.contains(&taken)).then(|| {
@@ -57,6 +60,7 @@ pub fn ambiguity(model: &Model, subgraph: usize, name: &str, taken: TensorId) ->
 }
 
 /// What to say when `name` is one input's name and another's index.
+#[cfg(not(target_arch = "wasm32"))]
 pub fn input_ambiguity(model: &Model, name: &str) -> Option<String> {
     let (subgraph, taken) = *find_ports(model, &[Side::Input], name).ok()?.first()?;
     find_ports(model, &[Side::Input], &format!("{subgraph}:{name}")).ok()?;

@@ -1,10 +1,14 @@
 //! Changes that a user asks for, and the names by which the user says what to change.
 //!
-//! To add an edit, give it a variant in `request.rs`, a flag in `syntax.rs`, and a function in `apply` below.
+//! To add an edit, give it a variant in `request.rs`, and a function in `apply` below. For the command, add it to
+//! `flags.rs` and `arguments.rs`.
 
+mod arguments;
 pub mod constants;
 pub mod cut;
 mod editor;
+#[cfg(any(test, not(target_arch = "wasm32")))]
+pub mod flags;
 pub mod labels;
 pub mod lookup;
 pub mod metadata;
@@ -18,7 +22,6 @@ mod request;
 pub mod resize;
 mod shape_syntax;
 pub mod stored_size;
-pub mod syntax;
 pub mod target;
 #[cfg(test)]
 pub mod testing;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::testing::*;
-use super::{Edit, syntax::FLAGS};
+use super::{Edit, flags::FLAGS};
 use crate::graph::{Model, Port, Signature, notation};
 use crate::{Inspector, Settings, Severity};
 

@@ -124,7 +124,7 @@ pub struct EditFile {
     pub name: String,
     /// The page and the command each fill this in, through `Edit::file_mut`.
     #[serde(skip)]
-    pub data: Option<Data>,
+    pub(crate) data: Option<Data>,
 }
 
 impl EditFile {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Edit;
-use super::syntax::FLAGS;
+use super::flags::FLAGS;
 use crate::Inspector;
 use crate::graph::Graph;
 use crate::tensor::Array;

@@ -112,10 +112,13 @@ pub fn compare_bundles(files: [&ModelFile; 2], known: &Diff, beside: SideFileFin
     BundleDiff { models, others: Some(others).filter(|others| !others.changes.is_empty()), not_compared }
 }
 
+/// What two members' paths must share.
+type Key<'a> = &'a dyn Fn(&str) -> Option<u64>;
+
 /// Pairs by path, and then by a file name that only one of each side has. Two sole models are a pair too.
 fn paired(members: [Vec<&Member>; 2]) -> Vec<[Option<usize>; 2]> {
     let are_sole = members.iter().all(|own| matches!(own[..], [only] if only.role == Role::Model));
-    let keys: [&dyn Fn(&str) -> Option<u64>; 3] =
+    let keys: [Key; 3] =
         [&|path| Some(hash::of_text(path)), &|path| path.rsplit('/').next().map(hash::of_text), &|_| {
             are_sole.then_some(0)
         }];

@@ -1,7 +1,6 @@
-//! An edit as a flag of `fuselens edit`, in both directions.
+//! The flags of `fuselens edit`, and how their values are read.
 
 use itertools::Itertools;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 
@@ -12,6 +11,7 @@ pub struct Flag {
     pub name: &'static str,
     /// How its value is written. Empty if it takes none.
     pub form: &'static str,
+    #[cfg_attr(target_arch = "wasm32", expect(dead_code))]
     pub help: &'static str,
     /// `None` if the value does not have that form.
     read: fn(&str) -> Option<Edit>,
@@ -126,7 +126,6 @@ impl Flag {
 
 impl Edit {
     /// Flags for sizes that follow each other make one edit.
-    #[cfg(any(test, not(target_arch = "wasm32")))]
     pub fn joined(edits: impl Iterator<Item = Edit>) -> Vec<Edit> {
         let join = |first, second| match (first, second) {
             (Edit::Resize { shapes }, Edit::Resize { shapes: more }) => {
@@ -135,46 +134,6 @@ impl Edit {
             apart => Err(apart),
         };
         edits.coalesce(join).collect()
-    }
-
-    /// The name of its flag.
-    pub fn kind(&self) -> &'static str {
-        let kind = &serde_json::to_value(self).expect("plain data")["kind"];
-        FLAGS.iter().map(|flag| flag.name).find(|name| kind == name).expect("a flag for every edit")
-    }
-
-    /// The command's arguments for it, not yet quoted for a shell.
-    pub fn arguments(&self) -> Vec<String> {
-        let values = match self {
-            Edit::Rename { port: name, to: value }
-            | Edit::RemoveInput { port: name, values: Some(value) }
-            | Edit::Set { tensor: name, values: value }
-            | Edit::Replace { tensor: name, file: EditFile { name: value, .. } }
-            | Edit::Labels { port: name, file: EditFile { name: value, .. } } => {
-                vec![format!("{name}={value}")]
-            }
-            Edit::OrderInputs { ports } | Edit::OrderOutputs { ports } => vec![ports.join(",")],
-            Edit::RemoveInput { port: name, values: None }
-            | Edit::RemoveOutput { port: name }
-            | Edit::AddOutput { tensor: name } => vec![name.clone()],
-            Edit::PortType { port, dtype, quantization } => {
-                let numbers = quantization.map(|(scale, zero_point)| format!("@{scale},{zero_point}"));
-                vec![format!("{port}={}{}", word(dtype), numbers.unwrap_or_default())]
-            }
-            Edit::Channels { port, at } => vec![format!("{port}={}", word(at))],
-            Edit::FoldNormalization { port, scaling } | Edit::Normalization { port, scaling } => {
-                vec![format!(
-                    "{port}={}/{}",
-                    scaling.mean.iter().join(","),
-                    scaling.deviation.iter().join(",")
-                )]
-            }
-            Edit::Resize { shapes } => shapes.iter().map(|(name, shape)| format!("{name}={shape}")).collect(),
-            Edit::Option { operator, option, value } => vec![format!("{operator}.{option}={value}")],
-            Edit::Metadata { field, text } => vec![format!("{}={text}", word(field))],
-            Edit::Strip => return vec!["--strip".into()],
-        };
-        values.into_iter().flat_map(|value| [format!("--{}", self.kind()), value]).collect()
     }
 }
 
@@ -204,8 +163,4 @@ fn scaled(text: &str) -> Option<(String, Scaling)> {
 /// An enum's member by its name, in any case.
 fn member<Member: DeserializeOwned>(name: &str) -> Option<Member> {
     Member::deserialize(StrDeserializer::<Error>::new(&name.trim().to_lowercase())).ok()
-}
-
-fn word(member: impl Serialize) -> String {
-    serde_json::to_value(member).ok().and_then(|name| name.as_str().map(Into::into)).unwrap_or_default()
 }
