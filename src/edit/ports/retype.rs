@@ -151,7 +151,12 @@ pub struct Retyping {
 
 impl Retyping {
     /// The edit that gives a port of the first subgraph the form of `inner`, so that the conversion between them goes.
-    pub fn to_form_of(source: &Model, model: &Model, port: TensorId, inner: TensorId) -> Option<Retyping> {
+    pub(crate) fn to_form_of(
+        source: &Model,
+        model: &Model,
+        port: TensorId,
+        inner: TensorId,
+    ) -> Option<Retyping> {
         let (adapter, graph) = (Adapter::at(model, (0, port)), &model.subgraphs[0]);
         let form = adapter.links(graph).first().filter(|link| link.inner == inner)?.form;
         adapter.ensure_open(model).ok()?;
