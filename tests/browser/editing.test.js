@@ -61,6 +61,13 @@ async function openNet(app) {
   return model;
 }
 
+async function copiedCommand(app) {
+  await app.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  await app.sidebar.getByRole('button', { name: 'Copy as command' }).click();
+  await app.shows('Command copied');
+  return app.page.evaluate(() => navigator.clipboard.readText());
+}
+
 const focused = (page) =>
   page.evaluate(() => document.activeElement.value ?? document.activeElement.className);
 
@@ -108,6 +115,10 @@ pageTest(
     await forms.getByLabel('Replace from .npy…').waitFor({ state: 'attached' });
     await type('Values', '3');
     await count(8);
+    // Only a constant has values, so the edit that made one must stay.
+    await app.rows('Steps').filter({ hasText: 'remove-input' }).hover();
+    await app.button('Remove edit 7').click();
+    await app.shows('The set edit cannot do without it', app.sidebar);
 
     await select('Inputs', 'image');
     await app.section('Read by').getByRole('button').click();
@@ -149,10 +160,7 @@ pageTest(
     const saved = await app.save();
     await app.shows('17 edits, saved');
 
-    await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
-    await app.sidebar.getByRole('button', { name: 'Copy as command' }).click();
-    await app.shows('Command copied');
-    const line = await page.evaluate(() => navigator.clipboard.readText());
+    const line = await copiedCommand(app);
     assert.doesNotMatch(line, /\p{Cc}/u);
     assert.deepEqual(shell(line, [model, labels, weights], saved.name), saved.buffer);
 
@@ -230,6 +238,12 @@ pageTest(
       (await app.save()).buffer,
       edited('--rename', 'scores=classes', '--order-outputs', 'scores,features'),
     );
+
+    // The command takes the target, and a size that is only tried.
+    await app.field('Target').selectOption('circle');
+    await app.resize('image', '1x2x8x3');
+    const saved = await app.save();
+    assert.deepEqual(shell(await copiedCommand(app), [model], saved.name), saved.buffer);
   },
   { reducedMotion: 'reduce' },
 );
@@ -238,7 +252,7 @@ pageTest(
   'with edits, a file stays with its input, advice is taken, and a link counts only the passes',
   async (app, page) => {
     const body = assemble(`in a: f32[2]; in b: f32[2]; in c: f16[2]
-      gap = SUB(a, b); y = RELU(gap); z: f32 = DEQUANTIZE(c); out y, z`).buffer;
+      gap = SUB(a, b); y = RELU(gap); wide = DEQUANTIZE(c); z = TANH(wide); out y, z`).buffer;
     await page.route('**/m.tflite', (route) => route.fulfill({ body }));
     await page.goto(`${page.url()}?url=m.tflite`);
     await app.painted(0);
@@ -258,7 +272,7 @@ pageTest(
     await app.shows('from before the edits changed');
     await app.button('Inputs and outputs').click();
     await app.button('Run again').click();
-    await app.shows(/^2 operators in/);
+    await app.shows(/^3 operators in/);
     await app.shows('7.000');
 
     await app.button('More').click();

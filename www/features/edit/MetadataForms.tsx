@@ -2,7 +2,7 @@ import type { MetadataField, OutputMetadata } from '../../lib';
 import type { Session } from '../../state/session';
 import { useQuery } from '../../state/useQuery';
 import { Warnings } from '../../ui/details/parts';
-import { pluralize } from '../../ui/text';
+import { formatNumber, pluralize } from '../../ui/text';
 import { EditButton } from '../../views/editing/EditButton';
 import { EditForm } from './EditForm';
 import { FileButton } from './FileButton';
@@ -74,7 +74,7 @@ export function PortMetadata({ session, tensor }: { session: Session; tensor: nu
 
 function Labels({ session, output }: { session: Session; output: OutputMetadata }) {
   const { port, labels, classes, refusal } = output;
-  const needed = `A text file with one on each line${classes === undefined ? '' : `, ${pluralize(classes, 'line')} in all`}.`;
+  const needed = `A text file with ${classes === undefined ? 'one on each line' : `${formatNumber(classes)}, one on each line`}.`;
   return (
     <div class="edit-actions">
       <h4>Labels</h4>

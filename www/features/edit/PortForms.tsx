@@ -64,6 +64,7 @@ function TypeForm({ editing, port }: { editing: Editing; port: EditablePort }) {
         } as const;
         if (!edit.dtype) return `The type must be one of ${TYPES.join(', ')}.`;
         const isGiven = hasScale(texts) && texts.slice(1).join('').trim() !== '';
+        if (!isGiven && hasScale(texts) && port.needs_scale) return lacksScale(edit.dtype);
         if (!isGiven) return { ...edit, dtype: edit.dtype, quantization: undefined };
         const [scale, zero] = texts.slice(1).map(numbersIn);
         if (scale?.length !== 1) return 'The scale must be one number, such as 0.0078125.';
@@ -73,6 +74,12 @@ function TypeForm({ editing, port }: { editing: Editing; port: EditablePort }) {
       }}
     />
   );
+}
+
+/** The core says this in the command's syntax. */
+function lacksScale(type: PortType): string {
+  const zero = type === 'int8' ? -128 : 0;
+  return `Nothing in the model says which values it holds, so give a scale and a zero point. For example, 1 and ${zero} hold the whole numbers from 0 to 255, and 0.003921569 and ${zero} hold 0 to 1.`;
 }
 
 function InputForms({ editing, input }: { editing: Editing; input: EditablePort }) {
@@ -144,7 +151,7 @@ function Place({ session, side, ports, port, isStale }: PlaceProps) {
           <>
             <h4>
               {side === 'input' ? 'Input' : 'Output'} #{ports.indexOf(port)}{' '}
-              <span class="muted">of {ports.length}</span>
+              <span class="muted">of #0 to #{ports.length - 1}</span>
             </h4>
             {move('Move up', at - 1)}
             {move('Move down', at + 1)}

@@ -50,7 +50,7 @@ export function FileText({ name, bytes = 0, unit = 'line', ...source }: Props) {
         .get()
         .then((answer) => linesOf(answer.file))
         .then(setText, (error: Error) => setText(error.message));
-  }, [source.session, name, bytes]);
+  }, [source.session, source.session.edits.list.value, name, bytes]);
   return (
     <>
       <p class="about-actions">
