@@ -94,7 +94,15 @@ impl Report {
         let subgraphs = graphs.zip(conditions::in_words(start)).map(|((index, graph), sentences)| {
             subgraph(graph, &positions[index].tensors, &state.facts, index, sentences)
         });
-        let diagnostics = problems::find(candidate, device).into_iter().map(|problem| Diagnostic {
+        let mut found = problems::find(candidate, device);
+        let failure =
+            state.facts.assumptions.is_resized().then(|| problems::first_failure(&state.model, &state.facts));
+        if let Some(problem) =
+            failure.flatten().and_then(|failure| found.iter_mut().find(|own| **own == failure))
+        {
+            problem.message = problems::with_remedy(&state.model, &state.facts, problem.message.clone());
+        }
+        let diagnostics = found.into_iter().map(|problem| Diagnostic {
             severity: problem.severity,
             subgraph: problem.subgraph,
             operator: problem.node.map(|id| positions[problem.subgraph].nodes[id.index()]),

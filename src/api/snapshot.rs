@@ -172,7 +172,9 @@ impl<'a> Snapshot<'a> {
         let mut written = match facts.assumptions.is_resized().then(|| failure(model, facts)) {
             None => write(model)?,
             Some(None) => write(&resize::with_inferred_shapes(&self.state))?,
-            Some(Some(message)) => return Err(Error::unsavable(message)),
+            Some(Some(message)) => {
+                return Err(Error::unsavable(problems::with_remedy(model, facts, message)));
+            }
         };
         written.warnings.extend(self.review_edits()?);
         Ok(written)

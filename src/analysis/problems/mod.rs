@@ -21,6 +21,7 @@ mod tests;
 use serde::Serialize;
 
 use crate::devices::{Candidate, Device};
+use crate::edit::refit;
 use crate::graph::{Graph, Model, NodeId, TensorId};
 use crate::infer::{Fact, Facts};
 
@@ -123,4 +124,16 @@ pub fn on_any_device(model: &Model, facts: &Facts) -> Vec<Problem> {
 /// The first operator that cannot run with the shapes that reach it, or that mixes the items of a new batch.
 pub fn first_failure(model: &Model, facts: &Facts) -> Option<Problem> {
     failures::find(model, facts).into_iter().find(|problem| problem.severity == Severity::Error)
+}
+
+/// Adds the way out to a failure at the sizes that the user tries, if `edit --resize` is one. The page offers that
+/// edit itself.
+pub fn with_remedy(model: &Model, facts: &Facts, message: String) -> String {
+    let failure = |model: &Model, facts: &Facts| first_failure(model, facts).map(|problem| problem.message);
+    let resize =
+        || refit::plan(model, &facts.at_stored_size(model), facts.assumptions.input_shapes.clone(), failure);
+    match cfg!(not(target_arch = "wasm32")) && resize().is_ok() {
+        true => message + " `fuselens edit --resize` can make the model fit this size.",
+        false => message,
+    }
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Outcome;
 use super::draft::{Draft, with_open_size};
 use super::layout::Layout;
+use super::slices::strides_along;
 use super::walk::Walk;
 use crate::graph::{Node, NodeId, Tensor, TensorId};
 use crate::infer::{Dim, ShapeContext};
@@ -29,7 +30,8 @@ pub fn broadcasts(node: &Node) -> bool {
 
 /// Like `passes_through`, for an axis that may hold the batch. A hybrid convolution scales each image as a whole.
 fn hosts_batch(ctx: &ShapeContext, operand: usize, axis: usize, output: &[Dim]) -> Option<usize> {
-    passes_through(ctx, operand, axis, output).filter(|_| axis == 0 || !ctx.rule.has_window)
+    passes_through(ctx, operand, axis, output)
+        .filter(|_| (axis == 0 || !ctx.rule.has_window) && !strides_along(ctx, axis))
 }
 
 impl Walk<'_> {
@@ -98,7 +100,7 @@ impl Walk<'_> {
         let reason = if current.contains(&host) {
             "in line with its other operands"
         } else {
-            "on an axis along which it mixes nothing"
+            "along which it mixes nothing"
         };
         for ((at, old), new) in batched.iter().zip(layouts) {
             if *old != new {

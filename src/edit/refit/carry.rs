@@ -1,18 +1,13 @@
 //! Follows the resized axes through an operator, by the role that its definition gives each axis.
 
-use itertools::Itertools;
-
 use super::Outcome;
 use super::batch::broadcasts;
 use super::layout::{Axis, Factor, Layout, Origin, agree};
 use super::walk::Walk;
-use crate::graph::{NodeId, TensorId};
+use crate::graph::NodeId;
 use crate::infer::{Dim, ShapeContext};
-use crate::ops::{AxisRole, Category, Trait, axis_role, definition, has_axis_roles};
+use crate::ops::{AxisRole, axis_role, has_axis_roles};
 use crate::schema::Op;
-
-/// How many operators a sum is followed through, in search of a constant that makes a mean of it.
-const SCALING_DISTANCE: usize = 4;
 
 /// An operand's axis that becomes an axis of the output.
 struct Source {
@@ -46,7 +41,7 @@ impl Walk<'_> {
     }
 
     /// Notes the layouts of a node's outputs, once nothing pins their size.
-    pub fn carry_as_it_is(&mut self, id: NodeId) -> Outcome {
+    fn carry_as_it_is(&mut self, id: NodeId) -> Outcome {
         let ctx = self.old_view(id);
         let counts_items =
             self.graph().node(id).reads().any(|input| self.frame.counts_items.contains(&input));
@@ -114,93 +109,6 @@ impl Walk<'_> {
             }
         }
         Ok(sources)
-    }
-
-    /// Refuses a resized axis along which the operator would no longer compute what it was made for.
-    fn ensure_any_length(&self, id: NodeId, ctx: &ShapeContext, output: &[Dim]) -> Outcome {
-        let operator = definition(ctx.node);
-        for (operand, layout) in
-            self.followed_operands(id).into_iter().filter(|(_, layout)| layout.is_changed())
-        {
-            let rank = ctx
-                .shape(operand)
-                .ok()
-                .filter(|_| has_axis_roles(ctx.node, operand))
-                .ok_or_else(|| self.unknown(id))?
-                .len();
-            for (index, axis) in
-                layout.0.iter().rev().zip((0..rank).rev()).map(|(axis, index)| (index, axis.without_batch()))
-            {
-                if !axis.is_changed() {
-                    continue;
-                }
-                let role = axis_role(ctx, operand, index, output).ok_or_else(|| self.unknown(id))?;
-                let is_kept =
-                    matches!(role, AxisRole::Becomes(target) if output.get(target) == Some(&axis.old_size()));
-                let was_one = |factor: &Factor| matches!(factor.origin, Origin::Input(input) if self.resized[input].old == 1);
-                let noun = self.noun(&axis);
-                let refusal = match role {
-                    _ if is_kept || role == AxisRole::Time => None,
-                    _ if axis.0.iter().any(was_one) && !ctx.rule.has_window => {
-                        Some(format!("works along the {noun}, whose size was 1, so nothing says what it should do with more"))
-                    }
-                    AxisRole::Becomes(_) if operator.only_moves() && ctx.node.op != Op::BROADCAST_TO => None,
-                    AxisRole::Becomes(_) => Some(format!("repeats a tensor whose {noun} was 1, and no longer is")),
-                    AxisRole::Spans(_) => None,
-                    _ if operator.is(Trait::Sums) && ctx.node.op != Op::MEAN => self.scaling(id).map(|constant| {
-                        let constant = self.old_graph().describe_tensor(constant);
-                        format!("adds up along the {noun}, and the constant {constant} may divide that by the old count")
-                    }),
-                    _ if operator.is(Trait::Reduces) => None,
-                    _ if matches!(ctx.node.op, Op::ARG_MAX | Op::ARG_MIN) => (!self.old_graph().readers(ctx.node.outputs[0]).is_empty())
-                        .then(|| format!("gives positions along the {noun}, which later operators read by the old size")),
-                    _ if ctx.node.op == Op::BATCH_MATMUL && self.contracts_alike(id, 1 - operand, &axis, output) => None,
-                    _ if operator.category == Category::Layer => {
-                        return Err(self.fixed_by_weights(id, if ctx.node.op == Op::BATCH_MATMUL { 1 - operand } else { 1 }, &axis));
-                    }
-                    _ => Some(format!("depends on the old positions along the {noun}")),
-                };
-                refusal.map_or(Ok(()), |refusal| Err(self.about(id, refusal)))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether the axis that a matrix product sums over changes in this operand as `axis` does in the other.
-    fn contracts_alike(&self, id: NodeId, operand: usize, axis: &Axis, output: &[Dim]) -> bool {
-        let (ctx, layout) = (self.old_view(id), self.operand(id, operand).unwrap_or(Layout(Vec::new())));
-        let mut axes = layout.0.iter().rev().zip((0..ctx.shape(operand).map_or(0, <[Dim]>::len)).rev());
-        axes.any(|(own, index)| {
-            axis_role(&ctx, operand, index, output) == Some(AxisRole::Combined)
-                && own.is_changed()
-                && agree(&own.size(), &axis.size())
-        })
-    }
-
-    /// A constant factor close to a sum. Converters fold `1 / count` into one, or into the next layer's weights.
-    fn scaling(&self, sum: NodeId) -> Option<TensorId> {
-        let graph = self.old_graph();
-        let factor = |id: NodeId, is_after: bool| {
-            let node = graph.node(id);
-            let scales = matches!(node.op, Op::MUL | Op::DIV)
-                || is_after && definition(node).category == Category::Layer;
-            node.reads().filter(|_| scales).find_map(|input| self.constant_behind(input))
-        };
-        let before =
-            graph.node(sum).input(0).and_then(|input| graph.producer(input)).and_then(|id| factor(id, false));
-        let mut front = vec![sum];
-        before.or_else(|| {
-            (0..SCALING_DISTANCE).find_map(|_| {
-                let results = front.iter().flat_map(|&id| &graph.node(id).outputs);
-                front = results.flat_map(|&result| graph.readers(result)).copied().unique().collect();
-                let found = front.iter().find_map(|&id| factor(id, true));
-                // Where it meets other data, as in a softmax or a norm, the sum has been used as a sum.
-                front.retain(|&id| {
-                    graph.node(id).reads().filter(|&input| self.constant_behind(input).is_none()).count() == 1
-                });
-                found
-            })
-        })
     }
 
     /// Brings operands that meet along one axis to the same length there.

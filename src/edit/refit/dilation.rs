@@ -14,14 +14,17 @@ use crate::schema::{Op, STRIDES};
 /// How many operators may lie between the two.
 const MAX_BETWEEN: usize = 8;
 
+const UNPAIRED: &str =
+    "pads for the old size, and no BATCH_TO_SPACE_ND shows how much only fills up its blocks";
+const NOT_DYNAMIC: &str = "pads to a multiple of its block, so its size cannot be dynamic. \
+    `fuselens optimize` may make a dilated convolution of it, whose size can";
+
 impl Walk<'_> {
     pub fn space_to_batch(&mut self, id: NodeId) -> Outcome {
         let (ctx, (input, blocks)) = (self.old_view(id), self.blocked(id)?);
         let old = ctx.sizes(2).ok().filter(|_| self.given_sizes(id, 2) == ctx.sizes(2).ok());
         if let Some(old) = old.filter(|_| input.0[1..].iter().any(Axis::is_changed)) {
-            let unpaired = || {
-                self.about(id, "pads for the old size, and no BATCH_TO_SPACE_ND shows how much of that only fills up its blocks")
-            };
+            let unpaired = || self.about(id, UNPAIRED);
             let last = self
                 .pair_of(id)
                 .filter(|&last| self.old_view(last).ints(1).as_ref() == Ok(&blocks))
@@ -41,7 +44,7 @@ impl Walk<'_> {
                     .ok_or_else(unpaired)?;
                 let filling = (-&(axis.size() + &old[2 * at] + &needed)).floor_mod(block);
                 if filling.as_int().is_none() {
-                    return Err(self.about(id, "pads to a multiple of its block, which a dynamic size would have to compute. Run `fuselens optimize` first, which makes a dilated convolution of it"));
+                    return Err(self.about(id, NOT_DYNAMIC));
                 }
                 (paddings[2 * at + 1], crops[2 * at + 1]) = (needed + &filling, filling);
             }
@@ -98,7 +101,7 @@ impl Walk<'_> {
             .filter(|blocks| blocks.len() + 2 == input.0.len() && blocks.iter().all(|&block| block > 0));
         let blocks = blocks.ok_or_else(|| self.unknown(id))?;
         if input.batch_axis().is_some_and(|axis| axis > 0) {
-            self.move_batch(id, 0, input.with_batch_on(0), "on an axis along which it mixes nothing")?;
+            self.move_batch(id, 0, input.with_batch_on(0), "along which it mixes nothing")?;
         }
         Ok((self.operand(id, 0)?, blocks))
     }

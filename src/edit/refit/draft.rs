@@ -2,7 +2,7 @@
 
 use super::walk::Walk;
 use super::{Outcome, Rewrite};
-use crate::graph::{Change, Node, NodeId, Patch, Tensor, TensorId};
+use crate::graph::{Change, Graph, Node, NodeId, Patch, Tensor, TensorId};
 use crate::infer::{Basis, Dim, Fact};
 use crate::ops::definition;
 use crate::schema::{DType, Op, Shape};
@@ -31,7 +31,10 @@ impl Walk<'_> {
 
     pub fn apply(&mut self, anchor: NodeId, patch: Patch, summary: String) -> Outcome {
         let subgraph = self.frame.subgraph;
-        let has_effects = |_: &_, node: &Node| definition(node).has_effects || !node.callees().is_empty();
+        // The anchor stays even if nothing reads its results, since the walk is not done with it.
+        let has_effects = |graph: &Graph, node: &Node| {
+            definition(node).has_effects || !node.callees().is_empty() || graph.get_node(anchor) == Some(node)
+        };
         let change = Change::apply(&mut self.model.subgraphs[subgraph], patch, anchor, has_effects);
         let change = change.map_err(|_| self.unknown(anchor))?;
         self.make_room_for_facts();

@@ -11,7 +11,7 @@ use crate::edit::cut::FailureCheck;
 use crate::edit::resize::entry_inputs;
 use crate::edit::target::Located;
 use crate::graph::{Model, Tensor};
-use crate::infer::{Assumptions, Basis, Dim, Fact, Facts, Size, Symbol, SymbolOrigin, shape_text};
+use crate::infer::{Assumptions, Basis, Condition, Dim, Fact, Facts, Size, Symbol, SymbolOrigin, shape_text};
 
 type Shapes = BTreeMap<Located, Vec<Size>>;
 
@@ -64,15 +64,26 @@ impl Request<'_> {
 
     /// A new batch is for each input of its subgraph that has an axis for one, unless the user gave that a shape.
     fn with_batch_for_all(&self) -> Shapes {
-        let has_one_item = |input| matches!(Size::stored(self.tensor(input))[..], [Size::Fixed(1), _, ..]);
-        let batched =
-            self.wanted.iter().filter(|(input, shape)| has_one_item(**input) && shape[0] != Size::Fixed(1));
-        let batches: BTreeMap<_, _> = batched.map(|(input, shape)| (input.0, &shape[0])).collect();
+        let batch = |input: Located| {
+            let shape =
+                self.stored.of(input.0)[input.1.index()].shape.as_deref().filter(|shape| shape.len() > 1)?;
+            Some(&shape[0]).filter(|_| self.tensor(input).shape.first() == Some(&1))
+        };
+        // Two dynamic axes are one batch only if the graph ties them.
+        let are_tied = |a: &Dim, b: &Dim| {
+            let symbols = a.as_symbol().zip(b.as_symbol()).map(|(a, b)| BTreeSet::from([a, b]));
+            a == b || self.stored.conditions.iter().any(|own| Some(own.symbols()) == symbols)
+        };
         let mut shapes = self.wanted.clone();
-        for input in entry_inputs(self.model).filter(|&input| has_one_item(input)) {
-            if let Some(&batch) = batches.get(&input.0) {
+        for (&named, shape) in &self.wanted {
+            let is_new = |_: &&Dim| shape.first() != Size::stored(self.tensor(named)).first();
+            let Some(old) = batch(named).filter(is_new) else { continue };
+            let follows = |&other: &Located| {
+                other.0 == named.0 && batch(other).is_some_and(|own| *old == 1 || are_tied(old, own))
+            };
+            for input in entry_inputs(self.model).filter(follows) {
                 let others = Size::stored(self.tensor(input)).into_iter().skip(1);
-                shapes.entry(input).or_insert([batch.clone()].into_iter().chain(others).collect());
+                shapes.entry(input).or_insert([shape[0].clone()].into_iter().chain(others).collect());
             }
         }
         shapes
@@ -117,7 +128,13 @@ impl Request<'_> {
             let facts = self.infer(self.model, start.clone());
             self.ensure_runs(self.model, &facts).map(|()| (start, facts))
         };
-        attempt(0).or_else(|cause: String| attempt(1).or_else(|_| attempt(usize::MAX)).map_err(|_| cause))
+        // Where one input's batch was 1, the others' must be 1 too, for the items to line up.
+        let has_new_batch = shapes.iter().any(|(&input, shape)| {
+            let one = Some(&Size::Fixed(1));
+            Size::stored(self.tensor(input)).first() == one && shape.first() != one
+        });
+        let pinned = || attempt(1).or_else(|_| attempt(usize::MAX));
+        attempt(has_new_batch.into()).or_else(|cause: String| pinned().map_err(|_| cause))
     }
 
     fn plan(&self, shapes: &Shapes) -> Outcome<Plan> {
@@ -149,17 +166,38 @@ impl Request<'_> {
             }
             walk.entry(subgraph, layouts)?;
         }
-        let result = self.infer(&walk.model, Shapes::new());
-        self.ensure_runs(&walk.model, &result)?;
-        for &subgraph in &subgraphs {
-            let conditions = result.conditions_in_words(&walk.model, subgraph);
-            if !conditions.is_empty() {
-                walk.plan
-                    .warnings
-                    .push(format!("The model runs only at some sizes. {}", conditions.join(" ")));
-            }
-        }
+        let warnings = self.review(&walk.model, shapes, &subgraphs)?;
+        walk.plan.warnings.extend(warnings);
         Ok(walk.plan)
+    }
+
+    /// Checks the resized model as a whole, and says at which dynamic sizes it runs.
+    fn review(&self, model: &Model, shapes: &Shapes, subgraphs: &BTreeSet<usize>) -> Outcome<Vec<String>> {
+        let facts = self.infer(model, Shapes::new());
+        self.ensure_runs(model, &facts)?;
+        // A runtime first allocates the sizes that the file stores in place of dynamic ones.
+        let allocates = |facts: &Facts| {
+            let on_inputs = |own: &&Condition| own.sides().into_iter().all(Dim::follows_from_inputs);
+            facts.conditions.iter().filter(on_inputs).all(|own| own.holds(&Symbol::placeholder))
+        };
+        let is_dynamic = |shape: &[Size]| shape.iter().any(|size| !matches!(size, Size::Fixed(_)));
+        let mut left =
+            entry_inputs(model).filter(|input| subgraphs.contains(&input.0) && !shapes.contains_key(input));
+        if let Some(input) = left.find(|&input| is_dynamic(&Size::stored(self.tensor(input))))
+            && !allocates(&facts)
+            && allocates(self.stored)
+        {
+            let name = self.name(input);
+            return Err(format!("The size that the file stores for {name} no longer fits. Resize that too."));
+        } else if !shapes.values().any(|shape| is_dynamic(shape)) {
+            return Ok(Vec::new());
+        }
+        // The sentences use the names that the user gave.
+        let named = self.infer(model, shapes.clone());
+        let sentences =
+            subgraphs.iter().map(|&subgraph| named.conditions_in_words(model, subgraph).join(" "));
+        let warning = |text: String| format!("The model runs only at some sizes. {text}");
+        Ok(sentences.filter(|text| !text.is_empty()).map(warning).collect())
     }
 
     fn give_shape(&self, walk: &mut Walk, input: Located, shape: &[Size], layout: &Layout) {

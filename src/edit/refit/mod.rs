@@ -7,10 +7,13 @@
 mod batch;
 mod calls;
 mod carry;
+mod derived;
 mod dilation;
 mod draft;
 mod inputs;
 mod layout;
+mod lengths;
+mod loops;
 mod refusals;
 mod regroup;
 mod reshape;

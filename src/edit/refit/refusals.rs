@@ -50,7 +50,8 @@ impl Walk<'_> {
         let anchors = node.input(2).filter(|_| node.custom_code == "TFLite_Detection_PostProcess");
         let predicate = match (accelerator(node), anchors, node.op) {
             (Some(device), ..) => format!(
-                "was compiled for {device} at the old size. Resize the model that it was compiled from, and compile that again"
+                "was compiled for {device} at the old size. \
+                 Resize the model that it was compiled from, and compile that again"
             ),
             (_, Some(_), _) if followed.iter().any(|(_, layout)| layout.batch_axis().is_some()) => {
                 "takes one image at a time. Cut the model ahead of it, and resize that part".into()
@@ -119,7 +120,8 @@ impl Walk<'_> {
         match self.old_graph().node(id).input(operand).and_then(|weights| self.constant_behind(weights)) {
             Some(weights) => {
                 let (weights, noun) = (self.with_shape(weights), self.noun(axis));
-                self.about(id, format_args!("has the weights {weights} for each position of the old {noun}. They would have to be trained again"))
+                let cause = format!("has the weights {weights} for each position of the old {noun}");
+                self.about(id, cause + ". They would have to be trained again")
             }
             None => self.fixed_by_operand(id, operand, axis),
         }
@@ -141,7 +143,9 @@ impl Walk<'_> {
         let has_old_size =
             |id: &TensorId| facts[id.index()].shape.as_ref().is_some_and(|shape| shape.contains(&old));
         let is_left = |id: &&TensorId| {
-            graph.is_input(**id) && self.frame.depth == 0 && !self.frame.layouts.contains_key(id)
+            graph.is_input(**id)
+                && self.frame.depth == 0
+                && !self.frame.layouts.get(id).is_some_and(|own| own.flat().without_batch().is_changed())
         };
         let constant = sources.iter().find(|id| graph.is_constant(**id) && has_old_size(id));
         let cause = match (sources.iter().find(is_left), constant) {
@@ -149,7 +153,8 @@ impl Walk<'_> {
                 format!("that comes from the input {}. Resize that too", self.with_shape(input))
             }
             (_, Some(&constant)) => format!(
-                "that has a value for each old position, in the constant {}, as position embeddings and anchors do. {EXPORT}",
+                "that has a value for each old position, in the constant {}, \
+                 as position embeddings and anchors do. {EXPORT}",
                 self.with_shape(constant)
             ),
             _ => format!("that keeps its size. {EXPORT}"),
@@ -187,28 +192,31 @@ impl Walk<'_> {
         )
     }
 
-    /// What an application assumes of the outputs, outside the graph.
-    pub fn warn_of_outputs(&mut self, outputs: &[TensorId]) {
-        let graph = self.graph();
-        let layouts = || outputs.iter().filter_map(|id| Some((*id, self.frame.layouts.get(id)?)));
-        let is_list =
-            |axis: &Axis| axis.without_batch().is_changed() && axis.without_batch().input().is_none();
-        let lists = layouts().filter_map(|(id, layout)| {
-            let axis = layout.0.iter().find(|axis| is_list(axis))?.without_batch();
-            Some(format!("{} has {} entries for {}", graph.describe_tensor(id), axis.size(), axis.old_size()))
-        });
-        let mut warnings = Vec::from_iter(Some(lists.format(", and ").to_string()).filter(|lists| !lists.is_empty()).map(|lists| {
-            format!("{lists}. Anchors or other tables that decode them, in your application or the metadata, must be made again for the new size.")
-        }));
-        let has_metadata = self.model.metadata.iter().any(|entry| entry.name == "TFLITE_METADATA")
-            && self.frame.subgraph == 0;
-        let inputs = || graph.inputs().iter().filter_map(|id| self.frame.layouts.get(id));
-        if has_metadata
-            && inputs().any(|layout| {
-                layout.0.first().and_then(Axis::batch).is_some_and(|batch| batch.new.as_int().is_some())
-            })
-        {
-            warnings.push("MediaPipe's tasks and the Task Library, which read this model's metadata, take only a batch of 1.".into());
+    /// What an application may assume of the ports, outside the graph.
+    pub fn warn_of_ports(&mut self, outputs: &[TensorId]) {
+        let (graph, mut warnings) = (self.graph(), Vec::new());
+        // A map that was flattened, or several that were joined, as a detector's boxes are.
+        let list = |id: &TensorId| {
+            let mut axes = self.frame.layouts.get(id)?.0.iter().map(Axis::without_batch);
+            let axis = axes.find(|axis| axis.is_changed() && axis.input().is_none())?;
+            Some(format!(
+                "{} has {} entries for {}",
+                graph.describe_tensor(*id),
+                axis.size(),
+                axis.old_size()
+            ))
+        };
+        let lists = outputs.iter().filter_map(list).join(", and ");
+        if !lists.is_empty() {
+            warnings.push(
+                lists + ". Anchors that decode them, in your code or the metadata, must be made again.",
+            );
+        }
+        let has_metadata = self.model.metadata.iter().any(|entry| entry.name == "TFLITE_METADATA");
+        let mut batches =
+            graph.inputs().iter().filter_map(|id| self.frame.layouts.get(id)?.0.first()?.batch());
+        if has_metadata && self.frame.subgraph == 0 && batches.any(|batch| batch.new.as_int().is_some()) {
+            warnings.push("The Task Library and MediaPipe's tasks take only a batch of 1.".into());
         }
         self.plan.warnings.extend(warnings);
     }

@@ -25,7 +25,7 @@ impl Walk<'_> {
         let is_own = |layout: &Layout| layout.batch_axis().is_none_or(|axis| target[axis] == 1);
         let is_apart = choices.as_ref().is_ok_and(|choices| is_own(&choices[0]));
         if let Some(moved) = swapped_batch(&input, target).filter(|_| !is_apart) {
-            self.move_batch(id, 0, moved.clone(), "since it only swapped axes of size 1")?;
+            self.move_batch(id, 0, moved.clone(), "since it stood for a TRANSPOSE of that axis")?;
             choices = Ok(vec![moved]);
         } else if choices.is_err() && input.batch_axis().is_some() && input.flat().ahead_of_batch() != 1 {
             self.move_batch(id, 0, input.with_batch_on(0), "which keeps each item in one piece")?;

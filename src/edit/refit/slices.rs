@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::Outcome;
 use super::draft::list_text;
-use super::layout::{Axis, Origin};
+use super::layout::Axis;
 use super::walk::Walk;
 use crate::graph::NodeId;
-use crate::infer::{Dim, from_start};
+use crate::infer::{Dim, ShapeContext, from_start};
 use crate::ops::{Cut, cuts};
 use crate::schema::{Op, StridedSlice};
 
@@ -50,6 +50,19 @@ fn meaning(axis: &Axis, begin: i64, end: Option<i64>, stride: i64) -> Option<[Bo
     }
 }
 
+/// Whether a node is a slice that skips positions along this axis, or takes them backwards.
+pub fn strides_along(ctx: &ShapeContext, axis: usize) -> bool {
+    let stride = || {
+        let strides = ctx.ints(3).ok()?;
+        let entries = cuts(ctx.node, ctx.shape(0).ok()?.len(), strides.len())?;
+        match entries.into_iter().filter(|cut| *cut != Cut::NewAxis).nth(axis)? {
+            Cut::Entry(at) => strides.get(at).copied(),
+            _ => Some(1),
+        }
+    };
+    ctx.node.op == Op::STRIDED_SLICE && stride() != Some(1)
+}
+
 impl Walk<'_> {
     pub fn slice(&mut self, id: NodeId) -> Outcome {
         let (ctx, input) = (self.old_view(id), self.operand(id, 0)?);
@@ -80,8 +93,10 @@ impl Walk<'_> {
             let is_open =
                 !is_shrunk && if is_strided { is_masked(StridedSlice::END_MASK) } else { old_ends[at] == -1 };
             let begin = if is_masked(StridedSlice::BEGIN_MASK) { Some(0) } else { old_begins[at].as_int() };
-            let is_computed =
-                now_begins[at] != old_begins[at] || !is_open && !is_shrunk && now_ends[at] != old_ends[at];
+            let has_counter = begin.is_none() || old_ends[at].as_int().is_none();
+            let is_computed = has_counter && self.is_stepped_through(axis)
+                || now_begins[at] != old_begins[at]
+                || !is_open && !is_shrunk && now_ends[at] != old_ends[at];
             let unclear = || {
                 self.about(
                     id,
@@ -92,9 +107,7 @@ impl Walk<'_> {
                 )
             };
             let is_reversal = is_open && is_masked(StridedSlice::BEGIN_MASK);
-            if axis.batch().is_some() && strides[at] != 1
-                || axis.is_changed() && strides[at] < 0 && !is_reversal
-            {
+            if axis.is_changed() && strides[at] < 0 && !is_reversal {
                 return Err(unclear());
             } else if !axis.is_changed() || is_computed || strides[at] < 0 || is_open && begin == Some(0) {
                 continue;
@@ -106,12 +119,8 @@ impl Walk<'_> {
                 Some(size) if !is_strided => Some(begin.saturating_add(size)),
                 end => Some(end.ok_or_else(unclear)?.max(i32::MIN.into())),
             };
-            let was_one = axis
-                .0
-                .iter()
-                .any(|own| matches!(own.origin, Origin::Input(input) if self.resized[input].old == 1));
             let [first, last] =
-                meaning(axis, begin, end, strides[at]).filter(|_| !was_one).ok_or_else(unclear)?;
+                meaning(axis, begin, end, strides[at]).filter(|_| !self.was_one(axis)).ok_or_else(unclear)?;
             let length = axis.size();
             let (from, to, is_dynamic) = (first.at(&length), last.at(&length), length.as_int().is_none());
             if from.surely_below(0) || to.surely_at_most(&from) || is_shrunk && &to - &from != 1 {

@@ -20,8 +20,26 @@ impl Walk<'_> {
     pub fn lengthen(&mut self, id: NodeId, operand: usize, axis: usize, wanted: &Axis) -> Outcome {
         match self.lengthen_within(id, operand, axis, wanted, MAX_CHAIN)? {
             true => Ok(()),
-            false => Err(self.fixed_by_operand(id, operand, wanted)),
+            false => {
+                let input = self.input_behind(id, operand, axis).filter(|_| self.frame.depth > 0);
+                self.lacking =
+                    input.map(|(input, axis)| ((self.frame.subgraph, input), axis, wanted.clone()));
+                Err(self.fixed_by_operand(id, operand, wanted))
+            }
         }
+    }
+
+    /// The axis of the subgraph's input that an operand's axis comes from.
+    fn input_behind(&self, id: NodeId, operand: usize, axis: usize) -> Option<(TensorId, usize)> {
+        let graph = self.old_graph();
+        let earlier = |&(tensor, axis): &(TensorId, usize)| {
+            let ctx = self.old_view(graph.producer(tensor)?);
+            let (at, index) =
+                sources_of(&ctx, ctx.facts[tensor.index()].shape.as_deref()?, axis).into_iter().next()?;
+            Some((ctx.node.input(at)?, index))
+        };
+        let chain = std::iter::successors(Some((graph.get_node(id)?.input(operand)?, axis)), earlier);
+        chain.take(MAX_CHAIN).find(|&(tensor, _)| graph.is_input(tensor))
     }
 
     fn lengthen_within(
@@ -49,6 +67,13 @@ impl Walk<'_> {
             )?;
             self.note(new, layout);
             return Ok(true);
+        }
+        // The TILE that an earlier step put in for another axis.
+        let is_new_tile =
+            |&own: &NodeId| self.old_graph().get_node(own).is_none() && graph.node(own).op == Op::TILE;
+        if let Some(tile) = graph.producer(input).filter(is_new_tile) {
+            let is_done = self.lengthen_within(tile, 0, axis, wanted, reach.saturating_sub(1))?;
+            return if is_done { self.finish(tile, vec![layout]).map(|()| true) } else { Ok(false) };
         }
         // An earlier reader has taken the tensor at its old size.
         let is_first = graph.readers(input).iter().all(|&reader| graph.place(reader) >= graph.place(id));
@@ -94,9 +119,7 @@ impl Walk<'_> {
         } else {
             // The result is uniform if all is that becomes this axis.
             let rank = |at: usize| ctx.shape(at).map_or(0, <[Dim]>::len);
-            let axes = (0..ctx.operand_count()).flat_map(|at| (0..rank(at)).map(move |index| (at, index)));
-            let sources: Vec<_> =
-                axes.filter(|&(at, index)| passes_through(&ctx, at, index, output) == Some(axis)).collect();
+            let sources = sources_of(&ctx, output, axis);
             for &(at, index) in &sources {
                 let is_as_it_was = self.operand(producer, at)?.0.len() == rank(at);
                 if !is_as_it_was
@@ -195,7 +218,8 @@ impl Walk<'_> {
             let Some((_, items)) = items.filter(|(_, axis)| axis.is_changed()) else { continue };
             let (mut tensor, name) = (graph.tensor(state).clone(), graph.describe_tensor(state));
             if items.size().as_int().is_none() {
-                return Err(self.about(id, format_args!("keeps its state in the variable {name}, which no runtime resizes. Give the batch as a number")));
+                let cause = format!("keeps its state in the variable {name}, whose size cannot be dynamic");
+                return Err(self.about(id, cause + ". Give the batch as a number"));
             }
             let rows = tensor
                 .shape
@@ -224,6 +248,13 @@ impl Walk<'_> {
         }
         Ok(())
     }
+}
+
+/// The operands' axes that become this axis of an output, position by position.
+fn sources_of(ctx: &ShapeContext, output: &[Dim], axis: usize) -> Vec<(usize, usize)> {
+    let axes_of = |at: usize| (0..ctx.shape(at).map_or(0, <[Dim]>::len)).map(move |index| (at, index));
+    let axes = (0..ctx.operand_count()).flat_map(axes_of);
+    axes.filter(|&(at, index)| passes_through(ctx, at, index, output) == Some(axis)).collect()
 }
 
 /// A constant's bytes, and how many of them one position along an axis takes together with all further axes.

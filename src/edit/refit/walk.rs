@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::layout::{Axis, Factor, Layout, Origin, agree};
+use super::layout::{Axis, Layout, agree};
 use super::{Outcome, Plan, Rewrite};
 use crate::edit::target::Located;
-use crate::graph::{Change, Graph, Model, Node, NodeId, Tensor, TensorId};
+use crate::graph::{Change, Graph, Model, NodeId, Tensor, TensorId};
 use crate::infer::{Basis, Dim, Engine, Fact, Facts, ShapeContext};
 use crate::ops::{Trait, definition};
 use crate::schema::{DType, Op};
@@ -37,6 +37,8 @@ pub struct Walk<'a> {
     /// How many operators run each subgraph.
     pub callers: Vec<usize>,
     pub frame: Frame,
+    /// The input of a subgraph that had too few or too many positions along an axis, if that is why the walk failed.
+    pub lacking: Option<(Located, usize, Axis)>,
     visits_left: usize,
 }
 
@@ -57,6 +59,8 @@ pub struct Frame {
     pub computed: HashMap<Vec<Dim>, TensorId>,
     /// The new crops of each BATCH_TO_SPACE_ND whose SPACE_TO_BATCH_ND got new paddings.
     pub crops: HashMap<NodeId, Vec<Dim>>,
+    /// In the body of a loop that steps through a resized sequence: its counter, and that axis.
+    pub rounds: Option<(TensorId, Axis)>,
     /// Each pool's window and strides, if it slides over its map.
     pub sliding_windows: HashSet<[i64; 2]>,
 }
@@ -83,6 +87,7 @@ impl<'a> Walk<'a> {
                 .collect(),
             callers,
             frame: Frame::default(),
+            lacking: None,
             visits_left: (model.operator_count() + 16).saturating_mul(VISITS_PER_OPERATOR),
         }
     }
@@ -169,18 +174,11 @@ impl<'a> Walk<'a> {
                 return Err(self.unknown(id));
             }
             let count = meant.iter().product::<Dim>();
-            if count.is_unknown() && meant.iter().all(|size| size.as_int().is_some())
-                || count.as_int() > Some(i32::MAX.into())
-            {
-                return Err(self.about(
-                    id,
-                    format_args!("would give {}, too many elements for a runtime", layout.text()),
-                ));
+            let is_fixed = meant.iter().all(|size| size.as_int().is_some());
+            if count.is_unknown() && is_fixed || count.as_int() > Some(i32::MAX.into()) {
+                return Err(self.about(id, format!("would give {}, which is too large", layout.text())));
             } else if count == 0 && layout.flat().old_size() != 0 {
-                return Err(self.about(
-                    id,
-                    format_args!("would give the empty {}. Choose a larger size", layout.text()),
-                ));
+                return Err(self.about(id, format!("would give the empty {}", layout.text())));
             }
             self.note(output, layout);
         }
@@ -202,7 +200,7 @@ impl<'a> Walk<'a> {
         for &output in &outputs {
             self.put_batch_first(output)?;
         }
-        self.warn_of_outputs(&outputs);
+        self.warn_of_ports(&outputs);
         Ok(())
     }
 
@@ -259,74 +257,4 @@ impl<'a> Walk<'a> {
             outcome => outcome,
         }
     }
-
-    /// A node that reads no resized data. It may still compute with sizes, or make a tensor from them.
-    fn beside_the_data(&mut self, id: NodeId, node: &Node) -> Outcome {
-        let old = self.old_facts.of(self.frame.subgraph);
-        let is_counting = |id: TensorId| {
-            self.frame.counts_items.contains(&id)
-                || self.frame.layouts.get(&id).is_some_and(|own| own.batch_axis().is_some())
-        };
-        let counts_items = self.graph().node(id).reads().any(is_counting);
-        // These repeat one value, or one tensor, for each item.
-        let repeats = match node.op {
-            Op::FILL => node.input(1).is_some_and(|value| !is_counting(value)),
-            Op::BROADCAST_TO | Op::TILE => node.input(0).is_some_and(|input| !is_counting(input)),
-            _ => false,
-        };
-        let mut layouts = Vec::new();
-        for (&output, shape) in node.outputs.iter().zip(self.infer(id)) {
-            let (old, new) = (&old[output.index()], &self.frame.facts[output.index()]);
-            if counts_items
-                && !repeats
-                && (new.values.is_none() || new.values != old.values || has_unknown(new))
-            {
-                self.frame.counts_items.insert(output);
-            }
-            match (old.shape.as_deref(), shape) {
-                (Some(old), Some(new)) if old.len() == new.len() => {
-                    let axis = |(old, new)| self.sized_by_the_graph(old, new, counts_items, repeats);
-                    let axes: Option<_> = old.iter().zip(&new).map(axis).collect();
-                    let layout = axes
-                        .map(Layout)
-                        .filter(|own| own.flat().0.iter().filter(|own| own.is_batch()).count() < 2);
-                    layouts.push((output, layout.ok_or_else(|| self.miscounts(output))?));
-                }
-                (None, _)
-                    if node.reads().all(|input| {
-                        self.frame.facts[input.index()]
-                            == self.old_facts.of(self.frame.subgraph)[input.index()]
-                    }) => {}
-                _ => return Err(self.fails(id)),
-            }
-        }
-        layouts.into_iter().for_each(|(output, layout)| self.note(output, layout));
-        Ok(())
-    }
-
-    /// An axis whose size the graph computes from other sizes. `None` if the batch may have a part in it.
-    pub fn sized_by_the_graph(
-        &self,
-        old: &Dim,
-        new: &Dim,
-        counts_items: bool,
-        repeats: bool,
-    ) -> Option<Axis> {
-        let seen =
-            (0..self.resized.len()).find(|&input| self.sizes_seen.get(&(input, old.clone())) == Some(new));
-        let is_batch = |layout: &Layout| layout.flat().batch().is_some_and(|batch| batch.new == *new);
-        let mut inputs = self.graph().inputs().iter().filter_map(|id| self.frame.layouts.get(id));
-        let origin = match seen {
-            _ if old == new => Origin::Fixed,
-            _ if counts_items && *old == 1 => (repeats && inputs.any(is_batch)).then_some(Origin::Batch)?,
-            Some(input) => Origin::Input(input),
-            None if counts_items => return None,
-            None => Origin::Several,
-        };
-        Some(Axis::from_iter([Factor { old: old.clone(), new: new.clone(), origin }]))
-    }
-}
-
-fn has_unknown(fact: &Fact) -> bool {
-    fact.values.iter().flat_map(|values| values.iter()).any(|value| value.dim().is_some_and(Dim::is_unknown))
 }

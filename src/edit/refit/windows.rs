@@ -175,7 +175,8 @@ impl Walk<'_> {
             }
             let [height, width] = POOL_SIZES.map(|key| draft.node.get(key));
             let (old_height, old_width) = (window(0)[0], window(1)[0]);
-            return self.commit(draft, format_args!("gets a window of {height}×{width} for {old_height}×{old_width}, since it covered the whole map"));
+            let change = format!("gets a window of {height}×{width} for {old_height}×{old_width}");
+            return self.commit(draft, change + ", since it covered the whole map");
         }
         let is_plain = node.activation().is_none() && (0..2).all(|at| covers(at) || window(at) == [1, 1]);
         let op = match node.op {

@@ -13,7 +13,7 @@ pub const DEFINITIONS: &[OpDef] = &[
         .takes_activation(ActivationSupport::ClampsOnly)
         .kernel(Each(kernels::fully_connected))
         .layer(0, Some(2), |_, rank| (rank == 2).then_some(0))
-        .axes_of(1..2, weights_axis)
+        .axes_of(0..2, connected_axis)
         .traits(&[Requantizes]),
     OpDef::new(Op::BATCH_MATMUL, Category::Layer, &["left", "right"])
         .macs(batch_matmul_macs)
@@ -94,7 +94,13 @@ fn matrix_set_diag(ctx: &ShapeContext) -> Inferred {
     Ok(ctx.rank_within(0, 2, usize::MAX)?.to_vec())
 }
 
-fn weights_axis(axis: &OperandAxis) -> Option<AxisRole> {
+/// The input's axes have roles only where they are its rows as they stand.
+fn connected_axis(axis: &OperandAxis) -> Option<AxisRole> {
+    if axis.operand == 0 {
+        return rows_apart(axis).filter(|_| {
+            axis.input.split_last().map(|own| own.1) == axis.output.split_last().map(|own| own.1)
+        });
+    }
     Some(if axis.is_last() { Combined } else { Becomes(axis.output.len().checked_sub(1)?) })
 }
 
