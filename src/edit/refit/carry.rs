@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use super::batch::broadcasts;
-use super::layout::{Axis, Factor, Layout, Origin, agree};
+use super::layout::{Axis, Factor, Layout, agree};
 use super::walk::Walk;
 use crate::graph::NodeId;
 use crate::infer::{Dim, ShapeContext};
@@ -62,12 +62,12 @@ impl Walk<'_> {
                     }
                     (_, []) => self.sized_by_the_graph(&old[at], &new[at], counts_items, false),
                     _ if followed.iter().any(|source| source.axis.batch().is_some()) => None,
-                    (_, [only]) if ctx.node.op != Op::TILE => Some(only.axis.with_sizes(&old[at], &new[at])),
-                    _ => Some(Axis::from_iter([Factor {
-                        old: old[at].clone(),
-                        new: new[at].clone(),
-                        origin: Origin::Several,
-                    }])),
+                    // A TILE's result is its input several times over.
+                    _ => {
+                        let parts = followed.iter().flat_map(|source| source.axis.0.clone());
+                        let copies = (ctx.node.op == Op::TILE).then(|| Factor::fixed(2.into()));
+                        Some(parts.chain(copies).collect::<Axis>().with_sizes(&old[at], &new[at]))
+                    }
                 }
             };
             let axes: Option<_> = self.sources(id, &ctx, old)?.iter().enumerate().map(axis).collect();
@@ -121,10 +121,11 @@ impl Walk<'_> {
         for &Source { operand, index, ref axis, .. } in kept() {
             let own = axis.without_batch();
             let is_repeated = broadcasts && axis.size() == 1;
-            if !is_repeated
-                && own.size() != length.size()
-                && !(own.is_changed() && agree(&own.size(), &length.size()))
-            {
+            let fits = match own.is_changed() {
+                true => agree(&own.size(), &length.size()),
+                false => !length.is_changed(),
+            };
+            if !is_repeated && !fits {
                 match own.is_followed() || axis.batch().is_some() {
                     true => return Err(self.mismatch(id, &length, &own)),
                     false => self.lengthen(id, operand, index, &length)?,

@@ -34,8 +34,9 @@ impl Factor {
     }
 
     /// Strides may round two sizes to the same, so a factor can follow an input and yet stay as it was.
+    /// Several that changed may make the old size again, as a map on its side does, but not the old positions.
     pub fn is_changed(&self) -> bool {
-        self.old != self.new
+        self.old != self.new || self.origin == Origin::Several
     }
 }
 
@@ -105,7 +106,11 @@ impl Axis {
 
     /// What an operator makes of this axis when it changes its length.
     pub fn with_sizes(&self, old: &Dim, new: &Dim) -> Axis {
-        let origin = self.input().map_or(Origin::Several, Origin::Input);
+        let origin = match self.input() {
+            Some(input) => Origin::Input(input),
+            None if self.is_changed() || old != new => Origin::Several,
+            None => Origin::Fixed,
+        };
         Axis::from_iter([Factor { old: old.clone(), new: new.clone(), origin }])
     }
 }

@@ -4,6 +4,7 @@
 //! it cannot follow, it refuses. A batch that was 1 is special, since nothing shows where it belongs: any place will
 //! do as long as every operator keeps the items apart, so it is moved out of the way of those that do not (`batch`).
 
+mod axes;
 mod batch;
 mod calls;
 mod carry;

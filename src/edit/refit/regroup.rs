@@ -76,7 +76,7 @@ fn deal(mut factors: VecDeque<Factor>, target: &[Dim], open: Option<usize>) -> R
             let mut factor = next.ok_or_else(|| Misfit::Splits(any.clone()))?;
             let misfit = Misfit::Splits(if factor.is_changed() { factor.clone() } else { any.clone() });
             if !factor.old.divides(&room) {
-                let is_fixed = factor.origin == Origin::Fixed;
+                let is_fixed = !factor.is_changed();
                 let divides_new = factor.new.as_int().is_none() || room.divides(&factor.new);
                 if !room.divides(&factor.old) || !(is_fixed || open.is_some() && divides_new) {
                     return Err(misfit);

@@ -1,7 +1,8 @@
 //! A batch is checked against each item alone, and another length against a model that was written for it.
 
+use crate::Inspector;
 use crate::edit::testing::*;
-use crate::{Inspector, Settings};
+use crate::passes::State;
 
 fn numbers(count: usize, seed: usize) -> Vec<f64> {
     (0..count).map(|at| ((at * 37 + seed * 11) % 23) as f64 / 4.0 - 2.5).collect()
@@ -26,7 +27,6 @@ fn both_ways(model: &str, shape: &str, dynamic: &str) -> [Inspector; 2] {
     let mut free = resized(dynamic);
     let inputs: Vec<_> = (0..graph(&free).inputs().len()).map(|at| format!("#{at}")).collect();
     free.resize(inputs.iter().map(|name| (name.as_str(), shape))).unwrap();
-    free.configure(&Settings::default()).unwrap();
     [resized(shape), reopened(&free)]
 }
 
@@ -83,11 +83,11 @@ fn the_batch_moves_out_of_an_operators_way() {
     for body in [
         "t = RESHAPE(x, [4,1,6]); y = CUMSUM(t, 0); out y",
         "t = RESHAPE(x, [4,6]); n = SOFTMAX(t) beta=1.0; y = ADD(x, n); out y",
-        "y = MEAN(x, [0,2]); out y",
+        "y = MEAN(x, [0,2]); unread = RESHAPE(x, [1,24]); out y",
         "n = NEG(x); t = CONCATENATION(x, n) axis=0; y = REVERSE_V2(t, [0]); out y",
         "t = SQUEEZE(x); y = TRANSPOSE(t, [1,0]); z = NEG(y); out y, z",
         "t = RESHAPE(x, [4,6]); y = STRIDED_SLICE(t, [0,0], [0,0], [-1,1]) begin_mask=3 end_mask=3; out y",
-        "y = STRIDED_SLICE(x, [0,1,0], [1,3,6], [1,1,2]) shrink_axis_mask=1; out y",
+        "y = STRIDED_SLICE(x, [0,0,0], [1,4,6], [1,1,2]) shrink_axis_mask=1; out y",
         "t = TRANSPOSE(x, [1,0,2]); const w: f32[2,24] = random; y = FULLY_CONNECTED(t, w, _); out y",
     ] {
         assert_batches("4,6", body);
@@ -129,7 +129,6 @@ fn a_loop_takes_a_batch_or_a_longer_sequence() {
         let bound = condition.node(condition.order()[0]).input(1).unwrap();
         (shape(2, 1), shape(2, 2), condition.tensor(bound).ints().unwrap())
     };
-    use crate::passes::State;
     let model = written_for(&format!("in x: f32[1,3,2]; {LOOP}"), 0);
     let resized = |shape| reopened(&edited(&model, &format!("--resize x={shape}")).unwrap());
     assert_eq!(sizes(&resized("4,3,2")), (vec![4, 2], vec![3, 4, 2], vec![3]));
@@ -202,6 +201,9 @@ fn what_fixes_the_size_is_named() {
     ] {
         assert_refused(&format!("in x: f32[1,4,4,2]; {FILTER}; {body}; out y"), "--resize x=1,8,4,2", cause);
     }
+    let joined = "in x: f32[1,2,3,1]; a = RESHAPE(x, [1,-1]); b = CONCATENATION(a, a) axis=1
+        const anchors: f32[12] = random; y = ADD(b, anchors); out y";
+    assert_refused(joined, "--resize x=1,3,2,1", r#"the constant "anchors""#);
     let grouped = format!("in x: f32[1,4,4,2]; {FILTER}; y = CONV_2D(x, w, b); out y");
     assert_refused(&grouped, "--resize x=1,4,4,4", r#"the weights "w""#);
     assert_refused(&grouped, "--resize x=4,4,2", "needs 4 sizes");
