@@ -103,6 +103,9 @@ impl Walk<'_> {
         let is_table = old.is_some_and(|old| old.rank() == Some(2)) && draft.node.op != Op::RESHAPE;
         let (dtype, count) = (if is_wide { DType::I64 } else { DType::I32 }, sizes.len() as i32);
         if let Some(values) = sizes.iter().map(Dim::as_int).collect::<Option<Vec<_>>>() {
+            if !is_wide && values.iter().any(|&value| i32::try_from(value).is_err()) {
+                return Err(self.about(draft.id, "would need a size that is too large"));
+            }
             let shape = if is_table { vec![count / 2, 2] } else { vec![count] };
             self.set_constant(draft, operand, Tensor::from_ints("", dtype, &shape, &values));
             return Ok(());
