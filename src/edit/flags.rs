@@ -135,6 +135,14 @@ impl Edit {
         };
         edits.coalesce(join).collect()
     }
+
+    /// For tests and fuzzing: a flag's name, a blank and its value. A file that it names gets `content`.
+    pub fn from_line(line: &str, content: &[u8]) -> Option<Edit> {
+        let (name, value) = line.split_once(' ').unwrap_or((line, ""));
+        let mut edit = FLAGS.iter().find(|flag| flag.name == name)?.read(value).ok()?;
+        edit.file_mut().into_iter().for_each(|file| file.data = Some(content.to_vec().into()));
+        Some(edit)
+    }
 }
 
 fn first(text: &str) -> Option<(String, String)> {

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
+use super::Edit;
 use super::testing::*;
-use super::{Edit, flags::FLAGS};
 use crate::graph::{Model, Port, Signature, notation};
 use crate::{Inspector, Settings, Severity};
 
@@ -141,13 +141,6 @@ fn edits_and_passes_in_any_mix_replay_and_undo_exactly() {
 #[test]
 fn an_edits_arguments_read_as_that_edit() {
     for edit in EDITS.iter().flat_map(|(flags, _)| edits(flags, b"")) {
-        let arguments = edit.arguments();
-        let read = arguments.chunks(2).map(|pair| {
-            let flag = FLAGS.iter().find(|flag| pair[0] == format!("--{}", flag.name)).unwrap();
-            let mut edit = flag.read(pair.get(1).map_or("", String::as_str)).unwrap();
-            edit.file_mut().into_iter().for_each(|file| file.data = Some(Vec::new().into()));
-            edit
-        });
-        assert_eq!(Edit::joined(read), [edit]);
+        assert_eq!(edits(&edit.arguments().join(" "), b""), [edit]);
     }
 }

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::Edit;
-use super::flags::FLAGS;
 use crate::Inspector;
 use crate::graph::Graph;
 use crate::tensor::Array;
@@ -14,12 +13,7 @@ pub fn opened(model: &str) -> Inspector {
 
 /// Flags as the command takes them, whose values have no blanks. Each file that they name has `content`.
 pub fn edits(flags: &str, content: &[u8]) -> Vec<Edit> {
-    let read = |text: &str| {
-        let (name, value) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
-        let mut edit = FLAGS.iter().find(|flag| flag.name == name).expect("a flag").read(value).unwrap();
-        edit.file_mut().into_iter().for_each(|file| file.data = Some(content.to_vec().into()));
-        edit
-    };
+    let read = |text: &str| Edit::from_line(text.trim(), content).expect("a flag and its value");
     Edit::joined(format!(" {flags}").split(" --").skip(1).map(read))
 }
 
