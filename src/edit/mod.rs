@@ -9,12 +9,12 @@ pub mod cut;
 mod editor;
 #[cfg(any(test, not(target_arch = "wasm32")))]
 pub mod flags;
-pub mod labels;
 pub mod lookup;
 pub mod metadata;
 pub mod options;
 pub mod port_view;
 pub mod ports;
+pub mod printed;
 #[cfg(test)]
 mod property;
 pub mod refit;
@@ -30,7 +30,7 @@ pub mod wrap;
 use editor::Editor;
 pub use editor::{EditStep, Refusal, replay};
 pub use request::*;
-use target::Side;
+use target::{SIDES, Side};
 
 /// The cause of a refusal is a sentence or more, for the user.
 type Outcome<T = ()> = Result<T, String>;
@@ -60,7 +60,7 @@ fn apply(editor: &mut Editor, edit: &Edit) -> Outcome {
     }
 }
 
-/// Demands that the model can do without its memory plan.
+/// Refuses a model whose compiled code needs its memory plan, which saving drops after most changes.
 fn ensure_unplanned(model: &crate::graph::Model) -> Outcome {
     model.needing_memory_plan().map_or(Ok(()), |node| {
         Err(format!(

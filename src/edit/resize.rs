@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::labels::{is_printed_as, labelled};
+use super::lookup::{entry_ports, find_ports};
 use super::shape_syntax;
 use super::target::Side;
 use crate::error::Error;
-use crate::graph::{Model, Reference, Referent, TensorId, qualified};
+use crate::graph::{Model, TensorId};
 use crate::infer::{Assumptions, Fact, Size, shape_text};
 use crate::passes::State;
 
@@ -83,51 +83,4 @@ pub fn with_inferred_shapes(State { model, facts }: &State) -> Model {
 
 pub fn entry_inputs(model: &Model) -> impl Iterator<Item = (usize, TensorId)> {
     entry_ports(model, Side::Input)
-}
-
-fn entry_ports(model: &Model, side: Side) -> impl Iterator<Item = (usize, TensorId)> {
-    let entries = model.subgraphs.iter().enumerate().filter(|(index, _)| model.is_entry(*index));
-    entries.flat_map(move |(index, graph)| side.of(graph).iter().map(move |&id| (index, id)))
-}
-
-/// The ports that a name means. Several signatures may use one name, which then means all of those ports.
-pub(super) fn find_ports(
-    model: &Model,
-    sides: &[Side],
-    name: &str,
-) -> Result<Vec<(usize, TensorId)>, String> {
-    let ports: Vec<_> = sides.iter().flat_map(|&side| entry_ports(model, side)).collect();
-    let tensor_name = |&(subgraph, id): &(usize, TensorId)| &model.subgraphs[subgraph].tensor(id).name;
-    let matching =
-        |fits: &dyn Fn(&(usize, TensorId)) -> bool| ports.iter().copied().filter(fits).collect::<Vec<_>>();
-
-    let position = name.strip_prefix('#').and_then(|digits| digits.parse::<usize>().ok());
-    let by_position = position
-        .and_then(|position| entry_ports(model, sides[0]).nth(position))
-        .filter(|(subgraph, _)| *subgraph == 0);
-    let by_tensor = matching(&|port| *tensor_name(port) == name);
-    let by_signature = matching(&|&(subgraph, id)| model.port_names(subgraph, id).any(|port| *port == name));
-    let reference = Reference::parse(name).map(|found| (found.subgraph.unwrap_or(0), found.to));
-    let by_index = matching(&|&(subgraph, id)| reference == Some((subgraph, Referent::Tensor(id))));
-    let mut as_printed = matching(&|port| is_printed_as(&tensor_name(port).to_str(), name));
-    if as_printed.iter().any(|port| tensor_name(port) != tensor_name(&as_printed[0])) {
-        as_printed.clear();
-    }
-    [by_position.into_iter().collect(), by_tensor, by_signature, by_index, as_printed]
-        .into_iter()
-        .find(|found: &Vec<_>| !found.is_empty())
-        .or_else(|| find_ports(model, sides, labelled(name)?).ok())
-        .ok_or_else(|| {
-            let entry =
-                |port: &(usize, TensorId)| format!("{} {:?}", qualified(port.0, port.1), tensor_name(port));
-            let names: Vec<_> = ports.iter().map(entry).collect();
-            let (one, all) = match sides {
-                [side] => (side.noun(), side.noun()),
-                _ => ("input or output", "inputs and output"),
-            };
-            format!(
-                "The model has no {one} {name:?}. Its {all}s are: {}.",
-                if names.is_empty() { "none".into() } else { names.join(", ") }
-            )
-        })
 }

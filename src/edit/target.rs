@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use super::lookup::{self, stated_subgraph};
-use super::resize::find_ports;
+use super::lookup::{self, find_ports, stated_subgraph};
 use super::{Editor, Outcome};
 use crate::graph::{Graph, Model, NodeId, Reference, Referent, TensorId, qualified};
 
@@ -12,6 +11,8 @@ pub enum Side {
     Input,
     Output,
 }
+
+pub const SIDES: [Side; 2] = [Side::Input, Side::Output];
 
 impl Side {
     pub fn of(self, graph: &Graph) -> &[TensorId] {
@@ -130,7 +131,7 @@ pub fn name_of(source: &Model, edited: &Model, subgraph: usize, thing: Referent)
                 && !own.starts_with(['#', '-'])
                 && !own.contains(char::is_control);
             let means_it = |name: &String| {
-                let ports = find_ports(source, &[Side::Input, Side::Output], name).unwrap_or_default();
+                let ports = find_ports(source, &SIDES, name).unwrap_or_default();
                 find_tensor(source, edited, name) == Ok((subgraph, id))
                     && ports.iter().all(|&port| port == (subgraph, id))
             };

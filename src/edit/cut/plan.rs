@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Cut;
 use super::needs::Dependencies;
 use super::state::{Accesses, Resource, called};
-use crate::edit::labels::listed;
+use crate::edit::printed::listed;
 use crate::graph::{Encoding, Graph, Model, Node, NodeId, TensorId};
 use crate::schema::{DType, Op};
 

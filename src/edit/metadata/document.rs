@@ -1,13 +1,12 @@
 //! `TFLITE_METADATA`, taken apart for editing.
 
-use crate::edit::{Outcome, Side};
+use crate::edit::{Outcome, SIDES, Side};
 use crate::format::file::ModelFile;
 use crate::format::metadata::{model_metadata, put_model_metadata, zip_of};
 use crate::format::{new_record, put_records, take_records};
 use crate::graph::{Graph, Model, TensorId};
 use crate::schema::{Format, Record, Text, Value};
 
-pub const SIDES: [Side; 2] = [Side::Input, Side::Output];
 /// These are indexed by side.
 const ENTRIES: [&str; 2] = ["input_tensor_metadata", "output_tensor_metadata"];
 const GROUPS: [&str; 2] = ["input_tensor_groups", "output_tensor_groups"];

@@ -1,10 +1,10 @@
 //! Keeps `TFLITE_METADATA` true of ports that an edit or a cut has changed.
 
 use super::classes::{AXIS_LABELS, class_axis_size, describe_detections};
-use super::document::{Document, SIDES, content, new_entry, set_text};
+use super::document::{Document, content, new_entry, set_text};
 use super::loaders::{is_looked_up, may_go_by_position};
 use super::normalization::{self, in_words, of_bytes, stated, suits_bytes};
-use crate::edit::{Channels, Edit, Editor, Outcome, Scaling, Side};
+use crate::edit::{Channels, Edit, Editor, Outcome, SIDES, Scaling, Side};
 use crate::format::file::ModelFile;
 use crate::format::metadata::MODEL_METADATA;
 use crate::format::{put_records, record_mut, take_records};

@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use super::{Editor, Located, Outcome, Side, titled};
+use crate::edit::SIDES;
 use crate::graph::{Model, Port, Signature, TensorId};
 use crate::schema::Text;
-
-pub(super) const SIDES: [Side; 2] = [Side::Input, Side::Output];
 
 impl Side {
     pub(super) fn in_signature(self, signature: &Signature) -> &[Port] {

@@ -5,9 +5,8 @@ use serde::Serialize;
 
 use super::adapter::{Adapter, Link};
 use super::form::Form;
-use super::names::SIDES;
 use super::{Editor, Outcome, Side};
-use crate::edit::{Edit, PortType, metadata, target};
+use crate::edit::{Edit, PortType, SIDES, metadata, target};
 use crate::graph::{Graph, Model, Referent, TensorId};
 use crate::infer::Fact;
 use crate::schema::DType::{self, F32, I8, U8};
