@@ -4,12 +4,11 @@ use serde::Serialize;
 
 use crate::format::file::ModelFile;
 use crate::format::metadata;
+use crate::format::metadata::labels::{LabelText, VALUE_LABELS, label_kind};
 use crate::graph::{Model, Tensor};
 use crate::tensor::Array;
 
 const SHOWN: usize = 5;
-const MAX_LABEL_BYTES: u64 = 16 << 20;
-const LONGEST_LABEL: usize = 200;
 
 /// The labels of one output. The default has none.
 #[derive(Default)]
@@ -37,21 +36,13 @@ impl Labels {
     fn read(file: &ModelFile, model: &Model, output: usize) -> Option<Labels> {
         let subgraph = metadata::of_first_subgraph(model)?;
         let files = subgraph.records("output_tensor_metadata").get(output)?.records("associated_files");
-        let (name, are_of_values) = files.iter().find_map(|file| match file.member("type")? {
-            "TENSOR_AXIS_LABELS" => Some((file.text("name"), false)),
-            "TENSOR_VALUE_LABELS" => Some((file.text("name"), true)),
-            _ => None,
-        })?;
-        let entries = file.attachments(model).ok()?;
-        let entry =
-            entries.iter().find(|entry| name == entry.name.as_str() && entry.size <= MAX_LABEL_BYTES)?;
-        Some(Labels::parse(&entry.checked_content().ok()?.read().ok()?, are_of_values))
+        let (labels, kind) = files.iter().find_map(|own| Some((own, label_kind(own)?)))?;
+        let text = LabelText::attached(&file.attachments(model).ok()?, labels)?;
+        Some(Labels::new(&text, kind == VALUE_LABELS))
     }
 
-    pub(super) fn parse(bytes: &[u8], are_of_values: bool) -> Labels {
-        let text = String::from_utf8_lossy(bytes);
-        let name = |line: &str| line.trim().chars().take(LONGEST_LABEL).collect();
-        Labels { names: text.trim_start_matches('\u{feff}').lines().map(name).collect(), are_of_values }
+    pub(super) fn new(text: &LabelText, are_of_values: bool) -> Labels {
+        Labels { names: text.shown().collect(), are_of_values }
     }
 
     /// The highest scores first, or else the first classes that the output names.

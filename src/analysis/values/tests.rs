@@ -2,6 +2,7 @@ use super::measure::Steps;
 use super::*;
 use crate::assemble::typed_model;
 use crate::feed::{Frame, Layout};
+use crate::format::metadata::labels::LabelText;
 use crate::graph::{Graph, Tensor};
 use crate::schema::DType;
 use crate::tensor::Array;
@@ -89,7 +90,7 @@ fn few_steps_are_blamed_on_the_tensor_whose_scale_it_is() {
 #[test]
 fn labels_name_the_top_classes_only_if_they_fit() {
     let top = |labels: &str, are_of_values, numbers: &[f64]| {
-        let labels = Labels::parse(labels.as_bytes(), are_of_values);
+        let labels = Labels::new(&LabelText::new(labels.as_bytes()), are_of_values);
         let classes = labels.top_classes(&Tensor::new("y", DType::F32), &array(DType::F32, numbers));
         classes.into_iter().map(|class| class.label.unwrap_or(class.index.to_string())).collect::<Vec<_>>()
     };

@@ -2,17 +2,17 @@
 
 use super::document::{describe_content, set_text, table};
 use crate::edit::Outcome;
+use crate::format::metadata::labels::{AXIS_LABELS, VALUE_LABELS, label_kind};
 use crate::graph::{Graph, Node, TensorId};
 use crate::infer::custom_options;
 use crate::ops::{Trait, definition};
 use crate::passes::State;
 use crate::schema::{DType, Op, Record, Value};
 
-pub const AXIS_LABELS: &str = "TENSOR_AXIS_LABELS";
-pub const VALUE_LABELS: &str = "TENSOR_VALUE_LABELS";
 /// The names by which loaders find the results of a detector's post-processing, in the operator's order.
 pub const DETECTIONS: [&str; 4] = ["location", "category", "score", "number of detections"];
 const CATEGORY: usize = 1;
+/// The most conversions and reshapes between an output and its origin. It ends the walk in a damaged graph.
 const MAX_FOLLOWED: usize = 16;
 
 pub struct Classes {
@@ -70,11 +70,6 @@ pub fn class_axis_size(sizes: &[i64]) -> Option<i64> {
         [_, classes, 1, 1] | [.., classes] => Some(classes),
         [] => None,
     }
-}
-
-/// The type of an `AssociatedFile`, if that is one of labels.
-pub fn label_kind(file: &Record) -> Option<&'static str> {
-    file.member("type").filter(|kind| [AXIS_LABELS, VALUE_LABELS].contains(kind))
 }
 
 /// Gives a detector's outputs the names and contents by which loaders find them in any order.

@@ -1,19 +1,19 @@
 //! Keeps `TFLITE_METADATA` true of ports that an edit or a cut has changed.
 
-use super::classes::{AXIS_LABELS, class_axis_size, describe_detections};
+use std::collections::VecDeque;
+
+use super::classes::describe_detections;
 use super::document::{Document, content, new_entry, set_text};
 use super::loaders::{is_looked_up, may_go_by_position};
 use super::normalization::{self, in_words, of_bytes, stated, suits_bytes};
-use crate::edit::{Channels, Edit, Editor, Outcome, SIDES, Scaling, Side};
+use super::shapes::{move_channels, resize};
+use crate::edit::{Edit, Editor, Outcome, SIDES, Scaling, Side};
 use crate::format::file::ModelFile;
 use crate::format::metadata::MODEL_METADATA;
-use crate::format::{put_records, record_mut, take_records};
 use crate::graph::{Graph, Model, Tensor, TensorId};
-use crate::schema::{DType, Record, Text, Value};
+use crate::schema::{DType, Record, Text};
 
-/// Holds a detector's anchors, one for each box.
-const DETECTOR: &str = "DETECTOR_METADATA";
-
+/// Updates the entries of the first subgraph's ports, after `edit` has been made.
 pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
     let before = &editor.before.model;
     let (Some(old), Some(new)) = (before.subgraphs.first(), editor.model.subgraphs.first()) else {
@@ -44,7 +44,7 @@ pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
             return Ok(());
         }
     };
-    let files = document.files();
+    let (files, attached) = (document.files(), editor.file.attachments(before).unwrap_or_default());
     rearrange(&mut document, old, &editor.model);
     let mut warnings = dropped(&files, &document);
     if old.outputs() != new.outputs() && may_go_by_position(&document) {
@@ -54,8 +54,10 @@ pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
     }
     for (side, ports) in SIDES.into_iter().zip(ports) {
         for (position, (id, is_changed)) in ports.into_iter().enumerate() {
-            let entry = document.entries[side as usize].get(position).filter(|_| is_changed);
-            let (Some(mut entry), true) = (entry.cloned(), side.of(old).contains(&id)) else { continue };
+            let entry = document.entries[side as usize].get(position);
+            let Some(mut entry) = entry.filter(|_| is_changed && side.of(old).contains(&id)).cloned() else {
+                continue;
+            };
             let port =
                 Port { side, id, old: old.tensor(id), new: new.tensor(id), name: new.describe_tensor(id) };
             match edit {
@@ -68,7 +70,7 @@ pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
                     fold(editor.source, &mut entry, &port, scaling);
                 }
                 Edit::Channels { at, .. } if side == Side::Input => move_channels(&mut entry, *at, port.new),
-                _ => warnings.extend(resize(&document, &mut entry, &port)?),
+                _ => warnings.extend(resize(&document, &mut entry, &port, &attached)?),
             }
             document.entries[side as usize][position] = entry;
         }
@@ -96,7 +98,7 @@ pub fn follow_cut(file: &ModelFile, whole: &Model, subgraph: usize, part: &mut M
             document.forget_subgraphs();
         }
         let mut warnings = dropped(&files, &document);
-        let mut entries = document.entries.clone();
+        let (mut entries, attached) = (document.entries.clone(), file.attachments(whole).unwrap_or_default());
         for (side, entries) in SIDES.into_iter().zip(&mut entries) {
             for (entry, &id) in
                 entries.iter_mut().zip(side.of(new)).filter(|own| side.of(old).contains(own.1))
@@ -108,7 +110,7 @@ pub fn follow_cut(file: &ModelFile, whole: &Model, subgraph: usize, part: &mut M
                     new: new.tensor(id),
                     name: new.describe_tensor(id),
                 };
-                warnings.extend(resize(&document, entry, &port)?);
+                warnings.extend(resize(&document, entry, &port, &attached)?);
             }
         }
         document.entries = entries;
@@ -120,12 +122,13 @@ pub fn follow_cut(file: &ModelFile, whole: &Model, subgraph: usize, part: &mut M
     })
 }
 
-struct Port<'a> {
-    side: Side,
+/// A port ahead of a change and after it.
+pub struct Port<'a> {
+    pub side: Side,
     id: TensorId,
-    old: &'a Tensor,
-    new: &'a Tensor,
-    name: String,
+    pub old: &'a Tensor,
+    pub new: &'a Tensor,
+    pub name: String,
 }
 
 /// Gives each port of `model` the entry that it had in `old`, or a new one.
@@ -137,11 +140,11 @@ fn rearrange(document: &mut Document, old: &Graph, model: &Model) {
             continue;
         }
         let surplus = entries.split_off(entries.len().min(side.of(old).len()));
-        let mut left: Vec<_> = side.of(old).iter().zip(std::mem::take(entries)).collect();
+        let mut left: VecDeque<_> = side.of(old).iter().zip(std::mem::take(entries)).collect();
         let count = left.len();
-        entries.extend(side.of(new).iter().map(|id| match left.iter().position(|own| own.0 == id) {
-            Some(position) => left.remove(position).1,
-            None => new_entry(model, *id),
+        entries.extend(side.of(new).iter().map(|id| {
+            let kept = left.iter().position(|own| own.0 == id).and_then(|position| left.remove(position));
+            kept.map_or_else(|| new_entry(model, *id), |own| own.1)
         }));
         // Without these names, loaders take a detector's outputs in the operator's order.
         let is_reordered = left.is_empty() && entries.len() == count;
@@ -149,6 +152,7 @@ fn rearrange(document: &mut Document, old: &Graph, model: &Model) {
             describe_detections(new, entries);
         }
         entries.extend(surplus);
+        // What applies to a whole side goes once none of its ports is left.
         if left.len() == count {
             let fields: &[_] = match side {
                 Side::Input => &["input_process_units"],
@@ -224,68 +228,4 @@ fn is_stated_by_edit(source: &Model, entry: &Record, port: &Port) -> bool {
     let opened = Document::of(source).ok().flatten();
     let opened = opened.and_then(|own| stated(own.entry(&source.subgraphs[0], port.side, port.id)?));
     stated(entry).is_some_and(|own| Some(own) != opened)
-}
-
-fn move_channels(entry: &mut Record, at: Channels, tensor: &Tensor) {
-    let rank = tensor.shape.len();
-    let first = rank.saturating_sub(3);
-    if let Some(Value::Texts(names)) = entry.get_mut("dimension_names")
-        && names.len() == rank
-        && rank > 0
-    {
-        match at {
-            Channels::First => names[first..].rotate_right(1),
-            Channels::Last => names[first..].rotate_left(1),
-        }
-    }
-    // A range of just the height and width moves with them.
-    if let Some(range) = record_mut(entry, "content").and_then(|content| record_mut(content, "range")) {
-        let (start, shift) = if at == Channels::First { (first as i64, 1) } else { (first as i64 + 1, -1) };
-        if (range.int("min"), range.int("max")) == (start, start + 1) {
-            range.set("min", start + shift);
-            range.set("max", start + 1 + shift);
-        }
-    }
-}
-
-fn resize(document: &Document, entry: &mut Record, port: &Port) -> Outcome<Option<String>> {
-    let (old, new) = (&port.old.shape, &port.new.shape);
-    if old.get(1..) == new.get(1..) {
-        return Ok(None);
-    }
-    if old.len() != new.len() {
-        entry.take("dimension_names");
-    }
-    let properties = record_mut(entry, "content").and_then(|own| record_mut(own, "content_properties"));
-    let is_fixed = port.new.shape_signature.iter().skip(1).all(|&size| size >= 0);
-    if let Some(size) = properties.and_then(|own| record_mut(own, "default_size")).filter(|_| is_fixed)
-        && let [_, height, width, ..=4] | [_, _, height, width] = new[..]
-    {
-        size.set("height", i64::from(height));
-        size.set("width", i64::from(width));
-    }
-    if port.side == Side::Input {
-        return Ok(None);
-    }
-    if document.subgraph.records("custom_metadata").iter().any(|own| own.text("name") == DETECTOR) {
-        return Err(format!(
-            "{} would change its shape, but {DETECTOR} holds anchors for the old one.",
-            port.name
-        ));
-    }
-    let classes = class_axis_size(&Vec::from_iter(old.iter().map(|&size| i64::from(size))));
-    if classes.is_none_or(|classes| new.contains(&(classes as i32))) {
-        return Ok(None);
-    }
-    let mut files = take_records(entry, "associated_files");
-    let is_by_class = |file: &mut Record| {
-        matches!(file.member("type"), Some(AXIS_LABELS | "TENSOR_AXIS_SCORE_CALIBRATION"))
-    };
-    let stale: Vec<Text> = files.extract_if(.., is_by_class).map(|file| file.text("name")).collect();
-    put_records(entry, "associated_files", files);
-    let mut units = take_records(entry, "process_units");
-    units.retain(|unit| unit.record("options").is_none_or(|own| own.table.name != "ScoreCalibrationOptions"));
-    put_records(entry, "process_units", units);
-    Ok((!stale.is_empty())
-        .then(|| format!("{} has another number of classes now, so it loses {stale:?}.", port.name)))
 }

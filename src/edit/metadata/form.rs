@@ -2,18 +2,17 @@
 
 use serde::Serialize;
 
-use super::classes::{Classes, VALUE_LABELS, label_kind};
+use super::classes::Classes;
 use super::document::Document;
-use super::labels::attached_labels;
 use super::normalization::stated;
 use crate::edit::Scaling;
 use crate::edit::target::name_of;
 use crate::format::file::ModelFile;
+use crate::format::metadata::labels::{LabelText, VALUE_LABELS, label_kind};
 use crate::graph::{Model, Referent, TensorId};
 use crate::passes::State;
 
 const SHOWN_LABELS: usize = 5;
-const LONGEST_LABEL: usize = 200;
 
 /// A field that is not set is empty.
 #[derive(Debug, Default, Serialize)]
@@ -86,15 +85,11 @@ impl MetadataForEdit {
         let outputs = graph.outputs().iter().zip(&document.entries[1]).map(|(&id, entry)| {
             let labels =
                 entry.records("associated_files").iter().find(|own| label_kind(own).is_some()).map(|own| {
-                    let labels = attached_labels(&attached, own).unwrap_or_default();
-                    let first = labels
-                        .iter()
-                        .take(SHOWN_LABELS)
-                        .map(|label| label.chars().take(LONGEST_LABEL).collect());
+                    let text = LabelText::attached(&attached, own).unwrap_or(LabelText::new(&[]));
                     AttachedLabels {
                         file: own.text("name").to_string(),
-                        count: labels.len(),
-                        first: first.collect(),
+                        count: text.count(),
+                        first: text.shown().take(SHOWN_LABELS).collect(),
                     }
                 });
             let classes = Classes::of(edited, id, entry);

@@ -1,13 +1,12 @@
 //! Attaching an output's labels.
 
-use super::classes::{AXIS_LABELS, Classes, describe_detections, detection_role, label_kind};
+use super::classes::{Classes, describe_detections, detection_role};
 use super::document::{Document, describe_content, image, set_text, table};
-use super::labels_file::{self, LabelsFile, MAX_BYTES};
+use super::labels_file::{self, LabelsFile};
 use super::{described_port, normalization};
 use crate::edit::{EditFile, Editor, Outcome, Side};
-use crate::format::container::zip::Entry;
+use crate::format::metadata::labels::{AXIS_LABELS, LabelText, label_kind};
 use crate::format::{put_records, take_records};
-use crate::schema::Record;
 
 const MAX_NAME_BYTES: usize = 255;
 
@@ -45,10 +44,10 @@ pub fn set_labels(editor: &mut Editor, port: &str, file: &EditFile) -> Outcome {
     let first = files.iter().position(|own| label_kind(own) == Some(kind));
     let mut own = first.map_or_else(|| table("AssociatedFile"), |first| files.remove(first));
     files.retain(|other| {
-        let Some(translated) = label_kind(other).and_then(|_| attached_labels(&attached, other)) else {
+        let Some(translated) = label_kind(other).and_then(|_| LabelText::attached(&attached, other)) else {
             return true;
         };
-        let fits = translated.len() == labels.len();
+        let fits = translated.fits(labels.len());
         let fate = if fits { "stay as they are" } else { "were removed, since their count differs" };
         editor.warn(format!("The translated labels in {:?} {fate}.", other.text("name")));
         fits
@@ -79,14 +78,6 @@ pub fn set_labels(editor: &mut Editor, port: &str, file: &EditFile) -> Outcome {
     document.store(editor.file, editor.source, &mut editor.model)?;
     editor.step(0, summary);
     Ok(())
-}
-
-/// The lines of the attached file that an `AssociatedFile` names.
-pub fn attached_labels(attached: &[Entry], file: &Record) -> Option<Vec<String>> {
-    let name = file.text("name");
-    let entry = attached.iter().rfind(|entry| name == entry.name.as_str() && entry.size <= MAX_BYTES)?;
-    let bytes = entry.content().ok()?.read().ok()?;
-    Some(String::from_utf8_lossy(&bytes).lines().map(Into::into).collect())
 }
 
 fn counted(count: usize, one: &str, many: &str) -> String {

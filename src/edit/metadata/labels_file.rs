@@ -5,8 +5,8 @@ use itertools::Itertools;
 use crate::data::Data;
 use crate::edit::Outcome;
 use crate::format::container::c_array::decoded;
+use crate::format::metadata::labels::MAX_BYTES;
 
-pub const MAX_BYTES: u64 = 16 << 20;
 /// What published label maps have for a class that is not used.
 const UNUSED: &str = "???";
 const MAX_CLASSES: usize = 1 << 20;

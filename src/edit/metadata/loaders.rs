@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::classes::{AXIS_LABELS, DETECTIONS, label_kind};
+use super::classes::DETECTIONS;
 use super::document::{Document, content};
 use super::normalization::{pairs, stated, suits_bytes};
 use crate::edit::Edit;
+use crate::format::metadata::labels::{AXIS_LABELS, label_kind};
 use crate::graph::Model;
 use crate::schema::{DType, Record};
 

@@ -10,6 +10,7 @@ mod labels;
 mod labels_file;
 mod loaders;
 mod normalization;
+mod shapes;
 mod strip;
 #[cfg(test)]
 mod tests;

@@ -45,6 +45,7 @@ pub fn entry_ports(source: &Model, edited: &State) -> Vec<EntryPorts> {
         let (graph, facts) = (&model.subgraphs[subgraph], facts.of(subgraph));
         let port = |side: Side, id: TensorId| {
             let can_retype = Form::of(graph.tensor(id)).is_some();
+            let adapter = Adapter::at(model, (subgraph, id));
             let name = target::name_of(source, model, subgraph, Referent::Tensor(id));
             EditablePort {
                 view: PortView::of(edited, subgraph, id),
@@ -54,7 +55,9 @@ pub fn entry_ports(source: &Model, edited: &State) -> Vec<EntryPorts> {
                     || (side == Side::Input && graph.outputs().contains(&id)),
                 channels: (side == Side::Input).then(|| Channels::of(graph, facts, id)).flatten(),
                 can_retype,
-                needs_scale: can_retype && Adapter::at(model, (subgraph, id)).bytes(graph, facts).is_none(),
+                needs_scale: can_retype
+                    && adapter.bytes(graph, facts).is_none()
+                    && (side == Side::Output || adapter.stated_bytes(model).is_none()),
             }
         };
         let ports = |side: Side| side.of(graph).iter().map(|&id| port(side, id)).collect();

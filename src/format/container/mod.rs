@@ -13,3 +13,4 @@ pub mod zip;
 pub mod zip_directory;
 
 pub use catalog::{Catalog, ChoiceError};
+pub use inflate::MAX_UNPACKED;

@@ -1,6 +1,7 @@
 //! Changing the files that are attached to a model, in the zip that ends it.
 
 use crate::data::{Concatenation, Data};
+use crate::format::container::MAX_UNPACKED;
 use crate::format::container::zip::Entry;
 
 /// Version 1.0, names in UTF-8, no compression, and midnight on 1980-01-01, so that a save can be repeated.
@@ -11,6 +12,13 @@ const TOO_LARGE: &str = "The attached files would pass the limits of a zip: 4 GB
 ///
 /// Nothing is compressed, since MediaPipe and the Task Library read the files in place.
 pub fn zip_of(kept: &[Entry], added: Option<(&str, &[u8])>) -> Result<Data, String> {
+    let packed = kept.iter().filter(|entry| !entry.is_stored());
+    if packed.map(|entry| entry.size).fold(0, u64::saturating_add) > MAX_UNPACKED {
+        return Err(format!(
+            "The attached files unpack to more than the limit of {} GB.",
+            MAX_UNPACKED >> 30
+        ));
+    }
     let mut files = Vec::new();
     for entry in kept {
         let unreadable = |cause: &str| format!("The attached file {:?} cannot be kept. {cause}", entry.name);
@@ -42,4 +50,20 @@ pub fn zip_of(kept: &[Entry], added: Option<(&str, &[u8])>) -> Result<Data, Stri
     }
     zip.push(directory.into());
     Ok(Data::new(zip))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::container::{tests as containers, zip};
+
+    #[test]
+    fn packed_files_are_stored_unless_together_they_pass_the_limit() {
+        let packed = containers::zip_of(&[("a", b"one"), ("b", b"two")], containers::DEFLATED);
+        let mut kept = zip::entries(&packed.into()).unwrap().unwrap();
+        let stored = zip::entries(&zip_of(&kept, None).unwrap()).unwrap().unwrap();
+        assert!(stored[1].is_stored() && stored[1].checked_content().unwrap().read().unwrap() == b"two");
+        kept.iter_mut().for_each(|entry| entry.size = MAX_UNPACKED);
+        assert!(zip_of(&kept, None).err().unwrap().contains("more than the limit of 1 GB"));
+    }
 }

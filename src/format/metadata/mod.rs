@@ -2,6 +2,7 @@
 
 mod attached;
 mod decoded;
+pub mod labels;
 mod options;
 #[cfg(test)]
 mod tests;

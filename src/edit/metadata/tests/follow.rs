@@ -1,7 +1,7 @@
 use super::*;
 use crate::edit::cut::Cut;
 use crate::edit::metadata::classes::describe_detections;
-use crate::edit::metadata::document::{set_record, table};
+use crate::edit::metadata::document::set_record;
 use crate::format::record_mut;
 use crate::graph::Tensor;
 use crate::schema::Value;
@@ -81,6 +81,8 @@ fn a_caller_is_asked_for_what_the_graph_does_not_do() {
 
 #[test]
 fn a_loader_feeds_the_same_values_to_another_type() {
+    let needs_scale = |model: Inspector| model.ports_for_edit()[0].inputs[0].needs_scale;
+    assert!(needs_scale(opened(PICTURE)) && !needs_scale(classifier()));
     let bytes = after(&classifier(), "--port-type x=uint8");
     let input = graph(&bytes).tensor(graph(&bytes).inputs()[0]).clone();
     assert_eq!(input.quantization.unwrap().uniform(), Some((1.0 / 64.0, 128)));
@@ -127,6 +129,19 @@ fn a_cut_keeps_what_still_applies() {
     let tail = part(vec![id("y")], vec![id("z")]);
     assert_eq!((entries(&tail, "input"), files(&tail).len()), (json!([{"name": "y"}]), 0));
     assert_eq!((&metadata(&tail)["name"], groups(&tail)), (&json!("net"), groups(&model)));
+}
+
+#[test]
+fn a_cut_of_another_subgraph_keeps_only_what_is_said_of_the_whole_model() {
+    let mut model = model_of(&opened(PICTURE));
+    model.subgraphs.push(model.subgraphs[0].clone());
+    let twice = from_parts(crate::format::write(&model, None, model.format).unwrap());
+    let model = after(&twice, "--metadata author=Me --labels y=a.txt");
+    let cut = Cut { subgraph: 1, from: vec![], to: vec![] };
+    let part = from_parts(model.latest().write_part(&cut).unwrap());
+    assert_eq!(metadata(&part), json!({"author": "Me", "min_parser_version": "1.0.0"}));
+    assert!(files(&part).is_empty());
+    assert!(model.latest().part(&cut).unwrap().warnings.concat().contains("\"a.txt\" is dropped"));
 }
 
 #[test]

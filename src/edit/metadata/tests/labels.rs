@@ -96,3 +96,18 @@ fn outputs_that_hold_classes_get_labels_for_their_values() {
     assert_eq!(outputs[1]["associated_files"][0]["type"], "TENSOR_VALUE_LABELS");
     assert!(with_edits(segmenter, "--labels m=a.txt", b"a").err().unwrap().contains("has 3 classes"));
 }
+
+#[test]
+fn translations_stay_if_they_have_as_many_labels() {
+    let mut model = opened(PICTURE);
+    for (name, text) in
+        [("en.txt", "1\n2\n3"), ("de.txt", "Katze\r\nHund\r\nFuchs\r\n\r\n"), ("fr.txt", "chat")]
+    {
+        model = with_labels(&model, name, text);
+    }
+    let relabelled = after(&model, "--labels y=a.txt");
+    assert_eq!(names(entries(&relabelled, "output")[0]["associated_files"].clone()), ["a.txt", "de.txt"]);
+    assert_eq!(files(&relabelled), ["de.txt: Katze\r\nHund\r\nFuchs\r\n\r\n", "a.txt: cat\ndog\nfox\n"]);
+    let told = warnings(&model, "--labels y=a.txt");
+    assert!(told.contains("\"de.txt\" stay") && told.contains("\"fr.txt\" were removed"), "{told}");
+}

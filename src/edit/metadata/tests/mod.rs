@@ -1,14 +1,15 @@
 mod follow;
 mod labels;
+mod shapes;
 mod strip;
 
 use serde_json::{Value as Json, json};
 
-use super::document::{Document, set_text};
+use super::document::{Document, set_text, table};
 use crate::Inspector;
 use crate::edit::testing::*;
-use crate::format::Written;
 use crate::format::metadata::{MODEL_METADATA, decode};
+use crate::format::{Written, put_records, take_records};
 use crate::graph::{Metadata, Model};
 use crate::schema::Unknown;
 
@@ -41,6 +42,18 @@ fn described(model: &Inspector, change: impl FnOnce(&mut Document)) -> Inspector
     change(&mut document);
     document.store(&model.file, &source, &mut changed).unwrap();
     written(model, &changed)
+}
+
+/// The model with a further file of labels on its first output, whatever their count.
+fn with_labels(model: &Inspector, name: &str, text: &str) -> Inspector {
+    described(model, |document| {
+        let (entry, mut file) = (&mut document.entries[1][0], table("AssociatedFile"));
+        set_text(&mut file, "name", name);
+        file.set_member("type", "TENSOR_AXIS_LABELS");
+        let files = [take_records(entry, "associated_files"), vec![file]].concat();
+        put_records(entry, "associated_files", files);
+        document.added = Some((name.into(), text.into()));
+    })
 }
 
 fn metadata(model: &Inspector) -> Json {
