@@ -30,8 +30,8 @@ impl Comparison {
 impl Snapshot<'_> {
     /// With the model that the passes start from as A, and this step as B.
     pub fn layers(&self, subgraph: usize) -> Result<LayerComparison, Error> {
-        let runners =
-            [self.before(self.inspector.timeline.edit_steps()).runner(subgraph)?, self.runner(subgraph)?];
+        let start = Snapshot::new(self.inspector, self.step.min(self.inspector.timeline.edit_steps()));
+        let runners = [start.runner(subgraph)?, self.runner(subgraph)?];
         let states = runners.each_ref().map(|runner| runner.state.clone());
         Ok(LayerComparison { comparer: LayerComparer::of_steps(states, subgraph), runners })
     }
@@ -58,5 +58,17 @@ impl LayerComparison {
     /// The errors over all inputs so far.
     pub fn report(&self) -> LayerErrors {
         self.comparer.report()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::edit::testing::edited;
+
+    #[test]
+    fn an_edit_is_no_error_of_a_layer() {
+        let model = edited("in x: f32[4]; y = NEG(x); out y", "--port-type x=uint8@1,0").unwrap();
+        let runners = model.latest().layers(0).unwrap().runners;
+        assert_eq!(runners.map(|runner| runner.graph().node_count()), [2, 2]);
     }
 }

@@ -104,7 +104,8 @@ impl<'a> Report<'a> {
     }
 
     fn with(mut self, bundles: &'a BundleDiff) -> Report<'a> {
-        self.same &= bundles.not_compared.is_empty()
+        // The first models need not be a pair.
+        self.same = bundles.not_compared.is_empty()
             && bundles.models.iter().all(|pair| pair.status == PairStatus::Same);
         self.file.extend(&bundles.others);
         self.all.extend(&bundles.others);

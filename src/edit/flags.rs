@@ -125,10 +125,12 @@ impl Flag {
 }
 
 impl Edit {
-    /// Flags for sizes that follow each other make one edit.
+    /// Flags for sizes that follow each other make one edit, until they name an input again.
     pub fn joined(edits: impl Iterator<Item = Edit>) -> Vec<Edit> {
         let join = |first, second| match (first, second) {
-            (Edit::Resize { shapes }, Edit::Resize { shapes: more }) => {
+            (Edit::Resize { shapes }, Edit::Resize { shapes: more })
+                if shapes.iter().chain(&more).map(|shape| &shape.0).all_unique() =>
+            {
                 Ok(Edit::Resize { shapes: [shapes, more].concat() })
             }
             apart => Err(apart),

@@ -84,7 +84,10 @@ pub(super) fn set(editor: &mut Editor, operator: &str, option: &str, value: &str
     result.map_err(|cause| {
         format!("{name} cannot be {value:?}. {}", cause.replace("the constant", "the option"))
     })?;
-    let new = list(graph, &node).swap_remove(position).value;
+    // In damaged FlexBuffers, a number may share its bytes with a key or a length.
+    let Some(new) = list(graph, &node).into_iter().find(|own| own.name == *name).map(|own| own.value) else {
+        return Err(format!("The options of {subject} are damaged."));
+    };
     graph.replace_node(id, node);
     editor.step(subgraph, format!("Set {name} of {subject} from {old} to {new}"));
     Ok(())

@@ -143,4 +143,5 @@ fn an_edits_arguments_read_as_that_edit() {
     for edit in EDITS.iter().flat_map(|(flags, _)| edits(flags, b"")) {
         assert_eq!(edits(&edit.arguments().join(" "), b""), [edit]);
     }
+    assert_eq!(edits("--resize a=1 --resize b=1 --resize a=2 --resize b=2", b"").len(), 2);
 }

@@ -127,6 +127,7 @@ pub fn name_of(source: &Model, edited: &Model, subgraph: usize, thing: Referent)
             let own = old.get_tensor(id).unwrap_or(new.get_tensor(id)?).name.to_string();
             // The name must also survive a flag's `NAME=VALUE` and a list's commas.
             let is_plain = !own.is_empty()
+                && own.trim() == own
                 && !own.contains(['=', ','])
                 && !own.starts_with(['#', '-'])
                 && !own.contains(char::is_control);

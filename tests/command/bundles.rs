@@ -116,7 +116,9 @@ fn diff_compares_every_model_of_two_bundles() {
     assert!(text.contains("Model v1/net → v2/net\n  ABS removed (1)"), "{text}");
     assert!(text.ends_with("Models: 1 removed, 1 added, 1 changed, 1 unchanged, 1 not wholly compared\n"));
 
-    assert_eq!(folder.json("diff b b")["same"], true);
+    folder.write("c", &zip(&[("one", abs), ("two", neg)]));
+    folder.write("reordered", &zip(&[("two", neg), ("one", abs)]));
+    assert_eq!(folder.json("diff c reordered")["same"], true);
     let chosen = folder.json("diff a b --model net");
     assert_eq!((&chosen["added"][0]["op"], &chosen["models"]), (&json!("NEG"), &Value::Null));
     assert_eq!(chosen["not_compared"][0], "the models in A other than v1/net");
