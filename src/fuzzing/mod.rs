@@ -48,10 +48,10 @@ pub fn file(bytes: &[u8]) -> bool {
     }
     let cut = Cut { subgraph: 0, from: vec![bytes.len() as u32 % 5], to: Vec::new() };
     model.latest().write_part(&cut).ok();
-    if let Ok(mut edited) = open() {
-        // Any more would make each input slow.
-        let chosen =
-            EDITS.lines().cycle().skip(bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>() % 97);
+    // An edited model goes through every query again, so only one input in three gets two edits, chosen by its bytes.
+    let sum: usize = bytes.iter().map(|&byte| usize::from(byte)).sum();
+    if let Some(Ok(mut edited)) = sum.is_multiple_of(3).then(open) {
+        let chosen = EDITS.lines().cycle().skip(sum % 97);
         edit_and_save(&mut edited, &chosen.step_by(5).take(2).collect::<Vec<_>>().join("\n"), b"a\nb");
     }
     let target = [Format::Tflite, Format::Circle][bytes.len() % 2];

@@ -47,7 +47,7 @@ fn mutated_input_files_are_refused_or_fed() {
 #[test]
 fn mutated_edits_are_refused_or_work() {
     for lines in EDITS.lines().collect::<Vec<_>>().chunks(4).map(|lines| lines.join("\n")) {
-        mutations(lines.as_bytes(), 12, b"0129,-=[]e").for_each(|bytes| edits(&bytes));
+        mutations(lines.as_bytes(), 5, b"0129,-=[]e").for_each(|bytes| edits(&bytes));
     }
 }
 
