@@ -99,6 +99,7 @@ fn the_manual_has_every_pass() {
 
 /// Runs one example: a command line, and then the parts of its output that the manual shows, in order.
 fn run_example(folder: &Folder, example: &str) {
+    let example = &example.replace("\\\n", "");
     let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
     let output = folder.shell(command);
     assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));

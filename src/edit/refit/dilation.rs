@@ -54,7 +54,7 @@ impl Walk<'_> {
                 self.commit(
                     draft,
                     format_args!(
-                        "gets the paddings {} for {}, which fill up its blocks",
+                        "gets the paddings {} in place of {}, which fill up its blocks",
                         list_text(&paddings),
                         list_text(&old)
                     ),

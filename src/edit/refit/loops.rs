@@ -132,7 +132,7 @@ impl Walk<'_> {
             let (old, noun) = (steps.old_size(), self.noun(steps));
             self.commit(
                 draft,
-                format!("counts to {length} for {old}, since its loop steps along the {noun}"),
+                format!("counts to {length} in place of {old}, since its loop steps along the {noun}"),
             )?;
         }
         Ok(())

@@ -159,7 +159,10 @@ impl Walk<'_> {
             ),
             _ => format!("that keeps its size. {EXPORT}"),
         };
-        self.about(id, format_args!("gets {new} for {old} along the {noun}, but meets a tensor {cause}"))
+        self.about(
+            id,
+            format_args!("gets {new} in place of {old} along the {noun}, but meets a tensor {cause}"),
+        )
     }
 
     /// For two paths that both follow an axis, but round its size differently.
@@ -200,7 +203,7 @@ impl Walk<'_> {
             let mut axes = self.frame.layouts.get(id)?.0.iter().map(Axis::without_batch);
             let axis = axes.find(|axis| axis.is_changed() && axis.input().is_none())?;
             Some(format!(
-                "{} has {} entries for {}",
+                "{} has {} entries in place of {}",
                 graph.describe_tensor(*id),
                 axis.size(),
                 axis.old_size()

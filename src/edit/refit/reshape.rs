@@ -55,7 +55,7 @@ impl Walk<'_> {
                 self.set_sizes(&mut draft, 1, &sizes)?;
             }
             let change = match is_reshape {
-                true => format!("gets the shape {} for {}", list_text(&sizes), list_text(&asked)),
+                true => format!("gets the shape {} in place of {}", list_text(&sizes), list_text(&asked)),
                 false => format!("becomes a RESHAPE to {}", list_text(&sizes)),
             };
             self.commit(draft, format_args!("{change}, since {}", self.holdings(&layout)))?;

@@ -157,9 +157,11 @@ impl Walk<'_> {
             }
         }
         let how = match (begins != now_begins, ends != now_ends) {
-            (true, _) => format!("gets the begin {} for {}", list_text(&begins), list_text(&now_begins)),
+            (true, _) => {
+                format!("gets the begin {} in place of {}", list_text(&begins), list_text(&now_begins))
+            }
             (_, true) => {
-                format!("gets the {} {} for {}", ctx.name(2), list_text(&ends), list_text(&now_ends))
+                format!("gets the {} {} in place of {}", ctx.name(2), list_text(&ends), list_text(&now_ends))
             }
             _ => "gets an open end".into(),
         };
@@ -220,7 +222,7 @@ impl Walk<'_> {
         self.commit(
             draft,
             format_args!(
-                "gets the sizes {} for {}, so that {reason} the {}",
+                "gets the sizes {} in place of {}, so that {reason} the {}",
                 list_text(&sizes),
                 list_text(&old),
                 self.noun(axis)

@@ -198,7 +198,7 @@ impl Walk<'_> {
         self.commit(
             draft,
             format_args!(
-                "gets the shape {} for {}, to follow its input's {noun}",
+                "gets the shape {} in place of {}, to follow its input's {noun}",
                 list_text(&sizes),
                 list_text(&now)
             ),

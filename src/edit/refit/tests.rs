@@ -74,7 +74,7 @@ fn a_minus_one_does_not_swallow_the_batch() {
     assert_eq!(steps.len(), 3);
     assert_eq!(
         steps[1],
-        r#"RESHAPE "a" gets the shape [3, -1, 2] for [1, -1, 2], since axis 0 holds the batch"#
+        r#"RESHAPE "a" gets the shape [3, -1, 2] in place of [1, -1, 2], since axis 0 holds the batch"#
     );
 }
 

@@ -10,6 +10,9 @@ use crate::graph::{Node, NodeId};
 use crate::infer::{Dim, Symbol};
 use crate::schema::{Conv3D, Op, POOL_SIZES, Padding, Reducer, Resize, STRIDES, Strided};
 
+/// A new size with its reason, or `None` if the old one stays.
+type Followed = Outcome<Option<(Dim, String)>>;
+
 impl Walk<'_> {
     /// An integer operand's values at the new size.
     pub fn given_sizes(&self, id: NodeId, operand: usize) -> Option<Vec<Dim>> {
@@ -25,7 +28,7 @@ impl Walk<'_> {
         &mut self,
         id: NodeId,
         operand: usize,
-        follow: &dyn Fn(&Walk, usize) -> Outcome<Option<(Dim, String)>>,
+        follow: &dyn Fn(&Walk, usize) -> Followed,
     ) -> Outcome {
         let ctx = self.old_view(id);
         let (old, now) =
@@ -46,7 +49,7 @@ impl Walk<'_> {
         let (name, reasons) = (ctx.name(operand), reasons.join(" and "));
         self.commit(
             draft,
-            format_args!("gets the {name} {} for {}, {reasons}", list_text(&sizes), list_text(&old)),
+            format_args!("gets the {name} {} in place of {}, {reasons}", list_text(&sizes), list_text(&old)),
         )
     }
 
@@ -60,7 +63,7 @@ impl Walk<'_> {
     }
 
     /// What a resize of `axis` to `old` gives now. `None` if it brings any picture to the size that the model works at.
-    fn resized_to(&self, id: NodeId, axis: &Axis, old: &Dim, corners: i64) -> Outcome<Option<(Dim, String)>> {
+    fn resized_to(&self, id: NodeId, axis: &Axis, old: &Dim, corners: i64) -> Followed {
         let (length, size) = (axis.old_size(), axis.size());
         if length == *old {
             return Ok(Some((size, "which is its input's".into())));
@@ -175,7 +178,7 @@ impl Walk<'_> {
             }
             let [height, width] = POOL_SIZES.map(|key| draft.node.get(key));
             let (old_height, old_width) = (window(0)[0], window(1)[0]);
-            let change = format!("gets a window of {height}×{width} for {old_height}×{old_width}");
+            let change = format!("gets a window of {height}×{width} in place of {old_height}×{old_width}");
             return self.commit(draft, change + ", since it covered the whole map");
         }
         let is_plain = node.activation().is_none() && (0..2).all(|at| covers(at) || window(at) == [1, 1]);
