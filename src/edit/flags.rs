@@ -127,15 +127,18 @@ impl Flag {
 impl Edit {
     /// Flags for sizes that follow each other make one edit, until they name an input again.
     pub fn joined(edits: impl Iterator<Item = Edit>) -> Vec<Edit> {
-        let join = |first, second| match (first, second) {
-            (Edit::Resize { shapes }, Edit::Resize { shapes: more })
-                if shapes.iter().chain(&more).map(|shape| &shape.0).all_unique() =>
-            {
-                Ok(Edit::Resize { shapes: [shapes, more].concat() })
+        let mut joined = Vec::new();
+        for edit in edits {
+            match (joined.last_mut(), edit) {
+                (Some(Edit::Resize { shapes }), Edit::Resize { shapes: more })
+                    if shapes.iter().chain(&more).map(|shape| &shape.0).all_unique() =>
+                {
+                    shapes.extend(more)
+                }
+                (_, edit) => joined.push(edit),
             }
-            apart => Err(apart),
-        };
-        edits.coalesce(join).collect()
+        }
+        joined
     }
 
     /// For tests and fuzzing: a flag's name, a blank and its value. A file that it names gets `content`.

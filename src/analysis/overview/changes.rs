@@ -62,15 +62,23 @@ fn listed(state: &State, file: &ModelFile) -> IndexMap<(String, String), String>
             add(&entry.name, &path.join(" › "), value.unwrap_or_default());
         }
     }
-    for attachment in overview.attachments {
-        add("Attached files", &attachment.name, format!("{} bytes", attachment.bytes));
+    // Labels in another order have the same name and size.
+    for entry in file.attachments(&state.model).unwrap_or_default() {
+        add("Attached files", &entry.name, format!("{} bytes, CRC {:08x}", entry.size, entry.checksum));
     }
     values
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::edit::testing::edited;
+    use crate::edit::testing::{edited, edits, opened};
+
+    #[test]
+    fn an_attached_file_of_the_same_size_shows_as_changed() {
+        let mut model = opened("in x: f32[1,2]; y = ABS(x); out y");
+        model.set_edits([b"a\nb", b"b\na"].map(|labels| edits("--labels y=l.txt", labels)).concat()).unwrap();
+        assert!(model.at(2).overview_changes(1).iter().any(|change| change.name == "l.txt"));
+    }
 
     #[test]
     fn a_metadata_edit_lists_only_the_value_that_it_changed() {

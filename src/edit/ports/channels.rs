@@ -8,7 +8,7 @@ use super::adapter::{Adapter, Link};
 use super::form::Form;
 use super::{Editor, Outcome, Side};
 use crate::edit::Channels;
-use crate::graph::{Graph, Node, Tensor, TensorId};
+use crate::graph::{Graph, Node, Quantization, Tensor, TensorId};
 use crate::infer::{Dim, Fact, from_start};
 use crate::ops::{Category, Trait, definition_for};
 use crate::schema::Op;
@@ -154,6 +154,11 @@ impl Adapter {
         let permuted = |tensor: &Tensor| Tensor {
             shape: pick(&tensor.shape),
             shape_signature: pick(&tensor.shape_signature),
+            quantization: tensor.quantization.as_ref().map(|own| match own.scale.len() {
+                0 | 1 => own.clone(),
+                _ => Quantization { axis: new_axis(own.axis as usize) as i32, ..Quantization::clone(own) }
+                    .into(),
+            }),
             ..tensor.clone()
         };
         conversions

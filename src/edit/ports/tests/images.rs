@@ -104,3 +104,11 @@ fn unfit_numbers_are_refused() {
     assert_refused(IMAGE, "--add-output x --fold-normalization x=1/2", "an output too");
     assert_refused("in x: f32[1,2,2]; y = NEG(x); out y", "--fold-normalization x=1,2/1", "several axes");
 }
+
+#[test]
+fn a_scale_for_each_channel_moves_with_the_channels() {
+    let model = "in x: i8[1,5,5,3]@1/2/4,0,3; y: f32[1,5,5,3] = DEQUANTIZE(x); out y";
+    let moved = graph(&reopened(&edited(model, "--channels x=first").unwrap()));
+    let input = moved.tensor(moved.inputs()[0]);
+    assert_eq!((&input.shape[..], input.quantization.as_ref().unwrap().axis), (&[1, 3, 5, 5][..], 1));
+}
