@@ -199,6 +199,16 @@ mod tests {
     }
 
     #[test]
+    fn a_value_that_the_kernel_refuses_is_not_saved() {
+        let slice = "in x: f32[4]; const b: i32[1] = 1; y = SLICE(x, b, [2]); out y";
+        assert_refused(slice, "--set b=-1", "begin must not be negative");
+        let detector = "in b: f32[1,6,4]; in s: f32[1,6,4]; in a: f32[6,4]
+            p, q, r, n = CUSTOM:TFLite_Detection_PostProcess(b, s, a) bytes=6e756d5f636c6173736573006e6d735f696f755f7468726573686f6c64000213200000000500000001000000020000000000003f030000000e060a2601; out p, q, r, n";
+        assert!(edited(detector, "--option op0.nms_iou_threshold=1").is_ok());
+        assert_refused(detector, "--option op0.nms_iou_threshold=50", "above 0, and at most 1");
+    }
+
+    #[test]
     fn a_custom_operators_number_changes_in_place() {
         // The FlexBuffers map {"a": 7}.
         let model = "in x: f32[1]; y: f32[1] = CUSTOM:Op(x) bytes=610001030101010704022401; out y";

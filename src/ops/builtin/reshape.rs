@@ -122,7 +122,13 @@ fn transpose(ctx: &ShapeContext) -> Inferred {
         None if input.iter().all(|dim| *dim == input[0]) => Ok(input[0].clone()),
         None => Ok(ctx.decided_by(1)),
     };
-    ctx.counted_sizes(1, input.len())?.iter().map(size).collect()
+    let permutation = ctx.counted_sizes(1, input.len())?;
+    let mut is_taken = vec![false; input.len()];
+    for axis in permutation.iter().filter_map(Dim::as_int) {
+        let axis = axis_in(axis, input.len())?;
+        require!(!std::mem::replace(&mut is_taken[axis], true), "the permutation has axis {axis} twice");
+    }
+    permutation.iter().map(size).collect()
 }
 
 #[cfg(test)]
@@ -162,6 +168,7 @@ mod tests {
         check("in x: f32[?,3,1]; y = SQUEEZE(x) squeeze_dims=[-1]", "f32 N×3");
         check("in x: f32[?,3,1]; y = SQUEEZE(x)", "f32 unknown rank");
         check("in x: f32[?,3,4]; y = TRANSPOSE(x, [-1,0,1])", "f32 4×N×3");
+        check("in x: f32[2,3]; y = TRANSPOSE(x, [1,-1])", "error: the permutation has axis 1 twice");
         check("in x: f32[2,3]; y = TRANSPOSE(x, [0])", "error: permutation must hold 2 values, but holds 1");
     }
 

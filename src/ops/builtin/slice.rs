@@ -35,6 +35,10 @@ fn slice(ctx: &ShapeContext) -> Inferred {
     let (begins, sizes) = (values(1)?, values(2)?);
     let extent = |(axis, whole): (usize, &Dim)| {
         let (begin, size) = (entry(&begins, axis), entry(&sizes, axis));
+        require!(
+            begin.as_int().is_none_or(|begin| begin >= 0),
+            "begin must not be negative, but has {begin}"
+        );
         ctx.at_least(&size, -1, "each size")?;
         if size == -1 {
             ctx.at_least(whole, &begin, format_args!("axis {axis} of the input"))?;

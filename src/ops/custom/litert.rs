@@ -43,6 +43,9 @@ fn detections(ctx: &ShapeContext) -> Inferred<Vec<Vec<Dim>>> {
     // The scores may begin with one for the background.
     ctx.at_least(&classes, option("num_classes"), "the number of a box's scores")?;
     ctx.at_least(&option("num_classes"), classes - 1, "num_classes")?;
+    if let Some(overlap) = options["nms_iou_threshold"].as_f64() {
+        require!(overlap > 0.0 && overlap <= 1.0, "nms_iou_threshold must be above 0, and at most 1");
+    }
 
     let each = vec![1.into(), option("max_detections") * option("max_classes_per_detection")];
     Ok(vec![[&each[..], &[4.into()]].concat(), each.clone(), each, vec![1.into()]])
