@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use super::classes::describe_detections;
 use super::document::{Document, content, new_entry, set_text};
 use super::loaders::{is_looked_up, may_go_by_position};
-use super::normalization::{self, in_words, of_bytes, stated, suits_bytes};
+use super::normalization::{self, holds_pixels, in_words, of_bytes, stated, suits_bytes};
 use super::shapes::{move_channels, resize};
 use crate::edit::{Edit, Editor, Outcome, SIDES, Scaling, Side};
 use crate::format::file::ModelFile;
 use crate::format::metadata::MODEL_METADATA;
+use crate::format::record_mut;
 use crate::graph::{Graph, Model, Tensor, TensorId};
-use crate::schema::{DType, Record, Text};
+use crate::schema::{DType, Record, Text, Value};
 
 /// Updates the entries of the first subgraph's ports, after `edit` has been made.
 pub fn follow_ports(editor: &mut Editor, edit: &Edit) -> Outcome {
@@ -191,6 +192,8 @@ fn retype(source: &Model, entry: &mut Record, port: &Port, is_chosen: bool) -> O
     match (old.dtype, new.dtype, scaling) {
         _ if *side == Side::Output || !is_picture => Ok(None),
         (DType::U8, DType::I8, Some(scaling)) if suits_bytes(&scaling, old) => Ok(None),
+        // An earlier edit made the bytes, so the normalization was never one that loaders ignored.
+        (DType::U8, _, Some(_)) if opened_bytes(source, port).is_none() => Ok(None),
         (DType::U8, DType::F32 | DType::I8, scaling) => {
             let applied = of_bytes(old);
             if is_stated_by_edit(source, entry, port) || scaling.as_ref() == Some(&applied) {
@@ -216,12 +219,29 @@ fn retype(source: &Model, entry: &mut Record, port: &Port, is_chosen: bool) -> O
 
 fn fold(source: &Model, entry: &mut Record, port: &Port, folded: &Scaling) {
     let Some(scaling) = stated(entry) else { return };
-    // Some models state a normalization that is at odds with their bytes, which loaders never notice.
-    let takes_bytes = port.old.dtype == DType::U8 && content(entry, "ImageProperties").is_some();
-    let is_ignored =
-        takes_bytes && !suits_bytes(&scaling, port.old) && !is_stated_by_edit(source, entry, port);
-    let applied = if is_ignored { of_bytes(port.old) } else { scaling };
-    normalization::state(entry, &normalization::remainder(&applied, folded));
+    let is_picture = content(entry, "ImageProperties").is_some();
+    // Some models state a normalization that is at odds with their bytes, which loaders never notice. Bytes that
+    // were made raw pixels on the way to this fold are another matter.
+    let is_ignored = |opened: &&Tensor| {
+        is_picture
+            && !suits_bytes(&scaling, opened)
+            && !is_stated_by_edit(source, entry, port)
+            && !(holds_pixels(opened) && scaling == *folded)
+    };
+    let ignored = opened_bytes(source, port).filter(|_| port.old.dtype == DType::U8).filter(is_ignored);
+    let left = normalization::remainder(&ignored.map_or(scaling, of_bytes), folded);
+    normalization::state(entry, &left);
+    let takes_pixels = is_picture && holds_pixels(port.new) && suits_bytes(&left, port.new);
+    if let Some(stats) = record_mut(entry, "stats").filter(|_| takes_pixels) {
+        // The change of type may have clamped them.
+        stats.set("min", Value::Floats(vec![0.0]));
+        stats.set("max", Value::Floats(vec![255.0]));
+    }
+}
+
+/// The port in the opened model, if it was uint8 there.
+fn opened_bytes<'a>(source: &'a Model, port: &Port) -> Option<&'a Tensor> {
+    source.subgraphs[0].get_tensor(port.id).filter(|own| own.dtype == DType::U8)
 }
 
 fn is_stated_by_edit(source: &Model, entry: &Record, port: &Port) -> bool {

@@ -109,6 +109,10 @@ pub fn of_bytes(tensor: &Tensor) -> Scaling {
     Scaling { mean: vec![zero_point as f32], deviation: vec![scale.recip() as f32] }
 }
 
+pub fn holds_pixels(tensor: &Tensor) -> bool {
+    tensor.dtype == DType::U8 && coding(tensor) == (1.0, 0.0)
+}
+
 /// The scale and zero point by which a byte would mean what the metadata makes of a pixel of this input.
 pub fn quantization_of_pixels(model: &Model, input: TensorId) -> Option<(f32, i64)> {
     let document = Document::of(model).ok()??;

@@ -80,6 +80,20 @@ fn a_caller_is_asked_for_what_the_graph_does_not_do() {
 }
 
 #[test]
+fn raw_bytes_and_a_fold_go_in_either_order() {
+    let (bytes, fold) = ("--port-type x=uint8@1,0", "--fold-normalization x=128/64");
+    for opened in [classifier(), after(&classifier(), "--port-type x=uint8")] {
+        let at_once = |flags: String| after(&opened, &flags);
+        let ways = [at_once(format!("{bytes} {fold}")), at_once(format!("{fold} {bytes}"))];
+        for model in ways.iter().chain([&after(&after(&opened, bytes), fold)]) {
+            assert_eq!(numbers(model), json!([[0.0], [1.0], [0.0], [255.0]]));
+        }
+    }
+    let back = numbers(&after(&classifier(), &format!("{bytes} --port-type x=float32")));
+    assert_eq!([&back[0], &back[1]], [&json!([128.0]), &json!([64.0])]);
+}
+
+#[test]
 fn a_loader_feeds_the_same_values_to_another_type() {
     let needs_scale = |model: Inspector| model.ports_for_edit()[0].inputs[0].needs_scale;
     assert!(needs_scale(opened(PICTURE)) && !needs_scale(classifier()));
