@@ -8,6 +8,7 @@ use crate::format::file::ModelFile;
 use crate::graph::Model;
 use crate::infer::{Assumptions, Size};
 use crate::passes::State;
+use crate::schema::Format;
 
 /// Two panes, and one more for a query about another step.
 const KEPT_STATES: usize = 3;
@@ -39,6 +40,7 @@ impl Edited {
         file: &ModelFile,
         source: Model,
         edits: Vec<Edit>,
+        target: Format,
         assumptions: &Assumptions,
         sized: &Model,
     ) -> Result<Edited, Refusal> {
@@ -47,7 +49,7 @@ impl Edited {
         }
         let stored = Assumptions { rules: assumptions.rules.clone(), ..Assumptions::default() };
         let source = inferred(source, &stored, sized);
-        let (end, steps) = edit::replay(file, &source, &edits, super::snapshot::failure)?;
+        let (end, steps) = edit::replay(file, &source, &edits, target, super::snapshot::failure)?;
         let end =
             if assumptions.is_resized() { inferred(end.model, assumptions, sized) } else { Rc::new(end) };
         Ok(Edited { source, edits, steps, end, states: RefCell::default() })

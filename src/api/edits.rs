@@ -11,7 +11,7 @@ use crate::analysis::problems::{self, Problem};
 use crate::edit::options::{self, EditableOption};
 use crate::edit::{Refusal, constants, target};
 use crate::graph::{Node, Referent, Tensor};
-use crate::passes::{self, State};
+use crate::passes::State;
 
 impl Inspector {
     /// Replaces all the edits, and forgets the passes' steps. After a refusal, nothing has changed.
@@ -108,8 +108,7 @@ impl Snapshot<'_> {
         {
             return Err(Error::wrong_call(format!("The edits break the model. {}", problem.message)));
         }
-        let harms = passes::harms(&edited.source, &self.state, plan);
-        Ok(harms.into_iter().map(|harm| format!("After the edits, {harm}.")).collect())
+        Ok(super::harms::find(&edited.source, &self.state, plan))
     }
 
     /// The name by which a further edit refers to a node or tensor of this step.

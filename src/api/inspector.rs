@@ -14,7 +14,7 @@ use crate::format::file::{self, ModelFile, Shortfall, SideFileFinder};
 use crate::format::{TENSORFLOW_JS, is_tensorflow_js};
 use crate::graph::Model;
 use crate::infer::Assumptions;
-use crate::passes::{self, State};
+use crate::passes::{self, Plan, State};
 use crate::view::groups::GroupTree;
 use crate::view::summary::{ModelStructure, ModelSummary};
 
@@ -70,7 +70,12 @@ impl Inspector {
     pub fn resize<'a>(&mut self, shapes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<(), Error> {
         let mut assumptions = self.assumptions().clone();
         for (name, shape) in shapes {
-            for input in resize::named(self.source(), name)? {
+            for input @ (subgraph, id) in resize::named(self.source(), name)? {
+                if !self.model().subgraphs[subgraph].inputs().contains(&id) {
+                    return Err(Error::wrong_call(format!(
+                        "{name:?} can have no other shape, since an edit removes it."
+                    )));
+                }
                 resize::by_id(self.model(), &mut assumptions, input, Some(shape))?;
             }
         }
@@ -222,8 +227,18 @@ impl Inspector {
         edits: Vec<Edit>,
         assumptions: &Assumptions,
     ) -> Result<(), Refusal> {
-        let edited = Edited::new(&self.file, source, edits, assumptions, self.model())?;
-        self.timeline = Timeline::new(Rc::new(edited), self.timeline.plan.clone());
+        self.restart_with(self.timeline.plan.clone(), source, edits, assumptions)
+    }
+
+    fn restart_with(
+        &mut self,
+        plan: Plan,
+        source: Model,
+        edits: Vec<Edit>,
+        assumptions: &Assumptions,
+    ) -> Result<(), Refusal> {
+        let edited = Edited::new(&self.file, source, edits, plan.target, assumptions, self.model())?;
+        self.timeline = Timeline::new(Rc::new(edited), plan);
         Ok(())
     }
 }
@@ -248,6 +263,11 @@ impl Inspector {
     /// Chooses the passes, the target and the device, and forgets the steps. New steps are checked only when that is asked for.
     pub(crate) fn configure(&mut self, settings: &Settings) -> Result<(), Error> {
         let plan = settings.plan(self.format(), self.timeline.plan.file_size)?;
+        let edits = &self.timeline.edited.edits;
+        if plan.target != self.timeline.plan.target && !edits.is_empty() {
+            let (edits, assumptions) = (edits.clone(), self.assumptions().clone());
+            return self.restart_with(plan, self.source().clone(), edits, &assumptions).map_err(stranded);
+        }
         self.timeline = self.timeline.with_plan(plan);
         Ok(())
     }

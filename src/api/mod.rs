@@ -11,6 +11,7 @@ mod device;
 mod edited;
 mod edits;
 mod example;
+mod harms;
 mod inspector;
 mod layers;
 mod metadata;

@@ -6,6 +6,7 @@ use crate::format::file::ModelFile;
 use crate::graph::{Change, Model, ModelChange, Tensor};
 use crate::infer::{Assumptions, Basis, Facts};
 use crate::passes::State;
+use crate::schema::Format;
 
 /// One change with one reason. Most edits make one step.
 pub struct EditStep {
@@ -40,6 +41,9 @@ pub(super) struct Editor<'a> {
     pub file: &'a ModelFile,
     /// The model as it was opened, in which names are looked up.
     pub source: &'a Model,
+    /// The format that will be saved, whose runtimes decide among the ways to make an edit.
+    pub target: Format,
+    pub earlier: &'a [Edit],
     /// The model ahead of this edit, at its stored sizes.
     pub before: &'a State,
     pub model: Model,
@@ -56,6 +60,7 @@ pub fn replay(
     file: &ModelFile,
     source: &State,
     edits: &[Edit],
+    target: Format,
     failure: FailureCheck,
 ) -> Result<(State, Vec<EditStep>), Refusal> {
     let (mut state, mut steps) = (source.clone(), Vec::new());
@@ -63,6 +68,8 @@ pub fn replay(
         let mut editor = Editor {
             file,
             source: &source.model,
+            target,
+            earlier: &edits[..position],
             before: &state,
             model: state.model.clone(),
             recorded: state.model.clone(),

@@ -3,8 +3,11 @@
 use itertools::Itertools;
 
 use super::lookup::{self, find_ports, stated_subgraph};
-use super::{Editor, Outcome};
+use super::{Edit, Editor, Outcome};
 use crate::graph::{Graph, Model, NodeId, Reference, Referent, TensorId, qualified};
+
+/// How many meanings of a name a message gives.
+const MAX_LISTED: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
@@ -44,30 +47,42 @@ impl Editor<'_> {
         let found = find_ports(self.source, sides, name).or_else(|cause| {
             // An edit may have made an output of it.
             let added = self.tensor(name).ok().filter(|found| is_port(found) && !name.starts_with('#'));
-            added.map(|port| vec![port]).ok_or(cause)
+            added.map(|port| vec![port]).ok_or_else(|| self.explain(name, cause))
         })?;
         let found: Vec<_> = found.into_iter().unique().filter(is_port).collect();
         if found.is_empty() {
             return Err(format!("An earlier edit removed {name:?}."));
         }
         if !found.iter().map(|port| port.0).all_unique() {
-            let indices = found.iter().map(|&(subgraph, id)| qualified(subgraph, id)).join(" or ");
-            return Err(format!("{name:?} could mean {indices}. Give one by its index."));
+            return Err(ambiguous(name, &found));
         }
         Ok(found)
     }
 
     pub fn tensor(&self, name: &str) -> Outcome<Located> {
-        let (subgraph, id) = find_tensor(self.source, &self.model, name)?;
+        let (subgraph, id) =
+            find_tensor(self.source, &self.model, name).map_err(|cause| self.explain(name, cause))?;
         let is_there = self.model.subgraphs[subgraph].get_tensor(id).is_some();
         is_there.then_some((subgraph, id)).ok_or_else(|| format!("An earlier edit removed {name:?}."))
     }
 
     /// An operator goes by `op23`, or by a tensor that it writes.
     pub fn operator(&self, name: &str) -> Outcome<(usize, NodeId)> {
-        let (subgraph, id) = find_operator(self.source, &self.model, name)?;
+        let (subgraph, id) =
+            find_operator(self.source, &self.model, name).map_err(|cause| self.explain(name, cause))?;
         let is_there = self.model.subgraphs[subgraph].get_node(id).is_some();
         is_there.then_some((subgraph, id)).ok_or_else(|| format!("An earlier edit removed {name:?}."))
+    }
+
+    /// Why a name means nothing.
+    fn explain(&self, name: &str, cause: String) -> String {
+        let old = self.earlier.iter().find_map(|edit| match edit {
+            Edit::Rename { port, to } if to == name => Some(port),
+            _ => None,
+        });
+        old.map_or(cause, |old| {
+            format!("A name means the one in the original model, so write {old:?} for {name:?}.")
+        })
     }
 }
 
@@ -96,7 +111,26 @@ fn find_tensor(source: &Model, edited: &Model, name: &str) -> Outcome<Located> {
         return Ok(found);
     }
     let subgraph = subgraph_of(source, name)?;
-    Ok((subgraph, lookup::tensor(source, subgraph, name).map_err(|cause| cause.to_string())?))
+    let cause = match lookup::tensor(source, subgraph, name) {
+        Ok(id) => return Ok((subgraph, id)),
+        Err(cause) => cause.to_string(),
+    };
+    let tensors = source.subgraphs.iter().enumerate().flat_map(|(subgraph, graph)| {
+        graph.tensors().filter_map(move |(id, own)| {
+            (own.name == name || source.port_names(subgraph, id).any(|own| *own == name))
+                .then_some((subgraph, id))
+        })
+    });
+    match tensors.take(MAX_LISTED).collect_vec()[..] {
+        [] | [(0, _), ..] => Err(cause),
+        [only] => Ok(only),
+        ref several => Err(ambiguous(name, several)),
+    }
+}
+
+fn ambiguous(name: &str, meant: &[Located]) -> String {
+    let indices = meant.iter().take(MAX_LISTED).map(|&(subgraph, id)| qualified(subgraph, id)).join(" or ");
+    format!("{name:?} could mean {indices}. Give one by its index.")
 }
 
 fn find_operator(source: &Model, edited: &Model, name: &str) -> Outcome<(usize, NodeId)> {

@@ -29,7 +29,7 @@ pub use catalog::catalog;
 #[cfg(test)]
 pub use catalog::select;
 pub use check::{Verdict, check, is_ordinary, tolerance};
-pub use driver::{Blocked, Driver, Plan, State, Step, harms};
+pub use driver::{Blocked, Driver, Plan, State, Step};
 pub use layout::with_new_shape;
 pub use miss::{Culprit, Remedy};
 use miss::{Miss, Miss::NoMatch, Reason, blocked, ensure};

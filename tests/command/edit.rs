@@ -32,9 +32,11 @@ fn a_wrong_edit_writes_nothing() {
     let folder = Folder::with(MODEL);
     let before = folder.read("model.tflite");
     for (flags, cause) in [
-        ("--rename a=c --port-type c=int8", r#"--port-type c=int8: The model has no input or output "c""#),
+        ("--rename a=c --port-type c=int8", r#"--port-type c=int8: A name means the one in the original"#),
+        ("--port-type c=int8", r#"The model has no input or output "c""#),
         ("--port-type a=int7", "float32|int8|uint8"),
         ("--rename a=b", r#""b""#),
+        ("--input a=2x4 --remove-input a=0", "an edit removes it"),
         ("--replace s=absent.npy", "absent.npy"),
         ("--set s=3,2", "The edits break the model. RESHAPE"),
     ] {

@@ -11,7 +11,7 @@ use super::target::Located;
 use super::{EditFile, Editor, Outcome};
 use crate::data::Data;
 use crate::feed::npy::Contents;
-use crate::graph::{Encoding, Graph, Tensor, TensorId};
+use crate::graph::{Encoding, Graph, Model, Tensor, TensorId, qualified};
 use crate::passes::with_new_shape;
 use crate::schema::{DType, Op, Reshape};
 use literal::Literal;
@@ -147,6 +147,14 @@ fn reshaped(tensor: &Tensor, shape: Vec<i32>) -> Outcome<Tensor> {
 }
 
 fn put(editor: &mut Editor, (subgraph, id): Located, new: Tensor, (verb, how): (&str, &str)) {
+    let twins = twins(&editor.model, (subgraph, id))
+        .into_iter()
+        .map(|(subgraph, id)| qualified(subgraph, id))
+        .join(", ");
+    if !twins.is_empty() {
+        let name = editor.model.subgraphs[subgraph].describe_tensor(id);
+        editor.warn(format!("Other subgraphs share the old values of {name}, and keep them unless you change them too: {twins}."));
+    }
     let graph = &mut editor.model.subgraphs[subgraph];
     let mut summary = format!("{verb} {} {how}", graph.describe_tensor(id));
     if new.shape != graph.tensor(id).shape {
@@ -167,6 +175,20 @@ fn put(editor: &mut Editor, (subgraph, id): Located, new: Tensor, (verb, how): (
     }
     graph.replace_tensor(id, new);
     editor.step(subgraph, summary);
+}
+
+/// The same weights in other subgraphs. Converters also store small constants once that are equal by chance.
+fn twins(model: &Model, (subgraph, id): Located) -> Vec<Located> {
+    let own = model.subgraphs[subgraph].tensor(id);
+    let Some(data) = &own.data else { return Vec::new() };
+    let is_large = own.element_count().is_some_and(|count| count > MAX_TYPED);
+    let is_twin = |other: &Tensor| {
+        other.data.as_ref().is_some_and(|other| other.identity() == data.identity())
+            && (is_large || (other.name == own.name && !own.name.is_empty()))
+    };
+    let others = model.subgraphs.iter().enumerate().filter(|(at, _)| *at != subgraph);
+    let tensors = others.flat_map(|(at, graph)| graph.tensors().map(move |(id, tensor)| ((at, id), tensor)));
+    tensors.filter(|(_, tensor)| is_twin(tensor)).map(|found| found.0).collect()
 }
 
 fn shape_text(shape: &[i32]) -> String {

@@ -88,3 +88,15 @@ fn a_file_holds_stored_values_in_the_constants_type_and_real_ones_as_floats() {
         assert!(result(file).is_err_and(|refusal| refusal.contains(cause)), "{cause}");
     }
 }
+
+#[test]
+fn weights_that_another_subgraph_shares_are_named() {
+    let text = "in x: f32[300]; const w: f32[300] = random; y = ADD(x, w); out y";
+    let mut model = crate::assemble::typed_model(text).unwrap();
+    model.subgraphs.push(model.subgraphs[0].clone());
+    let parts = crate::format::write(&model, None, model.format).unwrap().parts;
+    let bytes: Vec<u8> = parts.iter().flat_map(|part| part.read().unwrap()).collect();
+    let model = with_edits(crate::Inspector::open(bytes).unwrap(), "--set w=0", &[]).unwrap();
+    let warnings = model.timeline.describe(0..usize::MAX).remove(0).harms;
+    assert!(warnings[0].ends_with("too: 1:t1."), "{warnings:?}");
+}

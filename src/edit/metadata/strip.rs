@@ -33,7 +33,7 @@ pub fn strip(editor: &mut Editor) -> Outcome {
                 continue;
             }
             // ONE's tools want every tensor to have a name of its own.
-            let name = if before.format == Format::Circle { qualified(subgraph, id) } else { String::new() };
+            let name = if editor.target == Format::Circle { qualified(subgraph, id) } else { String::new() };
             let is_calibrated = |own: &Rc<Quantization>| !own.min.is_empty() || !own.max.is_empty();
             let is_calibrated = tensor.quantization.as_ref().is_some_and(is_calibrated);
             let is_named = tensor.name != name.as_str();

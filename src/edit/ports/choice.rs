@@ -7,20 +7,19 @@ use crate::devices::{DEVICES, Device, Effect, Kind};
 use crate::edit::stored_size::as_loaded;
 use crate::passes::State;
 
-/// Has `make` change the model in each of `count` ways. Keeps the first way that loses the fewest of the format's
+/// Has `make` change the model in each of `count` ways. Keeps the first way that loses the fewest of the saved format's
 /// own runtimes which ran the model before, and gives its number.
 pub fn most_portable(editor: &mut Editor, count: usize, make: &dyn Fn(&mut Editor, usize)) -> usize {
-    let (start, source) = (editor.model.clone(), editor.source);
+    let (start, source, target) = (editor.model.clone(), editor.source, editor.target);
     let running = |devices: &[&'static Device], state: &State| {
         let state = as_loaded(state);
         let runs = |device: &&'static Device| {
-            let placement = device.place(state.candidate(source, source.format));
+            let placement = device.place(state.candidate(source, target));
             !placement.has(Effect::Fails) && !placement.has(Effect::Wrong)
         };
         devices.iter().copied().filter(runs).collect_vec()
     };
-    let is_own =
-        |device: &&Device| matches!(device.kind, Kind::Runtime) && device.formats[0] == source.format;
+    let is_own = |device: &&Device| matches!(device.kind, Kind::Runtime) && device.formats[0] == target;
     let runtimes = match count {
         1 => Vec::new(),
         _ => running(&DEVICES.into_iter().filter(is_own).collect_vec(), editor.before),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::adapter::Adapter;
 use super::choice::most_portable;
-use super::names::entry_named;
+use super::names::{entry_named, present_name};
 use super::{Editor, Located, Outcome, Side, ensure_not_called, ensure_open, titled};
 use crate::edit::{constants, cut};
 use crate::graph::{Change, Model, Node, Patch, Port, Tensor, TensorId};
@@ -68,8 +68,14 @@ fn reorder(editor: &mut Editor, subgraph: usize, side: Side, ids: Vec<TensorId>)
     if !is_same {
         ensure_not_called(&editor.model, subgraph)?;
     }
-    let place = |port: &Port| ids.iter().position(|&id| id == port.tensor).unwrap_or(usize::MAX);
-    set(&mut editor.model, subgraph, side, ids.clone(), &|ports| ports.sort_by_key(place));
+    set(&mut editor.model, subgraph, side, ids.clone(), &|ports| {
+        // A tensor's entries take its places in turn, and any that are left over share the last.
+        let place = |at: usize| {
+            let turn = ports[..=at].iter().filter(|port| port.tensor == ports[at].tensor).count();
+            ids.iter().positions(|&id| id == ports[at].tensor).take(turn).last().unwrap_or(usize::MAX)
+        };
+        *ports = (0..ports.len()).sorted_by_key(|&at| place(at)).map(|at| ports[at].clone()).collect();
+    });
     let verb = if is_same { "already have" } else { "now have" };
     editor.step(subgraph, format!("The {}s {verb} the order {names}", side.noun()));
     Ok(())
@@ -119,7 +125,7 @@ pub fn remove_output(editor: &mut Editor, name: &str) -> Outcome {
     for port @ (subgraph, id) in editor.ports(name, &[Side::Output])? {
         ensure_open(&editor.model, subgraph)?;
         let title = titled(&editor.model, Side::Output, port);
-        unlist_output(editor, port, name);
+        unlist_output(editor, port, name)?;
         let effects = Effects::of(&editor.model);
         let graph = &mut editor.model.subgraphs[subgraph];
         if graph.outputs().is_empty() {
@@ -153,7 +159,8 @@ pub fn remove_output(editor: &mut Editor, name: &str) -> Outcome {
 }
 
 /// Where a signature lists the tensor under several names, only the one that was given goes.
-fn unlist_output(editor: &mut Editor, (subgraph, id): Located, name: &str) {
+fn unlist_output(editor: &mut Editor, (subgraph, id): Located, name: &str) -> Outcome {
+    let name = &*present_name(editor, (subgraph, id), name)?;
     let signatures = editor.model.signatures.clone();
     let is_one_of_several = signatures.of(subgraph).any(|signature| {
         let count = signature.outputs.iter().filter(|port| port.tensor == id).count();
@@ -169,10 +176,12 @@ fn unlist_output(editor: &mut Editor, (subgraph, id): Located, name: &str) {
     }
     let stays = |port: &Port| port.tensor != id || (is_one_of_several && port.name != name);
     set(&mut editor.model, subgraph, Side::Output, ids, &|ports| ports.retain(stays));
+    Ok(())
 }
 
 pub fn add_output(editor: &mut Editor, name: &str) -> Outcome {
     let (subgraph, id) = editor.tensor(name)?;
+    restore_name(editor, (subgraph, id));
     let graph = editor.model.subgraphs[subgraph].clone();
     let title = format!("Tensor {}", graph.describe_tensor(id));
     if !editor.model.is_entry(subgraph) {
@@ -208,7 +217,7 @@ pub fn add_output(editor: &mut Editor, name: &str) -> Outcome {
     let sizes = dims.map(|dims| dims.iter().map(|dim| dim.as_int().unwrap_or(-1)).collect_vec());
     let sizes =
         sizes.filter(|sizes| !sizes.is_empty() && sizes.iter().filter(|&&size| size < 1).count() <= 1);
-    let sizes = sizes.filter(|_| editor.model.format == Format::Circle && graph.producer(id).is_some());
+    let sizes = sizes.filter(|_| editor.target == Format::Circle && graph.producer(id).is_some());
     let way = most_portable(editor, 1 + usize::from(sizes.is_some()), &|editor, way| {
         if let Some(sizes) = sizes.as_ref().filter(|_| way == 1) {
             let adapter = Adapter { subgraph, port: id, side: Side::Output };
@@ -219,4 +228,14 @@ pub fn add_output(editor: &mut Editor, name: &str) -> Outcome {
     let how = if way == 1 { ", as a copy by RESHAPE, since onert would overwrite it" } else { "" };
     editor.step(subgraph, format!("{title} added to the outputs{how}"));
     Ok(())
+}
+
+/// A caller needs an output's name, even if an earlier edit stripped it.
+fn restore_name(editor: &mut Editor, (subgraph, id): Located) {
+    let is_stripped = editor.model.is_stripped;
+    let graph = &mut editor.model.subgraphs[subgraph];
+    let was_stripped = is_stripped && !graph.is_input(id) && !graph.outputs().contains(&id);
+    if let Some(opened) = editor.source.subgraphs[subgraph].get_tensor(id).filter(|_| was_stripped) {
+        graph.replace_tensor(id, Tensor { name: opened.name.clone(), ..graph.tensor(id).clone() });
+    }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Editor, Located, Outcome, Side, titled};
-use crate::edit::SIDES;
+use crate::edit::{Edit, SIDES};
 use crate::graph::{Model, Port, Signature, TensorId};
 use crate::schema::Text;
 
@@ -27,6 +27,27 @@ pub(super) fn entry_named(signature: &Signature, side: Side, id: TensorId, name:
     side.in_signature(signature).iter().filter(|port| port.tensor == id).position(|port| port.name == name)
 }
 
+/// What the signatures now call the entry that had `name` in the opened model. Any other name is given back.
+pub(super) fn present_name(editor: &Editor, (subgraph, id): Located, name: &str) -> Outcome<String> {
+    if !editor.source.port_names(subgraph, id).any(|own| *own == name) {
+        return Ok(name.into());
+    }
+    let latest = editor.earlier.iter().rev().find_map(|edit| match edit {
+        Edit::Rename { port, to } if port == name => Some(to.as_str()),
+        _ => None,
+    });
+    let (latest, now) = (latest.unwrap_or(name), editor.model.port_names(subgraph, id).collect_vec());
+    if now.iter().any(|own| **own == latest) {
+        return Ok(latest.into());
+    }
+    if editor.earlier.iter().any(|edit| matches!(edit, Edit::RemoveOutput { port } if port == name)) {
+        return Err(format!("An earlier edit removed {name:?}."));
+    }
+    // It was renamed by another name for its tensor.
+    let is_new = |own: &&&Text| !editor.source.port_names(subgraph, id).any(|old| old == **own);
+    Ok(now.iter().find(is_new).or(now.first()).map_or(name.into(), |own| own.to_string()))
+}
+
 pub fn rename(editor: &mut Editor, name: &str, to: &str) -> Outcome {
     if to.trim().is_empty() || to.contains(char::is_control) {
         return Err("The new name must not be empty, or have a control character in it.".into());
@@ -34,11 +55,14 @@ pub fn rename(editor: &mut Editor, name: &str, to: &str) -> Outcome {
     for port @ (subgraph, id) in editor.ports(name, &SIDES)? {
         let old = titled(&editor.model, Side::of_port(&editor.model, port), port);
         let mut signatures = editor.model.signatures.to_vec();
-        let pairs = signatures.iter_mut().zip(editor.source.signatures.iter());
+        let present = present_name(editor, port, name)?;
+        // A name that only some signatures of the subgraph have is changed only in those.
+        let is_only_an_entry = editor.source.port_names(subgraph, id).any(|own| *own == name)
+            && editor.source.subgraphs[subgraph].tensor(id).name != name;
         let mut is_in_signature = false;
-        for (signature, opened) in pairs.filter(|(signature, _)| signature.subgraph == subgraph) {
-            let named = SIDES.map(|side| entry_named(opened, side, id, name));
-            let meant = if named == [None; 2] { [Some(0); 2] } else { named };
+        for signature in signatures.iter_mut().filter(|signature| signature.subgraph == subgraph) {
+            let named = SIDES.map(|side| entry_named(signature, side, id, &present));
+            let meant = if named == [None; 2] && !is_only_an_entry { [Some(0); 2] } else { named };
             for (side, entry) in SIDES.into_iter().zip(meant) {
                 let mut entries = side.in_signature_mut(signature).iter_mut().filter(|own| own.tensor == id);
                 if let Some(own) = entry.and_then(|entry| entries.nth(entry)) {

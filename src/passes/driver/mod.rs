@@ -22,7 +22,6 @@ use itertools::Itertools;
 
 use audit::Audit;
 use device_guard::DeviceGuard;
-pub use device_guard::harms;
 pub(super) use growth::Growth;
 use lowerings::Lowerings;
 pub use plan::Plan;

@@ -50,6 +50,33 @@ fn a_tensor_with_several_names_keeps_the_others() {
     assert_eq!(entries(model(), "--rename p=z"), "z=z q=y r=y s=z");
     assert_eq!(entries(model(), "--remove-output q"), "p=x r=y s=x");
     assert_eq!(entries(model(), "--order-outputs s,y"), "p=x s=x q=y r=y");
+    assert_eq!(entries(model(), "--order-outputs q,s,r"), "p=x q=y s=x r=y");
+    assert_eq!(entries(model(), "--remove-output q --rename r=z"), "p=x z=z s=x");
+    assert_eq!(entries(model(), "--rename q=z --remove-output q"), "p=x r=z s=x");
+    assert_eq!(entries(model(), "--rename y=z --rename q=w"), "p=x w=w r=w s=x");
+    assert!(
+        with_edits(model(), "--remove-output q --remove-output q", &[]).err().unwrap().contains("removed")
+    );
+}
+
+#[test]
+fn a_rename_leaves_another_signatures_own_name() {
+    let model = || with_signatures("in x: f32[2]; y = NEG(x); out y", &[(0, "p", "q"), (0, "u", "v")]);
+    assert_eq!(entries(model(), "--rename p=z"), "z=z q=y; u=z v=y");
+    assert_eq!(entries(model(), "--rename x=z"), "z=z q=y; z=z v=y");
+}
+
+#[test]
+fn a_tensor_of_any_signature_goes_by_its_name() {
+    let text = format!("{PAIR}; graph other; in u: f32[3]; v = NEG(u); w = ABS(v); out w");
+    let model = with_signatures(&text, &[(0, "p q", "r s"), (1, "p", "r")]);
+    assert_eq!(entries(model, "--add-output v"), "p=a q=b r=d s=m; p=u r=w v=v");
+}
+
+#[test]
+fn an_output_that_is_added_after_a_strip_has_its_name() {
+    let model = with_signatures(PAIR, &[(0, "p q", "r s")]);
+    assert_eq!(entries(model, "--strip --add-output n"), "p=a q=b r=d s=m n=n");
 }
 
 #[test]
@@ -84,6 +111,7 @@ fn a_wrong_list_is_refused_with_its_cause() {
     assert_refused(PAIR, "--order-inputs b", "lacks \"a\"");
     assert_refused(PAIR, "--order-inputs b,a,b", "has \"b\" 2 times");
     assert_refused(PAIR, "--rename d=m", "Two outputs would be called \"m\"");
+    assert_refused(PAIR, "--rename d=e --remove-output e", "write \"d\" for \"e\"");
     assert_refused(PAIR, "--rename d=", "must not be empty");
     assert_refused(PAIR, "--remove-input a", "still read by SUB \"d\"");
     assert_refused(PAIR, "--remove-input a=1,2,3", "has the shape 2, and the values have 3");
@@ -132,4 +160,13 @@ fn onert_gets_a_copy_of_an_output_that_is_read_on() {
     let edited = reopened(&with_edits(written(&model), "--add-output a", &[]).unwrap());
     assert_eq!(outline(&edited), "f32 | NEG RESHAPE ABS NEG | f32 f32");
     assert_eq!(outputs(&edited, &[&[3.0, -4.0]]), [[-3.0, -4.0], [-3.0, 4.0]]);
+}
+
+#[test]
+fn the_saved_format_decides_how_an_edit_is_made() {
+    let mut model =
+        edited("in x: f32[2]; a = NEG(x); b = ABS(a); y = NEG(b); out y", "--add-output a").unwrap();
+    assert_eq!(outline(&reopened(&model)), "f32 | NEG ABS NEG | f32 f32");
+    model.configure(&crate::Settings { target: Some(Format::Circle), ..Default::default() }).unwrap();
+    assert_eq!(outline(&reopened(&model)), "f32 | NEG RESHAPE ABS NEG | f32 f32");
 }

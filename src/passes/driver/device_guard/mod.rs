@@ -10,7 +10,7 @@ pub use review::Review;
 pub use standing::Standing;
 use standing::{Survey, tally};
 
-use super::{Plan, State, Step};
+use super::{State, Step};
 use crate::devices::{CPU, Candidate, DEVICES, Device, Effect, Kind, Refusal, Verdicts};
 use crate::graph::Model;
 use crate::passes::prelude::*;
@@ -149,13 +149,6 @@ impl DeviceGuard {
             }
         }
     }
-}
-
-/// What is worse in `after` on each device that counts, in clauses that name it.
-pub fn harms(before: &State, after: &State, plan: &Plan) -> Vec<String> {
-    let guard = DeviceGuard::new(before, plan.target, plan.device);
-    let counting = guard.watched.iter().filter(|watched| watched.counts(plan.device));
-    counting.filter_map(|watched| guard.decline_in(after, watched.verdicts.device)).collect()
 }
 
 impl Watched {
