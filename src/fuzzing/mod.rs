@@ -71,6 +71,7 @@ pub fn file(bytes: &[u8]) -> bool {
 pub fn flexbuffers(bytes: &[u8]) {
     crate::schema::flex::decode(bytes);
     crate::schema::flex::integer_field(bytes, "bytecode_offset");
+    crate::schema::flex::scalar_field(bytes, "max_detections");
     crate::schema::flex::text_at(bytes, 1);
 }
 
