@@ -117,7 +117,7 @@ pub fn write_whole(
     interrupt::watch()?;
     let mut unfinished = interrupt::unfinished();
     // `File::create_new`, unlike a temporary file's default, gives the usual permissions.
-    let temporary =
+    let mut temporary =
         tempfile::Builder::new().prefix(".fuselens-").make_in(folder, |name| File::create_new(name))?;
     *unfinished = Some(temporary.path().to_owned());
     drop(unfinished);
@@ -131,6 +131,8 @@ pub fn write_whole(
     }
     let mut unfinished = interrupt::unfinished();
     *unfinished = None;
-    temporary.persist(&path)?;
+    // Unlike `persist`, this replaces a file that is open on Windows too, and the model itself is open.
+    fs::rename(temporary.path(), &path)?;
+    temporary.disable_cleanup(true);
     Ok(())
 }
