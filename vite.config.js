@@ -14,6 +14,7 @@ export default defineConfig({
   build: {
     target: 'es2022',
     assetsInlineLimit: 0,
+    license: { fileName: 'npm-licenses.txt' },
     modulePreload: { polyfill: false },
     // Compressing LiteRT.js, only to print its size, takes seconds.
     reportCompressedSize: false,

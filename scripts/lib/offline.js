@@ -10,7 +10,7 @@ export async function buildServiceWorker() {
   const files = readdirSync(site, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => relative(site, join(entry.parentPath, entry.name)).replaceAll(sep, '/'))
-    .filter((file) => !isLiteRt(file))
+    .filter((file) => !isLiteRt(file) && !file.endsWith('-licenses.txt'))
     .sort();
   const hash = createHash('sha256');
   for (const file of files) hash.update(readFileSync(join(site, file)));

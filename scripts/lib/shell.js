@@ -55,6 +55,6 @@ export function runInBackground(command, args, env = {}) {
  * @param {string[]} args
  */
 export function output(command, args) {
-  const { status, stdout } = spawnSync(command, args, { cwd: root, encoding: 'utf8' });
+  const { status, stdout } = spawnSync(command, args, { cwd: root, encoding: 'utf8', maxBuffer: Infinity });
   return status === 0 ? stdout.trim() : null;
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { buildCore, loadCore } from './core.js';
+import { crateLicenses } from './licenses.js';
 import { root, stop } from './shell.js';
 import { ensurePackages, ensureRust } from './toolchain.js';
 
@@ -10,6 +11,7 @@ export async function buildSite() {
   ensurePackages();
   buildCore();
   await assembleSamples();
+  writeFileSync(join(root, 'target/public/crate-licenses.txt'), crateLicenses());
   const { build } = await import('vite');
   await build({ root });
 }
