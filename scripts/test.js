@@ -33,6 +33,8 @@ const SUITES = {
     ensureChromium();
     if (!chosen.includes('page')) await buildSite();
     run(process.execPath, ['--test', '--test-reporter=spec', 'tests/package/package.test.js']);
+    run('cargo', ['build', '--bins', '--examples']);
+    run(process.execPath, ['--test-reporter=spec', 'tests/package/servers.test.js']);
   },
   lint: () => run(process.execPath, ['--test', '--test-reporter=spec', 'tests/lint/layers.test.js']),
 };

@@ -60,6 +60,7 @@ function checkReadable(model) {
     fail(1, `${model}: ${code === 'ENOENT' ? 'There is no such file.' : `It cannot be read (${code}).`}`);
   }
   if (statSync(model).isDirectory()) fail(1, `${model}: This is a folder, not a model file.`);
+  if (!statSync(model).isFile()) fail(1, `${model}: This is a pipe or a device, not a model file.`);
 }
 
 /**

@@ -1,4 +1,5 @@
-// Serves the built page and at most one model, to this computer alone.
+// Serves the built page and at most one model, to this computer alone. `src/cli/view/server.rs` does the same for those
+// who have no Node, and `tests/package/servers.test.js` holds both to the same rules.
 import { once } from 'node:events';
 import { open } from 'node:fs/promises';
 import { createServer } from 'node:http';

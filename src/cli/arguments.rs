@@ -17,6 +17,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Serve the page to this computer, with a model open
+    View(super::view::Arguments),
     /// Show every operator with its inferred shapes and types
     Inspect {
         #[command(flatten)]

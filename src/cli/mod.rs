@@ -23,6 +23,7 @@ mod resolver;
 mod run;
 mod saving;
 mod tables;
+mod view;
 mod weights;
 
 use std::fmt::Display;
@@ -68,6 +69,7 @@ pub fn run() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let result = match command {
         Command::Inspect { model, device, strict } => inspect(&model, device.as_deref(), strict, json),
+        Command::View(arguments) => view::run(arguments, json),
         Command::Overview(arguments) => overview::run(&arguments, json),
         Command::Extract(arguments) => extract::run(&arguments, json),
         Command::Find(arguments) => find::run(&arguments, json),
