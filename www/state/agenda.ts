@@ -1,9 +1,9 @@
 import { batch, computed, effect, signal, untracked } from '@preact/signals';
-import type { ModelApi, View } from '../lib';
+import { isRefusal, type ModelApi, type View } from '../lib';
 import { setTrueAfter } from '../ui/delay';
 import { isDetailsOpen } from './panels';
 import type { Session } from './session';
-import { StepSearch } from './stepSearch';
+import { type PassSettings, StepSearch } from './stepSearch';
 
 interface Task {
   run(): Promise<void>;
@@ -145,12 +145,40 @@ export class Agenda {
     const settings = session.settings.value;
     try {
       await this.api.configure(settings);
-      session.notice.value = null;
-      this.#searchAgain(settings);
     } catch (error) {
       session.report('That choice was not applied', error);
+      if (isRefusal(error)) session.saving.refuse(error.message);
       session.settings.value = session.search.value.settings;
+      return;
     }
+    session.notice.value = null;
+    const isRetargeted = settings.target !== session.search.value.settings.target;
+    if (isRetargeted && session.edits.list.value.length > 0) await this.#followRetarget(settings);
+    else this.#searchAgain(settings);
+  }
+
+  /** The core has made the edits again for another target, perhaps with other steps and tensors. */
+  async #followRetarget(settings: PassSettings): Promise<void> {
+    const { assumptions, display, saving, search, timeline } = this.session;
+    await assumptions.noteTaken((api) => api.configure(settings));
+    const next = await this.#searchAfterEdits(settings);
+    const isAtLastEdit = timeline.step.value === search.value.start && !timeline.isSentToEnd.value;
+    saving.abandon();
+    if (isAtLastEdit) return this.#showEdited(next);
+    batch(() => {
+      display.outdate();
+      search.value = next;
+    });
+  }
+
+  /** Forgets what was known of the model that the passes start from, and returns a search that begins with its edits. */
+  async #searchAfterEdits(settings: PassSettings): Promise<StepSearch> {
+    const { edits, structure, allProblems } = this.session;
+    const { steps, flags } = edits.list.value.length > 0 ? await this.api.edited() : { steps: [], flags: [] };
+    edits.flags.value = flags;
+    structure.value = null;
+    allProblems.value = null;
+    return new StepSearch(settings, steps);
   }
 
   async #assume(): Promise<void> {
@@ -158,11 +186,7 @@ export class Agenda {
     const { display, timeline, search, edits } = session;
     const editsBefore = edits.list.value;
     if (!(await session.assumptions.applyNext())) return;
-    const { steps, flags } = edits.list.value.length > 0 ? await this.api.edited() : { steps: [], flags: [] };
-    const next = new StepSearch(search.value.settings, steps);
-    edits.flags.value = flags;
-    session.structure.value = null;
-    session.allProblems.value = null;
+    const next = await this.#searchAfterEdits(search.value.settings);
     // What a notice said of a saved file or a copied command is no longer true of these edits.
     if (edits.list.value !== editsBefore && session.notice.value?.tone !== 'error')
       session.notice.value = null;

@@ -128,13 +128,23 @@ export class Assumptions {
   /** Hands the oldest pending change to the core, and says whether it took it. It stays pending until `finishNext`. */
   async applyNext(): Promise<boolean> {
     if (!(await this.pending.value[0]())) return false;
+    await this.#loadInputs();
+    return true;
+  }
+
+  /** Records a change that the core took outside the queue. */
+  noteTaken(change: Change): Promise<void> {
+    this.taken.value = [...this.taken.peek(), change];
+    return this.#loadInputs();
+  }
+
+  async #loadInputs(): Promise<void> {
     const inputs = await this.api.inputs();
     this.inputs.value = inputs;
     // An edit may have removed an input.
     this.#typed.value = this.#typed.value.filter(({ input }) =>
       inputs.some((own) => isSameInput(own, input)),
     );
-    return true;
   }
 
   finishNext(): void {

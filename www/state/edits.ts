@@ -5,8 +5,8 @@ import type { Session } from './session';
 
 export type EditList = readonly EditRequest[];
 
-/** Hears why an edit was refused, or nothing if it was not. */
-export type OnAnswer = (refusal?: string) => void;
+/** Hears why an edit was refused, or nothing if it was not. Returns whether it is still on screen to show that. */
+export type OnAnswer = (refusal?: string) => boolean;
 
 /** The user's edits, in order, with every earlier list of them for Undo and Redo. */
 export class Edits {
@@ -87,21 +87,24 @@ export class Edits {
   }
 
   #travel(by: 1 | -1, title: string): void {
-    const onAnswer: OnAnswer = (refusal) => {
-      if (refusal) this.session.notice.value = { tone: 'error', title, lines: [refusal] };
-    };
-    this.#request(onAnswer, async () => {
+    const work = async () => {
       const { lists, at } = this.#history.value;
       return lists[at + by] ? this.#set(lists, at + by, (_, cause) => cause) : null;
-    });
+    };
+    this.#request(() => false, work, title);
   }
 
   /** `work` resolves to a refusal, to undefined if the edits have changed, or to null if there was nothing to do. */
-  #request(onAnswer: OnAnswer, work: () => Promise<string | undefined | null>): void {
+  #request(
+    onAnswer: OnAnswer,
+    work: () => Promise<string | undefined | null>,
+    title = 'The edits were not changed',
+  ): void {
     this.session.assumptions.request(async () => {
       const refusal = await work();
+      const isShown = onAnswer(refusal ?? undefined);
+      if (refusal && !isShown) this.session.notice.value = { tone: 'error', title, lines: [refusal] };
       if (refusal) this.session.saving.refuse(refusal);
-      onAnswer(refusal ?? undefined);
       return refusal === undefined;
     });
   }
@@ -113,9 +116,11 @@ export class Edits {
 
   async #set(lists: readonly EditList[], at: number, explain: Explain): Promise<string | undefined> {
     const { taken, inputs } = this.session.assumptions;
-    const change = (api: ModelApi) => api.setEdits(lists[at]);
-    const refused = await change(this.api);
+    const refused = await this.api.setEdits(lists[at]);
     if (refused) return explain(refused.edit, refused.cause);
+    // What an edit makes depends on the target, so another worker needs that first.
+    const { settings } = this.session.search.value;
+    const change: Change = (api) => api.configure(settings).then(() => api.setEdits(lists[at]));
     batch(() => {
       const isSuperseded = this.#superseded !== undefined && taken.value.at(-1) === this.#superseded;
       taken.value = [...taken.value.slice(0, isSuperseded ? -1 : undefined), change];

@@ -39,7 +39,11 @@ export function staleness(
     drawn && isOfSelection && isBeforeSelected.value ? { ...drawn, step: frame.value?.since ?? 0 } : drawn;
   if (!shown || isSameVersion(version, shown)) return undefined;
   if (version.edits !== shown.edits) return 'from before the edits changed';
-  if (version.changes !== shown.changes) return 'of an earlier size, rules or weights';
+  if (version.changes !== shown.changes) {
+    const isRetargeted =
+      shown.edits.length > 0 && version.search.settings.target !== shown.search.settings.target;
+    return isRetargeted ? 'of the edits for another target' : 'of an earlier size, rules or weights';
+  }
   const step = `of step ${formatNumber(version.step)}`;
   return version.step > version.search.start && version.search !== shown.search
     ? `${step} of other passes`

@@ -55,10 +55,12 @@ export function EditForm({ editing: { session, answer }, title, hint, fields, to
       form.current.querySelector<HTMLElement>('input, select, textarea')?.focus();
     session.edits.add(
       () => toEdit(texts),
-      (refusal) =>
+      (refusal) => {
         setDraft((now) =>
           now === waiting ? { texts, status: refusal ? 'typed' : 'applied', refusal } : now,
-        ),
+        );
+        return form.current !== null;
+      },
     );
   }
 

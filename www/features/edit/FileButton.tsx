@@ -14,9 +14,13 @@ interface Props {
 export function FileButton({ session, label, title, toEdit }: Props) {
   const picker = useRef<HTMLInputElement>(null);
   const [refusal, setRefusal] = useState<string>();
+  function onAnswer(cause?: string): boolean {
+    setRefusal(cause);
+    return picker.current !== null;
+  }
   function onChange({ currentTarget }: { currentTarget: HTMLInputElement }): void {
     const file = currentTarget.files?.[0];
-    if (file) session.edits.add(() => toEdit({ name: file.name }), setRefusal, file);
+    if (file) session.edits.add(() => toEdit({ name: file.name }), onAnswer, file);
     // Without this reset, picking the same file again would fire no change event.
     currentTarget.value = '';
   }

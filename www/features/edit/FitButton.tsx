@@ -22,8 +22,8 @@ export function FitButton({ session }: { session: Session }) {
         isSpent
         run={(onAnswer) =>
           session.edits.fit(shapes, (refusal) => {
-            onAnswer(refusal);
             if (!refusal) for (const { input } of shapes) session.assumptions.type(input, input.shape);
+            return onAnswer(refusal);
           })
         }
       >

@@ -22,6 +22,7 @@ export function EditRow({ row, session, onToggle }: { row: Row; session: Session
     session.edits.remove(request, (cause) => {
       setRefused({ cause, list });
       if (!cause) currentTarget.closest<HTMLElement>('.list')?.focus();
+      return currentTarget.isConnected;
     });
   }
 

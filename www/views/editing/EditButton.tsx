@@ -36,6 +36,7 @@ export function EditButton({
       setOutcome({ subject, refusal });
       if (!refusal && isSpent && document.activeElement === button.current)
         button.current?.parentElement?.closest<HTMLElement>('[tabindex]')?.focus();
+      return button.current !== null;
     });
   };
   return (
