@@ -4,7 +4,7 @@ export const MODEL_KEYS = {
   title: 'Model',
   only: 'model',
   rows: [
-    { does: 'Open a model or rules', keys: { open: 'Ctrl+O' } },
+    { does: 'Open a model, rules or inputs', keys: { open: 'Ctrl+O' } },
     { does: 'Save as of this step', keys: { save: 'Ctrl+S' } },
   ],
 } as const satisfies KeySection;

@@ -4,9 +4,16 @@ import type { Tint } from '../canvas/tint';
 
 /** In a narrower window the sidebar covers the graph, so it starts closed. The width matches workspace.css. */
 export const WIDE = '(min-width: 860px)';
-export const isWide = matchMedia(WIDE).matches;
+const wide = matchMedia(WIDE);
+export const isWide = wide.matches;
 
 export const isSidebarOpen = signal(isWide);
+// A window that is narrowed, or a tablet that is turned, must not end with its graph covered.
+let wasOpenWhileWide = true;
+wide.addEventListener('change', ({ matches }) => {
+  if (!matches) wasOpenWhileWide = isSidebarOpen.value;
+  isSidebarOpen.value = matches && (wasOpenWhileWide || isSidebarOpen.value);
+});
 export const isDetailsOpen = signal(false);
 
 /** The id of the open tab. */

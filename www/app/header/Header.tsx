@@ -22,7 +22,7 @@ export function Header({ session }: { session?: Session }) {
             type="button"
             class="button"
             aria-label="Open"
-            title="Open another model, or rules for custom operators (Ctrl+O)"
+            title="Open another model, an input to run, or rules for custom operators (Ctrl+O)"
             onClick={pickFile}
           >
             <Icon name="open" />

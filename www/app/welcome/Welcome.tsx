@@ -16,9 +16,8 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
           <div>
             <h1>See what a compiler would do to your model</h1>
             <p>
-              Fuselens works out every tensor's shape and type, then applies fusions one step at a time,
-              before beside after. Learn why a fusion did not happen, or why a device refuses the model, and
-              save the result.
+              Step through its fusions, before beside after, and learn why one did not happen. See which
+              devices take it, run it on a photo, edit its inputs and outputs, and save the result.
             </p>
           </div>
           <FusionPicture />
@@ -27,7 +26,8 @@ export function Welcome({ failure }: { failure?: { title: string; cause: string 
         <WaitingRules />
         <section class="drop-zone">
           <p>
-            Drop {failure ? 'another' : 'a'} <code>.tflite</code> or <code>.circle</code> file anywhere
+            Drop {failure ? 'another' : 'a'} <code>.tflite</code>, <code>.circle</code> or <code>.task</code>{' '}
+            file anywhere
           </p>
           <button type="button" class="button button-primary" title="Ctrl+O" onClick={pickFile}>
             <Icon name="open" />

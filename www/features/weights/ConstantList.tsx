@@ -27,7 +27,7 @@ export function ConstantList({ subgraph, constants, chosen, onChoose }: Props) {
             <Name of={constants[row]} />
             <span class="muted">
               {formatId('t', constants[row].index, subgraph)} · {shapeOf(constants[row])}{' '}
-              {constants[row].dtype.toLowerCase()}
+              {constants[row].dtype}
             </span>{' '}
             <span class="muted">{sizeOf(constants[row])}</span>
           </div>

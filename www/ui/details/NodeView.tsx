@@ -1,4 +1,5 @@
 import type { NodeDetails, Step } from '../../lib';
+import { Breakable } from '../Breakable';
 import { formatId } from '../text';
 import { type Extras, Link, type Links, Operands, Properties, Rows, Warnings } from './parts';
 
@@ -16,7 +17,11 @@ export function NodeView({ node, subgraph, steps, links, extras }: Props) {
     <>
       <header>
         <h2>{node.operator}</h2>
-        {node.display_name && <p>{node.display_name}</p>}
+        {node.display_name && (
+          <p>
+            <Breakable text={node.display_name} />
+          </p>
+        )}
         <p class="muted">
           {node.is_custom ? 'Custom' : 'Builtin'} · {formatId('op', node.id, subgraph)}
           {node.version !== undefined && ` · version ${node.version}`}

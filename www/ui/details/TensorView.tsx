@@ -1,4 +1,5 @@
 import type { Mention, TensorDetails, Values } from '../../lib';
+import { Breakable } from '../Breakable';
 import { formatId, formatNumber, pluralize } from '../text';
 import { type Extras, Link, type Links, Properties, Rows, Section, TensorType, Warnings } from './parts';
 import { WhyThisShape } from './WhyThisShape';
@@ -27,7 +28,9 @@ export function TensorView({ tensor, subgraph, links, extras }: Props) {
   return (
     <>
       <header>
-        <h2 class="tensor-name">{summary.display_name}</h2>
+        <h2 class="tensor-name">
+          <Breakable text={summary.display_name} />
+        </h2>
         <p class="muted">{facts.join(' · ')}</p>
         {tensor.signature_names.length > 0 && (
           <p class="muted">In signatures: {tensor.signature_names.join(', ')}</p>

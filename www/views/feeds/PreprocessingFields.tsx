@@ -10,9 +10,9 @@ type Terms = Extract<Normalization, object>['custom'];
 
 const RESIZES = { stretch: 'Stretch', crop: 'Crop the middle', letterbox: 'Add bars' };
 const ORDERS = { rgb: 'RGB', bgr: 'BGR' };
-const LAYOUTS = { '': 'Automatic', nhwc: 'Channels last', nchw: 'Channels first' };
+const LAYOUTS = { '': 'Auto', nhwc: 'Channels last', nchw: 'Channels first' };
 const RANGES = {
-  '': 'Automatic',
+  '': 'Auto',
   '0..1': '0 to 1',
   '-1..1': '−1 to 1',
   '0..255': '0 to 255',

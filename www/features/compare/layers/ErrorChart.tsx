@@ -28,7 +28,7 @@ export function ErrorChart({ layers, position, onChoose }: Props) {
       bottom={decibels(bottom).replace('.0', '')}
       caption={
         <>
-          <span>Higher is worse</span>
+          <span>Taller is worse</span>
           <span class="spacer" />
           <span class="chart-key layers-own">own</span>
           <span class="chart-key layers-total">accumulated</span>
