@@ -27,6 +27,7 @@ def build_wheel(
     if not (site / "index.html").is_file() or not any(site.glob("assets/*.wasm")):
         sys.exit(f"error: {site} is not the folder of the built page.")
     shutil.rmtree(DATA, ignore_errors=True)
+    os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
     try:
         shutil.copytree(site, PAGE)
         return maturin.build_wheel(wheel_directory, config_settings, metadata_directory)
