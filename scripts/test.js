@@ -35,6 +35,7 @@ const SUITES = {
     run(process.execPath, ['--test', '--test-reporter=spec', 'tests/package/package.test.js']);
     run('cargo', ['build', '--bins', '--examples']);
     run(process.execPath, ['--test-reporter=spec', 'tests/package/servers.test.js']);
+    run(process.execPath, ['--test-reporter=spec', 'tests/package/library.test.js']);
   },
   lint: () => run(process.execPath, ['--test', '--test-reporter=spec', 'tests/lint/layers.test.js']),
 };

@@ -33,7 +33,9 @@ const PATHS: &[(&str, bool)] = &[
     ("fuselens::view", false),
     ("fuselens::view::svg", true),
     ("fuselens::api", false),
+    ("fuselens::api::library", true),
     ("fuselens::web", false),
+    ("fuselens::web::library", true),
 ];
 
 /// The compiler merges small functions that are alike, so the name of one says little about who calls it.

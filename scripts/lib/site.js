@@ -1,11 +1,12 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { buildCore, loadCore } from './core.js';
+import { buildLibrary } from './library.js';
 import { crateLicenses } from './licenses.js';
 import { root, stop } from './shell.js';
 import { ensurePackages, ensureRust } from './toolchain.js';
 
-/** Installs what is missing, and writes the static site to `dist/`. */
+/** Installs what is missing, and writes the static site to `dist/` and the npm package's library to `library/`. */
 export async function buildSite() {
   ensureRust();
   ensurePackages();
@@ -14,6 +15,7 @@ export async function buildSite() {
   writeFileSync(join(root, 'target/public/crate-licenses.txt'), crateLicenses());
   const { build } = await import('vite');
   await build({ root });
+  await buildLibrary();
 }
 
 async function assembleSamples() {

@@ -14,6 +14,7 @@ use crate::schema::{Format, Op};
 
 /// Subgraphs, operators and tensors keep the file's order.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Report {
     pub format: Format,
@@ -25,6 +26,7 @@ pub struct Report {
 
 /// Every index in it is into `tensors`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct SubgraphReport {
     pub name: String,
@@ -39,6 +41,7 @@ pub struct SubgraphReport {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct OperatorReport {
     /// The name in the schema, such as `CONV_2D`.
@@ -52,6 +55,7 @@ pub struct OperatorReport {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct TensorReport {
     pub name: String,
@@ -67,6 +71,7 @@ pub struct TensorReport {
 
 /// Something that is wrong with the model.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Diagnostic {
     pub severity: Severity,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::edited::Edited;
 use super::timeline::Timeline;
-use super::{Error, Inspector, Runner, Snapshot};
+use super::{Error, Inspector, Snapshot};
 pub use crate::analysis::cost::table::{CostOfType, CostTable, MEASURES};
 pub use crate::analysis::diff::Diff;
 pub use crate::analysis::diff::bundle::{BundleDiff, ModelPair, PairStatus};
@@ -21,7 +21,6 @@ pub use crate::edit::flags::FLAGS as EDIT_FLAGS;
 use crate::edit::lookup;
 pub use crate::edit::lookup::stated_subgraph;
 pub use crate::edit::port_view::PortView;
-use crate::edit::printed::listed;
 pub use crate::feed::npz::NpzWriter;
 pub use crate::feed::{ChannelOrder, Layout, Normalization, Resize, short, some_of};
 pub use crate::format::bundle::BundleKind;
@@ -79,35 +78,8 @@ impl Snapshot<'_> {
         Some(lookup::results(&self.state.model, subgraph, name)?.iter().map(|id| id.0).collect())
     }
 
-    /// The subgraph that a signature runs.
-    pub fn find_signature(&self, key: &str) -> Result<usize, Error> {
-        let signatures = &self.state.model.signatures;
-        signatures.iter().find(|own| own.key == key).map(|own| own.subgraph).ok_or_else(|| {
-            let keys: Vec<_> = signatures.iter().map(|own| own.key.to_string()).collect();
-            let keys = if keys.is_empty() { "none".into() } else { quoted(&keys) };
-            Error::wrong_call(format!("The model has no signature {key:?}. Its signatures are: {keys}."))
-        })
-    }
-
     pub fn cost_table(&self, subgraph: usize) -> Result<CostTable, Error> {
         let counter = self.costs(subgraph)?;
         Ok(CostTable::of(&counter, &counter.count()).0)
-    }
-}
-
-impl Runner {
-    /// The position of the input that `name` means. Here `#0` is the first input, and not tensor 0.
-    pub fn find_input(&self, name: &str) -> Result<usize, Error> {
-        let inputs = self.graph().inputs();
-        let position = match name.strip_prefix('#').and_then(|digits| digits.parse().ok()) {
-            Some(position) => Some(position).filter(|&position| position < inputs.len()),
-            None => lookup::input(&self.state.model, self.subgraph, name),
-        };
-        position.ok_or_else(|| {
-            let all = if inputs.is_empty() { "none".into() } else { listed(self.graph(), inputs) };
-            let whole =
-                if self.subgraph == 0 { "The model".into() } else { format!("Subgraph {}", self.subgraph) };
-            Error::wrong_call(format!("{whole} has no input {name:?}. Its inputs are: {all}."))
-        })
     }
 }

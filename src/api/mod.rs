@@ -14,6 +14,8 @@ mod example;
 mod harms;
 mod inspector;
 mod layers;
+#[cfg(target_arch = "wasm32")]
+pub mod library;
 mod metadata;
 mod ports;
 mod recording;

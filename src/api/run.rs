@@ -4,8 +4,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::{Error, Snapshot};
+use crate::edit::lookup;
+use crate::edit::printed::listed;
 use crate::exec::{Interpreter, Run};
 use crate::feed::{self, Fed, Feed};
+use crate::format::file::quoted;
 use crate::graph::{Graph, NodeId, TensorId};
 use crate::ops::{Trait, definition};
 use crate::passes::State;
@@ -41,6 +44,16 @@ pub struct Stopped {
 }
 
 impl Snapshot<'_> {
+    /// The subgraph that a signature runs.
+    pub fn find_signature(&self, key: &str) -> Result<usize, Error> {
+        let signatures = &self.state.model.signatures;
+        signatures.iter().find(|own| own.key == key).map(|own| own.subgraph).ok_or_else(|| {
+            let keys: Vec<_> = signatures.iter().map(|own| own.key.to_string()).collect();
+            let keys = if keys.is_empty() { "none".into() } else { quoted(&keys) };
+            Error::wrong_call(format!("The model has no signature {key:?}. Its signatures are: {keys}."))
+        })
+    }
+
     pub fn runner(&self, subgraph: usize) -> Result<Runner, Error> {
         self.graph(subgraph)?;
         let interpreter = Interpreter::new(self.state.model.subgraphs.clone());
@@ -49,6 +62,21 @@ impl Snapshot<'_> {
 }
 
 impl Runner {
+    /// The position of the input that `name` means. Here `#0` is the first input, and not tensor 0.
+    pub fn find_input(&self, name: &str) -> Result<usize, Error> {
+        let inputs = self.graph().inputs();
+        let position = match name.strip_prefix('#').and_then(|digits| digits.parse().ok()) {
+            Some(position) => Some(position).filter(|&position| position < inputs.len()),
+            None => lookup::input(&self.state.model, self.subgraph, name),
+        };
+        position.ok_or_else(|| {
+            let all = if inputs.is_empty() { "none".into() } else { listed(self.graph(), inputs) };
+            let whole =
+                if self.subgraph == 0 { "The model".into() } else { format!("Subgraph {}", self.subgraph) };
+            Error::wrong_call(format!("{whole} has no input {name:?}. Its inputs are: {all}."))
+        })
+    }
+
     /// A value for each input: from its feed, or else seeded.
     pub fn feed(&self, feeds: &[Feed]) -> Result<Vec<Fed>, Error> {
         feed::prepare(&self.state, self.subgraph, feeds)

@@ -54,6 +54,7 @@ pub struct PassInfo {
 
 /// What the passes did, and what they could not.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Optimization {
     pub steps: Vec<Step>,

@@ -73,7 +73,6 @@ pub(super) fn entry_ports(model: &Model, side: Side) -> impl Iterator<Item = (us
 }
 
 /// The position of the input that `name` means among those of a subgraph.
-#[cfg(not(target_arch = "wasm32"))]
 pub fn input(model: &Model, subgraph: usize, name: &str) -> Option<usize> {
     let of_entries = find_ports(model, &[Side::Input], name).unwrap_or_default().into_iter();
     let mut meant = of_entries

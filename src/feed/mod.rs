@@ -14,6 +14,8 @@ mod seeded;
 mod sound;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 pub mod tests;
+#[cfg(target_arch = "wasm32")]
+pub mod values;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use assign::some_of;

@@ -1,5 +1,6 @@
 //! Opening a model, giving it its side files, and saving it.
 
+use js_sys::Function;
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
@@ -16,13 +17,25 @@ pub fn models_in(blob: Blob) -> Result<Vec<String>, Refusal> {
     Ok(model_names(&cached(BlobSource::new(blob)?)))
 }
 
+fn side_file(find: &Function, name: &str) -> Option<SideFileContent> {
+    let found = find.call1(&JsValue::NULL, &name.into()).ok().filter(|found| !found.is_undefined())?;
+    Some(match found.as_string() {
+        Some(reason) => SideFileContent::Unusable(reason),
+        None => SideFileContent::Beside(cached(BlobSource::new(found.unchecked_into()).ok()?)),
+    })
+}
+
 #[wasm_bindgen]
 impl OpenModel {
     /// Opens a container's model of that name, or else the file's first model.
+    ///
+    /// `beside` gets the name of a side file, and gives its `Blob`, or why it is unusable, or nothing.
     #[wasm_bindgen(constructor)]
-    pub fn new(blob: Blob, name: Option<String>) -> Result<OpenModel, Refusal> {
+    pub fn new(blob: Blob, name: Option<String>, beside: Option<Function>) -> Result<OpenModel, Refusal> {
         let source = BlobSource::new(blob.clone())?;
-        let inspector = Inspector::open_model(source, name.as_deref(), &mut |_| SideFileContent::Missing)?;
+        let inspector = Inspector::open_model(source, name.as_deref(), &mut |name| {
+            beside.as_ref().and_then(|find| side_file(find, name)).unwrap_or(SideFileContent::Missing)
+        })?;
         Ok(OpenModel {
             inspector,
             blob,

@@ -11,6 +11,7 @@ mod edits;
 mod feeds;
 mod files;
 mod layers;
+mod library;
 mod metadata;
 mod ports;
 mod queries;

@@ -30,7 +30,7 @@ fn collect(mut download: Download) -> Blob {
 }
 
 fn open() -> OpenModel {
-    OpenModel::new(blob_of(&crate::assemble(MODEL).unwrap()), None).unwrap()
+    OpenModel::new(blob_of(&crate::assemble(MODEL).unwrap()), None, None).unwrap()
 }
 
 fn at(value: impl Into<JsValue>, path: &str) -> JsValue {
@@ -76,13 +76,13 @@ fn a_model_is_stepped_saved_and_opened_again() {
     assert!(model.find_steps(10));
     let steps = model.steps_from(0).unwrap();
     assert_eq!(steps.iter().map(|step| at(step.js_value(), "pass")).collect::<Vec<_>>(), ["fuse-relu"]);
-    let saved = OpenModel::new(collect(model.save(1, None).unwrap()), None).unwrap();
+    let saved = OpenModel::new(collect(model.save(1, None).unwrap()), None, None).unwrap();
     assert_eq!(at(saved.summary().unwrap(), "format"), "circle");
     assert_eq!(at(saved.summary().unwrap(), "operators"), 1);
 }
 
 #[wasm_bindgen_test]
 fn a_file_that_is_no_model_is_refused() {
-    let refusal = OpenModel::new(blob_of(b"These are words, and not a model."), None).err().unwrap();
+    let refusal = OpenModel::new(blob_of(b"These are words, and not a model."), None, None).err().unwrap();
     assert_eq!(at(refusal, "name"), "Refusal");
 }

@@ -1,11 +1,19 @@
-import { type Remote, wrap } from 'comlink';
+import { type Endpoint, type Remote, wrap } from 'comlink';
 import type { Scene, SvgOptions } from '../wasm/fuselens';
+import type { WorkerApi } from './worker/api';
 import type { ComparisonMethods } from './worker/comparison';
+import type { LibraryMethods, SentFile } from './worker/library';
 import type { ModelMethods, OpenOptions, OpenResult } from './worker/model';
-import type { WorkerApi } from './worker/worker';
 
 export type ModelApi = Remote<ModelMethods>;
 export type ComparisonApi = Remote<ComparisonMethods>;
+export type LibraryApi = Remote<LibraryMethods>;
+
+/** What `Core` needs of a browser's `Worker`. */
+export interface CoreWorker extends Endpoint {
+  onerror: ((event: ErrorEvent) => unknown) | null;
+  terminate(): void;
+}
 
 export interface OpenedModel extends OpenResult {
   api: ModelApi;
@@ -27,11 +35,16 @@ export class Core {
   readonly started: Promise<void>;
   /** Rejects if the worker fails outside any call. */
   readonly died: Promise<never>;
-  readonly #worker = new Worker(new URL('./worker/worker.ts', import.meta.url), { type: 'module' });
-  readonly #api = wrap<WorkerApi>(this.#worker);
+  readonly #worker: CoreWorker;
+  readonly #api: Remote<WorkerApi>;
   #completed: Promise<void> | undefined;
 
-  constructor(private readonly parts: CoreParts) {
+  constructor(
+    private readonly parts: CoreParts,
+    worker: CoreWorker = new Worker(new URL('./worker/worker.ts', import.meta.url), { type: 'module' }),
+  ) {
+    this.#worker = worker;
+    this.#api = wrap(worker);
     this.died = new Promise((_, reject) => {
       this.#worker.onerror = (event) => reject(new Error(event.message || 'its worker could not run'));
     });
@@ -50,6 +63,13 @@ export class Core {
   async open(file: Blob, options: OpenOptions = {}): Promise<OpenedModel> {
     const { handle, ...result } = await this.#call(() => this.#api.open(file, options));
     return { ...result, api: this.#object(handle), source: { file, options } };
+  }
+
+  /** Opens a model for the npm package, whose every call may need the whole core. */
+  async openForLibrary(file: SentFile, name: string | undefined, sideFiles: Map<string, SentFile>) {
+    void this.complete();
+    const { handle, ...facts } = await this.#call(() => this.#api.openForLibrary(file, name, sideFiles));
+    return { ...facts, api: this.#object<LibraryApi>(handle) };
   }
 
   /** Begins a comparison, which is then given its two models. */

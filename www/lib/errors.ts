@@ -2,3 +2,7 @@
 export function isRefusal(error: unknown): error is Error {
   return error instanceof Error && error.name === 'Refusal';
 }
+
+export function refusal(message: string): Error {
+  return Object.assign(new Error(message), { name: 'Refusal' });
+}

@@ -1,4 +1,5 @@
-// Fuselens as a library: the Rust core in a worker, behind promises. The page imports nothing else from this folder.
+// The Rust core in a worker, behind promises. The page imports nothing else from this folder. The npm package
+// exports less: see `package/types.ts`.
 
 export { default as firstWasmUrl } from '../wasm/first.wasm?url';
 export type * from '../wasm/fuselens';

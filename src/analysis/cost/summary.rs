@@ -9,6 +9,7 @@ use crate::passes::State;
 
 /// What one run of a subgraph costs. Custom operators and the subgraphs that it calls are left out.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Cost {
     /// The multiply-accumulates of convolutions, matrix products and recurrent operators.

@@ -1,5 +1,6 @@
 // Hands the files of one sample to the core. The browser decodes pictures, and the core does all the rest.
 import { FeedList, type Preprocessing } from '../../wasm/fuselens';
+import { refusal } from '../errors';
 import { isPicture } from '../fileKinds';
 
 /** A file for an input. */
@@ -43,7 +44,7 @@ async function decode(file: File): Promise<{ width: number; height: number; rgba
     return { width, height, rgba };
   } catch {
     const message = `${file.name}: The browser cannot decode this picture. It is damaged, too large, or of a kind that the browser lacks.`;
-    throw Object.assign(new Error(message), { name: 'Refusal' });
+    throw refusal(message);
   } finally {
     bitmap?.close();
   }
