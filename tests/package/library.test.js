@@ -94,7 +94,7 @@ test('a run takes and gives typed arrays, and a wrong call leaves the model open
   await refuses(model.run(x), /by name/);
   await refuses(model.fit('npu'), /npu/);
   await refuses(model.optimize({ passes: ['fuse-nothing'] }), /fuse-nothing/);
-  await refuses(model.edit({ kind: 'paint' }), /paint/);
+  await refuses(model.edit({ kind: 'paint' }), /^An argument is wrong: unknown variant `paint`/);
 
   const waiting = model.inspect();
   model.close();

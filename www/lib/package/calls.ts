@@ -1,5 +1,5 @@
 import type { Core } from '../core';
-import { isRefusal } from '../errors';
+import { isRefusal, refusal } from '../errors';
 
 /** Makes one model's calls one after another, and sees to it that each settles. */
 export class Calls {
@@ -23,7 +23,7 @@ export class Calls {
       this.setBusy?.(true);
       this.#last = this.#last
         .then(call)
-        .then(resolve, (error) => (isHarmless(error) ? reject(error) : this.#crash(error)))
+        .then(resolve, (error) => (isHarmless(error) ? reject(reworded(error)) : this.#crash(error)))
         .then(() => {
           this.#waiting.delete(reject);
           if (!this.#ended) this.setBusy?.(this.#waiting.size > 0);
@@ -48,4 +48,10 @@ export class Calls {
 /** Arguments that cannot be copied never reach the worker. */
 function isHarmless(error: unknown): boolean {
   return isRefusal(error) || (error instanceof Error && error.name === 'DataCloneError');
+}
+
+/** The core names a Rust type when an argument has the wrong form, which tells a caller nothing. */
+function reworded(error: Error): Error {
+  const message = error.message.replace(/^Failed to deserialize .*?`: (Error: )?/, 'An argument is wrong: ');
+  return message === error.message ? error : refusal(message);
 }
