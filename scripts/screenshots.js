@@ -25,6 +25,7 @@ const painted = (step) => page.locator(`:root[data-state=drawn][data-step="${ste
  */
 async function take(name, clip) {
   await page.mouse.move(600, 20);
+  await page.locator('#search-button').blur();
   // Nothing on the page says that the checks, the details and the last repaint are all done.
   await page.waitForTimeout(2000);
   await page.screenshot({ path: join(root, 'docs/images', `${name}.png`), clip });

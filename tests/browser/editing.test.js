@@ -201,6 +201,13 @@ pageTest(
       .click();
     await type('beta', '2');
     await app.painted(3);
+    // A refusal that comes after its form has closed is still told.
+    await page.getByLabel('beta').fill('warm');
+    await page.getByLabel('beta').evaluate(({ form }) => {
+      form.requestSubmit();
+      document.querySelector('[aria-label="Close details"]').click();
+    });
+    await app.shows('The edits were not changed');
 
     const questions = [];
     page.on('dialog', (dialog) => {
@@ -274,6 +281,10 @@ pageTest(
     await app.button('Run again').click();
     await app.shows(/^3 operators in/);
     await app.shows('7.000');
+    // The edits are made again for another target, perhaps with other tensors.
+    await app.field('Target').selectOption('circle');
+    await app.shows('of the edits for another target');
+    await app.field('Target').selectOption('tflite');
 
     await app.button('More').click();
     await app.button('Copy link').click();

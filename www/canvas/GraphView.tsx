@@ -109,7 +109,9 @@ export function GraphView(props: GraphViewProps) {
       {titles.length > 0 && (
         <div class="graph-titles">
           {titles.map((title, pane) => (
-            <h2 key={pane}>{title}</h2>
+            <h2 key={pane}>
+              <bdi>{title}</bdi>
+            </h2>
           ))}
         </div>
       )}

@@ -62,7 +62,7 @@ export function PortMetadata({ session, tensor }: { session: Session; tensor: nu
         <ScalingForm
           editing={{ session, answer: metadata }}
           title="Normalization in the metadata"
-          hint="Asks the caller to do that instead."
+          hint="The caller does (x − mean) / deviation."
           scaling={input.normalization}
           toEdit={(scaling) => ({ kind: 'normalization', port: input.port, scaling })}
         />
