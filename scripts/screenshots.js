@@ -24,7 +24,7 @@ const painted = (step) => page.locator(`:root[data-state=drawn][data-step="${ste
  * @param {{ x: number, y: number, width: number, height: number }} [clip]
  */
 async function take(name, clip) {
-  await page.mouse.move(600, 20);
+  await page.mouse.move(520, 20);
   await page.locator('#search-button').blur();
   // Nothing on the page says that the checks, the details and the last repaint are all done.
   await page.waitForTimeout(2000);
