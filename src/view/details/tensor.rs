@@ -74,9 +74,10 @@ impl TypedSubgraph<'_> {
     pub(super) fn tensor(&self, id: TensorId) -> Option<TensorDetails> {
         let (graph, tensor) = (self.graph, self.graph.get_tensor(id)?);
         let fact = self.fact(id);
+        let mut signed = self.model.signatures.of(self.index).flat_map(|signature| &signature.outputs);
         let roles = [
             (graph.is_input(id), "input"),
-            (graph.is_exposed(id), "output"),
+            (graph.outputs().contains(&id) || signed.any(|port| port.tensor == id), "output"),
             (graph.is_constant(id), "constant"),
             (tensor.is_variable, "variable"),
         ];

@@ -96,3 +96,19 @@ fn what_does_not_exist_has_no_details() {
     assert!(inspector.latest().details(0, Subject::Node(99)).is_none());
     assert!(inspector.latest().details(0, Subject::Tensor(99)).is_none());
 }
+
+#[test]
+fn an_input_that_a_signature_names_is_no_output() {
+    use crate::graph::{Model, Port, Signature};
+    let plain = crate::assemble::typed_model("in x: f32[1]; y = ABS(x); out y").unwrap();
+    let inputs = vec![Port { name: "a".into(), tensor: TensorId(0) }];
+    let signature = Signature { key: "run".into(), subgraph: 0, inputs, outputs: Vec::new() };
+    let model = Model::new(plain.format, plain.subgraphs, vec![signature]);
+    let parts = crate::format::write(&model, None, model.format).unwrap().parts;
+    let inspector =
+        Inspector::open(Vec::from_iter(parts.iter().flat_map(|part| part.read().unwrap()))).unwrap();
+    let Some(Details::Tensor(input)) = inspector.latest().details(0, Subject::Tensor(0)) else {
+        panic!("no t0")
+    };
+    assert_eq!(input.roles, ["input"]);
+}
