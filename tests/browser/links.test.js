@@ -12,6 +12,16 @@ async function linkOpener(page) {
   return (view) => page.goto(`${site}?url=m.tflite${view}`);
 }
 
+/** As Safari does, refuses to copy once the click's handlers have returned. */
+function copyOnlyInClicks() {
+  const { clipboard } = navigator;
+  for (const name of ['write', 'writeText']) {
+    const write = clipboard[name].bind(clipboard);
+    clipboard[name] = (data) =>
+      window.event?.type === 'click' ? write(data) : Promise.reject(new Error('refused'));
+  }
+}
+
 pageTest('the address follows the view, shows it again, and is cleared by a file', async (app, page) => {
   const view =
     '&target=circle&passes=fuse-relu&skip=fuse-relu:0:2&input=x:7,4&step=2:fuse-relu:0:6&panes=1&select=op:4';
@@ -26,6 +36,7 @@ pageTest('the address follows the view, shows it again, and is cleared by a file
   const moved = view.replace('2:fuse-relu:0:6', '1:fuse-relu:0:4');
   await page.waitForURL((url) => url.search === `?url=m.tflite${moved}`);
   await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  await page.evaluate(copyOnlyInClicks);
   await app.button('More').click();
   await app.button('Copy link').click();
   await app.shows('Link copied');

@@ -2,7 +2,7 @@ import { computed, signal } from '@preact/signals';
 import type { Cut, ModelApi, QueryResult } from '../lib';
 import type { Notice } from '../ui/Callout';
 import { bundleName, cutLabel, stemAt } from '../ui/fileNames';
-import { saveAs } from '../ui/saveAs';
+import { saveAs, saveNextAs } from '../ui/saveAs';
 import { formatNumber, pluralize } from '../ui/text';
 import type { Session } from './session';
 
@@ -78,7 +78,7 @@ export class Saving {
       if (this.request.value !== request) return;
       const name = this.#fileName(step);
       saveAs(file, name);
-      if (header) saveAs(header.file, this.#headerName(step));
+      if (header) saveNextAs(header.file, this.#headerName(step));
       if (!this.#cut) session.edits.noteSaved(step);
       const harms = this.#cut ? [] : session.search.value.harmsOf(1, step);
       const rest = await this.#stepsLeftOut(step);

@@ -3,9 +3,12 @@ import { feedsOf } from '../../state/feeds';
 import type { Session } from '../../state/session';
 import { stemAt } from '../../ui/fileNames';
 
+/** Kept here, so that the garbage collector cannot take it, and its listener, while its dialog is open. */
+let picker: HTMLInputElement;
+
 /** Asks for a file, and compares the open model with it, on the inputs that are chosen. */
 export function compareWith(session: Session): void {
-  const picker = Object.assign(document.createElement('input'), { type: 'file' });
+  picker = Object.assign(document.createElement('input'), { type: 'file' });
   picker.onchange = async () => {
     const other = picker.files?.[0];
     if (!other) return;

@@ -1,9 +1,9 @@
 import { editCommand } from '../../state/editCommand';
 import { openModel } from '../../state/screen';
 import type { Session } from '../../state/session';
+import { copyText } from '../../ui/clipboard';
 
-/** Safari lets a page copy only in the click itself, so nothing is awaited first. */
-export function copyCommand(session: Session): void {
+export async function copyCommand(session: Session): Promise<void> {
   const model = openModel.value;
   if (model?.session !== session) return;
   const { edits, assumptions, search, display, notice } = session;
@@ -13,13 +13,7 @@ export function copyCommand(session: Session): void {
   const lines = [`Run it in the folder that holds ${new Intl.ListFormat('en').format(files)}`];
   if ((display.frame.value?.step ?? 0) > search.value.start)
     lines.push('It makes only the edits. For the passes, run fuselens optimize on its result');
-  // A page that is not served securely has no clipboard.
-  (navigator.clipboard?.writeText(command) ?? Promise.reject()).then(
-    () => {
-      notice.value = { tone: 'info', title: 'Command copied', code: command, lines };
-    },
-    () => {
-      notice.value = { tone: 'warning', title: 'The browser did not allow copying', code: command, lines };
-    },
-  );
+  notice.value = (await copyText(command))
+    ? { tone: 'info', title: 'Command copied', code: command, lines }
+    : { tone: 'warning', title: 'The browser did not allow copying', code: command, lines };
 }

@@ -1,6 +1,5 @@
 import { MAX_UNFOLDED_IN_STEPS } from '../../state/groups';
-import { type OpenModel, openModel } from '../../state/screen';
-import type { Session } from '../../state/session';
+import type { OpenModel } from '../../state/screen';
 import { formatId } from '../../ui/text';
 import { type Parameter, writeAddress } from './address';
 import { formatInput, formatInsisted, formatKey, formatPasses } from './syntax';
@@ -54,15 +53,10 @@ export async function describeView(
   return parameters;
 }
 
-export async function copyLink(session: Session): Promise<void> {
-  const { notice, assumptions, display } = session;
-  const model = openModel.value;
-  if (model?.session !== session) return;
-  if (model.url === null) {
-    const advice = 'Put the file on a web server, and add ?url= and its address to the address of this page';
-    notice.value = { tone: 'info', title: 'A link cannot hold a file from your computer', lines: [advice] };
-    return;
-  }
+/** Brings the page's address up to date. Gives that address, and says what of the view it lacks. */
+export async function writeLink(model: OpenModel): Promise<{ address: string; lacks: string[] }> {
+  const { session } = model;
+  const { assumptions, display } = session;
   const parameters = await describeView(model);
   writeAddress(model, parameters);
   const lacks = [];
@@ -72,11 +66,5 @@ export async function copyLink(session: Session): Promise<void> {
     lacks.push('It does not hold your edits, so send the saved model, or use Copy as command');
   else if (display.selection.value && !parameters.some(([name]) => name === 'select'))
     lacks.push('It does not hold the selection, which has no name of its own');
-  try {
-    await navigator.clipboard.writeText(location.href);
-    notice.value = { tone: lacks.length > 0 ? 'warning' : 'info', title: 'Link copied', lines: lacks };
-  } catch {
-    const lines = ['The address bar holds the same link', ...lacks];
-    notice.value = { tone: 'warning', title: 'The browser did not allow copying', lines };
-  }
+  return { address: location.href, lacks };
 }

@@ -1,14 +1,8 @@
-import { onDemand } from '../../state/onDemand';
 import { register } from '../registry';
 import { followAddress } from './address';
+import { copyLink } from './copyLink';
 
 register({
   start: followAddress,
-  menu: [
-    {
-      label: 'Copy link',
-      group: 'share',
-      run: (session) => onDemand(session, import('./describe'), ({ copyLink }) => copyLink(session)),
-    },
-  ],
+  menu: [{ label: 'Copy link', group: 'share', run: copyLink }],
 });
