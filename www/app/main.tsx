@@ -11,14 +11,19 @@ import { reflectInDocument } from './document';
 import { forbidOtherSites } from './policy';
 import { prerender } from './prerender';
 
-escapeBidiControls();
-keepStepKeysFromSelects();
-ignoreRepeatedClicks();
-reflectInDocument();
-for (const feature of features) feature.start?.();
-// If the address names a model, the link feature has begun to open it.
-if (screen.value.kind === 'empty') {
-  forbidOtherSites();
-  prepareStandbyCore(prerender);
+function start(): void {
+  escapeBidiControls();
+  keepStepKeysFromSelects();
+  ignoreRepeatedClicks();
+  reflectInDocument();
+  for (const feature of features) feature.start?.();
+  // If the address names a model, the link feature has begun to open it.
+  if (screen.value.kind === 'empty') {
+    forbidOtherSites();
+    prepareStandbyCore(prerender);
+  }
+  render(<App />, document.body);
 }
-render(<App />, document.body);
+
+// In a browser that is too old, `browserCheck.ts` has left a message, which must stay.
+if (document.documentElement.dataset.state !== 'failed') start();
