@@ -1,4 +1,4 @@
-// npm test [-- wasm rust litert page package lint]
+// npm test [-- wasm rust litert page browsers package lint]
 import { parseArgs } from 'node:util';
 import { startCompilingCore } from './lib/core.js';
 import { run, stop } from './lib/shell.js';
@@ -28,6 +28,11 @@ const SUITES = {
     // With the examples, the command shares the libraries that they were built with.
     run('cargo', ['build', '--bins', '--examples']);
     run(process.execPath, ['--test-reporter=spec', 'tests/browser/all.js']);
+  },
+  async browsers() {
+    if (!chosen.includes('page')) await buildSite();
+    run('cargo', ['build', '--bins', '--examples']);
+    run(process.execPath, ['--test-reporter=spec', 'tests/webdriver/main-job.test.js']);
   },
   async package() {
     ensureChromium();

@@ -49,3 +49,9 @@ export function findFirefox() {
   const driver = process.env.GECKODRIVER ?? find(['geckodriver']);
   return binary && driver ? { binary, driver } : null;
 }
+
+/** WebKitGTK's driver, which knows where its browser is, and the display server for it. Null if either is missing. */
+export function findWebKit() {
+  const [driver, xvfb] = [process.env.WEBKITDRIVER ?? find(['WebKitWebDriver']), find(['Xvfb'])];
+  return driver && xvfb ? { driver, xvfb } : null;
+}

@@ -30,10 +30,13 @@ export function useScroller(rows: GridAxis, columns: GridAxis) {
   const ref = useRef<HTMLDivElement>(null);
   const [view, setView] = useState({ clientHeight: 0, clientWidth: 0 });
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([{ target }]) =>
-      setView({ clientHeight: target.clientHeight, clientWidth: target.clientWidth }),
-    );
-    if (ref.current) observer.observe(ref.current);
+    const box = ref.current;
+    if (!box) return;
+    const measure = (): void => setView({ clientHeight: box.clientHeight, clientWidth: box.clientWidth });
+    // The first size adds or removes scroll bars. From inside the observer, that is reported as an error.
+    measure();
+    const observer = new ResizeObserver(measure);
+    observer.observe(box);
     return () => observer.disconnect();
   }, []);
 
