@@ -1,24 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { crc32, deflateSync } from 'node:zlib';
 import { audit } from './audit.js';
 import { assemble, pageTest } from './harness.js';
-
-/** A PNG with red, green, blue and alpha for each pixel of each row. */
-function png(name, rows) {
-  const word = (number) => Buffer.from(Uint32Array.of(number).buffer).reverse();
-  const chunk = (type, data) => {
-    const body = Buffer.concat([Buffer.from(type), data]);
-    return [word(data.length), body, word(crc32(body))];
-  };
-  const buffer = Buffer.concat([
-    Buffer.from('\x89PNG\r\n\x1a\n', 'latin1'),
-    ...chunk('IHDR', Buffer.concat([word(rows[0].length), word(rows.length), Buffer.of(8, 6, 0, 0, 0)])),
-    ...chunk('IDAT', deflateSync(Buffer.from(rows.flatMap((row) => [0, ...row.flat()])))),
-    ...chunk('IEND', Buffer.of()),
-  ]);
-  return { name, buffer };
-}
+import { png } from './png.js';
 
 // The reds are 10, 20, 30 and 40. Green and blue are the same everywhere.
 const PHOTO = png(

@@ -6,6 +6,7 @@ import sirv from 'sirv';
 import { root } from '../../scripts/lib/shell.js';
 import { listen } from '../browser/listen.js';
 import { assemble, shell } from '../browser/native.js';
+import { png } from '../browser/png.js';
 import { withApp } from './app.js';
 import { BROWSERS } from './browsers.js';
 
@@ -55,7 +56,20 @@ async function mainJob(app) {
   await app.click('Save as C array');
   assert.match(String(await app.downloaded('model.step2_resolver.h')), /AddLog/);
   assert.match(String(await app.downloaded('model.step2.cc')), /unsigned char/);
-  assert.deepEqual(await app.faults(), []);
+}
+
+async function exportDialogIsCompact(app) {
+  await app.click('More');
+  await app.click('Export a picture…');
+  const { height } = await app.on('//dialog[@open]', (dialog) => dialog.getRect());
+  assert.ok(height < 250, `Four rows of buttons take ${height} px`);
+}
+
+async function translucentColoursAreKept(app) {
+  const model = assemble('in image: f32[1,1,1,3]; y = MEAN(image, [1,2]); out y');
+  await app.pick([{ ...model, name: 'pixel.tflite' }, png('faint.png', [[[10, 200, 100, 7]]])]);
+  await app.choose('Pixels', '0 to 255');
+  for (const text of ['10.00', '200.0', '100.0']) await app.shows(text);
 }
 
 const site = await listen(sirv(join(root, 'dist')));
@@ -68,7 +82,13 @@ describe('a model is opened, stepped, fitted to a device, run, edited and saved'
     const missing = !browser.found && `${browser.needs} is not installed`;
     test(`in ${browser.name}`, { skip: !process.env.CI && missing }, async () => {
       assert.ok(!missing, missing);
-      await withApp(browser, site.url, mainJob);
+      await withApp(browser, site.url, async (app) => {
+        await mainJob(app);
+        // Without WebGL, WebKitGTK gives only the rounded colours.
+        if (browser.name !== 'WebKit') await translucentColoursAreKept(app);
+        await exportDialogIsCompact(app);
+        assert.deepEqual(await app.faults(), []);
+      });
     });
   }
 });

@@ -40,7 +40,8 @@ async function decode(file: File): Promise<{ width: number; height: number; rgba
     if (!context) throw new Error('no canvas');
     context.drawImage(bitmap, 0, 0);
     const rgba = new Uint8Array(context.getImageData(0, 0, width, height).data.buffer);
-    if (!isOpaque(rgba)) readUnmultiplied(bitmap, rgba);
+    // A 2D canvas multiplies colours by their alpha, which rounds them. A texture or a video frame does not.
+    if (!isOpaque(rgba) && !readAsTexture(bitmap, rgba)) await readAsFrame(bitmap, rgba).catch(() => {});
     return { width, height, rgba };
   } catch {
     const message = `${file.name}: The browser cannot decode this picture. It is damaged, too large, or of a kind that the browser lacks.`;
@@ -55,16 +56,30 @@ function isOpaque(rgba: Uint8Array): boolean {
   return true;
 }
 
-/** A 2D canvas multiplies colours by their alpha, which rounds them. A texture, where there is WebGL, does not. */
-function readUnmultiplied(bitmap: ImageBitmap, rgba: Uint8Array): void {
+/** Gives false if there is no WebGL, or it cannot hold the picture. */
+function readAsTexture(bitmap: ImageBitmap, rgba: Uint8Array): boolean {
   const gl = new OffscreenCanvas(1, 1).getContext('webgl2');
-  if (!gl) return;
+  if (!gl) return false;
   const texture = gl.createTexture();
   gl.bindTexture(gl.TEXTURE_2D, texture);
   gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, bitmap);
   gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
   gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
-  if (gl.checkFramebufferStatus(gl.FRAMEBUFFER) === gl.FRAMEBUFFER_COMPLETE)
-    gl.readPixels(0, 0, bitmap.width, bitmap.height, gl.RGBA, gl.UNSIGNED_BYTE, rgba);
+  const isHeld = gl.checkFramebufferStatus(gl.FRAMEBUFFER) === gl.FRAMEBUFFER_COMPLETE;
+  if (isHeld) gl.readPixels(0, 0, bitmap.width, bitmap.height, gl.RGBA, gl.UNSIGNED_BYTE, rgba);
   gl.getExtension('WEBGL_lose_context')?.loseContext();
+  return isHeld;
+}
+
+async function readAsFrame(bitmap: ImageBitmap, rgba: Uint8Array): Promise<void> {
+  const frame = new VideoFrame(bitmap, { timestamp: 0 });
+  try {
+    const { format } = frame;
+    if (format !== 'RGBA' && format !== 'BGRA') return;
+    await frame.copyTo(rgba);
+    if (format === 'BGRA')
+      for (let at = 0; at < rgba.length; at += 4) [rgba[at], rgba[at + 2]] = [rgba[at + 2], rgba[at]];
+  } finally {
+    frame.close();
+  }
 }
