@@ -65,11 +65,13 @@ async function exportDialogIsCompact(app) {
   assert.ok(height < 250, `Four rows of buttons take ${height} px`);
 }
 
-async function translucentColoursAreKept(app) {
+/** Without WebGL, WebKitGTK has no way to read them, and must say so. */
+async function translucentColoursAreKept(app, mayRefuse) {
   const model = assemble('in image: f32[1,1,1,3]; y = MEAN(image, [1,2]); out y');
   await app.pick([{ ...model, name: 'pixel.tflite' }, png('faint.png', [[[10, 200, 100, 7]]])]);
   await app.choose('Pixels', '0 to 255');
-  for (const text of ['10.00', '200.0', '100.0']) await app.shows(text);
+  const kept = ['10.00', '200.0', '100.0'].map((text) => `contains(., '${text}')`).join(' and ');
+  await app.on(`//body[${kept}${mayRefuse ? " or contains(., 'changes the colours')" : ''}]`);
 }
 
 const site = await listen(sirv(join(root, 'dist')));
@@ -84,8 +86,7 @@ describe('a model is opened, stepped, fitted to a device, run, edited and saved'
       assert.ok(!missing, missing);
       await withApp(browser, site.url, async (app) => {
         await mainJob(app);
-        // Without WebGL, WebKitGTK gives only the rounded colours.
-        if (browser.name !== 'WebKit') await translucentColoursAreKept(app);
+        await translucentColoursAreKept(app, browser.name === 'WebKit');
         await exportDialogIsCompact(app);
         assert.deepEqual(await app.faults(), []);
       });

@@ -41,14 +41,20 @@ async function decode(file: File): Promise<{ width: number; height: number; rgba
     context.drawImage(bitmap, 0, 0);
     const rgba = new Uint8Array(context.getImageData(0, 0, width, height).data.buffer);
     // A 2D canvas multiplies colours by their alpha, which rounds them. A texture or a video frame does not.
-    if (!isOpaque(rgba) && !readAsTexture(bitmap, rgba)) await readAsFrame(bitmap, rgba).catch(() => {});
-    return { width, height, rgba };
+    const isExact =
+      isOpaque(rgba) ||
+      readAsTexture(bitmap, rgba) ||
+      ((await framesKeepColours()) && (await readAsFrame(bitmap, rgba)));
+    if (isExact) return { width, height, rgba };
   } catch {
     const message = `${file.name}: The browser cannot decode this picture. It is damaged, too large, or of a kind that the browser lacks.`;
     throw refusal(message);
   } finally {
     bitmap?.close();
   }
+  throw refusal(
+    `${file.name}: Without WebGL, this browser changes the colours of translucent pixels. Save the picture without transparency.`,
+  );
 }
 
 function isOpaque(rgba: Uint8Array): boolean {
@@ -71,14 +77,24 @@ function readAsTexture(bitmap: ImageBitmap, rgba: Uint8Array): boolean {
   return isHeld;
 }
 
-async function readAsFrame(bitmap: ImageBitmap, rgba: Uint8Array): Promise<void> {
+/** WebKit's frames round them as a canvas does, and older browsers have none. */
+async function framesKeepColours(): Promise<boolean> {
+  if (!('VideoFrame' in globalThis)) return false;
+  const [faint, read] = [Uint8ClampedArray.of(10, 200, 100, 7), new Uint8Array(4)];
+  const bitmap = await createImageBitmap(new ImageData(faint, 1), { premultiplyAlpha: 'none' });
+  return (await readAsFrame(bitmap, read)) && read.every((value, at) => value === faint[at]);
+}
+
+/** Gives false if the frame is in a form that we do not read. */
+async function readAsFrame(bitmap: ImageBitmap, rgba: Uint8Array): Promise<boolean> {
   const frame = new VideoFrame(bitmap, { timestamp: 0 });
   try {
     const { format } = frame;
-    if (format !== 'RGBA' && format !== 'BGRA') return;
+    if (format !== 'RGBA' && format !== 'BGRA') return false;
     await frame.copyTo(rgba);
     if (format === 'BGRA')
       for (let at = 0; at < rgba.length; at += 4) [rgba[at], rgba[at + 2]] = [rgba[at + 2], rgba[at]];
+    return true;
   } finally {
     frame.close();
   }
