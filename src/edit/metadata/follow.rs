@@ -223,10 +223,11 @@ fn fold(source: &Model, entry: &mut Record, port: &Port, folded: &Scaling) {
     // Some models state a normalization that is at odds with their bytes, which loaders never notice. Bytes that
     // were made raw pixels on the way to this fold are another matter.
     let is_ignored = |opened: &&Tensor| {
+        let is_what_was_folded = holds_pixels(opened) && scaling == *folded;
         is_picture
-            && !suits_bytes(&scaling, opened)
-            && !is_stated_by_edit(source, entry, port)
-            && !(holds_pixels(opened) && scaling == *folded)
+            && !(suits_bytes(&scaling, opened)
+                || is_stated_by_edit(source, entry, port)
+                || is_what_was_folded)
     };
     let ignored = opened_bytes(source, port).filter(|_| port.old.dtype == DType::U8).filter(is_ignored);
     let left = normalization::remainder(&ignored.map_or(scaling, of_bytes), folded);
