@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 export async function intercept(page, method, code) {
   await page.context().route('**/worker-*.js', async (route) => {
     const source = await (await route.fetch()).text();
-    const calls = new RegExp(`[\\w$]+\\.${method}\\([\\w$]*\\)`);
+    const calls = new RegExp(`[\\w$]+\\.${method}\\([\\w$]*\\)`, 'g');
     const body = source.replace(calls, (call) => `((call) => { ${code} })(() => ${call})`);
     assert.notEqual(body, source);
     await route.fulfill({ body, contentType: 'text/javascript' });
